@@ -1,0 +1,3 @@
+//! Merges what a source says with what is stored, analyses it and writes it.
+
+pub mod import;

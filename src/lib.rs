@@ -1,0 +1,12 @@
+//! Turnaround: code-review metrics from GitHub pull requests.
+//!
+//! Data moves one way: [`sources`] → [`ingest`] → [`store`] → `reports` → `charts` → [`web`].
+
+pub mod backup;
+pub mod cli;
+pub mod ingest;
+pub mod model;
+pub mod sources;
+pub mod store;
+pub mod sync;
+pub mod web;

@@ -1,0 +1,115 @@
+//! One thing that happened to a pull request or an issue.
+
+use super::{ActorId, Moment, Tone, named_enum};
+
+named_enum! {
+    /// The kinds of event that are kept. Sources skip all others.
+    EventKind {
+        /// `subject` is the commit's hash, and `at` its committer date.
+        Committed = "committed",
+        ForcePushed = "force_pushed",
+        ReadyForReview = "ready_for_review",
+        ConvertedToDraft = "converted_to_draft",
+        /// Asks `person`, or the team named by `subject` (its slug), or with neither a deleted one.
+        ReviewRequested = "review_requested",
+        ReviewRequestRemoved = "review_request_removed",
+        /// In the conversation; has `id` and `tone`.
+        Commented = "commented",
+        /// On a line of code; has `id` and, unless it is very old, `review_id`.
+        LineCommented = "line_commented",
+        /// A submitted review; has `id`, `verdict` and `tone`.
+        Reviewed = "reviewed",
+        /// Has `review_id` and, where the source says, that review's `verdict`.
+        ReviewDismissed = "review_dismissed",
+        /// `subject` is the label.
+        Labeled = "labeled",
+        Unlabeled = "unlabeled",
+        /// `subject` is the milestone's title at the time, and `milestone` its number if known.
+        Milestoned = "milestoned",
+        Demilestoned = "demilestoned",
+        /// `person` is the assignee.
+        Assigned = "assigned",
+        AutoMergeEnabled = "auto_merge_enabled",
+        AutoMergeDisabled = "auto_merge_disabled",
+        AddedToMergeQueue = "added_to_merge_queue",
+        RemovedFromMergeQueue = "removed_from_merge_queue",
+        Merged = "merged",
+        Closed = "closed",
+        Reopened = "reopened",
+        /// A saved page shows that the actor did something, but not what.
+        Unknown = "unknown",
+    }
+}
+
+impl EventKind {
+    /// Something a person wrote, which GitHub gives an id that all its formats share.
+    pub fn is_written(self) -> bool {
+        matches!(self, Self::Commented | Self::LineCommented | Self::Reviewed)
+    }
+}
+
+named_enum! {
+    /// What a review said. Of two sightings, the later variant is kept.
+    Verdict {
+        /// Dismissed since, which hides what it was.
+        Dismissed = "dismissed",
+        Commented = "commented",
+        ChangesRequested = "changes_requested",
+        Approved = "approved",
+    }
+}
+
+/// Sources make `Event<Account>`; the store holds `Event<ActorId>`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Event<A = ActorId> {
+    pub kind: EventKind,
+    pub at: Moment,
+    /// Place among the events that share this one's time. The ingester fills it in from the
+    /// order in which the source lists them.
+    pub tie: i16,
+    /// Whoever wrote something and was then deleted is the ghost, not `None`.
+    pub actor: Option<A>,
+    /// GitHub's database id, for comments and reviews only.
+    pub id: Option<i64>,
+    pub review_id: Option<i64>,
+    /// `None` on a review means that the source does not say.
+    pub verdict: Option<Verdict>,
+    pub tone: Tone,
+    pub person: Option<A>,
+    pub subject: Option<String>,
+    pub milestone: Option<i32>,
+}
+
+impl<A> Event<A> {
+    pub fn new(kind: EventKind, at: Moment, actor: Option<A>) -> Self {
+        Self {
+            kind,
+            at,
+            tie: 0,
+            actor,
+            id: None,
+            review_id: None,
+            verdict: None,
+            tone: Tone::Plain,
+            person: None,
+            subject: None,
+            milestone: None,
+        }
+    }
+
+    pub fn map_actors<B>(self, convert: &mut impl FnMut(A) -> B) -> Event<B> {
+        Event {
+            kind: self.kind,
+            at: self.at,
+            tie: self.tie,
+            actor: self.actor.map(&mut *convert),
+            id: self.id,
+            review_id: self.review_id,
+            verdict: self.verdict,
+            tone: self.tone,
+            person: self.person.map(&mut *convert),
+            subject: self.subject,
+            milestone: self.milestone,
+        }
+    }
+}

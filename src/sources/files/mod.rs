@@ -1,0 +1,1 @@
+//! Files, folders and archives, recognised by content.

@@ -1,0 +1,1 @@
+//! GitHub's GraphQL shapes.

@@ -1,0 +1,1 @@
+//! Sync progress and webhook deliveries.

@@ -1,0 +1,8 @@
+//! Every integration test, in one binary because linking is slow.
+
+mod access;
+mod dashboard;
+mod files;
+mod ops;
+mod support;
+mod sync;

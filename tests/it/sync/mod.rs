@@ -1,0 +1,1 @@
+//! Sync and webhooks, against a fake GitHub.
