@@ -1,1 +1,197 @@
-//! Connections.
+//! Connections to the primary and, where there is one, a read replica.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, Connection, PgConnection, PgPool};
+
+pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
+
+/// The oldest major version of Postgres that the SQL is written for.
+pub const OLDEST_POSTGRES: u32 = 15;
+
+const POOL_SIZE: u32 = 16;
+/// Short, so that a lost database is a prompt error and not a page that hangs.
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(4);
+const FIRST_CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Compiling a report's query takes longer than running it, and a generic plan cannot know how
+/// narrow a filter is. `$1`, if not null, is the only schema that the connection sees.
+const SESSION_SETTINGS: &str = "
+    SELECT set_config('jit', 'off', false),
+           set_config('plan_cache_mode', 'force_custom_plan', false),
+           set_config('client_min_messages', 'warning', false),
+           set_config('search_path', coalesce($1, current_setting('search_path')), false)";
+
+/// Where the data is. It has no `Debug`, because the URLs may hold passwords.
+#[derive(Clone)]
+pub struct Address {
+    pub url: String,
+    /// A streaming replica of `url`.
+    pub read_url: Option<String>,
+    /// An existing schema to use in place of the connection's default.
+    pub schema: Option<&'static str>,
+}
+
+impl Address {
+    pub fn new(url: &str) -> Self {
+        Self { url: url.to_owned(), read_url: None, schema: None }
+    }
+}
+
+/// A migrated database. Clones share their pools.
+#[derive(Clone)]
+pub struct Db {
+    primary: PgPool,
+    replica: PgPool,
+}
+
+impl Db {
+    /// Connects to one server and migrates it.
+    pub async fn connect(url: &str) -> Result<Self> {
+        Self::open(&Address::new(url)).await
+    }
+
+    /// Connects to every server of `address` and migrates the primary.
+    pub async fn open(address: &Address) -> Result<Self> {
+        let options = parse_url(&address.url, "DATABASE_URL")?;
+        let mut connection = connect_once(&options, address.schema).await?;
+        check_server(&mut connection).await?;
+        migrate(&mut connection).await?;
+        let primary = pool(options, address.schema);
+        let replica = match &address.read_url {
+            Some(url) => {
+                let options = parse_url(url, "DATABASE_READ_URL")?;
+                connect_once(&options, address.schema).await?.close().await?;
+                pool(options, address.schema)
+            }
+            None => primary.clone(),
+        };
+        connection.close().await?;
+        Ok(Self { primary, replica })
+    }
+
+    /// For writes, and for reads that must see the latest write.
+    pub fn primary(&self) -> &PgPool {
+        &self.primary
+    }
+
+    /// For reads that may lag. It is the primary when there is no replica.
+    pub fn replica(&self) -> &PgPool {
+        &self.replica
+    }
+
+    /// Waits for connections in use to come back, then closes them all.
+    pub async fn close(&self) {
+        tokio::join!(self.primary.close(), self.replica.close());
+    }
+}
+
+impl std::fmt::Debug for Db {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Db").field(&describe(&self.primary.connect_options())).finish()
+    }
+}
+
+/// Whether `error` comes from a database that cannot be reached or cannot work just now, so that
+/// the same request may succeed later.
+pub fn is_unavailable(error: &anyhow::Error) -> bool {
+    error.chain().filter_map(|cause| cause.downcast_ref()).any(|cause| match cause {
+        sqlx::Error::Io(_)
+        | sqlx::Error::Tls(_)
+        | sqlx::Error::PoolTimedOut
+        | sqlx::Error::PoolClosed => true,
+        // Connection failures, exhausted resources, shutdowns, and conflicts with a replica's replay.
+        sqlx::Error::Database(error) => error.code().is_some_and(|code| {
+            ["08", "53", "57P", "40001"].iter().any(|class| code.starts_with(class))
+        }),
+        _ => false,
+    })
+}
+
+pub(super) fn parse_url(url: &str, variable: &str) -> Result<PgConnectOptions> {
+    // The parser's own message may quote the URL, password and all.
+    let is_postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
+    let options = PgConnectOptions::from_str(url).ok().filter(|_| is_postgres);
+    let options = options.with_context(|| {
+        format!(
+            "{variable} is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE \
+             (percent-encode special characters in the password)"
+        )
+    })?;
+    let options = match options.get_application_name() {
+        Some(_) => options,
+        None => options.application_name("turnaround"),
+    };
+    Ok(options.disable_statement_logging())
+}
+
+/// One connection outside any pool. A pool would retry, and then report only that it timed out.
+pub(super) async fn connect_once(
+    options: &PgConnectOptions,
+    schema: Option<&str>,
+) -> Result<PgConnection> {
+    let cause = match tokio::time::timeout(FIRST_CONNECT_TIMEOUT, options.connect()).await {
+        Ok(Ok(mut connection)) => {
+            configure(&mut connection, schema).await?;
+            return Ok(connection);
+        }
+        Ok(Err(sqlx::Error::Io(error))) => error.to_string(),
+        Ok(Err(sqlx::Error::Database(error))) => error.message().to_owned(),
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => format!("no answer in {} seconds", FIRST_CONNECT_TIMEOUT.as_secs()),
+    };
+    bail!("cannot reach the database at {}: {cause}", describe(options))
+}
+
+fn describe(options: &PgConnectOptions) -> String {
+    match options.get_socket() {
+        Some(folder) => folder.display().to_string(),
+        None => format!("{}:{}", options.get_host(), options.get_port()),
+    }
+}
+
+async fn configure(connection: &mut PgConnection, schema: Option<&str>) -> sqlx::Result<()> {
+    sqlx::query(SESSION_SETTINGS).bind(schema).persistent(false).execute(connection).await?;
+    Ok(())
+}
+
+fn pool(options: PgConnectOptions, schema: Option<&'static str>) -> PgPool {
+    PgPoolOptions::new()
+        .max_connections(POOL_SIZE)
+        .acquire_timeout(ACQUIRE_TIMEOUT)
+        .after_connect(move |connection, _| Box::pin(configure(connection, schema)))
+        .connect_lazy_with(options)
+}
+
+async fn check_server(connection: &mut PgConnection) -> Result<()> {
+    let (major, encoding, is_replica): (i32, String, bool) = sqlx::query_as(
+        "SELECT current_setting('server_version_num')::int / 10000,
+                current_setting('server_encoding'), pg_is_in_recovery()",
+    )
+    .fetch_one(connection)
+    .await?;
+    if major.unsigned_abs() < OLDEST_POSTGRES {
+        bail!("the database runs Postgres {major}, and {OLDEST_POSTGRES} or newer is needed");
+    }
+    if encoding != "UTF8" {
+        bail!("the database's encoding is {encoding}: create it with ENCODING 'UTF8'");
+    }
+    if is_replica {
+        bail!("DATABASE_URL names a replica: give it the primary, and DATABASE_READ_URL this one");
+    }
+    Ok(())
+}
+
+async fn migrate(connection: &mut PgConnection) -> Result<()> {
+    // `run` would make this future lose `Send`, through its `Acquire` bound.
+    MIGRATOR.run_direct(None, connection, false).await.map_err(|error| match error {
+        MigrateError::VersionMissing(_) | MigrateError::VersionMismatch(_) => {
+            anyhow!("the database was set up by a newer Turnaround or another program: {error}")
+        }
+        _ => anyhow!("cannot set up the database's tables: {error}"),
+    })
+}

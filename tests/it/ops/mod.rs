@@ -1,1 +1,3 @@
-//! Commands, the embedded database, backups and faults.
+//! The command line, the database's life, backups and faults.
+
+mod database;

@@ -1,0 +1,1 @@
+-- Stable views for other tools.
