@@ -2,10 +2,12 @@
 //!
 //! Data moves one way: [`sources`] → [`ingest`] → [`store`] → `reports` → `charts` → [`web`].
 
+pub mod analysis;
 pub mod backup;
 pub mod cli;
 pub mod ingest;
 pub mod model;
+pub mod settings;
 pub mod sources;
 pub mod store;
 pub mod sync;

@@ -1,3 +1,123 @@
 //! Merges what a source says with what is stored, analyses it and writes it.
 
 pub mod import;
+mod merge;
+mod people;
+mod repos;
+mod writer;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use chrono::SubsecRound;
+
+pub use people::merge_teams;
+pub use repos::merge_milestones;
+pub use writer::Writer;
+
+use crate::analysis::Rules;
+use crate::model::{Body, Record};
+use crate::settings::Settings;
+use crate::store::db::Db;
+use crate::store::repos::StoredMilestone;
+use crate::store::{items, state};
+
+/// What a write found. The first three count pull requests.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub new: u64,
+    pub updated: u64,
+    pub unchanged: u64,
+    pub issues: u64,
+    /// Items of which only events are known so far.
+    pub loose: u64,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.new += other.new;
+        self.updated += other.updated;
+        self.unchanged += other.unchanged;
+        self.issues += other.issues;
+        self.loose += other.loose;
+    }
+}
+
+/// Stores a batch in one transaction. Neither repeats nor the order of records or batches
+/// change the result.
+pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
+    records.iter_mut().for_each(|record| record.seen_at = record.seen_at.trunc_subsecs(6));
+    let mut writer = Writer::begin(db).await?;
+    let repo_ids = repos::resolve(&mut writer, &records).await?;
+    let mut accounts = people::Sightings::new(&mut writer).await?;
+    let (mut copies, mut milestones, mut teams) = (Vec::new(), Vec::new(), Vec::new());
+    for Record { repo, seen_at, body } in records {
+        let repo_id = repo_ids[&repo];
+        match body {
+            Body::Item(item) => {
+                let item =
+                    item.map_actors(&mut |account| accounts.see(account, &repo.host, seen_at));
+                copies.push(((repo_id, item.number), item));
+            }
+            Body::Milestone(newest) => {
+                let titles = vec![newest.title.clone()];
+                milestones.push(StoredMilestone { repo_id, seen_at, newest, titles });
+            }
+            Body::Team(team) => {
+                let owner = repo.name.split('/').next().unwrap_or_default();
+                let members = team.members.into_iter();
+                let named =
+                    members.filter(|member| accounts.alias_of(member, &repo.host).is_none());
+                let origin = format!("{}/{owner}", repo.host);
+                teams.push(people::team(&origin, &team.slug, seen_at, named.map(|m| m.login)));
+            }
+            Body::Repo { .. } => {}
+        }
+    }
+    let joined = accounts.store(&mut writer).await?;
+    merge_milestones(&mut writer, milestones).await?;
+    merge_teams(&mut writer, teams).await?;
+    let mut merged = BTreeMap::new();
+    for (key, mut copy) in copies {
+        if !joined.is_empty() {
+            copy = copy.map_actors(&mut |id| joined.get(&id).copied().unwrap_or(id));
+        }
+        let copy = merge::intake(copy);
+        let item = match merged.remove(&key) {
+            Some(earlier) => merge::merge(earlier, copy),
+            None => copy,
+        };
+        merged.insert(key, item);
+    }
+    let tally = writer.merge_items(merged).await?;
+    writer.commit().await?;
+    Ok(tally)
+}
+
+/// The settings in force: the last that were applied to this database.
+pub async fn settings(db: &Db) -> Result<Settings> {
+    Ok(state::settings(db.primary()).await?)
+}
+
+/// Puts settings in force and derives again the facts that they change. Until that is done,
+/// readers see the old settings with the old facts.
+pub async fn apply_settings(db: &Db, settings: &Settings) -> Result<()> {
+    let mut writer = Writer::begin(db).await?;
+    if writer.rules.settings != *settings {
+        writer.mark_changed();
+    }
+    writer.rules = Rules::of(settings.clone());
+    let fingerprint = writer.rules.fingerprint();
+    state::set_settings(writer.conn(), settings, fingerprint).await?;
+    people::recast(&mut writer).await?;
+    people::set_teams(&mut writer).await?;
+    if writer.facts_fingerprint != fingerprint {
+        writer.derive_all().await?;
+    }
+    writer.commit().await
+}
+
+/// Call after loading many items, so that the first reports are planned well.
+pub async fn refresh_statistics(db: &Db) -> Result<()> {
+    Ok(items::analyze(&mut *db.primary().acquire().await?).await?)
+}

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{GITHUB_HOST, known_bot, stable_hash};
+use super::{BotRole, GITHUB_HOST, Time, known_bot, stable_hash};
 
 /// GitHub's stand-in for every deleted account.
 const GHOST_GITHUB_ID: i64 = 10137;
@@ -65,7 +65,20 @@ impl Account {
     }
 }
 
-/// A stored account. Positive when GitHub's id is known, negative when only a login is.
+/// A stored account, under its newest login.
+#[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
+pub struct Actor {
+    pub id: ActorId,
+    pub host: String,
+    pub github_id: Option<i64>,
+    pub login: String,
+    pub is_app: bool,
+    pub seen_at: Time,
+    /// `None` for a person.
+    pub role: Option<BotRole>,
+}
+
+/// The key of a stored account. Positive when GitHub's id is known, negative when only a login is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, sqlx::Type)]
 #[sqlx(transparent)]
 pub struct ActorId(pub i64);
@@ -75,6 +88,11 @@ impl ActorId {
 
     pub fn is_login_only(self) -> bool {
         self.0 < 0
+    }
+
+    /// What is kept of a forgotten account, to know it again without naming it.
+    pub fn digest(self) -> i64 {
+        stable_hash(&["forgotten", &self.0.to_string()]) as i64
     }
 }
 

@@ -40,6 +40,20 @@ impl<A> Item<A> {
     }
 }
 
+impl Item {
+    /// Every account that it names, with repeats.
+    pub fn actors(&self) -> impl Iterator<Item = ActorId> {
+        let in_header = self.header.iter().flat_map(|h| [Some(h.author), h.merged_by]);
+        in_header.chain(self.events.iter().flat_map(|e| [e.actor, e.person])).flatten()
+    }
+
+    /// The time of the last thing known to have happened to it.
+    pub fn changed_at(&self) -> Option<Time> {
+        let in_header = self.header.iter().flat_map(|h| [Some(h.opened), h.closed.value, h.merged]);
+        in_header.flatten().chain(self.events.iter().map(|e| e.at)).map(Moment::midpoint).max()
+    }
+}
+
 /// A value that can change, with the item's `updated_at` in the copy that showed it.
 /// The greater of two is the newer.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

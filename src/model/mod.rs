@@ -3,17 +3,24 @@
 mod actor;
 mod bots;
 mod event;
+mod facts;
 mod item;
 mod moment;
 mod record;
 mod tone;
 
-pub use actor::{Account, ActorId};
+pub use actor::{Account, Actor, ActorId};
 pub use bots::{BotRole, known_bot};
 pub use event::{Event, EventKind, Verdict};
+pub use facts::{
+    Asked, Clock, CommentFact, Facts, Outcome, PullFacts, PullState, RequestFact, ReviewFact,
+    ReviewTime, Span, Stage, Standing, Stay, Turn, is_rough,
+};
 pub use item::{Coverage, Header, Item, ItemKind, Seen, Size};
-pub use moment::{Moment, Time};
-pub use record::{Body, GENERATED_HOST, GITHUB_HOST, Milestone, Record, RepoId, RepoRef, Team};
+pub use moment::{Moment, Time, parse_day};
+pub use record::{
+    Body, GENERATED_HOST, GITHUB_HOST, ItemKey, Milestone, Record, RepoId, RepoRef, Team,
+};
 pub use tone::{ApprovalPatterns, Tone};
 
 /// Declares a field-less enum with one spelling for JSON, SQL and query strings.

@@ -1,9 +1,14 @@
 //! Time that keeps its precision.
 
-use chrono::{DateTime, NaiveDate, NaiveTime, SubsecRound, TimeDelta, Utc};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, SubsecRound, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 pub type Time = DateTime<Utc>;
+
+/// A day written as `2026-12-25`, in a year that a pull request could have seen.
+pub fn parse_day(text: &str) -> Option<NaiveDate> {
+    text.parse().ok().filter(|day: &NaiveDate| (1970..=2999).contains(&day.year()))
+}
 
 /// When something happened: a range of whole seconds, both ends included.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]

@@ -46,6 +46,9 @@ pub struct RepoRef {
 #[sqlx(transparent)]
 pub struct RepoId(pub i32);
 
+/// A stored pull request or issue: its repository and number.
+pub type ItemKey = (RepoId, i32);
+
 /// One copy of a milestone. A `None` means that the source does not say.
 /// Its JSON form is stored, so fields may be added but not renamed.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! The little that is kept of a comment's text.
 
-use regex::{RegexSet, RegexSetBuilder};
+use regex::Regex;
 
 use super::{named_enum, stable_hash};
 
@@ -25,7 +25,7 @@ impl Tone {
         };
         if lines().any(approves) {
             Self::Approval
-        } else if !patterns.set.is_empty() && lines().any(|line| patterns.set.is_match(line)) {
+        } else if patterns.0.iter().any(|pattern| lines().any(|line| pattern.is_match(line))) {
             Self::PatternApproval
         } else if lines().count() == 1 && lines().all(is_command) {
             Self::Command
@@ -49,18 +49,16 @@ fn is_command(line: &str) -> bool {
 
 /// Regular expressions from the settings, each tried on every line of a body.
 #[derive(Debug, Clone, Default)]
-pub struct ApprovalPatterns {
-    set: RegexSet,
-}
+pub struct ApprovalPatterns(Vec<Regex>);
 
 impl ApprovalPatterns {
-    pub fn new(patterns: &[String]) -> Result<Self, regex::Error> {
-        Ok(Self { set: RegexSetBuilder::new(patterns).build()? })
+    pub fn new(patterns: impl IntoIterator<Item = Regex>) -> Self {
+        Self(patterns.into_iter().collect())
     }
 
     /// Stored with what was read under these patterns, to tell when it must be read again.
     pub fn fingerprint(&self) -> i64 {
-        let mut patterns: Vec<&str> = self.set.patterns().iter().map(String::as_str).collect();
+        let mut patterns: Vec<&str> = self.0.iter().map(Regex::as_str).collect();
         patterns.sort_unstable();
         if patterns.is_empty() { 0 } else { stable_hash(&patterns) as i64 }
     }

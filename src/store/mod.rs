@@ -3,5 +3,10 @@
 pub mod access;
 pub mod db;
 pub mod embedded;
+pub mod items;
 pub mod ops;
+pub mod people;
+pub mod repos;
+pub mod rows;
+pub mod state;
 pub mod sync;

@@ -1,0 +1,65 @@
+//! What a review or comment amounts to, and the load that they add up to.
+
+use std::collections::HashMap;
+
+use super::{Cast, Timeline};
+use crate::model::{ActorId, CommentFact, Event, EventKind, ReviewFact, Tone, Verdict};
+
+/// No person reads a change and answers within this many seconds of its opening.
+const INSTANT: i64 = 90;
+
+/// A review or comment by a person other than the author, and not a bare command.
+#[derive(Debug, Clone, Copy)]
+pub struct Response {
+    pub person: ActorId,
+    pub is_review: bool,
+    /// Approval or changes requested.
+    pub verdict: Option<Verdict>,
+}
+
+impl Response {
+    pub fn of(event: &Event, author: ActorId, cast: &Cast) -> Option<Self> {
+        let is_review = match event.kind {
+            EventKind::Reviewed => true,
+            EventKind::Commented if event.tone != Tone::Command => event.tone.approves(),
+            _ => return None,
+        };
+        let person = writer(event);
+        if person == author || cast.is_bot(person) {
+            return None;
+        }
+        let stated = event.verdict.filter(|verdict| *verdict > Verdict::Commented);
+        let verdict = stated.or(event.tone.approves().then_some(Verdict::Approved));
+        Some(Self { person, is_review, verdict })
+    }
+}
+
+pub fn writer(event: &Event) -> ActorId {
+    event.actor.unwrap_or(ActorId::GHOST)
+}
+
+/// Every review and conversation comment, also those after the end.
+pub fn activity(timeline: &Timeline, cast: &Cast) -> (Vec<ReviewFact>, Vec<CommentFact>) {
+    let author = timeline.header.author;
+    let (mut reviews, mut comments) = (Vec::new(), Vec::new());
+    let mut last_review = HashMap::new();
+    for event in timeline.events.iter().filter(|event| event.kind.is_written()) {
+        let (actor, at) = (writer(event), event.at.midpoint().max(timeline.opened_at()));
+        let is_bot = cast.is_bot(actor);
+        let is_review = (event.kind == EventKind::Reviewed && actor != author)
+            || Response::of(event, author, cast).is_some_and(|response| response.is_review);
+        if is_review {
+            reviews.push(ReviewFact {
+                actor,
+                is_bot,
+                at,
+                previous_at: last_review.insert(actor, at),
+            });
+        } else if event.kind == EventKind::Commented {
+            let (_, most) = timeline.header.opened.bounds_until(event.at);
+            let is_instant = actor != author && most <= INSTANT;
+            comments.push(CommentFact { actor, is_bot, at, is_instant });
+        }
+    }
+    (reviews, comments)
+}

@@ -1,0 +1,80 @@
+//! The business clock.
+
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone};
+use chrono_tz::Tz;
+
+use crate::model::{Span, Time};
+use crate::settings::WorkingHours;
+
+/// From before GitHub to well after today. No working hours are counted outside.
+const YEARS: std::ops::Range<i32> = 2005..2080;
+
+/// Every working day laid out once, so that a duration costs two binary searches.
+#[derive(Debug)]
+pub struct Calendar {
+    shifts: Vec<Shift>,
+}
+
+#[derive(Debug)]
+struct Shift {
+    day: NaiveDate,
+    start: i64,
+    end: i64,
+    worked_before: i64,
+}
+
+impl Calendar {
+    pub fn new(hours: &WorkingHours) -> Self {
+        let first = NaiveDate::from_yo_opt(YEARS.start, 1).unwrap_or_default();
+        let mut shifts = Vec::new();
+        let (mut worked_before, mut last_end) = (0, i64::MIN);
+        for day in first.iter_days().take_while(|day| YEARS.contains(&day.year())) {
+            let is_holiday = hours.holidays.iter().any(|holiday| holiday.0 == day);
+            if is_holiday || !hours.days.0.contains(&day.weekday()) {
+                continue;
+            }
+            let opens = day.and_time(NaiveTime::MIN) + TimeDelta::minutes(hours.start.0);
+            let closes = opens + TimeDelta::minutes(hours.minutes_a_day());
+            let start = instant(opens, hours.timezone).timestamp().max(last_end);
+            let end = instant(closes, hours.timezone).timestamp().max(start);
+            shifts.push(Shift { day, start, end, worked_before });
+            worked_before += end - start;
+            last_end = end;
+        }
+        Self { shifts }
+    }
+
+    /// The time from `from` to `to` on both clocks; never negative.
+    pub fn span(&self, from: Time, to: Time) -> Span {
+        let (from, to) = (from.timestamp(), to.timestamp());
+        if to <= from {
+            return Span::default();
+        }
+        Span { calendar: to - from, business: self.worked_by(to) - self.worked_by(from) }
+    }
+
+    pub fn working_day_before(&self, day: NaiveDate) -> Option<NaiveDate> {
+        let earlier = self.shifts.partition_point(|shift| shift.day < day);
+        self.shifts[..earlier].last().map(|shift| shift.day)
+    }
+
+    fn worked_by(&self, time: i64) -> i64 {
+        let begun = self.shifts.partition_point(|shift| shift.start <= time);
+        let shift = self.shifts[..begun].last();
+        shift.map_or(0, |shift| shift.worked_before + time.min(shift.end) - shift.start)
+    }
+}
+
+pub fn start_of_day(day: NaiveDate, tz: Tz) -> Time {
+    instant(day.and_time(NaiveTime::MIN), tz)
+}
+
+/// A wall-clock time that the clocks skipped stands for the first one after it.
+fn instant(mut local: NaiveDateTime, tz: Tz) -> Time {
+    loop {
+        if let Some(time) = tz.from_local_datetime(&local).earliest() {
+            return time.to_utc();
+        }
+        local += TimeDelta::minutes(15);
+    }
+}

@@ -1,0 +1,103 @@
+//! Puts the parts of analysis together.
+
+use super::activity::{activity, writer};
+use super::requests::requests;
+use super::stays::stays;
+use super::{Calendar, Cast, Course, Rules, Timeline};
+use crate::model::{
+    EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime, Span, Stage, Standing, Time, Turn,
+};
+
+pub fn analyse(timeline: &Timeline, rules: &Rules, cast: &Cast) -> Facts {
+    let stays = stays(timeline);
+    if timeline.kind == ItemKind::Issue {
+        return Facts { stays, ..Facts::default() };
+    }
+    let (reviews, comments) = activity(timeline, cast);
+    let requests = requests(timeline, cast, &rules.calendar);
+    let pull = Some(pull_facts(timeline, cast, &rules.calendar));
+    Facts { pull, reviews, comments, requests, stays }
+}
+
+fn pull_facts(timeline: &Timeline, cast: &Cast, calendar: &Calendar) -> PullFacts {
+    let Timeline { header, coverage, .. } = timeline;
+    let course = Course::of(timeline, cast);
+    let ended_at = timeline.ended_at();
+    let responses_through = coverage.reviews.min(coverage.comments);
+    let time_in = |fits: &dyn Fn(Stage) -> bool, end: Time| {
+        let mut total = Span::default();
+        for (stretch, stop) in course.until(end).filter(|(stretch, _)| fits(stretch.stage)) {
+            total += calendar.span(stretch.start, stop);
+        }
+        total
+    };
+    let wait_for = |first: Option<Moment>, through: Option<Time>| {
+        let first = first.filter(|first| through >= Some(first.earliest))?;
+        Some(time_in(&Stage::counts, first.midpoint()))
+    };
+    let happened = |first: Option<Moment>, through: Option<Time>| {
+        (first.is_some() || timeline.covers_all(through)).then_some(first.is_some())
+    };
+    let marks = [timeline.end(), course.first_review, course.first_response];
+    let widest_mark = marks.into_iter().flatten().map(Moment::width).max().unwrap_or(0);
+    let current = course.current();
+    PullFacts {
+        author: header.author,
+        author_is_bot: cast.is_bot(header.author),
+        state: timeline.state(),
+        opened_at: timeline.opened_at(),
+        ended_at,
+        slack: (header.opened.width() + widest_mark) / 2,
+        base: header.base.as_ref().map(|base| base.value.clone()),
+        labels: header.labels.as_ref().map(|labels| labels.value.clone()).unwrap_or_default(),
+        lines: header.size.as_ref().map(|s| s.value.additions.saturating_add(s.value.deletions)),
+        lifetime: ended_at.map(|end| calendar.span(timeline.opened_at(), end)),
+        draft: ended_at.map(|end| time_in(&|stage| stage == Stage::Draft, end)),
+        closed: ended_at.map(|end| time_in(&|stage| stage == Stage::Closed, end)),
+        review_time: ended_at
+            .filter(|_| timeline.covers_all(responses_through))
+            .map(|end| review_time(&course, end, calendar)),
+        first_review: wait_for(course.first_review, coverage.reviews),
+        first_response: wait_for(course.first_response, responses_through),
+        reviewed: happened(course.first_review, coverage.reviews),
+        responded: happened(course.first_response, responses_through),
+        bot_reviewed: timeline.before_end().iter().any(|event| {
+            let actor = writer(event);
+            event.kind == EventKind::Reviewed && actor != header.author && cast.is_bot(actor)
+        }),
+        drafts_known: timeline.covers_all(coverage.states),
+        requests_known: coverage.requests.is_some(),
+        standing: current.turn.filter(|_| ended_at.is_none()).map(|waiting_on| Standing {
+            stage: current.stage,
+            waiting_on,
+            since: course.turn_since(),
+        }),
+    }
+}
+
+fn review_time(course: &Course, end: Time, calendar: &Calendar) -> ReviewTime {
+    let mut time = ReviewTime::default();
+    let mut round: Option<Span> = None;
+    for (stretch, stop) in course.until(end) {
+        let span = calendar.span(stretch.start, stop);
+        match stretch.stage {
+            Stage::AwaitingReview => time.awaiting_review += span,
+            Stage::InReview => time.in_review += span,
+            Stage::Approved => time.approved += span,
+            Stage::Draft | Stage::Closed => {}
+        }
+        if stretch.turn == Some(Turn::Reviewers) {
+            time.on_reviewers += span;
+            time.rounds += i32::from(round.is_none());
+            *round.get_or_insert_default() += span;
+            continue;
+        }
+        if stretch.turn == Some(Turn::Author) && stretch.stage.counts() {
+            time.on_author += span;
+        }
+        if let Some(wait) = round.take().filter(|_| time.rounds > 1 && stretch.begun_by_response) {
+            time.re_reviews.push(wait);
+        }
+    }
+    time
+}

@@ -1,0 +1,186 @@
+//! Finds the stored account that a source means, and keeps logins, bots and teams current.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::Writer;
+use crate::model::{Account, Actor, ActorId, Time};
+use crate::store::items;
+use crate::store::people::{self, StoredTeam};
+
+/// The accounts that one batch names.
+pub(super) struct Sightings {
+    newest: HashMap<ActorId, Actor>,
+    former_logins: HashSet<(ActorId, String)>,
+    forgotten: HashMap<i64, ActorId>,
+}
+
+impl Sightings {
+    pub(super) async fn new(writer: &mut Writer) -> Result<Self> {
+        let forgotten = people::forgotten(writer.conn()).await?;
+        Ok(Self { newest: HashMap::new(), former_logins: HashSet::new(), forgotten })
+    }
+
+    pub(super) fn alias_of(&self, account: &Account, host: &str) -> Option<ActorId> {
+        if self.forgotten.is_empty() {
+            return None;
+        }
+        let ids = [account.id(host), Account::user(None, &account.login).id(host)];
+        ids.iter().find_map(|id| self.forgotten.get(&id.digest()).copied())
+    }
+
+    pub(super) fn see(&mut self, account: Account, host: &str, seen_at: Time) -> ActorId {
+        if let Some(alias) = self.alias_of(&account, host) {
+            return alias;
+        }
+        let id = account.id(host);
+        let Account { github_id, login, is_app } = account;
+        if let Some(known) = self.newest.get_mut(&id) {
+            if known.login != login {
+                self.former_logins
+                    .extend([(id, known.login.to_lowercase()), (id, login.to_lowercase())]);
+            }
+            learn(known, login, is_app, seen_at);
+        } else if id != ActorId::GHOST {
+            let host = host.to_owned();
+            self.newest
+                .insert(id, Actor { id, host, github_id, login, is_app, seen_at, role: None });
+        }
+        id
+    }
+
+    /// Stores them, and gives the id that each login-only account turned out to have.
+    pub(super) async fn store(self, writer: &mut Writer) -> Result<HashMap<ActorId, ActorId>> {
+        let ids = Vec::from_iter(self.newest.keys().copied());
+        let stored = people::actors(writer.conn(), &ids).await?;
+        let mut logins = self.former_logins;
+        let (mut changed, mut recast) = (Vec::new(), Vec::new());
+        for (id, seen) in self.newest {
+            let before = stored.get(&id);
+            if before.is_none_or(|before| before.login != seen.login) {
+                logins.insert((id, seen.login.to_lowercase()));
+            }
+            let mut actor = before.unwrap_or(&seen).clone();
+            learn(&mut actor, seen.login, seen.is_app, seen.seen_at);
+            actor.role = writer.rules.role_of(&actor);
+            if before.is_some_and(|before| before.role.is_some() != actor.role.is_some()) {
+                recast.push(id);
+            }
+            if before.is_some_and(|before| before.login != actor.login) {
+                writer.mark_changed();
+            }
+            if before != Some(&actor) {
+                changed.push(actor);
+            }
+        }
+        people::put_actors(writer.conn(), &changed).await?;
+        mark_stale(writer, &recast).await?;
+        let new_logins = people::add_logins(writer.conn(), Vec::from_iter(logins)).await?;
+        let joined = HashMap::from_iter(people::logins_with_ids(writer.conn(), &new_logins).await?);
+        if !joined.is_empty() {
+            writer.replace_actors(&joined).await?;
+        }
+        Ok(joined)
+    }
+}
+
+fn learn(actor: &mut Actor, login: String, is_app: bool, seen_at: Time) {
+    actor.is_app |= is_app;
+    if (seen_at, &login) > (actor.seen_at, &actor.login) {
+        (actor.seen_at, actor.login) = (seen_at, login);
+    }
+}
+
+async fn mark_stale(writer: &mut Writer, recast: &[ActorId]) -> Result<()> {
+    if !recast.is_empty() {
+        let keys = items::keys_naming(writer.conn(), recast).await?;
+        writer.stale.extend(keys);
+    }
+    Ok(())
+}
+
+/// Decides again who is a bot, under the writer's rules.
+pub(super) async fn recast(writer: &mut Writer) -> Result<()> {
+    let (mut changed, mut recast) = (Vec::new(), Vec::new());
+    for actor in people::all_actors(writer.conn()).await? {
+        let role = writer.rules.role_of(&actor);
+        if role.is_some() != actor.role.is_some() {
+            recast.push(actor.id);
+        }
+        if role != actor.role {
+            writer.mark_changed();
+            changed.push(Actor { role, ..actor });
+        }
+    }
+    people::put_actors(writer.conn(), &changed).await?;
+    mark_stale(writer, &recast).await
+}
+
+pub(super) fn team(
+    origin: &str,
+    slug: &str,
+    seen_at: Time,
+    logins: impl Iterator<Item = String>,
+) -> StoredTeam {
+    let mut logins =
+        Vec::from_iter(logins.map(|login| login.trim_start_matches('@').to_lowercase()));
+    logins.sort();
+    logins.dedup();
+    StoredTeam { origin: origin.to_lowercase(), slug: slug.to_lowercase(), seen_at, logins }
+}
+
+/// Keeps the newest list of each team's members.
+pub async fn merge_teams(writer: &mut Writer, mut teams: Vec<StoredTeam>) -> Result<()> {
+    if teams.is_empty() {
+        return Ok(());
+    }
+    teams.sort_by(|a, b| (b.seen_at, &b.logins).cmp(&(a.seen_at, &a.logins)));
+    let stored = people::teams(writer.conn()).await?;
+    let (mut done, mut changed) = (HashSet::new(), Vec::new());
+    for team in
+        teams.iter().filter(|team| done.insert((&team.origin, &team.slug))).collect::<Vec<_>>()
+    {
+        let before = stored.iter().find(|t| (&t.origin, &t.slug) == (&team.origin, &team.slug));
+        if before.is_none_or(|t| (team.seen_at, &team.logins) > (t.seen_at, &t.logins)) {
+            people::put_team(writer.conn(), team).await?;
+            if before.is_none_or(|before| before.logins != team.logins) {
+                changed.push(team.slug.clone());
+            }
+        }
+    }
+    teams_changed(writer, &changed).await
+}
+
+/// Makes the stored teams of the settings the same as the writer's settings.
+pub(super) async fn set_teams(writer: &mut Writer) -> Result<()> {
+    let from_settings = |(slug, logins): (&String, &Vec<String>)| {
+        team("", slug, Time::UNIX_EPOCH, logins.iter().cloned())
+    };
+    let wanted = Vec::from_iter(writer.rules.settings.teams.iter().map(from_settings));
+    let mut stored = people::teams(writer.conn()).await?;
+    stored.retain(|team| team.origin.is_empty());
+    let mut changed = Vec::new();
+    for team in &stored {
+        if !wanted.contains(team) {
+            people::delete_team(writer.conn(), team).await?;
+            changed.push(team.slug.clone());
+        }
+    }
+    for team in &wanted {
+        if !stored.contains(team) {
+            people::put_team(writer.conn(), team).await?;
+            changed.push(team.slug.clone());
+        }
+    }
+    teams_changed(writer, &changed).await
+}
+
+async fn teams_changed(writer: &mut Writer, slugs: &[String]) -> Result<()> {
+    if !slugs.is_empty() {
+        let keys = items::keys_asking(writer.conn(), slugs).await?;
+        writer.stale.extend(keys);
+        writer.mark_changed();
+    }
+    Ok(())
+}

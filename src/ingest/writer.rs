@@ -1,0 +1,154 @@
+//! One write transaction: the only way that items and their facts change.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use anyhow::Result;
+use sqlx::{PgConnection, Postgres, Transaction};
+
+use super::Tally;
+use super::merge::{merge, tidy};
+use crate::analysis::{Rules, Timeline, analyse};
+use crate::model::{ActorId, Item, ItemKey, ItemKind, RepoId};
+use crate::store::db::Db;
+use crate::store::rows::{FactRows, ItemRows};
+use crate::store::{items, people, state};
+
+/// Items held in memory at once while many are rewritten.
+pub(super) const CHUNK: usize = 1000;
+
+pub struct Writer {
+    transaction: Transaction<'static, Postgres>,
+    pub(super) rules: Arc<Rules>,
+    pub(super) facts_fingerprint: i64,
+    /// Items whose facts no longer follow from the people, teams and rules.
+    pub(super) stale: BTreeSet<ItemKey>,
+    changed: bool,
+}
+
+impl Writer {
+    /// Waits for its turn: there is one writer at a time, across all processes.
+    pub async fn begin(db: &Db) -> Result<Self> {
+        let mut transaction = db.primary().begin().await?;
+        let (settings, stored_fingerprint) = state::lock(&mut transaction).await?;
+        let rules = Rules::of(settings);
+        let facts_fingerprint = stored_fingerprint.unwrap_or_else(|| rules.fingerprint());
+        if stored_fingerprint.is_none() {
+            state::set_settings(&mut transaction, &rules.settings, facts_fingerprint).await?;
+        }
+        Ok(Self { transaction, rules, facts_fingerprint, stale: BTreeSet::new(), changed: false })
+    }
+
+    pub fn conn(&mut self) -> &mut PgConnection {
+        &mut self.transaction
+    }
+
+    /// Says that reports may now differ, so that no cached one is served again.
+    pub fn mark_changed(&mut self) {
+        self.changed = true;
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        let stale = Vec::from_iter(std::mem::take(&mut self.stale));
+        for keys in stale.chunks(CHUNK) {
+            self.derive_again(keys).await?;
+        }
+        if self.changed {
+            state::raise_version(self.conn()).await?;
+        }
+        Ok(self.transaction.commit().await?)
+    }
+
+    /// Merges copies into what is stored, and writes the items that this changes.
+    pub async fn merge_items(&mut self, copies: BTreeMap<ItemKey, Item>) -> Result<Tally> {
+        let keys = Vec::from_iter(copies.keys().copied());
+        let mut stored = items::load(self.conn(), &keys).await?;
+        let mut tally = Tally::default();
+        let (mut outdated, mut changed) = (Vec::new(), Vec::new());
+        for (key, copy) in copies {
+            let before = stored.remove(&key);
+            let after = match &before {
+                Some(before) => merge(before.clone(), copy),
+                None => copy,
+            };
+            let is_changed = before.as_ref() != Some(&after);
+            let was_known = before.as_ref().is_some_and(|item| item.header.is_some());
+            *match (&after.header, after.kind) {
+                (None, _) => &mut tally.loose,
+                (_, ItemKind::Issue) => &mut tally.issues,
+                _ if !was_known => &mut tally.new,
+                _ if is_changed => &mut tally.updated,
+                _ => &mut tally.unchanged,
+            } += 1;
+            if is_changed {
+                outdated.extend(before.map(|_| key));
+                changed.push((key, after));
+            }
+        }
+        items::delete(self.conn(), &outdated).await?;
+        self.insert(&changed, true).await?;
+        Ok(tally)
+    }
+
+    /// Puts other accounts in these ones' place everywhere, and removes them.
+    pub async fn replace_actors(&mut self, replacements: &HashMap<ActorId, ActorId>) -> Result<()> {
+        let replaced = Vec::from_iter(replacements.keys().copied());
+        let replace = &mut |id| replacements.get(&id).copied().unwrap_or(id);
+        for keys in items::keys_naming(self.conn(), &replaced).await?.chunks(CHUNK) {
+            let stored = items::load(self.conn(), keys).await?.into_iter();
+            let changed =
+                Vec::from_iter(stored.map(|(key, item)| (key, tidy(item.map_actors(replace)))));
+            items::delete(self.conn(), keys).await?;
+            self.insert(&changed, true).await?;
+        }
+        Ok(people::delete_actors(self.conn(), &replaced).await?)
+    }
+
+    pub(super) async fn move_items(&mut self, from: RepoId, to: RepoId) -> Result<()> {
+        for keys in items::keys_in_repo(self.conn(), from).await?.chunks(CHUNK) {
+            let stored = items::load(self.conn(), keys).await?.into_values();
+            items::delete(self.conn(), keys).await?;
+            self.merge_items(stored.map(|item| ((to, item.number), item)).collect()).await?;
+        }
+        Ok(())
+    }
+
+    /// Derives the facts of every item again.
+    pub async fn derive_all(&mut self) -> Result<()> {
+        let mut after = (RepoId(i32::MIN), 0);
+        loop {
+            let keys = items::keys_after(self.conn(), after, CHUNK as i64).await?;
+            let Some(last) = keys.last() else { break };
+            after = *last;
+            self.derive_again(&keys).await?;
+        }
+        self.stale.clear();
+        Ok(())
+    }
+
+    async fn derive_again(&mut self, keys: &[ItemKey]) -> Result<()> {
+        let stored = Vec::from_iter(items::load(self.conn(), keys).await?);
+        items::delete_facts(self.conn(), keys).await?;
+        self.insert(&stored, false).await
+    }
+
+    async fn insert(&mut self, changed: &[(ItemKey, Item)], with_events: bool) -> Result<()> {
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let named = Vec::from_iter(changed.iter().map(|(_, item)| item));
+        let cast = people::cast(self.conn(), &named).await?;
+        let (mut item_rows, mut fact_rows) = (ItemRows::default(), FactRows::default());
+        for (key, item) in changed {
+            if with_events {
+                item_rows.add(*key, item)?;
+            }
+            if let Some(timeline) = Timeline::new(item, &self.rules, &cast) {
+                fact_rows.add(*key, item.kind, &analyse(&timeline, &self.rules, &cast));
+            }
+            self.stale.remove(key);
+        }
+        self.mark_changed();
+        Ok(items::insert(self.conn(), &item_rows, &fact_rows).await?)
+    }
+}

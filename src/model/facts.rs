@@ -1,0 +1,216 @@
+//! What analysis derives from one item's events.
+
+use std::ops::{AddAssign, Sub};
+
+use super::{ActorId, Time, named_enum};
+
+named_enum! {
+    /// Which hours count: all, or only the working hours of the settings.
+    Clock { Calendar = "calendar", Business = "business" }
+}
+
+named_enum! {
+    /// `closed` means closed without a merge.
+    PullState { Open = "open", Merged = "merged", Closed = "closed" }
+}
+
+named_enum! {
+    /// Where a pull request stands between opening and merge.
+    Stage {
+        Draft = "draft",
+        AwaitingReview = "awaiting_review",
+        InReview = "in_review",
+        Approved = "approved",
+        Closed = "closed",
+    }
+}
+
+impl Stage {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Draft => "Draft",
+            Self::AwaitingReview => "Awaiting review",
+            Self::InReview => "In review",
+            Self::Approved => "Approved",
+            Self::Closed => "Closed",
+        }
+    }
+
+    /// Whether time in this stage counts towards time to merge.
+    pub fn counts(self) -> bool {
+        !matches!(self, Self::Draft | Self::Closed)
+    }
+}
+
+named_enum! {
+    /// Whom an open pull request waits on.
+    Turn { Reviewers = "reviewers", Author = "author", Merge = "merge" }
+}
+
+impl Turn {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Reviewers => "Reviewers",
+            Self::Author => "Author",
+            Self::Merge => "Merge",
+        }
+    }
+}
+
+named_enum! {
+    /// How a review request ended.
+    Outcome {
+        Answered = "answered",
+        Withdrawn = "withdrawn",
+        Unanswered = "unanswered",
+        Pending = "pending",
+        /// The source lacks the reviews or comments that would tell.
+        Unknown = "unknown",
+    }
+}
+
+/// A duration in seconds, on both clocks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Span {
+    pub calendar: i64,
+    pub business: i64,
+}
+
+impl Span {
+    pub fn on(self, clock: Clock) -> i64 {
+        match clock {
+            Clock::Calendar => self.calendar,
+            Clock::Business => self.business,
+        }
+    }
+}
+
+impl AddAssign for Span {
+    fn add_assign(&mut self, other: Self) {
+        self.calendar += other.calendar;
+        self.business += other.business;
+    }
+}
+
+impl Sub for Span {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { calendar: self.calendar - other.calendar, business: self.business - other.business }
+    }
+}
+
+/// Everything derived from one item. An issue has only `stays`.
+#[derive(Debug, Clone, Default)]
+pub struct Facts {
+    pub pull: Option<PullFacts>,
+    pub reviews: Vec<ReviewFact>,
+    pub comments: Vec<CommentFact>,
+    pub requests: Vec<RequestFact>,
+    pub stays: Vec<Stay>,
+}
+
+/// The migration that makes `pull_facts` says what each field means.
+#[derive(Debug, Clone)]
+pub struct PullFacts {
+    pub author: ActorId,
+    pub author_is_bot: bool,
+    pub state: PullState,
+    pub opened_at: Time,
+    pub ended_at: Option<Time>,
+    pub slack: i64,
+    pub base: Option<String>,
+    pub labels: Vec<String>,
+    pub lines: Option<i32>,
+    pub lifetime: Option<Span>,
+    pub draft: Option<Span>,
+    pub closed: Option<Span>,
+    /// `None` while it is open, and where the source lacks reviews or comments.
+    pub review_time: Option<ReviewTime>,
+    pub first_review: Option<Span>,
+    pub first_response: Option<Span>,
+    pub reviewed: Option<bool>,
+    pub responded: Option<bool>,
+    pub bot_reviewed: bool,
+    pub drafts_known: bool,
+    pub requests_known: bool,
+    /// For an open pull request.
+    pub standing: Option<Standing>,
+}
+
+/// How the time outside `draft` and `closed` was spent.
+#[derive(Debug, Clone, Default)]
+pub struct ReviewTime {
+    pub awaiting_review: Span,
+    pub in_review: Span,
+    pub approved: Span,
+    pub on_reviewers: Span,
+    pub on_author: Span,
+    pub rounds: i32,
+    /// The rounds after the first that ended in a response.
+    pub re_reviews: Vec<Span>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Standing {
+    pub stage: Stage,
+    pub waiting_on: Turn,
+    pub since: Time,
+}
+
+#[derive(Debug, Clone)]
+pub struct ReviewFact {
+    pub actor: ActorId,
+    pub is_bot: bool,
+    pub at: Time,
+    pub previous_at: Option<Time>,
+}
+
+#[derive(Debug, Clone)]
+pub struct CommentFact {
+    pub actor: ActorId,
+    pub is_bot: bool,
+    pub at: Time,
+    pub is_instant: bool,
+}
+
+/// Who was asked to review.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Asked {
+    Person(ActorId),
+    Team(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct RequestFact {
+    pub asked: Asked,
+    pub at: Time,
+    pub outcome: Outcome,
+    pub response: Option<Span>,
+}
+
+/// One stay of an item in a milestone.
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct Stay {
+    pub milestone: Option<i32>,
+    pub title: Option<String>,
+    pub joined_at: Time,
+    pub left_at: Option<Time>,
+    /// When the item was closed, reopened, closed again, and so on.
+    pub toggles: Vec<Time>,
+}
+
+impl Stay {
+    pub fn is_member_at(&self, time: Time) -> bool {
+        self.joined_at <= time && self.left_at.is_none_or(|left| time < left)
+    }
+
+    pub fn is_closed_at(&self, time: Time) -> bool {
+        self.toggles.partition_point(|toggle| *toggle <= time) % 2 == 1
+    }
+}
+
+/// Whether a duration that may be off by `slack` seconds should be shown with "≈".
+pub fn is_rough(seconds: i64, slack: i64) -> bool {
+    slack > 60 && slack * 10 > seconds
+}

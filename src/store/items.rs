@@ -1,0 +1,176 @@
+//! Pull requests and issues with their events, and the facts written with them.
+
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+use futures_util::TryStreamExt;
+use sqlx::postgres::PgRow;
+use sqlx::types::Json;
+use sqlx::{AssertSqlSafe, PgConnection, Result, Row};
+
+use super::rows::{COPY_FORMAT, FactRows, ItemRows, Rows};
+use crate::model::{ActorId, Event, Item, ItemKey, Moment, RepoId, Time, Tone};
+
+const KEYS: &str = "unnest($1::int[], $2::int[]) AS wanted (repo_id, number)";
+const ALL_TABLES: [&str; 7] = [
+    "items",
+    "events",
+    "pull_facts",
+    "review_facts",
+    "comment_facts",
+    "request_facts",
+    "milestone_facts",
+];
+
+pub(super) fn split(keys: impl IntoIterator<Item = ItemKey>) -> (Vec<i32>, Vec<i32>) {
+    keys.into_iter().map(|(repo, number)| (repo.0, number)).unzip()
+}
+
+/// The rows of `table` for each key, found through its index whatever the statistics say.
+fn lookup(table: &str, columns: &str, order: &str) -> AssertSqlSafe<String> {
+    AssertSqlSafe(format!(
+        "SELECT found.* FROM {KEYS}, LATERAL (SELECT repo_id, number, {columns} FROM {table}
+         WHERE repo_id = wanted.repo_id AND number = wanted.number {order} OFFSET 0) found"
+    ))
+}
+
+/// Those of `keys` that are stored.
+pub async fn load(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<BTreeMap<ItemKey, Item>> {
+    let (repos, numbers) = split(keys.iter().copied());
+    let query = sqlx::query(lookup("items", "kind, header, coverage, patterns", ""));
+    let mut items = BTreeMap::new();
+    for row in query.bind(repos).bind(numbers).fetch_all(&mut *conn).await? {
+        let key = (row.try_get(0)?, row.try_get(1)?);
+        let item = Item {
+            header: row.try_get::<Option<Json<_>>, _>(3)?.map(|header| header.0),
+            coverage: row.try_get::<Json<_>, _>(4)?.0,
+            patterns: row.try_get(5)?,
+            ..Item::new(row.try_get(2)?, key.1)
+        };
+        items.insert(key, item);
+    }
+    if items.is_empty() {
+        return Ok(items);
+    }
+    let (repos, numbers) = split(items.keys().copied());
+    let columns = "kind, at, width, tie, actor_id, github_id, review_id, verdict, tone, person_id,
+                   subject, milestone";
+    let query = sqlx::query(lookup("events", columns, "ORDER BY position"));
+    let mut rows = query.bind(repos).bind(numbers).fetch(conn);
+    while let Some(row) = rows.try_next().await? {
+        if let Some(item) = items.get_mut(&(row.try_get(0)?, row.try_get(1)?)) {
+            item.events.push(event(&row)?);
+        }
+    }
+    Ok(items)
+}
+
+fn event(row: &PgRow) -> Result<Event> {
+    let earliest: Time = row.try_get(3)?;
+    let width: i32 = row.try_get(4)?;
+    Ok(Event {
+        kind: row.try_get(2)?,
+        at: Moment { earliest, latest: earliest + TimeDelta::seconds(width.into()) },
+        tie: row.try_get(5)?,
+        actor: row.try_get(6)?,
+        id: row.try_get(7)?,
+        review_id: row.try_get(8)?,
+        verdict: row.try_get(9)?,
+        tone: row.try_get::<Option<Tone>, _>(10)?.unwrap_or(Tone::Plain),
+        person: row.try_get(11)?,
+        subject: row.try_get(12)?,
+        milestone: row.try_get(13)?,
+    })
+}
+
+/// Removes these items, their events and their facts.
+pub async fn delete(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<()> {
+    delete_from(conn, &ALL_TABLES, keys).await
+}
+
+pub async fn delete_facts(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<()> {
+    delete_from(conn, &ALL_TABLES[2..], keys).await
+}
+
+async fn delete_from(conn: &mut PgConnection, tables: &[&str], keys: &[ItemKey]) -> Result<()> {
+    if keys.is_empty() {
+        return Ok(());
+    }
+    let (repos, numbers) = split(keys.iter().copied());
+    for table in tables {
+        let found = lookup(table, "ctid AS place", "").0;
+        let sql = format!(
+            "DELETE FROM {table} WHERE repo_id = ANY($1)
+             AND ctid = ANY(ARRAY(SELECT place FROM ({found}) found))"
+        );
+        sqlx::query(AssertSqlSafe(sql)).bind(&repos).bind(&numbers).execute(&mut *conn).await?;
+    }
+    Ok(())
+}
+
+pub async fn insert(conn: &mut PgConnection, items: &ItemRows, facts: &FactRows) -> Result<()> {
+    let truth = [("items", &items.items), ("events", &items.events)];
+    for (table, rows) in truth.into_iter().chain(facts.tables()) {
+        copy(conn, table, rows).await?;
+    }
+    Ok(())
+}
+
+async fn copy(conn: &mut PgConnection, table: &str, rows: &Rows) -> Result<()> {
+    if !rows.as_bytes().is_empty() {
+        let mut copy = conn.copy_in_raw(&format!("COPY {table} FROM STDIN {COPY_FORMAT}")).await?;
+        copy.send(rows.as_bytes()).await?;
+        copy.finish().await?;
+    }
+    Ok(())
+}
+
+/// Up to `limit` keys that come after `after`, in order.
+pub async fn keys_after(
+    conn: &mut PgConnection,
+    after: ItemKey,
+    limit: i64,
+) -> Result<Vec<ItemKey>> {
+    sqlx::query_as(
+        "SELECT repo_id, number FROM items WHERE (repo_id, number) > ($1, $2)
+         ORDER BY repo_id, number LIMIT $3",
+    )
+    .bind(after.0)
+    .bind(after.1)
+    .bind(limit)
+    .fetch_all(conn)
+    .await
+}
+
+pub async fn keys_in_repo(conn: &mut PgConnection, repo: RepoId) -> Result<Vec<ItemKey>> {
+    let query = sqlx::query_as("SELECT repo_id, number FROM items WHERE repo_id = $1");
+    query.bind(repo).fetch_all(conn).await
+}
+
+/// Reads every event, so it is for rare changes only: a new bot, a login joined to its id.
+pub async fn keys_naming(conn: &mut PgConnection, actors: &[ActorId]) -> Result<Vec<ItemKey>> {
+    sqlx::query_as(
+        "SELECT repo_id, number FROM events WHERE actor_id = ANY($1) OR person_id = ANY($1)
+         UNION SELECT repo_id, number FROM items
+         WHERE (header->>'author')::bigint = ANY($1) OR (header->>'merged_by')::bigint = ANY($1)",
+    )
+    .bind(actors)
+    .fetch_all(conn)
+    .await
+}
+
+pub async fn keys_asking(conn: &mut PgConnection, teams: &[String]) -> Result<Vec<ItemKey>> {
+    sqlx::query_as(
+        "SELECT DISTINCT repo_id, number FROM events
+         WHERE kind = 'review_requested' AND lower(subject) = ANY($1)",
+    )
+    .bind(teams)
+    .fetch_all(conn)
+    .await
+}
+
+/// Refreshes the planner's statistics, which a large import leaves far behind.
+pub async fn analyze(conn: &mut PgConnection) -> Result<()> {
+    let sql = format!("ANALYZE repos, actors, actor_logins, milestones, {}", ALL_TABLES.join(", "));
+    sqlx::query(AssertSqlSafe(sql)).execute(conn).await.map(drop)
+}

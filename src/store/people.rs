@@ -1,0 +1,137 @@
+//! Accounts, their logins, and teams.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use sqlx::{PgConnection, Result};
+
+use crate::analysis::Cast;
+use crate::model::{Actor, ActorId, EventKind, Item, Time};
+
+pub async fn actors(conn: &mut PgConnection, ids: &[ActorId]) -> Result<HashMap<ActorId, Actor>> {
+    let query = sqlx::query_as::<_, Actor>("SELECT * FROM actors WHERE id = ANY($1)");
+    Ok(query.bind(ids).fetch_all(conn).await?.into_iter().map(|a| (a.id, a)).collect())
+}
+
+pub async fn all_actors(conn: &mut PgConnection) -> Result<Vec<Actor>> {
+    sqlx::query_as("SELECT * FROM actors").fetch_all(conn).await
+}
+
+/// Everyone whom these items name, and the members of the teams that they ask.
+pub async fn cast(conn: &mut PgConnection, items: &[&Item]) -> Result<Cast> {
+    let ids: HashSet<ActorId> = items.iter().flat_map(|item| item.actors()).collect();
+    let requests = items.iter().flat_map(|item| &item.events);
+    let slugs: BTreeSet<String> = requests
+        .filter(|event| event.kind == EventKind::ReviewRequested)
+        .filter_map(|event| event.subject.as_deref().map(str::to_lowercase))
+        .collect();
+    let actors = actors(conn, &Vec::from_iter(ids)).await?;
+    let members: Vec<(String, Option<ActorId>)> = sqlx::query_as(
+        "SELECT slug, actor_id FROM teams CROSS JOIN unnest(logins) AS login
+         LEFT JOIN actor_logins USING (login) WHERE slug = ANY($1)",
+    )
+    .bind(Vec::from_iter(slugs))
+    .fetch_all(conn)
+    .await?;
+    let mut teams: HashMap<String, HashSet<ActorId>> = HashMap::new();
+    for (slug, member) in members {
+        teams.entry(slug).or_default().extend(member);
+    }
+    Ok(Cast { actors, teams })
+}
+
+pub async fn put_actors(conn: &mut PgConnection, actors: &[Actor]) -> Result<()> {
+    if actors.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "INSERT INTO actors SELECT * FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::text[],
+             $5::boolean[], $6::timestamptz[], $7::text[])
+         ON CONFLICT (id) DO UPDATE SET login = excluded.login, is_app = excluded.is_app,
+             seen_at = excluded.seen_at, role = excluded.role",
+    )
+    .bind(Vec::from_iter(actors.iter().map(|actor| actor.id)))
+    .bind(Vec::from_iter(actors.iter().map(|actor| actor.host.as_str())))
+    .bind(Vec::from_iter(actors.iter().map(|actor| actor.github_id)))
+    .bind(Vec::from_iter(actors.iter().map(|actor| actor.login.as_str())))
+    .bind(Vec::from_iter(actors.iter().map(|actor| actor.is_app)))
+    .bind(Vec::from_iter(actors.iter().map(|actor| actor.seen_at)))
+    .bind(Vec::from_iter(actors.iter().map(|actor| actor.role.map(|role| role.as_str()))))
+    .execute(conn)
+    .await
+    .map(drop)
+}
+
+/// Records logins, in lower case, and gives those that were new.
+pub async fn add_logins(
+    conn: &mut PgConnection,
+    logins: Vec<(ActorId, String)>,
+) -> Result<Vec<String>> {
+    let (ids, logins): (Vec<_>, Vec<_>) = logins.into_iter().unzip();
+    sqlx::query_scalar(
+        "INSERT INTO actor_logins SELECT * FROM unnest($1::bigint[], $2::text[])
+         ON CONFLICT DO NOTHING RETURNING login",
+    )
+    .bind(ids)
+    .bind(logins)
+    .fetch_all(conn)
+    .await
+}
+
+/// Pairs each login-only account among these logins with the account that has its id.
+/// Where two have held the login, its present holder wins.
+pub async fn logins_with_ids(
+    conn: &mut PgConnection,
+    logins: &[String],
+) -> Result<Vec<(ActorId, ActorId)>> {
+    sqlx::query_as(
+        "SELECT DISTINCT ON (bare.id) bare.id, known.id
+         FROM actor_logins a JOIN actors bare ON bare.id = a.actor_id AND bare.id < 0
+         JOIN actor_logins b ON b.login = a.login
+         JOIN actors known ON known.id = b.actor_id AND known.id > 0 AND known.host = bare.host
+         WHERE a.login = ANY($1) ORDER BY bare.id, lower(known.login) = a.login DESC, known.id DESC",
+    )
+    .bind(logins)
+    .fetch_all(conn)
+    .await
+}
+
+pub async fn delete_actors(conn: &mut PgConnection, ids: &[ActorId]) -> Result<()> {
+    sqlx::query("DELETE FROM actors WHERE id = ANY($1)").bind(ids).execute(conn).await.map(drop)
+}
+
+/// The anonymous account for each digest in the `forgotten` table.
+pub async fn forgotten(conn: &mut PgConnection) -> Result<HashMap<i64, ActorId>> {
+    let rows = sqlx::query_as("SELECT digest, alias_id FROM forgotten").fetch_all(conn).await?;
+    Ok(rows.into_iter().collect())
+}
+
+#[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
+pub struct StoredTeam {
+    pub origin: String,
+    pub slug: String,
+    pub seen_at: Time,
+    pub logins: Vec<String>,
+}
+
+pub async fn teams(conn: &mut PgConnection) -> Result<Vec<StoredTeam>> {
+    sqlx::query_as("SELECT * FROM teams").fetch_all(conn).await
+}
+
+pub async fn put_team(conn: &mut PgConnection, team: &StoredTeam) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO teams VALUES ($1, $2, $3, $4)
+         ON CONFLICT (slug, origin) DO UPDATE SET seen_at = $3, logins = $4",
+    )
+    .bind(&team.origin)
+    .bind(&team.slug)
+    .bind(team.seen_at)
+    .bind(&team.logins)
+    .execute(conn)
+    .await
+    .map(drop)
+}
+
+pub async fn delete_team(conn: &mut PgConnection, team: &StoredTeam) -> Result<()> {
+    let query = sqlx::query("DELETE FROM teams WHERE origin = $1 AND slug = $2");
+    query.bind(&team.origin).bind(&team.slug).execute(conn).await.map(drop)
+}

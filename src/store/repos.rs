@@ -1,0 +1,97 @@
+//! Repositories, their names and their milestones.
+
+use sqlx::types::Json;
+use sqlx::{PgConnection, Result};
+
+use crate::model::{Milestone, RepoId, RepoRef, Time};
+
+#[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
+pub struct Repo {
+    pub id: RepoId,
+    pub host: String,
+    pub github_id: Option<i64>,
+    pub name: String,
+    pub seen_at: Time,
+    pub backfilling: bool,
+    /// Every name it has had, in lower case.
+    pub names: Vec<String>,
+}
+
+pub(super) const SELECT_REPOS: &str = "SELECT repos.*, named.names FROM repos JOIN (
+    SELECT repo_id AS id, array_agg(name ORDER BY name) AS names FROM repo_names GROUP BY repo_id
+) named USING (id)";
+
+/// Every repository, whoever may see it. Reports use [`super::read::Reader`] instead.
+pub async fn all(conn: &mut PgConnection) -> Result<Vec<Repo>> {
+    sqlx::query_as(SELECT_REPOS).fetch_all(conn).await
+}
+
+pub async fn insert(conn: &mut PgConnection, repo: &RepoRef, seen_at: Time) -> Result<Repo> {
+    sqlx::query_as(
+        "INSERT INTO repos (host, github_id, name, seen_at) VALUES ($1, $2, $3, $4)
+         RETURNING *, '{}'::text[] AS names",
+    )
+    .bind(&repo.host)
+    .bind(repo.github_id)
+    .bind(&repo.name)
+    .bind(seen_at)
+    .fetch_one(conn)
+    .await
+}
+
+pub async fn update(conn: &mut PgConnection, repo: &Repo) -> Result<()> {
+    sqlx::query(
+        "WITH named AS (INSERT INTO repo_names SELECT $1, unnest($6::text[]) ON CONFLICT DO NOTHING)
+         UPDATE repos SET github_id = $2, name = $3, seen_at = $4, backfilling = $5 WHERE id = $1",
+    )
+    .bind(repo.id)
+    .bind(repo.github_id)
+    .bind(&repo.name)
+    .bind(repo.seen_at)
+    .bind(repo.backfilling)
+    .bind(&repo.names)
+    .execute(conn)
+    .await
+    .map(drop)
+}
+
+/// Removes a repository whose items have been moved elsewhere.
+pub async fn delete_emptied(conn: &mut PgConnection, repo: RepoId) -> Result<()> {
+    sqlx::query(
+        "WITH gone AS (DELETE FROM milestones WHERE repo_id = $1) DELETE FROM repos WHERE id = $1",
+    )
+    .bind(repo)
+    .execute(conn)
+    .await
+    .map(drop)
+}
+
+#[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
+pub struct StoredMilestone {
+    pub repo_id: RepoId,
+    pub seen_at: Time,
+    #[sqlx(json)]
+    pub newest: Milestone,
+    /// Every title it has had, sorted.
+    pub titles: Vec<String>,
+}
+
+pub async fn milestones(conn: &mut PgConnection, repos: &[RepoId]) -> Result<Vec<StoredMilestone>> {
+    let query = sqlx::query_as("SELECT * FROM milestones WHERE repo_id = ANY($1)");
+    query.bind(repos).fetch_all(conn).await
+}
+
+pub async fn put_milestone(conn: &mut PgConnection, milestone: &StoredMilestone) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO milestones VALUES ($1, $2, $3, $4, $5) ON CONFLICT (repo_id, number)
+         DO UPDATE SET seen_at = $3, newest = $4, titles = $5",
+    )
+    .bind(milestone.repo_id)
+    .bind(milestone.newest.number)
+    .bind(milestone.seen_at)
+    .bind(Json(&milestone.newest))
+    .bind(&milestone.titles)
+    .execute(conn)
+    .await
+    .map(drop)
+}

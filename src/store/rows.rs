@@ -1,0 +1,283 @@
+//! Facts and events as lines of text. One line suits both `COPY` and a row literal.
+
+use std::io::Write;
+
+use chrono::{Datelike, Timelike};
+
+use crate::model::{ActorId, Asked, Facts, Item, ItemKey, ItemKind, Span, Time, Tone};
+
+pub(super) const COPY_FORMAT: &str = r"(FORMAT csv, ESCAPE '\')";
+
+/// The rows of one table, with cells in the order of its columns.
+#[derive(Debug, Default)]
+pub struct Rows {
+    text: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Rows {
+    fn start(&mut self, (repo, number): ItemKey) -> &mut Self {
+        self.cell(repo.0).cell(number)
+    }
+
+    fn cell(&mut self, value: impl Cell) -> &mut Self {
+        value.write(&mut self.text);
+        self.text.push(b',');
+        self
+    }
+
+    fn span(&mut self, span: Option<Span>) -> &mut Self {
+        self.cell(span.map(|s| seconds(s.calendar))).cell(span.map(|s| seconds(s.business)))
+    }
+
+    fn end(&mut self) {
+        self.text.pop();
+        self.ends.push(self.text.len());
+        self.text.push(b'\n');
+    }
+
+    pub(super) fn as_bytes(&self) -> &[u8] {
+        &self.text
+    }
+
+    pub(super) fn literals(&self) -> Vec<String> {
+        let starts = [0].into_iter().chain(self.ends.iter().map(|end| end + 1));
+        let rows = starts.zip(&self.ends).map(|(start, end)| &self.text[start..*end]);
+        rows.map(|row| format!("({})", String::from_utf8_lossy(row))).collect()
+    }
+}
+
+/// Rows for `items` and `events`.
+#[derive(Debug, Default)]
+pub struct ItemRows {
+    pub(super) items: Rows,
+    pub(super) events: Rows,
+}
+
+impl ItemRows {
+    pub fn add(&mut self, key: ItemKey, item: &Item) -> serde_json::Result<()> {
+        let header = item.header.as_ref().map(serde_json::to_string).transpose()?;
+        self.items
+            .start(key)
+            .cell(item.kind.as_str())
+            .cell(header.as_deref())
+            .cell(serde_json::to_string(&item.coverage)?.as_str())
+            .cell(item.patterns)
+            .cell(item.header.as_ref().map(|header| header.opened.midpoint()))
+            .cell(item.changed_at())
+            .end();
+        for (position, event) in (0_i32..).zip(&item.events) {
+            self.events
+                .start(key)
+                .cell(event.at.earliest)
+                .cell(seconds(event.at.width()))
+                .cell(position)
+                .cell(event.actor)
+                .cell(event.id)
+                .cell(event.review_id)
+                .cell(event.person)
+                .cell(event.milestone)
+                .cell(i32::from(event.tie))
+                .cell(event.kind.as_str())
+                .cell(event.verdict.map(|verdict| verdict.as_str()))
+                .cell((event.tone != Tone::Plain).then(|| event.tone.as_str()))
+                .cell(event.subject.as_deref())
+                .end();
+        }
+        Ok(())
+    }
+}
+
+/// Rows for the tables of facts.
+#[derive(Debug, Default)]
+pub struct FactRows {
+    pub(super) pulls: Rows,
+    pub(super) reviews: Rows,
+    pub(super) comments: Rows,
+    pub(super) requests: Rows,
+    pub(super) stays: Rows,
+}
+
+impl FactRows {
+    pub(super) fn tables(&self) -> [(&'static str, &Rows); 5] {
+        [
+            ("pull_facts", &self.pulls),
+            ("review_facts", &self.reviews),
+            ("comment_facts", &self.comments),
+            ("request_facts", &self.requests),
+            ("milestone_facts", &self.stays),
+        ]
+    }
+
+    pub fn add(&mut self, key: ItemKey, kind: ItemKind, facts: &Facts) {
+        for stay in &facts.stays {
+            self.stays
+                .start(key)
+                .cell(stay.joined_at)
+                .cell(stay.left_at)
+                .cell(stay.milestone)
+                .cell(kind == ItemKind::Pull)
+                .cell(stay.title.as_deref())
+                .cell(List(stay.toggles.iter().copied()))
+                .end();
+        }
+        let Some(pull) = &facts.pull else { return };
+        let time = pull.review_time.as_ref();
+        let waits = time.map(|time| time.re_reviews.iter());
+        self.pulls
+            .start(key)
+            .cell(pull.author)
+            .cell(pull.opened_at)
+            .cell(pull.ended_at)
+            .cell(pull.standing.map(|standing| standing.since))
+            .cell(seconds(pull.slack))
+            .cell(pull.lines)
+            .cell(time.map(|time| time.rounds))
+            .span(pull.lifetime)
+            .span(pull.draft)
+            .span(pull.closed)
+            .span(time.map(|time| time.awaiting_review))
+            .span(time.map(|time| time.approved))
+            .span(pull.first_review)
+            .span(pull.first_response)
+            .span(time.map(|time| time.on_reviewers))
+            .span(time.map(|time| time.on_author))
+            .cell(pull.author_is_bot)
+            .cell(pull.reviewed)
+            .cell(pull.responded)
+            .cell(pull.bot_reviewed)
+            .cell(pull.drafts_known)
+            .cell(pull.requests_known)
+            .cell(pull.state.as_str())
+            .cell(pull.standing.map(|standing| standing.stage.as_str()))
+            .cell(pull.standing.map(|standing| standing.waiting_on.as_str()))
+            .cell(pull.base.as_deref())
+            .cell(List(pull.labels.iter().map(String::as_str)))
+            .cell(waits.clone().map(|waits| List(waits.map(|wait| seconds(wait.calendar)))))
+            .cell(waits.map(|waits| List(waits.map(|wait| seconds(wait.business)))))
+            .end();
+        for review in &facts.reviews {
+            self.reviews
+                .start(key)
+                .cell(pull.author)
+                .cell(review.actor)
+                .cell(review.at)
+                .cell(review.previous_at)
+                .cell(pull.lines)
+                .cell(pull.author_is_bot)
+                .cell(review.is_bot)
+                .end();
+        }
+        for comment in &facts.comments {
+            self.comments
+                .start(key)
+                .cell(pull.author)
+                .cell(comment.actor)
+                .cell(comment.at)
+                .cell(pull.author_is_bot)
+                .cell(comment.is_bot)
+                .cell(comment.is_instant)
+                .end();
+        }
+        for request in &facts.requests {
+            let (person, team) = match &request.asked {
+                Asked::Person(person) => (Some(*person), None),
+                Asked::Team(team) => (None, Some(team.as_str())),
+            };
+            self.requests
+                .start(key)
+                .cell(pull.author)
+                .cell(person)
+                .cell(request.at)
+                .span(request.response)
+                .cell(pull.author_is_bot)
+                .cell(request.outcome.as_str())
+                .cell(team)
+                .end();
+        }
+    }
+}
+
+/// The columns hold 68 years.
+fn seconds(duration: i64) -> i32 {
+    i32::try_from(duration).unwrap_or(i32::MAX)
+}
+
+trait Cell {
+    fn write(self, out: &mut Vec<u8>);
+}
+
+impl<T: Cell> Cell for Option<T> {
+    fn write(self, out: &mut Vec<u8>) {
+        if let Some(value) = self {
+            value.write(out);
+        }
+    }
+}
+
+impl Cell for i64 {
+    fn write(self, out: &mut Vec<u8>) {
+        out.extend_from_slice(itoa::Buffer::new().format(self).as_bytes());
+    }
+}
+
+impl Cell for i32 {
+    fn write(self, out: &mut Vec<u8>) {
+        i64::from(self).write(out);
+    }
+}
+
+impl Cell for ActorId {
+    fn write(self, out: &mut Vec<u8>) {
+        self.0.write(out);
+    }
+}
+
+impl Cell for bool {
+    fn write(self, out: &mut Vec<u8>) {
+        out.push(if self { b't' } else { b'f' });
+    }
+}
+
+impl Cell for Time {
+    fn write(self, out: &mut Vec<u8>) {
+        let t = self.naive_utc();
+        let (date, time) = ((t.year(), t.month(), t.day()), (t.hour(), t.minute(), t.second()));
+        // Writing to a vector cannot fail.
+        let _ = write!(
+            out,
+            "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}+00",
+            date.0, date.1, date.2, time.0, time.1, time.2
+        );
+    }
+}
+
+impl Cell for &str {
+    fn write(self, out: &mut Vec<u8>) {
+        out.push(b'"');
+        for byte in self.bytes() {
+            match byte {
+                0 => {}
+                b'"' | b'\\' => out.extend([b'\\', byte]),
+                _ => out.push(byte),
+            }
+        }
+        out.push(b'"');
+    }
+}
+
+struct List<I>(I);
+
+impl<I: Iterator<Item: Cell>> Cell for List<I> {
+    fn write(self, out: &mut Vec<u8>) {
+        let mut literal = vec![b'{'];
+        for (index, element) in self.0.enumerate() {
+            if index > 0 {
+                literal.push(b',');
+            }
+            element.write(&mut literal);
+        }
+        literal.push(b'}');
+        String::from_utf8_lossy(&literal).as_ref().write(out);
+    }
+}
