@@ -1,1 +1,13 @@
-//! GitHub's GraphQL shapes.
+//! Decoders for GitHub's GraphQL replies and for `gh pr list --json`, which prints the same
+//! nodes with their connections flattened.
+
+mod connection;
+mod events;
+mod fields;
+mod item;
+mod saved;
+
+pub use connection::Connection;
+pub use fields::{account, int, time};
+pub use item::{Origin, item, milestone};
+pub use saved::{Decoded, GH_FIELDS, decode, recognises, repository};

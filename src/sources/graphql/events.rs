@@ -1,0 +1,247 @@
+//! An item's connections to events, with how much of its history they cover.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use chrono::TimeDelta;
+use serde_json::Value;
+
+use super::connection::Connection;
+use super::fields::{account, author, database_id, has, text, time};
+use crate::model::{Account, ApprovalPatterns, Event, EventKind, Moment, Time, Tone, Verdict};
+
+/// How far a list accounts for every event of some sort.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    #[default]
+    Nothing,
+    Until(Time),
+    All,
+}
+
+impl Reach {
+    pub fn through(self, end: Time) -> Option<Time> {
+        match self {
+            Self::Nothing => None,
+            Self::Until(at) => Some(at),
+            Self::All => Some(end),
+        }
+    }
+
+    /// For a list that breaks off after an event at `last`: others may share that second.
+    fn before(last: Option<Time>) -> Self {
+        last.map_or(Self::Nothing, |at| Self::Until(at - TimeDelta::seconds(1)))
+    }
+}
+
+#[derive(Default)]
+pub struct History {
+    pub events: Vec<Event<Account>>,
+    pub reviews: Reach,
+    pub comments: Reach,
+    pub requests: Reach,
+    pub states: Reach,
+    pub read_bodies: bool,
+}
+
+pub fn history(item: &Value, patterns: &ApprovalPatterns) -> Result<History> {
+    let mut reader = Reader { patterns, history: History::default(), seen: HashSet::new() };
+    let list = |key: &str| Connection::of(&item[key]);
+    if let Some(reviews) = list("reviews") {
+        reader.history.reviews = reader.written(&reviews, EventKind::Reviewed)?;
+        for review in reviews.nodes.iter().filter(|review| review["state"] != "PENDING") {
+            reader.line_comments(review, database_id(review))?;
+        }
+    }
+    if let Some(comments) = list("comments") {
+        reader.history.comments = reader.written(&comments, EventKind::Commented)?;
+    }
+    if let Some(timeline) = list("timelineItems") {
+        reader.timeline(&timeline)?;
+    }
+    for thread in list("reviewThreads").iter().flat_map(|threads| &threads.nodes) {
+        reader.line_comments(thread, None)?;
+    }
+    for commit in list("commits").iter().flat_map(|commits| &commits.nodes) {
+        reader.add(EventKind::Committed, commit)?;
+    }
+    reader.history.events.sort_by_key(|event| event.at.earliest);
+    Ok(reader.history)
+}
+
+struct Reader<'a> {
+    patterns: &'a ApprovalPatterns,
+    history: History,
+    /// What was already read from another connection of the same item.
+    seen: HashSet<(EventKind, String)>,
+}
+
+impl Reader<'_> {
+    fn written(&mut self, list: &Connection, kind: EventKind) -> Result<Reach> {
+        let mut reach = if list.starts_at_first { Reach::All } else { Reach::Nothing };
+        let mut last = None;
+        for node in list.nodes.iter().filter(|node| node["state"] != "PENDING") {
+            match self.add(kind, node)? {
+                Some(at) => last = Some(at),
+                None => reach = reach.min(Reach::before(last)),
+            }
+        }
+        Ok(if list.reaches_last { reach } else { reach.min(Reach::before(last)) })
+    }
+
+    fn timeline(&mut self, list: &Connection) -> Result<()> {
+        use EventKind::*;
+        let start = if list.starts_at_first { Reach::All } else { Reach::Nothing };
+        let (mut comments, mut requests, mut states) = (start, start, start);
+        let mut last = None;
+        for node in &list.nodes {
+            let name = node["__typename"].as_str();
+            let kind = name.and_then(kind_of);
+            let at = kind.map(|kind| self.add(kind, node)).transpose()?.flatten();
+            let gap = Reach::before(last);
+            match (name, kind, at) {
+                (None, ..) => {
+                    for reach in [&mut comments, &mut requests, &mut states] {
+                        *reach = gap.min(*reach);
+                    }
+                }
+                // Neither is placed in the timeline by the time that it is given here.
+                (_, None | Some(Committed | Reviewed), _) => {}
+                (_, _, Some(at)) => last = Some(at),
+                (_, Some(Commented), _) => comments = comments.min(gap),
+                (_, Some(ReviewRequested | ReviewRequestRemoved), _) => {
+                    requests = requests.min(gap);
+                }
+                (_, Some(ReadyForReview | ConvertedToDraft | Closed | Reopened), _)
+                | (_, Some(Labeled | Unlabeled | Milestoned | Demilestoned), _) => {
+                    states = states.min(gap);
+                }
+                _ => {}
+            }
+        }
+        let end = if list.reaches_last { Reach::All } else { Reach::before(last) };
+        self.history.comments = self.history.comments.max(comments.min(end));
+        self.history.requests = requests.min(end);
+        self.history.states = states.min(end);
+        Ok(())
+    }
+
+    /// A comment that does not say which review it belongs to is left out: it would be taken
+    /// for a review of its own.
+    fn line_comments(&mut self, parent: &Value, review_id: Option<i64>) -> Result<()> {
+        for node in Connection::of(&parent["comments"]).iter().flat_map(|list| &list.nodes) {
+            let review = node.get("pullRequestReview");
+            let review_id = review.and_then(database_id).or(review_id);
+            let is_placed = review_id.is_some() || review.is_some_and(Value::is_null);
+            if is_placed
+                && node["state"] != "PENDING"
+                && let Some(event) = self.event(EventKind::LineCommented, node)?
+            {
+                self.keep(Event { review_id, ..event }, node);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the event's time, or `None` if the node holds too little to be one.
+    fn add(&mut self, kind: EventKind, node: &Value) -> Result<Option<Time>> {
+        let Some(event) = self.event(kind, node)? else { return Ok(None) };
+        let at = event.at.earliest;
+        self.keep(event, node);
+        Ok(Some(at))
+    }
+
+    fn keep(&mut self, event: Event<Account>, node: &Value) {
+        let node_id = node["id"].as_str().filter(|id| !id.is_empty()).map(str::to_owned);
+        let key = match event.kind {
+            EventKind::Committed => event.subject.clone(),
+            kind if kind.is_written() => event
+                .id
+                .map(|id| id.to_string())
+                .or(node_id)
+                .or_else(|| Some(format!("{:?} {:?} {}", event.actor, event.at, node["body"]))),
+            _ => node_id,
+        };
+        if key.is_none_or(|key| self.seen.insert((event.kind, key))) {
+            self.history.events.push(event);
+        }
+    }
+
+    fn event(&mut self, kind: EventKind, node: &Value) -> Result<Option<Event<Account>>> {
+        use EventKind::*;
+        let (node, time_key) = match kind {
+            Committed => (node.get("commit").unwrap_or(node), "committedDate"),
+            Reviewed => (node, "submittedAt"),
+            _ => (node, "createdAt"),
+        };
+        let Some(at) = time(node, time_key)? else { return Ok(None) };
+        let mut event = Event::new(kind, Moment::exact(at), account(&node["actor"]));
+        match kind {
+            Commented | LineCommented | Reviewed => {
+                event.actor = author(node);
+                event.id = database_id(node);
+                if kind == Reviewed {
+                    event.verdict = verdict(&node["state"]);
+                }
+                if let Some(body) = node["body"].as_str().filter(|_| kind != LineCommented) {
+                    event.tone = Tone::of(body, self.patterns);
+                    self.history.read_bodies = true;
+                }
+            }
+            ReviewRequested | ReviewRequestRemoved => {
+                event.person = account(&node["requestedReviewer"]);
+                event.subject = text(&node["requestedReviewer"]["slug"]);
+            }
+            ReviewDismissed => {
+                event.review_id = database_id(&node["review"]);
+                event.verdict = verdict(&node["previousReviewState"]);
+            }
+            Committed => event.subject = text(&node["oid"]),
+            Labeled | Unlabeled => event.subject = text(&node["label"]["name"]),
+            Milestoned | Demilestoned => event.subject = text(&node["milestoneTitle"]),
+            Assigned => event.person = account(&node["assignee"]),
+            _ => {}
+        }
+        let is_usable = match kind {
+            Commented | LineCommented | Reviewed => event.actor.is_some(),
+            ReviewRequested | ReviewRequestRemoved => has(node, "requestedReviewer"),
+            Committed | Labeled | Unlabeled | Milestoned | Demilestoned => event.subject.is_some(),
+            _ => true,
+        };
+        Ok(is_usable.then_some(event))
+    }
+}
+
+fn verdict(state: &Value) -> Option<Verdict> {
+    state.as_str()?.to_ascii_lowercase().parse().ok()
+}
+
+fn kind_of(type_name: &str) -> Option<EventKind> {
+    use EventKind::*;
+    Some(match type_name {
+        "PullRequestCommit" => Committed,
+        "HeadRefForcePushedEvent" => ForcePushed,
+        "ReadyForReviewEvent" => ReadyForReview,
+        "ConvertToDraftEvent" => ConvertedToDraft,
+        "ReviewRequestedEvent" => ReviewRequested,
+        "ReviewRequestRemovedEvent" => ReviewRequestRemoved,
+        "IssueComment" => Commented,
+        "PullRequestReview" => Reviewed,
+        "ReviewDismissedEvent" => ReviewDismissed,
+        "LabeledEvent" => Labeled,
+        "UnlabeledEvent" => Unlabeled,
+        "MilestonedEvent" => Milestoned,
+        "DemilestonedEvent" => Demilestoned,
+        "AssignedEvent" => Assigned,
+        "AutoMergeEnabledEvent" | "AutoSquashEnabledEvent" | "AutoRebaseEnabledEvent" => {
+            AutoMergeEnabled
+        }
+        "AutoMergeDisabledEvent" => AutoMergeDisabled,
+        "AddedToMergeQueueEvent" => AddedToMergeQueue,
+        "RemovedFromMergeQueueEvent" => RemovedFromMergeQueue,
+        "MergedEvent" => Merged,
+        "ClosedEvent" => Closed,
+        "ReopenedEvent" => Reopened,
+        _ => return None,
+    })
+}
