@@ -1,1 +1,112 @@
-//! Loads files in batches.
+//! Loads files: one thread reads and decodes while the previous batch is written.
+
+mod gaps;
+mod summary;
+
+use std::fs::File;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tokio::sync::mpsc;
+
+pub use summary::Summary;
+
+use crate::ingest;
+use crate::model::Record;
+use crate::sources::files::{self, Context, Fault, Found, Inputs, Refusal};
+use crate::store::db::Db;
+
+/// The size of one transaction, by [`files::weight`].
+const BATCH_WEIGHT: usize = 12_000;
+/// Tables that grow without fresh statistics get slow plans.
+const ITEMS_BEFORE_STATISTICS: u64 = 1_000;
+
+/// Loads files, folders and archives. A file that cannot be read is listed in the summary and
+/// the others still load; an error means that the database failed.
+pub async fn import(db: &Db, paths: &[PathBuf], repo: Option<&str>) -> Result<Summary> {
+    let parse = |text| {
+        files::parse_repo(text).with_context(|| format!("--repo must be OWNER/REPO, not `{text}`"))
+    };
+    let context = Context {
+        repo: repo.map(parse).transpose()?,
+        patterns: ingest::settings(db).await?.approval_patterns(),
+    };
+    let bar = progress_bar()?;
+    let (sender, mut receiver) = mpsc::channel(1);
+    let (inputs, reader_bar) = (Inputs(paths.to_vec()), bar.downgrade());
+    // Not a task: a runtime waits for those, and this one may be stuck on a pipe.
+    let reader = std::thread::spawn(move || {
+        let size = inputs.size();
+        reader_bar.upgrade().inspect(|bar| bar.set_length(size));
+        let progress = |bytes| drop(reader_bar.upgrade().inspect(|bar| bar.inc(bytes)));
+        read_in_batches(&inputs, &context, &progress, &sender);
+    });
+
+    let mut summary = Summary::default();
+    let mut analysed_at = 0;
+    while let Some(found) = receiver.recv().await {
+        match found {
+            Found::Records(batch) => {
+                summary.gaps.see(&batch);
+                summary.tally += ingest::write(db, batch).await?;
+            }
+            Found::Refused(refusal) => summary.refused.push(refusal),
+            Found::Note(note) => summary.note(note),
+            Found::Export { name, text } => restore(db, name, text, &mut summary).await?,
+        }
+        bar.set_message(format!("{} pull requests", summary.pulls()));
+        if summary.tally.new >= ITEMS_BEFORE_STATISTICS.max(analysed_at * 4) {
+            analysed_at = summary.tally.new;
+            ingest::refresh_statistics(db).await?;
+        }
+    }
+    anyhow::ensure!(reader.join().is_ok(), "reading stopped early; what was loaded is kept");
+    if summary.tally.new > analysed_at + analysed_at / 2 {
+        ingest::refresh_statistics(db).await?;
+    }
+    Ok(summary)
+}
+
+/// Hidden unless standard error is a terminal.
+fn progress_bar() -> Result<ProgressBar> {
+    let template = "Importing {wide_bar} {percent:>3}%  {msg}, {eta} left";
+    let style = ProgressStyle::with_template(template)?;
+    let bar = ProgressBar::no_length().with_style(style).with_message("0 pull requests");
+    Ok(bar.with_finish(ProgressFinish::AndClear))
+}
+
+fn read_in_batches(
+    inputs: &Inputs,
+    context: &Context,
+    progress: &dyn Fn(u64),
+    sender: &mpsc::Sender<Found>,
+) {
+    let send = |found| match sender.blocking_send(found) {
+        Ok(()) => ControlFlow::Continue(()),
+        Err(_) => ControlFlow::Break(()),
+    };
+    let (mut batch, mut weight): (Vec<Record>, usize) = (Vec::new(), 0);
+    inputs.read(context, progress, &mut |found| {
+        let Found::Records(records) = found else { return send(found) };
+        for record in records {
+            weight += files::weight(&record);
+            batch.push(record);
+            if weight >= BATCH_WEIGHT {
+                weight = 0;
+                send(Found::Records(std::mem::take(&mut batch)))?;
+            }
+        }
+        ControlFlow::Continue(())
+    });
+    if !batch.is_empty() {
+        let _ = send(Found::Records(batch));
+    }
+}
+
+async fn restore(_db: &Db, file: String, _text: File, summary: &mut Summary) -> Result<()> {
+    let fault = Fault { cause: "exports cannot be restored yet".to_owned(), position: None };
+    summary.refused.push(Refusal { file, fault });
+    Ok(())
+}

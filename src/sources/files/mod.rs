@@ -1,1 +1,56 @@
 //! Files, folders and archives, recognised by content.
+//!
+//! `walk` finds files, `unpack` opens archives, `format` tells what each file is, and one decoder
+//! for each format turns it into records, which `output` holds until the file proves sound.
+
+mod address;
+mod fault;
+mod format;
+mod json;
+pub mod limits;
+mod output;
+pub mod rest;
+mod scalars;
+mod unpack;
+mod walk;
+
+use std::{fs::File, io::Read, ops::ControlFlow};
+
+pub use address::parse_repo;
+pub use fault::{Fault, Position, Refusal, printable};
+pub use output::weight;
+pub use scalars::{Stamp, Text};
+pub use walk::Inputs;
+
+use crate::model::{ApprovalPatterns, Record, RepoRef};
+
+/// What decoders need besides the bytes.
+#[derive(Debug, Clone, Default)]
+pub struct Context {
+    /// The repository for files that do not name theirs.
+    pub repo: Option<RepoRef>,
+    pub patterns: ApprovalPatterns,
+}
+
+/// One result of reading.
+#[derive(Debug)]
+pub enum Found {
+    /// Each pull request in it is as whole as its file has it.
+    Records(Vec<Record>),
+    Refused(Refusal),
+    /// Something that a file lacks, or that was passed over.
+    Note(String),
+    /// One of Turnaround's own exports, unpacked into a temporary file.
+    Export {
+        name: String,
+        text: File,
+    },
+}
+
+/// Takes each result as it is found, and says whether to go on.
+pub type Sink<'a> = dyn FnMut(Found) -> ControlFlow<()> + 'a;
+
+/// Reads one file or archive that goes by `name`.
+pub fn read(name: &str, input: impl Read, context: &Context, sink: &mut Sink<'_>) {
+    unpack::read(name, input, walk::Origin::Named, &mut output::Output::new(context, sink));
+}

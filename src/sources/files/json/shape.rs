@@ -1,0 +1,86 @@
+//! Tells what a JSON object is from the keys that it has.
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+
+use crate::sources::files::Text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    Export,
+    Backup,
+    BackupState,
+    GraphqlReply,
+    Webhook,
+    Event,
+    Pull,
+    Milestone,
+    Issue,
+    Review,
+    LineComment,
+    Comment,
+    SearchResults,
+    Repository,
+    ErrorReply,
+    CliPull,
+    Foreign,
+}
+
+/// The first row whose keys are all there decides.
+const SIGNS: &[(Shape, &[&str])] = &[
+    (Shape::Export, &["turnaround_export"]),
+    (Shape::Webhook, &["action", "sender"]),
+    (Shape::Event, &["event", "created_at"]),
+    (Shape::Event, &["event", "submitted_at"]),
+    (Shape::Event, &["event", "sha"]),
+    (Shape::Event, &["event", "node_id"]),
+    (Shape::Event, &["event", "pull_request_url"]),
+    (Shape::Backup, &["pull", "type"]),
+    (Shape::Backup, &["pull", "events"]),
+    (Shape::Backup, &["issue", "type"]),
+    (Shape::Backup, &["issue", "events"]),
+    (Shape::Backup, &["team", "generated"]),
+    (Shape::BackupState, &["last_backup"]),
+    (Shape::ErrorReply, &["message", "documentation_url"]),
+    (Shape::GraphqlReply, &["data"]),
+    (Shape::GraphqlReply, &["errors"]),
+    (Shape::Pull, &["number", "base"]),
+    (Shape::Pull, &["number", "merged_at"]),
+    (Shape::Milestone, &["number", "closed_issues"]),
+    (Shape::Issue, &["number", "created_at"]),
+    (Shape::Review, &["id", "state", "submitted_at"]),
+    (Shape::Review, &["id", "state", "pull_request_url"]),
+    (Shape::LineComment, &["id", "pull_request_url"]),
+    (Shape::LineComment, &["id", "diff_hunk"]),
+    (Shape::Comment, &["id", "issue_url"]),
+    (Shape::SearchResults, &["total_count", "items"]),
+    (Shape::Repository, &["full_name", "html_url"]),
+    (Shape::CliPull, &["number"]),
+    (Shape::CliPull, &["createdAt", "title"]),
+];
+
+impl<'de> Deserialize<'de> for Shape {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct KeyVisitor;
+        impl<'de> Visitor<'de> for KeyVisitor {
+            type Value = Shape;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Shape, A::Error> {
+                let mut found: Vec<&str> = Vec::new();
+                while let Some((key, IgnoredAny)) = map.next_entry::<Text<'_>, _>()? {
+                    let mut signs = SIGNS.iter().flat_map(|(_, keys)| keys.iter().copied());
+                    let sign = signs.find(|sign| **sign == *key);
+                    found.extend(sign.filter(|sign| !found.contains(sign)));
+                }
+                let fits = |keys: &[&str]| keys.iter().all(|key| found.contains(key));
+                Ok(SIGNS.iter().find(|(_, keys)| fits(keys)).map_or(Shape::Foreign, |row| row.0))
+            }
+        }
+        deserializer.deserialize_map(KeyVisitor)
+    }
+}

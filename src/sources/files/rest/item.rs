@@ -1,0 +1,232 @@
+//! Pull requests and issues.
+
+use serde::Deserialize;
+
+use super::{
+    address,
+    parts::{Label, Milestone, Repository, User, writer},
+    repo_or_fallback,
+};
+use crate::{
+    model::{
+        Account, ApprovalPatterns, Body, Coverage, Event, EventKind, Header, Item, ItemKind,
+        Record, RepoRef, Seen, Size, Time,
+    },
+    sources::files::{
+        Context, Stamp, Text,
+        address::Address,
+        output::Output,
+        scalars::{List, Whole},
+    },
+};
+
+/// A pull request, in full or as a list has it.
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a", transparent)]
+pub struct Pull<'a>(pub(super) Fields<'a>);
+
+/// An issue, or a pull request as the lists of issues have it.
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a", transparent)]
+pub struct Issue<'a>(pub(super) Fields<'a>);
+
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a", expecting = "a pull request or an issue")]
+pub(super) struct Fields<'a> {
+    pub number: Whole<i32>,
+    title: Text<'a>,
+    html_url: Option<Text<'a>>,
+    url: Option<Text<'a>>,
+    user: Option<User<'a>>,
+    state: Option<Text<'a>>,
+    pub created_at: Stamp,
+    updated_at: Option<Stamp>,
+    closed_at: Option<Stamp>,
+    merged_at: Option<Stamp>,
+    merged_by: Option<User<'a>>,
+    draft: Option<bool>,
+    base: Option<Base<'a>>,
+    labels: Option<List<Label<'a>>>,
+    milestone: Option<Milestone<'a>>,
+    additions: Option<Whole<i32>>,
+    deletions: Option<Whole<i32>>,
+    /// How many there are in the conversation.
+    comments: Option<Whole<i32>>,
+    pull_request: Option<PullMark>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a", expecting = "a branch")]
+struct Base<'a> {
+    #[serde(rename = "ref")]
+    name: Option<Text<'a>>,
+    repo: Option<Repository<'a>>,
+}
+
+/// Marks an issue as a pull request.
+#[derive(Debug, Deserialize)]
+struct PullMark {
+    merged_at: Option<Stamp>,
+}
+
+/// How much of the timeline comes with an item.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Timeline {
+    Whole,
+    Part,
+}
+
+impl Pull<'_> {
+    /// The pull request with some of its events, and its milestone.
+    pub fn records(
+        &self,
+        repo: &RepoRef,
+        events: Vec<Event<Account>>,
+        patterns: &ApprovalPatterns,
+    ) -> Vec<Record> {
+        self.0.records(ItemKind::Pull, repo, events, Timeline::Part, patterns)
+    }
+
+    pub(in crate::sources::files) fn repo(&self, context: &Context) -> Result<RepoRef, String> {
+        self.0.repo(context)
+    }
+}
+
+impl Issue<'_> {
+    /// The issue with some of its events, and its milestone.
+    pub fn records(
+        &self,
+        repo: &RepoRef,
+        events: Vec<Event<Account>>,
+        patterns: &ApprovalPatterns,
+    ) -> Vec<Record> {
+        self.0.records(self.kind(), repo, events, Timeline::Part, patterns)
+    }
+
+    pub fn kind(&self) -> ItemKind {
+        if self.0.pull_request.is_some() { ItemKind::Pull } else { ItemKind::Issue }
+    }
+
+    pub(in crate::sources::files) fn listed(
+        &self,
+        output: &mut Output<'_>,
+    ) -> Result<Vec<Record>, String> {
+        if self.0.has_foreign_milestone() {
+            output.note("milestones that belong to another repository were left out".to_owned());
+        }
+        Ok(self.records(&self.0.repo(output.context)?, Vec::new(), &output.context.patterns))
+    }
+}
+
+/// A page of `search/issues`.
+#[derive(Deserialize)]
+#[serde(bound = "'de: 'a")]
+pub(in crate::sources::files) struct SearchResults<'a> {
+    items: List<Issue<'a>>,
+}
+
+impl SearchResults<'_> {
+    pub fn records(&self, output: &mut Output<'_>) -> Result<Vec<Record>, String> {
+        let found = self.items.0.iter().map(|issue| issue.listed(output));
+        Ok(found.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+}
+
+impl Fields<'_> {
+    fn address(&self) -> Option<Address<'_>> {
+        address(&[&self.html_url, &self.url])
+    }
+
+    pub fn repo(&self, context: &Context) -> Result<RepoRef, String> {
+        let base = self.base.as_ref().and_then(|base| base.repo.as_ref());
+        let by_url = self.address().map(|address| address.repo());
+        let repo = repo_or_fallback(by_url.or_else(|| base?.to_ref()), context)?;
+        Ok(RepoRef { github_id: base.and_then(|repo| repo.id).map(|id| id.0), ..repo })
+    }
+
+    /// Its number would mean some other milestone here.
+    fn has_foreign_milestone(&self) -> bool {
+        let theirs = self.milestone.as_ref().and_then(Milestone::address);
+        theirs.is_some_and(|theirs| self.address().is_some_and(|ours| !ours.is_same_repo(&theirs)))
+    }
+
+    pub fn records(
+        &self,
+        kind: ItemKind,
+        repo: &RepoRef,
+        mut events: Vec<Event<Account>>,
+        timeline: Timeline,
+        patterns: &ApprovalPatterns,
+    ) -> Vec<Record> {
+        let header = self.header(kind);
+        // A commit's date is whatever its author's clock said.
+        let timed = events.iter().filter(|event| event.kind != EventKind::Committed);
+        let seen_at = timed.map(|event| event.at.latest).fold(header.updated_at(), Time::max);
+        if kind == ItemKind::Issue {
+            events.retain(|event| concerns_issues(event.kind));
+        }
+        let has_no_comments = self.comments == Some(Whole(0));
+        let coverage = match timeline {
+            Timeline::Whole => Coverage::whole(seen_at),
+            Timeline::Part => Coverage {
+                comments: has_no_comments.then(|| header.updated_at()),
+                ..Coverage::default()
+            },
+        };
+        let read_bodies = timeline == Timeline::Whole || events.iter().any(|e| e.kind.is_written());
+        let item = Item {
+            header: Some(header),
+            events,
+            coverage,
+            patterns: (kind == ItemKind::Pull && read_bodies).then(|| patterns.fingerprint()),
+            ..Item::new(kind, self.number.0)
+        };
+        let item = Record { repo: repo.clone(), seen_at, body: Body::Item(Box::new(item)) };
+        let milestone = self.milestone.as_ref().filter(|_| !self.has_foreign_milestone());
+        let milestone = milestone.map(|milestone| milestone.record(repo));
+        let milestone = milestone.map(|copy| Record { seen_at: copy.seen_at.max(seen_at), ..copy });
+        milestone.into_iter().chain([item]).collect()
+    }
+
+    fn header(&self, kind: ItemKind) -> Header<Account> {
+        let merged = self.merged_at.or(self.pull_request.as_ref().and_then(|mark| mark.merged_at));
+        let times = [self.updated_at, self.closed_at, merged].into_iter().flatten();
+        let updated = times.map(|stamp| stamp.0).fold(self.created_at.0, Time::max);
+        let is = |state: &str| self.state.as_deref().is_some_and(|s| s.eq_ignore_ascii_case(state));
+        let closed = match self.closed_at.or(merged) {
+            _ if is("open") && merged.is_none() => None,
+            None if is("closed") => Some(Stamp(updated)),
+            closed => closed,
+        };
+        let author = writer(self.user.as_ref());
+        let mut header = Header::new(author, self.created_at.moment(), &self.title, updated);
+        header.closed.value = closed.map(Stamp::moment);
+        header.labels = self.labels.as_ref().map(|labels| {
+            let mut names: Vec<_> = labels.0.iter().map(|label| label.name.to_string()).collect();
+            names.sort_unstable();
+            Seen::new(updated, names)
+        });
+        // Backups leave out a field that is null, so an absent milestone is none.
+        if !self.has_foreign_milestone() {
+            let number = self.milestone.as_ref().map(|milestone| milestone.number.0);
+            header.milestone = Some(Seen::new(updated, number));
+        }
+        if kind == ItemKind::Pull {
+            let base = self.base.as_ref().and_then(|base| base.name.as_deref());
+            header.merged = merged.map(Stamp::moment);
+            header.merged_by = self.merged_by.as_ref().map(User::account);
+            header.draft = self.draft.map(|draft| Seen::new(updated, draft));
+            header.base = base.map(|name| Seen::new(updated, name.to_owned()));
+            header.size = self.additions.zip(self.deletions).map(|(added, deleted)| {
+                Seen::new(updated, Size { additions: added.0, deletions: deleted.0 })
+            });
+        }
+        header
+    }
+}
+
+/// An issue is kept only for the progress of its milestone.
+pub(super) fn concerns_issues(kind: EventKind) -> bool {
+    use EventKind::{Closed, Demilestoned, Milestoned, Reopened};
+    matches!(kind, Closed | Reopened | Milestoned | Demilestoned)
+}

@@ -1,0 +1,268 @@
+//! Reviews, comments and the other entries of a timeline.
+
+use serde::{Deserialize, Deserializer, de};
+use serde_json::value::RawValue;
+
+use super::{
+    item::Issue,
+    parts::{Label, User, lenient_time, writer},
+};
+use crate::{
+    model::{Account, ApprovalPatterns, Event, EventKind, Moment, Tone, Verdict},
+    sources::files::{
+        Stamp, Text,
+        scalars::{List, Whole},
+    },
+};
+
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a", expecting = "a review")]
+pub struct Review<'a> {
+    id: Whole<i64>,
+    user: Option<User<'a>>,
+    body: Option<Text<'a>>,
+    state: Option<Text<'a>>,
+    submitted_at: Option<Stamp>,
+    pub(super) html_url: Option<Text<'a>>,
+    pub(super) pull_request_url: Option<Text<'a>>,
+}
+
+impl Review<'_> {
+    /// `None` for a review that was begun and not submitted.
+    pub fn event(&self, patterns: &ApprovalPatterns) -> Option<Event<Account>> {
+        let at = self.submitted_at.filter(|_| !is_pending(&self.state))?.moment();
+        Some(Event {
+            id: Some(self.id.0),
+            verdict: verdict(&self.state),
+            tone: tone(&self.body, patterns),
+            ..Event::new(EventKind::Reviewed, at, Some(writer(self.user.as_ref())))
+        })
+    }
+}
+
+/// A comment in the conversation or on a line of code.
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a", expecting = "a comment")]
+pub struct Comment<'a> {
+    id: Whole<i64>,
+    user: Option<User<'a>>,
+    body: Option<Text<'a>>,
+    created_at: Stamp,
+    pull_request_review_id: Option<Whole<i64>>,
+    pub(super) html_url: Option<Text<'a>>,
+    pub(super) issue_url: Option<Text<'a>>,
+    pub(super) pull_request_url: Option<Text<'a>>,
+}
+
+impl Comment<'_> {
+    /// As a comment in the conversation.
+    pub fn event(&self, patterns: &ApprovalPatterns) -> Event<Account> {
+        Event { tone: tone(&self.body, patterns), ..self.written(EventKind::Commented) }
+    }
+
+    /// As a comment on a line of code.
+    pub fn line_event(&self) -> Event<Account> {
+        let review_id = self.pull_request_review_id.map(|id| id.0);
+        Event { review_id, ..self.written(EventKind::LineCommented) }
+    }
+
+    fn written(&self, kind: EventKind) -> Event<Account> {
+        let author = Some(writer(self.user.as_ref()));
+        Event { id: Some(self.id.0), ..Event::new(kind, self.created_at.moment(), author) }
+    }
+}
+
+fn tone(body: &Option<Text<'_>>, patterns: &ApprovalPatterns) -> Tone {
+    body.as_deref().map_or(Tone::Plain, |body| Tone::of(body, patterns))
+}
+
+/// Webhooks and dismissals spell states in lower case, the rest of the API in upper.
+fn verdict(state: &Option<Text<'_>>) -> Option<Verdict> {
+    let state = state.as_deref()?.trim();
+    Verdict::ALL.iter().copied().find(|verdict| verdict.as_str().eq_ignore_ascii_case(state))
+}
+
+fn is_pending(state: &Option<Text<'_>>) -> bool {
+    state.as_deref().is_some_and(|state| state.eq_ignore_ascii_case("pending"))
+}
+
+/// One entry of `issues/N/timeline` or `issues/events`. Each kind has a few of these fields.
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a", expecting = "an event")]
+pub(in crate::sources::files) struct Entry<'a> {
+    event: Option<Text<'a>>,
+    id: Option<Whole<i64>>,
+    actor: Option<User<'a>>,
+    user: Option<User<'a>>,
+    pub(super) created_at: Option<Stamp>,
+    submitted_at: Option<Stamp>,
+    body: Option<Text<'a>>,
+    state: Option<Text<'a>>,
+    sha: Option<Text<'a>>,
+    committer: Option<Signature<'a>>,
+    label: Option<Label<'a>>,
+    milestone: Option<Titled<'a>>,
+    assignee: Option<User<'a>>,
+    assigner: Option<User<'a>>,
+    review_requester: Option<User<'a>>,
+    requested_reviewer: Option<User<'a>>,
+    requested_team: Option<TeamName<'a>>,
+    dismissed_review: Option<Dismissal<'a>>,
+    comments: Option<List<Comment<'a>>>,
+    pub(super) url: Option<Text<'a>>,
+    pub(super) html_url: Option<Text<'a>>,
+    /// Only in the list for a whole repository.
+    pub(super) issue: Option<Box<Issue<'a>>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a")]
+struct Signature<'a> {
+    date: Option<Text<'a>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a")]
+struct Titled<'a> {
+    title: Option<Text<'a>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a")]
+struct TeamName<'a> {
+    slug: Option<Text<'a>>,
+    name: Option<Text<'a>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a")]
+struct Dismissal<'a> {
+    review_id: Option<Whole<i64>>,
+    state: Option<Text<'a>>,
+}
+
+fn kind_named(name: &str) -> Option<EventKind> {
+    use EventKind::*;
+    Some(match name {
+        "committed" => Committed,
+        "head_ref_force_pushed" => ForcePushed,
+        "ready_for_review" => ReadyForReview,
+        "convert_to_draft" | "converted_to_draft" => ConvertedToDraft,
+        "review_requested" => ReviewRequested,
+        "review_request_removed" => ReviewRequestRemoved,
+        "commented" => Commented,
+        "line-commented" => LineCommented,
+        "reviewed" => Reviewed,
+        "review_dismissed" => ReviewDismissed,
+        "labeled" => Labeled,
+        "unlabeled" => Unlabeled,
+        "milestoned" => Milestoned,
+        "demilestoned" => Demilestoned,
+        "assigned" => Assigned,
+        "auto_merge_enabled" | "auto_squash_enabled" | "auto_rebase_enabled" => AutoMergeEnabled,
+        "auto_merge_disabled" => AutoMergeDisabled,
+        "added_to_merge_queue" => AddedToMergeQueue,
+        "removed_from_merge_queue" => RemovedFromMergeQueue,
+        "merged" => Merged,
+        "closed" => Closed,
+        "reopened" => Reopened,
+        _ => return None,
+    })
+}
+
+impl Entry<'_> {
+    pub(super) fn kind(&self) -> Option<EventKind> {
+        kind_named(self.event.as_deref()?)
+    }
+
+    /// Adds what this entry says to `events`: nothing, if its kind is not kept.
+    pub(super) fn decode_into(
+        &self,
+        events: &mut Vec<Event<Account>>,
+        patterns: &ApprovalPatterns,
+    ) -> Result<(), String> {
+        match self.kind() {
+            None => {}
+            Some(EventKind::LineCommented) => {
+                events.extend(self.comments.iter().flat_map(|all| &all.0).map(Comment::line_event));
+            }
+            Some(EventKind::Committed) => events.extend(self.commit()),
+            Some(EventKind::Reviewed) if is_pending(&self.state) || self.time().is_none() => {}
+            Some(kind) => {
+                let undated = || format!("a `{kind}` event has no `created_at`");
+                events.push(self.event(kind, self.time().ok_or_else(undated)?.moment(), patterns));
+            }
+        }
+        Ok(())
+    }
+
+    fn time(&self) -> Option<Stamp> {
+        self.submitted_at.or(self.created_at)
+    }
+
+    fn commit(&self) -> Option<Event<Account>> {
+        let at = Moment::exact(lenient_time(&self.committer.as_ref()?.date)?);
+        let subject = self.sha.as_deref().map(str::to_owned);
+        Some(Event { subject, ..Event::new(EventKind::Committed, at, None) })
+    }
+
+    fn event(&self, kind: EventKind, at: Moment, patterns: &ApprovalPatterns) -> Event<Account> {
+        use EventKind::*;
+        let account = |user: &Option<User<'_>>| user.as_ref().map(User::account);
+        let owned = |text: &Text<'_>| text.to_string();
+        let mut event = Event::new(kind, at, account(&self.actor));
+        match kind {
+            Commented | Reviewed => {
+                event.actor = Some(writer(self.user.as_ref().or(self.actor.as_ref())));
+                event.id = self.id.map(|id| id.0);
+                event.tone = tone(&self.body, patterns);
+                event.verdict = verdict(&self.state).filter(|_| kind == Reviewed);
+            }
+            ReviewRequested | ReviewRequestRemoved => {
+                let team = self.requested_team.as_ref();
+                event.actor = event.actor.or_else(|| account(&self.review_requester));
+                event.person = account(&self.requested_reviewer);
+                event.subject = team.and_then(|t| t.slug.as_ref().or(t.name.as_ref())).map(owned);
+            }
+            ReviewDismissed => {
+                let dismissal = self.dismissed_review.as_ref();
+                event.review_id = dismissal.and_then(|review| review.review_id).map(|id| id.0);
+                event.verdict = dismissal.and_then(|review| verdict(&review.state));
+            }
+            Labeled | Unlabeled => event.subject = self.label.as_ref().map(|l| owned(&l.name)),
+            Milestoned | Demilestoned => {
+                event.subject = self.milestone.as_ref().and_then(|m| m.title.as_ref()).map(owned);
+            }
+            Assigned => {
+                // The lists of events give the assignee as the actor; only the timeline does not.
+                event.actor = account(&self.assigner).or(event.actor);
+                event.person = account(&self.assignee);
+            }
+            _ => {}
+        }
+        event
+    }
+}
+
+/// An entry that may be of a new kind, which uses a known field's name for something else.
+/// It takes two passes, so it is tried only where [`Entry`] fails.
+pub(in crate::sources::files) struct Tolerant<'a>(Option<Entry<'a>>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Tolerant<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Named {
+            event: Option<String>,
+        }
+        let text = <&RawValue>::deserialize(deserializer)?.get();
+        let named: Option<Named> = serde_json::from_str(text).map_err(de::Error::custom)?;
+        let kept = named.and_then(|named| kind_named(&named.event?));
+        kept.map(|_| serde_json::from_str(text)).transpose().map(Self).map_err(de::Error::custom)
+    }
+}
+
+impl<'a> From<Tolerant<'a>> for Option<Entry<'a>> {
+    fn from(tolerant: Tolerant<'a>) -> Self {
+        tolerant.0
+    }
+}
