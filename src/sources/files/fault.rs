@@ -40,10 +40,6 @@ impl Fault {
     pub(super) fn at(position: Position, cause: impl Into<String>) -> Self {
         Self { cause: cause.into(), position: Some(position) }
     }
-
-    pub(super) fn on_line(line: usize, cause: impl Into<String>) -> Self {
-        Self::at(Position { line: line as u64, column: 1 }, cause)
-    }
 }
 
 impl From<io::Error> for Fault {

@@ -22,7 +22,9 @@ impl Wrapping {
     pub fn of(head: &[u8]) -> Self {
         match head {
             [0x1F, 0x8B, ..] => Self::Gzip,
-            _ if head.get(257..263).is_some_and(|magic| matches!(magic, b"ustar\0" | b"ustar "))
+            _ if head
+                .get(257..263)
+                .is_some_and(|magic| matches!(magic, b"ustar\0" | b"ustar "))
                 && head[..257].contains(&0) =>
             {
                 Self::Tar

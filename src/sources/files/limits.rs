@@ -6,6 +6,8 @@ const MIB: u64 = 1 << 20;
 pub const FILE_BYTES: u64 = 64 * 1024 * MIB;
 /// One JSON object: a pull request with its timeline, or a GraphQL reply.
 pub const OBJECT_BYTES: u64 = 64 * MIB;
+/// Values in one GraphQL reply, counted as its commas and opening brackets.
+pub const GRAPHQL_VALUES: usize = 500_000;
 /// One saved page, as text or HTML.
 pub const PAGE_BYTES: u64 = 16 * MIB;
 /// A compressed file may unpack to this much, plus [`UNPACK_RATIO`] times its own size.

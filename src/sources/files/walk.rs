@@ -67,17 +67,19 @@ impl Inputs {
 /// Files in name order, with their sizes. Only a path that was named may be a pipe.
 fn files_in(root: &Path) -> impl Iterator<Item = walkdir::Result<(PathBuf, u64)>> {
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-    walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()))
-        .filter(|entry| {
-            entry.as_ref().map_or(true, |entry| {
-                entry.file_type().is_file() || entry.depth() == 0 && !entry.file_type().is_dir()
-            })
+    walk.filter_entry(|entry| {
+        entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy())
+    })
+    .filter(|entry| {
+        entry.as_ref().map_or(true, |entry| {
+            entry.file_type().is_file() || entry.depth() == 0 && !entry.file_type().is_dir()
         })
-        .map(|entry| {
-            let entry = entry?;
-            let size = entry.metadata()?.len();
-            Ok((entry.into_path(), size))
-        })
+    })
+    .map(|entry| {
+        let entry = entry?;
+        let size = entry.metadata()?.len();
+        Ok((entry.into_path(), size))
+    })
 }
 
 /// What git, file managers and browsers leave beside the files that people save.

@@ -9,11 +9,11 @@ use serde::Deserialize;
 
 use self::{objects::Objects, shape::Shape};
 use super::{
-    Fault, Found, Position, Text,
+    Context, Fault, Found, Position, Text, limits,
     output::Output,
     rest::{self, Backup, BackupState, Entry, Loose, Tolerant},
 };
-use crate::model::Record;
+use crate::{model::Record, sources::graphql};
 
 const FOREIGN: &str = "not GitHub's JSON: expected a pull request, issue, review, comment, event \
                        or milestone, a backup of one, or a GraphQL reply";
@@ -52,7 +52,9 @@ pub(super) fn read(name: &str, input: &mut dyn Read, output: &mut Output<'_>) ->
                 let text = &objects.pending()[..length];
                 let shape = serde_json::from_slice(text).map_err(|error| objects.locate(&error))?;
                 match shape {
-                    Shape::Export if total == 1 => return export(name, objects.remainder(), output),
+                    Shape::Export if total == 1 => {
+                        return export(name, objects.remainder(), output);
+                    }
                     Shape::Foreign if total == 1 => return Err(objects.fault(FOREIGN)),
                     _ => expect_backup = shape == Shape::Backup,
                 }
@@ -78,7 +80,8 @@ pub(super) fn read(name: &str, input: &mut dyn Read, output: &mut Output<'_>) ->
         None => Ok(()),
         Some(fault) if refused == total => Err(fault),
         Some(mut fault) => {
-            fault.cause += &format!("; {refused} of its {total} objects refused, the others loaded");
+            fault.cause +=
+                &format!("; {refused} of its {total} objects refused, the others loaded");
             output.refuse(name, fault);
             Ok(())
         }
@@ -119,7 +122,7 @@ fn decode(
             return Ok(vec![milestone.record(&milestone.repo(context)?)]);
         }
         Shape::Repository => return Ok(parse::<rest::Repository>(text)?.records()),
-        Shape::GraphqlReply | Shape::CliPull => return Err(FOREIGN.to_owned().into()),
+        Shape::GraphqlReply | Shape::CliPull => return decode_graphql(text, output),
         Shape::Event => match parse::<Entry>(text) {
             Ok(entry) => return Ok(loose.add_entry(entry, output)?),
             Err(error) => drop(parse::<Tolerant>(text).or(Err(error))?),
@@ -139,6 +142,24 @@ fn decode(
         Shape::Foreign => return Err(FOREIGN.to_owned().into()),
     }
     Ok(Vec::new())
+}
+
+fn decode_graphql(text: &[u8], output: &mut Output<'_>) -> Result<Vec<Record>, Problem> {
+    // These are read as a tree, which can take a hundred times the room of its text.
+    let values = text.iter().filter(|byte| matches!(byte, b'{' | b'[' | b',')).count();
+    if values > limits::GRAPHQL_VALUES {
+        let limit = limits::GRAPHQL_VALUES;
+        return Err(format!("over the limit of {limit} values in one GraphQL reply").into());
+    }
+    let value = serde_json::from_str(&Text::decode(text))?;
+    if !graphql::recognises(&value) {
+        return Err(FOREIGN.to_owned().into());
+    }
+    let Context { repo, patterns } = output.context;
+    let decoded = graphql::decode(&value, repo.as_ref(), patterns);
+    let decoded = decoded.map_err(|error| format!("{error:#}"))?;
+    decoded.notes.into_iter().for_each(|note| output.note(note));
+    Ok(decoded.records)
 }
 
 #[derive(Deserialize)]

@@ -183,9 +183,10 @@ impl<'a> Objects<'a> {
         self.buffer.drain(..self.used);
         self.used = 0;
         let wanted = CHUNK_BYTES.min(limits::OBJECT_BYTES - self.buffer.len() as u64);
-        let count = self.input.take(wanted).read_to_end(&mut self.buffer).map_err(
-            |error: io::Error| Fault::at(self.position(self.buffer.len()), Fault::from(error).cause),
-        )?;
+        let count =
+            self.input.take(wanted).read_to_end(&mut self.buffer).map_err(|error: io::Error| {
+                Fault::at(self.position(self.buffer.len()), Fault::from(error).cause)
+            })?;
         self.is_drained = (count as u64) < wanted;
         Ok(())
     }

@@ -58,6 +58,7 @@ const SIGNS: &[(Shape, &[&str])] = &[
     (Shape::Repository, &["full_name", "html_url"]),
     (Shape::CliPull, &["number"]),
     (Shape::CliPull, &["createdAt", "title"]),
+    (Shape::GraphqlReply, &["message"]),
 ];
 
 impl<'de> Deserialize<'de> for Shape {

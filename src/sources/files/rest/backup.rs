@@ -86,6 +86,7 @@ pub(in crate::sources::files) struct BackupState {
 impl BackupState {
     pub fn note(&self) -> Option<String> {
         let failed: usize = self.failed_pulls.iter().chain(&self.failed_issues).map(Vec::len).sum();
-        (failed > 0).then(|| format!("the backup says that it failed to save {failed} of its items"))
+        (failed > 0)
+            .then(|| format!("the backup says that it failed to save {failed} of its items"))
     }
 }

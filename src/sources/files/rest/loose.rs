@@ -277,5 +277,6 @@ impl Listed {
 
 fn is_only_on_pulls(event: &Event<Account>) -> bool {
     use EventKind::{Assigned, Commented, Labeled, Unlabeled};
-    !concerns_issues(event.kind) && !matches!(event.kind, Assigned | Commented | Labeled | Unlabeled)
+    !concerns_issues(event.kind)
+        && !matches!(event.kind, Assigned | Commented | Labeled | Unlabeled)
 }
