@@ -1,1 +1,106 @@
-//! Generated history.
+//! Generated history: seeded, believable, and written in the shape of a repository backup so
+//! that it is loaded like any other.
+
+mod cast;
+mod clock;
+mod dice;
+mod lines;
+mod milestones;
+mod pull;
+mod repo;
+mod words;
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use flate2::{Compression, write::GzEncoder};
+
+use self::{cast::Cast, clock::WEEK, repo::Repo};
+use super::files::Stamp;
+use crate::model::Time;
+
+const MOST_PULLS: u64 = 100_000_000;
+const MOST_REPOS: u32 = 100_000;
+
+/// What to generate. The same plan gives the same bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Plan {
+    pub pulls: u64,
+    pub repos: u32,
+    pub seed: u64,
+    /// Nothing happens after this.
+    pub ends: Time,
+}
+
+impl Plan {
+    /// A small company's last fifteen months.
+    pub fn demo(now: Time) -> Self {
+        Self { pulls: 2_000, repos: 5, seed: 1, ends: now }
+    }
+
+    /// Fifteen months for a small history, growing to five years.
+    fn weeks(&self) -> i64 {
+        (self.pulls / 100).clamp(65, 261) as i64
+    }
+
+    fn end(&self) -> i64 {
+        self.ends.timestamp()
+    }
+
+    fn start(&self) -> i64 {
+        self.end() - self.weeks() * WEEK
+    }
+
+    /// How far through the history a time is, from 0 to 1.
+    fn progress(&self, at: i64) -> f64 {
+        (at - self.start()) as f64 / (self.end() - self.start()) as f64
+    }
+}
+
+/// Writes JSON Lines: one file if `out` ends in `.jsonl` or `.gz`, else a folder with a file
+/// for each repository.
+pub fn write(plan: &Plan, out: &Path) -> Result<()> {
+    ensure!((1..=MOST_PULLS).contains(&plan.pulls), "--pulls must be from 1 to {MOST_PULLS}");
+    ensure!((1..=MOST_REPOS).contains(&plan.repos), "--repos must be from 1 to {MOST_REPOS}");
+    ensure!(u64::from(plan.repos) <= plan.pulls, "--repos must not be more than --pulls");
+    Stamp::checked(plan.ends)
+        .and(Stamp::checked(clock::time(plan.start())))
+        .map_err(|e| anyhow!(e))?;
+    write_files(plan, out).with_context(|| format!("cannot write {}", out.display()))
+}
+
+fn write_files(plan: &Plan, out: &Path) -> io::Result<()> {
+    let cast = Cast::new(plan);
+    let repos = Repo::all(plan, &cast);
+    let teams = |file: &mut Buffered<'_>| lines::write_teams(file, plan, &cast, &repos[0]);
+    if out.extension().is_some_and(|extension| extension == "gz" || extension == "jsonl") {
+        return create(out, |file| {
+            teams(file)?;
+            repos.iter().try_for_each(|repo| repo.write(plan, &cast, file))
+        });
+    }
+    create(&out.join("generated-teams.jsonl"), teams)?;
+    repos.iter().try_for_each(|repo| {
+        let path = out.join(format!("generated-{}.jsonl", repo.name));
+        create(&path, |file| repo.write(plan, &cast, file))
+    })
+}
+
+type Buffered<'a> = BufWriter<&'a mut dyn Write>;
+
+fn create(path: &Path, fill: impl Fn(&mut Buffered<'_>) -> io::Result<()>) -> io::Result<()> {
+    let write = |file: &mut dyn Write| {
+        let mut buffered = BufWriter::with_capacity(1 << 16, file);
+        fill(&mut buffered).and_then(|()| buffered.flush())
+    };
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut file = File::create(path)?;
+    if path.extension().is_some_and(|extension| extension == "gz") {
+        let mut packed = GzEncoder::new(file, Compression::fast());
+        write(&mut packed).and_then(|()| packed.try_finish())
+    } else {
+        write(&mut file)
+    }
+}

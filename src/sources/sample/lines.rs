@@ -1,0 +1,175 @@
+//! The JSON that is written: the fields of a backup that the decoders read, and no others.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::cast::{Cast, Member};
+use super::{Plan, clock::time, repo::Repo};
+use crate::model::Time;
+
+#[derive(Serialize)]
+pub struct Line<'a> {
+    generated: bool,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pull: Option<Item<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    issue: Option<Item<'a>>,
+    events: Vec<Entry<'a>>,
+    comments: Vec<LineComment<'a>>,
+}
+
+impl<'a> Line<'a> {
+    pub fn pull(pull: Item<'a>, events: Vec<Entry<'a>>, comments: Vec<LineComment<'a>>) -> Self {
+        Self { generated: true, kind: "pull", pull: Some(pull), issue: None, events, comments }
+    }
+
+    pub fn issue(issue: Item<'a>, events: Vec<Entry<'a>>) -> Self {
+        let (issue, comments) = (Some(issue), Vec::new());
+        Self { generated: true, kind: "issue", pull: None, issue, events, comments }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Item<'a> {
+    pub number: i32,
+    pub html_url: String,
+    pub title: String,
+    pub user: &'a Member,
+    pub state: &'static str,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub closed_at: Option<Time>,
+    pub milestone: Option<MilestoneName<'a>>,
+    #[serde(flatten)]
+    pub change: Option<Change<'a>>,
+}
+
+/// What only a pull request has.
+#[derive(Serialize)]
+pub struct Change<'a> {
+    pub merged_at: Option<Time>,
+    pub merged_by: Option<&'a Member>,
+    pub draft: bool,
+    pub base: Base,
+    pub labels: Vec<Label>,
+    pub additions: i64,
+    pub deletions: i64,
+}
+
+#[derive(Serialize)]
+pub struct Base {
+    #[serde(rename = "ref")]
+    pub name: &'static str,
+    pub repo: Identity,
+}
+
+#[derive(Serialize)]
+pub struct Identity {
+    pub id: usize,
+}
+
+#[derive(Serialize, Clone, Copy)]
+pub struct Label {
+    pub name: &'static str,
+}
+
+#[derive(Serialize, Clone, Copy)]
+pub struct MilestoneName<'a> {
+    pub number: usize,
+    pub title: &'a str,
+}
+
+#[derive(Serialize)]
+pub struct Entry<'a> {
+    #[serde(skip)]
+    pub at: i64,
+    pub event: &'static str,
+    #[serde(flatten)]
+    pub detail: Detail<'a>,
+}
+
+/// The fields of an entry, which differ by its kind.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Detail<'a> {
+    Commit {
+        sha: String,
+        committer: Signature,
+    },
+    Comment {
+        id: i64,
+        user: &'a Member,
+        created_at: Time,
+        body: &'static str,
+    },
+    Review {
+        id: i64,
+        user: &'a Member,
+        submitted_at: Time,
+        state: &'static str,
+    },
+    Action {
+        actor: &'a Member,
+        created_at: Time,
+        #[serde(flatten)]
+        object: Option<Object<'a>>,
+    },
+}
+
+#[derive(Serialize)]
+pub struct Signature {
+    pub date: Time,
+}
+
+/// What an action was done to.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Object<'a> {
+    Label(Label),
+    Milestone(MilestoneName<'a>),
+    Assignee(&'a Member),
+    RequestedReviewer(&'a Member),
+    RequestedTeam { slug: &'a str },
+    DismissedReview { review_id: i64, state: &'static str },
+}
+
+impl<'a> Entry<'a> {
+    pub fn action(
+        at: i64,
+        event: &'static str,
+        by: &'a Member,
+        object: Option<Object<'a>>,
+    ) -> Self {
+        Self { at, event, detail: Detail::Action { actor: by, created_at: time(at), object } }
+    }
+}
+
+#[derive(Serialize)]
+pub struct LineComment<'a> {
+    pub id: i64,
+    pub pull_request_review_id: i64,
+    pub user: &'a Member,
+    pub created_at: Time,
+}
+
+pub fn write(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, line)?;
+    out.write_all(b"\n")
+}
+
+/// Backups have no teams, so these lines are Turnaround's own. `repo` gives their owner.
+pub fn write_teams(out: &mut impl Write, plan: &Plan, cast: &Cast, repo: &Repo) -> io::Result<()> {
+    cast.teams.iter().try_for_each(|team| {
+        let team = json!({
+            "slug": team.slug,
+            "repository": { "id": repo.id(), "html_url": repo.url },
+            "members": team.members,
+            "updated_at": time(plan.end()),
+        });
+        write(out, &json!({ "generated": true, "type": "team", "team": team }))
+    })
+}

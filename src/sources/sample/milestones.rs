@@ -1,0 +1,110 @@
+//! A repository's releases and their issues: finished, on track and late.
+
+use serde_json::{Value, json};
+
+use super::cast::Member;
+use super::clock::{DAY, HOUR, WEEK, time};
+use super::lines::{Entry, Item, Line, MilestoneName, Object};
+use super::{Plan, dice::Dice, repo::Repo, words};
+
+const LENGTH: i64 = 10 * WEEK;
+
+pub struct Release {
+    number: usize,
+    title: String,
+    pub starts: i64,
+    pub due: i64,
+    /// When its last issue is closed, which may be after the history ends.
+    pub finishes: i64,
+}
+
+/// The open and closed items that have been written for a release.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    open: u32,
+    closed: u32,
+}
+
+impl Counts {
+    pub fn add(&mut self, is_closed: bool) {
+        *if is_closed { &mut self.closed } else { &mut self.open } += 1;
+    }
+}
+
+impl Release {
+    /// In every other repository the release that was due last is still unfinished.
+    pub fn schedule(plan: &Plan, repo: &Repo, dice: &mut Dice) -> Vec<Self> {
+        let is_late = repo.index % 2 == 1;
+        let days_to_go = if is_late { dice.between(52, 60) } else { dice.between(18, 32) };
+        let last_due = (plan.end() / DAY + days_to_go) * DAY + 7 * HOUR;
+        let count = (last_due - plan.start()) / LENGTH;
+        let release = |number: i64| {
+            let due = last_due - (count - number) * LENGTH;
+            let days_over = match count - number {
+                0 => -8,
+                1 if is_late => 40,
+                _ => dice.between(-6, 12),
+            };
+            let title = format!("{} {}.{}", repo.name, 1 + repo.index % 4, number - 1);
+            let (starts, finishes) = (due - LENGTH, due + days_over * DAY);
+            Self { number: number as usize, title, starts, due, finishes }
+        };
+        (1..=count).map(release).collect()
+    }
+
+    pub fn name(&self) -> MilestoneName<'_> {
+        MilestoneName { number: self.number, title: &self.title }
+    }
+
+    /// When an issue is filed: most at the planning, some as the scope creeps.
+    pub fn filing_time(&self, dice: &mut Dice) -> i64 {
+        let window = if dice.chance(0.75) { 4 * DAY } else { LENGTH / 2 };
+        self.starts + dice.between(HOUR, window)
+    }
+
+    /// An issue of this release, and whether it has been closed.
+    pub fn issue<'a>(
+        &'a self,
+        plan: &Plan,
+        repo: &Repo,
+        (number, opened, author): (i32, i64, &'a Member),
+        dice: &mut Dice,
+    ) -> (Line<'a>, bool) {
+        let closes = author.hours.after(dice.between(opened, self.finishes - 3 * DAY), HOUR);
+        let closed = (closes <= plan.end()).then_some(closes);
+        let joined =
+            Entry::action(opened, "milestoned", author, Some(Object::Milestone(self.name())));
+        let closing = closed.map(|at| Entry::action(at, "closed", author, None));
+        let issue = Item {
+            number,
+            html_url: format!("{}/issues/{number}", repo.url),
+            title: words::complaint(dice),
+            user: author,
+            state: if closed.is_some() { "closed" } else { "open" },
+            created_at: time(opened),
+            updated_at: time(closed.unwrap_or(opened)),
+            closed_at: closed.map(time),
+            milestone: Some(self.name()),
+            change: None,
+        };
+        (Line::issue(issue, [joined].into_iter().chain(closing).collect()), closed.is_some())
+    }
+
+    /// The milestone as the REST API lists it.
+    pub fn line(&self, plan: &Plan, repo: &Repo, counts: Counts) -> Value {
+        let is_closed = self.finishes <= plan.end();
+        json!({
+            "generated": true,
+            "html_url": format!("{}/milestone/{}", repo.url, self.number),
+            "number": self.number,
+            "title": self.title,
+            "state": if is_closed { "closed" } else { "open" },
+            "open_issues": counts.open,
+            "closed_issues": counts.closed,
+            "created_at": time(self.starts),
+            "updated_at": time(self.finishes.min(plan.end())),
+            "closed_at": is_closed.then(|| time(self.finishes)),
+            "due_on": time(self.due),
+        })
+    }
+}
