@@ -1,11 +1,138 @@
-//! Commands.
+//! The command line.
 
-pub mod sync;
+mod config;
+mod console;
+mod database;
+mod health;
+mod import;
+mod serve;
+mod signals;
+mod sync;
 
-pub fn main() -> std::process::ExitCode {
-    if let Some(Err(error)) = crate::store::embedded::run_role() {
-        eprintln!("error: {error:#}");
-        return std::process::ExitCode::FAILURE;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::store::db::Db;
+use crate::store::embedded;
+use config::Config;
+pub use console::say;
+use database::Database;
+use signals::Signals;
+
+const EXAMPLES: &str = "Examples:
+  turnaround serve --demo          look around a generated sample
+  turnaround serve OWNER/REPO      follow a repository on GitHub (needs GITHUB_TOKEN)
+  turnaround serve backup.tar.gz   load saved history";
+
+/// A self-hosted dashboard of code-review metrics for GitHub pull requests
+#[derive(Parser)]
+#[command(name = "turnaround", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+struct Common {
+    #[command(flatten)]
+    database: database::Args,
+    #[command(flatten)]
+    config: Config,
+    /// The address at which people reach the dashboard, for links in charts and messages
+    #[arg(long, global = true, env = "TURNAROUND_PUBLIC_URL", value_name = "URL")]
+    #[arg(value_parser = public_url)]
+    public_url: Option<url::Url>,
+    /// How to write the log on standard error. RUST_LOG sets its level
+    #[arg(long, global = true, env = "TURNAROUND_LOG_FORMAT", value_name = "FORMAT")]
+    #[arg(default_value = "text")]
+    log_format: console::LogFormat,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Load each source, then serve the dashboard and the API
+    Serve(Box<serve::Args>),
+    /// Load files, folders and archives
+    Import(import::Args),
+    /// Read repositories from GitHub once
+    Sync(sync::Args),
+    /// Ask a running server whether it and its database are well
+    Health(serve::Listen),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    let outcome = embedded::run_role().unwrap_or_else(|| {
+        let cli = Cli::parse();
+        console::start_log(cli.common.log_format);
+        let runtime = tokio::runtime::Runtime::new()?;
+        let outcome = runtime.block_on(run(cli));
+        // An interrupted command may have left a blocking read behind.
+        runtime.shutdown_background();
+        outcome
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            console::complain(&error);
+            ExitCode::FAILURE
+        }
     }
-    std::process::ExitCode::SUCCESS
+}
+
+async fn run(Cli { command, common }: Cli) -> Result<()> {
+    match command {
+        Command::Serve(args) => serve::run(&common, *args).await,
+        Command::Import(args) => common.with_db(async |db| import::run(db, args).await).await,
+        Command::Sync(args) => common.with_db(async |db| sync::run(db, args).await).await,
+        Command::Health(listen) => health::run(&listen).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "turnaround", &mut script);
+            say(String::from_utf8_lossy(&script).trim_end());
+            Ok(())
+        }
+    }
+}
+
+impl Common {
+    /// Runs a command that ends by itself, under the settings file if there is one.
+    async fn with_db(&self, command: impl AsyncFnOnce(&Db) -> Result<()>) -> Result<()> {
+        let mut signals = Signals::listen()?;
+        let work = async {
+            let settings = self.config.load()?;
+            let database = Database::start(&self.database).await?;
+            let db = Db::open(&database.address).await?;
+            if let Some(settings) = settings {
+                crate::ingest::apply_settings(&db, &settings).await?;
+            }
+            let outcome = command(&db).await;
+            database.close(&db).await;
+            outcome
+        };
+        tokio::select! {
+            outcome = work => outcome,
+            () = signals.next() => anyhow::bail!("interrupted; run the command again to finish"),
+        }
+    }
+}
+
+fn public_url(text: &str) -> Result<url::Url, &'static str> {
+    let url = url::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or("expected an address such as https://reviews.example.com")?;
+    match url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization()) {
+        true => Ok(url),
+        false => Err("expected only a scheme, a host and a port: the dashboard is served at /"),
+    }
+}
+
+#[test]
+fn the_command_line_is_consistent() {
+    Cli::command().debug_assert();
 }

@@ -84,6 +84,24 @@ impl Db {
         &self.replica
     }
 
+    /// Gives the replica a few seconds to show what has been written so far, such as new tables.
+    pub async fn wait_for_replica(&self) {
+        let catch_up = async {
+            let written: String = sqlx::query_scalar("SELECT pg_current_wal_flush_lsn()::text")
+                .fetch_one(&self.primary)
+                .await?;
+            // On a primary, the replay position is null or stale.
+            let is_behind = "SELECT pg_is_in_recovery() AND pg_last_wal_replay_lsn() < $1::pg_lsn";
+            while sqlx::query_scalar(is_behind).bind(&written).fetch_one(&self.replica).await? {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+            Ok::<_, sqlx::Error>(())
+        };
+        if !matches!(tokio::time::timeout(FIRST_CONNECT_TIMEOUT, catch_up).await, Ok(Ok(()))) {
+            tracing::warn!("the replica is behind the primary, and answers will lag with it");
+        }
+    }
+
     /// Waits for connections in use to come back, then closes them all.
     pub async fn close(&self) {
         tokio::join!(self.primary.close(), self.replica.close());

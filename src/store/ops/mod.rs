@@ -1,1 +1,7 @@
-//! SQL for backups and forgetting.
+//! SQL for running an installation: health, the sample's schema, backups and forgetting.
+
+mod health;
+mod sample;
+
+pub use health::{Stock, ping, stock};
+pub use sample::SampleSchema;

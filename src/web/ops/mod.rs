@@ -1,1 +1,40 @@
-//! Health and metrics.
+//! `/healthz` and `/metrics`. Neither names a repository or a person.
+
+mod metrics;
+
+use axum::Router;
+use axum::extract::{FromRef, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use axum::routing::get;
+
+use crate::store::db::Db;
+use crate::store::ops;
+pub use metrics::count_requests;
+
+const NO_STORE: (header::HeaderName, &str) = (header::CACHE_CONTROL, "no-store");
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+pub fn routes<S>() -> Router<S>
+where
+    S: Clone + Send + Sync + 'static,
+    Db: FromRef<S>,
+{
+    Router::new().route("/healthz", get(health)).route("/metrics", get(scrape))
+}
+
+async fn health(State(db): State<Db>) -> impl IntoResponse {
+    match ops::ping(&db).await {
+        Ok(()) => (StatusCode::OK, [NO_STORE], "ok\n"),
+        Err(error) => {
+            tracing::warn!(%error, "the health check failed");
+            (StatusCode::SERVICE_UNAVAILABLE, [NO_STORE], "the database is unavailable\n")
+        }
+    }
+}
+
+/// Answers without the database too, since that is when it is needed most.
+async fn scrape(State(db): State<Db>) -> impl IntoResponse {
+    let stock = ops::stock(&db).await.ok();
+    ([NO_STORE, (header::CONTENT_TYPE, OPEN_METRICS)], metrics::render(&db, stock))
+}

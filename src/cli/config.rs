@@ -1,0 +1,73 @@
+//! Finds the settings file, and follows its changes.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::settings::Settings;
+
+const DEFAULT_PATH: &str = "turnaround.toml";
+const POLL: Duration = Duration::from_millis(400);
+
+#[derive(Clone, clap::Args)]
+pub struct Config {
+    /// The settings file [default: ./turnaround.toml, if it is there]
+    #[arg(long = "config", global = true, env = "TURNAROUND_CONFIG", value_name = "FILE")]
+    path: Option<PathBuf>,
+}
+
+impl Config {
+    /// `None` when no file was named and the default one is not there.
+    pub fn load(&self) -> Result<Option<Settings>> {
+        if self.path.is_none() && !self.path().exists() {
+            return Ok(None);
+        }
+        Settings::load(self.path()).map(Some)
+    }
+
+    /// Notes the file as it is now, to report changes from here on.
+    pub fn watch(&self) -> Watcher {
+        let path = self.path().to_owned();
+        Watcher { handled: std::fs::read(&path).ok(), path }
+    }
+
+    fn path(&self) -> &Path {
+        self.path.as_deref().unwrap_or(Path::new(DEFAULT_PATH))
+    }
+}
+
+/// Compares contents, which works through renames, symbolic links and network mounts alike.
+pub struct Watcher {
+    path: PathBuf,
+    handled: Option<Vec<u8>>,
+}
+
+impl Watcher {
+    /// Calls `apply` after each change to the file, and again until it succeeds. Never returns.
+    pub async fn follow(mut self, apply: impl AsyncFn(Settings) -> Result<()>) {
+        let mut previous = self.handled.clone();
+        loop {
+            tokio::time::sleep(POLL).await;
+            let current = tokio::fs::read(&self.path).await.ok();
+            // An editor empties the file before it writes, so wait for two equal readings.
+            let is_settled = current == previous;
+            previous = current;
+            if !is_settled || previous == self.handled {
+                continue;
+            }
+            match Settings::load(&self.path) {
+                Err(mistake) => tracing::error!("{mistake:#}; the earlier settings stay in force"),
+                Ok(settings) => match apply(settings).await {
+                    Ok(()) => tracing::info!(file = %self.path.display(), "applied new settings"),
+                    Err(error) => {
+                        tracing::error!("cannot apply the new settings yet: {error:#}");
+                        tokio::time::sleep(POLL * 10).await;
+                        continue;
+                    }
+                },
+            }
+            self.handled.clone_from(&previous);
+        }
+    }
+}

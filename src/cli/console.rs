@@ -1,0 +1,63 @@
+//! Results go to standard output, and the log and errors to standard error.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write, stderr, stdout};
+use std::sync::OnceLock;
+
+use tracing_subscriber::EnvFilter;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+static FORMAT: OnceLock<LogFormat> = OnceLock::new();
+
+pub fn start_log(format: LogFormat) {
+    let filter = EnvFilter::try_from_default_env();
+    let log = tracing_subscriber::fmt()
+        .with_env_filter(filter.unwrap_or_else(|_| "error,turnaround=info".into()))
+        .with_writer(stderr)
+        .log_internal_errors(false);
+    let wants_colour = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    match FORMAT.get_or_init(|| format) {
+        LogFormat::Text => log.with_target(false).with_ansi(wants_colour).init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
+}
+
+/// Like `println!`, but a reader that has gone away is no reason to panic.
+pub fn say(text: impl Display) {
+    let _ = writeln!(stdout(), "{text}");
+}
+
+/// Reports the error that ends the command.
+pub fn complain(error: &anyhow::Error) {
+    let line = one_line(error);
+    if FORMAT.get() == Some(&LogFormat::Json) {
+        tracing::error!("{line}");
+    } else {
+        let _ = writeln!(stderr(), "error: {line}");
+    }
+}
+
+/// The causes in order, less those that only repeat the one before.
+fn one_line(error: &anyhow::Error) -> String {
+    let mut line = String::new();
+    for cause in error.chain() {
+        let text = match cause.downcast_ref() {
+            Some(sqlx::Error::Database(error)) => format!("the database says: {}", error.message()),
+            Some(sqlx::Error::Io(error)) => format!("lost the database: {error}"),
+            Some(sqlx::Error::PoolTimedOut) => "the database does not answer".to_owned(),
+            _ => cause.to_string(),
+        };
+        if !line.ends_with(&text) {
+            line = if line.is_empty() { text } else { format!("{line}: {text}") };
+        }
+        if cause.is::<sqlx::Error>() {
+            break;
+        }
+    }
+    line
+}

@@ -1,0 +1,59 @@
+//! Chooses between the embedded server and `DATABASE_URL`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::store::db::{Address, Db};
+use crate::store::embedded::Embedded;
+
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+#[group(id = "database")]
+pub struct Args {
+    /// Where the embedded Postgres keeps its data. Without this, DATABASE_URL is used if it is set,
+    /// and else a folder in your home
+    #[arg(long, global = true, env = "TURNAROUND_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+/// A running server. An embedded one runs for at least as long as this lives.
+pub struct Database {
+    pub address: Address,
+    _embedded: Option<Embedded>,
+}
+
+impl Database {
+    pub async fn start(args: &Args) -> Result<Self> {
+        let data_dir = match (&args.data_dir, variable("DATABASE_URL")) {
+            (Some(folder), url) => {
+                if url.is_some() {
+                    tracing::warn!("a data folder is given, so DATABASE_URL is ignored");
+                }
+                folder.clone()
+            }
+            (None, Some(url)) => {
+                let read_url = variable("DATABASE_READ_URL");
+                let address = Address { read_url, ..Address::new(&url) };
+                return Ok(Self { address, _embedded: None });
+            }
+            (None, None) => dirs::data_dir()
+                .context("there is no home folder: give --data-dir or set DATABASE_URL")?
+                .join("turnaround"),
+        };
+        let embedded = Embedded::start(&data_dir, &std::env::current_exe()?).await?;
+        Ok(Self { address: Address::new(&embedded.url("postgres")), _embedded: Some(embedded) })
+    }
+
+    /// Says goodbye on each connection first, which keeps the server's log free of complaints.
+    pub async fn close(self, db: &Db) {
+        let _ = tokio::time::timeout(CLOSE_TIMEOUT, db.close()).await;
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}

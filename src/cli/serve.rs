@@ -1,0 +1,170 @@
+//! `turnaround serve`
+
+use std::io::ErrorKind;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use axum::serve::ListenerExt;
+use chrono::Utc;
+use tokio::net::TcpListener;
+use tokio::sync::oneshot;
+
+use super::{Common, Database, Signals, say};
+use crate::ingest::{self, import::import};
+use crate::settings::Settings;
+use crate::store::db::{Address, Db};
+use crate::store::ops::SampleSchema;
+use crate::sync::{self, Live};
+use crate::web;
+
+/// How long requests and sync jobs get to finish. Docker sends SIGKILL after ten seconds.
+const GRACE: Duration = Duration::from_secs(6);
+/// A missing `data/pulls.json` has the shape of `OWNER/REPO`, but is not meant as one.
+const FILE_ENDINGS: [&str; 8] = ["json", "jsonl", "ndjson", "gz", "tgz", "tar", "md", "txt"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file or folder to load, or OWNER/REPO or OWNER/* on GitHub to keep in sync
+    #[arg(value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
+    /// Show a generated sample, which is kept apart from real data
+    #[arg(long, conflicts_with = "sources")]
+    demo: bool,
+    #[command(flatten)]
+    listen: Listen,
+}
+
+#[derive(clap::Args)]
+pub struct Listen {
+    /// The server's address and port. Port 0 takes a free one
+    #[arg(long, env = "TURNAROUND_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7878")]
+    listen: String,
+}
+
+impl Listen {
+    /// `HOST:PORT`, where a bare port means loopback.
+    pub fn address(&self) -> String {
+        match self.listen.parse::<u16>() {
+            Ok(port) => format!("127.0.0.1:{port}"),
+            Err(_) => self.listen.clone(),
+        }
+    }
+}
+
+/// Everything that must be in place before the first request is answered.
+struct Ready {
+    database: Database,
+    db: Db,
+    live: Live,
+    router: axum::Router,
+}
+
+pub async fn run(common: &Common, args: Args) -> Result<()> {
+    let mut signals = Signals::listen()?;
+    let listener = bind(&args.listen.address()).await?;
+    let address = listener.local_addr()?;
+    let watcher = common.config.watch();
+    let Ready { database, db, live, router } = tokio::select! {
+        ready = prepare(common, &args, address) => ready?,
+        () = signals.next() => return Ok(()),
+    };
+
+    let (stop, stopped) = oneshot::channel::<()>();
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let service = router.into_make_service_with_connect_info::<SocketAddr>();
+    let server =
+        axum::serve(listener, service).with_graceful_shutdown(async { drop(stopped.await) });
+    let server = tokio::spawn(server.into_future());
+    say(format_args!("Serving on http://{address}"));
+
+    tokio::select! {
+        () = watcher.follow(async |settings| apply(&db, settings, args.demo).await) => {}
+        () = signals.next() => {}
+    }
+    tracing::info!("shutting down");
+    drop(stop);
+    tokio::select! {
+        _ = async { tokio::join!(server, live.stop()) } => {}
+        () = tokio::time::sleep(GRACE) => tracing::warn!("some work did not finish in time"),
+        () = signals.next() => {}
+    }
+    database.close(&db).await;
+    Ok(())
+}
+
+async fn bind(address: &str) -> Result<TcpListener> {
+    TcpListener::bind(address).await.map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => {
+            anyhow!("{address} is already in use: choose another with --listen")
+        }
+        ErrorKind::InvalidInput => {
+            anyhow!("--listen {address}: expected HOST:PORT, as in 127.0.0.1:7878")
+        }
+        _ => anyhow!("cannot listen on {address}: {error}"),
+    })
+}
+
+async fn prepare(common: &Common, args: &Args, _address: SocketAddr) -> Result<Ready> {
+    let (paths, repositories) = sort_sources(&args.sources)?;
+    let settings = common.config.load()?.unwrap_or_default();
+    let database = Database::start(&common.database).await?;
+    let db = if args.demo {
+        open_sample(&database.address, settings).await?
+    } else {
+        let db = Db::open(&database.address).await?;
+        apply(&db, settings, false).await?;
+        db
+    };
+    if !paths.is_empty() {
+        say(import(&db, &paths, None).await?);
+    }
+    db.wait_for_replica().await;
+    let router = web::ops::routes().with_state(db.clone());
+    let live = Live::start(db.clone(), repositories).await?;
+    Ok(Ready { database, db, live, router })
+}
+
+/// Splits sources into paths and repositories on GitHub.
+fn sort_sources(sources: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<String>)> {
+    let (mut paths, mut repositories) = (Vec::new(), Vec::new());
+    for source in sources {
+        let name = source.to_str().filter(|name| sync::is_source(name) && !is_file_name(source));
+        match (source.try_exists().with_context(|| source.display().to_string())?, name) {
+            (true, _) => paths.push(source.clone()),
+            (false, Some(name)) => repositories.push(name.to_owned()),
+            (false, None) => bail!(
+                "{}: there is no such file or folder, and it is not OWNER/REPO on GitHub",
+                source.display()
+            ),
+        }
+    }
+    Ok((paths, repositories))
+}
+
+fn is_file_name(source: &Path) -> bool {
+    let has_ending =
+        source.extension().is_some_and(|ending| FILE_ENDINGS.iter().any(|e| ending == *e));
+    has_ending && !source.to_string_lossy().contains("://")
+}
+
+async fn apply(db: &Db, mut settings: Settings, is_demo: bool) -> Result<()> {
+    if is_demo {
+        // Nothing real may be synced into the sample.
+        settings.repositories.clear();
+    }
+    ingest::apply_settings(db, &settings).await?;
+    Ok(())
+}
+
+/// Opens the sample's schema, and first fills it unless it already holds today's sample.
+async fn open_sample(address: &Address, settings: Settings) -> Result<Db> {
+    let now = Utc::now();
+    let schema = SampleSchema::claim(address, now.date_naive()).await?;
+    let db = Db::open(schema.address()).await?;
+    apply(&db, settings, true).await?;
+    anyhow::ensure!(schema.is_filled(), "this build has no sample");
+    schema.release_filled().await?;
+    Ok(db)
+}

@@ -1,0 +1,27 @@
+//! What `/healthz` and `/metrics` ask the database.
+
+use crate::store::db::Db;
+
+/// Succeeds if every server answers.
+pub async fn ping(db: &Db) -> sqlx::Result<()> {
+    let ask = |pool| sqlx::query("SELECT FROM state").execute(pool);
+    tokio::try_join!(ask(db.primary()), ask(db.replica()))?;
+    Ok(())
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Stock {
+    pub repositories: i64,
+    pub pulls: i64,
+    pub bytes: i64,
+}
+
+pub async fn stock(db: &Db) -> sqlx::Result<Stock> {
+    sqlx::query_as(
+        "SELECT (SELECT count(*) FROM repos) AS repositories,
+                (SELECT count(*) FROM pull_facts) AS pulls,
+                pg_database_size(current_database()) AS bytes",
+    )
+    .fetch_one(db.replica())
+    .await
+}

@@ -1,0 +1,63 @@
+//! The schema that keeps the generated sample apart from real data.
+
+use anyhow::{Context, Result};
+use chrono::NaiveDate;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+
+use crate::model::stable_hash;
+use crate::store::db::{Address, MIGRATOR, connect_once, parse_url};
+
+const SCHEMA: &str = "turnaround_demo";
+
+/// The sole right to fill the schema. A second `serve --demo` waits until it is released.
+pub struct SampleSchema {
+    address: Address,
+    connection: PgConnection,
+    /// The schema's comment once it is filled.
+    label: String,
+    is_filled: bool,
+}
+
+impl SampleSchema {
+    /// Empties the schema unless it holds this build's whole sample that ends `today`.
+    pub async fn claim(address: &Address, today: NaiveDate) -> Result<Self> {
+        let mut connection = connect_once(&parse_url(&address.url, "DATABASE_URL")?, None).await?;
+        sqlx::query("SELECT pg_advisory_lock(hashtextextended($1, 0))")
+            .bind(SCHEMA)
+            .execute(&mut connection)
+            .await?;
+        let found: Option<String> =
+            sqlx::query_scalar("SELECT obj_description(to_regnamespace($1), 'pg_namespace')")
+                .bind(SCHEMA)
+                .fetch_one(&mut connection)
+                .await?;
+
+        let mut build: Vec<_> = MIGRATOR.iter().map(|migration| migration.sql.as_str()).collect();
+        build.push(env!("CARGO_PKG_VERSION"));
+        let label = format!("Generated sample that ends {today} ({:x})", stable_hash(&build));
+        let is_filled = found.as_ref() == Some(&label);
+        if !is_filled {
+            let sql = format!("DROP SCHEMA IF EXISTS {SCHEMA} CASCADE; CREATE SCHEMA {SCHEMA}");
+            sqlx::raw_sql(AssertSqlSafe(sql))
+                .execute(&mut connection)
+                .await
+                .with_context(|| format!("cannot create the schema {SCHEMA} for the sample"))?;
+        }
+        let address = Address { schema: Some(SCHEMA), ..address.clone() };
+        Ok(Self { address, connection, label, is_filled })
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    pub fn is_filled(&self) -> bool {
+        self.is_filled
+    }
+
+    pub async fn release_filled(mut self) -> Result<()> {
+        let sql = format!("COMMENT ON SCHEMA {SCHEMA} IS '{}'", self.label);
+        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut self.connection).await?;
+        Ok(self.connection.close().await?)
+    }
+}
