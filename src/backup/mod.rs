@@ -1,1 +1,8 @@
-//! Export, restore and forgetting.
+//! Everything stored, as one file that does not depend on the schema or the version of Postgres.
+
+mod export;
+pub mod format;
+mod restore;
+
+pub use export::export;
+pub use restore::restore;

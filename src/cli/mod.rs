@@ -3,6 +3,9 @@
 mod config;
 mod console;
 mod database;
+mod export;
+mod forget;
+mod generate;
 mod health;
 mod import;
 mod serve;
@@ -61,6 +64,13 @@ enum Command {
     Import(import::Args),
     /// Read repositories from GitHub once
     Sync(sync::Args),
+    /// Write everything stored to a file that `import` reads
+    Export(export::Args),
+    /// Remove a repository, or make a person anonymous
+    #[command(subcommand)]
+    Forget(forget::Subject),
+    /// Write generated history as files that `import` reads
+    Generate(generate::Args),
     /// Ask a running server whether it and its database are well
     Health(serve::Listen),
     /// Print a completion script for a shell
@@ -91,6 +101,9 @@ async fn run(Cli { command, common }: Cli) -> Result<()> {
         Command::Serve(args) => serve::run(&common, *args).await,
         Command::Import(args) => common.with_db(async |db| import::run(db, args).await).await,
         Command::Sync(args) => common.with_db(async |db| sync::run(db, args).await).await,
+        Command::Export(args) => common.with_db(async |db| export::run(db, args).await).await,
+        Command::Forget(subject) => common.with_db(async |db| forget::run(db, subject).await).await,
+        Command::Generate(args) => generate::run(&args),
         Command::Health(listen) => health::run(&listen).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -14,6 +14,7 @@ use tokio::sync::oneshot;
 use super::{Common, Database, Signals, say};
 use crate::ingest::{self, import::import};
 use crate::settings::Settings;
+use crate::sources::sample::{self, Plan};
 use crate::store::db::{Address, Db};
 use crate::store::ops::SampleSchema;
 use crate::sync::{self, Live};
@@ -164,7 +165,15 @@ async fn open_sample(address: &Address, settings: Settings) -> Result<Db> {
     let schema = SampleSchema::claim(address, now.date_naive()).await?;
     let db = Db::open(schema.address()).await?;
     apply(&db, settings, true).await?;
-    anyhow::ensure!(schema.is_filled(), "this build has no sample");
+    if !schema.is_filled() {
+        tracing::info!("generating the sample");
+        let scratch = tempfile::tempdir().context("cannot write the sample")?;
+        let path = scratch.path().join("sample");
+        let out = path.clone();
+        tokio::task::spawn_blocking(move || sample::write(&Plan::demo(now), &out)).await??;
+        let summary = import(&db, &[path], None).await?;
+        anyhow::ensure!(summary.refused.is_empty(), "the sample did not load:\n{summary}");
+    }
     schema.release_filled().await?;
     Ok(db)
 }

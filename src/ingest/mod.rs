@@ -1,9 +1,11 @@
 //! Merges what a source says with what is stored, analyses it and writes it.
 
+pub mod forget;
 pub mod import;
 mod merge;
 mod people;
 mod repos;
+pub mod restore;
 mod writer;
 
 use std::collections::BTreeMap;

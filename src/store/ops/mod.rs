@@ -1,5 +1,7 @@
 //! SQL for running an installation: health, the sample's schema, backups and forgetting.
 
+pub mod backup;
+pub mod erase;
 mod health;
 mod sample;
 

@@ -1,0 +1,192 @@
+//! Merges the entries of an export into the store, as copies from any other source are.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::people::{Sightings, set_teams};
+use super::writer::CHUNK;
+use super::{Tally, Writer, forget, merge, merge_milestones, merge_teams, repos};
+use crate::analysis::Rules;
+use crate::backup::format::{AccountEntry, Columns, Entry, ItemEntry, RepoEntry};
+use crate::model::{Account, ActorId, Body, Item, ItemKey, Record, RepoId, RepoRef, Time};
+use crate::settings::Settings;
+use crate::store::db::Db;
+use crate::store::ops::{backup, erase};
+use crate::store::people::StoredTeam;
+use crate::store::repos::StoredMilestone;
+use crate::store::{self, state};
+
+pub struct Restorer {
+    writer: Writer,
+    was_empty: bool,
+    /// From the export's ids to this database's.
+    repos: HashMap<RepoId, RepoId>,
+    actors: HashMap<ActorId, ActorId>,
+    /// Of people whom the export names and this database has forgotten.
+    forgotten_logins: Vec<String>,
+    items: BTreeMap<ItemKey, Item>,
+    tally: Tally,
+}
+
+impl Restorer {
+    pub async fn begin(db: &Db) -> Result<Self> {
+        let mut writer = Writer::begin(db).await?;
+        Ok(Self {
+            was_empty: store::repos::all(writer.conn()).await?.is_empty(),
+            writer,
+            repos: HashMap::new(),
+            actors: HashMap::from([(ActorId::GHOST, ActorId::GHOST)]),
+            forgotten_logins: Vec::new(),
+            items: BTreeMap::new(),
+            tally: Tally::default(),
+        })
+    }
+
+    pub async fn add(&mut self, entry: Entry) -> Result<()> {
+        match entry {
+            Entry::Settings(settings) => self.adopt_settings(*settings).await,
+            Entry::Repos(repos) => self.add_repos(&repos).await,
+            Entry::Accounts(accounts) => self.add_accounts(accounts).await,
+            Entry::Forgotten(digests) => {
+                let known =
+                    digests.iter().map(|(digest, alias)| Ok((*digest, self.actor(*alias)?)));
+                let known = known.collect::<Result<Vec<_>>>()?;
+                Ok(erase::add_forgotten(self.writer.conn(), &known).await?)
+            }
+            Entry::Teams(teams) => {
+                let teams = teams.into_iter().map(|team| StoredTeam {
+                    origin: team.origin,
+                    slug: team.slug,
+                    seen_at: team.seen_at,
+                    logins: team.logins,
+                });
+                merge_teams(&mut self.writer, teams.collect()).await
+            }
+            Entry::Milestones(milestones) => {
+                let stored = milestones.into_iter().map(|entry| {
+                    let (repo_id, seen_at) = (self.repo(entry.repo)?, entry.seen_at);
+                    Ok(StoredMilestone {
+                        repo_id,
+                        seen_at,
+                        newest: entry.newest,
+                        titles: entry.titles,
+                    })
+                });
+                let stored = stored.collect::<Result<_>>()?;
+                merge_milestones(&mut self.writer, stored).await
+            }
+            Entry::Item(item) => self.add_item(*item).await,
+            Entry::Row { table, columns } => self.add_row(&table, columns).await,
+            Entry::End { .. } => Ok(()),
+        }
+    }
+
+    pub async fn commit(mut self) -> Result<Tally> {
+        self.flush().await?;
+        forget::enforce(&mut self.writer, self.forgotten_logins).await?;
+        self.writer.commit().await?;
+        Ok(self.tally)
+    }
+
+    /// A database that has history or settings of its own keeps its settings.
+    async fn adopt_settings(&mut self, settings: Settings) -> Result<()> {
+        let writer = &mut self.writer;
+        if self.was_empty && self.repos.is_empty() && writer.rules.settings == Settings::default() {
+            writer.rules = Rules::of(settings.clone());
+            let fingerprint = writer.rules.fingerprint();
+            state::set_settings(writer.conn(), &settings, fingerprint).await?;
+            set_teams(writer).await?;
+            writer.mark_changed();
+        }
+        Ok(())
+    }
+
+    async fn add_repos(&mut self, entries: &[RepoEntry]) -> Result<()> {
+        let backfilling = |entry: &RepoEntry| self.was_empty.then_some(entry.backfilling);
+        let record = |entry: &RepoEntry, name: &str, seen_at| Record {
+            repo: RepoRef {
+                host: entry.host.clone(),
+                github_id: entry.github_id,
+                name: name.into(),
+            },
+            seen_at,
+            body: Body::Repo { backfilling: backfilling(entry) },
+        };
+        let mut present = Vec::new();
+        for entry in entries {
+            let former = entry.names.iter().filter(|name| !name.eq_ignore_ascii_case(&entry.name));
+            let mut names =
+                Vec::from_iter(former.map(|name| record(entry, name, Time::UNIX_EPOCH)));
+            names.push(record(entry, &entry.name, entry.seen_at));
+            // Ids break ties and appear in cursors, so keep them where they are free.
+            backup::skip_to_repo_id(self.writer.conn(), entry.id).await?;
+            present.push(record(entry, &entry.name, entry.seen_at));
+            repos::resolve(&mut self.writer, &names).await?;
+        }
+        let ids = repos::resolve(&mut self.writer, &present).await?;
+        let pairs = entries.iter().zip(&present);
+        self.repos
+            .extend(pairs.filter_map(|(entry, seen)| Some((entry.id, *ids.get(&seen.repo)?))));
+        Ok(())
+    }
+
+    async fn add_accounts(&mut self, entries: Vec<AccountEntry>) -> Result<()> {
+        let mut sightings = Sightings::new(&mut self.writer).await?;
+        for AccountEntry { id, host, github_id, login, logins, is_app, seen_at } in entries {
+            let account = |login: &str| Account { github_id, login: login.to_owned(), is_app };
+            if sightings.alias_of(&account(&login), &host).is_some() {
+                self.forgotten_logins.extend(logins.iter().cloned());
+            }
+            self.actors.insert(id, sightings.see(account(&login), &host, seen_at));
+            for former in logins.iter().filter(|former| !former.eq_ignore_ascii_case(&login)) {
+                sightings.see(account(former), &host, Time::UNIX_EPOCH);
+            }
+        }
+        let joined = sightings.store(&mut self.writer).await?;
+        if !joined.is_empty() {
+            self.actors.values_mut().for_each(|id| *id = joined.get(id).copied().unwrap_or(*id));
+        }
+        Ok(())
+    }
+
+    async fn add_item(&mut self, entry: ItemEntry) -> Result<()> {
+        let repo = self.repo(entry.repo)?;
+        let item = entry.into_item();
+        item.actors().try_for_each(|id| self.actor(id).map(drop))?;
+        let item = merge::tidy(item.map_actors(&mut |id| self.actors[&id]));
+        let key = (repo, item.number);
+        // Two of the export's repositories may be one here.
+        if self.items.len() >= CHUNK || self.items.contains_key(&key) {
+            self.flush().await?;
+        }
+        self.items.insert(key, item);
+        Ok(())
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        self.tally += self.writer.merge_items(std::mem::take(&mut self.items)).await?;
+        Ok(())
+    }
+
+    async fn add_row(&mut self, table: &str, mut columns: Columns) -> Result<()> {
+        ensure!(backup::ROW_TABLES.contains(&table), "there is no table {table:?} to restore");
+        if let Some(ids) = columns.get_mut("repo_ids").filter(|ids| !ids.is_null()) {
+            let theirs: Vec<RepoId> = serde_json::from_value(ids.take())?;
+            // One that is gone must not be taken for whichever has its id here.
+            *ids = json!(Vec::from_iter(
+                theirs.iter().map(|id| self.repos.get(id).map_or(0, |id| id.0))
+            ));
+        }
+        Ok(backup::insert_row(self.writer.conn(), table, &columns).await?)
+    }
+
+    fn repo(&self, id: RepoId) -> Result<RepoId> {
+        self.repos.get(&id).copied().with_context(|| format!("repository {} is not listed", id.0))
+    }
+
+    fn actor(&self, id: ActorId) -> Result<ActorId> {
+        self.actors.get(&id).copied().with_context(|| format!("account {} is not listed", id.0))
+    }
+}

@@ -1,0 +1,62 @@
+//! What an export reads and a restore writes, beyond what the ingester does.
+
+use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
+use sqlx::types::Json;
+use sqlx::{AssertSqlSafe, PgConnection, Postgres, Result, Transaction};
+
+use crate::backup::format::{AccountEntry, Columns, RepoEntry};
+use crate::model::RepoId;
+use crate::store::db::Db;
+use crate::store::repos::SELECT_REPOS;
+
+/// Tables that are copied row for row. A column `repo_ids` is renumbered on the way in.
+pub const ROW_TABLES: &[&str] = &["frozen_links"];
+
+pub(super) const SELECT_ACCOUNTS: &str = "SELECT actors.*,
+    ARRAY(SELECT login FROM actor_logins WHERE actor_id = id ORDER BY login) AS logins FROM actors";
+
+/// On the primary, where a long read cannot be cancelled by replication.
+pub async fn snapshot(db: &Db) -> Result<Transaction<'static, Postgres>> {
+    db.primary().begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
+}
+
+pub async fn repos(conn: &mut PgConnection) -> Result<Vec<RepoEntry>> {
+    sqlx::query_as(AssertSqlSafe(format!("{SELECT_REPOS} ORDER BY id"))).fetch_all(conn).await
+}
+
+/// All but the ghost, whom every database has.
+pub fn accounts(conn: &mut PgConnection) -> BoxStream<'_, Result<AccountEntry>> {
+    sqlx::query_as(AssertSqlSafe(format!("{SELECT_ACCOUNTS} WHERE id <> 0 ORDER BY id")))
+        .fetch(conn)
+}
+
+pub fn rows<'c>(conn: &'c mut PgConnection, table: &'static str) -> BoxStream<'c, Result<Columns>> {
+    let rows = sqlx::query_scalar(AssertSqlSafe(format!("SELECT to_jsonb(t) FROM {table} t")));
+    Box::pin(rows.fetch(conn).map_ok(|Json(columns)| columns))
+}
+
+/// Keeps a row that is already there. Columns that are not given take their defaults.
+pub async fn insert_row(conn: &mut PgConnection, table: &str, columns: &Columns) -> Result<()> {
+    let quote = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
+    let (table, names) =
+        (quote(table), Vec::from_iter(columns.keys().map(|name| quote(name))).join(", "));
+    let sql = format!(
+        "INSERT INTO {table} ({names}) SELECT {names} FROM jsonb_populate_record(NULL::{table}, $1)
+         ON CONFLICT DO NOTHING"
+    );
+    sqlx::query(AssertSqlSafe(sql)).bind(Json(columns)).execute(conn).await.map(drop)
+}
+
+/// Makes `id` the next repository's, unless it or a later one has been given out.
+pub async fn skip_to_repo_id(conn: &mut PgConnection, id: RepoId) -> Result<()> {
+    // The bound keeps a doctored file from using the sequence up.
+    sqlx::query(
+        "SELECT setval(ids, $1 - 1) FROM pg_get_serial_sequence('repos', 'id') AS ids
+         WHERE $1::bigint - coalesce(pg_sequence_last_value(ids::regclass), 0) BETWEEN 2 AND 100000",
+    )
+    .bind(id)
+    .execute(conn)
+    .await
+    .map(drop)
+}

@@ -1,0 +1,97 @@
+//! What `forget` deletes.
+
+use sqlx::{AssertSqlSafe, FromRow, PgConnection, Result, Row};
+
+use super::backup::SELECT_ACCOUNTS;
+use crate::backup::format::AccountEntry;
+use crate::model::ActorId;
+use crate::store::repos::Repo;
+
+/// Deletes a repository and whatever only it accounted for.
+/// Gives the numbers of pull requests and of frozen links that went.
+pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u64)> {
+    let (pulls, frozen_links): (i64, i64) = sqlx::query_as(
+        "WITH withdrawn AS (DELETE FROM frozen_links WHERE $1 = ANY(repo_ids) RETURNING 1)
+         SELECT (SELECT count(*) FROM pull_facts WHERE repo_id = $1), count(*) FROM withdrawn",
+    )
+    .bind(repo.id)
+    .fetch_one(&mut *conn)
+    .await?;
+
+    // Asked of the catalogue, so that a new table cannot be overlooked.
+    let tables: Vec<String> = sqlx::query_scalar(
+        "SELECT attrelid::regclass::text FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
+         WHERE attname = 'repo_id' AND relkind = 'r'
+           AND (relnamespace, relowner) = (SELECT relnamespace, relowner FROM pg_class WHERE oid = 'repos'::regclass)",
+    )
+    .fetch_all(&mut *conn)
+    .await?;
+    for table in tables {
+        let sql = AssertSqlSafe(format!("DELETE FROM {table} WHERE repo_id = $1"));
+        sqlx::query(sql).bind(repo.id).execute(&mut *conn).await?;
+    }
+    sqlx::query("DELETE FROM repos WHERE id = $1").bind(repo.id).execute(&mut *conn).await?;
+
+    sqlx::raw_sql(
+        "DELETE FROM teams WHERE origin <> ''
+             AND origin NOT IN (SELECT lower(host || '/' || split_part(name, '/', 1)) FROM repos);
+         DELETE FROM actors WHERE id IN (
+             SELECT id FROM actors WHERE id <> 0
+             EXCEPT SELECT alias_id FROM forgotten
+             EXCEPT SELECT unnest(ARRAY[actor_id, person_id]) FROM events
+             EXCEPT SELECT unnest(ARRAY[header->>'author', header->>'merged_by'])::bigint FROM items)",
+    )
+    .execute(conn)
+    .await?;
+    Ok((pulls.unsigned_abs(), frozen_links.unsigned_abs()))
+}
+
+/// Who has `login` now or, failing that, once had it; and whether each is a bot.
+pub async fn accounts_called(
+    conn: &mut PgConnection,
+    login: &str,
+) -> Result<Vec<(AccountEntry, bool)>> {
+    let sql = format!(
+        "{SELECT_ACCOUNTS} WHERE id IN (SELECT actor_id FROM actor_logins WHERE login = lower($1))
+         ORDER BY lower(login) <> lower($1) FETCH FIRST ROW WITH TIES"
+    );
+    let rows = sqlx::query(AssertSqlSafe(sql)).bind(login).fetch_all(conn).await?;
+    let is_bot = |row: &sqlx::postgres::PgRow| {
+        row.try_get::<Option<&str>, _>("role").map(|role| role.is_some())
+    };
+    rows.iter().map(|row| Ok((AccountEntry::from_row(row)?, is_bot(row)?))).collect()
+}
+
+pub async fn add_forgotten(conn: &mut PgConnection, digests: &[(i64, ActorId)]) -> Result<()> {
+    let (digests, aliases): (Vec<_>, Vec<_>) = digests.iter().copied().unzip();
+    sqlx::query(
+        "INSERT INTO forgotten SELECT * FROM unnest($1::bigint[], $2::bigint[]) ON CONFLICT DO NOTHING",
+    )
+    .bind(digests)
+    .bind(aliases)
+    .execute(conn)
+    .await
+    .map(drop)
+}
+
+/// Gives the teams that changed.
+pub async fn leave_teams(conn: &mut PgConnection, logins: &[String]) -> Result<Vec<String>> {
+    sqlx::query_scalar(
+        "UPDATE teams SET logins = ARRAY(SELECT login FROM unnest(logins) login WHERE login <> ALL($1))
+         WHERE logins && $1 RETURNING slug",
+    )
+    .bind(logins)
+    .fetch_all(conn)
+    .await
+}
+
+/// Withdraws the frozen links in which one of these logins stands as a word, and counts them.
+pub async fn frozen_links_naming(conn: &mut PgConnection, logins: &[String]) -> Result<u64> {
+    // Values only: a login may well be spelled like one of the JSON's keys.
+    let withdrawn = sqlx::query(
+        "DELETE FROM frozen_links WHERE regexp_split_to_array(
+             lower(query || jsonb_path_query_array(chart, 'strict $.** ? (@.type() == \"string\")')::text),
+             '[^a-z0-9_-]+') && $1",
+    );
+    Ok(withdrawn.bind(logins).execute(conn).await?.rows_affected())
+}
