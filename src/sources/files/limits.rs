@@ -10,6 +10,8 @@ pub const OBJECT_BYTES: u64 = 64 * MIB;
 pub const GRAPHQL_VALUES: usize = 500_000;
 /// One saved page, as text or HTML.
 pub const PAGE_BYTES: u64 = 16 * MIB;
+/// Links in a saved page, or elements and runs of text in an HTML page.
+pub const PAGE_PARTS: usize = 500_000;
 /// A compressed file may unpack to this much, plus [`UNPACK_RATIO`] times its own size.
 pub const UNPACK_ALLOWANCE: u64 = 128 * MIB;
 /// GitHub's JSON shrinks about 10 to 40 times.
@@ -39,4 +41,8 @@ pub(super) fn too_many_events() -> String {
 
 pub(super) fn too_deep() -> String {
     format!("over the limit of {NESTING} levels of nesting")
+}
+
+pub(super) fn too_many_parts() -> String {
+    format!("over the limit of {PAGE_PARTS} links or elements in one page")
 }
