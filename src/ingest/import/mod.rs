@@ -4,6 +4,7 @@ mod gaps;
 mod summary;
 
 use std::fs::File;
+use std::io::BufReader;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
@@ -13,10 +14,10 @@ use tokio::sync::mpsc;
 
 pub use summary::Summary;
 
-use crate::ingest;
 use crate::model::Record;
 use crate::sources::files::{self, Context, Fault, Found, Inputs, Refusal};
-use crate::store::db::Db;
+use crate::store::db::{self, Db};
+use crate::{backup, ingest};
 
 /// The size of one transaction, by [`files::weight`].
 const BATCH_WEIGHT: usize = 12_000;
@@ -105,8 +106,14 @@ fn read_in_batches(
     }
 }
 
-async fn restore(_db: &Db, file: String, _text: File, summary: &mut Summary) -> Result<()> {
-    let fault = Fault { cause: "exports cannot be restored yet".to_owned(), position: None };
-    summary.refused.push(Refusal { file, fault });
+async fn restore(db: &Db, file: String, text: File, summary: &mut Summary) -> Result<()> {
+    match backup::restore(db, BufReader::new(text)).await {
+        Ok(tally) => summary.tally += tally,
+        Err(error) if db::is_unavailable(&error) => return Err(error),
+        Err(error) => {
+            let fault = Fault { cause: format!("{error:#}"), position: None };
+            summary.refused.push(Refusal { file, fault });
+        }
+    }
     Ok(())
 }

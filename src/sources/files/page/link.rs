@@ -48,9 +48,8 @@ pub enum Anchor {
 
 impl Anchor {
     pub fn parse(fragment: &str) -> Option<Self> {
-        let id = |prefix: &str| {
-            fragment.strip_prefix(prefix)?.parse::<i64>().ok().filter(|&id| id > 0)
-        };
+        let id =
+            |prefix: &str| fragment.strip_prefix(prefix)?.parse::<i64>().ok().filter(|&id| id > 0);
         let is_aside = fragment.starts_with("ref-") || fragment.starts_with("commits-pushed-");
         (fragment == "top")
             .then_some(Self::Top)

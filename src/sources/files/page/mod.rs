@@ -66,7 +66,8 @@ impl Page {
 
     /// The merge, or the close that was never undone.
     pub fn end(&self) -> Option<Moment> {
-        let toggles = |e: &&Event<Account>| matches!(e.kind, EventKind::Closed | EventKind::Reopened);
+        let toggles =
+            |e: &&Event<Account>| matches!(e.kind, EventKind::Closed | EventKind::Reopened);
         let close = self.events.iter().rfind(toggles).filter(|e| e.kind == EventKind::Closed);
         self.merge().or(close).map(|event| event.at)
     }
@@ -118,7 +119,10 @@ fn with_commits(
             let latest = after.latest.max(before.earliest + TimeDelta::seconds(1));
             let at = Moment { earliest: before.earliest, latest };
             while let Some((_, sha)) = commits.next_if(|(listed_after, _)| *listed_after <= index) {
-                all.push(Event { subject: Some(sha), ..Event::new(EventKind::Committed, at, None) });
+                all.push(Event {
+                    subject: Some(sha),
+                    ..Event::new(EventKind::Committed, at, None)
+                });
             }
             before = after;
         }

@@ -19,7 +19,8 @@ pub fn settle(
     let mut assigned = HashSet::new();
     let mut unexplained = Vec::new();
     for (index, event) in events.iter_mut().enumerate() {
-        let is_new_assignee = |who: &Account| hints.assignees.contains(who) && !assigned.contains(who);
+        let is_new_assignee =
+            |who: &Account| hints.assignees.contains(who) && !assigned.contains(who);
         if lone.binary_search(&index).is_ok() {
             match event.actor.as_ref().is_some_and(is_new_assignee) {
                 true => (event.kind, event.person) = (EventKind::Assigned, event.actor.clone()),

@@ -28,7 +28,9 @@ impl Link<'_> {
     /// An account under its own name: neither an avatar nor an `@mention` in a comment.
     fn named(&self) -> Option<&Account> {
         match &self.target {
-            Target::Account(who) if !self.text.is_empty() && !self.text.starts_with('@') => Some(who),
+            Target::Account(who) if !self.text.is_empty() && !self.text.starts_with('@') => {
+                Some(who)
+            }
             _ => None,
         }
     }

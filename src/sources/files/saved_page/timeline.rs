@@ -111,7 +111,8 @@ impl Reader<'_> {
 
     fn add(&mut self, anchor: Anchor, at: Moment, lead_up: &[Link<'_>], next: Option<&Link<'_>>) {
         let writer = lead_up.last().and_then(Link::named).cloned().unwrap_or_else(Account::ghost);
-        let written = |kind, id| Event { id: Some(id), ..Event::new(kind, at, Some(writer.clone())) };
+        let written =
+            |kind, id| Event { id: Some(id), ..Event::new(kind, at, Some(writer.clone())) };
         match anchor {
             Anchor::Opening => self.opening = Some((writer, at)),
             Anchor::Comment(id) => self.events.push(written(EventKind::Commented, id)),
@@ -123,7 +124,8 @@ impl Reader<'_> {
             Anchor::LineComment(id) => {
                 // A thread's first comment is part of the review above it. A reply is not.
                 let starts_thread = lead_up.iter().any(|link| link.target == Target::Diff);
-                let review = self.last_review.filter(|&i| starts_thread || i + 1 == self.events.len());
+                let review =
+                    self.last_review.filter(|&i| starts_thread || i + 1 == self.events.len());
                 let review = review.map(|index| &self.events[index]);
                 let review = review.filter(|review| review.actor.as_ref() == Some(&writer));
                 let review_id = review.and_then(|review| review.id);
@@ -146,7 +148,8 @@ impl Reader<'_> {
         });
         let count = self.events.len();
         if let Some(review_id) = dismissed.filter(|_| actor.is_some()) {
-            let is_it = |e: &&mut Event<_>| e.kind == EventKind::Reviewed && e.id == Some(review_id);
+            let is_it =
+                |e: &&mut Event<_>| e.kind == EventKind::Reviewed && e.id == Some(review_id);
             if let Some(review) = self.events.iter_mut().rfind(is_it) {
                 review.verdict = Some(Verdict::Dismissed);
             }
@@ -154,7 +157,8 @@ impl Reader<'_> {
         } else if has(Target::Comparison) || objects.iter().any(|l| l.text == "force-pushed") {
             self.events.push(event(EventKind::ForcePushed));
         } else if is_day && has(Target::Commit) {
-            let kind = if self.is_merge(actor, next) { EventKind::Merged } else { EventKind::Closed };
+            let kind =
+                if self.is_merge(actor, next) { EventKind::Merged } else { EventKind::Closed };
             // A merge through the queue names nobody.
             let by = actor.or(self.hints.headliner.as_ref());
             self.events.push(Event::new(kind, at, by.cloned()));
@@ -165,7 +169,10 @@ impl Reader<'_> {
         } else if objects.is_empty() {
             self.lone.push(count);
         } else if people.iter().any(|person| !person.is_app) {
-            let assigned = |who: &&Account| Event { person: Some((*who).clone()), ..event(EventKind::Assigned) };
+            let assigned = |who: &&Account| Event {
+                person: Some((*who).clone()),
+                ..event(EventKind::Assigned)
+            };
             self.events.extend(people.iter().map(assigned));
         } else {
             self.add_labels(objects, &event(EventKind::Labeled));
@@ -190,7 +197,12 @@ impl Reader<'_> {
             && !self.hints.participants.contains(actor)
     }
 
-    fn add_requests(&mut self, objects: &[Link<'_>], people: &[&Account], request: &Event<Account>) {
+    fn add_requests(
+        &mut self,
+        objects: &[Link<'_>],
+        people: &[&Account],
+        request: &Event<Account>,
+    ) {
         let count = self.events.len();
         for &person in people {
             // Nobody is asked twice before answering, and the sidebar drops a withdrawn name.
