@@ -1,9 +1,10 @@
-//! `turnaround sync`.
+//! `turnaround sync`
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
+use super::say;
 use crate::store::db::Db;
-use crate::sync::Live;
+use crate::sync::{Outcome, once};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -13,6 +14,34 @@ pub struct Args {
 }
 
 pub async fn run(db: &Db, args: Args) -> Result<()> {
-    Live::start(db.clone(), args.sources).await?.stop().await;
+    let (mut failures, mut notices, mut is_empty) = (Vec::new(), Vec::new(), true);
+    let result = once(db, &args.sources, |outcome| {
+        is_empty = false;
+        let Outcome { source, tally, requests, error, .. } = outcome;
+        if error.is_none() || tally != Default::default() {
+            say(format_args!(
+                "{source}: {} new, {} updated and {} unchanged pull requests, {} issues, in \
+                 {requests} request{}",
+                tally.new,
+                tally.updated,
+                tally.unchanged,
+                tally.issues,
+                if requests == 1 { "" } else { "s" },
+            ));
+        }
+        notices.extend(outcome.notices);
+        failures.extend(error.map(|error| crate::sync::describe(&source, &error)));
+    })
+    .await;
+    notices.sort_unstable();
+    notices.dedup();
+    notices.iter().for_each(|notice| say(format_args!("Note: {notice}")));
+    failures.extend(result.err().map(|error| format!("{error:#}")));
+    if !failures.is_empty() {
+        bail!("{}", failures.join("\nerror: "));
+    }
+    if is_empty {
+        say(format_args!("The token sees no repository with pull requests there."));
+    }
     Ok(())
 }

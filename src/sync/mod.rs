@@ -1,20 +1,29 @@
 //! Keeps the store current with GitHub.
+//!
+//! Each repository is a job in Postgres. Whoever claims one works on it for a turn: what changed
+//! first, then a stretch of older history. Records are stored before the progress that counts
+//! them, and storing is idempotent, so a crash at any point only repeats a page.
 
+pub mod deliveries;
+mod live;
+mod once;
+mod pass;
+mod progress;
 mod source;
+pub mod status;
+mod worker;
 
-use anyhow::{Result, ensure};
+pub use live::Live;
+pub use once::{Outcome, once};
 pub use source::{Source, is_source};
 
-use crate::store::db::Db;
+use crate::sources::github::Error;
 
-/// The background work of a server.
-pub struct Live;
-
-impl Live {
-    pub async fn start(_db: Db, sources: Vec<String>) -> Result<Self> {
-        ensure!(sources.is_empty(), "this build cannot read from GitHub");
-        Ok(Self)
+/// One line about a job's failure. It names the source unless every source would fail alike.
+pub fn describe(source: &str, error: &anyhow::Error) -> String {
+    match error.downcast_ref::<Error>() {
+        Some(known) if known.is_general() => known.to_string(),
+        Some(known @ Error::NotFound { .. }) => known.to_string(),
+        _ => format!("{source}: {error:#}"),
     }
-
-    pub async fn stop(self) {}
 }

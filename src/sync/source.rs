@@ -3,6 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::settings::Settings;
+use crate::store::db::Db;
+use crate::store::sync::sources;
+
 /// One repository, or all of an owner's. In lower case, because GitHub ignores case.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Source {
@@ -53,4 +57,21 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.owner, self.name.as_deref().unwrap_or("*"))
     }
+}
+
+/// Each of `texts` in its one spelling.
+pub(super) fn normalise(texts: &[String]) -> anyhow::Result<Vec<String>> {
+    texts.iter().map(|text| Ok(text.parse::<Source>()?.to_string())).collect()
+}
+
+/// What the settings and any server's command line ask to have kept current.
+pub(super) async fn configured(
+    db: &Db,
+    settings: &Settings,
+    host: Option<&str>,
+) -> sqlx::Result<Vec<String>> {
+    let mut all = sources::named(db.primary(), host).await?;
+    let listed = settings.repositories.iter().filter_map(|text| text.parse::<Source>().ok());
+    all.extend(listed.map(|source| source.to_string()));
+    Ok(all)
 }

@@ -1,1 +1,18 @@
-//! The GitHub client.
+//! The GitHub client: where it is, who we are, what we ask, and what to do when it falters.
+
+mod app;
+mod client;
+mod credentials;
+mod endpoint;
+mod error;
+mod paging;
+mod queries;
+mod reader;
+mod reply;
+pub mod webhook;
+
+pub use client::Client;
+pub use credentials::Credentials;
+pub use endpoint::Endpoint;
+pub use error::Error;
+pub use reader::{Batch, Changes, Page, PageSize, Reader, owner_repositories};

@@ -8,6 +8,6 @@ mod item;
 mod saved;
 
 pub use connection::Connection;
-pub use fields::{account, int, time};
+pub use fields::{account, int, text, time};
 pub use item::{Origin, item, milestone};
 pub use saved::{Decoded, GH_FIELDS, decode, recognises, repository};

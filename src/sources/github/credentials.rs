@@ -1,0 +1,88 @@
+//! Where the token comes from. Nothing here has `Debug`, so that it cannot reach a log.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use tokio::process::Command;
+
+use super::app::App;
+use super::{Endpoint, Error};
+
+const GH_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Credentials(Kind);
+
+enum Kind {
+    Token { token: String, refusal: &'static str },
+    App(Box<App>),
+}
+
+/// A variable that is set but empty, as compose files leave them, is unset.
+pub(super) fn variable(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+impl Credentials {
+    /// Those set in the environment, if any.
+    pub fn from_env() -> Result<Option<Self>> {
+        if let Some(app) = App::from_env()? {
+            return Ok(Some(Self(Kind::App(Box::new(app)))));
+        }
+        let refusals = [
+            ("GITHUB_TOKEN", "GITHUB_TOKEN, which is wrong or has expired: set a new one"),
+            ("GH_TOKEN", "GH_TOKEN, which is wrong or has expired: set a new one"),
+        ];
+        for (name, refusal) in refusals {
+            if let Some(token) = variable(name) {
+                ensure!(
+                    is_token(&token),
+                    "{name} holds spaces or other characters that no token has"
+                );
+                return Ok(Some(Self(Kind::Token { token, refusal })));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Names the host, so that a token for one GitHub is never sent to another.
+    pub async fn from_gh(endpoint: &Endpoint) -> Option<Self> {
+        let mut gh = Command::new("gh");
+        gh.args(["auth", "token", "--hostname", &endpoint.host]);
+        let output = gh.stdin(Stdio::null()).kill_on_drop(true).output();
+        let output = tokio::time::timeout(GH_TIMEOUT, output).await.ok()?.ok()?;
+        let token = String::from_utf8(output.stdout).ok()?.trim().to_owned();
+        let refusal = "the token from `gh`, which has expired: run `gh auth login` and start again";
+        (output.status.success() && is_token(&token))
+            .then_some(Self(Kind::Token { token, refusal }))
+    }
+
+    /// An App has one token for each owner that installed it.
+    pub(super) async fn token(
+        &self,
+        http: &reqwest::Client,
+        endpoint: &Endpoint,
+        owner: &str,
+    ) -> Result<String, Error> {
+        match &self.0 {
+            Kind::Token { token, .. } => Ok(token.clone()),
+            Kind::App(app) => app.token(http, endpoint, owner).await,
+        }
+    }
+
+    /// The error for a token that GitHub turned down. An App's is dropped, to be made anew.
+    pub(super) async fn refused(&self, owner: &str) -> Error {
+        match &self.0 {
+            Kind::Token { refusal, .. } => Error::BadCredentials(refusal),
+            Kind::App(app) => {
+                app.discard(owner).await;
+                Error::Failing("it turned down the App's installation token".into())
+            }
+        }
+    }
+}
+
+fn is_token(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_graphic())
+}

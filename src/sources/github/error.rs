@@ -1,0 +1,50 @@
+//! What can go wrong, each in one line that says what to do.
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "no GitHub token: set GITHUB_TOKEN, run `gh auth login`, or set GITHUB_APP_ID and \
+         GITHUB_APP_PRIVATE_KEY_FILE"
+    )]
+    NoToken,
+    /// Says where the credentials came from, and how to renew them.
+    #[error("GitHub refused {0}")]
+    BadCredentials(&'static str),
+    #[error("{name} was not found on GitHub: {advice}")]
+    NotFound { name: String, advice: &'static str },
+    #[error("the token lacks a scope: add it in the token's settings on GitHub ({0})")]
+    MissingScope(String),
+    #[error(
+        "GitHub denied access: let the token read this repository's metadata, pull requests, \
+         issues and contents ({0})"
+    )]
+    Forbidden(String),
+    /// The query was too much for GitHub's time limit. A smaller one may do.
+    #[error("GitHub keeps timing out; try again later")]
+    TimedOut,
+    #[error("cannot reach GitHub: check the network and GITHUB_API_URL ({0})")]
+    Unreachable(String),
+    #[error("GitHub is failing; try again later ({0})")]
+    Failing(String),
+    #[error("GitHub's reply makes no sense: check GITHUB_API_URL ({0})")]
+    Unexpected(String),
+}
+
+impl Error {
+    /// The request itself is left out: `reqwest` would print its URL.
+    pub(super) fn from_transport(error: reqwest::Error) -> Self {
+        if error.is_timeout() && !error.is_connect() {
+            return Self::TimedOut;
+        }
+        Self::Unreachable(anyhow::Error::new(error.without_url()).root_cause().to_string())
+    }
+
+    pub(super) fn may_pass(&self) -> bool {
+        matches!(self, Self::TimedOut | Self::Unreachable(_) | Self::Failing(_))
+    }
+
+    /// Whether every repository would meet the same error.
+    pub fn is_general(&self) -> bool {
+        matches!(self, Self::NoToken | Self::BadCredentials(_) | Self::Unreachable(_))
+    }
+}

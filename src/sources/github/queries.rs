@@ -1,0 +1,79 @@
+//! Every query, put together from the definitions in `queries.graphql`.
+
+use std::fmt::Write;
+
+const DEFINITIONS: &str = include_str!("queries.graphql");
+
+/// Naming a team takes the scope `read:org`, and without it the whole query fails.
+const NAMELESS_TEAM: &str = "fragment TeamName on Team { __typename }";
+
+/// The text of the operation or fragment called `name`.
+pub fn definition(name: &str) -> &'static str {
+    let mut definitions = DEFINITIONS.split("\n\n").flat_map(|block| {
+        let start = block.find("query ").into_iter().chain(block.find("fragment "));
+        start.filter(|at| *at == 0 || block[..*at].ends_with('\n')).map(|at| &block[at..])
+    });
+    definitions.find(|text| text.split([' ', '(']).nth(1) == Some(name)).unwrap_or_default()
+}
+
+/// `operation` and exactly the fragments that it uses: an unused one is an error.
+pub fn document(operation: &str, may_name_teams: bool) -> String {
+    let mut parts = vec![operation];
+    let mut next = 0;
+    while let Some(&part) = parts.get(next) {
+        for spread in part.split("...").skip(1) {
+            let fragment = match spread.split(|c: char| !c.is_alphanumeric()).next() {
+                None | Some("") => continue,
+                Some("TeamName") if !may_name_teams => NAMELESS_TEAM,
+                Some(name) => definition(name),
+            };
+            if !parts.contains(&fragment) {
+                parts.push(fragment);
+            }
+        }
+        next += 1;
+    }
+    parts.join("\n")
+}
+
+/// Reads items by number, each under the alias `n` and its number.
+pub fn items(numbers: &[i32]) -> String {
+    let mut fields = String::new();
+    for number in numbers {
+        let _ = writeln!(
+            fields,
+            "n{number}: issueOrPullRequest(number: {number}) {{ __typename ...Pull ...Issue }}"
+        );
+    }
+    format!(
+        "query Items($owner: String!, $name: String!, $inner: Int!, $threads: Int!) {{
+           repository(owner: $owner, name: $name) {{ ...Identity {fields} }}
+         }}"
+    )
+}
+
+/// Reads the next page of several connections. For each, `$id` and `$after` with its index say
+/// where; the reply is under `m` and that index.
+pub fn more(connections: &[(&str, &str)]) -> String {
+    let (mut variables, mut fields) = (String::new(), String::new());
+    for (index, (type_name, field)) in connections.iter().enumerate() {
+        // The first page's definition says what to ask for, so that later pages cannot differ.
+        let first = definition(&fragment_name(type_name, field));
+        let selection = first.split_once('{').map_or("", |(_, rest)| rest);
+        let selection = selection.replacen("first: ", &format!("after: $after{index}, first: "), 1);
+        let selection =
+            selection.replace("$threads", "$inner").replace("first: 25", "first: $inner");
+        let _ = write!(variables, ", $id{index}: ID!, $after{index}: String!");
+        let _ = writeln!(
+            fields,
+            "m{index}: node(id: $id{index}) {{ __typename ... on {type_name} {{ {selection} }}"
+        );
+    }
+    format!("query More($inner: Int!{variables}) {{\n{fields}}}")
+}
+
+/// The fragment for `Team.members` is `TeamMembers`.
+fn fragment_name(type_name: &str, field: &str) -> String {
+    let (initial, rest) = field.split_at(field.len().min(1));
+    format!("{type_name}{}{rest}", initial.to_uppercase())
+}

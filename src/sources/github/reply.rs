@@ -1,0 +1,176 @@
+//! What one HTTP response amounts to. GitHub reports most trouble under status 200.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use super::Error;
+use crate::model::Time;
+
+/// Set on every object that holds a field which GitHub failed to produce.
+pub const DAMAGED: &str = "$damaged";
+
+const LONGEST_WAIT: Duration = Duration::from_secs(61 * 60);
+
+pub struct Reply {
+    pub data: Value,
+    /// GitHub's clock, which ours may not match.
+    pub date: Time,
+    /// Types and messages of the errors that came with the data.
+    pub problems: Vec<(String, String)>,
+    /// A classic token without `repo`, to which private repositories seem not to exist.
+    pub sees_only_public: bool,
+}
+
+impl Reply {
+    pub fn problem(&self, kind: &str) -> Option<&str> {
+        self.problems.iter().find(|(found, _)| found == kind).map(|(_, message)| message.as_str())
+    }
+}
+
+pub enum Outcome {
+    Data(Reply),
+    /// With how long to wait, if GitHub says.
+    RateLimited(Option<Duration>),
+    Unauthorized,
+    Failed(Error),
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn date(headers: &HeaderMap) -> Time {
+    let date = header(headers, "date").and_then(|text| DateTime::parse_from_rfc2822(text).ok());
+    date.map_or_else(Utc::now, |date| date.to_utc())
+}
+
+/// How long the headers ask us to hold back, whatever became of this request.
+pub fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
+    let number = |name| header(headers, name)?.trim().parse::<i64>().ok();
+    let until_reset = || {
+        let reset =
+            number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
+        Some(reset?.saturating_sub(date(headers).timestamp()).saturating_add(1))
+    };
+    let seconds = number("retry-after").or_else(until_reset)?;
+    Some(Duration::from_secs(seconds.max(1).unsigned_abs()).min(LONGEST_WAIT))
+}
+
+/// The wait after `earlier` limits in a row that gave no time.
+pub fn blind_wait(earlier: u32) -> Duration {
+    (Duration::from_secs(60) * 2u32.pow(earlier.min(6))).min(LONGEST_WAIT)
+}
+
+pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], token: &str) -> Outcome {
+    let parsed: Option<Value> = serde_json::from_slice(body).ok();
+    let is_json = parsed.as_ref().is_some_and(Value::is_object);
+    let mut body = parsed.filter(Value::is_object).unwrap_or_default();
+    let errors = body["errors"].as_array().cloned().unwrap_or_default();
+    let problems: Vec<(String, String)> =
+        (errors.iter().chain(body.get("message").and(Some(&body))))
+            .map(|error| {
+                let kind = error["type"].as_str().unwrap_or_default().to_owned();
+                (kind, one_line(error["message"].as_str().unwrap_or_default(), token))
+            })
+            .collect();
+    let says = |words: &[&str]| {
+        problems.iter().any(|(kind, message)| {
+            let text = format!("{kind} {message}").to_lowercase();
+            words.iter().any(|word| text.contains(word))
+        })
+    };
+    let first = problems.first().map_or_else(|| status.to_string(), |(_, text)| text.clone());
+    let wait = requested_wait(headers);
+
+    let failure = match status.as_u16() {
+        401 => return Outcome::Unauthorized,
+        429 => return Outcome::RateLimited(wait),
+        200 | 403 if says(&["rate_limit", "rate limit", "abuse"]) => {
+            return Outcome::RateLimited(wait);
+        }
+        403 if wait.is_some() => return Outcome::RateLimited(wait),
+        403 => Error::Forbidden(first),
+        502 | 504 => Error::TimedOut,
+        500..=599 => Error::Failing(first),
+        200 if !is_json => Error::Failing("its reply is not whole JSON".into()),
+        200 if says(&["resource_limits_exceeded", "max_node_limit"]) => Error::TimedOut,
+        200 if body["data"].is_object() => {
+            let mut data = body["data"].take();
+            errors.iter().for_each(|error| cut_out(&mut data, error));
+            let scopes = header(headers, "x-oauth-scopes");
+            let sees_only_public =
+                scopes.is_some_and(|all| !all.split(',').any(|s| s.trim() == "repo"));
+            return Outcome::Data(Reply { data, date: date(headers), problems, sees_only_public });
+        }
+        200 if says(&["insufficient_scopes"]) => Error::MissingScope(first),
+        200 if says(&["forbidden"]) => Error::Forbidden(first),
+        200 if says(&["timeout", "in time", "timed out"]) => Error::TimedOut,
+        200 if says(&["something went wrong", "internal", "unavailable"]) => Error::Failing(first),
+        _ => Error::Unexpected(first),
+    };
+    Outcome::Failed(failure)
+}
+
+/// Text from the network, made safe to print and to store.
+fn one_line(message: &str, token: &str) -> String {
+    // A word of a few letters is no secret, and would match ordinary text.
+    let message = if token.len() < 8 { message.into() } else { message.replace(token, "[token]") };
+    message.chars().map(|c| if c.is_control() { ' ' } else { c }).take(300).collect()
+}
+
+/// A field that failed reads as null, which elsewhere means "deleted" or "none". So it is
+/// removed, and whatever holds it is marked to be read again. What the token may never see is
+/// not worth reading again: a hidden team is an unknown one, and a hidden commit is left out.
+fn cut_out(data: &mut Value, error: &Value) {
+    let path = error["path"].as_array().map_or(&[][..], Vec::as_slice);
+    let is_lasting = error["type"] == "FORBIDDEN" || error["type"] == "NOT_FOUND";
+    let mut at = data;
+    for step in path {
+        if let Some(fields) = at.as_object_mut().filter(|_| !is_lasting) {
+            fields.insert(DAMAGED.into(), true.into());
+            if let Some(key) = step.as_str().filter(|key| fields.get(*key) == Some(&Value::Null)) {
+                fields.remove(key);
+            }
+        }
+        let next = match step {
+            Value::String(key) => at.get_mut(key),
+            _ => step.as_u64().and_then(|index| at.get_mut(index as usize)),
+        };
+        let Some(next) = next else { return };
+        if is_lasting && next.is_null() && step.is_u64() && path.contains(&"commit".into()) {
+            *next = serde_json::json!({ "__typename": "PullRequestCommit" });
+            return;
+        }
+        at = next;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wait(pairs: &[(&'static str, &str)]) -> Option<u64> {
+        let mut headers = HeaderMap::new();
+        // 1,000,000,000 seconds after the epoch.
+        headers.insert("date", "Sun, 09 Sep 2001 01:46:40 GMT".parse().unwrap());
+        for (name, value) in pairs {
+            headers.insert(*name, value.parse().unwrap());
+        }
+        requested_wait(&headers).map(|wait| wait.as_secs())
+    }
+
+    #[test]
+    fn waits_as_asked_and_by_githubs_clock() {
+        let (spent, reset) = (("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "1000000600"));
+        assert_eq!(wait(&[spent, reset]), Some(601));
+        assert_eq!(wait(&[spent, reset, ("retry-after", "7")]), Some(7));
+        assert_eq!(wait(&[("x-ratelimit-remaining", "12"), reset]), None);
+        assert_eq!(wait(&[("retry-after", "-5")]), Some(1));
+        assert_eq!(wait(&[("retry-after", "9999999999")]), Some(3660));
+        assert_eq!([0, 1, 2, 99].map(|n| blind_wait(n).as_secs()), [60, 120, 240, 3660]);
+    }
+}

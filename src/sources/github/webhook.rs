@@ -1,0 +1,155 @@
+//! What a webhook delivery is about, and what its payload holds.
+
+use anyhow::{Context, Result};
+use chrono::TimeDelta;
+use ring::hmac;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::model::{Account, ApprovalPatterns, Body, Event, EventKind, Moment, Record, RepoRef};
+use crate::sources::files::rest::{Comment, Issue, Milestone, Pull, Repository, Review, User};
+use crate::sources::graphql::{int, text, time};
+
+/// A payload has no time for its action, but the item's `updated_at` is this close to it.
+const SLACK: TimeDelta = TimeDelta::seconds(2);
+
+/// `signature` is the header `X-Hub-Signature-256`. The comparison takes constant time.
+pub fn is_signed(secret: &str, body: &[u8], signature: &str) -> bool {
+    let digest = signature.strip_prefix("sha256=").and_then(|digest| hex::decode(digest).ok());
+    let key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
+    digest.is_some_and(|digest| hmac::verify(&key, body, &digest).is_ok())
+}
+
+pub struct Delivery {
+    event: String,
+    payload: Value,
+    pub repo: RepoRef,
+}
+
+impl Delivery {
+    /// `None` for a delivery that can change nothing on the dashboard.
+    pub fn parse(event: &str, json: &[u8]) -> Result<Option<Self>> {
+        let payload: Value = serde_json::from_slice(json).context("the payload is not JSON")?;
+        let subject = match event {
+            "pull_request" | "pull_request_review" | "pull_request_review_comment" => {
+                "pull_request"
+            }
+            "issue_comment" if payload["issue"]["pull_request"].is_null() => return Ok(None),
+            "issue_comment" | "issues" => "issue",
+            "milestone" => "milestone",
+            "repository" => "repository",
+            _ => return Ok(None),
+        };
+        let repo = Repository::deserialize(&payload["repository"]).ok().and_then(|r| r.to_ref());
+        let repo = repo.context("the payload names no repository")?;
+        if subject != "repository" && int(&payload[subject], "number").is_none_or(|n| n == 0) {
+            anyhow::bail!("the payload has no `{subject}.number`");
+        }
+        Ok(Some(Self { event: event.to_owned(), payload, repo }))
+    }
+
+    fn item(&self) -> &Value {
+        self.payload.get("pull_request").unwrap_or(&self.payload["issue"])
+    }
+
+    /// The pull request or issue to read again.
+    pub fn number(&self) -> Option<i32> {
+        int(self.item(), "number")
+    }
+
+    /// The milestone whose counters may have moved.
+    pub fn milestone(&self) -> Option<i32> {
+        let moves = matches!(self.action(), "opened" | "closed" | "reopened");
+        int(&self.payload["milestone"], "number")
+            .or(int(&self.item()["milestone"], "number").filter(|_| moves))
+    }
+
+    pub fn is_about_repository(&self) -> bool {
+        self.event == "repository"
+    }
+
+    fn action(&self) -> &str {
+        self.payload["action"].as_str().unwrap_or_default()
+    }
+
+    /// What the payload itself says. It claims no coverage, since deliveries can be missed.
+    pub fn records(&self, patterns: &ApprovalPatterns) -> Result<Vec<Record>> {
+        let (payload, repo) = (&self.payload, &self.repo);
+        let is_gone = matches!(self.action(), "deleted" | "transferred");
+        let written = match self.event.as_str() {
+            "repository" => {
+                let seen_at = time(&payload["repository"], "updated_at")?;
+                let body = || Body::Repo { backfilling: None };
+                let record =
+                    seen_at.map(|seen_at| Record { repo: repo.clone(), seen_at, body: body() });
+                return Ok(record.into_iter().collect());
+            }
+            _ if is_gone => return Ok(Vec::new()),
+            "milestone" => {
+                return Ok(vec![Milestone::deserialize(&payload["milestone"])?.record(repo)]);
+            }
+            "pull_request_review" => Review::deserialize(&payload["review"])?.event(patterns),
+            "pull_request_review_comment" => {
+                Some(Comment::deserialize(&payload["comment"])?.line_event())
+            }
+            "issue_comment" => Some(Comment::deserialize(&payload["comment"])?.event(patterns)),
+            _ => None,
+        };
+        let events = written.into_iter().chain(self.action_event()?).collect();
+        Ok(match payload.get("pull_request") {
+            Some(pull) => Pull::deserialize(pull)?.records(repo, events, patterns),
+            None => Issue::deserialize(&payload["issue"])?.records(repo, events, patterns),
+        })
+    }
+
+    fn action_event(&self) -> Result<Option<Event<Account>>> {
+        use EventKind::*;
+        let (payload, item) = (&self.payload, self.item());
+        let kind = match self.action() {
+            "dismissed" => ReviewDismissed,
+            "enqueued" => AddedToMergeQueue,
+            "dequeued" => RemovedFromMergeQueue,
+            // A push, which may or may not have been forced: either passes the turn.
+            "synchronize" => Committed,
+            action => match action.parse::<EventKind>() {
+                Ok(kind) if !kind.is_written() => kind,
+                _ => return Ok(None),
+            },
+        };
+        let Some(updated) = time(item, "updated_at")? else { return Ok(None) };
+        let at = match time(item, "closed_at")?.filter(|_| kind == Closed) {
+            Some(closed) => Moment::exact(closed),
+            None => Moment { earliest: updated - SLACK, latest: updated + SLACK },
+        };
+        let account = |key: &str| User::deserialize(&payload[key]).ok().map(|user| user.account());
+        let mut event = Event::new(kind, at, account("sender"));
+        match kind {
+            ReviewRequested | ReviewRequestRemoved => {
+                event.person = account("requested_reviewer");
+                event.subject = text(&payload["requested_team"]["slug"]);
+            }
+            ReviewDismissed => event.review_id = payload["review"]["id"].as_i64(),
+            Labeled | Unlabeled => event.subject = text(&payload["label"]["name"]),
+            Milestoned | Demilestoned => event.subject = text(&payload["milestone"]["title"]),
+            Assigned => event.person = account("assignee"),
+            Committed => (event.actor, event.subject) = (None, text(&payload["after"])),
+            _ => {}
+        }
+        Ok(Some(event))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_signed;
+
+    #[test]
+    fn accepts_githubs_published_signature_and_no_other() {
+        let secret = "It's a Secret to Everybody";
+        let signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
+        assert!(is_signed(secret, b"Hello, World!", signature));
+        assert!(!is_signed(secret, b"Hello, World?", signature));
+        assert!(!is_signed(secret, b"Hello, World!", &signature[..40 + 7]));
+        assert!(!is_signed(secret, b"Hello, World!", "sha256="));
+    }
+}

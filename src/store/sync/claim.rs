@@ -1,0 +1,122 @@
+//! The right to work on one job.
+//!
+//! It is an advisory lock on a connection of its own, so it ends the moment its process does.
+//! Progress is saved through the same connection, so a server that has lost its claim cannot
+//! overwrite its successor's.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use sqlx::{Connection, PgConnection, PgPool};
+use tokio::sync::Mutex;
+
+use crate::model::{RepoRef, Time};
+
+/// Postgres ends a claim that has been silent for three of these: its machine hangs or is gone.
+pub const HEARTBEAT: Duration = Duration::from_secs(10);
+
+pub struct Claim {
+    id: i32,
+    conn: Mutex<PgConnection>,
+    pub progress: Value,
+    pub failures: i32,
+}
+
+impl Claim {
+    /// `None` if someone else has the job, or if it must be due and no longer is.
+    pub async fn take(pool: &PgPool, id: i32, only_due: bool) -> sqlx::Result<Option<Self>> {
+        let mut pooled = pool.acquire().await?;
+        let lock = "SELECT pg_try_advisory_lock('sync_jobs'::regclass::oid::int, $1)";
+        if !sqlx::query_scalar(lock).bind(id).fetch_one(&mut *pooled).await? {
+            return Ok(None);
+        }
+        let mut conn = pooled.detach();
+        sqlx::query("SELECT set_config('idle_session_timeout', $1, false)")
+            .bind((HEARTBEAT * 3).as_millis().to_string())
+            .execute(&mut conn)
+            .await?;
+        let job = sqlx::query_as(
+            "SELECT progress, failures FROM sync_jobs WHERE id = $1 AND (due_at <= now() OR NOT $2)",
+        );
+        match job.bind(id).bind(only_due).fetch_optional(&mut conn).await? {
+            Some((progress, failures)) => {
+                Ok(Some(Self { id, conn: Mutex::new(conn), progress, failures }))
+            }
+            None => conn.close().await.map(|()| None),
+        }
+    }
+
+    /// A sign of life, which also says how long a rate limit is being waited out.
+    pub async fn beat(&self, paused_until: Option<Time>) -> sqlx::Result<()> {
+        sqlx::query(
+            "UPDATE sync_jobs SET paused_until = $2 WHERE id = $1 AND paused_until IS DISTINCT FROM $2",
+        )
+        .bind(self.id)
+        .bind(paused_until)
+        .execute(&mut *self.conn.lock().await)
+        .await?;
+        Ok(())
+    }
+
+    /// Call only after storing what `progress` counts as read. It fails if the repository has
+    /// been removed meanwhile.
+    pub async fn save(&self, repo: Option<&RepoRef>, progress: &Value) -> sqlx::Result<()> {
+        sqlx::query(
+            "UPDATE sync_jobs SET progress = $2, repo_id = (
+                 SELECT id FROM repos WHERE host = $3 AND coalesce(github_id = $4, name = $5) LIMIT 1)
+             WHERE id = $1 RETURNING id",
+        )
+        .bind(self.id)
+        .bind(progress)
+        .bind(repo.map(|repo| &repo.host))
+        .bind(repo.and_then(|repo| repo.github_id))
+        .bind(repo.map(|repo| &repo.name))
+        .fetch_one(&mut *self.conn.lock().await)
+        .await?;
+        Ok(())
+    }
+
+    /// Whether no job has read the teams of this one's owner in the last hour.
+    pub async fn teams_are_due(&self) -> sqlx::Result<bool> {
+        sqlx::query_scalar(
+            "SELECT NOT EXISTS (
+                 SELECT FROM sync_jobs ours JOIN sync_jobs theirs USING (host)
+                 WHERE ours.id = $1 AND theirs.teams_read_at > now() - interval '1 hour'
+                   AND split_part(theirs.source, '/', 1) = split_part(ours.source, '/', 1))",
+        )
+        .bind(self.id)
+        .fetch_one(&mut *self.conn.lock().await)
+        .await
+    }
+
+    pub async fn teams_were_read(&self) -> sqlx::Result<()> {
+        sqlx::query("UPDATE sync_jobs SET teams_read_at = now() WHERE id = $1")
+            .bind(self.id)
+            .execute(&mut *self.conn.lock().await)
+            .await?;
+        Ok(())
+    }
+
+    /// Gives the job back, to be due again after `rest`.
+    pub async fn release(self, rest: Duration, error: Option<&str>) -> sqlx::Result<()> {
+        let mut conn = self.conn.into_inner();
+        sqlx::query(
+            "UPDATE sync_jobs SET
+                 due_at = now() + make_interval(secs => $2),
+                 paused_until = NULL,
+                 succeeded_at = CASE WHEN $3::text IS NULL THEN now() ELSE succeeded_at END,
+                 failed_at = CASE WHEN $3 IS NULL THEN failed_at ELSE now() END,
+                 failures = CASE WHEN $3 IS NULL THEN 0 ELSE failures + 1 END,
+                 error = coalesce($3, error)
+             WHERE id = $1",
+        )
+        .bind(self.id)
+        .bind(rest.as_secs_f64())
+        .bind(error)
+        .execute(&mut conn)
+        .await?;
+        // Closing would unlock too, but not before the next claim might be tried.
+        sqlx::query("SELECT pg_advisory_unlock_all()").execute(&mut conn).await?;
+        conn.close().await
+    }
+}

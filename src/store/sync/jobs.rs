@@ -1,0 +1,112 @@
+//! The list of sync jobs.
+
+use serde_json::Value;
+use sqlx::PgPool;
+
+use crate::model::{RepoId, Time};
+
+/// Makes sure that each source has a job.
+pub async fn ensure(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Result<()> {
+    // Without the test, every attempt would use up an id.
+    sqlx::query(
+        "INSERT INTO sync_jobs (host, source)
+         SELECT DISTINCT $1, named FROM unnest($2::text[]) named
+         WHERE NOT EXISTS (SELECT FROM sync_jobs WHERE host = $1 AND source = named)
+         ORDER BY named
+         ON CONFLICT DO NOTHING",
+    )
+    .bind(host)
+    .bind(sources)
+    .execute(pool)
+    .await?;
+    Ok(())
+}
+
+/// Records which repositories `owner/*` now stands for.
+pub async fn list(pool: &PgPool, host: &str, owner: &str, repos: &[String]) -> sqlx::Result<()> {
+    ensure(pool, host, repos).await?;
+    sqlx::query(
+        "UPDATE sync_jobs SET listed_by = CASE WHEN source = ANY($3) THEN $2 END
+         WHERE host = $1 AND (source = ANY($3)) <> (listed_by IS NOT DISTINCT FROM $2)",
+    )
+    .bind(host)
+    .bind(owner)
+    .bind(repos)
+    .execute(pool)
+    .await?;
+    Ok(())
+}
+
+/// The jobs that `sources` call for, with their sources, longest due first.
+pub async fn wanted(
+    pool: &PgPool,
+    host: &str,
+    sources: &[String],
+    only_due: bool,
+) -> sqlx::Result<Vec<(i32, String)>> {
+    sqlx::query_as(
+        "SELECT id, source FROM sync_jobs
+         WHERE host = $1 AND (source = ANY($2) OR listed_by = ANY($2))
+           AND (due_at <= now() OR NOT $3)
+         ORDER BY due_at, id",
+    )
+    .bind(host)
+    .bind(sources)
+    .bind(only_due)
+    .fetch_all(pool)
+    .await
+}
+
+/// Makes due whatever was read under other approval patterns and, if asked, whatever failed.
+pub async fn hurry(pool: &PgPool, host: &str, patterns: i64, failed: bool) -> sqlx::Result<()> {
+    sqlx::query(
+        "UPDATE sync_jobs SET due_at = now()
+         WHERE host = $1 AND due_at > now()
+           AND CASE WHEN failures > 0 THEN $3 ELSE (progress->>'patterns')::bigint <> $2 END",
+    )
+    .bind(host)
+    .bind(patterns)
+    .bind(failed)
+    .execute(pool)
+    .await?;
+    Ok(())
+}
+
+/// Says why jobs that are due cannot run here, and leaves them for a server where they can.
+pub async fn explain(pool: &PgPool, ids: &[i32], error: &str) -> sqlx::Result<()> {
+    sqlx::query(
+        "UPDATE sync_jobs SET error = $2, failed_at = now()
+         WHERE id = ANY($1)
+           AND (error IS DISTINCT FROM $2 OR failed_at < succeeded_at)",
+    )
+    .bind(ids)
+    .bind(error)
+    .execute(pool)
+    .await?;
+    Ok(())
+}
+
+#[derive(Debug, sqlx::FromRow)]
+pub struct Standing {
+    pub source: String,
+    pub listed_by: Option<String>,
+    pub repo_id: Option<RepoId>,
+    /// The repository's present name, once it has been read.
+    pub name: Option<String>,
+    pub progress: Value,
+    pub succeeded_at: Option<Time>,
+    pub error: Option<String>,
+    pub failed_at: Option<Time>,
+    pub paused_until: Option<Time>,
+}
+
+pub async fn standings(pool: &PgPool) -> sqlx::Result<Vec<Standing>> {
+    sqlx::query_as(
+        "SELECT source, listed_by, repo_id, repos.name, progress, succeeded_at, error, failed_at,
+                paused_until
+         FROM sync_jobs LEFT JOIN repos ON repos.id = repo_id
+         ORDER BY lower(coalesce(repos.name, source)), succeeded_at DESC NULLS LAST",
+    )
+    .fetch_all(pool)
+    .await
+}

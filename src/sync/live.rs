@@ -1,0 +1,196 @@
+//! The background work of a server: passes over its sources, and webhook deliveries.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{MultiProgress, ProgressBar};
+use tokio::sync::OnceCell;
+use tokio::task::JoinSet;
+
+use super::source::{configured, normalise};
+use super::worker::{self, When, Worker};
+use super::{deliveries, describe};
+use crate::ingest;
+use crate::sources::github::{Client, Credentials, Endpoint, Error};
+use crate::store::db::Db;
+use crate::store::sync::{jobs, sources};
+
+/// How often to look for jobs that are due, and for those whose server has died.
+const TICK: Duration = Duration::from_secs(1);
+
+pub struct Live {
+    shared: Arc<Shared>,
+    tasks: JoinSet<()>,
+}
+
+pub(super) struct Shared {
+    pub db: Db,
+    endpoint: Endpoint,
+    /// From the command line.
+    sources: Vec<String>,
+    /// `gh` is asked only once there is something to read.
+    client: OnceCell<Option<Client>>,
+}
+
+impl Shared {
+    pub async fn client(&self) -> Option<&Client> {
+        let from_gh = async || {
+            let credentials = Credentials::from_gh(&self.endpoint).await?;
+            Client::new(self.endpoint.clone(), credentials)
+                .inspect_err(|e| tracing::error!("{e:#}"))
+                .ok()
+        };
+        self.client.get_or_init(from_gh).await.as_ref()
+    }
+
+    pub fn host(&self) -> &str {
+        &self.endpoint.host
+    }
+
+    async fn renew_sources(&self) -> sqlx::Result<()> {
+        if self.sources.is_empty() {
+            return Ok(());
+        }
+        sources::renew(self.db.primary(), self.host(), &self.sources).await
+    }
+}
+
+impl Live {
+    /// Fails if `sources` could never be filled: there is neither a token nor a webhook secret.
+    /// Any later trouble is logged and shown on the status page, and the server stays up.
+    pub async fn start(db: Db, sources: Vec<String>) -> Result<Self> {
+        let (endpoint, interval) = (Endpoint::from_env()?, worker::interval()?);
+        let client = Credentials::from_env()?.map(|found| Client::new(endpoint.clone(), found));
+        let client = OnceCell::new_with(client.transpose()?.map(Some));
+        let shared = Arc::new(Shared { db, endpoint, sources: normalise(&sources)?, client });
+        if !sources.is_empty() && deliveries::secret().is_none() && shared.client().await.is_none()
+        {
+            return Err(Error::NoToken.into());
+        }
+        shared.renew_sources().await?;
+        jobs::ensure(shared.db.primary(), shared.host(), &shared.sources).await?;
+
+        let mut tasks = JoinSet::new();
+        tasks.spawn(deliveries::handle_forever(shared.clone()));
+        tasks.spawn(Poller::new(shared.clone(), interval).run());
+        // Apart from the poller, which may spend an hour waiting out a rate limit.
+        let renewing = shared.clone();
+        tasks.spawn(async move {
+            loop {
+                tokio::time::sleep(TICK).await;
+                let _ = renewing.renew_sources().await;
+            }
+        });
+        Ok(Self { shared, tasks })
+    }
+
+    /// Drops the page in hand, which is as safe as a crash, and frees its job at once.
+    pub async fn stop(mut self) {
+        self.tasks.shutdown().await;
+        let Shared { db, sources, .. } = &*self.shared;
+        if !sources.is_empty() {
+            // They expire by themselves if this fails.
+            let _ = sources::withdraw(db.primary(), self.shared.host(), sources).await;
+        }
+    }
+}
+
+struct Poller {
+    shared: Arc<Shared>,
+    interval: Duration,
+    /// A new process may have a better token, so it retries at once what has failed.
+    is_new: bool,
+    /// What was last logged about each source, so that a lasting trouble takes one line.
+    logged: HashMap<String, String>,
+    screen: MultiProgress,
+    bars: HashMap<i32, ProgressBar>,
+}
+
+impl Poller {
+    fn new(shared: Arc<Shared>, interval: Duration) -> Self {
+        let (logged, bars) = Default::default();
+        Self { shared, interval, is_new: true, logged, screen: MultiProgress::new(), bars }
+    }
+
+    async fn run(mut self) {
+        loop {
+            let result = self.tick().await;
+            let trouble = result.as_ref().err().map(|error| format!("sync is held up: {error:#}"));
+            self.log("", trouble);
+            if !matches!(result, Ok(true)) {
+                tokio::time::sleep(TICK).await;
+            }
+        }
+    }
+
+    /// Gives each due job a turn. Returns whether any was to be had.
+    async fn tick(&mut self) -> Result<bool> {
+        let shared = self.shared.clone();
+        let (db, host) = (&shared.db, shared.host());
+        let settings = ingest::settings(db).await?;
+        let invalid = normalise(&settings.repositories).err();
+        self.log("settings", invalid.map(|error| format!("in `repositories`, {error}")));
+        let sources = configured(db, &settings, Some(host)).await?;
+        if sources.is_empty() {
+            return Ok(false);
+        }
+        jobs::ensure(db.primary(), host, &sources).await?;
+        let patterns = settings.approval_patterns().fingerprint();
+        jobs::hurry(db.primary(), host, patterns, self.is_new).await?;
+        self.is_new = false;
+        let due = jobs::wanted(db.primary(), host, &sources, true).await?;
+        let Some(client) = shared.client().await else {
+            let error = Error::NoToken.to_string();
+            jobs::explain(db.primary(), &Vec::from_iter(due.iter().map(|job| job.0)), &error)
+                .await?;
+            self.log("token", Some(error));
+            return Ok(false);
+        };
+        let worker = Worker {
+            db: db.clone(),
+            client: client.clone(),
+            host: host.into(),
+            interval: self.interval,
+        };
+        self.bars.retain(|id, _| due.iter().any(|job| job.0 == *id));
+        let mut has_worked = false;
+        for (id, source) in due {
+            has_worked |= self.turn(&worker, id, &source).await?;
+        }
+        Ok(has_worked)
+    }
+
+    async fn turn(&mut self, worker: &Worker, id: i32, source: &str) -> Result<bool> {
+        let bar = self.bars.remove(&id).unwrap_or_else(|| self.screen.add(worker::bar(source)));
+        let Some(turn) = worker.turn(id, source, When::IfDue, &bar).await? else {
+            return Ok(false);
+        };
+        match (&turn.error, turn.is_finished) {
+            (None, false) => drop(self.bars.insert(id, bar)),
+            (None, true) if bar.length().is_some() => {
+                bar.finish_and_clear();
+                self.screen.suspend(|| tracing::info!("{source}: the whole history has been read"));
+            }
+            _ => {}
+        }
+        self.log(source, turn.error.map(|error| describe(source, &error)));
+        self.log(
+            &format!("{source} notices"),
+            Some(turn.notices.join(" ")).filter(|n| !n.is_empty()),
+        );
+        Ok(true)
+    }
+
+    fn log(&mut self, subject: &str, trouble: Option<String>) {
+        let Some(trouble) = trouble else {
+            self.logged.remove(subject);
+            return;
+        };
+        if !self.logged.values().any(|logged| *logged == trouble) {
+            self.screen.suspend(|| tracing::warn!("{trouble}"));
+        }
+        self.logged.insert(subject.to_owned(), trouble);
+    }
+}

@@ -1,0 +1,94 @@
+//! Reads sources to the end, one after another.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use super::source::normalise;
+use super::worker::{self, When, Worker};
+use crate::ingest::{self, Tally};
+use crate::sources::github::{Client, Credentials, Endpoint, Error};
+use crate::store::db::Db;
+use crate::store::sync::jobs;
+
+const CLAIM_RETRY: Duration = Duration::from_millis(200);
+
+/// How it went for one repository, or for finding an owner's.
+pub struct Outcome {
+    pub source: String,
+    pub tally: Tally,
+    pub requests: u64,
+    pub notices: Vec<&'static str>,
+    pub error: Option<anyhow::Error>,
+}
+
+/// With no `sources`, those in the settings. An `Err` is a trouble that all of them share.
+pub async fn once(db: &Db, sources: &[String], mut report: impl FnMut(Outcome)) -> Result<()> {
+    let listed = ingest::settings(db).await?.repositories;
+    let sources = normalise(if sources.is_empty() { &listed } else { sources })?;
+    ensure!(
+        !sources.is_empty(),
+        "name a repository as OWNER/REPO, or list `repositories` in the settings"
+    );
+    let endpoint = Endpoint::from_env()?;
+    let credentials = match Credentials::from_env()? {
+        Some(credentials) => credentials,
+        None => Credentials::from_gh(&endpoint).await.ok_or(Error::NoToken)?,
+    };
+    let host = endpoint.host.clone();
+    let client = Client::new(endpoint, credentials)?;
+    let worker = Worker { db: db.clone(), client, host, interval: worker::interval()? };
+    jobs::ensure(db.primary(), &worker.host, &sources).await?;
+
+    // Owners first, because they add to the repositories.
+    for of_owners in [true, false] {
+        for (id, source) in jobs::wanted(db.primary(), &worker.host, &sources, false).await? {
+            if source.ends_with("/*") != of_owners {
+                continue;
+            }
+            let mut outcome = finish(&worker, id, source).await?;
+            let is_general =
+                |error: &mut anyhow::Error| error.downcast_ref().is_some_and(Error::is_general);
+            if let Some(error) = outcome.error.take_if(is_general) {
+                return Err(error);
+            }
+            if !of_owners || outcome.error.is_some() {
+                report(outcome);
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn finish(worker: &Worker, id: i32, source: String) -> Result<Outcome> {
+    let bar = worker::bar(&source);
+    let requests_before = worker.client.requests();
+    let (mut tally, mut when, mut has_waited) = (Tally::default(), When::Now, false);
+    loop {
+        let Some(turn) = worker.turn(id, &source, when, &bar).await? else {
+            let sources = std::slice::from_ref(&source);
+            let jobs = jobs::wanted(worker.db.primary(), &worker.host, sources, false).await?;
+            ensure!(
+                jobs.iter().any(|job| job.0 == id),
+                "{source} was removed while it was being read"
+            );
+            if !std::mem::replace(&mut has_waited, true) {
+                tracing::info!("{source}: waiting for another process that is reading it");
+            }
+            tokio::time::sleep(CLAIM_RETRY).await;
+            continue;
+        };
+        tally += turn.tally;
+        when = When::Again;
+        if turn.is_finished || turn.error.is_some() {
+            let requests = worker.client.requests() - requests_before;
+            return Ok(Outcome {
+                source,
+                tally,
+                requests,
+                notices: turn.notices,
+                error: turn.error,
+            });
+        }
+    }
+}

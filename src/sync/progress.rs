@@ -1,0 +1,71 @@
+//! How far a repository has been read.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{ItemKind, RepoRef, Time};
+use crate::sources::github::PageSize;
+
+/// Its JSON form is stored. What cannot be read back starts again from nothing.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    pub repo: Option<Identity>,
+    /// The fingerprint of the approval patterns that the backfill began under.
+    pub patterns: Option<i64>,
+    /// Where the next look for changes starts, by GitHub's clock.
+    pub since: Option<Time>,
+    /// When the last look for changes began, by ours.
+    pub looked_at: Option<Time>,
+    /// Every change before this has been read.
+    pub current_at: Option<Time>,
+    /// Items that are known to need reading, newest first.
+    pub pending: Vec<i32>,
+    /// Items that GitHub failed to give whole. Each pass tries them again.
+    pub damaged: Vec<i32>,
+    pub backfill: Option<Backfill>,
+    pub page_size: PageSize,
+    pub is_redacted: bool,
+    pub lacks_teams: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Identity {
+    host: String,
+    github_id: Option<i64>,
+    name: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Backfill {
+    /// Pull requests come first, then issues.
+    pub kind: ItemKind,
+    pub after: Option<String>,
+    pub read: u64,
+    pub total: u64,
+    pub has_issues: bool,
+}
+
+impl Progress {
+    pub fn load(stored: &serde_json::Value) -> Self {
+        Self::deserialize(stored).unwrap_or_default()
+    }
+
+    pub fn repo(&self) -> Option<RepoRef> {
+        let Identity { host, github_id, name } = self.repo.as_ref()?;
+        Some(RepoRef { host: host.clone(), github_id: *github_id, name: name.clone() })
+    }
+
+    pub fn set_repo(&mut self, RepoRef { host, github_id, name }: RepoRef) {
+        self.repo = Some(Identity { host, github_id, name });
+    }
+
+    /// What the token cannot see, and what to do about it.
+    pub fn notices(&self) -> Vec<&'static str> {
+        let teams = "Teams are unknown, so anyone's review answers a request to a team. To read \
+            them, give the token the scope read:org, or read access to the organisation's members.";
+        let redacted = "GitHub hid some commits or teams from the token. To read them, give it \
+            read access to the repository's contents and the organisation's members.";
+        let notices = [(self.lacks_teams, teams), (self.is_redacted, redacted)];
+        notices.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect()
+    }
+}

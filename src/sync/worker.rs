@@ -1,0 +1,157 @@
+//! Claims a job, works on it for one turn, and records how that went.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Source;
+use super::pass::Pass;
+use super::progress::Progress;
+use crate::ingest::{self, Tally};
+use crate::sources::github::{Client, Reader, owner_repositories};
+use crate::store::db::Db;
+use crate::store::sync::claim::{Claim, HEARTBEAT};
+use crate::store::sync::jobs;
+
+const INTERVAL: &str = "TURNAROUND_SYNC_INTERVAL";
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(180);
+const FIRST_RETRY: Duration = Duration::from_secs(15);
+
+pub struct Worker {
+    pub db: Db,
+    pub client: Client,
+    pub host: String,
+    /// Between passes.
+    pub interval: Duration,
+}
+
+/// When a job is worked on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum When {
+    IfDue,
+    /// With a look for changes, however recent the last.
+    Now,
+    /// Carrying on from the last turn.
+    Again,
+}
+
+#[derive(Default)]
+pub struct Turn {
+    pub tally: Tally,
+    pub is_finished: bool,
+    pub error: Option<anyhow::Error>,
+    pub notices: Vec<&'static str>,
+}
+
+pub fn interval() -> Result<Duration> {
+    let Some(text) = std::env::var(INTERVAL).ok().filter(|text| !text.is_empty()) else {
+        return Ok(DEFAULT_INTERVAL);
+    };
+    let seconds = text.trim().parse().ok().filter(|seconds| (1..=86_400).contains(seconds));
+    let seconds =
+        seconds.with_context(|| format!("{INTERVAL} must be seconds, from 1 to 86400"))?;
+    Ok(Duration::from_secs(seconds))
+}
+
+/// It draws nothing until it has a length, and nothing unless standard error is a terminal.
+pub fn bar(source: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} {wide_bar} {human_pos}/{human_len} {msg}");
+    ProgressBar::no_length()
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_prefix(source.to_owned())
+        .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+impl Worker {
+    /// `None` if the job was not to be had. An `Err` is the database's.
+    pub async fn turn(
+        &self,
+        id: i32,
+        source: &str,
+        when: When,
+        bar: &ProgressBar,
+    ) -> Result<Option<Turn>> {
+        let Some(claim) = Claim::take(self.db.primary(), id, when == When::IfDue).await? else {
+            return Ok(None);
+        };
+        let mut turn = Turn::default();
+        let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+        let work = async {
+            let result = self.work(&claim, source, when, bar, &mut turn).await;
+            drop(stop);
+            Ok(result)
+        };
+        // The heartbeat is never cut off in mid-query, which would spoil the claim's connection.
+        let (result, ()) = tokio::try_join!(work, self.heartbeat(&claim, bar, stopped))?;
+        turn.error = result.err();
+        let rest = match &turn.error {
+            Some(_) => {
+                self.interval.min(FIRST_RETRY * 2u32.pow(claim.failures.clamp(0, 12) as u32))
+            }
+            None if turn.is_finished => self.interval,
+            None => Duration::ZERO,
+        };
+        let error = turn.error.as_ref().map(|error| format!("{error:#}"));
+        claim.release(rest, error.as_deref()).await?;
+        Ok(Some(turn))
+    }
+
+    async fn work(
+        &self,
+        claim: &Claim,
+        source: &str,
+        when: When,
+        bar: &ProgressBar,
+        turn: &mut Turn,
+    ) -> Result<()> {
+        let Source { owner, name } = source.parse()?;
+        let Some(name) = name else {
+            let mut names = owner_repositories(&self.client, &owner).await?;
+            names.iter_mut().for_each(|name| name.make_ascii_lowercase());
+            jobs::list(self.db.primary(), &self.host, source, &names).await?;
+            turn.is_finished = true;
+            return Ok(());
+        };
+        let patterns = ingest::settings(&self.db).await?.approval_patterns();
+        let mut pass = Pass {
+            db: &self.db,
+            claim,
+            reader: Reader {
+                client: &self.client,
+                owner: &owner,
+                name: &name,
+                patterns: &patterns,
+            },
+            bar,
+            progress: Progress::load(&claim.progress),
+            tally: Tally::default(),
+        };
+        let result = pass.run(if when == When::Now { Duration::ZERO } else { self.interval }).await;
+        (turn.tally, turn.notices) = (pass.tally, pass.progress.notices());
+        turn.is_finished = result?;
+        Ok(())
+    }
+
+    async fn heartbeat(
+        &self,
+        claim: &Claim,
+        bar: &ProgressBar,
+        mut stopped: tokio::sync::oneshot::Receiver<()>,
+    ) -> sqlx::Result<()> {
+        let mut pauses = self.client.pauses();
+        loop {
+            let paused_until = self.client.paused_until();
+            claim.beat(paused_until).await?;
+            let message =
+                paused_until.map(|at| at.format("rate-limited until %H:%M UTC").to_string());
+            if bar.length().is_some() {
+                bar.set_message(message.unwrap_or_default());
+            }
+            tokio::select! {
+                _ = &mut stopped => return Ok(()),
+                _ = tokio::time::timeout(HEARTBEAT, pauses.changed()) => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! REST objects, as backups hold them, turned into the nodes that GraphQL shows for the same
+//! history.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn big(id: &Value) -> Value {
+    id.as_i64().map(|id| id.to_string()).into()
+}
+
+fn upper(text: &Value) -> Value {
+    text.as_str().map(str::to_uppercase).into()
+}
+
+pub fn actor(user: &Value) -> Value {
+    match user["login"].as_str() {
+        None | Some("ghost") => Value::Null,
+        Some(login) => json!({
+            "__typename": user["type"],
+            "login": login.trim_end_matches("[bot]"),
+            "databaseId": user["id"],
+        }),
+    }
+}
+
+pub fn milestone(rest: &Value) -> Value {
+    json!({
+        "__typename": "Milestone",
+        "number": rest["number"],
+        "title": rest["title"],
+        "closed": rest["state"] == "closed",
+        "createdAt": rest["created_at"],
+        "updatedAt": rest["updated_at"],
+        "closedAt": rest["closed_at"],
+        "dueOn": rest["due_on"],
+    })
+}
+
+pub fn item(repo: &str, backup: &Value) -> Value {
+    let is_pull = backup.get("pull").is_some();
+    let rest = &backup[if is_pull { "pull" } else { "issue" }];
+    let id = format!("{repo}#{}", rest["number"]);
+    let label = |label: &Value| json!({ "__typename": "Label", "name": label["name"] });
+    json!({
+        "__typename": if is_pull { "PullRequest" } else { "Issue" },
+        "id": id,
+        "number": rest["number"],
+        "title": rest["title"],
+        "state": if rest["merged_at"].is_null() { upper(&rest["state"]) } else { "MERGED".into() },
+        "closed": rest["state"] == "closed",
+        "createdAt": rest["created_at"],
+        "updatedAt": rest["updated_at"],
+        "closedAt": rest["closed_at"],
+        "mergedAt": rest["merged_at"],
+        "isDraft": rest["draft"],
+        "baseRefName": rest["base"]["ref"],
+        "additions": rest["additions"],
+        "deletions": rest["deletions"],
+        "author": actor(&rest["user"]),
+        "mergedBy": actor(&rest["merged_by"]),
+        "labels": Vec::from_iter(list(&rest["labels"]).iter().map(label)),
+        "milestone": rest["milestone"].as_object().map(|_| milestone(&rest["milestone"])),
+        "timelineItems": Vec::from_iter(list(&backup["events"]).iter().filter_map(event)),
+        "reviews": reviews(backup),
+        "reviewThreads": threads(&id, backup),
+    })
+}
+
+fn event(rest: &Value) -> Option<Value> {
+    let reviewer = match rest["requested_team"]["slug"].as_str() {
+        Some(slug) => json!({ "__typename": "Team", "slug": slug }),
+        None => actor(&rest["requested_reviewer"]),
+    };
+    let name = match rest["event"].as_str()? {
+        "committed" => "PullRequestCommit".into(),
+        "commented" => "IssueComment".into(),
+        "reviewed" | "line-commented" => return None,
+        name => {
+            let words = name.split(['_', '-']).map(|word| word[..1].to_uppercase() + &word[1..]);
+            words.collect::<String>() + "Event"
+        }
+    };
+    let dismissed = &rest["dismissed_review"];
+    Some(json!({
+        "__typename": name,
+        "createdAt": rest["created_at"],
+        "actor": actor(&rest["actor"]),
+        "author": actor(&rest["user"]),
+        "fullDatabaseId": big(&rest["id"]),
+        "body": rest["body"].as_str().unwrap_or_default(),
+        "commit": { "__typename": "Commit", "oid": rest["sha"], "committedDate": rest["committer"]["date"] },
+        "requestedReviewer": reviewer,
+        "assignee": actor(&rest["assignee"]),
+        "label": { "__typename": "Label", "name": rest["label"]["name"] },
+        "milestoneTitle": rest["milestone"]["title"],
+        "previousReviewState": upper(&dismissed["state"]),
+        "review": review_ref(&dismissed["review_id"]),
+    }))
+}
+
+fn review_ref(id: &Value) -> Value {
+    id.as_i64()
+        .map(|_| json!({ "__typename": "PullRequestReview", "fullDatabaseId": big(id) }))
+        .into()
+}
+
+/// A reply in a thread is a review of its own, which the REST timeline omits.
+fn reviews(backup: &Value) -> Vec<Value> {
+    let mut by_id = BTreeMap::new();
+    let listed = list(&backup["events"]).iter().filter(|event| event["event"] == "reviewed");
+    let listed =
+        listed.map(|r| (&r["id"], upper(&r["state"]), &r["submitted_at"], r["body"].as_str(), r));
+    let implied = list(&backup["comments"]).iter();
+    let implied = implied
+        .map(|c| (&c["pull_request_review_id"], "COMMENTED".into(), &c["created_at"], None, c));
+    for (id, state, at, body, rest) in listed.chain(implied) {
+        let Some(key) = id.as_i64() else { continue };
+        by_id.entry(key).or_insert_with(|| {
+            json!({
+                "__typename": "PullRequestReview",
+                "fullDatabaseId": big(id),
+                "state": state,
+                "submittedAt": at,
+                "body": body.unwrap_or_default(),
+                "author": actor(&rest["user"]),
+            })
+        });
+    }
+    by_id.into_values().collect()
+}
+
+fn threads(item_id: &str, backup: &Value) -> Vec<Value> {
+    let mut by_first: BTreeMap<i64, Vec<Value>> = BTreeMap::new();
+    for rest in list(&backup["comments"]) {
+        let first = rest["in_reply_to_id"].as_i64().or(rest["id"].as_i64()).unwrap();
+        by_first.entry(first).or_default().push(json!({
+            "__typename": "PullRequestReviewComment",
+            "fullDatabaseId": big(&rest["id"]),
+            "state": "SUBMITTED",
+            "createdAt": rest["created_at"],
+            "author": actor(&rest["user"]),
+            "pullRequestReview": review_ref(&rest["pull_request_review_id"]),
+        }));
+    }
+    let thread = |(first, comments)| json!({ "__typename": "PullRequestReviewThread", "id": format!("{item_id}/{first}"), "comments": comments });
+    by_first.into_iter().map(thread).collect()
+}

@@ -1,0 +1,102 @@
+//! What exists on the fake GitHub.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{TOKEN, nodes};
+use crate::sync::story::{repo_id, user};
+
+pub struct World {
+    pub repos: Vec<Repo>,
+    /// `Team` nodes, which every owner shares.
+    pub teams: Vec<Value>,
+    pub tokens: Vec<String>,
+    pub scopes: Vec<&'static str>,
+    /// As for a fine-grained token that may not read the repository's contents.
+    pub hides_commits: bool,
+    /// An App's id, and its public key in PKCS #1 DER.
+    pub app: Option<(String, Vec<u8>)>,
+}
+
+#[derive(Clone)]
+pub struct Repo {
+    pub id: i64,
+    /// The present name last.
+    pub names: Vec<String>,
+    /// `PullRequest` and `Issue` nodes, with their connections as arrays.
+    pub items: BTreeMap<i64, Value>,
+    pub milestones: BTreeMap<i64, Value>,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self {
+            repos: Vec::new(),
+            teams: Vec::new(),
+            tokens: vec![TOKEN.into()],
+            scopes: vec!["repo", "read:org"],
+            hides_commits: false,
+            app: None,
+        }
+    }
+}
+
+impl Repo {
+    pub fn name(&self) -> &str {
+        self.names.last().unwrap()
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        self.names.iter().any(|known| known.eq_ignore_ascii_case(name))
+    }
+}
+
+impl World {
+    /// Makes it if need be.
+    pub fn repo(&mut self, name: &str) -> &mut Repo {
+        if !self.repos.iter().any(|repo| repo.is_called(name)) {
+            let (items, milestones) = Default::default();
+            self.repos.push(Repo {
+                id: repo_id(name),
+                names: vec![name.into()],
+                items,
+                milestones,
+            });
+        }
+        self.repos.iter_mut().find(|repo| repo.is_called(name)).unwrap()
+    }
+
+    pub fn repos_of(&self, owner: &str) -> impl Iterator<Item = &Repo> {
+        let prefix = format!("{owner}/").to_lowercase();
+        self.repos.iter().filter(move |repo| repo.name().to_lowercase().starts_with(&prefix))
+    }
+
+    pub fn put(&mut self, name: &str, backup: &Value) {
+        let repo = self.repo(name);
+        let rest = backup.get("pull").unwrap_or(&backup["issue"]);
+        repo.id = rest["base"]["repo"]["id"].as_i64().unwrap_or(repo.id);
+        if let Some(number) = rest["milestone"]["number"].as_i64() {
+            let copy = nodes::milestone(&rest["milestone"]);
+            let known = repo.milestones.entry(number).or_insert_with(|| copy.clone());
+            if copy["updatedAt"].as_str() > known["updatedAt"].as_str() {
+                *known = copy;
+            }
+        }
+        repo.items.insert(rest["number"].as_i64().unwrap(), nodes::item(name, backup));
+    }
+
+    pub fn add_team(&mut self, slug: &str, logins: &[impl AsRef<str>]) {
+        let members =
+            Vec::from_iter(logins.iter().map(|login| nodes::actor(&user(login.as_ref()))));
+        let id = format!("team:{slug}");
+        self.teams
+            .push(json!({ "__typename": "Team", "id": id, "slug": slug, "members": members }));
+    }
+
+    pub fn node(&self, id: &str) -> Option<&Value> {
+        let items = || self.repos.iter().flat_map(|repo| repo.items.values());
+        let threads = items().filter_map(|item| item["reviewThreads"].as_array()).flatten();
+        items().chain(&self.teams).chain(threads).find(|node| node["id"] == id)
+    }
+}
