@@ -29,6 +29,8 @@ CREATE TABLE sync_jobs (
     failed_at timestamptz,
     paused_until timestamptz,
     teams_read_at timestamptz,
+    -- The token was not allowed to read the owner's teams.
+    lacks_teams boolean NOT NULL DEFAULT false,
     UNIQUE (host, source)
 );
 

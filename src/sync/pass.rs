@@ -25,6 +25,7 @@ pub struct Pass<'a> {
     pub reader: Reader<'a>,
     pub bar: &'a ProgressBar,
     pub progress: Progress,
+    pub lacks_teams: bool,
     pub tally: Tally,
 }
 
@@ -79,17 +80,19 @@ impl Pass<'_> {
         progress.set_repo(changes.repo.clone());
         self.store(Batch { records: changes.milestones, ..Batch::default() }).await?;
 
-        if changes.is_organisation && self.claim.teams_are_due().await? {
+        if changes.is_organisation
+            && self.claim.teams_are_due(self.reader.client.created_at()).await?
+        {
             let teams = self.reader.teams(&changes.repo).await;
             let is_denied = matches!(teams, Err(Error::MissingScope(_) | Error::Forbidden(_)));
-            self.progress.lacks_teams = is_denied;
             match teams {
                 // Teams are not worth holding up the history for; the next look tries again.
                 Err(error) if !is_denied => tracing::debug!("teams: {error}"),
                 teams => {
                     let records = teams.unwrap_or_default();
                     self.store(Batch { records, ..Batch::default() }).await?;
-                    self.claim.teams_were_read().await?;
+                    self.claim.teams_were_read(is_denied).await?;
+                    self.lacks_teams = is_denied;
                 }
             }
         }
@@ -163,7 +166,11 @@ impl Pass<'_> {
     async fn store(&mut self, batch: Batch) -> Result<()> {
         let Batch { mut records, damaged, is_redacted } = batch;
         let progress = &mut self.progress;
-        progress.is_redacted |= is_redacted;
+        let is_pull =
+            |record: &Record| matches!(&record.body, Body::Item(i) if i.kind == ItemKind::Pull);
+        if records.iter().any(is_pull) {
+            progress.is_redacted = is_redacted;
+        }
         progress.damaged.extend(damaged);
         progress.damaged.sort_unstable_by(|a, b| b.cmp(a));
         progress.damaged.dedup();

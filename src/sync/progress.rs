@@ -25,7 +25,6 @@ pub struct Progress {
     pub backfill: Option<Backfill>,
     pub page_size: PageSize,
     pub is_redacted: bool,
-    pub lacks_teams: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,12 +59,12 @@ impl Progress {
     }
 
     /// What the token cannot see, and what to do about it.
-    pub fn notices(&self) -> Vec<&'static str> {
+    pub fn notices(&self, lacks_teams: bool) -> Vec<&'static str> {
         let teams = "Teams are unknown, so anyone's review answers a request to a team. To read \
             them, give the token the scope read:org, or read access to the organisation's members.";
         let redacted = "GitHub hid some commits or teams from the token. To read them, give it \
             read access to the repository's contents and the organisation's members.";
-        let notices = [(self.lacks_teams, teams), (self.is_redacted, redacted)];
+        let notices = [(lacks_teams, teams), (self.is_redacted, redacted)];
         notices.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect()
     }
 }

@@ -98,7 +98,7 @@ fn row(job: Standing, is_wanted: bool) -> RepoStatus {
         last_error: job.error,
         last_error_at: whole_seconds(job.failed_at),
         rate_limited_until: whole_seconds(rate_limited_until),
-        notices: progress.notices().into_iter().map(str::to_owned).collect(),
+        notices: progress.notices(job.lacks_teams).into_iter().map(str::to_owned).collect(),
         backfill: progress
             .backfill
             .map(|part| BackfillStatus { read: part.read, total: part.total }),

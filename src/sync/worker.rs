@@ -125,10 +125,11 @@ impl Worker {
             },
             bar,
             progress: Progress::load(&claim.progress),
+            lacks_teams: claim.lacks_teams,
             tally: Tally::default(),
         };
         let result = pass.run(if when == When::Now { Duration::ZERO } else { self.interval }).await;
-        (turn.tally, turn.notices) = (pass.tally, pass.progress.notices());
+        (turn.tally, turn.notices) = (pass.tally, pass.progress.notices(pass.lacks_teams));
         turn.is_finished = result?;
         Ok(())
     }

@@ -29,6 +29,7 @@ struct Shared {
     paused_until: watch::Sender<Option<Time>>,
     may_name_teams: AtomicBool,
     requests: AtomicU64,
+    created_at: Time,
 }
 
 /// What to do about a time-out.
@@ -61,6 +62,7 @@ impl Client {
             paused_until: watch::Sender::new(None),
             may_name_teams: AtomicBool::new(true),
             requests: AtomicU64::new(0),
+            created_at: Utc::now(),
         })))
     }
 
@@ -78,7 +80,11 @@ impl Client {
         self.0.requests.load(Relaxed)
     }
 
-    pub fn may_name_teams(&self) -> bool {
+    pub fn created_at(&self) -> Time {
+        self.0.created_at
+    }
+
+    fn may_name_teams(&self) -> bool {
         self.0.may_name_teams.load(Relaxed)
     }
 

@@ -20,6 +20,7 @@ pub struct Claim {
     conn: Mutex<PgConnection>,
     pub progress: Value,
     pub failures: i32,
+    pub lacks_teams: bool,
 }
 
 impl Claim {
@@ -36,11 +37,12 @@ impl Claim {
             .execute(&mut conn)
             .await?;
         let job = sqlx::query_as(
-            "SELECT progress, failures FROM sync_jobs WHERE id = $1 AND (due_at <= now() OR NOT $2)",
+            "SELECT progress, failures, lacks_teams FROM sync_jobs
+             WHERE id = $1 AND (due_at <= now() OR NOT $2)",
         );
         match job.bind(id).bind(only_due).fetch_optional(&mut conn).await? {
-            Some((progress, failures)) => {
-                Ok(Some(Self { id, conn: Mutex::new(conn), progress, failures }))
+            Some((progress, failures, lacks_teams)) => {
+                Ok(Some(Self { id, conn: Mutex::new(conn), progress, failures, lacks_teams }))
             }
             None => conn.close().await.map(|()| None),
         }
@@ -76,24 +78,35 @@ impl Claim {
         Ok(())
     }
 
-    /// Whether no job has read the teams of this one's owner in the last hour.
-    pub async fn teams_are_due(&self) -> sqlx::Result<bool> {
+    /// Whether no job has read the teams of this one's owner in the last hour. A refusal from
+    /// before `token_since` was another token's, and does not count.
+    pub async fn teams_are_due(&self, token_since: Time) -> sqlx::Result<bool> {
         sqlx::query_scalar(
             "SELECT NOT EXISTS (
                  SELECT FROM sync_jobs ours JOIN sync_jobs theirs USING (host)
                  WHERE ours.id = $1 AND theirs.teams_read_at > now() - interval '1 hour'
+                   AND (NOT theirs.lacks_teams OR theirs.teams_read_at > $2)
                    AND split_part(theirs.source, '/', 1) = split_part(ours.source, '/', 1))",
         )
         .bind(self.id)
+        .bind(token_since)
         .fetch_one(&mut *self.conn.lock().await)
         .await
     }
 
-    pub async fn teams_were_read(&self) -> sqlx::Result<()> {
-        sqlx::query("UPDATE sync_jobs SET teams_read_at = now() WHERE id = $1")
-            .bind(self.id)
-            .execute(&mut *self.conn.lock().await)
-            .await?;
+    /// For all of the owner's jobs.
+    pub async fn teams_were_read(&self, were_denied: bool) -> sqlx::Result<()> {
+        sqlx::query(
+            "UPDATE sync_jobs SET teams_read_at = now(), lacks_teams = $2 WHERE id IN (
+                 SELECT theirs.id FROM sync_jobs ours JOIN sync_jobs theirs USING (host)
+                 WHERE ours.id = $1
+                   AND split_part(theirs.source, '/', 1) = split_part(ours.source, '/', 1)
+                 ORDER BY theirs.id FOR UPDATE OF theirs)",
+        )
+        .bind(self.id)
+        .bind(were_denied)
+        .execute(&mut *self.conn.lock().await)
+        .await?;
         Ok(())
     }
 

@@ -154,4 +154,12 @@ async fn token_without_team_scope_or_contents_still_reads_the_rest() {
         1
     );
     assert_eq!(rig.count("pull_facts WHERE drafts_known AND first_response = 3 * 3600").await, 1);
+
+    // With a better token the notes go, and the request gets its team.
+    rig.github.change(|world| (world.scopes, world.hides_commits) = (vec!["read:org"], false));
+    rig.github
+        .change(|world| world.repo(REPO).items.get_mut(&1).unwrap()["updatedAt"] = hour(9).into());
+    let output = rig.sync().run().await.success();
+    assert!(!output.stdout.contains("Note"), "{}", output.stdout);
+    assert_eq!(rig.count("request_facts WHERE team = 'core'").await, 1);
 }
