@@ -65,7 +65,9 @@ fn choose_owner(folder: &Folder) -> Result<Option<Owner>> {
         return Ok(None);
     }
     let owners = [folder.cluster(), folder.path().to_owned()].map(fs::metadata);
-    if let Some(found) = owners.into_iter().flatten().find(|metadata| metadata.uid() != 0) {
+    // `initdb` refuses an id that has no name, as the owner of a container's mount often has not.
+    let is_usable = |uid: u32| uid != 0 && matches!(User::from_uid(uid.into()), Ok(Some(_)));
+    if let Some(found) = owners.into_iter().flatten().find(|found| is_usable(found.uid())) {
         return Ok(Some((found.uid(), found.gid())));
     }
     let user = ["postgres", "nobody"].into_iter().find_map(|name| User::from_name(name).ok()?);
@@ -112,7 +114,7 @@ impl Keeper {
     fn prepare(&self) -> Result<()> {
         let cluster = self.folder.cluster();
         // A folder that was copied or unpacked has its copier's owner and mode.
-        if let Some((uid, gid)) = self.owner.filter(|_| is_owned_by(&cluster, 0)) {
+        if let Some((uid, gid)) = self.owner.filter(|(uid, _)| !is_owned_by(&cluster, *uid)) {
             for entry in walkdir::WalkDir::new(&cluster).contents_first(true) {
                 lchown(entry?.path(), Some(uid), Some(gid))?;
             }

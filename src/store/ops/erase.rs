@@ -30,6 +30,9 @@ pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u6
         let sql = AssertSqlSafe(format!("DELETE FROM {table} WHERE repo_id = $1"));
         sqlx::query(sql).bind(repo.id).execute(&mut *conn).await?;
     }
+    for name in &repo.names {
+        crate::store::sync::forget(conn, &repo.host, name).await?;
+    }
     sqlx::query("DELETE FROM repos WHERE id = $1").bind(repo.id).execute(&mut *conn).await?;
 
     sqlx::raw_sql(

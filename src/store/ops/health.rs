@@ -14,12 +14,16 @@ pub struct Stock {
     pub repositories: i64,
     pub pulls: i64,
     pub bytes: i64,
+    pub deliveries: i64,
+    pub failing_jobs: i64,
 }
 
 pub async fn stock(db: &Db) -> sqlx::Result<Stock> {
     sqlx::query_as(
         "SELECT (SELECT count(*) FROM repos) AS repositories,
                 (SELECT count(*) FROM pull_facts) AS pulls,
+                (SELECT count(*) FROM webhook_deliveries) AS deliveries,
+                (SELECT count(*) FROM sync_jobs WHERE failures > 0) AS failing_jobs,
                 pg_database_size(current_database()) AS bytes",
     )
     .fetch_one(db.replica())

@@ -64,6 +64,8 @@ pub fn render(db: &Db, stock: Option<Stock>) -> String {
         gauge("database_size_bytes", "The database's size on disk", stock.bytes);
         gauge("repositories", "Repositories stored", stock.repositories);
         gauge("pull_requests", "Pull requests stored", stock.pulls);
+        gauge("webhooks_waiting", "Deliveries acknowledged and not yet handled", stock.deliveries);
+        gauge("sync_jobs_failing", "Repositories whose last sync failed", stock.failing_jobs);
     }
 
     let mut body = String::new();

@@ -9,7 +9,7 @@ mod real;
 mod saved;
 mod servers;
 pub mod story;
-mod webhooks;
+pub mod webhooks;
 
 use std::path::Path;
 
