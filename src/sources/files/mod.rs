@@ -6,6 +6,7 @@
 mod address;
 mod fault;
 mod format;
+mod html_page;
 mod json;
 pub mod limits;
 mod output;

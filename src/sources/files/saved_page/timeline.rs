@@ -195,6 +195,7 @@ impl Reader<'_> {
     fn is_organisation(&self, actor: &Account) -> bool {
         actor.login.eq_ignore_ascii_case(self.place.owner())
             && !self.hints.participants.contains(actor)
+            && self.opening.as_ref().is_none_or(|(author, _)| author != actor)
     }
 
     fn add_requests(
