@@ -11,7 +11,7 @@ use flate2::read::MultiGzDecoder;
 use super::{
     Fault, Found, Position,
     format::{Format, HEAD_BYTES, Wrapping},
-html_page, json, limits,
+    html_page, json, limits,
     output::Output,
     saved_page,
     walk::{Origin, is_clutter},
@@ -92,7 +92,7 @@ impl Layer<'_> {
             Format::Json => json::read(self.name, &mut input, output),
             Format::SavedPage => saved_page::read(&mut input, output),
             Format::Html => html_page::read(&mut input, output),
-Format::Foreign => Err(Fault::at(
+            Format::Foreign => Err(Fault::at(
                 Position::START,
                 "not a known format: expected GitHub's JSON, a saved pull-request page or a .tar.gz",
             )),

@@ -28,8 +28,7 @@ pub fn parse(text: &str) -> Result<Html, Fault> {
         let end = text.ceil_char_boundary(done + STEP_BYTES);
         parser.process(text[done..end].into());
         done = end;
-        let mut html = parser.tokenizer.sink.sink.0.borrow_mut();
-        html.errors.clear();
+        let html = parser.tokenizer.sink.sink.0.borrow();
         let depth = html.tree.nodes().next_back().map_or(0, |node| node.ancestors().count());
         let cause = match html.tree.values().len() {
             _ if depth > limits::NESTING => limits::too_deep(),

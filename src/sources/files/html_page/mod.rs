@@ -90,7 +90,9 @@ pub(super) fn read(input: &mut dyn Read, output: &mut Output<'_>) -> Result<(), 
     };
     if is_end_missing {
         let state = state.unwrap_or_default().to_lowercase();
-        return Err(Fault::new(format!("it is {state}, but the page does not show since when: {EXPAND}")));
+        return Err(Fault::new(format!(
+            "it is {state}, but the page does not show since when: {EXPAND}"
+        )));
     }
     let mut through = page.updated_at();
     if let Some(count) = collapsed_after {

@@ -108,7 +108,8 @@ impl Sentence {
             return vec![event(ForcePushed)];
         }
         let is_move = self.verb().starts_with("modified the milestone");
-        let mut milestones = self.objects.iter().filter(|o| matches!(o.target, Target::Milestone(_)));
+        let mut milestones =
+            self.objects.iter().filter(|o| matches!(o.target, Target::Milestone(_)));
         let destination = milestones.next_back().map(|object| &object.target);
         let mut clause = "";
         let mut events = Vec::new();
@@ -120,7 +121,8 @@ impl Sentence {
             }
             let removes = clause.starts_with("removed");
             let either = |adding, removing| event(if removes { removing } else { adding });
-            let request = clause.contains("request").then(|| either(ReviewRequested, ReviewRequestRemoved));
+            let request =
+                clause.contains("request").then(|| either(ReviewRequested, ReviewRequestRemoved));
             // Visitors are not told which team.
             events.extend(request.clone().filter(|_| words.contains("a team")));
             events.extend(match target {
@@ -135,7 +137,11 @@ impl Sentence {
                 Target::Milestone(number) => {
                     let leaves = removes || is_move && Some(target) != destination;
                     let (milestone, subject) = (Some(*number), Some(text.clone()));
-                    Some(Event { milestone, subject, ..event(if leaves { Demilestoned } else { Milestoned }) })
+                    Some(Event {
+                        milestone,
+                        subject,
+                        ..event(if leaves { Demilestoned } else { Milestoned })
+                    })
                 }
                 Target::Anchor(Anchor::Review(id)) if clause.starts_with("dismissed") => {
                     Some(Event { review_id: Some(*id), ..event(ReviewDismissed) })

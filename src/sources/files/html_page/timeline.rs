@@ -65,7 +65,9 @@ impl Timeline {
                     let thread = dom::around(part).find(|&outer| is_thread(outer));
                     let is_first = thread.is_none_or(|thread| threads.insert(thread.id()));
                     let review_id = timeline.review_around(part, &writer).filter(|_| is_first);
-                    timeline.events.push(Event { review_id, ..written(EventKind::LineCommented, id) });
+                    timeline
+                        .events
+                        .push(Event { review_id, ..written(EventKind::LineCommented, id) });
                 }
                 Anchor::Event(_) => timeline.events.extend(sentence.events(at)),
                 Anchor::Top | Anchor::Aside => {}
@@ -102,9 +104,13 @@ impl Timeline {
 }
 
 fn is_thread(element: ElementRef<'_>) -> bool {
-    ["js-resolvable-timeline-thread-container", "js-comments-holder", "js-inline-comments-container"]
-        .iter()
-        .any(|class| dom::has_class(element, class))
+    [
+        "js-resolvable-timeline-thread-container",
+        "js-comments-holder",
+        "js-inline-comments-container",
+    ]
+    .iter()
+    .any(|class| dom::has_class(element, class))
 }
 
 fn anchor_of(element: ElementRef<'_>) -> Option<Anchor> {
