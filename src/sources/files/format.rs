@@ -7,6 +7,9 @@ pub(super) const HEAD_BYTES: u64 = 4096;
 
 pub(super) const UTF_8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
+/// In a saved page, the first meta tag that is about the pull request.
+pub(super) const SUBJECT_ROW: &str = "| hovercard-subject-tag |";
+
 /// What the bytes are wrapped in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wrapping {
@@ -57,6 +60,10 @@ impl Format {
             [] | [b'{' | b'[', ..] => Self::Json,
             [b'|', ..] => Self::SavedPage,
             [b'<', ..] => Self::Html,
+            // Some tools put the page's title or address above the table.
+            _ if text.windows(SUBJECT_ROW.len()).any(|row| row == SUBJECT_ROW.as_bytes()) => {
+                Self::SavedPage
+            }
             _ => Self::Foreign,
         }
     }

@@ -76,7 +76,7 @@ impl<'a> Output<'a> {
                     // The start of a large file is already stored, so keep all its sound part.
                     self.pass_on();
                     let count = self.passed_items;
-                    fault.cause += &format!("; the {count} whole items before it were loaded");
+                    fault.cause += &format!("; the {count} items before it were loaded");
                 }
                 self.refuse(file, fault);
             }

@@ -75,6 +75,7 @@ impl Stamp {
     pub fn parse(text: &str) -> Result<Self, String> {
         let shown = || text.chars().take(40).collect::<String>();
         let time = DateTime::parse_from_rfc3339(text.trim())
+            .or_else(|_| DateTime::parse_from_str(text.trim(), "%Y-%m-%dT%H:%M:%S%.f%z"))
             .map_err(|_| format!("`{}` is not a time like 2026-01-31T09:30:00Z", shown()))?;
         Self::checked(time.to_utc())
     }

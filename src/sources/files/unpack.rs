@@ -84,7 +84,8 @@ impl Layer<'_> {
 
     fn read_text(self, mut input: Peeked<'_>, output: &mut Output<'_>) -> Result<(), Fault> {
         let format = Format::of(input.get_ref().0.get_ref());
-        if self.origin == Origin::Inside && is_documentation(self.name) {
+        let is_prose = matches!(format, Format::Foreign | Format::Html);
+        if is_prose && self.origin == Origin::Inside && is_documentation(self.name) {
             output.send(Found::Note(format!("{}: passed over as documentation", self.name)));
             return Ok(());
         }
@@ -92,10 +93,7 @@ impl Layer<'_> {
             Format::Json => json::read(self.name, &mut input, output),
             Format::SavedPage => saved_page::read(&mut input, output),
             Format::Html => html_page::read(&mut input, output),
-            Format::Foreign => Err(Fault::at(
-                Position::START,
-                "not a known format: expected GitHub's JSON, a saved pull-request page or a .tar.gz",
-            )),
+            Format::Foreign => Err(foreign(input.get_ref().0.get_ref())),
         }
     }
 
@@ -152,6 +150,18 @@ impl Layer<'_> {
             _ => Ok(()),
         }
     }
+}
+
+fn foreign(head: &[u8]) -> Fault {
+    let head = String::from_utf8_lossy(head);
+    let start: String =
+        head.trim_start().chars().take_while(|c| !c.is_control()).take(20).collect();
+    let expected = "expected GitHub's JSON, a saved pull-request page or a .tar.gz";
+    let found = match start.is_empty() || head.contains('\0') {
+        true => "binary data".to_owned(),
+        false => format!("text that starts `{start}`"),
+    };
+    Fault::at(Position::START, format!("not a known format: {expected}, found {found}"))
 }
 
 fn is_documentation(path: &str) -> bool {

@@ -82,6 +82,9 @@ impl<'a> Objects<'a> {
                 (_, Expect::CommaOrEnd) => {
                     return Err(self.fault("not valid JSON: expected `,` or `]`"));
                 }
+                ([b']', ..], _) if in_array => {
+                    return Err(self.fault("not valid JSON: trailing comma"));
+                }
                 _ => return Err(self.fault("not GitHub's JSON: expected an object here")),
             }
             self.used += 1;

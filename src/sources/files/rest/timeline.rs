@@ -143,6 +143,10 @@ struct Dismissal<'a> {
 
 fn kind_named(name: &str) -> Option<EventKind> {
     use EventKind::*;
+    let name = name.trim();
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return kind_named(&name.to_ascii_lowercase());
+    }
     Some(match name {
         "committed" => Committed,
         "head_ref_force_pushed" => ForcePushed,

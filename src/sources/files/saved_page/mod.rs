@@ -8,13 +8,12 @@ use std::collections::HashSet;
 use std::io::Read;
 
 use self::timeline::Timeline;
+use super::format::SUBJECT_ROW;
 use super::output::Output;
 use super::page::{self, Anchor, Page, Place, Sidebar, Target};
 use super::{Fault, Position, limits};
 use crate::model::{Account, Coverage, Milestone, Record};
 
-/// The first meta tag that is about the pull request.
-const SUBJECT: &str = "| hovercard-subject-tag |";
 const FOOTER: [&str; 2] = ["/github-terms-of-service", "tags=dotcom-footer"];
 
 struct Link<'a> {
@@ -75,7 +74,7 @@ struct Hints {
 /// Reads a file with one page, or several one after another.
 pub(super) fn read(input: &mut dyn Read, output: &mut Output<'_>) -> Result<(), Fault> {
     let text = page::read_text(input)?;
-    let later_pages = text.match_indices(SUBJECT).skip(1).map(|(offset, _)| offset);
+    let later_pages = text.match_indices(SUBJECT_ROW).skip(1).map(|(offset, _)| offset);
     let (mut start, mut line) = (0, 1);
     for end in later_pages.chain([text.len()]) {
         let page = &text[start..end];
@@ -112,7 +111,7 @@ fn decode(text: &str, first_line: usize, output: &mut Output<'_>) -> Result<Vec<
     let sidebar_start = sidebar_start(&links);
     let (main, side) = links.split_at(sidebar_start);
     let is_footer = |link: &Link<'_>| FOOTER.iter().any(|mark| link.url.contains(mark));
-    let footer = side.iter().position(is_footer).filter(|_| text.trim_end().ends_with('|'));
+    let footer = side.iter().position(is_footer).filter(|_| !table::ends_inside_a_row(text));
     let side = &side[..footer.ok_or_else(cut_off)?];
     let opening = main.iter().position(|link| link.target == Target::Anchor(Anchor::Opening));
     let no_opening = || Fault::at(start, "no opening comment: save the Conversation tab");

@@ -36,6 +36,11 @@ pub fn links(text: &str, first_line: usize) -> impl Iterator<Item = Row<'_>> {
     })
 }
 
+pub fn ends_inside_a_row(text: &str) -> bool {
+    let last = text.trim_end().lines().next_back().unwrap_or_default();
+    last == "|" || last.starts_with('|') && !last.ends_with('|')
+}
+
 /// A meta tag's value. The description comes early and can hold anything, so the last counts.
 pub fn meta<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let head = text.split_once("#start-of-content").map_or(text, |(head, _)| head);

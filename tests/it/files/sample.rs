@@ -1,0 +1,89 @@
+//! Generated history.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+
+use chrono::{Datelike, TimeDelta};
+use turnaround::model::{Body, EventKind, GENERATED_HOST, ItemKind, known_bot};
+use turnaround::sources::sample::{self, Plan};
+
+use super::{Reading, at, read_path};
+
+fn generate(plan: &Plan, name: &str) -> Reading {
+    let folder = tempfile::tempdir().unwrap();
+    sample::write(plan, &folder.path().join(name)).unwrap();
+    let reading = read_path(&folder.path().join(name));
+    assert_eq!(reading.refused, [""; 0]);
+    reading
+}
+
+#[test]
+fn a_seed_gives_one_history_in_every_form_and_each_line_says_it_is_generated() {
+    let plan = Plan { pulls: 60, repos: 1, seed: 3, ends: at("12:00") };
+    let history = generate(&plan, "a.jsonl");
+    assert_eq!(generate(&plan, "new/a.gz"), history);
+    assert_eq!(
+        generate(&plan, "folder").items().collect::<Vec<_>>(),
+        Vec::from_iter(history.items())
+    );
+    assert_ne!(generate(&Plan { seed: 4, ..plan }, "a.jsonl"), history);
+    assert!(history.records.iter().all(|record| record.repo.host == GENERATED_HOST));
+
+    let file = tempfile::Builder::new().suffix(".jsonl").tempfile().unwrap();
+    sample::write(&plan, file.path()).unwrap();
+    assert!(fs::read_to_string(&file).unwrap().lines().all(|l| l.contains(r#""generated":true"#)));
+}
+
+#[test]
+fn any_size_has_exactly_its_pull_requests_and_none_after_its_end() {
+    for (pulls, repos) in [(1, 1), (7, 7), (150, 120), (301, 3)] {
+        let history = generate(&Plan { pulls, repos, seed: pulls, ends: at("03:00") }, "a.jsonl");
+        let count = history.items().filter(|item| item.kind == ItemKind::Pull).count();
+        let names: HashSet<_> = history.records.iter().map(|record| &record.repo.name).collect();
+        assert_eq!((count as u64, names.len() as u32), (pulls, repos));
+        assert!(history.records.iter().all(|record| record.seen_at <= at("03:00")));
+    }
+    let refused =
+        sample::write(&Plan { pulls: 1, repos: 2, ..Plan::demo(at("03:00")) }, "x".as_ref());
+    assert_eq!(refused.unwrap_err().to_string(), "--repos must not be more than --pulls");
+}
+
+#[test]
+fn the_demo_looks_like_a_company_at_work() {
+    let now = at("12:00");
+    let demo = generate(&Plan::demo(now), "demo.jsonl");
+    let pulls = Vec::from_iter(demo.items().filter(|item| item.kind == ItemKind::Pull));
+    let headers = || pulls.iter().map(|pull| pull.header.as_ref().unwrap());
+    let events = || pulls.iter().flat_map(|pull| &pull.events);
+
+    assert!((16..24).contains(&(events().count() / pulls.len())));
+    assert!((24..70).contains(&headers().filter(|h| h.closed.value.is_none()).count()));
+    let at_weekends = headers().filter(|h| h.opened.earliest.weekday().number_from_monday() > 5);
+    assert!(at_weekends.count() < pulls.len() / 20);
+    let mut waits =
+        Vec::from_iter(headers().filter_map(|h| Some(h.merged?.earliest - h.opened.earliest)));
+    waits.sort();
+    let (median, slowest) = (waits[waits.len() / 2], waits[waits.len() * 99 / 100]);
+    assert!(waits[0] > TimeDelta::zero() && slowest > median * 10);
+
+    let mut reviews = HashMap::<_, usize>::new();
+    for reviewer in events().filter_map(|event| event.person.as_ref()) {
+        *reviews.entry(&reviewer.login).or_default() += 1;
+    }
+    let mut loads = Vec::from_iter(reviews.into_values());
+    loads.sort_by_key(|&load| std::cmp::Reverse(load));
+    assert!(loads[0] > loads[1] * 3 / 2, "{loads:?}");
+
+    let actors: HashSet<_> = events().filter_map(|event| event.actor.as_ref()).collect();
+    let roles: HashSet<_> = actors.iter().filter_map(|who| known_bot(None, &who.login)).collect();
+    assert_eq!(roles.len(), 7);
+    assert!(actors.iter().any(|who| who.login == "acme-previews" && !who.is_app));
+    assert!(events().any(|e| e.kind == EventKind::ReviewRequested && e.subject.is_some()));
+
+    let milestones = demo.records.iter().filter_map(|record| match &record.body {
+        Body::Milestone(milestone) => Some((milestone.is_closed?, milestone.due_on? < now)),
+        _ => None,
+    });
+    let (finished, late, ahead) = ((true, true), (false, true), (false, false));
+    assert_eq!(HashSet::from_iter(milestones), HashSet::from([finished, late, ahead]));
+}
