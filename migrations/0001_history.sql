@@ -91,7 +91,7 @@ CREATE TABLE items (
     PRIMARY KEY (repo_id, number)
 );
 CREATE INDEX ON items (changed_at);
-CREATE INDEX ON items (patterns, repo_id) WHERE kind = 'pull';
+CREATE INDEX ON items (patterns) WHERE kind = 'pull';
 
 CREATE TABLE events (
     repo_id integer NOT NULL,
@@ -152,6 +152,7 @@ CREATE TABLE pull_facts (
     re_reviews integer[], b_re_reviews integer[],
     PRIMARY KEY (repo_id, number)
 );
+CREATE INDEX ON pull_facts (opened_at);
 CREATE INDEX ON pull_facts (ended_at);
 CREATE INDEX ON pull_facts (repo_id, ended_at);
 
@@ -177,6 +178,7 @@ CREATE TABLE comment_facts (
     author_id bigint NOT NULL,
     actor_id bigint NOT NULL,
     at timestamptz NOT NULL,
+    previous_at timestamptz,
     author_is_bot boolean NOT NULL,
     is_bot boolean NOT NULL,
     -- Written sooner after the opening than a person could read the change.
@@ -192,6 +194,7 @@ CREATE TABLE request_facts (
     -- NULL for a request to a team.
     actor_id bigint,
     at timestamptz NOT NULL,
+    previous_at timestamptz,
     response integer, b_response integer,
     author_is_bot boolean NOT NULL,
     outcome text NOT NULL,
@@ -205,13 +208,18 @@ CREATE INDEX ON request_facts (repo_id) WHERE outcome = 'pending';
 CREATE TABLE milestone_facts (
     repo_id integer NOT NULL,
     number integer NOT NULL,
+    author_id bigint NOT NULL,
     joined_at timestamptz NOT NULL,
     left_at timestamptz,
     -- NULL where only the title of the time is known.
     milestone integer,
     is_pull boolean NOT NULL,
+    author_is_bot boolean NOT NULL,
+    is_closed boolean NOT NULL,
     title text,
+    labels text[] NOT NULL,
     -- Closed, reopened, closed, ...
     toggles timestamptz[] NOT NULL
 );
 CREATE INDEX ON milestone_facts (repo_id, number);
+CREATE INDEX ON milestone_facts (repo_id, milestone);

@@ -1,12 +1,14 @@
 //! Turnaround: code-review metrics from GitHub pull requests.
 //!
-//! Data moves one way: [`sources`] → [`ingest`] → [`store`] → `reports` → `charts` → [`web`].
+//! Data moves one way: [`sources`] → [`ingest`] → [`store`] → [`reports`] → [`charts`] → [`web`].
 
 pub mod analysis;
 pub mod backup;
+pub mod charts;
 pub mod cli;
 pub mod ingest;
 pub mod model;
+pub mod reports;
 pub mod settings;
 pub mod sources;
 pub mod store;

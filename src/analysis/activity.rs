@@ -42,7 +42,7 @@ pub fn writer(event: &Event) -> ActorId {
 pub fn activity(timeline: &Timeline, cast: &Cast) -> (Vec<ReviewFact>, Vec<CommentFact>) {
     let author = timeline.header.author;
     let (mut reviews, mut comments) = (Vec::new(), Vec::new());
-    let mut last_review = HashMap::new();
+    let (mut last_review, mut last_comment) = (HashMap::new(), HashMap::new());
     for event in timeline.events.iter().filter(|event| event.kind.is_written()) {
         let (actor, at) = (writer(event), event.at.midpoint().max(timeline.opened_at()));
         let is_bot = cast.is_bot(actor);
@@ -58,7 +58,8 @@ pub fn activity(timeline: &Timeline, cast: &Cast) -> (Vec<ReviewFact>, Vec<Comme
         } else if event.kind == EventKind::Commented {
             let (_, most) = timeline.header.opened.bounds_until(event.at);
             let is_instant = actor != author && most <= INSTANT;
-            comments.push(CommentFact { actor, is_bot, at, is_instant });
+            let previous_at = last_comment.insert(actor, at);
+            comments.push(CommentFact { actor, is_bot, at, previous_at, is_instant });
         }
     }
     (reviews, comments)

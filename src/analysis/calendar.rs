@@ -1,9 +1,8 @@
 //! The business clock.
 
-use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone};
-use chrono_tz::Tz;
+use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta};
 
-use crate::model::{Span, Time};
+use crate::model::{Span, Time, local_time};
 use crate::settings::WorkingHours;
 
 /// From before GitHub to well after today. No working hours are counted outside.
@@ -35,8 +34,8 @@ impl Calendar {
             }
             let opens = day.and_time(NaiveTime::MIN) + TimeDelta::minutes(hours.start.0);
             let closes = opens + TimeDelta::minutes(hours.minutes_a_day());
-            let start = instant(opens, hours.timezone).timestamp().max(last_end);
-            let end = instant(closes, hours.timezone).timestamp().max(start);
+            let start = local_time(opens, hours.timezone).timestamp().max(last_end);
+            let end = local_time(closes, hours.timezone).timestamp().max(start);
             shifts.push(Shift { day, start, end, worked_before });
             worked_before += end - start;
             last_end = end;
@@ -62,19 +61,5 @@ impl Calendar {
         let begun = self.shifts.partition_point(|shift| shift.start <= time);
         let shift = self.shifts[..begun].last();
         shift.map_or(0, |shift| shift.worked_before + time.min(shift.end) - shift.start)
-    }
-}
-
-pub fn start_of_day(day: NaiveDate, tz: Tz) -> Time {
-    instant(day.and_time(NaiveTime::MIN), tz)
-}
-
-/// A wall-clock time that the clocks skipped stands for the first one after it.
-fn instant(mut local: NaiveDateTime, tz: Tz) -> Time {
-    loop {
-        if let Some(time) = tz.from_local_datetime(&local).earliest() {
-            return time.to_utc();
-        }
-        local += TimeDelta::minutes(15);
     }
 }

@@ -9,14 +9,19 @@ use crate::model::{
 };
 
 pub fn analyse(timeline: &Timeline, rules: &Rules, cast: &Cast) -> Facts {
-    let stays = stays(timeline);
-    if timeline.kind == ItemKind::Issue {
-        return Facts { stays, ..Facts::default() };
+    let header = &timeline.header;
+    let is_pull = timeline.kind == ItemKind::Pull;
+    let (reviews, comments) = if is_pull { activity(timeline, cast) } else { Default::default() };
+    Facts {
+        author: header.author,
+        author_is_bot: cast.is_bot(header.author),
+        labels: header.labels.as_ref().map(|labels| labels.value.clone()).unwrap_or_default(),
+        pull: is_pull.then(|| pull_facts(timeline, cast, &rules.calendar)),
+        reviews,
+        comments,
+        requests: requests(timeline, cast, &rules.calendar),
+        stays: stays(timeline),
     }
-    let (reviews, comments) = activity(timeline, cast);
-    let requests = requests(timeline, cast, &rules.calendar);
-    let pull = Some(pull_facts(timeline, cast, &rules.calendar));
-    Facts { pull, reviews, comments, requests, stays }
 }
 
 fn pull_facts(timeline: &Timeline, cast: &Cast, calendar: &Calendar) -> PullFacts {
@@ -42,14 +47,11 @@ fn pull_facts(timeline: &Timeline, cast: &Cast, calendar: &Calendar) -> PullFact
     let widest_mark = marks.into_iter().flatten().map(Moment::width).max().unwrap_or(0);
     let current = course.current();
     PullFacts {
-        author: header.author,
-        author_is_bot: cast.is_bot(header.author),
         state: timeline.state(),
         opened_at: timeline.opened_at(),
         ended_at,
         slack: (header.opened.width() + widest_mark) / 2,
         base: header.base.as_ref().map(|base| base.value.clone()),
-        labels: header.labels.as_ref().map(|labels| labels.value.clone()).unwrap_or_default(),
         lines: header.size.as_ref().map(|s| s.value.additions.saturating_add(s.value.deletions)),
         lifetime: ended_at.map(|end| calendar.span(timeline.opened_at(), end)),
         draft: ended_at.map(|end| time_in(&|stage| stage == Stage::Draft, end)),

@@ -4,12 +4,16 @@ mod activity;
 mod calendar;
 mod course;
 mod facts;
+pub mod forecast;
 mod requests;
 mod rules;
+pub mod stats;
 mod stays;
+pub mod survival;
 mod timeline;
 
-pub use calendar::{Calendar, start_of_day};
+pub use activity::Response;
+pub use calendar::Calendar;
 pub use course::{Course, Stretch};
 pub use facts::analyse;
 pub use rules::{Cast, Rules};

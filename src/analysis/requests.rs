@@ -60,7 +60,8 @@ impl Book<'_> {
         for (asked, start) in self.open.extract_if(.., |(asked, _)| which(asked)) {
             let Some(start) = start else { continue };
             let response = (outcome == Outcome::Answered).then(|| self.calendar.span(start, at));
-            self.ended.push(RequestFact { asked, at: start, outcome, response });
+            let previous_at = self.ended.iter().rfind(|r| r.asked == asked).map(|r| r.at);
+            self.ended.push(RequestFact { asked, at: start, previous_at, outcome, response });
         }
     }
 }

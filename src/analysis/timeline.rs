@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::rules::is_login;
+use super::stays::stays;
 use super::{Cast, Rules};
 use crate::model::{
-    ActorId, Coverage, Event, EventKind, Header, Item, ItemKind, Moment, PullState, Time, Verdict,
+    ActorId, Coverage, Event, EventKind, Header, Item, ItemKind, Moment, PullState, Seen, Time,
+    Verdict,
 };
 use crate::settings::MergeRule;
 
@@ -86,6 +88,7 @@ impl Timeline {
         if self.opened_at() > time {
             return None;
         }
+        let stay = stays(&self).into_iter().find(|stay| stay.is_member_at(time));
         let happened = |moment: &Moment| moment.midpoint() <= time;
         let later = self.events.split_off(self.events.partition_point(|e| happened(&e.at)));
         let reopened_later = later.iter().any(|event| event.kind == EventKind::Reopened);
@@ -96,6 +99,9 @@ impl Timeline {
         header.merged_by = header.merged.and(header.merged_by);
         header.closed.value = header.closed.value.filter(happened).or(closed_then);
         header.closed.at = header.closed.at.min(time);
+        // A stay that is known only by its title must be left to the events.
+        let milestone = stay.map_or(Some(None), |stay| stay.milestone.map(Some));
+        header.milestone = milestone.map(|number| Seen::new(time, number));
         for event in later.iter().rev() {
             undo(header, event);
         }
@@ -157,7 +163,7 @@ impl Timeline {
     }
 }
 
-/// Takes one later event back out of the header. A stay in a milestone carries its own dates.
+/// Takes one later event back out of the header.
 fn undo(header: &mut Header, event: &Event) {
     match (event.kind, &event.subject, &mut header.labels) {
         (EventKind::Labeled, Some(label), Some(labels)) => labels.value.retain(|l| l != label),
@@ -167,7 +173,6 @@ fn undo(header: &mut Header, event: &Event) {
             }
         }
         (EventKind::Committed | EventKind::ForcePushed, ..) => header.size = None,
-        (EventKind::Milestoned | EventKind::Demilestoned, ..) => header.milestone = None,
         _ => {}
     }
 }

@@ -122,7 +122,8 @@ async fn prepare(common: &Common, args: &Args, _address: SocketAddr) -> Result<R
         say(import(&db, &paths, None).await?);
     }
     db.wait_for_replica().await;
-    let router = web::ops::routes().merge(web::github::routes()).with_state(db.clone());
+    let options = web::Options { public_url: common.public_url.clone() };
+    let router = web::router(web::App::new(db.clone(), options));
     let live = Live::start(db.clone(), repositories).await?;
     Ok(Ready { database, db, live, router })
 }

@@ -101,8 +101,11 @@ impl Sub for Span {
 }
 
 /// Everything derived from one item. An issue has only `stays`.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Facts {
+    pub author: ActorId,
+    pub author_is_bot: bool,
+    pub labels: Vec<String>,
     pub pull: Option<PullFacts>,
     pub reviews: Vec<ReviewFact>,
     pub comments: Vec<CommentFact>,
@@ -113,14 +116,11 @@ pub struct Facts {
 /// The migration that makes `pull_facts` says what each field means.
 #[derive(Debug, Clone)]
 pub struct PullFacts {
-    pub author: ActorId,
-    pub author_is_bot: bool,
     pub state: PullState,
     pub opened_at: Time,
     pub ended_at: Option<Time>,
     pub slack: i64,
     pub base: Option<String>,
-    pub labels: Vec<String>,
     pub lines: Option<i32>,
     pub lifetime: Option<Span>,
     pub draft: Option<Span>,
@@ -171,6 +171,7 @@ pub struct CommentFact {
     pub actor: ActorId,
     pub is_bot: bool,
     pub at: Time,
+    pub previous_at: Option<Time>,
     pub is_instant: bool,
 }
 
@@ -185,6 +186,7 @@ pub enum Asked {
 pub struct RequestFact {
     pub asked: Asked,
     pub at: Time,
+    pub previous_at: Option<Time>,
     pub outcome: Outcome,
     pub response: Option<Span>,
 }

@@ -4,8 +4,11 @@ mod actor;
 mod bots;
 mod event;
 mod facts;
+mod filter;
 mod item;
 mod moment;
+mod narrowing;
+mod params;
 mod record;
 mod tone;
 
@@ -16,8 +19,11 @@ pub use facts::{
     Asked, Clock, CommentFact, Facts, Outcome, PullFacts, PullState, RequestFact, ReviewFact,
     ReviewTime, Span, Stage, Standing, Stay, Turn, is_rough,
 };
+pub use filter::{Bots, Filter, Period, Range};
 pub use item::{Coverage, Header, Item, ItemKind, Seen, Size};
-pub use moment::{Moment, Time, parse_day};
+pub use moment::{Moment, Time, local_time, parse_day, start_of_day};
+pub use narrowing::{Cursor, Dated, Measure, Narrowing, Paging, SizeClass, Sort};
+pub use params::{BadParam, Params, Query};
 pub use record::{
     Body, GENERATED_HOST, GITHUB_HOST, ItemKey, Milestone, Record, RepoId, RepoRef, Team,
 };
@@ -51,7 +57,7 @@ macro_rules! named_enum {
         impl std::str::FromStr for $name {
             type Err = String;
 
-            fn from_str(text: &str) -> Result<Self, String> {
+            fn from_str(text: &str) -> std::result::Result<Self, String> {
                 match text {
                     $($text => Ok(Self::$variant),)+
                     _ => Err(format!("expected one of {}", [$($text),+].join(", "))),

@@ -1,6 +1,9 @@
 //! Time that keeps its precision.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, SubsecRound, TimeDelta, Utc};
+use chrono::{
+    DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, SubsecRound, TimeDelta, TimeZone, Utc,
+};
+use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
 pub type Time = DateTime<Utc>;
@@ -8,6 +11,20 @@ pub type Time = DateTime<Utc>;
 /// A day written as `2026-12-25`, in a year that a pull request could have seen.
 pub fn parse_day(text: &str) -> Option<NaiveDate> {
     text.parse().ok().filter(|day: &NaiveDate| (1970..=2999).contains(&day.year()))
+}
+
+pub fn start_of_day(day: NaiveDate, tz: Tz) -> Time {
+    local_time(day.and_time(NaiveTime::MIN), tz)
+}
+
+/// A wall-clock time that the clocks skipped stands for the first one after it.
+pub fn local_time(mut local: NaiveDateTime, tz: Tz) -> Time {
+    loop {
+        if let Some(time) = tz.from_local_datetime(&local).earliest() {
+            return time.to_utc();
+        }
+        local += TimeDelta::minutes(15);
+    }
 }
 
 /// When something happened: a range of whole seconds, both ends included.

@@ -4,6 +4,7 @@ mod values;
 
 use std::collections::BTreeMap;
 use std::io::Read;
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
@@ -70,12 +71,15 @@ pub struct Targets {
     /// How long an open pull request may wait on reviewers.
     pub review_wait: Target,
     pub time_to_merge: Option<Target>,
+    /// A person with this many pending requests is overloaded.
+    pub overloaded_at: NonZeroU32,
 }
 
 impl Default for Targets {
     fn default() -> Self {
         let day = Target::ONE_BUSINESS_DAY;
-        Self { first_response: day, review_wait: day, time_to_merge: None }
+        let overloaded_at = const { NonZeroU32::new(5).unwrap() };
+        Self { first_response: day, review_wait: day, time_to_merge: None, overloaded_at }
     }
 }
 

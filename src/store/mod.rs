@@ -6,6 +6,7 @@ pub mod embedded;
 pub mod items;
 pub mod ops;
 pub mod people;
+pub mod read;
 pub mod repos;
 pub mod rows;
 pub mod state;

@@ -113,11 +113,15 @@ impl FactRows {
         for stay in &facts.stays {
             self.stays
                 .start(key)
+                .cell(facts.author)
                 .cell(stay.joined_at)
                 .cell(stay.left_at)
                 .cell(stay.milestone)
                 .cell(kind == ItemKind::Pull)
+                .cell(facts.author_is_bot)
+                .cell(stay.toggles.len() % 2 == 1)
                 .cell(stay.title.as_deref())
+                .cell(List(facts.labels.iter().map(String::as_str)))
                 .cell(List(stay.toggles.iter().copied()))
                 .end();
         }
@@ -126,7 +130,7 @@ impl FactRows {
         let waits = time.map(|time| time.re_reviews.iter());
         self.pulls
             .start(key)
-            .cell(pull.author)
+            .cell(facts.author)
             .cell(pull.opened_at)
             .cell(pull.ended_at)
             .cell(pull.standing.map(|standing| standing.since))
@@ -142,7 +146,7 @@ impl FactRows {
             .span(pull.first_response)
             .span(time.map(|time| time.on_reviewers))
             .span(time.map(|time| time.on_author))
-            .cell(pull.author_is_bot)
+            .cell(facts.author_is_bot)
             .cell(pull.reviewed)
             .cell(pull.responded)
             .cell(pull.bot_reviewed)
@@ -152,29 +156,30 @@ impl FactRows {
             .cell(pull.standing.map(|standing| standing.stage.as_str()))
             .cell(pull.standing.map(|standing| standing.waiting_on.as_str()))
             .cell(pull.base.as_deref())
-            .cell(List(pull.labels.iter().map(String::as_str)))
+            .cell(List(facts.labels.iter().map(String::as_str)))
             .cell(waits.clone().map(|waits| List(waits.map(|wait| seconds(wait.calendar)))))
             .cell(waits.map(|waits| List(waits.map(|wait| seconds(wait.business)))))
             .end();
         for review in &facts.reviews {
             self.reviews
                 .start(key)
-                .cell(pull.author)
+                .cell(facts.author)
                 .cell(review.actor)
                 .cell(review.at)
                 .cell(review.previous_at)
                 .cell(pull.lines)
-                .cell(pull.author_is_bot)
+                .cell(facts.author_is_bot)
                 .cell(review.is_bot)
                 .end();
         }
         for comment in &facts.comments {
             self.comments
                 .start(key)
-                .cell(pull.author)
+                .cell(facts.author)
                 .cell(comment.actor)
                 .cell(comment.at)
-                .cell(pull.author_is_bot)
+                .cell(comment.previous_at)
+                .cell(facts.author_is_bot)
                 .cell(comment.is_bot)
                 .cell(comment.is_instant)
                 .end();
@@ -186,11 +191,12 @@ impl FactRows {
             };
             self.requests
                 .start(key)
-                .cell(pull.author)
+                .cell(facts.author)
                 .cell(person)
                 .cell(request.at)
+                .cell(request.previous_at)
                 .span(request.response)
-                .cell(pull.author_is_bot)
+                .cell(facts.author_is_bot)
                 .cell(request.outcome.as_str())
                 .cell(team)
                 .end();

@@ -1,0 +1,3 @@
+//! A report to SVG, PNG and CSV.
+
+pub mod words;

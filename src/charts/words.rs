@@ -1,0 +1,118 @@
+//! Numbers, durations and dates as people read them.
+
+use chrono::{Datelike, NaiveDate};
+
+use crate::model::{Clock, Time};
+use crate::reports::{Bucket, Resolved, Summary};
+
+/// No data.
+pub const DASH: &str = "–";
+
+/// "3 h 20 min", "2.5 d". Business time stays in hours, since a "day" would be ambiguous.
+pub fn duration(seconds: f64, clock: Clock) -> String {
+    let minutes = (seconds / 60.0).round() as i64;
+    let (hours, days) = (seconds / 3600.0, seconds / 86_400.0);
+    match minutes {
+        _ if seconds < 59.5 => format!("{seconds:.0} s"),
+        ..60 => format!("{minutes} min"),
+        60..600 if minutes % 60 > 0 => format!("{} h {} min", minutes / 60, minutes % 60),
+        _ if hours < 23.5 || clock == Clock::Business => {
+            format!("{} h", count(hours.round() as i64))
+        }
+        _ if days < 9.95 => format!("{} d", decimal(days)),
+        _ => format!("{} d", count(days.round() as i64)),
+    }
+}
+
+/// A duration that may be missing, or known only roughly.
+pub fn maybe_duration(seconds: Option<f64>, is_rough: bool, clock: Clock) -> String {
+    match seconds {
+        None => DASH.to_owned(),
+        Some(seconds) if is_rough => format!("≈\u{202f}{}", duration(seconds, clock)),
+        Some(seconds) => duration(seconds, clock),
+    }
+}
+
+pub fn median(summary: &Summary, clock: Clock) -> String {
+    maybe_duration(summary.p50, summary.approximate, clock)
+}
+
+/// To one decimal place, unless that is zero.
+pub fn decimal(value: f64) -> String {
+    format!("{value:.1}").trim_end_matches(".0").to_owned()
+}
+
+/// "12,345".
+pub fn count(number: i64) -> String {
+    let digits = number.unsigned_abs().to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    format!("{}{}", if number < 0 { "-" } else { "" }, Vec::from_iter(groups).join(","))
+}
+
+/// "1 review", "2 reviews".
+pub fn plural(number: i64, noun: &str) -> String {
+    match (number, noun) {
+        (1, _) => format!("1 {noun}"),
+        (_, "person") => format!("{} people", count(number)),
+        (_, "repository") => format!("{} repositories", count(number)),
+        _ => format!("{} {noun}s", count(number)),
+    }
+}
+
+/// Never rounds some to none, or most to all.
+pub fn percent(share: Option<f64>) -> String {
+    match share {
+        None => DASH.to_owned(),
+        Some(share) if share > 0.0 && share < 0.005 => "<1%".to_owned(),
+        Some(share) if (0.995..0.999_999).contains(&share) => ">99%".to_owned(),
+        Some(share) => format!("{:.0}%", share * 100.0),
+    }
+}
+
+/// "5 Dec 2026".
+pub fn day(day: NaiveDate) -> String {
+    day.format("%-d %b %Y").to_string()
+}
+
+/// "1 to 7 Dec 2026", "28 Sep to 25 Dec 2026", "December 2026".
+pub fn days(Bucket { from, to }: Bucket) -> String {
+    let in_one_month = (from.year(), from.month()) == (to.year(), to.month());
+    let start = match () {
+        () if from == to => return day(to),
+        () if in_one_month
+            && from.day() == 1
+            && to.succ_opt().is_some_and(|next| next.day() == 1) =>
+        {
+            return from.format("%B %Y").to_string();
+        }
+        () if in_one_month => "%-d",
+        () if from.year() == to.year() => "%-d %b",
+        () => "%-d %b %Y",
+    };
+    format!("{} to {}", from.format(start), day(to))
+}
+
+/// "5 Dec 2026, 14:30 UTC".
+pub fn moment(time: Time, filter: &Resolved) -> String {
+    time.with_timezone(&filter.tz).format("%-d %b %Y, %H:%M %Z").to_string()
+}
+
+/// Cuts a long name short, with an ellipsis.
+pub fn clip(text: &str, most: usize) -> String {
+    if text.chars().count() <= most {
+        return text.to_owned();
+    }
+    text.chars().take(most - 1).chain(['…']).collect()
+}
+
+/// "a", "a and b", "a, b and c", "a, b, c and 4 more".
+pub fn list(names: &[String], last_joint: &str) -> String {
+    match names {
+        [] => String::new(),
+        [only] => only.clone(),
+        [first @ .., last] if first.len() < 4 => {
+            format!("{} {last_joint} {last}", first.join(", "))
+        }
+        _ => format!("{} {last_joint} {} more", names[..3].join(", "), names.len() - 3),
+    }
+}

@@ -1,0 +1,284 @@
+//! The parts of time to merge that say why: rounds, breakdowns, single pull requests.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Survival, survival, time_to_merge};
+use crate::analysis::stats::share;
+use crate::model::{ActorId, Clock, ItemKey, Measure, RepoId, SizeClass, Time};
+use crate::reports::pulls::{self, Pull};
+use crate::reports::summary::Sample;
+use crate::reports::{Depth, Summary, View};
+use crate::store::read::{MergeDetail, MergedPull, Result};
+
+const SLOWEST: usize = 10;
+const MOST_POINTS: usize = 300;
+const MOST_GROUPS: usize = 100;
+/// Where each bin of the distribution ends, in hours.
+const BIN_HOURS: [i32; 8] = [1, 4, 24, 72, 168, 336, 720, 2160];
+/// The last count of rounds stands for that many or more.
+const MOST_ROUNDS: usize = 6;
+
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Detail {
+    pub targets: Vec<TargetMet>,
+    pub rounds: Rounds,
+    pub breakdowns: Breakdowns,
+    pub distribution: Vec<Bin>,
+    /// Single pull requests: all of them, or an even sample of 300.
+    pub scatter: Vec<Point>,
+    pub slowest: Vec<Pull>,
+    pub survival: Survival,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct TargetMet {
+    pub measure: Measure,
+    pub target: String,
+    pub seconds: i64,
+    /// The target's own clock, whatever the filter's.
+    pub clock: Clock,
+    pub met: i64,
+    pub of: i64,
+    pub share: Option<f64>,
+}
+
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Rounds {
+    pub mean: Option<f64>,
+    pub counts: Vec<RoundCount>,
+    /// Each wait for a review after the first round.
+    pub re_review: Summary,
+    pub pulls_re_reviewed: i64,
+    pub on_reviewers: Summary,
+    pub on_author: Summary,
+    /// Seconds over all pull requests. Time as a draft is in neither.
+    pub total_on_reviewers: i64,
+    pub total_on_author: i64,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct RoundCount {
+    pub rounds: usize,
+    pub or_more: bool,
+    pub pulls: i64,
+}
+
+/// Time to merge by group: the 100 largest groups of each kind.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Breakdowns {
+    pub repo: Vec<Group>,
+    pub team: Vec<Group>,
+    pub size: Vec<Group>,
+    pub label: Vec<Group>,
+    pub base: Vec<Group>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Group {
+    /// The value that picks this group in the filter or the list.
+    pub name: String,
+    pub time_to_merge: Summary,
+}
+
+/// Times to merge from `min` to `max` seconds, both included.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Bin {
+    pub min: i32,
+    pub max: Option<i32>,
+    pub pulls: i64,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Point {
+    pub repo: String,
+    pub number: i32,
+    pub merged_at: DateTime<Utc>,
+    pub time_to_merge: i32,
+}
+
+#[derive(Default)]
+pub(super) struct Collector {
+    teams_of: HashMap<ActorId, Vec<String>>,
+    picked_labels: Vec<String>,
+    targets: Vec<TargetMet>,
+    by_repo: HashMap<RepoId, Sample>,
+    by_team: HashMap<String, Sample>,
+    by_label: HashMap<String, Sample>,
+    by_base: HashMap<String, Sample>,
+    by_size: [Sample; 5],
+    bins: [i64; BIN_HOURS.len() + 1],
+    round_counts: [i64; MOST_ROUNDS + 1],
+    all_rounds: i64,
+    pulls_re_reviewed: i64,
+    re_reviews: Sample,
+    on_reviewers: Sample,
+    on_author: Sample,
+    slowest: BinaryHeap<(Reverse<i32>, Time, i32, RepoId)>,
+    points: BinaryHeap<(u64, Time, i32, i32, RepoId)>,
+}
+
+impl Collector {
+    pub(super) async fn new(view: &mut View, depth: Depth) -> Result<Self> {
+        let mut collector = Self { picked_labels: view.filter().label.clone(), ..Self::default() };
+        if depth == Depth::Headline {
+            return Ok(collector);
+        }
+        for (slug, members) in view.reader.teams().await? {
+            // A group outside the filter could not be listed, as the list takes alternatives.
+            let picked = &view.filter().team;
+            if picked.is_empty() || picked.iter().any(|team| team.to_lowercase() == slug) {
+                for member in members {
+                    collector.teams_of.entry(member).or_default().push(slug.clone());
+                }
+            }
+        }
+        let settings = &view.reader.rules.settings;
+        let targets = [
+            (Measure::FirstResponse, Some(settings.targets.first_response)),
+            (Measure::TimeToMerge, settings.targets.time_to_merge),
+        ];
+        for (measure, target) in targets {
+            collector.targets.extend(target.map(|target| TargetMet {
+                measure,
+                target: target.into(),
+                seconds: target.seconds(&settings.working_hours),
+                clock: target.clock,
+                met: 0,
+                of: 0,
+                share: None,
+            }));
+        }
+        Ok(collector)
+    }
+
+    pub(super) fn add(&mut self, pull: &MergedPull<'_>) {
+        let Some(detail) = &pull.detail else { return };
+        let seconds = time_to_merge(pull);
+        self.add_to_groups(detail, seconds, pull.slack);
+        self.bins[BIN_HOURS.partition_point(|hours| hours * 3600 <= seconds)] += 1;
+        for (target, taken) in
+            self.targets.iter_mut().zip([detail.targeted_response, detail.targeted_merge])
+        {
+            target.of += i64::from(taken.is_some());
+            target.met += i64::from(taken.is_some_and(|taken| i64::from(taken) <= target.seconds));
+        }
+        if let Some(rounds) = detail.rounds {
+            self.round_counts[(rounds as usize).min(MOST_ROUNDS)] += 1;
+            self.all_rounds += i64::from(rounds);
+        }
+        let waits = detail.re_reviews.as_deref().unwrap_or_default();
+        self.pulls_re_reviewed += i64::from(!waits.is_empty());
+        waits.iter().for_each(|wait| self.re_reviews.add(*wait, pull.slack));
+        self.on_reviewers.add(detail.on_reviewers, pull.slack);
+        self.on_author.add(detail.on_author, pull.slack);
+        let (merged_at, number, repo) = (pull.merged_at, detail.number, detail.repo);
+        keep_least(&mut self.slowest, SLOWEST, (Reverse(seconds), merged_at, number, repo));
+        // Scrambled by a multiplicative hash: an even sample that is the same every time.
+        let lot =
+            (merged_at.timestamp() as u64 ^ number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        keep_least(&mut self.points, MOST_POINTS, (lot, merged_at, number, seconds, repo));
+    }
+
+    fn add_to_groups(&mut self, detail: &MergeDetail<'_>, seconds: i32, slack: i32) {
+        let add = |groups: &mut HashMap<String, Sample>, name: &str| match groups.get_mut(name) {
+            Some(sample) => sample.add(seconds, slack),
+            None => groups.entry(name.to_owned()).or_default().add(seconds, slack),
+        };
+        self.by_repo.entry(detail.repo).or_default().add(seconds, slack);
+        for team in self.teams_of.get(&detail.author).into_iter().flatten() {
+            add(&mut self.by_team, team);
+        }
+        for label in detail.labels.split('\n').filter(|label| !label.is_empty()) {
+            if self.picked_labels.is_empty()
+                || self.picked_labels.iter().any(|picked| picked == label)
+            {
+                add(&mut self.by_label, label);
+            }
+        }
+        if let Some(base) = detail.base {
+            add(&mut self.by_base, base);
+        }
+        if let Some(size) = detail.lines.and_then(SizeClass::of) {
+            self.by_size[size as usize].add(seconds, slack);
+        }
+    }
+
+    pub(super) async fn finish(mut self, view: &mut View) -> Result<Detail> {
+        let slowest = std::mem::take(&mut self.slowest).into_sorted_vec().into_iter();
+        let slowest: Vec<ItemKey> = slowest.map(|(_, _, number, repo)| (repo, number)).collect();
+        let name = |repo| view.reader.repo_name(repo).to_owned();
+        let point = |(_, merged_at, number, time_to_merge, repo)| Point {
+            repo: name(repo),
+            number,
+            merged_at,
+            time_to_merge,
+        };
+        let mut scatter = Vec::from_iter(std::mem::take(&mut self.points).into_iter().map(point));
+        scatter.sort_by(|a, b| {
+            (a.merged_at, a.number, &a.repo).cmp(&(b.merged_at, b.number, &b.repo))
+        });
+        let bin = |(index, pulls): (usize, i64)| Bin {
+            min: index.checked_sub(1).map_or(0, |below| BIN_HOURS[below] * 3600),
+            max: BIN_HOURS.get(index).map(|hours| hours * 3600 - 1),
+            pulls,
+        };
+        self.targets.iter_mut().for_each(|target| target.share = share(target.met, target.of));
+        let sizes = SizeClass::ALL
+            .iter()
+            .map(|size| size.to_string())
+            .zip(std::mem::take(&mut self.by_size));
+        Ok(Detail {
+            rounds: self.rounds(),
+            targets: self.targets,
+            breakdowns: Breakdowns {
+                repo: largest(self.by_repo.into_iter().map(|(repo, sample)| (name(repo), sample))),
+                team: largest(self.by_team),
+                size: sizes.map(group).filter(|group| group.time_to_merge.count > 0).collect(),
+                label: largest(self.by_label),
+                base: largest(self.by_base),
+            },
+            distribution: self.bins.into_iter().enumerate().map(bin).collect(),
+            scatter,
+            slowest: pulls::by_keys(view, &slowest).await?,
+            survival: survival::estimate(view).await?,
+        })
+    }
+
+    fn rounds(&mut self) -> Rounds {
+        let count = |(rounds, pulls)| RoundCount { rounds, or_more: rounds == MOST_ROUNDS, pulls };
+        let counts = self.round_counts.into_iter().enumerate().map(count);
+        Rounds {
+            mean: share(self.all_rounds, self.round_counts.iter().sum()),
+            counts: counts.filter(|count| count.rounds > 0 || count.pulls > 0).collect(),
+            re_review: self.re_reviews.summary(),
+            pulls_re_reviewed: self.pulls_re_reviewed,
+            on_reviewers: self.on_reviewers.summary(),
+            on_author: self.on_author.summary(),
+            total_on_reviewers: self.on_reviewers.total(),
+            total_on_author: self.on_author.total(),
+        }
+    }
+}
+
+fn keep_least<T: Ord>(heap: &mut BinaryHeap<T>, most: usize, value: T) {
+    if heap.len() < most {
+        heap.push(value);
+    } else if let Some(mut greatest) = heap.peek_mut().filter(|greatest| value < **greatest) {
+        *greatest = value;
+    }
+}
+
+fn group((name, mut sample): (String, Sample)) -> Group {
+    Group { name, time_to_merge: sample.summary() }
+}
+
+fn largest(groups: impl IntoIterator<Item = (String, Sample)>) -> Vec<Group> {
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by(|a, b| (b.1.values.len(), &a.0).cmp(&(a.1.values.len(), &b.0)));
+    groups.into_iter().take(MOST_GROUPS).map(group).collect()
+}

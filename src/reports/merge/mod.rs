@@ -1,0 +1,158 @@
+//! Time to merge, and where it goes.
+
+mod change;
+mod detail;
+mod survival;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub use change::{Change, Changes, Trend};
+pub use detail::{Bin, Breakdowns, Detail, Group, Point, RoundCount, Rounds, TargetMet};
+pub use survival::{Reached, Survival, SurvivalPoint};
+
+use super::summary::Sample;
+use super::window::edges;
+use super::{Bucket, Context, Depth, Summary, View};
+use crate::analysis::stats::share;
+use crate::model::{Bots, Stage};
+use crate::store::read::{MergedPull, Result};
+
+/// Figures on the pull requests merged in the window.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct TimeToMerge {
+    #[serde(flatten)]
+    pub context: Context,
+    pub merged: i64,
+    /// Merged pull requests that bots opened, and that these figures leave out.
+    pub bots_left_out: i64,
+    /// Merged before any person reviewed.
+    pub unreviewed: i64,
+    /// Merged before any person responded.
+    pub without_response: i64,
+    /// Their source lacks reviews or comments, so they are in no figure that needs those.
+    pub reviews_unknown: i64,
+    /// Their source cannot show drafts, so time as a draft counts as time to merge.
+    pub drafts_unknown: i64,
+    pub time_to_merge: Summary,
+    pub open_to_merge: Summary,
+    pub first_review: Summary,
+    pub first_response: Summary,
+    pub change: Changes,
+    pub stages: Vec<StageTime>,
+    pub series: Vec<MergePeriod>,
+    #[serde(flatten)]
+    pub detail: Detail,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct StageTime {
+    pub stage: Stage,
+    /// Seconds, over all pull requests whose stages are known.
+    pub total: i64,
+    /// Of the time from opening to merge.
+    pub share: Option<f64>,
+    pub each: Summary,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct MergePeriod {
+    #[serde(flatten)]
+    pub days: Bucket,
+    pub merged: i64,
+    pub time_to_merge: Summary,
+    pub first_review: Summary,
+    pub first_response: Summary,
+    /// Total seconds in each stage, in the order of the report's `stages`.
+    pub stage_totals: Vec<i64>,
+}
+
+#[derive(Default, Clone)]
+struct Waits {
+    to_merge: Sample,
+    first_review: Sample,
+    first_response: Sample,
+    stage_totals: [i64; 5],
+}
+
+impl Waits {
+    fn add(&mut self, pull: &MergedPull<'_>) {
+        self.to_merge.add(time_to_merge(pull), pull.slack);
+        self.first_review.add(pull.first_review, pull.slack);
+        self.first_response.add(pull.first_response, pull.slack);
+        for (total, seconds) in self.stage_totals.iter_mut().zip(stages(pull).unwrap_or_default()) {
+            *total += i64::from(seconds);
+        }
+    }
+}
+
+fn time_to_merge(pull: &MergedPull<'_>) -> i32 {
+    pull.open_to_merge - pull.draft - pull.closed
+}
+
+/// In the order of `Stage::ALL`.
+fn stages(pull: &MergedPull<'_>) -> Option<[i32; 5]> {
+    let (awaiting, approved) = pull.awaiting_review.zip(pull.approved)?;
+    Some([pull.draft, awaiting, time_to_merge(pull) - awaiting - approved, approved, pull.closed])
+}
+
+pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
+    let bots = view.reader.merge_bots();
+    let buckets = view.filter().days().split(view.filter().by)?;
+    let edges = edges(&buckets, view.filter().tz);
+    let (mut all, mut periods) = (Waits::default(), vec![Waits::default(); buckets.len()]);
+    let (mut open_to_merge, mut in_stage) = (Sample::default(), <[Sample; 5]>::default());
+    let (mut bots_left_out, mut unreviewed, mut without_response) = (0, 0, 0);
+    let (mut reviews_unknown, mut drafts_unknown) = (0, 0);
+    let mut detail = detail::Collector::new(view, depth).await?;
+    let window = view.window();
+    let take = |pull: MergedPull<'_>| {
+        if bots == if pull.author_is_bot { Bots::Exclude } else { Bots::Only } {
+            bots_left_out += i64::from(pull.author_is_bot);
+            return;
+        }
+        all.add(&pull);
+        periods[edges.partition_point(|edge| *edge <= pull.merged_at) - 1].add(&pull);
+        open_to_merge.add(pull.open_to_merge, pull.slack);
+        for (sample, seconds) in in_stage.iter_mut().zip(stages(&pull).into_iter().flatten()) {
+            sample.add(seconds, pull.slack);
+        }
+        unreviewed += i64::from(pull.reviewed == Some(false));
+        without_response += i64::from(pull.responded == Some(false));
+        reviews_unknown += i64::from(pull.awaiting_review.is_none());
+        drafts_unknown += i64::from(!pull.drafts_known);
+        detail.add(&pull);
+    };
+    view.reader.each_merge(window, depth == Depth::Full, take).await?;
+
+    let whole: i64 = all.stage_totals.iter().sum();
+    let stage_time = |(stage, mut sample): (&Stage, Sample)| {
+        let total = sample.total();
+        StageTime { stage: *stage, total, share: share(total, whole), each: sample.summary() }
+    };
+    let period = |(days, mut waits): (Bucket, Waits)| MergePeriod {
+        days,
+        merged: waits.to_merge.values.len() as i64,
+        time_to_merge: waits.to_merge.summary(),
+        first_review: waits.first_review.summary(),
+        first_response: waits.first_response.summary(),
+        stage_totals: waits.stage_totals.to_vec(),
+    };
+    Ok(TimeToMerge {
+        context: view.context_with(bots),
+        merged: all.to_merge.values.len() as i64,
+        bots_left_out,
+        unreviewed,
+        without_response,
+        reviews_unknown,
+        drafts_unknown,
+        time_to_merge: all.to_merge.summary(),
+        open_to_merge: open_to_merge.summary(),
+        first_review: all.first_review.summary(),
+        first_response: all.first_response.summary(),
+        stages: Stage::ALL.iter().zip(in_stage).map(stage_time).collect(),
+        series: buckets.into_iter().zip(periods).map(period).collect(),
+        change: change::against_previous(view, all).await?,
+        detail: if depth == Depth::Full { detail.finish(view).await? } else { Detail::default() },
+    })
+}

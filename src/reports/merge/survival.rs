@@ -1,0 +1,86 @@
+//! How soon the pull requests opened in the window get merged, counting those still open.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::analysis::survival::{Step, steps};
+use crate::model::PullState;
+use crate::reports::View;
+use crate::store::read::Result;
+
+const HOURS: [i32; 20] = [
+    1, 2, 4, 8, 16, 24, 48, 72, 120, 168, 240, 336, 504, 720, 1440, 2160, 4320, 8760, 17_520,
+    43_800,
+];
+const SHARES: [f64; 3] = [0.5, 0.8, 0.95];
+
+/// Time runs from the opening. Open pull requests are censored where the data ends, and closing
+/// without a merge is a competing outcome.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Survival {
+    pub opened: i64,
+    pub still_open: i64,
+    /// For 50%, 80% and 95%, as far as the curve gets.
+    pub merged_within: Vec<Reached>,
+    pub curve: Vec<SurvivalPoint>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Reached {
+    pub share: f64,
+    pub seconds: i32,
+}
+
+/// The estimated shares, `seconds` after opening.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct SurvivalPoint {
+    pub seconds: i32,
+    pub merged: f64,
+    pub closed: f64,
+    pub open: f64,
+    /// Pull requests seen to merge by then.
+    pub merges: u32,
+    pub at_risk: u32,
+}
+
+pub(super) async fn estimate(view: &mut View) -> Result<Survival> {
+    let (window, clock) = (view.window(), view.filter().clock);
+    let mut lives = Vec::new();
+    for (state, lifetimes) in view.reader.lifetimes(window).await? {
+        lives.extend(lifetimes.into_iter().map(|seconds| (seconds, state)));
+    }
+    let open = view.reader.still_open(window).await?;
+    for (repo, opened_at) in &open {
+        let age = view.reader.rules.calendar.span(*opened_at, view.known_until(*repo)).on(clock);
+        lives.push((i32::try_from(age).unwrap_or(i32::MAX), PullState::Open));
+    }
+    let (opened, still_open) = (lives.len() as i64, open.len() as i64);
+    let mut survival = Survival { opened, still_open, ..Survival::default() };
+    let mut marks = HOURS.iter().map(|hours| hours * 3600).peekable();
+    let mut last = Step { at_risk: lives.len() as u32, ..Step::default() };
+    for step in steps(&mut lives) {
+        while let Some(seconds) = marks.next_if(|mark| *mark < step.seconds) {
+            survival.curve.push(point(seconds, last));
+        }
+        for share in &SHARES[survival.merged_within.len()..] {
+            if step.merged >= share - 1e-9 {
+                survival.merged_within.push(Reached { share: *share, seconds: step.seconds });
+            }
+        }
+        last = step;
+    }
+    survival.curve.extend(marks.next().filter(|_| opened > 0).map(|seconds| point(seconds, last)));
+    Ok(survival)
+}
+
+fn point(seconds: i32, step: Step) -> SurvivalPoint {
+    let round = |share: f64| (share * 1e9).round().max(0.0) / 1e9;
+    SurvivalPoint {
+        seconds,
+        merged: round(step.merged),
+        closed: round(step.closed),
+        open: round(1.0 - step.merged - step.closed),
+        merges: step.merges,
+        at_risk: step.at_risk,
+    }
+}

@@ -1,0 +1,273 @@
+//! Milestones: how far along each is, and when it will be done.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Context, View};
+use crate::analysis::forecast::{Runs, recent_weeks};
+use crate::analysis::stats::share;
+use crate::model::{ItemKey, Milestone, RepoId, Stay, Time, named_enum};
+use crate::reports::Bucket;
+use crate::store::read::{Result, StayRow};
+use crate::store::repos::StoredMilestone;
+
+/// Milestones that one reply gives an outlook for.
+pub const PAGE: usize = 12;
+const MOST_POINTS: i64 = 60;
+
+named_enum! {
+    /// `on_track` is an 85% chance or better of meeting the due date.
+    Status {
+        Done = "done",
+        OnTrack = "on_track",
+        AtRisk = "at_risk",
+        Overdue = "overdue",
+        NoDueDate = "no_due_date",
+        NotEnoughHistory = "not_enough_history",
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Milestones {
+    #[serde(flatten)]
+    pub context: Context,
+    /// All of them: the open ones by due date, then the closed ones, newest first.
+    pub milestones: Vec<Progress>,
+    /// Which twelve have their `outlook`.
+    pub page: usize,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Progress {
+    pub repo: String,
+    pub number: i32,
+    pub title: String,
+    pub url: Option<String>,
+    /// The milestone itself; `null` where the source does not say.
+    pub is_closed: Option<bool>,
+    pub due_on: Option<NaiveDate>,
+    /// Issues and pull requests stored.
+    pub open: i64,
+    pub closed: i64,
+    pub done: Option<f64>,
+    /// How many of the items, and of the open ones, are pull requests.
+    pub pulls: i64,
+    pub open_pulls: i64,
+    /// GitHub's own count of items, which may be more than are stored.
+    pub github_items: Option<i64>,
+    pub outlook: Option<Outlook>,
+    #[serde(skip)]
+    pub(super) key: ItemKey,
+    #[serde(skip)]
+    closed_at: Option<Time>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Outlook {
+    pub status: Status,
+    /// `null` when it is done, or there is not enough history.
+    pub forecast: Option<Forecast>,
+    /// Items that joined and left it, and its items that were closed, in the window.
+    pub added: usize,
+    pub moved_out: usize,
+    pub finished: usize,
+    pub burn_up: Vec<BurnPoint>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Forecast {
+    /// Where the data ends, and the forecast starts.
+    pub from: DateTime<Utc>,
+    /// Weeks of history that it resamples.
+    pub weeks: usize,
+    /// The days by which 50% and 85% of the runs finish; `null` when over two years away.
+    pub p50: Option<NaiveDate>,
+    pub p85: Option<NaiveDate>,
+    /// The share of the runs that finish by the due date.
+    pub chance: Option<f64>,
+}
+
+/// At the end of a day.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct BurnPoint {
+    pub day: NaiveDate,
+    pub scope: usize,
+    pub done: usize,
+}
+
+pub async fn report(view: &mut View, page: usize) -> Result<Milestones> {
+    let (mut milestones, titles) = progress(view).await?;
+    let start = ((page - 1) * PAGE).min(milestones.len());
+    let end = (start + PAGE).min(milestones.len());
+    add_outlooks(view, &mut milestones[start..end], &titles).await?;
+    Ok(Milestones { context: view.context.clone(), milestones, page })
+}
+
+/// The number of the milestone that has had each title.
+pub(super) type Titles = HashMap<(RepoId, String), i32>;
+
+pub(super) async fn progress(view: &mut View) -> Result<(Vec<Progress>, Titles)> {
+    let mut stored = view.reader.milestones().await?;
+    let as_of = view.filter().as_of;
+    stored.retain(|m| as_of.is_none_or(|as_of| m.newest.created_at.is_none_or(|at| at <= as_of)));
+    stored.sort_by_key(|milestone| milestone.newest.number);
+    let mut titles = Titles::new();
+    for StoredMilestone { repo_id, newest, titles: former, .. } in &stored {
+        titles.extend(former.iter().map(|title| ((*repo_id, title.clone()), newest.number)));
+    }
+    titles.extend(stored.iter().map(|m| ((m.repo_id, m.newest.title.clone()), m.newest.number)));
+    let empty =
+        |m: StoredMilestone| ((m.repo_id, m.newest.number), standing(view, m.repo_id, m.newest));
+    let mut all: HashMap<ItemKey, Progress> = stored.into_iter().map(empty).collect();
+    for count in view.reader.milestone_counts().await? {
+        let number =
+            count.milestone.or_else(|| titles.get(&(count.repo_id, count.title?)).copied());
+        if let Some(milestone) = number.and_then(|number| all.get_mut(&(count.repo_id, number))) {
+            milestone.open += count.open;
+            milestone.closed += count.closed;
+            milestone.pulls += count.pulls;
+            milestone.open_pulls += count.open_pulls;
+            milestone.done = share(milestone.closed, milestone.open + milestone.closed);
+        }
+    }
+    let mut all = Vec::from_iter(all.into_values());
+    all.sort_by_cached_key(|m| {
+        let due = if m.is_finished() { None } else { m.due_on };
+        (m.is_finished(), due.is_none(), due, Reverse((m.closed_at, m.number)), m.repo.clone())
+    });
+    Ok((all, titles))
+}
+
+fn standing(view: &View, repo: RepoId, milestone: Milestone) -> Progress {
+    let as_of = view.filter().as_of;
+    let closed_later = as_of.zip(milestone.closed_at).is_some_and(|(as_of, at)| at > as_of);
+    let counted = milestone.open_items.zip(milestone.closed_items).filter(|_| as_of.is_none());
+    Progress {
+        repo: view.reader.repo_name(repo).to_owned(),
+        number: milestone.number,
+        title: milestone.title,
+        url: view.github_url(repo, "milestone", milestone.number),
+        is_closed: milestone.is_closed.map(|is_closed| is_closed && !closed_later),
+        due_on: milestone.due_on.map(|due| due.date_naive()),
+        open: 0,
+        closed: 0,
+        done: None,
+        pulls: 0,
+        open_pulls: 0,
+        github_items: counted.map(|(open, closed)| i64::from(open) + i64::from(closed)),
+        outlook: None,
+        key: (repo, milestone.number),
+        closed_at: milestone
+            .closed_at
+            .filter(|_| !closed_later && milestone.is_closed == Some(true)),
+    }
+}
+
+impl Progress {
+    /// Closed on GitHub, or with nothing stored left to do.
+    pub fn is_finished(&self) -> bool {
+        self.is_closed == Some(true) || (self.open == 0 && self.closed > 0)
+    }
+}
+
+/// Works out each one's outlook, and gives the stays behind them.
+pub(super) async fn add_outlooks(
+    view: &mut View,
+    milestones: &mut [Progress],
+    titles: &Titles,
+) -> Result<HashMap<ItemKey, Vec<StayRow>>> {
+    let rows = view.reader.stays_in(&Vec::from_iter(milestones.iter().map(|m| m.key))).await?;
+    // An item that joined under an old title and is still there tells whose title that was.
+    let mut told = Titles::new();
+    for row in &rows {
+        if let Some((title, number)) = row.stay.title.clone().zip(row.stay.milestone) {
+            told.entry((row.repo_id, title)).and_modify(|n| *n = number.max(*n)).or_insert(number);
+        }
+    }
+    let mut stays: HashMap<ItemKey, Vec<StayRow>> = HashMap::new();
+    for row in rows {
+        let by_title = || {
+            let key = (row.repo_id, row.stay.title.clone()?);
+            titles.get(&key).or(row.stay.left_at.and(told.get(&key))).copied()
+        };
+        if let Some(number) = row.stay.milestone.or_else(by_title) {
+            stays.entry((row.repo_id, number)).or_default().push(row);
+        }
+    }
+    for milestone in milestones {
+        let rows = stays.get(&milestone.key).into_iter().flatten();
+        milestone.outlook =
+            Some(outlook(view, milestone, &Vec::from_iter(rows.map(|row| row.stay.clone()))));
+    }
+    Ok(stays)
+}
+
+fn outlook(view: &View, milestone: &Progress, stays: &[Stay]) -> Outlook {
+    let (filter, window) = (view.filter(), view.window());
+    let forecast = forecast(view, milestone, stays).filter(|_| !milestone.is_finished());
+    let status = match (milestone.due_on, forecast.as_ref().and_then(|forecast| forecast.chance)) {
+        _ if milestone.is_finished() => Status::Done,
+        (None, _) => Status::NoDueDate,
+        (Some(due), _) if due < filter.day_of(view.now()) => Status::Overdue,
+        (_, None) => Status::NotEnoughHistory,
+        (_, Some(0.85..)) => Status::OnTrack,
+        _ => Status::AtRisk,
+    };
+    let in_window = |time: &Time| (window.start..window.end).contains(time);
+    let was_finished = |stay: &&Stay| {
+        stay.left_at.is_none()
+            && stay.toggles.len() % 2 == 1
+            && stay.toggles.last().is_some_and(in_window)
+    };
+    Outlook {
+        status,
+        forecast,
+        added: stays.iter().filter(|stay| in_window(&stay.joined_at)).count(),
+        moved_out: stays.iter().filter(|stay| stay.left_at.as_ref().is_some_and(in_window)).count(),
+        finished: stays.iter().filter(was_finished).count(),
+        burn_up: burn_up(view, milestone, stays),
+    }
+}
+
+fn forecast(view: &View, milestone: &Progress, stays: &[Stay]) -> Option<Forecast> {
+    let (filter, from) = (view.filter(), view.known_until(milestone.key.0));
+    let weeks = recent_weeks(stays, from);
+    let runs =
+        Runs::simulate(&weeks, u32::try_from(milestone.open).ok().filter(|open| *open > 0)?)?;
+    let day_for = |share| {
+        let days = runs.days_for(share)?;
+        Some(filter.day_of(from + TimeDelta::seconds((days * 86_400.0) as i64)))
+    };
+    let chance = milestone.due_on.map(|due| {
+        let deadline = Bucket::ending(due, 1).window(filter.tz).end;
+        runs.share_within((deadline - from).num_seconds() as f64 / 86_400.0)
+    });
+    Some(Forecast { from, weeks: weeks.len(), p50: day_for(0.5), p85: day_for(0.85), chance })
+}
+
+/// From the day before its first item to today, or to its last change once it is finished.
+fn burn_up(view: &View, milestone: &Progress, stays: &[Stay]) -> Vec<BurnPoint> {
+    let filter = view.filter();
+    let Some(first) = stays.iter().map(|stay| stay.joined_at).min() else { return Vec::new() };
+    let changes = stays.iter().flat_map(|stay| {
+        let as_member = stay.toggles.iter().copied().filter(|toggle| stay.is_member_at(*toggle));
+        as_member.chain([stay.joined_at]).chain(stay.left_at)
+    });
+    let last_change = changes.max().unwrap_or(first);
+    let until = if milestone.is_finished() { first } else { view.known_until(milestone.key.0) };
+    let last = filter.day_of(last_change.max(until));
+    let days = (last - filter.day_of(first)).num_days() + 1;
+    let step = (days + MOST_POINTS - 1) / MOST_POINTS;
+    let point = |back: i64| {
+        let day = last - TimeDelta::days(back * step);
+        let time = Bucket::ending(day, 1).window(filter.tz).end - TimeDelta::seconds(1);
+        let members = || stays.iter().filter(|stay| stay.is_member_at(time));
+        let done = members().filter(|stay| stay.is_closed_at(time)).count();
+        BurnPoint { day, scope: members().count(), done }
+    };
+    (0..=(days + step - 1) / step).rev().map(point).collect()
+}

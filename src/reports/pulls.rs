@@ -1,0 +1,116 @@
+//! The list of pull requests that every figure links to.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Context, View};
+use crate::model::{Cursor, ItemKey, Measure, Narrowing, Paging, PullState, Stage, Turn, is_rough};
+use crate::store::read::{PullRow, Result};
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Pulls {
+    #[serde(flatten)]
+    pub context: Context,
+    pub total: i64,
+    pub pulls: Vec<Pull>,
+    /// The `cursor` of the next page, or `null` on the last.
+    pub next: Option<String>,
+}
+
+/// Durations are seconds.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Pull {
+    pub repo: String,
+    pub number: i32,
+    pub title: String,
+    /// On GitHub. Generated history has none.
+    pub url: Option<String>,
+    pub author: String,
+    pub author_is_bot: bool,
+    pub state: PullState,
+    /// While it is open.
+    pub stage: Option<Stage>,
+    pub waiting_on: Option<Turn>,
+    pub waiting_since: Option<DateTime<Utc>>,
+    pub opened_at: DateTime<Utc>,
+    pub merged_at: Option<DateTime<Utc>>,
+    /// The merge, or the close that was never undone.
+    pub closed_at: Option<DateTime<Utc>>,
+    pub base: Option<String>,
+    pub labels: Vec<String>,
+    /// Added and deleted.
+    pub lines: Option<i32>,
+    pub rounds: Option<i32>,
+    pub time_to_merge: Option<i32>,
+    pub open_to_merge: Option<i32>,
+    pub first_review: Option<i32>,
+    pub first_response: Option<i32>,
+    /// How far a duration may be off, where the source gave only days or minutes.
+    pub uncertainty: i32,
+    /// The value of the list's `measure`.
+    #[serde(skip)]
+    pub measured: Option<i32>,
+}
+
+impl Pull {
+    pub fn is_rough(&self, seconds: i32) -> bool {
+        is_rough(seconds.into(), self.uncertainty.into())
+    }
+}
+
+pub async fn report(view: &mut View, narrowing: &Narrowing, paging: &Paging) -> Result<Pulls> {
+    let window = view.window();
+    let mut page = view.reader.page_of_pulls(window, narrowing, paging).await?;
+    let has_more = page.len() > paging.limit;
+    page.truncate(paging.limit);
+    let total = if has_more || paging.cursor.is_some() {
+        view.reader.count_pulls(window, narrowing).await?
+    } else {
+        page.len() as i64
+    };
+    let next = page.last().filter(|_| has_more).map(|&(key, repo, number)| {
+        Cursor { key, number, repo: view.reader.repo_name(repo).to_owned() }.to_string()
+    });
+    let keys = Vec::from_iter(page.iter().map(|&(_, repo, number)| (repo, number)));
+    let pulls = measured(view, &keys, narrowing.measure.unwrap_or(Measure::TimeToMerge)).await?;
+    Ok(Pulls { context: view.context_with(view.reader.list_bots(narrowing)), total, pulls, next })
+}
+
+/// These pull requests, in this order.
+pub(super) async fn by_keys(view: &mut View, keys: &[ItemKey]) -> Result<Vec<Pull>> {
+    measured(view, keys, Measure::TimeToMerge).await
+}
+
+async fn measured(view: &mut View, keys: &[ItemKey], measure: Measure) -> Result<Vec<Pull>> {
+    let rows = view.reader.pull_rows(keys, measure).await?;
+    Ok(rows.into_iter().map(|row| pull(view, row)).collect())
+}
+
+fn pull(view: &View, row: PullRow) -> Pull {
+    Pull {
+        repo: view.reader.repo_name(row.repo_id).to_owned(),
+        number: row.number,
+        title: row.title,
+        url: view.github_url(row.repo_id, "pull", row.number),
+        author: row.author,
+        author_is_bot: row.author_is_bot,
+        state: row.state,
+        stage: row.stage,
+        waiting_on: row.waiting_on,
+        waiting_since: row.waiting_since,
+        opened_at: row.opened_at,
+        merged_at: row.ended_at.filter(|_| row.state == PullState::Merged),
+        closed_at: row.ended_at,
+        base: row.base,
+        labels: row.labels,
+        lines: row.lines,
+        rounds: row.rounds,
+        time_to_merge: row.time_to_merge,
+        open_to_merge: row.open_to_merge,
+        first_review: row.first_review,
+        first_response: row.first_response,
+        uncertainty: row.slack,
+        measured: row.measured,
+    }
+}

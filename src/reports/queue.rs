@@ -1,0 +1,308 @@
+//! Every open pull request, and whose turn it is.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use chrono::TimeDelta;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::pulls::{self, Pull};
+use super::{Context, View};
+use crate::model::{ActorId, BadParam, Cursor, ItemKey, Paging, Params, Time, Turn};
+use crate::store::read::{Experience, OpenPull, Result};
+
+const MOST_SUGGESTIONS: usize = 3;
+/// Reviews older than this say little about who could review now.
+const RECENT: TimeDelta = TimeDelta::days(180);
+
+/// What the queue takes beyond the filter.
+#[derive(Debug, Clone, Default)]
+pub struct Picks {
+    /// Only what waits on these people.
+    pub person: Vec<String>,
+    pub waiting_on: Option<Turn>,
+    pub overdue: Option<bool>,
+    /// Only what was opened before this and has changed hands since.
+    pub moved_since: Option<Time>,
+}
+
+impl Picks {
+    pub fn take(params: &mut Params) -> std::result::Result<Self, BadParam> {
+        Ok(Self {
+            person: params.many("person")?,
+            waiting_on: params.one("waiting_on")?,
+            overdue: params.flag("overdue")?,
+            moved_since: None,
+        })
+    }
+}
+
+/// Open pull requests whatever the window: those that wait on reviewers first, longest first.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Queue {
+    #[serde(flatten)]
+    pub context: Context,
+    pub person: Vec<String>,
+    /// How long a pull request may wait on reviewers.
+    pub target: String,
+    /// These four and `people` leave `waiting_on` and `overdue` aside; `total` obeys them.
+    pub on_reviewers: usize,
+    pub on_author: usize,
+    pub on_merge: usize,
+    pub overdue: usize,
+    pub people: Vec<Holder>,
+    pub total: usize,
+    pub pulls: Vec<Waiting>,
+    pub next: Option<String>,
+}
+
+/// A person on whom something waits.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Holder {
+    pub login: String,
+    pub to_review: usize,
+    /// Their own: to answer, to finish or to merge.
+    pub own: usize,
+    pub overdue: usize,
+    /// Requests to them, in the picked repositories, whoever's turn it is.
+    pub pending: usize,
+    pub overloaded: bool,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Waiting {
+    #[serde(flatten)]
+    pub pull: Pull,
+    /// Seconds since `waiting_since`.
+    pub waited: i64,
+    /// It has waited on reviewers for longer than the target.
+    pub overdue: bool,
+    /// Those who are asked, else those who reviewed it before; or its author.
+    pub people: Vec<String>,
+    pub teams: Vec<String>,
+    /// For one that waits on nobody or on someone overloaded.
+    pub suggestions: Vec<Suggestion>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Suggestion {
+    pub login: String,
+    pub reason: String,
+}
+
+struct Entry {
+    pull: OpenPull,
+    people: Vec<ActorId>,
+    teams: Vec<String>,
+    /// `people`, and the members of `teams`.
+    holders: Vec<ActorId>,
+    overdue: bool,
+}
+
+/// The open pull requests, read once, to be listed in several ways.
+pub(super) struct Open {
+    entries: Vec<Entry>,
+    pending: HashMap<ActorId, usize>,
+    overloaded_at: usize,
+}
+
+pub async fn report(view: &mut View, picks: &Picks, paging: &Paging) -> Result<Queue> {
+    Open::read(view).await?.list(view, picks, paging).await
+}
+
+impl Open {
+    pub(super) async fn read(view: &mut View) -> Result<Self> {
+        let mut asked: HashMap<ItemKey, (Vec<ActorId>, Vec<String>)> = HashMap::new();
+        let mut pending: HashMap<ActorId, usize> = HashMap::new();
+        for request in view.reader.pending_requests().await? {
+            let (people, teams) = asked.entry((request.repo_id, request.number)).or_default();
+            people.extend(request.actor_id);
+            teams.extend(request.team);
+            request.actor_id.into_iter().for_each(|id| *pending.entry(id).or_default() += 1);
+        }
+        let has_teams = asked.values().any(|(_, teams)| !teams.is_empty());
+        let members = if has_teams { view.reader.teams().await? } else { Default::default() };
+        let (rules, now) = (view.reader.rules.clone(), view.now());
+        let targets = &rules.settings.targets;
+        let allowed = targets.review_wait.seconds(&rules.settings.working_hours);
+        let entry = |mut pull: OpenPull| {
+            let on_reviewers = pull.waiting_on == Turn::Reviewers;
+            let (people, teams) = match asked.remove(&(pull.repo_id, pull.number)) {
+                _ if !on_reviewers => (vec![pull.author_id], Vec::new()),
+                Some(asked) => asked,
+                None => (std::mem::take(&mut pull.reviewers), Vec::new()),
+            };
+            let in_teams = teams.iter().filter_map(|team| members.get(team)).flatten();
+            let in_teams = in_teams.filter(|member| **member != pull.author_id);
+            let mut holders = Vec::from_iter(people.iter().chain(in_teams).copied());
+            holders.sort();
+            holders.dedup();
+            let waited = rules.calendar.span(pull.waiting_since, now).on(targets.review_wait.clock);
+            Entry { overdue: on_reviewers && waited > allowed, pull, people, teams, holders }
+        };
+        let entries = view.reader.open_pulls().await?.into_iter().map(entry).collect();
+        Ok(Self { entries, pending, overloaded_at: targets.overloaded_at.get() as usize })
+    }
+
+    pub(super) async fn list(
+        &self,
+        view: &mut View,
+        picks: &Picks,
+        paging: &Paging,
+    ) -> Result<Queue> {
+        let mut theirs = Vec::from_iter(&self.entries);
+        if !picks.person.is_empty() {
+            let people = view.reader.accounts_named(&picks.person).await?;
+            theirs.retain(|entry| entry.holders.iter().any(|holder| people.contains(holder)));
+        }
+        let is_listed = |Entry { pull, overdue, .. }: &Entry| {
+            picks.waiting_on.is_none_or(|turn| turn == pull.waiting_on)
+                && picks.overdue.is_none_or(|wanted| wanted == *overdue)
+                && picks
+                    .moved_since
+                    .is_none_or(|at| pull.opened_at < at && at <= pull.waiting_since)
+        };
+        let place = |Entry { pull, .. }: &Entry| Cursor {
+            key: ((pull.waiting_on as i64) << 40) + pull.waiting_since.timestamp(),
+            number: pull.number,
+            repo: view.reader.repo_name(pull.repo_id).to_owned(),
+        };
+        let mut listed =
+            Vec::from_iter(theirs.iter().filter(|e| is_listed(e)).map(|e| (place(e), *e)));
+        let total = listed.len();
+        listed.retain(|(place, _)| Some(place) > paging.cursor.as_ref());
+        listed.sort_by(|a, b| a.0.cmp(&b.0));
+        let has_more = listed.len() > paging.limit;
+        listed.truncate(paging.limit);
+        let page = Vec::from_iter(listed.iter().map(|(_, entry)| *entry));
+        let on = |turn| theirs.iter().filter(|entry| entry.pull.waiting_on == turn).count();
+        Ok(Queue {
+            context: view.context.clone(),
+            person: picks.person.clone(),
+            target: view.reader.rules.settings.targets.review_wait.into(),
+            on_reviewers: on(Turn::Reviewers),
+            on_author: on(Turn::Author),
+            on_merge: on(Turn::Merge),
+            overdue: theirs.iter().filter(|entry| entry.overdue).count(),
+            people: self.holders(view).await?,
+            total,
+            pulls: self.rows(view, &page).await?,
+            next: listed.last().filter(|_| has_more).map(|(place, _)| place.to_string()),
+        })
+    }
+
+    fn pending_of(&self, person: ActorId) -> usize {
+        self.pending.get(&person).copied().unwrap_or(0)
+    }
+
+    async fn holders(&self, view: &mut View) -> Result<Vec<Holder>> {
+        let mut holders: HashMap<ActorId, Holder> = HashMap::new();
+        for entry in &self.entries {
+            for id in &entry.holders {
+                let holder = holders.entry(*id).or_default();
+                let on_reviewers = entry.pull.waiting_on == Turn::Reviewers;
+                *(if on_reviewers { &mut holder.to_review } else { &mut holder.own }) += 1;
+                holder.overdue += usize::from(entry.overdue);
+            }
+        }
+        let actors = view.reader.actors(holders.keys().copied()).await?;
+        let is_person = |id: &ActorId| actors.get(*id).is_some_and(|actor| actor.role.is_none());
+        let named = holders.into_iter().filter(|(id, _)| is_person(id)).map(|(id, holder)| {
+            let pending = self.pending_of(id);
+            Holder {
+                login: actors.login(id),
+                pending,
+                overloaded: pending >= self.overloaded_at,
+                ..holder
+            }
+        });
+        let mut holders = Vec::from_iter(named);
+        holders
+            .sort_by_cached_key(|h| (Reverse((h.to_review + h.own, h.to_review)), h.login.clone()));
+        Ok(holders)
+    }
+
+    fn needs_help(&self, entry: &Entry) -> bool {
+        let is_overloaded = |person: &ActorId| self.pending_of(*person) >= self.overloaded_at;
+        entry.pull.waiting_on == Turn::Reviewers
+            && (entry.people.iter().any(is_overloaded)
+                || (entry.people.is_empty() && entry.teams.is_empty()))
+    }
+
+    async fn rows(&self, view: &mut View, page: &[&Entry]) -> Result<Vec<Waiting>> {
+        let key = |entry: &&Entry| (entry.pull.repo_id, entry.pull.number);
+        let pulls = pulls::by_keys(view, &Vec::from_iter(page.iter().map(key))).await?;
+        let in_need = Vec::from_iter(page.iter().filter(|entry| self.needs_help(entry)).map(key));
+        let known_until = in_need.iter().map(|(repo, _)| view.known_until(*repo)).min();
+        let since = known_until.unwrap_or(view.now()) - RECENT;
+        let mut experience = view.reader.experience(&in_need, since).await?;
+        experience.retain(|row| {
+            row.actor_id != ActorId::GHOST && self.pending_of(row.actor_id) < self.overloaded_at
+        });
+        // Having reviewed the author counts for more than having reviewed the label.
+        experience.sort_by_cached_key(|row| {
+            (row.label.is_some(), Reverse(row.pulls), row.actor_id, row.label.clone())
+        });
+        let named = page
+            .iter()
+            .flat_map(|entry| &entry.people)
+            .chain(experience.iter().map(|row| &row.actor_id));
+        let actors = view.reader.actors(named.copied().collect::<Vec<_>>()).await?;
+        let row = |(entry, pull): (&&Entry, Pull)| {
+            let mut people = Vec::from_iter(entry.people.iter().map(|id| actors.login(*id)));
+            let mut teams = entry.teams.clone();
+            people.sort();
+            teams.sort();
+            let suggest = |row: &Experience| Suggestion {
+                login: actors.login(row.actor_id),
+                reason: self.reason(row, &pull),
+            };
+            let waited = view.reader.rules.calendar.span(entry.pull.waiting_since, view.now());
+            Waiting {
+                suggestions: self
+                    .candidates(entry, &pull, &experience)
+                    .into_iter()
+                    .map(suggest)
+                    .collect(),
+                pull,
+                waited: waited.on(view.filter().clock),
+                overdue: entry.overdue,
+                people,
+                teams,
+            }
+        };
+        Ok(page.iter().zip(pulls).map(row).collect())
+    }
+
+    fn candidates<'e>(
+        &self,
+        entry: &Entry,
+        pull: &Pull,
+        experience: &'e [Experience],
+    ) -> Vec<&'e Experience> {
+        let mut found: Vec<&Experience> = Vec::new();
+        for row in experience.iter().filter(|row| row.repo_id == entry.pull.repo_id) {
+            if found.len() == MOST_SUGGESTIONS || !self.needs_help(entry) {
+                break;
+            }
+            let fits = row.author_id == Some(entry.pull.author_id)
+                || row.label.as_ref().is_some_and(|label| pull.labels.contains(label));
+            let is_taken = row.actor_id == entry.pull.author_id
+                || entry.people.contains(&row.actor_id)
+                || found.iter().any(|other| other.actor_id == row.actor_id);
+            if fits && !is_taken {
+                found.push(row);
+            }
+        }
+        found
+    }
+
+    fn reason(&self, row: &Experience, pull: &Pull) -> String {
+        let what = match &row.label {
+            Some(label) => format!("labelled {label}"),
+            None => format!("by {}", pull.author),
+        };
+        format!("reviewed {} {what}; {} pending", row.pulls, self.pending_of(row.actor_id))
+    }
+}

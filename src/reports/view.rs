@@ -1,0 +1,216 @@
+//! A filter with its defaults settled, and what every report says about itself.
+
+use chrono::{DateTime, DurationRound, NaiveDate, TimeDelta, Utc};
+use chrono_tz::Tz;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Bucket;
+use crate::model::{Bots, Clock, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time};
+use crate::store::db::Db;
+use crate::store::read::{Reader, Result, Visibility, Window};
+
+/// With no window given, the shortest that holds this many merges is taken.
+const ENOUGH_MERGES: i64 = 20;
+
+/// How much of a report to work out. The overview needs only the headlines.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Depth {
+    Headline,
+    Full,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Context {
+    pub filter: Resolved,
+    pub data: Data,
+}
+
+/// The filter as it was applied.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Resolved {
+    pub repo: Vec<String>,
+    pub team: Vec<String>,
+    pub author: Vec<String>,
+    pub reviewer: Vec<String>,
+    pub label: Vec<String>,
+    pub base: Vec<String>,
+    pub milestone: Vec<String>,
+    pub from: NaiveDate,
+    pub to: NaiveDate,
+    pub range: Option<Range>,
+    /// No window was given, so the shortest range that holds 20 merges was taken.
+    pub window_is_default: bool,
+    #[schema(value_type = String)]
+    pub tz: Tz,
+    pub by: Period,
+    pub bots: Bots,
+    pub clock: Clock,
+    pub as_of: Option<DateTime<Utc>>,
+    /// As it was asked for, but with the window spelled out.
+    #[serde(skip)]
+    pub asked: Filter,
+}
+
+impl Resolved {
+    pub fn days(&self) -> Bucket {
+        Bucket { from: self.from, to: self.to }
+    }
+
+    /// For a link that moves with the calendar if this view does.
+    pub fn live(&self) -> Query {
+        self.asked.to_query()
+    }
+
+    /// For a link to exactly these days.
+    pub fn dated(&self) -> Query {
+        self.during(self.days())
+    }
+
+    pub fn during(&self, days: Bucket) -> Query {
+        self.live().without(&["range", "by"]).with("from", days.from).with("to", days.to)
+    }
+
+    pub fn day_of(&self, time: Time) -> NaiveDate {
+        time.with_timezone(&self.tz).date_naive()
+    }
+}
+
+/// The state of the data behind a report.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Data {
+    pub repositories: usize,
+    /// The name of the repository, when there is only one.
+    pub repository: Option<String>,
+    /// Some of it is generated, not real history.
+    pub generated: bool,
+    /// The latest time up to which a repository is known.
+    pub fresh_at: Option<DateTime<Utc>>,
+    /// Older history is still being read from GitHub.
+    pub incomplete: bool,
+    /// The approval patterns have changed since some comments were read.
+    pub stale_approvals: bool,
+    /// Waits are measured up to this: `as_of`, or the present minute.
+    #[serde(skip)]
+    pub now: Time,
+}
+
+/// What reports are made from.
+pub struct View {
+    pub(super) reader: Reader,
+    pub context: Context,
+}
+
+impl View {
+    pub async fn open(db: &Db, visibility: &Visibility, filter: &Filter) -> Result<Self> {
+        let mut reader = Reader::open(db, visibility, filter).await?;
+        let present = Self::present();
+        let now = filter.as_of.map_or(present, |as_of| as_of.min(present));
+        let tz = filter.tz.unwrap_or(Tz::UTC);
+        let today = now.with_timezone(&tz).date_naive();
+        let is_dated = filter.from.or(filter.to).is_some();
+        let range = match filter.range {
+            None if !is_dated => Some(default_range(&mut reader, today, tz).await?),
+            given => given,
+        };
+        let to = filter.to.unwrap_or(filter.from.map_or(today, |from| from.max(today)));
+        let from = match (filter.from, range.and_then(Range::days)) {
+            (Some(from), _) => from,
+            (None, Some(days)) => Bucket::ending(today, days).from,
+            (None, None) => {
+                let first = reader.first_opening().await?;
+                first.map_or(to, |first| first.with_timezone(&tz).date_naive().min(to))
+            }
+        };
+        let mut asked = Filter { range, ..filter.clone() };
+        if !filter.repo.is_empty() {
+            asked.repo = reader.repos.iter().map(|id| reader.repo_name(*id).to_owned()).collect();
+            asked.repo.sort();
+        }
+        let stale_approvals = reader.has_stale_approvals().await?;
+        let repos = Vec::from_iter(reader.repos.iter().map(|id| &reader.visible[id]));
+        let fresh_at = repos.iter().map(|repo| repo.seen_at).max();
+        let data = Data {
+            repositories: repos.len(),
+            repository: repos.first().filter(|_| repos.len() == 1).map(|repo| repo.name.clone()),
+            generated: repos.iter().any(|repo| repo.host == GENERATED_HOST),
+            fresh_at: fresh_at.map(|fresh_at| fresh_at.min(filter.as_of.unwrap_or(fresh_at))),
+            incomplete: repos.iter().any(|repo| repo.backfilling),
+            stale_approvals,
+            now,
+        };
+        let Filter { repo, team, author, reviewer, label, base, milestone, .. } = asked.clone();
+        let filter = Resolved {
+            repo,
+            team,
+            author,
+            reviewer,
+            label,
+            base,
+            milestone,
+            from,
+            to,
+            range,
+            window_is_default: !is_dated && filter.range.is_none(),
+            tz,
+            by: filter.by.unwrap_or(Bucket { from, to }.default_period()),
+            bots: filter.bots.unwrap_or(Bots::Include),
+            clock: reader.clock(),
+            as_of: filter.as_of,
+            asked,
+        };
+        Ok(Self { reader, context: Context { filter, data } })
+    }
+
+    /// The clock moves in whole minutes, so that a report is the same throughout one.
+    pub fn present() -> Time {
+        let now = Utc::now();
+        now.duration_trunc(TimeDelta::minutes(1)).unwrap_or(now)
+    }
+
+    /// For what is not a report: the filter bar's choices, the status of repositories.
+    pub fn reader(&mut self) -> &mut Reader {
+        &mut self.reader
+    }
+
+    pub(super) fn filter(&self) -> &Resolved {
+        &self.context.filter
+    }
+
+    pub(super) fn now(&self) -> Time {
+        self.context.data.now
+    }
+
+    /// How far a repository's history is known. Estimates must not take the time since for idle.
+    pub(super) fn known_until(&self, repo: RepoId) -> Time {
+        self.reader.visible.get(&repo).map_or(self.now(), |repo| repo.seen_at.min(self.now()))
+    }
+
+    pub(super) fn window(&self) -> Window {
+        self.filter().days().window(self.filter().tz)
+    }
+
+    pub(super) fn previous_window(&self) -> Window {
+        self.filter().days().previous().window(self.filter().tz)
+    }
+
+    pub(super) fn context_with(&self, bots: Bots) -> Context {
+        let mut context = self.context.clone();
+        context.filter.bots = bots;
+        context
+    }
+
+    /// The item's page on GitHub. Generated history has none.
+    pub(super) fn github_url(&self, repo: RepoId, kind: &str, number: i32) -> Option<String> {
+        let repo = self.reader.visible.get(&repo).filter(|repo| repo.host != GENERATED_HOST)?;
+        Some(format!("https://{}/{}/{kind}/{number}", repo.host, repo.name))
+    }
+}
+
+async fn default_range(reader: &mut Reader, today: NaiveDate, tz: Tz) -> Result<Range> {
+    let window_of = |range: Range| range.days().map(|days| Bucket::ending(today, days).window(tz));
+    let Some(year) = window_of(Range::Year) else { return Ok(Range::All) };
+    let enough_since = reader.nth_latest_merge(ENOUGH_MERGES, year).await?;
+    let holds = |range: &Range| window_of(*range).is_some_and(|w| Some(w.start) <= enough_since);
+    Ok(Range::ALL.iter().copied().find(holds).unwrap_or(Range::All))
+}

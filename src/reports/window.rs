@@ -1,0 +1,77 @@
+//! Days in a time zone, as instants and as the buckets of a chart.
+
+use chrono::{Datelike, Months, NaiveDate, TimeDelta};
+use chrono_tz::Tz;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::model::{BadParam, Period, Time, start_of_day};
+use crate::store::read::Window;
+
+const MOST_BUCKETS: usize = 10_000;
+
+/// A run of days, both ends included.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
+pub struct Bucket {
+    pub from: NaiveDate,
+    pub to: NaiveDate,
+}
+
+impl Bucket {
+    pub fn days(self) -> i64 {
+        (self.to - self.from).num_days() + 1
+    }
+
+    pub fn ending(to: NaiveDate, days: i64) -> Self {
+        Self { from: to - TimeDelta::days(days - 1), to }
+    }
+
+    /// As many days, just before these.
+    pub fn previous(self) -> Self {
+        Self::ending(self.from - TimeDelta::days(1), self.days())
+    }
+
+    pub fn window(self, tz: Tz) -> Window {
+        Window {
+            start: start_of_day(self.from, tz),
+            end: start_of_day(self.to + TimeDelta::days(1), tz),
+        }
+    }
+
+    pub fn default_period(self) -> Period {
+        match self.days() {
+            ..=35 => Period::Day,
+            36..=400 => Period::Week,
+            _ => Period::Month,
+        }
+    }
+
+    /// Whole days, weeks or months; the first and the last may be cut short.
+    pub fn split(self, by: Period) -> Result<Vec<Self>, BadParam> {
+        let mut buckets = Vec::new();
+        let mut from = self.from;
+        while from <= self.to {
+            if buckets.len() == MOST_BUCKETS {
+                let cause =
+                    format!("this window by {by} is over the limit of {MOST_BUCKETS} buckets");
+                return Err(BadParam::new("by", cause));
+            }
+            let next = match by {
+                Period::Day => from + TimeDelta::days(1),
+                Period::Week => {
+                    from + TimeDelta::days(7 - i64::from(from.weekday().num_days_from_monday()))
+                }
+                Period::Month => from - TimeDelta::days(from.day0().into()) + Months::new(1),
+            };
+            buckets.push(Self { from, to: self.to.min(next - TimeDelta::days(1)) });
+            from = next;
+        }
+        Ok(buckets)
+    }
+}
+
+/// The start of each bucket, and the end of the last.
+pub(super) fn edges(buckets: &[Bucket], tz: Tz) -> Vec<Time> {
+    let starts = buckets.iter().map(|bucket| start_of_day(bucket.from, tz));
+    starts.chain(buckets.last().map(|last| last.window(tz).end)).collect()
+}

@@ -1,0 +1,203 @@
+//! The list of pull requests behind any figure.
+
+use super::scope::Focus;
+use super::sql::{Binds, all_of, expression};
+use super::{Reader, Result, Window};
+use crate::model::{
+    Bots, Dated, ItemKey, Measure, Narrowing, Outcome, Paging, PullState, RepoId, Sort, Stage,
+    Time, Turn,
+};
+use crate::store::items::split;
+
+#[derive(Debug, sqlx::FromRow)]
+pub struct PullRow {
+    pub repo_id: RepoId,
+    pub number: i32,
+    pub title: String,
+    pub author: String,
+    pub author_is_bot: bool,
+    pub state: PullState,
+    pub stage: Option<Stage>,
+    pub waiting_on: Option<Turn>,
+    pub waiting_since: Option<Time>,
+    pub opened_at: Time,
+    pub ended_at: Option<Time>,
+    pub base: Option<String>,
+    pub labels: Vec<String>,
+    pub lines: Option<i32>,
+    pub rounds: Option<i32>,
+    pub slack: i32,
+    pub time_to_merge: Option<i32>,
+    pub open_to_merge: Option<i32>,
+    pub first_review: Option<i32>,
+    pub first_response: Option<i32>,
+    pub measured: Option<i32>,
+}
+
+impl Reader {
+    /// These pull requests, in this order.
+    pub async fn pull_rows(&mut self, keys: &[ItemKey], measure: Measure) -> Result<Vec<PullRow>> {
+        if keys.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut binds = Binds::default();
+        let (repos, numbers) = split(keys.iter().copied());
+        let named =
+            |measure: Measure| format!("{} AS {measure}", expression(measure, self.clock()));
+        let measures = [
+            Measure::TimeToMerge,
+            Measure::OpenToMerge,
+            Measure::FirstReview,
+            Measure::FirstResponse,
+        ];
+        let sql = format!(
+            "SELECT repo_id, number, author_is_bot, state, stage, waiting_on, waiting_since,
+                 opened_at, ended_at, base, labels, lines, rounds, slack, {}, {} AS measured,
+                 (SELECT login FROM actors WHERE id = author_id) AS author,
+                 (SELECT header->'title'->>'value' FROM items i
+                  WHERE i.repo_id = p.repo_id AND i.number = p.number) AS title
+             FROM unnest({}, {}) WITH ORDINALITY AS key (repo_id, number, place)
+             JOIN {} p USING (repo_id, number) ORDER BY place",
+            measures.map(named).join(", "),
+            expression(measure, self.clock()),
+            binds.add(repos),
+            binds.add(numbers),
+            self.facts("pull_facts", &mut binds),
+        );
+        self.all(sql, binds).await
+    }
+
+    pub async fn count_pulls(&mut self, window: Window, narrowing: &Narrowing) -> Result<i64> {
+        let mut binds = Binds::default();
+        let sql = format!("SELECT count(*) FROM {}", self.narrowed(window, narrowing, &mut binds));
+        Ok(self.one::<(i64,)>(sql, binds).await?.0)
+    }
+
+    /// The sort key, repository and number of a page of the list, and of one row more.
+    pub async fn page_of_pulls(
+        &mut self,
+        window: Window,
+        narrowing: &Narrowing,
+        paging: &Paging,
+    ) -> Result<Vec<(i64, RepoId, i32)>> {
+        let mut binds = Binds::default();
+        let date = match narrowing.dated {
+            Some(Dated::Merged | Dated::Closed) => "date_part('epoch', ended_at)",
+            _ => "date_part('epoch', opened_at)",
+        };
+        let measure = expression(narrowing.measure.unwrap_or(Measure::TimeToMerge), self.clock());
+        let key = match narrowing.sort.unwrap_or(Sort::Newest) {
+            Sort::Newest => format!("-{date}"),
+            Sort::Oldest => date.to_owned(),
+            Sort::Slowest => format!("-({measure})"),
+            Sort::Fastest => measure,
+            Sort::Largest => "-lines".to_owned(),
+            Sort::Smallest => "lines".to_owned(),
+        };
+        let order = r#"key, number, name COLLATE "C""#;
+        let after = paging.cursor.as_ref().map_or("true".to_owned(), |cursor| {
+            let (key, number) = (binds.add(cursor.key), binds.add(cursor.number));
+            format!("({order}) > ({key}, {number}, {})", binds.add(&cursor.repo))
+        });
+        let sql = format!(
+            "SELECT key, repo_id, number FROM (
+                 SELECT coalesce(({key})::bigint, {}) AS key, repo_id, number FROM {}
+             ) keyed JOIN repos ON id = repo_id WHERE {after} ORDER BY {order} LIMIT {}",
+            i64::MAX,
+            self.narrowed(window, narrowing, &mut binds),
+            paging.limit + 1,
+        );
+        self.all(sql, binds).await
+    }
+
+    /// What a list does with bots' pull requests: the same as the figures that lead to it.
+    pub fn list_bots(&self, narrowing: &Narrowing) -> Bots {
+        let names_a_bot = narrowing.bot.is_some() || narrowing.role.is_some();
+        match narrowing.dated {
+            Some(Dated::Merged) if !names_a_bot => self.merge_bots(),
+            _ => self.bots(),
+        }
+    }
+
+    fn narrowed(&self, window: Window, narrowing: &Narrowing, binds: &mut Binds) -> String {
+        let dated = narrowing.dated.unwrap_or(Dated::Active);
+        let on_requests = narrowing.request.is_some() || narrowing.asked_team.is_some();
+        let bot = bot_ids(narrowing, binds);
+        let is_load = (dated == Dated::Reviewed && bot.is_none()) || dated == Dated::Requested;
+        let focus = if is_load || on_requests { Focus::Reviewers } else { Focus::Authors };
+        let with_rows = |table, mut conditions: Vec<String>, in_window: bool, binds: &mut Binds| {
+            conditions.extend(in_window.then(|| window.holds("at", binds)));
+            let (rows, conditions) = (self.activity(table, focus, binds), all_of(conditions));
+            format!(
+                "(repo_id, number) IN (SELECT repo_id, number FROM {rows} a WHERE {conditions})"
+            )
+        };
+        let by_bot = bot.as_ref().map(|ids| format!("actor_id IN {ids}"));
+        let mut conditions = self.on_columns(narrowing, binds);
+        match dated {
+            Dated::Active => conditions.push(window.overlaps(binds)),
+            Dated::Opened => conditions.push(window.holds("opened_at", binds)),
+            Dated::Merged | Dated::Closed => {
+                conditions
+                    .push(format!("state = '{dated}' AND {}", window.holds("ended_at", binds)));
+            }
+            Dated::Reviewed => {
+                let by = by_bot.unwrap_or("NOT is_bot".to_owned());
+                conditions.push(with_rows("review_facts", vec![by], true, binds));
+            }
+            Dated::Commented => {
+                conditions.push(with_rows("comment_facts", Vec::from_iter(by_bot), true, binds));
+            }
+            Dated::Requested | Dated::Any => {}
+        }
+        if !matches!(dated, Dated::Reviewed | Dated::Commented) {
+            conditions.extend(bot.map(|ids| format!("author_id IN {ids}")));
+        }
+        if on_requests || dated == Dated::Requested {
+            let outcome = narrowing.request.map(|outcome| format!("outcome = '{outcome}'"));
+            let team = narrowing.asked_team.as_ref().map(|slug| slug.to_lowercase());
+            let team = team.map(|slug| format!("team = {}", binds.add(slug)));
+            let in_window = dated == Dated::Requested
+                || (dated != Dated::Any && narrowing.request != Some(Outcome::Pending));
+            let wanted = outcome.into_iter().chain(team).collect();
+            conditions.push(with_rows("request_facts", wanted, in_window, binds));
+        }
+        let pulls = self.pulls(focus, self.list_bots(narrowing), binds);
+        format!("{pulls} p WHERE {}", all_of(conditions))
+    }
+
+    fn on_columns(&self, narrowing: &Narrowing, binds: &mut Binds) -> Vec<String> {
+        let n = narrowing;
+        let measure = expression(n.measure.unwrap_or(Measure::TimeToMerge), self.clock());
+        let lines = n.size.map(|size| size.lines().into_inner());
+        let conditions = [
+            n.state.map(|state| format!("state = '{state}'")),
+            n.stage.map(|stage| format!("stage = '{stage}'")),
+            n.waiting_on.map(|turn| format!("waiting_on = '{turn}'")),
+            n.unreviewed.map(|unreviewed| format!("reviewed = {}", !unreviewed)),
+            n.responded.map(|responded| format!("responded = {responded}")),
+            n.bot_reviewed.map(|by_bot| format!("bot_reviewed = {by_bot}")),
+            n.measure.map(|_| format!("{measure} IS NOT NULL")),
+            n.min.map(|least| format!("{measure} >= {}", binds.add(least))),
+            n.max.map(|most| format!("{measure} <= {}", binds.add(most))),
+            lines.map(|(least, most)| format!("lines BETWEEN {least} AND {most}")),
+            n.min_rounds.map(|least| format!("rounds >= {least}")),
+            n.max_rounds.map(|most| format!("rounds <= {most}")),
+        ];
+        conditions.into_iter().flatten().collect()
+    }
+}
+
+/// The bots that `bot` and `role` name, as a subquery.
+fn bot_ids(narrowing: &Narrowing, binds: &mut Binds) -> Option<String> {
+    let mut conditions = Vec::from_iter(narrowing.role.map(|role| format!("role = '{role}'")));
+    if let Some(bot) = &narrowing.bot {
+        conditions.push(match bot.parse::<i64>() {
+            Ok(id) => format!("github_id = {}", binds.add(id)),
+            Err(_) => format!("lower(login) = {}", binds.add(bot.to_lowercase())),
+        });
+    }
+    (!conditions.is_empty()).then(|| {
+        format!("(SELECT id FROM actors WHERE role IS NOT NULL AND {})", all_of(conditions))
+    })
+}

@@ -1,0 +1,162 @@
+//! The only way that reports reach the database. A [`Reader`] knows which repositories its
+//! viewer may see and which filter applies, and puts both into every query.
+
+mod bots;
+mod choices;
+mod list;
+mod merges;
+mod milestones;
+mod past;
+mod queue;
+mod reviews;
+mod scope;
+mod sql;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use sqlx::{Postgres, Transaction};
+
+pub use bots::{Activity, Suspect};
+pub use choices::Field;
+pub use list::PullRow;
+pub use merges::{MergeDetail, MergedPull};
+pub use milestones::{MilestoneCount, StayRow};
+pub use queue::{Experience, OpenPull};
+pub use reviews::{Pending, Requested};
+pub use scope::Window;
+
+use super::db::Db;
+use super::repos::{self, Repo};
+use super::rows::FactRows;
+use super::{items, people, state};
+use crate::analysis::{Cast, Rules};
+use crate::model::{Actor, ActorId, BadParam, Filter, Item, ItemKey, RepoId};
+
+/// The repositories that a viewer may see.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Visibility {
+    All,
+    Only(Arc<[RepoId]>),
+}
+
+impl Visibility {
+    pub fn allows(&self, repo: RepoId) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(repos) => repos.contains(&repo),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    BadParam(#[from] BadParam),
+    /// Also for what the viewer may not see, so that the two cannot be told apart.
+    #[error("{0} is not known here")]
+    NotFound(String),
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+}
+
+pub type Result<T> = std::result::Result<T, ReadError>;
+
+/// One consistent snapshot of what a viewer may see, under a filter.
+pub struct Reader {
+    snapshot: Transaction<'static, Postgres>,
+    pub rules: Arc<Rules>,
+    /// Every repository that the viewer may see.
+    pub visible: BTreeMap<RepoId, Repo>,
+    /// Those of them that the filter picks.
+    pub repos: Vec<RepoId>,
+    /// No repository is left out, so queries need not list them.
+    is_everything: bool,
+    filter: Filter,
+    people: scope::People,
+    /// The facts of what has changed since `as_of`, as they stood then.
+    past: Option<FactRows>,
+}
+
+impl Reader {
+    pub async fn open(db: &Db, visibility: &Visibility, filter: &Filter) -> Result<Self> {
+        let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+        let mut snapshot = db.replica().begin_with(begin).await?;
+        let rules = Rules::of(state::settings(&mut *snapshot).await?);
+        let all = repos::all(&mut snapshot).await?;
+        let stored = all.len();
+        let allowed = all.into_iter().filter(|repo| visibility.allows(repo.id));
+        let mut reader = Self {
+            snapshot,
+            rules,
+            visible: allowed.map(|repo| (repo.id, repo)).collect(),
+            repos: Vec::new(),
+            is_everything: false,
+            filter: filter.clone(),
+            people: scope::People::default(),
+            past: None,
+        };
+        reader.repos = reader.picked_repos()?;
+        reader.is_everything = reader.repos.len() == stored;
+        reader.people = reader.picked_people().await?;
+        reader.past = reader.replay().await?;
+        Ok(reader)
+    }
+
+    /// By any name it has had; the present holder of a name comes first.
+    pub fn repo_named(&self, name: &str) -> Result<&Repo> {
+        let lower = name.to_lowercase();
+        let named = self.visible.values().filter(|repo| repo.names.contains(&lower));
+        named
+            .max_by_key(|repo| (repo.name.eq_ignore_ascii_case(name), repo.seen_at))
+            .ok_or_else(|| ReadError::NotFound(format!("The repository {name}")))
+    }
+
+    pub fn repo_name(&self, id: RepoId) -> &str {
+        self.visible.get(&id).map_or("", |repo| &repo.name)
+    }
+
+    fn picked_repos(&self) -> Result<Vec<RepoId>> {
+        if self.filter.repo.is_empty() {
+            return Ok(self.visible.keys().copied().collect());
+        }
+        let picked = self.filter.repo.iter().map(|name| self.repo_named(name).map(|repo| repo.id));
+        let mut picked = picked.collect::<Result<Vec<_>>>()?;
+        picked.sort();
+        picked.dedup();
+        Ok(picked)
+    }
+
+    /// Accounts whose ids came out of this reader's other queries.
+    pub async fn actors(&mut self, ids: impl IntoIterator<Item = ActorId>) -> Result<Actors> {
+        let mut ids = Vec::from_iter(ids);
+        ids.sort_unstable_by_key(|id| id.0);
+        ids.dedup();
+        Ok(Actors(people::actors(&mut self.snapshot, &ids).await?))
+    }
+
+    /// One item with its events and the accounts it names.
+    pub async fn item(&mut self, key: ItemKey) -> Result<Option<(Item, Cast)>> {
+        if !self.visible.contains_key(&key.0) {
+            return Ok(None);
+        }
+        let Some(item) = items::load(&mut self.snapshot, &[key]).await?.remove(&key) else {
+            return Ok(None);
+        };
+        let cast = people::cast(&mut self.snapshot, &[&item]).await?;
+        Ok(Some((item, cast)))
+    }
+}
+
+#[derive(Debug)]
+pub struct Actors(HashMap<ActorId, Actor>);
+
+impl Actors {
+    pub fn get(&self, id: ActorId) -> Option<&Actor> {
+        self.0.get(&id)
+    }
+
+    pub fn login(&self, id: ActorId) -> String {
+        self.get(id).map_or("ghost", |actor| &actor.login).to_owned()
+    }
+}

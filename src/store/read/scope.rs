@@ -1,0 +1,267 @@
+//! The filter and the viewer's repositories as SQL. Queries name a table of facts only
+//! through the functions here.
+
+use std::collections::BTreeMap;
+
+use super::sql::{Binds, all_of};
+use super::{Reader, Result};
+use crate::model::{ActorId, BadParam, Bots, Clock, Time};
+
+/// From `start`, included, to `end`, not included.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Window {
+    pub start: Time,
+    pub end: Time,
+}
+
+impl Window {
+    pub(super) fn holds(self, column: &str, binds: &mut Binds) -> String {
+        format!("{column} >= {} AND {column} < {}", binds.add(self.start), binds.add(self.end))
+    }
+
+    /// The pull request was open at some time in the window.
+    pub(super) fn overlaps(self, binds: &mut Binds) -> String {
+        let (start, end) = (binds.add(self.start), binds.add(self.end));
+        format!("opened_at < {end} AND (ended_at >= {start} OR ended_at IS NULL)")
+    }
+
+    /// The row is its actor's first of its kind on this pull request in the window.
+    pub(super) fn is_first(self, binds: &mut Binds) -> String {
+        format!("(previous_at IS NULL OR previous_at < {})", binds.add(self.start))
+    }
+}
+
+/// The accounts that the filter names; `None` where it names none.
+#[derive(Debug, Default)]
+pub(super) struct People {
+    authors: Option<Vec<ActorId>>,
+    reviewers: Option<Vec<ActorId>>,
+    team: Option<Vec<ActorId>>,
+}
+
+/// Whom `team` and `reviewer` pick.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Focus {
+    /// The team's pull requests, and those that the reviewer reviewed or is asked to.
+    Authors,
+    /// What the team's members and the reviewer did, on anyone's pull requests.
+    Reviewers,
+}
+
+impl Reader {
+    pub fn clock(&self) -> Clock {
+        self.filter.clock.unwrap_or(Clock::Calendar)
+    }
+
+    /// What the filter says of bots' pull requests, where a report would else take them all.
+    pub(super) fn bots(&self) -> Bots {
+        self.filter.bots.unwrap_or(Bots::Include)
+    }
+
+    pub(super) async fn picked_people(&mut self) -> Result<People> {
+        let filter = self.filter.clone();
+        let mut people = People::default();
+        if !filter.author.is_empty() {
+            people.authors = Some(self.accounts_named(&filter.author).await?);
+        }
+        if !filter.reviewer.is_empty() {
+            people.reviewers = Some(self.accounts_named(&filter.reviewer).await?);
+        }
+        if !filter.team.is_empty() {
+            let teams = self.teams().await?;
+            for slug in &filter.team {
+                let unknown = || BadParam::new("team", format!("no team is called {slug:?}"));
+                let members = teams.get(&slug.to_lowercase()).ok_or_else(unknown)?;
+                people.team.get_or_insert_default().extend(members);
+            }
+        }
+        Ok(people)
+    }
+
+    /// By any login they have had; a login's present holders come before earlier ones.
+    pub async fn accounts_named(&mut self, logins: &[String]) -> Result<Vec<ActorId>> {
+        let mut binds = Binds::default();
+        let logins = logins.iter().map(|login| login.trim_start_matches('@').to_lowercase());
+        let sql = format!(
+            "SELECT found.id FROM unnest({}::text[]) AS wanted, LATERAL (
+                 SELECT id FROM actor_logins held JOIN actors ON id = actor_id
+                 WHERE held.login IN (wanted, wanted || '[bot]')
+                 ORDER BY lower(actors.login) = wanted DESC FETCH FIRST 1 ROW WITH TIES) found",
+            binds.add(Vec::from_iter(logins))
+        );
+        Ok(self.all::<(ActorId,)>(sql, binds).await?.into_iter().map(|row| row.0).collect())
+    }
+
+    /// The teams of the settings, and of the owners of the repositories that the viewer sees.
+    pub async fn teams(&mut self) -> Result<BTreeMap<String, Vec<ActorId>>> {
+        let mut binds = Binds::default();
+        let sql = format!(
+            "SELECT slug, array_remove(array_agg(DISTINCT actor_id), NULL) FROM {} teams
+             LEFT JOIN unnest(logins) AS login ON true LEFT JOIN actor_logins USING (login)
+             GROUP BY slug",
+            self.visible_teams(&mut binds)
+        );
+        Ok(self.all(sql, binds).await?.into_iter().collect())
+    }
+
+    pub(super) fn visible_teams(&self, binds: &mut Binds) -> String {
+        let origins = self.visible.values().map(|repo| {
+            let owner = repo.name.split('/').next().unwrap_or_default();
+            format!("{}/{owner}", repo.host).to_lowercase()
+        });
+        let origins = std::collections::BTreeSet::from_iter(origins.chain([String::new()]));
+        format!("(SELECT * FROM teams WHERE origin = ANY({}))", binds.add(Vec::from_iter(origins)))
+    }
+
+    pub(super) fn in_repos(&self, binds: &mut Binds) -> String {
+        match self.repos.as_slice() {
+            _ if self.is_everything => "true".to_owned(),
+            [only] => format!("repo_id = {}", binds.add(*only)),
+            repos => format!("repo_id = ANY({})", binds.add(repos)),
+        }
+    }
+
+    /// A table of facts for the picked repositories as of the filter's moment, and otherwise
+    /// unfiltered.
+    pub(super) fn facts(&self, table: &'static str, binds: &mut Binds) -> String {
+        let in_repos = self.in_repos(binds);
+        let Some((as_of, past)) = self.filter.as_of.zip(self.past.as_ref()) else {
+            return format!("(SELECT * FROM {table} WHERE {in_repos})");
+        };
+        let then = past.tables().into_iter().filter(|(name, _)| *name == table);
+        let then = Vec::from_iter(then.flat_map(|(_, rows)| rows.literals()));
+        format!(
+            "(SELECT * FROM {table} f WHERE {in_repos} AND NOT EXISTS (
+                  SELECT FROM items i
+                  WHERE i.repo_id = f.repo_id AND i.number = f.number AND changed_at > {})
+              UNION ALL SELECT * FROM unnest({}::text[]::{table}[]))",
+            binds.add(as_of),
+            binds.add(then)
+        )
+    }
+
+    /// The pull requests that pass the filter, whatever its window.
+    pub(super) fn pulls(&self, focus: Focus, bots: Bots, binds: &mut Binds) -> String {
+        let mut conditions = self.on_authors(focus, bots, binds);
+        conditions.extend(self.on_labels(binds));
+        conditions.extend(self.on_pulls(focus, binds));
+        conditions.extend(self.on_milestones(binds));
+        format!(
+            "(SELECT * FROM {} f WHERE {})",
+            self.facts("pull_facts", binds),
+            all_of(conditions)
+        )
+    }
+
+    /// The reviews, comments or requests that pass the filter, whatever its window.
+    pub(super) fn activity(&self, table: &'static str, focus: Focus, binds: &mut Binds) -> String {
+        let mut conditions = self.on_authors(focus, self.bots(), binds);
+        let mut on_pulls = Vec::from_iter(self.on_labels(binds));
+        on_pulls.extend(self.on_pulls(focus, binds));
+        conditions.extend(self.of_pulls(on_pulls, binds));
+        conditions.extend(self.on_milestones(binds));
+        if focus == Focus::Reviewers {
+            conditions.extend(self.on_reviewers(table, binds));
+        }
+        format!("(SELECT * FROM {} f WHERE {})", self.facts(table, binds), all_of(conditions))
+    }
+
+    /// The stays of the pull requests and issues that pass the filter.
+    pub(super) fn stays(&self, binds: &mut Binds) -> String {
+        let mut conditions = self.on_authors(Focus::Authors, self.bots(), binds);
+        conditions.extend(self.on_labels(binds));
+        let on_pulls = self.on_pulls(Focus::Authors, binds);
+        conditions.extend(self.of_pulls(on_pulls, binds));
+        let stays = self.facts("milestone_facts", binds);
+        format!("(SELECT * FROM {stays} f WHERE {})", all_of(conditions))
+    }
+
+    fn on_authors(&self, focus: Focus, bots: Bots, binds: &mut Binds) -> Vec<String> {
+        let team = self.people.team.as_ref().filter(|_| focus == Focus::Authors);
+        let groups = self.people.authors.iter().chain(team);
+        let mut conditions =
+            Vec::from_iter(groups.map(|ids| format!("author_id = ANY({})", binds.add(ids))));
+        match bots {
+            Bots::Exclude => conditions.push("NOT author_is_bot".to_owned()),
+            Bots::Only => conditions.push("author_is_bot".to_owned()),
+            Bots::Include => {}
+        }
+        conditions
+    }
+
+    fn on_labels(&self, binds: &mut Binds) -> Option<String> {
+        let labels = &self.filter.label;
+        (!labels.is_empty()).then(|| format!("labels && {}", binds.add(labels)))
+    }
+
+    /// Conditions that only a pull request can meet.
+    fn on_pulls(&self, focus: Focus, binds: &mut Binds) -> Vec<String> {
+        let mut conditions = Vec::new();
+        if !self.filter.base.is_empty() {
+            conditions.push(format!("base = ANY({})", binds.add(&self.filter.base)));
+        }
+        if let Some(reviewers) = self.people.reviewers.as_ref().filter(|_| focus == Focus::Authors)
+        {
+            let reviewers = binds.add(reviewers);
+            conditions.push(format!(
+                "(repo_id, number) IN (
+                     SELECT repo_id, number FROM {} r WHERE actor_id = ANY({reviewers}) UNION ALL
+                     SELECT repo_id, number FROM {} r
+                     WHERE actor_id = ANY({reviewers}) AND outcome = 'pending')",
+                self.facts("review_facts", binds),
+                self.facts("request_facts", binds),
+            ));
+        }
+        conditions
+    }
+
+    fn of_pulls(&self, conditions: Vec<String>, binds: &mut Binds) -> Option<String> {
+        (!conditions.is_empty()).then(|| {
+            let (pulls, conditions) = (self.facts("pull_facts", binds), all_of(conditions));
+            format!(
+                "(repo_id, number) IN (SELECT repo_id, number FROM {pulls} p WHERE {conditions})"
+            )
+        })
+    }
+
+    fn on_milestones(&self, binds: &mut Binds) -> Option<String> {
+        (!self.filter.milestone.is_empty()).then(|| {
+            format!(
+                "(repo_id, number) IN (SELECT s.repo_id, s.number FROM {} s JOIN {} m ON {IS_ITS_MILESTONE}
+                     WHERE left_at IS NULL)",
+                self.facts("milestone_facts", binds),
+                self.picked_milestones(binds),
+            )
+        })
+    }
+
+    /// The filter names a milestone by its number or by any title it has had.
+    pub(super) fn picked_milestones(&self, binds: &mut Binds) -> String {
+        let mut conditions = vec![self.in_repos(binds)];
+        if !self.filter.milestone.is_empty() {
+            let names = binds.add(&self.filter.milestone);
+            conditions.push(format!("(number::text = ANY({names}) OR titles && {names})"));
+        }
+        format!("(SELECT * FROM milestones WHERE {})", all_of(conditions))
+    }
+
+    fn on_reviewers(&self, table: &str, binds: &mut Binds) -> Vec<String> {
+        let is_one_of =
+            |ids: &Vec<ActorId>, binds: &mut Binds| format!("actor_id = ANY({})", binds.add(ids));
+        let mut conditions =
+            Vec::from_iter(self.people.reviewers.iter().map(|ids| is_one_of(ids, binds)));
+        if let Some(members) = &self.people.team {
+            let mut condition = is_one_of(members, binds);
+            if table == "request_facts" {
+                let slugs = Vec::from_iter(self.filter.team.iter().map(|slug| slug.to_lowercase()));
+                condition = format!("({condition} OR team = ANY({}))", binds.add(slugs));
+            }
+            conditions.push(condition);
+        }
+        conditions
+    }
+}
+
+/// Joins a stay `s` to its milestone `m`.
+const IS_ITS_MILESTONE: &str = "m.repo_id = s.repo_id
+    AND (m.number = s.milestone OR (s.milestone IS NULL AND s.title = ANY(m.titles)))";

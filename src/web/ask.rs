@@ -1,0 +1,71 @@
+//! What a handler starts from: who asks, and with which parameters.
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
+
+use super::access::Viewer;
+use super::{App, Error};
+use crate::model::{Filter, Params, Query};
+use crate::reports::View;
+
+pub struct Ask {
+    pub app: App,
+    pub viewer: Viewer,
+    pub path: String,
+    /// Scheme and host, for links that leave the page.
+    pub origin: String,
+    pub filter: Filter,
+    /// Those that are not the filter's. A handler takes its own before it opens the view.
+    pub params: Params,
+    /// The same as they arrived, less the place in a list, to keep when the filter changes.
+    pub own: Query,
+}
+
+impl Ask {
+    pub fn new(
+        app: &App,
+        viewer: Viewer,
+        path: &str,
+        origin: String,
+        query: &str,
+    ) -> Result<Self, Error> {
+        let mut params = Params::parse(query)?;
+        let filter = Filter::take(&mut params)?;
+        let own = params.to_query().without(&["cursor", "page"]);
+        Ok(Self { app: app.clone(), viewer, path: path.to_owned(), origin, filter, params, own })
+    }
+
+    /// Refuses any parameter that the handler did not take.
+    pub async fn open(&self) -> Result<View, Error> {
+        self.params.finish()?;
+        Ok(View::open(&self.app.db, &self.viewer.visibility, &self.filter).await?)
+    }
+
+    /// Counted from 1.
+    pub fn page(&mut self) -> Result<usize, Error> {
+        Ok(self.params.number("page", 1, 100_000)?.unwrap_or(1) as usize)
+    }
+}
+
+impl FromRequestParts<App> for Ask {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Error> {
+        let viewer = parts.extensions.get::<Viewer>().cloned();
+        let viewer =
+            viewer.ok_or_else(|| Error::new(StatusCode::UNAUTHORIZED, "Sign in to see this"))?;
+        let query = parts.uri.query().unwrap_or_default();
+        Self::new(app, viewer, parts.uri.path(), origin(app, &parts.headers), query)
+    }
+}
+
+pub fn origin(app: &App, headers: &HeaderMap) -> String {
+    if let Some(url) = &app.options.public_url {
+        return url.as_str().trim_end_matches('/').to_owned();
+    }
+    let is_host =
+        |host: &&str| host.chars().all(|c| c.is_ascii_alphanumeric() || "-.:[]_".contains(c));
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).filter(is_host);
+    format!("http://{}", host.unwrap_or("localhost"))
+}

@@ -1,0 +1,165 @@
+//! Finished replies, kept for as long as the database says that nothing has changed.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use axum::body::{Body, Bytes, to_bytes};
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use ring::digest::{SHA256, digest};
+use tokio::sync::{Mutex, Semaphore};
+
+use super::access::Viewer;
+use super::{App, Error, ask};
+use crate::model::Time;
+use crate::reports::View;
+use crate::store::state;
+
+const MOST_BYTES: u64 = 24 << 20;
+/// Reports made at once. More would only share the same cores, and each holds memory.
+const MOST_AT_ONCE: usize = 3;
+
+/// A live view may be kept, but must be checked each time; its ETag makes that cheap.
+const LIVE: HeaderValue = HeaderValue::from_static("private, no-cache");
+
+/// A reply ready to send, compressed or not, or to confirm by its ETag.
+pub struct Reply {
+    headers: HeaderMap,
+    plain: Bytes,
+    gzipped: Option<Bytes>,
+}
+
+impl Reply {
+    pub fn new(mut headers: HeaderMap, plain: Bytes) -> Self {
+        let is_image = headers.get(header::CONTENT_TYPE).is_some_and(|media| media == "image/png");
+        let gzip = || {
+            let mut encoder = GzEncoder::new(Vec::new(), Compression::new(4));
+            encoder.write_all(&plain).and_then(|()| encoder.finish()).ok().map(Bytes::from)
+        };
+        let gzipped = (!is_image && plain.len() > 512).then(gzip).flatten();
+        if let Ok(tag) = HeaderValue::try_from(format!("W/\"{}\"", fingerprint(&plain))) {
+            headers.insert(header::ETAG, tag);
+        }
+        headers.remove(header::CONTENT_LENGTH);
+        headers.entry(header::CACHE_CONTROL).or_insert(LIVE);
+        headers.insert(header::VARY, HeaderValue::from_static("accept-encoding"));
+        Self { headers, plain, gzipped }
+    }
+
+    pub fn send(&self, asked: &HeaderMap) -> Response {
+        let listed = |name| {
+            let lines = asked.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
+            lines.flat_map(|line| line.split(',')).map(str::trim)
+        };
+        let mut headers = self.headers.clone();
+        let tag = headers.get(header::ETAG).and_then(|tag| tag.to_str().ok()).unwrap_or_default();
+        let is_current =
+            |theirs: &str| theirs.trim_start_matches("W/") == tag.trim_start_matches("W/");
+        if listed(header::IF_NONE_MATCH).any(is_current) {
+            return (StatusCode::NOT_MODIFIED, headers).into_response();
+        }
+        let takes_gzip = |coding: &str| coding.starts_with("gzip") && !coding.ends_with("q=0");
+        let body =
+            match self.gzipped.as_ref().filter(|_| listed(header::ACCEPT_ENCODING).any(takes_gzip))
+            {
+                Some(gzipped) => {
+                    headers.insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+                    gzipped
+                }
+                None => &self.plain,
+            };
+        (headers, Body::from(body.clone())).into_response()
+    }
+}
+
+pub fn fingerprint(bytes: &[u8]) -> String {
+    hex::encode(&digest(&SHA256, bytes).as_ref()[..12])
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    version: i64,
+    minute: Time,
+    viewer: Viewer,
+    address: String,
+}
+
+pub struct Cache {
+    replies: moka::future::Cache<Key, Arc<Reply>>,
+    making: Semaphore,
+    version_checks: AtomicU64,
+    last_check: Mutex<(u64, Result<i64, Error>)>,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        let weigh = |key: &Key, reply: &Arc<Reply>| {
+            let gzipped = reply.gzipped.as_ref().map_or(0, Bytes::len);
+            u32::try_from(512 + key.address.len() + reply.plain.len() + gzipped).unwrap_or(u32::MAX)
+        };
+        let replies = moka::future::Cache::builder()
+            .weigher(weigh)
+            .max_capacity(MOST_BYTES)
+            .eviction_policy(moka::policy::EvictionPolicy::lru())
+            .time_to_live(Duration::from_secs(60));
+        Self {
+            replies: replies.build(),
+            making: Semaphore::new(MOST_AT_ONCE),
+            version_checks: AtomicU64::new(0),
+            last_check: Mutex::new((0, Ok(0))),
+        }
+    }
+}
+
+impl Cache {
+    /// The version from a check that began after this call did, so no reply is older than the
+    /// database. Requests that arrive during one check share the next.
+    async fn version(&self, app: &App) -> Result<i64, Error> {
+        let begun_before = self.version_checks.load(Ordering::SeqCst);
+        let mut last = self.last_check.lock().await;
+        if last.0 <= begun_before {
+            let check = self.version_checks.fetch_add(1, Ordering::SeqCst) + 1;
+            *last = (check, state::version(app.db.replica()).await.map_err(Error::from));
+        }
+        last.1.clone()
+    }
+}
+
+/// Answers from the cache. Many who ask for the same missing reply cause one computation.
+pub async fn serve(
+    State(app): State<App>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, Error> {
+    let viewer = request.extensions().get::<Viewer>().cloned();
+    let Some(viewer) = viewer.filter(|_| matches!(*request.method(), Method::GET | Method::HEAD))
+    else {
+        return Ok(next.run(request).await);
+    };
+    let asked = request.headers().clone();
+    let address = format!("{}{}", ask::origin(&app, &asked), request.uri());
+    let key =
+        Key { version: app.cache.version(&app).await?, minute: View::present(), viewer, address };
+    // The body of a reply to HEAD is dropped further out.
+    *request.method_mut() = Method::GET;
+    let make = async {
+        let _turn = app.cache.making.acquire().await;
+        let (mut parts, body) = next.run(request).await.into_parts();
+        if let Some(error) = parts.extensions.remove::<Error>() {
+            return Err(error);
+        }
+        if parts.status != StatusCode::OK {
+            return Err(Error::new(parts.status, "The request was refused"));
+        }
+        let body = to_bytes(body, usize::MAX).await.map_err(anyhow::Error::from)?;
+        Ok(Arc::new(Reply::new(parts.headers, body)))
+    };
+    let reply = app.cache.replies.try_get_with(key, make).await.map_err(Arc::unwrap_or_clone)?;
+    Ok(reply.send(&asked))
+}

@@ -1,0 +1,145 @@
+//! One error type, rendered as a page or as `application/problem+json`.
+
+use askama::Template;
+use axum::extract::Request;
+use axum::extract::rejection::PathRejection;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::pages::Layout;
+use crate::model::BadParam;
+use crate::store::db::is_unavailable;
+use crate::store::read::ReadError;
+
+/// What the user is told. An internal cause goes to the log instead.
+#[derive(Debug, Clone)]
+pub struct Error {
+    status: StatusCode,
+    detail: String,
+    parameter: Option<String>,
+}
+
+impl Error {
+    pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
+        Self { status, detail: detail.into(), parameter: None }
+    }
+
+    pub fn not_found(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, detail)
+    }
+
+    pub fn wrong_method() -> Self {
+        Self::new(StatusCode::METHOD_NOT_ALLOWED, "This address does not take that method")
+    }
+
+    fn internal() -> Self {
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "Something went wrong; the server's log says what",
+        )
+    }
+}
+
+impl From<BadParam> for Error {
+    fn from(bad: BadParam) -> Self {
+        Self { status: StatusCode::BAD_REQUEST, detail: bad.to_string(), parameter: Some(bad.name) }
+    }
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::BadParam(bad) => bad.into(),
+            ReadError::NotFound(_) => Self::not_found(error.to_string()),
+            ReadError::Database(error) => error.into(),
+        }
+    }
+}
+
+impl From<anyhow::Error> for Error {
+    fn from(error: anyhow::Error) -> Self {
+        if is_unavailable(&error) {
+            tracing::warn!("the database is unavailable: {error}");
+            let detail = "The database is unavailable; try again in a moment";
+            return Self::new(StatusCode::SERVICE_UNAVAILABLE, detail);
+        }
+        tracing::error!("a request failed: {error:#}");
+        Self::internal()
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        anyhow::Error::from(error).into()
+    }
+}
+
+impl From<askama::Error> for Error {
+    fn from(error: askama::Error) -> Self {
+        anyhow::Error::from(error).into()
+    }
+}
+
+impl From<PathRejection> for Error {
+    fn from(_: PathRejection) -> Self {
+        Self::not_found("There is no such page")
+    }
+}
+
+/// The body is left to [`render`], which knows what was asked for.
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        (self.status, axum::Extension(self)).into_response()
+    }
+}
+
+/// RFC 9457.
+#[derive(Serialize, ToSchema)]
+pub struct Problem {
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    detail: String,
+    /// The parameter at fault, for a 400.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parameter: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "error.html")]
+struct ErrorPage<'a> {
+    layout: Layout,
+    problem: &'a Problem,
+}
+
+pub async fn render(request: Request, next: Next) -> Response {
+    let path = request.uri().path();
+    let wants_json = path.starts_with("/api/") || path.ends_with(".json");
+    let (mut parts, body) = next.run(request).await.into_parts();
+    let Some(Error { status, detail, parameter }) = parts.extensions.remove() else {
+        return Response::from_parts(parts, body);
+    };
+    let title = status.canonical_reason().unwrap_or("Error");
+    let problem =
+        Problem { r#type: "about:blank", title, status: status.as_u16(), detail, parameter };
+    let (media_type, body) = if wants_json {
+        ("application/problem+json", serde_json::to_string(&problem).ok())
+    } else {
+        let page = ErrorPage { layout: Layout::plain(title), problem: &problem };
+        ("text/html; charset=utf-8", page.render().ok())
+    };
+    parts.headers.remove(header::CONTENT_LENGTH);
+    parts.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
+    parts.headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    if status == StatusCode::SERVICE_UNAVAILABLE {
+        parts.headers.insert(header::RETRY_AFTER, HeaderValue::from_static("5"));
+    }
+    Response::from_parts(parts, body.unwrap_or(problem.detail).into())
+}
+
+pub fn from_panic(_: Box<dyn std::any::Any + Send>) -> Response {
+    Error::internal().into_response()
+}

@@ -1,0 +1,150 @@
+//! The filter bar: links and plain forms, so that it works without JavaScript.
+
+use crate::charts::words;
+use crate::model::{Bots, Clock, Period, Query, Range};
+use crate::reports::{Resolved, View};
+use crate::store::read::Field;
+use crate::web::Error;
+use crate::web::ask::Ask;
+
+/// Values offered as links. The rest are found by typing.
+const MOST_OFFERED: usize = 8;
+const WINDOW: &[&str] = &["range", "from", "to"];
+
+pub struct FilterBar {
+    pub path: String,
+    /// The filter and the page's own parameters.
+    query: Query,
+    /// Whether the page has a window to choose.
+    pub has_window: bool,
+    pub filter: Resolved,
+    pub menus: Vec<Menu>,
+}
+
+pub struct Menu {
+    pub name: &'static str,
+    pub label: &'static str,
+    pub is_set: bool,
+    pub offers: Vec<Choice>,
+}
+
+pub struct Choice {
+    pub text: String,
+    pub href: String,
+    pub is_current: bool,
+}
+
+impl FilterBar {
+    pub async fn new(ask: &Ask, view: &mut View) -> Result<Self, Error> {
+        let filter = view.context.filter.clone();
+        let query = filter.live().join(&ask.own);
+        let mut bar =
+            Self { path: ask.path.clone(), query, has_window: true, filter, menus: Vec::new() };
+        let reader = view.reader();
+        let mut repos = Vec::from_iter(reader.visible.values().map(|repo| repo.name.clone()));
+        repos.sort();
+        repos.truncate(MOST_OFFERED);
+        let teams = reader.choices(Field::Team, "", MOST_OFFERED).await?;
+        bar.menus = vec![
+            bar.menu("repo", "Repository", repos),
+            bar.menu("team", "Team", teams),
+            bar.menu("author", "Author", Vec::new()),
+            bar.menu("label", "Label", Vec::new()),
+        ];
+        Ok(bar)
+    }
+
+    fn menu(&self, name: &'static str, label: &'static str, values: Vec<String>) -> Menu {
+        let given = || self.query.pairs().iter().filter(|pair| pair.0 == name);
+        let offer = |value: String| {
+            let is_current = given().any(|pair| pair.1 == value);
+            let query = self.query.clone().without_value(name, &value);
+            self.choice(
+                &value,
+                if is_current { query } else { query.and(name, &value) },
+                is_current,
+            )
+        };
+        Menu {
+            name,
+            label,
+            is_set: given().count() > 0,
+            offers: values.into_iter().map(offer).collect(),
+        }
+    }
+
+    fn choice(&self, text: &str, query: Query, is_current: bool) -> Choice {
+        Choice { text: text.to_owned(), href: format!("{}{query}", self.path), is_current }
+    }
+
+    pub fn ranges(&self) -> Vec<Choice> {
+        let range = |(range, text): (&Range, &str)| {
+            let query = self.query.clone().without(WINDOW).without(&["by"]).and("range", range);
+            self.choice(text, query, self.filter.range == Some(*range))
+        };
+        Range::ALL.iter().zip(["28 days", "90 days", "1 year", "All"]).map(range).collect()
+    }
+
+    pub fn periods(&self) -> Vec<Choice> {
+        let period = |by: &Period| {
+            self.choice(
+                &format!("By {by}"),
+                self.query.clone().with("by", by),
+                self.filter.by == *by,
+            )
+        };
+        Period::ALL.iter().map(period).collect()
+    }
+
+    pub fn bots(&self) -> Vec<Choice> {
+        let choices = [
+            (None, "Leave out of merge figures only"),
+            (Some(Bots::Include), "Include everywhere"),
+            (Some(Bots::Exclude), "Leave out everywhere"),
+            (Some(Bots::Only), "Only bots' pull requests"),
+        ];
+        let choice = |(bots, text): (Option<Bots>, &str)| {
+            let query = self.query.clone().without(&["bots"]).and_all("bots", bots);
+            self.choice(text, query, self.filter.asked.bots == bots)
+        };
+        choices.into_iter().map(choice).collect()
+    }
+
+    pub fn clocks(&self) -> Vec<Choice> {
+        let choice = |(clock, text): (Option<Clock>, &str)| {
+            let query = self.query.clone().without(&["clock"]).and_all("clock", clock);
+            self.choice(text, query, self.filter.clock == clock.unwrap_or(Clock::Calendar))
+        };
+        [(None, "Calendar time"), (Some(Clock::Business), "Business hours")]
+            .into_iter()
+            .map(choice)
+            .collect()
+    }
+
+    /// Each part of the filter, as a link that removes it.
+    pub fn chips(&self) -> Vec<Choice> {
+        let filter = self.filter.live().without(WINDOW).without(&["by"]);
+        let chip = |(name, value): &(String, String)| {
+            let text = format!("{}: {}", name.replace('_', " "), words::clip(value, 40));
+            self.choice(&text, self.query.clone().without_value(name, value), true)
+        };
+        filter.pairs().iter().map(chip).collect()
+    }
+
+    /// What a form must carry over, besides the fields that it has.
+    pub fn hidden(&self, fields: &[&str]) -> Vec<(String, String)> {
+        self.query.clone().without(fields).pairs().to_vec()
+    }
+
+    pub fn dates(&self) -> String {
+        words::days(self.filter.days())
+    }
+
+    pub fn as_of(&self) -> String {
+        self.filter.as_of.map(|time| time.format("%FT%TZ").to_string()).unwrap_or_default()
+    }
+
+    pub fn tz(&self) -> &'static str {
+        self.filter.asked.tz.map_or("", |tz| tz.name())
+    }
+}
