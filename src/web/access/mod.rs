@@ -18,6 +18,8 @@ pub struct Viewer {
     pub visibility: Visibility,
     /// Who signed in, if anyone did.
     pub login: Option<String>,
+    /// May make links that open a chart without sign-in.
+    pub can_share: bool,
 }
 
 pub fn routes() -> Router<App> {
@@ -26,7 +28,8 @@ pub fn routes() -> Router<App> {
 
 /// Gives the request its [`Viewer`]. Without one, no report is made.
 pub async fn guard(State(_): State<App>, mut request: Request, next: Next) -> Response {
-    request.extensions_mut().insert(Viewer { visibility: Visibility::All, login: None });
+    let viewer = Viewer { visibility: Visibility::All, login: None, can_share: false };
+    request.extensions_mut().insert(viewer);
     next.run(request).await
 }
 
