@@ -12,6 +12,9 @@ pub enum LogFormat {
     Json,
 }
 
+/// The code Postgres gives, whose message does not always say so.
+const DISK_FULL: &str = "53100";
+
 static FORMAT: OnceLock<LogFormat> = OnceLock::new();
 
 pub fn start_log(format: LogFormat) {
@@ -47,6 +50,9 @@ fn one_line(error: &anyhow::Error) -> String {
     let mut line = String::new();
     for cause in error.chain() {
         let text = match cause.downcast_ref() {
+            Some(sqlx::Error::Database(error)) if error.code().as_deref() == Some(DISK_FULL) => {
+                format!("no space left on the database's disk ({})", error.message())
+            }
             Some(sqlx::Error::Database(error)) => format!("the database says: {}", error.message()),
             Some(sqlx::Error::Io(error)) => format!("lost the database: {error}"),
             Some(sqlx::Error::PoolTimedOut) => "the database does not answer".to_owned(),
