@@ -1,1 +1,3 @@
 //! Reports, pages, charts and the API.
+
+pub mod expected;
