@@ -24,6 +24,8 @@ named_enum! {
         Waiting = "waiting",
         /// Older history is still being read.
         Backfilling = "backfilling",
+        /// Its pass is more than five minutes late.
+        Behind = "behind",
         Current = "current",
     }
 }
@@ -88,6 +90,7 @@ fn row(job: Standing, is_wanted: bool) -> RepoStatus {
         () if job.failed_at > job.succeeded_at => SyncState::Failing,
         () if progress.since.is_none() => SyncState::Waiting,
         () if progress.backfill.is_some() => SyncState::Backfilling,
+        () if job.is_overdue => SyncState::Behind,
         () => SyncState::Current,
     };
     RepoStatus {

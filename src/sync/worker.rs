@@ -140,10 +140,15 @@ impl Worker {
         bar: &ProgressBar,
         mut stopped: tokio::sync::oneshot::Receiver<()>,
     ) -> sqlx::Result<()> {
-        let mut pauses = self.client.pauses();
+        let (mut pauses, mut logged) = (self.client.pauses(), None);
         loop {
             let paused_until = self.client.paused_until();
             claim.beat(paused_until).await?;
+            if let Some(until) = paused_until.filter(|until| logged.replace(*until) != Some(*until))
+            {
+                let until = until.format("%T UTC");
+                bar.suspend(|| tracing::info!("waiting until {until} for GitHub's rate limit"));
+            }
             let message =
                 paused_until.map(|at| at.format("rate-limited until %H:%M UTC").to_string());
             if bar.length().is_some() {

@@ -147,7 +147,6 @@ impl Client {
 
     fn pause(&self, wait: Duration) {
         let until = Utc::now() + wait;
-        tracing::info!("waiting {} s for GitHub's rate limit", wait.as_secs());
         self.0.paused_until.send_modify(|paused| *paused = (*paused).max(Some(until)));
     }
 

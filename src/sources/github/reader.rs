@@ -211,7 +211,10 @@ impl Reader<'_> {
         let node = |number: &i32| reply.data["repository"].get(format!("n{number}"));
         let mut batch =
             self.decode(&reply, asked.iter().filter_map(node).cloned().collect()).await?;
-        batch.damaged.extend(asked.iter().filter(|number| node(number).is_none()));
+        let some_are_gone = reply.problem("NOT_FOUND").is_some();
+        let is_withheld =
+            |number: &&i32| node(number).is_none_or(|n| n.is_null() && !some_are_gone);
+        batch.damaged.extend(asked.iter().filter(is_withheld));
         Ok((batch, asked.len()))
     }
 

@@ -98,6 +98,7 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], token: &st
         500..=599 => Error::Failing(first),
         200 if !is_json => Error::Failing("its reply is not whole JSON".into()),
         200 if says(&["resource_limits_exceeded", "max_node_limit"]) => Error::TimedOut,
+        200 if says(&["insufficient_scopes"]) => Error::MissingScope(first),
         200 if body["data"].is_object() => {
             let mut data = body["data"].take();
             errors.iter().for_each(|error| cut_out(&mut data, error));
@@ -106,7 +107,6 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], token: &st
                 scopes.is_some_and(|all| !all.split(',').any(|s| s.trim() == "repo"));
             return Outcome::Data(Reply { data, date: date(headers), problems, sees_only_public });
         }
-        200 if says(&["insufficient_scopes"]) => Error::MissingScope(first),
         200 if says(&["forbidden"]) => Error::Forbidden(first),
         200 if says(&["timeout", "in time", "timed out"]) => Error::TimedOut,
         200 if says(&["something went wrong", "internal", "unavailable"]) => Error::Failing(first),
@@ -124,7 +124,8 @@ fn one_line(message: &str, token: &str) -> String {
 
 /// A field that failed reads as null, which elsewhere means "deleted" or "none". So it is
 /// removed, and whatever holds it is marked to be read again. What the token may never see is
-/// not worth reading again: a hidden team is an unknown one, and a hidden commit is left out.
+/// not worth reading again: a hidden team is an unknown one, and a hidden entry of a
+/// timeline is a commit, the one kind that needs a permission of its own.
 fn cut_out(data: &mut Value, error: &Value) {
     let path = error["path"].as_array().map_or(&[][..], Vec::as_slice);
     let is_lasting = error["type"] == "FORBIDDEN" || error["type"] == "NOT_FOUND";
@@ -141,7 +142,7 @@ fn cut_out(data: &mut Value, error: &Value) {
             _ => step.as_u64().and_then(|index| at.get_mut(index as usize)),
         };
         let Some(next) = next else { return };
-        if is_lasting && next.is_null() && step.is_u64() && path.contains(&"commit".into()) {
+        if is_lasting && next.is_null() && step.is_u64() && path.contains(&"timelineItems".into()) {
             *next = serde_json::json!({ "__typename": "PullRequestCommit" });
             return;
         }

@@ -213,7 +213,7 @@ impl Reader<'_> {
 }
 
 fn verdict(state: &Value) -> Option<Verdict> {
-    state.as_str()?.to_ascii_lowercase().parse().ok()
+    state.as_str()?.trim().to_ascii_lowercase().parse().ok()
 }
 
 fn kind_of(type_name: &str) -> Option<EventKind> {

@@ -28,8 +28,10 @@ pub fn time(node: &Value, key: &str) -> Result<Option<Time>> {
     Ok((at.year() > 1).then_some(at))
 }
 
+/// Also as a script that passed the file along may have rewritten it: `7.0` or `"7"`.
 pub fn int(node: &Value, key: &str) -> Option<i32> {
-    node[key].as_i64().and_then(|number| number.try_into().ok()).filter(|number| *number >= 0)
+    let number = node[key].as_f64().or_else(|| node[key].as_str()?.trim().parse().ok())?;
+    (number.fract() == 0.0 && (0.0..=i32::MAX.into()).contains(&number)).then_some(number as i32)
 }
 
 /// `fullDatabaseId` is a string, because it outgrew GraphQL's integers.

@@ -85,7 +85,7 @@ fn distrust_filtered_timeline(node: &Value, history: &mut History) {
 }
 
 fn header(node: &Value, kind: ItemKind, last_event: Option<Time>) -> Result<Header<Account>> {
-    let state = node["state"].as_str().map(str::to_ascii_uppercase);
+    let state = node["state"].as_str().map(|state| state.trim().to_ascii_uppercase());
     let state = state.as_deref().or((node["closed"] == false).then_some("OPEN"));
     let opened = time(node, "createdAt")?;
     let (closed_at, merged_at) = (time(node, "closedAt")?, time(node, "mergedAt")?);

@@ -70,7 +70,3 @@ impl Taken {
         self.transaction.commit().await
     }
 }
-
-pub async fn waiting(pool: &PgPool) -> sqlx::Result<i64> {
-    sqlx::query_scalar("SELECT count(*) FROM webhook_deliveries").fetch_one(pool).await
-}

@@ -99,12 +99,13 @@ pub struct Standing {
     pub failed_at: Option<Time>,
     pub paused_until: Option<Time>,
     pub lacks_teams: bool,
+    pub is_overdue: bool,
 }
 
 pub async fn standings(pool: &PgPool) -> sqlx::Result<Vec<Standing>> {
     sqlx::query_as(
         "SELECT source, listed_by, repo_id, repos.name, progress, succeeded_at, error, failed_at,
-                paused_until, lacks_teams
+                paused_until, lacks_teams, due_at < now() - interval '5 minutes' AS is_overdue
          FROM sync_jobs LEFT JOIN repos ON repos.id = repo_id
          ORDER BY lower(coalesce(repos.name, source)), succeeded_at DESC NULLS LAST",
     )

@@ -1,18 +1,18 @@
-//! The webhook receiver.
+//! The webhook receiver, and the status of the sync.
 
+pub mod status;
 mod webhook;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, FromRef};
-use axum::routing::post;
+use axum::extract::DefaultBodyLimit;
+use axum::routing::{get, post};
 
-use crate::store::db::Db;
+use super::App;
 
-pub fn routes<S>() -> Router<S>
-where
-    S: Clone + Send + Sync + 'static,
-    Db: FromRef<S>,
-{
+pub fn routes() -> Router<App> {
     let receive = post(webhook::receive).layer(DefaultBodyLimit::max(webhook::LARGEST_BODY));
-    Router::new().route("/webhooks/github", receive)
+    Router::new()
+        .route("/webhooks/github", receive)
+        .route("/status", get(status::page))
+        .route("/api/v1/status", get(status::api))
 }

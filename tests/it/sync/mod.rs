@@ -8,6 +8,7 @@ mod passes;
 mod real;
 mod saved;
 mod servers;
+mod status;
 pub mod story;
 pub mod webhooks;
 

@@ -97,6 +97,7 @@ async fn ghs_output_is_read_with_its_bots_and_ghosts_or_refused_with_advice() {
         .map(|n| as_gh(&Story::pull(n, "ann", 0).review("bob", 2, "APPROVED").merged("bob", 5)));
     pulls[1]["author"] = json!({ "is_bot": true, "login": "app/some-helper" });
     pulls[2]["author"] = json!({ "is_bot": true, "login": "app/" });
+    (pulls[1]["number"], pulls[2]["number"]) = (2.0.into(), "3".into());
     import(json!(pulls)).await.success();
     assert_eq!(rig.count("pull_facts WHERE lifetime = 5 * 3600 AND NOT drafts_known").await, 3);
     assert_eq!(rig.count("pull_facts WHERE author_is_bot AND number = 2").await, 1);

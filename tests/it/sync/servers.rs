@@ -62,13 +62,14 @@ async fn each_job_runs_once_and_a_killed_servers_job_is_taken_over() {
 #[tokio::test]
 async fn a_sync_that_loses_its_claim_stores_no_more() {
     let rig = Rig::new(&ordinary(100)).await;
-    rig.github.script(|request| (request.index == 3).then_some(Fault::Hang));
+    rig.github.script(|request| (request.index >= 3).then_some(Fault::SecondaryLimit(429, 1)));
     let process = rig.sync().spawn();
-    eventually("it is in mid-sync", async || rig.github.requests().len() == 4).await;
-    let ended = "pg_locks, pg_terminate_backend(pid) WHERE locktype = 'advisory'";
+    eventually("it is in mid-sync", async || rig.github.requests().len() >= 4).await;
+    let ended = "pg_locks, pg_terminate_backend(pid, 60000) WHERE locktype = 'advisory'";
     let ours = "(SELECT * FROM pg_locks WHERE locktype = 'advisory' AND database = \
         (SELECT oid FROM pg_database WHERE datname = current_database()) OFFSET 0)";
     assert_eq!(rig.count(&format!("{ours} {ended}")).await, 1);
+    rig.github.script(|_| None);
     process.wait().await.failure();
     assert_eq!(rig.count("pull_facts").await, 50);
     rig.sync().run().await.success();

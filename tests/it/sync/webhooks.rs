@@ -158,3 +158,25 @@ async fn an_acknowledged_delivery_outlives_its_server() {
     assert_eq!(rig.github.requests().len(), hung + 2);
     rig.assert_holds(&[merged]).await;
 }
+
+/// Also prints how long that takes, which is the figure in the docs.
+#[tokio::test]
+async fn a_signed_delivery_shows_on_the_dashboard() {
+    let rig = Rig::new(&super::story::ordinary(100)).await;
+    let server = rig.serve_hooked().await;
+    let merged =
+        async || server.json("/api/v1/time-to-merge?range=all").await["merged"].as_i64().unwrap();
+    let (before, mut times) = (merged().await, Vec::new());
+    for count in 1..=20 {
+        let story = Story::pull(100 + count, "ann", 0).merged("bob", 4);
+        rig.github.put(REPO, story.clone());
+        let start = std::time::Instant::now();
+        assert_eq!(deliver(&server, "pull_request", &payload("closed", &story)).await, 202);
+        eventually("the merge shows", async || merged().await == before + count).await;
+        times.push(start.elapsed());
+    }
+    times.sort();
+    println!("from delivery to dashboard: median {:?}, slowest {:?}", times[10], times[19]);
+    let passes = rig.github.requests().into_iter().filter(|request| request.operation == "Changes");
+    assert_eq!(passes.count(), 1, "the deliveries did it, not a poll");
+}

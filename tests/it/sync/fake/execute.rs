@@ -46,7 +46,7 @@ impl Node<'_> {
     fn is_a<'q>(&self, TypeCondition::On(name): &TypeCondition<'q, &'q str>) -> bool {
         match *name {
             "Actor" => ["User", "Bot", "Mannequin", "Organization"].contains(&self.type_name()),
-            "PullRequestTimelineItems" => true,
+            "PullRequestTimelineItems" | "RequestedReviewer" => true,
             name => name == self.type_name(),
         }
     }
@@ -108,9 +108,8 @@ impl<'w, 'q> Run<'w, '_, 'q> {
             }
             _ => {}
         }
-        // A field that cannot be null takes its object with it.
         if node.type_name() == "PullRequestCommit" && self.world.hides_commits {
-            self.fail("FORBIDDEN", Some("commit"));
+            self.fail("FORBIDDEN", None);
             return Value::Null;
         }
         let mut fields = Map::new();

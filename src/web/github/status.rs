@@ -1,0 +1,84 @@
+//! `/status` and `/api/v1/status`. They change without the data changing, so are never cached.
+
+use askama::Template;
+use axum::Json;
+use axum::extract::RawQuery;
+use axum::http::header;
+use axum::response::IntoResponse;
+
+use crate::charts::words;
+use crate::model::{Clock, Params, RepoId, Time};
+use crate::reports::Resolved;
+use crate::store::read::Visibility;
+use crate::sync::deliveries;
+use crate::sync::status::{RepoStatus, SyncState, SyncStatus, status};
+use crate::web::Error;
+use crate::web::ask::Ask;
+use crate::web::pages::{Layout, render};
+
+const NO_STORE: [(header::HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
+
+async fn visible(ask: &Ask) -> Result<SyncStatus, Error> {
+    let visibility = &ask.viewer.visibility;
+    // A name that GitHub has not confirmed may be that of a private repository.
+    let may_see = |repo: Option<RepoId>| match repo {
+        Some(repo) => visibility.allows(repo),
+        None => *visibility == Visibility::All,
+    };
+    Ok(status(&ask.app.db, may_see).await?)
+}
+
+pub async fn api(ask: Ask, RawQuery(query): RawQuery) -> Result<impl IntoResponse, Error> {
+    // Not even the filter applies.
+    Params::parse(&query.unwrap_or_default())?.finish()?;
+    Ok((NO_STORE, Json(visible(&ask).await?)))
+}
+
+pub async fn page(ask: Ask) -> Result<impl IntoResponse, Error> {
+    let mut view = ask.open().await?;
+    let layout = Layout { bar: None, ..Layout::new(&ask, &mut view, "Status").await? };
+    let filter = view.context.filter.clone();
+    drop(view);
+    let mut repos = visible(&ask).await?.repositories;
+    repos.sort_by_key(|repo| repo.state != SyncState::Failing);
+    let has_webhooks = deliveries::secret().is_some();
+    Ok((NO_STORE, render(&StatusPage { layout, filter, repos, has_webhooks })?))
+}
+
+#[derive(Template)]
+#[template(path = "status.html")]
+struct StatusPage {
+    layout: Layout,
+    filter: Resolved,
+    repos: Vec<RepoStatus>,
+    has_webhooks: bool,
+}
+
+impl StatusPage {
+    /// The state's words, and the class of its tag.
+    fn tag(&self, repo: &RepoStatus) -> (&'static str, &'static str) {
+        match repo.state {
+            SyncState::Stopped => ("Not kept current", ""),
+            SyncState::RateLimited => ("Rate-limited", "pending"),
+            SyncState::Failing => ("Failing", "alert"),
+            SyncState::Waiting => ("Starting", "pending"),
+            SyncState::Backfilling => ("Reading history", "pending"),
+            SyncState::Behind => ("Behind", "pending"),
+            SyncState::Current => ("Up to date", "done"),
+        }
+    }
+
+    fn moment(&self, at: &Option<Time>) -> String {
+        at.map_or("Never".into(), |at| words::moment(at, &self.filter))
+    }
+
+    fn lag(&self, repo: &RepoStatus) -> String {
+        words::maybe_duration(repo.lag.map(|lag| lag as f64), false, Clock::Calendar)
+    }
+
+    /// What the token cannot see, which is usually the same for every repository.
+    fn notices(&self) -> Vec<&str> {
+        let all = self.repos.iter().flat_map(|repo| &repo.notices).map(String::as_str);
+        Vec::from_iter(std::collections::BTreeSet::from_iter(all))
+    }
+}
