@@ -10,6 +10,7 @@ use super::fake::Fault;
 use super::faults::every_fault;
 use super::webhooks::{deliver, without_token};
 use super::{Rig, assert_same, everything};
+use crate::dashboard::expected::assert_agrees;
 use crate::support::{eventually, shared};
 
 const SECP: &str = "bitcoin-core/secp256k1";
@@ -40,7 +41,7 @@ async fn secp256k1() -> Rig {
 }
 
 async fn assert_expected(rig: &Rig) {
-    assert_eq!(rig.count("pull_facts").await, 1308);
+    assert_agrees(&rig.test.cli().serve().await, "secp256k1").await;
 }
 
 #[tokio::test]
