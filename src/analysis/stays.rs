@@ -20,6 +20,8 @@ pub fn stays(timeline: &Timeline) -> Vec<Stay> {
                 if current.joined_at < at || names(event, current) {
                     current.left_at = Some(at);
                     current.milestone = current.milestone.or(event.milestone);
+                    // After a rename, the newer title is the likelier to be known.
+                    current.title = event.subject.clone().or(current.title.take());
                 }
             }
             (EventKind::Demilestoned, None) if is_first => {

@@ -94,6 +94,11 @@ impl Timeline {
         let reopened_later = later.iter().any(|event| event.kind == EventKind::Reopened);
         let closed_then = self.last_toggle().filter(|event| event.kind == EventKind::Closed);
         let closed_then = closed_then.map(|event| event.at).filter(|_| reopened_later);
+        // The milestone may be known only by the title under which the item later left it.
+        let joining = self.events.iter_mut().rfind(|event| event.kind == EventKind::Milestoned);
+        if let Some((joining, stay)) = joining.zip(stay.as_ref().filter(|s| s.title.is_some())) {
+            joining.subject.clone_from(&stay.title);
+        }
         let header = &mut self.header;
         header.merged = header.merged.filter(happened);
         header.merged_by = header.merged.and(header.merged_by);

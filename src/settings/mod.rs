@@ -3,13 +3,13 @@
 mod values;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::num::NonZeroU32;
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use chrono::Weekday;
 use chrono_tz::Tz;
+use encoding_rs::{UTF_8, WINDOWS_1252};
 use serde::{Deserialize, Serialize};
 
 pub use values::{Holiday, Pattern, Target, TimeOfDay, WorkingDays};
@@ -23,12 +23,14 @@ pub struct Settings {
     /// `owner/name` or `owner/*`, to keep in sync with GitHub.
     #[serde(deserialize_with = "values::repositories")]
     pub repositories: Vec<String>,
+    #[serde(deserialize_with = "values::each")]
     pub approval_patterns: Vec<Pattern>,
     pub not_bots: Vec<String>,
     pub bots: BTreeMap<String, BotRole>,
     pub teams: BTreeMap<String, Vec<String>>,
     pub working_hours: WorkingHours,
     pub targets: Targets,
+    #[serde(deserialize_with = "values::each")]
     pub merge_bots: Vec<MergeRule>,
 }
 
@@ -41,6 +43,7 @@ pub struct WorkingHours {
     pub end: TimeOfDay,
     #[serde(deserialize_with = "values::timezone")]
     pub timezone: Tz,
+    #[serde(deserialize_with = "values::each")]
     pub holidays: Vec<Holiday>,
 }
 
@@ -96,8 +99,10 @@ impl<'de> Deserialize<'de> for MergeRule {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let rule = Self::deserialize(deserializer)?;
         let parts = [&rule.title_prefix, &rule.label, &rule.closed_by];
-        if parts.iter().all(|part| part.as_deref().is_none_or(str::is_empty)) {
-            let advice = "a merge-bot rule needs a title_prefix, a label or a closed_by";
+        if parts.iter().all(|part| part.is_none()) || parts.iter().any(|p| p.as_deref() == Some(""))
+        {
+            let advice =
+                "a merge-bot rule needs a title_prefix, a label or a closed_by, none empty";
             return Err(serde::de::Error::custom(advice));
         }
         Ok(rule)
@@ -113,13 +118,11 @@ impl Serialize for MergeRule {
 impl Settings {
     /// Reads a settings file. A mistake is reported as `path:line: what is wrong`.
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let mut text = String::new();
-        std::fs::File::open(path)
-            .and_then(|file| {
-                let mut builder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-                builder.strip_bom(true).bom_override(true).build(file).read_to_string(&mut text)
-            })
+        let bytes = std::fs::read(path)
             .with_context(|| format!("cannot read the settings in {}", path.display()))?;
+        // A byte order mark overrides either.
+        let encoding = if str::from_utf8(&bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+        let (text, ..) = encoding.decode(&bytes);
         toml::from_str(&text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;

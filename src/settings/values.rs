@@ -9,6 +9,18 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::WorkingHours;
 use crate::model::Clock;
 
+/// Reads a list so that a mistake in an entry has the entry's line, not the list's.
+pub(super) fn each<'de, D, T>(from: D) -> Result<Vec<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de>,
+{
+    // TOML gives its position to whatever fails inside a newtype.
+    #[derive(Deserialize)]
+    struct Entry<T>(T);
+    Ok(Vec::<Entry<T>>::deserialize(from)?.into_iter().map(|entry| entry.0).collect())
+}
+
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
 pub struct RepoPattern(String);
@@ -30,7 +42,7 @@ impl TryFrom<String> for RepoPattern {
 }
 
 pub(super) fn repositories<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
-    Ok(Vec::<RepoPattern>::deserialize(from)?.into_iter().map(|repo| repo.0).collect())
+    Ok(each::<D, RepoPattern>(from)?.into_iter().map(|repo| repo.0).collect())
 }
 
 pub(super) fn timezone<'de, D: Deserializer<'de>>(from: D) -> Result<Tz, D::Error> {
@@ -55,11 +67,15 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        Regex::new(&text).map(Self).map_err(|error| {
+        let pattern = Regex::new(&text).map_err(|error| {
             let error = error.to_string();
             let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
             format!("{text:?} is not a regular expression: {cause}")
-        })
+        })?;
+        if pattern.is_match("") && pattern.is_match("Why?") {
+            return Err(format!("{text:?} would make every comment an approval"));
+        }
+        Ok(Self(pattern))
     }
 }
 
@@ -69,21 +85,30 @@ impl From<Pattern> for String {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Vec<String>")]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct WorkingDays(pub Vec<Weekday>);
 
-impl TryFrom<Vec<String>> for WorkingDays {
+impl<'de> Deserialize<'de> for WorkingDays {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let days = each::<D, DayName>(from)?;
+        if days.is_empty() {
+            return Err(D::Error::custom("name at least one working day"));
+        }
+        Ok(Self(days.into_iter().map(|day| day.0).collect()))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct DayName(Weekday);
+
+impl TryFrom<String> for DayName {
     type Error = String;
 
-    fn try_from(names: Vec<String>) -> Result<Self, String> {
-        if names.is_empty() {
-            return Err("name at least one working day".to_owned());
-        }
-        let day = |name: &String| {
-            name.parse().map_err(|_| format!("{name:?} is not a day of the week, like \"mon\""))
-        };
-        names.iter().map(day).collect::<Result<_, _>>().map(Self)
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse()
+            .map(Self)
+            .map_err(|_| format!("{name:?} is not a day of the week, like \"mon\""))
     }
 }
 
