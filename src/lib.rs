@@ -6,6 +6,7 @@ pub mod analysis;
 pub mod backup;
 pub mod charts;
 pub mod cli;
+pub mod http;
 pub mod ingest;
 pub mod model;
 pub mod reports;

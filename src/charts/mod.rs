@@ -1,3 +1,15 @@
-//! A report to SVG, PNG and CSV.
+//! A report to SVG, PNG and CSV. Each is made from one [`Chart`], so they cannot disagree.
 
+pub mod catalog;
+mod chart;
+mod data;
+pub mod digest;
+mod link;
+mod png;
+pub mod svg;
 pub mod words;
+
+pub use chart::{Chart, Column, Hue, Row, Shape, Tick, Unit};
+pub use data::{csv, json};
+pub use link::Link;
+pub use png::png;

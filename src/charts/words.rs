@@ -2,8 +2,8 @@
 
 use chrono::{Datelike, NaiveDate};
 
-use crate::model::{Clock, Time};
-use crate::reports::{Bucket, Resolved, Summary};
+use crate::model::{Bots, Clock, Time};
+use crate::reports::{Bucket, Context, Resolved, Summary};
 
 /// No data.
 pub const DASH: &str = "–";
@@ -115,4 +115,24 @@ pub fn list(names: &[String], last_joint: &str) -> String {
         }
         _ => format!("{} {last_joint} {} more", names[..3].join(", "), names.len() - 3),
     }
+}
+
+/// The filter, but for its window: "acme/api · team platform · business hours".
+pub fn scope(Context { filter, data }: &Context) -> String {
+    let repos = match &data.repository {
+        Some(only) => only.clone(),
+        None if filter.repo.is_empty() => plural(data.repositories as i64, "repository"),
+        None => list(&filter.repo, "and"),
+    };
+    let named = filter.asked.lists().into_iter().skip(1).filter(|(_, values)| !values.is_empty());
+    let mut parts = vec![repos];
+    parts.extend(named.map(|(name, values)| format!("{name} {}", list(values, "or"))));
+    parts.extend(filter.asked.bots.map(|bots| match bots {
+        Bots::Include => "with bots' pull requests".to_owned(),
+        Bots::Exclude => "without bots' pull requests".to_owned(),
+        Bots::Only => "bots' pull requests only".to_owned(),
+    }));
+    parts.extend((filter.clock == Clock::Business).then(|| "business hours".to_owned()));
+    parts.extend(filter.as_of.map(|as_of| format!("as of {}", moment(as_of, filter))));
+    parts.join(" · ")
 }

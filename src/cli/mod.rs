@@ -3,6 +3,7 @@
 mod config;
 mod console;
 mod database;
+mod digest;
 mod export;
 mod forget;
 mod generate;
@@ -64,6 +65,8 @@ enum Command {
     Import(import::Args),
     /// Read repositories from GitHub once
     Sync(sync::Args),
+    /// Print the standup, or post it to Slack or Teams
+    Digest(digest::Args),
     /// Write everything stored to a file that `import` reads
     Export(export::Args),
     /// Remove a repository, or make a person anonymous
@@ -101,6 +104,9 @@ async fn run(Cli { command, common }: Cli) -> Result<()> {
         Command::Serve(args) => serve::run(&common, *args).await,
         Command::Import(args) => common.with_db(async |db| import::run(db, args).await).await,
         Command::Sync(args) => common.with_db(async |db| sync::run(db, args).await).await,
+        Command::Digest(args) => {
+            common.with_db(async |db| digest::run(db, args, common.public_url.as_ref()).await).await
+        }
         Command::Export(args) => common.with_db(async |db| export::run(db, args).await).await,
         Command::Forget(subject) => common.with_db(async |db| forget::run(db, subject).await).await,
         Command::Generate(args) => generate::run(&args),

@@ -207,6 +207,11 @@ impl Stay {
         self.joined_at <= time && self.left_at.is_none_or(|left| time < left)
     }
 
+    /// The close that was never undone.
+    pub fn closed_at(&self) -> Option<Time> {
+        self.toggles.last().copied().filter(|_| self.toggles.len() % 2 == 1)
+    }
+
     pub fn is_closed_at(&self, time: Time) -> bool {
         self.toggles.partition_point(|toggle| *toggle <= time) % 2 == 1
     }

@@ -107,7 +107,7 @@ impl SizeClass {
 }
 
 named_enum! {
-    /// The order of the list. `slowest` and `fastest` go by `measure`.
+    /// The order of the list. `slowest` and `fastest` go by `sort_by`, or else by `measure`.
     Sort {
         Newest = "newest",
         Oldest = "oldest",
@@ -141,6 +141,7 @@ pub struct Narrowing {
     pub bot: Option<String>,
     pub role: Option<BotRole>,
     pub sort: Option<Sort>,
+    pub sort_by: Option<Measure>,
 }
 
 impl Narrowing {
@@ -164,6 +165,7 @@ impl Narrowing {
             bot: params.one("bot")?,
             role: params.one("role")?,
             sort: params.one("sort")?,
+            sort_by: params.one("sort_by")?,
         })
     }
 }

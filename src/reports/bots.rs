@@ -69,6 +69,13 @@ pub struct Bot {
     pub work: Work,
 }
 
+impl Bot {
+    /// What picks it in the list of pull requests: two bots can share a login.
+    pub fn key(&self) -> String {
+        self.id.map_or_else(|| self.login.clone(), |id| id.to_string())
+    }
+}
+
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Role {
     pub role: BotRole,

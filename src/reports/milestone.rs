@@ -50,13 +50,13 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
     let keys = Vec::from_iter(stays.iter().map(|row| (key.0, row.number)));
     let titles = view.reader.titles(&keys).await?.into_iter();
     let titles: HashMap<i32, String> = titles.map(|(_, number, title)| (number, title)).collect();
-    let is_open_pull = |row: &&StayRow| row.is_pull && row.stay.toggles.len() % 2 == 0;
+    let is_open_pull = |row: &&StayRow| row.is_pull && row.stay.closed_at().is_none();
     let open = Vec::from_iter(stays.iter().filter(is_open_pull).map(|row| (key.0, row.number)));
     let open = pulls::by_keys(view, &open).await?;
     let (mut remaining, mut finished, mut moved_out) = (Vec::new(), Vec::new(), Vec::new());
     for StayRow { number, is_pull, stay, .. } in stays {
         let pull = open.iter().find(|pull| pull.number == number);
-        let closed_at = stay.toggles.last().copied().filter(|_| stay.toggles.len() % 2 == 1);
+        let closed_at = stay.closed_at();
         let list = match (stay.left_at, closed_at) {
             (Some(_), _) => &mut moved_out,
             (None, Some(_)) => &mut finished,

@@ -41,6 +41,12 @@ pub struct Milestones {
     pub page: usize,
 }
 
+impl Milestones {
+    pub fn on_page(&self) -> impl Iterator<Item = &Progress> {
+        self.milestones.iter().filter(|milestone| milestone.outlook.is_some())
+    }
+}
+
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Progress {
     pub repo: String,
@@ -123,7 +129,15 @@ pub(super) async fn progress(view: &mut View) -> Result<(Vec<Progress>, Titles)>
     let empty =
         |m: StoredMilestone| ((m.repo_id, m.newest.number), standing(view, m.repo_id, m.newest));
     let mut all: HashMap<ItemKey, Progress> = stored.into_iter().map(empty).collect();
-    for count in view.reader.milestone_counts().await? {
+    let mut counts = view.reader.milestone_counts().await?;
+    // An item that joined under an old title and is still there tells whose title that was.
+    counts.sort_by_key(|count| Reverse(count.milestone));
+    for count in &counts {
+        if let Some((title, number)) = count.title.clone().zip(count.milestone) {
+            titles.entry((count.repo_id, title)).or_insert(number);
+        }
+    }
+    for count in counts {
         let number =
             count.milestone.or_else(|| titles.get(&(count.repo_id, count.title?)).copied());
         if let Some(milestone) = number.and_then(|number| all.get_mut(&(count.repo_id, number))) {
@@ -181,19 +195,9 @@ pub(super) async fn add_outlooks(
     titles: &Titles,
 ) -> Result<HashMap<ItemKey, Vec<StayRow>>> {
     let rows = view.reader.stays_in(&Vec::from_iter(milestones.iter().map(|m| m.key))).await?;
-    // An item that joined under an old title and is still there tells whose title that was.
-    let mut told = Titles::new();
-    for row in &rows {
-        if let Some((title, number)) = row.stay.title.clone().zip(row.stay.milestone) {
-            told.entry((row.repo_id, title)).and_modify(|n| *n = number.max(*n)).or_insert(number);
-        }
-    }
     let mut stays: HashMap<ItemKey, Vec<StayRow>> = HashMap::new();
     for row in rows {
-        let by_title = || {
-            let key = (row.repo_id, row.stay.title.clone()?);
-            titles.get(&key).or(row.stay.left_at.and(told.get(&key))).copied()
-        };
+        let by_title = || titles.get(&(row.repo_id, row.stay.title.clone()?)).copied();
         if let Some(number) = row.stay.milestone.or_else(by_title) {
             stays.entry((row.repo_id, number)).or_default().push(row);
         }
@@ -218,11 +222,8 @@ fn outlook(view: &View, milestone: &Progress, stays: &[Stay]) -> Outlook {
         _ => Status::AtRisk,
     };
     let in_window = |time: &Time| (window.start..window.end).contains(time);
-    let was_finished = |stay: &&Stay| {
-        stay.left_at.is_none()
-            && stay.toggles.len() % 2 == 1
-            && stay.toggles.last().is_some_and(in_window)
-    };
+    let was_finished =
+        |stay: &&Stay| stay.left_at.is_none() && stay.closed_at().as_ref().is_some_and(in_window);
     Outlook {
         status,
         forecast,

@@ -128,11 +128,13 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
         (*stage, (is_known || !stage.counts()).then_some(seconds))
     };
     let in_milestone = facts.stays.iter().find(|stay| stay.left_at.is_none());
-    let milestone = in_milestone.and_then(|stay| stay.milestone);
     let milestones = view.reader.milestones().await?.into_iter();
-    let milestone = milestones
-        .map(|stored| (stored.repo_id, stored.newest))
-        .find(|(repo, newest)| *repo == key.0 && Some(newest.number) == milestone);
+    let milestone = in_milestone.and_then(|stay| {
+        milestones.filter(|stored| stored.repo_id == key.0).find(|stored| match stay.milestone {
+            Some(number) => stored.newest.number == number,
+            None => stay.title.as_ref().is_some_and(|title| stored.titles.contains(title)),
+        })
+    });
     let login = |id: ActorId| cast.login(id).to_owned();
     let last_close = timeline.events.iter().rfind(|event| event.kind == EventKind::Closed);
     let (bots, reviewers) = participants(&timeline, &facts, &cast);
@@ -144,7 +146,8 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
             .and_then(|close| close.actor)
             .filter(|_| timeline.end().is_some())
             .map(login),
-        milestone: milestone.map(|(_, m)| MilestoneName { number: m.number, title: m.title }),
+        milestone: milestone
+            .map(|m| MilestoneName { number: m.newest.number, title: m.newest.title }),
         open_to_merge_bounds: header.merged.map(|merged| {
             let (min, max) = header.opened.bounds_until(merged);
             Bounds { min, max }

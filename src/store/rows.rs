@@ -119,7 +119,7 @@ impl FactRows {
                 .cell(stay.milestone)
                 .cell(kind == ItemKind::Pull)
                 .cell(facts.author_is_bot)
-                .cell(stay.toggles.len() % 2 == 1)
+                .cell(stay.closed_at().is_some())
                 .cell(stay.title.as_deref())
                 .cell(List(facts.labels.iter().map(String::as_str)))
                 .cell(List(stay.toggles.iter().copied()))

@@ -5,6 +5,7 @@ mod api;
 mod ask;
 mod assets;
 mod cache;
+mod charts;
 mod error;
 pub mod github;
 pub mod ops;
@@ -51,6 +52,7 @@ impl FromRef<App> for Db {
 pub fn router(app: App) -> Router {
     let reports = Router::new()
         .merge(pages::routes())
+        .merge(charts::routes())
         .merge(api::routes())
         .route_layer(from_fn_with_state(app.clone(), cache::serve));
     Router::new()

@@ -85,7 +85,8 @@ impl Reader {
             Some(Dated::Merged | Dated::Closed) => "date_part('epoch', ended_at)",
             _ => "date_part('epoch', opened_at)",
         };
-        let measure = expression(narrowing.measure.unwrap_or(Measure::TimeToMerge), self.clock());
+        let measure = narrowing.sort_by.or(narrowing.measure).unwrap_or(Measure::TimeToMerge);
+        let measure = expression(measure, self.clock());
         let key = match narrowing.sort.unwrap_or(Sort::Newest) {
             Sort::Newest => format!("-{date}"),
             Sort::Oldest => date.to_owned(),

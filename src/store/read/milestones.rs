@@ -37,7 +37,7 @@ impl Reader {
     pub async fn milestone_counts(&mut self) -> Result<Vec<MilestoneCount>> {
         let mut binds = Binds::default();
         let sql = format!(
-            "SELECT repo_id, milestone, CASE WHEN milestone IS NULL THEN title END AS title,
+            "SELECT repo_id, milestone, title,
                  count(*) FILTER (WHERE NOT is_closed) AS open, count(*) FILTER (WHERE is_closed) AS closed,
                  count(*) FILTER (WHERE is_pull) AS pulls,
                  count(*) FILTER (WHERE is_pull AND NOT is_closed) AS open_pulls

@@ -106,6 +106,7 @@ pub const NARROWING: &[Parameter] = &[
     ),
     parameter("role", of::<BotRole>, "As `bot`, for every bot with this role."),
     parameter("sort", of::<Sort>, "Default: `newest`."),
+    parameter("sort_by", of::<Measure>, "The duration to sort by, if not `measure`."),
 ];
 
 pub const PAGING: &[Parameter] = &[

@@ -1,10 +1,12 @@
 //! What surrounds every page: navigation, the filter bar, notices and freshness.
 
+use super::Figure;
 use super::filter_bar::FilterBar;
-use crate::charts::words;
+use crate::charts::{self, words};
 use crate::model::Query;
 use crate::reports::View;
 use crate::web::ask::Ask;
+use crate::web::cache::fingerprint;
 use crate::web::{Error, assets};
 
 const SECTIONS: [(&str, &str); 8] = [
@@ -33,10 +35,10 @@ pub struct Layout {
     pub signed_in: Option<String>,
 }
 
-/// What a chat shows for a link to the page. Its addresses are absolute.
+/// What a chat shows for a link to the page. The image's address is absolute.
 pub struct Preview {
+    pub title: String,
     pub description: String,
-    pub url: String,
     pub image: String,
 }
 
@@ -44,6 +46,15 @@ impl Layout {
     /// For a page that shows no report.
     pub fn plain(title: &str) -> Self {
         Self { title: title.to_owned(), ..Self::default() }
+    }
+
+    /// For a page that shows no report, but keeps the filter and who is signed in.
+    pub fn of_viewer(ask: &Ask, title: &str) -> Self {
+        Self {
+            query: ask.filter.to_query(),
+            signed_in: ask.viewer.login.clone(),
+            ..Self::plain(title)
+        }
     }
 
     pub async fn new(ask: &Ask, view: &mut View, title: &str) -> Result<Self, Error> {
@@ -78,6 +89,34 @@ impl Layout {
 
     pub fn in_section(self, path: &str) -> Self {
         Self { section: path.to_owned(), ..self }
+    }
+
+    /// For a page that the window does not apply to. Navigation still keeps it.
+    pub fn undated(mut self) -> Self {
+        self.bar.iter_mut().for_each(|bar| bar.has_window = false);
+        self
+    }
+
+    /// For the page of one pull request or milestone, which has nothing to filter. Navigation
+    /// keeps the filter that led here, not the one repository that the page reads.
+    pub fn of_one_item(self, ask: &Ask, section: &str) -> Self {
+        Self { bar: None, query: ask.filter.to_query(), ..self.in_section(section) }
+    }
+
+    /// Makes a chat show this chart for a link to the page.
+    pub fn previewing(self, figure: &Figure) -> Self {
+        let chart = &figure.chart;
+        let description =
+            format!("{}. {}. {}. {}.", chart.subtitle, chart.scope, chart.note, chart.source);
+        // Chats cache by address, so the picture's changes when it does.
+        let version = fingerprint(charts::json(chart).to_string().as_bytes());
+        let image = format!(
+            "{}{}.png{}",
+            figure.origin,
+            figure.path,
+            figure.query.clone().and("v", version)
+        );
+        Self { preview: Some(Preview { title: chart.title.clone(), description, image }), ..self }
     }
 
     pub fn sections(&self) -> [(&'static str, &'static str); 8] {

@@ -1,0 +1,204 @@
+//! How long merging takes.
+
+use super::number;
+use crate::charts::chart::merged_note;
+use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
+use crate::model::Measure;
+use crate::reports::merge::{Bin, MergePeriod, Point, SurvivalPoint, TimeToMerge, Trend};
+
+pub(super) const NO_MERGES: &str = "No pull request was merged in this window";
+
+pub(super) fn note(report: &TimeToMerge) -> String {
+    merged_note(report.merged, report.bots_left_out, report.context.filter.bots)
+}
+
+/// One row for each period, each leading to its merges.
+pub(super) fn periods(
+    chart: Chart,
+    report: &TimeToMerge,
+    values: impl Fn(&MergePeriod) -> Vec<Option<f64>>,
+) -> Chart {
+    let filter = &report.context.filter;
+    let row = |period: &MergePeriod| Row {
+        approximate: period.time_to_merge.approximate,
+        link: Link::list(filter.merged_in(period.days), period.merged),
+        ..Row::of_days(period.days, values(period).into_iter().chain([number(period.merged)]))
+    };
+    let buckets = Vec::from_iter(report.series.iter().map(|period| period.days));
+    chart
+        .column("Merged", Unit::Count, None)
+        .rows(report.series.iter().map(row))
+        .over_time(&buckets, filter)
+}
+
+fn verb(trend: Trend) -> &'static str {
+    match trend {
+        Trend::Faster => "fell to",
+        Trend::Slower => "rose to",
+        Trend::NoClearChange | Trend::TooFew => "is",
+    }
+}
+
+pub(super) fn over_time(report: &TimeToMerge) -> Chart {
+    let filter = &report.context.filter;
+    let median = words::median(&report.time_to_merge, filter.clock);
+    let title = match report.merged {
+        0 => NO_MERGES.to_owned(),
+        _ => format!("Median time to merge {} {median}", verb(report.change.time_to_merge.trend)),
+    };
+    let subtitle = format!(
+        "Opening to merge, less time as a draft or closed; by {} of merge, log scale",
+        filter.by
+    );
+    let chart = Chart::new(&report.context, Shape::Lines, "Period", "time-to-merge")
+        .saying(title, subtitle, note(report))
+        .column("Median", Unit::Seconds, Hue::Blue)
+        .column("p75", Unit::Seconds, Hue::Sky)
+        .column("p90", Unit::Seconds, Hue::Grey);
+    periods(chart, report, |p| vec![p.time_to_merge.p50, p.time_to_merge.p75, p.time_to_merge.p90])
+}
+
+pub(super) fn first_response(report: &TimeToMerge) -> Chart {
+    let filter = &report.context.filter;
+    let median = words::median(&report.first_response, filter.clock);
+    let title = match report.first_response.count {
+        0 => "No merged pull request is known to have had a response".to_owned(),
+        _ => format!(
+            "The median wait for a first response {} {median}",
+            verb(report.change.first_response.trend)
+        ),
+    };
+    let subtitle = format!(
+        "Median wait for a person's first response and first review; by {} of merge, log scale",
+        filter.by
+    );
+    let note = format!(
+        "{} with a response, {} with a review",
+        words::plural(report.first_response.count, "merge"),
+        words::count(report.first_review.count)
+    );
+    let chart =
+        Chart::new(&report.context, Shape::Lines, "Period", "first-review-and-first-response")
+            .saying(title, subtitle, note)
+            .column("Response", Unit::Seconds, Hue::Blue)
+            .column("Review", Unit::Seconds, Hue::Orange);
+    periods(chart, report, |period| vec![period.first_response.p50, period.first_review.p50])
+}
+
+pub(super) fn distribution(report: &TimeToMerge) -> Chart {
+    let (filter, bins) = (&report.context.filter, &report.detail.distribution);
+    let length = |seconds: i32| words::duration(seconds.into(), filter.clock);
+    let range = |bin: &Bin| match (bin.min, bin.max) {
+        (0, Some(max)) => format!("under {}", length(max + 1)),
+        (min, Some(max)) => format!("{} to {}", length(min), length(max + 1)),
+        (min, None) => format!("{} or more", length(min)),
+    };
+    let row = |bin: &Bin| {
+        let list =
+            filter.measured(Measure::TimeToMerge).and("min", bin.min).and_all("max", bin.max);
+        Row::new(range(bin), range(bin), [number(bin.pulls)]).linking(Link::list(list, bin.pulls))
+    };
+    let tick = |bin: &Bin| bin.max.map_or("more".to_owned(), |max| format!("<{}", length(max + 1)));
+    let title = match bins.iter().filter(|bin| bin.pulls > 0).max_by_key(|bin| bin.pulls) {
+        Some(commonest) => format!("The commonest time to merge is {}", range(commonest)),
+        None => NO_MERGES.to_owned(),
+    };
+    Chart::new(&report.context, Shape::Columns, "Time to merge", "time-to-merge")
+        .saying(title, "Pull requests by their time to merge", note(report))
+        .column("Pull requests", Unit::Count, Hue::Blue)
+        .rows(bins.iter().map(row))
+        .spread(&Vec::from_iter(bins.iter().map(tick)), 1)
+}
+
+pub(super) fn scatter(report: &TimeToMerge) -> Chart {
+    let (filter, points) = (&report.context.filter, &report.detail.scatter);
+    let buckets = Vec::from_iter(report.series.iter().map(|period| period.days));
+    let row = |point: &Point| {
+        let name = format!("{}#{}", point.repo, point.number);
+        let day = filter.day_of(point.merged_at);
+        let index = buckets.partition_point(|bucket| bucket.to < day);
+        let within = buckets.get(index).map_or(0.0, |bucket| {
+            let window = bucket.window(filter.tz);
+            (point.merged_at - window.start).as_seconds_f64()
+                / (window.end - window.start).as_seconds_f64()
+        });
+        Row {
+            x: (index as f64 + within) / buckets.len() as f64,
+            approximate: report.time_to_merge.approximate,
+            link: Link::page(format!(
+                "{}{}",
+                Link::pull_path(&point.repo, point.number),
+                filter.live()
+            )),
+            ..Row::new(&name, format!("{name}, {}", words::day(day)), [number(point.time_to_merge)])
+        }
+    };
+    let summary = &report.time_to_merge;
+    let title = match report.merged {
+        0 => NO_MERGES.to_owned(),
+        _ => format!(
+            "Nine in ten merge within {}",
+            words::maybe_duration(summary.p90, summary.approximate, filter.clock)
+        ),
+    };
+    let sampled = (points.len() as i64) < report.merged;
+    let note = if sampled {
+        format!("An even sample of {} from {}", points.len(), note(report))
+    } else {
+        note(report)
+    };
+    Chart::new(&report.context, Shape::Scatter, "Pull request", "time-to-merge")
+        .saying(title, "Each pull request's time to merge, by when it was merged; log scale", note)
+        .column("Time to merge", Unit::Seconds, Hue::Blue)
+        .over_time(&buckets, filter)
+        .rows(points.iter().map(row))
+}
+
+pub(super) fn survival(report: &TimeToMerge) -> Chart {
+    let (filter, survival) = (&report.context.filter, &report.detail.survival);
+    let length = |seconds: i32| words::duration(seconds.into(), filter.clock);
+    let row = |point: &SurvivalPoint| {
+        let list = filter.dated().with("bots", filter.bots).and("dated", "opened");
+        let list = list.and("measure", Measure::OpenToMerge).and("max", point.seconds);
+        let values =
+            [Some(point.merged), Some(point.open), Some(point.closed), number(point.at_risk)];
+        Row::new(point.seconds, format!("After {}", length(point.seconds)), values)
+            .linking(Link::list(list, point.merges.into()))
+    };
+    let reached = survival.merged_within.iter().rfind(|reached| reached.share <= 0.8);
+    let title = match (reached, survival.curve.last()) {
+        (Some(reached), _) => {
+            let within = words::maybe_duration(
+                number(reached.seconds),
+                report.open_to_merge.approximate,
+                filter.clock,
+            );
+            format!(
+                "Of those opened, {} are merged within {within}",
+                words::percent(Some(reached.share))
+            )
+        }
+        (None, Some(last)) => {
+            format!("Of those opened, only {} get merged so far", words::percent(Some(last.merged)))
+        }
+        (None, None) => "No pull request was opened in this window".to_owned(),
+    };
+    let note = format!(
+        "{} opened, {} still open",
+        words::plural(survival.opened, "pull request"),
+        words::count(survival.still_open)
+    );
+    let ticks = Vec::from_iter(survival.curve.iter().map(|point| length(point.seconds)));
+    Chart::new(&report.context, Shape::Lines, "Seconds since opening", "survival-curve")
+        .saying(
+            title,
+            "What has become of them, by time since opening; those still open count too",
+            note,
+        )
+        .column("Merged", Unit::Share, Hue::Blue)
+        .column("Open", Unit::Share, Hue::Orange)
+        .column("Closed", Unit::Share, Hue::Grey)
+        .column("Still observed", Unit::Count, None)
+        .rows(survival.curve.iter().map(row))
+        .spread(&ticks, ticks.len().div_ceil(7))
+}

@@ -1,0 +1,97 @@
+//! Every chart, by name. A new one is a function from a report, and a line here.
+
+mod bots;
+mod breakdowns;
+mod merge;
+mod milestones;
+mod people;
+mod stages;
+
+use super::Chart;
+use crate::reports::bots::BotReport;
+use crate::reports::merge::TimeToMerge;
+use crate::reports::milestones::Milestones;
+use crate::reports::queue::Queue;
+use crate::reports::reviewers::Reviewers;
+
+pub use milestones::{burn_up_of, outlook_in_words};
+
+/// The charts that are drawn from one kind of report.
+pub struct Family<R: 'static> {
+    /// The page that shows them, which is also the report's path in the API.
+    pub path: &'static str,
+    charts: &'static [(&'static str, Draw<R>)],
+}
+
+type Draw<R> = fn(&R) -> Chart;
+
+impl<R> Family<R> {
+    pub fn has(&self, name: &str) -> bool {
+        self.names().any(|known| known == name)
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'static str> + use<R> {
+        self.charts.iter().map(|(name, _)| *name)
+    }
+
+    pub fn draw(&self, name: &str, report: &R) -> Option<Chart> {
+        let (name, draw) = self.charts.iter().find(|(known, _)| *known == name)?;
+        Some(Chart { name: (*name).to_owned(), ..draw(report) })
+    }
+}
+
+pub const MERGE: Family<TimeToMerge> = Family {
+    path: "/time-to-merge",
+    charts: &[
+        ("time-to-merge", merge::over_time),
+        ("first-response", merge::first_response),
+        ("distribution", merge::distribution),
+        ("scatter", merge::scatter),
+        ("survival", merge::survival),
+        ("stages", stages::shares),
+        ("stages-over-time", stages::over_time),
+        ("waiting", stages::waiting),
+        ("rounds", stages::rounds),
+        ("by-repository", breakdowns::by_repository),
+        ("by-team", breakdowns::by_team),
+        ("by-size", breakdowns::by_size),
+        ("by-label", breakdowns::by_label),
+        ("by-base", breakdowns::by_base),
+    ],
+};
+
+pub const REVIEWERS: Family<Reviewers> = Family {
+    path: "/reviewers",
+    charts: &[
+        ("reviewer-load", people::load),
+        ("reviewer-heat-map", people::heat_map),
+        ("who-reviews-whom", people::pairs),
+    ],
+};
+
+pub const QUEUE: Family<Queue> = Family { path: "/queue", charts: &[("queue", people::queue)] };
+
+pub const BOTS: Family<BotReport> = Family {
+    path: "/bots",
+    charts: &[("bot-activity", bots::over_time), ("bot-comments", bots::comments)],
+};
+
+pub const MILESTONES: Family<Milestones> = Family {
+    path: "/milestones",
+    charts: &[("milestone-progress", milestones::progress), ("burn-up", milestones::burn_up)],
+};
+
+/// Whether a chart of time to merge needs more than the report's headline part.
+pub fn needs_detail(name: &str) -> bool {
+    !["time-to-merge", "first-response", "stages", "stages-over-time"].contains(&name)
+}
+
+pub fn names() -> Vec<&'static str> {
+    let people = REVIEWERS.names().chain(QUEUE.names());
+    MERGE.names().chain(people).chain(BOTS.names()).chain(MILESTONES.names()).collect()
+}
+
+/// A count as a chart's value.
+fn number(count: impl TryInto<i64>) -> Option<f64> {
+    count.try_into().ok().map(|count| count as f64)
+}

@@ -1,0 +1,183 @@
+//! The load on reviewers.
+
+use super::number;
+use crate::charts::chart::time_ticks;
+use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
+use crate::model::Period;
+use crate::reports::queue::{Holder, Queue};
+use crate::reports::reviewers::{HeatRow, Reviewer, Reviewers};
+
+const MOST_BARS: usize = 10;
+const NO_REVIEWS: &str = "Nobody reviewed in this window";
+
+fn note(report: &Reviewers, shown: usize) -> String {
+    let people = words::plural(report.active as i64, "reviewer");
+    let people =
+        if shown < report.active { format!("The {shown} busiest of {people}") } else { people };
+    format!(
+        "{people}; a pull request counts once for each, {} in all",
+        words::count(report.pulls_reviewed)
+    )
+}
+
+pub(super) fn load(report: &Reviewers) -> Chart {
+    let filter = &report.context.filter;
+    let shown = &report.reviewers[..report.active.min(MOST_BARS)];
+    let row = |person: &Reviewer| {
+        let values = [
+            number(person.pulls_reviewed),
+            person.share,
+            number(person.reviews),
+            person.asked.pending.and_then(number),
+        ];
+        Row::new(&person.login, &person.login, values)
+            .linking(Link::list(
+                filter.reviewed_by(&person.login, filter.days()),
+                person.pulls_reviewed,
+            ))
+            .captioned(format!(
+                "{} · {}",
+                words::count(person.pulls_reviewed),
+                words::percent(person.share)
+            ))
+    };
+    let title = match (report.carry_half, shown) {
+        (_, [only]) => format!(
+            "{} reviewed {}",
+            only.login,
+            words::plural(only.pulls_reviewed, "pull request")
+        ),
+        (Some(1), [first, ..]) => {
+            format!("{} carries {} of the reviewing", first.login, words::percent(first.share))
+        }
+        (Some(few), _) => format!(
+            "{few} of {} people carry half of the reviewing",
+            words::count(report.active as i64)
+        ),
+        (None, _) => NO_REVIEWS.to_owned(),
+    };
+    Chart::new(&report.context, Shape::Bars, "Reviewer", "reviewer-load")
+        .saying(title, "Pull requests that each person reviewed", note(report, shown.len()))
+        .column("Pull requests reviewed", Unit::Count, Hue::Blue)
+        .column("Of all reviewing", Unit::Share, None)
+        .column("Reviews", Unit::Count, None)
+        .column("Pending now", Unit::Count, None)
+        .rows(shown.iter().map(row))
+}
+
+pub(super) fn heat_map(report: &Reviewers) -> Chart {
+    let (filter, weeks, people) =
+        (&report.context.filter, &report.heat_map.weeks, &report.heat_map.rows);
+    let row = |person: &HeatRow| {
+        let link = |(week, pulls): (&_, &i64)| {
+            Link::list(filter.reviewed_by(&person.login, *week), *pulls)
+        };
+        Row {
+            cell_links: weeks.iter().zip(&person.pulls_reviewed).map(link).collect(),
+            ..Row::new(
+                &person.login,
+                &person.login,
+                person.pulls_reviewed.iter().copied().map(number),
+            )
+        }
+    };
+    let cells = people
+        .iter()
+        .flat_map(|person| person.pulls_reviewed.iter().map(|pulls| (*pulls, &person.login)));
+    let title = match cells.filter(|cell| cell.0 > 0).max() {
+        Some((pulls, login)) => format!(
+            "The heaviest week was {login}'s, with {}",
+            words::plural(pulls, "pull request")
+        ),
+        None if people.is_empty() => NO_REVIEWS.to_owned(),
+        None => "The busiest reviewers have not reviewed in these weeks".to_owned(),
+    };
+    let is_cut = weeks.first().is_some_and(|first| first.from > filter.from);
+    let subtitle = format!(
+        "Pull requests reviewed each week{}",
+        if is_cut { ", in the last 26 weeks of data" } else { "" }
+    );
+    let chart = Chart::new(&report.context, Shape::HeatMap, "Reviewer", "reviewer-load")
+        .saying(title, subtitle, note(report, people.len()))
+        .rows(people.iter().map(row));
+    let chart = weeks
+        .iter()
+        .fold(chart, |chart, week| chart.column(&words::days(*week), Unit::Count, Hue::Blue));
+    Chart { ticks: time_ticks(weeks, Period::Week), ..chart }
+}
+
+pub(super) fn pairs(report: &Reviewers) -> Chart {
+    let filter = &report.context.filter;
+    let mut authors = Vec::from_iter(report.pairs.iter().map(|pair| &pair.author));
+    authors.dedup();
+    let row = |person: &HeatRow| {
+        let pulls = |author: &&String| {
+            let pair = report
+                .pairs
+                .iter()
+                .find(|pair| (&pair.reviewer, &pair.author) == (&person.login, author));
+            pair.map_or(0, |pair| pair.pulls_reviewed)
+        };
+        let reviewed = filter.reviewed_by(&person.login, filter.days());
+        Row {
+            cell_links: authors
+                .iter()
+                .map(|a| Link::list(reviewed.clone().with("author", a), pulls(a)))
+                .collect(),
+            ..Row::new(&person.login, &person.login, authors.iter().map(pulls).map(number))
+        }
+    };
+    let title = report.pairs.iter().max_by_key(|pair| pair.pulls_reviewed).map_or(
+        NO_REVIEWS.to_owned(),
+        |pair| {
+            format!(
+                "Most often, {} reviews {}: {}",
+                pair.reviewer,
+                pair.author,
+                words::plural(pair.pulls_reviewed, "pull request")
+            )
+        },
+    );
+    let people = &report.heat_map.rows;
+    let chart = Chart::new(&report.context, Shape::HeatMap, "Reviewer", "reviewer-load")
+        .saying(
+            title,
+            "Who reviews whom: reviewers down the side, authors along the top",
+            note(report, people.len()),
+        )
+        .rows(people.iter().map(row));
+    authors.iter().fold(chart, |chart, author| chart.column(author, Unit::Count, Hue::Blue))
+}
+
+pub(super) fn queue(report: &Queue) -> Chart {
+    let live = report.context.filter.live();
+    let row = |holder: &Holder| {
+        let values = [holder.to_review, holder.own, holder.overdue].map(number);
+        Row::new(&holder.login, &holder.login, values)
+            .linking(Link::page(format!("/queue{}", live.clone().and("person", &holder.login))))
+            .captioned(format!("{} + {}", holder.to_review, holder.own))
+    };
+    let open = (report.on_reviewers + report.on_author + report.on_merge) as i64;
+    let title = match (open, report.on_reviewers) {
+        (0, _) => "No pull request is open".to_owned(),
+        (_, 1) => format!("1 of {} waits on reviewers", words::plural(open, "open pull request")),
+        (_, waiting) => format!(
+            "{} of {} wait on reviewers",
+            words::count(waiting as i64),
+            words::plural(open, "open pull request")
+        ),
+    };
+    let people = words::plural(report.people.len() as i64, "person");
+    let note = if report.people.len() > MOST_BARS {
+        format!("The {MOST_BARS} with most, of {people}")
+    } else {
+        people
+    };
+    Chart::new(&report.context, Shape::Bars, "Person", "queue")
+        .undated(&report.context)
+        .saying(title, "Open pull requests that wait on each person", note)
+        .column("To review", Unit::Count, Hue::Orange)
+        .column("Their own", Unit::Count, Hue::Blue)
+        .column("Over the target", Unit::Count, None)
+        .rows(report.people.iter().take(MOST_BARS).map(row))
+}

@@ -1,0 +1,294 @@
+//! A chart as data: a table, the words around it, and how to draw it.
+
+use chrono::Datelike;
+use serde::{Deserialize, Serialize};
+
+use super::{Link, words};
+use crate::model::{Bots, Clock, Period};
+use crate::reports::{Bucket, Context, Resolved};
+
+const MOST_TICKS: usize = 7;
+
+/// Frozen links store its JSON form, so fields may be added, with defaults, but not renamed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Chart {
+    pub name: String,
+    /// States the finding.
+    pub title: String,
+    /// What is measured, and in which unit.
+    pub subtitle: String,
+    /// The filter and the dates, in words.
+    pub scope: String,
+    /// The size of the sample.
+    pub note: String,
+    /// Where the data is from, and how fresh.
+    pub source: String,
+    pub generated: bool,
+    pub filter: serde_json::Value,
+    /// The heading in the definitions that explains it.
+    pub definition: String,
+    pub shape: Shape,
+    pub clock: Clock,
+    /// What the rows are.
+    pub heading: String,
+    pub columns: Vec<Column>,
+    pub rows: Vec<Row>,
+    pub ticks: Vec<Tick>,
+    /// Upright lines, such as a due date.
+    pub markers: Vec<Tick>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shape {
+    Lines,
+    /// Stacked.
+    Columns,
+    /// Stacked, lying down, each under its label.
+    Bars,
+    /// As `Bars`, but each fills the width.
+    Proportions,
+    Scatter,
+    HeatMap,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    Seconds,
+    Count,
+    /// From 0 to 1.
+    Share,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hue {
+    Blue,
+    Sky,
+    Orange,
+    Green,
+    Purple,
+    Red,
+    Yellow,
+    Grey,
+    Pale,
+}
+
+impl Hue {
+    /// Pages colour by this class, to follow the theme; a chart on its own uses the value.
+    pub fn class_and_value(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Blue => ("blue", "#0b69c7"),
+            Self::Sky => ("sky", "#56b4e9"),
+            Self::Orange => ("orange", "#e69f00"),
+            Self::Green => ("green", "#009e73"),
+            Self::Purple => ("purple", "#cc79a7"),
+            Self::Red => ("red", "#d55e00"),
+            Self::Yellow => ("yellow", "#d9c92c"),
+            Self::Grey => ("grey", "#8c96a6"),
+            Self::Pale => ("pale", "#d5dae2"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub unit: Unit,
+    /// Without one, it is in the table but not drawn.
+    pub hue: Option<Hue>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Row {
+    /// For programs: a day, a login, a stage.
+    pub key: String,
+    pub label: String,
+    pub values: Vec<Option<f64>>,
+    /// Its durations are known only roughly.
+    pub approximate: bool,
+    pub link: Option<Link>,
+    /// A heat map's links, one for each value.
+    pub cell_links: Vec<Option<Link>>,
+    /// From 0 at the left to 1 at the right.
+    pub x: f64,
+    /// In place of its column's.
+    pub hue: Option<Hue>,
+    /// Written at a bar's end, in place of its value.
+    pub caption: Option<String>,
+}
+
+impl Row {
+    pub fn new(
+        key: impl ToString,
+        label: impl ToString,
+        values: impl IntoIterator<Item = Option<f64>>,
+    ) -> Self {
+        let (key, label, values) =
+            (key.to_string(), label.to_string(), values.into_iter().collect());
+        Self { key, label, values, ..Self::default() }
+    }
+
+    pub fn of_days(days: Bucket, values: impl IntoIterator<Item = Option<f64>>) -> Self {
+        Self::new(days.from, words::days(days), values)
+    }
+
+    pub fn linking(self, link: Option<Link>) -> Self {
+        Self { link, ..self }
+    }
+
+    pub fn captioned(self, caption: String) -> Self {
+        Self { caption: Some(caption), ..self }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Tick {
+    pub x: f64,
+    pub text: String,
+}
+
+impl Chart {
+    pub(super) fn new(context: &Context, shape: Shape, heading: &str, definition: &str) -> Self {
+        let Context { filter, data } = context;
+        let origin =
+            if data.generated { "Generated data, not real history" } else { "GitHub data" };
+        let fresh = data.fresh_at.map(|at| format!(", up to {}", words::moment(at, filter)));
+        let incomplete = if data.incomplete { "; older history is still loading" } else { "" };
+        Self {
+            name: String::new(),
+            title: String::new(),
+            subtitle: String::new(),
+            scope: format!("{} · {}", words::scope(context), words::days(filter.days())),
+            note: String::new(),
+            source: format!("{origin}{}{incomplete}", fresh.unwrap_or_default()),
+            generated: data.generated,
+            filter: serde_json::to_value(filter).unwrap_or_default(),
+            definition: definition.to_owned(),
+            shape,
+            clock: filter.clock,
+            heading: heading.to_owned(),
+            columns: Vec::new(),
+            rows: Vec::new(),
+            ticks: Vec::new(),
+            markers: Vec::new(),
+        }
+    }
+
+    /// For a chart of how things stand, whatever the window.
+    pub(super) fn undated(self, context: &Context) -> Self {
+        let today = words::day(context.filter.day_of(context.data.now));
+        Self { scope: format!("{} · on {today}", words::scope(context)), ..self }
+    }
+
+    pub(super) fn saying(
+        self,
+        title: impl Into<String>,
+        subtitle: impl Into<String>,
+        note: String,
+    ) -> Self {
+        Self { title: title.into(), subtitle: subtitle.into(), note, ..self }
+    }
+
+    pub(super) fn column(mut self, name: &str, unit: Unit, hue: impl Into<Option<Hue>>) -> Self {
+        self.columns.push(Column { name: name.to_owned(), unit, hue: hue.into() });
+        self
+    }
+
+    pub(super) fn rows(self, rows: impl IntoIterator<Item = Row>) -> Self {
+        Self { rows: rows.into_iter().collect(), ..self }
+    }
+
+    /// Spaces the rows evenly, and writes every `stride`th of these names under them.
+    pub(super) fn spread(mut self, names: &[String], stride: usize) -> Self {
+        let count = self.rows.len();
+        for (index, row) in self.rows.iter_mut().enumerate() {
+            row.x = middle(index, count);
+        }
+        self.ticks = ticks(names, stride);
+        self
+    }
+
+    pub(super) fn over_time(mut self, buckets: &[Bucket], filter: &Resolved) -> Self {
+        self = self.spread(&[], 1);
+        self.ticks = time_ticks(buckets, filter.by);
+        self
+    }
+
+    /// The columns that are drawn, with their places among the values.
+    pub fn drawn(&self) -> impl Iterator<Item = (usize, &Column, Hue)> + Clone {
+        self.columns.iter().enumerate().filter_map(|(index, c)| Some((index, c, c.hue?)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let counts = |value: f64, column: &Column| value > 0.0 || column.unit == Unit::Seconds;
+        let has_mark =
+            |row: &Row| self.drawn().any(|(i, c, _)| row.values[i].is_some_and(|v| counts(v, c)));
+        !self.rows.iter().any(has_mark)
+    }
+
+    /// Lines are labelled at their ends, and one colour needs no key.
+    pub fn legend(&self) -> Vec<(&str, Hue)> {
+        let is_stacked = matches!(self.shape, Shape::Columns | Shape::Bars | Shape::Proportions);
+        let drawn = self.drawn().map(|(_, column, hue)| (column.name.as_str(), hue));
+        drawn.filter(|_| is_stacked && self.drawn().count() > 1 && !self.is_empty()).collect()
+    }
+
+    pub fn text(&self, row: &Row, column: usize) -> String {
+        let value = row.values[column];
+        match self.columns[column].unit {
+            Unit::Seconds => words::maybe_duration(value, row.approximate, self.clock),
+            Unit::Share => words::percent(value),
+            Unit::Count => value.map_or(words::DASH.to_owned(), |count| words::count(count as i64)),
+        }
+    }
+
+    /// For a reader who may not follow them, or for whom they would no longer agree.
+    pub fn without_links(mut self) -> Self {
+        for row in &mut self.rows {
+            (row.link, row.cell_links) = (None, Vec::new());
+        }
+        self
+    }
+}
+
+fn middle(index: usize, count: usize) -> f64 {
+    (index as f64 + 0.5) / count as f64
+}
+
+pub(super) fn ticks(names: &[String], stride: usize) -> Vec<Tick> {
+    let tick = |(index, text): (usize, &String)| Tick {
+        x: middle(index, names.len()),
+        text: text.clone(),
+    };
+    names.iter().enumerate().step_by(stride.max(1)).map(tick).collect()
+}
+
+/// Whole years where there are several; else evenly spaced buckets.
+pub(super) fn time_ticks(buckets: &[Bucket], by: Period) -> Vec<Tick> {
+    let starts_year = |index: &usize| buckets[*index].to.year() > buckets[index - 1].to.year();
+    let years = Vec::from_iter((1..buckets.len()).filter(starts_year));
+    if years.len() >= 3 {
+        let tick = |index: &usize| Tick {
+            x: middle(*index, buckets.len()),
+            text: buckets[*index].to.year().to_string(),
+        };
+        return years.iter().step_by(years.len().div_ceil(MOST_TICKS)).map(tick).collect();
+    }
+    let is_long = by == Period::Month || years.len() > 1;
+    let name =
+        |bucket: &Bucket| bucket.from.format(if is_long { "%b %Y" } else { "%-d %b" }).to_string();
+    ticks(&Vec::from_iter(buckets.iter().map(name)), buckets.len().div_ceil(MOST_TICKS))
+}
+
+/// "332 merged pull requests; 12 by bots left out".
+pub(super) fn merged_note(merged: i64, left_out: i64, bots: Bots) -> String {
+    let whose = if bots == Bots::Only { " by bots" } else { "" };
+    let sample = format!("{}{whose}", words::plural(merged, "merged pull request"));
+    if left_out == 0 {
+        sample
+    } else {
+        format!("{sample}; {} by bots left out", words::count(left_out))
+    }
+}

@@ -1,0 +1,64 @@
+//! Links from figures to what is behind them.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Measure, Query};
+use crate::reports::{Bucket, Resolved};
+
+const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub href: String,
+    /// How many pull requests the list holds, where it leads to a list.
+    pub count: Option<i64>,
+}
+
+impl Link {
+    /// To a list of `count` pull requests. An empty list gets no link.
+    pub fn list(query: Query, count: i64) -> Option<Self> {
+        (count > 0).then(|| Self { href: format!("/pulls{query}"), count: Some(count) })
+    }
+
+    pub fn page(href: String) -> Option<Self> {
+        Some(Self { href, count: None })
+    }
+
+    pub fn pull_path(repo: &str, number: i32) -> String {
+        format!("/repos/{}/pulls/{number}", path(repo))
+    }
+
+    pub fn milestone_path(repo: &str, number: i32) -> String {
+        format!("/repos/{}/milestones/{number}", path(repo))
+    }
+
+    pub fn person_path(login: &str) -> String {
+        format!("/people/{}", utf8_percent_encode(login, IN_SEGMENT))
+    }
+}
+
+fn path(repo: &str) -> String {
+    let segments = repo.split('/').map(|part| utf8_percent_encode(part, IN_SEGMENT).to_string());
+    Vec::from_iter(segments).join("/")
+}
+
+/// The lists that figures lead to.
+impl Resolved {
+    pub fn merged_in(&self, days: Bucket) -> Query {
+        self.during(days).with("dated", "merged").with("bots", self.bots)
+    }
+
+    pub fn merged(&self) -> Query {
+        self.merged_in(self.days())
+    }
+
+    /// The merges that have this measure, slowest first.
+    pub fn measured(&self, measure: Measure) -> Query {
+        self.merged().with("measure", measure).with("sort", "slowest")
+    }
+
+    pub fn reviewed_by(&self, login: &str, days: Bucket) -> Query {
+        self.during(days).with("dated", "reviewed").with("reviewer", login)
+    }
+}

@@ -1,0 +1,41 @@
+//! Bars that lie under their labels, which leaves room for long names on a phone.
+
+use super::canvas::{Canvas, Rect, Text};
+use super::series::tip;
+use super::{Margins, Plot, Size};
+use crate::charts::{Chart, Row, Shape, words};
+
+pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
+    let (most_rows, row_height, longest_label) = match size {
+        Size::Small => (4, 36.0, 24),
+        Size::Full => (usize::MAX, 36.0, 32),
+    };
+    let rows = &chart.rows[..chart.rows.len().min(most_rows)];
+    let total = |row: &Row| chart.drawn().filter_map(|(index, ..)| row.values[index]).sum::<f64>();
+    let greatest = rows.iter().map(total).fold(0.0, f64::max);
+    for (place, row) in rows.iter().enumerate() {
+        let top = place as f64 * row_height;
+        let whole = if chart.shape == Shape::Proportions { total(row) } else { greatest };
+        canvas.mark(&tip(chart, row), row.link.as_ref(), |canvas| {
+            canvas.target(Rect { x: 0.0, y: top, width: 1.0, height: row_height });
+            let label = words::clip(&row.label, longest_label);
+            canvas.text((0.0, top + 15.0), Text { is_strong: true, ..Text::START }, &label);
+            let value = || chart.drawn().next().map(|(index, ..)| chart.text(row, index));
+            let caption = row.caption.clone().or_else(value).unwrap_or_default();
+            canvas.text((1.0, top + 15.0), Text::END, &caption);
+            let mut x = 0.0;
+            for (index, _, hue) in chart.drawn() {
+                let Some(value) = row.values[index].filter(|value| *value > 0.0) else { continue };
+                let width = (value / whole).max(0.004);
+                canvas.rect(
+                    Rect { x, y: top + 21.0, width, height: 9.0 },
+                    row.hue.unwrap_or(hue),
+                    1.0,
+                );
+                x += width;
+            }
+        });
+    }
+    let margins = Margins { class: "bars", top: 0.0, right: 0.0, bottom: 0.0, left: 0.0 };
+    Plot { marks: canvas.finish(), height: rows.len() as f64 * row_height, margins }
+}

@@ -1,0 +1,54 @@
+//! One pull request's life: a bar of its stages, with its events on it.
+
+use super::canvas::{Canvas, Rect, Text};
+use super::{Margins, Plot, in_page};
+use crate::charts::{Hue, words};
+use crate::model::{Time, Verdict};
+use crate::reports::pull::{PullDetail, TimelineEvent};
+
+/// `describe` puts an event into words, or leaves it off the bar. `None` without stages.
+pub fn life(
+    pull: &PullDetail,
+    describe: impl Fn(&TimelineEvent) -> Option<String>,
+) -> Option<String> {
+    let filter = &pull.context.filter;
+    let (start, end) = (pull.stretches.first()?.from, pull.stretches.last()?.to);
+    let x = |time: Time| {
+        (time - start).num_seconds() as f64 / (end - start).num_seconds().max(1) as f64
+    };
+    let mut canvas = Canvas::for_page();
+    for stretch in pull.stretches.iter().filter(|stretch| stretch.from < stretch.to) {
+        let is_rough = pull.pull.is_rough(i32::try_from(stretch.seconds).unwrap_or(i32::MAX));
+        let length = words::maybe_duration(Some(stretch.seconds as f64), is_rough, filter.clock);
+        let turn =
+            stretch.waiting_on.map(|turn| format!("\nWaiting on: {turn}")).unwrap_or_default();
+        let bar = Rect {
+            x: x(stretch.from),
+            y: 20.0,
+            width: x(stretch.to) - x(stretch.from),
+            height: 20.0,
+        };
+        canvas.mark(&format!("{}\n{length}{turn}", stretch.stage.label()), None, |canvas| {
+            canvas.rect(bar, stretch.stage.into(), 1.0);
+        });
+    }
+    for event in pull.events.iter().filter(|event| (start..=end).contains(&event.at)) {
+        let Some(text) = describe(event) else { continue };
+        let hue = match event.verdict {
+            Some(Verdict::Approved) if event.is_response => Hue::Green,
+            Some(Verdict::ChangesRequested) if event.is_response => Hue::Red,
+            _ if event.is_response => Hue::Blue,
+            _ => Hue::Grey,
+        };
+        canvas.mark(&format!("{text}\n{}", words::moment(event.at, filter)), None, |canvas| {
+            canvas.dot((x(event.at), 9.0), if event.is_response { 5.0 } else { 3.5 }, hue, 0.85);
+        });
+    }
+    canvas.text((0.0, 58.0), Text::START, &words::day(filter.day_of(start)));
+    canvas.text((1.0, 58.0), Text::END, &words::day(filter.day_of(end)));
+    let margins = Margins { class: "life", top: 0.0, right: 0.0, bottom: 0.0, left: 0.0 };
+    Some(in_page(
+        Plot { marks: canvas.finish(), height: 62.0, margins },
+        "Stages and events, in calendar time",
+    ))
+}

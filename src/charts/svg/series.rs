@@ -1,0 +1,155 @@
+//! Lines, columns and scattered points, on two axes.
+
+use super::canvas::{Canvas, Rect, Text};
+use super::scale::Scale;
+use super::{Margins, Plot, Size};
+use crate::charts::{Chart, Hue, Row, Shape, Tick, Unit};
+
+/// Up to this many points on a line each get a dot.
+const MOST_DOTS: usize = 32;
+/// Lone columns look odd when they are wider than this part of the plot.
+const WIDEST_COLUMN: f64 = 0.09;
+const LINE_HEIGHT: f64 = 14.0;
+
+pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
+    let is_brief = size == Size::Small && chart.shape == Shape::Lines;
+    let drawn = chart.drawn().take(if is_brief { 1 } else { usize::MAX });
+    let series = Vec::from_iter(drawn.map(|(index, _, hue)| (index, hue)));
+    let height = if size == Size::Small { 112.0 } else { 220.0 };
+    let unit = series.first().map_or(Unit::Count, |(index, _)| chart.columns[*index].unit);
+    let values =
+        |row: &Row| Vec::from_iter(series.iter().filter_map(|(index, _)| row.values[*index]));
+    let scale = match chart.shape {
+        Shape::Columns => Scale::new(
+            unit,
+            chart.clock,
+            chart.rows.iter().map(|row| values(row).iter().sum()),
+            height,
+        ),
+        _ => Scale::new(unit, chart.clock, chart.rows.iter().flat_map(values), height),
+    };
+    for (y, text) in scale.labels() {
+        canvas.grid_line(y);
+        canvas.text((0.0, y + 4.0), Text { shift: -7.0, ..Text::END }, &text);
+    }
+    draw_ticks(&chart.ticks, height + 18.0, &mut canvas);
+    let is_labelled = chart.shape == Shape::Lines && !is_brief;
+    if chart.shape == Shape::Lines {
+        draw_lines(chart, &series, &scale, &mut canvas);
+    }
+    if is_labelled {
+        label_lines(chart, &series, &scale, height, &mut canvas);
+    }
+    for (index, marker) in chart.markers.iter().enumerate() {
+        let side = if marker.x > 0.5 {
+            Text { shift: -5.0, ..Text::END }
+        } else {
+            Text { shift: 5.0, ..Text::START }
+        };
+        canvas.marker_line(marker.x, 0.0, height);
+        canvas.text(
+            (marker.x, height - 7.0 - LINE_HEIGHT * index as f64),
+            Text { is_strong: true, ..side },
+            &marker.text,
+        );
+    }
+    let slot = match chart.rows.as_slice() {
+        [first, second, ..] => second.x - first.x,
+        _ => 1.0,
+    };
+    for row in chart.rows.iter().filter(|row| !values(row).is_empty()) {
+        canvas.mark(&tip(chart, row), row.link.as_ref(), |canvas| {
+            match (chart.shape, series.first()) {
+                (Shape::Scatter, Some((index, hue))) => {
+                    canvas.dot(
+                        (row.x, scale.y(row.values[*index].unwrap_or_default())),
+                        4.0,
+                        *hue,
+                        0.55,
+                    );
+                }
+                _ => {
+                    canvas.target(Rect { x: row.x - slot / 2.0, y: 0.0, width: slot, height });
+                    if chart.shape == Shape::Columns {
+                        draw_column(row, &series, &scale, (slot * 0.78).min(WIDEST_COLUMN), canvas);
+                    }
+                }
+            }
+        });
+    }
+    let (class, right) = if is_labelled { ("axes labelled", 78.0) } else { ("axes", 12.0) };
+    let margins = Margins { class, top: 10.0, right, bottom: 26.0, left: 50.0 };
+    Plot { marks: canvas.finish(), height, margins }
+}
+
+pub(super) fn draw_ticks(ticks: &[Tick], y: f64, canvas: &mut Canvas) {
+    for (index, tick) in ticks.iter().enumerate() {
+        let is_minor = ticks.len() > 3 && index % if ticks.len() > 6 { 3 } else { 2 } != 0;
+        canvas.text((tick.x, y), Text { is_minor, ..Text::MIDDLE }, &tick.text);
+    }
+}
+
+/// The row's label, then each of its values on a line.
+pub(super) fn tip(chart: &Chart, row: &Row) -> String {
+    let is_stacked = chart.shape == Shape::Columns && chart.drawn().count() > 1;
+    let shown = |index: &usize| row.values[*index].is_some_and(|value| value > 0.0 || !is_stacked);
+    let line =
+        |index: usize| format!("\n{}: {}", chart.columns[index].name, chart.text(row, index));
+    row.label.clone() + &String::from_iter((0..row.values.len()).filter(shown).map(line))
+}
+
+/// The first series is the one that matters, so it is thickest and on top.
+fn draw_lines(chart: &Chart, series: &[(usize, Hue)], scale: &Scale, canvas: &mut Canvas) {
+    for (rank, (index, hue)) in series.iter().enumerate().rev() {
+        let point = |row: &Row| row.values[*index].map(|value| (row.x, scale.y(value)));
+        let points = Vec::from_iter(chart.rows.iter().map(point));
+        let width = if rank == 0 { 2.25 } else { 1.4 } * if points.len() > 80 { 0.75 } else { 1.0 };
+        canvas.lines(points.windows(2).filter_map(|pair| Some([pair[0]?, pair[1]?])), *hue, width);
+        for (place, point) in points.iter().enumerate() {
+            let neighbours = [place.wrapping_sub(1), place + 1];
+            let is_alone =
+                neighbours.iter().all(|other| points.get(*other).copied().flatten().is_none());
+            if let Some(point) =
+                point.filter(|_| is_alone || (rank == 0 && points.len() <= MOST_DOTS))
+            {
+                canvas.dot(point, if rank == 0 { 3.0 } else { 2.25 }, *hue, 1.0);
+            }
+        }
+    }
+}
+
+/// Names each line at the right, level with its end, moving names apart that would touch.
+fn label_lines(
+    chart: &Chart,
+    series: &[(usize, Hue)],
+    scale: &Scale,
+    height: f64,
+    canvas: &mut Canvas,
+) {
+    let end = |&(index, hue): &(usize, Hue)| {
+        Some((scale.y(chart.rows.iter().rev().find_map(|row| row.values[index])?), index, hue))
+    };
+    let mut ends = Vec::from_iter(series.iter().rev().filter_map(end));
+    ends.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut floor = 0.0;
+    for (rank, (y, index, hue)) in ends.iter().enumerate() {
+        let y = y.min(height - LINE_HEIGHT * (ends.len() - 1 - rank) as f64).max(floor);
+        floor = y + LINE_HEIGHT;
+        canvas.raw(format_args!(r#"<g transform="translate(9)">"#));
+        canvas.dot((1.0, y), 3.0, *hue, 1.0);
+        let style = Text { shift: 6.0, is_strong: *index == series[0].0, ..Text::START };
+        canvas.text((1.0, y + 4.0), style, &chart.columns[*index].name);
+        canvas.raw(format_args!("</g>"));
+    }
+}
+
+fn draw_column(row: &Row, series: &[(usize, Hue)], scale: &Scale, width: f64, canvas: &mut Canvas) {
+    let mut total = 0.0;
+    for (index, hue) in series {
+        let Some(value) = row.values[*index].filter(|value| *value > 0.0) else { continue };
+        let (bottom, top) = (scale.y(total), scale.y(total + value));
+        total += value;
+        let height = (bottom - top - 0.5).max(0.75);
+        canvas.rect(Rect { x: row.x - width / 2.0, y: bottom - height, width, height }, *hue, 1.0);
+    }
+}

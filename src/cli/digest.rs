@@ -1,0 +1,110 @@
+//! `turnaround digest`
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+use url::Url;
+
+use super::say;
+use crate::charts::digest::Digest;
+use crate::charts::words;
+use crate::model::{Filter, Params, Query};
+use crate::reports::standup;
+use crate::store::db::Db;
+use crate::store::read::Visibility;
+
+const PATIENCE: Duration = Duration::from_secs(20);
+const ATTEMPTS: u32 = 3;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only these repositories
+    #[arg(long, value_name = "OWNER/REPO")]
+    repo: Vec<String>,
+    /// Only these teams
+    #[arg(long)]
+    team: Vec<String>,
+    /// Any more of the filter, as in a link: 'label=bug&tz=Europe/Berlin'
+    #[arg(long, value_name = "QUERY")]
+    filter: Option<String>,
+    /// Its first day [default: the last working day]
+    #[arg(long, value_name = "DAY")]
+    since: Option<String>,
+    /// What to print
+    #[arg(long, default_value = "markdown")]
+    format: Format,
+    /// Post it to this Slack incoming webhook instead of printing it
+    #[arg(long, env = "TURNAROUND_SLACK_WEBHOOK", value_name = "URL", hide_env_values = true)]
+    slack: Option<String>,
+    /// Post it to this Teams incoming webhook instead of printing it
+    #[arg(long, env = "TURNAROUND_TEAMS_WEBHOOK", value_name = "URL", hide_env_values = true)]
+    teams: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Markdown,
+    Json,
+}
+
+pub async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result<()> {
+    let given = Params::parse(args.filter.as_deref().unwrap_or_default().trim_start_matches('?'))?;
+    let named = Query::default().and_all("repo", &args.repo).and_all("team", &args.team);
+    let query = given.to_query().join(&named).and_all("since", &args.since).to_string();
+    let mut params = Params::parse(query.trim_start_matches('?'))?;
+    let (filter, since) = (Filter::take(&mut params)?, params.day("since")?);
+    params.finish()?;
+    let report =
+        standup::report(&mut standup::open(db, &Visibility::All, &filter, since).await?).await?;
+    let digest = Digest::new(&report);
+    let origin = public_url.map(|url| url.as_str().trim_end_matches('/'));
+    if let Some(webhook) = &args.slack {
+        post("Slack", webhook, &digest.slack(origin)).await?;
+    }
+    if let Some(webhook) = &args.teams {
+        post("Teams", webhook, &digest.teams(origin)).await?;
+    }
+    if args.slack.is_none() && args.teams.is_none() {
+        match args.format {
+            Format::Markdown => say(digest.markdown(origin).trim_end()),
+            Format::Json => say(serde_json::to_string_pretty(&report)?),
+        }
+    }
+    Ok(())
+}
+
+/// The webhook's address is a secret, so no message holds it.
+async fn post(service: &str, webhook: &str, message: &Value) -> Result<()> {
+    let url = Url::parse(webhook).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or_else(|| anyhow!("the {service} webhook is not an https:// address"))?;
+    let client = crate::http::client_builder()
+        .timeout(PATIENCE)
+        .redirect(reqwest::redirect::Policy::none())
+        .build()?;
+    for attempt in 1..=ATTEMPTS {
+        let sent = client
+            .post(url.clone())
+            .json(message)
+            .send()
+            .await
+            .map_err(reqwest::Error::without_url);
+        let response = sent.with_context(|| format!("cannot reach the {service} webhook"))?;
+        let status = response.status();
+        if status == reqwest::StatusCode::TOO_MANY_REQUESTS && attempt < ATTEMPTS {
+            let wait =
+                response.headers().get("retry-after").and_then(|v| v.to_str().ok()?.parse().ok());
+            tokio::time::sleep(Duration::from_secs(wait.unwrap_or(1)).min(PATIENCE)).await;
+            continue;
+        }
+        let reason = response.text().await.unwrap_or_default().replace(url.path(), "/…");
+        ensure!(
+            status.is_success(),
+            "{service} refused the digest: {status} {}",
+            words::clip(reason.trim(), 200)
+        );
+        break;
+    }
+    say(format_args!("Posted the digest to {service}."));
+    Ok(())
+}

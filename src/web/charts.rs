@@ -1,0 +1,230 @@
+//! Every chart at its own address, live or frozen, in each of its forms.
+
+use askama::Template;
+use axum::extract::Path;
+use axum::extract::rejection::PathRejection;
+use axum::http::{HeaderValue, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+
+use super::ask::Ask;
+use super::cache::fingerprint;
+use super::pages::{Figure, Layout, render};
+use super::{App, Error};
+use crate::charts::catalog::{BOTS, MERGE, MILESTONES, QUEUE, REVIEWERS};
+use crate::charts::svg::Size;
+use crate::charts::{self, svg};
+use crate::model::{BadParam, Paging, Query};
+use crate::reports::queue::Picks;
+use crate::reports::{self, Depth, View};
+use crate::store::frozen::{self, Frozen};
+
+/// A frozen chart never changes, but it can be withdrawn.
+const FROZEN: HeaderValue = HeaderValue::from_static("private, max-age=3600");
+
+type Name = Result<Path<String>, PathRejection>;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Form {
+    Page,
+    Embed,
+    Svg,
+    Png,
+    Csv,
+    Json,
+}
+
+impl Form {
+    /// A path's last segment, as a name and the form that its ending asks for.
+    pub fn split(segment: &str) -> (&str, Self) {
+        let endings =
+            [(".svg", Self::Svg), (".png", Self::Png), (".csv", Self::Csv), (".json", Self::Json)];
+        let found = endings
+            .into_iter()
+            .find_map(|(ending, form)| Some((segment.strip_suffix(ending)?, form)));
+        found.unwrap_or((segment, Self::Page))
+    }
+}
+
+#[derive(Template)]
+#[template(path = "chart.html")]
+struct ChartPage {
+    layout: Layout,
+    figure: Figure,
+    /// For a frozen chart: the day, and the address of the live view.
+    frozen: Option<(String, String)>,
+}
+
+#[derive(Template)]
+#[template(path = "embed.html")]
+struct EmbedPage {
+    layout: Layout,
+    figure: Figure,
+}
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/charts/{name}", get(live))
+        .route("/charts/{name}/embed", get(live_embed))
+        .route("/charts/{name}/freeze", post(freeze))
+        .route("/frozen/{id}", get(frozen))
+        .route("/frozen/{id}/embed", get(frozen_embed))
+}
+
+/// Makes the report that a chart is drawn from, and draws it.
+pub async fn draw(ask: &mut Ask, name: &str) -> Result<(View, Figure), Error> {
+    let unknown = || Error::not_found("There is no such chart");
+    if !charts::catalog::names().contains(&name) {
+        return Err(unknown());
+    }
+    let page = if MILESTONES.has(name) { ask.page()? } else { 1 };
+    // It only makes the address new.
+    ask.params.many("v")?;
+    ask.own = Query::default();
+    let mut view = ask.open().await?;
+    let (chart, path) = if MERGE.has(name) {
+        let depth = if charts::catalog::needs_detail(name) { Depth::Full } else { Depth::Headline };
+        (MERGE.draw(name, &reports::merge::report(&mut view, depth).await?), MERGE.path)
+    } else if REVIEWERS.has(name) {
+        (
+            REVIEWERS.draw(name, &reports::reviewers::report(&mut view, Depth::Full).await?),
+            REVIEWERS.path,
+        )
+    } else if BOTS.has(name) {
+        (BOTS.draw(name, &reports::bots::report(&mut view, Depth::Full).await?), BOTS.path)
+    } else if MILESTONES.has(name) {
+        (
+            MILESTONES.draw(name, &reports::milestones::report(&mut view, page).await?),
+            MILESTONES.path,
+        )
+    } else {
+        let report =
+            reports::queue::report(&mut view, &Picks::default(), &Paging::first(0)).await?;
+        (QUEUE.draw(name, &report), QUEUE.path)
+    };
+    let query = view.context.filter.live().and_all("page", Some(page).filter(|page| *page > 1));
+    let figure = Figure::live(ask, chart.ok_or_else(unknown)?, query, path);
+    Ok((view, Figure { stands_alone: true, ..figure }))
+}
+
+/// A chart in one of its forms. `layout` is for the page only.
+pub async fn answer(figure: Figure, form: Form, layout: Layout) -> Result<Response, Error> {
+    answer_with(figure, form, layout, None).await
+}
+
+async fn answer_with(
+    figure: Figure,
+    form: Form,
+    layout: Layout,
+    frozen: Option<Frozen>,
+) -> Result<Response, Error> {
+    let chart = &figure.chart;
+    let picture =
+        || frozen.as_ref().map_or_else(|| svg::standalone(chart), |frozen| frozen.svg.clone());
+    let typed = |media_type: &'static str| [(header::CONTENT_TYPE, media_type)];
+    Ok(match form {
+        Form::Page => {
+            let layout =
+                Layout { title: chart.title.clone(), is_generated: chart.generated, ..layout };
+            let frozen = frozen.map(|frozen| {
+                (
+                    charts::words::day(frozen.created_at.date_naive()),
+                    format!("/charts/{}{}", frozen.name, frozen.query),
+                )
+            });
+            render(&ChartPage { layout: layout.previewing(&figure), figure, frozen })?
+                .into_response()
+        }
+        Form::Embed => {
+            let layout = Layout::plain(&chart.title);
+            render(&EmbedPage { layout, figure: Figure { share: None, ..figure } })?.into_response()
+        }
+        Form::Svg => (typed("image/svg+xml; charset=utf-8"), picture()).into_response(),
+        Form::Png => {
+            let picture = picture();
+            let png = tokio::task::spawn_blocking(move || charts::png(&picture)).await;
+            (typed("image/png"), png.map_err(anyhow::Error::from)??).into_response()
+        }
+        Form::Csv => {
+            let table = frozen.map_or_else(|| charts::csv(chart), |frozen| Ok(frozen.csv))?;
+            let attachment = [(
+                header::CONTENT_DISPOSITION,
+                format!("attachment; filename=\"{}.csv\"", chart.name),
+            )];
+            (typed("text/csv; charset=utf-8"), attachment, table).into_response()
+        }
+        Form::Json => Json(charts::json(chart)).into_response(),
+    })
+}
+
+async fn live(segment: Name, ask: Ask) -> Result<Response, Error> {
+    let Path(segment) = segment?;
+    let (name, form) = Form::split(&segment);
+    answer_live(ask, name, form).await
+}
+
+async fn live_embed(name: Name, ask: Ask) -> Result<Response, Error> {
+    answer_live(ask, &name?.0, Form::Embed).await
+}
+
+async fn answer_live(mut ask: Ask, name: &str, form: Form) -> Result<Response, Error> {
+    let (mut view, figure) = draw(&mut ask, name).await?;
+    let layout = match (form, &figure.share) {
+        (Form::Page, Some(share)) => {
+            Layout::new(&ask, &mut view, name).await?.in_section(share.report)
+        }
+        _ => Layout::default(),
+    };
+    drop(view);
+    answer(figure, form, layout).await
+}
+
+async fn freeze(name: Name, mut ask: Ask) -> Result<Redirect, Error> {
+    let (mut view, figure) = draw(&mut ask, &name?.0).await?;
+    let repo_ids = view.reader().repos.clone();
+    drop(view);
+    let chart = figure.chart.without_links();
+    let (svg, csv) = (svg::standalone(&chart), charts::csv(&chart)?);
+    let (name, query) = (chart.name.clone(), figure.query.to_string());
+    let chart = serde_json::to_value(chart).map_err(anyhow::Error::from)?;
+    // Named by its content, so freezing the same chart twice stores it once.
+    let id = fingerprint(format!("{repo_ids:?}{query}{chart}").as_bytes());
+    let frozen =
+        Frozen { id, created_at: chrono::Utc::now(), name, query, repo_ids, chart, svg, csv };
+    frozen::insert(&ask.app.db, &frozen).await?;
+    Ok(Redirect::to(&format!("/frozen/{}", frozen.id)))
+}
+
+async fn frozen(segment: Name, ask: Ask) -> Result<Response, Error> {
+    let Path(segment) = segment?;
+    let (id, form) = Form::split(&segment);
+    answer_frozen(ask, id, form).await
+}
+
+async fn frozen_embed(id: Name, ask: Ask) -> Result<Response, Error> {
+    answer_frozen(ask, &id?.0, Form::Embed).await
+}
+
+async fn answer_frozen(mut ask: Ask, id: &str, form: Form) -> Result<Response, Error> {
+    ask.params.many("v")?;
+    ask.params.finish()?;
+    if let Some((name, _)) = ask.filter.to_query().pairs().first() {
+        return Err(BadParam::new(name, "a frozen chart takes no filter").into());
+    }
+    let found = frozen::find(&ask.app.db, id, &ask.viewer.visibility).await?;
+    let frozen =
+        found.ok_or_else(|| Error::not_found("This frozen link is unknown, or was withdrawn"))?;
+    let figure = Figure {
+        chart: serde_json::from_value(frozen.chart.clone()).map_err(anyhow::Error::from)?,
+        size: Size::Full,
+        path: format!("/frozen/{}", frozen.id),
+        query: Query::default(),
+        origin: ask.origin.clone(),
+        share: None,
+        stands_alone: true,
+    };
+    let mut response = answer_with(figure, form, Layout::of_viewer(&ask, ""), Some(frozen)).await?;
+    response.headers_mut().insert(header::CACHE_CONTROL, FROZEN);
+    Ok(response)
+}

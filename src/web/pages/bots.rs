@@ -1,0 +1,147 @@
+//! Bot activity.
+
+use askama::Template;
+
+use super::parts::{Linked, Stat};
+use super::table::{Address, Arrangement, Cell, Head, Table};
+use super::{Figure, Layout, Page, render};
+use crate::charts::catalog::BOTS;
+use crate::charts::{Link, words};
+use crate::model::Query;
+use crate::reports::bots::{Bot, BotReport, BotSuggestion, Role, Work};
+use crate::reports::{self, Depth, Resolved};
+use crate::web::ask::Ask;
+
+#[derive(Template)]
+#[template(path = "bots.html")]
+struct BotsPage<'a> {
+    layout: Layout,
+    stats: Vec<Stat>,
+    figures: [Figure; 2],
+    bots: Table,
+    roles: Table,
+    suggestions: &'a [BotSuggestion],
+}
+
+fn heads(first: &'static str) -> Vec<Head> {
+    vec![
+        Head::text(first, "name"),
+        Head::number("Share of activity", "share"),
+        Head::number("Opened", "opened"),
+        Head::number("Merge rate", "rate").optional(),
+        Head::number("Time to merge", "time").optional(),
+        Head::number("Reviews it needed", "needed").optional(),
+        Head::number("Reviews it gave", "reviews").optional(),
+        Head::number("Comments", "comments"),
+    ]
+}
+
+/// In the order of `heads`. `whose` picks the bot or the role in the list.
+fn cells(name: Cell, work: &Work, filter: &Resolved, whose: &Query) -> Vec<Cell> {
+    let list = |dated| filter.dated().join(whose).and("dated", dated);
+    let merged = Link::list(list("opened").and("state", "merged"), work.pulls_merged);
+    vec![
+        name,
+        Cell::share(work.share),
+        Cell::pulls(Some(work.counts.pulls_opened), list("opened")),
+        Cell::share(work.merge_rate).linking(merged),
+        Cell::from(Linked::median(&work.time_to_merge, filter, list("merged")))
+            .valued(work.time_to_merge.p50),
+        Cell::count(Some(work.human_reviews)),
+        Cell::count(Some(work.counts.reviews)),
+        Cell::count(Some(work.counts.comments)),
+    ]
+}
+
+fn bot_row(bot: &Bot, filter: &Resolved) -> Vec<Cell> {
+    let name = Cell::text(&bot.login).hinting(Linked::plain(bot.role.label()));
+    let mut cells = cells(name, &bot.work, filter, &Query::default().and("bot", bot.key()));
+    let by_it = |dated| filter.dated().and("dated", dated).and("bot", bot.key());
+    let lists = [
+        (
+            bot.work.pulls_human_reviewed,
+            filter.dated().and("dated", "reviewed").with("author", &bot.login),
+        ),
+        (bot.pulls_reviewed, by_it("reviewed")),
+        (bot.pulls_commented, by_it("commented")),
+    ];
+    let first = cells.len() - lists.len();
+    for (cell, (pulls, list)) in cells[first..].iter_mut().zip(lists) {
+        cell.hints.extend(
+            Link::list(list, pulls)
+                .map(|link| Linked::new(format!("on {}", words::count(pulls)), Some(link))),
+        );
+    }
+    cells
+}
+
+pub async fn page(mut ask: Ask) -> Page {
+    let arrangement = Arrangement::take(&mut ask, &heads("Bot"))?;
+    let mut view = ask.open().await?;
+    let report = reports::bots::report(&mut view, Depth::Full).await?;
+    let filter = &report.context.filter;
+    let address = Address::new(&ask, filter);
+    let role = |role: &Role| {
+        let name = Cell::text(role.role.label())
+            .hinting(Linked::plain(words::plural(role.bots as i64, "bot")));
+        cells(name, &role.work, filter, &Query::default().and("role", role.role))
+    };
+    let figures = Figure::all(&ask, &BOTS, &report, filter, ["bot-activity", "bot-comments"])?;
+    render(&BotsPage {
+        layout: Layout::new(&ask, &mut view, "Bot activity").await?.previewing(&figures[0]),
+        stats: stats(&report),
+        figures,
+        bots: Table::new(
+            "Each bot",
+            heads("Bot"),
+            report.bots.iter().map(|bot| bot_row(bot, filter)),
+        )
+        .or_saying("No bot was active in this window.")
+        .sorted(&arrangement, &address, "each-bot")
+        .paged(arrangement.page, &address, "each-bot"),
+        roles: Table::new("Each role", heads("Role"), report.roles.iter().map(role)).sorted(
+            &arrangement,
+            &address,
+            "roles",
+        ),
+        suggestions: &report.suggestions,
+    })
+}
+
+pub(super) fn change(report: &BotReport) -> Linked {
+    Linked::plain(match report.previous_share {
+        Some(_) => format!("It was {} in the period before", words::percent(report.previous_share)),
+        None => "No earlier period to compare".to_owned(),
+    })
+}
+
+fn stats(report: &BotReport) -> Vec<Stat> {
+    let dated = |dated| report.context.filter.dated().and("dated", dated);
+    let reviewed = Link::list(dated("reviewed").with("bots", "only"), report.pulls_human_reviewed);
+    let on_bot_review = dated("merged")
+        .with("bots", report.context.filter.bots)
+        .and("unreviewed", true)
+        .and("bot_reviewed", true);
+    vec![
+        Stat::new("Share of all activity", Linked::plain(words::percent(report.share)))
+            .noting(change(report)),
+        Stat::new(
+            "Pull requests opened",
+            Linked::count(report.by_bots.pulls_opened, dated("opened").with("bots", "only")),
+        )
+        .saying(format!("of {} in all", words::count(report.by_everyone.pulls_opened))),
+        Stat::new(
+            "People's reviews they needed",
+            Linked::plain(words::count(report.human_reviews)),
+        )
+        .noting(Linked::new(
+            format!("on {}", words::plural(report.pulls_human_reviewed, "pull request")),
+            reviewed,
+        )),
+        Stat::new(
+            "Merged on a bot's review",
+            Linked::count(report.merged_on_bot_review, on_bot_review),
+        )
+        .saying("with no person's review"),
+    ]
+}

@@ -1,0 +1,236 @@
+//! Milestones, all together and one by one.
+
+use askama::Template;
+
+use super::parts::{Linked, Stat};
+use super::table::{Address, Cell, Head, Pager, Table};
+use super::{Figure, Layout, Page, render};
+use crate::charts::catalog::{MILESTONES, burn_up_of};
+use crate::charts::{Link, words};
+use crate::model::Query;
+use crate::reports::milestone::{MilestoneDetail, MilestoneItem};
+use crate::reports::milestones::{Forecast, PAGE, Progress, Status};
+use crate::reports::{self, Context, Resolved};
+use crate::web::api::{ItemPath, open_item};
+use crate::web::ask::Ask;
+
+#[derive(Template)]
+#[template(path = "milestones.html")]
+struct MilestonesPage {
+    layout: Layout,
+    table: Table,
+    burn_ups: Vec<Figure>,
+    progress: Figure,
+}
+
+#[derive(Template)]
+#[template(path = "milestone.html")]
+struct MilestonePage<'a> {
+    layout: Layout,
+    milestone: &'a Progress,
+    status: Option<Status>,
+    stats: Vec<Stat>,
+    caveat: Option<String>,
+    burn_up: Figure,
+    remaining: Table,
+    finished: Table,
+    moved_out: Table,
+}
+
+fn status_words(status: &Status) -> &'static str {
+    match status {
+        Status::Done => "done",
+        Status::OnTrack => "on track",
+        Status::AtRisk => "at risk",
+        Status::Overdue => "overdue",
+        Status::NoDueDate => "no due date",
+        Status::NotEnoughHistory => "not enough history",
+    }
+}
+
+fn only(milestone: &Progress, query: Query) -> Query {
+    query.with("repo", &milestone.repo).with("milestone", milestone.number)
+}
+
+fn burn_up(ask: &Ask, context: &Context, milestone: &Progress) -> Figure {
+    let query = only(milestone, context.filter.live());
+    Figure::live(ask, burn_up_of(context, milestone), query, MILESTONES.path)
+}
+
+/// Where GitHub's own counters say more than is stored, or are unknown.
+fn shortfall(milestone: &Progress, filter: &Resolved) -> Option<String> {
+    let narrows = |(name, values): (&str, &Vec<String>)| {
+        !["repo", "milestone"].contains(&name) && !values.is_empty()
+    };
+    if filter.as_of.is_some()
+        || filter.asked.bots.is_some()
+        || filter.asked.lists().into_iter().any(narrows)
+    {
+        return None;
+    }
+    match milestone.github_items {
+        None => Some("GitHub's own count is unknown".to_owned()),
+        Some(items) => (items > milestone.open + milestone.closed)
+            .then(|| format!("GitHub counts {}", words::plural(items, "item"))),
+    }
+}
+
+fn forecast_of(milestone: &Progress) -> Option<&Forecast> {
+    milestone.outlook.as_ref()?.forecast.as_ref()
+}
+
+/// The 50% date, and a note with the 85% date.
+fn dates(milestone: &Progress) -> (String, Option<Linked>) {
+    let or_later = |day: Option<_>| day.map_or("over 2 years".to_owned(), words::day);
+    match forecast_of(milestone) {
+        Some(forecast) => (
+            or_later(forecast.p50),
+            Some(Linked::plain(format!("85%: {}", or_later(forecast.p85)))),
+        ),
+        None => (
+            words::DASH.to_owned(),
+            (!milestone.is_finished()).then(|| Linked::plain("not enough history")),
+        ),
+    }
+}
+
+fn due(milestone: &Progress) -> (String, Option<Linked>) {
+    let chance = forecast_of(milestone).and_then(|forecast| forecast.chance);
+    let chance = chance.map(|_| Linked::plain(format!("{} chance", words::percent(chance))));
+    (milestone.due_on.map_or(words::DASH.to_owned(), words::day), chance)
+}
+
+pub async fn page(mut ask: Ask) -> Page {
+    let page = ask.page()?;
+    let mut view = ask.open().await?;
+    let report = reports::milestones::report(&mut view, page).await?;
+    let filter = &report.context.filter;
+    let row = |milestone: &Progress| {
+        let link = Link::page(format!(
+            "{}{}",
+            Link::milestone_path(&milestone.repo, milestone.number),
+            filter.live()
+        ));
+        let status = milestone.outlook.as_ref().map_or(Status::Done, |outlook| outlook.status);
+        let ((likely, cautious), (due, chance)) = (dates(milestone), due(milestone));
+        let items = format!("{} of {} closed", milestone.closed, milestone.open + milestone.closed);
+        vec![
+            Cell::from(Linked::new(&milestone.title, link.clone()).classed("title"))
+                .tagged(status.as_str(), Some(status_words(&status)))
+                .hinting(Linked::plain(&milestone.repo)),
+            Cell { progress: Some(milestone.done.unwrap_or(0.0)), ..Cell::default() }
+                .hinting(Linked::new(items, link))
+                .hinting(shortfall(milestone, filter).map(Linked::plain)),
+            Cell::text(due).hinting(chance),
+            Cell::text(likely).hinting(cautious),
+        ]
+    };
+    let heads = vec![
+        Head::text("Milestone", ""),
+        Head::text("Progress", ""),
+        Head::number("Due", ""),
+        Head::number("Likely done", "").optional(),
+    ];
+    let table = Table::new("Milestones", heads, report.on_page().map(row))
+        .or_saying("No milestone fits this filter.");
+    let [mut progress] = Figure::all(&ask, &MILESTONES, &report, filter, ["milestone-progress"])?;
+    progress.query = progress.query.and_all("page", Some(page).filter(|page| *page > 1));
+    let burn_ups = report.on_page().map(|milestone| burn_up(&ask, &report.context, milestone));
+    render(&MilestonesPage {
+        layout: Layout::new(&ask, &mut view, "Milestones").await?.undated().previewing(&progress),
+        table: Table {
+            pager: Pager::numbered(
+                &Address::new(&ask, filter),
+                page,
+                PAGE,
+                report.milestones.len(),
+            ),
+            ..table
+        },
+        burn_ups: burn_ups.filter(|figure| !figure.chart.is_empty()).collect(),
+        progress,
+    })
+}
+
+pub async fn one(path: ItemPath, mut ask: Ask) -> Page {
+    let page = ask.page()?;
+    let (mut view, repo, number) = open_item(&ask, path).await?;
+    let report = reports::milestone::report(&mut view, &repo, number).await?;
+    let (filter, milestone) = (&report.context.filter, &report.progress);
+    let table = |label, last, items: &[MilestoneItem]| {
+        let heads = vec![
+            Head::text("Item", ""),
+            Head::number("Added", "").optional(),
+            Head::number(last, ""),
+        ];
+        Table::new(label, heads, items.iter().map(|item| item_row(item, &report)))
+    };
+    let burn_up = burn_up(&ask, &report.context, milestone);
+    let layout =
+        Layout::new(&ask, &mut view, &milestone.title).await?.of_one_item(&ask, "/milestones");
+    render(&MilestonePage {
+        layout: layout.previewing(&burn_up),
+        milestone,
+        status: milestone.outlook.as_ref().map(|outlook| outlook.status),
+        stats: stats(milestone, filter),
+        caveat: shortfall(milestone, filter),
+        burn_up,
+        remaining: table("What remains", "Waiting on", &report.remaining)
+            .or_saying("Nothing remains."),
+        finished: table("Closed", "Closed", &report.finished).paged(
+            page,
+            &Address::new(&ask, filter),
+            "closed",
+        ),
+        moved_out: table("Moved out", "Moved out", &report.moved_out),
+    })
+}
+
+fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
+    let pulls = only(milestone, filter.live()).and("dated", "any");
+    let among = |count, list| {
+        Linked::new(
+            format!("{} among them", words::plural(count, "pull request")),
+            Link::list(list, count),
+        )
+    };
+    let ((likely, cautious), (due, chance)) = (dates(milestone), due(milestone));
+    let mut stats = vec![
+        Stat::new("Done", Linked::plain(words::percent(milestone.done)))
+            .saying(format!(
+                "{} of {}",
+                milestone.closed,
+                words::plural(milestone.open + milestone.closed, "item")
+            ))
+            .noting(among(milestone.pulls, pulls.clone())),
+        Stat::new("Open", Linked::plain(words::count(milestone.open)))
+            .noting(among(milestone.open_pulls, pulls.and("state", "open"))),
+        Stat::new("Due", Linked::plain(due)).noting(chance),
+        Stat::new("Likely done (50%)", Linked::plain(likely)).noting(cautious),
+    ];
+    stats.extend(milestone.outlook.as_ref().map(|outlook| {
+        Stat::new("Added", Linked::plain(outlook.added.to_string()))
+            .saying(format!("{} moved out", outlook.moved_out))
+            .saying(words::days(filter.days()))
+    }));
+    stats
+}
+
+fn item_row(item: &MilestoneItem, report: &MilestoneDetail) -> Vec<Cell> {
+    let filter = &report.context.filter;
+    let day = |time| words::day(filter.day_of(time));
+    let here = item.is_pull.then(|| {
+        format!("{}{}", Link::pull_path(&report.progress.repo, item.number), filter.live())
+    });
+    let name = format!("{} #{}", if item.is_pull { "Pull request" } else { "Issue" }, item.number);
+    let last = match (item.moved_out_at.or(item.closed_at), item.waiting_on) {
+        (Some(time), _) => Cell::text(day(time)),
+        (None, Some(turn)) => Cell::text(turn.label())
+            .hinting(item.waiting_since.map(|at| Linked::plain(format!("since {}", day(at))))),
+        (None, None) => Cell::text(words::DASH),
+    };
+    let title =
+        Linked::new(&item.title, here.or(item.url.clone()).and_then(Link::page)).classed("title");
+    let reference = Some(Linked::new(name, item.url.clone().and_then(Link::page)));
+    vec![Cell { reference, ..title.into() }, Cell::text(day(item.added_at)), last]
+}

@@ -1,0 +1,82 @@
+//! Small pieces of pages: a figure that leads somewhere, and a headline with its notes.
+
+use askama::Template;
+
+use crate::charts::{Link, words};
+use crate::model::{Measure, Query};
+use crate::reports::merge::{Change, Trend};
+use crate::reports::{Resolved, Summary};
+
+/// Text, which is a link where there is something behind it.
+#[derive(Template, Clone, Default)]
+#[template(path = "parts/linked.html")]
+pub struct Linked {
+    pub text: String,
+    pub link: Option<Link>,
+    pub class: &'static str,
+}
+
+impl Linked {
+    pub fn new(text: impl Into<String>, link: Option<Link>) -> Self {
+        Self { text: text.into(), link, class: "" }
+    }
+
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self::new(text, None)
+    }
+
+    /// A number of pull requests, leading to just those.
+    pub fn count(count: i64, list: Query) -> Self {
+        Self::new(words::count(count), Link::list(list, count))
+    }
+
+    /// "3 without a review".
+    pub fn counted(count: i64, what: &str, list: Query) -> Self {
+        Self::new(format!("{} {what}", words::count(count)), Link::list(list, count))
+    }
+
+    pub fn median(summary: &Summary, filter: &Resolved, list: Query) -> Self {
+        Self::new(words::median(summary, filter.clock), Link::list(list, summary.count))
+    }
+
+    pub fn classed(self, class: &'static str) -> Self {
+        Self { class, ..self }
+    }
+
+    /// A wait against the period before, where shorter is better.
+    pub fn change(change: &Change, filter: &Resolved, measure: Measure) -> Self {
+        let (before, days) = (words::median(&change.previous, filter.clock), filter.days());
+        let (text, class) = match change.trend {
+            _ if change.previous.count == 0 => ("No earlier period to compare".to_owned(), ""),
+            Trend::Faster => (format!("▼ Faster; it was {before}"), "good"),
+            Trend::Slower => (format!("▲ Slower; it was {before}"), "bad"),
+            Trend::NoClearChange => (format!("No clear change from {before}"), ""),
+            Trend::TooFew => (format!("Too few to compare with {before}"), ""),
+        };
+        let list = filter.merged_in(days.previous()).and("measure", measure).and("sort", "slowest");
+        Self { text, link: Link::list(list, change.previous.count), class }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "parts/stat.html")]
+pub struct Stat {
+    pub label: String,
+    pub value: Linked,
+    pub notes: Vec<Linked>,
+}
+
+impl Stat {
+    pub fn new(label: impl Into<String>, value: Linked) -> Self {
+        Self { label: label.into(), value, notes: Vec::new() }
+    }
+
+    pub fn noting(mut self, note: impl Into<Option<Linked>>) -> Self {
+        self.notes.extend(note.into());
+        self
+    }
+
+    pub fn saying(self, text: impl Into<String>) -> Self {
+        self.noting(Linked::plain(text))
+    }
+}

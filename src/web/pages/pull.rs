@@ -1,0 +1,222 @@
+//! One pull request: its stages as a bar, and its timeline.
+
+use askama::Template;
+
+use super::parts::{Linked, Stat};
+use super::{Layout, Page, render};
+use crate::charts::{Hue, Link, svg, words};
+use crate::model::{Clock, EventKind, Stage, Time, Verdict};
+use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
+use crate::reports::{self, Resolved};
+use crate::web::api::{ItemPath, open_item};
+use crate::web::ask::Ask;
+
+#[derive(Template)]
+#[template(path = "pull.html")]
+struct PullPage<'a> {
+    layout: Layout,
+    detail: &'a PullDetail,
+    outcome: String,
+    stats: Vec<Stat>,
+    bar: Option<String>,
+    /// A colour, a stage and its length.
+    stages: Vec<(&'static str, &'static str, String)>,
+    entries: Vec<Entry>,
+    milestone: Option<Linked>,
+}
+
+struct Entry {
+    actor: String,
+    did: String,
+    when: String,
+    instant: String,
+    is_major: bool,
+}
+
+pub async fn page(path: ItemPath, ask: Ask) -> Page {
+    let (mut view, repo, number) = open_item(&ask, path).await?;
+    let detail = reports::pull::report(&mut view, &repo, number).await?;
+    let (filter, pull) = (&detail.context.filter, &detail.pull);
+    let stage = |(stage, seconds): (&Stage, &Option<i64>)| {
+        let seconds = seconds.filter(|seconds| *seconds > 0)?;
+        let is_rough = pull.is_rough(i32::try_from(seconds).unwrap_or(i32::MAX));
+        let length = words::maybe_duration(Some(seconds as f64), is_rough, filter.clock);
+        Some((Hue::from(*stage).class_and_value().0, stage.label(), length))
+    };
+    let on_bar = |event: &TimelineEvent| {
+        let is_push = ["committed", "force_pushed"].contains(&event.kind);
+        let shown = !event.is_bot
+            && (is_push || ["reviewed", "commented", "review_requested"].contains(&event.kind));
+        shown.then(|| format!("{} {}", actor(event, &detail), did(event, &detail)))
+    };
+    let mut layout = Layout::new(&ask, &mut view, &format!("{}#{number}", pull.repo))
+        .await?
+        .of_one_item(&ask, "/pulls");
+    layout.title = format!("{} · {}", pull.title, layout.title);
+    render(&PullPage {
+        outcome: outcome(&detail),
+        stats: stats(&detail),
+        bar: svg::life(&detail, on_bar),
+        stages: detail.stages.iter().filter_map(stage).collect(),
+        entries: entries(&detail),
+        milestone: detail.milestone.as_ref().map(|milestone| {
+            let path = Link::milestone_path(&pull.repo, milestone.number);
+            Linked::new(&milestone.title, Link::page(format!("{path}{}", layout.query)))
+        }),
+        layout,
+        detail: &detail,
+    })
+}
+
+fn outcome(detail: &PullDetail) -> String {
+    let (filter, pull) = (&detail.context.filter, &detail.pull);
+    let day = |time| words::day(filter.day_of(time));
+    let opened = format!("Opened by {} on {}", pull.author, day(pull.opened_at));
+    let ender = if pull.merged_at.is_some() { &detail.merged_by } else { &detail.closed_by };
+    let by = ender.as_ref().map(|login| format!(" by {login}")).unwrap_or_default();
+    match (pull.closed_at, pull.waiting_on.zip(pull.waiting_since)) {
+        (Some(end), _) => format!("{opened}, {}{by} on {}", pull.state, day(end)),
+        (None, Some((turn, since))) => format!("{opened}; waiting on {turn} since {}", day(since)),
+        (None, None) => opened,
+    }
+}
+
+fn stats(detail: &PullDetail) -> Vec<Stat> {
+    let (pull, clock) = (&detail.pull, detail.context.filter.clock);
+    let stat = |label, seconds: Option<i32>| {
+        let is_rough = seconds.is_some_and(|seconds| pull.is_rough(seconds));
+        Stat::new(
+            label,
+            Linked::plain(words::maybe_duration(seconds.map(f64::from), is_rough, clock)),
+        )
+    };
+    // Bounds are within days of each other, so hours show them best.
+    let bound = |seconds: i64| match seconds {
+        ..3600 => words::duration(seconds as f64, Clock::Calendar),
+        _ => format!("{} h", words::decimal(seconds as f64 / 3600.0)),
+    };
+    let bounds = detail.open_to_merge_bounds.as_ref().filter(|bounds| bounds.max > bounds.min);
+    let bounds = bounds
+        .map(|bounds| Linked::plain(format!("{} to {}", bound(bounds.min), bound(bounds.max))));
+    let no_drafts = (!detail.drafts_known).then(|| Linked::plain("the source cannot show drafts"));
+    vec![
+        stat("Time to merge", pull.time_to_merge)
+            .noting(no_drafts.filter(|_| pull.merged_at.is_some())),
+        stat("Open to merge", pull.open_to_merge).noting(bounds),
+        stat("First response", pull.first_response),
+        stat("First review", pull.first_review),
+    ]
+}
+
+fn actor<'a>(event: &'a TimelineEvent, detail: &'a PullDetail) -> &'a str {
+    event.actor.as_deref().unwrap_or(if event.kind == "committed" {
+        &detail.pull.author
+    } else {
+        "Someone"
+    })
+}
+
+fn did(event: &TimelineEvent, detail: &PullDetail) -> String {
+    use EventKind::*;
+    let subject = event.subject.as_deref().unwrap_or_default();
+    let team = || {
+        if subject.is_empty() { "an unknown team".to_owned() } else { format!("team {subject}") }
+    };
+    let whom = event.person.clone().unwrap_or_else(team);
+    let is_author = event.actor.as_ref() == Some(&detail.pull.author);
+    let Ok(kind) = event.kind.parse() else { return "opened it".to_owned() };
+    let text = match (kind, event.verdict) {
+        (Reviewed | Commented, Some(Verdict::Approved)) => "approved",
+        (Reviewed, Some(Verdict::ChangesRequested)) => "requested changes",
+        (Reviewed | LineCommented, _) if is_author => "replied on the code",
+        (Reviewed | LineCommented, _) => "reviewed",
+        (Commented, _) if event.is_command => "gave a command",
+        (Commented, _) => "commented",
+        (Committed, _) => "committed",
+        (ForcePushed, _) => "force-pushed",
+        (ReadyForReview, _) => "marked it ready for review",
+        (ConvertedToDraft, _) => "made it a draft",
+        (ReviewRequested, _) => return format!("asked {whom} to review"),
+        (ReviewRequestRemoved, _) => return format!("withdrew the request to {whom}"),
+        (ReviewDismissed, _) if event.person.is_some() => {
+            return format!("dismissed {whom}'s review");
+        }
+        (ReviewDismissed, _) => "dismissed a review",
+        (Labeled, _) => return format!("added the label {subject}"),
+        (Unlabeled, _) => return format!("removed the label {subject}"),
+        (Milestoned, _) => return format!("added it to {subject}"),
+        (Demilestoned, _) => return format!("removed it from {subject}"),
+        (Assigned, _) => {
+            return format!("assigned {}", event.person.as_deref().unwrap_or("someone"));
+        }
+        (AutoMergeEnabled, _) => "enabled auto-merge",
+        (AutoMergeDisabled, _) => "disabled auto-merge",
+        (AddedToMergeQueue, _) => "added it to the merge queue",
+        (RemovedFromMergeQueue, _) => "removed it from the merge queue",
+        (Merged, _) => "merged it",
+        (Closed, _) => "closed it",
+        (Reopened, _) => "reopened it",
+        (Unknown, _) => "did something that the source does not name",
+    };
+    text.to_owned()
+}
+
+/// No more precise than the source was.
+fn when(event: &TimelineEvent, filter: &Resolved) -> String {
+    let (earliest, latest) = (event.moment.earliest, event.moment.latest);
+    let clock = |time: Time| time.with_timezone(&filter.tz).format("%H:%M");
+    let days = reports::Bucket { from: filter.day_of(earliest), to: filter.day_of(latest) };
+    match event.moment.width() {
+        0..60 => format!("{}, {}", words::day(days.from), clock(earliest)),
+        60..86_399 if days.days() == 1 => {
+            format!("{}, {} to {}", words::day(days.from), clock(earliest), clock(latest))
+        }
+        _ => words::days(days),
+    }
+}
+
+/// A run of the same thing by the same account is one entry.
+fn entries(detail: &PullDetail) -> Vec<Entry> {
+    let filter = &detail.context.filter;
+    let is_repeat = |a: &TimelineEvent, b: &TimelineEvent| {
+        a.actor == b.actor
+            && filter.day_of(a.at) == filter.day_of(b.at)
+            && did(a, detail) == did(b, detail)
+    };
+    let entry = |run: &[TimelineEvent]| {
+        let event = &run[0];
+        let times = if run.len() > 1 { format!(", {} times", run.len()) } else { String::new() };
+        let turns =
+            ["opened", "merged", "closed", "reopened", "ready_for_review", "converted_to_draft"];
+        Entry {
+            actor: actor(event, detail).to_owned(),
+            did: did(event, detail) + &times,
+            when: when(event, filter),
+            instant: event.at.to_rfc3339(),
+            is_major: event.is_response || turns.contains(&event.kind),
+        }
+    };
+    detail.events.chunk_by(is_repeat).map(entry).collect()
+}
+
+impl PullPage<'_> {
+    fn answer(&self, request: &Request) -> String {
+        let clock = self.detail.context.filter.clock;
+        let is_rough =
+            |seconds: i64| self.detail.pull.is_rough(i32::try_from(seconds).unwrap_or(i32::MAX));
+        request.response_time.map_or(request.outcome.to_string(), |seconds| {
+            format!(
+                "answered in {}",
+                words::maybe_duration(Some(seconds as f64), is_rough(seconds), clock)
+            )
+        })
+    }
+
+    fn part(&self, participant: &Participant) -> String {
+        let counts = [(participant.reviews, "review"), (participant.comments, "comment")];
+        let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+        let parts = counts.map(|(count, noun)| words::plural(count as i64, noun));
+        Vec::from_iter(parts.chain(participant.dismissed.then(|| "dismissed".to_owned())))
+            .join(", ")
+    }
+}

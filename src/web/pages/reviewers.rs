@@ -1,0 +1,215 @@
+//! Reviewer load, for everyone and for one person.
+
+use askama::Template;
+use axum::extract::Path;
+use axum::extract::rejection::PathRejection;
+
+use super::parts::{Linked, Stat};
+use super::table::{Address, Arrangement, Cell, Head, Table};
+use super::{Figure, Layout, Page, queue, render};
+use crate::charts::catalog::REVIEWERS;
+use crate::charts::{Link, words};
+use crate::model::{Paging, Query};
+use crate::reports::queue::Picks;
+use crate::reports::reviewers::{Requests, Reviewer, Reviewers, TeamRequests};
+use crate::reports::{self, Depth, Resolved};
+use crate::web::Error;
+use crate::web::ask::Ask;
+
+const WAITING_SHOWN: usize = 20;
+
+#[derive(Template)]
+#[template(path = "reviewers.html")]
+struct ReviewersPage {
+    layout: Layout,
+    stats: Vec<Stat>,
+    requests_unknown: i64,
+    figures: [Figure; 3],
+    people: Table,
+    teams: Table,
+}
+
+#[derive(Template)]
+#[template(path = "person.html")]
+struct PersonPage {
+    layout: Layout,
+    login: String,
+    is_overloaded: bool,
+    stats: Vec<Stat>,
+    figures: [Figure; 2],
+    waiting: Table,
+    queue_href: String,
+    authored_href: String,
+}
+
+fn request_heads() -> [Head; 5] {
+    [
+        Head::number("Asked", "asked"),
+        Head::number("Unanswered", "unanswered").optional(),
+        Head::number("Response time", "response").optional(),
+        Head::number("Pending now", "pending"),
+        Head::number("Oldest pending", "oldest").optional(),
+    ]
+}
+
+/// In the order of `request_heads`. `whose` is the parameter and value that pick the requests.
+fn request_cells(asked: &Requests, filter: &Resolved, whose: (&str, &str)) -> [Cell; 5] {
+    let of = |dated| filter.dated().with(whose.0, whose.1).and("dated", dated);
+    let pending = || of("any").and("request", "pending").and("sort", "oldest");
+    let if_any = |value: Option<f64>, list: Query, count: Option<i64>| {
+        value.and(Link::list(list, count.unwrap_or(0)))
+    };
+    let (response, oldest) =
+        (asked.response_time.p50, asked.oldest_pending_age.map(|age| age as f64));
+    [
+        Cell::pulls(asked.pulls_asked, of("requested")),
+        Cell::pulls(asked.unanswered, of("requested").and("request", "unanswered")),
+        Cell::text(words::median(&asked.response_time, filter.clock))
+            .valued(response)
+            .linking(if_any(response, of("requested"), asked.pulls_asked)),
+        Cell::pulls(asked.pending, pending()),
+        Cell::text(words::maybe_duration(oldest, false, filter.clock))
+            .valued(oldest)
+            .linking(if_any(oldest, pending(), asked.pending)),
+    ]
+}
+
+pub async fn page(mut ask: Ask) -> Page {
+    let own_heads = [
+        Head::text("Person", "name"),
+        Head::number("Reviewed", "reviewed"),
+        Head::number("Reviews", "reviews").optional(),
+        Head::number("Lines reviewed", "lines").optional(),
+    ];
+    let heads = Vec::from_iter(own_heads.into_iter().chain(request_heads()));
+    let arrangement = Arrangement::take(&mut ask, &heads)?;
+    let mut view = ask.open().await?;
+    let report = reports::reviewers::report(&mut view, Depth::Full).await?;
+    let filter = &report.context.filter;
+    let address = Address::new(&ask, filter);
+    let person = |person: &Reviewer| {
+        let page =
+            format!("{}{}", Link::person_path(&person.login), filter.live().without(&["reviewer"]));
+        let cells = [
+            Cell::text(&person.login)
+                .linking(Link::page(page))
+                .tagged("alert", person.overloaded.then_some("overloaded")),
+            Cell::pulls(
+                Some(person.pulls_reviewed),
+                filter.reviewed_by(&person.login, filter.days()),
+            ),
+            Cell::count(Some(person.reviews)),
+            Cell::count(person.lines_reviewed),
+        ];
+        cells
+            .into_iter()
+            .chain(request_cells(&person.asked, filter, ("reviewer", &person.login)))
+            .collect()
+    };
+    let team = |TeamRequests { team, asked }: &TeamRequests| {
+        [Cell::text(team)]
+            .into_iter()
+            .chain(request_cells(asked, filter, ("asked_team", team)))
+            .collect()
+    };
+    let team_heads = [Head::text("Team", "name")].into_iter().chain(request_heads()).collect();
+    let figures = Figure::all(
+        &ask,
+        &REVIEWERS,
+        &report,
+        filter,
+        ["reviewer-load", "reviewer-heat-map", "who-reviews-whom"],
+    )?;
+    render(&ReviewersPage {
+        layout: Layout::new(&ask, &mut view, "Reviewer load").await?.previewing(&figures[0]),
+        stats: stats(&report),
+        requests_unknown: report.requests_unknown,
+        figures,
+        people: Table::new("Each person", heads, report.reviewers.iter().map(person))
+            .or_saying("Nobody reviewed or was asked in this window.")
+            .sorted(&arrangement, &address, "people")
+            .paged(arrangement.page, &address, "people"),
+        teams: Table::new("Requests to teams", team_heads, report.teams.iter().map(team)).sorted(
+            &arrangement,
+            &address,
+            "teams",
+        ),
+    })
+}
+
+fn stats(report: &Reviewers) -> Vec<Stat> {
+    let live = report.context.filter.live();
+    let by = |column| Link::page(format!("/reviewers{}#people", live.clone().and("sort", column)));
+    let asked =
+        || report.reviewers.iter().map(|p| &p.asked).chain(report.teams.iter().map(|t| &t.asked));
+    let sum = |count: fn(&Requests) -> Option<i64>| {
+        asked().map(count).sum::<Option<i64>>().map_or(words::DASH.to_owned(), words::count)
+    };
+    let overloaded = report.reviewers.iter().filter(|person| person.overloaded).count() as i64;
+    let carry =
+        report.carry_half.map_or(words::DASH.to_owned(), |few| words::plural(few as i64, "person"));
+    vec![
+        Stat::new("Carry half of the reviewing", Linked::new(carry, by("reviewed")))
+            .saying(format!("of {} who reviewed", words::count(report.active as i64))),
+        Stat::new("Requests", Linked::new(sum(|asked| asked.requests), by("asked")))
+            .saying(format!("{} ended unanswered", sum(|asked| asked.unanswered))),
+        Stat::new("Pending now", Linked::new(sum(|asked| asked.pending), by("pending")))
+            .saying("whatever the window"),
+        Stat::new("Overloaded", Linked::new(words::plural(overloaded, "person"), by("pending")))
+            .saying(format!("with {} or more pending", report.overloaded_at)),
+    ]
+}
+
+/// The same page whether or not the login is known, so that it tells nothing of hidden people.
+pub async fn person(path: Result<Path<String>, PathRejection>, mut ask: Ask) -> Page {
+    let Path(login) = path?;
+    if login.len() > 100 || login.contains(char::is_control) {
+        return Err(Error::not_found("There is no such person"));
+    }
+    ask.filter.reviewer.clear();
+    let mut view = ask.open().await?;
+    let layout = Layout::new(&ask, &mut view, &login).await?.in_section("/reviewers");
+    let picks = Picks { person: vec![login.clone()], ..Picks::default() };
+    let waiting = reports::queue::report(&mut view, &picks, &Paging::first(WAITING_SHOWN)).await?;
+    let everyone = view.context.filter.clone();
+    drop(view);
+    ask.filter = everyone.asked.clone();
+    ask.filter.reviewer = vec![login.clone()];
+    let report = reports::reviewers::report(&mut ask.open().await?, Depth::Full).await?;
+    let filter = &report.context.filter;
+    let nobody = Reviewer { login: login.clone(), ..Reviewer::default() };
+    let person = report.reviewers.first().unwrap_or(&nobody);
+    let [asked, unanswered, response, pending, oldest] =
+        request_cells(&person.asked, filter, ("reviewer", &login)).map(|cell| cell.main);
+    let lines = person.lines_reviewed.map(|lines| format!(", {}", words::plural(lines, "line")));
+    let stats = vec![
+        Stat::new(
+            "Pull requests reviewed",
+            Linked::count(person.pulls_reviewed, filter.reviewed_by(&login, filter.days())),
+        )
+        .saying(words::plural(person.reviews, "review") + &lines.unwrap_or_default()),
+        Stat::new("Asked", asked)
+            .noting(Linked::new(format!("{} ended unanswered", unanswered.text), unanswered.link)),
+        Stat::new("Response time", response).saying(format!(
+            "median of {}",
+            words::plural(person.asked.response_time.count, "answered request")
+        )),
+        Stat::new("Pending now", pending).saying(format!("oldest {}", oldest.text)),
+    ];
+    render(&PersonPage {
+        layout,
+        is_overloaded: person.overloaded,
+        stats,
+        figures: Figure::all(
+            &ask,
+            &REVIEWERS,
+            &report,
+            filter,
+            ["reviewer-heat-map", "who-reviews-whom"],
+        )?,
+        waiting: queue::table(&waiting),
+        queue_href: format!("/queue{}", everyone.live().and("person", &login)),
+        authored_href: format!("/time-to-merge{}", everyone.live().with("author", &login)),
+        login: person.login.clone(),
+    })
+}

@@ -1,0 +1,46 @@
+//! The standup, on one screen and as Markdown.
+
+use askama::Template;
+use axum::http::header;
+use axum::response::IntoResponse;
+
+use super::parts::Linked;
+use super::{Layout, Page, render};
+use crate::charts::digest::{Digest, Section};
+use crate::charts::words;
+use crate::model::Query;
+use crate::reports;
+use crate::web::Error;
+use crate::web::api::open_standup;
+use crate::web::ask::Ask;
+
+#[derive(Template)]
+#[template(path = "standup.html")]
+struct StandupPage {
+    layout: Layout,
+    digest: Digest,
+    query: Query,
+    markdown: String,
+}
+
+fn total(section: &Section) -> Linked {
+    Linked::new(words::count(section.total as i64), section.link.clone())
+}
+
+pub async fn page(mut ask: Ask) -> Page {
+    let mut view = open_standup(&mut ask).await?;
+    let digest = Digest::new(&reports::standup::report(&mut view).await?);
+    // The standup's own days are no choice of the viewer's, so navigation must not keep them.
+    let given = &ask.filter;
+    let asked = &mut view.context.filter.asked;
+    (asked.from, asked.to, asked.range, asked.tz) = (given.from, given.to, given.range, given.tz);
+    let layout = Layout::new(&ask, &mut view, "Standup").await?.undated();
+    let query = layout.query.clone().join(&ask.own);
+    render(&StandupPage { markdown: digest.markdown(Some(&ask.origin)), layout, digest, query })
+}
+
+pub async fn markdown(mut ask: Ask) -> Result<impl IntoResponse, Error> {
+    let standup = reports::standup::report(&mut open_standup(&mut ask).await?).await?;
+    let text = Digest::new(&standup).markdown(Some(&ask.origin));
+    Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], text))
+}

@@ -1,0 +1,249 @@
+//! Tables that sort and page by links.
+
+use askama::Template;
+
+use super::parts::Linked;
+use crate::charts::{Link, words};
+use crate::model::Query;
+use crate::reports::Resolved;
+use crate::reports::pulls::Pull;
+use crate::web::Error;
+use crate::web::ask::Ask;
+
+const ROWS: usize = 25;
+
+#[derive(Template, Default)]
+#[template(path = "parts/table.html")]
+pub struct Table {
+    pub label: &'static str,
+    pub heads: Vec<Head>,
+    pub rows: Vec<Vec<Cell>>,
+    /// What to say when there are no rows.
+    pub none: &'static str,
+    pub pager: Pager,
+}
+
+#[derive(Default, Clone)]
+pub struct Head {
+    pub text: &'static str,
+    pub class: &'static str,
+    /// Its value of the `sort` parameter.
+    pub key: &'static str,
+    pub href: Option<String>,
+    /// "ascending" or "descending", while the table is sorted by it.
+    pub order: Option<&'static str>,
+}
+
+impl Head {
+    pub fn text(text: &'static str, key: &'static str) -> Self {
+        Self { text, key, ..Self::default() }
+    }
+
+    pub fn number(text: &'static str, key: &'static str) -> Self {
+        Self { class: "num", ..Self::text(text, key) }
+    }
+
+    /// Left out on a phone.
+    pub fn optional(self) -> Self {
+        Self { class: if self.class == "num" { "num wide" } else { "wide" }, ..self }
+    }
+}
+
+#[derive(Default)]
+pub struct Cell {
+    pub main: Linked,
+    /// A class and a word.
+    pub tag: Option<(&'static str, String)>,
+    /// A name and an address on GitHub, or the name alone.
+    pub reference: Option<Linked>,
+    pub hints: Vec<Linked>,
+    pub progress: Option<f64>,
+    pub value: Option<f64>,
+}
+
+impl Cell {
+    pub fn text(text: impl Into<String>) -> Self {
+        Linked::plain(text).into()
+    }
+
+    pub fn count(count: Option<i64>) -> Self {
+        Self::text(count.map_or(words::DASH.to_owned(), words::count))
+            .valued(count.map(|n| n as f64))
+    }
+
+    /// A number of pull requests, leading to just those.
+    pub fn pulls(count: Option<i64>, list: Query) -> Self {
+        Self::count(count).linking(Link::list(list, count.unwrap_or(0)))
+    }
+
+    pub fn share(share: Option<f64>) -> Self {
+        Self::text(words::percent(share)).valued(share)
+    }
+
+    /// A pull request's title, over its number and author.
+    pub fn pull(pull: &Pull, filter: &Resolved) -> Self {
+        let path = format!("{}{}", Link::pull_path(&pull.repo, pull.number), filter.live());
+        let name = format!("{}#{}", pull.repo, pull.number);
+        Self {
+            main: Linked::new(&pull.title, Link::page(path)).classed("title"),
+            reference: Some(Linked::new(name, pull.url.clone().and_then(Link::page))),
+            hints: vec![Linked::plain(format!("by {}", pull.author))],
+            ..Self::default()
+        }
+    }
+
+    pub fn wait(seconds: Option<i32>, pull: &Pull, filter: &Resolved) -> Self {
+        let is_rough = seconds.is_some_and(|seconds| pull.is_rough(seconds));
+        Self::text(words::maybe_duration(seconds.map(f64::from), is_rough, filter.clock))
+    }
+
+    pub fn valued(self, value: Option<f64>) -> Self {
+        Self { value, ..self }
+    }
+
+    pub fn linking(mut self, link: Option<Link>) -> Self {
+        self.main.link = link;
+        self
+    }
+
+    pub fn tagged(self, class: &'static str, text: Option<impl Into<String>>) -> Self {
+        Self { tag: text.map(|text| (class, text.into())), ..self }
+    }
+
+    pub fn hinting(mut self, hint: impl Into<Option<Linked>>) -> Self {
+        self.hints.extend(hint.into());
+        self
+    }
+}
+
+impl From<Linked> for Cell {
+    fn from(main: Linked) -> Self {
+        Self { main, ..Self::default() }
+    }
+}
+
+#[derive(Template, Default)]
+#[template(path = "parts/pager.html")]
+pub struct Pager {
+    pub place: String,
+    pub links: Vec<(&'static str, String)>,
+}
+
+impl Pager {
+    pub fn numbered(address: &Address, page: usize, per_page: usize, total: usize) -> Self {
+        if total <= per_page && page == 1 {
+            return Self::default();
+        }
+        let to = |text, page: usize| (text, address.with(|query| query.and("page", page)));
+        let last_page = total.div_ceil(per_page).max(1);
+        let previous = (page > 1).then(|| to("← Previous", (page - 1).min(last_page)));
+        let next = (page < last_page).then(|| to("Next →", page + 1));
+        let place = format!("Page {page} of {last_page}, {} in all", words::count(total as i64));
+        Self { place, links: previous.into_iter().chain(next).collect() }
+    }
+
+    pub fn by_cursor(
+        address: &Address,
+        is_first: bool,
+        next: Option<&str>,
+        shown: usize,
+        total: usize,
+    ) -> Self {
+        if shown == total {
+            return Self::default();
+        }
+        let first = (!is_first).then(|| ("← First", address.with(|query| query)));
+        let next = next.map(|cursor| ("Next →", address.with(|query| query.and("cursor", cursor))));
+        let place = format!("{shown} of {}", words::count(total as i64));
+        Self { place, links: first.into_iter().chain(next).collect() }
+    }
+}
+
+/// The page's own address, to make variants of.
+pub struct Address {
+    path: String,
+    query: Query,
+}
+
+impl Address {
+    pub fn new(ask: &Ask, filter: &Resolved) -> Self {
+        Self { path: ask.path.clone(), query: filter.live().join(&ask.own) }
+    }
+
+    pub fn with(&self, change: impl FnOnce(Query) -> Query) -> String {
+        format!("{}{}", self.path, change(self.query.clone()))
+    }
+}
+
+/// The `sort` and `page` of a page whose tables are whole in memory.
+pub struct Arrangement {
+    /// A column's key, and whether to turn its natural order round.
+    sort: Option<(&'static str, bool)>,
+    pub page: usize,
+}
+
+impl Arrangement {
+    pub fn take(ask: &mut Ask, heads: &[Head]) -> Result<Self, Error> {
+        let read = |text: &str| {
+            let head = heads
+                .iter()
+                .find(|head| head.key == text.trim_start_matches('-') && !head.key.is_empty());
+            let keys =
+                Vec::from_iter(heads.iter().map(|head| head.key).filter(|key| !key.is_empty()));
+            head.map(|head| (head.key, text.starts_with('-')))
+                .ok_or(format!("expected one of {}", keys.join(", ")))
+        };
+        Ok(Self { sort: ask.params.one_with("sort", read)?, page: ask.page()? })
+    }
+}
+
+impl Table {
+    pub fn new(
+        label: &'static str,
+        heads: Vec<Head>,
+        rows: impl IntoIterator<Item = Vec<Cell>>,
+    ) -> Self {
+        Self { label, heads, rows: rows.into_iter().collect(), none: "None.", ..Self::default() }
+    }
+
+    pub fn or_saying(self, none: &'static str) -> Self {
+        Self { none, ..self }
+    }
+
+    /// Numbers sort from the greatest and names from A; no data comes last either way.
+    pub fn sorted(mut self, arrangement: &Arrangement, address: &Address, anchor: &str) -> Self {
+        for (index, head) in
+            self.heads.iter_mut().enumerate().filter(|(_, head)| !head.key.is_empty())
+        {
+            let is_reversed =
+                arrangement.sort.filter(|(key, _)| *key == head.key).map(|sort| sort.1);
+            let next = format!("{}{}", if is_reversed == Some(false) { "-" } else { "" }, head.key);
+            head.href =
+                Some(format!("{}#{anchor}", address.with(|query| query.with("sort", next))));
+            let Some(is_reversed) = is_reversed else { continue };
+            let is_number = head.class.starts_with("num");
+            let descends = is_number != is_reversed;
+            head.order = Some(if descends { "descending" } else { "ascending" });
+            self.rows.sort_by(|a, b| {
+                let (a, b) = (&a[index], &b[index]);
+                let order = match (a.value, b.value) {
+                    (Some(a), Some(b)) => a.total_cmp(&b),
+                    _ => a.main.text.to_lowercase().cmp(&b.main.text.to_lowercase()),
+                };
+                a.value.is_none().cmp(&b.value.is_none()).then(if descends {
+                    order.reverse()
+                } else {
+                    order
+                })
+            });
+        }
+        self
+    }
+
+    pub fn paged(mut self, page: usize, address: &Address, anchor: &str) -> Self {
+        self.pager = Pager::numbered(address, page, ROWS, self.rows.len());
+        self.pager.links.iter_mut().for_each(|(_, href)| *href += &format!("#{anchor}"));
+        self.rows = self.rows.into_iter().skip((page - 1) * ROWS).take(ROWS).collect();
+        self
+    }
+}
