@@ -68,10 +68,7 @@ fn cache_dir() -> Result<PathBuf> {
 }
 
 async fn download_verified(url: &str, scratch: &Path) -> Result<fs::File> {
-    #[allow(deprecated, reason = "ring builds with no C toolchain beyond cc")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let client = reqwest::Client::builder()
-        .user_agent(concat!("turnaround/", env!("CARGO_PKG_VERSION")))
+    let client = crate::http::client_builder()
         .connect_timeout(Duration::from_secs(15))
         .read_timeout(Duration::from_secs(60))
         .no_gzip()

@@ -1,3 +1,14 @@
 //! The command line, the database's life, backups and faults.
 
+mod backup;
+mod commands;
 mod database;
+mod disk;
+mod download;
+mod embedded;
+mod faults;
+mod fixtures;
+mod forget;
+mod postgres;
+mod replica;
+mod views;

@@ -8,9 +8,8 @@ use super::{Output, PATIENCE, Process, eventually};
 
 /// A client that uses no proxy and follows no redirect.
 pub fn client() -> Client {
-    #[allow(deprecated, reason = "ring builds with no C toolchain beyond cc")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    let builder =
+        turnaround::http::client_builder().no_proxy().redirect(reqwest::redirect::Policy::none());
     // Tests speak plain HTTP, and loading the system's certificates is slow.
     builder.tls_certs_only([]).timeout(PATIENCE).build().unwrap()
 }
