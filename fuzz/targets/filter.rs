@@ -2,11 +2,14 @@
 
 #![no_main]
 
-use turnaround::model::Filter;
+use turnaround::model::{Filter, Narrowing, Paging, Params};
 
 libfuzzer_sys::fuzz_target!(|query: &str| {
     if let Ok(filter) = Filter::parse(query) {
         let link = filter.to_query().to_string();
         assert_eq!(Filter::parse(link.trim_start_matches('?')).ok(), Some(filter), "{link}");
+    }
+    if let Ok(mut params) = Params::parse(query) {
+        let _ = (Narrowing::take(&mut params), Paging::take(&mut params, 50));
     }
 });

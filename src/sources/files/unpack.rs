@@ -154,6 +154,9 @@ impl Layer<'_> {
 
 fn foreign(head: &[u8]) -> Fault {
     let head = String::from_utf8_lossy(head);
+    if head.starts_with("From: <Saved by") {
+        return Fault::new("a web archive (MHTML): save the page as HTML");
+    }
     let start: String =
         head.trim_start().chars().take_while(|c| !c.is_control()).take(20).collect();
     let expected = "expected GitHub's JSON, a saved pull-request page or a .tar.gz";

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Context, Fault, Sink, limits, output::Output, unpack};
 
@@ -67,19 +67,20 @@ impl Inputs {
 /// Files in name order, with their sizes. Only a path that was named may be a pipe.
 fn files_in(root: &Path) -> impl Iterator<Item = walkdir::Result<(PathBuf, u64)>> {
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-    walk.filter_entry(|entry| {
-        entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy())
-    })
-    .filter(|entry| {
-        entry.as_ref().map_or(true, |entry| {
-            entry.file_type().is_file() || entry.depth() == 0 && !entry.file_type().is_dir()
+    let is_wanted = |entry: &DirEntry| {
+        !is_clutter(&entry.file_name().to_string_lossy()) && !holds_a_pages_assets(entry.path())
+    };
+    walk.filter_entry(move |entry| entry.depth() == 0 || is_wanted(entry))
+        .filter(|entry| {
+            entry.as_ref().map_or(true, |entry| {
+                entry.file_type().is_file() || entry.depth() == 0 && !entry.file_type().is_dir()
+            })
         })
-    })
-    .map(|entry| {
-        let entry = entry?;
-        let size = entry.metadata()?.len();
-        Ok((entry.into_path(), size))
-    })
+        .map(|entry| {
+            let entry = entry?;
+            let size = entry.metadata()?.len();
+            Ok((entry.into_path(), size))
+        })
 }
 
 /// What git, file managers and browsers leave beside the files that people save.
@@ -88,6 +89,14 @@ pub(super) fn is_clutter(name: &str) -> bool {
     is_hidden
         || matches!(name, "__MACOSX" | "Thumbs.db" | "desktop.ini")
         || name.ends_with("_files") && name.contains("Pull Request")
+}
+
+/// A browser saves `page.html` with its pictures and scripts in `page_files`.
+fn holds_a_pages_assets(folder: &Path) -> bool {
+    let page = folder.to_str().and_then(|folder| folder.strip_suffix("_files"));
+    page.is_some_and(|page| {
+        ["html", "htm"].iter().any(|end| Path::new(&format!("{page}.{end}")).exists())
+    })
 }
 
 fn open(path: &Path, size: u64) -> Result<File, Fault> {

@@ -162,6 +162,8 @@ fn a_folder_is_searched_and_its_clutter_passed_over() {
     for (name, text) in [
         ("a/b/1.json", &*deep),
         (".git/HEAD", "ref"),
+        ("b.html", HTML),
+        ("b_files/avatar", "GIF89a"),
         ("README.md", "# Saved"),
         ("license", &other),
         ("notes.txt", "hello"),
@@ -172,7 +174,7 @@ fn a_folder_is_searched_and_its_clutter_passed_over() {
     }
     std::os::unix::fs::symlink(folder.path(), folder.path().join("a/loop")).unwrap();
     let reading = read_path(folder.path());
-    assert_eq!(reading.numbers(), [1, 2]);
+    assert_eq!(reading.numbers(), [1, 7, 2]);
     let [looped, foreign] = &reading.refused[..] else { panic!("{:?}", reading.refused) };
     assert!(looped.contains("loop: a link") && foreign.contains("notes.txt: line 1"));
     assert!(read_path(&folder.path().join("README.md")).refusal().contains("not a known format"));

@@ -190,7 +190,11 @@ fn mentions_and_links_in_a_body_are_not_part_of_the_next_event() {
 #[test]
 fn a_date_that_cannot_be_read_refuses_the_page() {
     let line = PAGE.lines().position(|line| line.contains("#event-6")).unwrap() + 1;
-    for (date, cause) in [("Feb 31, 2026", "is not a date"), ("Mar 4, 9999", "is not between")] {
+    for (date, cause) in [
+        ("Feb 31, 2026", "is not a date"),
+        ("yesterday", "is not a date"),
+        ("Mar 4, 9999", "is not between"),
+    ] {
         let reading = read(edited(PAGE, "Mar 4, 2026", date));
         let refusal = reading.refusal();
         assert!(refusal.contains(&format!("line {line},")) && refusal.contains(cause), "{refusal}");

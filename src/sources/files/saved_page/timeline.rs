@@ -83,7 +83,9 @@ fn is_where_a_date_belongs(anchor: Anchor, link: &Link<'_>, lead_up: &[Link<'_>]
         Anchor::Event(_) => split_actor(lead_up).0.is_some(),
         _ => lead_up.last().is_some_and(|link| link.named().is_some()),
     };
-    is_timed && has_actor && !link.text.contains('#') && link.text.contains(char::is_numeric)
+    let is_relative = matches!(&*link.text, "now" | "yesterday") || link.text.starts_with("last ");
+    let is_like_a_date = is_relative || link.text.contains(char::is_numeric);
+    is_timed && has_actor && is_like_a_date && !link.text.contains('#')
 }
 
 /// An event's actor and the links after it. What comes before is the tail of the item above.
