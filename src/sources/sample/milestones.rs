@@ -32,20 +32,22 @@ impl Counts {
 }
 
 impl Release {
-    /// In every other repository the release that was due last is still unfinished.
+    /// In every other repository the release that was due last is still unfinished. In
+    /// every fourth, the next one is well ahead of its date.
     pub fn schedule(plan: &Plan, repo: &Repo, dice: &mut Dice) -> Vec<Self> {
         let is_late = repo.index % 2 == 1;
-        let days_to_go = if is_late { dice.between(52, 60) } else { dice.between(18, 32) };
+        let days_to_go = if is_late { dice.between(52, 60) } else { dice.between(24, 30) };
         let last_due = (plan.end() / DAY + days_to_go) * DAY + 7 * HOUR;
         let count = (last_due - plan.start()) / LENGTH;
         let release = |number: i64| {
             let due = last_due - (count - number) * LENGTH;
             let days_over = match count - number {
+                0 if repo.index.is_multiple_of(4) => 9 - days_to_go,
                 0 => -8,
                 1 if is_late => 40,
                 _ => dice.between(-6, 12),
             };
-            let title = format!("{} {}.{}", repo.name, 1 + repo.index % 4, number - 1);
+            let title = format!("v{}.{}", 1 + repo.index % 9, number - 1);
             let (starts, finishes) = (due - LENGTH, due + days_over * DAY);
             Self { number: number as usize, title, starts, due, finishes }
         };
@@ -58,7 +60,7 @@ impl Release {
 
     /// When an issue is filed: most at the planning, some as the scope creeps.
     pub fn filing_time(&self, dice: &mut Dice) -> i64 {
-        let window = if dice.chance(0.75) { 4 * DAY } else { LENGTH / 2 };
+        let window = if dice.chance(0.75) { 4 * DAY } else { LENGTH / 4 };
         self.starts + dice.between(HOUR, window)
     }
 
