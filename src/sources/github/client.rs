@@ -42,10 +42,7 @@ pub(super) enum OnTimeOut {
 
 impl Client {
     pub fn new(endpoint: Endpoint, credentials: Credentials) -> anyhow::Result<Self> {
-        #[allow(deprecated, reason = "ring builds with no C toolchain beyond cc")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut http = reqwest::Client::builder()
-            .user_agent(concat!("turnaround/", env!("CARGO_PKG_VERSION")))
+        let mut http = crate::http::client_builder()
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .timeout(REQUEST_TIMEOUT);
