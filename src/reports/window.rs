@@ -40,8 +40,8 @@ impl Bucket {
 
     pub fn default_period(self) -> Period {
         match self.days() {
-            ..=35 => Period::Day,
-            36..=400 => Period::Week,
+            ..=14 => Period::Day,
+            15..=400 => Period::Week,
             _ => Period::Month,
         }
     }

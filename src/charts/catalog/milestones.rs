@@ -14,7 +14,7 @@ pub(super) fn progress(report: &Milestones) -> Chart {
     let row = |milestone: &&Progress| {
         let Progress { repo, number: id, title, open, closed, .. } = milestone;
         let short_repo = repo.rsplit('/').next().unwrap_or_default();
-        let label = if report.context.data.repositories > 1 {
+        let label = if report.context.data.repositories > 1 && !title.contains(short_repo) {
             format!("{short_repo} · {title}")
         } else {
             title.clone()
@@ -127,7 +127,7 @@ pub fn burn_up_of(context: &Context, milestone: &Progress) -> Chart {
         |day: NaiveDate| day.format(if days > 300 { "%b %Y" } else { "%-d %b" }).to_string();
     chart.markers = dates
         .iter()
-        .map(|(name, day)| Tick { x: x(*day), text: format!("{name} {}", short(*day)) })
+        .map(|(name, day)| Tick { x: x(*day), text: format!("{name}: {}", short(*day)) })
         .collect();
     let steps = days.min(4);
     let tick_days = (0..=steps).map(|step| first.day + TimeDelta::days(days * step / steps));

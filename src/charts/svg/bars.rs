@@ -6,11 +6,14 @@ use super::{Margins, Plot, Size};
 use crate::charts::{Chart, Row, Shape, words};
 
 pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
-    let (most_rows, row_height, longest_label) = match size {
-        Size::Small => (4, 36.0, 24),
-        Size::Full => (usize::MAX, 36.0, 32),
-    };
+    let (most_rows, longest_label) = if size == Size::Small { (4, 24) } else { (usize::MAX, 32) };
     let rows = &chart.rows[..chart.rows.len().min(most_rows)];
+    // A few bars grow, to stand as tall as the charts beside them.
+    let row_height = match size {
+        Size::Small => 36.0,
+        Size::Full => (250.0 / rows.len() as f64).clamp(36.0, 64.0).floor(),
+    };
+    let thickness = 9.0 + (row_height - 36.0) * 0.65;
     let total = |row: &Row| chart.drawn().filter_map(|(index, ..)| row.values[index]).sum::<f64>();
     let greatest = rows.iter().map(total).fold(0.0, f64::max);
     for (place, row) in rows.iter().enumerate() {
@@ -28,7 +31,7 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
                 let Some(value) = row.values[index].filter(|value| *value > 0.0) else { continue };
                 let width = (value / whole).max(0.004);
                 canvas.rect(
-                    Rect { x, y: top + 21.0, width, height: 9.0 },
+                    Rect { x, y: top + 21.0, width, height: thickness },
                     row.hue.unwrap_or(hue),
                     1.0,
                 );

@@ -95,7 +95,9 @@ fn dates(milestone: &Progress) -> (String, Option<Linked>) {
 }
 
 fn due(milestone: &Progress) -> (String, Option<Linked>) {
-    let chance = forecast_of(milestone).and_then(|forecast| forecast.chance);
+    let is_overdue = milestone.outlook.as_ref().is_some_and(|o| o.status == Status::Overdue);
+    let chance =
+        forecast_of(milestone).and_then(|forecast| forecast.chance).filter(|_| !is_overdue);
     let chance = chance.map(|_| Linked::plain(format!("{} chance", words::percent(chance))));
     (milestone.due_on.map_or(words::DASH.to_owned(), words::day), chance)
 }

@@ -68,7 +68,7 @@ fn merging(ask: &Ask, report: &TimeToMerge) -> Result<Answer, Error> {
     let meaning = format!("median of {}", words::plural(report.merged, "merge"));
     let left_out = report.bots_left_out;
     let meaning = if left_out > 0 {
-        format!("{meaning}, less {} by bots", words::count(left_out))
+        format!("{meaning}; {} by bots left out", words::count(left_out))
     } else {
         meaning
     };

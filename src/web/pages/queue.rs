@@ -93,12 +93,13 @@ pub(super) fn table(report: &Queue) -> Table {
             _ => ("pending", "review"),
         };
         let mut on = Cell::text(holder(row)).tagged(turn.0, Some(turn.1));
-        on.hints.extend(row.suggestions.iter().map(|suggestion| {
+        on.hints.extend(row.suggestions.iter().take(2).map(|suggestion| {
             let page = format!("{}{}", Link::person_path(&suggestion.login), filter.live());
             Linked::new(
                 format!("Try {}: {}", suggestion.login, suggestion.reason),
                 Link::page(page),
             )
+            .classed("muted")
         }));
         vec![Cell::pull(&row.pull, filter), on, waited(row, report)]
     };

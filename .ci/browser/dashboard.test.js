@@ -1,0 +1,231 @@
+// The dashboard in headless Chromium: on the generated sample, and on real history if it is there.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import axe from "axe-core";
+import { ROOT, launch, serve } from "./harness.js";
+
+const HISTORY = join(ROOT, "..", "shared", "data", "bitcoin-gui.tar.gz");
+const needsHistory = { skip: !existsSync(HISTORY) && "needs ../shared" };
+const WIDE = { width: 1280, height: 720 };
+const PHONE = { width: 375, height: 700 };
+const MOST_BYTES = 150_000;
+
+let browser, sample, real;
+before(async () => {
+  [browser, sample, real] = await Promise.all([launch(), serve(["--demo"]), needsHistory.skip ? null : serve([HISTORY])]);
+});
+after(() => Promise.all([browser?.close(), sample?.stop(), real?.stop()]));
+
+// Runs `use` in a clean profile, and fails on any console error or request to another host.
+async function visit(server, options, use) {
+  const context = await browser.newContext({ baseURL: server.url, viewport: WIDE, ...options });
+  const faults = [];
+  context.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  context.on("weberror", (error) => faults.push(String(error.error())));
+  await context.route((url) => url.origin !== server.url, (route) => {
+    faults.push(`request to ${route.request().url()}`);
+    return route.abort();
+  });
+  try {
+    const result = await use(await context.newPage());
+    assert.deepEqual(faults, []);
+    return result;
+  } finally {
+    await context.close();
+  }
+}
+
+const json = async (server, path) => (await fetch(server.url + path)).json();
+
+async function everyPage(server) {
+  const { pulls: [pull] } = await json(server, "/api/v1/pulls?range=all&dated=merged&sort=slowest&limit=1");
+  const { milestones: [milestone] } = await json(server, "/api/v1/milestones");
+  const { reviewers: [person] } = await json(server, "/api/v1/reviewers?range=all");
+  const frozen = await fetch(`${server.url}/charts/stages/freeze?range=all`, { method: "POST", headers: { origin: server.url } });
+  return [
+    ...["/", "/time-to-merge", "/reviewers", "/bots", "/milestones", "/queue", "/standup", "/pulls"].map((path) => `${path}?range=all`),
+    `/repos/${pull.repo}/pulls/${pull.number}`,
+    `/repos/${milestone.repo}/milestones/${milestone.number}`,
+    `/people/${person.login}`,
+    new URL(frozen.url).pathname,
+    ...["/charts/time-to-merge", "/charts/bot-activity/embed", "/api", "/definitions", "/status"],
+  ];
+}
+
+async function checkPage(page, path) {
+  for (const [colorScheme, viewport] of [["light", WIDE], ["dark", PHONE]]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize(viewport);
+    const width = await page.evaluate(() => document.documentElement.scrollWidth);
+    assert.ok(width <= viewport.width, `${path} is ${width} px wide at ${viewport.width} px`);
+    await page.evaluate(axe.source);
+    const { violations } = await page.evaluate(() => axe.run({ resultTypes: ["violations"] }));
+    const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+    assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)}`), [], `${path}, ${colorScheme}`);
+  }
+}
+
+for (const [name, options] of [["the sample", {}], ["real history", needsHistory]]) {
+  test(`every page of ${name} is accessible, fits a phone and is small`, options, async (t) => {
+    const server = name === "the sample" ? sample : real;
+    let largest = 0;
+    for (const path of await everyPage(server)) {
+      await visit(server, {}, async (page) => {
+        assert.equal((await page.goto(path)).status(), 200, path);
+        const bytes = await page.evaluate(() =>
+          ["navigation", "resource"].flatMap((kind) => performance.getEntriesByType(kind)).reduce((sum, entry) => sum + entry.encodedBodySize, 0),
+        );
+        assert.ok(bytes > 1000 && bytes < MOST_BYTES, `${path} loads ${bytes} bytes`);
+        largest = Math.max(largest, bytes);
+        await checkPage(page, path);
+      });
+    }
+    t.diagnostic(`largest page: ${largest} bytes compressed`);
+  });
+}
+
+for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE], [true, "dark", PHONE], [false, "light", WIDE]]) {
+  const how = `${colorScheme}, ${viewport.width} px, JavaScript ${javaScriptEnabled ? "on" : "off"}`;
+  const options = { javaScriptEnabled, colorScheme, viewport, permissions: ["clipboard-read", "clipboard-write"] };
+
+  test(`filter, and drill down to a pull request (${how})`, () =>
+    visit(sample, options, async (page) => {
+      await page.goto("/");
+      await page.getByRole("link", { name: "90 days" }).click();
+      await page.locator("summary", { hasText: "Repository" }).click();
+      await page.locator(".offers").getByText("acme/api", { exact: true }).click();
+      await page.waitForURL(/repo=acme/);
+      await page.locator("summary", { hasText: "Label" }).click();
+      await page.getByRole("textbox", { name: "Label" }).fill("bug");
+      await page.keyboard.press("Enter");
+      await page.waitForURL(/label=bug/);
+      await page.getByRole("navigation", { name: "Sections" }).getByText("Time to merge").click();
+      await page.waitForURL(/time-to-merge\?repo=acme\/api&label=bug&range=90d/);
+
+      const { series } = await json(sample, "/api/v1/time-to-merge?repo=acme/api&label=bug&range=90d");
+      const { merged } = series.find((period) => period.merged > 0);
+      await page.locator('[data-chart="stages-over-time"] a.mark').first().click();
+      await page.waitForURL(/\/pulls\?/);
+      assert.match(await page.locator("h1").innerText(), new RegExp(`^${merged} pull request`));
+      const title = await page.locator("a.title").first().innerText();
+      await page.locator("a.title").first().click();
+      await page.waitForURL(/\/repos\/acme\/api\/pulls\/\d+/);
+      assert.ok((await page.locator("h1").innerText()).startsWith(title));
+      assert.match(await page.locator(".timeline").innerText(), /opened it[^]*merged it/);
+    }));
+
+  test(`copy a link and open it in a clean profile (${how})`, async () => {
+    const chart = '[data-chart="time-to-merge"]';
+    const numbers = (page) => page.locator(`${chart} table`).textContent();
+    const [shown, links] = await visit(sample, options, async (page) => {
+      await page.goto("/time-to-merge?range=90d&team=platform");
+      const shown = await numbers(page);
+      await page.locator(`${chart} .share summary`).click();
+      await page.locator(chart).getByText("Live link").click();
+      let live;
+      if (javaScriptEnabled) {
+        await page.locator(chart).getByText("Copied").waitFor();
+        live = await page.evaluate(() => navigator.clipboard.readText());
+      } else {
+        live = await page.locator("#share code").first().innerText();
+        await page.locator(`${chart} .share summary`).click();
+      }
+      await page.locator(chart).getByText("Frozen link").click();
+      await page.waitForURL(/\/frozen\//);
+      return [shown, [live, page.url()]];
+    });
+    assert.equal(links[0], `${sample.url}/charts/time-to-merge?team=platform&range=90d`);
+    for (const link of links) {
+      await visit(sample, options, async (page) => {
+        await page.goto(link);
+        assert.equal(await numbers(page), shown);
+        assert.match(await page.locator("figcaption").innerText(), /team platform/);
+      });
+    }
+  });
+
+  test(`follow an API example (${how})`, () =>
+    visit(sample, options, async (page) => {
+      await page.goto("/");
+      await page.getByRole("contentinfo").getByText("API").click();
+      await page.waitForURL(/\/api$/);
+      const examples = await Promise.all((await page.locator("a.example").all()).map((link) => link.getAttribute("href")));
+      assert.equal(examples.length, Object.keys((await json(sample, "/api/v1/openapi.json")).paths).length);
+      for (const example of examples) assert.equal((await fetch(sample.url + example)).status, 200, example);
+      const [reply] = await Promise.all([page.waitForResponse(/api\/v1/), page.locator("a.example").first().click()]);
+      assert.ok((await reply.json()).time_to_merge.p50 > 0);
+    }));
+}
+
+test("tooltips show on hover, on focus and on the first touch", async () => {
+  await visit(sample, {}, async (page) => {
+    await page.goto("/charts/reviewer-load?range=90d");
+    const { reviewers } = await json(sample, "/api/v1/reviewers?range=90d");
+    const says = async ({ login, pulls_reviewed }) =>
+      assert.ok((await page.locator(".tip").innerText()).startsWith(`${login}\nPull requests reviewed: ${pulls_reviewed}\n`));
+    await page.locator(".mark").nth(2).hover();
+    await says(reviewers[2]);
+    await page.locator(".mark").first().focus();
+    await page.keyboard.press("ArrowDown");
+    await says(reviewers[1]);
+  });
+  await visit(sample, { hasTouch: true, viewport: PHONE }, async (page) => {
+    await page.goto("/charts/reviewer-load?range=90d");
+    await page.locator(".mark").first().tap();
+    await page.locator(".tip").waitFor();
+    assert.match(page.url(), /charts/);
+    await page.locator(".mark").first().tap();
+    await page.waitForURL(/\/pulls\?/);
+  });
+});
+
+test("typing in the filter bar finds people, and tables sort", () =>
+  visit(sample, {}, async (page) => {
+    await page.goto("/reviewers?range=90d");
+    await page.locator("#people").getByText("Pending now").click();
+    await page.waitForURL(/sort=pending/);
+    const pending = (await page.locator("#people td:nth-child(8)").allInnerTexts()).map(Number);
+    assert.deepEqual(pending, pending.toSorted((a, b) => b - a));
+    assert.ok(pending[0] > pending.at(-1));
+    await page.locator("summary", { hasText: "Author" }).click();
+    await page.getByRole("textbox", { name: "Author" }).fill("okaf");
+    await page.getByRole("button", { name: "amara-okafor" }).click();
+    await page.waitForURL(/author=amara-okafor/);
+  }));
+
+test("the overview's answers are above the fold, and the standup is one screen", () =>
+  visit(sample, {}, async (page) => {
+    await page.goto("/");
+    const plots = await page.locator(".answer .plot").all();
+    assert.equal(plots.length, 4);
+    for (const plot of plots) {
+      const { y, height } = await plot.boundingBox();
+      assert.ok(y + height <= WIDE.height);
+    }
+    await page.setViewportSize({ width: 1920, height: 1080 });
+    await page.goto("/standup");
+    assert.equal(await page.evaluate(() => document.documentElement.scrollHeight), 1080);
+  }));
+
+test("a newcomer's four questions of bitcoin-core/gui take three clicks at most", needsHistory, () =>
+  visit(real, {}, async (page) => {
+    const follow = async (section, path) => {
+      await page.goto("/");
+      await page.getByRole("link", { name: "All", exact: true }).click();
+      await page.getByRole("navigation", { name: "Sections" }).getByText(section).click();
+      await page.waitForURL(`**${path}?range=all`);
+    };
+    const finding = (chart) => page.locator(`[data-chart="${chart}"] h2`).innerText();
+    await follow("Time to merge", "/time-to-merge");
+    assert.match(await finding("stages"), /^\d+% of the time is spent in review$/);
+    await follow("Reviewers", "/reviewers");
+    assert.match(await page.locator('[data-chart="reviewer-load"] .plot').innerText(), /^hebasto\s*206/);
+    await follow("Bots", "/bots");
+    assert.match(await finding("bot-comments"), /^DrahtBot writes 1[01]% of the conversation$/);
+    await follow("Queue", "/queue");
+    const waiting = (await json(real, "/api/v1/queue")).pulls.filter((pull) => pull.waiting_on === "reviewers");
+    const [longest] = waiting.toSorted((a, b) => a.waiting_since.localeCompare(b.waiting_since));
+    assert.equal(await page.locator("a.title").first().innerText(), longest.title);
+  }));
