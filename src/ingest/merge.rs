@@ -78,11 +78,27 @@ pub fn tidy(mut item: Item) -> Item {
             || event.kind == EventKind::Committed
             || item.coverage.states < Some(event.at.earliest)
     });
+    // Only a guess has a milestone's number, and it may be gone before its exact twin arrives.
+    events.iter_mut().filter(|event| event.at.is_exact()).for_each(|event| event.milestone = None);
+    drop_nameless_twins(&mut events);
     events.sort_by(|a, b| {
         let key = |e: &Event| (e.at.midpoint(), e.tie, e.kind, e.id, e.at, e.person, e.actor);
         key(a).cmp(&key(b)).then_with(|| (&a.subject, a.review_id).cmp(&(&b.subject, b.review_id)))
     });
     Item { events, ..item }
+}
+
+/// A request to a team has no name if the token may not see teams, or the team was deleted since.
+fn drop_nameless_twins(events: &mut Vec<Event>) {
+    use EventKind::{ReviewRequestRemoved, ReviewRequested};
+    let requests =
+        events.iter().filter(|e| matches!(e.kind, ReviewRequested | ReviewRequestRemoved));
+    let to_teams = Vec::from_iter(requests.filter(|e| e.subject.is_some()).map(|e| (e.kind, e.at)));
+    events.retain(|event| {
+        event.person.is_some()
+            || event.subject.is_some()
+            || !to_teams.iter().any(|&(kind, at)| kind == event.kind && at.contains(event.at))
+    });
 }
 
 fn is_same(a: &Event, b: &Event) -> bool {

@@ -4,8 +4,9 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
+use turnaround::model::Time;
 
-use super::story::{REPO, Story, life};
+use super::story::{REPO, Story, life, repo_id};
 use super::webhooks::{deliver, last_delivery, without_token};
 use super::{FACTS, Rig, assert_same, everything, rows, save};
 
@@ -13,6 +14,7 @@ use super::{FACTS, Rig, assert_same, everything, rows, save};
 #[derive(Clone)]
 enum Source {
     File(Value),
+    Pages(String),
     Webhooks(Vec<(&'static str, Value)>),
     Sync(Vec<Story>),
 }
@@ -45,6 +47,62 @@ pub fn as_gh(story: &Story) -> Value {
     })
 }
 
+/// As a table of its links: days and minutes, logins without ids, and no verbs.
+fn as_page(story: &Story) -> String {
+    const DAY: &str = "%b %-d, %Y";
+    const MINUTE: &str = "%B %-d, %Y %H:%M";
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let url = text(&story.item["html_url"]);
+    let link = |text: &str, path: &str| format!("| {text} | https://github.com/{path} |\n");
+    let name = |user: &Value| match text(&user["login"]).strip_suffix("[bot]") {
+        Some(app) => link(app, &format!("apps/{app}")),
+        None => link(&text(&user["login"]), &text(&user["login"])),
+    };
+    let dated = |at: &Value, form: &str, anchor: String| {
+        format!("| {} | {url}#{anchor} |\n", text(at).parse::<Time>().unwrap().format(form))
+    };
+    let reload = format!("| Please reload this page | {url} |\n");
+    let author = &story.item["user"];
+    let mut rows = vec![
+        format!("| hovercard-subject-tag | pull_request:{} |\n", story.number()),
+        format!("| og:author:username | {} |\n", text(&author["login"]).trim_end_matches("[bot]")),
+        format!("| octolytics-dimension-repository_id | {} |\n", repo_id(REPO)),
+        format!("| octolytics-dimension-repository_nwo | {REPO} |\n"),
+        format!("| {} | {url}#top |\n", text(&story.item["title"])),
+        name(author) + &link("acme:main", "acme/web/tree/main") + &link("a:b", "a/web/tree/b"),
+        name(author) + &dated(&story.item["created_at"], DAY, "issue-1".into()) + &reload,
+    ];
+    for event in &story.events {
+        let (objects, form, anchor) = match event["event"].as_str().unwrap() {
+            "commented" => (String::new(), DAY, "issuecomment"),
+            "reviewed" => (String::new(), DAY, "pullrequestreview"),
+            "review_requested" if event["requested_team"].is_null() => {
+                (name(&event["requested_reviewer"]), MINUTE, "event")
+            }
+            "review_requested" => (link("acme/core", "orgs/acme/teams/core"), MINUTE, "event"),
+            "head_ref_force_pushed" => {
+                (link("force-pushed", "acme/web/compare/a..b"), MINUTE, "event")
+            }
+            "labeled" => (link("bug", "acme/web/issues?q=label%3Abug"), DAY, "event"),
+            "milestoned" => {
+                let path = format!("acme/web/milestone/{}", story.item["milestone"]["number"]);
+                (link(&text(&event["milestone"]["title"]), &path), DAY, "event")
+            }
+            "merged" => (link("9f8e7d6", "acme/web/commit/9f8e7d6"), DAY, "event"),
+            "closed" if story.item["merged_at"].is_null() => (String::new(), DAY, "event"),
+            "ready_for_review" | "convert_to_draft" => (String::new(), MINUTE, "event"),
+            _ => continue,
+        };
+        let date = dated(&event["created_at"], form, format!("{anchor}-{}", event["id"]));
+        rows.push(name(&event["actor"]) + &objects + &date + &reload);
+    }
+    rows.push(
+        link("Sign up for free", "join") + &link("Sign in to comment", "login") + &reload + &reload,
+    );
+    rows.concat()
+        + "| Terms | https://docs.github.com/site-policy/github-terms/github-terms-of-service |\n"
+}
+
 fn sources(lives: &[Vec<Story>], rng: &mut ChaCha8Rng) -> Vec<Source> {
     let mut caught = |share: f64| -> Vec<Story> {
         let some =
@@ -71,6 +129,8 @@ fn sources(lives: &[Vec<Story>], rng: &mut ChaCha8Rng) -> Vec<Source> {
         Source::File(caught(0.6).iter().map(as_reply).collect()),
         Source::Webhooks(caught(1.0).iter().filter_map(last_delivery).collect()),
         Source::Webhooks(caught(1.0).iter().filter_map(last_delivery).collect()),
+        Source::Pages(caught(0.6).iter().map(as_page).collect()),
+        Source::Pages(caught(0.6).iter().map(as_page).collect()),
         Source::Sync(caught(0.4)),
     ]
 }
@@ -82,6 +142,11 @@ async fn load(sources: &[Source]) -> Rig {
         match source {
             Source::File(value) => {
                 let file = save(folder.path(), "source.json", value);
+                rig.cli().arg("import").arg(file).run().await.success();
+            }
+            Source::Pages(text) => {
+                let file = folder.path().join("pages.txt");
+                std::fs::write(&file, text).unwrap();
                 rig.cli().arg("import").arg(file).run().await.success();
             }
             Source::Webhooks(deliveries) => {

@@ -161,5 +161,6 @@ async fn token_without_team_scope_or_contents_still_reads_the_rest() {
         .change(|world| world.repo(REPO).items.get_mut(&1).unwrap()["updatedAt"] = hour(9).into());
     let output = rig.sync().run().await.success();
     assert!(!output.stdout.contains("Note"), "{}", output.stdout);
+    assert_eq!(rig.count("request_facts").await, 1);
     assert_eq!(rig.count("request_facts WHERE team = 'core'").await, 1);
 }
