@@ -34,7 +34,7 @@ function addTooltips() {
     shown = mark;
     tip.hidden = !mark;
     if (!mark) return;
-    tip.textContent = mark.getAttribute("aria-label");
+    tip.textContent = mark.dataset.tip ?? "";
     tip.style.left = "0";
     const box = mark.getBoundingClientRect();
     const room = document.documentElement.clientWidth - tip.offsetWidth - 8;
@@ -47,7 +47,9 @@ function addTooltips() {
   for (const plot of all(".plot")) {
     all(".mark", plot).forEach((mark, index) => {
       const title = mark.querySelector("title");
-      mark.setAttribute("aria-label", title?.textContent ?? "");
+      const written = all("text", mark).map((text) => text.textContent);
+      mark.dataset.tip = title?.textContent ?? "";
+      mark.setAttribute("aria-label", [...written, mark.dataset.tip].join(" "));
       mark.tabIndex = index === 0 ? 0 : -1;
       title?.remove();
     });
@@ -145,7 +147,7 @@ function addSuggestions(input) {
   for (const name of ["focus", "input"]) {
     input.addEventListener(name, () => {
       clearTimeout(timer);
-      timer = setTimeout(suggest, name === "input" ? 120 : 0);
+      timer = window.setTimeout(suggest, name === "input" ? 120 : 0);
     });
   }
 }

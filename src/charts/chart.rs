@@ -276,7 +276,7 @@ pub(super) fn time_ticks(buckets: &[Bucket], by: Period) -> Vec<Tick> {
         };
         return years.iter().step_by(years.len().div_ceil(MOST_TICKS)).map(tick).collect();
     }
-    let is_long = by == Period::Month || years.len() > 1;
+    let is_long = by >= Period::Month || years.len() > 1;
     let name =
         |bucket: &Bucket| bucket.from.format(if is_long { "%b %Y" } else { "%-d %b" }).to_string();
     ticks(&Vec::from_iter(buckets.iter().map(name)), buckets.len().div_ceil(MOST_TICKS))

@@ -28,7 +28,12 @@ pub fn duration(seconds: f64, clock: Clock) -> String {
 pub fn maybe_duration(seconds: Option<f64>, is_rough: bool, clock: Clock) -> String {
     match seconds {
         None => DASH.to_owned(),
-        Some(seconds) if is_rough => format!("≈\u{202f}{}", duration(seconds, clock)),
+        Some(seconds) if is_rough && seconds > 0.0 => {
+            // Minutes beside hours would claim a precision that it lacks.
+            let seconds =
+                if seconds > 3600.0 { (seconds / 3600.0).round() * 3600.0 } else { seconds };
+            format!("≈\u{202f}{}", duration(seconds, clock))
+        }
         Some(seconds) => duration(seconds, clock),
     }
 }

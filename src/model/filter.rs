@@ -32,7 +32,7 @@ impl Range {
 
 named_enum! {
     /// The length of a chart's buckets. Weeks start on Monday.
-    Period { Day = "day", Week = "week", Month = "month" }
+    Period { Day = "day", Week = "week", Month = "month", Quarter = "quarter" }
 }
 
 named_enum! {

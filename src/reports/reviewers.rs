@@ -15,7 +15,7 @@ use crate::model::{ActorId, Period};
 use crate::store::read::Result;
 
 /// The people and weeks of the heat map, and each side of who reviews whom.
-const MOST_PEOPLE: usize = 15;
+pub const MOST_PEOPLE: usize = 15;
 const MOST_WEEKS: usize = 26;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -77,7 +77,7 @@ pub struct TeamRequests {
     pub asked: Requests,
 }
 
-/// Pull requests reviewed by the 15 busiest reviewers, in the window's last 26 weeks of data.
+/// Pull requests reviewed in the window's last 26 weeks of data, by their 15 busiest reviewers.
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub struct HeatMap {
     pub weeks: Vec<Bucket>,
@@ -141,7 +141,9 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
     let active = people.iter().take_while(|(_, person)| person.pulls_reviewed > 0).count();
     let (heat_map, pairs) = match (depth, &people[..active.min(MOST_PEOPLE)]) {
         (Depth::Headline, _) | (_, []) => Default::default(),
-        (Depth::Full, busiest) => (heat_map(view, busiest).await?, pairs(view, busiest).await?),
+        (Depth::Full, busiest) => {
+            (heat_map(view, &people[..active]).await?, pairs(view, busiest).await?)
+        }
     };
     let before = view.reader.reviewed(previous).await?;
     Ok(Reviewers {
@@ -199,15 +201,25 @@ fn carry_half(mut counts: Vec<i64>) -> Option<usize> {
     counts.iter().position(reaches_half).map(|index| index + 1)
 }
 
-async fn heat_map(view: &mut View, busiest: &[(ActorId, Reviewer)]) -> Result<HeatMap> {
+async fn heat_map(view: &mut View, active: &[(ActorId, Reviewer)]) -> Result<HeatMap> {
     let filter = view.filter();
     let last_known = view.context.data.fresh_at.map_or(filter.to, |fresh| filter.day_of(fresh));
     let to = last_known.clamp(filter.from, filter.to);
     let from = filter.from.max(Bucket::ending(to, 7 * (MOST_WEEKS as i64 + 1)).from);
     let mut weeks = Bucket { from, to }.split(Period::Week)?;
     weeks.drain(..weeks.len().saturating_sub(MOST_WEEKS));
-    let ids = Vec::from_iter(busiest.iter().map(|(id, _)| *id));
     let edges = edges(&weeks, filter.tz);
+    let mut busiest = Vec::from_iter(active);
+    if let Some(first) = weeks.first().filter(|first| first.from > filter.from) {
+        // The busiest of a long window may have left long ago.
+        let lately = Bucket { from: first.from, to }.window(filter.tz);
+        let lately = view.reader.reviewed(lately).await?.into_iter();
+        let pulls: HashMap<_, _> = lately.map(|row| (row.actor_id, row.pulls)).collect();
+        busiest.retain(|(id, _)| pulls.contains_key(id));
+        busiest.sort_by_key(|(id, _)| Reverse(pulls[id]));
+    }
+    busiest.truncate(MOST_PEOPLE);
+    let ids = Vec::from_iter(busiest.iter().map(|(id, _)| *id));
     let cells = view.reader.reviewed_over_time(&ids, &edges).await?;
     let row = |(id, person): &(ActorId, Reviewer)| {
         let mut pulls_reviewed = vec![0; weeks.len()];
@@ -216,7 +228,7 @@ async fn heat_map(view: &mut View, busiest: &[(ActorId, Reviewer)]) -> Result<He
         }
         HeatRow { login: person.login.clone(), pulls_reviewed }
     };
-    Ok(HeatMap { rows: busiest.iter().map(row).collect(), weeks })
+    Ok(HeatMap { rows: busiest.into_iter().map(row).collect(), weeks })
 }
 
 async fn pairs(view: &mut View, busiest: &[(ActorId, Reviewer)]) -> Result<Vec<Pair>> {

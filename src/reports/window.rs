@@ -42,11 +42,12 @@ impl Bucket {
         match self.days() {
             ..=14 => Period::Day,
             15..=400 => Period::Week,
-            _ => Period::Month,
+            401..=1461 => Period::Month,
+            _ => Period::Quarter,
         }
     }
 
-    /// Whole days, weeks or months; the first and the last may be cut short.
+    /// Whole days, weeks, months or quarters; the first and the last may be cut short.
     pub fn split(self, by: Period) -> Result<Vec<Self>, BadParam> {
         let mut buckets = Vec::new();
         let mut from = self.from;
@@ -56,12 +57,14 @@ impl Bucket {
                     format!("this window by {by} is over the limit of {MOST_BUCKETS} buckets");
                 return Err(BadParam::new("by", cause));
             }
+            let first_of_month = from - TimeDelta::days(from.day0().into());
             let next = match by {
                 Period::Day => from + TimeDelta::days(1),
                 Period::Week => {
                     from + TimeDelta::days(7 - i64::from(from.weekday().num_days_from_monday()))
                 }
-                Period::Month => from - TimeDelta::days(from.day0().into()) + Months::new(1),
+                Period::Month => first_of_month + Months::new(1),
+                Period::Quarter => first_of_month + Months::new(3 - from.month0() % 3),
             };
             buckets.push(Self { from, to: self.to.min(next - TimeDelta::days(1)) });
             from = next;

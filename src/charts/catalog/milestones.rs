@@ -99,8 +99,7 @@ pub fn burn_up_of(context: &Context, milestone: &Progress) -> Chart {
     let Progress { repo, number: id, title, open, closed, .. } = milestone;
     let heading = format!("{}: {}", words::clip(title, 60), outlook_in_words(milestone));
     let note = format!("{closed} of {} closed", words::plural(open + closed, "item"));
-    let subtitle =
-        format!("Issues and pull requests in this milestone of {repo}, at the end of each day");
+    let subtitle = format!("Issues and pull requests in this milestone of {repo}");
     let mut chart = blank(context).saying(heading, subtitle, note);
     let Some(outlook) = &milestone.outlook else { return chart };
     let (Some(first), Some(last)) = (outlook.burn_up.first(), outlook.burn_up.last()) else {

@@ -5,7 +5,7 @@ use crate::charts::chart::time_ticks;
 use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
 use crate::model::Period;
 use crate::reports::queue::{Holder, Queue};
-use crate::reports::reviewers::{HeatRow, Reviewer, Reviewers};
+use crate::reports::reviewers::{HeatRow, MOST_PEOPLE, Reviewer, Reviewers};
 
 const MOST_BARS: usize = 10;
 const NO_REVIEWS: &str = "Nobody reviewed in this window";
@@ -89,8 +89,8 @@ pub(super) fn heat_map(report: &Reviewers) -> Chart {
             "The heaviest week was {login}'s, with {}",
             words::plural(pulls, "pull request")
         ),
-        None if people.is_empty() => NO_REVIEWS.to_owned(),
-        None => "The busiest reviewers have not reviewed in these weeks".to_owned(),
+        None if report.active == 0 => NO_REVIEWS.to_owned(),
+        None => "Nobody reviewed in these weeks".to_owned(),
     };
     let is_cut = weeks.first().is_some_and(|first| first.from > filter.from);
     let subtitle = format!(
@@ -110,7 +110,7 @@ pub(super) fn pairs(report: &Reviewers) -> Chart {
     let filter = &report.context.filter;
     let mut authors = Vec::from_iter(report.pairs.iter().map(|pair| &pair.author));
     authors.dedup();
-    let row = |person: &HeatRow| {
+    let row = |person: &Reviewer| {
         let pulls = |author: &&String| {
             let pair = report
                 .pairs
@@ -138,7 +138,7 @@ pub(super) fn pairs(report: &Reviewers) -> Chart {
             )
         },
     );
-    let people = &report.heat_map.rows;
+    let people = &report.reviewers[..report.active.min(MOST_PEOPLE)];
     let chart = Chart::new(&report.context, Shape::HeatMap, "Reviewer", "reviewer-load")
         .saying(
             title,

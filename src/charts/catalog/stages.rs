@@ -53,11 +53,10 @@ fn time_row(
     Row {
         approximate: each.approximate,
         link: Link::list(list, each.count),
-        caption: Some(format!(
-            "{} · median {}",
-            words::percent(part),
-            words::median(each, filter.clock)
-        )),
+        caption: Some(match total {
+            0 => "none seen".to_owned(),
+            _ => format!("{} · median {}", words::percent(part), words::median(each, filter.clock)),
+        }),
         ..Row::new(measure, label, [part, each.p50, part.and(number(total))])
     }
 }

@@ -138,7 +138,7 @@ impl Canvas {
         let (class, fill) = if is_strong { ("strong", INK) } else { ("faint", MUTED) };
         let (x, minor, text) = (Part(x), if is_minor { " minor" } else { "" }, Escaped(text));
         self.raw(format_args!(
-            r#"<text x="{x}" y="{y:.1}" transform="translate({shift})" text-anchor="{anchor}" class="{class}{minor}" fill="{fill}">{text}</text>"#
+            r#"<text x="{x}" y="{y:.1}" transform="translate({shift})" text-anchor="{anchor}" class="{class}{minor}" fill="{fill}">{text}</text> "#
         ));
     }
 

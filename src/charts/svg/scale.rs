@@ -22,7 +22,7 @@ const CALENDAR_HOURS: [f64; 14] = [
 const BUSINESS_HOURS: [f64; 12] =
     [1.0 / 60.0, 5.0 / 60.0, 0.25, 1.0, 3.0, 8.0, 20.0, 40.0, 160.0, 500.0, 2000.0, 60_000.0];
 /// The least room between two labels, in pixels.
-const LABEL_GAP: f64 = 26.0;
+const LABEL_GAP: f64 = 21.0;
 
 /// Durations span minutes to years, so theirs is logarithmic. Others start at zero.
 pub(super) struct Scale {

@@ -87,11 +87,7 @@ impl FilterBar {
 
     pub fn periods(&self) -> Vec<Choice> {
         let period = |by: &Period| {
-            self.choice(
-                &format!("By {by}"),
-                self.query.clone().with("by", by),
-                self.filter.by == *by,
-            )
+            self.choice(by.as_str(), self.query.clone().with("by", by), self.filter.by == *by)
         };
         Period::ALL.iter().map(period).collect()
     }

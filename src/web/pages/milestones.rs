@@ -37,8 +37,9 @@ struct MilestonePage<'a> {
     moved_out: Table,
 }
 
-fn status_words(status: &Status) -> &'static str {
+fn status_words(status: &Status, milestone: &Progress) -> &'static str {
     match status {
+        Status::Done if milestone.is_closed.is_none() => "stored items done",
         Status::Done => "done",
         Status::OnTrack => "on track",
         Status::AtRisk => "at risk",
@@ -118,7 +119,7 @@ pub async fn page(mut ask: Ask) -> Page {
         let items = format!("{} of {} closed", milestone.closed, milestone.open + milestone.closed);
         vec![
             Cell::from(Linked::new(&milestone.title, link.clone()).classed("title"))
-                .tagged(status.as_str(), Some(status_words(&status)))
+                .tagged(status.as_str(), Some(status_words(&status, milestone)))
                 .hinting(Linked::plain(&milestone.repo)),
             Cell { progress: Some(milestone.done.unwrap_or(0.0)), ..Cell::default() }
                 .hinting(Linked::new(items, link))
@@ -141,6 +142,7 @@ pub async fn page(mut ask: Ask) -> Page {
     render(&MilestonesPage {
         layout: Layout::new(&ask, &mut view, "Milestones").await?.undated().previewing(&progress),
         table: Table {
+            is_stacked: true,
             pager: Pager::numbered(
                 &Address::new(&ask, filter),
                 page,

@@ -105,8 +105,8 @@ pub(super) fn table(report: &Queue) -> Table {
     };
     let heads =
         vec![Head::text("Pull request", ""), Head::text("Waiting on", ""), Head::number("For", "")];
-    Table::new("Open pull requests", heads, report.pulls.iter().map(row))
-        .or_saying("Nothing is waiting.")
+    let table = Table::new("Open pull requests", heads, report.pulls.iter().map(row));
+    Table { is_stacked: true, ..table.or_saying("Nothing is waiting.") }
 }
 
 pub(super) fn brief_table(report: &Queue) -> Table {

@@ -16,6 +16,8 @@ const ROWS: usize = 25;
 #[template(path = "parts/table.html")]
 pub struct Table {
     pub label: &'static str,
+    /// On a phone, each row's first cell takes a line of its own.
+    pub is_stacked: bool,
     pub heads: Vec<Head>,
     pub rows: Vec<Vec<Cell>>,
     /// What to say when there are no rows.

@@ -162,6 +162,24 @@ fn the_openapi_document_keeps_its_routes_and_fields() {
 }
 
 #[test]
+fn the_openapi_document_spells_values_as_the_api_does() {
+    let document = shared().json("/api/v1/openapi.json");
+    assert_has!(
+        document["components"]["schemas"]["PullState"]["enum"],
+        ["open", "merged", "closed"]
+    );
+    let repo = repo([pull(1, "ana")]);
+    let mut tried = 0;
+    for parameter in rows(&document["paths"]["/api/v1/pulls"]["get"]["parameters"]) {
+        for value in parameter["schema"]["enum"].as_array().into_iter().flatten() {
+            repo.report(&format!("pulls?{}={}", shape(&parameter["name"]), shape(value)));
+            tried += 1;
+        }
+    }
+    assert!(tried > 50, "only {tried}");
+}
+
+#[test]
 fn an_etag_holds_until_a_write_and_no_reply_is_stale() {
     let site = Site::new("");
     let mut repo = site.repo().with([pull(1, "ana").merge(1)]);
