@@ -116,7 +116,13 @@ fn shape(schema: &Value) -> String {
     }
 }
 
-/// One line for each route, parameter, field and set of values.
+/// Each value has a line of its own, so that one more breaks no promise.
+fn described(name: String, schema: &Value) -> Vec<String> {
+    let kinds = schema["enum"].as_array().map_or(std::slice::from_ref(schema), Vec::as_slice);
+    kinds.iter().map(|kind| format!("{name}: {}", shape(kind))).collect()
+}
+
+/// One line for each route, parameter, field and value.
 fn promises(document: &Value) -> BTreeSet<String> {
     let mut lines = BTreeSet::new();
     for (path, item) in document["paths"].as_object().unwrap() {
@@ -124,11 +130,8 @@ fn promises(document: &Value) -> BTreeSet<String> {
         lines.insert(format!("GET {path}: {}", shape(reply)));
         for parameter in item["get"]["parameters"].as_array().into_iter().flatten() {
             lines.insert(format!("GET {path} {}", shape(&parameter["name"])));
-            lines.insert(format!(
-                "?{}: {}",
-                shape(&parameter["name"]),
-                shape(&parameter["schema"])
-            ));
+            lines
+                .extend(described(format!("?{}", shape(&parameter["name"])), &parameter["schema"]));
         }
     }
     for (name, schema) in document["components"]["schemas"].as_object().unwrap() {
@@ -139,7 +142,7 @@ fn promises(document: &Value) -> BTreeSet<String> {
                         .iter()
                         .map(|(field, schema)| format!("{name}.{field}: {}", shape(schema))),
                 ),
-                None => _ = lines.insert(format!("{name}: {}", shape(part))),
+                None => lines.extend(described(name.clone(), part)),
             }
         }
     }

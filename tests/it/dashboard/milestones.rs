@@ -77,6 +77,8 @@ fn events_under_a_former_title_belong_to_the_renamed_milestone() {
         ],
     );
     assert_eq!(burn_up(&detail(&repo, 1, "")), json!([[0, 3, 2, 1, 1], [0, 0, 0, 0, 1]]));
+    assert_has!(detail(&repo, 1, "as_of=2025-03-03"), {"open": 3, "closed": 0});
+    assert_has!(repo.report("milestones?as_of=2025-03-04")["milestones"], [{"open": 2}]);
 }
 
 /// As when "Next" is renamed at each release, and a new "Next" is made.

@@ -2,10 +2,15 @@
 
 mod api;
 mod bots;
+mod charts;
+mod digest;
 pub mod expected;
 mod filter;
 mod history;
+mod links;
+mod markup;
 mod milestones;
+mod pages;
 mod pitfalls;
 mod properties;
 mod queue;

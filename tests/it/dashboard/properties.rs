@@ -211,5 +211,8 @@ fn a_report_as_of_a_moment_is_the_report_on_the_history_cut_there() {
         }
         let open = numbers(&compare("queue?limit=1000&", "")["pulls"]);
         assert!(open.len() >= 3, "{open:?}");
+        for number in open.iter().rev().step_by(3) {
+            compare(&format!("repos/REPO/pulls/{number}?"), "range=all");
+        }
     }
 }

@@ -129,3 +129,14 @@ fn changed_approval_patterns_are_announced_until_the_sources_are_read_again() {
         assert_has!(repo.pull(1), {"data": {"stale_approvals": false}, "stages": {"approved": approved}});
     }
 }
+
+#[test]
+fn the_example_parses_as_it_is_and_uncommented() {
+    let example = include_str!("../../../turnaround.example.toml");
+    assert_eq!(load(example), Ok(Settings::default()));
+    let lines = example.lines().map(|line| line.strip_prefix("# ").unwrap_or(line));
+    let uncommented = json!(load(Vec::from_iter(lines).join("\n")).unwrap());
+    for (name, default) in json!(Settings::default()).as_object().unwrap() {
+        assert_ne!(uncommented[name], *default, "the example does not show {name}");
+    }
+}

@@ -1,0 +1,101 @@
+//! Every figure leads to a list of just that many pull requests, and no link is dead.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use turnaround::charts::catalog;
+
+use super::pages::{BUSY, DASHBOARDS, select, text_of};
+use super::site::Site;
+
+const WINDOW: &str = "from=2025-04-02&to=2025-04-20&by=week";
+const DETAILS: [&str; 4] =
+    ["/people/bo", "/people/ghost", "/repos/acme/api/milestones/1", "/repos/acme/api/milestones/2"];
+
+/// Follows the links on these pages, and gives how many led to a list.
+fn follow(site: &Site, paths: impl IntoIterator<Item = String>, query: &str) -> usize {
+    let (mut totals, mut visited, mut faults) = (BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
+    for path in paths {
+        for link in select(&site.page(&format!("{path}?{query}")), "a[href^='/']") {
+            let (href, text) = (link.attr("href").unwrap(), text_of(link));
+            let target = href.split(['?', '#']).next().unwrap();
+            let count = link.attr("data-count").map(|count| count.parse::<i64>().unwrap());
+            let shown = text.replace(',', "").parse::<i64>().ok();
+            let is_mark = link.attr("class") == Some("mark");
+            if target == "/pulls" && count.is_none() && (shown.is_some() || is_mark) {
+                faults.insert(format!("{path}: {text:?} has no data-count: {href}"));
+            }
+            if target == "/pulls" && count.or(shown).is_some() {
+                let total = *totals
+                    .entry(href.to_owned())
+                    .or_insert_with(|| site.json(&format!("/api/v1{href}"))["total"].as_i64());
+                if count.or(total) != total || shown.or(total) != total {
+                    faults
+                        .insert(format!("{path}: {text:?} ({count:?}) leads to {total:?}: {href}"));
+                }
+            }
+            // Of the pages that differ only in a number or a parameter's value, one is opened.
+            let names = href.split(['?', '&']).skip(1).map(|pair| pair.split('=').next());
+            let kind =
+                format!("{}{:?}", target.replace(char::is_numeric, ""), Vec::from_iter(names));
+            if query == WINDOW && !target.starts_with("/charts/") && visited.insert(kind) {
+                let status = site.get(href).status;
+                faults.extend((status != 200).then(|| format!("{path}: {href} is a {status}")));
+            }
+        }
+    }
+    let first = Vec::from_iter(faults.iter().take(25).map(String::as_str)).join("\n");
+    assert!(faults.is_empty(), "{} links are wrong under {query}:\n{first}", faults.len());
+    totals.len()
+}
+
+fn pages() -> impl Iterator<Item = String> {
+    DASHBOARDS.into_iter().chain(DETAILS).map(str::to_owned)
+}
+
+fn holds_under(filter: &str) {
+    let lists = follow(&BUSY, pages(), &format!("{WINDOW}&{filter}"));
+    assert!(lists > 30, "only {lists} lists under {filter}");
+}
+
+#[test]
+fn on_every_page_and_chart() {
+    let charts = catalog::names().into_iter().map(|name| format!("/charts/{name}"));
+    let lists = follow(&BUSY, pages().chain(charts), WINDOW);
+    assert!(lists > 100, "only {lists} lists");
+}
+
+#[test]
+fn for_a_team() {
+    holds_under("team=core&clock=business&tz=Asia/Tokyo");
+}
+
+#[test]
+fn for_reviewers() {
+    holds_under("reviewer=bo&reviewer=di&bots=exclude");
+}
+
+#[test]
+fn for_authors_and_bots() {
+    holds_under("author=ana&author=ghost&author=dependabot&bots=include&base=main");
+}
+
+#[test]
+fn for_a_label_in_one_repository() {
+    holds_under("repo=acme/api&label=bug");
+}
+
+#[test]
+fn for_a_milestone_in_the_past() {
+    holds_under("milestone=One&as_of=2025-04-16T12:00:00Z");
+}
+
+/// These lack sizes, requests, reviews or exact times, each in its own way.
+#[test]
+#[ignore = "needs ../shared"]
+fn on_real_files_that_say_only_part() {
+    let site = Site::new("");
+    let paths = ["pages", "data/rest", "data/mathlib-graphql.tar.gz"].map(crate::support::shared);
+    super::site::block_on(turnaround::ingest::import::import(&site.test.db, &paths, None)).unwrap();
+    let lists = follow(&site, DASHBOARDS.map(str::to_owned), "range=all");
+    assert!(lists > 100, "only {lists} lists");
+}

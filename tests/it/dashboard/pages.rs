@@ -1,0 +1,49 @@
+//! Reading pages, and one busy site for the tests that only look.
+
+use std::sync::LazyLock;
+
+use scraper::{ElementRef, Html, Selector};
+
+use super::history::{START, after, time};
+use super::properties::{milestones, random_items, settings};
+use super::site::Site;
+
+/// The pages that take the filter and nothing else.
+pub const DASHBOARDS: [&str; 8] =
+    ["/", "/time-to-merge", "/reviewers", "/bots", "/milestones", "/queue", "/standup", "/pulls"];
+
+/// Random history in `acme/api` and `acme/web`, from 3 March to the end of May 2025.
+pub static BUSY: LazyLock<Site> = LazyLock::new(|| {
+    let site = Site::new(&settings());
+    let end = after(time(START), 85 * 24);
+    for (name, seed, count) in [("acme/api", 3, 150), ("acme/web", 4, 50)] {
+        let items = random_items(seed, count).into_iter().filter_map(|item| item.cut(end));
+        site.repo_named(name).with_milestones(&milestones()).with(items).known_until(end);
+    }
+    site
+});
+
+impl Site {
+    #[track_caller]
+    pub fn page(&self, path: &str) -> Html {
+        Html::parse_document(&self.text(path))
+    }
+}
+
+pub fn select<'a>(
+    within: impl scraper::selectable::Selectable<'a>,
+    css: &str,
+) -> Vec<ElementRef<'a>> {
+    within.select(&Selector::parse(css).unwrap()).collect()
+}
+
+pub fn text_of(element: ElementRef) -> String {
+    element.text().collect::<String>().trim().to_owned()
+}
+
+/// The records of a CSV file, its headings first.
+pub fn records(text: &str, delimiter: u8) -> Vec<Vec<String>> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(delimiter != b',').delimiter(delimiter);
+    builder.from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
+}
