@@ -15,7 +15,9 @@ pub struct Release {
     pub starts: i64,
     pub due: i64,
     /// When its last issue is closed, which may be after the history ends.
-    pub finishes: i64,
+    finishes: i64,
+    /// Its scope is fixed at the planning and its issues close evenly, well before it is due.
+    is_ahead: bool,
 }
 
 /// The open and closed items that have been written for a release.
@@ -41,15 +43,16 @@ impl Release {
         let count = (last_due - plan.start()) / LENGTH;
         let release = |number: i64| {
             let due = last_due - (count - number) * LENGTH;
+            let is_ahead = number == count && repo.index.is_multiple_of(4);
             let days_over = match count - number {
-                0 if repo.index.is_multiple_of(4) => 9 - days_to_go,
+                0 if is_ahead => 9 - days_to_go,
                 0 => -8,
                 1 if is_late => 40,
                 _ => dice.between(-6, 12),
             };
             let title = format!("v{}.{}", 1 + repo.index % 9, number - 1);
             let (starts, finishes) = (due - LENGTH, due + days_over * DAY);
-            Self { number: number as usize, title, starts, due, finishes }
+            Self { number: number as usize, title, starts, due, finishes, is_ahead }
         };
         (1..=count).map(release).collect()
     }
@@ -58,10 +61,20 @@ impl Release {
         MilestoneName { number: self.number, title: &self.title }
     }
 
-    /// When an issue is filed: most at the planning, some as the scope creeps.
-    pub fn filing_time(&self, dice: &mut Dice) -> i64 {
-        let window = if dice.chance(0.75) { 4 * DAY } else { LENGTH / 4 };
-        self.starts + dice.between(HOUR, window)
+    /// When one of its issues is filed and when work on it ends. Most are filed at the
+    /// planning, some as the scope creeps. `rank` spreads the issues from 0 to 1.
+    pub fn issue_times(&self, rank: f64, dice: &mut Dice) -> (i64, i64) {
+        let (planned, last) = (self.starts + 4 * DAY, self.finishes - 3 * DAY);
+        let is_planned = self.is_ahead || dice.chance(0.75);
+        let latest = if is_planned { planned } else { self.starts + LENGTH / 3 };
+        let filed = dice.between(self.starts + HOUR, latest);
+        let evenly = planned + ((last - planned) as f64 * rank) as i64;
+        (filed, if self.is_ahead { evenly } else { dice.between(filed, last) })
+    }
+
+    /// The time by which a pull request must end to be put into it.
+    pub fn waits_until(&self, opened: i64) -> i64 {
+        if self.is_ahead { self.finishes.min(opened + DAY) } else { self.finishes }
     }
 
     /// An issue of this release, and whether it has been closed.
@@ -69,10 +82,10 @@ impl Release {
         &'a self,
         plan: &Plan,
         repo: &Repo,
-        (number, opened, author): (i32, i64, &'a Member),
+        (number, opened, done, author): (i32, i64, i64, &'a Member),
         dice: &mut Dice,
     ) -> (Line<'a>, bool) {
-        let closes = author.hours.after(dice.between(opened, self.finishes - 3 * DAY), HOUR);
+        let closes = author.hours.after(done, HOUR);
         let closed = (closes <= plan.end()).then_some(closes);
         let joined =
             Entry::action(opened, "milestoned", author, Some(Object::Milestone(self.name())));

@@ -88,8 +88,8 @@ impl Repo {
             for (at, work) in work {
                 number += 1;
                 let line = match work {
-                    Work::Issue { release } => {
-                        let filing = (number, at, self.owners(cast, dice).anyone(dice));
+                    Work::Issue { release, done } => {
+                        let filing = (number, at, done, self.owners(cast, dice).anyone(dice));
                         let (line, is_closed) = releases[release].issue(plan, self, filing, dice);
                         counts[release].add(is_closed);
                         line
@@ -115,8 +115,10 @@ impl Repo {
         let mut filings = Vec::new();
         for (index, release) in releases.iter().enumerate() {
             let usual = (self.pulls / releases.len() as u64 / 4).clamp(12, 30);
-            for _ in 0..dice.around(usual as i64, 0.2) {
-                filings.push((release.filing_time(dice), Work::Issue { release: index }));
+            let count = dice.around(usual as i64, 0.2).max(12);
+            for rank in 1..=count {
+                let (filed, done) = release.issue_times(rank as f64 / count as f64, dice);
+                filings.push((filed, Work::Issue { release: index, done }));
             }
         }
         filings
@@ -124,6 +126,6 @@ impl Repo {
 }
 
 enum Work<'a> {
-    Issue { release: usize },
+    Issue { release: usize, done: i64 },
     Pull(Opening<'a>),
 }

@@ -8,6 +8,7 @@ use turnaround::model::{Body, EventKind, GENERATED_HOST, ItemKind, known_bot};
 use turnaround::sources::sample::{self, Plan};
 
 use super::{Reading, at, read_path};
+use crate::support::TestDb;
 
 fn generate(plan: &Plan, name: &str) -> Reading {
     let folder = tempfile::tempdir().unwrap();
@@ -86,4 +87,22 @@ fn the_demo_looks_like_a_company_at_work() {
     });
     let (finished, late, ahead) = ((true, true), (false, true), (false, false));
     assert_eq!(HashSet::from_iter(milestones), HashSet::from([finished, late, ahead]));
+}
+
+#[tokio::test]
+async fn on_any_day_one_milestone_is_on_track_and_one_is_overdue() {
+    for day in 0..7 {
+        let ends = at("12:00") + TimeDelta::hours(27 * day);
+        let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
+        let plan = Plan { pulls: 150, repos: 2, seed: day as u64, ends };
+        sample::write(&plan, folder.path()).unwrap();
+        test.cli().arg("import").arg(folder.path()).run().await.success();
+        let server = test.cli().serve().await;
+        let path = format!("/api/v1/milestones?as_of={}", ends.format("%FT%TZ"));
+        let report = server.json(&path).await;
+        let rows = report["milestones"].as_array().unwrap().iter();
+        let statuses = Vec::from_iter(rows.filter_map(|row| row["outlook"]["status"].as_str()));
+        let has = |status| statuses.contains(&status);
+        assert!(has("on_track") && has("overdue") && has("done"), "{ends}: {statuses:?}");
+    }
 }

@@ -195,7 +195,8 @@ impl<'a, 'd> Story<'a, 'd> {
 
     /// Puts it into the release, or not. One that the release would not wait for stays out.
     pub fn joins(&mut self, release: &'a Release) -> bool {
-        let joins = self.now <= release.finishes && !self.is_routine() && self.dice.chance(0.22);
+        let ends_in_time = self.now <= release.waits_until(self.opening.at);
+        let joins = ends_in_time && !self.is_routine() && self.dice.chance(0.22);
         if joins {
             self.milestone = Some(release.name());
             let object = Some(Object::Milestone(release.name()));
