@@ -1,0 +1,70 @@
+//! The four reports against plain SQL over the events. Each query's `proof` column adds up to a
+//! figure of the report, which shows that the two compute the same thing.
+
+use anyhow::{Context, Result, ensure};
+use chrono::TimeDelta;
+use chrono_tz::Tz;
+use serde_json::Value;
+use sqlx::Row;
+use turnaround::model::{parse_day, start_of_day};
+
+use crate::rig::{Rig, Server};
+use crate::{median, ms};
+
+type Proof = fn(&Value) -> Option<f64>;
+
+const REPORTS: [(&str, &str, Proof); 4] = [
+    ("time-to-merge", include_str!("baseline/time-to-merge.sql"), |r| {
+        r["time_to_merge"]["p50"].as_f64()
+    }),
+    ("reviewers", include_str!("baseline/reviewers.sql"), |r| r["pulls_reviewed"].as_f64()),
+    ("bots", include_str!("baseline/bots.sql"), |r| r["by_bots"]["comments"].as_f64()),
+    ("milestones", include_str!("baseline/milestones.sql"), |r| {
+        r["milestones"].as_array()?.iter().map(|milestone| milestone["closed"].as_f64()).sum()
+    }),
+];
+
+pub async fn compare(rig: &Rig, server: &Server, database: &str) -> Result<()> {
+    rig.execute(database, include_str!("baseline/indexes.sql")).await?;
+    let mut connection = rig.connect(database).await?;
+    // As the product's own connections have.
+    sqlx::raw_sql("SET jit = off; SET plan_cache_mode = force_custom_plan")
+        .execute(&mut connection)
+        .await?;
+    println!(
+        "\n| report | window | Turnaround | plain SQL | times faster |\n|---|---|--:|--:|--:|"
+    );
+    for (name, sql, proof) in REPORTS {
+        for range in ["90d", "all"] {
+            let path = format!("/api/v1/{name}?range={range}");
+            let report: Value = serde_json::from_slice(&server.fetch(&path).await?)?;
+            let filter = &report["filter"];
+            let day = |name: &str| filter[name].as_str().and_then(parse_day).context("no window");
+            let start = start_of_day(day("from")?, Tz::UTC);
+            let end = start_of_day(day("to")? + TimeDelta::days(1), Tz::UTC);
+            let expected = proof(&report).context("no figure")?;
+            let plain = median(3, async || {
+                let query = sqlx::query(sql).bind(start).bind(end).bind(filter["by"].as_str());
+                let rows = query.fetch_all(&mut connection).await?;
+                let found: f64 =
+                    rows.iter().filter_map(|row| row.get::<Option<f64>, _>("proof")).sum();
+                ensure!(
+                    (found - expected).abs() <= 1.0,
+                    "{path} has {expected}, plain SQL {found}"
+                );
+                Ok(())
+            });
+            let plain = plain.await?;
+            let ours = median(5, async || server.fetch_uncached(&path).await.map(drop)).await?;
+            println!(
+                "| {name} | {range} | {} | {} | {:.1} |",
+                ms(ours),
+                ms(plain),
+                plain.div_duration_f64(ours)
+            );
+        }
+    }
+    let made = ["by_kind", "by_opening", "by_milestone", "by_title", "open"]
+        .map(|name| format!("baseline_{name}"));
+    rig.execute(database, &format!("DROP INDEX {}", made.join(", "))).await
+}

@@ -1,0 +1,74 @@
+//! Many viewers at once.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use futures_util::future::try_join_all;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+
+use crate::rig::{Server, never_seen};
+use crate::{median, ms};
+
+const CONNECTIONS: usize = 64;
+const LENGTH: Duration = Duration::from_secs(4);
+const STATIC: &str = "/static/app.css";
+/// Each is about as long as the static file.
+const REPEATED: [&str; 2] =
+    ["/charts/time-to-merge?range=90d", "/charts/stages-over-time.svg?range=1y"];
+
+pub async fn repeated(server: &Server) -> Result<()> {
+    println!(
+        "\n| address | bytes | requests a second | against the static file |\n|---|--:|--:|--:|"
+    );
+    let mut static_rate = None;
+    for path in [STATIC].into_iter().chain(REPEATED) {
+        let bytes = server.fetch(path).await?.len();
+        let counts = try_join_all((0..CONNECTIONS).map(|_| hammer(&server.address, path))).await?;
+        let rate = f64::from(counts.iter().sum::<u32>()) / LENGTH.as_secs_f64();
+        println!(
+            "| `{path}` | {bytes} | {rate:.0} | {:.2} |",
+            rate / *static_rate.get_or_insert(rate)
+        );
+    }
+    Ok(())
+}
+
+/// A client this bare leaves the cores to the server.
+async fn hammer(address: &str, path: &str) -> Result<u32> {
+    let mut stream = BufReader::with_capacity(1 << 16, TcpStream::connect(address).await?);
+    let request = format!("GET {path} HTTP/1.1\r\nHost: {address}\r\n\r\n");
+    let (start, mut count, mut line, mut body) = (Instant::now(), 0, String::new(), Vec::new());
+    while start.elapsed() < LENGTH {
+        stream.write_all(request.as_bytes()).await?;
+        line.clear();
+        stream.read_line(&mut line).await?;
+        ensure!(line.starts_with("HTTP/1.1 200"), "{path}: {line}");
+        let mut length = None;
+        while line != "\r\n" {
+            line.clear();
+            ensure!(stream.read_line(&mut line).await? > 0, "the server hung up");
+            length = length
+                .or(line.strip_prefix("content-length: ").and_then(|n| n.trim().parse().ok()));
+        }
+        body.resize(length.context("no content-length")?, 0);
+        stream.read_exact(&mut body).await?;
+        count += 1;
+    }
+    Ok(count)
+}
+
+pub async fn crowd(server: &Server) -> Result<()> {
+    let path = "/time-to-merge?range=all";
+    let alone = median(3, async || server.fetch_uncached(path).await.map(drop)).await?;
+    let together = median(3, async || {
+        let path = never_seen(path);
+        try_join_all((0..CONNECTIONS).map(|_| server.fetch(&path))).await.map(drop)
+    });
+    println!(
+        "\nOne uncached report: {} for one viewer, {} for {CONNECTIONS} at once",
+        ms(alone),
+        ms(together.await?)
+    );
+    Ok(())
+}
