@@ -170,6 +170,7 @@ CREATE TABLE review_facts (
 );
 CREATE INDEX ON review_facts (repo_id, number);
 CREATE INDEX ON review_facts (at);
+CREATE INDEX ON review_facts (repo_id, at);
 
 -- Comments in the conversation.
 CREATE TABLE comment_facts (
@@ -186,6 +187,7 @@ CREATE TABLE comment_facts (
 );
 CREATE INDEX ON comment_facts (repo_id, number);
 CREATE INDEX ON comment_facts (at);
+CREATE INDEX ON comment_facts (repo_id, at);
 
 CREATE TABLE request_facts (
     repo_id integer NOT NULL,
@@ -202,6 +204,7 @@ CREATE TABLE request_facts (
 );
 CREATE INDEX ON request_facts (repo_id, number);
 CREATE INDEX ON request_facts (at);
+CREATE INDEX ON request_facts (repo_id, at);
 CREATE INDEX ON request_facts (repo_id) WHERE outcome = 'pending';
 
 -- One stay of a pull request or an issue in a milestone.

@@ -92,16 +92,13 @@ impl Digest {
             url: milestone.url.clone(),
         });
         let on_time = format!("Nothing has waited on reviewers for over {}.", standup.target);
+        let unmoved = "No older pull request changed hands.".to_owned();
         let sections = vec![
             listed("Merged", &standup.merged, "merged"),
             listed("Opened", &standup.opened, "opened"),
             waiting("Stuck", &standup.stuck, undated.clone().and("overdue", true), on_time),
-            waiting(
-                "Moved",
-                &standup.moved,
-                undated.clone(),
-                "No older pull request changed hands.".to_owned(),
-            ),
+            // No list holds just these.
+            Section { link: None, ..waiting("Moved", &standup.moved, undated.clone(), unmoved) },
             Section {
                 heading: "Overloaded",
                 total: standup.overloaded.len(),

@@ -121,8 +121,8 @@ impl Open {
             teams.extend(request.team);
             request.actor_id.into_iter().for_each(|id| *pending.entry(id).or_default() += 1);
         }
-        let has_teams = asked.values().any(|(_, teams)| !teams.is_empty());
-        let members = if has_teams { view.reader.teams().await? } else { Default::default() };
+        let pulls = view.reader.open_pulls().await?;
+        let members = view.reader.teams();
         let (rules, now) = (view.reader.rules.clone(), view.now());
         let targets = &rules.settings.targets;
         let allowed = targets.review_wait.seconds(&rules.settings.working_hours);
@@ -133,7 +133,7 @@ impl Open {
                 Some(asked) => asked,
                 None => (std::mem::take(&mut pull.reviewers), Vec::new()),
             };
-            let in_teams = teams.iter().filter_map(|team| members.get(team)).flatten();
+            let in_teams = teams.iter().filter_map(|team| members.get(team.as_str())).flatten();
             let in_teams = in_teams.filter(|member| **member != pull.author_id);
             let mut holders = Vec::from_iter(people.iter().chain(in_teams).copied());
             holders.sort();
@@ -141,7 +141,7 @@ impl Open {
             let waited = rules.calendar.span(pull.waiting_since, now).on(targets.review_wait.clock);
             Entry { overdue: on_reviewers && waited > allowed, pull, people, teams, holders }
         };
-        let entries = view.reader.open_pulls().await?.into_iter().map(entry).collect();
+        let entries = pulls.into_iter().map(entry).collect();
         Ok(Self { entries, pending, overloaded_at: targets.overloaded_at.get() as usize })
     }
 

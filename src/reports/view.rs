@@ -127,7 +127,7 @@ impl View {
             asked.repo = reader.repos.iter().map(|id| reader.repo_name(*id).to_owned()).collect();
             asked.repo.sort();
         }
-        let stale_approvals = reader.has_stale_approvals().await?;
+        let stale_approvals = reader.has_stale_approvals();
         let repos = Vec::from_iter(reader.repos.iter().map(|id| &reader.visible[id]));
         let fresh_at = repos.iter().map(|repo| repo.seen_at).max();
         let data = Data {

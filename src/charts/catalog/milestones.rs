@@ -55,8 +55,9 @@ pub(super) fn progress(report: &Milestones) -> Chart {
 
 /// Of the first milestone that the filter picks; one named by its number comes first.
 pub(super) fn burn_up(report: &Milestones) -> Chart {
-    let by_number =
-        report.on_page().find(|m| report.context.filter.milestone.contains(&m.number.to_string()));
+    let by_number = report
+        .on_page()
+        .find(|m| report.context.filter.milestone.contains(&format!("#{}", m.number)));
     match by_number.or(report.on_page().next()) {
         Some(milestone) => burn_up_of(&report.context, milestone),
         None => blank(&report.context).saying(NONE, "", String::new()),

@@ -14,7 +14,9 @@ const LINE_HEIGHT: f64 = 14.0;
 pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
     let is_brief = size == Size::Small && chart.shape == Shape::Lines;
     let drawn = chart.drawn().take(if is_brief { 1 } else { usize::MAX });
-    let series = Vec::from_iter(drawn.map(|(index, _, hue)| (index, hue)));
+    // A small chart has no legend, so it has one colour.
+    let colour = |hue| if size == Size::Small { Hue::Blue } else { hue };
+    let series = Vec::from_iter(drawn.map(|(index, _, hue)| (index, colour(hue))));
     let height = if size == Size::Small { 112.0 } else { 220.0 };
     let unit = series.first().map_or(Unit::Count, |(index, _)| chart.columns[*index].unit);
     let values =

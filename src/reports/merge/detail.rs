@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -103,7 +104,7 @@ pub struct Point {
 
 #[derive(Default)]
 pub(super) struct Collector {
-    teams_of: HashMap<ActorId, Vec<String>>,
+    teams_of: HashMap<ActorId, Vec<Arc<str>>>,
     picked_labels: Vec<String>,
     targets: Vec<TargetMet>,
     by_repo: HashMap<RepoId, Sample>,
@@ -123,15 +124,16 @@ pub(super) struct Collector {
 }
 
 impl Collector {
-    pub(super) async fn new(view: &mut View, depth: Depth) -> Result<Self> {
+    pub(super) fn new(view: &View, depth: Depth) -> Self {
         let mut collector = Self { picked_labels: view.filter().label.clone(), ..Self::default() };
         if depth == Depth::Headline {
-            return Ok(collector);
+            return collector;
         }
-        for (slug, members) in view.reader.teams().await? {
+        for (slug, members) in view.reader.teams() {
             // A group outside the filter could not be listed, as the list takes alternatives.
             let picked = &view.filter().team;
             if picked.is_empty() || picked.iter().any(|team| team.to_lowercase() == slug) {
+                let slug = Arc::<str>::from(slug);
                 for member in members {
                     collector.teams_of.entry(member).or_default().push(slug.clone());
                 }
@@ -153,7 +155,7 @@ impl Collector {
                 share: None,
             }));
         }
-        Ok(collector)
+        collector
     }
 
     pub(super) fn add(&mut self, pull: &MergedPull<'_>) {

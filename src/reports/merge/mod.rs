@@ -104,7 +104,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let (mut open_to_merge, mut in_stage) = (Sample::default(), <[Sample; 5]>::default());
     let (mut bots_left_out, mut unreviewed, mut without_response) = (0, 0, 0);
     let (mut reviews_unknown, mut drafts_unknown) = (0, 0);
-    let mut detail = detail::Collector::new(view, depth).await?;
+    let mut detail = detail::Collector::new(view, depth);
     let window = view.window();
     let take = |pull: MergedPull<'_>| {
         if bots == if pull.author_is_bot { Bots::Exclude } else { Bots::Only } {

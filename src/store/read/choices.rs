@@ -38,7 +38,9 @@ impl Reader {
                 let names = Vec::from_iter(self.visible.values().map(|repo| repo.name.as_str()));
                 format!("SELECT unnest({}), 1", binds.add(names))
             }
-            Field::Team => format!("SELECT slug, 1 FROM {} t", self.visible_teams(&mut binds)),
+            Field::Team => {
+                format!("SELECT unnest({}), 1", binds.add(Vec::from_iter(self.teams().into_keys())))
+            }
             Field::Author => logins("pull_facts", "author_id", &mut binds),
             Field::Reviewer => logins("review_facts", "actor_id", &mut binds),
             Field::Label => {

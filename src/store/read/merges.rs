@@ -185,17 +185,4 @@ impl Reader {
         let sql = format!("SELECT min(opened_at) FROM {pulls} p");
         Ok(self.one::<(Option<Time>,)>(sql, binds).await?.0)
     }
-
-    /// Whether some pull request's comments were read under other approval patterns.
-    pub async fn has_stale_approvals(&mut self) -> Result<bool> {
-        let mut binds = Binds::default();
-        let in_repos = self.in_repos(&mut binds);
-        let current = binds.add(self.rules.settings.approval_patterns().fingerprint());
-        // Two ranges, unlike `<>`, can be looked up in the index.
-        let sql = format!(
-            "SELECT count(*) > 0 FROM (SELECT FROM items WHERE kind = 'pull' AND {in_repos}
-             AND (patterns < {current} OR patterns > {current}) LIMIT 1) stale"
-        );
-        Ok(self.one::<(bool,)>(sql, binds).await?.0)
-    }
 }

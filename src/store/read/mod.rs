@@ -3,6 +3,7 @@
 
 mod bots;
 mod choices;
+mod directory;
 mod list;
 mod merges;
 mod milestones;
@@ -26,10 +27,11 @@ pub use queue::{Experience, OpenPull};
 pub use reviews::{Pending, Requested};
 pub use scope::Window;
 
+use self::directory::Directory;
 use super::db::Db;
-use super::repos::{self, Repo};
+use super::repos::Repo;
 use super::rows::FactRows;
-use super::{items, people, state};
+use super::{items, people};
 use crate::analysis::{Cast, Rules};
 use crate::model::{Actor, ActorId, BadParam, Filter, Item, ItemKey, RepoId};
 
@@ -67,8 +69,9 @@ pub struct Reader {
     snapshot: Transaction<'static, Postgres>,
     pub rules: Arc<Rules>,
     /// Every repository that the viewer may see.
-    pub visible: BTreeMap<RepoId, Repo>,
-    /// Those of them that the filter picks.
+    pub visible: Arc<BTreeMap<RepoId, Repo>>,
+    directory: Arc<Directory>,
+    /// Those of them that the filter picks, in order.
     pub repos: Vec<RepoId>,
     /// No repository is left out, so queries need not list them.
     is_everything: bool,
@@ -82,14 +85,19 @@ impl Reader {
     pub async fn open(db: &Db, visibility: &Visibility, filter: &Filter) -> Result<Self> {
         let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
         let mut snapshot = db.replica().begin_with(begin).await?;
-        let rules = Rules::of(state::settings(&mut *snapshot).await?);
-        let all = repos::all(&mut snapshot).await?;
-        let stored = all.len();
-        let allowed = all.into_iter().filter(|repo| visibility.allows(repo.id));
+        let directory = Directory::of(&mut snapshot).await?;
+        let visible = match visibility {
+            Visibility::All => Arc::clone(&directory.repos),
+            Visibility::Only(ids) => {
+                let known = ids.iter().filter_map(|id| directory.repos.get(id));
+                Arc::new(known.map(|repo| (repo.id, repo.clone())).collect())
+            }
+        };
         let mut reader = Self {
             snapshot,
-            rules,
-            visible: allowed.map(|repo| (repo.id, repo)).collect(),
+            rules: Arc::clone(&directory.rules),
+            visible,
+            directory,
             repos: Vec::new(),
             is_everything: false,
             filter: filter.clone(),
@@ -97,7 +105,7 @@ impl Reader {
             past: None,
         };
         reader.repos = reader.picked_repos()?;
-        reader.is_everything = reader.repos.len() == stored;
+        reader.is_everything = reader.repos.len() == reader.directory.repos.len();
         reader.people = reader.picked_people().await?;
         reader.past = reader.replay().await?;
         Ok(reader)
@@ -114,6 +122,11 @@ impl Reader {
 
     pub fn repo_name(&self, id: RepoId) -> &str {
         self.visible.get(&id).map_or("", |repo| &repo.name)
+    }
+
+    /// Whether some pull request's comments were read under other approval patterns.
+    pub fn has_stale_approvals(&self) -> bool {
+        self.directory.stale_approvals.iter().any(|repo| self.repos.binary_search(repo).is_ok())
     }
 
     fn picked_repos(&self) -> Result<Vec<RepoId>> {

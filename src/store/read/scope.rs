@@ -1,7 +1,7 @@
 //! The filter and the viewer's repositories as SQL. Queries name a table of facts only
 //! through the functions here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::sql::{Binds, all_of};
 use super::{Reader, Result};
@@ -68,10 +68,10 @@ impl Reader {
             people.reviewers = Some(self.accounts_named(&filter.reviewer).await?);
         }
         if !filter.team.is_empty() {
-            let teams = self.teams().await?;
+            let teams = self.teams();
             for slug in &filter.team {
                 let unknown = || BadParam::new("team", format!("no team is called {slug:?}"));
-                let members = teams.get(&slug.to_lowercase()).ok_or_else(unknown)?;
+                let members = teams.get(slug.to_lowercase().as_str()).ok_or_else(unknown)?;
                 people.team.get_or_insert_default().extend(members);
             }
         }
@@ -93,24 +93,23 @@ impl Reader {
     }
 
     /// The teams of the settings, and of the owners of the repositories that the viewer sees.
-    pub async fn teams(&mut self) -> Result<BTreeMap<String, Vec<ActorId>>> {
-        let mut binds = Binds::default();
-        let sql = format!(
-            "SELECT slug, array_remove(array_agg(DISTINCT actor_id), NULL) FROM {} teams
-             LEFT JOIN unnest(logins) AS login ON true LEFT JOIN actor_logins USING (login)
-             GROUP BY slug",
-            self.visible_teams(&mut binds)
+    pub fn teams(&self) -> BTreeMap<&str, Vec<ActorId>> {
+        let owners: HashSet<(&str, &str)> = HashSet::from_iter(
+            self.visible
+                .values()
+                .map(|repo| (repo.host.as_str(), repo.name.split('/').next().unwrap_or_default())),
         );
-        Ok(self.all(sql, binds).await?.into_iter().collect())
-    }
-
-    pub(super) fn visible_teams(&self, binds: &mut Binds) -> String {
-        let origins = self.visible.values().map(|repo| {
-            let owner = repo.name.split('/').next().unwrap_or_default();
-            format!("{}/{owner}", repo.host).to_lowercase()
-        });
-        let origins = std::collections::BTreeSet::from_iter(origins.chain([String::new()]));
-        format!("(SELECT * FROM teams WHERE origin = ANY({}))", binds.add(Vec::from_iter(origins)))
+        let origins =
+            owners.into_iter().map(|(host, owner)| format!("{host}/{owner}").to_lowercase());
+        let origins: HashSet<String> = origins.chain([String::new()]).collect();
+        let mut teams: BTreeMap<&str, Vec<ActorId>> = BTreeMap::new();
+        for team in self.directory.teams.iter().filter(|team| origins.contains(&team.origin)) {
+            let members = teams.entry(&team.slug).or_default();
+            members.extend(&team.members);
+            members.sort();
+            members.dedup();
+        }
+        teams
     }
 
     pub(super) fn in_repos(&self, binds: &mut Binds) -> String {
@@ -235,14 +234,19 @@ impl Reader {
         })
     }
 
-    /// The filter names a milestone by its number or by any title it has had.
+    /// The filter names a milestone by any title it has had, or as `#7`. A bare number is a
+    /// title where the repository has such a title.
     pub(super) fn picked_milestones(&self, binds: &mut Binds) -> String {
         let mut conditions = vec![self.in_repos(binds)];
         if !self.filter.milestone.is_empty() {
             let names = binds.add(&self.filter.milestone);
-            conditions.push(format!("(number::text = ANY({names}) OR titles && {names})"));
+            conditions.push(format!(
+                "('#' || number = ANY({names}) OR titles && {names} OR (number::text = ANY({names})
+                     AND NOT EXISTS (SELECT FROM milestones titled
+                         WHERE titled.repo_id = m.repo_id AND m.number::text = ANY(titled.titles))))"
+            ));
         }
-        format!("(SELECT * FROM milestones WHERE {})", all_of(conditions))
+        format!("(SELECT * FROM milestones m WHERE {})", all_of(conditions))
     }
 
     fn on_reviewers(&self, table: &str, binds: &mut Binds) -> Vec<String> {

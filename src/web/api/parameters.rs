@@ -60,7 +60,7 @@ pub const FILTER: &[Parameter] = &[
     parameter("reviewer", names, "Who reviewed it, or has a request pending on it."),
     parameter("label", names, "A label that it has."),
     parameter("base", names, "The branch that it goes into."),
-    parameter("milestone", names, "A milestone's number, or any title it has had."),
+    parameter("milestone", names, "Any title that a milestone has had, or its number as `#7`."),
     parameter("from", day, "The first day of the window."),
     parameter("to", day, "The last day of the window."),
     parameter("range", of::<Range>, "A window that ends today, in place of `from` and `to`."),

@@ -3,8 +3,6 @@
 use crate::charts::words;
 use crate::model::{Bots, Clock, Period, Query, Range};
 use crate::reports::{Resolved, View};
-use crate::store::read::Field;
-use crate::web::Error;
 use crate::web::ask::Ask;
 
 /// Values offered as links. The rest are found by typing.
@@ -35,41 +33,36 @@ pub struct Choice {
 }
 
 impl FilterBar {
-    pub async fn new(ask: &Ask, view: &mut View) -> Result<Self, Error> {
+    pub fn new(ask: &Ask, view: &mut View) -> Self {
         let filter = view.context.filter.clone();
         let query = filter.live().join(&ask.own);
         let mut bar =
             Self { path: ask.path.clone(), query, has_window: true, filter, menus: Vec::new() };
         let reader = view.reader();
-        let mut repos = Vec::from_iter(reader.visible.values().map(|repo| repo.name.clone()));
-        repos.sort();
-        repos.truncate(MOST_OFFERED);
-        let teams = reader.choices(Field::Team, "", MOST_OFFERED).await?;
+        let mut repos = Vec::from_iter(reader.visible.values().map(|repo| repo.name.as_str()));
+        repos.sort_unstable();
+        let teams = Vec::from_iter(reader.teams().into_keys());
         bar.menus = vec![
             bar.menu("repo", "Repository", repos),
             bar.menu("team", "Team", teams),
             bar.menu("author", "Author", Vec::new()),
             bar.menu("label", "Label", Vec::new()),
         ];
-        Ok(bar)
+        bar
     }
 
-    fn menu(&self, name: &'static str, label: &'static str, values: Vec<String>) -> Menu {
+    fn menu(&self, name: &'static str, label: &'static str, values: Vec<&str>) -> Menu {
         let given = || self.query.pairs().iter().filter(|pair| pair.0 == name);
-        let offer = |value: String| {
+        let offer = |value: &str| {
             let is_current = given().any(|pair| pair.1 == value);
-            let query = self.query.clone().without_value(name, &value);
-            self.choice(
-                &value,
-                if is_current { query } else { query.and(name, &value) },
-                is_current,
-            )
+            let query = self.query.clone().without_value(name, value);
+            self.choice(value, if is_current { query } else { query.and(name, value) }, is_current)
         };
         Menu {
             name,
             label,
             is_set: given().count() > 0,
-            offers: values.into_iter().map(offer).collect(),
+            offers: values.into_iter().take(MOST_OFFERED).map(offer).collect(),
         }
     }
 

@@ -58,7 +58,7 @@ impl Layout {
     }
 
     pub async fn new(ask: &Ask, view: &mut View, title: &str) -> Result<Self, Error> {
-        let bar = FilterBar::new(ask, view).await?;
+        let bar = FilterBar::new(ask, view);
         let (filter, data) = (&view.context.filter, &view.context.data);
         let notices = [
             (

@@ -50,7 +50,7 @@ fn status_words(status: &Status, milestone: &Progress) -> &'static str {
 }
 
 fn only(milestone: &Progress, query: Query) -> Query {
-    query.with("repo", &milestone.repo).with("milestone", milestone.number)
+    query.with("repo", &milestone.repo).with("milestone", format!("#{}", milestone.number))
 }
 
 fn burn_up(ask: &Ask, context: &Context, milestone: &Progress) -> Figure {

@@ -65,12 +65,14 @@ pub async fn page(ask: Ask) -> Page {
 fn merging(ask: &Ask, report: &TimeToMerge) -> Result<Answer, Error> {
     let filter = &report.context.filter;
     let [figure] = Figure::all(ask, &MERGE, report, filter, ["time-to-merge"])?;
-    let meaning = format!("median of {}", words::plural(report.merged, "merge"));
-    let left_out = report.bots_left_out;
-    let meaning = if left_out > 0 {
-        format!("{meaning}; {} by bots left out", words::count(left_out))
-    } else {
-        meaning
+
+    let meaning = match report.bots_left_out {
+        0 => format!("median of {}", words::plural(report.merged, "merge")),
+        bots => format!(
+            "median of {}; {} by bots left out",
+            words::count(report.merged),
+            words::count(bots)
+        ),
     };
     Ok(Answer {
         question: "Time to merge",

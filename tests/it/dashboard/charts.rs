@@ -171,9 +171,10 @@ fn a_png_draws_a_title_in_any_script() {
     let repo = shared().repo().with_milestones(&milestones);
     let repo = repo.with(milestones.iter().map(|m| issue(m.number).join(0, m)));
     for milestone in milestones {
-        let reply = repo
-            .site
-            .get(&format!("/charts/burn-up.png?repo={}&milestone={}", repo.name, milestone.number));
+        let reply = repo.site.get(&format!(
+            "/charts/burn-up.png?repo={}&milestone=%23{}",
+            repo.name, milestone.number
+        ));
         assert_eq!(
             (reply.status, reply.header("content-type")),
             (200, "image/png"),

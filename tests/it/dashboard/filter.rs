@@ -31,7 +31,7 @@ fn values_are_alternatives_and_parameters_must_all_hold() {
         ("label=bug&base=stable", &[]),
         ("base=stable", &[2]),
         ("milestone=1.0", &[3]),
-        ("milestone=7", &[3]),
+        ("milestone=%237", &[3]),
         ("bots=include&label=bug", &[1, 5]),
         ("bots=only", &[5]),
         ("label=&utm_source=chat&fbclid=1", &[1, 2, 3, 4]),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use turnaround::charts::catalog;
 
+use super::history::{milestone, pull};
 use super::pages::{BUSY, DASHBOARDS, select, text_of};
 use super::site::Site;
 
@@ -24,7 +25,7 @@ fn follow(site: &Site, paths: impl IntoIterator<Item = String>, query: &str) -> 
             if target == "/pulls" && count.is_none() && (shown.is_some() || is_mark) {
                 faults.insert(format!("{path}: {text:?} has no data-count: {href}"));
             }
-            if target == "/pulls" && count.or(shown).is_some() {
+            if matches!(target, "/pulls" | "/queue") && count.or(shown).is_some() {
                 let total = *totals
                     .entry(href.to_owned())
                     .or_insert_with(|| site.json(&format!("/api/v1{href}"))["total"].as_i64());
@@ -87,6 +88,15 @@ fn for_a_label_in_one_repository() {
 #[test]
 fn for_a_milestone_in_the_past() {
     holds_under("milestone=One&as_of=2025-04-16T12:00:00Z");
+}
+
+#[test]
+fn where_a_milestones_title_is_anothers_number() {
+    let site = Site::new("");
+    let milestones = [milestone(1, "2"), milestone(2, "3")];
+    let items = (1..=5).map(|n| pull(n, "ana").join(0, &milestones[usize::from(n > 2)]));
+    site.repo_named("acme/api").with_milestones(&milestones).with(items);
+    assert!(follow(&site, pages(), "range=all") >= 2);
 }
 
 /// These lack sizes, requests, reviews or exact times, each in its own way.

@@ -161,7 +161,7 @@ fn in_markdown() {
         }
     }
     for (number, text) in (1..).zip(TEXTS) {
-        let page = SITE.page(&format!("/charts/burn-up?milestone={number}"));
+        let page = SITE.page(&format!("/charts/burn-up?milestone=%23{number}"));
         let markdown = select(&page, "[data-copy^='[![']")[0].attr("data-copy").unwrap();
         assert!(markdown_words(markdown, &SITE.url).contains(&text.replace(char::is_control, " ")));
     }
