@@ -12,6 +12,7 @@ mod import;
 mod serve;
 mod signals;
 mod sync;
+mod token;
 
 use std::process::ExitCode;
 
@@ -72,6 +73,12 @@ enum Command {
     /// Remove a repository, or make a person anonymous
     #[command(subcommand)]
     Forget(forget::Subject),
+    /// Make, list and revoke tokens for the API
+    #[command(subcommand)]
+    Token(token::TokenAction),
+    /// List and revoke share links
+    #[command(subcommand)]
+    Share(token::ShareAction),
     /// Write generated history as files that `import` reads
     Generate(generate::Args),
     /// Ask a running server whether it and its database are well
@@ -109,6 +116,10 @@ async fn run(Cli { command, common }: Cli) -> Result<()> {
         }
         Command::Export(args) => common.with_db(async |db| export::run(db, args).await).await,
         Command::Forget(subject) => common.with_db(async |db| forget::run(db, subject).await).await,
+        Command::Token(action) => common.with_db(async |db| token::run(db, action).await).await,
+        Command::Share(action) => {
+            common.with_db(async |db| token::run_share(db, action).await).await
+        }
         Command::Generate(args) => generate::run(&args),
         Command::Health(listen) => health::run(&listen).await,
         Command::Completions { shell } => {

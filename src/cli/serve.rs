@@ -18,7 +18,7 @@ use crate::sources::sample::{self, Plan};
 use crate::store::db::{Address, Db};
 use crate::store::ops::SampleSchema;
 use crate::sync::{self, Live};
-use crate::web;
+use crate::web::{self, access};
 
 /// How long requests and sync jobs get to finish. Docker sends SIGKILL after ten seconds.
 const GRACE: Duration = Duration::from_secs(6);
@@ -35,6 +35,8 @@ pub struct Args {
     demo: bool,
     #[command(flatten)]
     listen: Listen,
+    #[command(flatten)]
+    access: access::Args,
 }
 
 #[derive(clap::Args)]
@@ -66,15 +68,16 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
     let mut signals = Signals::listen()?;
     let listener = bind(&args.listen.address()).await?;
     let address = listener.local_addr()?;
+    let gate = access::Gate::new(&args.access, address, common.public_url.as_ref(), args.demo)?;
     let watcher = common.config.watch();
     let Ready { database, db, live, router } = tokio::select! {
-        ready = prepare(common, &args, address) => ready?,
+        ready = prepare(common, &args) => ready?,
         () = signals.next() => return Ok(()),
     };
 
     let (stop, stopped) = oneshot::channel::<()>();
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let service = router.into_make_service_with_connect_info::<SocketAddr>();
+    let listener = gate.watch(listener).tap_io(|io| drop(io.stream.set_nodelay(true)));
+    let service = gate.govern(router).into_make_service_with_connect_info::<SocketAddr>();
     let server =
         axum::serve(listener, service).with_graceful_shutdown(async { drop(stopped.await) });
     let server = tokio::spawn(server.into_future());
@@ -107,7 +110,7 @@ async fn bind(address: &str) -> Result<TcpListener> {
     })
 }
 
-async fn prepare(common: &Common, args: &Args, _address: SocketAddr) -> Result<Ready> {
+async fn prepare(common: &Common, args: &Args) -> Result<Ready> {
     let (paths, repositories) = sort_sources(&args.sources)?;
     let settings = common.config.load()?.unwrap_or_default();
     let database = Database::start(&common.database).await?;

@@ -11,7 +11,7 @@ use crate::store::db::Db;
 use crate::store::repos::SELECT_REPOS;
 
 /// Tables that are copied row for row. A column `repo_ids` is renumbered on the way in.
-pub const ROW_TABLES: &[&str] = &["frozen_links"];
+pub const ROW_TABLES: &[&str] = &["frozen_links", "api_tokens", "share_links"];
 
 pub(super) const SELECT_ACCOUNTS: &str = "SELECT actors.*,
     ARRAY(SELECT login FROM actor_logins WHERE actor_id = id ORDER BY login) AS logins FROM actors";

@@ -1,16 +1,25 @@
-//! Who may see what.
+//! Who may see what. [`guard`] gives a request its [`Viewer`], and reports reach the database
+//! only through a reader that takes the viewer's [`Visibility`].
+
+mod connection;
+mod cookies;
+mod gate;
+mod github;
+mod guard;
+mod headers;
+mod policy;
+mod rate;
+mod session;
+mod sign_in;
 
 use axum::Router;
-use axum::extract::{Request, State};
-use axum::http::{HeaderValue, header};
-use axum::middleware::Next;
-use axum::response::Response;
+
+pub use gate::{Args, Gate};
+pub use guard::guard;
+pub use headers::security_headers;
 
 use super::App;
 use crate::store::read::Visibility;
-
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-                      connect-src 'self'; form-action 'self'; base-uri 'none'";
 
 /// Who is asking. It is part of every cache key, so a page may show any of it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -22,21 +31,12 @@ pub struct Viewer {
     pub can_share: bool,
 }
 
+impl Viewer {
+    fn nameless(visibility: Visibility) -> Self {
+        Self { visibility, login: None, can_share: false }
+    }
+}
+
 pub fn routes() -> Router<App> {
-    Router::new()
-}
-
-/// Gives the request its [`Viewer`]. Without one, no report is made.
-pub async fn guard(State(_): State<App>, mut request: Request, next: Next) -> Response {
-    let viewer = Viewer { visibility: Visibility::All, login: None, can_share: false };
-    request.extensions_mut().insert(viewer);
-    next.run(request).await
-}
-
-pub async fn security_headers(request: Request, next: Next) -> Response {
-    let mut response = next.run(request).await;
-    let headers = response.headers_mut();
-    headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    response
+    sign_in::routes()
 }

@@ -1,0 +1,159 @@
+//! `turnaround token` and `turnaround share`
+
+use anyhow::{Result, bail, ensure};
+use chrono::{TimeDelta, Utc};
+use chrono_tz::Tz;
+
+use super::say;
+use crate::model::{Filter, Time, parse_day, start_of_day};
+use crate::store::access::{Secret, shares, tokens};
+use crate::store::db::Db;
+use crate::store::read::{Reader, Visibility};
+
+#[derive(clap::Subcommand)]
+pub enum TokenAction {
+    /// Make a token and print it. Only its hash is kept, so it cannot be shown again
+    Create {
+        /// What it is for
+        #[arg(default_value = "unnamed", value_parser = name)]
+        name: String,
+        /// Limit it to this repository. Without any, it reads all, future ones too
+        #[arg(long, value_name = "OWNER/REPO")]
+        repo: Vec<String>,
+        /// Its lifetime, as in 12h, 90d or 1y, or its last day in UTC, as in 2030-12-31
+        #[arg(long, value_name = "WHEN", value_parser = expiry)]
+        expires: Option<Time>,
+    },
+    /// List the tokens
+    List,
+    /// Stop a token from working, at once and on every server
+    Revoke {
+        /// Its id or name in the list, or the token itself
+        token: String,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub enum ShareAction {
+    /// List the share links that are in force
+    List,
+    /// Stop share links from working, at once and on every server
+    #[group(required = true, multiple = false)]
+    Revoke {
+        /// Its id in the list, or the link itself
+        link: Option<String>,
+        /// All that this person made
+        #[arg(long, value_name = "LOGIN")]
+        by: Option<String>,
+    },
+}
+
+pub async fn run(db: &Db, action: TokenAction) -> Result<()> {
+    match action {
+        TokenAction::Create { name, repo, expires } => {
+            let is_limited = !repo.is_empty();
+            db.wait_for_replica().await;
+            let filter = Filter { repo, ..Filter::default() };
+            let repos = Reader::open(db, &Visibility::All, &filter).await?.repos;
+            let secret = Secret::new()?;
+            tokens::create(db, &secret, &name, is_limited.then_some(&repos), expires).await?;
+            tracing::info!(id = secret.id(), "made a token, which cannot be shown again");
+            say(format_args!("{}{}", tokens::PREFIX, secret.reveal()));
+        }
+        TokenAction::List => {
+            let rows = tokens::list(db).await?.into_iter().map(|token| {
+                let repos = match token.repos {
+                    None => "all".to_owned(),
+                    Some(names) if names.is_empty() => "none".to_owned(),
+                    Some(names) => names.join(","),
+                };
+                let is_over = token.expires_at.is_some_and(|time| time <= Utc::now());
+                let expires = if is_over { "expired".to_owned() } else { when(token.expires_at) };
+                let created = when(Some(token.created_at));
+                [token.id, token.name, created, expires, when(token.used_at), repos]
+            });
+            table(["ID", "NAME", "CREATED", "EXPIRES", "LAST USED", "REPOSITORIES"], rows);
+        }
+        TokenAction::Revoke { token: given } => {
+            let id = id_in(&given);
+            let mut found = tokens::list(db).await?;
+            found.retain(|token| token.id == id || token.name == given);
+            // What was given is not repeated: it may be a secret.
+            match found.as_slice() {
+                [] => bail!("there is no such token: see `turnaround token list`"),
+                [token] => {
+                    tokens::revoke(db, &token.id).await?;
+                    say(format_args!("Revoked {} ({})", token.id, token.name));
+                }
+                _ => bail!("{} tokens have that name: give the id of one", found.len()),
+            }
+        }
+    }
+    Ok(())
+}
+
+pub async fn run_share(db: &Db, action: ShareAction) -> Result<()> {
+    let mut links = shares::list(db, None).await?;
+    match action {
+        ShareAction::List => {
+            let rows = links.into_iter().map(|link| {
+                let (created, expires) = (when(Some(link.created_at)), when(link.expires_at));
+                [link.id, link.maker, created, expires, link.chart, link.query]
+            });
+            table(["ID", "BY", "CREATED", "EXPIRES", "CHART", "FILTER"], rows);
+        }
+        ShareAction::Revoke { link, by } => {
+            let id = link.as_deref().map(id_in);
+            let by = by.as_deref().map(|login| login.trim_start_matches('@'));
+            links.retain(|link| {
+                id.as_ref() == Some(&link.id)
+                    || by.is_some_and(|by| by.eq_ignore_ascii_case(&link.maker))
+            });
+            ensure!(!links.is_empty(), "there is no such link: see `turnaround share list`");
+            for link in links {
+                shares::revoke(db, &link.id).await?;
+                say(format_args!("Revoked {} ({}, by {})", link.id, link.chart, link.maker));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The id of the secret in a token or a link, or else the text itself.
+fn id_in(text: &str) -> String {
+    let secret = text.split(|c: char| !c.is_ascii_alphanumeric()).find_map(Secret::parse);
+    secret.map_or_else(|| text.to_owned(), |secret| secret.id())
+}
+
+fn name(text: &str) -> Result<String, &'static str> {
+    let text = text.trim();
+    let is_plain = (1..=80).contains(&text.chars().count()) && !text.contains(char::is_control);
+    is_plain.then(|| text.to_owned()).ok_or("expected 1 to 80 characters on one line")
+}
+
+fn expiry(text: &str) -> Result<Time, &'static str> {
+    let lifetime = || {
+        let units = [("h", 1), ("d", 24), ("w", 7 * 24), ("y", 365 * 24)];
+        let (count, hours) = units.iter().find_map(|(u, h)| Some((text.strip_suffix(u)?, h)))?;
+        let hours = i64::from(count.parse::<u16>().ok()?) * hours;
+        Some(Utc::now() + TimeDelta::hours(hours))
+    };
+    let end_of_day = || Some(start_of_day(parse_day(text)?.succ_opt()?, Tz::UTC));
+    let time = lifetime().or_else(end_of_day);
+    let time = time.ok_or("expected a lifetime like 12h, 90d or 1y, or a day like 2030-12-31")?;
+    (time > Utc::now()).then_some(time).ok_or("that time has passed")
+}
+
+fn when(time: Option<Time>) -> String {
+    time.map_or_else(|| "never".to_owned(), |time| time.format("%FT%RZ").to_string())
+}
+
+fn table<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) {
+    let rows = Vec::from_iter([heading.map(str::to_owned)].into_iter().chain(rows));
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+    for row in &rows {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        say(String::from_iter(cells).trim_end());
+    }
+}

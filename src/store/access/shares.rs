@@ -1,0 +1,58 @@
+//! Share links.
+
+use sqlx::{AssertSqlSafe, Result};
+
+use super::Secret;
+use crate::model::{RepoId, Time};
+use crate::store::db::Db;
+
+const IN_FORCE: &str = "revoked_at IS NULL AND coalesce(expires_at > now(), true)";
+
+#[derive(Clone, sqlx::FromRow)]
+pub struct Link {
+    pub id: String,
+    pub chart: String,
+    /// The filter, without its `?`.
+    pub query: String,
+    pub repo_ids: Vec<RepoId>,
+    /// GitHub's id, since a login can pass to someone else.
+    pub maker_id: i64,
+    pub maker: String,
+    pub created_at: Time,
+    pub expires_at: Option<Time>,
+}
+
+pub async fn create(db: &Db, secret: &Secret, link: &Link) -> Result<()> {
+    sqlx::query("INSERT INTO share_links VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)")
+        .bind(&link.id)
+        .bind(secret.digest())
+        .bind(&link.chart)
+        .bind(&link.query)
+        .bind(&link.repo_ids)
+        .bind(link.maker_id)
+        .bind(&link.maker)
+        .bind(link.created_at)
+        .bind(link.expires_at)
+        .execute(db.primary())
+        .await
+        .map(drop)
+}
+
+pub async fn find(db: &Db, secret: &Secret) -> Result<Option<Link>> {
+    let sql = AssertSqlSafe(format!("SELECT * FROM share_links WHERE digest = $1 AND {IN_FORCE}"));
+    sqlx::query_as(sql).bind(secret.digest()).fetch_optional(db.primary()).await
+}
+
+/// Those in force, newest first: one person's, or everyone's.
+pub async fn list(db: &Db, maker_id: Option<i64>) -> Result<Vec<Link>> {
+    let sql = AssertSqlSafe(format!(
+        "SELECT * FROM share_links WHERE coalesce(maker_id = $1, true) AND {IN_FORCE}
+         ORDER BY created_at DESC"
+    ));
+    sqlx::query_as(sql).bind(maker_id).fetch_all(db.primary()).await
+}
+
+pub async fn revoke(db: &Db, id: &str) -> Result<()> {
+    let query = sqlx::query("UPDATE share_links SET revoked_at = now() WHERE id = $1");
+    query.bind(id).execute(db.primary()).await.map(drop)
+}

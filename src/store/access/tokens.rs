@@ -1,0 +1,66 @@
+//! API tokens.
+
+use sqlx::Result;
+
+use super::Secret;
+use crate::model::{RepoId, Time};
+use crate::store::db::Db;
+use crate::store::read::Visibility;
+
+/// Tells a token from other secrets, for people and for scanners.
+pub const PREFIX: &str = "turnaround_";
+
+#[derive(sqlx::FromRow)]
+pub struct Token {
+    pub id: String,
+    pub name: String,
+    /// `None` for every repository.
+    pub repos: Option<Vec<String>>,
+    pub created_at: Time,
+    pub expires_at: Option<Time>,
+    pub used_at: Option<Time>,
+}
+
+pub async fn create(
+    db: &Db,
+    secret: &Secret,
+    name: &str,
+    repos: Option<&[RepoId]>,
+    expires_at: Option<Time>,
+) -> Result<()> {
+    let sql = "INSERT INTO api_tokens (id, digest, name, repo_ids, expires_at)
+               VALUES ($1, $2, $3, $4, $5)";
+    let query = sqlx::query(sql).bind(secret.id()).bind(secret.digest());
+    query.bind(name).bind(repos).bind(expires_at).execute(db.primary()).await.map(drop)
+}
+
+/// What a token that is in force may see. Notes its use, to the minute.
+pub async fn redeem(db: &Db, secret: &Secret) -> Result<Option<Visibility>> {
+    let query = sqlx::query_scalar(
+        "WITH found AS (
+             SELECT id, repo_ids FROM api_tokens
+             WHERE digest = $1 AND revoked_at IS NULL AND coalesce(expires_at > now(), true)),
+         noted AS (
+             UPDATE api_tokens SET used_at = now() WHERE id = (SELECT id FROM found)
+             AND coalesce(used_at < now() - interval '1 minute', true))
+         SELECT repo_ids FROM found",
+    );
+    let found: Option<Option<Vec<RepoId>>> =
+        query.bind(secret.digest()).fetch_optional(db.primary()).await?;
+    Ok(found.map(|repos| repos.map_or(Visibility::All, |ids| Visibility::Only(ids.into()))))
+}
+
+/// All but the revoked, oldest first.
+pub async fn list(db: &Db) -> Result<Vec<Token>> {
+    let query = sqlx::query_as(
+        "SELECT *, CASE WHEN repo_ids IS NOT NULL THEN
+             ARRAY(SELECT r.name FROM repos r WHERE r.id = ANY(repo_ids) ORDER BY 1) END AS repos
+         FROM api_tokens WHERE revoked_at IS NULL ORDER BY created_at",
+    );
+    query.fetch_all(db.primary()).await
+}
+
+pub async fn revoke(db: &Db, id: &str) -> Result<()> {
+    let query = sqlx::query("UPDATE api_tokens SET revoked_at = now() WHERE id = $1");
+    query.bind(id).execute(db.primary()).await.map(drop)
+}

@@ -1,0 +1,56 @@
+//! The two cookies. Scripts cannot read them, and other sites' forms do not send them.
+
+use std::time::Duration;
+
+use axum::http::{HeaderMap, HeaderName, header};
+use cookie::{Cookie, SameSite};
+
+use super::Gate;
+
+pub struct Kind {
+    /// Browsers take a `__Host-` cookie only over HTTPS and from this very host, not a sibling.
+    secure_name: &'static str,
+    pub lifetime: Duration,
+}
+
+pub const SESSION: Kind =
+    Kind { secure_name: "__Host-turnaround-session", lifetime: Duration::from_hours(14 * 24) };
+/// Ties GitHub's answer to the browser that asked for it.
+pub const ATTEMPT: Kind =
+    Kind { secure_name: "__Host-turnaround-sign-in", lifetime: Duration::from_mins(10) };
+
+impl Kind {
+    pub fn read(&self, gate: &Gate, headers: &HeaderMap) -> Option<String> {
+        // Another application's cookie on the same line need not be ASCII.
+        let lines = headers.get_all(header::COOKIE).into_iter();
+        let lines = lines.map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
+        Some(cookies.find(|cookie| cookie.name() == self.name(gate))?.value().to_owned())
+    }
+
+    pub fn set(&self, gate: &Gate, value: &str) -> (HeaderName, String) {
+        self.header(gate, value, self.lifetime)
+    }
+
+    pub fn clear(&self, gate: &Gate) -> (HeaderName, String) {
+        self.header(gate, "", Duration::ZERO)
+    }
+
+    fn header(&self, gate: &Gate, value: &str, lifetime: Duration) -> (HeaderName, String) {
+        let cookie = Cookie::build((self.name(gate), value))
+            .path("/")
+            .http_only(true)
+            .secure(gate.is_secure)
+            // Strict would drop it from a link in chat, and from GitHub's redirect.
+            .same_site(SameSite::Lax)
+            .max_age(lifetime.try_into().unwrap_or_default());
+        (header::SET_COOKIE, cookie.to_string())
+    }
+
+    fn name(&self, gate: &Gate) -> &'static str {
+        match gate.is_secure {
+            true => self.secure_name,
+            false => self.secure_name.trim_start_matches("__Host-"),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Who may sign in, and what they see beyond what GitHub confirms.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use crate::model::{GENERATED_HOST, stable_hash};
+use crate::store::repos::Repo;
+
+#[derive(clap::Args)]
+#[group(id = "policy")]
+pub struct Args {
+    /// Let the members of this GitHub organisation sign in
+    #[arg(long, env = "TURNAROUND_ALLOW_ORG", value_name = "ORG", value_delimiter = ',')]
+    allow_org: Vec<String>,
+    /// Let this person sign in: a login, or id:NUMBER, which a rename cannot pass on
+    #[arg(long, env = "TURNAROUND_ALLOW_USER", value_name = "LOGIN", value_delimiter = ',')]
+    allow_user: Vec<String>,
+    /// Show everyone who signs in this OWNER/REPO or OWNER/*, where GitHub cannot be asked about it
+    #[arg(long, env = "TURNAROUND_SHOW_UNVERIFIED", value_name = "REPO", value_delimiter = ',')]
+    show_unverified: Vec<String>,
+    /// How long GitHub's word on what a person may read is relied on
+    #[arg(long, env = "TURNAROUND_RECHECK", value_name = "SECONDS", default_value_t = 300)]
+    recheck: u32,
+}
+
+/// Names are in lower case.
+pub struct Policy {
+    pub orgs: Vec<String>,
+    users: Vec<String>,
+    unverified: Vec<String>,
+    is_demo: bool,
+    pub recheck: Duration,
+    /// Stored with each session, so that a change of options is in force at once.
+    pub fingerprint: String,
+}
+
+impl Policy {
+    pub fn new(args: &Args, is_demo: bool) -> Result<Self> {
+        let is_user = |text: &str| match text.strip_prefix("id:") {
+            Some(id) => id.parse::<u64>().is_ok(),
+            None => is_name(text),
+        };
+        let is_repo = |text: &str| {
+            text.split_once('/')
+                .is_some_and(|(o, name)| is_name(o) && (name == "*" || is_name(name)))
+        };
+        let orgs = tidy(&args.allow_org, "--allow-org", "an organisation's login", is_name)?;
+        let users = tidy(&args.allow_user, "--allow-user", "a login or id:NUMBER", is_user)?;
+        let unverified =
+            tidy(&args.show_unverified, "--show-unverified", "OWNER/REPO or OWNER/*", is_repo)?;
+        let lists = [&orgs, &users, &unverified].map(|names| names.join(","));
+        Ok(Self {
+            fingerprint: stable_hash(&lists.each_ref().map(String::as_str)).to_string(),
+            orgs,
+            users,
+            unverified,
+            is_demo,
+            recheck: Duration::from_secs(args.recheck.into()),
+        })
+    }
+
+    pub fn names_anyone(&self) -> bool {
+        !self.orgs.is_empty() || !self.users.is_empty()
+    }
+
+    pub fn names(&self, github_id: i64, login: &str) -> bool {
+        self.users.contains(&login.to_lowercase())
+            || self.users.contains(&format!("id:{github_id}"))
+    }
+
+    /// For a repository that is on another host, or known only by its name.
+    pub fn shows_unverified(&self, repo: &Repo) -> bool {
+        let name = repo.name.to_lowercase();
+        let covers = |pattern: &String| match pattern.strip_suffix('*') {
+            Some(owner) => name.starts_with(owner),
+            None => *pattern == name,
+        };
+        (self.is_demo && repo.host == GENERATED_HOST) || self.unverified.iter().any(covers)
+    }
+}
+
+fn tidy(
+    given: &[String],
+    flag: &str,
+    expected: &str,
+    is_valid: impl Fn(&str) -> bool,
+) -> Result<Vec<String>> {
+    let names = given.iter().map(|name| name.trim().trim_start_matches('@').to_lowercase());
+    let mut names = Vec::from_iter(names.filter(|name| !name.is_empty()));
+    for name in &names {
+        ensure!(is_valid(name), "{flag} {name:?}: expected {expected}");
+    }
+    names.sort();
+    Ok(names)
+}
+
+fn is_name(text: &str) -> bool {
+    !text.trim_matches('.').is_empty()
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}

@@ -1,0 +1,170 @@
+//! Starts a person's session, and keeps what they may see in step with GitHub.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use axum::http::StatusCode;
+
+use super::github::{Failure, Github, Tokens};
+use super::policy::Policy;
+use super::{Viewer, cookies};
+use crate::model::RepoId;
+use crate::store::access::Secret;
+use crate::store::access::sessions::{self, Clearance};
+use crate::store::db::Db;
+use crate::store::read::Visibility;
+use crate::web::Error;
+
+/// While GitHub does not answer, its last word is relied on for this much longer.
+const GRACE: Duration = Duration::from_hours(1);
+/// For all the questions about one person.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(40);
+const CLAIM: Duration = CHECK_TIMEOUT.saturating_add(Duration::from_secs(5));
+const POLL: Duration = Duration::from_millis(100);
+
+pub struct SignIn {
+    pub github: Github,
+    pub policy: Policy,
+}
+
+/// Someone who is signed in.
+#[derive(Clone)]
+pub struct Person {
+    pub github_id: i64,
+    pub login: String,
+    repos: Arc<[RepoId]>,
+}
+
+impl Person {
+    fn new(github_id: i64, login: String, repos: Vec<RepoId>) -> Self {
+        Self { github_id, login, repos: repos.into() }
+    }
+
+    pub fn viewer(&self) -> Viewer {
+        let visibility = Visibility::Only(self.repos.clone());
+        Viewer { visibility, login: Some(self.login.clone()), can_share: true }
+    }
+}
+
+pub enum Verdict {
+    Welcome(Clearance),
+    Stranger { login: String },
+}
+
+impl SignIn {
+    pub async fn judge(&self, db: &Db, tokens: &Tokens) -> Result<Verdict, Failure> {
+        let user = self.github.user(tokens).await?;
+        let mut belongs = self.policy.names(user.id, &user.login);
+        for org in &self.policy.orgs {
+            belongs = belongs || self.github.is_member(tokens, org).await?;
+        }
+        if !belongs {
+            return Ok(Verdict::Stranger { login: user.login });
+        }
+        let (repos, stock) = sessions::stock(db).await.map_err(anyhow::Error::from)?;
+        let (verifiable, others): (Vec<_>, Vec<_>) =
+            repos.iter().partition(|repo| self.github.can_vouch_for(repo));
+        let mut repo_ids = self.github.readable(tokens, &verifiable).await?;
+        let shown = others.into_iter().filter(|repo| self.policy.shows_unverified(repo));
+        repo_ids.extend(shown.map(|repo| repo.id));
+        repo_ids.sort();
+        let policy = self.policy.fingerprint.clone();
+        let clearance =
+            Clearance { github_id: user.id, login: user.login, repo_ids, policy, stock };
+        Ok(Verdict::Welcome(clearance))
+    }
+
+    /// Gives the secret for the cookie.
+    pub async fn start(db: &Db, clearance: &Clearance, tokens: &Tokens) -> anyhow::Result<Secret> {
+        let secret = Secret::new()?;
+        let sealed = seal(&secret, tokens)?;
+        sessions::start(db, &secret, clearance, &sealed, cookies::SESSION.lifetime).await?;
+        Ok(secret)
+    }
+
+    /// Whose session this is, if it still holds.
+    pub async fn resume(
+        self: &Arc<Self>,
+        db: &Db,
+        secret: &Secret,
+    ) -> Result<Option<Person>, Error> {
+        // GitHub's answer to another request will do, if it came after this one arrived.
+        let arrived = tokio::time::Instant::now();
+        loop {
+            let Some(session) = sessions::find(db, secret).await? else { return Ok(None) };
+            let holds_for = |time: Duration| {
+                session.policy == self.policy.fingerprint
+                    && session.age < (time + arrived.elapsed()).as_secs_f64()
+            };
+            let is_usable = match session.failed_lately {
+                true => holds_for(self.policy.recheck + GRACE),
+                false => holds_for(self.policy.recheck) && !session.has_new_repos,
+            };
+            if is_usable {
+                return Ok(Some(Person::new(session.github_id, session.login, session.repo_ids)));
+            }
+            if session.failed_lately {
+                let detail = "GitHub is not answering, so what you may see cannot be confirmed";
+                return Err(Error::new(StatusCode::SERVICE_UNAVAILABLE, detail));
+            }
+            let Some(sealed) = sessions::claim(db, secret, CLAIM).await? else {
+                tokio::time::sleep(POLL).await;
+                continue;
+            };
+            // A task of its own, so that a closed tab cannot lose a refreshed token.
+            let check = tokio::spawn(self.clone().recheck(db.clone(), secret.clone(), sealed));
+            if let Some(person) = check.await.map_err(anyhow::Error::from)?? {
+                return Ok(Some(person));
+            }
+        }
+    }
+
+    /// Stores the outcome, and gives the person if it is good.
+    async fn recheck(
+        self: Arc<Self>,
+        db: Db,
+        secret: Secret,
+        sealed: Vec<u8>,
+    ) -> sqlx::Result<Option<Person>> {
+        let verdict = tokio::time::timeout(CHECK_TIMEOUT, self.judge_again(&db, &secret, &sealed));
+        match verdict.await.unwrap_or_else(|_| Err(anyhow!("GitHub is too slow").into())) {
+            Ok(Verdict::Welcome(clearance)) => {
+                sessions::confirm(&db, &secret, &clearance).await?;
+                let Clearance { github_id, login, repo_ids, .. } = clearance;
+                return Ok(Some(Person::new(github_id, login, repo_ids)));
+            }
+            Ok(Verdict::Stranger { .. }) | Err(Failure::Rejected(_)) => {
+                sessions::end(&db, &secret).await?;
+            }
+            Err(failure @ Failure::NoAnswer(_)) => {
+                tracing::warn!("cannot confirm what a viewer may see: {failure}");
+                sessions::note_failure(&db, &secret).await?;
+            }
+        }
+        Ok(None)
+    }
+
+    async fn judge_again(
+        &self,
+        db: &Db,
+        secret: &Secret,
+        sealed: &[u8],
+    ) -> Result<Verdict, Failure> {
+        let tokens = secret.open(sealed).and_then(|json| serde_json::from_slice(&json).ok());
+        let tokens: Tokens = tokens.ok_or_else(|| anyhow!("a session is damaged"))?;
+        match self.judge(db, &tokens).await {
+            Err(Failure::Rejected(_)) => {
+                let tokens = self.github.refresh(&tokens).await?;
+                let sealed = seal(secret, &tokens)?;
+                sessions::reseal(db, secret, &sealed).await.map_err(anyhow::Error::from)?;
+                self.judge(db, &tokens).await
+            }
+            verdict => verdict,
+        }
+    }
+}
+
+fn seal(secret: &Secret, tokens: &Tokens) -> anyhow::Result<Vec<u8>> {
+    secret.seal(serde_json::to_vec(tokens)?)
+}
