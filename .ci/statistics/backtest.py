@@ -1,10 +1,12 @@
 """Asks what the forecast said on each Monday of each finished milestone, and how often it held.
 
-Fails unless the manual gives the table that this prints.
+Fails unless the manual gives the table that this prints. `UPDATE_SNAPSHOT=1` writes it there.
 
 Usage: backtest.py SERVER MANUAL
 """
 
+import os
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -83,5 +85,9 @@ def table(server: str) -> str:
 if __name__ == "__main__":
     result = table(sys.argv[1])
     print(result)
-    if result not in Path(sys.argv[2]).read_text(encoding="utf-8"):
-        sys.exit(f"{sys.argv[2]} does not give this table")
+    manual = Path(sys.argv[2])
+    text = manual.read_text(encoding="utf-8")
+    if os.environ.get("UPDATE_SNAPSHOT"):
+        manual.write_text(re.sub(r"(?m)(^\|.*\n)+", result + "\n", text, count=1), encoding="utf-8")
+    elif result not in text:
+        sys.exit(f"{manual} does not give this table; UPDATE_SNAPSHOT=1 writes it there")

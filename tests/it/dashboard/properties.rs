@@ -1,4 +1,4 @@
-//! What must hold on any history, tried on seeded random ones.
+//! What must hold on any history, tried on seeded random ones. `SEED=7` tries others.
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -100,7 +100,8 @@ impl Dice {
 }
 
 pub fn random_items(seed: u64, count: i32) -> Vec<Item> {
-    let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed));
+    let offset: u64 = std::env::var("SEED").map_or(0, |text| text.parse().unwrap());
+    let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed + 100 * offset));
     (1..=count).map(|number| dice.item(number)).collect()
 }
 
