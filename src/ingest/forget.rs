@@ -100,7 +100,7 @@ fn digests(account: &AccountEntry) -> impl Iterator<Item = i64> {
 }
 
 /// Replaces every stored account that is among the forgotten, and takes its logins and `logins`
-/// out of teams and frozen links. Gives the number of links withdrawn.
+/// out of teams, sessions and links. Gives the number of frozen links withdrawn.
 pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Result<u64> {
     let forgotten = crate::store::people::forgotten(writer.conn()).await?;
     if forgotten.is_empty() {
@@ -127,5 +127,6 @@ pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
     writer.stale.extend(asking);
     writer.replace_actors(&aliases).await?;
     writer.mark_changed();
+    erase::access_of(writer.conn(), &logins).await?;
     Ok(erase::frozen_links_naming(writer.conn(), &logins).await?)
 }

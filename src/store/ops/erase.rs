@@ -30,6 +30,14 @@ pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u6
         let sql = AssertSqlSafe(format!("DELETE FROM {table} WHERE repo_id = $1"));
         sqlx::query(sql).bind(repo.id).execute(&mut *conn).await?;
     }
+    // A link over several repositories goes on showing the others, unless its filter names this one.
+    sqlx::query(
+        "UPDATE share_links SET revoked_at = coalesce(revoked_at, now()), query = ''
+         WHERE repo_ids = ARRAY[$1] OR ($1 = ANY(repo_ids) AND query ~ '(^|&)repo=')",
+    )
+    .bind(repo.id)
+    .execute(&mut *conn)
+    .await?;
     for name in &repo.names {
         crate::store::sync::forget(conn, &repo.host, name).await?;
     }
@@ -86,6 +94,20 @@ pub async fn leave_teams(conn: &mut PgConnection, logins: &[String]) -> Result<V
     .bind(logins)
     .fetch_all(conn)
     .await
+}
+
+/// Signs these people out, and revokes and blanks the share links that they made or that name them.
+pub async fn access_of(conn: &mut PgConnection, logins: &[String]) -> Result<()> {
+    sqlx::query(
+        "WITH ended AS (DELETE FROM sessions WHERE lower(login) = ANY($1))
+         UPDATE share_links
+         SET revoked_at = coalesce(revoked_at, now()), query = '', maker = '', maker_id = 0
+         WHERE regexp_split_to_array(lower(maker || ' ' || query), '[^a-z0-9_-]+') && $1",
+    )
+    .bind(logins)
+    .execute(conn)
+    .await
+    .map(drop)
 }
 
 /// Withdraws the frozen links in which one of these logins stands as a word, and counts them.

@@ -22,6 +22,8 @@ async fn an_export_imported_into_an_empty_database_gives_identical_replies() {
     let original = source.cli().config(SETTINGS).arg(&history.path).serve().await;
     let link = freeze(&original, "reviewer-load", "range=all").await;
 
+    source.cli().args(["token", "create", "ci", "--repo", "acme/api"]).run().await.success();
+
     let file = history.path.with_file_name("backup.jsonl.gz");
     let exported = source.cli().args(["export", "--out"]).arg(&file).run().await.success();
     assert!(exported.stdout.starts_with("Exported 150 pull requests"));
@@ -29,6 +31,10 @@ async fn an_export_imported_into_an_empty_database_gives_identical_replies() {
     assert!(import().await.contains("150 new"));
     // With no settings file, the facts can only match if the settings came along.
     assert_eq!(contents(&copy.db).await, contents(&source.db).await);
+
+    let tokens = async |test: &TestDb| test.cli().args(["token", "list"]).run().await.stdout;
+    assert!(tokens(&copy).await.contains("acme/api"));
+    assert_eq!(tokens(&copy).await, tokens(&source).await);
 
     let restored = copy.cli().config(SETTINGS).serve().await;
     assert_eq!(reports(&restored).await, reports(&original).await);

@@ -19,19 +19,17 @@ fn rounds() -> u64 {
     std::env::var("TURNAROUND_FAULT_ROUNDS").map_or(3, |rounds| rounds.parse().unwrap())
 }
 
-/// What an undisturbed import stores, and how long it takes here.
-async fn clean_import(history: &History) -> (Contents, Duration) {
+/// What an undisturbed import stores.
+async fn clean_import(history: &History) -> Contents {
     let test = TestDb::new().await;
-    let start = Instant::now();
     history.import(test.cli()).run().await.success();
-    let duration = start.elapsed();
-    (contents(&test.db).await, duration)
+    contents(&test.db).await
 }
 
 #[tokio::test]
 async fn after_kill_9_every_pull_request_is_whole_or_absent_and_a_rerun_completes_it() {
     let history = History::generate(PULLS).await;
-    let (clean, duration) = clean_import(&history).await;
+    let clean = clean_import(&history).await;
     let mut dice = ChaCha8Rng::seed_from_u64(9);
     let data = DataDir::new();
     // A way to look in that does not keep the server running.
@@ -40,7 +38,10 @@ async fn after_kill_9_every_pull_request_is_whole_or_absent_and_a_rerun_complete
         let row = sqlx::query("SELECT FROM items LIMIT 1").fetch_one(onlooker.primary());
         row.await.is_ok()
     };
+    // Measured as it goes, so that the kills land mid-import however loaded the machine is.
+    let mut until_first_batch = Duration::ZERO;
     for round in 0..rounds() {
+        let start = Instant::now();
         let victim = ["importer", "server", "Postgres"][round as usize % 3];
         let mut process = match victim {
             "server" => data.cli().args(["serve", "--listen", "0"]).arg(&history.path).spawn(),
@@ -49,8 +50,9 @@ async fn after_kill_9_every_pull_request_is_whole_or_absent_and_a_rerun_complete
         // Most kills fall among the batches, and the rest on starting and migrating.
         if round % 4 != 3 {
             eventually("a batch is stored", has_rows).await;
+            until_first_batch = start.elapsed();
         }
-        tokio::time::sleep(duration.mul_f64(dice.random::<f64>() / 2.0)).await;
+        tokio::time::sleep(until_first_batch.mul_f64(dice.random_range(0.0..0.6))).await;
         if victim == "Postgres" {
             data.kill_postgres();
             let output = process.wait().await;
@@ -76,7 +78,7 @@ async fn after_kill_9_every_pull_request_is_whole_or_absent_and_a_rerun_complete
 #[tokio::test]
 async fn two_imports_at_once_beside_a_server_give_the_clean_result() {
     let history = History::generate(PULLS / 2).await;
-    let (clean, _) = clean_import(&history).await;
+    let clean = clean_import(&history).await;
     let data = DataDir::new();
     // All three race to create the cluster and its tables, too.
     let mut imports = [(); 2].map(|()| history.import(data.cli()).spawn());

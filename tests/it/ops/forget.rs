@@ -19,6 +19,18 @@ async fn tables_holding(test: &TestDb, text: &str) -> Vec<String> {
     .unwrap()
 }
 
+/// Stores a share link over every repository.
+async fn share(test: &TestDb, id: &str, maker: &str, query: &str) {
+    let insert = "INSERT INTO share_links
+                  SELECT $1, $1, 'time-to-merge', $3, array_agg(id), 1, $2 FROM repos";
+    sqlx::query(insert).bind(id).bind(maker).bind(query).execute(test.db.primary()).await.unwrap();
+}
+
+async fn shares_in_force(test: &TestDb) -> Vec<String> {
+    let list = test.cli().args(["share", "list"]).run().await.success().stdout;
+    list.lines().skip(1).map(|line| line.split(' ').next().unwrap().to_owned()).collect()
+}
+
 /// Each reviewer's login and count of reviews.
 async fn reviewers(server: &Server) -> Vec<(String, u64)> {
     let report = server.json("/api/v1/reviewers?range=all").await;
@@ -38,12 +50,16 @@ async fn a_forgotten_repository_leaves_no_trace_and_the_others_untouched() {
     let not_showing = freeze(&server, "time-to-merge", &format!("range=all&repo={other}")).await;
     assert_eq!(server.status("/api/v1/pulls?repo=acme/api").await, 200);
 
+    share(&test, "named", "bob", "range=all&repo=acme/api").await;
+    share(&test, "kept", "bob", "range=all").await;
+
     let output = test.cli().args(["forget", "repo", "ACME/api"]).run().await.success();
     assert!(output.stdout.contains("Frozen links withdrawn: 1"), "{}", output.stdout);
     assert_eq!(server.status("/api/v1/pulls?repo=acme/api").await, 404);
     assert_eq!((server.status(&showing).await, server.status(&not_showing).await), (404, 200));
     assert_eq!(contents(&test.db).await, expected);
     assert_eq!(tables_holding(&test, "acme/api").await, [""; 0]);
+    assert_eq!(shares_in_force(&test).await, ["kept"]);
     let orphans = "SELECT count(*) FROM events WHERE repo_id NOT IN (SELECT id FROM repos)";
     assert_eq!(
         sqlx::query_scalar::<_, i64>(orphans).fetch_one(test.db.primary()).await.unwrap(),
@@ -62,6 +78,11 @@ async fn a_forgotten_person_stays_anonymous_through_every_later_import() {
     let showing = freeze(&server, "reviewer-load", "range=all").await;
     let filtered = freeze(&server, "time-to-merge", &format!("range=all&author={PERSON}")).await;
     let not_showing = freeze(&server, "time-to-merge", "range=all").await;
+    share(&test, "made", PERSON, "range=all").await;
+    share(&test, "named", "bob", &format!("author={PERSON}")).await;
+    share(&test, "kept", "bob", "range=all").await;
+    let sign_in = "INSERT INTO sessions VALUES ('digest', 1, $1, now(), '', '{}', now(), '', '')";
+    sqlx::query(sign_in).bind(PERSON).execute(test.db.primary()).await.unwrap();
     let earlier_export = history.path.with_file_name("earlier");
     fs::write(&earlier_export, export(&test).await).unwrap();
     let figures =
@@ -75,6 +96,7 @@ async fn a_forgotten_person_stays_anonymous_through_every_later_import() {
             test.cli().arg("import").arg(source).run().await.success();
         }
         assert_eq!(tables_holding(&test, PERSON).await, [""; 0], "after {source:?}");
+        assert_eq!(shares_in_force(&test).await, ["kept"]);
         let mut rows = reviewers(&server).await;
         rows.retain(|row| row.0.starts_with("anonymous."));
         assert_eq!(Vec::from_iter(rows.iter().map(|row| row.1)), [reviews]);
