@@ -56,3 +56,8 @@ pub async fn revoke(db: &Db, id: &str) -> Result<()> {
     let query = sqlx::query("UPDATE share_links SET revoked_at = now() WHERE id = $1");
     query.bind(id).execute(db.primary()).await.map(drop)
 }
+
+pub async fn set_expiry(db: &Db, id: &str, expires_at: Time) -> Result<()> {
+    let query = sqlx::query("UPDATE share_links SET expires_at = $2 WHERE id = $1");
+    query.bind(id).bind(expires_at).execute(db.primary()).await.map(drop)
+}

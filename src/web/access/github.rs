@@ -67,10 +67,7 @@ impl Github {
             .set_auth_type(AuthType::RequestBody)
             .set_auth_uri(AuthUrl::from_url(web.join("/login/oauth/authorize")?))
             .set_token_uri(TokenUrl::from_url(web.join("/login/oauth/access_token")?));
-        #[allow(deprecated, reason = "ring builds with no C toolchain beyond cc")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut http = reqwest::Client::builder()
-            .user_agent(concat!("turnaround/", env!("CARGO_PKG_VERSION")))
+        let mut http = crate::http::client_builder()
             .redirect(reqwest::redirect::Policy::none())
             .timeout(TIMEOUT);
         if endpoint.is_loopback {

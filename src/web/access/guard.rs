@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use super::gate::is_loopback_host;
 use super::rate::Client;
 use super::session::Person;
-use super::{Gate, Viewer, cookies};
+use super::{Gate, Viewer, cookies, share};
 use crate::model::Query;
 use crate::store::access::{Secret, tokens};
 use crate::store::read::Visibility;
@@ -25,6 +25,8 @@ enum Needs {
     Nothing,
     /// The checks on host, origin, size and rate. It gets no viewer.
     Manners,
+    /// A share link in its path, whoever is asking.
+    Link,
     Viewer,
     /// A viewer who sees every repository.
     FullView,
@@ -36,7 +38,7 @@ impl Needs {
         match request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str) {
             "/healthz" | "/webhooks/github" | "/static/{file}" | "/favicon.ico" => Self::Nothing,
             "/sign-in" | "/sign-in/github" | "/sign-in/callback" | "/sign-out" => Self::Manners,
-            "/shared/{secret}" | "/shared/{secret}/embed" => Self::Manners,
+            "/shared/{secret}" | "/shared/{secret}/embed" => Self::Link,
             "/metrics" => Self::FullView,
             _ => Self::Viewer,
         }
@@ -83,15 +85,17 @@ async fn admit(
         request = with_small_body(request).await?;
     }
     let caller = match needs {
-        Needs::Manners => Caller::Nobody,
+        Needs::Manners | Needs::Link => Caller::Nobody,
         // Boxed, so that the open server's requests do not carry its state.
         _ => Box::pin(identify(app, gate, request.headers())).await?,
     };
     if let Some(refusal) = gate.rate.as_ref().and_then(|r| r.refusal(caller.client(), &request)) {
         return Ok(refusal);
     }
-    if needs == Needs::Manners {
-        return Ok(next.run(request).await);
+    match needs {
+        Needs::Manners => return Ok(next.run(request).await),
+        Needs::Link => return Box::pin(share::admit(app, request, next)).await,
+        _ => {}
     }
     let viewer = match caller {
         Caller::Nobody if gate.sign_in.is_none() => Viewer::nameless(Visibility::All),

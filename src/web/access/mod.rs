@@ -10,6 +10,7 @@ mod headers;
 mod policy;
 mod rate;
 mod session;
+mod share;
 mod sign_in;
 
 use axum::Router;
@@ -38,5 +39,5 @@ impl Viewer {
 }
 
 pub fn routes() -> Router<App> {
-    sign_in::routes()
+    sign_in::routes().merge(share::routes())
 }

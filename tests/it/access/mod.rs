@@ -5,8 +5,10 @@ mod history;
 mod limits;
 mod modes;
 mod sessions;
+mod shares;
 mod sign_in;
 mod tokens;
+mod walk;
 
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::Value;

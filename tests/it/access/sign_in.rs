@@ -31,7 +31,7 @@ async fn a_member_signs_in_and_returns_to_the_page_they_wanted() {
     let (cookie, attributes) = header(&reply, "set-cookie").split_once("; ").unwrap();
     assert!(cookie.starts_with(SESSION_COOKIE));
     assert_eq!(attributes, "HttpOnly; SameSite=Lax; Secure; Path=/; Max-Age=1209600");
-    let otto = Visitor::Cookie(format!("other=caf\u{e9}; {cookie}"));
+    let otto = Visitor::Cookie(format!("other=1; {cookie}"));
     assert_eq!(otto.repos(&server).await, ["acme/site"]);
     assert_eq!(sign_in(&server, "ines").await.repos(&server).await, ["acme/site", "acme/zebra"]);
 

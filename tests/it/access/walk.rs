@@ -1,0 +1,175 @@
+//! Every route, as everyone who may not see the private repository. Its name must not show, and
+//! each reply must be the one that a twin server gives, which never held the repository.
+
+use std::collections::BTreeSet;
+
+use reqwest::Method;
+use turnaround::charts::catalog;
+use turnaround::web;
+
+use super::history::{self, MARK, OPEN, PRIVATE};
+use super::shares::share;
+use super::{Company, Visitor, header, sign_in};
+use crate::support::{Server, TestDb};
+
+const FORMS: [&str; 5] = ["", ".svg", ".png", ".csv", ".json"];
+/// These answer without credentials. All else must refuse.
+const OPEN_ROUTES: [&str; 6] =
+    ["/healthz", "/static/", "/favicon", "/sign-", "/shared/", "/webhooks/"];
+
+/// The router's `Debug` output quotes each path.
+fn routes(test: &TestDb) -> BTreeSet<String> {
+    let router =
+        format!("{:?}", web::router(web::App::new(test.db.clone(), web::Options::default())));
+    let paths = router.split('"').filter(|text| text.starts_with('/') && !text.contains("_axum_"));
+    paths.map(str::to_owned).collect()
+}
+
+struct Links {
+    frozen: Vec<String>,
+    shared: Vec<String>,
+}
+
+/// The addresses to try for a route. A new route with a placeholder must be added here.
+fn addresses(route: &str, links: &Links) -> Vec<String> {
+    let charts = catalog::names().into_iter().map(|name| format!("/charts/{name}"));
+    let each = |starts: Vec<String>, endings: &[&str]| {
+        let with_endings = |start| endings.iter().map(move |ending| format!("{start}{ending}"));
+        Vec::from_iter(starts.iter().flat_map(with_endings))
+    };
+    let filled = |placeholder: &str, values: &[&str]| {
+        let paths = values.iter().map(|value| route.replace(placeholder, value));
+        Vec::from_iter(paths.map(|path| path.replace("{number}", "1")))
+    };
+    let found = match route {
+        "/charts/{name}" => each(charts.collect(), &FORMS),
+        "/charts/{name}/embed" => each(charts.collect(), &["/embed"]),
+        "/charts/{name}/freeze" | "/charts/{name}/share" => filled("{name}", &["queue"]),
+        "/frozen/{id}" => each(links.frozen.clone(), &FORMS),
+        "/frozen/{id}/embed" => each(links.frozen.clone(), &["/embed"]),
+        "/shared/{secret}" => each(links.shared.clone(), &FORMS),
+        "/shared/{secret}/embed" => each(links.shared.clone(), &["/embed"]),
+        "/shares/{id}/expiry" | "/shares/{id}/revoke" => filled("{id}", &["unknown"]),
+        "/static/{file}" => filled("{file}", &["app.css", "app.js"]),
+        "/people/{login}" => filled("{login}", &["bo", "zebra-reviewer"]),
+        "/api/v1/choices" => ["repo", "team", "author", "reviewer", "label", "base", "milestone"]
+            .map(|field| format!("{route}?field={field}"))
+            .into(),
+        _ if route.contains("{owner}") => filled("{owner}/{name}", &[OPEN.name, PRIVATE.name]),
+        _ => vec![route.to_owned()],
+    };
+    assert!(!found.concat().contains('{'), "the walk cannot fill in {route}");
+    let filters =
+        ["repo=acme/zebra", "reviewer=zebra-reviewer", "team=zebra-team", "label=bug&range=all"];
+    let is_filtered = |path: &&String| !path.contains(['.', '?']) && !path.starts_with("/charts/");
+    let filtered = found.iter().filter(is_filtered);
+    let filtered = Vec::from_iter(filtered.flat_map(|path| filters.map(|f| format!("{path}?{f}"))));
+    [found, filtered].concat()
+}
+
+/// The status and the body. Every reply's security headers are checked on the way.
+async fn fetch(server: &Server, visitor: &Visitor, path: &str) -> (u16, String) {
+    let reply = visitor.get(server, path).await;
+    let policy = header(&reply, "content-security-policy");
+    let is_embed = path.split('?').next().unwrap().ends_with("/embed");
+    assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{path}");
+    assert_eq!(policy.contains("frame-ancestors 'none'"), !is_embed, "{path}");
+    assert_eq!(header(&reply, "x-content-type-options"), "nosniff", "{path}");
+    assert!(header(&reply, "strict-transport-security").starts_with("max-age"), "{path}");
+    let status = reply.status().as_u16();
+    (status, String::from_utf8_lossy(&reply.bytes().await.unwrap()).into_owned())
+}
+
+async fn freeze(server: &Server, visitor: &Visitor) -> String {
+    let reply = visitor.post(server, "/charts/reviewer-load/freeze?range=all", &[]).await;
+    assert_eq!(reply.status(), 303);
+    header(&reply, "location").to_owned()
+}
+
+#[tokio::test]
+async fn no_route_shows_anything_of_a_private_repository() {
+    let (real, twin) = (Company::without_history().await, Company::without_history().await);
+    history::import(&real.test, &[OPEN]).await;
+    let token = real.token(&["--repo", OPEN.name]).await;
+    let server = real.cli().serve().await;
+    let (ines, otto) = (sign_in(&server, "ines").await, sign_in(&server, "otto").await);
+    let mut links = Links { frozen: vec![freeze(&server, &otto).await], shared: Vec::new() };
+    for chart in ["time-to-merge", "reviewer-load"] {
+        links.shared.push(share(&server, &otto, chart, "").await);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let export = folder.path().join("export.jsonl");
+    real.test.cli().args(["export", "--out"]).arg(&export).run().await.success();
+    twin.test.cli().arg("import").arg(&export).run().await.success();
+    let twin_server = twin.cli().serve().await;
+
+    history::import(&real.test, &[PRIVATE]).await;
+    for company in [&real, &twin] {
+        let jobs = "INSERT INTO sync_jobs (host, source, repo_id) SELECT host, name, id FROM repos";
+        company.execute(jobs).await;
+    }
+    links.frozen.push(freeze(&server, &ines).await);
+    share(&server, &ines, "queue", "?repo=acme/zebra").await;
+    let link_as_token = Visitor::Token(links.shared[0].replace("/shared/", "turnaround_"));
+    let outsiders = [
+        (Visitor::Nobody, Visitor::Nobody, false),
+        (link_as_token.clone(), link_as_token, false),
+        (otto, sign_in(&twin_server, "otto").await, true),
+        (token.clone(), token, true),
+    ];
+
+    let routes = routes(&real.test);
+    assert!(routes.len() > 40 && routes.contains("/webhooks/github"), "{routes:?}");
+    let mut shown_to_insider = BTreeSet::new();
+    for route in &routes {
+        let is_open = OPEN_ROUTES.iter().any(|start| route.starts_with(start));
+        for path in addresses(route, &links) {
+            let is_echoed = path.contains(MARK);
+            // This also warms the cache with what the others must not get.
+            if fetch(&server, &ines, &path).await.1.contains(MARK) && !is_echoed {
+                shown_to_insider.insert(route.as_str());
+            }
+            for (visitor, as_twin, may_read) in &outsiders {
+                let ask_both = async || {
+                    tokio::join!(
+                        fetch(&server, visitor, &path),
+                        fetch(&twin_server, as_twin, &path)
+                    )
+                };
+                let mut replies = ask_both().await;
+                if replies.0 != replies.1 {
+                    // Waits are measured to the minute, which may have turned in between.
+                    replies = ask_both().await;
+                }
+                let ((status, body), expected) = replies;
+                assert!(is_echoed || !body.contains(MARK), "{path} as {visitor:?}: {body}");
+                assert!(
+                    status < 500 && (*may_read || is_open || status == 401),
+                    "{path}: {status}"
+                );
+                assert_eq!((status, body), expected, "{path} as {visitor:?}");
+            }
+            let forged = ines.request(&server, Method::POST, &path);
+            let forged = forged.header("origin", "https://other.test").send().await.unwrap();
+            assert!(matches!(forged.status().as_u16(), 403 | 405), "{path}");
+        }
+    }
+    for (visitor, ..) in &outsiders {
+        for path in ["/charts/queue/freeze?repo=acme/zebra", "/charts/queue/share?repo=acme/zebra"]
+        {
+            assert!(visitor.post(&server, path, &[]).await.status().is_client_error(), "{path}");
+        }
+    }
+    for route in [
+        "/",
+        "/pulls",
+        "/status",
+        "/api/v1/status",
+        "/api/v1/choices",
+        "/charts/{name}",
+        "/frozen/{id}",
+        "/shares",
+    ] {
+        assert!(shown_to_insider.contains(route), "{route} had nothing to hide");
+    }
+}
