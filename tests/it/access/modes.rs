@@ -48,7 +48,7 @@ async fn public_lets_anyone_read_under_any_name() {
 #[tokio::test]
 async fn refuses_to_start_when_unsure_who_may_read() {
     let (id, secret) = (("GITHUB_CLIENT_ID", "id"), ("GITHUB_CLIENT_SECRET", "hunter2"));
-    let cases: [(&str, &[(&str, &str)], &str); 11] = [
+    let cases: [(&str, &[_], &str); 11] = [
         ("--listen 0.0.0.0:0", &[], "--public"),
         ("--listen 0.0.0.0:0", &[("TURNAROUND_PUBLIC", "false")], "--public"),
         ("--listen 0.0.0.0:0 --allow-org acme", &[id, secret], "--public-url"),
