@@ -25,6 +25,7 @@ use crate::reports::reviewers::Reviewers;
 use crate::reports::standup::Standup;
 use crate::reports::{self, Depth, View};
 use crate::store::read::Field;
+use crate::sync::status::SyncStatus;
 
 const DEFAULT_LIMIT: usize = 100;
 const MOST_CHOICES: usize = 20;
@@ -67,15 +68,16 @@ fn endpoints() -> Vec<Endpoint> {
         Endpoint::new::<Choices>("/choices", "Values for the filter", get(choices))
             .taking(CHOICES)
             .example("?field=author&q=a"),
+        Endpoint::described::<SyncStatus>("/status", "The status of sync"),
     ]
 }
 
 pub fn routes() -> Router<App> {
     let router =
         Router::new().route("/api/v1/openapi.json", get(async || Json(&*openapi::DOCUMENT)));
-    endpoints()
-        .into_iter()
-        .fold(router, |router, endpoint| router.route(&endpoint.path, endpoint.handler))
+    let routed =
+        endpoints().into_iter().filter_map(|endpoint| Some((endpoint.path, endpoint.handler?)));
+    routed.fold(router, |router, (path, handler)| router.route(&path, handler))
 }
 
 async fn time_to_merge(ask: Ask) -> Answer<TimeToMerge> {

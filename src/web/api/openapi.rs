@@ -12,7 +12,8 @@ use crate::web::error::Problem;
 
 pub struct Endpoint {
     pub path: String,
-    pub handler: MethodRouter<App>,
+    /// `None` for one that has its route elsewhere, outside the cache.
+    pub handler: Option<MethodRouter<App>>,
     summary: &'static str,
     parameters: Vec<Parameter>,
     example: &'static str,
@@ -23,12 +24,16 @@ pub struct Endpoint {
 impl Endpoint {
     /// A `GET` under `/api/v1` that takes the filter and answers with `T`.
     pub fn new<T: ToSchema>(path: &str, summary: &'static str, handler: MethodRouter<App>) -> Self {
+        Self { handler: Some(handler), ..Self::described::<T>(path, summary).taking(FILTER) }
+    }
+
+    pub fn described<T: ToSchema>(path: &str, summary: &'static str) -> Self {
         let path = format!("/api/v1{path}");
         Self {
             path,
-            handler,
+            handler: None,
             summary,
-            parameters: FILTER.to_vec(),
+            parameters: Vec::new(),
             example: "",
             reply: register::<T>,
         }
