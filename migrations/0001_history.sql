@@ -155,6 +155,10 @@ CREATE TABLE pull_facts (
 CREATE INDEX ON pull_facts (opened_at);
 CREATE INDEX ON pull_facts (ended_at);
 CREATE INDEX ON pull_facts (repo_id, ended_at);
+CREATE INDEX ON pull_facts (repo_id, opened_at);
+-- Few rows each, which a report would else read every row to find.
+CREATE INDEX ON pull_facts (ended_at) WHERE NOT requests_known;
+CREATE INDEX ON pull_facts (ended_at) WHERE bot_reviewed AND NOT reviewed;
 
 CREATE TABLE review_facts (
     repo_id integer NOT NULL,
@@ -171,6 +175,7 @@ CREATE TABLE review_facts (
 CREATE INDEX ON review_facts (repo_id, number);
 CREATE INDEX ON review_facts (at);
 CREATE INDEX ON review_facts (repo_id, at);
+CREATE INDEX ON review_facts (at) WHERE author_is_bot AND NOT is_bot;
 
 -- Comments in the conversation.
 CREATE TABLE comment_facts (

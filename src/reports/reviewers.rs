@@ -105,11 +105,8 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
         (person.pulls_reviewed, person.reviews, person.lines_reviewed) =
             (row.pulls, row.reviews, row.lines);
     }
-    let (known, requests_unknown) = match depth {
-        Depth::Full => view.reader.request_coverage(window).await?,
-        Depth::Headline => (0, 0),
-    };
-    let none = (known > 0 || requests_unknown == 0).then_some(0);
+    let (requests_unknown, all_unknown) = view.reader.requests_unknown(window).await?;
+    let none = (!all_unknown).then_some(0);
     let unasked = Requests {
         requests: none,
         pulls_asked: none,

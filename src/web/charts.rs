@@ -171,9 +171,7 @@ async fn live_embed(name: Name, ask: Ask) -> Result<Response, Error> {
 async fn answer_live(mut ask: Ask, name: &str, form: Form) -> Result<Response, Error> {
     let (mut view, figure) = draw(&mut ask, name).await?;
     let layout = match (form, &figure.share) {
-        (Form::Page, Some(share)) => {
-            Layout::new(&ask, &mut view, name).await?.in_section(share.report)
-        }
+        (Form::Page, Some(share)) => Layout::new(&ask, &mut view, name).in_section(share.report),
         _ => Layout::default(),
     };
     drop(view);
@@ -223,6 +221,7 @@ async fn answer_frozen(mut ask: Ask, id: &str, form: Form) -> Result<Response, E
         origin: ask.origin.clone(),
         share: None,
         stands_alone: true,
+        is_public: false,
     };
     let mut response = answer_with(figure, form, Layout::of_viewer(&ask, ""), Some(frozen)).await?;
     response.headers_mut().insert(header::CACHE_CONTROL, FROZEN);

@@ -113,14 +113,14 @@ impl Reader {
         self.all(sql, binds).await
     }
 
-    /// Of the pull requests open in the window, how many have their requests known, and not.
-    pub async fn request_coverage(&mut self, window: Window) -> Result<(i64, i64)> {
+    /// How many pull requests open in the window have unknown requests, and whether that is all.
+    pub async fn requests_unknown(&mut self, window: Window) -> Result<(i64, bool)> {
         let mut binds = Binds::default();
+        let pulls = self.pulls(Focus::Reviewers, self.bots(), &mut binds);
+        let pulls = format!("{pulls} p WHERE {}", window.overlaps(&mut binds));
         let sql = format!(
-            "SELECT count(*) FILTER (WHERE requests_known), count(*) FILTER (WHERE NOT requests_known)
-             FROM {} p WHERE {}",
-            self.pulls(Focus::Reviewers, self.bots(), &mut binds),
-            window.overlaps(&mut binds),
+            "SELECT count(*), count(*) > 0 AND NOT EXISTS (SELECT FROM {pulls} AND requests_known)
+             FROM {pulls} AND NOT requests_known"
         );
         self.one(sql, binds).await
     }

@@ -12,7 +12,7 @@ use chrono::{TimeDelta, Utc};
 
 use super::Viewer;
 use super::session::Person;
-use crate::charts::{svg, words};
+use crate::charts::words;
 use crate::model::{Params, Query, Time};
 use crate::store::access::Secret;
 use crate::store::access::shares::{self, Link};
@@ -69,7 +69,6 @@ pub async fn admit(app: &App, mut request: Request, next: Next) -> Result<Respon
 struct SharedPage {
     layout: Layout,
     figure: Figure,
-    plot: String,
     is_embed: bool,
 }
 
@@ -78,13 +77,13 @@ async fn show(Extension(opened): Extension<Opened>, ask: Ask) -> Result<Response
     let mut ask = Ask::new(&ask.app, ask.viewer, &path, ask.origin, &link.query)?;
     let (_, figure) = charts::draw(&mut ask, &link.chart).await?;
     let chart = figure.chart.without_links();
-    let figure = Figure { chart, path, query: Query::default(), share: None, ..figure };
+    let figure =
+        Figure { chart, path, query: Query::default(), share: None, is_public: true, ..figure };
     if !matches!(form, Form::Page | Form::Embed) {
         return charts::answer(figure, form, Layout::default()).await;
     }
     let layout = Layout::plain(&figure.chart.title).previewing(&figure);
-    let plot = svg::inline(&figure.chart, figure.size);
-    let page = render(&SharedPage { layout, figure, plot, is_embed: form == Form::Embed })?;
+    let page = render(&SharedPage { layout, figure, is_embed: form == Form::Embed })?;
     Ok(([("x-robots-tag", "noindex")], page).into_response())
 }
 

@@ -36,7 +36,7 @@ pub async fn api(ask: Ask, RawQuery(query): RawQuery) -> Result<impl IntoRespons
 
 pub async fn page(ask: Ask) -> Result<impl IntoResponse, Error> {
     let mut view = ask.open().await?;
-    let layout = Layout { bar: None, ..Layout::new(&ask, &mut view, "Status").await? };
+    let layout = Layout { bar: None, ..Layout::new(&ask, &mut view, "Status") };
     let filter = view.context.filter.clone();
     drop(view);
     let mut repos = visible(&ask).await?.repositories;

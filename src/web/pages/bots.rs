@@ -88,20 +88,24 @@ pub async fn page(mut ask: Ask) -> Page {
     };
     let figures = Figure::all(&ask, &BOTS, &report, filter, ["bot-activity", "bot-comments"])?;
     render(&BotsPage {
-        layout: Layout::new(&ask, &mut view, "Bot activity").await?.previewing(&figures[0]),
+        layout: Layout::new(&ask, &mut view, "Bot activity").previewing(&figures[0]),
         stats: stats(&report),
         figures,
-        bots: Table::new(
+        bots: Table::arranged(
             "Each bot",
             heads("Bot"),
-            report.bots.iter().map(|bot| bot_row(bot, filter)),
+            &report.bots,
+            |bot| bot_row(bot, filter),
+            (&arrangement, &address),
+            "each-bot",
         )
-        .or_saying("No bot was active in this window.")
-        .sorted(&arrangement, &address, "each-bot")
-        .paged(arrangement.page, &address, "each-bot"),
-        roles: Table::new("Each role", heads("Role"), report.roles.iter().map(role)).sorted(
-            &arrangement,
-            &address,
+        .or_saying("No bot was active in this window."),
+        roles: Table::arranged(
+            "Each role",
+            heads("Role"),
+            &report.roles,
+            role,
+            (&arrangement, &address),
             "roles",
         ),
         suggestions: &report.suggestions,

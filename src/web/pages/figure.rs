@@ -24,6 +24,8 @@ pub struct Figure {
     pub share: Option<Share>,
     /// It is the whole page, so it states its own scope and source.
     pub stands_alone: bool,
+    /// Its reader has not signed in, so it offers its own files and no link into the dashboard.
+    pub is_public: bool,
 }
 
 pub struct Share {
@@ -42,6 +44,7 @@ impl Figure {
             origin: ask.origin.clone(),
             share: Some(Share { report, can_publish: ask.viewer.can_share }),
             stands_alone: false,
+            is_public: false,
         }
     }
 

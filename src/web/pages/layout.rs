@@ -6,8 +6,8 @@ use crate::charts::{self, words};
 use crate::model::Query;
 use crate::reports::View;
 use crate::web::ask::Ask;
+use crate::web::assets;
 use crate::web::cache::fingerprint;
-use crate::web::{Error, assets};
 
 const SECTIONS: [(&str, &str); 8] = [
     ("/", "Overview"),
@@ -33,6 +33,7 @@ pub struct Layout {
     pub notices: Vec<&'static str>,
     pub freshness: Option<String>,
     pub signed_in: Option<String>,
+    pub can_share: bool,
 }
 
 /// What a chat shows for a link to the page. The image's address is absolute.
@@ -53,11 +54,12 @@ impl Layout {
         Self {
             query: ask.filter.to_query(),
             signed_in: ask.viewer.login.clone(),
+            can_share: ask.viewer.can_share,
             ..Self::plain(title)
         }
     }
 
-    pub async fn new(ask: &Ask, view: &mut View, title: &str) -> Result<Self, Error> {
+    pub fn new(ask: &Ask, view: &mut View, title: &str) -> Self {
         let bar = FilterBar::new(ask, view);
         let (filter, data) = (&view.context.filter, &view.context.data);
         let notices = [
@@ -71,7 +73,7 @@ impl Layout {
                  the sources again to apply them.",
             ),
         ];
-        Ok(Self {
+        Self {
             title: title.to_owned(),
             section: ask.path.clone(),
             query: filter.live(),
@@ -84,7 +86,8 @@ impl Layout {
                 .collect(),
             freshness: data.fresh_at.map(|fresh_at| words::moment(fresh_at, filter)),
             signed_in: ask.viewer.login.clone(),
-        })
+            can_share: ask.viewer.can_share,
+        }
     }
 
     pub fn in_section(self, path: &str) -> Self {

@@ -53,7 +53,7 @@ pub async fn page(ask: Ask) -> Page {
     ];
     let everything = Link::list(filter.measured(Measure::TimeToMerge), report.merged);
     render(&MergePage {
-        layout: Layout::new(&ask, &mut view, "Time to merge").await?.previewing(&trend),
+        layout: Layout::new(&ask, &mut view, "Time to merge").previewing(&trend),
         stats: stats(&report),
         caveats: caveats(&report),
         trend,

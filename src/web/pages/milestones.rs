@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::parts::{Linked, Stat};
-use super::table::{Address, Cell, Head, Pager, Table};
+use super::table::{Address, Arrangement, Cell, Head, Pager, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::{MILESTONES, burn_up_of};
 use crate::charts::{Link, words};
@@ -140,7 +140,7 @@ pub async fn page(mut ask: Ask) -> Page {
     progress.query = progress.query.and_all("page", Some(page).filter(|page| *page > 1));
     let burn_ups = report.on_page().map(|milestone| burn_up(&ask, &report.context, milestone));
     render(&MilestonesPage {
-        layout: Layout::new(&ask, &mut view, "Milestones").await?.undated().previewing(&progress),
+        layout: Layout::new(&ask, &mut view, "Milestones").undated().previewing(&progress),
         table: Table {
             is_stacked: true,
             pager: Pager::numbered(
@@ -157,21 +157,28 @@ pub async fn page(mut ask: Ask) -> Page {
 }
 
 pub async fn one(path: ItemPath, mut ask: Ask) -> Page {
-    let page = ask.page()?;
+    let arrangement = Arrangement::take(&mut ask, &[])?;
     let (mut view, repo, number) = open_item(&ask, path).await?;
     let report = reports::milestone::report(&mut view, &repo, number).await?;
     let (filter, milestone) = (&report.context.filter, &report.progress);
-    let table = |label, last, items: &[MilestoneItem]| {
+    let address = Address::new(&ask, filter);
+    let table = |label, last, items: &[MilestoneItem], anchor| {
         let heads = vec![
             Head::text("Item", ""),
             Head::number("Added", "").optional(),
             Head::number(last, ""),
         ];
-        Table::new(label, heads, items.iter().map(|item| item_row(item, &report)))
+        Table::arranged(
+            label,
+            heads,
+            items,
+            |item| item_row(item, &report),
+            (&arrangement, &address),
+            anchor,
+        )
     };
     let burn_up = burn_up(&ask, &report.context, milestone);
-    let layout =
-        Layout::new(&ask, &mut view, &milestone.title).await?.of_one_item(&ask, "/milestones");
+    let layout = Layout::new(&ask, &mut view, &milestone.title).of_one_item(&ask, "/milestones");
     render(&MilestonePage {
         layout: layout.previewing(&burn_up),
         milestone,
@@ -179,14 +186,10 @@ pub async fn one(path: ItemPath, mut ask: Ask) -> Page {
         stats: stats(milestone, filter),
         caveat: shortfall(milestone, filter),
         burn_up,
-        remaining: table("What remains", "Waiting on", &report.remaining)
+        remaining: table("What remains", "Waiting on", &report.remaining, "remaining")
             .or_saying("Nothing remains."),
-        finished: table("Closed", "Closed", &report.finished).paged(
-            page,
-            &Address::new(&ask, filter),
-            "closed",
-        ),
-        moved_out: table("Moved out", "Moved out", &report.moved_out),
+        finished: table("Closed", "Closed", &report.finished, "closed"),
+        moved_out: table("Moved out", "Moved out", &report.moved_out, "moved-out"),
     })
 }
 

@@ -45,19 +45,32 @@ struct Answer {
 
 pub async fn page(ask: Ask) -> Page {
     let mut view = ask.open().await?;
-    let layout = Layout::new(&ask, &mut view, "Overview").await?;
+    let layout = Layout::new(&ask, &mut view, "Overview");
     if view.context.data.repositories == 0 {
         return render(&Welcome { layout });
     }
-    let merges = reports::merge::report(&mut view, Depth::Headline).await?;
+    let picks = Picks { waiting_on: Some(Turn::Reviewers), ..Picks::default() };
+    // Two connections share the work.
+    let of_pulls = async {
+        let merges = reports::merge::report(&mut view, Depth::Headline).await?;
+        let milestones = reports::milestones::report(&mut view, 1).await?;
+        let waiting =
+            reports::queue::report(&mut view, &picks, &Paging::first(LONGEST_WAITS)).await?;
+        Ok::<_, Error>((merges, milestones, waiting))
+    };
+    let of_activity = async {
+        let mut view = ask.open().await?;
+        let reviewers = reports::reviewers::report(&mut view, Depth::Headline).await?;
+        Ok((reviewers, reports::bots::report(&mut view, Depth::Headline).await?))
+    };
+    let ((merges, milestones, waiting), (reviewers, bots)) =
+        tokio::try_join!(of_pulls, of_activity)?;
     let answers = [
         merging(&ask, &merges)?,
-        reviewing(&ask, &reports::reviewers::report(&mut view, Depth::Headline).await?)?,
-        automation(&ask, &reports::bots::report(&mut view, Depth::Headline).await?)?,
-        shipping(&ask, &reports::milestones::report(&mut view, 1).await?)?,
+        reviewing(&ask, &reviewers)?,
+        automation(&ask, &bots)?,
+        shipping(&ask, &milestones)?,
     ];
-    let picks = Picks { waiting_on: Some(Turn::Reviewers), ..Picks::default() };
-    let waiting = reports::queue::report(&mut view, &picks, &Paging::first(LONGEST_WAITS)).await?;
     let [stages] = Figure::all(&ask, &MERGE, &merges, &merges.context.filter, ["stages"])?;
     render(&Overview { layout, answers, stages, waiting: queue::brief_table(&waiting) })
 }

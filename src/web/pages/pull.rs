@@ -50,7 +50,6 @@ pub async fn page(path: ItemPath, ask: Ask) -> Page {
         shown.then(|| format!("{} {}", actor(event, &detail), did(event, &detail)))
     };
     let mut layout = Layout::new(&ask, &mut view, &format!("{}#{number}", pull.repo))
-        .await?
         .of_one_item(&ask, "/pulls");
     layout.title = format!("{} · {}", pull.title, layout.title);
     render(&PullPage {

@@ -80,7 +80,7 @@ pub async fn page(mut ask: Ask) -> Page {
         report.total as usize,
     );
     render(&PullsPage {
-        layout: Layout::new(&ask, &mut view, "Pull requests").await?,
+        layout: Layout::new(&ask, &mut view, "Pull requests"),
         heading: words::plural(report.total, "pull request"),
         meaning: match dated {
             Dated::Active => "Open at some time in the window",

@@ -62,7 +62,7 @@ pub async fn page(mut ask: Ask) -> Page {
     );
     let [figure] = Figure::all(&ask, &QUEUE, &report, filter, ["queue"])?;
     render(&QueuePage {
-        layout: Layout::new(&ask, &mut view, "Queue").await?.undated().previewing(&figure),
+        layout: Layout::new(&ask, &mut view, "Queue").undated().previewing(&figure),
         report: &report,
         whose: words::list(&report.person, "and"),
         everyone_href: address.with(|query| query.without(&["person"])),

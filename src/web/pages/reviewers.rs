@@ -121,17 +121,25 @@ pub async fn page(mut ask: Ask) -> Page {
         ["reviewer-load", "reviewer-heat-map", "who-reviews-whom"],
     )?;
     render(&ReviewersPage {
-        layout: Layout::new(&ask, &mut view, "Reviewer load").await?.previewing(&figures[0]),
+        layout: Layout::new(&ask, &mut view, "Reviewer load").previewing(&figures[0]),
         stats: stats(&report),
         requests_unknown: report.requests_unknown,
         figures,
-        people: Table::new("Each person", heads, report.reviewers.iter().map(person))
-            .or_saying("Nobody reviewed or was asked in this window.")
-            .sorted(&arrangement, &address, "people")
-            .paged(arrangement.page, &address, "people"),
-        teams: Table::new("Requests to teams", team_heads, report.teams.iter().map(team)).sorted(
-            &arrangement,
-            &address,
+        people: Table::arranged(
+            "Each person",
+            heads,
+            &report.reviewers,
+            person,
+            (&arrangement, &address),
+            "people",
+        )
+        .or_saying("Nobody reviewed or was asked in this window."),
+        teams: Table::arranged(
+            "Requests to teams",
+            team_heads,
+            &report.teams,
+            team,
+            (&arrangement, &address),
             "teams",
         ),
     })
@@ -168,7 +176,7 @@ pub async fn person(path: Result<Path<String>, PathRejection>, mut ask: Ask) -> 
     }
     ask.filter.reviewer.clear();
     let mut view = ask.open().await?;
-    let layout = Layout::new(&ask, &mut view, &login).await?.in_section("/reviewers");
+    let layout = Layout::new(&ask, &mut view, &login).in_section("/reviewers");
     let picks = Picks { person: vec![login.clone()], ..Picks::default() };
     let waiting = reports::queue::report(&mut view, &picks, &Paging::first(WAITING_SHOWN)).await?;
     let everyone = view.context.filter.clone();

@@ -34,7 +34,7 @@ pub async fn page(mut ask: Ask) -> Page {
     let given = &ask.filter;
     let asked = &mut view.context.filter.asked;
     (asked.from, asked.to, asked.range, asked.tz) = (given.from, given.to, given.range, given.tz);
-    let layout = Layout::new(&ask, &mut view, "Standup").await?.undated();
+    let layout = Layout::new(&ask, &mut view, "Standup").undated();
     let query = layout.query.clone().join(&ask.own);
     render(&StandupPage { markdown: digest.markdown(Some(&ask.origin)), layout, digest, query })
 }

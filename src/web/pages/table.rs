@@ -195,7 +195,8 @@ impl Arrangement {
             head.map(|head| (head.key, text.starts_with('-')))
                 .ok_or(format!("expected one of {}", keys.join(", ")))
         };
-        Ok(Self { sort: ask.params.one_with("sort", read)?, page: ask.page()? })
+        let sort = if heads.is_empty() { None } else { ask.params.one_with("sort", read)? };
+        Ok(Self { sort, page: ask.page()? })
     }
 }
 
@@ -212,40 +213,48 @@ impl Table {
         Self { none, ..self }
     }
 
-    /// Numbers sort from the greatest and names from A; no data comes last either way.
-    pub fn sorted(mut self, arrangement: &Arrangement, address: &Address, anchor: &str) -> Self {
-        for (index, head) in
-            self.heads.iter_mut().enumerate().filter(|(_, head)| !head.key.is_empty())
-        {
+    /// One page of these items, in the arrangement's order. Only that page's rows are kept, since
+    /// there may be ten thousand. Numbers sort from the greatest and names from A; no data is last.
+    pub fn arranged<T>(
+        label: &'static str,
+        mut heads: Vec<Head>,
+        items: &[T],
+        row: impl Fn(&T) -> Vec<Cell>,
+        (arrangement, address): (&Arrangement, &Address),
+        anchor: &str,
+    ) -> Self {
+        let mut items = Vec::from_iter(items);
+        for (index, head) in heads.iter_mut().enumerate().filter(|(_, head)| !head.key.is_empty()) {
             let is_reversed =
                 arrangement.sort.filter(|(key, _)| *key == head.key).map(|sort| sort.1);
             let next = format!("{}{}", if is_reversed == Some(false) { "-" } else { "" }, head.key);
             head.href =
                 Some(format!("{}#{anchor}", address.with(|query| query.with("sort", next))));
             let Some(is_reversed) = is_reversed else { continue };
-            let is_number = head.class.starts_with("num");
-            let descends = is_number != is_reversed;
+            let descends = head.class.starts_with("num") != is_reversed;
             head.order = Some(if descends { "descending" } else { "ascending" });
-            self.rows.sort_by(|a, b| {
-                let (a, b) = (&a[index], &b[index]);
-                let order = match (a.value, b.value) {
-                    (Some(a), Some(b)) => a.total_cmp(&b),
-                    _ => a.main.text.to_lowercase().cmp(&b.main.text.to_lowercase()),
-                };
-                a.value.is_none().cmp(&b.value.is_none()).then(if descends {
+            let key = |item| {
+                let cell = row(item).swap_remove(index);
+                (cell.value, cell.main.text.to_lowercase(), item)
+            };
+            let mut keyed = Vec::from_iter(items.into_iter().map(key));
+            keyed.sort_by(|a, b| {
+                let order = a.0.zip(b.0).map_or_else(|| a.1.cmp(&b.1), |(a, b)| a.total_cmp(&b));
+                a.0.is_none().cmp(&b.0.is_none()).then(if descends {
                     order.reverse()
                 } else {
                     order
                 })
             });
+            items = keyed.into_iter().map(|(_, _, item)| item).collect();
         }
-        self
-    }
-
-    pub fn paged(mut self, page: usize, address: &Address, anchor: &str) -> Self {
-        self.pager = Pager::numbered(address, page, ROWS, self.rows.len());
-        self.pager.links.iter_mut().for_each(|(_, href)| *href += &format!("#{anchor}"));
-        self.rows = self.rows.into_iter().skip((page - 1) * ROWS).take(ROWS).collect();
-        self
+        // A page's tables share one `page`, and a short one stays as it is.
+        let page = arrangement.page.min(items.len().div_ceil(ROWS).max(1));
+        let mut pager = Pager::numbered(address, page, ROWS, items.len());
+        pager.links.iter_mut().for_each(|(_, href)| *href += &format!("#{anchor}"));
+        Self {
+            pager,
+            ..Self::new(label, heads, items.into_iter().skip((page - 1) * ROWS).take(ROWS).map(row))
+        }
     }
 }
