@@ -9,12 +9,17 @@ use utoipa::ToSchema;
 
 use super::pulls::{self, Pull};
 use super::{Context, View};
-use crate::model::{ActorId, BadParam, Cursor, ItemKey, Paging, Params, Time, Turn};
+use crate::model::{ActorId, BadParam, Cursor, ItemKey, Paging, Params, Time, Turn, named_enum};
 use crate::store::read::{Experience, OpenPull, Result};
 
 const MOST_SUGGESTIONS: usize = 3;
 /// Reviews older than this say little about who could review now.
 const RECENT: TimeDelta = TimeDelta::days(180);
+
+named_enum! {
+    /// By the length of the wait alone, whoever's turn it is.
+    QueueOrder { Longest = "longest", Shortest = "shortest" }
+}
 
 /// What the queue takes beyond the filter.
 #[derive(Debug, Clone, Default)]
@@ -23,6 +28,7 @@ pub struct Picks {
     pub person: Vec<String>,
     pub waiting_on: Option<Turn>,
     pub overdue: Option<bool>,
+    pub sort: Option<QueueOrder>,
     /// Only what was opened before this and has changed hands since.
     pub moved_since: Option<Time>,
 }
@@ -33,6 +39,7 @@ impl Picks {
             person: params.many("person")?,
             waiting_on: params.one("waiting_on")?,
             overdue: params.flag("overdue")?,
+            sort: params.one("sort")?,
             moved_since: None,
         })
     }
@@ -164,7 +171,11 @@ impl Open {
                     .is_none_or(|at| pull.opened_at < at && at <= pull.waiting_since)
         };
         let place = |Entry { pull, .. }: &Entry| Cursor {
-            key: ((pull.waiting_on as i64) << 40) + pull.waiting_since.timestamp(),
+            key: match picks.sort {
+                None => ((pull.waiting_on as i64) << 40) + pull.waiting_since.timestamp(),
+                Some(QueueOrder::Longest) => pull.waiting_since.timestamp(),
+                Some(QueueOrder::Shortest) => -pull.waiting_since.timestamp(),
+            },
             number: pull.number,
             repo: view.reader.repo_name(pull.repo_id).to_owned(),
         };

@@ -36,6 +36,11 @@ impl Sample {
         }
     }
 
+    pub fn absorb(&mut self, other: Self) {
+        self.values.extend(other.values);
+        self.rough += other.rough;
+    }
+
     pub fn total(&self) -> i64 {
         self.values.iter().copied().map(i64::from).sum()
     }

@@ -105,7 +105,6 @@ pub struct Point {
 #[derive(Default)]
 pub(super) struct Collector {
     teams_of: HashMap<ActorId, Vec<Arc<str>>>,
-    picked_labels: Vec<String>,
     targets: Vec<TargetMet>,
     by_repo: HashMap<RepoId, Sample>,
     by_team: HashMap<String, Sample>,
@@ -125,7 +124,7 @@ pub(super) struct Collector {
 
 impl Collector {
     pub(super) fn new(view: &View, depth: Depth) -> Self {
-        let mut collector = Self { picked_labels: view.filter().label.clone(), ..Self::default() };
+        let mut collector = Self::default();
         if depth == Depth::Headline {
             return collector;
         }
@@ -196,11 +195,7 @@ impl Collector {
             add(&mut self.by_team, team);
         }
         for label in detail.labels.split('\n').filter(|label| !label.is_empty()) {
-            if self.picked_labels.is_empty()
-                || self.picked_labels.iter().any(|picked| picked == label)
-            {
-                add(&mut self.by_label, label);
-            }
+            add(&mut self.by_label, label);
         }
         if let Some(base) = detail.base {
             add(&mut self.by_base, base);
@@ -241,7 +236,7 @@ impl Collector {
                 repo: largest(self.by_repo.into_iter().map(|(repo, sample)| (name(repo), sample))),
                 team: largest(self.by_team),
                 size: sizes.map(group).filter(|group| group.time_to_merge.count > 0).collect(),
-                label: largest(self.by_label),
+                label: largest(in_any_case(self.by_label, &view.filter().label)),
                 base: largest(self.by_base),
             },
             distribution: self.bins.into_iter().enumerate().map(bin).collect(),
@@ -277,6 +272,21 @@ fn keep_least<T: Ord>(heap: &mut BinaryHeap<T>, most: usize, value: T) {
 
 fn group((name, mut sample): (String, Sample)) -> Group {
     Group { name, time_to_merge: sample.summary() }
+}
+
+/// Repositories spell one label in different cases. Those outside the filter are left out, as
+/// teams are.
+fn in_any_case(labels: HashMap<String, Sample>, picked: &[String]) -> Vec<(String, Sample)> {
+    let mut joined: HashMap<String, (String, Sample)> = HashMap::new();
+    for (name, sample) in labels {
+        let group = joined.entry(name.to_lowercase()).or_default();
+        group.0 = std::mem::take(&mut group.0).max(name);
+        group.1.absorb(sample);
+    }
+    joined.retain(|name, _| {
+        picked.is_empty() || picked.iter().any(|label| label.to_lowercase() == *name)
+    });
+    joined.into_values().collect()
 }
 
 fn largest(groups: impl IntoIterator<Item = (String, Sample)>) -> Vec<Group> {

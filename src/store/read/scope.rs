@@ -190,7 +190,14 @@ impl Reader {
 
     fn on_labels(&self, binds: &mut Binds) -> Option<String> {
         let labels = &self.filter.label;
-        (!labels.is_empty()).then(|| format!("labels && {}", binds.add(labels)))
+        // In any case, as on GitHub.
+        (!labels.is_empty()).then(|| {
+            format!(
+                "EXISTS (SELECT FROM unnest(labels) AS label
+                     WHERE lower(label) = ANY(ARRAY(SELECT lower(unnest({})))))",
+                binds.add(labels)
+            )
+        })
     }
 
     /// Conditions that only a pull request can meet.

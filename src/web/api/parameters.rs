@@ -7,6 +7,7 @@ use crate::model::{
     BotRole, Bots, Clock, Dated, Measure, Outcome, Period, PullState, Range, SizeClass, Sort,
     Stage, Turn,
 };
+use crate::reports::queue::QueueOrder;
 use crate::store::read::Field;
 
 #[derive(Clone, Copy)]
@@ -118,6 +119,7 @@ pub const PICKS: &[Parameter] = &[
     parameter("person", names, "Only what waits on this person."),
     parameter("waiting_on", of::<Turn>, "Only what waits on these."),
     parameter("overdue", of::<bool>, "It has waited on reviewers for longer than the target."),
+    parameter("sort", of::<QueueOrder>, "By the wait alone. Default: by turn, then longest first."),
 ];
 
 pub const PAGE: &[Parameter] = &[parameter(

@@ -16,7 +16,7 @@ struct Definitions {
 }
 
 pub async fn page(ask: Ask) -> Page {
-    ask.params.finish()?;
+    let layout = Layout { bar: None, ..Layout::new(&ask, &mut ask.open().await?, "Definitions") };
     let mut events = Vec::from_iter(Parser::new_ext(METRICS, Options::ENABLE_TABLES));
     for index in 1..events.len() {
         // The anchors that GitHub gives the same headings.
@@ -32,5 +32,5 @@ pub async fn page(ask: Ask) -> Page {
     });
     let mut body = String::new();
     html::push_html(&mut body, events.into_iter());
-    render(&Definitions { layout: Layout::of_viewer(&ask, "Definitions"), body })
+    render(&Definitions { layout, body })
 }

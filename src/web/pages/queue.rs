@@ -11,7 +11,7 @@ use crate::charts::digest::holder;
 use crate::charts::{Link, words};
 use crate::model::{Paging, Stage, Turn};
 use crate::reports;
-use crate::reports::queue::{Picks, Queue, Waiting};
+use crate::reports::queue::{Picks, Queue, QueueOrder, Waiting};
 use crate::web::ask::Ask;
 
 const ROWS: usize = 50;
@@ -60,6 +60,13 @@ pub async fn page(mut ask: Ask) -> Page {
         report.pulls.len(),
         report.total,
     );
+    let mut table = Table { pager, ..table(&report) };
+    if let Some(wait) = table.heads.last_mut() {
+        let is_longest = picks.sort == Some(QueueOrder::Longest);
+        let next = if is_longest { QueueOrder::Shortest } else { QueueOrder::Longest };
+        wait.href = Some(address.with(|query| query.with("sort", next)));
+        wait.order = picks.sort.map(|_| if is_longest { "descending" } else { "ascending" });
+    }
     let [figure] = Figure::all(&ask, &QUEUE, &report, filter, ["queue"])?;
     render(&QueuePage {
         layout: Layout::new(&ask, &mut view, "Queue").undated().previewing(&figure),
@@ -68,7 +75,7 @@ pub async fn page(mut ask: Ask) -> Page {
         everyone_href: address.with(|query| query.without(&["person"])),
         hidden: filter.live().pairs().to_vec(),
         tabs: tabs.into_iter().map(tab).collect(),
-        table: Table { pager, ..table(&report) },
+        table,
         figure,
     })
 }

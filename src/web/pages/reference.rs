@@ -50,9 +50,9 @@ struct Field {
 type Phrase = (&'static str, bool);
 
 pub async fn page(ask: Ask) -> Page {
-    let layout = Layout::of_viewer(&ask, "API");
-    // Examples for single items need ones that exist.
     let mut view = ask.open().await?;
+    let layout = Layout { bar: None, ..Layout::new(&ask, &mut view, "API") };
+    // Examples for single items need ones that exist.
     let pull = reports::pulls::report(&mut view, &Narrowing::default(), &Paging::first(1))
         .await?
         .pulls

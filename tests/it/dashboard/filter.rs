@@ -27,6 +27,7 @@ fn values_are_alternatives_and_parameters_must_all_hold() {
         ("reviewer=bo", &[1]),
         ("reviewer=bo&reviewer=cy", &[1, 2]),
         ("label=bug", &[1]),
+        ("label=BUG", &[1]),
         ("label=needs+docs,+tests&label=bug", &[1, 2]),
         ("label=bug&base=stable", &[]),
         ("base=stable", &[2]),
@@ -169,7 +170,7 @@ fn paging_gives_each_row_once_through_ties_and_new_rows() {
 fn percentiles_interpolate_and_groups_add_up() {
     let repo = repo([
         pull(1, "ana").lines(9).label(0, "a").label(0, "b").say(0.5, "bo", "Hm").merge(1),
-        pull(2, "bo").lines(10).label(0, "a").merge(2),
+        pull(2, "bo").lines(10).label(0, "A").merge(2),
         pull(3, "cy").lines(10).base("stable").merge(4),
         pull(4, "ed").say(25, "bo", "Hm").merge(34),
     ]);

@@ -42,6 +42,8 @@ fn the_queue_says_who_is_waited_for_and_against_which_target() {
         ("waiting_on=merge", &[5]),
         ("overdue=true", &[1]),
         ("author=di", &[3, 5]),
+        ("sort=longest", &[1, 5, 3, 4, 2]),
+        ("sort=shortest", &[2, 4, 3, 5, 1]),
     ] {
         assert_eq!(numbers(&queue(picks)["pulls"]), wanted, "{picks}");
     }
