@@ -203,6 +203,7 @@ CREATE TABLE request_facts (
     at timestamptz NOT NULL,
     previous_at timestamptz,
     response integer, b_response integer,
+    slack integer NOT NULL,
     author_is_bot boolean NOT NULL,
     outcome text NOT NULL,
     team text

@@ -2,7 +2,7 @@
 
 use super::activity::Response;
 use super::{Calendar, Cast, Timeline};
-use crate::model::{ActorId, Asked, Event, EventKind, Outcome, RequestFact, Time};
+use crate::model::{ActorId, Asked, Event, EventKind, Moment, Outcome, RequestFact};
 
 /// Stands for a requested team that was deleted, or that the token may not see.
 const UNKNOWN_TEAM: &str = "unknown team";
@@ -12,7 +12,11 @@ pub fn requests(timeline: &Timeline, cast: &Cast, calendar: &Calendar) -> Vec<Re
     let mut book = Book { open: Vec::new(), ended: Vec::new(), calendar };
     let mut is_draft = timeline.opened_as_draft;
     for event in timeline.before_end() {
-        let at = event.at.midpoint().max(timeline.opened_at());
+        let at = if event.at.midpoint() < timeline.opened_at() {
+            timeline.header.opened
+        } else {
+            event.at
+        };
         match event.kind {
             EventKind::ConvertedToDraft => is_draft = true,
             EventKind::ReadyForReview => {
@@ -44,24 +48,33 @@ pub fn requests(timeline: &Timeline, cast: &Cast, calendar: &Calendar) -> Vec<Re
     } else {
         Outcome::Pending
     };
-    book.end(|_| true, outcome, timeline.opened_at());
+    book.end(|_| true, outcome, timeline.header.opened);
     book.ended
 }
 
 struct Book<'a> {
     /// A request made of a draft has no start until the draft is ready.
-    open: Vec<(Asked, Option<Time>)>,
+    open: Vec<(Asked, Option<Moment>)>,
     ended: Vec<RequestFact>,
     calendar: &'a Calendar,
 }
 
 impl Book<'_> {
-    fn end(&mut self, which: impl Fn(&Asked) -> bool, outcome: Outcome, at: Time) {
+    fn end(&mut self, which: impl Fn(&Asked) -> bool, outcome: Outcome, at: Moment) {
         for (asked, start) in self.open.extract_if(.., |(asked, _)| which(asked)) {
             let Some(start) = start else { continue };
+            let slack = (start.width() + at.width()) / 2;
+            let (start, at) = (start.midpoint(), at.midpoint());
             let response = (outcome == Outcome::Answered).then(|| self.calendar.span(start, at));
             let previous_at = self.ended.iter().rfind(|r| r.asked == asked).map(|r| r.at);
-            self.ended.push(RequestFact { asked, at: start, previous_at, outcome, response });
+            self.ended.push(RequestFact {
+                asked,
+                at: start,
+                previous_at,
+                outcome,
+                response,
+                slack,
+            });
         }
     }
 }

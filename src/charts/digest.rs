@@ -44,6 +44,7 @@ impl Digest {
     pub fn new(standup: &Standup) -> Self {
         let (filter, data) = (&standup.context.filter, &standup.context.data);
         let undated = filter.live().without(&["from", "to"]);
+        let is_stale = data.fresh_at.is_some_and(|at| filter.day_of(at) < filter.from);
         let line = |pull: &Pull, detail: String| Line {
             text: pull.title.clone(),
             detail: format!(
@@ -59,7 +60,11 @@ impl Digest {
             total: few.total,
             link: Link::list(filter.dated().and("dated", dated), few.total as i64),
             lines: few.pulls.iter().map(|pull| line(pull, pull.author.clone())).collect(),
-            none: format!("Nothing was {dated}."),
+            none: if is_stale {
+                "The data ends before these days.".to_owned()
+            } else {
+                format!("Nothing was {dated}.")
+            },
         };
         let waiting = |heading, few: &Few<Waiting>, query, none| {
             let detail = |row: &Waiting| {

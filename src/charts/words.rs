@@ -28,7 +28,7 @@ pub fn duration(seconds: f64, clock: Clock) -> String {
 pub fn maybe_duration(seconds: Option<f64>, is_rough: bool, clock: Clock) -> String {
     match seconds {
         None => DASH.to_owned(),
-        Some(seconds) if is_rough && seconds > 0.0 => {
+        Some(seconds) if is_rough => {
             // Minutes beside hours would claim a precision that it lacks.
             let seconds =
                 if seconds > 3600.0 { (seconds / 3600.0).round() * 3600.0 } else { seconds };
@@ -72,6 +72,11 @@ pub fn percent(share: Option<f64>) -> String {
         Some(share) if (0.995..0.999_999).contains(&share) => ">99%".to_owned(),
         Some(share) => format!("{:.0}%", share * 100.0),
     }
+}
+
+/// A forecast is never certain.
+pub fn chance(share: f64) -> String {
+    format!("{} chance", percent(Some(share.min(0.999))))
 }
 
 /// "5 Dec 2026".

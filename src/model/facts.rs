@@ -189,6 +189,8 @@ pub struct RequestFact {
     pub previous_at: Option<Time>,
     pub outcome: Outcome,
     pub response: Option<Span>,
+    /// How far `response` may be off.
+    pub slack: i64,
 }
 
 /// One stay of an item in a milestone.

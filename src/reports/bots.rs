@@ -127,7 +127,7 @@ struct Tally {
     pulls: Counts,
     merged: i64,
     closed: i64,
-    times_to_merge: Vec<i32>,
+    times_to_merge: Sample,
     human_reviews: i64,
     pulls_human_reviewed: i64,
 }
@@ -137,19 +137,19 @@ impl Tally {
         self.counts.add(other.counts);
         self.merged += other.merged;
         self.closed += other.closed;
-        self.times_to_merge.extend(&other.times_to_merge);
+        self.times_to_merge.absorb(other.times_to_merge.clone());
         self.human_reviews += other.human_reviews;
         self.pulls_human_reviewed += other.pulls_human_reviewed;
     }
 
-    fn work(self, everyone: Counts) -> Work {
+    fn work(mut self, everyone: Counts) -> Work {
         Work {
             counts: self.counts,
             share: share(self.counts.total(), everyone.total()),
             comment_share: share(self.counts.comments, everyone.comments),
             pulls_merged: self.merged,
             merge_rate: share(self.merged, self.merged + self.closed),
-            time_to_merge: Sample::exact(self.times_to_merge).summary(),
+            time_to_merge: self.times_to_merge.summary(),
             human_reviews: self.human_reviews,
             pulls_human_reviewed: self.pulls_human_reviewed,
         }
@@ -250,10 +250,10 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<BotReport> {
 async fn add_costs(view: &mut View, tallies: &mut HashMap<ActorId, Tally>) -> Result<()> {
     let window = view.window();
     for row in view.reader.bot_pulls(window).await? {
-        if row.merged + row.closed > 0 || row.times_to_merge.is_some() {
+        if row.merged + row.closed > 0 || !row.times_to_merge.values.is_empty() {
             let tally = tallies.entry(row.author_id).or_default();
             (tally.merged, tally.closed) = (row.merged, row.closed);
-            tally.times_to_merge = row.times_to_merge.unwrap_or_default();
+            tally.times_to_merge = row.times_to_merge.into();
         }
     }
     for (bot, reviews, pulls) in view.reader.reviews_of_bots(window).await? {

@@ -172,7 +172,7 @@ async fn requests(
                 requests: Some(row.requests),
                 pulls_asked: Some(row.pulls),
                 unanswered: Some(row.unanswered),
-                response_time: Sample::exact(row.responses.unwrap_or_default()).summary(),
+                response_time: Sample::from(row.responses).summary(),
                 pending: Some(0),
                 ..Requests::default()
             };

@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use crate::analysis::stats::percentile;
 use crate::model::is_rough;
+use crate::store::read::Durations;
 
 /// Percentiles in seconds; `null` when there are no values.
 #[derive(Debug, Clone, Copy, Default, Serialize, ToSchema)]
@@ -24,11 +25,13 @@ pub(super) struct Sample {
     rough: usize,
 }
 
-impl Sample {
-    pub fn exact(values: Vec<i32>) -> Self {
-        Self { values, rough: 0 }
+impl From<Durations> for Sample {
+    fn from(Durations { values, rough }: Durations) -> Self {
+        Self { values, rough: rough as usize }
     }
+}
 
+impl Sample {
     pub fn add(&mut self, seconds: impl Into<Option<i32>>, slack: i32) {
         if let Some(seconds) = seconds.into() {
             self.values.push(seconds);

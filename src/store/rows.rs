@@ -196,6 +196,7 @@ impl FactRows {
                 .cell(request.at)
                 .cell(request.previous_at)
                 .span(request.response)
+                .cell(seconds(request.slack))
                 .cell(facts.author_is_bot)
                 .cell(request.outcome.as_str())
                 .cell(team)

@@ -85,10 +85,8 @@ pub fn outlook_in_words(milestone: &Progress) -> String {
         (Status::Done, _) => "done".to_owned(),
         (Status::Overdue, _) => format!("overdue since {due}"),
         (Status::OnTrack | Status::AtRisk, _) => {
-            format!(
-                "{} chance of meeting {due}",
-                words::percent(forecast.and_then(|forecast| forecast.chance))
-            )
+            let chance = forecast.and_then(|forecast| forecast.chance).map(words::chance);
+            format!("{} of meeting {due}", chance.unwrap_or_default())
         }
         (_, Some(Some(day))) => format!("likely done by {}", words::day(day)),
         (_, Some(None)) => "not closing in at the recent pace".to_owned(),

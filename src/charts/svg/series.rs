@@ -147,11 +147,18 @@ fn label_lines(
 
 fn draw_column(row: &Row, series: &[(usize, Hue)], scale: &Scale, width: f64, canvas: &mut Canvas) {
     let mut total = 0.0;
-    for (index, hue) in series {
-        let Some(value) = row.values[*index].filter(|value| *value > 0.0) else { continue };
+    for run in series.chunk_by(|a, b| a.1 == b.1) {
+        let value: f64 = run.iter().filter_map(|(index, _)| row.values[*index]).sum();
+        if value <= 0.0 {
+            continue;
+        }
         let (bottom, top) = (scale.y(total), scale.y(total + value));
         total += value;
         let height = (bottom - top - 0.5).max(0.75);
-        canvas.rect(Rect { x: row.x - width / 2.0, y: bottom - height, width, height }, *hue, 1.0);
+        canvas.rect(
+            Rect { x: row.x - width / 2.0, y: bottom - height, width, height },
+            run[0].1,
+            1.0,
+        );
     }
 }

@@ -8,7 +8,7 @@ use crate::analysis::stats::{percentile, rank_sum_z};
 use crate::model::named_enum;
 use crate::reports::summary::Sample;
 use crate::reports::{Bucket, Summary, View};
-use crate::store::read::Result;
+use crate::store::read::{Durations, Result};
 
 /// Fewer pull requests than this in either period support no verdict.
 const FEWEST: usize = 10;
@@ -52,8 +52,8 @@ pub(super) async fn against_previous(view: &mut View, now: Waits) -> Result<Chan
     })
 }
 
-fn compare(mut now: Vec<i32>, before: Vec<i32>) -> Change {
-    let mut before = Sample::exact(before);
+fn compare(mut now: Vec<i32>, before: Durations) -> Change {
+    let mut before = Sample::from(before);
     let (median, previous) = (percentile(&mut now, 0.5), before.summary());
     let trend = if now.len().min(before.values.len()) < FEWEST {
         Trend::TooFew

@@ -1,7 +1,7 @@
 //! What bots did, beside what people did.
 
 use super::scope::Focus;
-use super::sql::{Binds, expression};
+use super::sql::{Binds, Durations, durations, expression};
 use super::{Reader, Result, Window};
 use crate::model::{ActorId, Measure, Time};
 
@@ -23,7 +23,8 @@ pub struct BotPulls {
     pub merged: i64,
     pub closed: i64,
     /// Of those merged in the window.
-    pub times_to_merge: Option<Vec<i32>>,
+    #[sqlx(flatten)]
+    pub times_to_merge: Durations,
 }
 
 /// A person's account whose name or speed is a bot's.
@@ -74,10 +75,12 @@ impl Reader {
         let sql = format!(
             "SELECT author_id, count(*) FILTER (WHERE {opened} AND state = 'merged') AS merged,
                  count(*) FILTER (WHERE {opened} AND state = 'closed') AS closed,
-                 array_agg({}) FILTER (WHERE state = 'merged' AND {}) AS times_to_merge
+                 {}
              FROM {} p WHERE author_is_bot AND {} GROUP BY 1",
-            expression(Measure::TimeToMerge, self.clock()),
-            window.holds("ended_at", &mut binds),
+            durations(
+                &expression(Measure::TimeToMerge, self.clock()),
+                &window.holds("ended_at", &mut binds)
+            ),
             self.pulls(Focus::Authors, self.bots(), &mut binds),
             window.overlaps(&mut binds),
         );

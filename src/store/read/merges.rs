@@ -3,7 +3,7 @@
 use sqlx::Row;
 
 use super::scope::Focus;
-use super::sql::{Binds, expression, prefix};
+use super::sql::{Binds, Durations, durations, expression, prefix};
 use super::{Reader, Result, Window};
 use crate::model::{ActorId, Bots, Measure, PullState, RepoId, Time};
 
@@ -117,22 +117,19 @@ impl Reader {
     }
 
     /// Time to merge, first review and first response of the merges in a window.
-    pub async fn merge_samples(&mut self, window: Window) -> Result<[Vec<i32>; 3]> {
+    pub async fn merge_samples(&mut self, window: Window) -> Result<[Durations; 3]> {
         let mut binds = Binds::default();
         let measures = [Measure::TimeToMerge, Measure::FirstReview, Measure::FirstResponse];
-        let columns = measures.map(|measure| {
-            format!(
-                "coalesce(array_remove(array_agg({}), NULL), '{{}}')",
-                expression(measure, self.clock())
-            )
-        });
+        let columns = measures.map(|measure| durations(&expression(measure, self.clock()), "true"));
         let sql = format!(
             "SELECT {} FROM {} p WHERE state = 'merged' AND {}",
             columns.join(", "),
             self.pulls(Focus::Authors, self.merge_bots(), &mut binds),
             window.holds("ended_at", &mut binds),
         );
-        self.one::<(_, _, _)>(sql, binds).await.map(Into::into)
+        let row: (_, _, _, _, _, _) = self.one(sql, binds).await?;
+        Ok([(row.0, row.1), (row.2, row.3), (row.4, row.5)]
+            .map(|(values, rough)| Durations { values, rough }))
     }
 
     /// The lifetimes of the pull requests opened in the window that ended so.

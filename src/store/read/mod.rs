@@ -26,6 +26,7 @@ pub use milestones::{MilestoneCount, StayRow};
 pub use queue::{Experience, OpenPull};
 pub use reviews::{Pending, Requested};
 pub use scope::Window;
+pub use sql::Durations;
 
 use self::directory::Directory;
 use super::db::Db;

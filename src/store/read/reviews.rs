@@ -1,7 +1,7 @@
 //! Reviews by people, and requests for them.
 
 use super::scope::Focus;
-use super::sql::{Binds, prefix};
+use super::sql::{Binds, Durations, durations, prefix};
 use super::{Reader, Result, Window};
 use crate::model::{ActorId, Time};
 
@@ -21,7 +21,8 @@ pub struct Requested {
     pub requests: i64,
     pub pulls: i64,
     pub unanswered: i64,
-    pub responses: Option<Vec<i32>>,
+    #[sqlx(flatten)]
+    pub responses: Durations,
 }
 
 #[derive(Debug, sqlx::FromRow)]
@@ -92,10 +93,10 @@ impl Reader {
         let sql = format!(
             "SELECT actor_id, team, count(*) AS requests, count(*) FILTER (WHERE {}) AS pulls,
                  count(*) FILTER (WHERE outcome = 'unanswered') AS unanswered,
-                 array_agg({}response) FILTER (WHERE response IS NOT NULL) AS responses
+                 {}
              FROM {} r WHERE {} GROUP BY 1, 2",
             window.is_first(&mut binds),
-            prefix(self.clock()),
+            durations(&format!("{}response", prefix(self.clock())), "true"),
             self.activity("request_facts", Focus::Reviewers, &mut binds),
             window.holds("at", &mut binds),
         );

@@ -99,7 +99,7 @@ fn due(milestone: &Progress) -> (String, Option<Linked>) {
     let is_overdue = milestone.outlook.as_ref().is_some_and(|o| o.status == Status::Overdue);
     let chance =
         forecast_of(milestone).and_then(|forecast| forecast.chance).filter(|_| !is_overdue);
-    let chance = chance.map(|_| Linked::plain(format!("{} chance", words::percent(chance))));
+    let chance = chance.map(words::chance).map(Linked::plain);
     (milestone.due_on.map_or(words::DASH.to_owned(), words::day), chance)
 }
 

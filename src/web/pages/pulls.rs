@@ -6,7 +6,7 @@ use super::filter_bar::Choice;
 use super::table::{Address, Cell, Head, Pager, Table};
 use super::{Layout, Page, render};
 use crate::charts::words;
-use crate::model::{Dated, Measure, Narrowing, Paging, PullState, Query, Sort};
+use crate::model::{Dated, Measure, Narrowing, Paging, PullState, Query, Sort, Stage};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, Resolved};
 use crate::web::ask::Ask;
@@ -138,7 +138,10 @@ fn row(pull: &Pull, filter: &Resolved, dated: Dated, measure: Measure) -> Vec<Ce
     let is_told = dated == Dated::Merged && pull.state == PullState::Merged;
     let measured = if measure == Measure::TimeToMerge { pull.time_to_merge } else { pull.measured };
     vec![
-        Cell::pull(pull, filter).tagged(pull.state.as_str(), Some(state).filter(|_| !is_told)),
+        Cell::pull(pull, filter).tagged(
+            if pull.stage == Some(Stage::Draft) { "" } else { pull.state.as_str() },
+            Some(state).filter(|_| !is_told),
+        ),
         Cell::text(words::day(filter.day_of(date))),
         Cell::count(pull.lines.map(i64::from)),
         Cell::wait(pull.first_response, pull, filter),

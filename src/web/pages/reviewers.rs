@@ -202,7 +202,9 @@ pub async fn person(path: Result<Path<String>, PathRejection>, mut ask: Ask) -> 
             "median of {}",
             words::plural(person.asked.response_time.count, "answered request")
         )),
-        Stat::new("Pending now", pending).saying(format!("oldest {}", oldest.text)),
+        Stat::new("Pending now", pending).noting(
+            person.asked.oldest_pending.map(|_| Linked::plain(format!("oldest {}", oldest.text))),
+        ),
     ];
     render(&PersonPage {
         layout,

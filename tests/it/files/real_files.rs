@@ -93,6 +93,16 @@ async fn the_five_saved_pages_give_their_table() {
     assert!(closed["closed_at"].as_str().unwrap().starts_with("2021-10-20"));
     let milestones = server.json("/api/v1/milestones").await;
     assert_eq!(sorted(column(&milestones["milestones"], "number")), json!([26, 30, 49, 52]));
+    // Every kind of duration says that it rests on days.
+    let reviewer = &server.json("/api/v1/reviewers").await["reviewers"][0];
+    let bot = &server.json("/api/v1/bots?bots=only").await["bots"][0];
+    let change =
+        &server.json("/api/v1/time-to-merge?from=2026-01-01&to=2026-12-01").await["change"];
+    for summary in
+        [&reviewer["response_time"], &bot["time_to_merge"], &change["time_to_merge"]["previous"]]
+    {
+        assert_eq!(summary["approximate"], true, "{summary}");
+    }
 }
 
 #[tokio::test]

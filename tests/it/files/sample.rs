@@ -106,3 +106,16 @@ async fn on_any_day_one_milestone_is_on_track_and_one_is_overdue() {
         assert!(has("on_track") && has("overdue") && has("done"), "{ends}: {statuses:?}");
     }
 }
+
+#[tokio::test]
+async fn the_demo_has_an_overloaded_reviewer() {
+    for day in 0..3 {
+        let ends = at("12:00") + TimeDelta::hours(61 * day);
+        let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
+        sample::write(&Plan::demo(ends), folder.path()).unwrap();
+        test.cli().arg("import").arg(folder.path()).run().await.success();
+        let path = format!("/api/v1/reviewers?as_of={}", ends.format("%FT%TZ"));
+        let busiest = &test.cli().serve().await.json(&path).await["reviewers"][0];
+        assert_eq!(busiest["overloaded"], true, "{ends}: {busiest}");
+    }
+}

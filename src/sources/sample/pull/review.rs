@@ -2,7 +2,7 @@
 
 use super::{Opening, Story};
 use crate::sources::sample::cast::Member;
-use crate::sources::sample::clock::{HOUR, MINUTE};
+use crate::sources::sample::clock::{HOUR, MINUTE, WEEK};
 use crate::sources::sample::lines::Object;
 
 const MOST_ROUNDS: usize = 6;
@@ -80,7 +80,13 @@ impl<'a> Story<'a, '_> {
     fn turn_of(&mut self, reviewer: &Member, heft: f64) -> i64 {
         let habit = 1.35 - 0.6 * self.plan.progress(self.now).min(1.0);
         let usual = if self.dice.chance(0.04) { 40 * HOUR } else { 80 * MINUTE };
-        self.after_work(reviewer, (usual as f64 * reviewer.delay * heft * habit) as i64, 1.1)
+        let at =
+            self.after_work(reviewer, (usual as f64 * reviewer.delay * heft * habit) as i64, 1.1);
+        // Veterans are swamped as the history ends, so that it always shows someone overloaded.
+        let is_late = self.now > self.plan.end() - 2 * WEEK;
+        let is_veteran =
+            || self.cast.teams.iter().step_by(4).any(|team| team.members[0].is(reviewer));
+        if is_late && at % 3 != 0 && is_veteran() { at + 2 * WEEK } else { at }
     }
 
     fn rework(&mut self, reviewer: &'a Member, remarks: usize) {
