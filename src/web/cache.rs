@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, to_bytes};
@@ -13,15 +12,15 @@ use axum::response::{IntoResponse, Response};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use ring::digest::{SHA256, digest};
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::Semaphore;
 
 use super::access::Viewer;
+use super::version::Versions;
 use super::{App, Error, ask};
 use crate::model::Time;
 use crate::reports::View;
-use crate::store::state;
 
-const MOST_BYTES: u64 = 24 << 20;
+const MOST_BYTES: u64 = 16 << 20;
 /// Reports made at once. More would only share the same cores, and each holds memory.
 const MOST_AT_ONCE: usize = 3;
 
@@ -93,8 +92,7 @@ struct Key {
 pub struct Cache {
     replies: moka::future::Cache<Key, Arc<Reply>>,
     making: Semaphore,
-    version_checks: AtomicU64,
-    last_check: Mutex<(u64, Result<i64, Error>)>,
+    versions: Versions,
 }
 
 impl Default for Cache {
@@ -111,23 +109,8 @@ impl Default for Cache {
         Self {
             replies: replies.build(),
             making: Semaphore::new(MOST_AT_ONCE),
-            version_checks: AtomicU64::new(0),
-            last_check: Mutex::new((0, Ok(0))),
+            versions: Versions::default(),
         }
-    }
-}
-
-impl Cache {
-    /// The version from a check that began after this call did, so no reply is older than the
-    /// database. Requests that arrive during one check share the next.
-    async fn version(&self, app: &App) -> Result<i64, Error> {
-        let begun_before = self.version_checks.load(Ordering::SeqCst);
-        let mut last = self.last_check.lock().await;
-        if last.0 <= begun_before {
-            let check = self.version_checks.fetch_add(1, Ordering::SeqCst) + 1;
-            *last = (check, state::version(app.db.replica()).await.map_err(Error::from));
-        }
-        last.1.clone()
     }
 }
 
@@ -142,10 +125,17 @@ pub async fn serve(
     else {
         return Ok(next.run(request).await);
     };
+    let address = format!("{}{}", ask::origin(&app, request.headers()), request.uri());
+    let key = Key {
+        version: app.cache.versions.current(&app.db).await?,
+        minute: View::present(),
+        viewer,
+        address,
+    };
+    if let Some(reply) = app.cache.replies.get(&key).await {
+        return Ok(reply.send(request.headers()));
+    }
     let asked = request.headers().clone();
-    let address = format!("{}{}", ask::origin(&app, &asked), request.uri());
-    let key =
-        Key { version: app.cache.version(&app).await?, minute: View::present(), viewer, address };
     // The body of a reply to HEAD is dropped further out.
     *request.method_mut() = Method::GET;
     let make = async {
@@ -160,6 +150,7 @@ pub async fn serve(
         let body = to_bytes(body, usize::MAX).await.map_err(anyhow::Error::from)?;
         Ok(Arc::new(Reply::new(parts.headers, body)))
     };
-    let reply = app.cache.replies.try_get_with(key, make).await.map_err(Arc::unwrap_or_clone)?;
+    let reply =
+        Box::pin(app.cache.replies.try_get_with(key, make)).await.map_err(Arc::unwrap_or_clone)?;
     Ok(reply.send(&asked))
 }

@@ -10,6 +10,7 @@ mod error;
 pub mod github;
 pub mod ops;
 mod pages;
+mod version;
 
 use std::sync::Arc;
 

@@ -100,7 +100,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let bots = view.reader.merge_bots();
     let buckets = view.filter().days().split(view.filter().by)?;
     let edges = edges(&buckets, view.filter().tz);
-    let (mut all, mut periods) = (Waits::default(), vec![Waits::default(); buckets.len()]);
+    let mut periods = vec![Waits::default(); buckets.len()];
     let (mut open_to_merge, mut in_stage) = (Sample::default(), <[Sample; 5]>::default());
     let (mut bots_left_out, mut unreviewed, mut without_response) = (0, 0, 0);
     let (mut reviews_unknown, mut drafts_unknown) = (0, 0);
@@ -111,7 +111,6 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
             bots_left_out += i64::from(pull.author_is_bot);
             return;
         }
-        all.add(&pull);
         periods[edges.partition_point(|edge| *edge <= pull.merged_at) - 1].add(&pull);
         open_to_merge.add(pull.open_to_merge, pull.slack);
         for (sample, seconds) in in_stage.iter_mut().zip(stages(&pull).into_iter().flatten()) {
@@ -125,19 +124,31 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     };
     view.reader.each_merge(window, depth == Depth::Full, take).await?;
 
-    let whole: i64 = all.stage_totals.iter().sum();
+    // Each sample is let go as soon as it is summed up: at a million merges, they are large.
+    let whole: i64 = in_stage.iter().map(Sample::total).sum();
     let stage_time = |(stage, mut sample): (&Stage, Sample)| {
         let total = sample.total();
         StageTime { stage: *stage, total, share: share(total, whole), each: sample.summary() }
     };
-    let period = |(days, mut waits): (Bucket, Waits)| MergePeriod {
-        days,
-        merged: waits.to_merge.values.len() as i64,
-        time_to_merge: waits.to_merge.summary(),
-        first_review: waits.first_review.summary(),
-        first_response: waits.first_response.summary(),
-        stage_totals: waits.stage_totals.to_vec(),
+    let stages = Stage::ALL.iter().zip(in_stage).map(stage_time).collect();
+    let open_to_merge = { open_to_merge }.summary();
+    let detail = if depth == Depth::Full { detail.finish(view).await? } else { Detail::default() };
+    let mut all = Waits::default();
+    let period = |(days, mut waits): (Bucket, Waits)| {
+        let period = MergePeriod {
+            days,
+            merged: waits.to_merge.values.len() as i64,
+            time_to_merge: waits.to_merge.summary(),
+            first_review: waits.first_review.summary(),
+            first_response: waits.first_response.summary(),
+            stage_totals: waits.stage_totals.to_vec(),
+        };
+        all.to_merge.absorb(waits.to_merge);
+        all.first_review.absorb(waits.first_review);
+        all.first_response.absorb(waits.first_response);
+        period
     };
+    let series = buckets.into_iter().zip(periods).map(period).collect();
     Ok(TimeToMerge {
         context: view.context_with(bots),
         merged: all.to_merge.values.len() as i64,
@@ -147,12 +158,12 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
         reviews_unknown,
         drafts_unknown,
         time_to_merge: all.to_merge.summary(),
-        open_to_merge: open_to_merge.summary(),
+        open_to_merge,
         first_review: all.first_review.summary(),
         first_response: all.first_response.summary(),
-        stages: Stage::ALL.iter().zip(in_stage).map(stage_time).collect(),
-        series: buckets.into_iter().zip(periods).map(period).collect(),
+        stages,
+        series,
         change: change::against_previous(view, all).await?,
-        detail: if depth == Depth::Full { detail.finish(view).await? } else { Detail::default() },
+        detail,
     })
 }
