@@ -4,7 +4,7 @@ import { ROOT, launch, serve } from "./harness.js";
 
 const [server, browser] = await Promise.all([serve(["--demo"]), launch()]);
 try {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 520 }, deviceScaleFactor: 1.5 });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 498 }, deviceScaleFactor: 1.5 });
   await page.goto(`${server.url}/?range=90d`);
   await page.screenshot({ path: join(ROOT, "docs", "overview.png") });
 } finally {
