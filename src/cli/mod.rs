@@ -139,8 +139,9 @@ impl Common {
             let settings = self.config.load()?;
             let database = Database::start(&self.database).await?;
             let db = Db::open(&database.address).await?;
-            if let Some(settings) = settings {
-                crate::ingest::apply_settings(&db, &settings).await?;
+            match settings {
+                Some(settings) => crate::ingest::apply_settings(&db, &settings).await?,
+                None => crate::ingest::upgrade_facts(&db).await?,
             }
             let outcome = command(&db).await;
             database.close(&db).await;

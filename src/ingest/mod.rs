@@ -17,6 +17,7 @@ pub use people::merge_teams;
 pub use repos::merge_milestones;
 pub use writer::Writer;
 
+use self::writer::Packing;
 use crate::analysis::Rules;
 use crate::model::{Body, Record};
 use crate::settings::Settings;
@@ -47,7 +48,11 @@ impl std::ops::AddAssign for Tally {
 
 /// Stores a batch in one transaction. Neither repeats nor the order of records or batches
 /// change the result.
-pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
+pub async fn write(db: &Db, records: Vec<Record>) -> Result<Tally> {
+    write_with(db, records, Packing::Now).await
+}
+
+async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> Result<Tally> {
     records.iter_mut().for_each(|record| record.seen_at = record.seen_at.trunc_subsecs(6));
     let mut writer = Writer::begin(db).await?;
     let repo_ids = repos::resolve(&mut writer, &records).await?;
@@ -92,7 +97,7 @@ pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
         merged.insert(key, item);
     }
     let tally = writer.merge_items(merged).await?;
-    writer.commit().await?;
+    writer.commit_with(packing).await?;
     Ok(tally)
 }
 
@@ -117,6 +122,15 @@ pub async fn apply_settings(db: &Db, settings: &Settings) -> Result<()> {
         writer.derive_all().await?;
     }
     writer.commit().await
+}
+
+/// Derives the facts again if they are from an earlier release, under the settings in force.
+pub async fn upgrade_facts(db: &Db) -> Result<()> {
+    let (settings, fingerprint) = state::read(db.primary()).await?;
+    if fingerprint.is_some_and(|stored| stored != Rules::of(settings.clone()).fingerprint()) {
+        apply_settings(db, &settings).await?;
+    }
+    Ok(())
 }
 
 /// Call after loading many items, so that the first reports are planned well.

@@ -11,11 +11,20 @@ use super::merge::{merge, tidy};
 use crate::analysis::{Rules, Timeline, analyse};
 use crate::model::{ActorId, Item, ItemKey, ItemKind, RepoId};
 use crate::store::db::Db;
+use crate::store::packs::{self, Touched};
 use crate::store::rows::{FactRows, ItemRows};
 use crate::store::{items, people, state};
 
 /// Items held in memory at once while many are rewritten.
 pub(super) const CHUNK: usize = 1000;
+
+/// When the packs that a write has outdated are made again.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Packing {
+    Now,
+    /// By a later write. The batches of an import would make the same ones over and over.
+    Later,
+}
 
 pub struct Writer {
     transaction: Transaction<'static, Postgres>,
@@ -23,6 +32,7 @@ pub struct Writer {
     pub(super) facts_fingerprint: i64,
     /// Items whose facts no longer follow from the people, teams and rules.
     pub(super) stale: BTreeSet<ItemKey>,
+    touched: Touched,
     changed: bool,
 }
 
@@ -36,7 +46,14 @@ impl Writer {
         if stored_fingerprint.is_none() {
             state::set_settings(&mut transaction, &rules.settings, facts_fingerprint).await?;
         }
-        Ok(Self { transaction, rules, facts_fingerprint, stale: BTreeSet::new(), changed: false })
+        Ok(Self {
+            transaction,
+            rules,
+            facts_fingerprint,
+            stale: BTreeSet::new(),
+            touched: Touched::default(),
+            changed: false,
+        })
     }
 
     pub fn conn(&mut self) -> &mut PgConnection {
@@ -48,13 +65,21 @@ impl Writer {
         self.changed = true;
     }
 
-    pub async fn commit(mut self) -> Result<()> {
+    pub async fn commit(self) -> Result<()> {
+        self.commit_with(Packing::Now).await
+    }
+
+    pub(super) async fn commit_with(mut self, packing: Packing) -> Result<()> {
         let stale = Vec::from_iter(std::mem::take(&mut self.stale));
         for keys in stale.chunks(CHUNK) {
             self.derive_again(keys).await?;
         }
+        packs::settle(&mut self.transaction, self.touched).await?;
+        if packing == Packing::Now {
+            packs::fill(&mut self.transaction).await?;
+        }
         if self.changed {
-            state::raise_version(self.conn()).await?;
+            state::raise_version(&mut self.transaction).await?;
         }
         Ok(self.transaction.commit().await?)
     }
@@ -85,7 +110,7 @@ impl Writer {
                 changed.push((key, after));
             }
         }
-        items::delete(self.conn(), &outdated).await?;
+        items::delete(&mut self.transaction, &outdated, &mut self.touched).await?;
         self.insert(&changed, true).await?;
         Ok(tally)
     }
@@ -98,7 +123,7 @@ impl Writer {
             let stored = items::load(self.conn(), keys).await?.into_iter();
             let changed =
                 Vec::from_iter(stored.map(|(key, item)| (key, tidy(item.map_actors(replace)))));
-            items::delete(self.conn(), keys).await?;
+            items::delete(&mut self.transaction, keys, &mut self.touched).await?;
             self.insert(&changed, true).await?;
         }
         Ok(people::delete_actors(self.conn(), &replaced).await?)
@@ -107,7 +132,7 @@ impl Writer {
     pub(super) async fn move_items(&mut self, from: RepoId, to: RepoId) -> Result<()> {
         for keys in items::keys_in_repo(self.conn(), from).await?.chunks(CHUNK) {
             let stored = items::load(self.conn(), keys).await?.into_values();
-            items::delete(self.conn(), keys).await?;
+            items::delete(&mut self.transaction, keys, &mut self.touched).await?;
             self.merge_items(stored.map(|item| ((to, item.number), item)).collect()).await?;
         }
         Ok(())
@@ -128,7 +153,7 @@ impl Writer {
 
     async fn derive_again(&mut self, keys: &[ItemKey]) -> Result<()> {
         let stored = Vec::from_iter(items::load(self.conn(), keys).await?);
-        items::delete_facts(self.conn(), keys).await?;
+        items::delete_facts(&mut self.transaction, keys, &mut self.touched).await?;
         self.insert(&stored, false).await
     }
 
@@ -149,6 +174,6 @@ impl Writer {
             self.stale.remove(key);
         }
         self.mark_changed();
-        Ok(items::insert(self.conn(), &item_rows, &fact_rows).await?)
+        Ok(items::insert(&mut self.transaction, &item_rows, &fact_rows, &mut self.touched).await?)
     }
 }

@@ -176,7 +176,7 @@ pub struct CommentFact {
 }
 
 /// Who was asked to review.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Asked {
     Person(ActorId),
     Team(String),

@@ -40,6 +40,12 @@ named_enum! {
     Bots { Exclude = "exclude", Include = "include", Only = "only" }
 }
 
+impl Bots {
+    pub fn admits(self, author_is_bot: bool) -> bool {
+        self != if author_is_bot { Self::Exclude } else { Self::Only }
+    }
+}
+
 /// A filter as it was asked for, before defaults.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::pulls::{self, Pull};
+use super::standup::Few;
 use super::{Context, View};
 use crate::model::{ActorId, BadParam, Cursor, ItemKey, Paging, Params, Time, Turn, named_enum};
 use crate::store::read::{Experience, OpenPull, Result};
@@ -115,7 +116,57 @@ pub(super) struct Open {
 }
 
 pub async fn report(view: &mut View, picks: &Picks, paging: &Paging) -> Result<Queue> {
-    Open::read(view).await?.list(view, picks, paging).await
+    let open = Open::read(view).await?;
+    let mut theirs = Vec::from_iter(&open.entries);
+    if !picks.person.is_empty() {
+        let people = view.reader.accounts_named(&picks.person).await?;
+        theirs.retain(|entry| entry.holders.iter().any(|holder| people.contains(holder)));
+    }
+    let mut listed = in_order(view, theirs.iter().copied(), picks);
+    let total = listed.len();
+    listed.retain(|(place, _)| Some(place) > paging.cursor.as_ref());
+    let has_more = listed.len() > paging.limit;
+    listed.truncate(paging.limit);
+    let page = Vec::from_iter(listed.iter().map(|(_, entry)| *entry));
+    let on = |turn| theirs.iter().filter(|entry| entry.pull.waiting_on == turn).count();
+    Ok(Queue {
+        context: view.context.clone(),
+        person: picks.person.clone(),
+        target: view.reader.rules.settings.targets.review_wait.into(),
+        on_reviewers: on(Turn::Reviewers),
+        on_author: on(Turn::Author),
+        on_merge: on(Turn::Merge),
+        overdue: theirs.iter().filter(|entry| entry.overdue).count(),
+        people: open.holders(view).await?,
+        total,
+        pulls: open.rows(view, &page).await?,
+        next: listed.last().filter(|_| has_more).map(|(place, _)| place.to_string()),
+    })
+}
+
+/// Those that the picks list, `person` aside, each with its place.
+fn in_order<'e>(
+    view: &View,
+    entries: impl Iterator<Item = &'e Entry>,
+    picks: &Picks,
+) -> Vec<(Cursor, &'e Entry)> {
+    let is_listed = |Entry { pull, overdue, .. }: &&Entry| {
+        picks.waiting_on.is_none_or(|turn| turn == pull.waiting_on)
+            && picks.overdue.is_none_or(|wanted| wanted == *overdue)
+            && picks.moved_since.is_none_or(|at| pull.opened_at < at && at <= pull.waiting_since)
+    };
+    let place = |Entry { pull, .. }: &Entry| Cursor {
+        key: match picks.sort {
+            None => ((pull.waiting_on as i64) << 40) + pull.waiting_since.timestamp(),
+            Some(QueueOrder::Longest) => pull.waiting_since.timestamp(),
+            Some(QueueOrder::Shortest) => -pull.waiting_since.timestamp(),
+        },
+        number: pull.number,
+        repo: view.reader.repo_name(pull.repo_id).to_owned(),
+    };
+    let mut listed = Vec::from_iter(entries.filter(is_listed).map(|entry| (place(entry), entry)));
+    listed.sort_by(|a, b| a.0.cmp(&b.0));
+    listed
 }
 
 impl Open {
@@ -152,55 +203,15 @@ impl Open {
         Ok(Self { entries, pending, overloaded_at: targets.overloaded_at.get() as usize })
     }
 
-    pub(super) async fn list(
+    pub(super) async fn first_few(
         &self,
         view: &mut View,
         picks: &Picks,
-        paging: &Paging,
-    ) -> Result<Queue> {
-        let mut theirs = Vec::from_iter(&self.entries);
-        if !picks.person.is_empty() {
-            let people = view.reader.accounts_named(&picks.person).await?;
-            theirs.retain(|entry| entry.holders.iter().any(|holder| people.contains(holder)));
-        }
-        let is_listed = |Entry { pull, overdue, .. }: &Entry| {
-            picks.waiting_on.is_none_or(|turn| turn == pull.waiting_on)
-                && picks.overdue.is_none_or(|wanted| wanted == *overdue)
-                && picks
-                    .moved_since
-                    .is_none_or(|at| pull.opened_at < at && at <= pull.waiting_since)
-        };
-        let place = |Entry { pull, .. }: &Entry| Cursor {
-            key: match picks.sort {
-                None => ((pull.waiting_on as i64) << 40) + pull.waiting_since.timestamp(),
-                Some(QueueOrder::Longest) => pull.waiting_since.timestamp(),
-                Some(QueueOrder::Shortest) => -pull.waiting_since.timestamp(),
-            },
-            number: pull.number,
-            repo: view.reader.repo_name(pull.repo_id).to_owned(),
-        };
-        let mut listed =
-            Vec::from_iter(theirs.iter().filter(|e| is_listed(e)).map(|e| (place(e), *e)));
-        let total = listed.len();
-        listed.retain(|(place, _)| Some(place) > paging.cursor.as_ref());
-        listed.sort_by(|a, b| a.0.cmp(&b.0));
-        let has_more = listed.len() > paging.limit;
-        listed.truncate(paging.limit);
-        let page = Vec::from_iter(listed.iter().map(|(_, entry)| *entry));
-        let on = |turn| theirs.iter().filter(|entry| entry.pull.waiting_on == turn).count();
-        Ok(Queue {
-            context: view.context.clone(),
-            person: picks.person.clone(),
-            target: view.reader.rules.settings.targets.review_wait.into(),
-            on_reviewers: on(Turn::Reviewers),
-            on_author: on(Turn::Author),
-            on_merge: on(Turn::Merge),
-            overdue: theirs.iter().filter(|entry| entry.overdue).count(),
-            people: self.holders(view).await?,
-            total,
-            pulls: self.rows(view, &page).await?,
-            next: listed.last().filter(|_| has_more).map(|(place, _)| place.to_string()),
-        })
+        most: usize,
+    ) -> Result<Few<Waiting>> {
+        let listed = in_order(view, self.entries.iter(), picks);
+        let first = Vec::from_iter(listed.iter().take(most).map(|(_, entry)| *entry));
+        Ok(Few { total: listed.len(), pulls: self.rows(view, &first).await? })
     }
 
     fn pending_of(&self, person: ActorId) -> usize {

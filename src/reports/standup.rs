@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use super::milestones::{self, Progress, Status};
 use super::pulls::{self, Pull};
 use super::queue::{Open, Picks, Waiting};
-use super::{Context, Depth, View, reviewers};
+use super::{Context, View};
 use crate::analysis::Rules;
 use crate::model::{BadParam, Dated, Filter, Narrowing, Paging};
 use crate::store::db::Db;
@@ -58,7 +58,7 @@ pub async fn open(
 ) -> Result<View> {
     let rules = Rules::of(state::settings(db.replica()).await?);
     let tz = filter.tz.unwrap_or(rules.settings.working_hours.timezone);
-    let now = filter.as_of.map_or(View::present(), |as_of| as_of.min(View::present()));
+    let now = View::moment_of(filter);
     let today = now.with_timezone(&tz).date_naive();
     if since.is_some_and(|since| since > today) {
         return Err(BadParam::new("since", format!("is after {today}")).into());
@@ -72,17 +72,8 @@ pub async fn open(
 
 pub async fn report(view: &mut View) -> Result<Standup> {
     let open = Open::read(view).await?;
-    let paging = Paging::first(ROWS);
-    let stuck =
-        open.list(view, &Picks { overdue: Some(true), ..Picks::default() }, &paging).await?;
+    let stuck = Picks { overdue: Some(true), ..Picks::default() };
     let moved = Picks { moved_since: Some(view.window().start), ..Picks::default() };
-    let moved = open.list(view, &moved, &paging).await?;
-
-    let people = reviewers::report(view, Depth::Headline).await?.reviewers.into_iter();
-    let mut overloaded = Vec::from_iter(people.filter(|person| person.overloaded).map(|person| {
-        Overloaded { login: person.login, pending: person.asked.pending.unwrap_or_default() }
-    }));
-    overloaded.sort_by_key(|person| std::cmp::Reverse(person.pending));
 
     let (mut due, titles) = milestones::progress(view).await?;
     due.retain(|milestone| {
@@ -98,12 +89,24 @@ pub async fn report(view: &mut View) -> Result<Standup> {
         context: view.context.clone(),
         merged: latest(view, Dated::Merged).await?,
         opened: latest(view, Dated::Opened).await?,
-        stuck: Few { total: stuck.total, pulls: stuck.pulls },
-        target: stuck.target,
-        moved: Few { total: moved.total, pulls: moved.pulls },
-        overloaded,
+        stuck: open.first_few(view, &stuck, ROWS).await?,
+        target: view.reader.rules.settings.targets.review_wait.into(),
+        moved: open.first_few(view, &moved, ROWS).await?,
+        overloaded: overloaded(view).await?,
         milestones_at_risk: due,
     })
+}
+
+async fn overloaded(view: &mut View) -> Result<Vec<Overloaded>> {
+    let most = i64::from(view.reader.rules.settings.targets.overloaded_at.get());
+    let rows = view.reader.pending().await?.into_iter().filter(|row| row.pending >= most);
+    let people = Vec::from_iter(rows.filter_map(|row| Some((row.actor_id?, row.pending))));
+    let actors = view.reader.actors(people.iter().map(|(id, _)| *id)).await?;
+    let named =
+        people.into_iter().map(|(id, pending)| Overloaded { login: actors.login(id), pending });
+    let mut overloaded = Vec::from_iter(named);
+    overloaded.sort_by(|a, b| (b.pending, &a.login).cmp(&(a.pending, &b.login)));
+    Ok(overloaded)
 }
 
 async fn latest(view: &mut View, dated: Dated) -> Result<Few<Pull>> {

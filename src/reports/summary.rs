@@ -5,7 +5,6 @@ use utoipa::ToSchema;
 
 use crate::analysis::stats::percentile;
 use crate::model::is_rough;
-use crate::store::read::Durations;
 
 /// Percentiles in seconds; `null` when there are no values.
 #[derive(Debug, Clone, Copy, Default, Serialize, ToSchema)]
@@ -23,12 +22,6 @@ pub struct Summary {
 pub(super) struct Sample {
     pub values: Vec<i32>,
     rough: usize,
-}
-
-impl From<Durations> for Sample {
-    fn from(Durations { values, rough }: Durations) -> Self {
-        Self { values, rough: rough as usize }
-    }
 }
 
 impl Sample {

@@ -104,8 +104,7 @@ pub struct View {
 impl View {
     pub async fn open(db: &Db, visibility: &Visibility, filter: &Filter) -> Result<Self> {
         let mut reader = Reader::open(db, visibility, filter).await?;
-        let present = Self::present();
-        let now = filter.as_of.map_or(present, |as_of| as_of.min(present));
+        let now = Self::moment_of(filter);
         let tz = filter.tz.unwrap_or(Tz::UTC);
         let today = now.with_timezone(&tz).date_naive();
         let is_dated = filter.from.or(filter.to).is_some();
@@ -168,6 +167,12 @@ impl View {
         now.duration_trunc(TimeDelta::minutes(1)).unwrap_or(now)
     }
 
+    /// The present, or the filter's earlier `as_of`.
+    pub(super) fn moment_of(filter: &Filter) -> Time {
+        let present = Self::present();
+        filter.as_of.map_or(present, |as_of| as_of.min(present))
+    }
+
     /// For what is not a report: the filter bar's choices, the status of repositories.
     pub fn reader(&mut self) -> &mut Reader {
         &mut self.reader
@@ -190,8 +195,10 @@ impl View {
         self.filter().days().window(self.filter().tz)
     }
 
-    pub(super) fn previous_window(&self) -> Window {
-        self.filter().days().previous().window(self.filter().tz)
+    /// The window, and as many days before it.
+    pub(super) fn both_windows(&self) -> Window {
+        let days = self.filter().days();
+        Bucket { from: days.previous().from, ..days }.window(self.filter().tz)
     }
 
     pub(super) fn context_with(&self, bots: Bots) -> Context {

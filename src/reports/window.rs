@@ -1,11 +1,13 @@
 //! Days in a time zone, as instants and as the buckets of a chart.
 
+use std::ops::Range;
+
 use chrono::{Datelike, Months, NaiveDate, TimeDelta};
 use chrono_tz::Tz;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{BadParam, Period, Time, start_of_day};
+use crate::model::{BadParam, Period, start_of_day};
 use crate::store::read::Window;
 
 const MOST_BUCKETS: usize = 10_000;
@@ -73,8 +75,30 @@ impl Bucket {
     }
 }
 
-/// The start of each bucket, and the end of the last.
-pub(super) fn edges(buckets: &[Bucket], tz: Tz) -> Vec<Time> {
-    let starts = buckets.iter().map(|bucket| start_of_day(bucket.from, tz));
-    starts.chain(buckets.last().map(|last| last.window(tz).end)).collect()
+/// The start of each bucket and the end of the last, in seconds since 1970.
+pub(super) struct Edges(Vec<i64>);
+
+impl Edges {
+    pub fn of(buckets: &[Bucket], tz: Tz) -> Self {
+        let starts = buckets.iter().map(|bucket| start_of_day(bucket.from, tz));
+        let end = buckets.last().map(|last| last.window(tz).end);
+        Self(starts.chain(end).map(|edge| edge.timestamp()).collect())
+    }
+
+    pub fn buckets(&self) -> usize {
+        self.0.len().saturating_sub(1)
+    }
+
+    pub fn span(&self) -> Range<i64> {
+        self.0.first().zip(self.0.last()).map_or(0..0, |(start, end)| *start..*end)
+    }
+
+    pub fn start_of(&self, bucket: usize) -> i64 {
+        self.0[bucket]
+    }
+
+    /// For a time in the span.
+    pub fn bucket_of(&self, time: i64) -> usize {
+        self.0.partition_point(|edge| *edge <= time) - 1
+    }
 }

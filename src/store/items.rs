@@ -8,19 +8,11 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, PgConnection, Result, Row};
 
-use super::rows::{COPY_FORMAT, FactRows, ItemRows, Rows};
+use super::packs::{KINDS, Touched};
+use super::rows::{COPY_FORMAT, FACT_TABLES, FactRows, ItemRows, Rows};
 use crate::model::{ActorId, Event, Item, ItemKey, Moment, RepoId, Time, Tone};
 
 const KEYS: &str = "unnest($1::int[], $2::int[]) AS wanted (repo_id, number)";
-const ALL_TABLES: [&str; 7] = [
-    "items",
-    "events",
-    "pull_facts",
-    "review_facts",
-    "comment_facts",
-    "request_facts",
-    "milestone_facts",
-];
 
 pub(super) fn split(keys: impl IntoIterator<Item = ItemKey>) -> (Vec<i32>, Vec<i32>) {
     keys.into_iter().map(|(repo, number)| (repo.0, number)).unzip()
@@ -84,35 +76,68 @@ fn event(row: &PgRow) -> Result<Event> {
 }
 
 /// Removes these items, their events and their facts.
-pub async fn delete(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<()> {
-    delete_from(conn, &ALL_TABLES, keys).await
-}
-
-pub async fn delete_facts(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<()> {
-    delete_from(conn, &ALL_TABLES[2..], keys).await
-}
-
-async fn delete_from(conn: &mut PgConnection, tables: &[&str], keys: &[ItemKey]) -> Result<()> {
-    if keys.is_empty() {
-        return Ok(());
+pub async fn delete(
+    conn: &mut PgConnection,
+    keys: &[ItemKey],
+    touched: &mut Touched,
+) -> Result<()> {
+    for table in ["items", "events"] {
+        delete_from(conn, table, keys, "").await?;
     }
-    let (repos, numbers) = split(keys.iter().copied());
-    for table in tables {
-        let found = lookup(table, "ctid AS place", "").0;
-        let sql = format!(
-            "DELETE FROM {table} WHERE repo_id = ANY($1)
-             AND ctid = ANY(ARRAY(SELECT place FROM ({found}) found))"
-        );
-        sqlx::query(AssertSqlSafe(sql)).bind(&repos).bind(&numbers).execute(&mut *conn).await?;
+    delete_facts(conn, keys, touched).await
+}
+
+pub async fn delete_facts(
+    conn: &mut PgConnection,
+    keys: &[ItemKey],
+    touched: &mut Touched,
+) -> Result<()> {
+    for table in FACT_TABLES {
+        let times = KINDS.iter().filter(|kind| kind.table == table).map(|kind| kind.time);
+        let times = Vec::from_iter(times).join(", ");
+        let returning =
+            format!("RETURNING repo_id, array_remove(ARRAY[{times}]::timestamptz[], NULL)");
+        for row in delete_from(conn, table, keys, &returning).await? {
+            let (repo, times): (RepoId, Vec<Time>) = (row.try_get(0)?, row.try_get(1)?);
+            times.into_iter().for_each(|at| touched.record(repo, at));
+            if table == "milestone_facts" {
+                touched.stay(repo);
+            }
+        }
     }
     Ok(())
 }
 
-pub async fn insert(conn: &mut PgConnection, items: &ItemRows, facts: &FactRows) -> Result<()> {
-    let truth = [("items", &items.items), ("events", &items.events)];
-    for (table, rows) in truth.into_iter().chain(facts.tables()) {
+async fn delete_from(
+    conn: &mut PgConnection,
+    table: &str,
+    keys: &[ItemKey],
+    returning: &str,
+) -> Result<Vec<PgRow>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (repos, numbers) = split(keys.iter().copied());
+    let found = lookup(table, "ctid AS place", "").0;
+    let sql = format!(
+        "DELETE FROM {table} WHERE repo_id = ANY($1)
+         AND ctid = ANY(ARRAY(SELECT place FROM ({found}) found)) {returning}"
+    );
+    sqlx::query(AssertSqlSafe(sql)).bind(repos).bind(numbers).fetch_all(conn).await
+}
+
+pub async fn insert(
+    conn: &mut PgConnection,
+    items: &ItemRows,
+    facts: &FactRows,
+    touched: &mut Touched,
+) -> Result<()> {
+    copy(conn, "items", &items.items).await?;
+    copy(conn, "events", &items.events).await?;
+    for (table, rows) in Vec::from_iter(facts.tables()) {
         copy(conn, table, rows).await?;
     }
+    touched.absorb(&facts.touched);
     Ok(())
 }
 
@@ -171,6 +196,9 @@ pub async fn keys_asking(conn: &mut PgConnection, teams: &[String]) -> Result<Ve
 
 /// Refreshes the planner's statistics, which a large import leaves far behind.
 pub async fn analyze(conn: &mut PgConnection) -> Result<()> {
-    let sql = format!("ANALYZE repos, actors, actor_logins, milestones, {}", ALL_TABLES.join(", "));
+    let sql = format!(
+        "ANALYZE repos, actors, actor_logins, milestones, milestone_counts, packs, items, events, {}",
+        FACT_TABLES.join(", ")
+    );
     sqlx::query(AssertSqlSafe(sql)).execute(conn).await.map(drop)
 }

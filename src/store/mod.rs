@@ -6,6 +6,7 @@ pub mod embedded;
 pub mod frozen;
 pub mod items;
 pub mod ops;
+pub mod packs;
 pub mod people;
 pub mod read;
 pub mod repos;

@@ -3,10 +3,15 @@
 use std::io::Write;
 
 use chrono::{Datelike, Timelike};
+use serde::Serialize;
 
+use super::packs::{Touched, encode};
 use crate::model::{ActorId, Asked, Facts, Item, ItemKey, ItemKind, Span, Time, Tone};
 
 pub(super) const COPY_FORMAT: &str = r"(FORMAT csv, ESCAPE '\')";
+
+pub(super) const FACT_TABLES: [&str; 5] =
+    ["pull_facts", "review_facts", "comment_facts", "request_facts", "milestone_facts"];
 
 /// The rows of one table, with cells in the order of its columns.
 #[derive(Debug, Default)]
@@ -91,26 +96,23 @@ impl ItemRows {
 /// Rows for the tables of facts.
 #[derive(Debug, Default)]
 pub struct FactRows {
-    pub(super) pulls: Rows,
-    pub(super) reviews: Rows,
-    pub(super) comments: Rows,
-    pub(super) requests: Rows,
-    pub(super) stays: Rows,
+    pulls: Rows,
+    reviews: Rows,
+    comments: Rows,
+    requests: Rows,
+    stays: Rows,
+    pub(super) touched: Touched,
 }
 
 impl FactRows {
-    pub(super) fn tables(&self) -> [(&'static str, &Rows); 5] {
-        [
-            ("pull_facts", &self.pulls),
-            ("review_facts", &self.reviews),
-            ("comment_facts", &self.comments),
-            ("request_facts", &self.requests),
-            ("milestone_facts", &self.stays),
-        ]
+    pub(super) fn tables(&self) -> impl Iterator<Item = (&'static str, &Rows)> {
+        let Self { pulls, reviews, comments, requests, stays, .. } = self;
+        FACT_TABLES.into_iter().zip([pulls, reviews, comments, requests, stays])
     }
 
     pub fn add(&mut self, key: ItemKey, kind: ItemKind, facts: &Facts) {
         for stay in &facts.stays {
+            self.touched.stay(key.0);
             self.stays
                 .start(key)
                 .cell(facts.author)
@@ -126,6 +128,13 @@ impl FactRows {
                 .end();
         }
         let Some(pull) = &facts.pull else { return };
+        let reviews = facts.reviews.iter().map(|review| review.at);
+        let comments = facts.comments.iter().map(|comment| comment.at);
+        let requests = facts.requests.iter().map(|request| request.at);
+        let ends = [pull.opened_at].into_iter().chain(pull.ended_at);
+        for at in ends.chain(reviews).chain(comments).chain(requests) {
+            self.touched.record(key.0, at);
+        }
         let time = pull.review_time.as_ref();
         let waits = time.map(|time| time.re_reviews.iter());
         self.pulls
@@ -159,6 +168,8 @@ impl FactRows {
             .cell(List(facts.labels.iter().map(String::as_str)))
             .cell(waits.clone().map(|waits| List(waits.map(|wait| seconds(wait.calendar)))))
             .cell(waits.map(|waits| List(waits.map(|wait| seconds(wait.business)))))
+            .cell(Packed(encode::opening(facts, pull)))
+            .cell(encode::merge(key.1, facts, pull, &facts.labels.join("\n")).map(Packed))
             .end();
         for review in &facts.reviews {
             self.reviews
@@ -167,9 +178,9 @@ impl FactRows {
                 .cell(review.actor)
                 .cell(review.at)
                 .cell(review.previous_at)
-                .cell(pull.lines)
                 .cell(facts.author_is_bot)
                 .cell(review.is_bot)
+                .cell(Packed(encode::review(facts, pull, review)))
                 .end();
         }
         for comment in &facts.comments {
@@ -178,10 +189,9 @@ impl FactRows {
                 .cell(facts.author)
                 .cell(comment.actor)
                 .cell(comment.at)
-                .cell(comment.previous_at)
                 .cell(facts.author_is_bot)
                 .cell(comment.is_bot)
-                .cell(comment.is_instant)
+                .cell(Packed(encode::comment(facts, comment)))
                 .end();
         }
         for request in &facts.requests {
@@ -194,19 +204,18 @@ impl FactRows {
                 .cell(facts.author)
                 .cell(person)
                 .cell(request.at)
-                .cell(request.previous_at)
-                .span(request.response)
-                .cell(seconds(request.slack))
+                .cell(request.response.map(|response| seconds(response.calendar)))
                 .cell(facts.author_is_bot)
                 .cell(request.outcome.as_str())
                 .cell(team)
+                .cell(Packed(encode::request(request)))
                 .end();
         }
     }
 }
 
 /// The columns hold 68 years.
-fn seconds(duration: i64) -> i32 {
+pub(super) fn seconds(duration: i64) -> i32 {
     i32::try_from(duration).unwrap_or(i32::MAX)
 }
 
@@ -286,5 +295,20 @@ impl<I: Iterator<Item: Cell>> Cell for List<I> {
         }
         literal.push(b'}');
         String::from_utf8_lossy(&literal).as_ref().write(out);
+    }
+}
+
+struct Packed<R>(R);
+
+impl<R: Serialize> Cell for Packed<R> {
+    fn write(self, out: &mut Vec<u8>) {
+        const DIGITS: &[u8; 16] = b"0123456789abcdef";
+        // Records hold nothing that postcard refuses.
+        let bytes = postcard::to_extend(&self.0, Vec::with_capacity(128)).unwrap_or_default();
+        out.extend(br#""\\x"#);
+        out.extend(
+            bytes.iter().flat_map(|byte| [byte >> 4, byte & 15].map(|n| DIGITS[n as usize])),
+        );
+        out.push(b'"');
     }
 }

@@ -13,9 +13,15 @@ pub async fn lock(conn: &mut PgConnection) -> Result<(Settings, Option<i64>)> {
     Ok((settings, fingerprint))
 }
 
+/// The same without waiting.
+pub async fn read(conn: impl PgExecutor<'_>) -> Result<(Settings, Option<i64>)> {
+    let query = sqlx::query_as("SELECT settings, facts_fingerprint FROM state");
+    let (Json(settings), fingerprint) = query.fetch_one(conn).await?;
+    Ok((settings, fingerprint))
+}
+
 pub async fn settings(conn: impl PgExecutor<'_>) -> Result<Settings> {
-    let Json(settings) = sqlx::query_scalar("SELECT settings FROM state").fetch_one(conn).await?;
-    Ok(settings)
+    Ok(read(conn).await?.0)
 }
 
 pub async fn set_settings(

@@ -1,7 +1,7 @@
 //! Finished replies, kept for as long as the database says that nothing has changed.
 
 use std::io::Write;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, to_bytes};
@@ -31,24 +31,31 @@ const LIVE: HeaderValue = HeaderValue::from_static("private, no-cache");
 pub struct Reply {
     headers: HeaderMap,
     plain: Bytes,
-    gzipped: Option<Bytes>,
+    /// Made for the first client that takes it; `None` where it would gain nothing.
+    gzipped: OnceLock<Option<Bytes>>,
 }
 
 impl Reply {
     pub fn new(mut headers: HeaderMap, plain: Bytes) -> Self {
-        let is_image = headers.get(header::CONTENT_TYPE).is_some_and(|media| media == "image/png");
-        let gzip = || {
-            let mut encoder = GzEncoder::new(Vec::new(), Compression::new(4));
-            encoder.write_all(&plain).and_then(|()| encoder.finish()).ok().map(Bytes::from)
-        };
-        let gzipped = (!is_image && plain.len() > 512).then(gzip).flatten();
         if let Ok(tag) = HeaderValue::try_from(format!("W/\"{}\"", fingerprint(&plain))) {
             headers.insert(header::ETAG, tag);
         }
         headers.remove(header::CONTENT_LENGTH);
         headers.entry(header::CACHE_CONTROL).or_insert(LIVE);
         headers.insert(header::VARY, HeaderValue::from_static("accept-encoding"));
-        Self { headers, plain, gzipped }
+        Self { headers, plain, gzipped: OnceLock::new() }
+    }
+
+    fn gzipped(&self) -> Option<&Bytes> {
+        let gzip = || {
+            let media = self.headers.get(header::CONTENT_TYPE);
+            if media.is_some_and(|media| media == "image/png") || self.plain.len() <= 512 {
+                return None;
+            }
+            let mut encoder = GzEncoder::new(Vec::new(), Compression::new(4));
+            encoder.write_all(&self.plain).and_then(|()| encoder.finish()).ok().map(Bytes::from)
+        };
+        self.gzipped.get_or_init(gzip).as_ref()
     }
 
     pub fn send(&self, asked: &HeaderMap) -> Response {
@@ -65,7 +72,7 @@ impl Reply {
         }
         let takes_gzip = |coding: &str| coding.starts_with("gzip") && !coding.ends_with("q=0");
         let body =
-            match self.gzipped.as_ref().filter(|_| listed(header::ACCEPT_ENCODING).any(takes_gzip))
+            match listed(header::ACCEPT_ENCODING).any(takes_gzip).then(|| self.gzipped()).flatten()
             {
                 Some(gzipped) => {
                     headers.insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
@@ -98,8 +105,8 @@ pub struct Cache {
 impl Default for Cache {
     fn default() -> Self {
         let weigh = |key: &Key, reply: &Arc<Reply>| {
-            let gzipped = reply.gzipped.as_ref().map_or(0, Bytes::len);
-            u32::try_from(512 + key.address.len() + reply.plain.len() + gzipped).unwrap_or(u32::MAX)
+            // A quarter more for the compressed copy.
+            u32::try_from(512 + key.address.len() + reply.plain.len() / 4 * 5).unwrap_or(u32::MAX)
         };
         let replies = moka::future::Cache::builder()
             .weigher(weigh)

@@ -14,6 +14,7 @@ use tokio::sync::mpsc;
 
 pub use summary::Summary;
 
+use super::writer::{Packing, Writer};
 use crate::model::Record;
 use crate::sources::files::{self, Context, Fault, Found, Inputs, Refusal};
 use crate::store::db::{self, Db};
@@ -51,7 +52,7 @@ pub async fn import(db: &Db, paths: &[PathBuf], repo: Option<&str>) -> Result<Su
         match found {
             Found::Records(batch) => {
                 summary.gaps.see(&batch);
-                summary.tally += ingest::write(db, batch).await?;
+                summary.tally += ingest::write_with(db, batch, Packing::Later).await?;
             }
             Found::Refused(refusal) => summary.refused.push(refusal),
             Found::Note(note) => summary.note(note),
@@ -67,6 +68,8 @@ pub async fn import(db: &Db, paths: &[PathBuf], repo: Option<&str>) -> Result<Su
     if summary.tally.new > analysed_at + analysed_at / 2 {
         ingest::refresh_statistics(db).await?;
     }
+    // Makes the packs that the batches left.
+    Writer::begin(db).await?.commit().await?;
     Ok(summary)
 }
 

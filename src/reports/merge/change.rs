@@ -7,8 +7,7 @@ use super::Waits;
 use crate::analysis::stats::{percentile, rank_sum_z};
 use crate::model::named_enum;
 use crate::reports::summary::Sample;
-use crate::reports::{Bucket, Summary, View};
-use crate::store::read::{Durations, Result};
+use crate::reports::{Bucket, Summary};
 
 /// Fewer pull requests than this in either period support no verdict.
 const FEWEST: usize = 10;
@@ -41,19 +40,18 @@ pub struct Change {
     pub trend: Trend,
 }
 
-pub(super) async fn against_previous(view: &mut View, now: Waits) -> Result<Changes> {
-    let window = view.previous_window();
-    let [to_merge, first_review, first_response] = view.reader.merge_samples(window).await?;
-    Ok(Changes {
-        previous: view.filter().days().previous(),
-        time_to_merge: compare(now.to_merge.values, to_merge),
-        first_review: compare(now.first_review.values, first_review),
-        first_response: compare(now.first_response.values, first_response),
-    })
+impl Changes {
+    pub(super) fn between(previous: Bucket, before: Waits, now: Waits) -> Self {
+        Self {
+            previous,
+            time_to_merge: compare(now.to_merge.values, before.to_merge),
+            first_review: compare(now.first_review.values, before.first_review),
+            first_response: compare(now.first_response.values, before.first_response),
+        }
+    }
 }
 
-fn compare(mut now: Vec<i32>, before: Durations) -> Change {
-    let mut before = Sample::from(before);
+fn compare(mut now: Vec<i32>, mut before: Sample) -> Change {
     let (median, previous) = (percentile(&mut now, 0.5), before.summary());
     let trend = if now.len().min(before.values.len()) < FEWEST {
         Trend::TooFew

@@ -1,20 +1,21 @@
 //! The parts of time to merge that say why: rounds, breakdowns, single pull requests.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
-use std::sync::Arc;
+use std::collections::BinaryHeap;
 
 use chrono::{DateTime, Utc};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Survival, survival, time_to_merge};
+use super::{Survival, survival};
 use crate::analysis::stats::share;
 use crate::model::{ActorId, Clock, ItemKey, Measure, RepoId, SizeClass, Time};
 use crate::reports::pulls::{self, Pull};
 use crate::reports::summary::Sample;
-use crate::reports::{Depth, Summary, View};
-use crate::store::read::{MergeDetail, MergedPull, Result};
+use crate::reports::{Summary, View};
+use crate::store::packs::records::{Merge, MergeTimes};
+use crate::store::read::Result;
 
 const SLOWEST: usize = 10;
 const MOST_POINTS: usize = 300;
@@ -104,12 +105,13 @@ pub struct Point {
 
 #[derive(Default)]
 pub(super) struct Collector {
-    teams_of: HashMap<ActorId, Vec<Arc<str>>>,
+    /// Places in `by_team`.
+    teams_of: FxHashMap<ActorId, Vec<usize>>,
     targets: Vec<TargetMet>,
-    by_repo: HashMap<RepoId, Sample>,
-    by_team: HashMap<String, Sample>,
-    by_label: HashMap<String, Sample>,
-    by_base: HashMap<String, Sample>,
+    by_repo: FxHashMap<RepoId, Sample>,
+    by_team: Vec<(String, Sample)>,
+    by_label: FxHashMap<String, Sample>,
+    by_base: FxHashMap<String, Sample>,
     by_size: [Sample; 5],
     bins: [i64; BIN_HOURS.len() + 1],
     round_counts: [i64; MOST_ROUNDS + 1],
@@ -118,24 +120,21 @@ pub(super) struct Collector {
     re_reviews: Sample,
     on_reviewers: Sample,
     on_author: Sample,
-    slowest: BinaryHeap<(Reverse<i32>, Time, i32, RepoId)>,
-    points: BinaryHeap<(u64, Time, i32, i32, RepoId)>,
+    slowest: BinaryHeap<(Reverse<i32>, i64, i32, RepoId)>,
+    points: BinaryHeap<(u64, i64, i32, i32, RepoId)>,
 }
 
 impl Collector {
-    pub(super) fn new(view: &View, depth: Depth) -> Self {
+    pub(super) fn new(view: &View) -> Self {
         let mut collector = Self::default();
-        if depth == Depth::Headline {
-            return collector;
-        }
         for (slug, members) in view.reader.teams() {
             // A group outside the filter could not be listed, as the list takes alternatives.
             let picked = &view.filter().team;
-            if picked.is_empty() || picked.iter().any(|team| team.to_lowercase() == slug) {
-                let slug = Arc::<str>::from(slug);
+            if picked.is_empty() || picked.iter().any(|team| team.to_lowercase() == *slug) {
                 for member in members {
-                    collector.teams_of.entry(member).or_default().push(slug.clone());
+                    collector.teams_of.entry(*member).or_default().push(collector.by_team.len());
                 }
+                collector.by_team.push((slug.clone(), Sample::default()));
             }
         }
         let settings = &view.reader.rules.settings;
@@ -157,50 +156,54 @@ impl Collector {
         collector
     }
 
-    pub(super) fn add(&mut self, pull: &MergedPull<'_>) {
-        let Some(detail) = &pull.detail else { return };
-        let seconds = time_to_merge(pull);
-        self.add_to_groups(detail, seconds, pull.slack);
+    /// `times` are the merge's own, on the filter's clock.
+    pub(super) fn add(&mut self, repo: RepoId, merge: &Merge<'_>, times: &MergeTimes) {
+        let (seconds, slack) = (times.time_to_merge(), merge.slack);
+        self.add_to_groups(repo, merge, seconds);
         self.bins[BIN_HOURS.partition_point(|hours| hours * 3600 <= seconds)] += 1;
-        for (target, taken) in
-            self.targets.iter_mut().zip([detail.targeted_response, detail.targeted_merge])
-        {
+        for target in &mut self.targets {
+            let times = merge.times.on(target.clock);
+            let taken = match target.measure {
+                Measure::FirstResponse => times.first_response,
+                _ => Some(times.time_to_merge()),
+            };
             target.of += i64::from(taken.is_some());
             target.met += i64::from(taken.is_some_and(|taken| i64::from(taken) <= target.seconds));
         }
-        if let Some(rounds) = detail.rounds {
+        if let Some(rounds) = merge.rounds {
             self.round_counts[(rounds as usize).min(MOST_ROUNDS)] += 1;
             self.all_rounds += i64::from(rounds);
         }
-        let waits = detail.re_reviews.as_deref().unwrap_or_default();
-        self.pulls_re_reviewed += i64::from(!waits.is_empty());
-        waits.iter().for_each(|wait| self.re_reviews.add(*wait, pull.slack));
-        self.on_reviewers.add(detail.on_reviewers, pull.slack);
-        self.on_author.add(detail.on_author, pull.slack);
-        let (merged_at, number, repo) = (pull.merged_at, detail.number, detail.repo);
-        keep_least(&mut self.slowest, SLOWEST, (Reverse(seconds), merged_at, number, repo));
+        if let Some(review) = &times.review {
+            self.pulls_re_reviewed += i64::from(!review.re_reviews.is_empty());
+            review.re_reviews.iter().for_each(|wait| self.re_reviews.add(*wait, slack));
+            self.on_reviewers.add(review.on_reviewers, slack);
+            self.on_author.add(review.on_author, slack);
+        }
+        let Merge { at, number, .. } = *merge;
+        keep_least(&mut self.slowest, SLOWEST, (Reverse(seconds), at, number, repo));
         // Scrambled by a multiplicative hash: an even sample that is the same every time.
-        let lot =
-            (merged_at.timestamp() as u64 ^ number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        keep_least(&mut self.points, MOST_POINTS, (lot, merged_at, number, seconds, repo));
+        let lot = (at as u64 ^ number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        keep_least(&mut self.points, MOST_POINTS, (lot, at, number, seconds, repo));
     }
 
-    fn add_to_groups(&mut self, detail: &MergeDetail<'_>, seconds: i32, slack: i32) {
-        let add = |groups: &mut HashMap<String, Sample>, name: &str| match groups.get_mut(name) {
+    fn add_to_groups(&mut self, repo: RepoId, merge: &Merge<'_>, seconds: i32) {
+        let slack = merge.slack;
+        let add = |groups: &mut FxHashMap<String, Sample>, name: &str| match groups.get_mut(name) {
             Some(sample) => sample.add(seconds, slack),
             None => groups.entry(name.to_owned()).or_default().add(seconds, slack),
         };
-        self.by_repo.entry(detail.repo).or_default().add(seconds, slack);
-        for team in self.teams_of.get(&detail.author).into_iter().flatten() {
-            add(&mut self.by_team, team);
+        self.by_repo.entry(repo).or_default().add(seconds, slack);
+        for team in self.teams_of.get(&merge.author).into_iter().flatten() {
+            self.by_team[*team].1.add(seconds, slack);
         }
-        for label in detail.labels.split('\n').filter(|label| !label.is_empty()) {
+        for label in merge.labels.split('\n').filter(|label| !label.is_empty()) {
             add(&mut self.by_label, label);
         }
-        if let Some(base) = detail.base {
+        if let Some(base) = merge.base {
             add(&mut self.by_base, base);
         }
-        if let Some(size) = detail.lines.and_then(SizeClass::of) {
+        if let Some(size) = merge.lines.and_then(SizeClass::of) {
             self.by_size[size as usize].add(seconds, slack);
         }
     }
@@ -212,7 +215,7 @@ impl Collector {
         let point = |(_, merged_at, number, time_to_merge, repo)| Point {
             repo: name(repo),
             number,
-            merged_at,
+            merged_at: Time::from_timestamp(merged_at, 0).unwrap_or_default(),
             time_to_merge,
         };
         let mut scatter = Vec::from_iter(std::mem::take(&mut self.points).into_iter().map(point));
@@ -276,8 +279,8 @@ fn group((name, mut sample): (String, Sample)) -> Group {
 
 /// Repositories spell one label in different cases. Those outside the filter are left out, as
 /// teams are.
-fn in_any_case(labels: HashMap<String, Sample>, picked: &[String]) -> Vec<(String, Sample)> {
-    let mut joined: HashMap<String, (String, Sample)> = HashMap::new();
+fn in_any_case(labels: FxHashMap<String, Sample>, picked: &[String]) -> Vec<(String, Sample)> {
+    let mut joined: FxHashMap<String, (String, Sample)> = FxHashMap::default();
     for (name, sample) in labels {
         let group = joined.entry(name.to_lowercase()).or_default();
         group.0 = std::mem::take(&mut group.0).max(name);
@@ -290,7 +293,7 @@ fn in_any_case(labels: HashMap<String, Sample>, picked: &[String]) -> Vec<(Strin
 }
 
 fn largest(groups: impl IntoIterator<Item = (String, Sample)>) -> Vec<Group> {
-    let mut groups = Vec::from_iter(groups);
+    let mut groups = Vec::from_iter(groups.into_iter().filter(|group| !group.1.values.is_empty()));
     groups.sort_by(|a, b| (b.1.values.len(), &a.0).cmp(&(a.1.values.len(), &b.0)));
     groups.into_iter().take(MOST_GROUPS).map(group).collect()
 }

@@ -12,11 +12,12 @@ pub use detail::{Bin, Breakdowns, Detail, Group, Point, RoundCount, Rounds, Targ
 pub use survival::{Reached, Survival, SurvivalPoint};
 
 use super::summary::Sample;
-use super::window::edges;
+use super::window::Edges;
 use super::{Bucket, Context, Depth, Summary, View};
 use crate::analysis::stats::share;
 use crate::model::{Bots, Stage};
-use crate::store::read::{MergedPull, Result};
+use crate::store::packs::records::{Merge, MergeTimes};
+use crate::store::read::Result;
 
 /// Figures on the pull requests merged in the window.
 #[derive(Debug, Serialize, ToSchema)]
@@ -76,53 +77,52 @@ struct Waits {
 }
 
 impl Waits {
-    fn add(&mut self, pull: &MergedPull<'_>) {
-        self.to_merge.add(time_to_merge(pull), pull.slack);
-        self.first_review.add(pull.first_review, pull.slack);
-        self.first_response.add(pull.first_response, pull.slack);
-        for (total, seconds) in self.stage_totals.iter_mut().zip(stages(pull).unwrap_or_default()) {
+    fn add(&mut self, times: &MergeTimes, slack: i32) {
+        self.to_merge.add(times.time_to_merge(), slack);
+        self.first_review.add(times.first_review, slack);
+        self.first_response.add(times.first_response, slack);
+        for (total, seconds) in self.stage_totals.iter_mut().zip(times.stages().unwrap_or_default())
+        {
             *total += i64::from(seconds);
         }
     }
 }
 
-fn time_to_merge(pull: &MergedPull<'_>) -> i32 {
-    pull.open_to_merge - pull.draft - pull.closed
-}
-
-/// In the order of `Stage::ALL`.
-fn stages(pull: &MergedPull<'_>) -> Option<[i32; 5]> {
-    let (awaiting, approved) = pull.awaiting_review.zip(pull.approved)?;
-    Some([pull.draft, awaiting, time_to_merge(pull) - awaiting - approved, approved, pull.closed])
-}
-
 pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let bots = view.reader.merge_bots();
     let buckets = view.filter().days().split(view.filter().by)?;
-    let edges = edges(&buckets, view.filter().tz);
+    let (edges, clock) = (Edges::of(&buckets, view.filter().tz), view.filter().clock);
+    let mut before = Waits::default();
     let mut periods = vec![Waits::default(); buckets.len()];
     let (mut open_to_merge, mut in_stage) = (Sample::default(), <[Sample; 5]>::default());
     let (mut bots_left_out, mut unreviewed, mut without_response) = (0, 0, 0);
     let (mut reviews_unknown, mut drafts_unknown) = (0, 0);
-    let mut detail = detail::Collector::new(view, depth);
-    let window = view.window();
-    let take = |pull: MergedPull<'_>| {
-        if bots == if pull.author_is_bot { Bots::Exclude } else { Bots::Only } {
-            bots_left_out += i64::from(pull.author_is_bot);
+    let mut detail = (depth == Depth::Full).then(|| detail::Collector::new(view));
+    let (both, start) = (view.both_windows(), edges.span().start);
+    let take = |repo, merge: Merge<'_>| {
+        let (times, slack) = (merge.times.on(clock), merge.slack);
+        if !bots.admits(merge.author_is_bot) {
+            bots_left_out += i64::from(merge.author_is_bot && merge.at >= start);
             return;
         }
-        periods[edges.partition_point(|edge| *edge <= pull.merged_at) - 1].add(&pull);
-        open_to_merge.add(pull.open_to_merge, pull.slack);
-        for (sample, seconds) in in_stage.iter_mut().zip(stages(&pull).into_iter().flatten()) {
-            sample.add(seconds, pull.slack);
+        if merge.at < start {
+            return before.add(times, slack);
         }
-        unreviewed += i64::from(pull.reviewed == Some(false));
-        without_response += i64::from(pull.responded == Some(false));
-        reviews_unknown += i64::from(pull.awaiting_review.is_none());
-        drafts_unknown += i64::from(!pull.drafts_known);
-        detail.add(&pull);
+        periods[edges.bucket_of(merge.at)].add(times, slack);
+        open_to_merge.add(times.open_to_merge, slack);
+        for (sample, seconds) in in_stage.iter_mut().zip(times.stages().into_iter().flatten()) {
+            sample.add(seconds, slack);
+        }
+        unreviewed += i64::from(merge.reviewed == Some(false));
+        without_response += i64::from(merge.responded == Some(false));
+        reviews_unknown += i64::from(times.review.is_none());
+        drafts_unknown += i64::from(!merge.drafts_known);
+        if let Some(detail) = &mut detail {
+            detail.add(repo, &merge, times);
+        }
     };
-    view.reader.each_merge(window, depth == Depth::Full, take).await?;
+    // Bots' too, since the report says how many it leaves out.
+    view.reader.each_merge(both, Bots::Include, take).await?;
 
     // Each sample is let go as soon as it is summed up: at a million merges, they are large.
     let whole: i64 = in_stage.iter().map(Sample::total).sum();
@@ -132,7 +132,10 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     };
     let stages = Stage::ALL.iter().zip(in_stage).map(stage_time).collect();
     let open_to_merge = { open_to_merge }.summary();
-    let detail = if depth == Depth::Full { detail.finish(view).await? } else { Detail::default() };
+    let detail = match detail {
+        Some(detail) => detail.finish(view).await?,
+        None => Detail::default(),
+    };
     let mut all = Waits::default();
     let period = |(days, mut waits): (Bucket, Waits)| {
         let period = MergePeriod {
@@ -163,7 +166,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
         first_response: all.first_response.summary(),
         stages,
         series,
-        change: change::against_previous(view, all).await?,
+        change: Changes::between(view.filter().days().previous(), before, all),
         detail,
     })
 }

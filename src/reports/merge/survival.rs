@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::analysis::survival::{Step, steps};
-use crate::model::PullState;
+use crate::model::{Bots, PullState, Time};
 use crate::reports::View;
 use crate::store::read::Result;
 
@@ -45,11 +45,15 @@ pub struct SurvivalPoint {
 
 pub(super) async fn estimate(view: &mut View) -> Result<Survival> {
     let (window, clock) = (view.window(), view.filter().clock);
-    let mut lives = Vec::new();
-    for (state, lifetimes) in view.reader.lifetimes(window).await? {
-        lives.extend(lifetimes.into_iter().map(|seconds| (seconds, state)));
-    }
-    let open = view.reader.still_open(window).await?;
+    let (bots, mut lives, mut open) = (view.reader.merge_bots(), Vec::new(), Vec::new());
+    // Bots' are left out here and not in SQL, so that the stored packs serve.
+    let openings =
+        view.reader.each_opening(window, Bots::Include, |repo, pull| match pull.lifetime {
+            _ if !bots.admits(pull.author_is_bot) => {}
+            Some(lifetime) => lives.push((*lifetime.on(clock), pull.state)),
+            None => open.extend(Time::from_timestamp(pull.at, 0).map(|at| (repo, at))),
+        });
+    openings.await?;
     for (repo, opened_at) in &open {
         let age = view.reader.rules.calendar.span(*opened_at, view.known_until(*repo)).on(clock);
         lives.push((i32::try_from(age).unwrap_or(i32::MAX), PullState::Open));

@@ -39,7 +39,10 @@ impl Reader {
                 format!("SELECT unnest({}), 1", binds.add(names))
             }
             Field::Team => {
-                format!("SELECT unnest({}), 1", binds.add(Vec::from_iter(self.teams().into_keys())))
+                format!(
+                    "SELECT unnest({}), 1",
+                    binds.add(Vec::from_iter(self.teams().keys().cloned()))
+                )
             }
             Field::Author => logins("pull_facts", "author_id", &mut binds),
             Field::Reviewer => logins("review_facts", "actor_id", &mut binds),

@@ -1,10 +1,13 @@
 //! Milestones and their items.
 
 use super::sql::Binds;
-use super::{Reader, Result};
+use super::{Focus, Reader, Result};
 use crate::model::{ItemKey, RepoId, Stay};
 use crate::store::items::split;
+use crate::store::packs::count_stays;
 use crate::store::repos::StoredMilestone;
+
+const STAYS: &str = "milestone_facts";
 
 /// The items now in a milestone that is known by its number, or else by a title.
 #[derive(Debug, sqlx::FromRow)]
@@ -36,14 +39,12 @@ impl Reader {
 
     pub async fn milestone_counts(&mut self) -> Result<Vec<MilestoneCount>> {
         let mut binds = Binds::default();
-        let sql = format!(
-            "SELECT repo_id, milestone, title,
-                 count(*) FILTER (WHERE NOT is_closed) AS open, count(*) FILTER (WHERE is_closed) AS closed,
-                 count(*) FILTER (WHERE is_pull) AS pulls,
-                 count(*) FILTER (WHERE is_pull AND NOT is_closed) AS open_pulls
-             FROM {} s WHERE left_at IS NULL GROUP BY 1, 2, 3",
-            self.stays(&mut binds)
-        );
+        let conditions = self.conditions(STAYS, Focus::Authors, self.bots(), &mut binds);
+        let sql = if self.takes_all_stored(&conditions) {
+            format!("SELECT * FROM milestone_counts WHERE {}", self.in_repos(&mut binds))
+        } else {
+            count_stays(&self.facts_where(STAYS, conditions, &mut binds))
+        };
         self.all(sql, binds).await
     }
 
@@ -52,7 +53,7 @@ impl Reader {
         let mut binds = Binds::default();
         let (repos, numbers) = split(milestones.iter().copied());
         let (repos, numbers) = (binds.add(repos), binds.add(numbers));
-        let stays = self.stays(&mut binds);
+        let stays = self.activity(STAYS, Focus::Authors, &mut binds);
         let columns = "repo_id, number, is_pull, milestone, title, joined_at, left_at, toggles";
         let sql = format!(
             "SELECT {columns} FROM {stays} s

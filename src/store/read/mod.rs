@@ -1,7 +1,6 @@
 //! The only way that reports reach the database. A [`Reader`] knows which repositories its
 //! viewer may see and which filter applies, and puts both into every query.
 
-mod bots;
 mod choices;
 mod directory;
 mod list;
@@ -9,32 +8,32 @@ mod merges;
 mod milestones;
 mod past;
 mod queue;
+mod records;
 mod reviews;
 mod scope;
 mod sql;
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
 use sqlx::{Postgres, Transaction};
 
-pub use bots::{Activity, Suspect};
 pub use choices::Field;
 pub use list::PullRow;
-pub use merges::{MergeDetail, MergedPull};
 pub use milestones::{MilestoneCount, StayRow};
 pub use queue::{Experience, OpenPull};
-pub use reviews::{Pending, Requested};
-pub use scope::Window;
-pub use sql::Durations;
+pub use reviews::Pending;
+pub use scope::{Focus, Window};
 
 use self::directory::Directory;
+use self::sql::Binds;
 use super::db::Db;
 use super::repos::Repo;
 use super::rows::FactRows;
 use super::{items, people};
 use crate::analysis::{Cast, Rules};
-use crate::model::{Actor, ActorId, BadParam, Filter, Item, ItemKey, RepoId};
+use crate::model::{ActorId, BadParam, BotRole, Filter, Item, ItemKey, RepoId};
 
 /// The repositories that a viewer may see.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -78,6 +77,7 @@ pub struct Reader {
     is_everything: bool,
     filter: Filter,
     people: scope::People,
+    teams: OnceLock<BTreeMap<String, Vec<ActorId>>>,
     /// The facts of what has changed since `as_of`, as they stood then.
     past: Option<FactRows>,
 }
@@ -103,6 +103,7 @@ impl Reader {
             is_everything: false,
             filter: filter.clone(),
             people: scope::People::default(),
+            teams: OnceLock::new(),
             past: None,
         };
         reader.repos = reader.picked_repos()?;
@@ -146,7 +147,19 @@ impl Reader {
         let mut ids = Vec::from_iter(ids);
         ids.sort_unstable_by_key(|id| id.0);
         ids.dedup();
-        Ok(Actors(people::actors(&mut self.snapshot, &ids).await?))
+        let mut actors = FxHashMap::default();
+        if !ids.is_empty() {
+            let mut binds = Binds::default();
+            let sql = format!(
+                "SELECT id, login, role, github_id FROM actors WHERE id = ANY({})",
+                binds.add(ids)
+            );
+            let found = self.all::<(_, _, _, _)>(sql, binds).await?.into_iter();
+            actors.extend(
+                found.map(|(id, login, role, github_id)| (id, Named { login, role, github_id })),
+            );
+        }
+        Ok(Actors(actors))
     }
 
     /// One item with its events and the accounts it names.
@@ -163,10 +176,18 @@ impl Reader {
 }
 
 #[derive(Debug)]
-pub struct Actors(HashMap<ActorId, Actor>);
+pub struct Actors(FxHashMap<ActorId, Named>);
+
+#[derive(Debug)]
+pub struct Named {
+    pub login: String,
+    /// `None` for a person.
+    pub role: Option<BotRole>,
+    pub github_id: Option<i64>,
+}
 
 impl Actors {
-    pub fn get(&self, id: ActorId) -> Option<&Actor> {
+    pub fn get(&self, id: ActorId) -> Option<&Named> {
         self.0.get(&id)
     }
 

@@ -1,30 +1,11 @@
-//! Reviews by people, and requests for them.
+//! What records do not tell of reviews and requests.
 
 use super::scope::Focus;
-use super::sql::{Binds, Durations, durations, prefix};
+use super::sql::Binds;
 use super::{Reader, Result, Window};
 use crate::model::{ActorId, Time};
 
-#[derive(Debug, sqlx::FromRow)]
-pub struct Reviewed {
-    pub actor_id: ActorId,
-    pub reviews: i64,
-    pub pulls: i64,
-    pub lines: Option<i64>,
-}
-
 /// Requests to one person, or else to one team.
-#[derive(Debug, sqlx::FromRow)]
-pub struct Requested {
-    pub actor_id: Option<ActorId>,
-    pub team: Option<String>,
-    pub requests: i64,
-    pub pulls: i64,
-    pub unanswered: i64,
-    #[sqlx(flatten)]
-    pub responses: Durations,
-}
-
 #[derive(Debug, sqlx::FromRow)]
 pub struct Pending {
     pub actor_id: Option<ActorId>,
@@ -34,70 +15,15 @@ pub struct Pending {
 }
 
 impl Reader {
-    fn reviews_by_people(&self, window: Window, binds: &mut Binds) -> String {
-        let reviews = self.activity("review_facts", Focus::Reviewers, binds);
-        format!("{reviews} r WHERE NOT is_bot AND {}", window.holds("at", binds))
-    }
-
-    pub async fn reviewed(&mut self, window: Window) -> Result<Vec<Reviewed>> {
-        let mut binds = Binds::default();
-        let is_first = window.is_first(&mut binds);
-        let sql = format!(
-            "SELECT actor_id, count(*) AS reviews, count(*) FILTER (WHERE {is_first}) AS pulls,
-                 sum(lines) FILTER (WHERE {is_first}) AS lines
-             FROM {} GROUP BY actor_id",
-            self.reviews_by_people(window, &mut binds)
-        );
-        self.all(sql, binds).await
-    }
-
-    /// Pull requests reviewed by each of these people between each two edges, counted from 0.
-    pub async fn reviewed_over_time(
-        &mut self,
-        people: &[ActorId],
-        edges: &[Time],
-    ) -> Result<Vec<(ActorId, i32, i64)>> {
-        let (Some(&start), Some(&end)) = (edges.first(), edges.last()) else {
-            return Ok(Vec::new());
-        };
-        let mut binds = Binds::default();
-        let edges = binds.add(edges);
-        let sql = format!(
-            "SELECT actor_id, width_bucket(at, {edges}) - 1, count(*) FROM {} AND actor_id = ANY({})
-             AND (previous_at IS NULL OR previous_at < ({edges})[width_bucket(at, {edges})])
-             GROUP BY 1, 2",
-            self.reviews_by_people(Window { start, end }, &mut binds),
-            binds.add(people),
-        );
-        self.all(sql, binds).await
-    }
-
-    /// Reviewer, author and pull requests reviewed, for these reviewers.
-    pub async fn reviewed_authors(
-        &mut self,
-        people: &[ActorId],
-        window: Window,
-    ) -> Result<Vec<(ActorId, ActorId, i64)>> {
+    /// For each bot, the reviews that people gave its pull requests, and on how many.
+    pub async fn reviews_of_bots(&mut self, window: Window) -> Result<Vec<(ActorId, i64, i64)>> {
         let mut binds = Binds::default();
         let sql = format!(
-            "SELECT actor_id, author_id, count(*) FROM {} AND actor_id = ANY({}) AND {} GROUP BY 1, 2",
-            self.reviews_by_people(window, &mut binds),
-            binds.add(people),
-            window.is_first(&mut binds),
-        );
-        self.all(sql, binds).await
-    }
-
-    pub async fn requested(&mut self, window: Window) -> Result<Vec<Requested>> {
-        let mut binds = Binds::default();
-        let sql = format!(
-            "SELECT actor_id, team, count(*) AS requests, count(*) FILTER (WHERE {}) AS pulls,
-                 count(*) FILTER (WHERE outcome = 'unanswered') AS unanswered,
-                 {}
-             FROM {} r WHERE {} GROUP BY 1, 2",
-            window.is_first(&mut binds),
-            durations(&format!("{}response", prefix(self.clock())), "true"),
-            self.activity("request_facts", Focus::Reviewers, &mut binds),
+            "SELECT author_id, sum(reviews)::bigint, count(*) FROM (
+                 SELECT author_id, count(*) AS reviews FROM {} r
+                 WHERE author_is_bot AND NOT is_bot AND {} GROUP BY author_id, repo_id, number
+             ) each_pull GROUP BY 1",
+            self.activity("review_facts", Focus::Reviewers, &mut binds),
             window.holds("at", &mut binds),
         );
         self.all(sql, binds).await

@@ -2,6 +2,7 @@
 //! through the functions here.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 
 use super::sql::{Binds, all_of};
 use super::{Reader, Result};
@@ -25,9 +26,9 @@ impl Window {
         format!("opened_at < {end} AND (ended_at >= {start} OR ended_at IS NULL)")
     }
 
-    /// The row is its actor's first of its kind on this pull request in the window.
-    pub(super) fn is_first(self, binds: &mut Binds) -> String {
-        format!("(previous_at IS NULL OR previous_at < {})", binds.add(self.start))
+    /// In seconds since 1970, as records have it.
+    pub fn seconds(self) -> Range<i64> {
+        self.start.timestamp()..self.end.timestamp()
     }
 }
 
@@ -41,7 +42,7 @@ pub(super) struct People {
 
 /// Whom `team` and `reviewer` pick.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Focus {
+pub enum Focus {
     /// The team's pull requests, and those that the reviewer reviewed or is asked to.
     Authors,
     /// What the team's members and the reviewer did, on anyone's pull requests.
@@ -54,7 +55,7 @@ impl Reader {
     }
 
     /// What the filter says of bots' pull requests, where a report would else take them all.
-    pub(super) fn bots(&self) -> Bots {
+    pub fn bots(&self) -> Bots {
         self.filter.bots.unwrap_or(Bots::Include)
     }
 
@@ -93,7 +94,11 @@ impl Reader {
     }
 
     /// The teams of the settings, and of the owners of the repositories that the viewer sees.
-    pub fn teams(&self) -> BTreeMap<&str, Vec<ActorId>> {
+    pub fn teams(&self) -> &BTreeMap<String, Vec<ActorId>> {
+        self.teams.get_or_init(|| self.visible_teams())
+    }
+
+    fn visible_teams(&self) -> BTreeMap<String, Vec<ActorId>> {
         let owners: HashSet<(&str, &str)> = HashSet::from_iter(
             self.visible
                 .values()
@@ -102,9 +107,9 @@ impl Reader {
         let origins =
             owners.into_iter().map(|(host, owner)| format!("{host}/{owner}").to_lowercase());
         let origins: HashSet<String> = origins.chain([String::new()]).collect();
-        let mut teams: BTreeMap<&str, Vec<ActorId>> = BTreeMap::new();
+        let mut teams: BTreeMap<String, Vec<ActorId>> = BTreeMap::new();
         for team in self.directory.teams.iter().filter(|team| origins.contains(&team.origin)) {
-            let members = teams.entry(&team.slug).or_default();
+            let members = teams.entry(team.slug.clone()).or_default();
             members.extend(&team.members);
             members.sort();
             members.dedup();
@@ -127,7 +132,7 @@ impl Reader {
         let Some((as_of, past)) = self.filter.as_of.zip(self.past.as_ref()) else {
             return format!("(SELECT * FROM {table} WHERE {in_repos})");
         };
-        let then = past.tables().into_iter().filter(|(name, _)| *name == table);
+        let then = past.tables().filter(|(name, _)| *name == table);
         let then = Vec::from_iter(then.flat_map(|(_, rows)| rows.literals()));
         format!(
             "(SELECT * FROM {table} f WHERE {in_repos} AND NOT EXISTS (
@@ -141,38 +146,59 @@ impl Reader {
 
     /// The pull requests that pass the filter, whatever its window.
     pub(super) fn pulls(&self, focus: Focus, bots: Bots, binds: &mut Binds) -> String {
-        let mut conditions = self.on_authors(focus, bots, binds);
-        conditions.extend(self.on_labels(binds));
-        conditions.extend(self.on_pulls(focus, binds));
-        conditions.extend(self.on_milestones(binds));
-        format!(
-            "(SELECT * FROM {} f WHERE {})",
-            self.facts("pull_facts", binds),
-            all_of(conditions)
-        )
+        let conditions = self.conditions("pull_facts", focus, bots, binds);
+        self.facts_where("pull_facts", conditions, binds)
     }
 
-    /// The reviews, comments or requests that pass the filter, whatever its window.
+    /// The reviews, comments, requests or stays that pass the filter, whatever its window.
     pub(super) fn activity(&self, table: &'static str, focus: Focus, binds: &mut Binds) -> String {
-        let mut conditions = self.on_authors(focus, self.bots(), binds);
-        let mut on_pulls = Vec::from_iter(self.on_labels(binds));
-        on_pulls.extend(self.on_pulls(focus, binds));
-        conditions.extend(self.of_pulls(on_pulls, binds));
-        conditions.extend(self.on_milestones(binds));
-        if focus == Focus::Reviewers {
-            conditions.extend(self.on_reviewers(table, binds));
-        }
+        let conditions = self.conditions(table, focus, self.bots(), binds);
+        self.facts_where(table, conditions, binds)
+    }
+
+    pub(super) fn facts_where(
+        &self,
+        table: &'static str,
+        conditions: Vec<String>,
+        binds: &mut Binds,
+    ) -> String {
         format!("(SELECT * FROM {} f WHERE {})", self.facts(table, binds), all_of(conditions))
     }
 
-    /// The stays of the pull requests and issues that pass the filter.
-    pub(super) fn stays(&self, binds: &mut Binds) -> String {
-        let mut conditions = self.on_authors(Focus::Authors, self.bots(), binds);
-        conditions.extend(self.on_labels(binds));
-        let on_pulls = self.on_pulls(Focus::Authors, binds);
-        conditions.extend(self.of_pulls(on_pulls, binds));
-        let stays = self.facts("milestone_facts", binds);
-        format!("(SELECT * FROM {stays} f WHERE {})", all_of(conditions))
+    /// Whether what is stored for the picked repositories, packed or counted, is what is wanted.
+    pub(super) fn takes_all_stored(&self, conditions: &[String]) -> bool {
+        conditions.is_empty() && self.past.is_none()
+    }
+
+    /// What the filter asks of a table of facts, beyond repositories and the window.
+    pub(super) fn conditions(
+        &self,
+        table: &str,
+        focus: Focus,
+        bots: Bots,
+        binds: &mut Binds,
+    ) -> Vec<String> {
+        let mut conditions = self.on_authors(focus, bots, binds);
+        let (on_labels, mut on_pulls) = (self.on_labels(binds), self.on_pulls(focus, binds));
+        match table {
+            "pull_facts" => {
+                conditions.extend(on_labels.into_iter().chain(on_pulls));
+                conditions.extend(self.on_milestones(binds));
+            }
+            // Issues have labels too, and the filter's milestones pick milestones, not stays.
+            "milestone_facts" => {
+                conditions.extend(on_labels.into_iter().chain(self.of_pulls(on_pulls, binds)));
+            }
+            _ => {
+                on_pulls.extend(on_labels);
+                conditions.extend(self.of_pulls(on_pulls, binds));
+                conditions.extend(self.on_milestones(binds));
+                if focus == Focus::Reviewers {
+                    conditions.extend(self.on_reviewers(table, binds));
+                }
+            }
+        }
+        conditions
     }
 
     fn on_authors(&self, focus: Focus, bots: Bots, binds: &mut Binds) -> Vec<String> {

@@ -62,7 +62,7 @@ pub(super) fn all_of(conditions: Vec<String>) -> String {
 }
 
 /// What starts the names of a clock's columns.
-pub(super) fn prefix(clock: Clock) -> &'static str {
+fn prefix(clock: Clock) -> &'static str {
     match clock {
         Clock::Calendar => "",
         Clock::Business => "b_",
@@ -80,19 +80,4 @@ pub(super) fn expression(measure: Measure, clock: Clock) -> String {
         Measure::ReReview => format!("(SELECT max(wait) FROM unnest({b}re_reviews) wait)"),
         column => format!("{b}{column}"),
     }
-}
-
-/// An aggregate of a duration over rows with a `slack`, to be read as [`Durations`].
-pub(super) fn durations(value: &str, condition: &str) -> String {
-    format!(
-        "coalesce(array_agg({value}) FILTER (WHERE {condition} AND {value} IS NOT NULL), '{{}}') AS values,
-         count(*) FILTER (WHERE {condition} AND slack > 60 AND slack::bigint * 10 > {value}) AS rough"
-    )
-}
-
-/// Seconds, and how many of them are rough by [`crate::model::is_rough`].
-#[derive(Debug, sqlx::FromRow)]
-pub struct Durations {
-    pub values: Vec<i32>,
-    pub rough: i64,
 }

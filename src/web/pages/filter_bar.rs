@@ -41,7 +41,7 @@ impl FilterBar {
         let reader = view.reader();
         let mut repos = Vec::from_iter(reader.visible.values().map(|repo| repo.name.as_str()));
         repos.sort_unstable();
-        let teams = Vec::from_iter(reader.teams().into_keys());
+        let teams = Vec::from_iter(reader.teams().keys().map(String::as_str));
         bar.menus = vec![
             bar.menu("repo", "Repository", repos),
             bar.menu("team", "Team", teams),

@@ -1,0 +1,201 @@
+//! Bot activity, and what it costs people.
+
+mod suspects;
+mod tally;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub use suspects::BotSuggestion;
+
+use self::tally::{Activity, Tally};
+use super::window::Edges;
+use super::{Bucket, Context, Depth, Summary, View};
+use crate::analysis::stats::share;
+use crate::model::BotRole;
+use crate::store::read::Result;
+
+/// Activity is pull requests opened, reviews and conversation comments.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct BotReport {
+    #[serde(flatten)]
+    pub context: Context,
+    pub bots: Vec<Bot>,
+    pub roles: Vec<Role>,
+    pub by_bots: Counts,
+    pub by_everyone: Counts,
+    /// The bots' part of all activity, and the same for as many days before the window.
+    pub share: Option<f64>,
+    pub previous_share: Option<f64>,
+    pub series: Vec<BotPeriod>,
+    /// Reviews that people gave bots' pull requests, and on how many.
+    pub human_reviews: i64,
+    pub pulls_human_reviewed: i64,
+    /// Merged in the window with a bot's review and no person's.
+    pub merged_on_bot_review: i64,
+    pub suggestions: Vec<BotSuggestion>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, ToSchema)]
+pub struct Counts {
+    pub pulls_opened: i64,
+    pub reviews: i64,
+    /// In the conversation.
+    pub comments: i64,
+}
+
+impl Counts {
+    pub fn total(self) -> i64 {
+        self.pulls_opened + self.reviews + self.comments
+    }
+
+    fn add(&mut self, other: Self) {
+        self.pulls_opened += other.pulls_opened;
+        self.reviews += other.reviews;
+        self.comments += other.comments;
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Bot {
+    /// GitHub's id, where a source gave it.
+    pub id: Option<i64>,
+    pub login: String,
+    pub role: BotRole,
+    pub pulls_reviewed: i64,
+    pub pulls_commented: i64,
+    #[serde(flatten)]
+    pub work: Work,
+}
+
+impl Bot {
+    /// What picks it in the list of pull requests: two bots can share a login.
+    pub fn key(&self) -> String {
+        self.id.map_or_else(|| self.login.clone(), |id| id.to_string())
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Role {
+    pub role: BotRole,
+    pub bots: usize,
+    #[serde(flatten)]
+    pub work: Work,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Work {
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// Of all activity, and of all conversation comments.
+    pub share: Option<f64>,
+    pub comment_share: Option<f64>,
+    /// Of those it opened in the window: merged, and merged over merged or closed.
+    pub pulls_merged: i64,
+    pub merge_rate: Option<f64>,
+    /// Of those merged in the window.
+    pub time_to_merge: Summary,
+    pub human_reviews: i64,
+    pub pulls_human_reviewed: i64,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct BotPeriod {
+    #[serde(flatten)]
+    pub days: Bucket,
+    pub by_bots: Counts,
+    pub by_everyone: Counts,
+    pub share: Option<f64>,
+    /// Activity by role.
+    #[schema(value_type = BTreeMap<String, i64>)]
+    pub roles: BTreeMap<BotRole, i64>,
+}
+
+impl Work {
+    fn of(mut tally: Tally, everyone: Counts) -> Self {
+        Self {
+            counts: tally.counts,
+            share: share(tally.counts.total(), everyone.total()),
+            comment_share: share(tally.counts.comments, everyone.comments),
+            pulls_merged: tally.merged,
+            merge_rate: share(tally.merged, tally.merged + tally.closed),
+            time_to_merge: tally.times_to_merge.summary(),
+            human_reviews: tally.human_reviews,
+            pulls_human_reviewed: tally.pulls_human_reviewed,
+        }
+    }
+}
+
+pub async fn report(view: &mut View, depth: Depth) -> Result<BotReport> {
+    let filter = view.filter();
+    // The period before the window rides along as the first bucket.
+    let mut buckets = filter.days().split(filter.by)?;
+    buckets.insert(0, filter.days().previous());
+    let edges = Edges::of(&buckets, filter.tz);
+    let activity = Activity::read(view, &edges, depth).await?;
+    let named = activity.bots.keys().copied().chain(activity.suspects.ids());
+    let actors = view.reader.actors(Vec::from_iter(named)).await?;
+    let role_of = |id| actors.get(id).and_then(|actor| actor.role).unwrap_or(BotRole::Other);
+
+    let none = Counts::default();
+    let period = |(days, by_everyone)| BotPeriod {
+        days,
+        by_bots: none,
+        by_everyone,
+        share: None,
+        roles: BTreeMap::new(),
+    };
+    let mut series = Vec::from_iter(buckets.into_iter().zip(activity.by_everyone).map(period));
+    for ((bucket, bot), counts) in activity.by_bot {
+        series[bucket].by_bots.add(counts);
+        *series[bucket].roles.entry(role_of(bot)).or_default() += counts.total();
+    }
+    series.iter_mut().for_each(|p| p.share = share(p.by_bots.total(), p.by_everyone.total()));
+    let previous_share = series.remove(0).share;
+    let (mut by_bots, mut by_everyone) = (none, none);
+    for period in &series {
+        by_bots.add(period.by_bots);
+        by_everyone.add(period.by_everyone);
+    }
+
+    let mut by_role: BTreeMap<BotRole, (usize, Tally)> = BTreeMap::new();
+    let mut bots = Vec::new();
+    for (id, tally) in activity.bots {
+        let (members, together) = by_role.entry(role_of(id)).or_default();
+        *members += 1;
+        together.add(&tally);
+        bots.push(Bot {
+            id: actors.get(id).and_then(|actor| actor.github_id),
+            login: actors.login(id),
+            role: role_of(id),
+            pulls_reviewed: tally.pulls.reviews,
+            pulls_commented: tally.pulls.comments,
+            work: Work::of(tally, by_everyone),
+        });
+    }
+    bots.sort_by_cached_key(|bot| (Reverse(bot.work.counts.total()), bot.login.clone(), bot.id));
+    let role = |(role, (bots, tally)): (_, (_, Tally))| Role {
+        role,
+        bots,
+        work: Work::of(tally, by_everyone),
+    };
+    let mut roles = Vec::from_iter(by_role.into_iter().map(role));
+    roles.sort_by_key(|role| Reverse(role.work.counts.total()));
+    Ok(BotReport {
+        context: view.context.clone(),
+        human_reviews: bots.iter().map(|bot| bot.work.human_reviews).sum(),
+        pulls_human_reviewed: bots.iter().map(|bot| bot.work.pulls_human_reviewed).sum(),
+        bots,
+        roles,
+        by_bots,
+        by_everyone,
+        share: share(by_bots.total(), by_everyone.total()),
+        previous_share,
+        series,
+        merged_on_bot_review: activity.merged_on_bot_review,
+        suggestions: activity.suspects.suggestions(&actors, &view.reader.rules.settings.not_bots),
+    })
+}

@@ -1,0 +1,86 @@
+//! Accounts that count as people but behave like bots.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::model::{ActorId, BotRole, known_bot};
+use crate::store::read::Actors;
+
+/// Instant first comments on this many pull requests, and on most, are no person's.
+const INSTANT_PULLS: i64 = 5;
+
+/// An account that counts as a person but behaves like a bot.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct BotSuggestion {
+    pub login: String,
+    pub reason: String,
+    /// The line for the `[bots]` table of the settings.
+    pub setting: String,
+}
+
+/// The people who opened something, or commented on another's pull request, in the window.
+#[derive(Default)]
+pub(super) struct Suspects(FxHashMap<ActorId, FirstComments>);
+
+#[derive(Default)]
+struct FirstComments {
+    pulls: i64,
+    instant: i64,
+}
+
+impl Suspects {
+    pub fn opened(&mut self, person: ActorId) {
+        self.0.entry(person).or_default();
+    }
+
+    pub fn commented_first(&mut self, person: ActorId, is_instant: bool) {
+        let comments = self.0.entry(person).or_default();
+        comments.pulls += 1;
+        comments.instant += i64::from(is_instant);
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ActorId> {
+        self.0.keys().copied()
+    }
+
+    pub fn suggestions(&self, actors: &Actors, not_bots: &[String]) -> Vec<BotSuggestion> {
+        // A setting names a login, which two accounts can have had.
+        let mut by_login: FxHashMap<&str, FirstComments> = FxHashMap::default();
+        for (id, comments) in &self.0 {
+            let Some(actor) = actors.get(*id) else { continue };
+            let sum = by_login.entry(&actor.login).or_default();
+            sum.pulls += comments.pulls;
+            sum.instant += comments.instant;
+        }
+        let suggest = |(login, FirstComments { pulls, instant }): (&str, _)| {
+            let (reason, role) = if instant >= INSTANT_PULLS && instant * 2 > pulls {
+                let of = format!("{instant} of {pulls} pull requests");
+                (format!("Commented within 90 seconds of the opening on {of}."), BotRole::Ci)
+            } else if is_named_like_a_bot(login) {
+                ("Its name looks like a bot's.".to_owned(), BotRole::Other)
+            } else {
+                return None;
+            };
+            let is_settled = not_bots.iter().any(|name| name.eq_ignore_ascii_case(login))
+                || known_bot(None, login).is_some();
+            let setting = format!("{login:?} = \"{role}\"");
+            (!is_settled)
+                .then(|| (pulls, BotSuggestion { login: login.to_owned(), reason, setting }))
+        };
+        let mut found = Vec::from_iter(by_login.into_iter().filter_map(suggest));
+        found.sort_by_cached_key(|(pulls, suggestion)| (Reverse(*pulls), suggestion.login.clone()));
+        found.into_iter().map(|(_, suggestion)| suggestion).collect()
+    }
+}
+
+/// `deploy-bot` and `DeployBot`, but not `abbot` or `robot-dreams`.
+fn is_named_like_a_bot(login: &str) -> bool {
+    let is = |word: &str, wanted| word.eq_ignore_ascii_case(wanted);
+    let last = login.rsplit_once(['-', '_']).map(|(_, last)| last);
+    login.ends_with("Bot")
+        || login.split(['-', '_']).any(|word| is(word, "bot"))
+        || last.is_some_and(|last| is(last, "robot") || is(last, "ci"))
+}

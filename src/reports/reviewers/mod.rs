@@ -1,0 +1,153 @@
+//! Reviewer load: who reviews, who is asked, and who is waited for.
+
+mod load;
+mod requests;
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub use requests::Requests;
+
+use self::load::Loads;
+use super::{Bucket, Context, Depth, View};
+use crate::analysis::stats::share;
+use crate::model::{ActorId, Asked};
+use crate::store::read::Result;
+
+/// The people of the heat map, and each side of who reviews whom.
+pub const MOST_PEOPLE: usize = 15;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Reviewers {
+    #[serde(flatten)]
+    pub context: Context,
+    /// Everyone who reviewed or was asked in the window, or has a request pending.
+    pub reviewers: Vec<Reviewer>,
+    pub teams: Vec<TeamRequests>,
+    /// How many reviewed at all, and the sum of their `pulls_reviewed`.
+    pub active: usize,
+    pub pulls_reviewed: i64,
+    /// The fewest people who together account for half of that sum.
+    pub carry_half: Option<usize>,
+    /// The same for as many days before the window.
+    pub previous_carry_half: Option<usize>,
+    /// Pull requests open in the window whose source has no review requests.
+    pub requests_unknown: i64,
+    /// A person with this many pending requests is overloaded.
+    pub overloaded_at: u32,
+    pub heat_map: HeatMap,
+    /// For the 15 busiest reviewers, the 15 authors whom they review most.
+    pub pairs: Vec<Pair>,
+}
+
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Reviewer {
+    pub login: String,
+    pub pulls_reviewed: i64,
+    /// Of the sum over everyone.
+    pub share: Option<f64>,
+    pub reviews: i64,
+    /// The size of the pull requests reviewed, where it is known.
+    pub lines_reviewed: Option<i64>,
+    #[serde(flatten)]
+    pub asked: Requests,
+    pub overloaded: bool,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct TeamRequests {
+    pub team: String,
+    #[serde(flatten)]
+    pub asked: Requests,
+}
+
+/// Pull requests reviewed in the window's last 26 weeks of data, by their 15 busiest reviewers.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct HeatMap {
+    pub weeks: Vec<Bucket>,
+    pub rows: Vec<HeatRow>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct HeatRow {
+    pub login: String,
+    pub pulls_reviewed: Vec<i64>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Pair {
+    pub reviewer: String,
+    pub author: String,
+    pub pulls_reviewed: i64,
+}
+
+pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
+    let loads = Loads::read(view, depth).await?;
+    let mut people: FxHashMap<ActorId, Reviewer> = FxHashMap::default();
+    for (id, load) in loads.of.iter().filter(|(_, load)| load.reviews > 0) {
+        let person = people.entry(*id).or_default();
+        (person.pulls_reviewed, person.reviews, person.lines_reviewed) =
+            (load.pulls, load.reviews, load.lines);
+    }
+    let window = view.window();
+    let (requests_unknown, all_unknown) = view.reader.requests_unknown(window).await?;
+    let unasked = Requests::none(!all_unknown);
+    let mut teams = Vec::new();
+    let mut asked = FxHashMap::default();
+    for (whom, requests) in requests::read(view, depth, &unasked).await? {
+        match whom {
+            Asked::Team(team) => teams.push(TeamRequests { team, asked: requests }),
+            Asked::Person(id) => {
+                people.entry(id).or_default();
+                asked.insert(id, requests);
+            }
+        }
+    }
+
+    let actors = view.reader.actors(people.keys().copied()).await?;
+    let overloaded_at = view.reader.rules.settings.targets.overloaded_at.get();
+    let pulls_reviewed = people.values().map(|person| person.pulls_reviewed).sum();
+    let mut people = Vec::from_iter(people);
+    for (id, person) in &mut people {
+        person.login = actors.login(*id);
+        person.share = share(person.pulls_reviewed, pulls_reviewed);
+        person.asked = asked.remove(id).unwrap_or_else(|| unasked.clone());
+        person.overloaded = person.asked.pending >= Some(overloaded_at.into());
+    }
+    people.sort_by_cached_key(|(id, p)| {
+        (Reverse((p.pulls_reviewed, p.asked.pending)), p.login.clone(), *id)
+    });
+    teams.sort_by_cached_key(|team| (Reverse(team.asked.requests), team.team.clone()));
+
+    let active = people.iter().take_while(|(_, person)| person.pulls_reviewed > 0).count();
+    let (heat_map, pairs) = match (depth, &people[..active]) {
+        (Depth::Headline, _) | (_, []) => Default::default(),
+        (Depth::Full, active) => (loads.heat_map(view, active), loads.pairs(view, active).await?),
+    };
+    Ok(Reviewers {
+        context: view.context.clone(),
+        active,
+        pulls_reviewed,
+        carry_half: carry_half(people.iter().map(|(_, person)| person.pulls_reviewed).collect()),
+        previous_carry_half: carry_half(loads.of.values().map(|load| load.pulls_before).collect()),
+        reviewers: people.into_iter().map(|(_, person)| person).collect(),
+        teams,
+        requests_unknown,
+        overloaded_at,
+        heat_map,
+        pairs,
+    })
+}
+
+fn carry_half(mut counts: Vec<i64>) -> Option<usize> {
+    counts.sort_by_key(|count| Reverse(*count));
+    let (total, mut carried) = (counts.iter().sum::<i64>(), 0);
+    let reaches_half = |count: &i64| {
+        carried += count;
+        total > 0 && carried * 2 >= total
+    };
+    counts.iter().position(reaches_half).map(|index| index + 1)
+}

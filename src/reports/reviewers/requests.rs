@@ -1,0 +1,92 @@
+//! Requests for review, by whom they went to.
+
+use chrono::{DateTime, Utc};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::model::Asked;
+use crate::reports::summary::Sample;
+use crate::reports::{Depth, Summary, View};
+use crate::store::packs::records::Addressee;
+use crate::store::read::Result;
+
+/// The counts are `null` when no source had review requests.
+#[derive(Debug, Default, Clone, Serialize, ToSchema)]
+pub struct Requests {
+    /// Begun in the window.
+    pub requests: Option<i64>,
+    pub pulls_asked: Option<i64>,
+    pub unanswered: Option<i64>,
+    pub response_time: Summary,
+    /// Now, whatever the window.
+    pub pending: Option<i64>,
+    pub oldest_pending: Option<DateTime<Utc>>,
+    /// Its age in seconds.
+    pub oldest_pending_age: Option<i64>,
+}
+
+impl Requests {
+    pub(super) fn none(are_known: bool) -> Self {
+        let none = are_known.then_some(0);
+        Self {
+            requests: none,
+            pulls_asked: none,
+            unanswered: none,
+            pending: none,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    requests: i64,
+    pulls: i64,
+    unanswered: i64,
+    responses: Sample,
+}
+
+/// The headline has only what is pending.
+pub(super) async fn read(
+    view: &mut View,
+    depth: Depth,
+    unasked: &Requests,
+) -> Result<FxHashMap<Asked, Requests>> {
+    let mut all = if depth == Depth::Full { in_window(view).await? } else { FxHashMap::default() };
+    for row in view.reader.pending().await? {
+        let age = view.reader.rules.calendar.span(row.oldest, view.now()).on(view.filter().clock);
+        let asked = row.actor_id.map_or(Asked::Team(row.team.unwrap_or_default()), Asked::Person);
+        let asked = all.entry(asked).or_insert_with(|| unasked.clone());
+        (asked.pending, asked.oldest_pending) = (Some(row.pending), Some(row.oldest));
+        asked.oldest_pending_age = Some(age);
+    }
+    Ok(all)
+}
+
+async fn in_window(view: &mut View) -> Result<FxHashMap<Asked, Requests>> {
+    let (window, clock) = (view.window(), view.filter().clock);
+    let start = window.seconds().start;
+    let mut tallies: FxHashMap<Asked, Tally> = FxHashMap::default();
+    let requests = view.reader.each_request(window, |request| {
+        let asked = match request.to {
+            Addressee::Person(person) => Asked::Person(person),
+            Addressee::Team(team) => Asked::Team(team.to_owned()),
+        };
+        let tally = tallies.entry(asked).or_default();
+        tally.requests += 1;
+        tally.pulls += i64::from(request.when.is_first_since(start));
+        tally.unanswered += i64::from(request.is_unanswered);
+        tally.responses.add(request.response.map(|response| *response.on(clock)), request.slack);
+    });
+    requests.await?;
+    let summed = |mut tally: Tally| Requests {
+        requests: Some(tally.requests),
+        pulls_asked: Some(tally.pulls),
+        unanswered: Some(tally.unanswered),
+        response_time: tally.responses.summary(),
+        pending: Some(0),
+        ..Requests::default()
+    };
+    Ok(tallies.into_iter().map(|(asked, tally)| (asked, summed(tally))).collect())
+}

@@ -1,0 +1,161 @@
+//! What a report needs of each fact, in a few bytes. Times are seconds since 1970.
+//!
+//! The bytes are stored and depend on the order of the fields, so any change here needs a higher
+//! `ANALYSIS_VERSION`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{ActorId, Clock, PullState};
+
+/// One value for each clock.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Clocks<T> {
+    pub calendar: T,
+    pub business: T,
+}
+
+impl<T> Clocks<T> {
+    pub fn each(mut on: impl FnMut(Clock) -> T) -> Self {
+        Self { calendar: on(Clock::Calendar), business: on(Clock::Business) }
+    }
+
+    pub fn on(&self, clock: Clock) -> &T {
+        match clock {
+            Clock::Calendar => &self.calendar,
+            Clock::Business => &self.business,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Opening {
+    pub at: i64,
+    #[serde(with = "actor_id")]
+    pub author: ActorId,
+    pub author_is_bot: bool,
+    pub state: PullState,
+    /// `None` while it is open.
+    pub lifetime: Option<Clocks<i32>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Merge<'a> {
+    pub at: i64,
+    pub number: i32,
+    #[serde(with = "actor_id")]
+    pub author: ActorId,
+    pub author_is_bot: bool,
+    pub reviewed: Option<bool>,
+    pub responded: Option<bool>,
+    pub bot_reviewed: bool,
+    pub drafts_known: bool,
+    pub slack: i32,
+    pub lines: Option<i32>,
+    pub rounds: Option<i32>,
+    pub base: Option<&'a str>,
+    /// Joined by line breaks, which no label holds.
+    pub labels: &'a str,
+    pub times: Clocks<MergeTimes>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct MergeTimes {
+    pub open_to_merge: i32,
+    pub draft: i32,
+    pub closed: i32,
+    pub first_review: Option<i32>,
+    pub first_response: Option<i32>,
+    /// `None` where the source lacks reviews or comments.
+    pub review: Option<ReviewTimes>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ReviewTimes {
+    pub awaiting_review: i32,
+    pub approved: i32,
+    pub on_reviewers: i32,
+    pub on_author: i32,
+    pub re_reviews: Vec<i32>,
+}
+
+impl MergeTimes {
+    pub fn time_to_merge(&self) -> i32 {
+        self.open_to_merge - self.draft - self.closed
+    }
+
+    /// In the order of `Stage::ALL`.
+    pub fn stages(&self) -> Option<[i32; 5]> {
+        let &ReviewTimes { awaiting_review, approved, .. } = self.review.as_ref()?;
+        let in_review = self.time_to_merge() - awaiting_review - approved;
+        Some([self.draft, awaiting_review, in_review, approved, self.closed])
+    }
+}
+
+/// When something was done, and when the same was last done on that pull request by, or for a
+/// request to, the same account. The second makes distinct counts plain counts.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Occasion {
+    pub at: i64,
+    pub previous_at: Option<i64>,
+}
+
+impl Occasion {
+    pub fn is_first_since(self, start: i64) -> bool {
+        self.previous_at.is_none_or(|previous| previous < start)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Review {
+    pub when: Occasion,
+    #[serde(with = "actor_id")]
+    pub actor: ActorId,
+    pub is_bot: bool,
+    #[serde(with = "actor_id")]
+    pub author: ActorId,
+    pub lines: Option<i32>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Comment {
+    pub when: Occasion,
+    #[serde(with = "actor_id")]
+    pub actor: ActorId,
+    pub is_bot: bool,
+    pub is_by_author: bool,
+    /// Written sooner after the opening than a person could read the change.
+    pub is_instant: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Request<'a> {
+    pub when: Occasion,
+    #[serde(borrow)]
+    pub to: Addressee<'a>,
+    pub is_unanswered: bool,
+    pub response: Option<Clocks<i32>>,
+    pub slack: i32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Addressee<'a> {
+    Person(#[serde(with = "actor_id")] ActorId),
+    Team(&'a str),
+}
+
+/// Eight plain bytes: hashed ids would take ten as a varint, and longer to read.
+mod actor_id {
+    use serde::{Deserializer, Serializer};
+
+    use crate::model::ActorId;
+
+    pub fn serialize<S: Serializer>(id: &ActorId, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_bytes(&id.0.to_le_bytes())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<ActorId, D::Error> {
+        let bytes: &[u8] = serde::Deserialize::deserialize(from)?;
+        let bytes = bytes.try_into().map_err(serde::de::Error::custom)?;
+        Ok(ActorId(i64::from_le_bytes(bytes)))
+    }
+}
