@@ -1,9 +1,8 @@
 //! Joins copies of one item. The result does not depend on their order or on repeats.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use crate::model::{Coverage, Event, EventKind, Header, Item, Tone};
+use crate::model::{ActorId, Coverage, Event, EventKind, Header, Item, Moment, Tone};
 
 /// Prepares a copy as a source gave it, keeping its order where the times cannot.
 pub fn intake(mut item: Item) -> Item {
@@ -61,17 +60,10 @@ fn merge_headers(a: Header, b: Header) -> Header {
 
 /// Makes one event of each set of sightings, and puts them in order.
 pub fn tidy(mut item: Item) -> Item {
-    let mut sightings = std::mem::take(&mut item.events);
-    sightings.sort_by_key(|event| (event.kind, Reverse((event.id, event.at, event.actor))));
-    let mut events: Vec<Event> = Vec::with_capacity(sightings.len());
-    for sighting in sightings {
-        let mut of_its_kind = events.iter_mut().rev().take_while(|e| e.kind == sighting.kind);
-        match of_its_kind.find(|event| is_same(event, &sighting)) {
-            Some(event) => absorb(event, sighting),
-            None => events.push(sighting),
-        }
-    }
-    // What a saved page only guessed at gives way to a timeline that lists it all exactly.
+    let mut events = join_by_time(join_by_key(std::mem::take(&mut item.events)));
+    // What a saved page only guessed at gives way to a timeline that lists it all exactly. So does
+    // a guess that may lie on either side of that timeline's end: a close that came later cannot
+    // be told from a change of title that came earlier, and a false close would stay for good.
     events.retain(|event| {
         event.at.is_exact()
             || event.kind.is_written()
@@ -82,47 +74,112 @@ pub fn tidy(mut item: Item) -> Item {
     events.iter_mut().filter(|event| event.at.is_exact()).for_each(|event| event.milestone = None);
     drop_nameless_twins(&mut events);
     events.sort_by(|a, b| {
-        let key = |e: &Event| (e.at.midpoint(), e.tie, e.kind, e.id, e.at, e.person, e.actor);
-        key(a).cmp(&key(b)).then_with(|| (&a.subject, a.review_id).cmp(&(&b.subject, b.review_id)))
+        let place = |e: &Event| (e.at.midpoint(), e.tie, e.kind, e.id, e.at, e.person, e.actor);
+        place(a)
+            .cmp(&place(b))
+            .then_with(|| (&a.subject, a.review_id).cmp(&(&b.subject, b.review_id)))
     });
     Item { events, ..item }
 }
 
+/// What every source calls this event, if it says: a comment's or review's id, a commit's hash.
+fn key(event: &Event) -> Option<(Option<i64>, Option<&str>)> {
+    let hash = event.subject.as_deref().filter(|_| event.kind == EventKind::Committed);
+    (event.id.is_some() || hash.is_some()).then_some((event.id, hash))
+}
+
+/// What two sightings must share to be taken for one by their times.
+fn likeness(event: &Event) -> (EventKind, Option<&str>, Option<ActorId>, Option<ActorId>) {
+    let subject = event.subject.as_deref().filter(|_| event.kind != EventKind::Committed);
+    let told_by_actor = event.kind.is_written() || event.kind == EventKind::Unknown;
+    (event.kind, subject, event.person, event.actor.filter(|_| told_by_actor))
+}
+
+fn join_by_key(mut sightings: Vec<Event>) -> Vec<Event> {
+    sightings.sort_by(|a, b| (a.kind, key(b), b.at, b.actor).cmp(&(b.kind, key(a), a.at, a.actor)));
+    sightings.dedup_by(|other, event| {
+        let is_same = event.kind == other.kind && key(event).is_some() && key(event) == key(other);
+        if is_same {
+            absorb(event, other);
+        }
+        is_same
+    });
+    sightings
+}
+
+/// Joins each sighting that has no key to a like event whose time holds its own or lies within it.
+fn join_by_time(mut sightings: Vec<Event>) -> Vec<Event> {
+    // Stable, so those with a key still come first, and then the more precise.
+    sightings.sort_by(|a, b| likeness(a).cmp(&likeness(b)));
+    let mut events: Vec<Event> = Vec::with_capacity(sightings.len());
+    let mut alike = Moments::default();
+    for mut sighting in sightings {
+        if events.last().is_some_and(|last| likeness(last) != likeness(&sighting)) {
+            alike = Moments::default();
+        }
+        let is_same = |&index: &usize| {
+            let Event { at, review_id, .. } = events[index];
+            (at.contains(sighting.at) || sighting.at.contains(at))
+                && review_id.zip(sighting.review_id).is_none_or(|(a, b)| a == b)
+        };
+        let twin = match key(&sighting) {
+            Some(_) => None,
+            None => alike.near(sighting.at).filter(is_same).max(),
+        };
+        match twin {
+            Some(index) => absorb(&mut events[index], &mut sighting),
+            None => {
+                alike.insert(sighting.at, events.len());
+                events.push(sighting);
+            }
+        }
+    }
+    events
+}
+
 /// A request to a team has no name if the token may not see teams, or the team was deleted since.
 fn drop_nameless_twins(events: &mut Vec<Event>) {
-    use EventKind::{ReviewRequestRemoved, ReviewRequested};
-    let requests =
-        events.iter().filter(|e| matches!(e.kind, ReviewRequested | ReviewRequestRemoved));
-    let to_teams = Vec::from_iter(requests.filter(|e| e.subject.is_some()).map(|e| (e.kind, e.at)));
-    events.retain(|event| {
-        event.person.is_some()
-            || event.subject.is_some()
-            || !to_teams.iter().any(|&(kind, at)| kind == event.kind && at.contains(event.at))
-    });
+    for kind in [EventKind::ReviewRequested, EventKind::ReviewRequestRemoved] {
+        let to_teams = events.iter().filter(|e| e.kind == kind && e.subject.is_some());
+        let to_teams = Vec::from_iter(to_teams.map(|event| event.at));
+        let mut moments = Moments::default();
+        to_teams.iter().enumerate().for_each(|(index, &at)| moments.insert(at, index));
+        events.retain(|event| {
+            event.kind != kind
+                || event.person.is_some()
+                || event.subject.is_some()
+                || !moments.near(event.at).any(|index| to_teams[index].contains(event.at))
+        });
+    }
 }
 
-fn is_same(a: &Event, b: &Event) -> bool {
-    if a.id.is_some() && b.id.is_some() {
-        return a.id == b.id;
-    }
-    if a.kind == EventKind::Committed && a.subject.is_some() && b.subject.is_some() {
-        return a.subject == b.subject;
-    }
-    let told_by_actor = a.kind.is_written() || a.kind == EventKind::Unknown;
-    (a.at.contains(b.at) || b.at.contains(a.at))
-        && (a.subject == b.subject || a.kind == EventKind::Committed)
-        && a.person == b.person
-        && (a.actor == b.actor || !told_by_actor)
-        && a.review_id.zip(b.review_id).is_none_or(|(a, b)| a == b)
+/// Finds places in a list by their moments, so that no event is compared with every other.
+#[derive(Default)]
+struct Moments {
+    by_start: BTreeSet<(i64, usize)>,
+    widest: i64,
 }
 
-fn absorb(event: &mut Event, other: Event) {
+impl Moments {
+    fn insert(&mut self, at: Moment, index: usize) {
+        self.by_start.insert((at.earliest.timestamp(), index));
+        self.widest = self.widest.max(at.width());
+    }
+
+    /// All that overlap `at`, and perhaps some that end before it.
+    fn near(&self, at: Moment) -> impl Iterator<Item = usize> {
+        let from = self.by_start.range((at.earliest.timestamp() - self.widest, 0)..);
+        from.take_while(move |(start, _)| *start <= at.latest.timestamp()).map(|(_, index)| *index)
+    }
+}
+
+fn absorb(event: &mut Event, other: &mut Event) {
     (event.at, event.tie) = (event.at, event.tie).max((other.at, other.tie));
     event.actor = event.actor.max(other.actor);
     event.id = event.id.max(other.id);
     event.review_id = event.review_id.max(other.review_id);
     event.verdict = event.verdict.max(other.verdict);
     event.tone = event.tone.max(other.tone);
-    event.subject = event.subject.take().max(other.subject);
+    event.subject = event.subject.take().max(other.subject.take());
     event.milestone = event.milestone.max(other.milestone);
 }

@@ -2,7 +2,11 @@
 
 use std::fs;
 
-use super::{BACKUP, HTML, LISTS, PAGE, backup, gzip, tar};
+use chrono::TimeDelta;
+use serde_json::{Value, json};
+
+use super::saved_pages::{action, page};
+use super::{BACKUP, HTML, LISTS, PAGE, at, backup, gzip, tar};
 use crate::support::TestDb;
 
 async fn import(test: &TestDb, files: &[(&str, &[u8])]) -> crate::support::Output {
@@ -87,6 +91,57 @@ async fn a_saved_page_adds_no_second_copy_of_what_an_exact_source_lists() {
             assert_eq!(Vec::from_iter(alike), [once]);
         }
     }
+}
+
+#[tokio::test]
+async fn a_pages_guess_counts_from_the_day_after_an_exact_timeline_ends() {
+    // On a page, this change of title looks like a close.
+    let retitled = backup(7, |b| {
+        b["pull"]["state"] = "open".into();
+        for field in ["closed_at", "merged_at", "merged_by"] {
+            b["pull"][field] = Value::Null;
+        }
+        b["events"] = json!([{ "event": "renamed", "created_at": at("15:00") }]);
+    });
+    for (day, state) in [("Mar 2, 2026", "open"), ("Mar 3, 2026", "closed")] {
+        let page = page(&[action("ana", &[], day)], &[]);
+        for order in [[&page, &retitled], [&retitled, &page]] {
+            let test = TestDb::new().await;
+            for file in order {
+                import(&test, &[("file", file.as_bytes())]).await.success();
+            }
+            let stored = sqlx::query_scalar::<_, String>("SELECT state FROM pull_facts");
+            assert_eq!(stored.fetch_one(test.db.primary()).await.unwrap(), state, "{day}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn each_event_of_the_longest_timeline_finds_its_twin() {
+    const ROUNDS: i64 = 4_000;
+    // One copy lacks the comments' ids and the team's name, and dates every commit alike.
+    let copy = |is_full: bool| {
+        let round = |index: i64| {
+            let time = at("09:00") + TimeDelta::seconds(index);
+            let (id, team) = is_full.then(|| (index + 1, json!({ "slug": "core" }))).unzip();
+            let date = if is_full { time } else { at("08:00") };
+            [
+                json!({ "event": "committed", "sha": format!("{index:x}"), "committer": { "date": date } }),
+                json!({ "event": "commented", "id": id, "user": { "login": "bo" }, "created_at": time }),
+                json!({ "event": "review_requested", "requested_team": team, "created_at": time }),
+                json!({ "event": "labeled", "label": { "name": "bug" }, "created_at": time }),
+                json!({ "event": "head_ref_force_pushed", "created_at": time }),
+            ]
+        };
+        backup(7, |b| {
+            (b["events"], b["comments"]) = ((0..ROUNDS).flat_map(round).collect(), json!([]))
+        })
+    };
+    let test = TestDb::new().await;
+    import(&test, &[("thin", copy(false).as_bytes())]).await.success();
+    import(&test, &[("full", copy(true).as_bytes())]).await.success();
+    let counts = sqlx::query_scalar::<_, i64>("SELECT count(*) FROM events GROUP BY kind");
+    assert_eq!(counts.fetch_all(test.db.primary()).await.unwrap(), [ROUNDS; 5]);
 }
 
 #[tokio::test]

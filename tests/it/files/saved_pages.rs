@@ -17,12 +17,12 @@ fn person(login: &str) -> String {
     format!("| https://github.com/{login} |\n{}", link(login, login))
 }
 
-fn action(actor: &str, objects: &[String], date: &str) -> String {
+pub fn action(actor: &str, objects: &[String], date: &str) -> String {
     format!("{}{}| {date} | {PULL}#event-ID |\n", person(actor), objects.concat())
 }
 
 /// The fixture's pull request, not merged, with this timeline and these assignees.
-fn page(timeline: &[String], assignees: &[&str]) -> String {
+pub fn page(timeline: &[String], assignees: &[&str]) -> String {
     let reload = format!("| Please reload this page | {PULL} |\n");
     let opened = &PAGE[..PAGE.find(&reload).unwrap()];
     let opened = opened.replacen(&link("bo", "bo"), &link("ana", "ana"), 1);
