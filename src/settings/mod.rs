@@ -1,5 +1,6 @@
 //! `turnaround.toml`. The settings in force are stored, so every server uses the same.
 
+mod source;
 mod values;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use chrono_tz::Tz;
 use encoding_rs::{UTF_8, WINDOWS_1252};
 use serde::{Deserialize, Serialize};
 
+pub use source::Source;
 pub use values::{Holiday, Pattern, Target, TimeOfDay, WorkingDays};
 
 use crate::model::{ApprovalPatterns, BotRole};

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::WorkingHours;
+use super::{Source, WorkingHours};
 use crate::model::Clock;
 
 /// Reads a list so that a mistake in an entry has the entry's line, not the list's.
@@ -23,20 +23,17 @@ where
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-pub struct RepoPattern(String);
+struct RepoPattern(String);
 
 impl TryFrom<String> for RepoPattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let is_name = |part: &str| {
-            !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-        };
-        match text.split_once('/') {
-            Some((owner, name)) if is_name(owner) && (name == "*" || is_name(name)) => {
-                Ok(Self(text))
+        match Source::named(&text) {
+            Some(_) => Ok(Self(text)),
+            None => {
+                Err(format!("{text:?} is not a repository: write \"owner/name\" or \"owner/*\""))
             }
-            _ => Err(format!("{text:?} is not a repository: write \"owner/name\" or \"owner/*\"")),
         }
     }
 }

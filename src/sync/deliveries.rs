@@ -6,12 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Source;
 use super::live::Shared;
 use super::source::configured;
 use crate::ingest;
 use crate::model::{ApprovalPatterns, Record};
-use crate::settings::Settings;
+use crate::settings::{Settings, Source};
 use crate::sources::github::webhook::Delivery;
 use crate::sources::github::{Client, PageSize, Reader};
 use crate::store::db::{Db, is_unavailable};

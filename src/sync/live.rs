@@ -130,8 +130,6 @@ impl Poller {
         let shared = self.shared.clone();
         let (db, host) = (&shared.db, shared.host());
         let settings = ingest::settings(db).await?;
-        let invalid = normalise(&settings.repositories).err();
-        self.log("settings", invalid.map(|error| format!("in `repositories`, {error}")));
         let sources = configured(db, &settings, Some(host)).await?;
         if sources.is_empty() {
             return Ok(false);

@@ -15,7 +15,7 @@ mod worker;
 
 pub use live::Live;
 pub use once::{Outcome, once};
-pub use source::{Source, is_source};
+pub use source::is_source;
 
 use crate::sources::github::Error;
 

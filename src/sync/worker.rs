@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Source;
 use super::pass::Pass;
 use super::progress::Progress;
 use crate::ingest::{self, Tally};
+use crate::settings::Source;
 use crate::sources::github::{Client, Reader, owner_repositories};
 use crate::store::db::Db;
 use crate::store::sync::claim::{Claim, HEARTBEAT};

@@ -19,6 +19,7 @@ fn a_mistake_is_reported_with_its_line() {
     for (line, text, named) in [
         (2, "# Ours\nrepositorys = []", "repositorys"),
         (3, "repositories = [\n  'a/b',\n  'just-a-name',\n]", "just-a-name"),
+        (1, "repositories = ['github.com/acme']", "github.com/acme"),
         (3, "approval_patterns = [\n  '^ACK',\n  '(',\n]", "regular expression"),
         (1, "approval_patterns = ['^ACK|']", "every comment"),
         (3, "[bots]\na = 'ci'\nb = 'butler'", "butler"),
