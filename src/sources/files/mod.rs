@@ -3,15 +3,14 @@
 //! `walk` finds files, `unpack` opens archives, `format` tells what each file is, and one decoder
 //! for each format turns it into records, which `output` holds until the file proves sound.
 
-mod address;
 mod fault;
 mod format;
 mod html_page;
 mod json;
-pub mod limits;
+mod limits;
 mod output;
 mod page;
-pub mod rest;
+pub(super) mod rest;
 mod saved_page;
 mod scalars;
 mod unpack;
@@ -19,12 +18,12 @@ mod walk;
 
 use std::{fs::File, io::Read, ops::ControlFlow};
 
-pub use address::parse_repo;
 pub use fault::{Fault, Position, Refusal, printable};
 pub use output::weight;
 pub use scalars::{Stamp, Text};
 pub use walk::Inputs;
 
+pub use super::address::parse_repo;
 use crate::model::{ApprovalPatterns, Record, RepoRef};
 
 /// What decoders need besides the bytes.

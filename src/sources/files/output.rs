@@ -1,6 +1,6 @@
 //! Holds a file's records back until it has been read to its end.
 
-use super::{Context, Fault, Found, Refusal, Sink, limits};
+use super::{Context, Fault, Found, Refusal, Sink, Stamp, limits};
 use crate::model::{Body, Record};
 
 /// How much is held back, by [`weight`]. A file with more is passed on in parts.
@@ -106,12 +106,18 @@ fn check(record: &Record) -> Result<(), String> {
         }
         Body::Item(item) => {
             if let Some(header) = &item.header {
+                let moments = [Some(header.opened), header.closed.value, header.merged];
+                for at in moments.into_iter().flatten().map(|moment| moment.earliest) {
+                    Stamp::checked(at)?;
+                }
+                Stamp::checked(header.updated_at())?;
                 see(&header.title.value);
                 header.merged_by.iter().chain([&header.author]).for_each(|who| see(&who.login));
                 header.base.iter().for_each(|base| see(&base.value));
                 header.labels.iter().flat_map(|seen| &seen.value).for_each(|label| see(label));
             }
             for event in &item.events {
+                Stamp::checked(event.at.earliest)?;
                 event.actor.iter().chain(&event.person).for_each(|who| see(&who.login));
                 event.subject.iter().for_each(|subject| see(subject));
             }

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use serde_json::Value;
 
 use super::connection::Connection;
-use super::fields::{account, author, database_id, has, text, time};
+use super::fields::{account, author, database_id, has, lenient_time, text, time};
 use crate::model::{Account, ApprovalPatterns, Event, EventKind, Moment, Time, Tone, Verdict};
 
 /// How far a list accounts for every event of some sort.
@@ -169,12 +169,13 @@ impl Reader<'_> {
 
     fn event(&mut self, kind: EventKind, node: &Value) -> Result<Option<Event<Account>>> {
         use EventKind::*;
-        let (node, time_key) = match kind {
-            Committed => (node.get("commit").unwrap_or(node), "committedDate"),
-            Reviewed => (node, "submittedAt"),
-            _ => (node, "createdAt"),
+        let node = node.get("commit").filter(|_| kind == Committed).unwrap_or(node);
+        let at = match kind {
+            Committed => lenient_time(node, "committedDate"),
+            Reviewed => time(node, "submittedAt")?,
+            _ => time(node, "createdAt")?,
         };
-        let Some(at) = time(node, time_key)? else { return Ok(None) };
+        let Some(at) = at else { return Ok(None) };
         let mut event = Event::new(kind, Moment::exact(at), account(&node["actor"]));
         match kind {
             Commented | LineCommented | Reviewed => {

@@ -5,6 +5,7 @@ use chrono::Datelike;
 use serde_json::Value;
 
 use crate::model::{Account, Time};
+use crate::sources::files::Stamp;
 
 pub fn has(node: &Value, key: &str) -> bool {
     node.get(key).is_some()
@@ -26,6 +27,11 @@ pub fn time(node: &Value, key: &str) -> Result<Option<Time>> {
         .with_context(|| format!("`{key}` is {value}, which is not a time"))?;
     // Some versions of `gh` print the year 1 for "never".
     Ok((at.year() > 1).then_some(at))
+}
+
+/// For dates that people or their tools set freely, where a wild one must not cost the item.
+pub fn lenient_time(node: &Value, key: &str) -> Option<Time> {
+    Stamp::parse(node[key].as_str()?).ok().map(|stamp| stamp.0)
 }
 
 /// Also as a script that passed the file along may have rewritten it: `7.0` or `"7"`.

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::connection::Connection;
 use super::events::{History, Reach, history};
-use super::fields::{account, author, has, int, text, time};
+use super::fields::{account, author, has, int, lenient_time, text, time};
 use crate::model::{
     Account, ApprovalPatterns, Coverage, EventKind, Header, Item, ItemKind, Milestone, Moment,
     Seen, Size, Time,
@@ -149,7 +149,7 @@ pub fn milestone(node: &Value) -> Result<Option<Milestone>> {
         is_closed: node["closed"].as_bool().or(node["state"].as_str().map(|s| s == "CLOSED")),
         created_at: time(node, "createdAt")?,
         closed_at: time(node, "closedAt")?,
-        due_on: time(node, "dueOn")?,
+        due_on: lenient_time(node, "dueOn"),
         open_items: sum("openIssues", "openPulls"),
         closed_items: sum("closedIssues", "closedPulls"),
         ..Milestone::titled(number, &title)

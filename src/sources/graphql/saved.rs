@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
-use url::Url;
 
 use super::fields::{has, int, text};
 use super::item::{MissingFields, Origin, item, milestone};
 use crate::model::{ApprovalPatterns, Body, GITHUB_HOST, ItemKind, Record, RepoRef};
+use crate::sources::address::Address;
 
 /// What to ask `gh pr list --json` for.
 pub const GH_FIELDS: &str = "number,url,title,state,author,createdAt,updatedAt,closedAt,mergedAt,\
@@ -19,12 +19,8 @@ pub struct Decoded {
     pub notes: Vec<String>,
 }
 
-/// Whether `value` is a GraphQL reply, a node from one, or an array of either, which is what
-/// `gh pr list --json` prints.
+/// Whether `value` is a GraphQL reply, or a node such as `gh pr list --json` prints.
 pub fn recognises(value: &Value) -> bool {
-    if let Some(values) = value.as_array() {
-        return values.first().is_some_and(recognises);
-    }
     let is_rest = has(value, "created_at") || has(value, "node_id") || has(value, "html_url");
     let is_node = ["number", "createdAt", "headRefName", "isDraft"].iter().any(|k| has(value, k))
         || matches!(value["state"].as_str(), Some("OPEN" | "CLOSED" | "MERGED"));
@@ -41,9 +37,7 @@ pub fn decode(
     patterns: &ApprovalPatterns,
 ) -> Result<Decoded> {
     let mut walk = Walk { patterns, decoded: Decoded::default() };
-    for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
-        walk.document(value, repo)?;
-    }
+    walk.document(value, repo)?;
     Ok(walk.decoded)
 }
 
@@ -58,9 +52,8 @@ impl Walk<'_> {
         if error.is_none() && !has(value, "data") {
             return self.item(value, kind_of(value).unwrap_or(ItemKind::Pull), repo);
         }
-        let before = self.decoded.records.len();
         self.search(&value["data"], None, repo)?;
-        match (error, self.decoded.records.len() > before) {
+        match (error, !self.decoded.records.is_empty()) {
             (Some(error), false) => {
                 bail!("this is an error from GitHub, with no data; download it again: {error}")
             }
@@ -161,8 +154,5 @@ pub fn repository(node: &Value, outer: Option<&RepoRef>) -> Option<RepoRef> {
 }
 
 fn repo_of_url(node: &Value) -> Option<RepoRef> {
-    let url = Url::parse(node["url"].as_str().or(node["permalink"].as_str())?).ok()?;
-    let mut parts = url.path_segments()?;
-    let name = format!("{}/{}", parts.next()?, parts.next()?);
-    Some(RepoRef { host: url.host_str()?.to_owned(), github_id: None, name })
+    Some(Address::parse(node["url"].as_str().or(node["permalink"].as_str())?)?.repo())
 }

@@ -6,7 +6,7 @@ pub const MINUTE: i64 = 60;
 pub const HOUR: i64 = 60 * MINUTE;
 pub const DAY: i64 = 24 * HOUR;
 pub const WEEK: i64 = 7 * DAY;
-pub const WORKING_DAY: i64 = 9 * HOUR;
+const WORKING_DAY: i64 = 9 * HOUR;
 const A_MONDAY: i64 = 4 * DAY;
 
 pub fn time(at: i64) -> Time {

@@ -106,6 +106,34 @@ async fn ghs_output_is_read_with_its_bots_and_ghosts_or_refused_with_advice() {
 }
 
 #[tokio::test]
+async fn a_wild_date_refuses_its_pull_request_unless_it_is_a_commits() {
+    let (rig, folder) = (Rig::new(&[]).await, tempfile::tempdir().unwrap());
+    let mut pulls = [1, 2, 3].map(|n| as_gh(&Story::pull(n, "ann", 0).comment("bob", 2, "Hm")));
+    pulls[0]["createdAt"] = "9999-01-01T00:00:00Z".into();
+    pulls[1]["comments"][0]["createdAt"] = "1970-01-01T00:00:00Z".into();
+    pulls[2]["commits"] = json!([
+        { "oid": "a1", "committedDate": "2525-01-01T00:00:00Z" },
+        { "oid": "b2", "committedDate": hour(1) },
+    ]);
+    let file = save(folder.path(), "in.json", &json!(pulls));
+    let output = rig.cli().arg("import").arg(file).run().await.failure();
+    let said = output.stdout + &output.stderr;
+    assert!(said.contains("9999-01-01 is not between 1990 and 2099; 2 of its 3"), "{said}");
+    assert_eq!((rig.count("items").await, rig.count("items WHERE number = 3").await), (1, 1));
+    assert_eq!(rig.count("events WHERE kind = 'committed'").await, 1);
+}
+
+#[tokio::test]
+async fn a_host_with_a_port_is_one_host_in_every_format() {
+    let (rig, folder) = (Rig::new(&[]).await, tempfile::tempdir().unwrap());
+    let story =
+        Story::pull(1, "ann", 0).set("html_url", "https://git.example:8443/acme/web/pull/1");
+    let file = save(folder.path(), "in.json", &json!([as_gh(&story), story.item]));
+    rig.cli().arg("import").arg(file).run().await.success();
+    assert_eq!((rig.count("repos").await, rig.count("items").await), (1, 1));
+}
+
+#[tokio::test]
 #[ignore = "needs ../shared"]
 async fn mathlibs_replies_are_read_and_its_error_replies_refused() {
     let rig = Rig::new(&[]).await;

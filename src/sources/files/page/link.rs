@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use crate::model::{Account, ItemKind, RepoRef};
-use crate::sources::files::address::{Address, is_name};
+use crate::sources::address::{Address, is_name};
 
 /// The pull request that a page shows.
 #[derive(Debug, Clone)]

@@ -12,9 +12,9 @@ use crate::{
         Account, ApprovalPatterns, Body, Coverage, Event, EventKind, Header, Item, ItemKind,
         Record, RepoRef, Seen, Size, Time,
     },
+    sources::address::Address,
     sources::files::{
         Context, Stamp, Text,
-        address::Address,
         output::Output,
         scalars::{List, Whole},
     },

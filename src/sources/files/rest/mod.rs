@@ -16,8 +16,8 @@ pub use parts::{Milestone, Repository, User};
 pub use timeline::{Comment, Review};
 pub(super) use timeline::{Entry, Tolerant};
 
-use super::{Context, Text, address::Address};
-use crate::model::RepoRef;
+use super::{Context, Text};
+use crate::{model::RepoRef, sources::address::Address};
 
 /// The first of these URLs that lies in a repository.
 fn address<'a>(urls: &[&'a Option<Text<'_>>]) -> Option<Address<'a>> {

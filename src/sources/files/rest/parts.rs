@@ -5,11 +5,8 @@ use serde::Deserialize;
 use super::{address, repo_or_fallback};
 use crate::{
     model::{self, Account, Body, Record, RepoRef, Time},
-    sources::files::{
-        Context, Stamp, Text,
-        address::{Address, parse_repo},
-        scalars::Whole,
-    },
+    sources::address::{Address, parse_repo},
+    sources::files::{Context, Stamp, Text, scalars::Whole},
 };
 
 #[derive(Debug, Deserialize)]
