@@ -3,8 +3,6 @@
 //! Facts are left out, because they follow from the rest. A later release may add fields that have
 //! defaults; any other change raises [`VERSION`], and earlier versions must still be read.
 
-use std::collections::BTreeMap;
-
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +11,7 @@ use crate::model::{
     Tone, Verdict,
 };
 use crate::settings::Settings;
+pub use crate::store::ops::backup::{AccountEntry, Columns, RepoEntry};
 
 pub const VERSION: u32 = 1;
 
@@ -44,32 +43,6 @@ pub enum Entry {
     End {
         entries: u64,
     },
-}
-
-pub type Columns = BTreeMap<String, serde_json::Value>;
-
-#[derive(Serialize, Deserialize, sqlx::FromRow)]
-pub struct RepoEntry {
-    /// How other entries name it.
-    pub id: RepoId,
-    pub host: String,
-    pub github_id: Option<i64>,
-    pub name: String,
-    pub names: Vec<String>,
-    pub seen_at: Time,
-    pub backfilling: bool,
-}
-
-#[derive(Serialize, Deserialize, sqlx::FromRow)]
-pub struct AccountEntry {
-    /// How other entries name it.
-    pub id: ActorId,
-    pub host: String,
-    pub github_id: Option<i64>,
-    pub login: String,
-    pub logins: Vec<String>,
-    pub is_app: bool,
-    pub seen_at: Time,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -71,20 +71,18 @@ impl<R: BufRead> Lines<R> {
                     bail!("{} is over the limit of {} MiB", at(), MAX_LINE_BYTES >> 20)
                 }
                 _ if self.text.trim_ascii().is_empty() => {}
-                _ => {
-                    return serde_json::from_slice(self.text.trim_ascii_end()).map(Some).map_err(
-                        |error| {
-                            // To the parser, every line is the first.
-                            let cause =
-                                error.to_string().replace(" at line 1 column ", ", at column ");
-                            match error.is_eof() {
-                                true => anyhow!("the export is cut off in {}", at()),
-                                false => anyhow!("{}: {cause}", at()),
-                            }
-                        },
-                    );
-                }
+                _ => return parse(&self.text, &at()).map(Some),
             }
         }
     }
+}
+
+fn parse<T: DeserializeOwned>(line: &[u8], at: &str) -> Result<T> {
+    serde_json::from_slice(line.trim_ascii_end()).map_err(|error| match error.is_eof() {
+        true => anyhow!("the export is cut off in {at}"),
+        // To the parser, every line is the first.
+        false => {
+            anyhow!("{at}: {}", error.to_string().replace(" at line 1 column ", ", at column "))
+        }
+    })
 }

@@ -4,7 +4,7 @@ use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 
 use super::{Link, words};
-use crate::model::{Bots, Clock, Period};
+use crate::model::{Clock, Period};
 use crate::reports::{Bucket, Context, Resolved};
 
 const MOST_TICKS: usize = 7;
@@ -257,7 +257,7 @@ fn middle(index: usize, count: usize) -> f64 {
     (index as f64 + 0.5) / count as f64
 }
 
-pub(super) fn ticks(names: &[String], stride: usize) -> Vec<Tick> {
+fn ticks(names: &[String], stride: usize) -> Vec<Tick> {
     let tick = |(index, text): (usize, &String)| Tick {
         x: middle(index, names.len()),
         text: text.clone(),
@@ -280,15 +280,4 @@ pub(super) fn time_ticks(buckets: &[Bucket], by: Period) -> Vec<Tick> {
     let name =
         |bucket: &Bucket| bucket.from.format(if is_long { "%b %Y" } else { "%-d %b" }).to_string();
     ticks(&Vec::from_iter(buckets.iter().map(name)), buckets.len().div_ceil(MOST_TICKS))
-}
-
-/// "332 merged pull requests; 12 by bots left out".
-pub(super) fn merged_note(merged: i64, left_out: i64, bots: Bots) -> String {
-    let whose = if bots == Bots::Only { " by bots" } else { "" };
-    let sample = format!("{}{whose}", words::plural(merged, "merged pull request"));
-    if left_out == 0 {
-        sample
-    } else {
-        format!("{sample}; {} by bots left out", words::count(left_out))
-    }
 }

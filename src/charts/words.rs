@@ -2,7 +2,9 @@
 
 use chrono::{Datelike, NaiveDate};
 
-use crate::model::{Bots, Clock, Time};
+use crate::model::{Bots, Clock, Time, Turn};
+use crate::reports::pulls::Pull;
+use crate::reports::queue::Waiting;
 use crate::reports::{Bucket, Context, Resolved, Summary};
 
 /// No data.
@@ -36,6 +38,13 @@ pub fn maybe_duration(seconds: Option<f64>, is_rough: bool, clock: Clock) -> Str
         }
         Some(seconds) => duration(seconds, clock),
     }
+}
+
+/// One of a pull request's own durations, which is as rough as its times are.
+pub fn wait(seconds: Option<impl Into<i64>>, pull: &Pull, clock: Clock) -> String {
+    let seconds = seconds.map(Into::<i64>::into);
+    let is_rough = |seconds: i64| pull.is_rough(seconds.try_into().unwrap_or(i32::MAX));
+    maybe_duration(seconds.map(|seconds| seconds as f64), seconds.is_some_and(is_rough), clock)
 }
 
 pub fn median(summary: &Summary, clock: Clock) -> String {
@@ -124,6 +133,17 @@ pub fn list(names: &[String], last_joint: &str) -> String {
             format!("{} {last_joint} {last}", first.join(", "))
         }
         _ => format!("{} {last_joint} {} more", names[..3].join(", "), names.len() - 3),
+    }
+}
+
+/// Whom an open pull request waits on.
+pub fn holder(row: &Waiting) -> String {
+    let teams = row.teams.iter().map(|team| format!("team {team}"));
+    let names = Vec::from_iter(row.people.iter().cloned().chain(teams));
+    match row.pull.waiting_on {
+        Some(Turn::Merge) => "a merge".to_owned(),
+        _ if names.is_empty() => "nobody".to_owned(),
+        _ => list(&names, "and"),
     }
 }
 

@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 
 use tracing_subscriber::EnvFilter;
 
+use crate::model::Time;
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum LogFormat {
     Text,
@@ -33,6 +35,22 @@ pub fn start_log(format: LogFormat) {
 /// Like `println!`, but a reader that has gone away is no reason to panic.
 pub fn say(text: impl Display) {
     let _ = writeln!(stdout(), "{text}");
+}
+
+/// A time in a table.
+pub fn when(time: Option<Time>) -> String {
+    time.map_or_else(|| "never".to_owned(), |time| time.format("%FT%RZ").to_string())
+}
+
+/// Prints rows in aligned columns.
+pub fn table<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) {
+    let rows = Vec::from_iter([heading.map(str::to_owned)].into_iter().chain(rows));
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+    for row in &rows {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        say(String::from_iter(cells).trim_end());
+    }
 }
 
 /// Reports the error that ends the command.

@@ -10,6 +10,7 @@ mod generate;
 mod health;
 mod import;
 mod serve;
+mod share;
 mod signals;
 mod sync;
 mod token;
@@ -75,10 +76,10 @@ enum Command {
     Forget(forget::Subject),
     /// Make, list and revoke tokens for the API
     #[command(subcommand)]
-    Token(token::TokenAction),
+    Token(token::Action),
     /// List and revoke share links
     #[command(subcommand)]
-    Share(token::ShareAction),
+    Share(share::Action),
     /// Write generated history as files that `import` reads
     Generate(generate::Args),
     /// Ask a running server whether it and its database are well
@@ -117,9 +118,7 @@ async fn run(Cli { command, common }: Cli) -> Result<()> {
         Command::Export(args) => common.with_db(async |db| export::run(db, args).await).await,
         Command::Forget(subject) => common.with_db(async |db| forget::run(db, subject).await).await,
         Command::Token(action) => common.with_db(async |db| token::run(db, action).await).await,
-        Command::Share(action) => {
-            common.with_db(async |db| token::run_share(db, action).await).await
-        }
+        Command::Share(action) => common.with_db(async |db| share::run(db, action).await).await,
         Command::Generate(args) => generate::run(&args),
         Command::Health(listen) => health::run(&listen).await,
         Command::Completions { shell } => {

@@ -1,17 +1,17 @@
-//! `turnaround token` and `turnaround share`
+//! `turnaround token`
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use chrono::{TimeDelta, Utc};
 use chrono_tz::Tz;
 
-use super::say;
+use super::console::{say, table, when};
 use crate::model::{Filter, Time, parse_day, start_of_day};
-use crate::store::access::{Secret, shares, tokens};
+use crate::store::access::{Secret, tokens};
 use crate::store::db::Db;
 use crate::store::read::{Reader, Visibility};
 
 #[derive(clap::Subcommand)]
-pub enum TokenAction {
+pub enum Action {
     /// Make a token and print it. Only its hash is kept, so it cannot be shown again
     Create {
         /// What it is for
@@ -33,24 +33,9 @@ pub enum TokenAction {
     },
 }
 
-#[derive(clap::Subcommand)]
-pub enum ShareAction {
-    /// List the share links that are in force
-    List,
-    /// Stop share links from working, at once and on every server
-    #[group(required = true, multiple = false)]
-    Revoke {
-        /// Its id in the list, or the link itself
-        link: Option<String>,
-        /// All that this person made
-        #[arg(long, value_name = "LOGIN")]
-        by: Option<String>,
-    },
-}
-
-pub async fn run(db: &Db, action: TokenAction) -> Result<()> {
+pub async fn run(db: &Db, action: Action) -> Result<()> {
     match action {
-        TokenAction::Create { name, repo, expires } => {
+        Action::Create { name, repo, expires } => {
             let is_limited = !repo.is_empty();
             db.wait_for_replica().await;
             let filter = Filter { repo, ..Filter::default() };
@@ -60,7 +45,7 @@ pub async fn run(db: &Db, action: TokenAction) -> Result<()> {
             tracing::info!(id = secret.id(), "made a token, which cannot be shown again");
             say(format_args!("{}{}", tokens::PREFIX, secret.reveal()));
         }
-        TokenAction::List => {
+        Action::List => {
             let rows = tokens::list(db).await?.into_iter().map(|token| {
                 let repos = match token.repos {
                     None => "all".to_owned(),
@@ -74,8 +59,8 @@ pub async fn run(db: &Db, action: TokenAction) -> Result<()> {
             });
             table(["ID", "NAME", "CREATED", "EXPIRES", "LAST USED", "REPOSITORIES"], rows);
         }
-        TokenAction::Revoke { token: given } => {
-            let id = id_in(&given);
+        Action::Revoke { token: given } => {
+            let id = Secret::id_in(&given);
             let mut found = tokens::list(db).await?;
             found.retain(|token| token.id == id || token.name == given);
             // What was given is not repeated: it may be a secret.
@@ -90,39 +75,6 @@ pub async fn run(db: &Db, action: TokenAction) -> Result<()> {
         }
     }
     Ok(())
-}
-
-pub async fn run_share(db: &Db, action: ShareAction) -> Result<()> {
-    let mut links = shares::list(db, None).await?;
-    match action {
-        ShareAction::List => {
-            let rows = links.into_iter().map(|link| {
-                let (created, expires) = (when(Some(link.created_at)), when(link.expires_at));
-                [link.id, link.maker, created, expires, link.chart, link.query]
-            });
-            table(["ID", "BY", "CREATED", "EXPIRES", "CHART", "FILTER"], rows);
-        }
-        ShareAction::Revoke { link, by } => {
-            let id = link.as_deref().map(id_in);
-            let by = by.as_deref().map(|login| login.trim_start_matches('@'));
-            links.retain(|link| {
-                id.as_ref() == Some(&link.id)
-                    || by.is_some_and(|by| by.eq_ignore_ascii_case(&link.maker))
-            });
-            ensure!(!links.is_empty(), "there is no such link: see `turnaround share list`");
-            for link in links {
-                shares::revoke(db, &link.id).await?;
-                say(format_args!("Revoked {} ({}, by {})", link.id, link.chart, link.maker));
-            }
-        }
-    }
-    Ok(())
-}
-
-/// The id of the secret in a token or a link, or else the text itself.
-fn id_in(text: &str) -> String {
-    let secret = text.split(|c: char| !c.is_ascii_alphanumeric()).find_map(Secret::parse);
-    secret.map_or_else(|| text.to_owned(), |secret| secret.id())
 }
 
 fn name(text: &str) -> Result<String, &'static str> {
@@ -142,18 +94,4 @@ fn expiry(text: &str) -> Result<Time, &'static str> {
     let time = lifetime().or_else(end_of_day);
     let time = time.ok_or("expected a lifetime like 12h, 90d or 1y, or a day like 2030-12-31")?;
     (time > Utc::now()).then_some(time).ok_or("that time has passed")
-}
-
-fn when(time: Option<Time>) -> String {
-    time.map_or_else(|| "never".to_owned(), |time| time.format("%FT%RZ").to_string())
-}
-
-fn table<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) {
-    let rows = Vec::from_iter([heading.map(str::to_owned)].into_iter().chain(rows));
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    for row in &rows {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
-        say(String::from_iter(cells).trim_end());
-    }
 }

@@ -8,11 +8,11 @@ use ring::rand::{SecureRandom, SystemRandom};
 
 use super::Writer;
 use super::people::Sightings;
-use crate::backup::format::AccountEntry;
 use crate::model::{Account, ActorId, GITHUB_HOST, Time};
 use crate::store::db::Db;
 use crate::store::items;
-use crate::store::ops::{backup, erase};
+use crate::store::ops::backup::{self, AccountEntry};
+use crate::store::ops::erase;
 use crate::store::repos::{self, Repo};
 
 pub struct Removed {

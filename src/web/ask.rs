@@ -1,13 +1,19 @@
 //! What a handler starts from: who asks, and with which parameters.
 
-use axum::extract::FromRequestParts;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 
 use super::access::Viewer;
 use super::{App, Error};
 use crate::model::{Filter, Params, Query};
-use crate::reports::View;
+use crate::reports::{View, standup};
+
+/// A path's one parameter. Taken as a result, so that a malformed one gets our own 404.
+pub type Segment = Result<Path<String>, PathRejection>;
+/// Owner, name and number.
+pub type ItemPath = Result<Path<(String, String, i32)>, PathRejection>;
 
 pub struct Ask {
     pub app: App,
@@ -40,6 +46,23 @@ impl Ask {
     pub async fn open(&self) -> Result<View, Error> {
         self.params.finish()?;
         Ok(View::open(&self.app.db, &self.viewer.visibility, &self.filter).await?)
+    }
+
+    /// A view of the repository in the path, whichever ones the filter names.
+    pub async fn open_item(&self, path: ItemPath) -> Result<(View, String, i32), Error> {
+        let Path((owner, name, number)) = path?;
+        let repo = format!("{owner}/{name}");
+        self.params.finish()?;
+        let mut filter = self.filter.clone();
+        (filter.repo, filter.milestone) = (vec![repo.clone()], Vec::new());
+        Ok((View::open(&self.app.db, &self.viewer.visibility, &filter).await?, repo, number))
+    }
+
+    /// The standup has a window of its own.
+    pub async fn open_standup(&mut self) -> Result<View, Error> {
+        let since = self.params.day("since")?;
+        self.params.finish()?;
+        Ok(standup::open(&self.app.db, &self.viewer.visibility, &self.filter, since).await?)
     }
 
     /// Counted from 1.

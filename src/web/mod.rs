@@ -7,8 +7,8 @@ mod assets;
 mod cache;
 mod charts;
 mod error;
-pub mod github;
-pub mod ops;
+mod github;
+mod ops;
 mod pages;
 mod version;
 
@@ -16,13 +16,17 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::FromRef;
+use axum::http::header;
 use axum::middleware::{from_fn, from_fn_with_state};
 use tower_http::catch_panic::CatchPanicLayer;
 use url::Url;
 
-pub use error::Error;
+use error::Error;
 
 use crate::store::db::Db;
+
+/// For a reply that holds a secret, or changes without the data changing.
+const NO_STORE: [(header::HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

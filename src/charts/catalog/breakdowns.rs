@@ -81,12 +81,12 @@ fn chart(report: &TimeToMerge, heading: &str, parameter: &str, all: &[Group]) ->
         String::new()
     };
     let pale = if groups.iter().any(|group| group.time_to_merge.count < FEW) {
-        "; pale bars rest on under 5"
+        format!("; pale bars rest on under {FEW}")
     } else {
-        ""
+        String::new()
     };
     Chart::new(&report.context, Shape::Bars, heading, "breakdowns")
-        .saying(title, format!("Median time to merge by {kind}{largest}"), note(report) + pale)
+        .saying(title, format!("Median time to merge by {kind}{largest}"), note(report) + &pale)
         .column("Median", Unit::Seconds, Hue::Blue)
         .column("p75", Unit::Seconds, None)
         .column("p90", Unit::Seconds, None)

@@ -1,15 +1,20 @@
 //! How long merging takes.
 
 use super::number;
-use crate::charts::chart::merged_note;
 use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
-use crate::model::Measure;
+use crate::model::{Bots, Measure};
 use crate::reports::merge::{Bin, MergePeriod, Point, SurvivalPoint, TimeToMerge, Trend};
 
 pub(super) const NO_MERGES: &str = "No pull request was merged in this window";
 
+/// "332 merged pull requests; 12 by bots left out".
 pub(super) fn note(report: &TimeToMerge) -> String {
-    merged_note(report.merged, report.bots_left_out, report.context.filter.bots)
+    let whose = if report.context.filter.bots == Bots::Only { " by bots" } else { "" };
+    let sample = format!("{}{whose}", words::plural(report.merged, "merged pull request"));
+    match report.bots_left_out {
+        0 => sample,
+        left_out => format!("{sample}; {} by bots left out", words::count(left_out)),
+    }
 }
 
 /// One row for each period, each leading to its merges.

@@ -18,8 +18,7 @@ pub fn life(
     };
     let mut canvas = Canvas::for_page();
     for stretch in pull.stretches.iter().filter(|stretch| stretch.from < stretch.to) {
-        let is_rough = pull.pull.is_rough(i32::try_from(stretch.seconds).unwrap_or(i32::MAX));
-        let length = words::maybe_duration(Some(stretch.seconds as f64), is_rough, filter.clock);
+        let length = words::wait(Some(stretch.seconds), &pull.pull, filter.clock);
         let turn =
             stretch.waiting_on.map(|turn| format!("\nWaiting on: {turn}")).unwrap_or_default();
         let bar = Rect {

@@ -37,6 +37,12 @@ impl Secret {
         self.digest()[..12].to_owned()
     }
 
+    /// The id of the secret in a token or a link, or else the text itself.
+    pub fn id_in(text: &str) -> String {
+        let secret = text.split(|c: char| !c.is_ascii_alphanumeric()).find_map(Self::parse);
+        secret.map_or_else(|| text.to_owned(), |secret| secret.id())
+    }
+
     /// Encrypts `plain` so that only this secret opens it.
     pub fn seal(&self, mut plain: Vec<u8>) -> Result<Vec<u8>> {
         let nonce = random()?;

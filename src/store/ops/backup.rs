@@ -1,12 +1,15 @@
 //! What an export reads and a restore writes, beyond what the ingester does.
+//! The types here are written to exports as they are, so their fields are never renamed.
+
+use std::collections::BTreeMap;
 
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
+use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, PgConnection, Postgres, Result, Transaction};
 
-use crate::backup::format::{AccountEntry, Columns, RepoEntry};
-use crate::model::RepoId;
+use crate::model::{ActorId, RepoId, Time};
 use crate::store::db::Db;
 use crate::store::repos::SELECT_REPOS;
 
@@ -15,6 +18,32 @@ pub const ROW_TABLES: &[&str] = &["frozen_links", "api_tokens", "share_links"];
 
 pub(super) const SELECT_ACCOUNTS: &str = "SELECT actors.*,
     ARRAY(SELECT login FROM actor_logins WHERE actor_id = id ORDER BY login) AS logins FROM actors";
+
+pub type Columns = BTreeMap<String, serde_json::Value>;
+
+#[derive(Serialize, Deserialize, sqlx::FromRow)]
+pub struct RepoEntry {
+    /// How other entries name it.
+    pub id: RepoId,
+    pub host: String,
+    pub github_id: Option<i64>,
+    pub name: String,
+    pub names: Vec<String>,
+    pub seen_at: Time,
+    pub backfilling: bool,
+}
+
+#[derive(Serialize, Deserialize, sqlx::FromRow)]
+pub struct AccountEntry {
+    /// How other entries name it.
+    pub id: ActorId,
+    pub host: String,
+    pub github_id: Option<i64>,
+    pub login: String,
+    pub logins: Vec<String>,
+    pub is_app: bool,
+    pub seen_at: Time,
+}
 
 /// On the primary, where a long read cannot be cancelled by replication.
 pub async fn snapshot(db: &Db) -> Result<Transaction<'static, Postgres>> {

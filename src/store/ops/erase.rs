@@ -2,8 +2,7 @@
 
 use sqlx::{AssertSqlSafe, FromRow, PgConnection, Result, Row};
 
-use super::backup::SELECT_ACCOUNTS;
-use crate::backup::format::AccountEntry;
+use super::backup::{AccountEntry, SELECT_ACCOUNTS};
 use crate::model::ActorId;
 use crate::store::repos::Repo;
 

@@ -13,7 +13,7 @@ use super::{Gate, Viewer, cookies, share};
 use crate::model::Query;
 use crate::store::access::{Secret, tokens};
 use crate::store::read::Visibility;
-use crate::web::{App, Error, ask};
+use crate::web::{App, Error, NO_STORE, ask};
 
 /// No form here has more than a field or two.
 const LARGEST_BODY: usize = 16 * 1024;
@@ -188,8 +188,7 @@ fn ask_to_sign_in(request: &Request) -> Response {
     }
     let here = request.uri().path_and_query().filter(|_| request.method().is_safe());
     let query = Query::default().and_all("next", here.filter(|here| *here != "/"));
-    ([(header::CACHE_CONTROL, "no-store")], Redirect::to(&format!("/sign-in{query}")))
-        .into_response()
+    (NO_STORE, Redirect::to(&format!("/sign-in{query}"))).into_response()
 }
 
 fn unauthorized(detail: &str) -> Response {

@@ -1,9 +1,8 @@
 //! Share links: one chart with one filter, and nothing else, without sign-in.
 
 use askama::Template;
-use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
@@ -17,15 +16,14 @@ use crate::model::{Params, Query, Time};
 use crate::store::access::Secret;
 use crate::store::access::shares::{self, Link};
 use crate::store::read::Visibility;
-use crate::web::ask::Ask;
+use crate::web::ask::{Ask, Segment};
 use crate::web::charts::{self, Form};
 use crate::web::pages::{Figure, Layout, render};
-use crate::web::{App, Error, cache};
+use crate::web::{App, Error, NO_STORE, cache};
 
 const LIFETIME: TimeDelta = TimeDelta::days(30);
 const MOST_DAYS: u32 = 3650;
 
-type Segment = Result<Path<String>, PathRejection>;
 type Maker = Option<Extension<Person>>;
 
 pub fn routes() -> Router<App> {
@@ -80,7 +78,7 @@ async fn show(Extension(opened): Extension<Opened>, ask: Ask) -> Result<Response
     let figure =
         Figure { chart, path, query: Query::default(), share: None, is_public: true, ..figure };
     if !matches!(form, Form::Page | Form::Embed) {
-        return charts::answer(figure, form, Layout::default()).await;
+        return charts::answer(figure, form, Layout::default(), None).await;
     }
     let layout = Layout::plain(&figure.chart.title).previewing(&figure);
     let page = render(&SharedPage { layout, figure, is_embed: form == Form::Embed })?;
@@ -135,7 +133,7 @@ async fn list(maker: Maker, mut ask: Ask) -> Result<Response, Error> {
     let new = new.filter(|secret| links.iter().any(|link| link.id == secret.id()));
     let made = new.map(|secret| format!("{}/shared/{}", ask.origin, secret.reveal()));
     let page = render(&SharesPage { layout: Layout::of_viewer(&ask, "Share links"), made, links })?;
-    Ok(([(header::CACHE_CONTROL, "no-store")], page).into_response())
+    Ok((NO_STORE, page).into_response())
 }
 
 async fn own_link(app: &App, id: Segment, maker: Maker) -> Result<Link, Error> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use askama::Template;
 use axum::Router;
 use axum::extract::{FromRequest, Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use oauth2::RedirectUrl;
@@ -19,11 +19,10 @@ use super::session::{SignIn, Verdict};
 use crate::model::Query;
 use crate::store::access::{Secret, sessions};
 use crate::web::pages::{Layout, render};
-use crate::web::{App, Error, ask};
+use crate::web::{App, Error, NO_STORE, ask};
 
 /// It has to fit in a cookie.
 const LONGEST_NEXT: usize = 2000;
-const NO_STORE: [(header::HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
 
 pub fn routes() -> Router<App> {
     Router::new()

@@ -3,15 +3,13 @@
 pub mod openapi;
 mod parameters;
 
-use axum::extract::Path;
-use axum::extract::rejection::PathRejection;
 use axum::routing::get;
 use axum::{Json, Router};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use self::openapi::Endpoint;
-use super::ask::Ask;
+use super::ask::{Ask, ItemPath};
 use super::{App, Error};
 use crate::model::{BadParam, Narrowing, Paging};
 use crate::reports::bots::BotReport;
@@ -23,7 +21,7 @@ use crate::reports::pulls::Pulls;
 use crate::reports::queue::{Picks, Queue};
 use crate::reports::reviewers::Reviewers;
 use crate::reports::standup::Standup;
-use crate::reports::{self, Depth, View};
+use crate::reports::{self, Depth};
 use crate::store::read::Field;
 use crate::sync::status::SyncStatus;
 
@@ -31,8 +29,6 @@ const DEFAULT_LIMIT: usize = 100;
 const MOST_CHOICES: usize = 20;
 
 type Answer<T> = Result<Json<T>, Error>;
-/// Owner, name and number.
-pub type ItemPath = Result<Path<(String, String, i32)>, PathRejection>;
 
 fn endpoints() -> Vec<Endpoint> {
     use parameters::{CHOICES, ITEM, NARROWING, PAGE, PAGING, PICKS, SINCE};
@@ -103,15 +99,8 @@ async fn queue(mut ask: Ask) -> Answer<Queue> {
     Ok(Json(reports::queue::report(&mut ask.open().await?, &picks, &paging).await?))
 }
 
-/// The standup has a window of its own.
-pub async fn open_standup(ask: &mut Ask) -> Result<View, Error> {
-    let since = ask.params.day("since")?;
-    ask.params.finish()?;
-    Ok(reports::standup::open(&ask.app.db, &ask.viewer.visibility, &ask.filter, since).await?)
-}
-
 pub async fn standup(mut ask: Ask) -> Answer<Standup> {
-    Ok(Json(reports::standup::report(&mut open_standup(&mut ask).await?).await?))
+    Ok(Json(reports::standup::report(&mut ask.open_standup().await?).await?))
 }
 
 async fn pulls(mut ask: Ask) -> Answer<Pulls> {
@@ -120,23 +109,13 @@ async fn pulls(mut ask: Ask) -> Answer<Pulls> {
     Ok(Json(reports::pulls::report(&mut ask.open().await?, &narrowing, &paging).await?))
 }
 
-/// A view of the repository in the path, whichever ones the filter names.
-pub async fn open_item(ask: &Ask, path: ItemPath) -> Result<(View, String, i32), Error> {
-    let Path((owner, name, number)) = path?;
-    let repo = format!("{owner}/{name}");
-    ask.params.finish()?;
-    let mut filter = ask.filter.clone();
-    (filter.repo, filter.milestone) = (vec![repo.clone()], Vec::new());
-    Ok((View::open(&ask.app.db, &ask.viewer.visibility, &filter).await?, repo, number))
-}
-
 async fn pull(path: ItemPath, ask: Ask) -> Answer<PullDetail> {
-    let (mut view, repo, number) = open_item(&ask, path).await?;
+    let (mut view, repo, number) = ask.open_item(path).await?;
     Ok(Json(reports::pull::report(&mut view, &repo, number).await?))
 }
 
 async fn milestone(path: ItemPath, ask: Ask) -> Answer<MilestoneDetail> {
-    let (mut view, repo, number) = open_item(&ask, path).await?;
+    let (mut view, repo, number) = ask.open_item(path).await?;
     Ok(Json(reports::milestone::report(&mut view, &repo, number).await?))
 }
 

@@ -1,6 +1,6 @@
 //! The webhook receiver, and the status of the sync.
 
-pub mod status;
+mod status;
 mod webhook;
 
 use axum::Router;

@@ -3,7 +3,6 @@
 use askama::Template;
 use axum::Json;
 use axum::extract::RawQuery;
-use axum::http::header;
 use axum::response::IntoResponse;
 
 use crate::charts::words;
@@ -12,11 +11,9 @@ use crate::reports::Resolved;
 use crate::store::read::Visibility;
 use crate::sync::deliveries;
 use crate::sync::status::{RepoStatus, SyncState, SyncStatus, status};
-use crate::web::Error;
 use crate::web::ask::Ask;
 use crate::web::pages::{Layout, render};
-
-const NO_STORE: [(header::HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
+use crate::web::{Error, NO_STORE};
 
 async fn visible(ask: &Ask) -> Result<SyncStatus, Error> {
     let visibility = &ask.viewer.visibility;

@@ -3,32 +3,28 @@
 mod metrics;
 
 use axum::Router;
-use axum::extract::{FromRef, State};
+use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
 
+use super::{App, NO_STORE};
 use crate::store::db::Db;
 use crate::store::ops;
 pub use metrics::count_requests;
 
-const NO_STORE: (header::HeaderName, &str) = (header::CACHE_CONTROL, "no-store");
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-pub fn routes<S>() -> Router<S>
-where
-    S: Clone + Send + Sync + 'static,
-    Db: FromRef<S>,
-{
+pub fn routes() -> Router<App> {
     Router::new().route("/healthz", get(health)).route("/metrics", get(scrape))
 }
 
 async fn health(State(db): State<Db>) -> impl IntoResponse {
     match ops::ping(&db).await {
-        Ok(()) => (StatusCode::OK, [NO_STORE], "ok\n"),
+        Ok(()) => (StatusCode::OK, NO_STORE, "ok\n"),
         Err(error) => {
             tracing::warn!(%error, "the health check failed");
-            (StatusCode::SERVICE_UNAVAILABLE, [NO_STORE], "the database is unavailable\n")
+            (StatusCode::SERVICE_UNAVAILABLE, NO_STORE, "the database is unavailable\n")
         }
     }
 }
@@ -36,5 +32,5 @@ async fn health(State(db): State<Db>) -> impl IntoResponse {
 /// Answers without the database too, since that is when it is needed most.
 async fn scrape(State(db): State<Db>) -> impl IntoResponse {
     let stock = ops::stock(&db).await.ok();
-    ([NO_STORE, (header::CONTENT_TYPE, OPEN_METRICS)], metrics::render(&db, stock))
+    (NO_STORE, [(header::CONTENT_TYPE, OPEN_METRICS)], metrics::render(&db, stock))
 }

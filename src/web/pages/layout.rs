@@ -74,10 +74,8 @@ impl Layout {
             ),
         ];
         Self {
-            title: title.to_owned(),
             section: ask.path.clone(),
             query: filter.live(),
-            preview: None,
             bar: Some(bar).filter(|_| data.repositories > 0),
             is_generated: data.generated,
             notices: notices
@@ -85,8 +83,7 @@ impl Layout {
                 .filter_map(|(holds, text)| holds.then_some(text))
                 .collect(),
             freshness: data.fresh_at.map(|fresh_at| words::moment(fresh_at, filter)),
-            signed_in: ask.viewer.login.clone(),
-            can_share: ask.viewer.can_share,
+            ..Self::of_viewer(ask, title)
         }
     }
 

@@ -1,17 +1,15 @@
-//! Milestones, all together and one by one.
+//! Milestones, all together.
 
 use askama::Template;
 
-use super::parts::{Linked, Stat};
-use super::table::{Address, Arrangement, Cell, Head, Pager, Table};
+use super::parts::Linked;
+use super::table::{Address, Cell, Head, Pager, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::{MILESTONES, burn_up_of};
 use crate::charts::{Link, words};
 use crate::model::Query;
-use crate::reports::milestone::{MilestoneDetail, MilestoneItem};
 use crate::reports::milestones::{Forecast, PAGE, Progress, Status};
 use crate::reports::{self, Context, Resolved};
-use crate::web::api::{ItemPath, open_item};
 use crate::web::ask::Ask;
 
 #[derive(Template)]
@@ -23,21 +21,7 @@ struct MilestonesPage {
     progress: Figure,
 }
 
-#[derive(Template)]
-#[template(path = "milestone.html")]
-struct MilestonePage<'a> {
-    layout: Layout,
-    milestone: &'a Progress,
-    status: Option<Status>,
-    stats: Vec<Stat>,
-    caveat: Option<String>,
-    burn_up: Figure,
-    remaining: Table,
-    finished: Table,
-    moved_out: Table,
-}
-
-fn status_words(status: &Status, milestone: &Progress) -> &'static str {
+pub(super) fn status_words(status: &Status, milestone: &Progress) -> &'static str {
     match status {
         Status::Done if milestone.is_closed.is_none() => "stored items done",
         Status::Done => "done",
@@ -49,17 +33,17 @@ fn status_words(status: &Status, milestone: &Progress) -> &'static str {
     }
 }
 
-fn only(milestone: &Progress, query: Query) -> Query {
+pub(super) fn only(milestone: &Progress, query: Query) -> Query {
     query.with("repo", &milestone.repo).with("milestone", format!("#{}", milestone.number))
 }
 
-fn burn_up(ask: &Ask, context: &Context, milestone: &Progress) -> Figure {
+pub(super) fn burn_up(ask: &Ask, context: &Context, milestone: &Progress) -> Figure {
     let query = only(milestone, context.filter.live());
     Figure::live(ask, burn_up_of(context, milestone), query, MILESTONES.path)
 }
 
 /// Where GitHub's own counters say more than is stored, or are unknown.
-fn shortfall(milestone: &Progress, filter: &Resolved) -> Option<String> {
+pub(super) fn shortfall(milestone: &Progress, filter: &Resolved) -> Option<String> {
     let narrows = |(name, values): (&str, &Vec<String>)| {
         !["repo", "milestone"].contains(&name) && !values.is_empty()
     };
@@ -81,7 +65,7 @@ fn forecast_of(milestone: &Progress) -> Option<&Forecast> {
 }
 
 /// The 50% date, and a note with the 85% date.
-fn dates(milestone: &Progress) -> (String, Option<Linked>) {
+pub(super) fn dates(milestone: &Progress) -> (String, Option<Linked>) {
     let or_later = |day: Option<_>| day.map_or("over 2 years".to_owned(), words::day);
     match forecast_of(milestone) {
         Some(forecast) => (
@@ -95,7 +79,7 @@ fn dates(milestone: &Progress) -> (String, Option<Linked>) {
     }
 }
 
-fn due(milestone: &Progress) -> (String, Option<Linked>) {
+pub(super) fn due(milestone: &Progress) -> (String, Option<Linked>) {
     let is_overdue = milestone.outlook.as_ref().is_some_and(|o| o.status == Status::Overdue);
     let chance =
         forecast_of(milestone).and_then(|forecast| forecast.chance).filter(|_| !is_overdue);
@@ -154,90 +138,4 @@ pub async fn page(mut ask: Ask) -> Page {
         burn_ups: burn_ups.filter(|figure| !figure.chart.is_empty()).collect(),
         progress,
     })
-}
-
-pub async fn one(path: ItemPath, mut ask: Ask) -> Page {
-    let arrangement = Arrangement::take(&mut ask, &[])?;
-    let (mut view, repo, number) = open_item(&ask, path).await?;
-    let report = reports::milestone::report(&mut view, &repo, number).await?;
-    let (filter, milestone) = (&report.context.filter, &report.progress);
-    let address = Address::new(&ask, filter);
-    let table = |label, last, items: &[MilestoneItem], anchor| {
-        let heads = vec![
-            Head::text("Item", ""),
-            Head::number("Added", "").optional(),
-            Head::number(last, ""),
-        ];
-        Table::arranged(
-            label,
-            heads,
-            items,
-            |item| item_row(item, &report),
-            (&arrangement, &address),
-            anchor,
-        )
-    };
-    let burn_up = burn_up(&ask, &report.context, milestone);
-    let layout = Layout::new(&ask, &mut view, &milestone.title).of_one_item(&ask, "/milestones");
-    render(&MilestonePage {
-        layout: layout.previewing(&burn_up),
-        milestone,
-        status: milestone.outlook.as_ref().map(|outlook| outlook.status),
-        stats: stats(milestone, filter),
-        caveat: shortfall(milestone, filter),
-        burn_up,
-        remaining: table("What remains", "Waiting on", &report.remaining, "remaining")
-            .or_saying("Nothing remains."),
-        finished: table("Closed", "Closed", &report.finished, "closed"),
-        moved_out: table("Moved out", "Moved out", &report.moved_out, "moved-out"),
-    })
-}
-
-fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
-    let pulls = only(milestone, filter.live()).and("dated", "any");
-    let among = |count, list| {
-        Linked::new(
-            format!("{} among them", words::plural(count, "pull request")),
-            Link::list(list, count),
-        )
-    };
-    let ((likely, cautious), (due, chance)) = (dates(milestone), due(milestone));
-    let mut stats = vec![
-        Stat::new("Done", Linked::plain(words::percent(milestone.done)))
-            .saying(format!(
-                "{} of {}",
-                milestone.closed,
-                words::plural(milestone.open + milestone.closed, "item")
-            ))
-            .noting(among(milestone.pulls, pulls.clone())),
-        Stat::new("Open", Linked::plain(words::count(milestone.open)))
-            .noting(among(milestone.open_pulls, pulls.and("state", "open"))),
-        Stat::new("Due", Linked::plain(due)).noting(chance),
-        Stat::new("Likely done (50%)", Linked::plain(likely)).noting(cautious),
-    ];
-    stats.extend(milestone.outlook.as_ref().map(|outlook| {
-        Stat::new("Added", Linked::plain(outlook.added.to_string()))
-            .saying(format!("{} moved out", outlook.moved_out))
-            .saying(words::days(filter.days()))
-    }));
-    stats
-}
-
-fn item_row(item: &MilestoneItem, report: &MilestoneDetail) -> Vec<Cell> {
-    let filter = &report.context.filter;
-    let day = |time| words::day(filter.day_of(time));
-    let here = item.is_pull.then(|| {
-        format!("{}{}", Link::pull_path(&report.progress.repo, item.number), filter.live())
-    });
-    let name = format!("{} #{}", if item.is_pull { "Pull request" } else { "Issue" }, item.number);
-    let last = match (item.moved_out_at.or(item.closed_at), item.waiting_on) {
-        (Some(time), _) => Cell::text(day(time)),
-        (None, Some(turn)) => Cell::text(turn.label())
-            .hinting(item.waiting_since.map(|at| Linked::plain(format!("since {}", day(at))))),
-        (None, None) => Cell::text(words::DASH),
-    };
-    let title =
-        Linked::new(&item.title, here.or(item.url.clone()).and_then(Link::page)).classed("title");
-    let reference = Some(Linked::new(name, item.url.clone().and_then(Link::page)));
-    vec![Cell { reference, ..title.into() }, Cell::text(day(item.added_at)), last]
 }

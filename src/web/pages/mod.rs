@@ -6,9 +6,11 @@ mod figure;
 mod filter_bar;
 mod layout;
 mod merge;
+mod milestone;
 mod milestones;
 mod overview;
 mod parts;
+mod person;
 mod pull;
 mod pulls;
 mod queue;
@@ -38,7 +40,7 @@ pub fn routes() -> Router<App> {
         .route("/", get(overview::page))
         .route("/time-to-merge", get(merge::page))
         .route("/reviewers", get(reviewers::page))
-        .route("/people/{login}", get(reviewers::person))
+        .route("/people/{login}", get(person::page))
         .route("/bots", get(bots::page))
         .route("/milestones", get(milestones::page))
         .route("/queue", get(queue::page))
@@ -47,7 +49,7 @@ pub fn routes() -> Router<App> {
         .route("/standup.json", get(api::standup))
         .route("/pulls", get(pulls::page))
         .route("/repos/{owner}/{name}/pulls/{number}", get(pull::page))
-        .route("/repos/{owner}/{name}/milestones/{number}", get(milestones::one))
+        .route("/repos/{owner}/{name}/milestones/{number}", get(milestone::page))
         .route("/definitions", get(definitions::page))
         .route("/api", get(reference::page))
 }

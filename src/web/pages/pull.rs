@@ -8,8 +8,7 @@ use crate::charts::{Hue, Link, svg, words};
 use crate::model::{Clock, EventKind, Stage, Time, Verdict};
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
 use crate::reports::{self, Resolved};
-use crate::web::api::{ItemPath, open_item};
-use crate::web::ask::Ask;
+use crate::web::ask::{Ask, ItemPath};
 
 #[derive(Template)]
 #[template(path = "pull.html")]
@@ -34,13 +33,12 @@ struct Entry {
 }
 
 pub async fn page(path: ItemPath, ask: Ask) -> Page {
-    let (mut view, repo, number) = open_item(&ask, path).await?;
+    let (mut view, repo, number) = ask.open_item(path).await?;
     let detail = reports::pull::report(&mut view, &repo, number).await?;
     let (filter, pull) = (&detail.context.filter, &detail.pull);
     let stage = |(stage, seconds): (&Stage, &Option<i64>)| {
         let seconds = seconds.filter(|seconds| *seconds > 0)?;
-        let is_rough = pull.is_rough(i32::try_from(seconds).unwrap_or(i32::MAX));
-        let length = words::maybe_duration(Some(seconds as f64), is_rough, filter.clock);
+        let length = words::wait(Some(seconds), pull, filter.clock);
         Some((Hue::from(*stage).class_and_value().0, stage.label(), length))
     };
     let on_bar = |event: &TimelineEvent| {
@@ -83,11 +81,7 @@ fn outcome(detail: &PullDetail) -> String {
 fn stats(detail: &PullDetail) -> Vec<Stat> {
     let (pull, clock) = (&detail.pull, detail.context.filter.clock);
     let stat = |label, seconds: Option<i32>| {
-        let is_rough = seconds.is_some_and(|seconds| pull.is_rough(seconds));
-        Stat::new(
-            label,
-            Linked::plain(words::maybe_duration(seconds.map(f64::from), is_rough, clock)),
-        )
+        Stat::new(label, Linked::plain(words::wait(seconds, pull, clock)))
     };
     // Bounds are within days of each other, so hours show them best.
     let bound = |seconds: i64| match seconds {
@@ -201,14 +195,10 @@ fn entries(detail: &PullDetail) -> Vec<Entry> {
 impl PullPage<'_> {
     fn answer(&self, request: &Request) -> String {
         let clock = self.detail.context.filter.clock;
-        let is_rough =
-            |seconds: i64| self.detail.pull.is_rough(i32::try_from(seconds).unwrap_or(i32::MAX));
-        request.response_time.map_or(request.outcome.to_string(), |seconds| {
-            format!(
-                "answered in {}",
-                words::maybe_duration(Some(seconds as f64), is_rough(seconds), clock)
-            )
-        })
+        match request.response_time {
+            None => request.outcome.to_string(),
+            seconds => format!("answered in {}", words::wait(seconds, &self.detail.pull, clock)),
+        }
     }
 
     fn part(&self, participant: &Participant) -> String {

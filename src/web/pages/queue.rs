@@ -7,7 +7,6 @@ use super::parts::Linked;
 use super::table::{Address, Cell, Head, Pager, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::QUEUE;
-use crate::charts::digest::holder;
 use crate::charts::{Link, words};
 use crate::model::{Paging, Stage, Turn};
 use crate::reports;
@@ -81,8 +80,8 @@ pub async fn page(mut ask: Ask) -> Page {
 }
 
 fn waited(row: &Waiting, report: &Queue) -> Cell {
-    let (filter, seconds) = (&report.context.filter, i32::try_from(row.waited).unwrap_or(i32::MAX));
-    let mut cell = Cell::wait(Some(seconds), &row.pull, filter);
+    let filter = &report.context.filter;
+    let mut cell = Cell::wait(Some(row.waited), &row.pull, filter);
     cell.main.class = if row.overdue { "bad" } else { "" };
     let since =
         row.pull.waiting_since.map(|since| format!("since {}", words::day(filter.day_of(since))));
@@ -99,7 +98,7 @@ pub(super) fn table(report: &Queue) -> Table {
             _ if row.overdue => ("alert", "over target"),
             _ => ("pending", "review"),
         };
-        let mut on = Cell::text(holder(row)).tagged(turn.0, Some(turn.1));
+        let mut on = Cell::text(words::holder(row)).tagged(turn.0, Some(turn.1));
         on.hints.extend(row.suggestions.iter().take(2).map(|suggestion| {
             let page = format!("{}{}", Link::person_path(&suggestion.login), filter.live());
             Linked::new(

@@ -1,22 +1,16 @@
-//! Reviewer load, for everyone and for one person.
+//! Reviewer load.
 
 use askama::Template;
-use axum::extract::Path;
-use axum::extract::rejection::PathRejection;
 
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
-use super::{Figure, Layout, Page, queue, render};
+use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::REVIEWERS;
 use crate::charts::{Link, words};
-use crate::model::{Paging, Query};
-use crate::reports::queue::Picks;
+use crate::model::Query;
 use crate::reports::reviewers::{Requests, Reviewer, Reviewers, TeamRequests};
 use crate::reports::{self, Depth, Resolved};
-use crate::web::Error;
 use crate::web::ask::Ask;
-
-const WAITING_SHOWN: usize = 20;
 
 #[derive(Template)]
 #[template(path = "reviewers.html")]
@@ -27,19 +21,6 @@ struct ReviewersPage {
     figures: [Figure; 3],
     people: Table,
     teams: Table,
-}
-
-#[derive(Template)]
-#[template(path = "person.html")]
-struct PersonPage {
-    layout: Layout,
-    login: String,
-    is_overloaded: bool,
-    stats: Vec<Stat>,
-    figures: [Figure; 2],
-    waiting: Table,
-    queue_href: String,
-    authored_href: String,
 }
 
 fn request_heads() -> [Head; 5] {
@@ -53,7 +34,7 @@ fn request_heads() -> [Head; 5] {
 }
 
 /// In the order of `request_heads`. `whose` is the parameter and value that pick the requests.
-fn request_cells(asked: &Requests, filter: &Resolved, whose: (&str, &str)) -> [Cell; 5] {
+pub(super) fn request_cells(asked: &Requests, filter: &Resolved, whose: (&str, &str)) -> [Cell; 5] {
     let of = |dated| filter.dated().with(whose.0, whose.1).and("dated", dated);
     let pending = || of("any").and("request", "pending").and("sort", "oldest");
     let if_any = |value: Option<f64>, list: Query, count: Option<i64>| {
@@ -166,60 +147,4 @@ fn stats(report: &Reviewers) -> Vec<Stat> {
         Stat::new("Overloaded", Linked::new(words::plural(overloaded, "person"), by("pending")))
             .saying(format!("with {} or more pending", report.overloaded_at)),
     ]
-}
-
-/// The same page whether or not the login is known, so that it tells nothing of hidden people.
-pub async fn person(path: Result<Path<String>, PathRejection>, mut ask: Ask) -> Page {
-    let Path(login) = path?;
-    if login.len() > 100 || login.contains(char::is_control) {
-        return Err(Error::not_found("There is no such person"));
-    }
-    ask.filter.reviewer.clear();
-    let mut view = ask.open().await?;
-    let layout = Layout::new(&ask, &mut view, &login).in_section("/reviewers");
-    let picks = Picks { person: vec![login.clone()], ..Picks::default() };
-    let waiting = reports::queue::report(&mut view, &picks, &Paging::first(WAITING_SHOWN)).await?;
-    let everyone = view.context.filter.clone();
-    drop(view);
-    ask.filter = everyone.asked.clone();
-    ask.filter.reviewer = vec![login.clone()];
-    let report = reports::reviewers::report(&mut ask.open().await?, Depth::Full).await?;
-    let filter = &report.context.filter;
-    let nobody = Reviewer { login: login.clone(), ..Reviewer::default() };
-    let person = report.reviewers.first().unwrap_or(&nobody);
-    let [asked, unanswered, response, pending, oldest] =
-        request_cells(&person.asked, filter, ("reviewer", &login)).map(|cell| cell.main);
-    let lines = person.lines_reviewed.map(|lines| format!(", {}", words::plural(lines, "line")));
-    let stats = vec![
-        Stat::new(
-            "Pull requests reviewed",
-            Linked::count(person.pulls_reviewed, filter.reviewed_by(&login, filter.days())),
-        )
-        .saying(words::plural(person.reviews, "review") + &lines.unwrap_or_default()),
-        Stat::new("Asked", asked)
-            .noting(Linked::new(format!("{} ended unanswered", unanswered.text), unanswered.link)),
-        Stat::new("Response time", response).saying(format!(
-            "median of {}",
-            words::plural(person.asked.response_time.count, "answered request")
-        )),
-        Stat::new("Pending now", pending).noting(
-            person.asked.oldest_pending.map(|_| Linked::plain(format!("oldest {}", oldest.text))),
-        ),
-    ];
-    render(&PersonPage {
-        layout,
-        is_overloaded: person.overloaded,
-        stats,
-        figures: Figure::all(
-            &ask,
-            &REVIEWERS,
-            &report,
-            filter,
-            ["reviewer-heat-map", "who-reviews-whom"],
-        )?,
-        waiting: queue::table(&waiting),
-        queue_href: format!("/queue{}", everyone.live().and("person", &login)),
-        authored_href: format!("/time-to-merge{}", everyone.live().with("author", &login)),
-        login: person.login.clone(),
-    })
 }

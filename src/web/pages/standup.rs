@@ -11,7 +11,6 @@ use crate::charts::words;
 use crate::model::Query;
 use crate::reports;
 use crate::web::Error;
-use crate::web::api::open_standup;
 use crate::web::ask::Ask;
 
 #[derive(Template)]
@@ -28,7 +27,7 @@ fn total(section: &Section) -> Linked {
 }
 
 pub async fn page(mut ask: Ask) -> Page {
-    let mut view = open_standup(&mut ask).await?;
+    let mut view = ask.open_standup().await?;
     let digest = Digest::new(&reports::standup::report(&mut view).await?);
     // The standup's own days are no choice of the viewer's, so navigation must not keep them.
     let given = &ask.filter;
@@ -40,7 +39,7 @@ pub async fn page(mut ask: Ask) -> Page {
 }
 
 pub async fn markdown(mut ask: Ask) -> Result<impl IntoResponse, Error> {
-    let standup = reports::standup::report(&mut open_standup(&mut ask).await?).await?;
+    let standup = reports::standup::report(&mut ask.open_standup().await?).await?;
     let text = Digest::new(&standup).markdown(Some(&ask.origin));
     Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], text))
 }

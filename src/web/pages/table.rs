@@ -94,9 +94,8 @@ impl Cell {
         }
     }
 
-    pub fn wait(seconds: Option<i32>, pull: &Pull, filter: &Resolved) -> Self {
-        let is_rough = seconds.is_some_and(|seconds| pull.is_rough(seconds));
-        Self::text(words::maybe_duration(seconds.map(f64::from), is_rough, filter.clock))
+    pub fn wait(seconds: Option<impl Into<i64>>, pull: &Pull, filter: &Resolved) -> Self {
+        Self::text(words::wait(seconds, pull, filter.clock))
     }
 
     pub fn valued(self, value: Option<f64>) -> Self {
@@ -181,7 +180,7 @@ impl Address {
 pub struct Arrangement {
     /// A column's key, and whether to turn its natural order round.
     sort: Option<(&'static str, bool)>,
-    pub page: usize,
+    page: usize,
 }
 
 impl Arrangement {

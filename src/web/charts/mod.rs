@@ -1,29 +1,23 @@
 //! Every chart at its own address, live or frozen, in each of its forms.
 
+mod frozen;
+
 use askama::Template;
 use axum::extract::Path;
-use axum::extract::rejection::PathRejection;
-use axum::http::{HeaderValue, header};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 
-use super::ask::Ask;
-use super::cache::fingerprint;
+use super::ask::{Ask, Segment};
 use super::pages::{Figure, Layout, render};
 use super::{App, Error};
 use crate::charts::catalog::{BOTS, MERGE, MILESTONES, QUEUE, REVIEWERS};
-use crate::charts::svg::Size;
 use crate::charts::{self, svg};
-use crate::model::{BadParam, Paging, Query};
+use crate::model::{Paging, Query};
 use crate::reports::queue::Picks;
 use crate::reports::{self, Depth, View};
-use crate::store::frozen::{self, Frozen};
-
-/// A frozen chart never changes, but it can be withdrawn.
-const FROZEN: HeaderValue = HeaderValue::from_static("private, max-age=3600");
-
-type Name = Result<Path<String>, PathRejection>;
+use crate::store::frozen::Frozen;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Form {
@@ -67,9 +61,9 @@ pub fn routes() -> Router<App> {
     Router::new()
         .route("/charts/{name}", get(live))
         .route("/charts/{name}/embed", get(live_embed))
-        .route("/charts/{name}/freeze", post(freeze))
-        .route("/frozen/{id}", get(frozen))
-        .route("/frozen/{id}/embed", get(frozen_embed))
+        .route("/charts/{name}/freeze", post(frozen::make))
+        .route("/frozen/{id}", get(frozen::show))
+        .route("/frozen/{id}/embed", get(frozen::embed))
 }
 
 /// Makes the report that a chart is drawn from, and draws it.
@@ -108,12 +102,8 @@ pub async fn draw(ask: &mut Ask, name: &str) -> Result<(View, Figure), Error> {
     Ok((view, Figure { stands_alone: true, ..figure }))
 }
 
-/// A chart in one of its forms. `layout` is for the page only.
-pub async fn answer(figure: Figure, form: Form, layout: Layout) -> Result<Response, Error> {
-    answer_with(figure, form, layout, None).await
-}
-
-async fn answer_with(
+/// A chart in one of its forms. `layout` is for the page only. A frozen one's files are as stored.
+pub async fn answer(
     figure: Figure,
     form: Form,
     layout: Layout,
@@ -158,13 +148,13 @@ async fn answer_with(
     })
 }
 
-async fn live(segment: Name, ask: Ask) -> Result<Response, Error> {
+async fn live(segment: Segment, ask: Ask) -> Result<Response, Error> {
     let Path(segment) = segment?;
     let (name, form) = Form::split(&segment);
     answer_live(ask, name, form).await
 }
 
-async fn live_embed(name: Name, ask: Ask) -> Result<Response, Error> {
+async fn live_embed(name: Segment, ask: Ask) -> Result<Response, Error> {
     answer_live(ask, &name?.0, Form::Embed).await
 }
 
@@ -175,55 +165,5 @@ async fn answer_live(mut ask: Ask, name: &str, form: Form) -> Result<Response, E
         _ => Layout::default(),
     };
     drop(view);
-    answer(figure, form, layout).await
-}
-
-async fn freeze(name: Name, mut ask: Ask) -> Result<Redirect, Error> {
-    let (mut view, figure) = draw(&mut ask, &name?.0).await?;
-    let repo_ids = view.reader().repos.clone();
-    drop(view);
-    let chart = figure.chart.without_links();
-    let (svg, csv) = (svg::standalone(&chart), charts::csv(&chart)?);
-    let (name, query) = (chart.name.clone(), figure.query.to_string());
-    let chart = serde_json::to_value(chart).map_err(anyhow::Error::from)?;
-    // Named by its content, so freezing the same chart twice stores it once.
-    let id = fingerprint(format!("{repo_ids:?}{query}{chart}").as_bytes());
-    let frozen =
-        Frozen { id, created_at: chrono::Utc::now(), name, query, repo_ids, chart, svg, csv };
-    frozen::insert(&ask.app.db, &frozen).await?;
-    Ok(Redirect::to(&format!("/frozen/{}", frozen.id)))
-}
-
-async fn frozen(segment: Name, ask: Ask) -> Result<Response, Error> {
-    let Path(segment) = segment?;
-    let (id, form) = Form::split(&segment);
-    answer_frozen(ask, id, form).await
-}
-
-async fn frozen_embed(id: Name, ask: Ask) -> Result<Response, Error> {
-    answer_frozen(ask, &id?.0, Form::Embed).await
-}
-
-async fn answer_frozen(mut ask: Ask, id: &str, form: Form) -> Result<Response, Error> {
-    ask.params.many("v")?;
-    ask.params.finish()?;
-    if let Some((name, _)) = ask.filter.to_query().pairs().first() {
-        return Err(BadParam::new(name, "a frozen chart takes no filter").into());
-    }
-    let found = frozen::find(&ask.app.db, id, &ask.viewer.visibility).await?;
-    let frozen =
-        found.ok_or_else(|| Error::not_found("This frozen link is unknown, or was withdrawn"))?;
-    let figure = Figure {
-        chart: serde_json::from_value(frozen.chart.clone()).map_err(anyhow::Error::from)?,
-        size: Size::Full,
-        path: format!("/frozen/{}", frozen.id),
-        query: Query::default(),
-        origin: ask.origin.clone(),
-        share: None,
-        stands_alone: true,
-        is_public: false,
-    };
-    let mut response = answer_with(figure, form, Layout::of_viewer(&ask, ""), Some(frozen)).await?;
-    response.headers_mut().insert(header::CACHE_CONTROL, FROZEN);
-    Ok(response)
+    answer(figure, form, layout, None).await
 }

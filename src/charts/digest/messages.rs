@@ -1,0 +1,139 @@
+//! The standup as Markdown, and for Slack and Teams.
+
+use serde_json::{Value, json};
+
+use super::{Digest, Line, Section};
+use crate::charts::words;
+
+/// With six lines to a section, this keeps under Slack's 3,000 characters even when escaped.
+const LONGEST_TEXT: usize = 80;
+const SLACK_SECTION: usize = 3000;
+
+impl Digest {
+    /// Links lead to the server at `origin`, or without one to GitHub.
+    pub fn markdown(&self, origin: Option<&str>) -> String {
+        let mut text = format!("# {}\n\n{}\n", self.title, markdown_text(&self.subtitle()));
+        for section in &self.sections {
+            text += &format!("\n## {} ({})\n\n", section.heading, section.total);
+            text +=
+                &section.body(origin, "- ", markdown_text, |text, url| format!("[{text}]({url})"));
+            text += "\n";
+        }
+        text
+    }
+
+    /// The body for a Slack incoming webhook.
+    pub fn slack(&self, origin: Option<&str>) -> Value {
+        // `verbatim` stops Slack from making links and mentions out of plain words.
+        let text = |text: String| json!({"type": "mrkdwn", "verbatim": true, "text": text});
+        let mut blocks = vec![
+            json!({"type": "header", "text": {"type": "plain_text", "text": self.title}}),
+            json!({"type": "context", "elements": [text(slack_text(&self.subtitle()))]}),
+        ];
+        for section in &self.sections {
+            let body = section.body(origin, "• ", slack_text, |text, url| {
+                format!("<{}|{text}>", url.replace('&', "&amp;"))
+            });
+            let mut lines = format!("*{} ({})*\n{body}", section.heading, section.total);
+            while lines.chars().count() > SLACK_SECTION {
+                lines.truncate(lines.rfind('\n').unwrap_or(0));
+            }
+            blocks.push(json!({"type": "section", "text": text(lines)}));
+        }
+        json!({"text": self.title, "blocks": blocks, "unfurl_links": false})
+    }
+
+    /// The body for a Teams incoming webhook. Its text runs take no markup at all.
+    pub fn teams(&self, origin: Option<&str>) -> Value {
+        fn block(runs: Vec<Value>, spacing: &str) -> Value {
+            json!({"type": "RichTextBlock", "inlines": runs, "spacing": spacing})
+        }
+        fn heading(text: String) -> Value {
+            json!({"type": "TextBlock", "text": text, "weight": "Bolder", "wrap": true})
+        }
+        let run = |text: &str| json!({"type": "TextRun", "text": defuse(text)});
+        let mut body =
+            vec![heading(self.title.clone()), block(vec![run(&self.subtitle())], "None")];
+        for section in &self.sections {
+            body.push(heading(format!("{} ({})", section.heading, section.total)));
+            for line in &section.lines {
+                let mut title = run(&words::clip(&line.text, LONGEST_TEXT));
+                if let Some(url) = line.address(origin) {
+                    title["selectAction"] = json!({"type": "Action.OpenUrl", "url": url});
+                }
+                body.push(block(vec![title, run(&format!(" · {}", line.detail))], "Small"));
+            }
+            body.extend(section.last_line().map(|text| block(vec![run(&text)], "Small")));
+        }
+        let open = |origin| {
+            let url = format!("{origin}{}", self.path);
+            json!({"type": "Action.OpenUrl", "title": "Open the standup", "url": url})
+        };
+        let actions = Vec::from_iter(origin.map(open));
+        json!({
+            "type": "message",
+            "attachments": [{
+                "contentType": "application/vnd.microsoft.card.adaptive",
+                "content": {"type": "AdaptiveCard", "version": "1.4", "body": body, "actions": actions},
+            }],
+        })
+    }
+
+    fn subtitle(&self) -> String {
+        let label = if self.is_generated { "Generated data, not real history · " } else { "" };
+        format!("{label}{}", words::clip(&self.scope, 400))
+    }
+}
+
+impl Section {
+    fn body(
+        &self,
+        origin: Option<&str>,
+        bullet: &str,
+        escape: fn(&str) -> String,
+        link: fn(&str, &str) -> String,
+    ) -> String {
+        let line = |line: &Line| {
+            let text = escape(&words::clip(&line.text, LONGEST_TEXT));
+            let text = line.address(origin).map_or(text.clone(), |url| link(&text, &url));
+            format!("{bullet}{text} · {}", escape(&line.detail))
+        };
+        let last = self
+            .last_line()
+            .map(|text| if self.total == 0 { text } else { format!("{bullet}{text}") });
+        Vec::from_iter(self.lines.iter().map(line).chain(last)).join("\n")
+    }
+}
+
+impl Line {
+    fn address(&self, origin: Option<&str>) -> Option<String> {
+        let address = origin.map(|origin| format!("{origin}{}", self.path)).or(self.url.clone())?;
+        Some(
+            url::Url::parse(&address)
+                .ok()?
+                .as_str()
+                .replace('(', "%28")
+                .replace(')', "%29")
+                .replace('|', "%7C"),
+        )
+    }
+}
+
+/// One line in which no mention or bare address works: a zero-width space breaks each.
+fn defuse(text: &str) -> String {
+    let line = text.replace(char::is_control, " ");
+    line.replace('@', "@\u{200b}").replace("://", ":\u{200b}//").replace("www.", "www\u{200b}.")
+}
+
+pub fn markdown_text(text: &str) -> String {
+    let escape = |character: char| {
+        "\\`*_[]<>&!|~$".contains(character).then_some('\\').into_iter().chain([character])
+    };
+    defuse(text).chars().flat_map(escape).collect()
+}
+
+/// Slack has no way to escape its own styles, so their marks become look-alikes.
+fn slack_text(text: &str) -> String {
+    let text = defuse(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    text.replace('*', "∗").replace('`', "ˋ").replace('~', "∼")
+}

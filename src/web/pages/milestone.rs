@@ -1,0 +1,113 @@
+//! One milestone: its burn-up and its items.
+
+use askama::Template;
+
+use super::milestones::{burn_up, dates, due, only, shortfall, status_words};
+use super::parts::{Linked, Stat};
+use super::table::{Address, Arrangement, Cell, Head, Table};
+use super::{Figure, Layout, Page, render};
+use crate::charts::{Link, words};
+use crate::reports::milestone::{MilestoneDetail, MilestoneItem};
+use crate::reports::milestones::{Progress, Status};
+use crate::reports::{self, Resolved};
+use crate::web::ask::{Ask, ItemPath};
+
+#[derive(Template)]
+#[template(path = "milestone.html")]
+struct MilestonePage<'a> {
+    layout: Layout,
+    milestone: &'a Progress,
+    status: Option<Status>,
+    stats: Vec<Stat>,
+    caveat: Option<String>,
+    burn_up: Figure,
+    remaining: Table,
+    finished: Table,
+    moved_out: Table,
+}
+
+pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
+    let arrangement = Arrangement::take(&mut ask, &[])?;
+    let (mut view, repo, number) = ask.open_item(path).await?;
+    let report = reports::milestone::report(&mut view, &repo, number).await?;
+    let (filter, milestone) = (&report.context.filter, &report.progress);
+    let address = Address::new(&ask, filter);
+    let table = |label, last, items: &[MilestoneItem], anchor| {
+        let heads = vec![
+            Head::text("Item", ""),
+            Head::number("Added", "").optional(),
+            Head::number(last, ""),
+        ];
+        Table::arranged(
+            label,
+            heads,
+            items,
+            |item| item_row(item, &report),
+            (&arrangement, &address),
+            anchor,
+        )
+    };
+    let burn_up = burn_up(&ask, &report.context, milestone);
+    let layout = Layout::new(&ask, &mut view, &milestone.title).of_one_item(&ask, "/milestones");
+    render(&MilestonePage {
+        layout: layout.previewing(&burn_up),
+        milestone,
+        status: milestone.outlook.as_ref().map(|outlook| outlook.status),
+        stats: stats(milestone, filter),
+        caveat: shortfall(milestone, filter),
+        burn_up,
+        remaining: table("What remains", "Waiting on", &report.remaining, "remaining")
+            .or_saying("Nothing remains."),
+        finished: table("Closed", "Closed", &report.finished, "closed"),
+        moved_out: table("Moved out", "Moved out", &report.moved_out, "moved-out"),
+    })
+}
+
+fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
+    let pulls = only(milestone, filter.live()).and("dated", "any");
+    let among = |count, list| {
+        Linked::new(
+            format!("{} among them", words::plural(count, "pull request")),
+            Link::list(list, count),
+        )
+    };
+    let ((likely, cautious), (due, chance)) = (dates(milestone), due(milestone));
+    let mut stats = vec![
+        Stat::new("Done", Linked::plain(words::percent(milestone.done)))
+            .saying(format!(
+                "{} of {}",
+                milestone.closed,
+                words::plural(milestone.open + milestone.closed, "item")
+            ))
+            .noting(among(milestone.pulls, pulls.clone())),
+        Stat::new("Open", Linked::plain(words::count(milestone.open)))
+            .noting(among(milestone.open_pulls, pulls.and("state", "open"))),
+        Stat::new("Due", Linked::plain(due)).noting(chance),
+        Stat::new("Likely done (50%)", Linked::plain(likely)).noting(cautious),
+    ];
+    stats.extend(milestone.outlook.as_ref().map(|outlook| {
+        Stat::new("Added", Linked::plain(outlook.added.to_string()))
+            .saying(format!("{} moved out", outlook.moved_out))
+            .saying(words::days(filter.days()))
+    }));
+    stats
+}
+
+fn item_row(item: &MilestoneItem, report: &MilestoneDetail) -> Vec<Cell> {
+    let filter = &report.context.filter;
+    let day = |time| words::day(filter.day_of(time));
+    let here = item.is_pull.then(|| {
+        format!("{}{}", Link::pull_path(&report.progress.repo, item.number), filter.live())
+    });
+    let name = format!("{} #{}", if item.is_pull { "Pull request" } else { "Issue" }, item.number);
+    let last = match (item.moved_out_at.or(item.closed_at), item.waiting_on) {
+        (Some(time), _) => Cell::text(day(time)),
+        (None, Some(turn)) => Cell::text(turn.label())
+            .hinting(item.waiting_since.map(|at| Linked::plain(format!("since {}", day(at))))),
+        (None, None) => Cell::text(words::DASH),
+    };
+    let title =
+        Linked::new(&item.title, here.or(item.url.clone()).and_then(Link::page)).classed("title");
+    let reference = Some(Linked::new(name, item.url.clone().and_then(Link::page)));
+    vec![Cell { reference, ..title.into() }, Cell::text(day(item.added_at)), last]
+}
