@@ -212,5 +212,7 @@ async fn graphql(
         data[alias] = id.map_or(Value::Null, |id| json!({ "databaseId": id }));
         errors.extend(id.is_none().then(|| json!({"type": "NOT_FOUND", "path": [alias]})));
     }
-    Ok(Json(json!({"data": data, "errors": errors})))
+    let reply = json!({"data": data, "errors": errors});
+    crate::sync::fake::record(&body, &reply);
+    Ok(Json(reply))
 }

@@ -209,7 +209,7 @@ fn answer(inner: &mut Inner, headers: &HeaderMap, body: &Value) -> Option<Respon
 }
 
 /// For `.ci/checks/graphql`, which holds both sides against GitHub's schema.
-fn record(request: &Value, reply: &Value) {
+pub fn record(request: &Value, reply: &Value) {
     static TURN: Mutex<()> = Mutex::new(());
     let Some(path) = std::env::var_os("FAKE_GITHUB_LOG") else { return };
     let _turn = TURN.lock().unwrap();
