@@ -97,11 +97,12 @@ pub async fn leave_teams(conn: &mut PgConnection, logins: &[String]) -> Result<V
 
 /// Signs these people out, and revokes and blanks the share links that they made or that name them.
 pub async fn access_of(conn: &mut PgConnection, logins: &[String]) -> Result<()> {
+    // The query is percent-encoded, so `@login` stands in it as `%40login`.
     sqlx::query(
         "WITH ended AS (DELETE FROM sessions WHERE lower(login) = ANY($1))
          UPDATE share_links
          SET revoked_at = coalesce(revoked_at, now()), query = '', maker = '', maker_id = 0
-         WHERE regexp_split_to_array(lower(maker || ' ' || query), '[^a-z0-9_-]+') && $1",
+         WHERE regexp_split_to_array(lower(maker || ' ' || query), '(%..|[^a-z0-9_-])+') && $1",
     )
     .bind(logins)
     .execute(conn)

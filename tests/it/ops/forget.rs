@@ -80,6 +80,7 @@ async fn a_forgotten_person_stays_anonymous_through_every_later_import() {
     let not_showing = freeze(&server, "time-to-merge", "range=all").await;
     share(&test, "made", PERSON, "range=all").await;
     share(&test, "named", "bob", &format!("author={PERSON}")).await;
+    share(&test, "mentioned", "bob", &format!("reviewer=%40{PERSON}")).await;
     share(&test, "kept", "bob", "range=all").await;
     let sign_in = "INSERT INTO sessions VALUES ('digest', 1, $1, now(), '', '{}', now(), '', '')";
     sqlx::query(sign_in).bind(PERSON).execute(test.db.primary()).await.unwrap();
