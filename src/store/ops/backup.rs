@@ -65,16 +65,25 @@ pub fn rows<'c>(conn: &'c mut PgConnection, table: &'static str) -> BoxStream<'c
     Box::pin(rows.fetch(conn).map_ok(|Json(columns)| columns))
 }
 
-/// Keeps a row that is already there. Columns that are not given take their defaults.
+/// Keeps a row that is already there, but revokes it if this copy is revoked. Columns that are not
+/// given take their defaults.
 pub async fn insert_row(conn: &mut PgConnection, table: &str, columns: &Columns) -> Result<()> {
     let quote = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
     let (table, names) =
         (quote(table), Vec::from_iter(columns.keys().map(|name| quote(name))).join(", "));
-    let sql = format!(
+    let insert = format!(
         "INSERT INTO {table} ({names}) SELECT {names} FROM jsonb_populate_record(NULL::{table}, $1)
          ON CONFLICT DO NOTHING"
     );
-    sqlx::query(AssertSqlSafe(sql)).bind(Json(columns)).execute(conn).await.map(drop)
+    sqlx::query(AssertSqlSafe(insert)).bind(Json(columns)).execute(&mut *conn).await?;
+    if columns.get("revoked_at").is_some_and(|time| !time.is_null()) {
+        let revoke = format!(
+            "UPDATE {table} SET revoked_at = ($1->>'revoked_at')::timestamptz
+             WHERE digest = $1->>'digest' AND revoked_at IS NULL"
+        );
+        sqlx::query(AssertSqlSafe(revoke)).bind(Json(columns)).execute(conn).await?;
+    }
+    Ok(())
 }
 
 /// Makes `id` the next repository's, unless it or a later one has been given out.

@@ -83,6 +83,33 @@ async fn an_export_merges_into_a_database_that_has_other_history() {
 }
 
 #[tokio::test]
+async fn what_was_revoked_stays_revoked_in_whichever_order_exports_are_imported() {
+    let source = TestDb::new().await;
+    let folder = tempfile::tempdir().unwrap();
+    let [older, newer] = ["older", "newer"].map(|name| folder.path().join(name));
+    let run = async |test: &TestDb, line: &str| {
+        test.cli().args(line.split(' ')).run().await.success().stdout
+    };
+    run(&source, "token create leaked").await;
+    run(&source, "token create kept").await;
+    let link = "INSERT INTO share_links VALUES ('leaked', 'digest', 'queue', '', '{}', 1, 'bob')";
+    sqlx::query(link).execute(source.db.primary()).await.unwrap();
+    fs::write(&older, export(&source).await).unwrap();
+    run(&source, "token revoke leaked").await;
+    run(&source, "share revoke leaked").await;
+    fs::write(&newer, export(&source).await).unwrap();
+
+    for order in [[&older, &newer], [&newer, &older]] {
+        let target = TestDb::new().await;
+        for file in order {
+            target.cli().arg("import").arg(file).run().await.success();
+        }
+        let in_force = run(&target, "token list").await + &run(&target, "share list").await;
+        assert!(in_force.contains("kept") && !in_force.contains("leaked"), "{in_force}");
+    }
+}
+
+#[tokio::test]
 async fn a_damaged_export_is_refused_and_changes_nothing() {
     let (source, target, history) =
         tokio::join!(TestDb::new(), TestDb::new(), History::generate(20));
