@@ -66,7 +66,15 @@ pub async fn page(mut ask: Ask) -> Page {
         wait.href = Some(address.with(|query| query.with("sort", next)));
         wait.order = picks.sort.map(|_| if is_longest { "descending" } else { "ascending" });
     }
-    let [figure] = Figure::all(&ask, &QUEUE, &report, filter, ["queue"])?;
+    // The chart is of everyone, as it is at its own address.
+    let everyone = match picks.person.is_empty() {
+        true => None,
+        false => {
+            Some(reports::queue::report(&mut view, &Picks::default(), &Paging::first(0)).await?)
+        }
+    };
+    let charted = everyone.as_ref().unwrap_or(&report);
+    let [figure] = Figure::all(&ask, &QUEUE, charted, filter, ["queue"])?;
     render(&QueuePage {
         layout: Layout::new(&ask, &mut view, "Queue").undated().previewing(&figure),
         report: &report,

@@ -249,3 +249,14 @@ fn open_graph_tags_come_first_and_name_the_public_address() {
     assert!(image.starts_with("/charts/time-to-merge.png?range=all"), "{image}");
     assert_eq!(site.get(image).header("content-type"), "image/png");
 }
+
+#[test]
+fn the_chart_beside_one_persons_queue_is_the_one_that_it_shares() {
+    let repo =
+        repo([pull(1, "ana").ask(0, "bo"), pull(2, "ana").ask(0, "cy"), pull(3, "di").draft()]);
+    let page = repo.site.page(&format!("/queue?repo={}&person=bo", repo.name));
+    let title = select(&page, "figure h2 a")[0];
+    assert_eq!(text_of(title), "2 of 3 open pull requests wait on reviewers");
+    let own_page = repo.site.page(title.attr("href").unwrap());
+    assert_eq!(text_of(select(&own_page, "h1")[0]), text_of(title));
+}
