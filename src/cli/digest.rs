@@ -59,18 +59,23 @@ pub async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result<()> {
         standup::report(&mut standup::open(db, &Visibility::All, &filter, since).await?).await?;
     let digest = Digest::new(&report);
     let origin = public_url.map(|url| url.as_str().trim_end_matches('/'));
-    if let Some(webhook) = &args.slack {
-        post("Slack", webhook, &digest.slack(origin)).await?;
-    }
-    if let Some(webhook) = &args.teams {
-        post("Teams", webhook, &digest.teams(origin)).await?;
-    }
     if args.slack.is_none() && args.teams.is_none() {
         match args.format {
             Format::Markdown => say(digest.markdown(origin).trim_end()),
             Format::Json => say(serde_json::to_string_pretty(&report)?),
         }
     }
+    let chats =
+        [("Slack", args.slack, digest.slack(origin)), ("Teams", args.teams, digest.teams(origin))];
+    let mut failures = Vec::new();
+    for (service, webhook, message) in chats {
+        if let Some(webhook) = webhook
+            && let Err(error) = post(service, &webhook, &message).await
+        {
+            failures.push(format!("{error:#}"));
+        }
+    }
+    ensure!(failures.is_empty(), "{}", failures.join("; "));
     Ok(())
 }
 

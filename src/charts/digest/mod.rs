@@ -67,11 +67,8 @@ impl Digest {
         };
         let waiting = |heading, few: &Few<Waiting>, query, none| {
             let detail = |row: &Waiting| {
-                format!(
-                    "{} on {}",
-                    words::duration(row.waited as f64, filter.clock),
-                    words::holder(row)
-                )
+                let waited = words::wait(Some(row.waited), &row.pull, filter.clock);
+                format!("{waited} on {}", words::holder(row))
             };
             let lines = few.pulls.iter().map(|row| line(&row.pull, detail(row))).collect();
             Section {
@@ -133,7 +130,7 @@ impl Digest {
             ),
             is_generated: data.generated,
             sections,
-            path: format!("/standup{undated}"),
+            path: format!("/standup{}", undated.and("since", filter.from)),
         }
     }
 }

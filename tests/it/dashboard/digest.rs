@@ -5,19 +5,14 @@ use std::sync::{Arc, Mutex};
 use axum::http::{StatusCode, Uri};
 use serde_json::Value;
 
-use super::pages::BUSY;
+use super::pages::{BUSY, select, text_of};
 use super::site::{Site, block_on};
 use crate::support::Output;
 
 const SECRET: &str = "/services/s3cret";
 
-/// Posts the digest to a mock webhook that gives these answers in turn, and returns what it got.
-pub fn post(
-    site: &Site,
-    service: &str,
-    filter: &str,
-    answers: &'static [u16],
-) -> (Output, Vec<Value>) {
+/// The address of a webhook that gives these answers in turn, and what it is sent.
+fn mock_webhook(answers: &'static [u16]) -> (String, Arc<Mutex<Vec<Value>>>) {
     let received = Arc::new(Mutex::new(Vec::new()));
     let kept = Arc::clone(&received);
     let hook = async move |uri: Uri, axum::Json(body): axum::Json<Value>| {
@@ -26,16 +21,25 @@ pub fn post(
         kept.push(body);
         (status, [("retry-after", "0")], format!("about {uri}"))
     };
-    let output = block_on(async {
+    block_on(async {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}{SECRET}", listener.local_addr().unwrap());
         let router = axum::Router::new().route(SECRET, axum::routing::post(hook));
-        let mock = tokio::spawn(axum::serve(listener, router).into_future());
-        let output =
-            site.test.cli().args(["digest", "--filter", filter, service, &url]).run().await;
-        mock.abort();
-        output
-    });
+        tokio::spawn(axum::serve(listener, router).into_future());
+        (url, received)
+    })
+}
+
+/// Posts the digest to a mock webhook, and returns what that got.
+pub fn post(
+    site: &Site,
+    service: &str,
+    filter: &str,
+    answers: &'static [u16],
+) -> (Output, Vec<Value>) {
+    let (url, received) = mock_webhook(answers);
+    let output =
+        block_on(site.test.cli().args(["digest", "--filter", filter, service, &url]).run());
     (output, received.lock().unwrap().clone())
 }
 
@@ -64,4 +68,34 @@ fn it_waits_when_told_to_and_a_refusal_keeps_the_address_secret() {
         assert_eq!(received.len(), answers.len());
         assert!(stderr.contains(&answers[0].to_string()) && !stderr.contains("s3cret"), "{stderr}");
     }
+}
+
+#[test]
+fn a_chat_that_refuses_does_not_keep_the_digest_from_the_other() {
+    let (slack, received) = mock_webhook(&[404]);
+    let (teams, delivered) = mock_webhook(&[200]);
+    let cli = BUSY.test.cli().args(["digest", "--slack", &slack, "--teams", &teams]);
+    let output = block_on(cli.run()).failure();
+    assert!(output.stderr.contains("Slack refused") && output.stdout.contains("to Teams"));
+    assert_eq!([received, delivered].map(|bodies| bodies.lock().unwrap().len()), [1, 1]);
+}
+
+#[test]
+fn its_link_opens_the_standup_from_the_same_day() {
+    let (teams, received) = mock_webhook(&[200]);
+    let cli = BUSY.test.cli().env("TURNAROUND_PUBLIC_URL", &BUSY.url);
+    block_on(cli.args(["digest", "--since", "2025-04-07", "--teams", &teams]).run()).success();
+    let card = received.lock().unwrap()[0]["attachments"][0]["content"].take();
+    let path = card["actions"][0]["url"].as_str().unwrap().strip_prefix(&BUSY.url).unwrap();
+    assert!(text_of(select(&BUSY.page(path), ".heading p")[0]).contains("since Monday 7 April"));
+}
+
+/// The saved page gives only the day of its opening, and so of the wait's start.
+#[test]
+fn a_wait_that_is_known_only_roughly_is_marked() {
+    let site = Site::new("");
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/files/fixtures/page.txt");
+    block_on(site.test.cli().args(["import", page]).run()).success();
+    let standup = site.text("/standup.md?as_of=2026-03-03T18:00:00Z");
+    assert!(standup.contains("api#7 · ≈"), "{standup}");
 }
