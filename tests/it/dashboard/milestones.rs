@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::history::{Item, Milestone, START, after, hour, issue, milestone, pull, time};
+use super::pages::{select, text_of};
 use super::site::{Repo, assert_has, column, numbers, shared};
 
 const DAY: i32 = 24;
@@ -140,4 +141,15 @@ fn scope_that_grows_faster_than_work_is_done_gives_no_date() {
         "status": "at_risk",
         "forecast": {"p50": null, "p85": null, "chance": 0},
     });
+}
+
+#[test]
+fn its_page_says_in_the_viewers_time_which_moment_it_shows() {
+    let repo = steady("2025-08-01", 1);
+    let query = "as_of=2025-03-10T09:00:00Z&tz=Asia/Tokyo";
+    let page = repo.site.page(&format!("/repos/{}/milestones/1?{query}", repo.name));
+    assert_eq!(
+        text_of(select(&page, "#content .notice")[0]),
+        "As it stood on 10 Mar 2025, 18:00 JST."
+    );
 }
