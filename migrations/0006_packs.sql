@@ -10,7 +10,7 @@ ALTER TABLE pull_facts ADD packed_opening bytea NOT NULL, ADD packed_merge bytea
 ALTER TABLE review_facts DROP lines, ADD packed bytea NOT NULL;
 ALTER TABLE comment_facts DROP previous_at, DROP is_instant, ADD packed bytea NOT NULL;
 ALTER TABLE request_facts DROP previous_at, DROP b_response, DROP slack, ADD packed bytea NOT NULL;
-DROP INDEX pull_facts_ended_at_idx2;
+DROP INDEX pull_facts_ended_at_idx2, review_facts_at_idx1;
 
 -- A pack is NULL from a change to its facts until it is made again; readers then use the facts.
 CREATE TABLE packs (
@@ -18,6 +18,7 @@ CREATE TABLE packs (
     starts_at timestamptz NOT NULL,
     openings bytea,
     merges bytea,
+    bot_merges bytea,
     reviews bytea,
     comments bytea,
     requests bytea,
@@ -27,6 +28,7 @@ CREATE TABLE packs (
 ALTER TABLE packs
     ALTER openings SET STORAGE EXTERNAL,
     ALTER merges SET STORAGE EXTERNAL,
+    ALTER bot_merges SET STORAGE EXTERNAL,
     ALTER reviews SET STORAGE EXTERNAL,
     ALTER comments SET STORAGE EXTERNAL,
     ALTER requests SET STORAGE EXTERNAL;

@@ -7,6 +7,7 @@ pub mod backup;
 pub mod charts;
 pub mod cli;
 pub mod http;
+pub mod import;
 pub mod ingest;
 pub mod model;
 pub mod reports;

@@ -1,6 +1,8 @@
 //! The four reports against plain SQL over the events. Each query's `proof` column adds up to a
 //! figure of the report, which shows that the two compute the same thing.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, ensure};
 use chrono::TimeDelta;
 use chrono_tz::Tz;
@@ -8,8 +10,11 @@ use serde_json::Value;
 use sqlx::Row;
 use turnaround::model::{parse_day, start_of_day};
 
-use crate::rig::{Rig, Server};
+use crate::rig::{Rig, Server, never_seen};
 use crate::{median, ms};
+
+/// What stands before this line in a query gives the report's main figures alone.
+const REST: &str = "-- The rest of the report";
 
 type Proof = fn(&Value) -> Option<f64>;
 
@@ -32,8 +37,9 @@ pub async fn compare(rig: &Rig, server: &Server, database: &str) -> Result<()> {
         .execute(&mut connection)
         .await?;
     println!(
-        "\n| report | window | Turnaround | plain SQL | times faster |\n|---|---|--:|--:|--:|"
+        "\n| report | window | Turnaround | plain SQL | times faster | SQL for the main figures alone | times faster |"
     );
+    println!("|---|---|--:|--:|--:|--:|--:|");
     for (name, sql, proof) in REPORTS {
         for range in ["90d", "all"] {
             let path = format!("/api/v1/{name}?range={range}");
@@ -43,25 +49,29 @@ pub async fn compare(rig: &Rig, server: &Server, database: &str) -> Result<()> {
             let start = start_of_day(day("from")?, Tz::UTC);
             let end = start_of_day(day("to")? + TimeDelta::days(1), Tz::UTC);
             let expected = proof(&report).context("no figure")?;
-            let plain = median(3, async || {
-                let query = sqlx::query(sql).bind(start).bind(end).bind(filter["by"].as_str());
-                let rows = query.fetch_all(&mut connection).await?;
-                let found: f64 =
-                    rows.iter().filter_map(|row| row.get::<Option<f64>, _>("proof")).sum();
-                ensure!(
-                    (found - expected).abs() <= 1.0,
-                    "{path} has {expected}, plain SQL {found}"
-                );
-                Ok(())
-            });
-            let plain = plain.await?;
-            let ours = median(5, async || server.fetch_uncached(&path).await.map(drop)).await?;
-            println!(
-                "| {name} | {range} | {} | {} | {:.1} |",
-                ms(ours),
-                ms(plain),
-                plain.div_duration_f64(ours)
-            );
+            let mut plain = async |sql: &'static str, earliest| {
+                median(5, async || {
+                    let query = sqlx::query(sql).bind(start).bind(end).bind(filter["by"].as_str());
+                    let rows = query.bind(earliest).fetch_all(&mut connection).await?;
+                    let found: f64 =
+                        rows.iter().filter_map(|row| row.get::<Option<f64>, _>("proof")).sum();
+                    ensure!(
+                        (found - expected).abs() <= 1.0,
+                        "{path} has {expected}, plain SQL {found}"
+                    );
+                    Ok(())
+                })
+                .await
+            };
+            let ours = median(15, async || server.fetch_plain(&never_seen(&path)).await).await?;
+            let against =
+                |sql: Duration| format!("{} | {:.1}", ms(sql), sql.div_duration_f64(ours));
+            let whole = against(plain(sql, start - (end - start)).await?);
+            let main = match sql.split_once(REST) {
+                Some((main, _)) => against(plain(main, start).await?),
+                None => "|".to_owned(),
+            };
+            println!("| {name} | {range} | {} | {whole} | {main} |", ms(ours));
         }
     }
     let made = ["by_kind", "by_opening", "by_milestone", "by_title", "open"]

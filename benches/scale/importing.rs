@@ -10,15 +10,10 @@ use turnaround::store::db::Db;
 
 use crate::rig::{Rig, peak_bytes};
 
-const TABLES: [&str; 7] = [
-    "items",
-    "events",
-    "pull_facts",
-    "review_facts",
-    "comment_facts",
-    "request_facts",
-    "milestone_facts",
-];
+/// All that hold a repository's items, or something derived from them.
+const TABLES: &str =
+    "SELECT relname::text FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
+    WHERE attname = 'repo_id' AND relkind = 'r' AND relname <> 'repo_names'";
 
 pub struct Import {
     pulls: u32,
@@ -73,7 +68,7 @@ pub async fn plain_copy(rig: &Rig, database: &str) -> Result<Duration> {
     Db::connect(&rig.url("copied")).await?.close().await;
     let (mut from, mut to) = (rig.connect(database).await?, rig.connect("copied").await?);
     let (path, mut time) = (rig.path("table.txt"), Duration::ZERO);
-    for table in TABLES {
+    for table in sqlx::query_scalar::<_, String>(TABLES).fetch_all(&mut from).await? {
         let mut file = tokio::io::BufWriter::with_capacity(1 << 20, File::create(&path).await?);
         let mut rows = from.copy_out_raw(&format!("COPY {table} TO STDOUT")).await?;
         while let Some(row) = rows.try_next().await? {

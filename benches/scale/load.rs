@@ -72,3 +72,10 @@ pub async fn crowd(server: &Server) -> Result<()> {
     );
     Ok(())
 }
+
+/// The reports that hold the most memory, asked for all at once and each with its own address.
+pub async fn heaviest(server: &Server) -> Result<()> {
+    let paths = ["/time-to-merge?range=all", "/reviewers?range=all", "/?range=all"];
+    let asked = paths.iter().flat_map(|path| [path; 4]).map(|path| server.fetch_uncached(path));
+    try_join_all(asked).await.map(drop)
+}

@@ -54,8 +54,10 @@ async fn main() -> Result<()> {
         imports.push(importing::import(&rig, "large", args.pulls * 10, watch).await?);
         let large = rig.serve("large").await?;
         timings.push(pages::time_each(&large).await?);
+        load::heaviest(&large).await?;
         imports[1].serving_bytes = large.peak_bytes();
     }
+    load::heaviest(&server).await?;
     imports[0].serving_bytes = server.peak_bytes();
     drop(server);
     pages::print(&timings);

@@ -18,10 +18,12 @@ const PAGES: [&str; 9] = [
     "/pulls",
     "/charts/time-to-merge.png",
 ];
-/// The largest repository, which has as many pull requests in either history.
-const SCOPES: [(&str, &str); 4] = [
+/// "People's" is a filter that lets most rows pass. "One" is the largest repository, which has as
+/// many pull requests in either history.
+const SCOPES: [(&str, &str); 5] = [
     ("all, 90 days", "range=90d"),
     ("all, all time", "range=all"),
+    ("people's, 90 days", "bots=exclude&range=90d"),
     ("one, 90 days", "repo=acme/api&range=90d"),
     ("one, all time", "repo=acme/api&range=all"),
 ];
@@ -56,7 +58,8 @@ pub async fn p95(server: &Server) -> Result<Duration> {
 }
 
 pub fn print(sizes: &[Timings]) {
-    println!("\n| page | {} |\n|---|--:|--:|--:|--:|", SCOPES.map(|scope| scope.0).join(" | "));
+    println!("\n| page | {} |", SCOPES.map(|scope| scope.0).join(" | "));
+    println!("|---|{}", "--:|".repeat(SCOPES.len()));
     for (row, page) in PAGES.iter().enumerate() {
         let cell = |column: usize| {
             let small = sizes[0][row][column];

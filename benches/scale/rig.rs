@@ -101,6 +101,13 @@ impl Server {
         Ok(response.error_for_status()?.bytes().await?.to_vec())
     }
 
+    /// Without compression, as the rows of a query come.
+    pub async fn fetch_plain(&self, path: &str) -> Result<()> {
+        let request = self.client.get(format!("http://{}{path}", self.address));
+        let response = request.header("accept-encoding", "identity").send().await?;
+        Ok(response.error_for_status()?.bytes().await.map(drop)?)
+    }
+
     pub async fn fetch_uncached(&self, path: &str) -> Result<Vec<u8>> {
         self.fetch(&never_seen(path)).await
     }

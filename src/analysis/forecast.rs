@@ -60,14 +60,16 @@ impl Runs {
             return None;
         }
         let mut random = ChaCha8Rng::seed_from_u64(0);
-        let mut pick = |from: &[Week]| from[random.random_range(0..from.len() as u32) as usize];
+        let mut pick = |from: &[f64]| from[random.random_range(0..from.len() as u32) as usize];
+        let net = |week: &Week| f64::from(week.finished) - f64::from(week.growth);
+        let weeks = Vec::from_iter(weeks.iter().map(net));
+        let mut sample = weeks.clone();
         let mut run = || {
             // A few weeks say little about the pace, so each run draws its own sample of them.
-            let sample = Vec::from_iter(weeks.iter().map(|_| pick(weeks)));
+            sample.fill_with(|| pick(&weeks));
             let mut left = f64::from(open);
             for elapsed in 0..HORIZON_WEEKS {
-                let week = pick(&sample);
-                let progress = f64::from(week.finished) - f64::from(week.growth);
+                let progress = pick(&sample);
                 if progress >= left {
                     return 7.0 * (f64::from(elapsed) + left / progress);
                 }
@@ -76,7 +78,8 @@ impl Runs {
             f64::INFINITY
         };
         let mut days = Vec::from_iter((0..RUNS).map(|_| run()));
-        days.sort_by(f64::total_cmp);
+        // No run takes a negative time, and the bits of other floats sort as the floats do.
+        days.sort_unstable_by_key(|days| days.to_bits());
         Some(Self(days))
     }
 

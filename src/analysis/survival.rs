@@ -16,7 +16,7 @@ pub struct Step {
 
 /// One step for each distinct duration. An open pull request is censored at its age.
 pub fn steps(lives: &mut [(i32, PullState)]) -> impl Iterator<Item = Step> {
-    lives.sort_unstable();
+    lives.sort_unstable_by_key(|life| life.0);
     let start = Step { at_risk: lives.len() as u32, ..Step::default() };
     lives.chunk_by(|a, b| a.0 == b.0).scan(start, |step, ending| {
         let count = |state| ending.iter().filter(|life| life.1 == state).count() as u32;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::settings::variable;
 use crate::store::db::{Address, Db};
 use crate::store::embedded::Embedded;
 
@@ -51,9 +52,4 @@ impl Database {
     pub async fn close(self, db: &Db) {
         let _ = tokio::time::timeout(CLOSE_TIMEOUT, db.close()).await;
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
-    (!value.is_empty()).then_some(value)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::say;
-use crate::ingest::import::import;
+use crate::import::import;
 use crate::store::db::Db;
 
 #[derive(clap::Args)]

@@ -12,7 +12,8 @@ use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use super::{Common, Database, Signals, say};
-use crate::ingest::{self, import::import};
+use crate::import::import;
+use crate::ingest;
 use crate::settings::Settings;
 use crate::sources::sample::{self, Plan};
 use crate::store::db::{Address, Db};

@@ -1,7 +1,6 @@
 //! Merges what a source says with what is stored, analyses it and writes it.
 
 pub mod forget;
-pub mod import;
 mod merge;
 mod people;
 mod repos;
@@ -15,9 +14,8 @@ use chrono::SubsecRound;
 
 pub use people::merge_teams;
 pub use repos::merge_milestones;
-pub use writer::Writer;
+pub use writer::{Packing, Writer};
 
-use self::writer::Packing;
 use crate::analysis::Rules;
 use crate::model::{Body, Record};
 use crate::settings::Settings;
@@ -52,7 +50,7 @@ pub async fn write(db: &Db, records: Vec<Record>) -> Result<Tally> {
     write_with(db, records, Packing::Now).await
 }
 
-async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> Result<Tally> {
+pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> Result<Tally> {
     records.iter_mut().for_each(|record| record.seen_at = record.seen_at.trunc_subsecs(6));
     let mut writer = Writer::begin(db).await?;
     let repo_ids = repos::resolve(&mut writer, &records).await?;

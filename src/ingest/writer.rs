@@ -20,7 +20,7 @@ pub(super) const CHUNK: usize = 1000;
 
 /// When the packs that a write has outdated are made again.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Packing {
+pub enum Packing {
     Now,
     /// By a later write. The batches of an import would make the same ones over and over.
     Later,

@@ -1,16 +1,16 @@
 //! Milestones: how far along each is, and when it will be done.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Context, View};
 use crate::analysis::forecast::{Runs, recent_weeks};
 use crate::analysis::stats::share;
-use crate::model::{ItemKey, Milestone, RepoId, Stay, Time, named_enum};
+use crate::model::{ItemKey, Milestone, RepoId, Stay, Time, named_enum, start_of_day};
 use crate::reports::Bucket;
 use crate::store::read::{Result, StayRow};
 use crate::store::repos::StoredMilestone;
@@ -98,7 +98,7 @@ pub struct Forecast {
 }
 
 /// At the end of a day.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Copy, Serialize, ToSchema)]
 pub struct BurnPoint {
     pub day: NaiveDate,
     pub scope: usize,
@@ -114,21 +114,21 @@ pub async fn report(view: &mut View, page: usize) -> Result<Milestones> {
 }
 
 /// The number of the milestone that has had each title.
-pub(super) type Titles = HashMap<(RepoId, String), i32>;
+pub(super) type Titles = FxHashMap<(RepoId, String), i32>;
 
 pub(super) async fn progress(view: &mut View) -> Result<(Vec<Progress>, Titles)> {
     let mut stored = view.reader.milestones().await?;
     let as_of = view.filter().as_of;
     stored.retain(|m| as_of.is_none_or(|as_of| m.newest.created_at.is_none_or(|at| at <= as_of)));
     stored.sort_by_key(|milestone| milestone.newest.number);
-    let mut titles = Titles::new();
+    let mut titles = Titles::default();
     for StoredMilestone { repo_id, newest, titles: former, .. } in &stored {
         titles.extend(former.iter().map(|title| ((*repo_id, title.clone()), newest.number)));
     }
     titles.extend(stored.iter().map(|m| ((m.repo_id, m.newest.title.clone()), m.newest.number)));
     let empty =
         |m: StoredMilestone| ((m.repo_id, m.newest.number), standing(view, m.repo_id, m.newest));
-    let mut all: HashMap<ItemKey, Progress> = stored.into_iter().map(empty).collect();
+    let mut all: FxHashMap<ItemKey, Progress> = stored.into_iter().map(empty).collect();
     let mut counts = view.reader.milestone_counts().await?;
     // An item that joined under an old title and is still there tells whose title that was.
     counts.sort_by_key(|count| Reverse(count.milestone));
@@ -151,7 +151,8 @@ pub(super) async fn progress(view: &mut View) -> Result<(Vec<Progress>, Titles)>
     let mut all = Vec::from_iter(all.into_values());
     all.sort_by_cached_key(|m| {
         let due = if m.is_finished() { None } else { m.due_on };
-        (m.is_finished(), due.is_none(), due, Reverse((m.closed_at, m.number)), m.repo.clone())
+        let repo = view.reader.repo_name(m.key.0);
+        (m.is_finished(), due.is_none(), due, Reverse((m.closed_at, m.number)), repo)
     });
     Ok((all, titles))
 }
@@ -193,9 +194,9 @@ pub(super) async fn add_outlooks(
     view: &mut View,
     milestones: &mut [Progress],
     titles: &Titles,
-) -> Result<HashMap<ItemKey, Vec<StayRow>>> {
+) -> Result<FxHashMap<ItemKey, Vec<StayRow>>> {
     let rows = view.reader.stays_in(&Vec::from_iter(milestones.iter().map(|m| m.key))).await?;
-    let mut stays: HashMap<ItemKey, Vec<StayRow>> = HashMap::new();
+    let mut stays: FxHashMap<ItemKey, Vec<StayRow>> = FxHashMap::default();
     for row in rows {
         let by_title = || titles.get(&(row.repo_id, row.stay.title.clone()?)).copied();
         if let Some(number) = row.stay.milestone.or_else(by_title) {
@@ -263,12 +264,36 @@ fn burn_up(view: &View, milestone: &Progress, stays: &[Stay]) -> Vec<BurnPoint> 
     let last = filter.day_of(last_change.max(until));
     let days = (last - filter.day_of(first)).num_days() + 1;
     let step = (days + MOST_POINTS - 1) / MOST_POINTS;
-    let point = |back: i64| {
-        let day = last - TimeDelta::days(back * step);
-        let time = Bucket::ending(day, 1).window(filter.tz).end - TimeDelta::seconds(1);
-        let members = || stays.iter().filter(|stay| stay.is_member_at(time));
-        let done = members().filter(|stay| stay.is_closed_at(time)).count();
-        BurnPoint { day, scope: members().count(), done }
+    let days = (0..=(days + step - 1) / step).rev().map(|back| last - TimeDelta::days(back * step));
+    let days = Vec::from_iter(days);
+    let end_of = |day: &NaiveDate| start_of_day(*day + TimeDelta::days(1), filter.tz);
+    let ends = Vec::from_iter(days.iter().map(end_of));
+    // Each stay adds to a run of points, so only where runs begin and end is noted.
+    let first_after = |time: &Time| ends.partition_point(|end| end <= time);
+    let (mut scope, mut done) = (vec![0; ends.len() + 1], vec![0; ends.len() + 1]);
+    let add = |changes: &mut [isize], from: usize, to: usize| {
+        if from < to {
+            changes[from] += 1;
+            changes[to] -= 1;
+        }
     };
-    (0..=(days + step - 1) / step).rev().map(point).collect()
+    for stay in stays {
+        let joined = first_after(&stay.joined_at);
+        let left = stay.left_at.as_ref().map_or(ends.len(), first_after);
+        add(&mut scope, joined, left);
+        let mut open_since = joined;
+        for closed in stay.toggles.chunks(2) {
+            let reopened = closed.get(1).map_or(left, first_after).min(left);
+            add(&mut done, first_after(&closed[0]).max(open_since), reopened);
+            open_since = open_since.max(reopened);
+        }
+    }
+    let mut point = BurnPoint { day: last, scope: 0, done: 0 };
+    let next = |(day, (scope, done)): (NaiveDate, (isize, isize))| {
+        let (scope, done) =
+            (point.scope.saturating_add_signed(scope), point.done.saturating_add_signed(done));
+        point = BurnPoint { day, scope, done };
+        point
+    };
+    days.into_iter().zip(scope.into_iter().zip(done)).map(next).collect()
 }

@@ -18,6 +18,12 @@ pub use values::{Holiday, Pattern, Target, TimeOfDay, WorkingDays};
 
 use crate::model::{ApprovalPatterns, BotRole};
 
+/// From the environment. One that is set but empty, as compose files leave them, is unset.
+pub fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}
+
 /// Its JSON form is stored, so fields may be added but not renamed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -8,7 +8,7 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, PgConnection, Result, Row};
 
-use super::packs::{KINDS, Touched};
+use super::packs::{Kind, Touched};
 use super::rows::{COPY_FORMAT, FACT_TABLES, FactRows, ItemRows, Rows};
 use crate::model::{ActorId, Event, Item, ItemKey, Moment, RepoId, Time, Tone};
 
@@ -93,7 +93,7 @@ pub async fn delete_facts(
     touched: &mut Touched,
 ) -> Result<()> {
     for table in FACT_TABLES {
-        let times = KINDS.iter().filter(|kind| kind.table == table).map(|kind| kind.time);
+        let times = Kind::ALL.into_iter().filter(|kind| kind.table() == table).map(Kind::time);
         let times = Vec::from_iter(times).join(", ");
         let returning =
             format!("RETURNING repo_id, array_remove(ARRAY[{times}]::timestamptz[], NULL)");

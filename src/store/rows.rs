@@ -180,7 +180,7 @@ impl FactRows {
                 .cell(review.previous_at)
                 .cell(facts.author_is_bot)
                 .cell(review.is_bot)
-                .cell(Packed(encode::review(facts, pull, review)))
+                .cell(Packed(encode::review(key.1, facts, pull, review)))
                 .end();
         }
         for comment in &facts.comments {

@@ -7,6 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::model::{ActorId, BotRole, known_bot};
+use crate::store::packs::records::Comment;
 use crate::store::read::Actors;
 
 /// Instant first comments on this many pull requests, and on most, are no person's.
@@ -36,10 +37,12 @@ impl Suspects {
         self.0.entry(person).or_default();
     }
 
-    pub fn commented_first(&mut self, person: ActorId, is_instant: bool) {
-        let comments = self.0.entry(person).or_default();
-        comments.pulls += 1;
-        comments.instant += i64::from(is_instant);
+    pub fn commented(&mut self, comment: &Comment, start: i64) {
+        if !comment.is_bot && !comment.is_by_author && comment.when.is_first_since(start) {
+            let comments = self.0.entry(comment.actor).or_default();
+            comments.pulls += 1;
+            comments.instant += i64::from(comment.is_instant);
+        }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ActorId> {

@@ -1,14 +1,16 @@
 //! Counts what bots and people did, from the records.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Counts;
 use super::suspects::Suspects;
-use crate::model::{ActorId, PullState};
+use crate::model::{ActorId, Clock, ItemKey, PullState, RepoId};
 use crate::reports::summary::Sample;
 use crate::reports::window::Edges;
 use crate::reports::{Depth, View};
-use crate::store::read::{Focus, Result};
+use crate::store::packs::Kind;
+use crate::store::packs::records::{Merge, Record, Review};
+use crate::store::read::{Among, Focus, Result};
 
 /// What one bot, or all of one role, did and cost in the window.
 #[derive(Default)]
@@ -42,48 +44,69 @@ pub(super) struct Activity {
     pub bots: FxHashMap<ActorId, Tally>,
     pub merged_on_bot_review: i64,
     pub suspects: Suspects,
+    human_reviewed: FxHashSet<ItemKey>,
 }
 
 impl Activity {
     pub async fn read(view: &mut View, edges: &Edges, depth: Depth) -> Result<Self> {
         let by_everyone = vec![Counts::default(); edges.buckets()];
         let mut all = Self { by_everyone, ..Self::default() };
-        let (window, both, bots) = (view.window(), view.both_windows(), view.reader.bots());
+        let (window, both, clock) = (view.window(), view.both_windows(), view.filter().clock);
         let (start, is_full) = (window.seconds().start, depth == Depth::Full);
-        let reader = &mut view.reader;
-
-        let openings = reader.each_opening(both, bots, |_, pull| {
-            let bot = pull.author_is_bot.then_some(pull.author);
-            if let Some(tally) = all.count(edges.bucket_of(pull.at), bot, |n| &mut n.pulls_opened) {
-                tally.merged += i64::from(pull.state == PullState::Merged);
-                tally.closed += i64::from(pull.state == PullState::Closed);
-            } else if is_full && pull.at >= start {
-                all.suspects.opened(pull.author);
+        let mut wanted =
+            vec![(Kind::Openings, both), (Kind::Reviews, both), (Kind::Comments, both)];
+        wanted.extend(is_full.then_some((Kind::BotMerges, window)));
+        // What bots cost people is load, on which `team` and `reviewer` pick other reviews.
+        let reads_load_apart = view.reader.focus_matters();
+        let take = |repo, record: Record<'_>| {
+            let bucket = edges.bucket_of(record.at());
+            all.add(record, bucket, start);
+            match record {
+                _ if !is_full || bucket == 0 => {}
+                Record::Opening(pull) if !pull.author_is_bot => all.suspects.opened(pull.author),
+                Record::Comment(comment) => all.suspects.commented(comment, start),
+                Record::Review(review) if !reads_load_apart => all.add_load(repo, review),
+                Record::Merge(merge) => all.add_merge(merge, clock),
+                _ => {}
             }
-        });
-        openings.await?;
-        let reviews = reader.each_review(both, Focus::Authors, |review| {
-            let (bucket, bot) =
-                (edges.bucket_of(review.when.at), review.is_bot.then_some(review.actor));
-            if let Some(tally) = all.count(bucket, bot, |n| &mut n.reviews) {
-                tally.pulls.reviews += i64::from(review.when.is_first_since(start));
-            }
-        });
-        reviews.await?;
-        let comments = reader.each_comment(both, |comment| {
-            let (at, is_first) = (comment.when.at, comment.when.is_first_since(start));
-            let bot = comment.is_bot.then_some(comment.actor);
-            if let Some(tally) = all.count(edges.bucket_of(at), bot, |n| &mut n.comments) {
-                tally.pulls.comments += i64::from(is_first);
-            } else if is_full && at >= start && is_first && !comment.is_by_author {
-                all.suspects.commented_first(comment.actor, comment.is_instant);
-            }
-        });
-        comments.await?;
-        if is_full {
-            all.add_costs(view).await?;
+        };
+        let bots = view.reader.bots();
+        view.reader.each_record(&wanted, Among::Filtered(Focus::Authors, bots), take).await?;
+        if is_full && reads_load_apart {
+            let take = |repo, record: Record<'_>| {
+                if let Record::Review(review) = record {
+                    all.add_load(repo, review);
+                }
+            };
+            let among = Among::Filtered(Focus::Reviewers, bots);
+            view.reader.each_record(&[(Kind::Reviews, window)], among, take).await?;
         }
         Ok(all)
+    }
+
+    fn add(&mut self, record: Record<'_>, bucket: usize, start: i64) {
+        match record {
+            Record::Opening(pull) => {
+                let bot = pull.author_is_bot.then_some(pull.author);
+                if let Some(tally) = self.count(bucket, bot, |n| &mut n.pulls_opened) {
+                    tally.merged += i64::from(pull.state == PullState::Merged);
+                    tally.closed += i64::from(pull.state == PullState::Closed);
+                }
+            }
+            Record::Review(review) => {
+                let bot = review.is_bot.then_some(review.actor);
+                if let Some(tally) = self.count(bucket, bot, |n| &mut n.reviews) {
+                    tally.pulls.reviews += i64::from(review.when.is_first_since(start));
+                }
+            }
+            Record::Comment(comment) => {
+                let bot = comment.is_bot.then_some(comment.actor);
+                if let Some(tally) = self.count(bucket, bot, |n| &mut n.comments) {
+                    tally.pulls.comments += i64::from(comment.when.is_first_since(start));
+                }
+            }
+            Record::Merge(_) | Record::Request(_) => {}
+        }
     }
 
     /// Counts one thing done. Gives the tally of the bot that did it, if it did so in the window.
@@ -101,21 +124,20 @@ impl Activity {
         Some(tally)
     }
 
-    async fn add_costs(&mut self, view: &mut View) -> Result<()> {
-        let (window, bots, clock) = (view.window(), view.reader.bots(), view.filter().clock);
-        let merges = view.reader.each_merge(window, bots, |_, merge| {
-            self.merged_on_bot_review +=
-                i64::from(merge.bot_reviewed && merge.reviewed == Some(false));
-            if merge.author_is_bot {
-                let sample = &mut self.bots.entry(merge.author).or_default().times_to_merge;
-                sample.add(merge.times.on(clock).time_to_merge(), merge.slack);
-            }
-        });
-        merges.await?;
-        for (bot, reviews, pulls) in view.reader.reviews_of_bots(window).await? {
-            let tally = self.bots.entry(bot).or_default();
-            (tally.human_reviews, tally.pulls_human_reviewed) = (reviews, pulls);
+    fn add_merge(&mut self, merge: &Merge<'_>, clock: Clock) {
+        self.merged_on_bot_review += i64::from(merge.bot_reviewed && merge.reviewed == Some(false));
+        if merge.author_is_bot {
+            let sample = &mut self.bots.entry(merge.author).or_default().times_to_merge;
+            sample.add(merge.times.on(clock).time_to_merge(), merge.slack);
         }
-        Ok(())
+    }
+
+    fn add_load(&mut self, repo: RepoId, review: &Review) {
+        if review.author_is_bot && !review.is_bot {
+            let tally = self.bots.entry(review.author).or_default();
+            tally.human_reviews += 1;
+            tally.pulls_human_reviewed +=
+                i64::from(self.human_reviewed.insert((repo, review.number)));
+        }
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Survival, survival};
+use super::survival::{Lives, Survival};
 use crate::analysis::stats::share;
 use crate::model::{ActorId, Clock, ItemKey, Measure, RepoId, SizeClass, Time};
 use crate::reports::pulls::{self, Pull};
@@ -105,6 +105,7 @@ pub struct Point {
 
 #[derive(Default)]
 pub(super) struct Collector {
+    pub lives: Lives,
     /// Places in `by_team`.
     teams_of: FxHashMap<ActorId, Vec<usize>>,
     targets: Vec<TargetMet>,
@@ -245,7 +246,7 @@ impl Collector {
             distribution: self.bins.into_iter().enumerate().map(bin).collect(),
             scatter,
             slowest: pulls::by_keys(view, &slowest).await?,
-            survival: survival::estimate(view).await?,
+            survival: self.lives.estimate(view),
         })
     }
 

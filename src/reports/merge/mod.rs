@@ -5,6 +5,7 @@ mod detail;
 mod survival;
 
 use serde::Serialize;
+use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
 pub use change::{Change, Changes, Trend};
@@ -16,8 +17,13 @@ use super::window::Edges;
 use super::{Bucket, Context, Depth, Summary, View};
 use crate::analysis::stats::share;
 use crate::model::{Bots, Stage};
-use crate::store::packs::records::{Merge, MergeTimes};
-use crate::store::read::Result;
+use crate::store::packs::Kind;
+use crate::store::packs::records::{MergeTimes, Record};
+use crate::store::read::{Among, Focus, Result};
+
+/// Exact percentiles hold every duration, so reports over more days than this take turns.
+const LONG_DAYS: i64 = 400;
+static LONG_REPORT: Mutex<()> = Mutex::const_new(());
 
 /// Figures on the pull requests merged in the window.
 #[derive(Debug, Serialize, ToSchema)]
@@ -89,6 +95,8 @@ impl Waits {
 }
 
 pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
+    let is_long = view.filter().days().days() > LONG_DAYS;
+    let _turn = if is_long { Some(LONG_REPORT.lock().await) } else { None };
     let bots = view.reader.merge_bots();
     let buckets = view.filter().days().split(view.filter().by)?;
     let (edges, clock) = (Edges::of(&buckets, view.filter().tz), view.filter().clock);
@@ -99,7 +107,14 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let (mut reviews_unknown, mut drafts_unknown) = (0, 0);
     let mut detail = (depth == Depth::Full).then(|| detail::Collector::new(view));
     let (both, start) = (view.both_windows(), edges.span().start);
-    let take = |repo, merge: Merge<'_>| {
+    let take = |repo, record: Record<'_>| {
+        let merge = match (record, &mut detail) {
+            (Record::Merge(merge), _) => merge,
+            (Record::Opening(pull), Some(detail)) if bots.admits(pull.author_is_bot) => {
+                return detail.lives.add(repo, pull, clock);
+            }
+            _ => return,
+        };
         let (times, slack) = (merge.times.on(clock), merge.slack);
         if !bots.admits(merge.author_is_bot) {
             bots_left_out += i64::from(merge.author_is_bot && merge.at >= start);
@@ -118,11 +133,13 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
         reviews_unknown += i64::from(times.review.is_none());
         drafts_unknown += i64::from(!merge.drafts_known);
         if let Some(detail) = &mut detail {
-            detail.add(repo, &merge, times);
+            detail.add(repo, merge, times);
         }
     };
+    let mut wanted = vec![(Kind::Merges, both)];
+    wanted.extend((depth == Depth::Full).then(|| (Kind::Openings, view.window())));
     // Bots' too, since the report says how many it leaves out.
-    view.reader.each_merge(both, Bots::Include, take).await?;
+    view.reader.each_record(&wanted, Among::Filtered(Focus::Authors, Bots::Include), take).await?;
 
     // Each sample is let go as soon as it is summed up: at a million merges, they are large.
     let whole: i64 = in_stage.iter().map(Sample::total).sum();

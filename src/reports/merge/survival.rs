@@ -4,9 +4,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::analysis::survival::{Step, steps};
-use crate::model::{Bots, PullState, Time};
+use crate::model::{Clock, PullState, RepoId, Time};
 use crate::reports::View;
-use crate::store::read::Result;
+use crate::store::packs::records::Opening;
 
 const HOURS: [i32; 20] = [
     1, 2, 4, 8, 16, 24, 48, 72, 120, 168, 240, 336, 504, 720, 1440, 2160, 4320, 8760, 17_520,
@@ -43,38 +43,48 @@ pub struct SurvivalPoint {
     pub at_risk: u32,
 }
 
-pub(super) async fn estimate(view: &mut View) -> Result<Survival> {
-    let (window, clock) = (view.window(), view.filter().clock);
-    let (bots, mut lives, mut open) = (view.reader.merge_bots(), Vec::new(), Vec::new());
-    // Bots' are left out here and not in SQL, so that the stored packs serve.
-    let openings =
-        view.reader.each_opening(window, Bots::Include, |repo, pull| match pull.lifetime {
-            _ if !bots.admits(pull.author_is_bot) => {}
-            Some(lifetime) => lives.push((*lifetime.on(clock), pull.state)),
-            None => open.extend(Time::from_timestamp(pull.at, 0).map(|at| (repo, at))),
-        });
-    openings.await?;
-    for (repo, opened_at) in &open {
-        let age = view.reader.rules.calendar.span(*opened_at, view.known_until(*repo)).on(clock);
-        lives.push((i32::try_from(age).unwrap_or(i32::MAX), PullState::Open));
-    }
-    let (opened, still_open) = (lives.len() as i64, open.len() as i64);
-    let mut survival = Survival { opened, still_open, ..Survival::default() };
-    let mut marks = HOURS.iter().map(|hours| hours * 3600).peekable();
-    let mut last = Step { at_risk: lives.len() as u32, ..Step::default() };
-    for step in steps(&mut lives) {
-        while let Some(seconds) = marks.next_if(|mark| *mark < step.seconds) {
-            survival.curve.push(point(seconds, last));
+/// Those opened in the window.
+#[derive(Default)]
+pub(super) struct Lives {
+    ended: Vec<(i32, PullState)>,
+    open: Vec<(RepoId, Time)>,
+}
+
+impl Lives {
+    pub fn add(&mut self, repo: RepoId, pull: &Opening, clock: Clock) {
+        match pull.lifetime {
+            Some(lifetime) => self.ended.push((*lifetime.on(clock), pull.state)),
+            None => self.open.extend(Time::from_timestamp(pull.at, 0).map(|at| (repo, at))),
         }
-        for share in &SHARES[survival.merged_within.len()..] {
-            if step.merged >= share - 1e-9 {
-                survival.merged_within.push(Reached { share: *share, seconds: step.seconds });
+    }
+
+    pub fn estimate(self, view: &View) -> Survival {
+        let Self { ended: mut lives, open } = self;
+        for (repo, opened_at) in &open {
+            let age = view.reader.rules.calendar.span(*opened_at, view.known_until(*repo));
+            let age = i32::try_from(age.on(view.filter().clock)).unwrap_or(i32::MAX);
+            lives.push((age, PullState::Open));
+        }
+        let (opened, still_open) = (lives.len() as i64, open.len() as i64);
+        let mut survival = Survival { opened, still_open, ..Survival::default() };
+        let mut marks = HOURS.iter().map(|hours| hours * 3600).peekable();
+        let mut last = Step { at_risk: lives.len() as u32, ..Step::default() };
+        for step in steps(&mut lives) {
+            while let Some(seconds) = marks.next_if(|mark| *mark < step.seconds) {
+                survival.curve.push(point(seconds, last));
             }
+            for share in &SHARES[survival.merged_within.len()..] {
+                if step.merged >= share - 1e-9 {
+                    survival.merged_within.push(Reached { share: *share, seconds: step.seconds });
+                }
+            }
+            last = step;
         }
-        last = step;
+        survival
+            .curve
+            .extend(marks.next().filter(|_| opened > 0).map(|seconds| point(seconds, last)));
+        survival
     }
-    survival.curve.extend(marks.next().filter(|_| opened > 0).map(|seconds| point(seconds, last)));
-    Ok(survival)
 }
 
 fn point(seconds: i32, step: Step) -> SurvivalPoint {

@@ -8,7 +8,8 @@ use super::{HeatMap, HeatRow, MOST_PEOPLE, Pair, Reviewer};
 use crate::model::{ActorId, Period};
 use crate::reports::window::Edges;
 use crate::reports::{Bucket, Depth, View};
-use crate::store::read::{Focus, Result};
+use crate::store::packs::records::Review;
+use crate::store::read::{Actors, Result};
 
 const MOST_WEEKS: usize = 26;
 
@@ -29,44 +30,48 @@ pub(super) struct Load {
 /// Of everyone who reviewed in the window, or in as many days before it.
 pub(super) struct Loads {
     pub of: FxHashMap<ActorId, Load>,
+    depth: Depth,
+    start: i64,
+    start_before: i64,
     weeks: Vec<Bucket>,
+    edges: Edges,
 }
 
 impl Loads {
-    pub async fn read(view: &mut View, depth: Depth) -> Result<Self> {
+    pub fn new(view: &View, depth: Depth) -> Result<Self> {
         let weeks = last_weeks(view)?;
-        let edges = Edges::of(&weeks, view.filter().tz);
-        let (both, start, lately) =
-            (view.both_windows(), view.window().seconds().start, edges.span());
-        let start_before = both.seconds().start;
-        let mut of: FxHashMap<ActorId, Load> = FxHashMap::default();
-        let reviews = view.reader.each_review(both, Focus::Reviewers, |review| {
-            if review.is_bot {
-                return;
+        Ok(Self {
+            of: FxHashMap::default(),
+            depth,
+            start: view.window().seconds().start,
+            start_before: view.both_windows().seconds().start,
+            edges: Edges::of(&weeks, view.filter().tz),
+            weeks,
+        })
+    }
+
+    pub fn add(&mut self, review: &Review) {
+        let (load, when) = (self.of.entry(review.actor).or_default(), review.when);
+        if when.at < self.start {
+            load.pulls_before += i64::from(when.is_first_since(self.start_before));
+            return;
+        }
+        load.reviews += 1;
+        if when.is_first_since(self.start) {
+            load.pulls += 1;
+            if let Some(lines) = review.lines {
+                *load.lines.get_or_insert(0) += i64::from(lines);
             }
-            let (load, when) = (of.entry(review.actor).or_default(), review.when);
-            if when.at < start {
-                load.pulls_before += i64::from(when.is_first_since(start_before));
-                return;
+            if self.depth == Depth::Full {
+                load.authors.push(review.author);
             }
-            load.reviews += 1;
-            if when.is_first_since(start) {
-                load.pulls += 1;
-                if let Some(lines) = review.lines {
-                    *load.lines.get_or_insert(0) += i64::from(lines);
-                }
-                if depth == Depth::Full {
-                    load.authors.push(review.author);
-                }
-            }
-            if depth == Depth::Full && lately.contains(&when.at) {
-                let week = edges.bucket_of(when.at);
-                load.lately += i64::from(when.is_first_since(lately.start));
-                load.weekly[week] += u32::from(when.is_first_since(edges.start_of(week)));
-            }
-        });
-        reviews.await?;
-        Ok(Self { of, weeks })
+        }
+        let lately = self.edges.span();
+        if self.depth == Depth::Full && lately.contains(&when.at) {
+            let week = self.edges.bucket_of(when.at);
+            load.lately += i64::from(when.is_first_since(lately.start));
+            load.weekly[week] += u32::from(when.is_first_since(self.edges.start_of(week)));
+        }
     }
 
     /// `active` is everyone who reviewed in the window, the busiest first.
@@ -89,6 +94,7 @@ impl Loads {
         &self,
         view: &mut View,
         active: &[(ActorId, Reviewer)],
+        mut actors: Actors,
     ) -> Result<Vec<Pair>> {
         let mut by_author: FxHashMap<ActorId, [i64; MOST_PEOPLE]> = FxHashMap::default();
         for (place, (reviewer, _)) in active.iter().take(MOST_PEOPLE).enumerate() {
@@ -99,7 +105,8 @@ impl Loads {
         let mut authors = Vec::from_iter(&by_author);
         authors.sort_by_cached_key(|(id, pulls)| (Reverse(pulls.iter().sum::<i64>()), **id));
         authors.truncate(MOST_PEOPLE);
-        let actors = view.reader.actors(authors.iter().map(|(id, _)| **id)).await?;
+        let unnamed = authors.iter().map(|(id, _)| **id).filter(|id| actors.get(*id).is_none());
+        actors.extend(view.reader.actors(Vec::from_iter(unnamed)).await?);
         let mut pairs = Vec::new();
         for (author, pulls) in authors {
             for ((_, person), pulls) in active.iter().zip(pulls).filter(|(_, pulls)| **pulls > 0) {

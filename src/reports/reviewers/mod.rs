@@ -12,10 +12,13 @@ use utoipa::ToSchema;
 pub use requests::Requests;
 
 use self::load::Loads;
+use self::requests::Tallies;
 use super::{Bucket, Context, Depth, View};
 use crate::analysis::stats::share;
 use crate::model::{ActorId, Asked};
-use crate::store::read::Result;
+use crate::store::packs::Kind;
+use crate::store::packs::records::Record;
+use crate::store::read::{Among, Focus, Result};
 
 /// The people of the heat map, and each side of who reviews whom.
 pub const MOST_PEOPLE: usize = 15;
@@ -85,19 +88,29 @@ pub struct Pair {
 }
 
 pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
-    let loads = Loads::read(view, depth).await?;
+    let window = view.window();
+    let (mut loads, mut requests) = (Loads::new(view, depth)?, Tallies::new(view));
+    let mut wanted = vec![(Kind::Reviews, view.both_windows())];
+    wanted.extend((depth == Depth::Full).then_some((Kind::Requests, window)));
+    let take = |_, record: Record<'_>| match record {
+        Record::Review(review) if !review.is_bot => loads.add(review),
+        Record::Request(request) => requests.add(request),
+        _ => {}
+    };
+    let among = Among::Filtered(Focus::Reviewers, view.reader.bots());
+    view.reader.each_record(&wanted, among, take).await?;
+
     let mut people: FxHashMap<ActorId, Reviewer> = FxHashMap::default();
     for (id, load) in loads.of.iter().filter(|(_, load)| load.reviews > 0) {
         let person = people.entry(*id).or_default();
         (person.pulls_reviewed, person.reviews, person.lines_reviewed) =
             (load.pulls, load.reviews, load.lines);
     }
-    let window = view.window();
     let (requests_unknown, all_unknown) = view.reader.requests_unknown(window).await?;
     let unasked = Requests::none(!all_unknown);
     let mut teams = Vec::new();
     let mut asked = FxHashMap::default();
-    for (whom, requests) in requests::read(view, depth, &unasked).await? {
+    for (whom, requests) in requests.finish(view, &unasked).await? {
         match whom {
             Asked::Team(team) => teams.push(TeamRequests { team, asked: requests }),
             Asked::Person(id) => {
@@ -117,15 +130,18 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
         person.asked = asked.remove(id).unwrap_or_else(|| unasked.clone());
         person.overloaded = person.asked.pending >= Some(overloaded_at.into());
     }
-    people.sort_by_cached_key(|(id, p)| {
-        (Reverse((p.pulls_reviewed, p.asked.pending)), p.login.clone(), *id)
+    people.sort_unstable_by(|(a_id, a), (b_id, b)| {
+        let load = |person: &Reviewer| Reverse((person.pulls_reviewed, person.asked.pending));
+        (load(a), &a.login, a_id).cmp(&(load(b), &b.login, b_id))
     });
     teams.sort_by_cached_key(|team| (Reverse(team.asked.requests), team.team.clone()));
 
     let active = people.iter().take_while(|(_, person)| person.pulls_reviewed > 0).count();
     let (heat_map, pairs) = match (depth, &people[..active]) {
         (Depth::Headline, _) | (_, []) => Default::default(),
-        (Depth::Full, active) => (loads.heat_map(view, active), loads.pairs(view, active).await?),
+        (Depth::Full, active) => {
+            (loads.heat_map(view, active), loads.pairs(view, active, actors).await?)
+        }
     };
     Ok(Reviewers {
         context: view.context.clone(),

@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::Asked;
+use crate::model::{Asked, Clock};
 use crate::reports::summary::Sample;
-use crate::reports::{Depth, Summary, View};
-use crate::store::packs::records::Addressee;
+use crate::reports::{Summary, View};
+use crate::store::packs::records::{Addressee, Request};
 use crate::store::read::Result;
 
 /// The counts are `null` when no source had review requests.
@@ -47,46 +47,54 @@ struct Tally {
     responses: Sample,
 }
 
-/// The headline has only what is pending.
-pub(super) async fn read(
-    view: &mut View,
-    depth: Depth,
-    unasked: &Requests,
-) -> Result<FxHashMap<Asked, Requests>> {
-    let mut all = if depth == Depth::Full { in_window(view).await? } else { FxHashMap::default() };
-    for row in view.reader.pending().await? {
-        let age = view.reader.rules.calendar.span(row.oldest, view.now()).on(view.filter().clock);
-        let asked = row.actor_id.map_or(Asked::Team(row.team.unwrap_or_default()), Asked::Person);
-        let asked = all.entry(asked).or_insert_with(|| unasked.clone());
-        (asked.pending, asked.oldest_pending) = (Some(row.pending), Some(row.oldest));
-        asked.oldest_pending_age = Some(age);
-    }
-    Ok(all)
+/// The requests of the window.
+pub(super) struct Tallies {
+    of: FxHashMap<Asked, Tally>,
+    start: i64,
+    clock: Clock,
 }
 
-async fn in_window(view: &mut View) -> Result<FxHashMap<Asked, Requests>> {
-    let (window, clock) = (view.window(), view.filter().clock);
-    let start = window.seconds().start;
-    let mut tallies: FxHashMap<Asked, Tally> = FxHashMap::default();
-    let requests = view.reader.each_request(window, |request| {
+impl Tallies {
+    pub fn new(view: &View) -> Self {
+        let (start, clock) = (view.window().seconds().start, view.filter().clock);
+        Self { of: FxHashMap::default(), start, clock }
+    }
+
+    pub fn add(&mut self, request: &Request<'_>) {
         let asked = match request.to {
             Addressee::Person(person) => Asked::Person(person),
             Addressee::Team(team) => Asked::Team(team.to_owned()),
         };
-        let tally = tallies.entry(asked).or_default();
+        let tally = self.of.entry(asked).or_default();
         tally.requests += 1;
-        tally.pulls += i64::from(request.when.is_first_since(start));
+        tally.pulls += i64::from(request.when.is_first_since(self.start));
         tally.unanswered += i64::from(request.is_unanswered);
-        tally.responses.add(request.response.map(|response| *response.on(clock)), request.slack);
-    });
-    requests.await?;
-    let summed = |mut tally: Tally| Requests {
-        requests: Some(tally.requests),
-        pulls_asked: Some(tally.pulls),
-        unanswered: Some(tally.unanswered),
-        response_time: tally.responses.summary(),
-        pending: Some(0),
-        ..Requests::default()
-    };
-    Ok(tallies.into_iter().map(|(asked, tally)| (asked, summed(tally))).collect())
+        tally.responses.add(request.response.map(|time| *time.on(self.clock)), request.slack);
+    }
+
+    /// Sums them up, and adds what is pending now.
+    pub async fn finish(
+        self,
+        view: &mut View,
+        unasked: &Requests,
+    ) -> Result<FxHashMap<Asked, Requests>> {
+        let summed = |mut tally: Tally| Requests {
+            requests: Some(tally.requests),
+            pulls_asked: Some(tally.pulls),
+            unanswered: Some(tally.unanswered),
+            response_time: tally.responses.summary(),
+            pending: Some(0),
+            ..Requests::default()
+        };
+        let mut all =
+            FxHashMap::from_iter(self.of.into_iter().map(|(to, tally)| (to, summed(tally))));
+        for row in view.reader.pending().await? {
+            let age = view.reader.rules.calendar.span(row.oldest, view.now()).on(self.clock);
+            let to = row.actor_id.map_or(Asked::Team(row.team.unwrap_or_default()), Asked::Person);
+            let asked = all.entry(to).or_insert_with(|| unasked.clone());
+            (asked.pending, asked.oldest_pending) = (Some(row.pending), Some(row.oldest));
+            asked.oldest_pending_age = Some(age);
+        }
+        Ok(all)
+    }
 }

@@ -15,8 +15,8 @@ use rustls::pki_types::pem::PemObject;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use super::credentials::variable;
 use super::{Endpoint, Error};
+use crate::settings::variable;
 
 /// GitHub's tokens last an hour.
 const RENEW_AFTER: Duration = Duration::from_secs(50 * 60);

@@ -8,6 +8,7 @@ use tokio::process::Command;
 
 use super::app::App;
 use super::{Endpoint, Error};
+use crate::settings::variable;
 
 const GH_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -16,12 +17,6 @@ pub struct Credentials(Kind);
 enum Kind {
     Token { token: String, refusal: &'static str },
     App(Box<App>),
-}
-
-/// A variable that is set but empty, as compose files leave them, is unset.
-pub(super) fn variable(name: &str) -> Option<String> {
-    let value = std::env::var(name).ok()?;
-    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 impl Credentials {

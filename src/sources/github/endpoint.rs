@@ -15,7 +15,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn from_env() -> Result<Self> {
-        let url = super::credentials::variable("GITHUB_API_URL");
+        let url = crate::settings::variable("GITHUB_API_URL");
         Self::parse(url.as_deref().unwrap_or("https://api.github.com"))
     }
 

@@ -62,12 +62,14 @@ pub fn merge<'a>(
     })
 }
 
-pub fn review(facts: &Facts, pull: &PullFacts, review: &ReviewFact) -> Review {
+pub fn review(number: i32, facts: &Facts, pull: &PullFacts, review: &ReviewFact) -> Review {
     Review {
         when: occasion(review.at, review.previous_at),
         actor: review.actor,
         is_bot: review.is_bot,
         author: facts.author,
+        author_is_bot: facts.author_is_bot,
+        number,
         lines: pull.lines,
     }
 }
@@ -96,7 +98,8 @@ pub fn request(request: &RequestFact) -> Request<'_> {
 }
 
 fn occasion(at: Time, previous_at: Option<Time>) -> Occasion {
-    Occasion { at: at.timestamp(), previous_at: previous_at.map(|at| at.timestamp()) }
+    let at = at.timestamp();
+    Occasion { at, gap: previous_at.map(|previous| at - previous.timestamp()) }
 }
 
 fn clocks(span: Span) -> Clocks<i32> {

@@ -4,49 +4,18 @@
 //! 30 days are kept as one value. Nothing in a pack is summed, so any window stays exact.
 
 pub(super) mod encode;
+mod kind;
 pub mod records;
 
 use std::collections::BTreeSet;
 
 use sqlx::{AssertSqlSafe, PgConnection, Result};
 
+pub use kind::Kind;
+
 use crate::model::{RepoId, Time};
 
 const PERIOD_SECONDS: i64 = 30 * 86_400;
-
-/// One kind of record, and the rows of facts that it comes from.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Kind {
-    /// Its column in `packs`.
-    pub pack: &'static str,
-    pub table: &'static str,
-    pub record: &'static str,
-    pub time: &'static str,
-}
-
-pub(super) const OPENINGS: Kind =
-    Kind { pack: "openings", table: "pull_facts", record: "packed_opening", time: "opened_at" };
-pub(super) const MERGES: Kind =
-    Kind { pack: "merges", table: "pull_facts", record: "packed_merge", time: "ended_at" };
-pub(super) const REVIEWS: Kind =
-    Kind { pack: "reviews", table: "review_facts", record: "packed", time: "at" };
-pub(super) const COMMENTS: Kind =
-    Kind { pack: "comments", table: "comment_facts", record: "packed", time: "at" };
-pub(super) const REQUESTS: Kind =
-    Kind { pack: "requests", table: "request_facts", record: "packed", time: "at" };
-pub(super) const KINDS: [Kind; 5] = [OPENINGS, MERGES, REVIEWS, COMMENTS, REQUESTS];
-
-impl Kind {
-    /// What the pack should hold, as an expression over a row of `packs`.
-    pub(super) fn afresh(self) -> String {
-        let Self { table, record, time, .. } = self;
-        format!(
-            "(SELECT coalesce(string_agg({record}, ''), '') FROM {table}
-              WHERE repo_id = packs.repo_id AND {time} >= starts_at
-                  AND {time} < starts_at + interval '{PERIOD_SECONDS} seconds')"
-        )
-    }
-}
 
 /// The start of the packs that hold this time.
 pub(super) fn period_of(time: Time) -> Time {
@@ -91,7 +60,7 @@ impl Touched {
 pub async fn settle(conn: &mut PgConnection, touched: Touched) -> Result<()> {
     if !touched.periods.is_empty() {
         let (repos, starts): (Vec<_>, Vec<_>) = touched.periods.into_iter().unzip();
-        let emptied = KINDS.map(|kind| format!("{} = NULL", kind.pack)).join(", ");
+        let emptied = Kind::ALL.map(|kind| format!("{} = NULL", kind.column())).join(", ");
         let sql = format!(
             "INSERT INTO packs SELECT * FROM unnest($1::int[], $2::timestamptz[])
              ON CONFLICT (repo_id, starts_at) DO UPDATE SET {emptied} WHERE packs.openings IS NOT NULL"
@@ -112,7 +81,7 @@ pub async fn settle(conn: &mut PgConnection, touched: Touched) -> Result<()> {
 
 /// Makes the packs that are missing. No report changes by it, only its speed.
 pub async fn fill(conn: &mut PgConnection) -> Result<()> {
-    let made = KINDS.map(|kind| format!("{} = {}", kind.pack, kind.afresh())).join(", ");
+    let made = Kind::ALL.map(|kind| format!("{} = {}", kind.column(), kind.afresh())).join(", ");
     let sql = format!("UPDATE packs SET {made} WHERE openings IS NULL");
     sqlx::query(AssertSqlSafe(sql)).execute(conn).await.map(drop)
 }

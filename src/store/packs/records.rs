@@ -7,6 +7,26 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{ActorId, Clock, PullState};
 
+#[derive(Debug, Clone, Copy)]
+pub enum Record<'a> {
+    Opening(&'a Opening),
+    Merge(&'a Merge<'a>),
+    Review(&'a Review),
+    Comment(&'a Comment),
+    Request(&'a Request<'a>),
+}
+
+impl Record<'_> {
+    pub fn at(self) -> i64 {
+        match self {
+            Self::Opening(Opening { at, .. }) | Self::Merge(Merge { at, .. }) => *at,
+            Self::Review(Review { when, .. })
+            | Self::Comment(Comment { when, .. })
+            | Self::Request(Request { when, .. }) => when.at,
+        }
+    }
+}
+
 /// One value for each clock.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Clocks<T> {
@@ -91,17 +111,21 @@ impl MergeTimes {
     }
 }
 
-/// When something was done, and when the same was last done on that pull request by, or for a
-/// request to, the same account. The second makes distinct counts plain counts.
+/// When someone reviewed, commented or was asked.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Occasion {
     pub at: i64,
-    pub previous_at: Option<i64>,
+    /// Since the last such on that pull request, which makes distinct counts plain counts.
+    pub(super) gap: Option<i64>,
 }
 
 impl Occasion {
+    pub fn is_first_ever(self) -> bool {
+        self.gap.is_none()
+    }
+
     pub fn is_first_since(self, start: i64) -> bool {
-        self.previous_at.is_none_or(|previous| previous < start)
+        self.gap.is_none_or(|gap| self.at - gap < start)
     }
 }
 
@@ -113,6 +137,8 @@ pub struct Review {
     pub is_bot: bool,
     #[serde(with = "actor_id")]
     pub author: ActorId,
+    pub author_is_bot: bool,
+    pub number: i32,
     pub lines: Option<i32>,
 }
 
@@ -145,17 +171,16 @@ pub enum Addressee<'a> {
 
 /// Eight plain bytes: hashed ids would take ten as a varint, and longer to read.
 mod actor_id {
-    use serde::{Deserializer, Serializer};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     use crate::model::ActorId;
 
     pub fn serialize<S: Serializer>(id: &ActorId, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_bytes(&id.0.to_le_bytes())
+        id.0.to_le_bytes().serialize(to)
     }
 
+    #[inline]
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<ActorId, D::Error> {
-        let bytes: &[u8] = serde::Deserialize::deserialize(from)?;
-        let bytes = bytes.try_into().map_err(serde::de::Error::custom)?;
-        Ok(ActorId(i64::from_le_bytes(bytes)))
+        Ok(ActorId(i64::from_le_bytes(Deserialize::deserialize(from)?)))
     }
 }

@@ -4,14 +4,14 @@
 mod choices;
 mod directory;
 mod list;
-mod merges;
 mod milestones;
 mod past;
 mod queue;
 mod records;
-mod reviews;
+mod requests;
 mod scope;
 mod sql;
+mod window;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -22,8 +22,9 @@ use sqlx::{Postgres, Transaction};
 pub use choices::Field;
 pub use list::PullRow;
 pub use milestones::{MilestoneCount, StayRow};
-pub use queue::{Experience, OpenPull};
-pub use reviews::Pending;
+pub use queue::OpenPull;
+pub use records::Among;
+pub use requests::Pending;
 pub use scope::{Focus, Window};
 
 use self::directory::Directory;
@@ -187,6 +188,10 @@ pub struct Named {
 }
 
 impl Actors {
+    pub fn extend(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
     pub fn get(&self, id: ActorId) -> Option<&Named> {
         self.0.get(&id)
     }

@@ -1,9 +1,9 @@
-//! Open pull requests, and who could review them.
+//! Open pull requests, and those like them.
 
 use super::scope::Focus;
 use super::sql::Binds;
 use super::{Reader, Result};
-use crate::model::{ActorId, ItemKey, RepoId, Time, Turn};
+use crate::model::{ActorId, RepoId, Time, Turn};
 
 #[derive(Debug, sqlx::FromRow)]
 pub struct OpenPull {
@@ -23,16 +23,6 @@ pub struct PendingRequest {
     pub number: i32,
     pub actor_id: Option<ActorId>,
     pub team: Option<String>,
-}
-
-/// How many pull requests of one author, or with one label, a person has reviewed.
-#[derive(Debug, sqlx::FromRow)]
-pub struct Experience {
-    pub repo_id: RepoId,
-    pub actor_id: ActorId,
-    pub author_id: Option<ActorId>,
-    pub label: Option<String>,
-    pub pulls: i64,
 }
 
 impl Reader {
@@ -61,32 +51,37 @@ impl Reader {
         self.all(sql, binds).await
     }
 
-    /// Who has reviewed the authors and the labels of these pull requests since `since`.
-    pub async fn experience(&mut self, pulls: &[ItemKey], since: Time) -> Result<Vec<Experience>> {
-        if pulls.is_empty() {
+    /// For each of these labels, by its place, the pull requests with it that were open since.
+    pub async fn labelled_since(
+        &mut self,
+        labels: &[(RepoId, &str)],
+        since: Time,
+    ) -> Result<Vec<(usize, Vec<i32>)>> {
+        if labels.is_empty() {
             return Ok(Vec::new());
         }
         let mut binds = Binds::default();
-        let (repos, numbers) = crate::store::items::split(pulls.iter().copied());
-        let (repos, numbers, since) = (binds.add(repos), binds.add(numbers), binds.add(since));
+        let (repos, names): (Vec<_>, Vec<_>) = labels.iter().copied().unzip();
+        let (repos, names, since) = (binds.add(repos), binds.add(names), binds.add(since));
         let pulls = self.facts("pull_facts", &mut binds);
-        let reviews = self.facts("review_facts", &mut binds);
+        // One scan of each repository, and one more for its open pull requests.
+        let of_repo = |when: &str| {
+            format!(
+                "SELECT number, unnest(labels) AS label FROM {pulls} p
+                 WHERE repo_id = wanted.repo_id AND {when} AND labels && wanted.names"
+            )
+        };
         let sql = format!(
-            "WITH wanted AS (
-                 SELECT repo_id, author_id, labels FROM {pulls} p
-                 JOIN unnest({repos}, {numbers}) AS key (repo_id, number) USING (repo_id, number)
-             ), reviewed AS (
-                 SELECT repo_id, actor_id, p.author_id, labels FROM {reviews} r
-                 JOIN {pulls} p USING (repo_id, number)
-                 WHERE repo_id = ANY({repos}) AND at >= {since} AND previous_at IS NULL AND NOT is_bot
-                 AND (ended_at >= {since} OR ended_at IS NULL)
-             )
-             SELECT repo_id, actor_id, author_id, NULL AS label, count(*) AS pulls FROM reviewed
-             WHERE (repo_id, author_id) IN (SELECT repo_id, author_id FROM wanted) GROUP BY 1, 2, 3
-             UNION ALL
-             SELECT repo_id, actor_id, NULL, label, count(*) FROM reviewed, unnest(labels) label
-             WHERE (repo_id, label) IN (SELECT repo_id, unnest(labels) FROM wanted) GROUP BY 1, 2, 4"
+            "SELECT places[array_position(names, label)], numbers FROM (
+                 SELECT repo_id, array_agg(name) AS names, array_agg(place - 1) AS places
+                 FROM unnest({repos}, {names}) WITH ORDINALITY AS key (repo_id, name, place) GROUP BY 1
+             ) wanted, LATERAL (
+                 SELECT label, array_agg(number) AS numbers FROM ({} UNION ALL {}) found GROUP BY 1
+             ) each_label WHERE label = ANY(names)",
+            of_repo(&format!("ended_at >= {since}")),
+            of_repo("ended_at IS NULL"),
         );
-        self.all(sql, binds).await
+        let rows = self.all::<(i64, _)>(sql, binds).await?.into_iter();
+        Ok(rows.map(|(place, numbers)| (place as usize, numbers)).collect())
     }
 }

@@ -1,124 +1,117 @@
-//! The records of a window that pass the filter, handed over as they arrive so that none is kept.
+//! The records that pass the filter, handed over as they arrive so that none is kept.
 
-use serde::Deserialize;
 use sqlx::Row;
 
 use super::scope::Focus;
 use super::sql::Binds;
 use super::{Reader, Result, Window};
 use crate::model::{Bots, RepoId};
-use crate::store::packs::records::{Comment, Merge, Opening, Request, Review};
-use crate::store::packs::{COMMENTS, Kind, MERGES, OPENINGS, REQUESTS, REVIEWS, period_of};
+use crate::store::packs::records::Record;
+use crate::store::packs::{Kind, period_of};
 
 /// A pack made for one query holds the records of this many items at most.
 const ITEMS_IN_A_PACK: i32 = 1024;
 
+/// Whose records are wanted.
+#[derive(Debug, Clone, Copy)]
+pub enum Among<'a> {
+    Filtered(Focus, Bots),
+    /// These of the picked repositories, whatever else the filter says.
+    AllIn(&'a [RepoId]),
+}
+
 impl Reader {
-    pub async fn each_opening(
+    /// Each kind of record in its own window, in no order.
+    pub async fn each_record(
         &mut self,
-        window: Window,
-        bots: Bots,
-        mut take: impl FnMut(RepoId, Opening),
+        wanted: &[(Kind, Window)],
+        among: Among<'_>,
+        mut take: impl FnMut(RepoId, Record<'_>),
     ) -> Result<()> {
-        self.each_pack(OPENINGS, window, Focus::Authors, bots, |repo, pack| {
-            unpack(pack, window, |opening: &Opening| opening.at, |opening| take(repo, opening))
-        })
-        .await
-    }
-
-    pub async fn each_merge(
-        &mut self,
-        window: Window,
-        bots: Bots,
-        mut take: impl FnMut(RepoId, Merge<'_>),
-    ) -> Result<()> {
-        self.each_pack(MERGES, window, Focus::Authors, bots, |repo, pack| {
-            unpack(pack, window, |merge: &Merge<'_>| merge.at, |merge| take(repo, merge))
-        })
-        .await
-    }
-
-    pub async fn each_review(
-        &mut self,
-        window: Window,
-        focus: Focus,
-        mut take: impl FnMut(Review),
-    ) -> Result<()> {
-        self.each_pack(REVIEWS, window, focus, self.bots(), |_, pack| {
-            unpack(pack, window, |review: &Review| review.when.at, &mut take)
-        })
-        .await
-    }
-
-    pub async fn each_comment(
-        &mut self,
-        window: Window,
-        mut take: impl FnMut(Comment),
-    ) -> Result<()> {
-        self.each_pack(COMMENTS, window, Focus::Authors, self.bots(), |_, pack| {
-            unpack(pack, window, |comment: &Comment| comment.when.at, &mut take)
-        })
-        .await
-    }
-
-    pub async fn each_request(
-        &mut self,
-        window: Window,
-        mut take: impl FnMut(Request<'_>),
-    ) -> Result<()> {
-        self.each_pack(REQUESTS, window, Focus::Reviewers, self.bots(), |_, pack| {
-            unpack(pack, window, |request: &Request<'_>| request.when.at, &mut take)
-        })
-        .await
-    }
-
-    /// Stored packs if the filter only picks repositories, and else packs of the rows that pass.
-    async fn each_pack(
-        &mut self,
-        kind: Kind,
-        window: Window,
-        focus: Focus,
-        bots: Bots,
-        mut take: impl FnMut(RepoId, &[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let mut binds = Binds::default();
-        let conditions = self.conditions(kind.table, focus, bots, &mut binds);
-        let sql = if self.takes_all_stored(&conditions) {
-            let periods = Window { start: period_of(window.start), ..window };
-            format!(
-                "SELECT repo_id, coalesce({}, {}) FROM packs WHERE {} AND {}",
-                kind.pack,
-                kind.afresh(),
-                self.in_repos(&mut binds),
-                periods.holds("starts_at", &mut binds),
-            )
-        } else {
-            let Kind { table, record, time, .. } = kind;
-            format!(
-                "SELECT repo_id, string_agg({record}, '') FROM {} f WHERE {record} IS NOT NULL AND {}
-                 GROUP BY repo_id, number / {ITEMS_IN_A_PACK}",
-                self.facts_where(table, conditions, &mut binds),
-                window.holds(time, &mut binds),
-            )
+        let mut unpack = |(kind, window): (Kind, Window), repo, pack: &[u8]| {
+            let unpacked = kind.unpack(pack, window.seconds(), |record| take(repo, record));
+            Ok(unpacked.map_err(|error| sqlx::Error::Decode(error.into()))?)
         };
-        self.each(sql, binds, |row| take(row.try_get(0)?, row.try_get(1)?)).await
+        let is_stored = |(kind, _): &(Kind, Window)| {
+            self.takes_all_stored(&self.asked_of(*kind, among, &mut Binds::default()))
+        };
+        if wanted.iter().all(is_stored) {
+            return self.stored_packs(wanted, among, unpack).await;
+        }
+        for &(kind, window) in wanted {
+            let mut binds = Binds::default();
+            let mut conditions = self.asked_of(kind, among, &mut binds);
+            conditions.extend([among.repos(&mut binds), window.holds(kind.time(), &mut binds)]);
+            let (record, rows) =
+                (kind.record(), self.facts_where(kind.table(), conditions, &mut binds));
+            let sql = format!(
+                "SELECT repo_id, coalesce(string_agg({record}, ''), '') FROM {rows} f
+                 GROUP BY repo_id, number / {ITEMS_IN_A_PACK}"
+            );
+            self.each(sql, binds, |row| unpack((kind, window), row.try_get(0)?, row.try_get(1)?))
+                .await?;
+        }
+        Ok(())
+    }
+
+    fn asked_of(&self, kind: Kind, among: Among<'_>, binds: &mut Binds) -> Vec<String> {
+        match among {
+            Among::Filtered(focus, bots) => self.conditions(kind.table(), focus, bots, binds),
+            Among::AllIn(_) => Vec::new(),
+        }
+    }
+
+    /// Packs that a write has left missing are made from their facts, in a second query.
+    async fn stored_packs(
+        &mut self,
+        wanted: &[(Kind, Window)],
+        among: Among<'_>,
+        mut unpack: impl FnMut((Kind, Window), RepoId, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let periods = |window: Window| Window { start: period_of(window.start), ..window };
+        let Some(all) = wanted.iter().map(|(_, window)| periods(*window)).reduce(Window::with)
+        else {
+            return Ok(());
+        };
+        for afresh in [false, true] {
+            let mut binds = Binds::default();
+            let columns = wanted.iter().map(|(kind, window)| {
+                let pack = if afresh { kind.afresh() } else { kind.column().to_owned() };
+                let is_wanted = periods(*window).holds("starts_at", &mut binds);
+                format!("CASE WHEN {is_wanted} THEN {pack} END")
+            });
+            let sql = format!(
+                "SELECT repo_id, openings IS NULL, {} FROM packs WHERE {} AND {} AND {} AND {}",
+                Vec::from_iter(columns).join(", "),
+                self.in_repos(&mut binds),
+                among.repos(&mut binds),
+                all.holds("starts_at", &mut binds),
+                if afresh { "openings IS NULL" } else { "true" },
+            );
+            let mut some_are_missing = false;
+            let rows = self.each(sql, binds, |row| {
+                let repo = row.try_get_unchecked(0)?;
+                some_are_missing |= row.try_get_unchecked::<bool, _>(1)?;
+                for (column, which) in (2..).zip(wanted) {
+                    let pack: Option<&[u8]> = row.try_get_unchecked::<_, usize>(column)?;
+                    unpack(*which, repo, pack.unwrap_or_default())?;
+                }
+                Ok(())
+            });
+            rows.await?;
+            if !some_are_missing {
+                break;
+            }
+        }
+        Ok(())
     }
 }
 
-fn unpack<'p, R: Deserialize<'p>>(
-    mut pack: &'p [u8],
-    window: Window,
-    time_of: impl Fn(&R) -> i64,
-    mut take: impl FnMut(R),
-) -> Result<()> {
-    let window = window.seconds();
-    while !pack.is_empty() {
-        let (record, rest) =
-            postcard::take_from_bytes(pack).map_err(|error| sqlx::Error::Decode(error.into()))?;
-        if window.contains(&time_of(&record)) {
-            take(record);
+impl Among<'_> {
+    fn repos(self, binds: &mut Binds) -> String {
+        match self {
+            Self::Filtered(..) => "true".to_owned(),
+            Self::AllIn(repos) => format!("repo_id = ANY({})", binds.add(repos)),
         }
-        pack = rest;
     }
-    Ok(())
 }

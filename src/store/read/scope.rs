@@ -26,6 +26,11 @@ impl Window {
         format!("opened_at < {end} AND (ended_at >= {start} OR ended_at IS NULL)")
     }
 
+    /// The shortest window that holds both.
+    pub(super) fn with(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
     /// In seconds since 1970, as records have it.
     pub fn seconds(self) -> Range<i64> {
         self.start.timestamp()..self.end.timestamp()
@@ -57,6 +62,11 @@ impl Reader {
     /// What the filter says of bots' pull requests, where a report would else take them all.
     pub fn bots(&self) -> Bots {
         self.filter.bots.unwrap_or(Bots::Include)
+    }
+
+    /// Whether the filter picks other records under one [`Focus`] than under the other.
+    pub fn focus_matters(&self) -> bool {
+        self.people.team.is_some() || self.people.reviewers.is_some()
     }
 
     pub(super) async fn picked_people(&mut self) -> Result<People> {

@@ -17,6 +17,7 @@ use super::github::Github;
 use super::policy::{self, Policy};
 use super::rate::Rate;
 use super::session::SignIn;
+use crate::settings::variable;
 use crate::sources::github::Endpoint;
 
 const REQUESTS_A_MINUTE: u32 = 1200;
@@ -120,10 +121,6 @@ impl Gate {
 }
 
 fn sign_in(args: &policy::Args, is_demo: bool) -> Result<Option<SignIn>> {
-    let variable = |name| {
-        let value = std::env::var(name).ok()?;
-        Some(value.trim().to_owned()).filter(|value| !value.is_empty())
-    };
     let policy = Policy::new(args, is_demo)?;
     let (id, secret) = match (variable("GITHUB_CLIENT_ID"), variable("GITHUB_CLIENT_SECRET")) {
         (Some(id), Some(secret)) => (id, secret),

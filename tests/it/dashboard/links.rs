@@ -105,7 +105,7 @@ fn where_a_milestones_title_is_anothers_number() {
 fn on_real_files_that_say_only_part() {
     let site = Site::new("");
     let paths = ["pages", "data/rest", "data/mathlib-graphql.tar.gz"].map(crate::support::shared);
-    super::site::block_on(turnaround::ingest::import::import(&site.test.db, &paths, None)).unwrap();
+    super::site::block_on(turnaround::import::import(&site.test.db, &paths, None)).unwrap();
     let lists = follow(&site, DASHBOARDS.map(str::to_owned), "range=all");
     assert!(lists > 100, "only {lists} lists");
 }

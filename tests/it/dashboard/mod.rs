@@ -10,6 +10,7 @@ mod history;
 mod links;
 mod markup;
 mod milestones;
+mod packs;
 mod pages;
 mod pitfalls;
 mod properties;

@@ -122,12 +122,32 @@ pub async fn contents(db: &Db) -> Contents {
     rows.into_iter().map(|(repo, number, digest)| ((repo, number), digest)).collect()
 }
 
+/// Whether each pack that is there holds its facts, and the milestones' counts are true.
+pub async fn packs_are_true(db: &Db) -> bool {
+    let sql = "
+        WITH facts AS (
+            SELECT repo_id, date_bin('720 hours', at, 'epoch') AS starts_at, sum(length(packed)) AS bytes
+            FROM review_facts GROUP BY 1, 2)
+        SELECT NOT EXISTS (
+                SELECT FROM facts FULL JOIN packs USING (repo_id, starts_at)
+                WHERE packs.repo_id IS NULL OR length(reviews) <> coalesce(bytes, 0))
+            AND (SELECT coalesce(sum(open + closed), 0) FROM milestone_counts)
+                = (SELECT count(*) FROM milestone_facts WHERE left_at IS NULL)";
+    let mut connection = PgConnection::connect_with(&db.primary().connect_options()).await.unwrap();
+    sqlx::query_scalar(sql).fetch_one(&mut connection).await.unwrap()
+}
+
 /// Every report over the whole of a [`History`], as it stood at its end.
-pub async fn reports(server: &Server) -> BTreeMap<&'static str, Value> {
+pub async fn reports(server: &Server) -> BTreeMap<String, Value> {
     let mut replies = BTreeMap::new();
     for report in ["time-to-merge", "reviewers", "bots", "milestones", "queue", "pulls"] {
         let path = format!("/api/v1/{report}?range=all&as_of=2026-06-02T00:00:00Z");
-        replies.insert(report, server.json(&path).await);
+        replies.insert(path.clone(), server.json(&path).await);
+    }
+    // These two do not move with the clock, and without `as_of` they come from the packs.
+    for report in ["time-to-merge", "bots"] {
+        let path = format!("/api/v1/{report}?from=2021-01-01&to=2026-06-02");
+        replies.insert(path.clone(), server.json(&path).await);
     }
     replies
 }

@@ -11,4 +11,5 @@ mod fixtures;
 mod forget;
 mod postgres;
 mod replica;
+mod upgrade;
 mod views;

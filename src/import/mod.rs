@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 
 pub use summary::Summary;
 
-use super::writer::{Packing, Writer};
+use crate::ingest::{Packing, Writer};
 use crate::model::Record;
 use crate::sources::files::{self, Context, Fault, Found, Inputs, Refusal};
 use crate::store::db::{self, Db};

@@ -1,21 +1,21 @@
 //! Every open pull request, and whose turn it is.
 
+mod suggestions;
+
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use chrono::TimeDelta;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use self::suggestions::{Experience, Experiences, Need, Subject};
 use super::pulls::{self, Pull};
 use super::standup::Few;
 use super::{Context, View};
 use crate::model::{ActorId, BadParam, Cursor, ItemKey, Paging, Params, Time, Turn, named_enum};
-use crate::store::read::{Experience, OpenPull, Result};
+use crate::store::read::{OpenPull, Result};
 
 const MOST_SUGGESTIONS: usize = 3;
-/// Reviews older than this say little about who could review now.
-const RECENT: TimeDelta = TimeDelta::days(180);
 
 named_enum! {
     /// By the length of the wait alone, whoever's turn it is.
@@ -235,7 +235,7 @@ impl Open {
             Holder {
                 login: actors.login(id),
                 pending,
-                overloaded: pending >= self.overloaded_at,
+                overloaded: self.is_overloaded(id),
                 ..holder
             }
         });
@@ -245,48 +245,53 @@ impl Open {
         Ok(holders)
     }
 
-    fn needs_help(&self, entry: &Entry) -> bool {
-        let is_overloaded = |person: &ActorId| self.pending_of(*person) >= self.overloaded_at;
-        entry.pull.waiting_on == Turn::Reviewers
-            && (entry.people.iter().any(is_overloaded)
-                || (entry.people.is_empty() && entry.teams.is_empty()))
+    fn is_overloaded(&self, person: ActorId) -> bool {
+        self.pending_of(person) >= self.overloaded_at
+    }
+
+    /// `None` unless it waits on reviewers, and on nobody or on someone overloaded.
+    fn need<'p>(&self, entry: &Entry, pull: &'p Pull) -> Option<Need<'p>> {
+        let is_stranded = entry.people.iter().any(|person| self.is_overloaded(*person))
+            || (entry.people.is_empty() && entry.teams.is_empty());
+        let OpenPull { repo_id: repo, author_id: author, waiting_on, .. } = entry.pull;
+        (waiting_on == Turn::Reviewers && is_stranded).then_some(Need {
+            repo,
+            author,
+            labels: &pull.labels,
+        })
     }
 
     async fn rows(&self, view: &mut View, page: &[&Entry]) -> Result<Vec<Waiting>> {
-        let key = |entry: &&Entry| (entry.pull.repo_id, entry.pull.number);
-        let pulls = pulls::by_keys(view, &Vec::from_iter(page.iter().map(key))).await?;
-        let in_need = Vec::from_iter(page.iter().filter(|entry| self.needs_help(entry)).map(key));
-        let known_until = in_need.iter().map(|(repo, _)| view.known_until(*repo)).min();
-        let since = known_until.unwrap_or(view.now()) - RECENT;
-        let mut experience = view.reader.experience(&in_need, since).await?;
-        experience.retain(|row| {
-            row.actor_id != ActorId::GHOST && self.pending_of(row.actor_id) < self.overloaded_at
-        });
-        // Having reviewed the author counts for more than having reviewed the label.
-        experience.sort_by_cached_key(|row| {
-            (row.label.is_some(), Reverse(row.pulls), row.actor_id, row.label.clone())
-        });
-        let named = page
-            .iter()
-            .flat_map(|entry| &entry.people)
-            .chain(experience.iter().map(|row| &row.actor_id));
-        let actors = view.reader.actors(named.copied().collect::<Vec<_>>()).await?;
-        let row = |(entry, pull): (&&Entry, Pull)| {
+        let keys = Vec::from_iter(page.iter().map(|entry| (entry.pull.repo_id, entry.pull.number)));
+        let pulls = pulls::by_keys(view, &keys).await?;
+        let entries = || page.iter().zip(&pulls);
+        let needs = Vec::from_iter(entries().filter_map(|(entry, pull)| self.need(entry, pull)));
+        let experiences = Experiences::read(view, &needs).await?;
+        let candidates = |(entry, pull): (&&Entry, _)| {
+            let is_free = |person| {
+                ![ActorId::GHOST, entry.pull.author_id].contains(&person)
+                    && !entry.people.contains(&person)
+                    && !self.is_overloaded(person)
+            };
+            let need = self.need(entry, pull);
+            need.map_or(Vec::new(), |need| experiences.best(&need, is_free, MOST_SUGGESTIONS))
+        };
+        let candidates = Vec::from_iter(entries().map(candidates));
+        let mut named = Vec::from_iter(candidates.iter().flatten().map(|one| one.person));
+        named.extend(page.iter().flat_map(|entry| &entry.people));
+        let actors = view.reader.actors(named).await?;
+        let row = |((entry, pull), candidates): ((&&Entry, Pull), Vec<Experience<'_>>)| {
             let mut people = Vec::from_iter(entry.people.iter().map(|id| actors.login(*id)));
             let mut teams = entry.teams.clone();
             people.sort();
             teams.sort();
-            let suggest = |row: &Experience| Suggestion {
-                login: actors.login(row.actor_id),
-                reason: self.reason(row, &pull),
+            let suggest = |one: &Experience<'_>| Suggestion {
+                login: actors.login(one.person),
+                reason: self.reason(one, &pull),
             };
             let waited = view.reader.rules.calendar.span(entry.pull.waiting_since, view.now());
             Waiting {
-                suggestions: self
-                    .candidates(entry, &pull, &experience)
-                    .into_iter()
-                    .map(suggest)
-                    .collect(),
+                suggestions: candidates.iter().map(suggest).collect(),
                 pull,
                 waited: waited.on(view.filter().clock),
                 overdue: entry.overdue,
@@ -294,37 +299,14 @@ impl Open {
                 teams,
             }
         };
-        Ok(page.iter().zip(pulls).map(row).collect())
+        Ok(page.iter().zip(pulls).zip(candidates).map(row).collect())
     }
 
-    fn candidates<'e>(
-        &self,
-        entry: &Entry,
-        pull: &Pull,
-        experience: &'e [Experience],
-    ) -> Vec<&'e Experience> {
-        let mut found: Vec<&Experience> = Vec::new();
-        for row in experience.iter().filter(|row| row.repo_id == entry.pull.repo_id) {
-            if found.len() == MOST_SUGGESTIONS || !self.needs_help(entry) {
-                break;
-            }
-            let fits = row.author_id == Some(entry.pull.author_id)
-                || row.label.as_ref().is_some_and(|label| pull.labels.contains(label));
-            let is_taken = row.actor_id == entry.pull.author_id
-                || entry.people.contains(&row.actor_id)
-                || found.iter().any(|other| other.actor_id == row.actor_id);
-            if fits && !is_taken {
-                found.push(row);
-            }
-        }
-        found
-    }
-
-    fn reason(&self, row: &Experience, pull: &Pull) -> String {
-        let what = match &row.label {
-            Some(label) => format!("labelled {label}"),
-            None => format!("by {}", pull.author),
+    fn reason(&self, one: &Experience<'_>, pull: &Pull) -> String {
+        let what = match one.subject {
+            Subject::Label(label) => format!("labelled {label}"),
+            Subject::Author(_) => format!("by {}", pull.author),
         };
-        format!("reviewed {} {what}; {} pending", row.pulls, self.pending_of(row.actor_id))
+        format!("reviewed {} {what}; {} pending", one.pulls, self.pending_of(one.person))
     }
 }

@@ -1,0 +1,115 @@
+//! The kinds of pack: where each is stored, which facts it comes from, and how it is read.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use super::PERIOD_SECONDS;
+use super::records::Record;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    Openings,
+    Merges,
+    /// The merges that a bot opened, or that only bots reviewed.
+    BotMerges,
+    Reviews,
+    Comments,
+    Requests,
+}
+
+impl Kind {
+    pub const ALL: [Self; 6] = [
+        Self::Openings,
+        Self::Merges,
+        Self::BotMerges,
+        Self::Reviews,
+        Self::Comments,
+        Self::Requests,
+    ];
+
+    /// In `packs`.
+    pub(in crate::store) fn column(self) -> &'static str {
+        match self {
+            Self::Openings => "openings",
+            Self::Merges => "merges",
+            Self::BotMerges => "bot_merges",
+            Self::Reviews => "reviews",
+            Self::Comments => "comments",
+            Self::Requests => "requests",
+        }
+    }
+
+    pub(in crate::store) fn table(self) -> &'static str {
+        match self {
+            Self::Openings | Self::Merges | Self::BotMerges => "pull_facts",
+            Self::Reviews => "review_facts",
+            Self::Comments => "comment_facts",
+            Self::Requests => "request_facts",
+        }
+    }
+
+    /// The column of its table that dates a record.
+    pub(in crate::store) fn time(self) -> &'static str {
+        match self {
+            Self::Openings => "opened_at",
+            Self::Merges | Self::BotMerges => "ended_at",
+            Self::Reviews | Self::Comments | Self::Requests => "at",
+        }
+    }
+
+    /// An expression over its table; NULL where a row has no record of this kind.
+    pub(in crate::store) fn record(self) -> &'static str {
+        match self {
+            Self::Openings => "packed_opening",
+            Self::Merges => "packed_merge",
+            Self::BotMerges => {
+                "CASE WHEN author_is_bot OR (bot_reviewed AND NOT reviewed) THEN packed_merge END"
+            }
+            Self::Reviews | Self::Comments | Self::Requests => "packed",
+        }
+    }
+
+    /// What the pack should hold, as an expression over a row of `packs`.
+    pub(in crate::store) fn afresh(self) -> String {
+        let (table, record, time) = (self.table(), self.record(), self.time());
+        format!(
+            "(SELECT coalesce(string_agg({record}, ''), '') FROM {table}
+              WHERE repo_id = packs.repo_id AND {time} >= starts_at
+                  AND {time} < starts_at + interval '{PERIOD_SECONDS} seconds')"
+        )
+    }
+
+    /// Hands over the pack's records that fall in these seconds.
+    pub(in crate::store) fn unpack(
+        self,
+        pack: &[u8],
+        window: Range<i64>,
+        mut take: impl FnMut(Record<'_>),
+    ) -> postcard::Result<()> {
+        let mut take = |record: Record<'_>| {
+            if window.contains(&record.at()) {
+                take(record);
+            }
+        };
+        match self {
+            Self::Openings => each(pack, |opening| take(Record::Opening(&opening))),
+            Self::Merges | Self::BotMerges => each(pack, |merge| take(Record::Merge(&merge))),
+            Self::Reviews => each(pack, |review| take(Record::Review(&review))),
+            Self::Comments => each(pack, |comment| take(Record::Comment(&comment))),
+            Self::Requests => each(pack, |request| take(Record::Request(&request))),
+        }
+    }
+}
+
+fn each<'p, R: Deserialize<'p>>(
+    mut pack: &'p [u8],
+    mut take: impl FnMut(R),
+) -> postcard::Result<()> {
+    while !pack.is_empty() {
+        let record;
+        (record, pack) = postcard::take_from_bytes(pack)?;
+        take(record);
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! A database from before the newest migrations.
+
+use sqlx::AssertSqlSafe;
+
+use super::fixtures::{History, contents, reports};
+use crate::support::TestDb;
+
+const BEFORE_PACKS: i64 = 5;
+
+#[tokio::test]
+async fn a_database_from_before_packs_gives_the_same_reports() {
+    let (test, history) = tokio::join!(TestDb::new(), History::generate(60));
+    let server = test.cli().arg(&history.path).serve().await;
+    let (stored, answers) = (contents(&test.db).await, reports(&server).await);
+    drop(server);
+
+    let run =
+        async |sql: String| sqlx::raw_sql(AssertSqlSafe(sql)).execute(test.db.primary()).await;
+    run("ALTER SCHEMA public RENAME TO newer; CREATE SCHEMA public".into()).await.unwrap();
+    sqlx::migrate!().run_to(BEFORE_PACKS, test.db.primary()).await.unwrap();
+    run("DELETE FROM state; DELETE FROM actors".into()).await.unwrap();
+    let tables = "state repos repo_names actors actor_logins teams milestones items events \
+                  pull_facts review_facts milestone_facts";
+    for table in tables.split_whitespace() {
+        let copy = format!(
+            "INSERT INTO {table} SELECT old.* FROM newer.{table} t,
+                 jsonb_populate_record(NULL::{table}, to_jsonb(t)) old"
+        );
+        run(copy).await.unwrap();
+    }
+    run("DROP SCHEMA newer CASCADE".into()).await.unwrap();
+
+    // Any command upgrades it, with no settings file too.
+    let out = tempfile::tempdir().unwrap();
+    test.cli().args(["export", "--out"]).arg(out.path().join("export")).run().await.success();
+    assert!(contents(&test.db).await == stored);
+    assert_eq!(reports(&test.cli().serve().await).await, answers);
+}
