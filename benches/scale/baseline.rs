@@ -11,7 +11,7 @@ use sqlx::Row;
 use turnaround::model::{parse_day, start_of_day};
 
 use crate::rig::{Rig, Server, never_seen};
-use crate::{median, ms};
+use crate::{medians, ms};
 
 /// What stands before this line in a query gives the report's main figures alone.
 const REST: &str = "-- The rest of the report";
@@ -49,28 +49,27 @@ pub async fn compare(rig: &Rig, server: &Server, database: &str) -> Result<()> {
             let start = start_of_day(day("from")?, Tz::UTC);
             let end = start_of_day(day("to")? + TimeDelta::days(1), Tz::UTC);
             let expected = proof(&report).context("no figure")?;
-            let mut plain = async |sql: &'static str, earliest| {
-                median(5, async || {
-                    let query = sqlx::query(sql).bind(start).bind(end).bind(filter["by"].as_str());
-                    let rows = query.bind(earliest).fetch_all(&mut connection).await?;
-                    let found: f64 =
-                        rows.iter().filter_map(|row| row.get::<Option<f64>, _>("proof")).sum();
-                    ensure!(
-                        (found - expected).abs() <= 1.0,
-                        "{path} has {expected}, plain SQL {found}"
-                    );
-                    Ok(())
-                })
-                .await
-            };
-            let ours = median(15, async || server.fetch_plain(&never_seen(&path)).await).await?;
+            let mut queries = vec![(sql, start - (end - start))];
+            queries.extend(sql.split_once(REST).map(|(main, _)| (main, start)));
+            let times = medians(1 + queries.len(), 9, async |which| {
+                let Some(&(sql, earliest)) = queries.get(which) else {
+                    return server.fetch_plain(&never_seen(&path)).await;
+                };
+                let query = sqlx::query(sql).bind(start).bind(end).bind(filter["by"].as_str());
+                let rows = query.bind(earliest).fetch_all(&mut connection).await?;
+                let found: f64 =
+                    rows.iter().filter_map(|row| row.get::<Option<f64>, _>("proof")).sum();
+                ensure!(
+                    (found - expected).abs() <= 1.0,
+                    "{path} has {expected}, plain SQL {found}"
+                );
+                Ok(())
+            });
+            let mut times = times.await?;
+            let ours = times.pop().context("no time")?;
             let against =
-                |sql: Duration| format!("{} | {:.1}", ms(sql), sql.div_duration_f64(ours));
-            let whole = against(plain(sql, start - (end - start)).await?);
-            let main = match sql.split_once(REST) {
-                Some((main, _)) => against(plain(main, start).await?),
-                None => "|".to_owned(),
-            };
+                |sql: &Duration| format!("{} | {:.1}", ms(*sql), sql.div_duration_f64(ours));
+            let (whole, main) = (against(&times[0]), times.get(1).map_or("|".to_owned(), against));
             println!("| {name} | {range} | {} | {whole} | {main} |", ms(ours));
         }
     }

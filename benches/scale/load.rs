@@ -8,7 +8,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
 use crate::rig::{Server, never_seen};
-use crate::{median, ms};
+use crate::{medians, ms};
 
 const CONNECTIONS: usize = 64;
 const LENGTH: Duration = Duration::from_secs(4);
@@ -60,16 +60,13 @@ async fn hammer(address: &str, path: &str) -> Result<u32> {
 
 pub async fn crowd(server: &Server) -> Result<()> {
     let path = "/time-to-merge?range=all";
-    let alone = median(3, async || server.fetch_uncached(path).await.map(drop)).await?;
-    let together = median(3, async || {
+    let times = medians(2, 5, async |which| {
         let path = never_seen(path);
-        try_join_all((0..CONNECTIONS).map(|_| server.fetch(&path))).await.map(drop)
+        try_join_all((0..[1, CONNECTIONS][which]).map(|_| server.fetch(&path))).await.map(drop)
     });
-    println!(
-        "\nOne uncached report: {} for one viewer, {} for {CONNECTIONS} at once",
-        ms(alone),
-        ms(together.await?)
-    );
+    let times = times.await?;
+    let (alone, together) = (ms(times[0]), ms(times[1]));
+    println!("\nOne uncached report: {alone} for one viewer, {together} for {CONNECTIONS} at once");
     Ok(())
 }
 

@@ -7,7 +7,7 @@ mod load;
 mod pages;
 mod rig;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::Parser;
@@ -34,12 +34,13 @@ async fn main() -> Result<()> {
     let mut small = importing::import(&rig, "small", args.pulls, async || Ok(())).await?;
     small.copy_time = Some(importing::plain_copy(&rig, "small").await?);
     let server = rig.serve("small").await?;
-    let mut timings = vec![pages::time_each(&server).await?];
     load::repeated(&server).await?;
     load::crowd(&server).await?;
     baseline::compare(&rig, &server, "small").await?;
     let mut imports = vec![small];
-    if !args.small_only {
+    if args.small_only {
+        pages::compare(&[&server]).await?;
+    } else {
         let idle = pages::p95(&server).await?;
         let watch = async || {
             let busy = pages::p95(&server).await?;
@@ -53,14 +54,13 @@ async fn main() -> Result<()> {
         };
         imports.push(importing::import(&rig, "large", args.pulls * 10, watch).await?);
         let large = rig.serve("large").await?;
-        timings.push(pages::time_each(&large).await?);
+        pages::compare(&[&server, &large]).await?;
         load::heaviest(&large).await?;
         imports[1].serving_bytes = large.peak_bytes();
     }
     load::heaviest(&server).await?;
     imports[0].serving_bytes = server.peak_bytes();
     drop(server);
-    pages::print(&timings);
     importing::print(&imports);
     println!("\nWarm start, with the embedded database: {}", ms(rig.warm_start("small").await?));
     Ok(())
@@ -73,15 +73,21 @@ fn ms(time: Duration) -> String {
     }
 }
 
-/// The median of a few runs, after one to warm up.
-async fn median(runs: usize, mut run: impl AsyncFnMut() -> Result<()>) -> Result<Duration> {
-    let mut times = Vec::new();
-    for _ in 0..=runs {
-        let start = std::time::Instant::now();
-        run().await?;
-        times.push(start.elapsed());
+/// The median time of each of `count` things. They run in turns, so that a machine whose speed
+/// drifts treats them alike, and the first turn only warms up.
+async fn medians(
+    count: usize,
+    turns: usize,
+    mut run: impl AsyncFnMut(usize) -> Result<()>,
+) -> Result<Vec<Duration>> {
+    let mut times = vec![Vec::new(); count];
+    for turn in 0..=turns {
+        for (which, times) in times.iter_mut().enumerate() {
+            let start = Instant::now();
+            run(which).await?;
+            times.extend((turn > 0).then(|| start.elapsed()));
+        }
     }
-    times.remove(0);
-    times.sort();
-    Ok(times[runs / 2])
+    times.iter_mut().for_each(|times| times.sort());
+    Ok(times.iter().map(|times| times[turns / 2]).collect())
 }

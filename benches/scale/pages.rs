@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::rig::Server;
-use crate::{median, ms};
+use crate::{medians, ms};
 
 const PAGES: [&str; 9] = [
     "/",
@@ -28,20 +28,23 @@ const SCOPES: [(&str, &str); 5] = [
     ("one, all time", "repo=acme/api&range=all"),
 ];
 
-/// For each page, its time in each scope.
-pub type Timings = Vec<Vec<Duration>>;
-
-pub async fn time_each(server: &Server) -> Result<Timings> {
-    let mut timings = Vec::new();
+/// The time on the first server, and how many times as long on the second.
+pub async fn compare(servers: &[&Server]) -> Result<()> {
+    println!("\n| page | {} |", SCOPES.map(|scope| scope.0).join(" | "));
+    println!("|---|{}", "--:|".repeat(SCOPES.len()));
     for page in PAGES {
-        let mut times = Vec::new();
+        let mut cells = Vec::new();
         for (_, query) in SCOPES {
             let path = format!("{page}?{query}");
-            times.push(median(5, async || server.fetch_uncached(&path).await.map(drop)).await?);
+            let fetch = async |which: usize| servers[which].fetch_uncached(&path).await.map(drop);
+            let times = medians(servers.len(), 11, fetch).await?;
+            let growth =
+                times.get(1).map(|large| format!(", ×{:.1}", large.div_duration_f64(times[0])));
+            cells.push(ms(times[0]) + &growth.unwrap_or_default());
         }
-        timings.push(times);
+        println!("| `{page}` | {} |", cells.join(" | "));
     }
-    Ok(timings)
+    Ok(())
 }
 
 /// Over 160 uncached pages of all repositories at 90 days, with a viewer's pauses between.
@@ -55,17 +58,4 @@ pub async fn p95(server: &Server) -> Result<Duration> {
     }
     times.sort();
     Ok(times[times.len() * 95 / 100])
-}
-
-pub fn print(sizes: &[Timings]) {
-    println!("\n| page | {} |", SCOPES.map(|scope| scope.0).join(" | "));
-    println!("|---|{}", "--:|".repeat(SCOPES.len()));
-    for (row, page) in PAGES.iter().enumerate() {
-        let cell = |column: usize| {
-            let small = sizes[0][row][column];
-            let growth = sizes.get(1).map(|large| large[row][column].div_duration_f64(small));
-            ms(small) + &growth.map(|ratio| format!(", ×{ratio:.1}")).unwrap_or_default()
-        };
-        println!("| `{page}` | {} |", Vec::from_iter((0..SCOPES.len()).map(cell)).join(" | "));
-    }
 }

@@ -7,7 +7,7 @@ use super::Calendar;
 use crate::model::{Actor, ActorId, BotRole, known_bot, stable_hash};
 use crate::settings::Settings;
 
-/// Raise this when analysis or a packed record changes, and stored facts are derived again at the
+/// Raise this when analysis or a packed fact changes, and stored facts are derived again at the
 /// next start.
 const ANALYSIS_VERSION: &str = "1";
 

@@ -1,7 +1,6 @@
 //! Everything stored, as one file that does not depend on the schema or the version of Postgres.
 
 mod export;
-pub mod format;
 mod restore;
 
 pub use export::export;

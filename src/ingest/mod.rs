@@ -5,6 +5,7 @@ mod merge;
 mod people;
 mod repos;
 pub mod restore;
+mod teams;
 mod writer;
 
 use std::collections::BTreeMap;
@@ -12,8 +13,8 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use chrono::SubsecRound;
 
-pub use people::merge_teams;
 pub use repos::merge_milestones;
+pub use teams::merge_teams;
 pub use writer::{Packing, Writer};
 
 use crate::analysis::Rules;
@@ -74,7 +75,7 @@ pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> 
                 let named =
                     members.filter(|member| accounts.alias_of(member, &repo.host).is_none());
                 let origin = format!("{}/{owner}", repo.host);
-                teams.push(people::team(&origin, &team.slug, seen_at, named.map(|m| m.login)));
+                teams.push(teams::team(&origin, &team.slug, seen_at, named.map(|m| m.login)));
             }
             Body::Repo { .. } => {}
         }
@@ -115,7 +116,7 @@ pub async fn apply_settings(db: &Db, settings: &Settings) -> Result<()> {
     let fingerprint = writer.rules.fingerprint();
     state::set_settings(writer.conn(), settings, fingerprint).await?;
     people::recast(&mut writer).await?;
-    people::set_teams(&mut writer).await?;
+    teams::set_teams(&mut writer).await?;
     if writer.facts_fingerprint != fingerprint {
         writer.derive_all().await?;
     }

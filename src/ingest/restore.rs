@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::people::{Sightings, set_teams};
+use super::people::Sightings;
+use super::teams::set_teams;
 use super::writer::CHUNK;
 use super::{Tally, Writer, forget, merge, merge_milestones, merge_teams, repos};
 use crate::analysis::Rules;
-use crate::backup::format::{AccountEntry, Columns, Entry, ItemEntry, RepoEntry};
 use crate::model::{Account, ActorId, Body, Item, ItemKey, Record, RepoId, RepoRef, Time};
 use crate::settings::Settings;
 use crate::store::db::Db;
+use crate::store::export_format::{AccountEntry, Columns, Entry, ItemEntry, RepoEntry};
 use crate::store::ops::{backup, erase};
 use crate::store::people::StoredTeam;
 use crate::store::repos::StoredMilestone;

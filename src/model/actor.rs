@@ -86,10 +86,6 @@ pub struct ActorId(pub i64);
 impl ActorId {
     pub const GHOST: Self = Self(0);
 
-    pub fn is_login_only(self) -> bool {
-        self.0 < 0
-    }
-
     /// What is kept of a forgotten account, to know it again without naming it.
     pub fn digest(self) -> i64 {
         stable_hash(&["forgotten", &self.0.to_string()]) as i64

@@ -182,6 +182,15 @@ pub enum Asked {
     Team(String),
 }
 
+impl Asked {
+    pub fn person(&self) -> Option<ActorId> {
+        match self {
+            Self::Person(person) => Some(*person),
+            Self::Team(_) => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct RequestFact {
     pub asked: Asked,

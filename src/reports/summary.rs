@@ -17,37 +17,66 @@ pub struct Summary {
     pub approximate: bool,
 }
 
+/// A vector that doubles leaves as much again behind it, and blocks of one size do not.
+const BLOCK: usize = 8192;
+
 /// Durations being collected.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default, Clone)]
 pub(super) struct Sample {
-    pub values: Vec<i32>,
+    filled: Vec<Vec<i32>>,
+    latest: Vec<i32>,
+    /// Only counted: most pull requests spend no time in some stage.
+    zeros: usize,
     rough: usize,
 }
 
 impl Sample {
     pub fn add(&mut self, seconds: impl Into<Option<i32>>, slack: i32) {
-        if let Some(seconds) = seconds.into() {
-            self.values.push(seconds);
-            self.rough += usize::from(is_rough(seconds.into(), slack.into()));
+        let Some(seconds) = seconds.into() else { return };
+        self.rough += usize::from(is_rough(seconds.into(), slack.into()));
+        if seconds == 0 {
+            self.zeros += 1;
+            return;
         }
+        if self.latest.len() == BLOCK {
+            self.filled.push(std::mem::replace(&mut self.latest, Vec::with_capacity(BLOCK)));
+        }
+        self.latest.push(seconds);
     }
 
     pub fn absorb(&mut self, other: Self) {
-        self.values.extend(other.values);
+        self.filled.extend(other.filled.into_iter().chain([other.latest]));
+        self.zeros += other.zeros;
         self.rough += other.rough;
     }
 
-    pub fn total(&self) -> i64 {
-        self.values.iter().copied().map(i64::from).sum()
+    fn blocks(&self) -> impl Iterator<Item = &Vec<i32>> {
+        self.filled.iter().chain([&self.latest])
     }
 
-    pub fn summary(&mut self) -> Summary {
+    pub fn count(&self) -> usize {
+        self.zeros + self.blocks().map(Vec::len).sum::<usize>()
+    }
+
+    pub fn total(&self) -> i64 {
+        self.blocks().flatten().copied().map(i64::from).sum()
+    }
+
+    pub fn values(&self) -> Vec<i32> {
+        let mut values = Vec::with_capacity(self.count());
+        values.resize(self.zeros, 0);
+        self.blocks().for_each(|block| values.extend(block));
+        values
+    }
+
+    pub fn summary(&self) -> Summary {
+        let mut values = self.values();
         Summary {
-            count: self.values.len() as i64,
-            p50: percentile(&mut self.values, 0.5),
-            p75: percentile(&mut self.values, 0.75),
-            p90: percentile(&mut self.values, 0.9),
-            approximate: self.rough > 0 && self.rough * 10 >= self.values.len(),
+            count: values.len() as i64,
+            p50: percentile(&mut values, 0.5),
+            p75: percentile(&mut values, 0.75),
+            p90: percentile(&mut values, 0.9),
+            approximate: self.rough > 0 && self.rough * 10 >= values.len(),
         }
     }
 }

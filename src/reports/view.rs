@@ -3,6 +3,7 @@
 use chrono::{DateTime, DurationRound, NaiveDate, TimeDelta, Utc};
 use chrono_tz::Tz;
 use serde::Serialize;
+use tokio::sync::{Mutex, MutexGuard};
 use utoipa::ToSchema;
 
 use super::Bucket;
@@ -12,6 +13,9 @@ use crate::store::read::{Reader, Result, Visibility, Window};
 
 /// With no window given, the shortest that holds this many merges is taken.
 const ENOUGH_MERGES: i64 = 20;
+
+/// A window of more days than this is long.
+const LONG_DAYS: i64 = 400;
 
 /// How much of a report to work out. The overview needs only the headlines.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -199,6 +203,12 @@ impl View {
     pub(super) fn both_windows(&self) -> Window {
         let days = self.filter().days();
         Bucket { from: days.previous().from, ..days }.window(self.filter().tz)
+    }
+
+    /// Exact percentiles hold every duration, so over long windows such reports take turns.
+    pub(super) async fn turn_if_long(&mut self) -> Option<MutexGuard<'static, ()>> {
+        static TURN: Mutex<()> = Mutex::const_new(());
+        if self.filter().days().days() > LONG_DAYS { Some(TURN.lock().await) } else { None }
     }
 
     pub(super) fn context_with(&self, bots: Bots) -> Context {

@@ -99,7 +99,7 @@ pub async fn delete_facts(
             format!("RETURNING repo_id, array_remove(ARRAY[{times}]::timestamptz[], NULL)");
         for row in delete_from(conn, table, keys, &returning).await? {
             let (repo, times): (RepoId, Vec<Time>) = (row.try_get(0)?, row.try_get(1)?);
-            times.into_iter().for_each(|at| touched.record(repo, at));
+            times.into_iter().for_each(|at| touched.fact(repo, at));
             if table == "milestone_facts" {
                 touched.stay(repo);
             }

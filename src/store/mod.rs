@@ -3,6 +3,7 @@
 pub mod access;
 pub mod db;
 pub mod embedded;
+pub mod export_format;
 pub mod frozen;
 pub mod items;
 pub mod ops;

@@ -133,7 +133,7 @@ impl FactRows {
         let requests = facts.requests.iter().map(|request| request.at);
         let ends = [pull.opened_at].into_iter().chain(pull.ended_at);
         for at in ends.chain(reviews).chain(comments).chain(requests) {
-            self.touched.record(key.0, at);
+            self.touched.fact(key.0, at);
         }
         let time = pull.review_time.as_ref();
         let waits = time.map(|time| time.re_reviews.iter());
@@ -303,7 +303,7 @@ struct Packed<R>(R);
 impl<R: Serialize> Cell for Packed<R> {
     fn write(self, out: &mut Vec<u8>) {
         const DIGITS: &[u8; 16] = b"0123456789abcdef";
-        // Records hold nothing that postcard refuses.
+        // They hold nothing that postcard refuses.
         let bytes = postcard::to_extend(&self.0, Vec::with_capacity(128)).unwrap_or_default();
         out.extend(br#""\\x"#);
         out.extend(

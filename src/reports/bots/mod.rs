@@ -115,7 +115,7 @@ pub struct BotPeriod {
 }
 
 impl Work {
-    fn of(mut tally: Tally, everyone: Counts) -> Self {
+    fn of(tally: Tally, everyone: Counts) -> Self {
         Self {
             counts: tally.counts,
             share: share(tally.counts.total(), everyone.total()),

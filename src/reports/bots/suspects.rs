@@ -7,7 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::model::{ActorId, BotRole, known_bot};
-use crate::store::packs::records::Comment;
+use crate::store::packs::facts::Comment;
 use crate::store::read::Actors;
 
 /// Instant first comments on this many pull requests, and on most, are no person's.

@@ -1,4 +1,4 @@
-//! Counts what bots and people did, from the records.
+//! Counts what bots and people did.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,7 +9,7 @@ use crate::reports::summary::Sample;
 use crate::reports::window::Edges;
 use crate::reports::{Depth, View};
 use crate::store::packs::Kind;
-use crate::store::packs::records::{Merge, Record, Review};
+use crate::store::packs::facts::{Fact, Merge, Review};
 use crate::store::read::{Among, Focus, Result};
 
 /// What one bot, or all of one role, did and cost in the window.
@@ -58,54 +58,54 @@ impl Activity {
         wanted.extend(is_full.then_some((Kind::BotMerges, window)));
         // What bots cost people is load, on which `team` and `reviewer` pick other reviews.
         let reads_load_apart = view.reader.focus_matters();
-        let take = |repo, record: Record<'_>| {
-            let bucket = edges.bucket_of(record.at());
-            all.add(record, bucket, start);
-            match record {
+        let take = |repo, fact: Fact<'_>| {
+            let bucket = edges.bucket_of(fact.at());
+            all.add(fact, bucket, start);
+            match fact {
                 _ if !is_full || bucket == 0 => {}
-                Record::Opening(pull) if !pull.author_is_bot => all.suspects.opened(pull.author),
-                Record::Comment(comment) => all.suspects.commented(comment, start),
-                Record::Review(review) if !reads_load_apart => all.add_load(repo, review),
-                Record::Merge(merge) => all.add_merge(merge, clock),
+                Fact::Opening(pull) if !pull.author_is_bot => all.suspects.opened(pull.author),
+                Fact::Comment(comment) => all.suspects.commented(comment, start),
+                Fact::Review(review) if !reads_load_apart => all.add_load(repo, review),
+                Fact::Merge(merge) => all.add_merge(merge, clock),
                 _ => {}
             }
         };
         let bots = view.reader.bots();
-        view.reader.each_record(&wanted, Among::Filtered(Focus::Authors, bots), take).await?;
+        view.reader.each_fact(&wanted, Among::Filtered(Focus::Authors, bots), take).await?;
         if is_full && reads_load_apart {
-            let take = |repo, record: Record<'_>| {
-                if let Record::Review(review) = record {
+            let take = |repo, fact: Fact<'_>| {
+                if let Fact::Review(review) = fact {
                     all.add_load(repo, review);
                 }
             };
             let among = Among::Filtered(Focus::Reviewers, bots);
-            view.reader.each_record(&[(Kind::Reviews, window)], among, take).await?;
+            view.reader.each_fact(&[(Kind::Reviews, window)], among, take).await?;
         }
         Ok(all)
     }
 
-    fn add(&mut self, record: Record<'_>, bucket: usize, start: i64) {
-        match record {
-            Record::Opening(pull) => {
+    fn add(&mut self, fact: Fact<'_>, bucket: usize, start: i64) {
+        match fact {
+            Fact::Opening(pull) => {
                 let bot = pull.author_is_bot.then_some(pull.author);
                 if let Some(tally) = self.count(bucket, bot, |n| &mut n.pulls_opened) {
                     tally.merged += i64::from(pull.state == PullState::Merged);
                     tally.closed += i64::from(pull.state == PullState::Closed);
                 }
             }
-            Record::Review(review) => {
+            Fact::Review(review) => {
                 let bot = review.is_bot.then_some(review.actor);
                 if let Some(tally) = self.count(bucket, bot, |n| &mut n.reviews) {
                     tally.pulls.reviews += i64::from(review.when.is_first_since(start));
                 }
             }
-            Record::Comment(comment) => {
+            Fact::Comment(comment) => {
                 let bot = comment.is_bot.then_some(comment.actor);
                 if let Some(tally) = self.count(bucket, bot, |n| &mut n.comments) {
                     tally.pulls.comments += i64::from(comment.when.is_first_since(start));
                 }
             }
-            Record::Merge(_) | Record::Request(_) => {}
+            Fact::Merge(_) | Fact::Request(_) => {}
         }
     }
 

@@ -44,19 +44,19 @@ impl Changes {
     pub(super) fn between(previous: Bucket, before: Waits, now: Waits) -> Self {
         Self {
             previous,
-            time_to_merge: compare(now.to_merge.values, before.to_merge),
-            first_review: compare(now.first_review.values, before.first_review),
-            first_response: compare(now.first_response.values, before.first_response),
+            time_to_merge: compare(now.to_merge.values(), before.to_merge),
+            first_review: compare(now.first_review.values(), before.first_review),
+            first_response: compare(now.first_response.values(), before.first_response),
         }
     }
 }
 
-fn compare(mut now: Vec<i32>, mut before: Sample) -> Change {
+fn compare(mut now: Vec<i32>, before: Sample) -> Change {
     let (median, previous) = (percentile(&mut now, 0.5), before.summary());
-    let trend = if now.len().min(before.values.len()) < FEWEST {
+    let trend = if now.len().min(before.count()) < FEWEST {
         Trend::TooFew
     } else {
-        match rank_sum_z(&mut now, &mut before.values) {
+        match rank_sum_z(&mut now, &mut before.values()) {
             z if z > CRITICAL_Z && median > previous.p50 => Trend::Slower,
             z if z < -CRITICAL_Z && median < previous.p50 => Trend::Faster,
             _ => Trend::NoClearChange,

@@ -14,7 +14,7 @@ use crate::model::{ActorId, Clock, ItemKey, Measure, RepoId, SizeClass, Time};
 use crate::reports::pulls::{self, Pull};
 use crate::reports::summary::Sample;
 use crate::reports::{Summary, View};
-use crate::store::packs::records::{Merge, MergeTimes};
+use crate::store::packs::facts::{Merge, MergeTimes};
 use crate::store::read::Result;
 
 const SLOWEST: usize = 10;
@@ -106,11 +106,9 @@ pub struct Point {
 #[derive(Default)]
 pub(super) struct Collector {
     pub lives: Lives,
-    /// Places in `by_team`.
-    teams_of: FxHashMap<ActorId, Vec<usize>>,
     targets: Vec<TargetMet>,
     by_repo: FxHashMap<RepoId, Sample>,
-    by_team: Vec<(String, Sample)>,
+    by_author: FxHashMap<ActorId, Sample>,
     by_label: FxHashMap<String, Sample>,
     by_base: FxHashMap<String, Sample>,
     by_size: [Sample; 5],
@@ -128,16 +126,6 @@ pub(super) struct Collector {
 impl Collector {
     pub(super) fn new(view: &View) -> Self {
         let mut collector = Self::default();
-        for (slug, members) in view.reader.teams() {
-            // A group outside the filter could not be listed, as the list takes alternatives.
-            let picked = &view.filter().team;
-            if picked.is_empty() || picked.iter().any(|team| team.to_lowercase() == *slug) {
-                for member in members {
-                    collector.teams_of.entry(*member).or_default().push(collector.by_team.len());
-                }
-                collector.by_team.push((slug.clone(), Sample::default()));
-            }
-        }
         let settings = &view.reader.rules.settings;
         let targets = [
             (Measure::FirstResponse, Some(settings.targets.first_response)),
@@ -195,9 +183,7 @@ impl Collector {
             None => groups.entry(name.to_owned()).or_default().add(seconds, slack),
         };
         self.by_repo.entry(repo).or_default().add(seconds, slack);
-        for team in self.teams_of.get(&merge.author).into_iter().flatten() {
-            self.by_team[*team].1.add(seconds, slack);
-        }
+        self.by_author.entry(merge.author).or_default().add(seconds, slack);
         for label in merge.labels.split('\n').filter(|label| !label.is_empty()) {
             add(&mut self.by_label, label);
         }
@@ -238,7 +224,7 @@ impl Collector {
             targets: self.targets,
             breakdowns: Breakdowns {
                 repo: largest(self.by_repo.into_iter().map(|(repo, sample)| (name(repo), sample))),
-                team: largest(self.by_team),
+                team: largest(in_teams(&self.by_author, view)),
                 size: sizes.map(group).filter(|group| group.time_to_merge.count > 0).collect(),
                 label: largest(in_any_case(self.by_label, &view.filter().label)),
                 base: largest(self.by_base),
@@ -250,7 +236,7 @@ impl Collector {
         })
     }
 
-    fn rounds(&mut self) -> Rounds {
+    fn rounds(&self) -> Rounds {
         let count = |(rounds, pulls)| RoundCount { rounds, or_more: rounds == MOST_ROUNDS, pulls };
         let counts = self.round_counts.into_iter().enumerate().map(count);
         Rounds {
@@ -274,8 +260,24 @@ fn keep_least<T: Ord>(heap: &mut BinaryHeap<T>, most: usize, value: T) {
     }
 }
 
-fn group((name, mut sample): (String, Sample)) -> Group {
+fn group((name, sample): (String, Sample)) -> Group {
     Group { name, time_to_merge: sample.summary() }
+}
+
+/// A team outside the filter could not be listed, as the list takes alternatives, and is left out.
+fn in_teams(authors: &FxHashMap<ActorId, Sample>, view: &View) -> Vec<(String, Sample)> {
+    let picked = &view.filter().team;
+    let is_picked =
+        |slug: &str| picked.is_empty() || picked.iter().any(|team| team.to_lowercase() == slug);
+    let together = |(slug, members): (&String, &Vec<ActorId>)| {
+        let mut sample = Sample::default();
+        members
+            .iter()
+            .filter_map(|member| authors.get(member))
+            .for_each(|one| sample.absorb(one.clone()));
+        (slug.clone(), sample)
+    };
+    view.reader.teams().iter().filter(|(slug, _)| is_picked(slug)).map(together).collect()
 }
 
 /// Repositories spell one label in different cases. Those outside the filter are left out, as
@@ -294,7 +296,7 @@ fn in_any_case(labels: FxHashMap<String, Sample>, picked: &[String]) -> Vec<(Str
 }
 
 fn largest(groups: impl IntoIterator<Item = (String, Sample)>) -> Vec<Group> {
-    let mut groups = Vec::from_iter(groups.into_iter().filter(|group| !group.1.values.is_empty()));
-    groups.sort_by(|a, b| (b.1.values.len(), &a.0).cmp(&(a.1.values.len(), &b.0)));
+    let mut groups = Vec::from_iter(groups.into_iter().filter(|group| group.1.count() > 0));
+    groups.sort_by_cached_key(|(name, sample)| (Reverse(sample.count()), name.clone()));
     groups.into_iter().take(MOST_GROUPS).map(group).collect()
 }

@@ -5,7 +5,6 @@ mod detail;
 mod survival;
 
 use serde::Serialize;
-use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
 pub use change::{Change, Changes, Trend};
@@ -18,12 +17,8 @@ use super::{Bucket, Context, Depth, Summary, View};
 use crate::analysis::stats::share;
 use crate::model::{Bots, Stage};
 use crate::store::packs::Kind;
-use crate::store::packs::records::{MergeTimes, Record};
+use crate::store::packs::facts::{Fact, MergeTimes};
 use crate::store::read::{Among, Focus, Result};
-
-/// Exact percentiles hold every duration, so reports over more days than this take turns.
-const LONG_DAYS: i64 = 400;
-static LONG_REPORT: Mutex<()> = Mutex::const_new(());
 
 /// Figures on the pull requests merged in the window.
 #[derive(Debug, Serialize, ToSchema)]
@@ -95,8 +90,7 @@ impl Waits {
 }
 
 pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
-    let is_long = view.filter().days().days() > LONG_DAYS;
-    let _turn = if is_long { Some(LONG_REPORT.lock().await) } else { None };
+    let _turn = view.turn_if_long().await;
     let bots = view.reader.merge_bots();
     let buckets = view.filter().days().split(view.filter().by)?;
     let (edges, clock) = (Edges::of(&buckets, view.filter().tz), view.filter().clock);
@@ -107,10 +101,10 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let (mut reviews_unknown, mut drafts_unknown) = (0, 0);
     let mut detail = (depth == Depth::Full).then(|| detail::Collector::new(view));
     let (both, start) = (view.both_windows(), edges.span().start);
-    let take = |repo, record: Record<'_>| {
-        let merge = match (record, &mut detail) {
-            (Record::Merge(merge), _) => merge,
-            (Record::Opening(pull), Some(detail)) if bots.admits(pull.author_is_bot) => {
+    let take = |repo, fact: Fact<'_>| {
+        let merge = match (fact, &mut detail) {
+            (Fact::Merge(merge), _) => merge,
+            (Fact::Opening(pull), Some(detail)) if bots.admits(pull.author_is_bot) => {
                 return detail.lives.add(repo, pull, clock);
             }
             _ => return,
@@ -139,11 +133,11 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let mut wanted = vec![(Kind::Merges, both)];
     wanted.extend((depth == Depth::Full).then(|| (Kind::Openings, view.window())));
     // Bots' too, since the report says how many it leaves out.
-    view.reader.each_record(&wanted, Among::Filtered(Focus::Authors, Bots::Include), take).await?;
+    view.reader.each_fact(&wanted, Among::Filtered(Focus::Authors, Bots::Include), take).await?;
 
     // Each sample is let go as soon as it is summed up: at a million merges, they are large.
     let whole: i64 = in_stage.iter().map(Sample::total).sum();
-    let stage_time = |(stage, mut sample): (&Stage, Sample)| {
+    let stage_time = |(stage, sample): (&Stage, Sample)| {
         let total = sample.total();
         StageTime { stage: *stage, total, share: share(total, whole), each: sample.summary() }
     };
@@ -154,10 +148,10 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
         None => Detail::default(),
     };
     let mut all = Waits::default();
-    let period = |(days, mut waits): (Bucket, Waits)| {
+    let period = |(days, waits): (Bucket, Waits)| {
         let period = MergePeriod {
             days,
-            merged: waits.to_merge.values.len() as i64,
+            merged: waits.to_merge.count() as i64,
             time_to_merge: waits.to_merge.summary(),
             first_review: waits.first_review.summary(),
             first_response: waits.first_response.summary(),
@@ -171,7 +165,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let series = buckets.into_iter().zip(periods).map(period).collect();
     Ok(TimeToMerge {
         context: view.context_with(bots),
-        merged: all.to_merge.values.len() as i64,
+        merged: all.to_merge.count() as i64,
         bots_left_out,
         unreviewed,
         without_response,

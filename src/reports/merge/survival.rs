@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use crate::analysis::survival::{Step, steps};
 use crate::model::{Clock, PullState, RepoId, Time};
 use crate::reports::View;
-use crate::store::packs::records::Opening;
+use crate::store::packs::facts::Opening;
 
 const HOURS: [i32; 20] = [
     1, 2, 4, 8, 16, 24, 48, 72, 120, 168, 240, 336, 504, 720, 1440, 2160, 4320, 8760, 17_520,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::model::{ActorId, RepoId};
 use crate::reports::View;
 use crate::store::packs::Kind;
-use crate::store::packs::records::Record;
+use crate::store::packs::facts::Fact;
 use crate::store::read::{Among, Result, Window};
 
 /// Reviews older than this say little about who could review now.
@@ -69,8 +69,8 @@ impl Experiences {
         }
         let mut repos = Vec::from_iter(subjects.iter().map(|(repo, _)| *repo));
         repos.dedup();
-        let count = |repo, record: Record<'_>| match record {
-            Record::Review(review) if !review.is_bot && review.when.is_first_ever() => {
+        let count = |repo, fact: Fact<'_>| match fact {
+            Fact::Review(review) if !review.is_bot && review.when.is_first_ever() => {
                 let labelled = by_pull.get(&(repo, review.number)).into_iter().flatten();
                 for place in labelled.chain(by_author.get(&(repo, review.author))) {
                     *pulls[*place].entry(review.actor).or_default() += 1;
@@ -78,7 +78,7 @@ impl Experiences {
             }
             _ => {}
         };
-        view.reader.each_record(&[(Kind::Reviews, lately)], Among::AllIn(&repos), count).await?;
+        view.reader.each_fact(&[(Kind::Reviews, lately)], Among::AllIn(&repos), count).await?;
         Ok(Self { subjects, pulls })
     }
 

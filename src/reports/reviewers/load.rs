@@ -8,8 +8,8 @@ use super::{HeatMap, HeatRow, MOST_PEOPLE, Pair, Reviewer};
 use crate::model::{ActorId, Period};
 use crate::reports::window::Edges;
 use crate::reports::{Bucket, Depth, View};
-use crate::store::packs::records::Review;
-use crate::store::read::{Actors, Result};
+use crate::store::packs::facts::Review;
+use crate::store::read::Result;
 
 const MOST_WEEKS: usize = 26;
 
@@ -94,7 +94,6 @@ impl Loads {
         &self,
         view: &mut View,
         active: &[(ActorId, Reviewer)],
-        mut actors: Actors,
     ) -> Result<Vec<Pair>> {
         let mut by_author: FxHashMap<ActorId, [i64; MOST_PEOPLE]> = FxHashMap::default();
         for (place, (reviewer, _)) in active.iter().take(MOST_PEOPLE).enumerate() {
@@ -105,8 +104,7 @@ impl Loads {
         let mut authors = Vec::from_iter(&by_author);
         authors.sort_by_cached_key(|(id, pulls)| (Reverse(pulls.iter().sum::<i64>()), **id));
         authors.truncate(MOST_PEOPLE);
-        let unnamed = authors.iter().map(|(id, _)| **id).filter(|id| actors.get(*id).is_none());
-        actors.extend(view.reader.actors(Vec::from_iter(unnamed)).await?);
+        let actors = view.reader.actors(authors.iter().map(|(id, _)| **id)).await?;
         let mut pairs = Vec::new();
         for (author, pulls) in authors {
             for ((_, person), pulls) in active.iter().zip(pulls).filter(|(_, pulls)| **pulls > 0) {

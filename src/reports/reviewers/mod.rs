@@ -5,19 +5,19 @@ mod requests;
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use requests::Requests;
 
-use self::load::Loads;
+use self::load::{Load, Loads};
 use self::requests::Tallies;
 use super::{Bucket, Context, Depth, View};
 use crate::analysis::stats::share;
 use crate::model::{ActorId, Asked};
 use crate::store::packs::Kind;
-use crate::store::packs::records::Record;
+use crate::store::packs::facts::Fact;
 use crate::store::read::{Among, Focus, Result};
 
 /// The people of the heat map, and each side of who reviews whom.
@@ -88,60 +88,59 @@ pub struct Pair {
 }
 
 pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
+    let _turn = if depth == Depth::Full { view.turn_if_long().await } else { None };
     let window = view.window();
     let (mut loads, mut requests) = (Loads::new(view, depth)?, Tallies::new(view));
     let mut wanted = vec![(Kind::Reviews, view.both_windows())];
     wanted.extend((depth == Depth::Full).then_some((Kind::Requests, window)));
-    let take = |_, record: Record<'_>| match record {
-        Record::Review(review) if !review.is_bot => loads.add(review),
-        Record::Request(request) => requests.add(request),
+    let take = |_, fact: Fact<'_>| match fact {
+        Fact::Review(review) if !review.is_bot => loads.add(review),
+        Fact::Request(request) => requests.add(request),
         _ => {}
     };
     let among = Among::Filtered(Focus::Reviewers, view.reader.bots());
-    view.reader.each_record(&wanted, among, take).await?;
+    view.reader.each_fact(&wanted, among, take).await?;
 
-    let mut people: FxHashMap<ActorId, Reviewer> = FxHashMap::default();
-    for (id, load) in loads.of.iter().filter(|(_, load)| load.reviews > 0) {
-        let person = people.entry(*id).or_default();
-        (person.pulls_reviewed, person.reviews, person.lines_reviewed) =
-            (load.pulls, load.reviews, load.lines);
-    }
     let (requests_unknown, all_unknown) = view.reader.requests_unknown(window).await?;
     let unasked = Requests::none(!all_unknown);
-    let mut teams = Vec::new();
-    let mut asked = FxHashMap::default();
-    for (whom, requests) in requests.finish(view, &unasked).await? {
-        match whom {
-            Asked::Team(team) => teams.push(TeamRequests { team, asked: requests }),
-            Asked::Person(id) => {
-                people.entry(id).or_default();
-                asked.insert(id, requests);
-            }
-        }
-    }
-
-    let actors = view.reader.actors(people.keys().copied()).await?;
+    let mut asked = requests.finish(view, &unasked).await?;
+    let reviewed = loads.of.iter().filter(|(_, load)| load.reviews > 0).map(|(id, _)| *id);
+    let ids = FxHashSet::from_iter(reviewed.chain(asked.keys().filter_map(Asked::person)));
+    let actors = view.reader.actors(ids.iter().copied()).await?;
     let overloaded_at = view.reader.rules.settings.targets.overloaded_at.get();
-    let pulls_reviewed = people.values().map(|person| person.pulls_reviewed).sum();
-    let mut people = Vec::from_iter(people);
-    for (id, person) in &mut people {
-        person.login = actors.login(*id);
-        person.share = share(person.pulls_reviewed, pulls_reviewed);
-        person.asked = asked.remove(id).unwrap_or_else(|| unasked.clone());
-        person.overloaded = person.asked.pending >= Some(overloaded_at.into());
-    }
-    people.sort_unstable_by(|(a_id, a), (b_id, b)| {
-        let load = |person: &Reviewer| Reverse((person.pulls_reviewed, person.asked.pending));
-        (load(a), &a.login, a_id).cmp(&(load(b), &b.login, b_id))
+    let pulls_reviewed = loads.of.values().map(|load| load.pulls).sum();
+    let (idle, mut ids) = (Load::default(), Vec::from_iter(ids));
+    let load_of = |id: &ActorId| loads.of.get(id).unwrap_or(&idle);
+    ids.sort_by_cached_key(|id| {
+        let pending = asked.get(&Asked::Person(*id)).unwrap_or(&unasked).pending;
+        (Reverse((load_of(id).pulls, pending)), actors.get(*id).map(|actor| &actor.login), *id)
     });
+    let person = |id: ActorId| {
+        let asked = asked.remove(&Asked::Person(id)).unwrap_or_else(|| unasked.clone());
+        let &Load { pulls, reviews, lines, .. } = load_of(&id);
+        let reviewer = Reviewer {
+            login: actors.login(id),
+            pulls_reviewed: pulls,
+            share: share(pulls, pulls_reviewed),
+            reviews,
+            lines_reviewed: lines,
+            overloaded: asked.pending >= Some(overloaded_at.into()),
+            asked,
+        };
+        (id, reviewer)
+    };
+    let people = Vec::from_iter(ids.into_iter().map(person));
+    let team = |(whom, asked)| match whom {
+        Asked::Team(team) => Some(TeamRequests { team, asked }),
+        Asked::Person(_) => None,
+    };
+    let mut teams = Vec::from_iter(asked.into_iter().filter_map(team));
     teams.sort_by_cached_key(|team| (Reverse(team.asked.requests), team.team.clone()));
 
     let active = people.iter().take_while(|(_, person)| person.pulls_reviewed > 0).count();
     let (heat_map, pairs) = match (depth, &people[..active]) {
         (Depth::Headline, _) | (_, []) => Default::default(),
-        (Depth::Full, active) => {
-            (loads.heat_map(view, active), loads.pairs(view, active, actors).await?)
-        }
+        (Depth::Full, active) => (loads.heat_map(view, active), loads.pairs(view, active).await?),
     };
     Ok(Reviewers {
         context: view.context.clone(),

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::model::{Asked, Clock};
 use crate::reports::summary::Sample;
 use crate::reports::{Summary, View};
-use crate::store::packs::records::{Addressee, Request};
+use crate::store::packs::facts::{Addressee, Request};
 use crate::store::read::Result;
 
 /// The counts are `null` when no source had review requests.
@@ -78,7 +78,7 @@ impl Tallies {
         view: &mut View,
         unasked: &Requests,
     ) -> Result<FxHashMap<Asked, Requests>> {
-        let summed = |mut tally: Tally| Requests {
+        let summed = |tally: Tally| Requests {
             requests: Some(tally.requests),
             pulls_asked: Some(tally.pulls),
             unanswered: Some(tally.unanswered),

@@ -1,6 +1,6 @@
-//! Facts to records.
+//! What analysis found, in the form that is packed.
 
-use super::records::{
+use super::facts::{
     Addressee, Clocks, Comment, Merge, MergeTimes, Occasion, Opening, Request, Review, ReviewTimes,
 };
 use crate::model::{

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::PERIOD_SECONDS;
-use super::records::Record;
+use super::facts::Fact;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -49,7 +49,7 @@ impl Kind {
         }
     }
 
-    /// The column of its table that dates a record.
+    /// The column of its table that dates a fact.
     pub(in crate::store) fn time(self) -> &'static str {
         match self {
             Self::Openings => "opened_at",
@@ -58,8 +58,8 @@ impl Kind {
         }
     }
 
-    /// An expression over its table; NULL where a row has no record of this kind.
-    pub(in crate::store) fn record(self) -> &'static str {
+    /// A row's bytes, as an expression over its table; NULL where it has no fact of this kind.
+    pub(in crate::store) fn packed(self) -> &'static str {
         match self {
             Self::Openings => "packed_opening",
             Self::Merges => "packed_merge",
@@ -72,32 +72,32 @@ impl Kind {
 
     /// What the pack should hold, as an expression over a row of `packs`.
     pub(in crate::store) fn afresh(self) -> String {
-        let (table, record, time) = (self.table(), self.record(), self.time());
+        let (table, fact, time) = (self.table(), self.packed(), self.time());
         format!(
-            "(SELECT coalesce(string_agg({record}, ''), '') FROM {table}
+            "(SELECT coalesce(string_agg({fact}, ''), '') FROM {table}
               WHERE repo_id = packs.repo_id AND {time} >= starts_at
                   AND {time} < starts_at + interval '{PERIOD_SECONDS} seconds')"
         )
     }
 
-    /// Hands over the pack's records that fall in these seconds.
+    /// Hands over the pack's facts that fall in these seconds.
     pub(in crate::store) fn unpack(
         self,
         pack: &[u8],
         window: Range<i64>,
-        mut take: impl FnMut(Record<'_>),
+        mut take: impl FnMut(Fact<'_>),
     ) -> postcard::Result<()> {
-        let mut take = |record: Record<'_>| {
-            if window.contains(&record.at()) {
-                take(record);
+        let mut take = |fact: Fact<'_>| {
+            if window.contains(&fact.at()) {
+                take(fact);
             }
         };
         match self {
-            Self::Openings => each(pack, |opening| take(Record::Opening(&opening))),
-            Self::Merges | Self::BotMerges => each(pack, |merge| take(Record::Merge(&merge))),
-            Self::Reviews => each(pack, |review| take(Record::Review(&review))),
-            Self::Comments => each(pack, |comment| take(Record::Comment(&comment))),
-            Self::Requests => each(pack, |request| take(Record::Request(&request))),
+            Self::Openings => each(pack, |opening| take(Fact::Opening(&opening))),
+            Self::Merges | Self::BotMerges => each(pack, |merge| take(Fact::Merge(&merge))),
+            Self::Reviews => each(pack, |review| take(Fact::Review(&review))),
+            Self::Comments => each(pack, |comment| take(Fact::Comment(&comment))),
+            Self::Requests => each(pack, |request| take(Fact::Request(&request))),
         }
     }
 }
@@ -107,9 +107,9 @@ fn each<'p, R: Deserialize<'p>>(
     mut take: impl FnMut(R),
 ) -> postcard::Result<()> {
     while !pack.is_empty() {
-        let record;
-        (record, pack) = postcard::take_from_bytes(pack)?;
-        take(record);
+        let fact;
+        (fact, pack) = postcard::take_from_bytes(pack)?;
+        take(fact);
     }
     Ok(())
 }

@@ -1,11 +1,11 @@
-//! Facts made quick to read: packs of records, and the counts of milestones.
+//! Facts made quick to read: packs, and the counts of milestones.
 //!
-//! Postgres spends far longer on a row than a report does, so the records of one repository and
+//! Postgres spends far longer on a row than a report does, so the facts of one repository and
 //! 30 days are kept as one value. Nothing in a pack is summed, so any window stays exact.
 
 pub(super) mod encode;
+pub mod facts;
 mod kind;
-pub mod records;
 
 use std::collections::BTreeSet;
 
@@ -42,7 +42,7 @@ pub struct Touched {
 }
 
 impl Touched {
-    pub(super) fn record(&mut self, repo: RepoId, at: Time) {
+    pub(super) fn fact(&mut self, repo: RepoId, at: Time) {
         self.periods.insert((repo, period_of(at)));
     }
 

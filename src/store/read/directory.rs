@@ -1,30 +1,38 @@
-//! What every report needs before its first query: the settings, repositories and teams.
+//! What all reports share until the data changes: the settings, repositories, teams and logins.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use sqlx::{PgConnection, Result};
 
+use super::Actors;
 use crate::analysis::Rules;
 use crate::model::{ActorId, RepoId};
 use crate::store::repos::{self, Repo};
 use crate::store::state;
+
+/// Members by slug.
+pub type Teams = BTreeMap<String, Vec<ActorId>>;
 
 pub(super) struct Directory {
     /// The state row's table and version: which database this is, and how far it had come.
     read_at: (i64, i64),
     pub rules: Arc<Rules>,
     pub repos: Arc<BTreeMap<RepoId, Repo>>,
-    pub teams: Vec<Team>,
+    /// For a viewer who sees every repository.
+    pub teams: Arc<Teams>,
+    stored_teams: Vec<Team>,
+    /// Those that reports have named so far.
+    pub actors: Mutex<Actors>,
     /// Repositories in which some comments were read under other approval patterns.
     pub stale_approvals: Vec<RepoId>,
 }
 
 #[derive(sqlx::FromRow)]
-pub(super) struct Team {
-    pub origin: String,
-    pub slug: String,
-    pub members: Vec<ActorId>,
+struct Team {
+    origin: String,
+    slug: String,
+    members: Vec<ActorId>,
 }
 
 impl Directory {
@@ -51,13 +59,33 @@ impl Directory {
              WHERE kind = 'pull' AND (patterns < $1 OR patterns > $1)",
         );
         let patterns = rules.settings.approval_patterns().fingerprint();
-        let directory = Self {
+        let mut directory = Self {
             read_at,
             repos: Arc::new(repos.collect()),
-            teams: teams.fetch_all(&mut *snapshot).await?,
+            teams: Arc::default(),
+            actors: Mutex::default(),
+            stored_teams: teams.fetch_all(&mut *snapshot).await?,
             stale_approvals: stale.bind(patterns).fetch_all(snapshot).await?,
             rules,
         };
+        directory.teams = Arc::new(directory.teams_of(&directory.repos));
         Ok(Arc::clone(last().insert(Arc::new(directory))))
+    }
+
+    /// Those of the settings, and of the owners of these repositories.
+    pub(super) fn teams_of(&self, repos: &BTreeMap<RepoId, Repo>) -> Teams {
+        let origin = |repo: &Repo| {
+            let owner = repo.name.split('/').next().unwrap_or_default();
+            format!("{}/{owner}", repo.host).to_lowercase()
+        };
+        let origins: HashSet<String> = repos.values().map(origin).chain([String::new()]).collect();
+        let mut teams = Teams::new();
+        for team in self.stored_teams.iter().filter(|team| origins.contains(&team.origin)) {
+            let members = teams.entry(team.slug.clone()).or_default();
+            members.extend(&team.members);
+            members.sort();
+            members.dedup();
+        }
+        teams
     }
 }

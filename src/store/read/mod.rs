@@ -5,36 +5,36 @@ mod choices;
 mod directory;
 mod list;
 mod milestones;
+mod names;
+mod packs;
 mod past;
 mod queue;
-mod records;
 mod requests;
 mod scope;
 mod sql;
 mod window;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use sqlx::{Postgres, Transaction};
 
 pub use choices::Field;
 pub use list::PullRow;
 pub use milestones::{MilestoneCount, StayRow};
+pub use names::Actors;
+pub use packs::Among;
 pub use queue::OpenPull;
-pub use records::Among;
 pub use requests::Pending;
 pub use scope::{Focus, Window};
 
-use self::directory::Directory;
-use self::sql::Binds;
+use self::directory::{Directory, Teams};
 use super::db::Db;
 use super::repos::Repo;
 use super::rows::FactRows;
 use super::{items, people};
 use crate::analysis::{Cast, Rules};
-use crate::model::{ActorId, BadParam, BotRole, Filter, Item, ItemKey, RepoId};
+use crate::model::{BadParam, Filter, Item, ItemKey, RepoId};
 
 /// The repositories that a viewer may see.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -78,7 +78,7 @@ pub struct Reader {
     is_everything: bool,
     filter: Filter,
     people: scope::People,
-    teams: OnceLock<BTreeMap<String, Vec<ActorId>>>,
+    teams: Arc<Teams>,
     /// The facts of what has changed since `as_of`, as they stood then.
     past: Option<FactRows>,
 }
@@ -88,11 +88,13 @@ impl Reader {
         let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
         let mut snapshot = db.replica().begin_with(begin).await?;
         let directory = Directory::of(&mut snapshot).await?;
-        let visible = match visibility {
-            Visibility::All => Arc::clone(&directory.repos),
+        let (visible, teams) = match visibility {
+            Visibility::All => (Arc::clone(&directory.repos), Arc::clone(&directory.teams)),
             Visibility::Only(ids) => {
                 let known = ids.iter().filter_map(|id| directory.repos.get(id));
-                Arc::new(known.map(|repo| (repo.id, repo.clone())).collect())
+                let repos = known.map(|repo| (repo.id, repo.clone())).collect();
+                let teams = directory.teams_of(&repos);
+                (Arc::new(repos), Arc::new(teams))
             }
         };
         let mut reader = Self {
@@ -104,7 +106,7 @@ impl Reader {
             is_everything: false,
             filter: filter.clone(),
             people: scope::People::default(),
-            teams: OnceLock::new(),
+            teams,
             past: None,
         };
         reader.repos = reader.picked_repos()?;
@@ -121,6 +123,11 @@ impl Reader {
         named
             .max_by_key(|repo| (repo.name.eq_ignore_ascii_case(name), repo.seen_at))
             .ok_or_else(|| ReadError::NotFound(format!("The repository {name}")))
+    }
+
+    /// Those of the settings, and of the owners of the repositories that the viewer sees.
+    pub fn teams(&self) -> &Teams {
+        &self.teams
     }
 
     pub fn repo_name(&self, id: RepoId) -> &str {
@@ -143,26 +150,6 @@ impl Reader {
         Ok(picked)
     }
 
-    /// Accounts whose ids came out of this reader's other queries.
-    pub async fn actors(&mut self, ids: impl IntoIterator<Item = ActorId>) -> Result<Actors> {
-        let mut ids = Vec::from_iter(ids);
-        ids.sort_unstable_by_key(|id| id.0);
-        ids.dedup();
-        let mut actors = FxHashMap::default();
-        if !ids.is_empty() {
-            let mut binds = Binds::default();
-            let sql = format!(
-                "SELECT id, login, role, github_id FROM actors WHERE id = ANY({})",
-                binds.add(ids)
-            );
-            let found = self.all::<(_, _, _, _)>(sql, binds).await?.into_iter();
-            actors.extend(
-                found.map(|(id, login, role, github_id)| (id, Named { login, role, github_id })),
-            );
-        }
-        Ok(Actors(actors))
-    }
-
     /// One item with its events and the accounts it names.
     pub async fn item(&mut self, key: ItemKey) -> Result<Option<(Item, Cast)>> {
         if !self.visible.contains_key(&key.0) {
@@ -173,30 +160,5 @@ impl Reader {
         };
         let cast = people::cast(&mut self.snapshot, &[&item]).await?;
         Ok(Some((item, cast)))
-    }
-}
-
-#[derive(Debug)]
-pub struct Actors(FxHashMap<ActorId, Named>);
-
-#[derive(Debug)]
-pub struct Named {
-    pub login: String,
-    /// `None` for a person.
-    pub role: Option<BotRole>,
-    pub github_id: Option<i64>,
-}
-
-impl Actors {
-    pub fn extend(&mut self, more: Self) {
-        self.0.extend(more.0);
-    }
-
-    pub fn get(&self, id: ActorId) -> Option<&Named> {
-        self.0.get(&id)
-    }
-
-    pub fn login(&self, id: ActorId) -> String {
-        self.get(id).map_or("ghost", |actor| &actor.login).to_owned()
     }
 }

@@ -1,4 +1,4 @@
-//! What records do not tell of requests for review.
+//! What packs do not tell of requests for review.
 
 use super::scope::Focus;
 use super::sql::Binds;

@@ -1,7 +1,6 @@
 //! The filter and the viewer's repositories as SQL. Queries name a table of facts only
 //! through the functions here.
 
-use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::sql::{Binds, all_of};
@@ -31,7 +30,7 @@ impl Window {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
-    /// In seconds since 1970, as records have it.
+    /// In seconds since 1970, as packs have it.
     pub fn seconds(self) -> Range<i64> {
         self.start.timestamp()..self.end.timestamp()
     }
@@ -64,7 +63,7 @@ impl Reader {
         self.filter.bots.unwrap_or(Bots::Include)
     }
 
-    /// Whether the filter picks other records under one [`Focus`] than under the other.
+    /// Whether the filter picks other facts under one [`Focus`] than under the other.
     pub fn focus_matters(&self) -> bool {
         self.people.team.is_some() || self.people.reviewers.is_some()
     }
@@ -101,30 +100,6 @@ impl Reader {
             binds.add(Vec::from_iter(logins))
         );
         Ok(self.all::<(ActorId,)>(sql, binds).await?.into_iter().map(|row| row.0).collect())
-    }
-
-    /// The teams of the settings, and of the owners of the repositories that the viewer sees.
-    pub fn teams(&self) -> &BTreeMap<String, Vec<ActorId>> {
-        self.teams.get_or_init(|| self.visible_teams())
-    }
-
-    fn visible_teams(&self) -> BTreeMap<String, Vec<ActorId>> {
-        let owners: HashSet<(&str, &str)> = HashSet::from_iter(
-            self.visible
-                .values()
-                .map(|repo| (repo.host.as_str(), repo.name.split('/').next().unwrap_or_default())),
-        );
-        let origins =
-            owners.into_iter().map(|(host, owner)| format!("{host}/{owner}").to_lowercase());
-        let origins: HashSet<String> = origins.chain([String::new()]).collect();
-        let mut teams: BTreeMap<String, Vec<ActorId>> = BTreeMap::new();
-        for team in self.directory.teams.iter().filter(|team| origins.contains(&team.origin)) {
-            let members = teams.entry(team.slug.clone()).or_default();
-            members.extend(&team.members);
-            members.sort();
-            members.dedup();
-        }
-        teams
     }
 
     pub(super) fn in_repos(&self, binds: &mut Binds) -> String {

@@ -40,6 +40,10 @@ impl FilterBar {
             Self { path: ask.path.clone(), query, has_window: true, filter, menus: Vec::new() };
         let reader = view.reader();
         let mut repos = Vec::from_iter(reader.visible.values().map(|repo| repo.name.as_str()));
+        if repos.len() > MOST_OFFERED {
+            repos.select_nth_unstable(MOST_OFFERED);
+            repos.truncate(MOST_OFFERED);
+        }
         repos.sort_unstable();
         let teams = Vec::from_iter(reader.teams().keys().map(String::as_str));
         bar.menus = vec![

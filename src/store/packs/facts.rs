@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{ActorId, Clock, PullState};
 
 #[derive(Debug, Clone, Copy)]
-pub enum Record<'a> {
+pub enum Fact<'a> {
     Opening(&'a Opening),
     Merge(&'a Merge<'a>),
     Review(&'a Review),
@@ -16,7 +16,7 @@ pub enum Record<'a> {
     Request(&'a Request<'a>),
 }
 
-impl Record<'_> {
+impl Fact<'_> {
     pub fn at(self) -> i64 {
         match self {
             Self::Opening(Opening { at, .. }) | Self::Merge(Merge { at, .. }) => *at,

@@ -1,4 +1,4 @@
-//! The records that pass the filter, handed over as they arrive so that none is kept.
+//! The facts that pass the filter, handed over as they arrive so that none is kept.
 
 use sqlx::Row;
 
@@ -6,13 +6,13 @@ use super::scope::Focus;
 use super::sql::Binds;
 use super::{Reader, Result, Window};
 use crate::model::{Bots, RepoId};
-use crate::store::packs::records::Record;
+use crate::store::packs::facts::Fact;
 use crate::store::packs::{Kind, period_of};
 
-/// A pack made for one query holds the records of this many items at most.
+/// A pack made for one query holds the facts of this many items at most.
 const ITEMS_IN_A_PACK: i32 = 1024;
 
-/// Whose records are wanted.
+/// Whose facts are wanted.
 #[derive(Debug, Clone, Copy)]
 pub enum Among<'a> {
     Filtered(Focus, Bots),
@@ -21,15 +21,15 @@ pub enum Among<'a> {
 }
 
 impl Reader {
-    /// Each kind of record in its own window, in no order.
-    pub async fn each_record(
+    /// Each kind of fact in its own window, in no order.
+    pub async fn each_fact(
         &mut self,
         wanted: &[(Kind, Window)],
         among: Among<'_>,
-        mut take: impl FnMut(RepoId, Record<'_>),
+        mut take: impl FnMut(RepoId, Fact<'_>),
     ) -> Result<()> {
         let mut unpack = |(kind, window): (Kind, Window), repo, pack: &[u8]| {
-            let unpacked = kind.unpack(pack, window.seconds(), |record| take(repo, record));
+            let unpacked = kind.unpack(pack, window.seconds(), |fact| take(repo, fact));
             Ok(unpacked.map_err(|error| sqlx::Error::Decode(error.into()))?)
         };
         let is_stored = |(kind, _): &(Kind, Window)| {
@@ -42,10 +42,10 @@ impl Reader {
             let mut binds = Binds::default();
             let mut conditions = self.asked_of(kind, among, &mut binds);
             conditions.extend([among.repos(&mut binds), window.holds(kind.time(), &mut binds)]);
-            let (record, rows) =
-                (kind.record(), self.facts_where(kind.table(), conditions, &mut binds));
+            let (fact, rows) =
+                (kind.packed(), self.facts_where(kind.table(), conditions, &mut binds));
             let sql = format!(
-                "SELECT repo_id, coalesce(string_agg({record}, ''), '') FROM {rows} f
+                "SELECT repo_id, coalesce(string_agg({fact}, ''), '') FROM {rows} f
                  GROUP BY repo_id, number / {ITEMS_IN_A_PACK}"
             );
             self.each(sql, binds, |row| unpack((kind, window), row.try_get(0)?, row.try_get(1)?))
