@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use chrono::TimeDelta;
 use chrono_tz::Tz;
 use serde_json::Value;
@@ -49,8 +49,8 @@ pub async fn compare(rig: &Rig, server: &Server, database: &str) -> Result<()> {
             let start = start_of_day(day("from")?, Tz::UTC);
             let end = start_of_day(day("to")? + TimeDelta::days(1), Tz::UTC);
             let expected = proof(&report).context("no figure")?;
-            let mut queries = vec![(sql, start - (end - start))];
-            queries.extend(sql.split_once(REST).map(|(main, _)| (main, start)));
+            let main = sql.split_once(REST).context("the query has no rest")?.0;
+            let queries = [(sql, start - (end - start)), (main, start)];
             let times = medians(1 + queries.len(), 9, async |which| {
                 let Some(&(sql, earliest)) = queries.get(which) else {
                     return server.fetch_plain(&never_seen(&path)).await;
@@ -65,11 +65,10 @@ pub async fn compare(rig: &Rig, server: &Server, database: &str) -> Result<()> {
                 );
                 Ok(())
             });
-            let mut times = times.await?;
-            let ours = times.pop().context("no time")?;
+            let [whole, main, ours] = times.await?[..] else { bail!("expected three times") };
             let against =
-                |sql: &Duration| format!("{} | {:.1}", ms(*sql), sql.div_duration_f64(ours));
-            let (whole, main) = (against(&times[0]), times.get(1).map_or("|".to_owned(), against));
+                |sql: Duration| format!("{} | {:.1}", ms(sql), sql.div_duration_f64(ours));
+            let (whole, main) = (against(whole), against(main));
             println!("| {name} | {range} | {} | {whole} | {main} |", ms(ours));
         }
     }

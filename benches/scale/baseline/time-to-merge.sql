@@ -1,9 +1,10 @@
 -- Percentiles and stage totals, for the window $1 to $2 and for each period of length $3.
+-- The period before begins at $4.
 WITH merged AS (
     SELECT e.repo_id, e.number, i.opened_at, e.at AS merged_at, a.id AS author
     FROM events e JOIN items i USING (repo_id, number)
     JOIN actors a ON a.id = (i.header->>'author')::bigint
-    WHERE e.kind = 'merged' AND e.at >= $1 AND e.at < $2 AND a.role IS NULL
+    WHERE e.kind = 'merged' AND e.at >= $4 AND e.at < $2 AND a.role IS NULL
 ), steps AS (
     SELECT m.*, e.position, greatest(e.at, m.opened_at) AS at, e.kind,
         e.kind IN ('reviewed', 'commented') AND e.actor_id <> m.author AND a.role IS NULL
@@ -43,7 +44,7 @@ WITH merged AS (
         earlier AS (ordered ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
         whole AS (ordered ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
 ), pulls AS (
-    SELECT date_trunc($3, merged_at) AS period, sum(seconds) AS open_to_merge,
+    SELECT repo_id, number, merged_at, date_trunc($3, merged_at) AS period, sum(seconds) AS open_to_merge,
         coalesce(sum(seconds) FILTER (WHERE stage NOT IN ('draft', 'closed')), 0) AS time_to_merge,
         CASE WHEN bool_or(is_response) THEN coalesce(sum(seconds) FILTER (WHERE stage = 'awaiting_review'), 0) END AS first_response,
         CASE WHEN bool_or(is_review) THEN
@@ -60,4 +61,18 @@ SELECT CASE WHEN period IS NULL THEN percentile_cont(0.5) WITHIN GROUP (ORDER BY
     percentile_cont('{0.5,0.75,0.9}'::float[]) WITHIN GROUP (ORDER BY open_to_merge),
     percentile_cont('{0.5,0.75,0.9}'::float[]) WITHIN GROUP (ORDER BY first_response),
     percentile_cont('{0.5,0.75,0.9}'::float[]) WITHIN GROUP (ORDER BY first_review)
-FROM pulls GROUP BY ROLLUP (period)
+FROM pulls WHERE merged_at >= $1 GROUP BY ROLLUP (period)
+-- The rest of the report: the period before, and the breakdowns.
+UNION ALL
+SELECT NULL, NULL, count(*), NULL, NULL, NULL, NULL,
+    percentile_cont('{0.5,0.75,0.9}'::float[]) WITHIN GROUP (ORDER BY time_to_merge), NULL,
+    percentile_cont('{0.5,0.75,0.9}'::float[]) WITHIN GROUP (ORDER BY first_response),
+    percentile_cont('{0.5,0.75,0.9}'::float[]) WITHIN GROUP (ORDER BY first_review)
+FROM pulls WHERE merged_at < $1
+UNION ALL
+SELECT NULL, NULL, count(*), NULL, NULL, NULL, NULL,
+    percentile_cont('{0.5,0.75,0.9}'::float[]) WITHIN GROUP (ORDER BY time_to_merge), NULL, NULL, NULL
+FROM pulls JOIN items USING (repo_id, number), LATERAL (
+    VALUES ('repo', repo_id::text), ('base', header->'base'->>'value')
+    UNION ALL SELECT 'label', jsonb_array_elements_text(header->'labels'->'value')) groups (sort, name)
+WHERE merged_at >= $1 GROUP BY sort, name
