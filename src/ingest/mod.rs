@@ -108,7 +108,10 @@ pub async fn settings(db: &Db) -> Result<Settings> {
 /// Puts settings in force and derives again the facts that they change. Until that is done,
 /// readers see the old settings with the old facts.
 pub async fn apply_settings(db: &Db, settings: &Settings) -> Result<()> {
-    let mut writer = Writer::begin(db).await?;
+    put_in_force(Writer::begin(db).await?, settings).await
+}
+
+async fn put_in_force(mut writer: Writer, settings: &Settings) -> Result<()> {
     if writer.rules.settings != *settings {
         writer.mark_changed();
     }
@@ -126,8 +129,11 @@ pub async fn apply_settings(db: &Db, settings: &Settings) -> Result<()> {
 /// Derives the facts again if they are from an earlier release, under the settings in force.
 pub async fn upgrade_facts(db: &Db) -> Result<()> {
     let (settings, fingerprint) = state::read(db.primary()).await?;
-    if fingerprint.is_some_and(|stored| stored != Rules::of(settings.clone()).fingerprint()) {
-        apply_settings(db, &settings).await?;
+    if fingerprint.is_some_and(|stored| stored != Rules::of(settings).fingerprint()) {
+        // Those that the lock finds: another process may have changed them meanwhile.
+        let writer = Writer::begin(db).await?;
+        let settings = writer.rules.settings.clone();
+        put_in_force(writer, &settings).await?;
     }
     Ok(())
 }
