@@ -302,13 +302,10 @@ struct Packed<R>(R);
 
 impl<R: Serialize> Cell for Packed<R> {
     fn write(self, out: &mut Vec<u8>) {
-        const DIGITS: &[u8; 16] = b"0123456789abcdef";
         // They hold nothing that postcard refuses.
         let bytes = postcard::to_extend(&self.0, Vec::with_capacity(128)).unwrap_or_default();
         out.extend(br#""\\x"#);
-        out.extend(
-            bytes.iter().flat_map(|byte| [byte >> 4, byte & 15].map(|n| DIGITS[n as usize])),
-        );
+        out.extend(hex::encode(bytes).as_bytes());
         out.push(b'"');
     }
 }

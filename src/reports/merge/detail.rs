@@ -264,11 +264,13 @@ fn group((name, sample): (String, Sample)) -> Group {
     Group { name, time_to_merge: sample.summary() }
 }
 
-/// A team outside the filter could not be listed, as the list takes alternatives, and is left out.
+/// A group outside the filter could not be listed, as the list takes alternatives, and is left out.
+fn is_picked(lower_case_name: &str, picked: &[String]) -> bool {
+    picked.is_empty() || picked.iter().any(|name| name.to_lowercase() == lower_case_name)
+}
+
 fn in_teams(authors: &FxHashMap<ActorId, Sample>, view: &View) -> Vec<(String, Sample)> {
     let picked = &view.filter().team;
-    let is_picked =
-        |slug: &str| picked.is_empty() || picked.iter().any(|team| team.to_lowercase() == slug);
     let together = |(slug, members): (&String, &Vec<ActorId>)| {
         let mut sample = Sample::default();
         members
@@ -277,11 +279,10 @@ fn in_teams(authors: &FxHashMap<ActorId, Sample>, view: &View) -> Vec<(String, S
             .for_each(|one| sample.absorb(one.clone()));
         (slug.clone(), sample)
     };
-    view.reader.teams().iter().filter(|(slug, _)| is_picked(slug)).map(together).collect()
+    view.reader.teams().iter().filter(|(slug, _)| is_picked(slug, picked)).map(together).collect()
 }
 
-/// Repositories spell one label in different cases. Those outside the filter are left out, as
-/// teams are.
+/// Repositories spell one label in different cases.
 fn in_any_case(labels: FxHashMap<String, Sample>, picked: &[String]) -> Vec<(String, Sample)> {
     let mut joined: FxHashMap<String, (String, Sample)> = FxHashMap::default();
     for (name, sample) in labels {
@@ -289,9 +290,7 @@ fn in_any_case(labels: FxHashMap<String, Sample>, picked: &[String]) -> Vec<(Str
         group.0 = std::mem::take(&mut group.0).max(name);
         group.1.absorb(sample);
     }
-    joined.retain(|name, _| {
-        picked.is_empty() || picked.iter().any(|label| label.to_lowercase() == *name)
-    });
+    joined.retain(|name, _| is_picked(name, picked));
     joined.into_values().collect()
 }
 

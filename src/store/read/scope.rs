@@ -63,6 +63,11 @@ impl Reader {
         self.filter.bots.unwrap_or(Bots::Include)
     }
 
+    /// What merge figures do with bots' pull requests.
+    pub fn merge_bots(&self) -> Bots {
+        self.filter.bots.unwrap_or(Bots::Exclude)
+    }
+
     /// Whether the filter picks other facts under one [`Focus`] than under the other.
     pub fn focus_matters(&self) -> bool {
         self.people.team.is_some() || self.people.reviewers.is_some()

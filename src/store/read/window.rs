@@ -3,14 +3,9 @@
 use super::scope::Focus;
 use super::sql::Binds;
 use super::{Reader, Result, Window};
-use crate::model::{Bots, Time};
+use crate::model::Time;
 
 impl Reader {
-    /// What merge figures do with bots' pull requests.
-    pub fn merge_bots(&self) -> Bots {
-        self.filter.bots.unwrap_or(Bots::Exclude)
-    }
-
     /// The time of the `nth` latest merge in the window.
     pub async fn nth_latest_merge(&mut self, nth: i64, window: Window) -> Result<Option<Time>> {
         let mut binds = Binds::default();
