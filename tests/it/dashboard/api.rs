@@ -149,19 +149,23 @@ fn promises(document: &Value) -> BTreeSet<String> {
     lines
 }
 
-/// The API may grow, but what is in api.txt stays. `UPDATE_SNAPSHOT=1` records the additions.
+/// The API may grow, but what is in api.txt stays. `UPDATE_SNAPSHOT=1` records the additions,
+/// and never removes a line.
 #[test]
 fn the_openapi_document_keeps_its_routes_and_fields() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/dashboard/api.txt");
     let promises = promises(&shared().json("/api/v1/openapi.json"));
-    if std::env::var_os("UPDATE_SNAPSHOT").is_some() {
-        std::fs::write(path, String::from_iter(promises.iter().map(|line| format!("{line}\n"))))
-            .unwrap();
-    }
-    let stored = std::fs::read_to_string(path).unwrap();
-    let broken = Vec::from_iter(stored.lines().filter(|line| !promises.contains(*line)));
-    assert!(stored.lines().count() > 100, "the snapshot is empty");
+    let stored =
+        BTreeSet::from_iter(std::fs::read_to_string(path).unwrap().lines().map(str::to_owned));
+    assert!(stored.len() > 100, "the snapshot is empty");
+    let broken = Vec::from_iter(stored.difference(&promises));
     assert!(broken.is_empty(), "no longer in the API: {broken:#?}");
+    if std::env::var_os("UPDATE_SNAPSHOT").is_some() {
+        let lines = promises.iter().map(|line| format!("{line}\n"));
+        return std::fs::write(path, String::from_iter(lines)).unwrap();
+    }
+    let added = Vec::from_iter(promises.difference(&stored));
+    assert!(added.is_empty(), "record these with UPDATE_SNAPSHOT=1: {added:#?}");
 }
 
 #[test]

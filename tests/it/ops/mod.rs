@@ -10,6 +10,7 @@ mod faults;
 mod fixtures;
 mod forget;
 mod postgres;
+mod releases;
 mod replica;
 mod upgrade;
 mod views;
