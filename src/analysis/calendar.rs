@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta};
 
-use crate::model::{Span, Time, local_time};
+use crate::model::{Clock, Span, Time, local_time};
 use crate::settings::WorkingHours;
 
 /// From before GitHub to well after today. No working hours are counted outside.
@@ -50,6 +50,20 @@ impl Calendar {
             return Span::default();
         }
         Span { calendar: to - from, business: self.worked_by(to) - self.worked_by(from) }
+    }
+
+    /// The moment at which this many seconds on the clock have passed since `from`.
+    pub(crate) fn after(&self, from: Time, seconds: i64, clock: Clock) -> Time {
+        let end = match clock {
+            Clock::Calendar => Some(from.timestamp() + seconds),
+            Clock::Business => {
+                let worked = self.worked_by(from.timestamp()) + seconds;
+                let begun = self.shifts.partition_point(|shift| shift.worked_before <= worked);
+                let shift = self.shifts[..begun].last();
+                shift.map(|shift| shift.start + worked - shift.worked_before)
+            }
+        };
+        end.and_then(|end| Time::from_timestamp(end, 0)).unwrap_or(Time::MAX_UTC)
     }
 
     pub fn working_day_before(&self, day: NaiveDate) -> Option<NaiveDate> {

@@ -1,8 +1,14 @@
 //! A pull request's life as stretches, each in one stage and waiting on one party.
 
-use super::activity::Response;
-use super::{Cast, Timeline};
-use crate::model::{ActorId, Event, EventKind, Moment, Stage, Time, Tone, Turn, Verdict};
+use super::activity::{Response, is_command, writer};
+use super::pushes::is_owners_commit;
+use super::requests::{Request, Requests, addressee};
+use super::verdicts::Verdicts;
+use super::{Cast, Timeline, drafts};
+use crate::model::{Event, EventKind, Hints, Moment, Stage, Time, Turn, Verdict};
+
+/// The label by which Prow shows that an `/lgtm` stands.
+const LGTM_LABEL: &str = "lgtm";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Stretch {
@@ -14,52 +20,69 @@ pub struct Stretch {
     pub begun_by_response: bool,
 }
 
+impl Stretch {
+    fn is_like(&self, other: &Self) -> bool {
+        (self.stage, self.turn) == (other.stage, other.turn)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Course {
     /// Never empty; the first starts at the opening.
     pub stretches: Vec<Stretch>,
     pub first_review: Option<Moment>,
     pub first_response: Option<Moment>,
+    pub(super) requests: Vec<Request>,
+    /// As they stood at the end.
+    pub(super) verdicts: Verdicts,
 }
 
 impl Course {
     pub fn of(timeline: &Timeline, cast: &Cast) -> Self {
-        let author = timeline.header.author;
         let opened_at = timeline.opened_at();
         let events = timeline.before_end();
         let last_reopening = events.iter().rposition(|event| event.kind == EventKind::Reopened);
+        let drafts = drafts::states(timeline);
         let mut state = State {
-            author,
-            author_is_bot: cast.is_bot(author),
+            timeline,
+            cast,
             is_closed: false,
-            is_draft: timeline.opened_as_draft,
+            is_draft: false,
             has_response: false,
-            author_owes_reply: false,
-            verdicts: Vec::new(),
+            owner_owes_reply: false,
+            verdicts: Verdicts::default(),
+            requests: Requests::new(timeline),
         };
-        let mut course = Self {
-            stretches: vec![state.stretch(opened_at, false)],
-            first_review: None,
-            first_response: None,
-        };
+        state.set_draft(drafts[0], timeline.header.opened);
+        let mut stretches = vec![state.stretch(opened_at, false)];
+        let (mut first_review, mut first_response) = (None, None);
         for (index, event) in events.iter().enumerate() {
-            let response = Response::of(event, author, cast);
+            let at =
+                if event.at.midpoint() < opened_at { timeline.header.opened } else { event.at };
+            let response = Response::of(event, timeline.owner_or_author(), cast);
             if let Some(response) = response {
-                course.first_response.get_or_insert(event.at);
+                first_response.get_or_insert(event.at);
                 if response.is_review {
-                    course.first_review.get_or_insert(event.at);
+                    first_review.get_or_insert(event.at);
                 }
-                state.take_response(response, event.id);
-            } else if event.kind != EventKind::Closed || Some(index) < last_reopening {
-                state.take(event);
+                state.take_response(response, event, at);
             }
-            let next = state.stretch(event.at.midpoint().max(opened_at), response.is_some());
-            let last = course.current();
-            if (last.stage, last.turn) != (next.stage, next.turn) {
-                course.stretches.push(next);
+            if event.kind != EventKind::Closed || Some(index) < last_reopening {
+                state.take(event, at);
+            }
+            state.set_draft(drafts[index + 1], at);
+            let next = state.stretch(at.midpoint(), response.is_some());
+            if stretches.last().is_some_and(|last| !last.is_like(&next)) {
+                stretches.push(next);
             }
         }
-        course
+        if still_needs_review(timeline) {
+            let approved = stretches.iter_mut().rev().take_while(|s| s.stage == Stage::Approved);
+            approved.for_each(|stretch| stretch.turn = Some(Turn::Reviewers));
+            stretches.dedup_by(|next, last| last.is_like(next));
+        }
+        let (requests, verdicts) = (state.requests.finish(timeline), state.verdicts);
+        Self { stretches, first_review, first_response, requests, verdicts }
     }
 
     pub fn current(&self) -> Stretch {
@@ -80,67 +103,103 @@ impl Course {
     }
 }
 
-struct State {
-    author: ActorId,
-    author_is_bot: bool,
+/// GitHub's word has no history, so it holds only for an open pull request with no later review.
+fn still_needs_review(timeline: &Timeline) -> bool {
+    let Some(required) = timeline.header.review_required.as_ref() else { return false };
+    let is_later = |e: &Event| e.kind == EventKind::Reviewed && e.at.earliest > required.at;
+    required.value && timeline.end().is_none() && !timeline.events.iter().any(is_later)
+}
+
+struct State<'a> {
+    timeline: &'a Timeline,
+    cast: &'a Cast,
     is_closed: bool,
     is_draft: bool,
     has_response: bool,
-    author_owes_reply: bool,
-    verdicts: Vec<StandingVerdict>,
+    /// A response other than an approval came after the owner's last move.
+    owner_owes_reply: bool,
+    verdicts: Verdicts,
+    requests: Requests,
 }
 
-struct StandingVerdict {
-    person: ActorId,
-    review_id: Option<i64>,
-    verdict: Verdict,
-}
-
-impl State {
-    fn take_response(&mut self, response: Response, review_id: Option<i64>) {
-        self.has_response = true;
-        // A bot cannot hold the turn, so its pull requests stay with their reviewers.
-        self.author_owes_reply = !self.author_is_bot;
-        if let Some(verdict) = response.verdict {
-            self.verdicts.retain(|standing| standing.person != response.person);
-            self.verdicts.push(StandingVerdict { person: response.person, review_id, verdict });
+impl State<'_> {
+    fn set_draft(&mut self, is_draft: bool, at: Moment) {
+        if is_draft != self.is_draft {
+            self.is_draft = is_draft;
+            self.owner_owes_reply &= is_draft;
+            self.requests.set_draft(is_draft, at);
         }
     }
 
-    fn take(&mut self, event: &Event) {
+    fn take_response(&mut self, response: Response, event: &Event, at: Moment) {
+        self.has_response = true;
+        self.owner_owes_reply |= response.verdict != Some(Verdict::Approved);
+        self.requests.respond(response.person, at, self.cast);
+        if let Some(verdict) = response.verdict {
+            self.verdicts.give(response.person, verdict, event);
+        }
+    }
+
+    fn take(&mut self, event: &Event, at: Moment) {
         use EventKind::*;
+        let Self { timeline, cast, .. } = *self;
         match event.kind {
             Closed => self.is_closed = true,
             Reopened => self.is_closed = false,
-            ConvertedToDraft => self.is_draft = true,
-            ReadyForReview => (self.is_draft, self.author_owes_reply) = (false, false),
-            ReviewDismissed if event.review_id.is_some() => {
-                self.verdicts.retain(|standing| standing.review_id != event.review_id);
+            ReviewDismissed => event.review_id.into_iter().for_each(|id| self.verdicts.dismiss(id)),
+            Commented | Reviewed if event.hints.contains(Hints::CANCEL_COMMAND) => {
+                self.verdicts.cancel_approval(writer(event));
             }
-            // Sources seldom say whose a commit is, so one with no account is the author's.
-            Committed if event.actor.is_none() => self.author_owes_reply = false,
-            Committed | ForcePushed | ReviewRequested | Reviewed | Commented
-                if event.actor == Some(self.author) && event.tone != Tone::Command =>
-            {
-                self.author_owes_reply = false;
+            Unlabeled if removes_lgtm(event, cast) => self.verdicts.end_lgtm_approvals(),
+            ReviewRequested => {
+                let is_no_reviewer = |person| cast.is_bot(person) || timeline.is_own(person, cast);
+                if !event.person.is_some_and(is_no_reviewer) {
+                    self.requests.ask(addressee(event), at, event.hints);
+                }
             }
+            ReviewRequestRemoved => self.requests.withdraw(&addressee(event), at),
             _ => {}
         }
+        self.owner_owes_reply &= !is_owners_move(event, timeline, cast);
     }
 
+    /// The turn is the first of these arms that fits.
     fn stretch(&self, start: Time, begun_by_response: bool) -> Stretch {
-        let is_approved = !self.verdicts.is_empty()
-            && self.verdicts.iter().all(|standing| standing.verdict == Verdict::Approved);
-        let (stage, turn) = if self.is_closed {
-            (Stage::Closed, None)
-        } else if self.is_draft {
-            (Stage::Draft, Some(Turn::Author))
-        } else if is_approved {
-            (Stage::Approved, Some(Turn::Merge))
-        } else {
-            let stage = if self.has_response { Stage::InReview } else { Stage::AwaitingReview };
-            (stage, Some(if self.author_owes_reply { Turn::Author } else { Turn::Reviewers }))
+        let stage = match () {
+            () if self.is_closed => Stage::Closed,
+            () if self.is_draft => Stage::Draft,
+            () if self.verdicts.amount_to_approval(self.timeline.required_approvals) => {
+                Stage::Approved
+            }
+            () if self.has_response => Stage::InReview,
+            () => Stage::AwaitingReview,
+        };
+        let turn = match stage {
+            Stage::Closed => None,
+            Stage::Draft => Some(Turn::Author),
+            _ if self.requests.has_unseen() => Some(Turn::Reviewers),
+            Stage::Approved if self.requests.asks_a_team() => Some(Turn::Reviewers),
+            Stage::Approved => Some(Turn::Merge),
+            _ if self.owner_owes_reply && self.timeline.owner().is_some() => Some(Turn::Author),
+            _ => Some(Turn::Reviewers),
         };
         Stretch { start, stage, turn, begun_by_response }
+    }
+}
+
+fn removes_lgtm(event: &Event, cast: &Cast) -> bool {
+    event.actor.is_some_and(|actor| cast.is_bot(actor))
+        && event.subject.as_ref().is_some_and(|label| label.eq_ignore_ascii_case(LGTM_LABEL))
+}
+
+/// A push, a reply or a request for review, by the owner or by the agent that works for them.
+pub(super) fn is_owners_move(event: &Event, timeline: &Timeline, cast: &Cast) -> bool {
+    use EventKind::*;
+    match event.kind {
+        Committed => is_owners_commit(event, timeline, cast),
+        ForcePushed | ReviewRequested | Reviewed | Commented => {
+            !is_command(event) && event.actor.is_some_and(|actor| timeline.is_own(actor, cast))
+        }
+        _ => false,
     }
 }

@@ -1,32 +1,36 @@
 //! Puts the parts of analysis together.
 
-use super::activity::{activity, writer};
-use super::requests::requests;
+use super::activity::{Response, activity, writer};
+use super::holders::{holders, last_active_at};
 use super::stays::stays;
-use super::{Calendar, Cast, Course, Rules, Timeline};
+use super::{Calendar, Cast, Course, Rules, Timeline, requests};
 use crate::model::{
-    EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime, Span, Stage, Standing, Time, Turn,
+    ApprovalWord, EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime, Span, Stage, Standing,
+    Time, Turn, Verdict,
 };
 
 pub fn analyse(timeline: &Timeline, rules: &Rules, cast: &Cast) -> Facts {
     let header = &timeline.header;
-    let is_pull = timeline.kind == ItemKind::Pull;
+    // A guess at the outcome would skew every figure, so such a one waits for a fuller source.
+    let is_pull = timeline.kind == ItemKind::Pull && !timeline.outcome_is_unknown();
     let (reviews, comments) = if is_pull { activity(timeline, cast) } else { Default::default() };
+    let course = is_pull.then(|| Course::of(timeline, cast));
+    let requests = course.as_ref().map_or(&[][..], |course| &course.requests);
     Facts {
         author: header.author,
+        owner: timeline.owner(),
         author_is_bot: cast.is_bot(header.author),
         labels: header.labels.as_ref().map(|labels| labels.value.clone()).unwrap_or_default(),
-        pull: is_pull.then(|| pull_facts(timeline, cast, &rules.calendar)),
+        pull: course.as_ref().map(|course| pull_facts(timeline, course, cast, &rules.calendar)),
         reviews,
         comments,
-        requests: requests(timeline, cast, &rules.calendar),
+        requests: requests::facts(requests, &rules.calendar),
         stays: stays(timeline),
     }
 }
 
-fn pull_facts(timeline: &Timeline, cast: &Cast, calendar: &Calendar) -> PullFacts {
+fn pull_facts(timeline: &Timeline, course: &Course, cast: &Cast, calendar: &Calendar) -> PullFacts {
     let Timeline { header, coverage, .. } = timeline;
-    let course = Course::of(timeline, cast);
     let ended_at = timeline.ended_at();
     let responses_through = coverage.reviews.min(coverage.comments);
     let time_in = |fits: &dyn Fn(Stage) -> bool, end: Time| {
@@ -58,23 +62,39 @@ fn pull_facts(timeline: &Timeline, cast: &Cast, calendar: &Calendar) -> PullFact
         closed: ended_at.map(|end| time_in(&|stage| stage == Stage::Closed, end)),
         review_time: ended_at
             .filter(|_| timeline.covers_all(responses_through))
-            .map(|end| review_time(&course, end, calendar)),
+            .map(|end| review_time(course, end, calendar)),
         first_review: wait_for(course.first_review, coverage.reviews),
         first_response: wait_for(course.first_response, responses_through),
         reviewed: happened(course.first_review, coverage.reviews),
         responded: happened(course.first_response, responses_through),
         bot_reviewed: timeline.before_end().iter().any(|event| {
             let actor = writer(event);
-            event.kind == EventKind::Reviewed && actor != header.author && cast.is_bot(actor)
+            event.kind == EventKind::Reviewed && cast.is_bot(actor) && !timeline.is_own(actor, cast)
         }),
         drafts_known: timeline.covers_all(coverage.states),
+        verdicts_known: timeline.verdicts_known,
         requests_known: coverage.requests.is_some(),
         standing: current.turn.filter(|_| ended_at.is_none()).map(|waiting_on| Standing {
             stage: current.stage,
             waiting_on,
             since: course.turn_since(),
         }),
+        holders: if ended_at.is_none() { holders(timeline, course, cast) } else { Vec::new() },
+        last_active_at: ended_at.is_none().then(|| last_active_at(timeline, cast)),
+        uncounted_approval: uncounted_approval(timeline, cast),
     }
+}
+
+fn uncounted_approval(timeline: &Timeline, cast: &Cast) -> Option<ApprovalWord> {
+    let mut word = None;
+    for event in timeline.before_end() {
+        match Response::of(event, timeline.owner_or_author(), cast) {
+            Some(response) if response.verdict == Some(Verdict::Approved) => return None,
+            Some(_) => word = word.or(ApprovalWord::in_hints(event.hints)),
+            None => {}
+        }
+    }
+    word
 }
 
 fn review_time(course: &Course, end: Time, calendar: &Calendar) -> ReviewTime {

@@ -2,19 +2,29 @@
 
 mod activity;
 mod calendar;
+mod comments;
 mod course;
+mod drafts;
 mod facts;
 pub mod forecast;
+mod holders;
+mod landing;
+mod listed;
+mod pushes;
 mod requests;
 mod rules;
 pub mod stats;
 mod stays;
 pub mod survival;
 mod timeline;
+#[cfg(test)]
+mod turn_tests;
+mod verdicts;
 
 pub use activity::Response;
 pub use calendar::Calendar;
 pub use course::{Course, Stretch};
 pub use facts::analyse;
 pub use rules::{Cast, Rules};
+pub(crate) use rules::{FACTS_VERSION, RepoRules};
 pub use timeline::Timeline;

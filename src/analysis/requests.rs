@@ -1,94 +1,171 @@
 //! Review requests, from being made to how they ended.
 
-use super::activity::Response;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
 use super::{Calendar, Cast, Timeline};
-use crate::model::{ActorId, Asked, Event, EventKind, Moment, Outcome, RequestFact};
+use crate::model::{
+    ActorId, Asked, Event, Hints, Moment, Outcome, RequestFact, Time, UNKNOWN_TEAM,
+};
 
-/// Stands for a requested team that was deleted, or that the token may not see.
-const UNKNOWN_TEAM: &str = "unknown team";
+/// A request that began at some time.
+#[derive(Debug, Clone)]
+pub(super) struct Request {
+    pub asked: Asked,
+    pub start: Moment,
+    pub outcome: Outcome,
+    answered_at: Option<Moment>,
+    pub is_inferred: bool,
+}
 
-pub fn requests(timeline: &Timeline, cast: &Cast, calendar: &Calendar) -> Vec<RequestFact> {
-    let author = timeline.header.author;
-    let mut book = Book { open: Vec::new(), ended: Vec::new(), calendar };
-    let mut is_draft = timeline.opened_as_draft;
-    for event in timeline.before_end() {
-        let at = if event.at.midpoint() < timeline.opened_at() {
-            timeline.header.opened
-        } else {
-            event.at
+/// The requests of one pull request, as its events are replayed.
+#[derive(Default)]
+pub(super) struct Requests {
+    open: BTreeMap<Asked, Open>,
+    /// The open requests to teams, which each response is tried against.
+    teams: BTreeSet<String>,
+    ended: Vec<Request>,
+    /// Goes up with each change, to order those that share a second.
+    step: usize,
+    last_response: usize,
+    /// How many open requests were made, or made again, after the last response.
+    unseen: usize,
+    last_ready: Option<(usize, Moment)>,
+    draft_since: Option<(usize, Moment)>,
+    /// When the source listed who is still asked.
+    listed_at: Option<Time>,
+}
+
+struct Open {
+    made: (usize, Moment),
+    last_made: usize,
+    hints: Hints,
+}
+
+impl Requests {
+    pub fn new(timeline: &Timeline) -> Self {
+        let listed_at = timeline.header.requested.as_ref().map(|list| list.at);
+        Self { listed_at, ..Self::default() }
+    }
+
+    fn next_step(&mut self) -> usize {
+        self.step += 1;
+        self.step
+    }
+
+    pub fn set_draft(&mut self, is_draft: bool, at: Moment) {
+        let change = Some((self.next_step(), at));
+        match (is_draft, self.draft_since) {
+            (true, None) => self.draft_since = change,
+            (false, Some(_)) => (self.draft_since, self.last_ready) = (None, change),
+            _ => {}
+        }
+    }
+
+    /// Asking again while a request is open begins no new one.
+    pub fn ask(&mut self, asked: Asked, at: Moment, hints: Hints) {
+        let step = self.next_step();
+        if let Asked::Team(slug) = &asked {
+            self.teams.insert(slug.clone());
+        }
+        let open = self.open.entry(asked).or_insert(Open { made: (step, at), last_made: 0, hints });
+        self.unseen += usize::from(open.last_made <= self.last_response);
+        open.last_made = step;
+        open.hints |= hints & Hints::STILL_ASKED;
+    }
+
+    pub fn withdraw(&mut self, asked: &Asked, at: Moment) {
+        self.end(asked, Outcome::Withdrawn, at);
+    }
+
+    /// Ends the requests to this person and their teams, unless the source still lists them.
+    pub fn respond(&mut self, person: ActorId, at: Moment, cast: &Cast) {
+        let is_in = |slug: &&String| cast.teams.get(*slug).is_none_or(|all| all.contains(&person));
+        let teams = self.teams.iter().filter(is_in).cloned().map(Asked::Team);
+        let is_listed_later = Some(at.earliest) <= self.listed_at;
+        for asked in Vec::from_iter(teams.chain([Asked::Person(person)])) {
+            let is_listed = |open: &Open| open.hints.contains(Hints::STILL_ASKED);
+            if !(is_listed_later && self.open.get(&asked).is_some_and(is_listed)) {
+                self.end(&asked, Outcome::Answered, at);
+            }
+        }
+        (self.last_response, self.unseen) = (self.next_step(), 0);
+    }
+
+    /// Whether a pending request was made, made again or begun again after the last response.
+    pub fn has_unseen(&self) -> bool {
+        let begun_again = self.last_ready.is_some_and(|(step, _)| step > self.last_response);
+        self.unseen > 0 || (begun_again && !self.open.is_empty())
+    }
+
+    pub fn asks_a_team(&self) -> bool {
+        !self.teams.is_empty()
+    }
+
+    fn end(&mut self, asked: &Asked, outcome: Outcome, at: Moment) {
+        let Some(open) = self.open.remove(asked) else { return };
+        self.unseen -= usize::from(open.last_made > self.last_response);
+        if let Asked::Team(slug) = asked {
+            self.teams.remove(slug);
+        }
+        let (step, start) =
+            self.last_ready.filter(|ready| ready.0 > open.made.0).unwrap_or(open.made);
+        let at = match self.draft_since {
+            None => at,
+            // It was pending only until the pull request became a draft.
+            Some((since, paused_at)) if step < since && outcome != Outcome::Pending => paused_at,
+            Some(_) => return,
         };
-        match event.kind {
-            EventKind::ConvertedToDraft => is_draft = true,
-            EventKind::ReadyForReview => {
-                is_draft = false;
-                book.open.iter_mut().for_each(|(_, start)| *start = start.or(Some(at)));
-            }
-            EventKind::ReviewRequested => {
-                let asked = asked_by(event);
-                let is_bot = event.person.is_some_and(|person| cast.is_bot(person));
-                if !is_bot && book.open.iter().all(|(open, _)| *open != asked) {
-                    book.open.push((asked, (!is_draft).then_some(at)));
-                }
-            }
-            EventKind::ReviewRequestRemoved => {
-                let asked = asked_by(event);
-                book.end(|open| *open == asked, Outcome::Withdrawn, at);
-            }
-            _ => {
-                if let Some(response) = Response::of(event, author, cast) {
-                    book.end(|open| answers(response.person, open, cast), Outcome::Answered, at);
-                }
-            }
-        }
+        self.ended.push(Request {
+            asked: asked.clone(),
+            start,
+            outcome,
+            answered_at: Some(at).filter(|_| outcome == Outcome::Answered),
+            is_inferred: open.hints.contains(Hints::INFERRED) && step == open.made.0,
+        });
     }
-    let outcome = if !timeline.covers_all(timeline.coverage.reviews) {
-        Outcome::Unknown
-    } else if timeline.end().is_some() {
-        Outcome::Unanswered
-    } else {
-        Outcome::Pending
+
+    /// Every request, once the last event before the end has been replayed.
+    pub fn finish(mut self, timeline: &Timeline) -> Vec<Request> {
+        let header = &timeline.header;
+        if let Some((merger, at)) = header.merged_by.zip(header.merged) {
+            self.end(&Asked::Person(merger), Outcome::Answered, at);
+        }
+        let has_reviews = timeline.covers_all(timeline.coverage.reviews);
+        let outcome = |open: &Open| match timeline.end() {
+            _ if !has_reviews && !open.hints.contains(Hints::STILL_ASKED) => Outcome::Unknown,
+            Some(_) => Outcome::Unanswered,
+            None => Outcome::Pending,
+        };
+        let left = Vec::from_iter(self.open.iter().map(|(to, open)| (to.clone(), outcome(open))));
+        left.iter().for_each(|(asked, outcome)| self.end(asked, *outcome, header.opened));
+        self.ended
+    }
+}
+
+pub(super) fn facts(requests: &[Request], calendar: &Calendar) -> Vec<RequestFact> {
+    let mut last_start = HashMap::new();
+    let fact = |request: &Request| {
+        let (at, answer) = (request.start.midpoint(), request.answered_at);
+        RequestFact {
+            asked: request.asked.clone(),
+            at,
+            previous_at: last_start.insert(request.asked.clone(), at),
+            outcome: request.outcome,
+            // Without a true start there is no true response time.
+            response: answer
+                .filter(|_| !request.is_inferred)
+                .map(|answer| calendar.span(at, answer.midpoint())),
+            slack: (request.start.width() + answer.map_or(0, Moment::width)) / 2,
+            is_inferred: request.is_inferred,
+        }
     };
-    book.end(|_| true, outcome, timeline.header.opened);
-    book.ended
+    requests.iter().map(fact).collect()
 }
 
-struct Book<'a> {
-    /// A request made of a draft has no start until the draft is ready.
-    open: Vec<(Asked, Option<Moment>)>,
-    ended: Vec<RequestFact>,
-    calendar: &'a Calendar,
-}
-
-impl Book<'_> {
-    fn end(&mut self, which: impl Fn(&Asked) -> bool, outcome: Outcome, at: Moment) {
-        for (asked, start) in self.open.extract_if(.., |(asked, _)| which(asked)) {
-            let Some(start) = start else { continue };
-            let slack = (start.width() + at.width()) / 2;
-            let (start, at) = (start.midpoint(), at.midpoint());
-            let response = (outcome == Outcome::Answered).then(|| self.calendar.span(start, at));
-            let previous_at = self.ended.iter().rfind(|r| r.asked == asked).map(|r| r.at);
-            self.ended.push(RequestFact {
-                asked,
-                at: start,
-                previous_at,
-                outcome,
-                response,
-                slack,
-            });
-        }
-    }
-}
-
-fn asked_by(event: &Event) -> Asked {
+/// Whom a request, or its withdrawal, names.
+pub(super) fn addressee(event: &Event) -> Asked {
     match event.person {
         Some(person) => Asked::Person(person),
         None => Asked::Team(event.subject.as_deref().unwrap_or(UNKNOWN_TEAM).to_lowercase()),
-    }
-}
-
-fn answers(person: ActorId, asked: &Asked, cast: &Cast) -> bool {
-    match asked {
-        Asked::Person(asked) => *asked == person,
-        Asked::Team(slug) => cast.teams.get(slug).is_none_or(|members| members.contains(&person)),
     }
 }

@@ -4,17 +4,38 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Calendar;
-use crate::model::{Actor, ActorId, BotRole, known_bot, stable_hash};
-use crate::settings::Settings;
+use crate::model::{
+    Actor, ActorId, ApprovalPatterns, BotRole, RepoDetails, RepoId, Time, coding_tool,
+    handle_digest, known_bot, known_handles, stable_hash,
+};
+use crate::settings::{DraftMarks, Settings, Target};
 
-/// Raise this when analysis or a packed fact changes, and stored facts are derived again at the
-/// next start.
-const ANALYSIS_VERSION: &str = "1";
+/// Raise this when analysis or a packed fact changes. Stored facts are then derived again at the
+/// next start, and older binaries refuse them.
+pub(crate) const FACTS_VERSION: i32 = 2;
 
 #[derive(Debug)]
 pub struct Rules {
     pub settings: Settings,
     pub calendar: Calendar,
+    pub(super) patterns: ApprovalPatterns,
+    pub(super) draft_marks: Arc<DraftMarks>,
+    /// Digests of the names of bots on the built-in list and in the settings.
+    bot_handles: HashSet<i64>,
+    person_handles: HashSet<i64>,
+}
+
+/// What analysis needs to know of an item's repository.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct RepoRules {
+    pub is_public: bool,
+    pub required_approvals: u32,
+}
+
+impl Default for RepoRules {
+    fn default() -> Self {
+        Self { is_public: false, required_approvals: 1 }
+    }
 }
 
 impl Rules {
@@ -25,15 +46,53 @@ impl Rules {
         if let Some(rules) = last.as_ref().filter(|rules| rules.settings == settings) {
             return Arc::clone(rules);
         }
-        let calendar = Calendar::new(&settings.working_hours);
-        Arc::clone(last.insert(Arc::new(Self { settings, calendar })))
+        let bots = known_handles().map(handle_digest);
+        let rules = Self {
+            calendar: Calendar::new(&settings.working_hours),
+            patterns: settings.approval_patterns(),
+            draft_marks: Arc::new(settings.drafts.clone()),
+            bot_handles: bots.chain(settings.bots.keys().map(|name| handle_digest(name))).collect(),
+            person_handles: settings.not_bots.iter().map(|name| handle_digest(name)).collect(),
+            settings,
+        };
+        Arc::clone(last.insert(Arc::new(rules)))
     }
 
     /// Changes when every fact must be derived again. Bots and teams are left out, because a
     /// change to them touches only the pull requests that name them.
     pub fn fingerprint(&self) -> i64 {
-        let parts = (&self.settings.working_hours, &self.settings.merge_bots);
-        stable_hash(&[ANALYSIS_VERSION, &serde_json::to_string(&parts).unwrap_or_default()]) as i64
+        let Settings { working_hours, merge_bots, drafts, passers_by, .. } = &self.settings;
+        let approvals = (&self.settings.required_approvals, self.patterns.fingerprint());
+        let parts = (FACTS_VERSION, working_hours, merge_bots, drafts, passers_by, approvals);
+        stable_hash(&[&serde_json::to_string(&parts).unwrap_or_default()]) as i64
+    }
+
+    /// For a repository that has had these names, in lower case.
+    pub(crate) fn for_repo(&self, names: &[String], details: &RepoDetails) -> RepoRules {
+        let by_github = details.required_approvals.as_ref().map(|seen| seen.value);
+        let required = self.settings.required_approvals.of(names).or(by_github);
+        RepoRules {
+            is_public: details.is_public.as_ref().is_some_and(|seen| seen.value),
+            required_approvals: required.unwrap_or(1).max(1),
+        }
+    }
+
+    /// The last moment at which a wait that began at `since` is within the target.
+    pub(crate) fn deadline(&self, since: Time, target: Target) -> Time {
+        self.calendar.after(since, target.seconds(&self.settings.working_hours), target.clock)
+    }
+
+    /// The digests of mentions that these rules and `other` may read differently.
+    pub(crate) fn differing_handles(&self, other: &Self) -> Vec<i64> {
+        let bots = self.bot_handles.symmetric_difference(&other.bot_handles);
+        bots.chain(self.person_handles.symmetric_difference(&other.person_handles))
+            .copied()
+            .collect()
+    }
+
+    pub(super) fn mentions_a_bot(&self, mention: i64, cast: &Cast) -> bool {
+        !self.person_handles.contains(&mention)
+            && (self.bot_handles.contains(&mention) || cast.bot_handles.contains(&mention))
     }
 
     /// `None` for a person.
@@ -50,6 +109,7 @@ impl Rules {
 
 /// Whether a name in the settings means this login. The `[bot]` suffix may be left off.
 pub(super) fn is_login(name: &str, login: &str) -> bool {
+    let name = name.trim_start_matches('@');
     name.eq_ignore_ascii_case(login) || name.eq_ignore_ascii_case(login.trim_end_matches("[bot]"))
 }
 
@@ -59,11 +119,28 @@ pub struct Cast {
     pub actors: HashMap<ActorId, Actor>,
     /// By slug in lower case. A team that is missing has unknown members.
     pub teams: HashMap<String, HashSet<ActorId>>,
+    /// Those of the accounts that GitHub calls strangers who are in some known team.
+    pub(crate) team_members: HashSet<ActorId>,
+    /// Digests of the logins of all stored bots.
+    pub(crate) bot_handles: HashSet<i64>,
+    pub(crate) repos: HashMap<RepoId, RepoRules>,
 }
 
 impl Cast {
     pub fn is_bot(&self, id: ActorId) -> bool {
         self.actors.get(&id).is_some_and(|actor| actor.role.is_some())
+    }
+
+    /// Any AI tool that opens a pull request acts as a coding agent, whatever else it does.
+    pub(super) fn is_ai(&self, id: ActorId) -> bool {
+        let role = self.actors.get(&id).and_then(|actor| actor.role);
+        matches!(role, Some(BotRole::AiCoding | BotRole::AiReview))
+    }
+
+    /// A coding tool opens pull requests, pushes and replies under several accounts.
+    pub(super) fn is_same_tool(&self, a: ActorId, b: ActorId) -> bool {
+        let tool = |id| self.actors.get(&id).and_then(|it| coding_tool(it.github_id, &it.login));
+        self.is_bot(a) && self.is_bot(b) && tool(a).is_some_and(|name| Some(name) == tool(b))
     }
 
     pub fn login(&self, id: ActorId) -> &str {

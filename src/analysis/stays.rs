@@ -9,7 +9,7 @@ pub fn stays(timeline: &Timeline) -> Vec<Stay> {
     for event in &timeline.events {
         let at = event.at.midpoint().max(timeline.opened_at());
         let is_first = stays.is_empty();
-        let current = stays.iter_mut().rfind(|stay| stay.left_at.is_none());
+        let current = stays.last_mut().filter(|stay| stay.left_at.is_none());
         match (event.kind, current) {
             (EventKind::Milestoned, current) => {
                 current.into_iter().for_each(|stay| stay.left_at = Some(at));
@@ -21,7 +21,10 @@ pub fn stays(timeline: &Timeline) -> Vec<Stay> {
                     current.left_at = Some(at);
                     current.milestone = current.milestone.or(event.milestone);
                     // After a rename, the newer title is the likelier to be known.
-                    current.title = event.subject.clone().or(current.title.take());
+                    if event.subject.is_some() && event.subject != current.title {
+                        current.joined_title =
+                            std::mem::replace(&mut current.title, event.subject.clone());
+                    }
                 }
             }
             (EventKind::Demilestoned, None) if is_first => {
@@ -36,16 +39,20 @@ pub fn stays(timeline: &Timeline) -> Vec<Stay> {
     if let Some(seen) =
         timeline.header.milestone.as_ref().filter(|seen| is_current(timeline, seen.at))
     {
-        match (stays.iter_mut().rfind(|stay| stay.left_at.is_none()), seen.value) {
+        match (stays.last_mut().filter(|stay| stay.left_at.is_none()), seen.value) {
             (Some(current), Some(number)) => current.milestone = Some(number),
             (Some(current), None) => current.left_at = Some(seen.at.max(current.joined_at)),
             (None, Some(number)) => stays.push(stay(Some(number), None, last_change)),
             (None, None) => {}
         }
     }
+    let transfer = timeline.events.iter().find(|event| event.kind == EventKind::Transferred);
+    if let Some((stay, transfer)) = stays.last_mut().zip(transfer) {
+        stay.left_at.get_or_insert(transfer.at.midpoint().max(stay.joined_at));
+    }
     if !stays.is_empty() {
         let toggles = toggles(timeline);
-        stays.iter_mut().for_each(|stay| stay.toggles.clone_from(&toggles));
+        stays.iter_mut().for_each(|stay| stay.toggles = toggles_during(stay, &toggles));
     }
     stays
 }
@@ -59,11 +66,21 @@ fn is_current(timeline: &Timeline, seen_at: Time) -> bool {
 }
 
 fn stay(milestone: Option<i32>, title: Option<String>, joined_at: Time) -> Stay {
-    Stay { milestone, title, joined_at, left_at: None, toggles: Vec::new() }
+    Stay { milestone, title, joined_title: None, joined_at, left_at: None, toggles: Vec::new() }
 }
 
 fn names(event: &Event, stay: &Stay) -> bool {
     event.subject == stay.title || (event.milestone.is_some() && event.milestone == stay.milestone)
+}
+
+/// Only what tells the item's state during the stay, and its last close.
+fn toggles_during(stay: &Stay, all: &[Time]) -> Vec<Time> {
+    let count_by = |time: Time| all.partition_point(|toggle| *toggle <= time);
+    // Closes have even places, so these bounds keep each close with its reopening.
+    let first = count_by(stay.joined_at) / 2 * 2;
+    let end = stay.left_at.map_or(all.len(), count_by).next_multiple_of(2).clamp(first, all.len());
+    let last_close = all.last().filter(|_| all.len() % 2 == 1 && end < all.len());
+    all[first..end].iter().chain(last_close).copied().collect()
 }
 
 fn toggles(timeline: &Timeline) -> Vec<Time> {

@@ -1,48 +1,97 @@
 //! An item's events with the gaps that sources leave filled in.
 
-use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use super::rules::is_login;
 use super::stays::stays;
-use super::{Cast, Rules};
+use super::{Cast, RepoRules, Rules, comments, landing, listed, pushes};
 use crate::model::{
-    ActorId, Coverage, Event, EventKind, Header, Item, ItemKind, Moment, PullState, Seen, Time,
-    Verdict,
+    ActorId, Coverage, Event, EventKind, Header, Item, ItemKind, Moment, PullState, RepoId, Seen,
+    Time,
 };
-use crate::settings::MergeRule;
-
-const BORS_PREFIX: &str = "[Merged by Bors]";
-const MERGED_LABEL: &str = "Merged";
+use crate::settings::DraftMarks;
 
 #[derive(Debug, Clone)]
 pub struct Timeline {
     pub kind: ItemKind,
     /// Agrees with the events on whether and when it ended, and counts a bot's landing as merged.
     pub header: Header,
-    /// In order. Each review has its verdict of the time, and each line comment is either part
-    /// of a review or has become one.
+    /// In order. Each review has its verdict of the time, each line comment is either part of a
+    /// review or has become one, and each comment's tone follows the settings.
     pub events: Vec<Event>,
     pub coverage: Coverage,
+    /// By GitHub's own flag.
     pub opened_as_draft: bool,
+    /// The owner, and since when that is known.
+    owner: Option<(ActorId, Time)>,
+    /// A page saved as text shows that someone reviewed, but not whether they approved.
+    pub(crate) verdicts_known: bool,
+    pub(super) required_approvals: u32,
+    pub(super) draft_marks: Arc<DraftMarks>,
 }
 
 impl Timeline {
-    /// `None` for an item of which only loose events are known.
+    /// As [`Self::in_repo`], for a repository of which nothing is known.
     pub fn new(item: &Item, rules: &Rules, cast: &Cast) -> Option<Self> {
-        let header = item.header.clone()?;
-        let events = resolve_reviews(&item.events);
+        Self::under(item, RepoRules::default(), rules, cast)
+    }
+
+    /// `None` for an item that was deleted, or of which only loose events are known.
+    pub fn in_repo(repo: RepoId, item: &Item, rules: &Rules, cast: &Cast) -> Option<Self> {
+        Self::under(item, cast.repos.get(&repo).copied().unwrap_or_default(), rules, cast)
+    }
+
+    fn under(item: &Item, repo: RepoRules, rules: &Rules, cast: &Cast) -> Option<Self> {
+        let header = item.header.clone().filter(|header| !is_deleted(header, &item.events))?;
+        let events = pushes::apply_push_times(comments::resolve_reviews(&item.events));
         let first_change = events.iter().find_map(|event| match event.kind {
             EventKind::ReadyForReview => Some(true),
             EventKind::ConvertedToDraft => Some(false),
             _ => None,
         });
         let is_draft = header.draft.as_ref().is_some_and(|draft| draft.value);
-        let opened_as_draft = first_change.unwrap_or(is_draft);
-        let mut timeline =
-            Self { kind: item.kind, header, events, coverage: item.coverage, opened_as_draft };
+        let lacks_verdict = |e: &Event| e.kind == EventKind::Reviewed && e.verdict.is_none();
+        let mut timeline = Self {
+            kind: item.kind,
+            owner: find_owner(&header, &events, cast),
+            header,
+            events,
+            coverage: item.coverage,
+            opened_as_draft: first_change.unwrap_or(is_draft),
+            verdicts_known: !item.events.iter().any(lacks_verdict),
+            required_approvals: repo.required_approvals,
+            draft_marks: Arc::clone(&rules.draft_marks),
+        };
         timeline.settle_end();
-        timeline.recognise_landing(&rules.settings.merge_bots, cast);
+        if timeline.kind == ItemKind::Pull {
+            listed::add_listed_requests(&mut timeline);
+            comments::apply_settings(&mut timeline.events, item, rules, cast);
+            if repo.is_public {
+                comments::mark_passers_by(&mut timeline.events, rules, cast);
+            }
+            landing::recognise(&mut timeline, &rules.settings.merge_bots, cast);
+        }
         Some(timeline)
+    }
+
+    /// The author if that is a person, else the first person assigned to a coding agent's.
+    pub fn owner(&self) -> Option<ActorId> {
+        self.owner.map(|(owner, _)| owner)
+    }
+
+    /// Whose reviews are no reviews.
+    pub(crate) fn owner_or_author(&self) -> ActorId {
+        self.owner().unwrap_or(self.header.author)
+    }
+
+    /// Whether this account is its owner, or the bot that opened it.
+    pub(crate) fn is_own(&self, actor: ActorId, cast: &Cast) -> bool {
+        let author = self.header.author;
+        actor == author || Some(actor) == self.owner() || cast.is_same_tool(author, actor)
+    }
+
+    /// It is closed, and its source cannot say whether it was merged.
+    pub(crate) fn outcome_is_unknown(&self) -> bool {
+        self.header.lacks_outcome() && !self.covers_all(self.coverage.states)
     }
 
     pub fn state(&self) -> PullState {
@@ -99,6 +148,7 @@ impl Timeline {
         if let Some((joining, stay)) = joining.zip(stay.as_ref().filter(|s| s.title.is_some())) {
             joining.subject.clone_from(&stay.title);
         }
+        self.owner = self.owner.filter(|(_, since)| *since <= time);
         let header = &mut self.header;
         header.merged = header.merged.filter(happened);
         header.merged_by = header.merged.and(header.merged_by);
@@ -113,7 +163,7 @@ impl Timeline {
         Some(self)
     }
 
-    fn last_toggle(&self) -> Option<&Event> {
+    pub(super) fn last_toggle(&self) -> Option<&Event> {
         self.events.iter().rfind(|e| matches!(e.kind, EventKind::Closed | EventKind::Reopened))
     }
 
@@ -134,38 +184,25 @@ impl Timeline {
             self.header.merged_by = self.header.merged_by.or(merge.actor);
         }
     }
+}
 
-    fn recognise_landing(&mut self, rules: &[MergeRule], cast: &Cast) {
-        if self.kind != ItemKind::Pull || self.state() != PullState::Closed {
-            return;
-        }
-        let close = self.last_toggle().filter(|event| event.kind == EventKind::Closed);
-        let closer = close.and_then(|event| event.actor);
-        let title = &self.header.title.value;
-        let has_label = |name: &str| {
-            let mut labels = self.header.labels.iter().flat_map(|labels| &labels.value);
-            labels.any(|label| label.eq_ignore_ascii_case(name))
-        };
-        // People use this label too, for work that went in some other way.
-        let bot_labelled = || {
-            let is_bot = |actor: Option<ActorId>| actor.is_some_and(|actor| cast.is_bot(actor));
-            let by_bot = |e: &Event| e.subject.as_deref() == Some(MERGED_LABEL) && is_bot(e.actor);
-            closer.is_none() || is_bot(closer) || self.events.iter().any(by_bot)
-        };
-        let fits = |rule: &MergeRule| {
-            let closed_it = |name: &str| closer.is_some_and(|id| is_login(name, cast.login(id)));
-            rule.title_prefix.as_deref().is_none_or(|prefix| title.starts_with(prefix))
-                && rule.label.as_deref().is_none_or(has_label)
-                && rule.closed_by.as_deref().is_none_or(closed_it)
-        };
-        if title.starts_with(BORS_PREFIX)
-            || (has_label(MERGED_LABEL) && bot_labelled())
-            || rules.iter().any(fits)
-        {
-            self.header.merged = self.header.closed.value;
-            self.header.merged_by = closer;
-        }
+/// An item that went to another repository keeps its history here. One that was changed after
+/// it went missing is back.
+fn is_deleted(header: &Header, events: &[Event]) -> bool {
+    let is_deletion =
+        |e: &Event| e.kind == EventKind::Deleted && e.at.latest >= header.updated_at();
+    events.iter().any(is_deletion) && !events.iter().any(|e| e.kind == EventKind::Transferred)
+}
+
+fn find_owner(header: &Header, events: &[Event], cast: &Cast) -> Option<(ActorId, Time)> {
+    let opened_at = header.opened.midpoint();
+    if !cast.is_bot(header.author) {
+        return Some((header.author, opened_at));
     }
+    let assignments = events.iter().filter(|event| event.kind == EventKind::Assigned);
+    let assigned = assignments.filter_map(|event| Some((event.person?, event.at.midpoint())));
+    let mut people = assigned.chain(header.assigned().map(|person| (*person, opened_at)));
+    people.find(|(person, _)| !cast.is_bot(*person)).filter(|_| cast.is_ai(header.author))
 }
 
 /// Takes one later event back out of the header.
@@ -177,34 +214,9 @@ fn undo(header: &mut Header, event: &Event) {
                 labels.value.insert(place, label.clone());
             }
         }
+        (EventKind::Renamed, Some(title), _) => header.title.value.clone_from(title),
         (EventKind::Committed | EventKind::ForcePushed, ..) => header.size = None,
+        (EventKind::Reviewed | EventKind::ReviewDismissed, ..) => header.review_required = None,
         _ => {}
     }
-}
-
-fn resolve_reviews(events: &[Event]) -> Vec<Event> {
-    let of_kind = |kind: EventKind| events.iter().filter(move |event| event.kind == kind);
-    let mut reviews: HashSet<i64> = of_kind(EventKind::Reviewed).filter_map(|e| e.id).collect();
-    let dismissed: HashMap<i64, Verdict> = of_kind(EventKind::ReviewDismissed)
-        .filter_map(|event| event.review_id.zip(event.verdict))
-        .collect();
-    let resolve = |event: &Event| {
-        let mut event = event.clone();
-        match event.kind {
-            EventKind::Reviewed => {
-                let before_dismissal = event.id.and_then(|id| dismissed.get(&id)).copied();
-                event.verdict = event.verdict.max(before_dismissal);
-            }
-            EventKind::LineCommented => {
-                if event.review_id.is_some_and(|review| !reviews.insert(review)) {
-                    return None;
-                }
-                let review = Event::new(EventKind::Reviewed, event.at, event.actor);
-                event = Event { id: event.review_id, ..review };
-            }
-            _ => {}
-        }
-        Some(event)
-    };
-    events.iter().filter_map(resolve).collect()
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Link, words};
 use crate::model::{Clock, Period};
-use crate::reports::{Bucket, Context, Resolved};
+use crate::reports::{Bucket, Context};
 
 const MOST_TICKS: usize = 7;
 
@@ -36,6 +36,9 @@ pub struct Chart {
     pub ticks: Vec<Tick>,
     /// Upright lines, such as a due date.
     pub markers: Vec<Tick>,
+    /// The title in place of any finding, when the data ends before the window.
+    #[serde(skip)]
+    pub(super) no_data: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -108,6 +111,9 @@ pub struct Row {
     pub values: Vec<Option<f64>>,
     /// Its durations are known only roughly.
     pub approximate: bool,
+    /// It covers only a part of its week, month or quarter.
+    #[serde(default)]
+    pub partial: bool,
     pub link: Option<Link>,
     /// A heat map's links, one for each value.
     pub cell_links: Vec<Option<Link>>,
@@ -154,7 +160,7 @@ impl Chart {
         let Context { filter, data } = context;
         let origin =
             if data.generated { "Generated data, not real history" } else { "GitHub data" };
-        let fresh = data.fresh_at.map(|at| format!(", up to {}", words::moment(at, filter)));
+        let fresh = words::data_end(context).map(|end| format!(", up to {end}"));
         let incomplete = if data.incomplete { "; older history is still loading" } else { "" };
         Self {
             name: String::new(),
@@ -173,13 +179,22 @@ impl Chart {
             rows: Vec::new(),
             ticks: Vec::new(),
             markers: Vec::new(),
+            no_data: context.ends_before_window().map(|end| {
+                format!("The data ends on {}, before this window", words::day(filter.day_of(end)))
+            }),
         }
     }
 
     /// For a chart of how things stand, whatever the window.
     pub(super) fn undated(self, context: &Context) -> Self {
-        let today = words::day(context.filter.day_of(context.data.now));
-        Self { scope: format!("{} · on {today}", words::scope(context)), ..self }
+        let (filter, data) = (&context.filter, &context.data);
+        let when = match data.repositories_behind {
+            behind if behind == 0 || filter.as_of == Some(data.now) => {
+                format!("on {}", words::day(filter.day_of(data.now)))
+            }
+            _ => "at the end of the data".to_owned(),
+        };
+        Self { scope: format!("{} · {when}", words::scope(context)), no_data: None, ..self }
     }
 
     pub(super) fn saying(
@@ -188,7 +203,8 @@ impl Chart {
         subtitle: impl Into<String>,
         note: String,
     ) -> Self {
-        Self { title: title.into(), subtitle: subtitle.into(), note, ..self }
+        let title = self.no_data.clone().unwrap_or_else(|| title.into());
+        Self { title, subtitle: subtitle.into(), note, ..self }
     }
 
     pub(super) fn column(mut self, name: &str, unit: Unit, hue: impl Into<Option<Hue>>) -> Self {
@@ -210,9 +226,22 @@ impl Chart {
         self
     }
 
-    pub(super) fn over_time(mut self, buckets: &[Bucket], filter: &Resolved) -> Self {
+    pub(super) fn over_time(mut self, buckets: &[Bucket], context: &Context) -> Self {
+        let by = context.filter.by;
         self = self.spread(&[], 1);
-        self.ticks = time_ticks(buckets, filter.by);
+        self.ticks = time_ticks(buckets, by);
+        for (row, _) in self.rows.iter_mut().zip(buckets).filter(|it| context.is_partial(*it.1, by))
+        {
+            row.partial = true;
+            row.label += &format!(" (part of a {by})");
+        }
+        if self
+            .rows
+            .iter()
+            .any(|row| row.partial && row.values.first().is_some_and(Option::is_some))
+        {
+            self.note += &format!("; a part of a {by} is drawn faintly");
+        }
         self
     }
 

@@ -50,6 +50,7 @@ pub fn json(chart: &Chart) -> Value {
             "label": row.label,
             "values": row.values,
             "approximate": row.approximate,
+            "partial": row.partial,
             "link": row.link,
         })
     };

@@ -2,9 +2,9 @@
 
 use chrono::{Datelike, NaiveDate};
 
-use crate::model::{Bots, Clock, Time, Turn};
+use crate::model::{Bots, Clock, HoldReason, Moment, Time, Turn};
 use crate::reports::pulls::Pull;
-use crate::reports::queue::Waiting;
+use crate::reports::queue::{NamedHold, Waiting};
 use crate::reports::{Bucket, Context, Resolved, Summary};
 
 /// No data.
@@ -116,6 +116,71 @@ pub fn moment(time: Time, filter: &Resolved) -> String {
     time.with_timezone(&filter.tz).format("%-d %b %Y, %H:%M %Z").to_string()
 }
 
+/// No more precise than the source was: "5 Dec 2026, 14:30", or "5 to 6 Dec 2026".
+pub(crate) fn rough_moment(moment: Moment, filter: &Resolved) -> String {
+    let Moment { earliest, latest } = moment;
+    let clock = |time: Time| time.with_timezone(&filter.tz).format("%H:%M");
+    let span = Bucket { from: filter.day_of(earliest), to: filter.day_of(latest) };
+    match moment.width() {
+        0..60 => format!("{}, {}", day(span.from), clock(earliest)),
+        60..86_399 if span.days() == 1 => {
+            format!("{}, {} to {}", day(span.from), clock(earliest), clock(latest))
+        }
+        _ => days(span),
+    }
+}
+
+/// Where the data ends: one moment, or a range of days if some repositories end earlier.
+pub(crate) fn data_end(Context { filter, data }: &Context) -> Option<String> {
+    let newest = data.fresh_at?;
+    let earliest = data.behind.first().map_or(newest, |repo| repo.data_ends_at);
+    let (from, to) = (filter.day_of(earliest), filter.day_of(newest));
+    Some(match from < to {
+        true => format!("{}, by repository", days(Bucket { from, to })),
+        false => moment(newest, filter),
+    })
+}
+
+/// "bo, cy and team core".
+pub(crate) fn names(holders: &[NamedHold]) -> String {
+    let name = |hold: &NamedHold| match &hold.team {
+        Some(team) => format!("team {team}"),
+        None => hold.login.clone().unwrap_or_default(),
+    };
+    if holders.is_empty() {
+        "nobody".to_owned()
+    } else {
+        list(&Vec::from_iter(holders.iter().map(name)), "and")
+    }
+}
+
+/// Why a pull request waits on its holders.
+pub(crate) fn reason(reason: Option<HoldReason>) -> &'static str {
+    match reason {
+        None => "needs a reviewer",
+        Some(HoldReason::Requested) => "asked to review",
+        Some(HoldReason::ReviewedBefore) => "reviewed it before",
+        Some(HoldReason::Draft) => "still a draft",
+        Some(HoldReason::ChangesRequested) => "changes requested",
+        Some(HoldReason::Commented) => "comments to answer",
+        Some(HoldReason::Approved) => "approved, to merge",
+    }
+}
+
+/// How long a row of the queue has waited.
+pub(crate) fn waited(row: &Waiting, clock: Clock) -> String {
+    let text = wait(Some(row.waited), &row.pull, clock);
+    if row.since_is_rough { format!("up to {text}") } else { text }
+}
+
+/// "ana", or "ana with Copilot" for a coding agent's pull request.
+pub(crate) fn owner(pull: &Pull) -> String {
+    match pull.owner.as_ref().filter(|_| pull.author_is_bot) {
+        Some(owner) => format!("{owner} with {}", pull.author),
+        None => pull.author.clone(),
+    }
+}
+
 /// Cuts a long name short, with an ellipsis.
 pub fn clip(text: &str, most: usize) -> String {
     if text.chars().count() <= most {
@@ -138,12 +203,9 @@ pub fn list(names: &[String], last_joint: &str) -> String {
 
 /// Whom an open pull request waits on.
 pub fn holder(row: &Waiting) -> String {
-    let teams = row.teams.iter().map(|team| format!("team {team}"));
-    let names = Vec::from_iter(row.people.iter().cloned().chain(teams));
     match row.pull.waiting_on {
         Some(Turn::Merge) => "a merge".to_owned(),
-        _ if names.is_empty() => "nobody".to_owned(),
-        _ => list(&names, "and"),
+        _ => names(&row.holders),
     }
 }
 

@@ -10,9 +10,11 @@ const REVIEWS: u8 = 1 << 2;
 const COMMENTS: u8 = 1 << 3;
 const REQUESTS: u8 = 1 << 4;
 const STATES: u8 = 1 << 5;
+const OUTCOME: u8 = 1 << 6;
 
 /// What may be lacking, and what follows from that.
-const LACKS: [(u8, &str); 4] = [
+const LACKS: [(u8, &str); 5] = [
+    (OUTCOME, "the outcome of {}: they are closed, and count once a file says if they were merged"),
     (REVIEWS, "all the reviews of {}: first review and reviewer load may show no data for them"),
     (COMMENTS, "all the comments of {}: first response may show no data for them"),
     (REQUESTS, "the review requests of {}: response times show no data for them"),
@@ -60,6 +62,7 @@ fn known(item: &Item<Account>) -> u8 {
         (COMMENTS, covers(item.coverage.comments)),
         (REQUESTS, covers(item.coverage.requests)),
         (STATES, covers(item.coverage.states)),
+        (OUTCOME, covers(item.coverage.states) || item.header.iter().any(|it| !it.lacks_outcome())),
     ]
     .iter()
     .filter(|(_, is_known)| *is_known)

@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::model::{ActorId, Coverage, Event, EventKind, Header, Item, Moment, Tone};
+use crate::model::{
+    ActorId, Coverage, Event, EventKind, Header, Item, Moment, SOURCE_VERSION, Tone,
+};
 
 /// Prepares a copy as a source gave it, keeping its order where the times cannot.
 pub fn intake(mut item: Item) -> Item {
+    item.source_version = SOURCE_VERSION;
     let mut listed = HashMap::with_capacity(item.events.len());
     for event in &mut item.events {
         let earlier: &mut i16 = listed.entry(event.at.midpoint()).or_default();
@@ -13,8 +16,7 @@ pub fn intake(mut item: Item) -> Item {
         *earlier = earlier.saturating_add(1);
     }
     if let Some(labels) = item.header.as_mut().and_then(|header| header.labels.as_mut()) {
-        labels.value.sort();
-        labels.value.dedup();
+        sort_and_dedup(&mut labels.value);
     }
     tidy(item)
 }
@@ -24,6 +26,10 @@ pub fn merge(mut known: Item, news: Item) -> Item {
         let matched = known.events.iter_mut().filter(|event| event.tone == Tone::PatternApproval);
         matched.for_each(|event| event.tone = Tone::Plain);
         known.patterns = news.patterns;
+    }
+    // A copy without the comments leaves them as an older version read them.
+    if known.coverage.comments.is_none() || news.coverage.comments.is_some() {
+        known.source_version = known.source_version.max(news.source_version);
     }
     known.kind = known.kind.max(news.kind);
     known.header = match (known.header, news.header) {
@@ -43,6 +49,9 @@ pub fn merge(mut known: Item, news: Item) -> Item {
 
 /// Each type's order puts the newer, more precise or better known value last.
 fn merge_headers(a: Header, b: Header) -> Header {
+    let knew_until = |copy: &Header| copy.merge_known_until.unwrap_or(copy.updated_at());
+    let merge_known_until = Some(knew_until(&a).max(knew_until(&b)))
+        .filter(|until| *until < a.updated_at().max(b.updated_at()));
     Header {
         author: a.author.max(b.author),
         opened: a.opened.max(b.opened),
@@ -55,11 +64,21 @@ fn merge_headers(a: Header, b: Header) -> Header {
         labels: a.labels.max(b.labels),
         milestone: a.milestone.max(b.milestone),
         size: a.size.max(b.size),
+        head: a.head.max(b.head),
+        association: a.association.max(b.association),
+        requested: a.requested.max(b.requested),
+        assignees: a.assignees.max(b.assignees),
+        review_required: a.review_required.max(b.review_required),
+        merge_known_until,
     }
 }
 
 /// Makes one event of each set of sightings, and puts them in order.
 pub fn tidy(mut item: Item) -> Item {
+    if let Some(list) = item.header.as_mut().and_then(|header| header.requested.as_mut()) {
+        sort_and_dedup(&mut list.value.people);
+        sort_and_dedup(&mut list.value.teams);
+    }
     let mut events = join_by_time(join_by_key(std::mem::take(&mut item.events)));
     // What a saved page only guessed at gives way to a timeline that lists it all exactly. So does
     // a guess that may lie on either side of that timeline's end: a close that came later cannot
@@ -82,9 +101,15 @@ pub fn tidy(mut item: Item) -> Item {
     Item { events, ..item }
 }
 
+fn sort_and_dedup<T: Ord>(values: &mut Vec<T>) {
+    values.sort();
+    values.dedup();
+}
+
 /// What every source calls this event, if it says: a comment's or review's id, a commit's hash.
 fn key(event: &Event) -> Option<(Option<i64>, Option<&str>)> {
-    let hash = event.subject.as_deref().filter(|_| event.kind == EventKind::Committed);
+    let has_hash = matches!(event.kind, EventKind::Committed | EventKind::Pushed);
+    let hash = event.subject.as_deref().filter(|_| has_hash);
     (event.id.is_some() || hash.is_some()).then_some((event.id, hash))
 }
 
@@ -182,4 +207,7 @@ fn absorb(event: &mut Event, other: &mut Event) {
     event.tone = event.tone.max(other.tone);
     event.subject = event.subject.take().max(other.subject.take());
     event.milestone = event.milestone.max(other.milestone);
+    event.association = event.association.max(other.association);
+    event.mention = event.mention.max(other.mention);
+    event.hints |= other.hints;
 }

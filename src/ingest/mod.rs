@@ -24,6 +24,12 @@ use crate::store::db::Db;
 use crate::store::repos::StoredMilestone;
 use crate::store::{items, state};
 
+/// What an earlier release did not read. Sync reads it by itself.
+pub(crate) const NEEDS_IMPORT: &str = "An earlier version of Turnaround imported some of this \
+    history. Import its files again, so that first response, first review, draft time and whose \
+    turn it is take account of passers-by, commands to bots and WIP titles. Repositories that are \
+    kept in sync need nothing.";
+
 /// What a write found. The first three count pull requests.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Tally {
@@ -63,6 +69,12 @@ pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> 
             Body::Item(item) => {
                 let item =
                     item.map_actors(&mut |account| accounts.see(account, &repo.host, seen_at));
+                // Only a download is whole, and has a time that is later than anything in it.
+                if item.coverage.states.is_some_and(|through| through < seen_at)
+                    && item.header.is_some()
+                {
+                    writer.downloaded.insert((repo_id, item.number), seen_at);
+                }
                 copies.push(((repo_id, item.number), item));
             }
             Body::Milestone(newest) => {
@@ -77,7 +89,7 @@ pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> 
                 let origin = format!("{}/{owner}", repo.host);
                 teams.push(teams::team(&origin, &team.slug, seen_at, named.map(|m| m.login)));
             }
-            Body::Repo { .. } => {}
+            Body::Repo { .. } | Body::RepoDetails(_) => {}
         }
     }
     let joined = accounts.store(&mut writer).await?;
@@ -115,13 +127,19 @@ async fn put_in_force(mut writer: Writer, settings: &Settings) -> Result<()> {
     if writer.rules.settings != *settings {
         writer.mark_changed();
     }
-    writer.rules = Rules::of(settings.clone());
+    let before = std::mem::replace(&mut writer.rules, Rules::of(settings.clone()));
+    let handles = before.differing_handles(&writer.rules);
+    people::mentions_changed(&mut writer, &handles).await?;
+    let is_upgrade = writer.facts_fingerprint != before.fingerprint();
     let fingerprint = writer.rules.fingerprint();
     state::set_settings(writer.conn(), settings, fingerprint).await?;
     people::recast(&mut writer).await?;
     teams::set_teams(&mut writer).await?;
     if writer.facts_fingerprint != fingerprint {
         writer.derive_all().await?;
+    }
+    if is_upgrade && items::any_read_by_an_earlier_version(writer.conn()).await? {
+        tracing::warn!("{NEEDS_IMPORT}");
     }
     writer.commit().await
 }

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::Writer;
-use crate::model::{Account, Actor, ActorId, Time};
+use super::{Writer, teams};
+use crate::model::{Account, Actor, ActorId, Time, handle_digest};
 use crate::store::{items, people};
 
 /// The accounts that one batch names.
@@ -54,7 +54,8 @@ impl Sightings {
         let ids = Vec::from_iter(self.newest.keys().copied());
         let stored = people::actors(writer.conn(), &ids).await?;
         let mut logins = self.former_logins;
-        let (mut changed, mut recast) = (Vec::new(), Vec::new());
+        let (mut changed, mut recast, mut handles) = (Vec::new(), Vec::new(), Vec::new());
+        let mut renamed = Vec::new();
         for (id, seen) in self.newest {
             let before = stored.get(&id);
             if before.is_none_or(|before| before.login != seen.login) {
@@ -63,10 +64,15 @@ impl Sightings {
             let mut actor = before.unwrap_or(&seen).clone();
             learn(&mut actor, seen.login, seen.is_app, seen.seen_at);
             actor.role = writer.rules.role_of(&actor);
-            if before.is_some_and(|before| before.role.is_some() != actor.role.is_some()) {
+            if before.is_some_and(|before| before.role != actor.role) {
                 recast.push(id);
             }
+            let (old_handle, handle) = (before.and_then(bot_handle), bot_handle(&actor));
+            if old_handle != handle {
+                handles.extend(old_handle.into_iter().chain(handle));
+            }
             if before.is_some_and(|before| before.login != actor.login) {
+                renamed.push(actor.login.to_lowercase());
                 writer.mark_changed();
             }
             if before != Some(&actor) {
@@ -76,6 +82,9 @@ impl Sightings {
         people::put_actors(writer.conn(), &changed).await?;
         mark_stale(writer, &recast).await?;
         let new_logins = people::add_logins(writer.conn(), Vec::from_iter(logins)).await?;
+        mentions_changed(writer, &handles).await?;
+        renamed.extend(new_logins.iter().cloned());
+        logins_changed(writer, &renamed).await?;
         let joined = HashMap::from_iter(people::logins_with_ids(writer.conn(), &new_logins).await?);
         if !joined.is_empty() {
             writer.replace_actors(&joined).await?;
@@ -91,6 +100,28 @@ fn learn(actor: &mut Actor, login: String, is_app: bool, seen_at: Time) {
     }
 }
 
+fn bot_handle(actor: &Actor) -> Option<i64> {
+    actor.role.map(|_| handle_digest(&actor.login))
+}
+
+/// A comment that begins by mentioning a bot is a command.
+pub(super) async fn mentions_changed(writer: &mut Writer, handles: &[i64]) -> Result<()> {
+    if !handles.is_empty() {
+        let keys = items::keys_mentioning(writer.conn(), handles).await?;
+        writer.stale.extend(keys);
+    }
+    Ok(())
+}
+
+/// Teams and the settings name people by login, so a new one may put its holder among them.
+async fn logins_changed(writer: &mut Writer, logins: &[String]) -> Result<()> {
+    if logins.is_empty() {
+        return Ok(());
+    }
+    let slugs = people::teams_listing(writer.conn(), logins).await?;
+    teams::changed(writer, &slugs, logins).await
+}
+
 async fn mark_stale(writer: &mut Writer, recast: &[ActorId]) -> Result<()> {
     if !recast.is_empty() {
         let keys = items::keys_naming(writer.conn(), recast).await?;
@@ -101,17 +132,16 @@ async fn mark_stale(writer: &mut Writer, recast: &[ActorId]) -> Result<()> {
 
 /// Decides again who is a bot, under the writer's rules.
 pub(super) async fn recast(writer: &mut Writer) -> Result<()> {
-    let (mut changed, mut recast) = (Vec::new(), Vec::new());
+    let mut changed = Vec::new();
     for actor in people::all_actors(writer.conn()).await? {
         let role = writer.rules.role_of(&actor);
-        if role.is_some() != actor.role.is_some() {
-            recast.push(actor.id);
-        }
         if role != actor.role {
             writer.mark_changed();
             changed.push(Actor { role, ..actor });
         }
     }
     people::put_actors(writer.conn(), &changed).await?;
-    mark_stale(writer, &recast).await
+    let handles = Vec::from_iter(changed.iter().map(|actor| handle_digest(&actor.login)));
+    mentions_changed(writer, &handles).await?;
+    mark_stale(writer, &Vec::from_iter(changed.iter().map(|actor| actor.id))).await
 }

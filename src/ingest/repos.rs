@@ -5,23 +5,26 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 
 use super::Writer;
-use crate::model::{Body, Milestone, Record, RepoId, RepoRef, Time};
+use crate::model::{Body, Milestone, Record, RepoDetails, RepoId, RepoRef, Time};
+use crate::store::items;
 use crate::store::repos::{self, Repo, StoredMilestone};
 
 pub(super) async fn resolve(
     writer: &mut Writer,
     records: &[Record],
 ) -> Result<HashMap<RepoRef, RepoId>> {
-    let mut sightings: BTreeMap<&RepoRef, (Time, Option<bool>)> = BTreeMap::new();
+    let mut sightings: BTreeMap<&RepoRef, (Time, Option<bool>, RepoDetails)> = BTreeMap::new();
     for record in records {
-        let sighting = sightings.entry(&record.repo).or_insert((record.seen_at, None));
-        sighting.0 = sighting.0.max(record.seen_at);
-        if let Body::Repo { backfilling: Some(backfilling) } = record.body {
-            sighting.1 = Some(backfilling);
+        let (seen_at, backfilling, details) = sightings.entry(&record.repo).or_default();
+        *seen_at = record.seen_at.max(*seen_at);
+        match &record.body {
+            Body::Repo { backfilling: said } => *backfilling = said.or(*backfilling),
+            Body::RepoDetails(said) => details.absorb(said),
+            _ => {}
         }
     }
     let mut known = repos::all(writer.conn()).await?;
-    for (&seen, &(seen_at, backfilling)) in &sightings {
+    for (&seen, &(seen_at, backfilling, ref details)) in &sightings {
         let stored = match find(&known, seen) {
             Some(index) => known.swap_remove(index),
             None => repos::insert(writer.conn(), seen, seen_at).await?,
@@ -29,13 +32,20 @@ pub(super) async fn resolve(
         let mut repo = stored.clone();
         repo.github_id = repo.github_id.or(seen.github_id);
         repo.backfilling = backfilling.unwrap_or(repo.backfilling);
+        repo.details.absorb(details);
         learn_name(&mut repo, &seen.name, seen_at);
         // A repository that was known only by a name turns out to be this one.
         let is_twin = |other: &Repo| other.github_id.is_none() && has_name(other, seen);
         if let Some(index) = known.iter().position(is_twin).filter(|_| seen.github_id.is_some()) {
             let twin = known.swap_remove(index);
             learn_name(&mut repo, &twin.name, twin.seen_at);
+            repo.details.absorb(&twin.details);
             absorb(writer, twin.id, repo.id).await?;
+        }
+        let rules_of = |repo: &Repo| writer.rules.for_repo(&repo.names, &repo.details);
+        if rules_of(&repo) != rules_of(&stored) {
+            let keys = items::keys_in_repo(writer.conn(), repo.id).await?;
+            writer.stale.extend(keys);
         }
         if repo != stored {
             repos::update(writer.conn(), &repo).await?;

@@ -120,6 +120,8 @@ impl Restorer {
             let former = entry.names.iter().filter(|name| !name.eq_ignore_ascii_case(&entry.name));
             let mut names =
                 Vec::from_iter(former.map(|name| record(entry, name, Time::UNIX_EPOCH)));
+            let details = Body::RepoDetails(entry.details.clone());
+            names.push(Record { body: details, ..record(entry, &entry.name, entry.seen_at) });
             names.push(record(entry, &entry.name, entry.seen_at));
             // Ids break ties and appear in cursors, so keep them where they are free.
             backup::skip_to_repo_id(self.writer.conn(), entry.id).await?;

@@ -9,7 +9,7 @@ use sqlx::{PgConnection, Postgres, Transaction};
 use super::Tally;
 use super::merge::{merge, tidy};
 use crate::analysis::{Rules, Timeline, analyse};
-use crate::model::{ActorId, Item, ItemKey, ItemKind, RepoId};
+use crate::model::{ActorId, EventKind, Item, ItemKey, ItemKind, RepoId, Time};
 use crate::store::db::Db;
 use crate::store::packs::{self, Touched};
 use crate::store::rows::{FactRows, ItemRows};
@@ -32,6 +32,8 @@ pub struct Writer {
     pub(super) facts_fingerprint: i64,
     /// Items whose facts no longer follow from the people, teams and rules.
     pub(super) stale: BTreeSet<ItemKey>,
+    /// When GitHub gave each item of this write, which shows that it was not deleted then.
+    pub(super) downloaded: HashMap<ItemKey, Time>,
     touched: Touched,
     changed: bool,
 }
@@ -51,6 +53,7 @@ impl Writer {
             rules,
             facts_fingerprint,
             stale: BTreeSet::new(),
+            downloaded: HashMap::new(),
             touched: Touched::default(),
             changed: false,
         })
@@ -92,10 +95,13 @@ impl Writer {
         let (mut outdated, mut changed) = (Vec::new(), Vec::new());
         for (key, copy) in copies {
             let before = stored.remove(&key);
-            let after = match &before {
+            let mut after = match &before {
                 Some(before) => merge(before.clone(), copy),
                 None => copy,
             };
+            if let Some(&at) = self.downloaded.get(&key) {
+                after.events.retain(|e| e.kind != EventKind::Deleted || at <= e.at.latest);
+            }
             let is_changed = before.as_ref() != Some(&after);
             let was_known = before.as_ref().is_some_and(|item| item.header.is_some());
             *match (&after.header, after.kind) {
@@ -161,14 +167,14 @@ impl Writer {
         if changed.is_empty() {
             return Ok(());
         }
-        let named = Vec::from_iter(changed.iter().map(|(_, item)| item));
-        let cast = people::cast(self.conn(), &named).await?;
+        let named = Vec::from_iter(changed.iter().map(|(key, item)| (key.0, item)));
+        let cast = people::cast_of(&mut self.transaction, &self.rules, &named).await?;
         let (mut item_rows, mut fact_rows) = (ItemRows::default(), FactRows::default());
         for (key, item) in changed {
             if with_events {
                 item_rows.add(*key, item)?;
             }
-            if let Some(timeline) = Timeline::new(item, &self.rules, &cast) {
+            if let Some(timeline) = Timeline::in_repo(key.0, item, &self.rules, &cast) {
                 fact_rows.add(*key, item.kind, &analyse(&timeline, &self.rules, &cast));
             }
             self.stale.remove(key);

@@ -31,9 +31,24 @@ impl BotRole {
     }
 }
 
-/// Both of these appear under the login `Copilot`.
+/// It appears under the login `Copilot`, as the coding agent does.
 const COPILOT_REVIEWER: i64 = 175_728_472;
-const COPILOT_AGENT: i64 = 198_982_749;
+
+/// Each coding tool, with the ids and the logins of its accounts. REST shows some of them under
+/// other logins, so the ids come first.
+const CODING_TOOLS: &[(&str, &[i64], &str)] = &[
+    ("Copilot", &[198_982_749, 223_556_219], "copilot-swe-agent[bot]"),
+    ("Claude", &[242_468_646], "claude[bot] anthropic-code-agent[bot]"),
+    ("Codex", &[242_516_109], "chatgpt-codex-connector[bot] openai-code-agent[bot]"),
+    ("Cursor", &[], "cursor[bot] cursoragent"),
+    ("Devin", &[], "devin-ai-integration[bot]"),
+    ("Jules", &[], "google-labs-jules[bot]"),
+    ("OpenCode", &[], "opencode-agent[bot]"),
+];
+
+/// What people write after `@` to call a bot whose login is something else.
+const HANDLES: &str =
+    "copilot codex jules devin greptile greptileai coderabbit mergifyio pytorchbot opencode";
 
 /// Exact logins, in lower case.
 const KNOWN: &[(BotRole, &str)] = &[
@@ -45,22 +60,19 @@ const KNOWN: &[(BotRole, &str)] = &[
     (
         BotRole::AiReview,
         "copilot-pull-request-reviewer[bot] coderabbitai[bot] gemini-code-assist[bot] \
-         greptile-apps[bot] chatgpt-codex-connector[bot] cursor[bot]",
-    ),
-    (
-        BotRole::AiCoding,
-        "copilot-swe-agent[bot] devin-ai-integration[bot] google-labs-jules[bot] claude[bot] \
-         cursoragent",
+         greptile-apps[bot] chatgpt-codex-connector[bot] cursor[bot] cubic-dev-ai[bot] \
+         sourcery-ai[bot] qodo-code-review[bot] qodo-merge-pro[bot] ellipsis-dev[bot] \
+         codeant-ai[bot] korbit-ai[bot]",
     ),
     (
         BotRole::Ci,
         "github-actions[bot] codecov[bot] sonarqubecloud[bot] netlify[bot] vercel[bot] \
-         copy-pr-bot[bot] codecov-commenter codecov-io coveralls golangcibot",
+         github-advanced-security[bot] copy-pr-bot[bot] codecov-commenter codecov-io coveralls golangcibot",
     ),
     (
         BotRole::Merge,
         "mergify[bot] kodiakhq[bot] github-merge-queue[bot] bors[bot] mathlib-bors[bot] bors \
-         k8s-ci-robot pytorchmergebot",
+         graphite-app[bot] k8s-ci-robot pytorchmergebot",
     ),
     (
         BotRole::Triage,
@@ -74,11 +86,27 @@ const KNOWN: &[(BotRole, &str)] = &[
 
 /// The role of an account on the built-in list.
 pub fn known_bot(github_id: Option<i64>, login: &str) -> Option<BotRole> {
-    match github_id {
-        Some(COPILOT_REVIEWER) => return Some(BotRole::AiReview),
-        Some(COPILOT_AGENT) => return Some(BotRole::AiCoding),
-        _ => {}
+    if github_id == Some(COPILOT_REVIEWER) {
+        return Some(BotRole::AiReview);
     }
-    let listed = |logins: &str| logins.split(' ').any(|known| known.eq_ignore_ascii_case(login));
-    KNOWN.iter().find(|(_, logins)| listed(logins)).map(|(role, _)| *role)
+    let listed = KNOWN.iter().find(|(_, logins)| lists(logins, login)).map(|(role, _)| *role);
+    listed.or_else(|| coding_tool(github_id, login).map(|_| BotRole::AiCoding))
+}
+
+/// The name of the coding tool whose account this is.
+pub(crate) fn coding_tool(github_id: Option<i64>, login: &str) -> Option<&'static str> {
+    let is_its = |(_, ids, logins): &&(_, &[i64], &str)| {
+        github_id.is_some_and(|id| ids.contains(&id)) || lists(logins, login)
+    };
+    CODING_TOOLS.iter().find(is_its).map(|(name, ..)| *name)
+}
+
+/// Every built-in name by which a bot can be mentioned.
+pub(crate) fn known_handles() -> impl Iterator<Item = &'static str> {
+    let logins = KNOWN.iter().map(|row| row.1).chain(CODING_TOOLS.iter().map(|row| row.2));
+    logins.chain([HANDLES]).flat_map(|logins| logins.split(' '))
+}
+
+fn lists(logins: &str, login: &str) -> bool {
+    logins.split(' ').any(|known| known.eq_ignore_ascii_case(login))
 }

@@ -1,11 +1,12 @@
 //! One thing that happened to a pull request or an issue.
 
-use super::{ActorId, Moment, Tone, named_enum};
+use super::hints::leading_mention;
+use super::{ActorId, ApprovalPatterns, Association, Hints, Moment, Tone, named_enum};
 
 named_enum! {
     /// The kinds of event that are kept. Sources skip all others.
     EventKind {
-        /// `subject` is the commit's hash, and `at` its committer date.
+        /// `subject` is the commit's hash, `at` its committer date, and `actor` its author if known.
         Committed = "committed",
         ForcePushed = "force_pushed",
         ReadyForReview = "ready_for_review",
@@ -38,6 +39,16 @@ named_enum! {
         Reopened = "reopened",
         /// A saved page shows that the actor did something, but not what.
         Unknown = "unknown",
+        /// `subject` is the title that it had before.
+        Renamed = "renamed",
+        /// From a webhook. `subject` is `BEFORE..AFTER`: the hashes of the old and the new head.
+        Pushed = "pushed",
+        /// `id` is the comment's, in the conversation or on a line of code.
+        CommentDeleted = "comment_deleted",
+        /// The issue went to another repository.
+        Transferred = "transferred",
+        /// GitHub no longer has the item.
+        Deleted = "deleted",
     }
 }
 
@@ -78,6 +89,11 @@ pub struct Event<A = ActorId> {
     pub person: Option<A>,
     pub subject: Option<String>,
     pub milestone: Option<i32>,
+    /// Of whoever wrote a comment or a review.
+    pub association: Option<Association>,
+    /// A digest of the login that a comment begins by mentioning.
+    pub mention: Option<i64>,
+    pub hints: Hints,
 }
 
 impl<A> Event<A> {
@@ -94,7 +110,17 @@ impl<A> Event<A> {
             person: None,
             subject: None,
             milestone: None,
+            association: None,
+            mention: None,
+            hints: Hints::empty(),
         }
+    }
+
+    /// Keeps the little that analysis needs of a comment's or a review's text.
+    pub(crate) fn read_text(&mut self, body: &str, patterns: &ApprovalPatterns) {
+        self.hints = Hints::of_text(body);
+        self.tone = Tone::with_hints(self.hints, body, patterns);
+        self.mention = leading_mention(body).filter(|_| self.kind == EventKind::Commented);
     }
 
     pub fn map_actors<B>(self, convert: &mut impl FnMut(A) -> B) -> Event<B> {
@@ -110,6 +136,9 @@ impl<A> Event<A> {
             person: self.person.map(&mut *convert),
             subject: self.subject,
             milestone: self.milestone,
+            association: self.association,
+            mention: self.mention,
+            hints: self.hints,
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::{AddAssign, Sub};
 
-use super::{ActorId, Time, named_enum};
+use serde::{Deserialize, Serialize};
+
+use super::{ActorId, ApprovalWord, Time, named_enum};
 
 named_enum! {
     /// Which hours count: all, or only the working hours of the settings.
@@ -58,6 +60,30 @@ impl Turn {
 }
 
 named_enum! {
+    /// Why someone must act on a pull request.
+    HoldReason {
+        Requested = "requested",
+        /// Nobody is asked now, so it goes back to those who reviewed it.
+        ReviewedBefore = "reviewed_before",
+        Draft = "draft",
+        ChangesRequested = "changes_requested",
+        /// A reviewer wrote something that the owner has not answered.
+        Commented = "commented",
+        Approved = "approved",
+    }
+}
+
+/// A person or a team who must act on an open pull request. Its JSON form is stored as a fact.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub who: Asked,
+    pub reason: HoldReason,
+    pub since: Time,
+    /// The source gave no time for the request, so `since` is the earliest that it can be.
+    pub is_rough: bool,
+}
+
+named_enum! {
     /// How a review request ended.
     Outcome {
         Answered = "answered",
@@ -105,6 +131,8 @@ impl Sub for Span {
 pub struct Facts {
     pub author: ActorId,
     pub author_is_bot: bool,
+    /// The author if that is a person, else the first person assigned to a coding agent's.
+    pub owner: Option<ActorId>,
     pub labels: Vec<String>,
     pub pull: Option<PullFacts>,
     pub reviews: Vec<ReviewFact>,
@@ -133,9 +161,17 @@ pub struct PullFacts {
     pub responded: Option<bool>,
     pub bot_reviewed: bool,
     pub drafts_known: bool,
+    /// The source says of each review whether it approved.
+    pub verdicts_known: bool,
     pub requests_known: bool,
     /// For an open pull request.
     pub standing: Option<Standing>,
+    /// Who must act on it, while it is open.
+    pub holders: Vec<Hold>,
+    /// When a person last pushed, commented, reviewed or asked for a review, while it is open.
+    pub last_active_at: Option<Time>,
+    /// It had no approval that counts, but a reviewer wrote this word.
+    pub uncounted_approval: Option<ApprovalWord>,
 }
 
 /// How the time outside `draft` and `closed` was spent.
@@ -164,6 +200,8 @@ pub struct ReviewFact {
     pub is_bot: bool,
     pub at: Time,
     pub previous_at: Option<Time>,
+    /// It is a passer-by's approval, which counts as load and for nothing else.
+    pub is_discounted: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -176,7 +214,7 @@ pub struct CommentFact {
 }
 
 /// Who was asked to review.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Asked {
     Person(ActorId),
     Team(String),
@@ -200,6 +238,8 @@ pub struct RequestFact {
     pub response: Option<Span>,
     /// How far `response` may be off.
     pub slack: i64,
+    /// The source gave no time for it, so `at` is the earliest that it can be.
+    pub is_inferred: bool,
 }
 
 /// One stay of an item in a milestone.
@@ -207,9 +247,13 @@ pub struct RequestFact {
 pub struct Stay {
     pub milestone: Option<i32>,
     pub title: Option<String>,
+    /// The title under which the item joined, if it left under another.
+    #[sqlx(default)]
+    pub joined_title: Option<String>,
     pub joined_at: Time,
     pub left_at: Option<Time>,
-    /// When the item was closed, reopened, closed again, and so on.
+    /// When the item was closed, reopened, closed again, and so on. Those that say nothing about
+    /// this stay are left out, except for the last close.
     pub toggles: Vec<Time>,
 }
 

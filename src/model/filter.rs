@@ -42,7 +42,16 @@ named_enum! {
 
 impl Bots {
     pub fn admits(self, author_is_bot: bool) -> bool {
-        self != if author_is_bot { Self::Exclude } else { Self::Only }
+        self.admits_pull(author_is_bot, !author_is_bot)
+    }
+
+    /// A coding agent's pull request that has an owner is both a bot's and a person's.
+    pub(crate) fn admits_pull(self, author_is_bot: bool, has_owner: bool) -> bool {
+        match self {
+            Self::Exclude => has_owner,
+            Self::Include => true,
+            Self::Only => author_is_bot,
+        }
     }
 }
 
@@ -64,6 +73,8 @@ pub struct Filter {
     pub bots: Option<Bots>,
     pub clock: Option<Clock>,
     pub as_of: Option<Time>,
+    /// Set when `as_of` was given as a day, whose end depends on the time zone.
+    pub as_of_day: Option<NaiveDate>,
 }
 
 impl Filter {
@@ -77,6 +88,9 @@ impl Filter {
     pub fn take(params: &mut Params) -> Result<Self, BadParam> {
         let tz = params.one_with("tz", |name| {
             name.replace(' ', "+").parse().map_err(|_| "expected a time zone like Europe/Berlin")
+        })?;
+        let as_of = params.one_with("as_of", |text| {
+            moment(text, tz.unwrap_or(Tz::UTC)).map(|time| (time, parse_day(text)))
         })?;
         let filter = Self {
             repo: params.many("repo")?,
@@ -93,7 +107,8 @@ impl Filter {
             by: params.one("by")?,
             bots: params.one("bots")?,
             clock: params.one("clock")?,
-            as_of: params.one_with("as_of", |text| moment(text, tz.unwrap_or(Tz::UTC)))?,
+            as_of: as_of.map(|(time, _)| time),
+            as_of_day: as_of.and_then(|(_, day)| day),
         };
         if filter.range.is_some() && filter.from.or(filter.to).is_some() {
             return Err(BadParam::new("range", "give either `range` or `from` and `to`, not both"));
@@ -102,6 +117,12 @@ impl Filter {
             return Err(BadParam::new("from", format!("{from} is after `to`, {to}")));
         }
         Ok(filter)
+    }
+
+    /// The same filter in another time zone.
+    pub(crate) fn in_zone(&self, tz: Option<Tz>) -> Self {
+        let day_end = self.as_of_day.map(|day| end_of_day(day, tz.unwrap_or(Tz::UTC)));
+        Self { tz, as_of: day_end.or(self.as_of), ..self.clone() }
     }
 
     /// The parameters that take several values, by name.
@@ -140,10 +161,14 @@ impl Params {
     }
 }
 
+fn end_of_day(day: NaiveDate, tz: Tz) -> Time {
+    start_of_day(day + TimeDelta::days(1), tz) - TimeDelta::seconds(1)
+}
+
 /// A day stands for its last second.
 fn moment(text: &str, tz: Tz) -> Result<Time, &'static str> {
-    if let Some(next_day) = parse_day(text).and_then(|day| day.succ_opt()) {
-        return Ok(start_of_day(next_day, tz) - TimeDelta::seconds(1));
+    if let Some(day) = parse_day(text) {
+        return Ok(end_of_day(day, tz));
     }
     // The `+` of an offset arrives as a space unless it was escaped.
     let time = DateTime::parse_from_rfc3339(text)

@@ -2,7 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ActorId, Event, Moment, Time, named_enum};
+use super::{Account, ActorId, Association, Event, Moment, Time, named_enum};
+
+/// Raise this when the decoders or sync's queries read something new. Sync then reads old pull
+/// requests again in the background, and pages say that files need a new import.
+pub(crate) const SOURCE_VERSION: i16 = 1;
+
+/// Stands for a requested team that was deleted, or that the token may not see.
+pub(crate) const UNKNOWN_TEAM: &str = "unknown team";
 
 named_enum! {
     /// Pull requests and issues share one run of numbers in a repository.
@@ -20,12 +27,15 @@ pub struct Item<A = ActorId> {
     pub coverage: Coverage,
     /// The fingerprint of the approval patterns that bodies were read under, if any were read.
     pub patterns: Option<i64>,
+    /// The newest `SOURCE_VERSION` under which its comments were read. The ingester sets it.
+    pub source_version: i16,
 }
 
 impl<A> Item<A> {
     pub fn new(kind: ItemKind, number: i32) -> Self {
         let coverage = Coverage::default();
-        Self { kind, number, header: None, events: Vec::new(), coverage, patterns: None }
+        let events = Vec::new();
+        Self { kind, number, header: None, events, coverage, patterns: None, source_version: 0 }
     }
 
     pub fn map_actors<B>(self, convert: &mut impl FnMut(A) -> B) -> Item<B> {
@@ -36,6 +46,7 @@ impl<A> Item<A> {
             events: self.events.into_iter().map(|event| event.map_actors(convert)).collect(),
             coverage: self.coverage,
             patterns: self.patterns,
+            source_version: self.source_version,
         }
     }
 }
@@ -44,7 +55,13 @@ impl Item {
     /// Every account that it names, with repeats.
     pub fn actors(&self) -> impl Iterator<Item = ActorId> {
         let in_header = self.header.iter().flat_map(|h| [Some(h.author), h.merged_by]);
-        in_header.chain(self.events.iter().flat_map(|e| [e.actor, e.person])).flatten()
+        let requested = self.header.iter().flat_map(|h| &h.requested);
+        let listed = requested.flat_map(|list| &list.value.people);
+        let listed = listed.chain(self.header.iter().flat_map(Header::assigned)).copied();
+        in_header
+            .chain(self.events.iter().flat_map(|e| [e.actor, e.person]))
+            .flatten()
+            .chain(listed)
     }
 
     /// The time of the last thing known to have happened to it.
@@ -86,6 +103,48 @@ pub struct Header<A = ActorId> {
     /// The milestone's number.
     pub milestone: Option<Seen<Option<i32>>>,
     pub size: Option<Seen<Size>>,
+    /// The branch that it comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub head: Option<Seen<String>>,
+    /// Of its author.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub association: Option<Association>,
+    /// Who is still asked to review it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requested: Option<Seen<Requested<A>>>,
+    /// Kept for issues, and for bots' pull requests, whose owner may be among them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignees: Option<Seen<Vec<A>>>,
+    /// GitHub says that a review is still required.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review_required: Option<Seen<bool>>,
+    /// Set when the newest copy could not say whether it was merged: the time of the last that
+    /// could.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merge_known_until: Option<Time>,
+}
+
+/// The people, and the teams by their slugs in lower case, who are asked to review.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Requested<A = ActorId> {
+    pub people: Vec<A>,
+    pub teams: Vec<String>,
+}
+
+impl<A> Requested<A> {
+    /// GitHub allows fewer, and analysis goes through them at every response.
+    const MOST: usize = 100;
+
+    pub(crate) fn new(
+        people: impl IntoIterator<Item = A>,
+        teams: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let teams = teams.into_iter().map(|slug| slug.as_ref().to_lowercase());
+        Self {
+            people: people.into_iter().take(Self::MOST).collect(),
+            teams: teams.take(Self::MOST).collect(),
+        }
+    }
 }
 
 impl<A> Header<A> {
@@ -103,7 +162,23 @@ impl<A> Header<A> {
             labels: None,
             milestone: None,
             size: None,
+            head: None,
+            association: None,
+            requested: None,
+            assignees: None,
+            review_required: None,
+            merge_known_until: None,
         }
+    }
+
+    pub(crate) fn assigned(&self) -> impl Iterator<Item = &A> {
+        self.assignees.iter().flat_map(|seen| &seen.value)
+    }
+
+    /// It is closed, and no copy from after the close could say whether it was merged.
+    pub(crate) fn lacks_outcome(&self) -> bool {
+        let known_and_closed = self.merge_known_until.zip(self.closed.value);
+        self.merged.is_none() && known_and_closed.is_some_and(|(known, end)| known < end.earliest)
     }
 
     pub fn updated_at(&self) -> Time {
@@ -117,12 +192,32 @@ impl<A> Header<A> {
             title: self.title,
             closed: self.closed,
             merged: self.merged,
-            merged_by: self.merged_by.map(convert),
+            merged_by: self.merged_by.map(&mut *convert),
             draft: self.draft,
             base: self.base,
             labels: self.labels,
             milestone: self.milestone,
             size: self.size,
+            head: self.head,
+            association: self.association,
+            requested: self.requested.map(|Seen { at, value: Requested { people, teams } }| {
+                let people = people.into_iter().map(&mut *convert).collect();
+                Seen::new(at, Requested { people, teams })
+            }),
+            assignees: self
+                .assignees
+                .map(|Seen { at, value }| Seen::new(at, value.into_iter().map(convert).collect())),
+            review_required: self.review_required,
+            merge_known_until: self.merge_known_until,
+        }
+    }
+}
+
+impl Header<Account> {
+    /// Notes who is assigned, if that matters for an item of this kind.
+    pub(crate) fn set_assignees(&mut self, kind: ItemKind, people: impl Iterator<Item = Account>) {
+        if kind == ItemKind::Issue || self.author.is_app {
+            self.assignees = Some(Seen::new(self.updated_at(), people.collect()));
         }
     }
 }

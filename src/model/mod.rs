@@ -5,6 +5,7 @@ mod bots;
 mod event;
 mod facts;
 mod filter;
+mod hints;
 mod item;
 mod moment;
 mod narrowing;
@@ -14,20 +15,25 @@ mod tone;
 
 pub use actor::{Account, Actor, ActorId};
 pub use bots::{BotRole, known_bot};
+pub(crate) use bots::{coding_tool, known_handles};
 pub use event::{Event, EventKind, Verdict};
 pub use facts::{
-    Asked, Clock, CommentFact, Facts, Outcome, PullFacts, PullState, RequestFact, ReviewFact,
-    ReviewTime, Span, Stage, Standing, Stay, Turn, is_rough,
+    Asked, Clock, CommentFact, Facts, Hold, HoldReason, Outcome, PullFacts, PullState, RequestFact,
+    ReviewFact, ReviewTime, Span, Stage, Standing, Stay, Turn, is_rough,
 };
 pub use filter::{Bots, Filter, Period, Range};
-pub use item::{Coverage, Header, Item, ItemKind, Seen, Size};
+pub(crate) use hints::handle_digest;
+pub use hints::{Association, Hints};
+pub use item::{Coverage, Header, Item, ItemKind, Requested, Seen, Size};
+pub(crate) use item::{SOURCE_VERSION, UNKNOWN_TEAM};
 pub use moment::{Moment, Time, local_time, parse_day, start_of_day};
 pub use narrowing::{Cursor, Dated, Measure, Narrowing, Paging, SizeClass, Sort};
 pub use params::{BadParam, Params, Query};
 pub use record::{
-    Body, GENERATED_HOST, GITHUB_HOST, ItemKey, Milestone, Record, RepoId, RepoRef, Team,
+    Body, GENERATED_HOST, GITHUB_HOST, ItemKey, Milestone, Record, RepoDetails, RepoId, RepoRef,
+    Team,
 };
-pub use tone::{ApprovalPatterns, Tone};
+pub use tone::{ApprovalPatterns, ApprovalWord, Tone};
 
 /// Declares a field-less enum with one spelling for JSON, SQL and query strings.
 macro_rules! named_enum {

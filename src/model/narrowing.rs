@@ -41,6 +41,7 @@ named_enum! {
         OnAuthor = "on_author",
         /// The longest wait for a review after the first round.
         ReReview = "re_review",
+        OnMerge = "on_merge",
     }
 }
 
@@ -58,6 +59,7 @@ impl Measure {
             Self::Closed => "Time closed",
             Self::OnReviewers => "Waiting on reviewers",
             Self::OnAuthor => "Waiting on the author",
+            Self::OnMerge => "Waiting on a merge",
             Self::ReReview => "Longest re-review",
         }
     }
@@ -145,6 +147,15 @@ pub struct Narrowing {
 }
 
 impl Narrowing {
+    /// Whether it lists people's load, so that `team` and `reviewer` pick reviewers.
+    pub(crate) fn is_about_reviewers(&self) -> bool {
+        let names_a_bot = self.bot.is_some() || self.role.is_some();
+        (self.dated == Some(Dated::Reviewed) && !names_a_bot)
+            || self.dated == Some(Dated::Requested)
+            || self.request.is_some()
+            || self.asked_team.is_some()
+    }
+
     pub fn take(params: &mut Params) -> Result<Self, BadParam> {
         Ok(Self {
             dated: params.one("dated")?,

@@ -1,8 +1,9 @@
 //! What a source hands to the ingester.
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Item, Time};
+use super::{Account, Item, Seen, Time};
 
 pub const GITHUB_HOST: &str = "github.com";
 /// Generated history lives on this host, which keeps it apart and gets it labelled.
@@ -27,6 +28,33 @@ pub enum Body {
     Repo {
         backfilling: Option<bool>,
     },
+    RepoDetails(RepoDetails),
+}
+
+/// What is known of a repository beyond its name. A `None` means that no source has said.
+/// Its JSON form is stored, so fields may be added but not renamed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct RepoDetails {
+    pub is_public: Option<Seen<bool>>,
+    /// How many approvals the rules of its default branch ask for.
+    pub required_approvals: Option<Seen<u32>>,
+}
+
+impl RepoDetails {
+    /// Keeps the newer of each field.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        self.is_public = self.is_public.take().max(other.is_public.clone());
+        self.required_approvals =
+            self.required_approvals.take().max(other.required_approvals.clone());
+    }
+}
+
+impl Record {
+    pub(crate) fn visibility(repo: &RepoRef, seen_at: Time, is_public: bool) -> Self {
+        let is_public = Some(Seen::new(seen_at, is_public));
+        let body = Body::RepoDetails(RepoDetails { is_public, ..RepoDetails::default() });
+        Self { repo: repo.clone(), seen_at, body }
+    }
 }
 
 /// A repository as one source saw it.
@@ -64,9 +92,17 @@ pub struct Milestone {
     /// GitHub's own counters of open and closed items.
     pub open_items: Option<i32>,
     pub closed_items: Option<i32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_deleted: bool,
 }
 
 impl Milestone {
+    /// A deletion has no time of its own, so it counts as just newer than this copy.
+    pub(crate) fn deleted(self) -> Self {
+        let updated_at = Some(self.updated_at.unwrap_or_default() + TimeDelta::seconds(1));
+        Self { is_deleted: true, updated_at, ..self }
+    }
+
     pub fn titled(number: i32, title: &str) -> Self {
         Self {
             number,
@@ -78,6 +114,7 @@ impl Milestone {
             due_on: None,
             open_items: None,
             closed_items: None,
+            is_deleted: false,
         }
     }
 }

@@ -2,13 +2,14 @@
 
 use regex::Regex;
 
-use super::{named_enum, stable_hash};
+use super::hints::lines;
+use super::{Hints, named_enum, stable_hash};
 
 named_enum! {
     /// What a body amounts to. Of two sightings, the later variant is kept.
     Tone {
         Plain = "plain",
-        /// One line that is a slash command.
+        /// Every line is a slash command.
         Command = "command",
         /// Has a line that fits one of the settings' approval patterns.
         PatternApproval = "pattern_approval",
@@ -19,15 +20,15 @@ named_enum! {
 
 impl Tone {
     pub fn of(body: &str, patterns: &ApprovalPatterns) -> Self {
-        let lines = || body.lines().map(str::trim).filter(|line| !line.is_empty());
-        let approves = |line: &str| {
-            ["/lgtm", "/approve", "bors r+"].iter().any(|word| line.eq_ignore_ascii_case(word))
-        };
-        if lines().any(approves) {
+        Self::with_hints(Hints::of_text(body), body, patterns)
+    }
+
+    pub(super) fn with_hints(hints: Hints, body: &str, patterns: &ApprovalPatterns) -> Self {
+        if hints.intersects(Hints::LGTM_COMMAND | Hints::APPROVE_COMMAND) {
             Self::Approval
-        } else if patterns.0.iter().any(|pattern| lines().any(|line| pattern.is_match(line))) {
+        } else if !patterns.0.is_empty() && lines(body).any(|line| patterns.fit(line)) {
             Self::PatternApproval
-        } else if lines().count() == 1 && lines().all(is_command) {
+        } else if hints.contains(Hints::ONLY_COMMANDS) {
             Self::Command
         } else {
             Self::Plain
@@ -39,13 +40,28 @@ impl Tone {
     }
 }
 
-fn is_command(line: &str) -> bool {
-    let word = line.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
-    word.is_some_and(|word| {
-        word.starts_with(|c: char| c.is_ascii_alphabetic())
-            && word.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
-    })
+named_enum! {
+    /// A word with which people approve in a plain comment.
+    ApprovalWord { Ack = "ACK", Lgtm = "LGTM" }
 }
+
+impl ApprovalWord {
+    pub(crate) fn in_hints(hints: Hints) -> Option<Self> {
+        let word = |phrase: &str| if phrase.ends_with("ACK") { Self::Ack } else { Self::Lgtm };
+        hints.phrases().map(word).min()
+    }
+
+    /// The entry of `approval_patterns` that counts it. The stored hints decide each exactly.
+    pub(crate) fn pattern(self) -> &'static str {
+        match self {
+            Self::Ack => r"^(ut|t|cr|re-?|Tested |Code review )?ACK\b",
+            Self::Lgtm => r"^(LGTM|lgtm)\b",
+        }
+    }
+}
+
+/// Other patterns that the stored hints decide exactly.
+const SHORT_PATTERNS: [&str; 3] = [r"^ACK\b", r"^(ut|t)?ACK\b", r"^LGTM\b"];
 
 /// Regular expressions from the settings, each tried on every line of a body.
 #[derive(Debug, Clone, Default)]
@@ -56,10 +72,45 @@ impl ApprovalPatterns {
         Self(patterns.into_iter().collect())
     }
 
+    pub(crate) fn fit(&self, line: &str) -> bool {
+        self.0.iter().any(|pattern| pattern.is_match(line))
+    }
+
+    /// Whether applying them to history takes the comments' text, which is not stored.
+    pub(crate) fn need_text(&self) -> bool {
+        let is_decided = |pattern: &str| {
+            SHORT_PATTERNS.contains(&pattern)
+                || ApprovalWord::ALL.iter().any(|word| word.pattern() == pattern)
+        };
+        !self.0.iter().all(|pattern| is_decided(pattern.as_str()))
+    }
+
     /// Stored with what was read under these patterns, to tell when it must be read again.
     pub fn fingerprint(&self) -> i64 {
         let mut patterns: Vec<&str> = self.0.iter().map(Regex::as_str).collect();
         patterns.sort_unstable();
         if patterns.is_empty() { 0 } else { stable_hash(&patterns) as i64 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hints_decide_the_known_patterns_as_the_text_would() {
+        let starts = ["", "ut", "t", "cr", "re", "re-", "Tested ", "Code review ", "Concept ", "N"];
+        let known = ApprovalWord::ALL.iter().map(|word| word.pattern()).chain(SHORT_PATTERNS);
+        for pattern in known {
+            let patterns = ApprovalPatterns::new([Regex::new(pattern).unwrap()]);
+            assert!(!patterns.need_text());
+            for start in starts {
+                for rest in ["ACK", "ACK 1a2b", "ACKs", "ack", "LGTM.", "lgtm", "Lgtm", "LGTM_"] {
+                    let line = format!("{start}{rest}");
+                    let by_hints = Hints::of_text(&line).phrases().any(|p| patterns.fit(p));
+                    assert_eq!(by_hints, patterns.fit(&line), "{pattern} on {line}");
+                }
+            }
+        }
     }
 }

@@ -1,15 +1,16 @@
 //! One milestone, down to its items.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::milestones::{Progress, add_outlooks, progress};
-use super::{Context, View, pulls};
+use super::milestones::{Progress, add_outlooks, is_carried_over, progress};
+use super::queue::{NamedHold, name_holders};
+use super::{Context, View};
 use crate::model::Turn;
-use crate::store::read::{ReadError, Result, StayRow};
+use crate::store::read::{OpenPull, ReadError, Result, StayRow};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct MilestoneDetail {
@@ -21,9 +22,11 @@ pub struct MilestoneDetail {
     pub remaining: Vec<MilestoneItem>,
     pub finished: Vec<MilestoneItem>,
     pub moved_out: Vec<MilestoneItem>,
+    /// The items that were still open when the milestone was closed. Each is in another list too.
+    pub carried_over: Vec<MilestoneItem>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct MilestoneItem {
     pub number: i32,
     pub is_pull: bool,
@@ -35,6 +38,9 @@ pub struct MilestoneItem {
     /// For an open pull request.
     pub waiting_on: Option<Turn>,
     pub waiting_since: Option<DateTime<Utc>>,
+    pub holders: Vec<NamedHold>,
+    /// For an open issue. They have no history, so `as_of` shows today's.
+    pub assignees: Vec<String>,
 }
 
 pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<MilestoneDetail> {
@@ -45,34 +51,52 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
         found.ok_or_else(|| ReadError::NotFound(format!("Milestone {number} of {repo}")))?;
     let mut stays = add_outlooks(view, std::slice::from_mut(&mut progress), &titles).await?;
     let mut stays = stays.remove(&key).unwrap_or_default();
-    stays.sort_by_key(|row| std::cmp::Reverse((row.stay.joined_at, row.number)));
+    stays.sort_by_key(|row| {
+        std::cmp::Reverse((row.stay.joined_at, row.number, row.stay.left_at.is_none()))
+    });
+    let was_open =
+        |row: &&StayRow| progress.closed_at.is_some_and(|at| is_carried_over(&row.stay, at));
+    let carried: HashSet<i32> = stays.iter().filter(was_open).map(|row| row.number).collect();
+    // Of an item that left and came back, the last stay tells where it is.
+    let mut seen = HashSet::new();
+    stays.retain(|row| seen.insert(row.number));
 
     let keys = Vec::from_iter(stays.iter().map(|row| (key.0, row.number)));
     let titles = view.reader.titles(&keys).await?.into_iter();
     let titles: HashMap<i32, String> = titles.map(|(_, number, title)| (number, title)).collect();
-    let is_open_pull = |row: &&StayRow| row.is_pull && row.stay.closed_at().is_none();
-    let open = Vec::from_iter(stays.iter().filter(is_open_pull).map(|row| (key.0, row.number)));
-    let open = pulls::by_keys(view, &open).await?;
+    let open = view.reader.open_pulls().await?.into_iter().filter(|pull| pull.repo_id == key.0);
+    let open: HashMap<i32, OpenPull> =
+        open.filter(|pull| seen.contains(&pull.number)).map(|pull| (pull.number, pull)).collect();
+    let holders = open.values().flat_map(|pull| &pull.holders).filter_map(|hold| hold.who.person());
+    let actors = view.reader.actors(Vec::from_iter(holders)).await?;
+    let issues = stays.iter().filter(|row| !row.is_pull && row.stay.closed_at().is_none());
+    let issues = Vec::from_iter(issues.map(|row| row.number));
+    let mut assignees: HashMap<_, _> =
+        view.reader.assignees(key.0, &issues).await?.into_iter().collect();
     let (mut remaining, mut finished, mut moved_out) = (Vec::new(), Vec::new(), Vec::new());
+    let mut carried_over = Vec::new();
     for StayRow { number, is_pull, stay, .. } in stays {
-        let pull = open.iter().find(|pull| pull.number == number);
-        let closed_at = stay.closed_at();
-        let list = match (stay.left_at, closed_at) {
-            (Some(_), _) => &mut moved_out,
-            (None, Some(_)) => &mut finished,
-            (None, None) => &mut remaining,
-        };
-        list.push(MilestoneItem {
+        let pull = open.get(&number);
+        let item = MilestoneItem {
             number,
             is_pull,
             title: titles.get(&number).cloned().unwrap_or_default(),
             url: view.github_url(key.0, if is_pull { "pull" } else { "issues" }, number),
             added_at: stay.joined_at,
             moved_out_at: stay.left_at,
-            closed_at,
-            waiting_on: pull.and_then(|pull| pull.waiting_on),
-            waiting_since: pull.and_then(|pull| pull.waiting_since),
-        });
+            closed_at: stay.closed_at(),
+            waiting_on: pull.map(|pull| pull.waiting_on),
+            waiting_since: pull.map(|pull| pull.waiting_since),
+            holders: name_holders(pull.map_or(&[], |pull| &pull.holders), |id| actors.login(id)),
+            assignees: assignees.remove(&number).unwrap_or_default(),
+        };
+        carried_over.extend(carried.contains(&number).then(|| item.clone()));
+        match (stay.left_at, item.closed_at) {
+            (Some(_), _) => moved_out.push(item),
+            (None, Some(_)) => finished.push(item),
+            (None, None) => remaining.push(item),
+        }
     }
-    Ok(MilestoneDetail { context: view.context.clone(), progress, remaining, finished, moved_out })
+    let context = view.context.clone();
+    Ok(MilestoneDetail { context, progress, remaining, finished, moved_out, carried_over })
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -12,12 +12,14 @@ use crate::analysis::forecast::{Runs, recent_weeks};
 use crate::analysis::stats::share;
 use crate::model::{ItemKey, Milestone, RepoId, Stay, Time, named_enum, start_of_day};
 use crate::reports::Bucket;
-use crate::store::read::{Result, StayRow};
+use crate::store::read::{MilestoneCount, Result, StayRow, Titles};
 use crate::store::repos::StoredMilestone;
 
 /// Milestones that one reply gives an outlook for.
 pub const PAGE: usize = 12;
 const MOST_POINTS: i64 = 60;
+/// What is left in a milestone is often moved on just before it is closed.
+const CLEARING_OUT: TimeDelta = TimeDelta::hours(1);
 
 named_enum! {
     /// `on_track` is an 85% chance or better of meeting the due date.
@@ -39,6 +41,9 @@ pub struct Milestones {
     pub milestones: Vec<Progress>,
     /// Which twelve have their `outlook`.
     pub page: usize,
+    /// The filter leaves some items out, and with them the milestones that have no other.
+    #[serde(skip)]
+    pub(crate) is_filtered: bool,
 }
 
 impl Milestones {
@@ -56,7 +61,7 @@ pub struct Progress {
     /// The milestone itself; `null` where the source does not say.
     pub is_closed: Option<bool>,
     pub due_on: Option<NaiveDate>,
-    /// Issues and pull requests stored.
+    /// Issues and pull requests stored, that pass the filter.
     pub open: i64,
     pub closed: i64,
     pub done: Option<f64>,
@@ -69,11 +74,21 @@ pub struct Progress {
     #[serde(skip)]
     pub(super) key: ItemKey,
     #[serde(skip)]
-    closed_at: Option<Time>,
+    pub(super) closed_at: Option<Time>,
+    #[serde(skip)]
+    pub(crate) created_at: Option<Time>,
+    /// Its items whatever the filter, by which it is judged.
+    #[serde(skip)]
+    pub(crate) whole_open: i64,
+    #[serde(skip)]
+    whole_closed: i64,
+    #[serde(skip)]
+    pub(crate) is_filtered: bool,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Outlook {
+    /// It and the forecast are the whole milestone's, whatever the filter.
     pub status: Status,
     /// `null` when it is done, or there is not enough history.
     pub forecast: Option<Forecast>,
@@ -82,6 +97,16 @@ pub struct Outlook {
     pub moved_out: usize,
     pub finished: usize,
     pub burn_up: Vec<BurnPoint>,
+    /// `null` unless the milestone is closed.
+    pub at_close: Option<AtClose>,
+}
+
+/// How a milestone stood when it was closed.
+#[derive(Debug, Clone, Copy, Serialize, ToSchema)]
+pub struct AtClose {
+    pub done: usize,
+    /// Items that were still open, with those moved out open in the hour before.
+    pub carried_over: usize,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -107,40 +132,32 @@ pub struct BurnPoint {
 
 pub async fn report(view: &mut View, page: usize) -> Result<Milestones> {
     let (mut milestones, titles) = progress(view).await?;
+    milestones.retain(Progress::fits_filter);
     let start = ((page - 1) * PAGE).min(milestones.len());
     let end = (start + PAGE).min(milestones.len());
     add_outlooks(view, &mut milestones[start..end], &titles).await?;
-    Ok(Milestones { context: view.context.clone(), milestones, page })
+    let is_filtered = view.reader.narrows_milestones();
+    Ok(Milestones { context: view.context.clone(), milestones, page, is_filtered })
 }
-
-/// The number of the milestone that has had each title.
-pub(super) type Titles = FxHashMap<(RepoId, String), i32>;
 
 pub(super) async fn progress(view: &mut View) -> Result<(Vec<Progress>, Titles)> {
     let mut stored = view.reader.milestones().await?;
     let as_of = view.filter().as_of;
     stored.retain(|m| as_of.is_none_or(|as_of| m.newest.created_at.is_none_or(|at| at <= as_of)));
-    stored.sort_by_key(|milestone| milestone.newest.number);
-    let mut titles = Titles::default();
-    for StoredMilestone { repo_id, newest, titles: former, .. } in &stored {
-        titles.extend(former.iter().map(|title| ((*repo_id, title.clone()), newest.number)));
-    }
-    titles.extend(stored.iter().map(|m| ((m.repo_id, m.newest.title.clone()), m.newest.number)));
+    let titles = view.reader.milestone_titles().await?;
     let empty =
         |m: StoredMilestone| ((m.repo_id, m.newest.number), standing(view, m.repo_id, m.newest));
     let mut all: FxHashMap<ItemKey, Progress> = stored.into_iter().map(empty).collect();
-    let mut counts = view.reader.milestone_counts().await?;
-    // An item that joined under an old title and is still there tells whose title that was.
-    counts.sort_by_key(|count| Reverse(count.milestone));
+    let counts = view.reader.milestone_counts().await?;
+    let whole = match view.reader.narrows_milestones() {
+        true => Some(view.reader.count_items(false).await?),
+        false => None,
+    };
+    let key = |count: &MilestoneCount| {
+        Some((count.repo_id, titles.of_stay(count.repo_id, count.milestone, &count.title)?))
+    };
     for count in &counts {
-        if let Some((title, number)) = count.title.clone().zip(count.milestone) {
-            titles.entry((count.repo_id, title)).or_insert(number);
-        }
-    }
-    for count in counts {
-        let number =
-            count.milestone.or_else(|| titles.get(&(count.repo_id, count.title?)).copied());
-        if let Some(milestone) = number.and_then(|number| all.get_mut(&(count.repo_id, number))) {
+        if let Some(milestone) = key(count).and_then(|key| all.get_mut(&key)) {
             milestone.open += count.open;
             milestone.closed += count.closed;
             milestone.pulls += count.pulls;
@@ -148,11 +165,17 @@ pub(super) async fn progress(view: &mut View) -> Result<(Vec<Progress>, Titles)>
             milestone.done = share(milestone.closed, milestone.open + milestone.closed);
         }
     }
+    for count in whole.as_ref().unwrap_or(&counts) {
+        if let Some(milestone) = key(count).and_then(|key| all.get_mut(&key)) {
+            milestone.whole_open += count.open;
+            milestone.whole_closed += count.closed;
+        }
+    }
     let mut all = Vec::from_iter(all.into_values());
     all.sort_by_cached_key(|m| {
         let due = if m.is_finished() { None } else { m.due_on };
-        let repo = view.reader.repo_name(m.key.0);
-        (m.is_finished(), due.is_none(), due, Reverse((m.closed_at, m.number)), repo)
+        let (is_closed, repo) = (m.is_closed == Some(true), view.reader.repo_name(m.key.0));
+        (is_closed, m.is_finished(), due.is_none(), due, Reverse((m.closed_at, m.number)), repo)
     });
     Ok((all, titles))
 }
@@ -176,6 +199,10 @@ fn standing(view: &View, repo: RepoId, milestone: Milestone) -> Progress {
         github_items: counted.map(|(open, closed)| i64::from(open) + i64::from(closed)),
         outlook: None,
         key: (repo, milestone.number),
+        created_at: milestone.created_at,
+        whole_open: 0,
+        whole_closed: 0,
+        is_filtered: view.reader.narrows_milestones(),
         closed_at: milestone
             .closed_at
             .filter(|_| !closed_later && milestone.is_closed == Some(true)),
@@ -185,7 +212,11 @@ fn standing(view: &View, repo: RepoId, milestone: Milestone) -> Progress {
 impl Progress {
     /// Closed on GitHub, or with nothing stored left to do.
     pub fn is_finished(&self) -> bool {
-        self.is_closed == Some(true) || (self.open == 0 && self.closed > 0)
+        self.is_closed == Some(true) || (self.whole_open == 0 && self.whole_closed > 0)
+    }
+
+    pub(super) fn fits_filter(&self) -> bool {
+        !self.is_filtered || self.open + self.closed > 0
     }
 }
 
@@ -195,43 +226,70 @@ pub(super) async fn add_outlooks(
     milestones: &mut [Progress],
     titles: &Titles,
 ) -> Result<FxHashMap<ItemKey, Vec<StayRow>>> {
-    let rows = view.reader.stays_in(&Vec::from_iter(milestones.iter().map(|m| m.key))).await?;
-    let mut stays: FxHashMap<ItemKey, Vec<StayRow>> = FxHashMap::default();
-    for row in rows {
-        let by_title = || titles.get(&(row.repo_id, row.stay.title.clone()?)).copied();
-        if let Some(number) = row.stay.milestone.or_else(by_title) {
-            stays.entry((row.repo_id, number)).or_default().push(row);
-        }
-    }
+    let keys = Vec::from_iter(milestones.iter().map(|milestone| milestone.key));
+    let stays = by_milestone(view.reader.stays_in(&keys).await?, titles);
+    let whole = match view.reader.narrows_milestones() {
+        true => Some(by_milestone(view.reader.stays(&keys, false).await?, titles)),
+        false => None,
+    };
     for milestone in milestones {
-        let rows = stays.get(&milestone.key).into_iter().flatten();
-        milestone.outlook =
-            Some(outlook(view, milestone, &Vec::from_iter(rows.map(|row| row.stay.clone()))));
+        let [rows, whole] = [&stays, whole.as_ref().unwrap_or(&stays)]
+            .map(|all| all.get(&milestone.key).map_or(&[][..], Vec::as_slice));
+        milestone.outlook = Some(outlook(view, milestone, rows, whole));
     }
     Ok(stays)
 }
 
-fn outlook(view: &View, milestone: &Progress, stays: &[Stay]) -> Outlook {
+fn by_milestone(rows: Vec<StayRow>, titles: &Titles) -> FxHashMap<ItemKey, Vec<StayRow>> {
+    let mut stays: FxHashMap<ItemKey, Vec<StayRow>> = FxHashMap::default();
+    for row in rows {
+        if let Some(number) = titles.of_stay(row.repo_id, row.stay.milestone, &row.stay.title) {
+            stays.entry((row.repo_id, number)).or_default().push(row);
+        }
+    }
+    stays
+}
+
+/// Whether the item was still open when its milestone was closed.
+pub(super) fn is_carried_over(stay: &Stay, closed_at: Time) -> bool {
+    let last_moment = stay.left_at.map_or(closed_at, |left| left.min(closed_at));
+    stay.joined_at <= closed_at
+        && last_moment >= closed_at - CLEARING_OUT
+        && !stay.is_closed_at(last_moment)
+}
+
+fn outlook(view: &View, milestone: &Progress, rows: &[StayRow], whole: &[StayRow]) -> Outlook {
     let (filter, window) = (view.filter(), view.window());
-    let forecast = forecast(view, milestone, stays).filter(|_| !milestone.is_finished());
+    let stays = |rows: &[StayRow]| Vec::from_iter(rows.iter().map(|row| row.stay.clone()));
+    let forecast =
+        (!milestone.is_finished()).then(|| forecast(view, milestone, &stays(whole))).flatten();
     let status = match (milestone.due_on, forecast.as_ref().and_then(|forecast| forecast.chance)) {
         _ if milestone.is_finished() => Status::Done,
         (None, _) => Status::NoDueDate,
-        (Some(due), _) if due < filter.day_of(view.now()) => Status::Overdue,
+        (Some(due), _) if due < filter.day_of(view.judged_at(milestone.key.0)) => Status::Overdue,
         (_, None) => Status::NotEnoughHistory,
         (_, Some(0.85..)) => Status::OnTrack,
         _ => Status::AtRisk,
     };
-    let in_window = |time: &Time| (window.start..window.end).contains(time);
-    let was_finished =
-        |stay: &&Stay| stay.left_at.is_none() && stay.closed_at().as_ref().is_some_and(in_window);
+    // An item that leaves and comes back has several stays, and counts once.
+    let items = |fits: &dyn Fn(&Stay) -> bool| {
+        FxHashSet::from_iter(rows.iter().filter(|row| fits(&row.stay)).map(|row| row.number))
+    };
+    let in_window = |time: Time| (window.start..window.end).contains(&time);
+    let left = items(&|stay| stay.left_at.is_some_and(in_window));
+    let at_close = |at: Time| {
+        let done = items(&|stay| stay.is_member_at(at) && stay.is_closed_at(at));
+        let open = items(&|stay| is_carried_over(stay, at));
+        AtClose { done: done.len(), carried_over: open.difference(&done).count() }
+    };
     Outlook {
         status,
         forecast,
-        added: stays.iter().filter(|stay| in_window(&stay.joined_at)).count(),
-        moved_out: stays.iter().filter(|stay| stay.left_at.as_ref().is_some_and(in_window)).count(),
-        finished: stays.iter().filter(was_finished).count(),
-        burn_up: burn_up(view, milestone, stays),
+        added: items(&|stay| in_window(stay.joined_at)).len(),
+        moved_out: left.difference(&items(&|stay| stay.left_at.is_none())).count(),
+        finished: items(&|it| it.left_at.is_none() && it.closed_at().is_some_and(in_window)).len(),
+        burn_up: burn_up(view, milestone, &stays(rows)),
+        at_close: milestone.closed_at.map(at_close),
     }
 }
 
@@ -239,7 +297,7 @@ fn forecast(view: &View, milestone: &Progress, stays: &[Stay]) -> Option<Forecas
     let (filter, from) = (view.filter(), view.known_until(milestone.key.0));
     let weeks = recent_weeks(stays, from);
     let runs =
-        Runs::simulate(&weeks, u32::try_from(milestone.open).ok().filter(|open| *open > 0)?)?;
+        Runs::simulate(&weeks, u32::try_from(milestone.whole_open).ok().filter(|open| *open > 0)?)?;
     let day_for = |share| {
         let days = runs.days_for(share)?;
         Some(filter.day_of(from + TimeDelta::seconds((days * 86_400.0) as i64)))

@@ -14,5 +14,6 @@ mod view;
 mod window;
 
 pub use summary::Summary;
-pub use view::{Context, Data, Depth, Resolved, View};
+pub(crate) use view::repos_behind;
+pub use view::{Behind, Context, Data, Depth, Resolved, View};
 pub use window::Bucket;

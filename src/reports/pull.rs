@@ -1,16 +1,18 @@
 //! One pull request, with its stages and its timeline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::pulls::{self, Pull};
+use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
 use crate::analysis::{Cast, Course, Response, Timeline, analyse};
 use crate::model::{
-    ActorId, Asked, Event, EventKind, Facts, ItemKind, Moment, Outcome, Stage, Tone, Turn, Verdict,
+    ActorId, Asked, Event, EventKind, Facts, Hints, ItemKind, Moment, Outcome, Stage, Tone, Turn,
+    Verdict,
 };
 use crate::store::read::{ReadError, Result};
 
@@ -31,6 +33,8 @@ pub struct PullDetail {
     /// The source shows when it was a draft.
     pub drafts_known: bool,
     pub stretches: Vec<Stretch>,
+    /// Who must act on it, while it is open.
+    pub holders: Vec<NamedHold>,
     pub requests: Vec<Request>,
     /// The people, other than the author, who reviewed it.
     pub reviewers: Vec<Participant>,
@@ -65,6 +69,8 @@ pub struct Request {
     pub reviewer: String,
     pub is_team: bool,
     pub at: DateTime<Utc>,
+    /// The source gave no time for it, so `at` is the earliest that it can be.
+    pub at_is_rough: bool,
     pub outcome: Outcome,
     pub response_time: Option<i64>,
 }
@@ -91,10 +97,12 @@ pub struct TimelineEvent {
     /// It is a person's response, which stops the clock of the first response.
     pub is_response: bool,
     pub is_command: bool,
+    /// It was written by a passer-by, whose comments and approvals are no responses.
+    pub is_passer_by: bool,
     pub verdict: Option<Verdict>,
     /// Whom it asks or assigns, or whose review it dismisses.
     pub person: Option<String>,
-    /// A label, a milestone's title, a team or a commit's hash.
+    /// A label, a milestone's title, a team, a commit's hash or the title before a change.
     pub subject: Option<String>,
 }
 
@@ -105,7 +113,7 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
     let stored = view.reader.item(key).await?.filter(|(item, _)| item.kind == ItemKind::Pull);
     let (item, cast) = stored.ok_or_else(missing)?;
     let rules = view.reader.rules.clone();
-    let mut timeline = Timeline::new(&item, &rules, &cast);
+    let mut timeline = Timeline::in_repo(key.0, &item, &rules, &cast);
     if let Some(as_of) = view.filter().as_of {
         timeline = timeline.and_then(|timeline| timeline.until(as_of));
     }
@@ -114,7 +122,7 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
     let (header, clock) = (&timeline.header, view.filter().clock);
 
     let course = Course::of(&timeline, &cast);
-    let end = timeline.ended_at().unwrap_or(view.now().max(course.current().start));
+    let end = timeline.ended_at().unwrap_or(view.judged_at(key.0).max(course.current().start));
     let stretches = Vec::from_iter(course.until(end).map(|(stretch, to)| Stretch {
         stage: stretch.stage,
         waiting_on: stretch.turn,
@@ -123,18 +131,21 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
         seconds: rules.calendar.span(stretch.start, to).on(clock),
     }));
     let is_known = timeline.covers_all(timeline.coverage.reviews.min(timeline.coverage.comments));
+    let drafts_known = timeline.covers_all(timeline.coverage.states);
     let time_in = |stage: &Stage| {
         let seconds = stretches.iter().filter(|s| s.stage == *stage).map(|s| s.seconds).sum();
-        (*stage, (is_known || !stage.counts()).then_some(seconds))
+        let is_known = match stage {
+            Stage::Draft | Stage::Closed => drafts_known || seconds > 0,
+            Stage::Approved => is_known && (timeline.verdicts_known || seconds > 0),
+            Stage::AwaitingReview | Stage::InReview => is_known,
+        };
+        (*stage, is_known.then_some(seconds))
     };
     let in_milestone = facts.stays.iter().find(|stay| stay.left_at.is_none());
-    let milestones = view.reader.milestones().await?.into_iter();
-    let milestone = in_milestone.and_then(|stay| {
-        milestones.filter(|stored| stored.repo_id == key.0).find(|stored| match stay.milestone {
-            Some(number) => stored.newest.number == number,
-            None => stay.title.as_ref().is_some_and(|title| stored.titles.contains(title)),
-        })
-    });
+    let titles = view.reader.milestone_titles().await?;
+    let number = in_milestone.and_then(|stay| titles.of_stay(key.0, stay.milestone, &stay.title));
+    let mut milestones = view.reader.milestones().await?.into_iter();
+    let milestone = milestones.find(|it| it.repo_id == key.0 && Some(it.newest.number) == number);
     let login = |id: ActorId| cast.login(id).to_owned();
     let last_close = timeline.events.iter().rfind(|event| event.kind == EventKind::Closed);
     let (bots, reviewers) = participants(&timeline, &facts, &cast);
@@ -153,8 +164,9 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
             Bounds { min, max }
         }),
         stages: Stage::ALL.iter().map(time_in).collect(),
-        drafts_known: timeline.covers_all(timeline.coverage.states),
+        drafts_known,
         stretches: if is_known { stretches } else { Vec::new() },
+        holders: name_holders(facts.pull.as_ref().map_or(&[], |pull| &pull.holders), login),
         requests: requests(&facts, &cast, view),
         reviewers,
         bots,
@@ -170,6 +182,7 @@ fn requests(facts: &Facts, cast: &Cast, view: &View) -> Vec<Request> {
         },
         is_team: matches!(request.asked, Asked::Team(_)),
         at: request.at,
+        at_is_rough: request.is_inferred,
         outcome: request.outcome,
         response_time: request.response.map(|span| span.on(view.filter().clock)),
     }));
@@ -177,36 +190,34 @@ fn requests(facts: &Facts, cast: &Cast, view: &View) -> Vec<Request> {
     requests
 }
 
-fn reviewer_of(timeline: &Timeline, dismissal: &Event) -> Option<ActorId> {
-    let is_it =
-        |event: &&Event| event.kind == EventKind::Reviewed && event.id == dismissal.review_id;
-    dismissal.review_id.and(timeline.events.iter().find(is_it)?.actor)
+fn reviewers_by_review(timeline: &Timeline) -> HashMap<i64, ActorId> {
+    let reviews = timeline.events.iter().filter(|event| event.kind == EventKind::Reviewed);
+    reviews.filter_map(|review| review.id.zip(review.actor)).collect()
 }
 
-/// Bots that took part, and people who reviewed.
+/// Bots that took part, and people who reviewed, each in the order of their first.
 fn participants(
     timeline: &Timeline,
     facts: &Facts,
     cast: &Cast,
 ) -> (Vec<Participant>, Vec<Participant>) {
+    let reviewers = reviewers_by_review(timeline);
+    let dismissals = timeline.events.iter().filter(|e| e.kind == EventKind::ReviewDismissed);
+    let dismissed: HashSet<_> = dismissals.filter_map(|e| reviewers.get(&e.review_id?)).collect();
+    let (mut reviews, mut comments) = (HashMap::new(), HashMap::new());
+    facts.reviews.iter().for_each(|review| *reviews.entry(review.actor).or_insert(0) += 1);
+    facts.comments.iter().for_each(|comment| *comments.entry(comment.actor).or_insert(0) += 1);
     let reviewing = facts.reviews.iter().map(|review| review.actor);
     let commenting =
         facts.comments.iter().filter(|comment| comment.is_bot).map(|comment| comment.actor);
-    let (mut seen, mut bots, mut people) = (Vec::new(), Vec::new(), Vec::new());
-    for actor in reviewing.chain(commenting) {
-        if seen.contains(&actor) {
-            continue;
-        }
-        seen.push(actor);
-        let dismissals = timeline.events.iter().filter(|e| e.kind == EventKind::ReviewDismissed);
+    let (mut seen, mut bots, mut people) = (HashSet::new(), Vec::new(), Vec::new());
+    for actor in reviewing.chain(commenting).filter(|actor| seen.insert(*actor)) {
         let group = if cast.is_bot(actor) { &mut bots } else { &mut people };
         group.push(Participant {
             login: cast.login(actor).to_owned(),
-            reviews: facts.reviews.iter().filter(|review| review.actor == actor).count(),
-            comments: facts.comments.iter().filter(|comment| comment.actor == actor).count(),
-            dismissed: dismissals
-                .into_iter()
-                .any(|event| reviewer_of(timeline, event) == Some(actor)),
+            reviews: reviews.get(&actor).copied().unwrap_or(0),
+            comments: comments.get(&actor).copied().unwrap_or(0),
+            dismissed: dismissed.contains(&actor),
         });
     }
     (bots, people)
@@ -214,9 +225,10 @@ fn participants(
 
 fn events(timeline: &Timeline, cast: &Cast) -> Vec<TimelineEvent> {
     let header = &timeline.header;
+    let reviewers = reviewers_by_review(timeline);
     let shown = |event: &Event| {
-        let response = Response::of(event, header.author, cast);
-        let person = event.person.or_else(|| reviewer_of(timeline, event));
+        let response = Response::of(event, timeline.owner_or_author(), cast);
+        let person = event.person.or_else(|| reviewers.get(&event.review_id?).copied());
         TimelineEvent {
             kind: event.kind.as_str(),
             at: event.at.midpoint(),
@@ -224,13 +236,16 @@ fn events(timeline: &Timeline, cast: &Cast) -> Vec<TimelineEvent> {
             actor: event.actor.map(|actor| cast.login(actor).to_owned()),
             is_bot: event.actor.is_some_and(|actor| cast.is_bot(actor)),
             is_response: response.is_some(),
-            is_command: event.tone == Tone::Command,
+            is_command: event.tone == Tone::Command && event.kind == EventKind::Commented,
+            is_passer_by: event.hints.contains(Hints::PASSER_BY)
+                && event.actor.is_some_and(|it| !timeline.is_own(it, cast) && !cast.is_bot(it)),
             verdict: response.and_then(|response| response.verdict).or(event.verdict),
             person: person.map(|person| cast.login(person).to_owned()),
             subject: event.subject.clone(),
         }
     };
     let mut stored = timeline.events.clone();
+    stored.retain(|event| !event.hints.contains(Hints::INFERRED));
     if let Some(end) = timeline.end() {
         let kind = if header.merged.is_some() { EventKind::Merged } else { EventKind::Closed };
         // GitHub closes what it merges; one line says it all.

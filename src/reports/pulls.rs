@@ -13,6 +13,8 @@ pub struct Pulls {
     #[serde(flatten)]
     pub context: Context,
     pub total: i64,
+    /// Bots' pull requests that fit, and that a list of merges leaves out unless `bots` is given.
+    pub bots_left_out: i64,
     pub pulls: Vec<Pull>,
     /// The `cursor` of the next page, or `null` on the last.
     pub next: Option<String>,
@@ -28,6 +30,8 @@ pub struct Pull {
     pub url: Option<String>,
     pub author: String,
     pub author_is_bot: bool,
+    /// The author if that is a person, else the first person assigned to a coding agent's.
+    pub owner: Option<String>,
     pub state: PullState,
     /// While it is open.
     pub stage: Option<Stage>,
@@ -53,6 +57,13 @@ pub struct Pull {
     pub measured: Option<i32>,
 }
 
+/// The first few of a list.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Few<T> {
+    pub total: usize,
+    pub pulls: Vec<T>,
+}
+
 impl Pull {
     pub fn is_rough(&self, seconds: i32) -> bool {
         is_rough(seconds.into(), self.uncertainty.into())
@@ -74,7 +85,9 @@ pub async fn report(view: &mut View, narrowing: &Narrowing, paging: &Paging) -> 
     });
     let keys = Vec::from_iter(page.iter().map(|&(_, repo, number)| (repo, number)));
     let pulls = measured(view, &keys, narrowing.measure.unwrap_or(Measure::TimeToMerge)).await?;
-    Ok(Pulls { context: view.context_with(view.reader.list_bots(narrowing)), total, pulls, next })
+    let context = view.context_with(view.reader.list_bots(narrowing));
+    let bots_left_out = view.reader.count_left_out(window, narrowing).await?;
+    Ok(Pulls { context, total, bots_left_out, pulls, next })
 }
 
 /// These pull requests, in this order.
@@ -95,6 +108,7 @@ fn pull(view: &View, row: PullRow) -> Pull {
         url: view.github_url(row.repo_id, "pull", row.number),
         author: row.author,
         author_is_bot: row.author_is_bot,
+        owner: row.owner,
         state: row.state,
         stage: row.stage,
         waiting_on: row.waiting_on,

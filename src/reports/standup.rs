@@ -1,12 +1,13 @@
 //! What a team needs at its standup.
 
-use chrono::{NaiveDate, TimeDelta};
+use chrono::{Datelike, NaiveDate, TimeDelta};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::milestones::{self, Progress, Status};
+pub use super::pulls::Few;
 use super::pulls::{self, Pull};
-use super::queue::{Open, Picks, Waiting};
+use super::queue::{Listing, Picks, QueueSection, Waiting};
 use super::{Context, View};
 use crate::analysis::Rules;
 use crate::model::{BadParam, Dated, Filter, Narrowing, Paging};
@@ -14,8 +15,8 @@ use crate::store::db::Db;
 use crate::store::read::{Result, Visibility};
 use crate::store::state;
 
-/// Rows in each list: what fits on one screen.
-const ROWS: usize = 6;
+/// Rows in each list, unless a number is asked for.
+pub(crate) const ROWS: usize = 100;
 /// The open milestones with the nearest due dates that get a forecast.
 const MOST_FORECASTS: usize = 50;
 
@@ -26,9 +27,18 @@ pub struct Standup {
     pub context: Context,
     pub merged: Few<Pull>,
     pub opened: Few<Pull>,
-    /// Waiting on reviewers for longer than `target`.
+    /// Past the target of a wait on reviewers, on the author or on a merge. What passed it last
+    /// comes first. Under `team`, it has both what the team owes and what it wrote.
     pub stuck: Few<Waiting>,
+    /// `null` without `team`.
+    pub team_stuck: Option<TeamStuck>,
+    /// How long a pull request may wait on reviewers.
     pub target: String,
+    /// Open pull requests that no person has touched for long. They are not in `stuck`.
+    pub dormant: usize,
+    /// The dormant ones that never had a response, or still have a pending request. They are
+    /// listed only in the first standup of a week, and `null` in the others.
+    pub unanswered: Option<Few<Waiting>>,
     /// Opened earlier, and in other hands than before the window.
     pub moved: Few<Waiting>,
     pub overloaded: Vec<Overloaded>,
@@ -36,11 +46,13 @@ pub struct Standup {
     pub milestones_at_risk: Vec<Progress>,
 }
 
-/// The first few of a list.
+/// The two parts of `stuck` in a team's standup.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Few<T> {
-    pub total: usize,
-    pub pulls: Vec<T>,
+pub struct TeamStuck {
+    /// It waits on the team or on a member, whoever wrote it.
+    pub owed: Few<Waiting>,
+    /// The team wrote it, and it waits on others.
+    pub elsewhere: Few<Waiting>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -58,6 +70,7 @@ pub async fn open(
 ) -> Result<View> {
     let rules = Rules::of(state::settings(db.replica()).await?);
     let tz = filter.tz.unwrap_or(rules.settings.working_hours.timezone);
+    let filter = &filter.in_zone(filter.tz.or(Some(tz).filter(|tz| *tz != chrono_tz::UTC)));
     let now = View::moment_of(filter);
     let today = now.with_timezone(&tz).date_naive();
     if since.is_some_and(|since| since > today) {
@@ -65,19 +78,35 @@ pub async fn open(
     }
     let from =
         since.or(rules.calendar.working_day_before(today)).or(Some(today - TimeDelta::days(1)));
-    let tz = filter.tz.or(Some(tz).filter(|tz| *tz != chrono_tz::UTC));
-    let filter = Filter { from, to: Some(today), range: None, tz, ..filter.clone() };
+    let filter = Filter { from, to: Some(today), range: None, ..filter.clone() };
     View::open(db, visibility, &filter).await
 }
 
 pub async fn report(view: &mut View) -> Result<Standup> {
-    let open = Open::read(view).await?;
-    let stuck = Picks { overdue: Some(true), ..Picks::default() };
+    with_rows(view, ROWS).await
+}
+
+/// Each list has at most `rows` pull requests.
+pub(crate) async fn with_rows(view: &mut View, rows: usize) -> Result<Standup> {
+    let listing = Listing::read(view, &Picks { with_owed: Some(true), ..Picks::default() }).await?;
+    let (is_for_team, days) = (!view.filter().team.is_empty(), view.filter().days());
+    let starts_week = days.from.iso_week() != days.to.iso_week();
+    let stuck = |owed| Picks { owed, ..Picks::stuck() };
     let moved = Picks { moved_since: Some(view.window().start), ..Picks::default() };
+    let mut lists = vec![(stuck(None), rows), (moved, rows)];
+    lists.extend(starts_week.then(|| (Picks::section(QueueSection::Unanswered), rows)));
+    lists.extend(
+        [true, false].iter().filter(|_| is_for_team).map(|owed| (stuck(Some(*owed)), rows)),
+    );
+    let mut lists = listing.first_few(view, &lists).await?.into_iter();
+    let mut next = || lists.next().unwrap_or(Few { total: 0, pulls: Vec::new() });
+    let (stuck, moved, unanswered) = (next(), next(), starts_week.then(&mut next));
+    let team_stuck = is_for_team.then(|| TeamStuck { owed: next(), elsewhere: next() });
 
     let (mut due, titles) = milestones::progress(view).await?;
+    due.retain(Progress::fits_filter);
     due.retain(|milestone| {
-        !milestone.is_finished() && milestone.due_on.is_some() && milestone.open > 0
+        !milestone.is_finished() && milestone.due_on.is_some() && milestone.whole_open > 0
     });
     due.truncate(MOST_FORECASTS);
     milestones::add_outlooks(view, &mut due, &titles).await?;
@@ -87,11 +116,14 @@ pub async fn report(view: &mut View) -> Result<Standup> {
 
     Ok(Standup {
         context: view.context.clone(),
-        merged: latest(view, Dated::Merged).await?,
-        opened: latest(view, Dated::Opened).await?,
-        stuck: open.first_few(view, &stuck, ROWS).await?,
+        merged: latest(view, Dated::Merged, rows).await?,
+        opened: latest(view, Dated::Opened, rows).await?,
+        stuck,
+        team_stuck,
+        dormant: listing.count(&Picks { dormant: Some(true), ..Picks::default() }),
+        unanswered,
         target: view.reader.rules.settings.targets.review_wait.into(),
-        moved: open.first_few(view, &moved, ROWS).await?,
+        moved,
         overloaded: overloaded(view).await?,
         milestones_at_risk: due,
     })
@@ -109,8 +141,8 @@ async fn overloaded(view: &mut View) -> Result<Vec<Overloaded>> {
     Ok(overloaded)
 }
 
-async fn latest(view: &mut View, dated: Dated) -> Result<Few<Pull>> {
+async fn latest(view: &mut View, dated: Dated, rows: usize) -> Result<Few<Pull>> {
     let narrowing = Narrowing { dated: Some(dated), ..Narrowing::default() };
-    let list = pulls::report(view, &narrowing, &Paging::first(ROWS)).await?;
+    let list = pulls::report(view, &narrowing, &Paging::first(rows)).await?;
     Ok(Few { total: list.total as usize, pulls: list.pulls })
 }

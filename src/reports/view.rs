@@ -9,13 +9,20 @@ use utoipa::ToSchema;
 use super::Bucket;
 use crate::model::{Bots, Clock, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time};
 use crate::store::db::Db;
-use crate::store::read::{Reader, Result, Visibility, Window};
+use crate::store::read::{Reader, Result, Unmatched, Visibility, Window};
+use crate::store::repos::Repo;
 
 /// With no window given, the shortest that holds this many merges is taken.
 const ENOUGH_MERGES: i64 = 20;
 
 /// A window of more days than this is long.
 const LONG_DAYS: i64 = 400;
+
+/// Data that is younger than this is taken to be of the present, as after a sync by cron.
+const RECENT_ENOUGH: TimeDelta = TimeDelta::hours(1);
+/// The sample is made anew only once a day.
+const SAMPLE_LASTS: TimeDelta = TimeDelta::days(1);
+const MOST_BEHIND: usize = 20;
 
 /// How much of a report to work out. The overview needs only the headlines.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -94,9 +101,42 @@ pub struct Data {
     pub incomplete: bool,
     /// The approval patterns have changed since some comments were read.
     pub stale_approvals: bool,
-    /// Waits are measured up to this: `as_of`, or the present minute.
+    /// How many of the repositories are not kept in sync, and have data that ends in the past.
+    /// Unless `as_of` is given, their waits, targets and due dates are judged at that end.
+    pub repositories_behind: usize,
+    /// Up to 20 of those, the earliest first.
+    pub behind: Vec<Behind>,
+    /// An earlier version imported some files, and read less of them than this one does.
+    pub needs_import: bool,
+    /// Names in the filter that match nothing.
+    pub unmatched: Vec<Unmatched>,
+    /// `as_of`, or the present minute.
     #[serde(skip)]
     pub now: Time,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Behind {
+    pub repo: String,
+    pub data_ends_at: DateTime<Utc>,
+}
+
+impl Context {
+    /// Whether the window, or the end of the data, cuts one of a series' periods short.
+    pub(crate) fn is_partial(&self, days: Bucket, by: Period) -> bool {
+        let Data { repositories, repositories_behind, fresh_at, now, .. } = self.data;
+        let end = fresh_at.filter(|_| repositories_behind == repositories).unwrap_or(now);
+        let last_day = self.filter.day_of(end);
+        !days.is_whole(by) || (days.from..days.to).contains(&last_day)
+    }
+
+    /// The end of all the data, if it lies before the window.
+    pub(crate) fn ends_before_window(&self) -> Option<Time> {
+        let is_all_behind = self.data.repositories_behind == self.data.repositories;
+        self.data
+            .fresh_at
+            .filter(|end| is_all_behind && self.filter.day_of(*end) < self.filter.from)
+    }
 }
 
 /// What reports are made from.
@@ -131,7 +171,10 @@ impl View {
             asked.repo.sort();
         }
         let stale_approvals = reader.has_stale_approvals();
+        let unmatched = reader.unmatched_in_filter().await?;
         let repos = Vec::from_iter(reader.repos.iter().map(|id| &reader.visible[id]));
+        let behind = repos_behind(&reader, now);
+        let name = |repo: &&Repo| Behind { repo: repo.name.clone(), data_ends_at: repo.seen_at };
         let fresh_at = repos.iter().map(|repo| repo.seen_at).max();
         let data = Data {
             repositories: repos.len(),
@@ -140,6 +183,10 @@ impl View {
             fresh_at: fresh_at.map(|fresh_at| fresh_at.min(filter.as_of.unwrap_or(fresh_at))),
             incomplete: repos.iter().any(|repo| repo.backfilling),
             stale_approvals,
+            repositories_behind: behind.len(),
+            behind: behind.iter().take(MOST_BEHIND).map(name).collect(),
+            needs_import: reader.needs_import(),
+            unmatched,
             now,
         };
         let Filter { repo, team, author, reviewer, label, base, milestone, .. } = asked.clone();
@@ -190,6 +237,15 @@ impl View {
         self.context.data.now
     }
 
+    /// The moment at which a repository's waits, targets and due dates are judged.
+    pub(super) fn judged_at(&self, repo: RepoId) -> Time {
+        let (now, repo) = (self.now(), self.reader.visible.get(&repo));
+        // Whoever names a moment in the past asks about exactly that moment.
+        let is_named = self.filter().as_of == Some(now);
+        let behind = repo.filter(|repo| !is_named && is_behind(&self.reader, repo, now));
+        behind.map_or(now, |repo| repo.seen_at)
+    }
+
     /// How far a repository's history is known. Estimates must not take the time since for idle.
     pub(super) fn known_until(&self, repo: RepoId) -> Time {
         self.reader.visible.get(&repo).map_or(self.now(), |repo| repo.seen_at.min(self.now()))
@@ -222,6 +278,19 @@ impl View {
         let repo = self.reader.visible.get(&repo).filter(|repo| repo.host != GENERATED_HOST)?;
         Some(format!("https://{}/{}/{kind}/{number}", repo.host, repo.name))
     }
+}
+
+fn is_behind(reader: &Reader, repo: &Repo, now: Time) -> bool {
+    let lasts = if repo.host == GENERATED_HOST { SAMPLE_LASTS } else { RECENT_ENOUGH };
+    now - repo.seen_at > lasts && !reader.is_kept_in_sync(repo.id)
+}
+
+/// The picked repositories whose data ends before `now`, the earliest first.
+pub(crate) fn repos_behind(reader: &Reader, now: Time) -> Vec<&Repo> {
+    let picked = reader.repos.iter().map(|id| &reader.visible[id]);
+    let mut behind = Vec::from_iter(picked.filter(|repo| is_behind(reader, repo, now)));
+    behind.sort_by_key(|repo| (repo.seen_at, &repo.name));
+    behind
 }
 
 async fn default_range(reader: &mut Reader, today: NaiveDate, tz: Tz) -> Result<Range> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use chrono::{Datelike, Months, NaiveDate, TimeDelta};
+use chrono::{Datelike, Months, NaiveDate, TimeDelta, Weekday};
 use chrono_tz::Tz;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -38,6 +38,17 @@ impl Bucket {
             start: start_of_day(self.from, tz),
             end: start_of_day(self.to + TimeDelta::days(1), tz),
         }
+    }
+
+    /// Whether these days, which `split` gave, are all of their day, week, month or quarter.
+    pub(crate) fn is_whole(self, by: Period) -> bool {
+        let starts_one = |day: NaiveDate| match by {
+            Period::Day => true,
+            Period::Week => day.weekday() == Weekday::Mon,
+            Period::Month => day.day() == 1,
+            Period::Quarter => day.day() == 1 && day.month0().is_multiple_of(3),
+        };
+        starts_one(self.from) && starts_one(self.to + TimeDelta::days(1))
     }
 
     pub fn default_period(self) -> Period {

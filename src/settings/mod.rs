@@ -1,5 +1,6 @@
 //! `turnaround.toml`. The settings in force are stored, so every server uses the same.
 
+mod approvals;
 mod source;
 mod values;
 
@@ -13,10 +14,11 @@ use chrono_tz::Tz;
 use encoding_rs::{UTF_8, WINDOWS_1252};
 use serde::{Deserialize, Serialize};
 
+pub use approvals::RequiredApprovals;
 pub use source::Source;
 pub use values::{Holiday, Pattern, Target, TimeOfDay, WorkingDays};
 
-use crate::model::{ApprovalPatterns, BotRole};
+use crate::model::{ApprovalPatterns, BotRole, Turn};
 
 /// From the environment. One that is set but empty, as compose files leave them, is unset.
 pub fn variable(name: &str) -> Option<String> {
@@ -33,6 +35,7 @@ pub struct Settings {
     pub repositories: Vec<String>,
     #[serde(deserialize_with = "values::each")]
     pub approval_patterns: Vec<Pattern>,
+    pub required_approvals: RequiredApprovals,
     pub not_bots: Vec<String>,
     pub bots: BTreeMap<String, BotRole>,
     pub teams: BTreeMap<String, Vec<String>>,
@@ -40,6 +43,39 @@ pub struct Settings {
     pub targets: Targets,
     #[serde(deserialize_with = "values::each")]
     pub merge_bots: Vec<MergeRule>,
+    pub drafts: DraftMarks,
+    pub passers_by: PassersBy,
+}
+
+/// What makes a pull request a draft, besides GitHub's own flag. Case is ignored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DraftMarks {
+    /// Words with which its title starts, after any punctuation.
+    pub title_words: Vec<String>,
+    pub labels: Vec<String>,
+}
+
+impl Default for DraftMarks {
+    fn default() -> Self {
+        let labels = vec!["wip".into(), "do-not-merge/work-in-progress".into()];
+        Self { title_words: vec!["WIP".into()], labels }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PassersBy {
+    /// Whether strangers' comments and approvals in public repositories are discounted.
+    pub discount: bool,
+    /// Logins that are never passers-by.
+    pub exempt: Vec<String>,
+}
+
+impl Default for PassersBy {
+    fn default() -> Self {
+        Self { discount: true, exempt: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -81,6 +117,11 @@ pub struct Targets {
     pub first_response: Target,
     /// How long an open pull request may wait on reviewers.
     pub review_wait: Target,
+    /// How long it may wait on its author, and on a merge. Each is `review_wait` unless it is set.
+    pub author_wait: Option<Target>,
+    pub merge_wait: Option<Target>,
+    /// An open pull request that no person has touched for this long is dormant.
+    pub dormant_after: Target,
     pub time_to_merge: Option<Target>,
     /// A person with this many pending requests is overloaded.
     pub overloaded_at: NonZeroU32,
@@ -90,7 +131,26 @@ impl Default for Targets {
     fn default() -> Self {
         let day = Target::ONE_BUSINESS_DAY;
         let overloaded_at = const { NonZeroU32::new(5).unwrap() };
-        Self { first_response: day, review_wait: day, time_to_merge: None, overloaded_at }
+        Self {
+            first_response: day,
+            review_wait: day,
+            author_wait: None,
+            merge_wait: None,
+            dormant_after: Target::THIRTY_DAYS,
+            time_to_merge: None,
+            overloaded_at,
+        }
+    }
+}
+
+impl Targets {
+    /// How long an open pull request may wait in this turn.
+    pub(crate) fn wait_on(&self, turn: Turn) -> Target {
+        match turn {
+            Turn::Reviewers => self.review_wait,
+            Turn::Author => self.author_wait.unwrap_or(self.review_wait),
+            Turn::Merge => self.merge_wait.unwrap_or(self.review_wait),
+        }
     }
 }
 
@@ -101,16 +161,18 @@ pub struct MergeRule {
     pub title_prefix: Option<String>,
     pub label: Option<String>,
     pub closed_by: Option<String>,
+    #[serde(default)]
+    pub closed_by_commit: bool,
 }
 
 impl<'de> Deserialize<'de> for MergeRule {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let rule = Self::deserialize(deserializer)?;
         let parts = [&rule.title_prefix, &rule.label, &rule.closed_by];
-        if parts.iter().all(|part| part.is_none()) || parts.iter().any(|p| p.as_deref() == Some(""))
-        {
-            let advice =
-                "a merge-bot rule needs a title_prefix, a label or a closed_by, none empty";
+        let asks_nothing = parts.iter().all(|part| part.is_none()) && !rule.closed_by_commit;
+        if asks_nothing || parts.iter().any(|part| part.as_deref() == Some("")) {
+            let advice = "a merge-bot rule needs a title_prefix, a label, a closed_by or \
+                          closed_by_commit = true, and none may be empty";
             return Err(serde::de::Error::custom(advice));
         }
         Ok(rule)

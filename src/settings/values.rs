@@ -188,6 +188,9 @@ impl Target {
     pub const ONE_BUSINESS_DAY: Self =
         Self { amount: 1.0, unit: Unit::Day, clock: Clock::Business };
 
+    pub(super) const THIRTY_DAYS: Self =
+        Self { amount: 30.0, unit: Unit::Day, clock: Clock::Calendar };
+
     /// Its length on its own clock. A business day is as long as the working hours.
     pub fn seconds(self, hours: &WorkingHours) -> i64 {
         let unit = match (self.unit, self.clock) {

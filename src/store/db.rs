@@ -8,6 +8,8 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool};
 
+use super::state::DatabaseIsNewer;
+
 pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// The oldest major version of Postgres that the SQL is written for.
@@ -122,6 +124,8 @@ pub fn is_unavailable(error: &anyhow::Error) -> bool {
         | sqlx::Error::Tls(_)
         | sqlx::Error::PoolTimedOut
         | sqlx::Error::PoolClosed => true,
+        // Work that waits in the database is then left for a newer server.
+        sqlx::Error::Configuration(cause) => cause.is::<DatabaseIsNewer>(),
         // Connection failures, exhausted resources, shutdowns, and conflicts with a replica's replay.
         sqlx::Error::Database(error) => error.code().is_some_and(|code| {
             ["08", "53", "57P", "40001"].iter().any(|class| code.starts_with(class))

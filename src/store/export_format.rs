@@ -7,13 +7,14 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    ActorId, Coverage, Event, EventKind, Header, Item, ItemKind, Milestone, Moment, RepoId, Time,
-    Tone, Verdict,
+    ActorId, Association, Coverage, Event, EventKind, Header, Hints, Item, ItemKind, Milestone,
+    Moment, RepoId, Time, Tone, Verdict,
 };
 use crate::settings::Settings;
 pub use crate::store::ops::backup::{AccountEntry, Columns, RepoEntry};
 
-pub const VERSION: u32 = 1;
+/// Version 2 has more kinds of event and more settings than version 1.
+pub const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Heading {
@@ -69,20 +70,23 @@ pub struct ItemEntry {
     header: Option<Header>,
     coverage: Coverage,
     patterns: Option<i64>,
+    #[serde(default)]
+    source_version: i16,
     events: Vec<EventEntry>,
 }
 
 impl ItemEntry {
     pub fn new(repo: RepoId, item: Item) -> Self {
-        let Item { kind, number, header, events, coverage, patterns } = item;
+        let Item { kind, number, header, events, coverage, patterns, source_version } = item;
         let events = events.into_iter().map(EventEntry::new).collect();
-        Self { repo, number, kind, header, coverage, patterns, events }
+        Self { repo, number, kind, header, coverage, patterns, source_version, events }
     }
 
     pub fn into_item(self) -> Item {
-        let Self { repo: _, number, kind, header, coverage, patterns, events } = self;
+        let Self { repo: _, number, kind, header, coverage, patterns, source_version, events } =
+            self;
         let events = events.into_iter().map(EventEntry::into_event).collect();
-        Item { kind, number, header, events, coverage, patterns }
+        Item { kind, number, header, events, coverage, patterns, source_version }
     }
 }
 
@@ -111,59 +115,53 @@ struct EventEntry {
     subject: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     milestone: Option<i32>,
+    #[serde(skip_serializing_if = "is_default")]
+    association: Option<Association>,
+    #[serde(skip_serializing_if = "is_default")]
+    mention: Option<i64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    hints: i32,
 }
 
 impl EventEntry {
     fn new(event: Event) -> Self {
-        let Event {
-            kind,
-            at,
-            tie,
-            actor,
-            id,
-            review_id,
-            verdict,
-            tone,
-            person,
-            subject,
-            milestone,
-        } = event;
-        let width = (at.latest - at.earliest).num_seconds().try_into().unwrap_or(0);
-        let (at, tone) = (at.earliest, Some(tone).filter(|tone| *tone != Tone::Plain));
         Self {
-            kind,
-            at,
-            width,
-            tie,
-            actor,
-            id,
-            review_id,
-            verdict,
-            tone,
-            person,
-            subject,
-            milestone,
+            kind: event.kind,
+            at: event.at.earliest,
+            width: event.at.width().try_into().unwrap_or(0),
+            tie: event.tie,
+            actor: event.actor,
+            id: event.id,
+            review_id: event.review_id,
+            verdict: event.verdict,
+            tone: Some(event.tone).filter(|tone| *tone != Tone::Plain),
+            person: event.person,
+            subject: event.subject,
+            milestone: event.milestone,
+            association: event.association,
+            mention: event.mention,
+            hints: event.hints.bits(),
         }
     }
 
     fn into_event(self) -> Event {
-        let Self {
-            kind,
-            at,
-            width,
-            tie,
-            actor,
-            id,
-            review_id,
-            verdict,
-            tone,
-            person,
-            subject,
-            milestone,
-        } = self;
-        let latest = at.checked_add_signed(TimeDelta::seconds(width.into())).unwrap_or(at);
-        let (at, tone) = (Moment { earliest: at, latest }, tone.unwrap_or(Tone::Plain));
-        Event { kind, at, tie, actor, id, review_id, verdict, tone, person, subject, milestone }
+        let latest = self.at.checked_add_signed(TimeDelta::seconds(self.width.into()));
+        Event {
+            kind: self.kind,
+            at: Moment { earliest: self.at, latest: latest.unwrap_or(self.at) },
+            tie: self.tie,
+            actor: self.actor,
+            id: self.id,
+            review_id: self.review_id,
+            verdict: self.verdict,
+            tone: self.tone.unwrap_or(Tone::Plain),
+            person: self.person,
+            subject: self.subject,
+            milestone: self.milestone,
+            association: self.association,
+            mention: self.mention,
+            hints: Hints::from_bits_retain(self.hints),
+        }
     }
 }
 

@@ -9,10 +9,19 @@ use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, PgConnection, Result, Row};
 
 use super::packs::{Kind, Touched};
-use super::rows::{COPY_FORMAT, FACT_TABLES, FactRows, ItemRows, Rows};
-use crate::model::{ActorId, Event, Item, ItemKey, Moment, RepoId, Time, Tone};
+use super::rows::{COPY_FORMAT, FACT_TABLES, FactRows, ItemRows, Rows, columns};
+use crate::model::{
+    ActorId, Event, Hints, Item, ItemKey, Moment, RepoId, SOURCE_VERSION, Time, Tone,
+};
 
 const KEYS: &str = "unnest($1::int[], $2::int[]) AS wanted (repo_id, number)";
+
+/// Each account that each item's header names, as `repo_id`, `number` and `actor_id`.
+pub(super) const HEADER_ACTORS: &str = "(
+    SELECT repo_id, number, named::bigint AS actor_id FROM items, jsonb_array_elements_text(
+        jsonb_build_array(header->'author', header->'merged_by')
+        || coalesce(header#>'{assignees,value}', '[]')
+        || coalesce(header#>'{requested,value,people}', '[]')) AS named) AS header_actors";
 
 pub(super) fn split(keys: impl IntoIterator<Item = ItemKey>) -> (Vec<i32>, Vec<i32>) {
     keys.into_iter().map(|(repo, number)| (repo.0, number)).unzip()
@@ -29,7 +38,8 @@ fn lookup(table: &str, columns: &str, order: &str) -> AssertSqlSafe<String> {
 /// Those of `keys` that are stored.
 pub async fn load(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<BTreeMap<ItemKey, Item>> {
     let (repos, numbers) = split(keys.iter().copied());
-    let query = sqlx::query(lookup("items", "kind, header, coverage, patterns", ""));
+    let query =
+        sqlx::query(lookup("items", "kind, header, coverage, patterns, source_version", ""));
     let mut items = BTreeMap::new();
     for row in query.bind(repos).bind(numbers).fetch_all(&mut *conn).await? {
         let key = (row.try_get(0)?, row.try_get(1)?);
@@ -37,6 +47,7 @@ pub async fn load(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<BTreeMap<
             header: row.try_get::<Option<Json<_>>, _>(3)?.map(|header| header.0),
             coverage: row.try_get::<Json<_>, _>(4)?.0,
             patterns: row.try_get(5)?,
+            source_version: row.try_get(6)?,
             ..Item::new(row.try_get(2)?, key.1)
         };
         items.insert(key, item);
@@ -46,7 +57,7 @@ pub async fn load(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<BTreeMap<
     }
     let (repos, numbers) = split(items.keys().copied());
     let columns = "kind, at, width, tie, actor_id, github_id, review_id, verdict, tone, person_id,
-                   subject, milestone";
+                   subject, milestone, association, mention, hints";
     let query = sqlx::query(lookup("events", columns, "ORDER BY position"));
     let mut rows = query.bind(repos).bind(numbers).fetch(conn);
     while let Some(row) = rows.try_next().await? {
@@ -72,6 +83,9 @@ fn event(row: &PgRow) -> Result<Event> {
         person: row.try_get(11)?,
         subject: row.try_get(12)?,
         milestone: row.try_get(13)?,
+        association: row.try_get(14)?,
+        mention: row.try_get(15)?,
+        hints: Hints::from_bits_retain(row.try_get::<Option<i32>, _>(16)?.unwrap_or(0)),
     })
 }
 
@@ -143,7 +157,8 @@ pub async fn insert(
 
 async fn copy(conn: &mut PgConnection, table: &str, rows: &Rows) -> Result<()> {
     if !rows.as_bytes().is_empty() {
-        let mut copy = conn.copy_in_raw(&format!("COPY {table} FROM STDIN {COPY_FORMAT}")).await?;
+        let statement = format!("COPY {table} ({}) FROM STDIN {COPY_FORMAT}", columns(table));
+        let mut copy = conn.copy_in_raw(&statement).await?;
         copy.send(rows.as_bytes()).await?;
         copy.finish().await?;
     }
@@ -174,12 +189,32 @@ pub async fn keys_in_repo(conn: &mut PgConnection, repo: RepoId) -> Result<Vec<I
 
 /// Reads every event, so it is for rare changes only: a new bot, a login joined to its id.
 pub async fn keys_naming(conn: &mut PgConnection, actors: &[ActorId]) -> Result<Vec<ItemKey>> {
-    sqlx::query_as(
+    let sql = format!(
         "SELECT repo_id, number FROM events WHERE actor_id = ANY($1) OR person_id = ANY($1)
-         UNION SELECT repo_id, number FROM items
-         WHERE (header->>'author')::bigint = ANY($1) OR (header->>'merged_by')::bigint = ANY($1)",
+         UNION SELECT repo_id, number FROM {HEADER_ACTORS} WHERE actor_id = ANY($1)"
+    );
+    sqlx::query_as(AssertSqlSafe(sql)).bind(actors).fetch_all(conn).await
+}
+
+/// Those with a comment that begins by mentioning one of these digests.
+pub(crate) async fn keys_mentioning(
+    conn: &mut PgConnection,
+    handles: &[i64],
+) -> Result<Vec<ItemKey>> {
+    let sql = "SELECT DISTINCT repo_id, number FROM events WHERE mention = ANY($1)";
+    sqlx::query_as(sql).bind(handles).fetch_all(conn).await
+}
+
+/// Those on which someone who has had one of these logins wrote as a stranger.
+pub(crate) async fn keys_with_strangers(
+    conn: &mut PgConnection,
+    logins: &[String],
+) -> Result<Vec<ItemKey>> {
+    sqlx::query_as(
+        "SELECT DISTINCT repo_id, number FROM events WHERE association = 'stranger'
+         AND actor_id = ANY(ARRAY(SELECT actor_id FROM actor_logins WHERE login = ANY($1)))",
     )
-    .bind(actors)
+    .bind(logins)
     .fetch_all(conn)
     .await
 }
@@ -187,11 +222,25 @@ pub async fn keys_naming(conn: &mut PgConnection, actors: &[ActorId]) -> Result<
 pub async fn keys_asking(conn: &mut PgConnection, teams: &[String]) -> Result<Vec<ItemKey>> {
     sqlx::query_as(
         "SELECT DISTINCT repo_id, number FROM events
-         WHERE kind = 'review_requested' AND lower(subject) = ANY($1)",
+         WHERE kind = 'review_requested' AND subject IS NOT NULL AND lower(subject) = ANY($1)
+         UNION SELECT repo_id, number FROM request_facts WHERE is_inferred AND team = ANY($1)",
     )
     .bind(teams)
     .fetch_all(conn)
     .await
+}
+
+/// The repositories with pull requests that an earlier version of the decoders read.
+pub(super) async fn repos_read_earlier(conn: &mut PgConnection) -> Result<Vec<RepoId>> {
+    let query = sqlx::query_scalar(
+        "SELECT id FROM repos WHERE (
+             SELECT min(source_version) FROM items WHERE kind = 'pull' AND repo_id = id) < $1",
+    );
+    query.bind(SOURCE_VERSION).fetch_all(conn).await
+}
+
+pub(crate) async fn any_read_by_an_earlier_version(conn: &mut PgConnection) -> Result<bool> {
+    Ok(!repos_read_earlier(conn).await?.is_empty())
 }
 
 /// Refreshes the planner's statistics, which a large import leaves far behind.

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use sqlx::{PgConnection, Result};
 
-use crate::analysis::Cast;
-use crate::model::{Actor, ActorId, EventKind, Item, Time};
+use super::repos;
+use crate::analysis::{Cast, Rules};
+use crate::model::{Actor, ActorId, Association, EventKind, Item, RepoId, Time, handle_digest};
 
 pub async fn actors(conn: &mut PgConnection, ids: &[ActorId]) -> Result<HashMap<ActorId, Actor>> {
     let query = sqlx::query_as::<_, Actor>("SELECT * FROM actors WHERE id = ANY($1)");
@@ -16,15 +17,39 @@ pub async fn all_actors(conn: &mut PgConnection) -> Result<Vec<Actor>> {
     sqlx::query_as("SELECT * FROM actors").fetch_all(conn).await
 }
 
+/// Everyone whom these items name, the teams that they ask, and the rules of their repositories.
+pub(crate) async fn cast_of(
+    conn: &mut PgConnection,
+    rules: &Rules,
+    items: &[(RepoId, &Item)],
+) -> Result<Cast> {
+    let mut cast = cast(conn, &Vec::from_iter(items.iter().map(|(_, item)| *item))).await?;
+    let ids = BTreeSet::from_iter(items.iter().map(|(repo, _)| *repo));
+    for repo in repos::with_ids(conn, &Vec::from_iter(ids)).await? {
+        cast.repos.insert(repo.id, rules.for_repo(&repo.names, &repo.details));
+    }
+    Ok(cast)
+}
+
 /// Everyone whom these items name, and the members of the teams that they ask.
 pub async fn cast(conn: &mut PgConnection, items: &[&Item]) -> Result<Cast> {
     let ids: HashSet<ActorId> = items.iter().flat_map(|item| item.actors()).collect();
-    let requests = items.iter().flat_map(|item| &item.events);
-    let slugs: BTreeSet<String> = requests
+    let events = || items.iter().flat_map(|item| &item.events);
+    let lists = items.iter().filter_map(|item| item.header.as_ref()?.requested.as_ref());
+    let slugs: BTreeSet<String> = events()
         .filter(|event| event.kind == EventKind::ReviewRequested)
         .filter_map(|event| event.subject.as_deref().map(str::to_lowercase))
+        .chain(lists.flat_map(|list| list.value.teams.iter().cloned()))
         .collect();
     let actors = actors(conn, &Vec::from_iter(ids)).await?;
+    let strangers = events().filter(|event| event.association == Some(Association::Stranger));
+    let team_members = in_any_team(conn, strangers.filter_map(|e| e.actor).collect()).await?;
+    let mut bot_handles = HashSet::new();
+    if events().any(|event| event.mention.is_some()) {
+        let bots =
+            sqlx::query_scalar::<_, String>("SELECT login FROM actors WHERE role IS NOT NULL");
+        bot_handles.extend(bots.fetch_all(&mut *conn).await?.iter().map(|bot| handle_digest(bot)));
+    }
     let members: Vec<(String, Option<ActorId>)> = sqlx::query_as(
         "SELECT slug, actor_id FROM teams CROSS JOIN unnest(logins) AS login
          LEFT JOIN actor_logins USING (login) WHERE slug = ANY($1)",
@@ -36,7 +61,29 @@ pub async fn cast(conn: &mut PgConnection, items: &[&Item]) -> Result<Cast> {
     for (slug, member) in members {
         teams.entry(slug).or_default().extend(member);
     }
-    Ok(Cast { actors, teams })
+    Ok(Cast { actors, teams, team_members, bot_handles, repos: HashMap::new() })
+}
+
+async fn in_any_team(conn: &mut PgConnection, ids: HashSet<ActorId>) -> Result<HashSet<ActorId>> {
+    if ids.is_empty() {
+        return Ok(ids);
+    }
+    let query = sqlx::query_scalar(
+        "SELECT actor_id FROM actor_logins
+         WHERE actor_id = ANY($1) AND login IN (SELECT unnest(logins) FROM teams)",
+    );
+    Ok(query.bind(Vec::from_iter(ids)).fetch_all(conn).await?.into_iter().collect())
+}
+
+/// The slugs of the teams that list one of these logins.
+pub(crate) async fn teams_listing(
+    conn: &mut PgConnection,
+    logins: &[String],
+) -> Result<Vec<String>> {
+    sqlx::query_scalar("SELECT slug FROM teams WHERE logins && $1")
+        .bind(logins)
+        .fetch_all(conn)
+        .await
 }
 
 pub async fn put_actors(conn: &mut PgConnection, actors: &[Actor]) -> Result<()> {

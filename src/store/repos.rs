@@ -3,7 +3,7 @@
 use sqlx::types::Json;
 use sqlx::{PgConnection, Result};
 
-use crate::model::{Milestone, RepoId, RepoRef, Time};
+use crate::model::{Milestone, RepoDetails, RepoId, RepoRef, Time};
 
 #[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
 pub struct Repo {
@@ -15,6 +15,8 @@ pub struct Repo {
     pub backfilling: bool,
     /// Every name it has had, in lower case.
     pub names: Vec<String>,
+    #[sqlx(json)]
+    pub details: RepoDetails,
 }
 
 pub(super) const SELECT_REPOS: &str = "SELECT repos.*, named.names FROM repos JOIN (
@@ -24,6 +26,13 @@ pub(super) const SELECT_REPOS: &str = "SELECT repos.*, named.names FROM repos JO
 /// Every repository, whoever may see it. Reports use [`super::read::Reader`] instead.
 pub async fn all(conn: &mut PgConnection) -> Result<Vec<Repo>> {
     sqlx::query_as(SELECT_REPOS).fetch_all(conn).await
+}
+
+pub(crate) async fn with_ids(conn: &mut PgConnection, ids: &[RepoId]) -> Result<Vec<Repo>> {
+    let sql =
+        "SELECT *, ARRAY(SELECT name FROM repo_names WHERE repo_id = id ORDER BY name) AS names
+               FROM repos WHERE id = ANY($1)";
+    sqlx::query_as(sql).bind(ids).fetch_all(conn).await
 }
 
 pub async fn insert(conn: &mut PgConnection, repo: &RepoRef, seen_at: Time) -> Result<Repo> {
@@ -42,7 +51,8 @@ pub async fn insert(conn: &mut PgConnection, repo: &RepoRef, seen_at: Time) -> R
 pub async fn update(conn: &mut PgConnection, repo: &Repo) -> Result<()> {
     sqlx::query(
         "WITH named AS (INSERT INTO repo_names SELECT $1, unnest($6::text[]) ON CONFLICT DO NOTHING)
-         UPDATE repos SET github_id = $2, name = $3, seen_at = $4, backfilling = $5 WHERE id = $1",
+         UPDATE repos SET github_id = $2, name = $3, seen_at = $4, backfilling = $5, details = $7
+         WHERE id = $1",
     )
     .bind(repo.id)
     .bind(repo.github_id)
@@ -50,6 +60,7 @@ pub async fn update(conn: &mut PgConnection, repo: &Repo) -> Result<()> {
     .bind(repo.seen_at)
     .bind(repo.backfilling)
     .bind(&repo.names)
+    .bind(Json(&repo.details))
     .execute(conn)
     .await
     .map(drop)

@@ -13,7 +13,47 @@ pub(super) const COPY_FORMAT: &str = r"(FORMAT csv, ESCAPE '\')";
 pub(super) const FACT_TABLES: [&str; 5] =
     ["pull_facts", "review_facts", "comment_facts", "request_facts", "milestone_facts"];
 
-/// The rows of one table, with cells in the order of its columns.
+/// A table's columns in the order in which its rows are written here. A row literal has no names,
+/// so this must also be the table's own order.
+pub(super) fn columns(table: &str) -> &'static str {
+    match table {
+        "items" => {
+            "repo_id, number, kind, header, coverage, patterns, opened_at, changed_at,
+             source_version"
+        }
+        "events" => {
+            "repo_id, number, at, width, position, actor_id, github_id, review_id, person_id,
+             milestone, tie, kind, verdict, tone, subject, association, mention, hints"
+        }
+        "pull_facts" => {
+            "repo_id, number, author_id, opened_at, ended_at, waiting_since, slack, lines, rounds,
+             lifetime, b_lifetime, draft, b_draft, closed, b_closed, awaiting_review,
+             b_awaiting_review, approved, b_approved, first_review, b_first_review, first_response,
+             b_first_response, on_reviewers, b_on_reviewers, on_author, b_on_author, author_is_bot,
+             reviewed, responded, bot_reviewed, drafts_known, requests_known, state, stage,
+             waiting_on, base, labels, re_reviews, b_re_reviews, packed_opening, packed_merge,
+             owner_id, last_active_at, holders, uncounted_approval"
+        }
+        "review_facts" => {
+            "repo_id, number, author_id, actor_id, at, previous_at, author_is_bot, is_bot, packed,
+             owner_id"
+        }
+        "comment_facts" => {
+            "repo_id, number, author_id, actor_id, at, author_is_bot, is_bot, packed, owner_id"
+        }
+        "request_facts" => {
+            "repo_id, number, author_id, actor_id, at, response, author_is_bot, outcome, team,
+             packed, owner_id, is_inferred"
+        }
+        "milestone_facts" => {
+            "repo_id, number, author_id, joined_at, left_at, milestone, is_pull, author_is_bot,
+             is_closed, title, labels, toggles, owner_id, joined_title"
+        }
+        other => unreachable!("no rows are written to {other}"),
+    }
+}
+
+/// The rows of one table, with cells in the order of its [`columns`].
 #[derive(Debug, Default)]
 pub struct Rows {
     text: Vec<u8>,
@@ -70,6 +110,7 @@ impl ItemRows {
             .cell(item.patterns)
             .cell(item.header.as_ref().map(|header| header.opened.midpoint()))
             .cell(item.changed_at())
+            .cell(i32::from(item.source_version))
             .end();
         for (position, event) in (0_i32..).zip(&item.events) {
             self.events
@@ -87,6 +128,9 @@ impl ItemRows {
                 .cell(event.verdict.map(|verdict| verdict.as_str()))
                 .cell((event.tone != Tone::Plain).then(|| event.tone.as_str()))
                 .cell(event.subject.as_deref())
+                .cell(event.association.map(|association| association.as_str()))
+                .cell(event.mention)
+                .cell(Some(event.hints.bits()).filter(|bits| *bits != 0))
                 .end();
         }
         Ok(())
@@ -125,6 +169,8 @@ impl FactRows {
                 .cell(stay.title.as_deref())
                 .cell(List(facts.labels.iter().map(String::as_str)))
                 .cell(List(stay.toggles.iter().copied()))
+                .cell(facts.owner)
+                .cell(stay.joined_title.as_deref())
                 .end();
         }
         let Some(pull) = &facts.pull else { return };
@@ -170,6 +216,10 @@ impl FactRows {
             .cell(waits.map(|waits| List(waits.map(|wait| seconds(wait.business)))))
             .cell(Packed(encode::opening(facts, pull)))
             .cell(encode::merge(key.1, facts, pull, &facts.labels.join("\n")).map(Packed))
+            .cell(facts.owner)
+            .cell(pull.last_active_at)
+            .cell(pull.standing.and_then(|_| serde_json::to_string(&pull.holders).ok()).as_deref())
+            .cell(pull.uncounted_approval.map(|word| word.as_str()))
             .end();
         for review in &facts.reviews {
             self.reviews
@@ -181,6 +231,7 @@ impl FactRows {
                 .cell(facts.author_is_bot)
                 .cell(review.is_bot)
                 .cell(Packed(encode::review(key.1, facts, pull, review)))
+                .cell(facts.owner)
                 .end();
         }
         for comment in &facts.comments {
@@ -192,6 +243,7 @@ impl FactRows {
                 .cell(facts.author_is_bot)
                 .cell(comment.is_bot)
                 .cell(Packed(encode::comment(facts, comment)))
+                .cell(facts.owner)
                 .end();
         }
         for request in &facts.requests {
@@ -209,6 +261,8 @@ impl FactRows {
                 .cell(request.outcome.as_str())
                 .cell(team)
                 .cell(Packed(encode::request(request)))
+                .cell(facts.owner)
+                .cell(request.is_inferred)
                 .end();
         }
     }

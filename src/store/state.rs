@@ -1,23 +1,50 @@
 //! The one row that holds the settings in force and the version of the data.
 
 use sqlx::types::Json;
-use sqlx::{PgConnection, PgExecutor, Result};
+use sqlx::{AssertSqlSafe, PgConnection, PgExecutor, Result, Row};
 
+use super::db::MIGRATOR;
+use crate::analysis::FACTS_VERSION;
 use crate::settings::Settings;
+
+/// The two columns that [`check_formats`] takes.
+pub(super) const FORMATS: &str = "facts_version, (SELECT max(version) FROM _sqlx_migrations)";
+
+#[derive(Debug, thiserror::Error)]
+#[error("a newer Turnaround has upgraded the database: upgrade this one too")]
+pub(crate) struct DatabaseIsNewer;
+
+impl DatabaseIsNewer {
+    pub(crate) fn caused(error: &anyhow::Error) -> bool {
+        error.chain().any(|cause| cause.is::<Self>())
+    }
+}
+
+/// Another process may upgrade the database while this one runs, so each read and write checks.
+pub(super) fn check_formats(facts_version: i32, migration: i64) -> Result<()> {
+    if facts_version > FACTS_VERSION || MIGRATOR.iter().all(|known| known.version < migration) {
+        return Err(sqlx::Error::Configuration(DatabaseIsNewer.into()));
+    }
+    Ok(())
+}
 
 /// Waits for other writers, and keeps them out until the transaction ends.
 /// Gives the settings and the fingerprint of the rules that the facts were derived under.
 pub async fn lock(conn: &mut PgConnection) -> Result<(Settings, Option<i64>)> {
-    let query = sqlx::query_as("SELECT settings, facts_fingerprint FROM state FOR UPDATE");
-    let (Json(settings), fingerprint) = query.fetch_one(conn).await?;
-    Ok((settings, fingerprint))
+    select(conn, "FOR UPDATE").await
 }
 
 /// The same without waiting.
 pub async fn read(conn: impl PgExecutor<'_>) -> Result<(Settings, Option<i64>)> {
-    let query = sqlx::query_as("SELECT settings, facts_fingerprint FROM state");
-    let (Json(settings), fingerprint) = query.fetch_one(conn).await?;
-    Ok((settings, fingerprint))
+    select(conn, "").await
+}
+
+async fn select(conn: impl PgExecutor<'_>, locking: &str) -> Result<(Settings, Option<i64>)> {
+    let sql = format!("SELECT {FORMATS}, settings, facts_fingerprint FROM state {locking}");
+    let row = sqlx::query(AssertSqlSafe(sql)).fetch_one(conn).await?;
+    // First, because a newer release's settings may not be readable.
+    check_formats(row.try_get(0)?, row.try_get(1)?)?;
+    Ok((row.try_get::<Json<_>, _>(2)?.0, row.try_get(3)?))
 }
 
 pub async fn settings(conn: impl PgExecutor<'_>) -> Result<Settings> {
@@ -29,8 +56,9 @@ pub async fn set_settings(
     settings: &Settings,
     fingerprint: i64,
 ) -> Result<()> {
-    let query = sqlx::query("UPDATE state SET settings = $1, facts_fingerprint = $2");
-    query.bind(Json(settings)).bind(fingerprint).execute(conn).await.map(drop)
+    let query =
+        sqlx::query("UPDATE state SET settings = $1, facts_fingerprint = $2, facts_version = $3");
+    query.bind(Json(settings)).bind(fingerprint).bind(FACTS_VERSION).execute(conn).await.map(drop)
 }
 
 /// Differs whenever a report could.

@@ -117,16 +117,19 @@ async fn read(shared: &Shared, batch: &[Delivery]) -> Result<Vec<Vec<Record>>> {
         fresh =
             result.inspect_err(|e| tracing::warn!("{name}: using a webhook's payload: {e:#}")).ok();
     }
-    let unread = batch.iter().filter(|delivery| fresh.is_none() || delivery.is_about_repository());
-    let decoded = unread.filter_map(|delivery| {
-        let name = &delivery.repo.name;
-        let warn = |error: &anyhow::Error| {
-            tracing::warn!("{name}: a webhook's payload is malformed: {error:#}")
+    let decode = |delivery: &Delivery| {
+        let records = match fresh.is_none() || delivery.is_about_repository() {
+            true => delivery.records(&patterns),
+            false => delivery.unlisted_records(),
         };
-        delivery.records(&patterns).inspect_err(warn).ok()
-    });
-    let decoded: Vec<_> = decoded.collect();
-    Ok(fresh.into_iter().chain(decoded).collect())
+        let name = &delivery.repo.name;
+        records
+            .inspect_err(|e| tracing::warn!("{name}: a webhook's payload is malformed: {e:#}"))
+            .ok()
+    };
+    let decoded = Vec::from_iter(batch.iter().filter_map(decode));
+    // The payloads go first, so that a transfer is known before its issue is found missing.
+    Ok(decoded.into_iter().chain(fresh).collect())
 }
 
 async fn read_again(

@@ -12,6 +12,11 @@ pub struct Progress {
     pub repo: Option<Identity>,
     /// The fingerprint of the approval patterns that the backfill began under.
     pub patterns: Option<i64>,
+    /// The `SOURCE_VERSION` that it began under.
+    pub source_version: i16,
+    /// When the repository's rules were last asked for, and when deletions were last looked for.
+    pub rules_read_at: Option<Time>,
+    pub swept_at: Option<Time>,
     /// Where the next look for changes starts, by GitHub's clock.
     pub since: Option<Time>,
     /// When the last look for changes began, by ours.
@@ -42,6 +47,9 @@ pub struct Backfill {
     pub read: u64,
     pub total: u64,
     pub has_issues: bool,
+    /// The whole history is stored already, and is read again for what was not kept of it.
+    #[serde(default)]
+    pub is_refresh: bool,
 }
 
 impl Progress {

@@ -13,6 +13,7 @@ use super::pages::Layout;
 use crate::model::BadParam;
 use crate::store::db::is_unavailable;
 use crate::store::read::ReadError;
+use crate::store::state::DatabaseIsNewer;
 
 /// What the user is told. An internal cause goes to the log instead.
 #[derive(Debug, Clone)]
@@ -61,6 +62,10 @@ impl From<ReadError> for Error {
 
 impl From<anyhow::Error> for Error {
     fn from(error: anyhow::Error) -> Self {
+        if DatabaseIsNewer::caused(&error) {
+            tracing::error!("{DatabaseIsNewer}");
+            return Self::new(StatusCode::SERVICE_UNAVAILABLE, DatabaseIsNewer.to_string());
+        }
         if is_unavailable(&error) {
             tracing::warn!("the database is unavailable: {error}");
             let detail = "The database is unavailable; try again in a moment";

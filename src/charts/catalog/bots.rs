@@ -51,7 +51,7 @@ pub(super) fn over_time(report: &BotReport) -> Chart {
         .column("By bots", Unit::Count, None)
         .column("By everyone", Unit::Count, None)
         .rows(report.series.iter().map(row))
-        .over_time(&Vec::from_iter(report.series.iter().map(|period| period.days)), filter)
+        .over_time(&Vec::from_iter(report.series.iter().map(|period| period.days)), &report.context)
 }
 
 pub(super) fn comments(report: &BotReport) -> Chart {

@@ -33,7 +33,7 @@ pub(super) fn periods(
     chart
         .column("Merged", Unit::Count, None)
         .rows(report.series.iter().map(row))
-        .over_time(&buckets, filter)
+        .over_time(&buckets, &report.context)
 }
 
 fn verb(trend: Trend) -> &'static str {
@@ -155,7 +155,7 @@ pub(super) fn scatter(report: &TimeToMerge) -> Chart {
     Chart::new(&report.context, Shape::Scatter, "Pull request", "time-to-merge")
         .saying(title, "Each pull request's time to merge, by when it was merged; log scale", note)
         .column("Time to merge", Unit::Seconds, Hue::Blue)
-        .over_time(&buckets, filter)
+        .over_time(&buckets, &report.context)
         .rows(points.iter().map(row))
 }
 
@@ -186,12 +186,16 @@ pub(super) fn survival(report: &TimeToMerge) -> Chart {
         (None, Some(last)) => {
             format!("Of those opened, only {} get merged so far", words::percent(Some(last.merged)))
         }
+        (None, None) if survival.opened > 0 => {
+            "It is too early to tell how soon they merge".to_owned()
+        }
         (None, None) => "No pull request was opened in this window".to_owned(),
     };
     let note = format!(
-        "{} opened, {} still open",
+        "{} opened, {} still open{}",
         words::plural(survival.opened, "pull request"),
-        words::count(survival.still_open)
+        words::count(survival.still_open),
+        if survival.still_open > 0 { "; the curve stops where too few are that old" } else { "" }
     );
     let ticks = Vec::from_iter(survival.curve.iter().map(|point| length(point.seconds)));
     Chart::new(&report.context, Shape::Lines, "Seconds since opening", "survival-curve")

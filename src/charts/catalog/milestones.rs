@@ -25,11 +25,17 @@ pub(super) fn progress(report: &Milestones) -> Chart {
     };
     let unfinished = report.milestones.iter().filter(|milestone| !milestone.is_finished()).count();
     let title = match report.milestones.first() {
+        None if report.is_filtered => "No milestone has an item that fits this filter".to_owned(),
         None => NONE.to_owned(),
         Some(_) if unfinished == 0 => "Every milestone's stored items are done".to_owned(),
         Some(next) if next.done.is_none() => {
             format!("{} has no items yet", words::clip(&next.title, 60))
         }
+        Some(next) if next.is_filtered => format!(
+            "In {}, {} of the items that fit are done",
+            words::clip(&next.title, 60),
+            words::percent(next.done)
+        ),
         Some(next) => {
             format!("{} is {} done", words::clip(&next.title, 60), words::percent(next.done))
         }
@@ -75,7 +81,11 @@ pub fn outlook_in_words(milestone: &Progress) -> String {
     let Some(outlook) = &milestone.outlook else { return String::new() };
     let forecast = outlook.forecast.as_ref();
     let due = milestone.due_on.map(words::day).unwrap_or_default();
+    let carried_over = outlook.at_close.map_or(0, |then| then.carried_over);
     match (outlook.status, forecast.map(|forecast| forecast.p50)) {
+        (Status::Done, _) if carried_over > 0 => {
+            format!("closed with {} carried over", words::plural(carried_over as i64, "item"))
+        }
         (Status::Done, _) if milestone.open > 0 => {
             format!("closed with {} open", words::plural(milestone.open, "item"))
         }
@@ -131,10 +141,12 @@ pub fn burn_up_of(context: &Context, milestone: &Progress) -> Chart {
     let tick_days = (0..=steps).map(|step| first.day + TimeDelta::days(days * step / steps));
     chart.ticks = tick_days.map(|day| Tick { x: x(day), text: short(day) }).collect();
     let row = |point: &BurnPoint| {
+        let existed = milestone.created_at.is_none_or(|at| context.filter.day_of(at) <= point.day);
         let then = context.filter.live().with("as_of", point.day);
         Row {
             x: x(point.day),
-            link: Link::page(format!("{}{then}", Link::milestone_path(repo, *id))),
+            link: Link::page(format!("{}{then}", Link::milestone_path(repo, *id)))
+                .filter(|_| existed),
             ..Row::new(point.day, words::day(point.day), [number(point.done), number(point.scope)])
         }
     };

@@ -4,11 +4,19 @@ use super::number;
 use crate::charts::chart::time_ticks;
 use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
 use crate::model::Period;
+use crate::reports::Bucket;
 use crate::reports::queue::{Holder, Queue};
 use crate::reports::reviewers::{HeatRow, MOST_PEOPLE, Reviewer, Reviewers};
 
 const MOST_BARS: usize = 10;
 const NO_REVIEWS: &str = "Nobody reviewed in this window";
+
+/// Here `team` picks the reviewers, and not whose pull requests they reviewed.
+fn of_reviewers(report: &Reviewers, shape: Shape) -> Chart {
+    let mut chart = Chart::new(&report.context, shape, "Reviewer", "reviewer-load");
+    chart.scope = chart.scope.replacen(" · team ", " · reviewers in team ", 1);
+    chart
+}
 
 fn note(report: &Reviewers, shown: usize) -> String {
     let people = words::plural(report.active as i64, "reviewer");
@@ -56,7 +64,7 @@ pub(super) fn load(report: &Reviewers) -> Chart {
         ),
         (None, _) => NO_REVIEWS.to_owned(),
     };
-    Chart::new(&report.context, Shape::Bars, "Reviewer", "reviewer-load")
+    of_reviewers(report, Shape::Bars)
         .saying(title, "Pull requests that each person reviewed", note(report, shown.len()))
         .column("Pull requests reviewed", Unit::Count, Hue::Blue)
         .column("Of all reviewing", Unit::Share, None)
@@ -84,22 +92,32 @@ pub(super) fn heat_map(report: &Reviewers) -> Chart {
     let cells = people
         .iter()
         .flat_map(|person| person.pulls_reviewed.iter().map(|pulls| (*pulls, &person.login)));
+    let is_cut = weeks.first().is_some_and(|first| first.from > filter.from);
     let title = match cells.filter(|cell| cell.0 > 0).max() {
         Some((pulls, login)) => format!(
-            "The heaviest week was {login}'s, with {}",
+            "The heaviest {} was {login}'s, with {}",
+            if is_cut { "of the last 26 weeks" } else { "week" },
             words::plural(pulls, "pull request")
         ),
         None if report.active == 0 => NO_REVIEWS.to_owned(),
         None => "Nobody reviewed in these weeks".to_owned(),
     };
-    let is_cut = weeks.first().is_some_and(|first| first.from > filter.from);
     let subtitle = format!(
         "Pull requests reviewed each week{}",
         if is_cut { ", in the last 26 weeks of data" } else { "" }
     );
-    let chart = Chart::new(&report.context, Shape::HeatMap, "Reviewer", "reviewer-load")
-        .saying(title, subtitle, note(report, people.len()))
+    let active = words::plural(report.heat_map.active as i64, "reviewer");
+    let note = match people.len() < report.heat_map.active {
+        true => format!("The {} busiest of {active} in these weeks", people.len()),
+        false => format!("{active} in these weeks"),
+    };
+    let mut chart = of_reviewers(report, Shape::HeatMap)
+        .saying(title, subtitle, note)
         .rows(people.iter().map(row));
+    if let Some((first, last)) = weeks.first().zip(weeks.last()) {
+        let drawn = words::days(Bucket { from: first.from, to: last.to });
+        chart.scope = chart.scope.replace(&words::days(filter.days()), &drawn);
+    }
     let chart = weeks
         .iter()
         .fold(chart, |chart, week| chart.column(&words::days(*week), Unit::Count, Hue::Blue));
@@ -139,7 +157,7 @@ pub(super) fn pairs(report: &Reviewers) -> Chart {
         },
     );
     let people = &report.reviewers[..report.active.min(MOST_PEOPLE)];
-    let chart = Chart::new(&report.context, Shape::HeatMap, "Reviewer", "reviewer-load")
+    let chart = of_reviewers(report, Shape::HeatMap)
         .saying(
             title,
             "Who reviews whom: reviewers down the side, authors along the top",
@@ -167,17 +185,23 @@ pub(super) fn queue(report: &Queue) -> Chart {
             words::plural(open, "open pull request")
         ),
     };
-    let people = words::plural(report.people.len() as i64, "person");
-    let note = if report.people.len() > MOST_BARS {
+    let busy = Vec::from_iter(report.people.iter().filter(|it| it.to_review + it.own > 0));
+    let people = words::plural(busy.len() as i64, "person");
+    let note = if busy.len() > MOST_BARS {
         format!("The {MOST_BARS} with most, of {people}")
     } else {
         people
     };
+    let note = match report.dormant {
+        0 => note,
+        dormant => format!("{note}; {} dormant left out", words::count(dormant as i64)),
+    };
+    let whose = if report.context.filter.team.is_empty() { "Open" } else { "The team's open" };
     Chart::new(&report.context, Shape::Bars, "Person", "queue")
         .undated(&report.context)
-        .saying(title, "Open pull requests that wait on each person", note)
+        .saying(title, format!("{whose} pull requests that wait on each person"), note)
         .column("To review", Unit::Count, Hue::Orange)
         .column("Their own", Unit::Count, Hue::Blue)
         .column("Over the target", Unit::Count, None)
-        .rows(report.people.iter().take(MOST_BARS).map(row))
+        .rows(busy.into_iter().take(MOST_BARS).map(row))
 }

@@ -54,6 +54,7 @@ fn time_row(
         approximate: each.approximate,
         link: Link::list(list, each.count),
         caption: Some(match total {
+            _ if part.is_none() => "unknown".to_owned(),
             0 => "none seen".to_owned(),
             _ => format!("{} · median {}", words::percent(part), words::median(each, filter.clock)),
         }),
@@ -118,13 +119,13 @@ pub(super) fn over_time(report: &TimeToMerge) -> Chart {
         .fold(chart, |chart, stage| chart.column(stage.label(), Unit::Share, Hue::from(*stage)));
     periods(chart, report, |period| {
         let whole = period.stage_totals.iter().sum();
-        period.stage_totals.iter().map(|total| share(*total, whole)).collect()
+        let known = |(total, all): (&i64, &StageTime)| all.share.and(share(*total, whole));
+        period.stage_totals.iter().zip(&report.stages).map(known).collect()
     })
 }
 
 pub(super) fn waiting(report: &TimeToMerge) -> Chart {
     let rounds = &report.detail.rounds;
-    let approved = &report.stages[Stage::Approved as usize];
     let waits = [
         (
             Measure::OnReviewers,
@@ -134,7 +135,7 @@ pub(super) fn waiting(report: &TimeToMerge) -> Chart {
             &rounds.on_reviewers,
         ),
         (Measure::OnAuthor, "On the author", Hue::Blue, rounds.total_on_author, &rounds.on_author),
-        (Measure::Approved, "On a merge", Hue::Green, approved.total, &approved.each),
+        (Measure::OnMerge, "On a merge", Hue::Green, rounds.total_on_merge, &rounds.on_merge),
     ];
     let whole = waits.iter().map(|wait| wait.3).sum();
     let title = match waits.iter().filter(|wait| wait.3 > 0).max_by_key(|wait| wait.3) {
@@ -145,9 +146,19 @@ pub(super) fn waiting(report: &TimeToMerge) -> Chart {
         ),
         None => nothing_known(report),
     };
-    let row = |(measure, label, hue, total, each)| Row {
-        hue: Some(hue),
-        ..time_row(report, measure, label, share(total, whole), total, each)
+    let approvals_known = report.stages[Stage::Approved as usize].share.is_some();
+    let row = |(measure, label, hue, total, each)| {
+        let is_known = measure != Measure::OnMerge || approvals_known;
+        let (part, each) = match is_known {
+            true => (share(total, whole), each),
+            false => (None, &Summary::default()),
+        };
+        Row {
+            // The released key of the last row is that of the stage.
+            key: if measure == Measure::OnMerge { Measure::Approved } else { measure }.to_string(),
+            hue: Some(hue),
+            ..time_row(report, measure, label, part, total, each)
+        }
     };
     time_chart(report, "Waiting", "turns-and-rounds")
         .saying(title, "Whose turn it was, as a share of all time to merge", note(report))

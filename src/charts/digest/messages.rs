@@ -63,7 +63,13 @@ impl Digest {
                 }
                 body.push(block(vec![title, run(&format!(" · {}", line.detail))], "Small"));
             }
-            body.extend(section.last_line().map(|text| block(vec![run(&text)], "Small")));
+            for (text, path) in section.footer() {
+                let mut text = run(&text);
+                if let Some(url) = on_server(origin, path) {
+                    text["selectAction"] = json!({"type": "Action.OpenUrl", "url": url});
+                }
+                body.push(block(vec![text], "Small"));
+            }
         }
         let open = |origin| {
             let url = format!("{origin}{}", self.path);
@@ -98,25 +104,29 @@ impl Section {
             let text = line.address(origin).map_or(text.clone(), |url| link(&text, &url));
             format!("{bullet}{text} · {}", escape(&line.detail))
         };
-        let last = self
-            .last_line()
-            .map(|text| if self.total == 0 { text } else { format!("{bullet}{text}") });
-        Vec::from_iter(self.lines.iter().map(line).chain(last)).join("\n")
+        let last = |(text, path): (String, Option<&str>)| {
+            let bullet = if path.is_some() { bullet } else { "" };
+            let text = on_server(origin, path).map_or(text.clone(), |url| link(&text, &url));
+            format!("{bullet}{text}")
+        };
+        let footer = self.footer().into_iter().map(last);
+        Vec::from_iter(self.lines.iter().map(line).chain(footer)).join("\n")
     }
 }
 
 impl Line {
     fn address(&self, origin: Option<&str>) -> Option<String> {
-        let address = origin.map(|origin| format!("{origin}{}", self.path)).or(self.url.clone())?;
-        Some(
-            url::Url::parse(&address)
-                .ok()?
-                .as_str()
-                .replace('(', "%28")
-                .replace(')', "%29")
-                .replace('|', "%7C"),
-        )
+        on_server(origin, Some(&self.path)).or_else(|| safe_in_markup(self.url.as_ref()?))
     }
+}
+
+fn on_server(origin: Option<&str>, path: Option<&str>) -> Option<String> {
+    safe_in_markup(&format!("{}{}", origin?, path?))
+}
+
+fn safe_in_markup(address: &str) -> Option<String> {
+    let url = url::Url::parse(address).ok()?;
+    Some(url.as_str().replace('(', "%28").replace(')', "%29").replace('|', "%7C"))
 }
 
 /// One line in which no mention or bare address works: a zero-width space breaks each.

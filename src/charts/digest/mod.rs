@@ -4,13 +4,15 @@ mod messages;
 
 pub use messages::markdown_text;
 
+use std::fmt::Display;
+
 use super::catalog::outlook_in_words;
 use super::{Link, words};
 use crate::reports::pulls::Pull;
-use crate::reports::queue::Waiting;
+use crate::reports::queue::{QueueSection, Waiting};
 use crate::reports::standup::{Few, Standup};
 
-const MOST_LINES: usize = 6;
+pub(crate) const MOST_LINES: usize = 6;
 
 pub struct Digest {
     pub title: String,
@@ -29,6 +31,8 @@ pub struct Section {
     pub lines: Vec<Line>,
     /// What to say when there are none.
     pub none: String,
+    /// A remark under the lines, with the page that it is about.
+    pub(crate) remark: Option<(String, String)>,
 }
 
 pub struct Line {
@@ -58,26 +62,29 @@ impl Digest {
             heading,
             total: few.total,
             link: Link::list(filter.dated().and("dated", dated), few.total as i64),
-            lines: few.pulls.iter().map(|pull| line(pull, pull.author.clone())).collect(),
+            lines: few.pulls.iter().take(MOST_LINES).map(|it| line(it, words::owner(it))).collect(),
+            remark: None,
             none: if is_stale {
                 "The data ends before these days.".to_owned()
             } else {
                 format!("Nothing was {dated}.")
             },
         };
-        let waiting = |heading, few: &Few<Waiting>, query, none| {
+        let with_owed = standup.team_stuck.as_ref().map(|_| true);
+        let queue = |name: &str, value: &dyn Display| {
+            format!("/queue{}", undated.clone().and_all("with_owed", with_owed).and(name, value))
+        };
+        let waiting = |heading, few: &Few<Waiting>, href, none| {
             let detail = |row: &Waiting| {
-                let waited = words::wait(Some(row.waited), &row.pull, filter.clock);
-                format!("{waited} on {}", words::holder(row))
+                let (waited, whom) = (words::waited(row, filter.clock), words::names(&row.holders));
+                let is_new =
+                    row.past_target_since.is_some_and(|at| filter.day_of(at) >= filter.from);
+                let news = if is_new && row.stuck { " · new" } else { "" };
+                format!("{waited} on {whom}, {}{news}", words::reason(row.reason))
             };
-            let lines = few.pulls.iter().map(|row| line(&row.pull, detail(row))).collect();
-            Section {
-                heading,
-                total: few.total,
-                link: Link::page(format!("/queue{query}")),
-                lines,
-                none,
-            }
+            let lines =
+                few.pulls.iter().take(MOST_LINES).map(|row| line(&row.pull, detail(row))).collect();
+            Section { heading, total: few.total, link: Link::page(href), lines, none, remark: None }
         };
         let overloaded = standup.overloaded.iter().take(MOST_LINES).map(|person| Line {
             text: person.login.clone(),
@@ -96,20 +103,39 @@ impl Digest {
             path: format!("{}{undated}", Link::milestone_path(&milestone.repo, milestone.number)),
             url: milestone.url.clone(),
         });
-        let on_time = format!("Nothing has waited on reviewers for over {}.", standup.target);
-        let unmoved = "No older pull request changed hands.".to_owned();
-        let sections = vec![
+        let on_time = || "Nothing is past its target.".to_owned();
+        let stuck = queue("stuck", &true);
+        let mut sections = vec![
             listed("Merged", &standup.merged, "merged"),
             listed("Opened", &standup.opened, "opened"),
-            waiting("Stuck", &standup.stuck, undated.clone().and("overdue", true), on_time),
-            // No list holds just these.
-            Section { link: None, ..waiting("Moved", &standup.moved, undated.clone(), unmoved) },
+        ];
+        match &standup.team_stuck {
+            None => sections.push(waiting("Stuck", &standup.stuck, stuck, on_time())),
+            Some(team) => sections.extend([
+                waiting("Stuck with the team", &team.owed, format!("{stuck}&owed=true"), on_time()),
+                waiting(
+                    "Stuck elsewhere",
+                    &team.elsewhere,
+                    format!("{stuck}&owed=false"),
+                    on_time(),
+                ),
+            ]),
+        }
+        sections[2].remark = (standup.dormant > 0).then(|| {
+            let count = words::count(standup.dormant as i64);
+            (format!("{count} dormant, counted apart"), queue("dormant", &true))
+        });
+        let window_start = filter.days().window(filter.tz).start.format("%FT%TZ");
+        let unmoved = "No older pull request changed hands.".to_owned();
+        sections.extend([
+            waiting("Moved", &standup.moved, queue("moved_since", &window_start), unmoved),
             Section {
                 heading: "Overloaded",
                 total: standup.overloaded.len(),
                 link: Link::page(format!("/reviewers{}", undated.clone().and("sort", "pending"))),
                 lines: overloaded.collect(),
                 none: "Nobody is overloaded.".to_owned(),
+                remark: None,
             },
             Section {
                 heading: "Milestones at risk",
@@ -117,9 +143,14 @@ impl Digest {
                 link: Link::page(format!("/milestones{undated}")),
                 lines: at_risk.collect(),
                 none: "No milestone is known to be at risk.".to_owned(),
+                remark: None,
             },
-        ];
-        let fresh = data.fresh_at.map(|at| format!(" · data up to {}", words::moment(at, filter)));
+        ]);
+        sections.extend(standup.unanswered.as_ref().filter(|few| few.total > 0).map(|few| {
+            let href = queue("section", &QueueSection::Unanswered);
+            waiting("Dormant and unanswered", few, href, String::new())
+        }));
+        let fresh = words::data_end(&standup.context).map(|end| format!(" · data up to {end}"));
         Self {
             title: format!("Standup, {}", filter.to.format("%A %-d %B %Y")),
             scope: format!(
@@ -142,5 +173,12 @@ impl Section {
             0 => None,
             more => Some(format!("and {} more", words::count(more as i64))),
         }
+    }
+
+    /// What follows the lines, each with the page that it leads to.
+    pub(crate) fn footer(&self) -> Vec<(String, Option<&str>)> {
+        let rest = self.link.as_ref().filter(|_| self.total > 0).map(|link| link.href.as_str());
+        let remark = self.remark.as_ref().map(|(text, href)| (text.clone(), Some(href.as_str())));
+        self.last_line().map(|text| (text, rest)).into_iter().chain(remark).collect()
     }
 }

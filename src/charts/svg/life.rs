@@ -39,9 +39,18 @@ pub fn life(
             _ if event.is_response => Hue::Blue,
             _ => Hue::Grey,
         };
-        canvas.mark(&format!("{text}\n{}", words::moment(event.at, filter)), None, |canvas| {
-            canvas.dot((x(event.at), 9.0), if event.is_response { 5.0 } else { 3.5 }, hue, 0.85);
-        });
+        canvas.mark(
+            &format!("{text}\n{}", words::rough_moment(event.moment, filter)),
+            None,
+            |canvas| {
+                canvas.dot(
+                    (x(event.at), 9.0),
+                    if event.is_response { 5.0 } else { 3.5 },
+                    hue,
+                    0.85,
+                );
+            },
+        );
     }
     canvas.text((0.0, 58.0), Text::START, &words::day(filter.day_of(start)));
     canvas.text((1.0, 58.0), Text::END, &words::day(filter.day_of(end)));

@@ -10,9 +10,12 @@ const MOST_DOTS: usize = 32;
 /// Lone columns look odd when they are wider than this part of the plot.
 const WIDEST_COLUMN: f64 = 0.09;
 const LINE_HEIGHT: f64 = 14.0;
+const PARTIAL_OPACITY: f64 = 0.5;
 
 pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
     let is_brief = size == Size::Small && chart.shape == Shape::Lines;
+    let whole_periods = is_brief.then(|| without_partial_periods(chart)).flatten();
+    let chart = whole_periods.as_ref().unwrap_or(chart);
     let drawn = chart.drawn().take(if is_brief { 1 } else { usize::MAX });
     // A small chart has no legend, so it has one colour.
     let colour = |hue| if size == Size::Small { Hue::Blue } else { hue };
@@ -84,6 +87,15 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
     Plot { marks: canvas.finish(), height, margins }
 }
 
+/// A small line has no room to explain a dashed end, so it leaves out what would need one.
+fn without_partial_periods(chart: &Chart) -> Option<Chart> {
+    let is_whole = |row: &&Row| !row.partial && row.values[0].is_some();
+    (chart.rows.iter().filter(is_whole).count() >= 2).then(|| {
+        let rows = chart.rows.iter().filter(|row| !row.partial).cloned().collect();
+        Chart { rows, ..chart.clone() }
+    })
+}
+
 pub(super) fn draw_ticks(ticks: &[Tick], y: f64, canvas: &mut Canvas) {
     for (index, tick) in ticks.iter().enumerate() {
         let is_minor = ticks.len() > 3 && index % if ticks.len() > 6 { 3 } else { 2 } != 0;
@@ -106,7 +118,19 @@ fn draw_lines(chart: &Chart, series: &[(usize, Hue)], scale: &Scale, canvas: &mu
         let point = |row: &Row| row.values[*index].map(|value| (row.x, scale.y(value)));
         let points = Vec::from_iter(chart.rows.iter().map(point));
         let width = if rank == 0 { 2.25 } else { 1.4 } * if points.len() > 80 { 0.75 } else { 1.0 };
-        canvas.lines(points.windows(2).filter_map(|pair| Some([pair[0]?, pair[1]?])), *hue, width);
+        let pieces = |is_partial: bool| {
+            let fits = move |rows: &[Row]| rows.iter().any(|row| row.partial) == is_partial;
+            let pairs = points.windows(2).zip(chart.rows.windows(2));
+            pairs
+                .filter(move |(_, rows)| fits(rows))
+                .filter_map(|(pair, _)| Some([pair[0]?, pair[1]?]))
+        };
+        canvas.lines(pieces(false), *hue, width);
+        if pieces(true).next().is_some() {
+            canvas.raw(format_args!(r#"<g stroke-dasharray="1 5" opacity="{PARTIAL_OPACITY}">"#));
+            canvas.lines(pieces(true), *hue, width);
+            canvas.raw(format_args!("</g>"));
+        }
         for (place, point) in points.iter().enumerate() {
             let neighbours = [place.wrapping_sub(1), place + 1];
             let is_alone =
@@ -114,7 +138,12 @@ fn draw_lines(chart: &Chart, series: &[(usize, Hue)], scale: &Scale, canvas: &mu
             if let Some(point) =
                 point.filter(|_| is_alone || (rank == 0 && points.len() <= MOST_DOTS))
             {
-                canvas.dot(point, if rank == 0 { 3.0 } else { 2.25 }, *hue, 1.0);
+                canvas.dot(
+                    point,
+                    if rank == 0 { 3.0 } else { 2.25 },
+                    *hue,
+                    opacity(&chart.rows[place]),
+                );
             }
         }
     }
@@ -158,7 +187,11 @@ fn draw_column(row: &Row, series: &[(usize, Hue)], scale: &Scale, width: f64, ca
         canvas.rect(
             Rect { x: row.x - width / 2.0, y: bottom - height, width, height },
             run[0].1,
-            1.0,
+            opacity(row),
         );
     }
+}
+
+fn opacity(row: &Row) -> f64 {
+    if row.partial { PARTIAL_OPACITY } else { 1.0 }
 }

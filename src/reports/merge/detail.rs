@@ -61,6 +61,9 @@ pub struct Rounds {
     /// Seconds over all pull requests. Time as a draft is in neither.
     pub total_on_reviewers: i64,
     pub total_on_author: i64,
+    /// Approved, and with no further review asked for.
+    pub on_merge: Summary,
+    pub total_on_merge: i64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -119,6 +122,7 @@ pub(super) struct Collector {
     re_reviews: Sample,
     on_reviewers: Sample,
     on_author: Sample,
+    on_merge: Sample,
     slowest: BinaryHeap<(Reverse<i32>, i64, i32, RepoId)>,
     points: BinaryHeap<(u64, i64, i32, i32, RepoId)>,
 }
@@ -168,6 +172,7 @@ impl Collector {
             review.re_reviews.iter().for_each(|wait| self.re_reviews.add(*wait, slack));
             self.on_reviewers.add(review.on_reviewers, slack);
             self.on_author.add(review.on_author, slack);
+            self.on_merge.add(times.on_merge(), slack);
         }
         let Merge { at, number, .. } = *merge;
         keep_least(&mut self.slowest, SLOWEST, (Reverse(seconds), at, number, repo));
@@ -183,7 +188,7 @@ impl Collector {
             None => groups.entry(name.to_owned()).or_default().add(seconds, slack),
         };
         self.by_repo.entry(repo).or_default().add(seconds, slack);
-        self.by_author.entry(merge.author).or_default().add(seconds, slack);
+        self.by_author.entry(merge.owner_or_author()).or_default().add(seconds, slack);
         for label in merge.labels.split('\n').filter(|label| !label.is_empty()) {
             add(&mut self.by_label, label);
         }
@@ -248,6 +253,8 @@ impl Collector {
             on_author: self.on_author.summary(),
             total_on_reviewers: self.on_reviewers.total(),
             total_on_author: self.on_author.total(),
+            on_merge: self.on_merge.summary(),
+            total_on_merge: self.on_merge.total(),
         }
     }
 }

@@ -52,7 +52,7 @@ pub struct StageTime {
     pub stage: Stage,
     /// Seconds, over all pull requests whose stages are known.
     pub total: i64,
-    /// Of the time from opening to merge.
+    /// Of the time from opening to merge; `null` where the sources cannot show this stage.
     pub share: Option<f64>,
     pub each: Summary,
 }
@@ -98,19 +98,19 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let mut periods = vec![Waits::default(); buckets.len()];
     let (mut open_to_merge, mut in_stage) = (Sample::default(), <[Sample; 5]>::default());
     let (mut bots_left_out, mut unreviewed, mut without_response) = (0, 0, 0);
-    let (mut reviews_unknown, mut drafts_unknown) = (0, 0);
+    let (mut reviews_unknown, mut drafts_unknown, mut verdicts_unknown) = (0, 0, 0);
     let mut detail = (depth == Depth::Full).then(|| detail::Collector::new(view));
     let (both, start) = (view.both_windows(), edges.span().start);
     let take = |repo, fact: Fact<'_>| {
         let merge = match (fact, &mut detail) {
             (Fact::Merge(merge), _) => merge,
-            (Fact::Opening(pull), Some(detail)) if bots.admits(pull.author_is_bot) => {
+            (Fact::Opening(pull), Some(detail)) if pull.passes(bots) => {
                 return detail.lives.add(repo, pull, clock);
             }
             _ => return,
         };
         let (times, slack) = (merge.times.on(clock), merge.slack);
-        if !bots.admits(merge.author_is_bot) {
+        if !merge.passes(bots) {
             bots_left_out += i64::from(merge.author_is_bot && merge.at >= start);
             return;
         }
@@ -126,6 +126,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
         without_response += i64::from(merge.responded == Some(false));
         reviews_unknown += i64::from(times.review.is_none());
         drafts_unknown += i64::from(!merge.drafts_known);
+        verdicts_unknown += i64::from(!merge.verdicts_known);
         if let Some(detail) = &mut detail {
             detail.add(repo, merge, times);
         }
@@ -139,6 +140,14 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let whole: i64 = in_stage.iter().map(Sample::total).sum();
     let stage_time = |(stage, sample): (&Stage, Sample)| {
         let total = sample.total();
+        let unknown = match stage {
+            Stage::Draft | Stage::Closed => drafts_unknown,
+            Stage::Approved => verdicts_unknown,
+            Stage::AwaitingReview | Stage::InReview => 0,
+        };
+        if total == 0 && unknown * 2 >= sample.count() as i64 {
+            return StageTime { stage: *stage, total, share: None, each: Summary::default() };
+        }
         StageTime { stage: *stage, total, share: share(total, whole), each: sample.summary() }
     };
     let stages = Stage::ALL.iter().zip(in_stage).map(stage_time).collect();

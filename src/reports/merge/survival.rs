@@ -12,6 +12,8 @@ const HOURS: [i32; 20] = [
     1, 2, 4, 8, 16, 24, 48, 72, 120, 168, 240, 336, 504, 720, 1440, 2160, 4320, 8760, 17_520,
     43_800,
 ];
+/// While some are open, the curve stops where fewer than this many have been seen for so long.
+const FEWEST_OBSERVED: u32 = 5;
 const SHARES: [f64; 3] = [0.5, 0.8, 0.95];
 
 /// Time runs from the opening. Open pull requests are censored where the data ends, and closing
@@ -83,6 +85,11 @@ impl Lives {
         survival
             .curve
             .extend(marks.next().filter(|_| opened > 0).map(|seconds| point(seconds, last)));
+        if still_open > 0 {
+            // The open ones are younger, so the last few to end would take the curve to 0% open.
+            let fewest = FEWEST_OBSERVED.min((lives.len() as u32).div_ceil(10));
+            survival.curve.retain(|point| point.at_risk >= fewest);
+        }
         survival
     }
 }

@@ -72,7 +72,7 @@ impl Experiences {
         let count = |repo, fact: Fact<'_>| match fact {
             Fact::Review(review) if !review.is_bot && review.when.is_first_ever() => {
                 let labelled = by_pull.get(&(repo, review.number)).into_iter().flatten();
-                for place in labelled.chain(by_author.get(&(repo, review.author))) {
+                for place in labelled.chain(by_author.get(&(repo, review.owner_or_author()))) {
                     *pulls[*place].entry(review.actor).or_default() += 1;
                 }
             }

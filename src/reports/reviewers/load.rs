@@ -20,6 +20,7 @@ pub(super) struct Load {
     pub pulls: i64,
     pub lines: Option<i64>,
     pub pulls_before: i64,
+    pub discounted_approvals: i64,
     /// In all the heat map's weeks together, and in each.
     lately: i64,
     weekly: [u32; MOST_WEEKS],
@@ -57,13 +58,14 @@ impl Loads {
             return;
         }
         load.reviews += 1;
+        load.discounted_approvals += i64::from(review.is_discounted);
         if when.is_first_since(self.start) {
             load.pulls += 1;
             if let Some(lines) = review.lines {
                 *load.lines.get_or_insert(0) += i64::from(lines);
             }
             if self.depth == Depth::Full {
-                load.authors.push(review.author);
+                load.authors.push(review.owner_or_author());
             }
         }
         let lately = self.edges.span();
@@ -82,12 +84,13 @@ impl Loads {
             busiest.retain(|(load, _)| load.lately > 0);
             busiest.sort_by_key(|(load, _)| Reverse(load.lately));
         }
+        let active = busiest.len();
         let row = |(load, person): (&Load, &Reviewer)| HeatRow {
             login: person.login.clone(),
             pulls_reviewed: load.weekly[..self.weeks.len()].iter().map(|n| i64::from(*n)).collect(),
         };
         let rows = busiest.into_iter().take(MOST_PEOPLE).map(row).collect();
-        HeatMap { weeks: self.weeks.clone(), rows }
+        HeatMap { weeks: self.weeks.clone(), rows, active }
     }
 
     pub async fn pairs(

@@ -44,6 +44,8 @@ pub struct Reviewers {
     pub heat_map: HeatMap,
     /// For the 15 busiest reviewers, the 15 authors whom they review most.
     pub pairs: Vec<Pair>,
+    /// Approvals by passers-by in the window. They count as load, and approve nothing.
+    pub discounted_approvals: i64,
 }
 
 #[derive(Debug, Default, Serialize, ToSchema)]
@@ -53,6 +55,8 @@ pub struct Reviewer {
     /// Of the sum over everyone.
     pub share: Option<f64>,
     pub reviews: i64,
+    /// Those of the reviews that were approvals given as a passer-by.
+    pub discounted_approvals: i64,
     /// The size of the pull requests reviewed, where it is known.
     pub lines_reviewed: Option<i64>,
     #[serde(flatten)]
@@ -72,6 +76,8 @@ pub struct TeamRequests {
 pub struct HeatMap {
     pub weeks: Vec<Bucket>,
     pub rows: Vec<HeatRow>,
+    /// How many people reviewed in these weeks.
+    pub active: usize,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -117,12 +123,13 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
     });
     let person = |id: ActorId| {
         let asked = asked.remove(&Asked::Person(id)).unwrap_or_else(|| unasked.clone());
-        let &Load { pulls, reviews, lines, .. } = load_of(&id);
+        let &Load { pulls, reviews, lines, discounted_approvals, .. } = load_of(&id);
         let reviewer = Reviewer {
             login: actors.login(id),
             pulls_reviewed: pulls,
             share: share(pulls, pulls_reviewed),
             reviews,
+            discounted_approvals,
             lines_reviewed: lines,
             overloaded: asked.pending >= Some(overloaded_at.into()),
             asked,
@@ -154,6 +161,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
         overloaded_at,
         heat_map,
         pairs,
+        discounted_approvals: loads.of.values().map(|load| load.discounted_approvals).sum(),
     })
 }
 

@@ -1,11 +1,13 @@
 //! Requests for review, by whom they went to.
 
+use std::cmp::Reverse;
+
 use chrono::{DateTime, Utc};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{Asked, Clock};
+use crate::model::{Asked, Clock, RepoId, Time};
 use crate::reports::summary::Sample;
 use crate::reports::{Summary, View};
 use crate::store::packs::facts::{Addressee, Request};
@@ -89,10 +91,18 @@ impl Tallies {
         let mut all =
             FxHashMap::from_iter(self.of.into_iter().map(|(to, tally)| (to, summed(tally))));
         for row in view.reader.pending().await? {
-            let age = view.reader.rules.calendar.span(row.oldest, view.now()).on(self.clock);
+            let waited = |(repo, since): (&RepoId, &Time)| {
+                (
+                    view.reader.rules.calendar.span(*since, view.judged_at(*repo)).on(self.clock),
+                    *since,
+                )
+            };
+            let waits = row.repos.iter().zip(&row.oldest_by_repo).map(waited);
+            let longest = waits.max_by_key(|(age, since)| (*age, Reverse(*since)));
+            let (age, oldest) = longest.unwrap_or((0, row.oldest));
             let to = row.actor_id.map_or(Asked::Team(row.team.unwrap_or_default()), Asked::Person);
             let asked = all.entry(to).or_insert_with(|| unasked.clone());
-            (asked.pending, asked.oldest_pending) = (Some(row.pending), Some(row.oldest));
+            (asked.pending, asked.oldest_pending) = (Some(row.pending), Some(oldest));
             asked.oldest_pending_age = Some(age);
         }
         Ok(all)

@@ -46,3 +46,12 @@ pub(super) fn too_deep() -> String {
 pub(super) fn too_many_parts() -> String {
     format!("over the limit of {PAGE_PARTS} links or elements in one page")
 }
+
+/// For JSON that is read as a tree, which can take a hundred times the room of its text.
+pub(super) fn check_tree_size(json: &[u8], what: &str) -> Result<(), String> {
+    let values = json.iter().filter(|byte| matches!(byte, b'{' | b'[' | b',')).count();
+    if values > GRAPHQL_VALUES {
+        return Err(format!("over the limit of {GRAPHQL_VALUES} values in one {what}"));
+    }
+    Ok(())
+}

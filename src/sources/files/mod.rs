@@ -4,10 +4,12 @@
 //! for each format turns it into records, which `output` holds until the file proves sound.
 
 mod fault;
+mod feed;
 mod format;
 mod html_page;
 mod json;
 mod limits;
+mod migration;
 mod output;
 mod page;
 pub(super) mod rest;

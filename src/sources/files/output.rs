@@ -11,7 +11,7 @@ pub fn weight(record: &Record) -> usize {
     match &record.body {
         Body::Item(item) => 4 + item.events.len(),
         Body::Team(team) => 1 + team.members.len(),
-        Body::Milestone(_) | Body::Repo { .. } => 1,
+        Body::Milestone(_) | Body::Repo { .. } | Body::RepoDetails(_) => 1,
     }
 }
 
@@ -113,7 +113,12 @@ fn check(record: &Record) -> Result<(), String> {
                 Stamp::checked(header.updated_at())?;
                 see(&header.title.value);
                 header.merged_by.iter().chain([&header.author]).for_each(|who| see(&who.login));
-                header.base.iter().for_each(|base| see(&base.value));
+                header.base.iter().chain(&header.head).for_each(|branch| see(&branch.value));
+                header.assigned().for_each(|who| see(&who.login));
+                if let Some(list) = &header.requested {
+                    list.value.people.iter().for_each(|who| see(&who.login));
+                    list.value.teams.iter().for_each(|slug| see(slug));
+                }
                 header.labels.iter().flat_map(|seen| &seen.value).for_each(|label| see(label));
             }
             for event in &item.events {
@@ -127,7 +132,7 @@ fn check(record: &Record) -> Result<(), String> {
             see(&team.slug);
             team.members.iter().for_each(|member| see(&member.login));
         }
-        Body::Repo { .. } => {}
+        Body::Repo { .. } | Body::RepoDetails(_) => {}
     }
     if longest > limits::NAME_BYTES {
         return Err(format!("over the limit of {} bytes in a title or name", limits::NAME_BYTES));

@@ -15,4 +15,5 @@ pub use client::Client;
 pub use credentials::Credentials;
 pub use endpoint::Endpoint;
 pub use error::Error;
+pub(crate) use reader::Counts;
 pub use reader::{Batch, Changes, Page, PageSize, Reader, owner_repositories};

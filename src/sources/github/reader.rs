@@ -6,9 +6,12 @@ use serde_json::{Value, json};
 
 use super::client::OnTimeOut;
 use super::queries::{self, definition};
-use super::reply::{DAMAGED, Reply};
+use super::reply::{DAMAGED, GONE, Reply};
 use super::{Client, Error, paging};
-use crate::model::{ApprovalPatterns, Body, ItemKind, Record, RepoRef, Team, Time};
+use crate::model::{
+    ApprovalPatterns, Body, Event, EventKind, Item, ItemKind, Moment, Record, RepoDetails, RepoRef,
+    Seen, Team, Time,
+};
 use crate::sources::graphql::{self, Connection, Origin};
 
 /// How long a change may take to show in GitHub's lists.
@@ -53,6 +56,31 @@ pub struct Changes {
     pub milestones: Vec<Record>,
     /// Where the next look for changes starts, by GitHub's clock.
     pub next_since: Time,
+    pub(crate) visibility: Option<Record>,
+    pub(crate) counts: Counts,
+}
+
+/// GitHub lists no deletions, so they show only as counts that are lower than ours.
+#[derive(Default)]
+pub(crate) struct Counts {
+    pub open_pulls: Option<usize>,
+    pub milestones: Option<usize>,
+    /// By milestone, for those that were updated last.
+    pub open_issues: Vec<(i32, usize)>,
+}
+
+impl Counts {
+    fn of(repo: &Value) -> Self {
+        let total = |list: &Value| graphql::int(list, "totalCount").map(|count| count as usize);
+        let milestones = Connection::of(&repo["milestones"]).map_or(Vec::new(), |list| list.nodes);
+        let open =
+            |node: &Value| Some((graphql::int(node, "number")?, total(&node["openIssues"])?));
+        Self {
+            open_pulls: total(&repo["openPulls"]),
+            milestones: total(&repo["milestones"]),
+            open_issues: milestones.into_iter().filter_map(open).collect(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -103,6 +131,8 @@ impl Reader<'_> {
         let milestones = milestone_records(&repo, &nodes.await?)?;
         let total = |field: &str| first[field]["totalCount"].as_u64().unwrap_or(0);
         Ok(Changes {
+            visibility: graphql::visibility(first, &repo, Utc::now()),
+            counts: Counts::of(first),
             repo,
             is_organisation: first["owner"]["__typename"] == "Organization",
             pulls: total("pullRequests"),
@@ -185,7 +215,7 @@ impl Reader<'_> {
     }
 
     /// Reads as many of `numbers` as one request allows, and says how many that was. One that
-    /// no longer exists is done with.
+    /// no longer exists is recorded as deleted.
     pub async fn items(
         &self,
         numbers: &[i32],
@@ -211,10 +241,13 @@ impl Reader<'_> {
         let node = |number: &i32| reply.data["repository"].get(format!("n{number}"));
         let mut batch =
             self.decode(&reply, asked.iter().filter_map(node).cloned().collect()).await?;
-        let some_are_gone = reply.problem("NOT_FOUND").is_some();
-        let is_withheld =
-            |number: &&i32| node(number).is_none_or(|n| n.is_null() && !some_are_gone);
-        batch.damaged.extend(asked.iter().filter(is_withheld));
+        batch.damaged.extend(asked.iter().filter(|number| node(number).is_none_or(Value::is_null)));
+        let repo = identity(&reply.data["repository"])?;
+        for number in asked.iter().filter(|number| node(number).is_some_and(|n| n[GONE] == true)) {
+            let events = vec![Event::new(EventKind::Deleted, Moment::exact(reply.date), None)];
+            let item = Item { events, ..Item::new(ItemKind::Issue, *number) };
+            batch.records.push(record(&repo, Body::Item(Box::new(item))));
+        }
         Ok((batch, asked.len()))
     }
 
@@ -222,6 +255,23 @@ impl Reader<'_> {
         let reply = self.sound("OneMilestone", json!({ "number": number })).await?;
         let repo = &reply.data["repository"];
         milestone_records(&identity(repo)?, std::slice::from_ref(&repo["milestone"]))
+    }
+
+    /// How many approvals the default branch requires, by its protection and its rulesets.
+    pub(crate) async fn required_approvals(&self, repo: &RepoRef) -> Result<Record, Error> {
+        let reply = match self.sound("Rules", json!({})).await {
+            Err(Error::Unexpected(_)) => self.sound("Protection", json!({})).await?,
+            reply => reply?,
+        };
+        let branch = &reply.data["repository"]["defaultBranchRef"];
+        let rulesets = Connection::of(&branch["rules"]).map_or(Vec::new(), |list| list.nodes);
+        let rules =
+            rulesets.iter().map(|rule| &rule["parameters"]).chain([&branch["refUpdateRule"]]);
+        let most =
+            rules.filter_map(|rule| graphql::int(rule, "requiredApprovingReviewCount")).max();
+        let required_approvals = Some(Seen::new(Utc::now(), most.unwrap_or(0).unsigned_abs()));
+        let details = RepoDetails { required_approvals, ..RepoDetails::default() };
+        Ok(record(repo, Body::RepoDetails(details)))
     }
 
     /// The owner's teams whose members could all be read.

@@ -13,6 +13,9 @@ use crate::model::Time;
 /// Set on every object that holds a field which GitHub failed to produce.
 pub const DAMAGED: &str = "$damaged";
 
+/// Stands in place of an item that GitHub says is not there.
+pub const GONE: &str = "$gone";
+
 const LONGEST_WAIT: Duration = Duration::from_secs(61 * 60);
 
 pub struct Reply {
@@ -145,6 +148,9 @@ fn cut_out(data: &mut Value, error: &Value) {
         if is_lasting && next.is_null() && step.is_u64() && path.contains(&"timelineItems".into()) {
             *next = serde_json::json!({ "__typename": "PullRequestCommit" });
             return;
+        }
+        if error["type"] == "NOT_FOUND" && next.is_null() && path.len() == 2 && *step != path[0] {
+            *next = serde_json::json!({ GONE: true });
         }
         at = next;
     }

@@ -6,7 +6,10 @@ use ring::hmac;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::model::{Account, ApprovalPatterns, Body, Event, EventKind, Moment, Record, RepoRef};
+use crate::model::{
+    Account, ApprovalPatterns, Body, Event, EventKind, Item, ItemKind, Moment, Record, RepoRef,
+    Time,
+};
 use crate::sources::files::rest::{Comment, Issue, Milestone, Pull, Repository, Review, User};
 use crate::sources::graphql::{int, text, time};
 
@@ -24,6 +27,8 @@ pub struct Delivery {
     event: String,
     payload: Value,
     pub repo: RepoRef,
+    /// Only the public feed says when an event happened.
+    happened_at: Option<Time>,
 }
 
 impl Delivery {
@@ -45,7 +50,19 @@ impl Delivery {
         if subject != "repository" && int(&payload[subject], "number").is_none_or(|n| n == 0) {
             anyhow::bail!("the payload has no `{subject}.number`");
         }
-        Ok(Some(Self { event: event.to_owned(), payload, repo }))
+        Ok(Some(Self { event: event.to_owned(), payload, repo, happened_at: None }))
+    }
+
+    /// An event of the public feed, whose payload is that of the webhook called `event`.
+    pub(in crate::sources) fn from_feed(
+        event: &str,
+        payload: Value,
+        repo: RepoRef,
+        at: Time,
+    ) -> Option<Self> {
+        let is_on_an_issue = event == "issue_comment" && payload["issue"]["pull_request"].is_null();
+        let delivery = Self { event: event.to_owned(), payload, repo, happened_at: Some(at) };
+        (!is_on_an_issue).then_some(delivery)
     }
 
     fn item(&self) -> &Value {
@@ -75,16 +92,10 @@ impl Delivery {
     /// What the payload itself says. It claims no coverage, since deliveries can be missed.
     pub fn records(&self, patterns: &ApprovalPatterns) -> Result<Vec<Record>> {
         let (payload, repo) = (&self.payload, &self.repo);
-        let is_gone = matches!(self.action(), "deleted" | "transferred");
+        let mut records = self.unlisted_records()?;
         let written = match self.event.as_str() {
-            "repository" => {
-                let seen_at = time(&payload["repository"], "updated_at")?;
-                let body = || Body::Repo { backfilling: None };
-                let record =
-                    seen_at.map(|seen_at| Record { repo: repo.clone(), seen_at, body: body() });
-                return Ok(record.into_iter().collect());
-            }
-            _ if is_gone => return Ok(Vec::new()),
+            "repository" => return Ok(Repository::deserialize(&payload["repository"])?.records()),
+            _ if matches!(self.action(), "deleted" | "transferred") => return Ok(records),
             "milestone" => {
                 return Ok(vec![Milestone::deserialize(&payload["milestone"])?.record(repo)]);
             }
@@ -96,43 +107,92 @@ impl Delivery {
             _ => None,
         };
         let events = written.into_iter().chain(self.action_event()?).collect();
-        Ok(match payload.get("pull_request") {
+        records.extend(match payload.get("pull_request") {
+            // Since October 2025 the feed has little more of a pull request than its number.
+            Some(pull) if self.happened_at.is_some() && pull["created_at"].is_null() => {
+                Vec::from_iter(self.loose(ItemKind::Pull, events))
+            }
             Some(pull) => Pull::deserialize(pull)?.records(repo, events, patterns),
             None => Issue::deserialize(&payload["issue"])?.records(repo, events, patterns),
-        })
+        });
+        let repository = Repository::deserialize(&payload["repository"]).ok();
+        let visibility = repository.zip(self.updated_at()?);
+        records.extend(visibility.and_then(|(named, at)| named.visibility(repo, at)));
+        Ok(records)
+    }
+
+    /// What reading the item again cannot tell: when a push was, and what was removed.
+    pub(crate) fn unlisted_records(&self) -> Result<Vec<Record>> {
+        let payload = &self.payload;
+        let kind = match (self.event.as_str(), self.action()) {
+            ("milestone", "deleted") => {
+                let mut record = Milestone::deserialize(&payload["milestone"])?.record(&self.repo);
+                if let Body::Milestone(milestone) = &mut record.body {
+                    *milestone = milestone.clone().deleted();
+                }
+                return Ok(vec![record]);
+            }
+            ("pull_request", "synchronize") => EventKind::Pushed,
+            ("issue_comment" | "pull_request_review_comment", "deleted") => {
+                EventKind::CommentDeleted
+            }
+            ("issues", "deleted") => EventKind::Deleted,
+            ("issues", "transferred") => EventKind::Transferred,
+            _ => return Ok(Vec::new()),
+        };
+        let Some(at) = self.updated_at()? else { return Ok(Vec::new()) };
+        let mut event = Event::new(kind, Moment::exact(at), self.account("sender"));
+        event.id = payload["comment"]["id"].as_i64();
+        event.subject = text(&payload["after"])
+            .map(|after| format!("{}..{after}", text(&payload["before"]).unwrap_or_default()));
+        let item_kind = if self.event == "issues" { ItemKind::Issue } else { ItemKind::Pull };
+        Ok(Vec::from_iter(self.loose(item_kind, vec![event])))
+    }
+
+    fn loose(&self, kind: ItemKind, events: Vec<Event<Account>>) -> Option<Record> {
+        let seen_at = events.iter().map(|event| event.at.midpoint()).max()?;
+        let item = Item { events, ..Item::new(kind, self.number()?) };
+        Some(Record { repo: self.repo.clone(), seen_at, body: Body::Item(Box::new(item)) })
+    }
+
+    fn updated_at(&self) -> Result<Option<Time>> {
+        Ok(time(self.item(), "updated_at")?.or(self.happened_at))
+    }
+
+    fn account(&self, key: &str) -> Option<Account> {
+        User::deserialize(&self.payload[key]).ok().map(|user| user.account())
     }
 
     fn action_event(&self) -> Result<Option<Event<Account>>> {
         use EventKind::*;
         let (payload, item) = (&self.payload, self.item());
+        let old_title = text(&payload["changes"]["title"]["from"]);
         let kind = match self.action() {
             "dismissed" => ReviewDismissed,
             "enqueued" => AddedToMergeQueue,
             "dequeued" => RemovedFromMergeQueue,
-            // A push, which may or may not have been forced: either passes the turn.
-            "synchronize" => Committed,
+            "edited" if old_title.is_some() => Renamed,
             action => match action.parse::<EventKind>() {
                 Ok(kind) if !kind.is_written() => kind,
                 _ => return Ok(None),
             },
         };
-        let Some(updated) = time(item, "updated_at")? else { return Ok(None) };
+        let Some(updated) = self.updated_at()? else { return Ok(None) };
         let at = match time(item, "closed_at")?.filter(|_| kind == Closed) {
             Some(closed) => Moment::exact(closed),
             None => Moment { earliest: updated - SLACK, latest: updated + SLACK },
         };
-        let account = |key: &str| User::deserialize(&payload[key]).ok().map(|user| user.account());
-        let mut event = Event::new(kind, at, account("sender"));
+        let mut event = Event::new(kind, at, self.account("sender"));
         match kind {
             ReviewRequested | ReviewRequestRemoved => {
-                event.person = account("requested_reviewer");
+                event.person = self.account("requested_reviewer");
                 event.subject = text(&payload["requested_team"]["slug"]);
             }
             ReviewDismissed => event.review_id = payload["review"]["id"].as_i64(),
             Labeled | Unlabeled => event.subject = text(&payload["label"]["name"]),
             Milestoned | Demilestoned => event.subject = text(&payload["milestone"]["title"]),
-            Assigned => event.person = account("assignee"),
-            Committed => (event.actor, event.subject) = (None, text(&payload["after"])),
+            Assigned => event.person = self.account("assignee"),
+            Renamed => event.subject = old_title,
             _ => {}
         }
         Ok(Some(event))

@@ -7,8 +7,9 @@ use chrono::TimeDelta;
 use serde_json::Value;
 
 use super::connection::Connection;
-use super::fields::{account, author, database_id, has, lenient_time, text, time};
-use crate::model::{Account, ApprovalPatterns, Event, EventKind, Moment, Time, Tone, Verdict};
+use super::fields::{account, association, author, database_id, has, lenient_time, text, time};
+use crate::model::{Account, ApprovalPatterns, Event, EventKind, Hints, Moment, Time, Verdict};
+use crate::sources::commits::{bot_author, commit_hints};
 
 /// How far a list accounts for every event of some sort.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -181,11 +182,12 @@ impl Reader<'_> {
             Commented | LineCommented | Reviewed => {
                 event.actor = author(node);
                 event.id = database_id(node);
+                event.association = association(node);
                 if kind == Reviewed {
                     event.verdict = verdict(&node["state"]);
                 }
                 if let Some(body) = node["body"].as_str().filter(|_| kind != LineCommented) {
-                    event.tone = Tone::of(body, self.patterns);
+                    event.read_text(body, self.patterns);
                     self.history.read_bodies = true;
                 }
             }
@@ -197,7 +199,17 @@ impl Reader<'_> {
                 event.review_id = database_id(&node["review"]);
                 event.verdict = verdict(&node["previousReviewState"]);
             }
-            Committed => event.subject = text(&node["oid"]),
+            Committed => {
+                event.subject = text(&node["oid"]);
+                let author = node["authors"].get(0).unwrap_or(&node["author"]);
+                let name = author["name"].as_str();
+                event.actor = name.and_then(bot_author).or_else(|| account(&author["user"]));
+                event.hints = commit_hints(node["committer"]["email"].as_str(), is_merge(node));
+            }
+            Closed => {
+                event.hints.set(Hints::CLOSED_BY_COMMIT, node["closer"]["__typename"] == "Commit");
+            }
+            Renamed => event.subject = text(&node["previousTitle"]),
             Labeled | Unlabeled => event.subject = text(&node["label"]["name"]),
             Milestoned | Demilestoned => event.subject = text(&node["milestoneTitle"]),
             Assigned => event.person = account(&node["assignee"]),
@@ -206,11 +218,19 @@ impl Reader<'_> {
         let is_usable = match kind {
             Commented | LineCommented | Reviewed => event.actor.is_some(),
             ReviewRequested | ReviewRequestRemoved => has(node, "requestedReviewer"),
-            Committed | Labeled | Unlabeled | Milestoned | Demilestoned => event.subject.is_some(),
+            Committed | Renamed | Labeled | Unlabeled | Milestoned | Demilestoned => {
+                event.subject.is_some()
+            }
             _ => true,
         };
         Ok(is_usable.then_some(event))
     }
+}
+
+/// Asking for every commit's parents would cost five times the points, so sync goes by the message.
+fn is_merge(commit: &Value) -> bool {
+    let by_message = || commit["messageHeadline"].as_str().is_some_and(|m| m.starts_with("Merge "));
+    commit["parents"]["totalCount"].as_u64().map_or_else(by_message, |parents| parents > 1)
 }
 
 fn verdict(state: &Value) -> Option<Verdict> {
@@ -243,6 +263,7 @@ fn kind_of(type_name: &str) -> Option<EventKind> {
         "MergedEvent" => Merged,
         "ClosedEvent" => Closed,
         "ReopenedEvent" => Reopened,
+        "RenamedTitleEvent" => Renamed,
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use chrono::Datelike;
 use serde_json::Value;
 
-use crate::model::{Account, Time};
+use crate::model::{Account, Association, Time};
 use crate::sources::files::Stamp;
 
 pub fn has(node: &Value, key: &str) -> bool {
@@ -63,6 +63,10 @@ pub fn account(node: &Value) -> Option<Account> {
         Some(false) => Account::user(id, login),
         None => Account { github_id: id, ..Account::untyped(login) },
     })
+}
+
+pub fn association(node: &Value) -> Option<Association> {
+    Association::from_github(node["authorAssociation"].as_str()?)
 }
 
 /// Who wrote `node`: the ghost if they were deleted, `None` if the query did not ask.

@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::connection::Connection;
 use super::events::{History, Reach, history};
-use super::fields::{account, author, has, int, lenient_time, text, time};
+use super::fields::{account, association, author, has, int, lenient_time, text, time};
 use crate::model::{
     Account, ApprovalPatterns, Coverage, EventKind, Header, Item, ItemKind, Milestone, Moment,
-    Seen, Size, Time,
+    Requested, Seen, Size, Time, UNKNOWN_TEAM,
 };
 
 /// Who wrote the query that a node answers.
@@ -51,12 +51,11 @@ pub fn item(
         },
     };
     Ok(Item {
-        kind,
-        number,
         header: Some(header),
         events: history.events,
         coverage,
         patterns: (history.read_bodies || origin == Origin::Sync).then(|| patterns.fingerprint()),
+        ..Item::new(kind, number)
     })
 }
 
@@ -125,7 +124,27 @@ fn header(node: &Value, kind: ItemKind, last_event: Option<Time>) -> Result<Head
     header.size = int(node, "additions")
         .zip(int(node, "deletions"))
         .map(|(additions, deletions)| Seen::new(at, Size { additions, deletions }));
+    header.head = text(&node["headRefName"]).map(|head| Seen::new(at, head));
+    header.association = association(node);
+    header.requested = requested(node).map(|list| Seen::new(at, list));
+    header.review_required =
+        node.get("reviewDecision").map(|decision| Seen::new(at, decision == "REVIEW_REQUIRED"));
+    if let Some(list) = Connection::of(&node["assignees"]) {
+        header.set_assignees(kind, list.nodes.into_iter().filter_map(account));
+    }
     Ok(header)
+}
+
+/// `gh` prints each reviewer in place of the request, and a team's slug as `owner/slug`.
+fn requested(node: &Value) -> Option<Requested<Account>> {
+    let list = Connection::of(&node["reviewRequests"])?;
+    let asked = list.nodes.iter().map(|node| node.get("requestedReviewer").unwrap_or(node));
+    let teams = asked.clone().filter_map(|who| {
+        let is_team = who["__typename"].as_str().is_some_and(|name| name.ends_with("Team"));
+        let slug = text(&who["slug"]).or(is_team.then(|| UNKNOWN_TEAM.to_owned()))?;
+        Some(slug.rsplit('/').next()?.to_owned())
+    });
+    Some(Requested::new(asked.filter_map(account), teams))
 }
 
 fn labels(node: &Value) -> Option<Vec<String>> {

@@ -10,4 +10,5 @@ mod saved;
 pub use connection::Connection;
 pub use fields::{account, int, text, time};
 pub use item::{Origin, item, milestone};
+pub(super) use saved::visibility;
 pub use saved::{Decoded, GH_FIELDS, decode, recognises, repository};

@@ -173,3 +173,16 @@ pub fn write_teams(out: &mut impl Write, plan: &Plan, cast: &Cast, repo: &Repo) 
         write(out, &json!({ "generated": true, "type": "team", "team": team }))
     })
 }
+
+/// Says that the history is whole up to the plan's end, however long ago its last event was.
+pub fn write_repository(out: &mut impl Write, plan: &Plan, repo: &Repo) -> io::Result<()> {
+    let full_name = repo.url.splitn(4, '/').last();
+    let line = json!({
+        "generated": true,
+        "id": repo.id(),
+        "full_name": full_name,
+        "html_url": repo.url,
+        "updated_at": time(plan.end()),
+    });
+    write(out, &line)
+}

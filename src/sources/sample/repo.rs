@@ -106,6 +106,7 @@ impl Repo {
                 lines::write(out, &line)?;
             }
         }
+        lines::write_repository(out, plan, self)?;
         let mut milestones = releases.iter().zip(counts);
         milestones
             .try_for_each(|(release, counts)| lines::write(out, &release.line(plan, self, counts)))

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, PgConnection, Postgres, Result, Transaction};
 
-use crate::model::{ActorId, RepoId, Time};
+use crate::model::{ActorId, RepoDetails, RepoId, Time};
 use crate::store::db::Db;
 use crate::store::repos::SELECT_REPOS;
 
@@ -31,6 +31,9 @@ pub struct RepoEntry {
     pub names: Vec<String>,
     pub seen_at: Time,
     pub backfilling: bool,
+    #[serde(default)]
+    #[sqlx(json)]
+    pub details: RepoDetails,
 }
 
 #[derive(Serialize, Deserialize, sqlx::FromRow)]

@@ -4,6 +4,7 @@ use sqlx::{AssertSqlSafe, FromRow, PgConnection, Result, Row};
 
 use super::backup::{AccountEntry, SELECT_ACCOUNTS};
 use crate::model::ActorId;
+use crate::store::items::HEADER_ACTORS;
 use crate::store::repos::Repo;
 
 /// Deletes a repository and whatever only it accounted for.
@@ -42,15 +43,15 @@ pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u6
     }
     sqlx::query("DELETE FROM repos WHERE id = $1").bind(repo.id).execute(&mut *conn).await?;
 
-    sqlx::raw_sql(
+    sqlx::raw_sql(AssertSqlSafe(format!(
         "DELETE FROM teams WHERE origin <> ''
              AND origin NOT IN (SELECT lower(host || '/' || split_part(name, '/', 1)) FROM repos);
          DELETE FROM actors WHERE id IN (
              SELECT id FROM actors WHERE id <> 0
              EXCEPT SELECT alias_id FROM forgotten
              EXCEPT SELECT unnest(ARRAY[actor_id, person_id]) FROM events
-             EXCEPT SELECT unnest(ARRAY[header->>'author', header->>'merged_by'])::bigint FROM items)",
-    )
+             EXCEPT SELECT actor_id FROM {HEADER_ACTORS})"
+    )))
     .execute(conn)
     .await?;
     Ok((pulls.unsigned_abs(), frozen_links.unsigned_abs()))

@@ -1,11 +1,11 @@
 //! What `/healthz` and `/metrics` ask the database.
 
 use crate::store::db::Db;
+use crate::store::state;
 
-/// Succeeds if every server answers.
+/// Succeeds if every server answers, and has formats that this binary reads.
 pub async fn ping(db: &Db) -> sqlx::Result<()> {
-    let ask = |pool| sqlx::query("SELECT FROM state").execute(pool);
-    tokio::try_join!(ask(db.primary()), ask(db.replica()))?;
+    tokio::try_join!(state::read(db.primary()), state::read(db.replica()))?;
     Ok(())
 }
 

@@ -4,7 +4,8 @@ use super::facts::{
     Addressee, Clocks, Comment, Merge, MergeTimes, Occasion, Opening, Request, Review, ReviewTimes,
 };
 use crate::model::{
-    Asked, CommentFact, Facts, Outcome, PullFacts, PullState, RequestFact, ReviewFact, Span, Time,
+    ActorId, Asked, CommentFact, Facts, Outcome, PullFacts, PullState, RequestFact, ReviewFact,
+    Span, Time,
 };
 use crate::store::rows::seconds;
 
@@ -15,6 +16,7 @@ pub fn opening(facts: &Facts, pull: &PullFacts) -> Opening {
         author_is_bot: facts.author_is_bot,
         state: pull.state,
         lifetime: pull.lifetime.map(clocks),
+        assignee: assignee(facts),
     }
 }
 
@@ -53,12 +55,14 @@ pub fn merge<'a>(
         responded: pull.responded,
         bot_reviewed: pull.bot_reviewed,
         drafts_known: pull.drafts_known,
+        verdicts_known: pull.verdicts_known,
         slack: seconds(pull.slack),
         lines: pull.lines,
         rounds: pull.review_time.as_ref().map(|time| time.rounds),
         base: pull.base.as_deref(),
         labels,
         times,
+        assignee: assignee(facts),
     })
 }
 
@@ -71,6 +75,8 @@ pub fn review(number: i32, facts: &Facts, pull: &PullFacts, review: &ReviewFact)
         author_is_bot: facts.author_is_bot,
         number,
         lines: pull.lines,
+        assignee: assignee(facts),
+        is_discounted: review.is_discounted,
     }
 }
 
@@ -79,7 +85,7 @@ pub fn comment(facts: &Facts, comment: &CommentFact) -> Comment {
         when: occasion(comment.at, comment.previous_at),
         actor: comment.actor,
         is_bot: comment.is_bot,
-        is_by_author: comment.actor == facts.author,
+        is_by_author: comment.actor == facts.author || Some(comment.actor) == facts.owner,
         is_instant: comment.is_instant,
     }
 }
@@ -95,6 +101,10 @@ pub fn request(request: &RequestFact) -> Request<'_> {
         response: request.response.map(clocks),
         slack: seconds(request.slack),
     }
+}
+
+fn assignee(facts: &Facts) -> Option<ActorId> {
+    facts.owner.filter(|_| facts.author_is_bot)
 }
 
 fn occasion(at: Time, previous_at: Option<Time>) -> Occasion {

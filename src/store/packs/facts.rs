@@ -1,11 +1,11 @@
 //! What a report needs of each fact, in a few bytes. Times are seconds since 1970.
 //!
 //! The bytes are stored and depend on the order of the fields, so any change here needs a higher
-//! `ANALYSIS_VERSION`.
+//! `FACTS_VERSION`. The test in `layout.rs` fails until it has one.
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{ActorId, Clock, PullState};
+use crate::model::{ActorId, Bots, Clock, PullState};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Fact<'a> {
@@ -56,6 +56,8 @@ pub struct Opening {
     pub state: PullState,
     /// `None` while it is open.
     pub lifetime: Option<Clocks<i32>>,
+    /// The owner of a coding agent's pull request.
+    pub assignee: Option<ActorId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -69,6 +71,7 @@ pub struct Merge<'a> {
     pub responded: Option<bool>,
     pub bot_reviewed: bool,
     pub drafts_known: bool,
+    pub verdicts_known: bool,
     pub slack: i32,
     pub lines: Option<i32>,
     pub rounds: Option<i32>,
@@ -76,6 +79,8 @@ pub struct Merge<'a> {
     /// Joined by line breaks, which no label holds.
     pub labels: &'a str,
     pub times: Clocks<MergeTimes>,
+    /// The owner of a coding agent's pull request.
+    pub assignee: Option<ActorId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -101,6 +106,11 @@ pub struct ReviewTimes {
 impl MergeTimes {
     pub fn time_to_merge(&self) -> i32 {
         self.open_to_merge - self.draft - self.closed
+    }
+
+    pub(crate) fn on_merge(&self) -> Option<i32> {
+        let review = self.review.as_ref()?;
+        Some(self.time_to_merge() - review.on_reviewers - review.on_author)
     }
 
     /// In the order of `Stage::ALL`.
@@ -140,7 +150,27 @@ pub struct Review {
     pub author_is_bot: bool,
     pub number: i32,
     pub lines: Option<i32>,
+    /// The owner of a coding agent's pull request.
+    pub assignee: Option<ActorId>,
+    /// It is a passer-by's approval.
+    pub is_discounted: bool,
 }
+
+macro_rules! of_a_pull_request {
+    ($($fact:ty),+) => {$(
+        impl $fact {
+            /// A bot's pull request without an owner stays under that bot.
+            pub fn owner_or_author(&self) -> ActorId {
+                self.assignee.unwrap_or(self.author)
+            }
+
+            pub fn passes(&self, bots: Bots) -> bool {
+                bots.admits_pull(self.author_is_bot, !self.author_is_bot || self.assignee.is_some())
+            }
+        }
+    )+};
+}
+of_a_pull_request!(Opening, Merge<'_>, Review);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Comment {

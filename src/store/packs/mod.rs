@@ -6,6 +6,8 @@
 pub(super) mod encode;
 pub mod facts;
 mod kind;
+#[cfg(test)]
+mod layout;
 
 use std::collections::BTreeSet;
 
@@ -69,7 +71,13 @@ pub async fn settle(conn: &mut PgConnection, touched: Touched) -> Result<()> {
     }
     if !touched.milestones_of.is_empty() {
         let sql = format!(
-            "WITH outdated AS (DELETE FROM milestone_counts WHERE repo_id = ANY($1))
+            "WITH outdated AS (DELETE FROM milestone_counts WHERE repo_id = ANY($1)),
+             old_aliases AS (DELETE FROM milestone_aliases WHERE repo_id = ANY($1)),
+             aliases AS (
+                 INSERT INTO milestone_aliases
+                 SELECT DISTINCT repo_id, milestone, title, joined_title FROM milestone_facts
+                 WHERE repo_id = ANY($1) AND title IS NOT NULL
+                     AND (milestone IS NOT NULL OR joined_title IS NOT NULL))
              INSERT INTO milestone_counts {}",
             count_stays("(SELECT * FROM milestone_facts WHERE repo_id = ANY($1))")
         );

@@ -44,7 +44,11 @@ impl Reader {
                     binds.add(Vec::from_iter(self.teams().keys().cloned()))
                 )
             }
-            Field::Author => logins("pull_facts", "author_id", &mut binds),
+            Field::Author => logins(
+                "pull_facts",
+                "unnest(ARRAY[author_id, nullif(owner_id, author_id)])",
+                &mut binds,
+            ),
             Field::Reviewer => logins("review_facts", "actor_id", &mut binds),
             Field::Label => {
                 format!("SELECT unnest(labels), 1 FROM {} p", self.facts("pull_facts", &mut binds))

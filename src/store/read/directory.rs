@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use sqlx::{PgConnection, Result};
+use sqlx::{AssertSqlSafe, PgConnection, Result};
+use tokio::sync::OnceCell;
 
-use super::Actors;
+use super::{Actors, UncountedApprovals};
 use crate::analysis::Rules;
 use crate::model::{ActorId, RepoId};
 use crate::store::repos::{self, Repo};
-use crate::store::state;
+use crate::store::{items, state};
 
 /// Members by slug.
 pub type Teams = BTreeMap<String, Vec<ActorId>>;
@@ -17,6 +18,14 @@ pub type Teams = BTreeMap<String, Vec<ActorId>>;
 pub(super) struct Directory {
     /// The state row's table and version: which database this is, and how far it had come.
     read_at: (i64, i64),
+    /// Neither servers' command lines nor sync's failures change that version.
+    sync: (Vec<String>, Vec<String>),
+    /// The repositories that a server keeps current.
+    pub kept_in_sync: HashSet<RepoId>,
+    /// Repositories in which an earlier version read some pull requests.
+    pub read_earlier: Vec<RepoId>,
+    /// Counted for the first page that asks.
+    pub uncounted_approvals: OnceCell<Vec<UncountedApprovals>>,
     pub rules: Arc<Rules>,
     pub repos: Arc<BTreeMap<RepoId, Repo>>,
     /// For a viewer who sees every repository.
@@ -41,13 +50,23 @@ impl Directory {
     pub(super) async fn of(snapshot: &mut PgConnection) -> Result<Arc<Self>> {
         static LAST: Mutex<Option<Arc<Directory>>> = Mutex::new(None);
         let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
-        let query = sqlx::query_as("SELECT tableoid::bigint, version FROM state");
-        let read_at = query.fetch_one(&mut *snapshot).await?;
-        if let Some(known) = last().as_ref().filter(|known| known.read_at == read_at) {
+        let query = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT {}, tableoid::bigint, version,
+                 ARRAY(SELECT source FROM sync_sources WHERE expires_at > now() ORDER BY 1),
+                 ARRAY(SELECT source FROM sync_jobs WHERE failures > 0 ORDER BY 1)
+             FROM state",
+            state::FORMATS
+        )));
+        let (facts_version, migration, table, version, sources, failing) =
+            query.fetch_one(&mut *snapshot).await?;
+        state::check_formats(facts_version, migration)?;
+        let (read_at, sync) = ((table, version), (sources, failing));
+        let is_current = |known: &&Arc<Self>| known.read_at == read_at && known.sync == sync;
+        if let Some(known) = last().as_ref().filter(is_current) {
             return Ok(Arc::clone(known));
         }
         let rules = Rules::of(state::settings(&mut *snapshot).await?);
-        let repos = repos::all(snapshot).await?.into_iter().map(|repo| (repo.id, repo));
+        let repos = repos::all(snapshot).await?;
         let teams = sqlx::query_as(
             "SELECT origin, slug, array_remove(array_agg(DISTINCT actor_id), NULL) AS members
              FROM teams LEFT JOIN unnest(logins) AS login ON true
@@ -56,16 +75,21 @@ impl Directory {
         // Two ranges, unlike `<>`, can be looked up in the index.
         let stale = sqlx::query_scalar(
             "SELECT DISTINCT repo_id FROM items
-             WHERE kind = 'pull' AND (patterns < $1 OR patterns > $1)",
+             WHERE kind = 'pull' AND (patterns < $1 OR patterns > $1) AND ($2 OR source_version = 0)",
         );
-        let patterns = rules.settings.approval_patterns().fingerprint();
+        let patterns = rules.settings.approval_patterns();
+        let stale = stale.bind(patterns.fingerprint()).bind(patterns.need_text());
         let mut directory = Self {
             read_at,
-            repos: Arc::new(repos.collect()),
+            kept_in_sync: kept_in_sync(&repos, &rules.settings.repositories, &sync),
+            sync,
+            read_earlier: items::repos_read_earlier(snapshot).await?,
+            uncounted_approvals: OnceCell::new(),
+            repos: Arc::new(repos.into_iter().map(|repo| (repo.id, repo)).collect()),
             teams: Arc::default(),
             actors: Mutex::default(),
             stored_teams: teams.fetch_all(&mut *snapshot).await?,
-            stale_approvals: stale.bind(patterns).fetch_all(snapshot).await?,
+            stale_approvals: stale.fetch_all(snapshot).await?,
             rules,
         };
         directory.teams = Arc::new(directory.teams_of(&directory.repos));
@@ -88,4 +112,19 @@ impl Directory {
         }
         teams
     }
+}
+
+/// Those that the settings or a server's command line name, unless their sync is failing.
+fn kept_in_sync(
+    repos: &[Repo],
+    in_settings: &[String],
+    (on_command_lines, failing): &(Vec<String>, Vec<String>),
+) -> HashSet<RepoId> {
+    let named = in_settings.iter().chain(on_command_lines).map(|source| source.to_lowercase());
+    let (named, failing): (HashSet<_>, HashSet<_>) = (named.collect(), failing.iter().collect());
+    let is_named = |name: &String| {
+        let whole_owner = format!("{}/*", name.split('/').next().unwrap_or_default());
+        (named.contains(name) || named.contains(&whole_owner)) && !failing.contains(name)
+    };
+    repos.iter().filter(|repo| repo.names.iter().any(is_named)).map(|repo| repo.id).collect()
 }

@@ -32,6 +32,7 @@ pub struct PullRow {
     pub first_review: Option<i32>,
     pub first_response: Option<i32>,
     pub measured: Option<i32>,
+    pub owner: Option<String>,
 }
 
 impl Reader {
@@ -54,6 +55,7 @@ impl Reader {
             "SELECT repo_id, number, author_is_bot, state, stage, waiting_on, waiting_since,
                  opened_at, ended_at, base, labels, lines, rounds, slack, {}, {} AS measured,
                  (SELECT login FROM actors WHERE id = author_id) AS author,
+                 (SELECT login FROM actors WHERE id = owner_id) AS owner,
                  (SELECT header->'title'->>'value' FROM items i
                   WHERE i.repo_id = p.repo_id AND i.number = p.number) AS title
              FROM unnest({}, {}) WITH ORDINALITY AS key (repo_id, number, place)
@@ -69,7 +71,22 @@ impl Reader {
 
     pub async fn count_pulls(&mut self, window: Window, narrowing: &Narrowing) -> Result<i64> {
         let mut binds = Binds::default();
-        let sql = format!("SELECT count(*) FROM {}", self.narrowed(window, narrowing, &mut binds));
+        let rows = self.narrowed(window, narrowing, self.list_bots(narrowing), &mut binds);
+        Ok(self.one::<(i64,)>(format!("SELECT count(*) FROM {rows}"), binds).await?.0)
+    }
+
+    /// The bots' pull requests that a list leaves out though the filter does not ask it to.
+    pub(crate) async fn count_left_out(
+        &mut self,
+        window: Window,
+        narrowing: &Narrowing,
+    ) -> Result<i64> {
+        if self.list_bots(narrowing) == self.bots() {
+            return Ok(0);
+        }
+        let mut binds = Binds::default();
+        let rows = self.narrowed(window, narrowing, Bots::Only, &mut binds);
+        let sql = format!("SELECT count(*) FROM {rows} AND owner_id IS NULL");
         Ok(self.one::<(i64,)>(sql, binds).await?.0)
     }
 
@@ -105,7 +122,7 @@ impl Reader {
                  SELECT coalesce(({key})::bigint, {}) AS key, repo_id, number FROM {}
              ) keyed JOIN repos ON id = repo_id WHERE {after} ORDER BY {order} LIMIT {}",
             i64::MAX,
-            self.narrowed(window, narrowing, &mut binds),
+            self.narrowed(window, narrowing, self.list_bots(narrowing), &mut binds),
             paging.limit + 1,
         );
         self.all(sql, binds).await
@@ -120,12 +137,17 @@ impl Reader {
         }
     }
 
-    fn narrowed(&self, window: Window, narrowing: &Narrowing, binds: &mut Binds) -> String {
+    fn narrowed(
+        &self,
+        window: Window,
+        narrowing: &Narrowing,
+        bots: Bots,
+        binds: &mut Binds,
+    ) -> String {
         let dated = narrowing.dated.unwrap_or(Dated::Active);
         let on_requests = narrowing.request.is_some() || narrowing.asked_team.is_some();
         let bot = bot_ids(narrowing, binds);
-        let is_load = (dated == Dated::Reviewed && bot.is_none()) || dated == Dated::Requested;
-        let focus = if is_load || on_requests { Focus::Reviewers } else { Focus::Authors };
+        let focus = if narrowing.is_about_reviewers() { Focus::Reviewers } else { Focus::Authors };
         let with_rows = |table, mut conditions: Vec<String>, in_window: bool, binds: &mut Binds| {
             conditions.extend(in_window.then(|| window.holds("at", binds)));
             let (rows, conditions) = (self.activity(table, focus, binds), all_of(conditions));
@@ -163,7 +185,7 @@ impl Reader {
             let wanted = outcome.into_iter().chain(team).collect();
             conditions.push(with_rows("request_facts", wanted, in_window, binds));
         }
-        let pulls = self.pulls(focus, self.list_bots(narrowing), binds);
+        let pulls = self.pulls(focus, bots, binds);
         format!("{pulls} p WHERE {}", all_of(conditions))
     }
 

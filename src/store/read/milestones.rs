@@ -1,5 +1,9 @@
 //! Milestones and their items.
 
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
 use super::sql::Binds;
 use super::{Focus, Reader, Result};
 use crate::model::{ItemKey, RepoId, Stay};
@@ -30,7 +34,66 @@ pub struct StayRow {
     pub stay: Stay,
 }
 
+/// The number of the milestone that has had each title. Events name a milestone by title alone.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Titles(pub(super) FxHashMap<(RepoId, String), i32>);
+
+impl Titles {
+    pub(crate) fn of_stay(
+        &self,
+        repo: RepoId,
+        number: Option<i32>,
+        title: &Option<String>,
+    ) -> Option<i32> {
+        number.or_else(|| self.0.get(&(repo, title.clone()?)).copied())
+    }
+}
+
 impl Reader {
+    /// As known today, whatever the filter: what items did later tells whose an old title was.
+    pub(crate) async fn milestone_titles(&mut self) -> Result<Titles> {
+        let mut binds = Binds::default();
+        let in_repos = self.in_repos(&mut binds);
+        // A title's present holder comes first, then its earlier holders, then what stays tell.
+        let sql = format!(
+            "SELECT repo_id, number, title, joined_title FROM (
+                 SELECT repo_id, number, title, NULL AS joined_title,
+                     (title <> newest->>'title')::int AS rank
+                 FROM milestones, unnest(titles) AS title WHERE {in_repos}
+                 UNION ALL SELECT *, 2 FROM milestone_aliases WHERE {in_repos}
+             ) named ORDER BY rank, number DESC NULLS LAST, title, joined_title"
+        );
+        let rows: Vec<(RepoId, Option<i32>, String, Option<String>)> = self.all(sql, binds).await?;
+        let (mut titles, mut twins) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
+        let mut known = VecDeque::new();
+        for (repo, number, title, joined_title) in rows {
+            known.extend(number.map(|number| ((repo, title.clone()), number)));
+            if let Some(joined_title) = joined_title {
+                twins.entry((repo, joined_title.clone())).or_default().push(title.clone());
+                twins.entry((repo, title)).or_default().push(joined_title);
+            }
+        }
+        while let Some((key, number)) = known.pop_front() {
+            let others = twins.remove(&key).unwrap_or_default().into_iter();
+            known.extend(others.map(|other| ((key.0, other), number)));
+            titles.entry(key).or_insert(number);
+        }
+        Ok(Titles(titles))
+    }
+
+    /// Whether the filter leaves some of a milestone's items out.
+    pub(crate) fn narrows_milestones(&self) -> bool {
+        !self.stay_conditions(true, &mut Binds::default()).is_empty()
+    }
+
+    fn stay_conditions(&self, is_filtered: bool, binds: &mut Binds) -> Vec<String> {
+        if is_filtered {
+            self.conditions(STAYS, Focus::Authors, self.bots(), binds)
+        } else {
+            Vec::new()
+        }
+    }
+
     pub async fn milestones(&mut self) -> Result<Vec<StoredMilestone>> {
         let mut binds = Binds::default();
         let sql = format!("SELECT * FROM {} m", self.picked_milestones(&mut binds));
@@ -38,8 +101,12 @@ impl Reader {
     }
 
     pub async fn milestone_counts(&mut self) -> Result<Vec<MilestoneCount>> {
+        self.count_items(true).await
+    }
+
+    pub(crate) async fn count_items(&mut self, is_filtered: bool) -> Result<Vec<MilestoneCount>> {
         let mut binds = Binds::default();
-        let conditions = self.conditions(STAYS, Focus::Authors, self.bots(), &mut binds);
+        let conditions = self.stay_conditions(is_filtered, &mut binds);
         let sql = if self.takes_all_stored(&conditions) {
             format!("SELECT * FROM milestone_counts WHERE {}", self.in_repos(&mut binds))
         } else {
@@ -50,15 +117,43 @@ impl Reader {
 
     /// The stays in these milestones, and those in their repositories that have only a title.
     pub async fn stays_in(&mut self, milestones: &[(RepoId, i32)]) -> Result<Vec<StayRow>> {
+        self.stays(milestones, true).await
+    }
+
+    pub(crate) async fn stays(
+        &mut self,
+        milestones: &[(RepoId, i32)],
+        is_filtered: bool,
+    ) -> Result<Vec<StayRow>> {
         let mut binds = Binds::default();
         let (repos, numbers) = split(milestones.iter().copied());
         let (repos, numbers) = (binds.add(repos), binds.add(numbers));
-        let stays = self.activity(STAYS, Focus::Authors, &mut binds);
+        let conditions = self.stay_conditions(is_filtered, &mut binds);
+        let stays = self.facts_where(STAYS, conditions, &mut binds);
         let columns = "repo_id, number, is_pull, milestone, title, joined_at, left_at, toggles";
         let sql = format!(
             "SELECT {columns} FROM {stays} s
              JOIN unnest({repos}, {numbers}) AS key (repo_id, milestone) USING (repo_id, milestone)
              UNION ALL SELECT {columns} FROM {stays} s WHERE repo_id = ANY({repos}) AND milestone IS NULL"
+        );
+        self.all(sql, binds).await
+    }
+
+    /// The logins of those who are assigned to each of these issues of a repository.
+    pub(crate) async fn assignees(
+        &mut self,
+        repo: RepoId,
+        numbers: &[i32],
+    ) -> Result<Vec<(i32, Vec<String>)>> {
+        let mut binds = Binds::default();
+        let sql = format!(
+            "SELECT number, array_agg(login ORDER BY login)
+             FROM items, jsonb_array_elements_text(header#>'{{assignees,value}}') AS assignee
+             JOIN actors ON id = assignee::bigint
+             WHERE repo_id = {} AND number = ANY({}) AND {} GROUP BY 1",
+            binds.add(repo),
+            binds.add(numbers),
+            self.in_repos(&mut binds),
         );
         self.all(sql, binds).await
     }

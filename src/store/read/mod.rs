@@ -1,6 +1,7 @@
 //! The only way that reports reach the database. A [`Reader`] knows which repositories its
 //! viewer may see and which filter applies, and puts both into every query.
 
+mod approvals;
 mod choices;
 mod directory;
 mod list;
@@ -12,6 +13,7 @@ mod queue;
 mod requests;
 mod scope;
 mod sql;
+mod unmatched;
 mod window;
 
 use std::collections::BTreeMap;
@@ -19,14 +21,18 @@ use std::sync::Arc;
 
 use sqlx::{Postgres, Transaction};
 
+pub(crate) use approvals::UncountedApprovals;
 pub use choices::Field;
 pub use list::PullRow;
+pub(crate) use milestones::Titles;
 pub use milestones::{MilestoneCount, StayRow};
 pub use names::Actors;
 pub use packs::Among;
 pub use queue::OpenPull;
+pub(crate) use queue::PendingRequest;
 pub use requests::Pending;
 pub use scope::{Focus, Window};
+pub use unmatched::Unmatched;
 
 use self::directory::{Directory, Teams};
 use super::db::Db;
@@ -78,6 +84,8 @@ pub struct Reader {
     is_everything: bool,
     filter: Filter,
     people: scope::People,
+    /// Read only when the filter names a milestone.
+    milestone_titles: Titles,
     teams: Arc<Teams>,
     /// The facts of what has changed since `as_of`, as they stood then.
     past: Option<FactRows>,
@@ -106,12 +114,16 @@ impl Reader {
             is_everything: false,
             filter: filter.clone(),
             people: scope::People::default(),
+            milestone_titles: Titles::default(),
             teams,
             past: None,
         };
         reader.repos = reader.picked_repos()?;
         reader.is_everything = reader.repos.len() == reader.directory.repos.len();
         reader.people = reader.picked_people().await?;
+        if !filter.milestone.is_empty() {
+            reader.milestone_titles = reader.milestone_titles().await?;
+        }
         reader.past = reader.replay().await?;
         Ok(reader)
     }
@@ -139,6 +151,17 @@ impl Reader {
         self.directory.stale_approvals.iter().any(|repo| self.repos.binary_search(repo).is_ok())
     }
 
+    /// Whether files that an earlier version imported lack facts that this one reads.
+    pub(crate) fn needs_import(&self) -> bool {
+        let is_imported = |repo: &&RepoId| !self.is_kept_in_sync(**repo);
+        let mut earlier = self.directory.read_earlier.iter().filter(is_imported);
+        earlier.any(|repo| self.repos.binary_search(repo).is_ok())
+    }
+
+    pub(crate) fn is_kept_in_sync(&self, repo: RepoId) -> bool {
+        self.directory.kept_in_sync.contains(&repo)
+    }
+
     fn picked_repos(&self) -> Result<Vec<RepoId>> {
         if self.filter.repo.is_empty() {
             return Ok(self.visible.keys().copied().collect());
@@ -158,7 +181,7 @@ impl Reader {
         let Some(item) = items::load(&mut self.snapshot, &[key]).await?.remove(&key) else {
             return Ok(None);
         };
-        let cast = people::cast(&mut self.snapshot, &[&item]).await?;
+        let cast = people::cast_of(&mut self.snapshot, &self.rules, &[(key.0, &item)]).await?;
         Ok(Some((item, cast)))
     }
 }

@@ -21,9 +21,10 @@ impl Reader {
         let mut rows = FactRows::default();
         for keys in self.all::<ItemKey>(sql, binds).await?.chunks(CHUNK) {
             let items = items::load(&mut self.snapshot, keys).await?;
-            let cast = people::cast(&mut self.snapshot, &Vec::from_iter(items.values())).await?;
+            let named = Vec::from_iter(items.iter().map(|(key, item)| (key.0, item)));
+            let cast = people::cast_of(&mut self.snapshot, &self.rules, &named).await?;
             for (key, item) in &items {
-                let timeline = Timeline::new(item, &self.rules, &cast);
+                let timeline = Timeline::in_repo(key.0, item, &self.rules, &cast);
                 if let Some(then) = timeline.and_then(|timeline| timeline.until(as_of)) {
                     rows.add(*key, item.kind, &analyse(&then, &self.rules, &cast));
                 }

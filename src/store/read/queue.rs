@@ -3,7 +3,7 @@
 use super::scope::Focus;
 use super::sql::Binds;
 use super::{Reader, Result};
-use crate::model::{ActorId, RepoId, Time, Turn};
+use crate::model::{ActorId, Hold, RepoId, Stage, Time, Turn};
 
 #[derive(Debug, sqlx::FromRow)]
 pub struct OpenPull {
@@ -15,6 +15,12 @@ pub struct OpenPull {
     pub waiting_since: Time,
     /// Who has reviewed it so far.
     pub reviewers: Vec<ActorId>,
+    pub owner_id: Option<ActorId>,
+    pub stage: Stage,
+    pub responded: Option<bool>,
+    pub last_active_at: Time,
+    #[sqlx(json)]
+    pub holders: Vec<Hold>,
 }
 
 #[derive(Debug, sqlx::FromRow)]
@@ -23,19 +29,28 @@ pub struct PendingRequest {
     pub number: i32,
     pub actor_id: Option<ActorId>,
     pub team: Option<String>,
+    pub at: Time,
+    pub is_inferred: bool,
 }
 
 impl Reader {
     pub async fn open_pulls(&mut self) -> Result<Vec<OpenPull>> {
+        self.open_pulls_under(Focus::Authors).await
+    }
+
+    pub(crate) async fn open_pulls_under(&mut self, focus: Focus) -> Result<Vec<OpenPull>> {
         let mut binds = Binds::default();
         let sql = format!(
-            "SELECT repo_id, number, author_id, opened_at, waiting_on, waiting_since,
-                 array_remove(array_agg(actor_id), NULL) AS reviewers
-             FROM {} p LEFT JOIN (
-                 SELECT repo_id, number, actor_id FROM {} r WHERE NOT is_bot AND previous_at IS NULL
-             ) r USING (repo_id, number)
-             WHERE ended_at IS NULL GROUP BY 1, 2, 3, 4, 5, 6",
-            self.pulls(Focus::Authors, self.bots(), &mut binds),
+            "WITH open AS (
+                 SELECT repo_id, number, author_id, opened_at, waiting_on, waiting_since, owner_id,
+                     stage, responded, last_active_at, holders
+                 FROM {} p WHERE ended_at IS NULL)
+             SELECT open.*, coalesce(reviewers, '{{}}') AS reviewers FROM open LEFT JOIN (
+                 SELECT repo_id, number, array_agg(actor_id) AS reviewers
+                 FROM open JOIN {} r USING (repo_id, number)
+                 WHERE NOT is_bot AND previous_at IS NULL GROUP BY 1, 2
+             ) reviewed USING (repo_id, number)",
+            self.pulls(focus, self.bots(), &mut binds),
             self.facts("review_facts", &mut binds),
         );
         self.all(sql, binds).await
@@ -45,7 +60,8 @@ impl Reader {
     pub async fn pending_requests(&mut self) -> Result<Vec<PendingRequest>> {
         let mut binds = Binds::default();
         let sql = format!(
-            "SELECT repo_id, number, actor_id, team FROM {} r WHERE outcome = 'pending'",
+            "SELECT repo_id, number, actor_id, team, at, is_inferred FROM {} r
+             WHERE outcome = 'pending'",
             self.facts("request_facts", &mut binds)
         );
         self.all(sql, binds).await

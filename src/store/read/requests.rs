@@ -3,7 +3,7 @@
 use super::scope::Focus;
 use super::sql::Binds;
 use super::{Reader, Result, Window};
-use crate::model::{ActorId, Time};
+use crate::model::{ActorId, RepoId, Time};
 
 /// Requests to one person, or else to one team.
 #[derive(Debug, sqlx::FromRow)]
@@ -12,6 +12,9 @@ pub struct Pending {
     pub team: Option<String>,
     pub pending: i64,
     pub oldest: Time,
+    /// The data of each repository may end at another time, so each has its own oldest.
+    pub repos: Vec<RepoId>,
+    pub oldest_by_repo: Vec<Time>,
 }
 
 impl Reader {
@@ -19,8 +22,10 @@ impl Reader {
     pub async fn pending(&mut self) -> Result<Vec<Pending>> {
         let mut binds = Binds::default();
         let sql = format!(
-            "SELECT actor_id, team, count(*) AS pending, min(at) AS oldest FROM {} r
-             WHERE outcome = 'pending' GROUP BY 1, 2",
+            "SELECT actor_id, team, sum(pending)::bigint AS pending, min(oldest) AS oldest,
+                 array_agg(repo_id) AS repos, array_agg(oldest) AS oldest_by_repo
+             FROM (SELECT actor_id, team, repo_id, count(*) AS pending, min(at) AS oldest FROM {} r
+                   WHERE outcome = 'pending' GROUP BY 1, 2, 3) by_repo GROUP BY 1, 2",
             self.activity("request_facts", Focus::Reviewers, &mut binds),
         );
         self.all(sql, binds).await

@@ -51,6 +51,8 @@ pub enum Focus {
     Authors,
     /// What the team's members and the reviewer did, on anyone's pull requests.
     Reviewers,
+    /// As `Authors`, but `team` picks nothing. It is for what a team owes to others.
+    AnyTeam,
 }
 
 impl Reader {
@@ -193,11 +195,13 @@ impl Reader {
 
     fn on_authors(&self, focus: Focus, bots: Bots, binds: &mut Binds) -> Vec<String> {
         let team = self.people.team.as_ref().filter(|_| focus == Focus::Authors);
-        let groups = self.people.authors.iter().chain(team);
-        let mut conditions =
-            Vec::from_iter(groups.map(|ids| format!("author_id = ANY({})", binds.add(ids))));
+        let is_by = |ids: &Vec<ActorId>| {
+            let ids = binds.add(ids);
+            format!("(author_id = ANY({ids}) OR owner_id = ANY({ids}))")
+        };
+        let mut conditions = Vec::from_iter(self.people.authors.iter().chain(team).map(is_by));
         match bots {
-            Bots::Exclude => conditions.push("NOT author_is_bot".to_owned()),
+            Bots::Exclude => conditions.push("owner_id IS NOT NULL".to_owned()),
             Bots::Only => conditions.push("author_is_bot".to_owned()),
             Bots::Include => {}
         }
@@ -222,7 +226,8 @@ impl Reader {
         if !self.filter.base.is_empty() {
             conditions.push(format!("base = ANY({})", binds.add(&self.filter.base)));
         }
-        if let Some(reviewers) = self.people.reviewers.as_ref().filter(|_| focus == Focus::Authors)
+        if let Some(reviewers) =
+            self.people.reviewers.as_ref().filter(|_| focus != Focus::Reviewers)
         {
             let reviewers = binds.add(reviewers);
             conditions.push(format!(
@@ -248,10 +253,19 @@ impl Reader {
 
     fn on_milestones(&self, binds: &mut Binds) -> Option<String> {
         (!self.filter.milestone.is_empty()).then(|| {
+            let titles = self.milestone_titles.0.iter();
+            let (repos, names, numbers): (Vec<_>, Vec<_>, Vec<_>) =
+                titles.map(|((repo, title), number)| (*repo, title.as_str(), *number)).collect();
             format!(
-                "(repo_id, number) IN (SELECT s.repo_id, s.number FROM {} s JOIN {} m ON {IS_ITS_MILESTONE}
+                "(repo_id, number) IN (
+                     SELECT s.repo_id, s.number FROM {} s
+                     LEFT JOIN unnest({}, {}, {}) AS named (repo_id, title, number) USING (repo_id, title)
+                     JOIN {} m ON m.repo_id = s.repo_id AND m.number = coalesce(s.milestone, named.number)
                      WHERE left_at IS NULL)",
                 self.facts("milestone_facts", binds),
+                binds.add(repos),
+                binds.add(names),
+                binds.add(numbers),
                 self.picked_milestones(binds),
             )
         })
@@ -260,7 +274,7 @@ impl Reader {
     /// The filter names a milestone by any title it has had, or as `#7`. A bare number is a
     /// title where the repository has such a title.
     pub(super) fn picked_milestones(&self, binds: &mut Binds) -> String {
-        let mut conditions = vec![self.in_repos(binds)];
+        let mut conditions = vec![self.in_repos(binds), "newest->'is_deleted' IS NULL".to_owned()];
         if !self.filter.milestone.is_empty() {
             let names = binds.add(&self.filter.milestone);
             conditions.push(format!(
@@ -288,7 +302,3 @@ impl Reader {
         conditions
     }
 }
-
-/// Joins a stay `s` to its milestone `m`.
-const IS_ITS_MILESTONE: &str = "m.repo_id = s.repo_id
-    AND (m.number = s.milestone OR (s.milestone IS NULL AND s.title = ANY(m.titles)))";

@@ -77,6 +77,7 @@ pub(super) fn expression(measure: Measure, clock: Clock) -> String {
         Measure::TimeToMerge => format!("CASE WHEN state = 'merged' THEN {ready} END"),
         Measure::OpenToMerge => format!("CASE WHEN state = 'merged' THEN {b}lifetime END"),
         Measure::InReview => format!("({ready} - {b}awaiting_review - {b}approved)"),
+        Measure::OnMerge => format!("({ready} - {b}on_reviewers - {b}on_author)"),
         Measure::ReReview => format!("(SELECT max(wait) FROM unnest({b}re_reviews) wait)"),
         column => format!("{b}{column}"),
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use sqlx::PgPool;
 
-use crate::model::{RepoId, Time};
+use crate::model::{RepoId, SOURCE_VERSION, Time};
 
 /// Makes sure that each source has a job.
 pub async fn ensure(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Result<()> {
@@ -57,16 +57,20 @@ pub async fn wanted(
     .await
 }
 
-/// Makes due whatever was read under other approval patterns and, if asked, whatever failed.
+/// Makes due whatever was read by an earlier version or under other approval patterns and, if
+/// asked, whatever failed.
 pub async fn hurry(pool: &PgPool, host: &str, patterns: i64, failed: bool) -> sqlx::Result<()> {
     sqlx::query(
         "UPDATE sync_jobs SET due_at = now()
          WHERE host = $1 AND due_at > now()
-           AND CASE WHEN failures > 0 THEN $3 ELSE (progress->>'patterns')::bigint <> $2 END",
+           AND CASE WHEN failures > 0 THEN $3 ELSE (progress->>'patterns')::bigint <> $2
+               OR (progress ? 'patterns' AND coalesce((progress->>'source_version')::int, 0) < $4)
+           END",
     )
     .bind(host)
     .bind(patterns)
     .bind(failed)
+    .bind(SOURCE_VERSION)
     .execute(pool)
     .await?;
     Ok(())

@@ -4,6 +4,7 @@ pub mod claim;
 pub mod deliveries;
 pub mod jobs;
 pub mod sources;
+pub(crate) mod stored;
 
 use sqlx::PgConnection;
 

@@ -100,7 +100,8 @@ async fn queue(mut ask: Ask) -> Answer<Queue> {
 }
 
 pub async fn standup(mut ask: Ask) -> Answer<Standup> {
-    Ok(Json(reports::standup::report(&mut ask.open_standup().await?).await?))
+    let rows = ask.params.number("limit", 1, 1000)?.map_or(reports::standup::ROWS, |n| n as usize);
+    Ok(Json(reports::standup::with_rows(&mut ask.open_standup().await?, rows).await?))
 }
 
 async fn pulls(mut ask: Ask) -> Answer<Pulls> {

@@ -7,7 +7,7 @@ use crate::model::{
     BotRole, Bots, Clock, Dated, Measure, Outcome, Period, PullState, Range, SizeClass, Sort,
     Stage, Turn,
 };
-use crate::reports::queue::QueueOrder;
+use crate::reports::queue::{QueueOrder, QueueSection};
 use crate::store::read::Field;
 
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ fn whole<const LEAST: u32, const MOST: u32>() -> Value {
 pub const FILTER: &[Parameter] = &[
     parameter("repo", names, "`owner/name`, by any name it has had."),
     parameter("team", names, "Picks the reviewers on reviewer load, and the authors elsewhere."),
-    parameter("author", names, "Who opened the pull request."),
+    parameter("author", names, "Who opened the pull request, or owns it."),
     parameter("reviewer", names, "Who reviewed it, or has a request pending on it."),
     parameter("label", names, "A label that it has."),
     parameter("base", names, "The branch that it goes into."),
@@ -116,10 +116,41 @@ pub const PAGING: &[Parameter] = &[
 ];
 
 pub const PICKS: &[Parameter] = &[
-    parameter("person", names, "Only what waits on this person."),
+    parameter("person", names, "What waits on this person, and then the other requests to them."),
+    parameter(
+        "owed_by",
+        names,
+        "What waits on this team or a member, whoever wrote it, and then the other requests to the team.",
+    ),
+    parameter(
+        "with_owed",
+        of::<bool>,
+        "`team` picks what the team owes too, as it does on the page.",
+    ),
+    parameter("owed", of::<bool>, "It waits on the person or team whose queue this is."),
+    parameter("section", of::<QueueSection>, "Only this part of the queue."),
+    parameter(
+        "stuck",
+        of::<bool>,
+        "Past the target of its turn, and not dormant. The newest come first.",
+    ),
+    parameter(
+        "dormant",
+        of::<bool>,
+        "No person has touched it for 30 days, or as the settings say.",
+    ),
+    parameter(
+        "moved_since",
+        of::<String>,
+        "Opened before this RFC 3339 moment, and in other hands since.",
+    ),
     parameter("waiting_on", of::<Turn>, "Only what waits on these."),
     parameter("overdue", of::<bool>, "It has waited on reviewers for longer than the target."),
-    parameter("sort", of::<QueueOrder>, "By the wait alone. Default: by turn, then longest first."),
+    parameter(
+        "sort",
+        of::<QueueOrder>,
+        "By the wait alone. Default: by section, then longest first.",
+    ),
 ];
 
 pub const PAGE: &[Parameter] = &[parameter(
@@ -128,11 +159,14 @@ pub const PAGE: &[Parameter] = &[parameter(
     "Which twelve milestones get a forecast and a burn-up.",
 )];
 
-pub const SINCE: &[Parameter] = &[parameter(
-    "since",
-    day,
-    "Its first day, in place of the filter's window. Default: the last working day.",
-)];
+pub const SINCE: &[Parameter] = &[
+    parameter(
+        "since",
+        day,
+        "Its first day, in place of the filter's window. Default: the last working day.",
+    ),
+    parameter("limit", whole::<1, 1000>, "Pull requests in each list. Default: 100."),
+];
 
 pub const ITEM: &[Parameter] = &[
     parameter("owner", of::<String>, "The repository's owner."),

@@ -7,7 +7,7 @@ use axum::response::IntoResponse;
 
 use crate::charts::words;
 use crate::model::{Clock, Params, RepoId, Time};
-use crate::reports::Resolved;
+use crate::reports::{Resolved, repos_behind};
 use crate::store::read::Visibility;
 use crate::sync::deliveries;
 use crate::sync::status::{RepoStatus, SyncState, SyncStatus, status};
@@ -33,13 +33,16 @@ pub async fn api(ask: Ask, RawQuery(query): RawQuery) -> Result<impl IntoRespons
 
 pub async fn page(ask: Ask) -> Result<impl IntoResponse, Error> {
     let mut view = ask.open().await?;
-    let layout = Layout { bar: None, ..Layout::new(&ask, &mut view, "Status") };
-    let filter = view.context.filter.clone();
+    let layout = Layout { bar: None, ..Layout::undated(&ask, &mut view, "Status") };
+    let (filter, now) = (view.context.filter.clone(), view.context.data.now);
+    let behind = repos_behind(view.reader(), now).into_iter();
+    let behind =
+        behind.map(|repo| (repo.name.clone(), words::moment(repo.seen_at, &filter))).collect();
     drop(view);
     let mut repos = visible(&ask).await?.repositories;
     repos.sort_by_key(|repo| repo.state != SyncState::Failing);
     let has_webhooks = deliveries::secret().is_some();
-    Ok((NO_STORE, render(&StatusPage { layout, filter, repos, has_webhooks })?))
+    Ok((NO_STORE, render(&StatusPage { layout, filter, repos, behind, has_webhooks })?))
 }
 
 #[derive(Template)]
@@ -48,6 +51,8 @@ struct StatusPage {
     layout: Layout,
     filter: Resolved,
     repos: Vec<RepoStatus>,
+    /// The repositories that are not kept current, each with the end of its data.
+    behind: Vec<(String, String)>,
     has_webhooks: bool,
 }
 

@@ -2,6 +2,7 @@
 
 use super::Figure;
 use super::filter_bar::FilterBar;
+use super::notices::{self, Notice};
 use crate::charts::{self, words};
 use crate::model::Query;
 use crate::reports::View;
@@ -30,7 +31,7 @@ pub struct Layout {
     pub preview: Option<Preview>,
     pub bar: Option<FilterBar>,
     pub is_generated: bool,
-    pub notices: Vec<&'static str>,
+    pub notices: Vec<Notice>,
     pub freshness: Option<String>,
     pub signed_in: Option<String>,
     pub can_share: bool,
@@ -60,29 +61,25 @@ impl Layout {
     }
 
     pub fn new(ask: &Ask, view: &mut View, title: &str) -> Self {
-        let bar = FilterBar::new(ask, view);
+        Self::of_report(ask, view, title, true)
+    }
+
+    /// For a page that the window does not apply to. Navigation still keeps it.
+    pub fn undated(ask: &Ask, view: &mut View, title: &str) -> Self {
+        Self::of_report(ask, view, title, false)
+    }
+
+    fn of_report(ask: &Ask, view: &mut View, title: &str, has_window: bool) -> Self {
+        let mut bar = FilterBar::new(ask, view);
+        bar.has_window = has_window;
         let (filter, data) = (&view.context.filter, &view.context.data);
-        let notices = [
-            (
-                data.incomplete,
-                "History is incomplete: older pull requests are still being read from GitHub.",
-            ),
-            (
-                data.stale_approvals,
-                "The approval patterns have changed. Comments are not stored, so import or sync \
-                 the sources again to apply them.",
-            ),
-        ];
         Self {
             section: ask.path.clone(),
             query: filter.live(),
             bar: Some(bar).filter(|_| data.repositories > 0),
             is_generated: data.generated,
-            notices: notices
-                .into_iter()
-                .filter_map(|(holds, text)| holds.then_some(text))
-                .collect(),
-            freshness: data.fresh_at.map(|fresh_at| words::moment(fresh_at, filter)),
+            notices: notices::about_data(ask, &view.context, has_window),
+            freshness: words::data_end(&view.context),
             ..Self::of_viewer(ask, title)
         }
     }
@@ -91,9 +88,8 @@ impl Layout {
         Self { section: path.to_owned(), ..self }
     }
 
-    /// For a page that the window does not apply to. Navigation still keeps it.
-    pub fn undated(mut self) -> Self {
-        self.bar.iter_mut().for_each(|bar| bar.has_window = false);
+    pub fn noting(mut self, notices: impl IntoIterator<Item = Notice>) -> Self {
+        self.notices.extend(notices);
         self
     }
 

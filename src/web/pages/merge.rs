@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::notices::{self, Notice};
 use super::parts::{Linked, Stat};
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
@@ -19,6 +20,7 @@ struct MergePage {
     layout: Layout,
     stats: Vec<Stat>,
     caveats: Vec<String>,
+    approvals: Option<Notice>,
     trend: Figure,
     where_it_goes: [Figure; 2],
     waits: [Figure; 2],
@@ -52,7 +54,9 @@ pub async fn page(ask: Ask) -> Page {
         Head::number("Time to merge", ""),
     ];
     let everything = Link::list(filter.measured(Measure::TimeToMerge), report.merged);
+    let approvals = notices::uncounted_approvals(view.reader()).await?;
     render(&MergePage {
+        approvals,
         layout: Layout::new(&ask, &mut view, "Time to merge").previewing(&trend),
         stats: stats(&report),
         caveats: caveats(&report),

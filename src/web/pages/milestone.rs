@@ -2,7 +2,8 @@
 
 use askama::Template;
 
-use super::milestones::{burn_up, dates, due, only, shortfall, status_words};
+use super::milestones::{FILTERED, at_close, burn_up, dates, due, only, shortfall, status_words};
+use super::notices::Notice;
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
@@ -22,6 +23,8 @@ struct MilestonePage<'a> {
     stats: Vec<Stat>,
     caveat: Option<String>,
     burn_up: Figure,
+    at_close: Option<String>,
+    carried_over: Table,
     remaining: Table,
     finished: Table,
     moved_out: Table,
@@ -43,15 +46,24 @@ pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
             label,
             heads,
             items,
-            |item| item_row(item, &report),
+            |item| item_row(item, &report, anchor == "carried-over"),
             (&arrangement, &address),
             anchor,
         )
     };
     let burn_up = burn_up(&ask, &report.context, milestone);
-    let layout = Layout::new(&ask, &mut view, &milestone.title).of_one_item(&ask, "/milestones");
+    let layout =
+        Layout::undated(&ask, &mut view, &milestone.title).of_one_item(&ask, "/milestones");
+    let filtered = milestone.is_filtered.then(|| {
+        let whole =
+            ask.filter.to_query().without(&["team", "author", "reviewer", "label", "base", "bots"]);
+        Notice::new(format!("Filter: {}. {FILTERED}", words::scope(&report.context)))
+            .linking("Show all its items", format!("{}{whole}", ask.path))
+    });
     render(&MilestonePage {
-        layout: layout.previewing(&burn_up),
+        layout: layout.previewing(&burn_up).noting(filtered),
+        at_close: at_close(milestone),
+        carried_over: table("Carried over", "Now", &report.carried_over, "carried-over"),
         milestone,
         status: milestone.outlook.as_ref().map(|outlook| outlook.status),
         as_of: filter.as_of.map(|time| words::moment(time, filter)),
@@ -95,7 +107,8 @@ fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
     stats
 }
 
-fn item_row(item: &MilestoneItem, report: &MilestoneDetail) -> Vec<Cell> {
+/// `says_which` is for a list that has both closed items and ones that were moved out.
+fn item_row(item: &MilestoneItem, report: &MilestoneDetail, says_which: bool) -> Vec<Cell> {
     let filter = &report.context.filter;
     let day = |time| words::day(filter.day_of(time));
     let here = item.is_pull.then(|| {
@@ -103,10 +116,22 @@ fn item_row(item: &MilestoneItem, report: &MilestoneDetail) -> Vec<Cell> {
     });
     let name = format!("{} #{}", if item.is_pull { "Pull request" } else { "Issue" }, item.number);
     let last = match (item.moved_out_at.or(item.closed_at), item.waiting_on) {
-        (Some(time), _) => Cell::text(day(time)),
-        (None, Some(turn)) => Cell::text(turn.label())
-            .hinting(item.waiting_since.map(|at| Linked::plain(format!("since {}", day(at))))),
-        (None, None) => Cell::text(words::DASH),
+        (Some(time), _) => {
+            let what = if item.moved_out_at.is_some() { "moved out" } else { "closed" };
+            Cell::text(day(time)).hinting(says_which.then(|| Linked::plain(what)))
+        }
+        (None, Some(_)) => {
+            let why = words::reason(item.holders.first().map(|hold| hold.reason));
+            let since =
+                item.waiting_since.map(|at| Linked::plain(format!("{why}, since {}", day(at))));
+            Cell::text(words::names(&item.holders)).hinting(since)
+        }
+        (None, None) if item.assignees.is_empty() => {
+            Cell::text("nobody").hinting(Linked::plain("not assigned"))
+        }
+        (None, None) => {
+            Cell::text(words::list(&item.assignees, "and")).hinting(Linked::plain("assigned"))
+        }
     };
     let title =
         Linked::new(&item.title, here.or(item.url.clone()).and_then(Link::page)).classed("title");

@@ -2,15 +2,19 @@
 
 use askama::Template;
 
+use super::notices::Notice;
 use super::parts::Linked;
 use super::table::{Address, Cell, Head, Pager, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::{MILESTONES, burn_up_of};
 use crate::charts::{Link, words};
 use crate::model::Query;
-use crate::reports::milestones::{Forecast, PAGE, Progress, Status};
+use crate::reports::milestones::{AtClose, Forecast, PAGE, Progress, Status};
 use crate::reports::{self, Context, Resolved};
 use crate::web::ask::Ask;
+
+pub(super) const FILTERED: &str = "Only the items that fit the filter are counted. A status and a \
+    forecast are those of the whole milestone.";
 
 #[derive(Template)]
 #[template(path = "milestones.html")]
@@ -44,13 +48,7 @@ pub(super) fn burn_up(ask: &Ask, context: &Context, milestone: &Progress) -> Fig
 
 /// Where GitHub's own counters say more than is stored, or are unknown.
 pub(super) fn shortfall(milestone: &Progress, filter: &Resolved) -> Option<String> {
-    let narrows = |(name, values): (&str, &Vec<String>)| {
-        !["repo", "milestone"].contains(&name) && !values.is_empty()
-    };
-    if filter.as_of.is_some()
-        || filter.asked.bots.is_some()
-        || filter.asked.lists().into_iter().any(narrows)
-    {
+    if filter.as_of.is_some() || milestone.is_filtered {
         return None;
     }
     match milestone.github_items {
@@ -58,6 +56,14 @@ pub(super) fn shortfall(milestone: &Progress, filter: &Resolved) -> Option<Strin
         Some(items) => (items > milestone.open + milestone.closed)
             .then(|| format!("GitHub counts {}", words::plural(items, "item"))),
     }
+}
+
+/// "3 of 4 done when it closed, 1 carried over".
+pub(super) fn at_close(milestone: &Progress) -> Option<String> {
+    let AtClose { done, carried_over } = milestone.outlook.as_ref()?.at_close?;
+    let all = done + carried_over;
+    (carried_over > 0)
+        .then(|| format!("{done} of {all} done when it closed, {carried_over} carried over"))
 }
 
 fn forecast_of(milestone: &Progress) -> Option<&Forecast> {
@@ -107,6 +113,7 @@ pub async fn page(mut ask: Ask) -> Page {
                 .hinting(Linked::plain(&milestone.repo)),
             Cell { progress: Some(milestone.done.unwrap_or(0.0)), ..Cell::default() }
                 .hinting(Linked::new(items, link))
+                .hinting(at_close(milestone).map(Linked::plain))
                 .hinting(shortfall(milestone, filter).map(Linked::plain)),
             Cell::text(due).hinting(chance),
             Cell::text(likely).hinting(cautious),
@@ -124,7 +131,9 @@ pub async fn page(mut ask: Ask) -> Page {
     progress.query = progress.query.and_all("page", Some(page).filter(|page| *page > 1));
     let burn_ups = report.on_page().map(|milestone| burn_up(&ask, &report.context, milestone));
     render(&MilestonesPage {
-        layout: Layout::new(&ask, &mut view, "Milestones").undated().previewing(&progress),
+        layout: Layout::undated(&ask, &mut view, "Milestones")
+            .previewing(&progress)
+            .noting(report.is_filtered.then(|| Notice::new(FILTERED))),
         table: Table {
             is_stacked: true,
             pager: Pager::numbered(

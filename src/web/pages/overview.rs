@@ -2,16 +2,18 @@
 
 use askama::Template;
 
+use super::notices::Notice;
 use super::parts::Linked;
 use super::table::Table;
-use super::{Figure, Layout, Page, queue, render};
+use super::{Figure, Layout, Page, queue_table, render};
 use crate::charts::catalog::{BOTS, MERGE, MILESTONES, REVIEWERS, outlook_in_words};
 use crate::charts::{Link, words};
-use crate::model::{Measure, Paging, Turn};
+use crate::ingest::NEEDS_IMPORT;
+use crate::model::{Measure, Paging};
 use crate::reports::bots::BotReport;
 use crate::reports::merge::TimeToMerge;
 use crate::reports::milestones::{Milestones, Status};
-use crate::reports::queue::Picks;
+use crate::reports::queue::{Picks, QueueSection};
 use crate::reports::reviewers::Reviewers;
 use crate::reports::{self, Depth};
 use crate::web::Error;
@@ -49,7 +51,8 @@ pub async fn page(ask: Ask) -> Page {
     if view.context.data.repositories == 0 {
         return render(&Welcome { layout });
     }
-    let picks = Picks { waiting_on: Some(Turn::Reviewers), ..Picks::default() };
+    let layout = layout.noting(view.context.data.needs_import.then(|| Notice::new(NEEDS_IMPORT)));
+    let picks = Picks::section(QueueSection::Review);
     // Two connections share the work.
     let of_pulls = async {
         let merges = reports::merge::report(&mut view, Depth::Headline).await?;
@@ -72,7 +75,7 @@ pub async fn page(ask: Ask) -> Page {
         shipping(&ask, &milestones)?,
     ];
     let [stages] = Figure::all(&ask, &MERGE, &merges, &merges.context.filter, ["stages"])?;
-    render(&Overview { layout, answers, stages, waiting: queue::brief_table(&waiting) })
+    render(&Overview { layout, answers, stages, waiting: queue_table::brief_table(&waiting) })
 }
 
 fn merging(ask: &Ask, report: &TimeToMerge) -> Result<Answer, Error> {

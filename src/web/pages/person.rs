@@ -3,20 +3,19 @@
 use askama::Template;
 use axum::extract::Path;
 
+use super::notices::Notice;
 use super::parts::{Linked, Stat};
+use super::queue::{self, IGNORES_TEAM, Part};
+use super::queue_table::Whose;
 use super::reviewers::request_cells;
-use super::table::Table;
-use super::{Figure, Layout, Page, queue, render};
+use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::REVIEWERS;
 use crate::charts::words;
-use crate::model::Paging;
-use crate::reports::queue::Picks;
+use crate::reports::queue::{Listing, Picks};
 use crate::reports::reviewers::Reviewer;
 use crate::reports::{self, Depth};
 use crate::web::Error;
 use crate::web::ask::{Ask, Segment};
-
-const WAITING_SHOWN: usize = 20;
 
 #[derive(Template)]
 #[template(path = "person.html")]
@@ -26,7 +25,7 @@ struct PersonPage {
     is_overloaded: bool,
     stats: Vec<Stat>,
     figures: [Figure; 2],
-    waiting: Table,
+    waiting: Vec<Part>,
     queue_href: String,
     authored_href: String,
 }
@@ -39,12 +38,18 @@ pub async fn page(path: Segment, mut ask: Ask) -> Page {
     }
     ask.filter.reviewer.clear();
     let mut view = ask.open().await?;
-    let layout = Layout::new(&ask, &mut view, &login).in_section("/reviewers");
-    let picks = Picks { person: vec![login.clone()], ..Picks::default() };
-    let waiting = reports::queue::report(&mut view, &picks, &Paging::first(WAITING_SHOWN)).await?;
+    let picks = Picks { person: vec![login.clone()], with_owed: Some(true), ..Picks::default() };
+    let listing = Listing::read(&mut view, &picks).await?;
     let everyone = view.context.filter.clone();
+    let layout = Layout::new(&ask, &mut view, &login)
+        .in_section("/reviewers")
+        .noting((!everyone.team.is_empty()).then(|| Notice::new(IGNORES_TEAM)));
+    let whose = Whose::of(&picks.person, &[], ask.viewer.login.as_deref());
+    let theirs = everyone.live().and("person", &login);
+    let waiting = queue::sections(&mut view, &listing, whose, &theirs).await?;
     drop(view);
     ask.filter = everyone.asked.clone();
+    ask.filter.team.clear();
     ask.filter.reviewer = vec![login.clone()];
     let report = reports::reviewers::report(&mut ask.open().await?, Depth::Full).await?;
     let filter = &report.context.filter;
@@ -80,9 +85,12 @@ pub async fn page(path: Segment, mut ask: Ask) -> Page {
             filter,
             ["reviewer-heat-map", "who-reviews-whom"],
         )?,
-        waiting: queue::table(&waiting),
-        queue_href: format!("/queue{}", everyone.live().and("person", &login)),
-        authored_href: format!("/time-to-merge{}", everyone.live().with("author", &login)),
+        waiting,
+        queue_href: format!("/queue{theirs}"),
+        authored_href: format!(
+            "/time-to-merge{}",
+            everyone.live().without(&["team"]).with("author", &login)
+        ),
         login: person.login.clone(),
     })
 }

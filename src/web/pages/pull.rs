@@ -5,9 +5,9 @@ use askama::Template;
 use super::parts::{Linked, Stat};
 use super::{Layout, Page, render};
 use crate::charts::{Hue, Link, svg, words};
-use crate::model::{Clock, EventKind, Stage, Time, Verdict};
+use crate::model::{Clock, EventKind, Stage, Verdict};
+use crate::reports;
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
-use crate::reports::{self, Resolved};
 use crate::web::ask::{Ask, ItemPath};
 
 #[derive(Template)]
@@ -45,9 +45,9 @@ pub async fn page(path: ItemPath, ask: Ask) -> Page {
         let is_push = ["committed", "force_pushed"].contains(&event.kind);
         let shown = !event.is_bot
             && (is_push || ["reviewed", "commented", "review_requested"].contains(&event.kind));
-        shown.then(|| format!("{} {}", actor(event, &detail), did(event, &detail)))
+        shown.then(|| format!("{} {}", actor(event), did(event, &detail)))
     };
-    let mut layout = Layout::new(&ask, &mut view, &format!("{}#{number}", pull.repo))
+    let mut layout = Layout::undated(&ask, &mut view, &format!("{}#{number}", pull.repo))
         .of_one_item(&ask, "/pulls");
     layout.title = format!("{} · {}", pull.title, layout.title);
     render(&PullPage {
@@ -68,12 +68,16 @@ pub async fn page(path: ItemPath, ask: Ask) -> Page {
 fn outcome(detail: &PullDetail) -> String {
     let (filter, pull) = (&detail.context.filter, &detail.pull);
     let day = |time| words::day(filter.day_of(time));
-    let opened = format!("Opened by {} on {}", pull.author, day(pull.opened_at));
+    let opened = format!("Opened by {} on {}", words::owner(pull), day(pull.opened_at));
     let ender = if pull.merged_at.is_some() { &detail.merged_by } else { &detail.closed_by };
     let by = ender.as_ref().map(|login| format!(" by {login}")).unwrap_or_default();
     match (pull.closed_at, pull.waiting_on.zip(pull.waiting_since)) {
         (Some(end), _) => format!("{opened}, {}{by} on {}", pull.state, day(end)),
-        (None, Some((turn, since))) => format!("{opened}; waiting on {turn} since {}", day(since)),
+        (None, Some((turn, since))) => {
+            let why = words::reason(detail.holders.first().map(|hold| hold.reason));
+            let whom = words::names(&detail.holders);
+            format!("{opened}; waiting on {turn} since {}: {whom}, {why}", day(since))
+        }
         (None, None) => opened,
     }
 }
@@ -101,12 +105,9 @@ fn stats(detail: &PullDetail) -> Vec<Stat> {
     ]
 }
 
-fn actor<'a>(event: &'a TimelineEvent, detail: &'a PullDetail) -> &'a str {
-    event.actor.as_deref().unwrap_or(if event.kind == "committed" {
-        &detail.pull.author
-    } else {
-        "Someone"
-    })
+/// Files seldom say whose a commit is, and it need not be the author's.
+fn actor(event: &TimelineEvent) -> &str {
+    event.actor.as_deref().unwrap_or(if event.kind == "committed" { "A commit" } else { "Someone" })
 }
 
 fn did(event: &TimelineEvent, detail: &PullDetail) -> String {
@@ -116,16 +117,27 @@ fn did(event: &TimelineEvent, detail: &PullDetail) -> String {
         if subject.is_empty() { "an unknown team".to_owned() } else { format!("team {subject}") }
     };
     let whom = event.person.clone().unwrap_or_else(team);
-    let is_author = event.actor.as_ref() == Some(&detail.pull.author);
+    let is_author = event.actor.as_ref().is_some_and(|actor| {
+        *actor == detail.pull.author || Some(actor) == detail.pull.owner.as_ref()
+    });
     let Ok(kind) = event.kind.parse() else { return "opened it".to_owned() };
     let text = match (kind, event.verdict) {
+        (Reviewed | Commented, Some(Verdict::Approved)) if event.is_passer_by => {
+            "approved as a passer-by, which does not count"
+        }
+        (Commented, _) if event.is_passer_by => "commented as a passer-by",
         (Reviewed | Commented, Some(Verdict::Approved)) => "approved",
         (Reviewed, Some(Verdict::ChangesRequested)) => "requested changes",
         (Reviewed | LineCommented, _) if is_author => "replied on the code",
         (Reviewed | LineCommented, _) => "reviewed",
         (Commented, _) if event.is_command => "gave a command",
         (Commented, _) => "commented",
-        (Committed, _) => "committed",
+        (Committed, _) if event.actor.is_none() => "was added",
+        (Committed | Pushed, _) => "committed",
+        (Renamed, _) => return format!("changed the title from “{subject}”"),
+        (CommentDeleted, _) => "deleted a comment",
+        (Transferred, _) => "moved it to another repository",
+        (Deleted, _) => "deleted it",
         (ForcePushed, _) => "force-pushed",
         (ReadyForReview, _) => "marked it ready for review",
         (ConvertedToDraft, _) => "made it a draft",
@@ -154,20 +166,6 @@ fn did(event: &TimelineEvent, detail: &PullDetail) -> String {
     text.to_owned()
 }
 
-/// No more precise than the source was.
-fn when(event: &TimelineEvent, filter: &Resolved) -> String {
-    let (earliest, latest) = (event.moment.earliest, event.moment.latest);
-    let clock = |time: Time| time.with_timezone(&filter.tz).format("%H:%M");
-    let days = reports::Bucket { from: filter.day_of(earliest), to: filter.day_of(latest) };
-    match event.moment.width() {
-        0..60 => format!("{}, {}", words::day(days.from), clock(earliest)),
-        60..86_399 if days.days() == 1 => {
-            format!("{}, {} to {}", words::day(days.from), clock(earliest), clock(latest))
-        }
-        _ => words::days(days),
-    }
-}
-
 /// A run of the same thing by the same account is one entry.
 fn entries(detail: &PullDetail) -> Vec<Entry> {
     let filter = &detail.context.filter;
@@ -182,9 +180,9 @@ fn entries(detail: &PullDetail) -> Vec<Entry> {
         let turns =
             ["opened", "merged", "closed", "reopened", "ready_for_review", "converted_to_draft"];
         Entry {
-            actor: actor(event, detail).to_owned(),
+            actor: actor(event).to_owned(),
             did: did(event, detail) + &times,
-            when: when(event, filter),
+            when: words::rough_moment(event.moment, filter),
             instant: event.at.to_rfc3339(),
             is_major: event.is_response || turns.contains(&event.kind),
         }

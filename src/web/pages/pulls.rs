@@ -3,9 +3,10 @@
 use askama::Template;
 
 use super::filter_bar::Choice;
+use super::parts::Linked;
 use super::table::{Address, Cell, Head, Pager, Table};
-use super::{Layout, Page, render};
-use crate::charts::words;
+use super::{Layout, Page, notices, render};
+use crate::charts::{Link, words};
 use crate::model::{Dated, Measure, Narrowing, Paging, PullState, Query, Sort, Stage};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, Resolved};
@@ -20,6 +21,7 @@ struct PullsPage {
     layout: Layout,
     heading: String,
     meaning: &'static str,
+    left_out: Option<Linked>,
     tabs: Vec<Choice>,
     /// Each narrowing, as a link that removes it.
     chips: Vec<Choice>,
@@ -79,8 +81,17 @@ pub async fn page(mut ask: Ask) -> Page {
         report.pulls.len(),
         report.total as usize,
     );
+    let layout = match dated {
+        Dated::Any => Layout::undated(&ask, &mut view, "Pull requests"),
+        _ => Layout::new(&ask, &mut view, "Pull requests"),
+    };
+    let picks_reviewers = notices::team_picks_reviewers(&report.context);
     render(&PullsPage {
-        layout: Layout::new(&ask, &mut view, "Pull requests"),
+        layout: layout.noting(picks_reviewers.filter(|_| narrowing.is_about_reviewers())),
+        left_out: (report.bots_left_out > 0).then(|| {
+            let text = format!("{} by bots left out", words::count(report.bots_left_out));
+            Linked::new(text, Link::page(address.with(|query| query.with("bots", "include"))))
+        }),
         heading: words::plural(report.total, "pull request"),
         meaning: match dated {
             Dated::Active => "Open at some time in the window",

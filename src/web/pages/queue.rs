@@ -1,132 +1,208 @@
-//! The queue: whose turn it is.
+//! The queue: everyone's, one person's inbox, or what a team owes and wrote.
 
 use askama::Template;
 
 use super::filter_bar::Choice;
+use super::notices::Notice;
 use super::parts::Linked;
-use super::table::{Address, Cell, Head, Pager, Table};
+use super::queue_table::{Whose, table};
+use super::table::{Address, Pager, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::QUEUE;
 use crate::charts::{Link, words};
-use crate::model::{Paging, Stage, Turn};
-use crate::reports;
-use crate::reports::queue::{Picks, Queue, QueueOrder, Waiting};
+use crate::model::{Filter, Paging, Query};
+use crate::reports::queue::{Listing, Picks, QueueOrder, QueueSection};
+use crate::reports::{self, View};
+use crate::web::Error;
 use crate::web::ask::Ask;
 
 const ROWS: usize = 50;
+/// Rows of each section, on the page that has them all.
+const ROWS_IN_SECTION: usize = 15;
+const DORMANT_ROWS: usize = 5;
+/// The parameters that say whose queue it is. The others pick a part of it.
+const AUDIENCE: [&str; 4] = ["person", "owed_by", "with_owed", "everyone"];
 
 #[derive(Template)]
 #[template(path = "queue.html")]
-struct QueuePage<'a> {
+struct QueuePage {
     layout: Layout,
-    report: &'a Queue,
-    whose: String,
-    everyone_href: String,
+    meaning: String,
+    everyone_href: Option<String>,
     /// What the form that picks a person must carry over.
     hidden: Vec<(String, String)>,
     tabs: Vec<Choice>,
-    table: Table,
+    lists: Vec<Part>,
     figure: Figure,
 }
 
+/// One list on a page.
+#[derive(Template)]
+#[template(path = "parts/queue_part.html")]
+pub struct Part {
+    heading: &'static str,
+    total: String,
+    table: Table,
+    more: Option<Linked>,
+}
+
 pub async fn page(mut ask: Ask) -> Page {
-    let picks = Picks::take(&mut ask.params)?;
+    let is_everyones = ask.params.flag("everyone")?;
+    let mut picks = Picks::take(&mut ask.params)?;
     let paging = Paging::take(&mut ask.params, ROWS)?;
+    let Filter { team, author, reviewer, .. } = &ask.filter;
+    let names_nobody =
+        ask.own.pairs().is_empty() && [team, author, reviewer].iter().all(|it| it.is_empty());
+    let viewer = ask.viewer.login.clone().filter(|_| names_nobody && is_everyones.is_none());
+    if let Some(login) = &viewer {
+        picks.person.push(login.clone());
+        ask.own = ask.own.and("person", login);
+    }
+    picks.with_owed.get_or_insert(true);
     let mut view = ask.open().await?;
-    let report = reports::queue::report(&mut view, &picks, &paging).await?;
-    let filter = &report.context.filter;
-    let address = Address::new(&ask, filter);
-    let tab = |(text, count, turn, overdue): (&str, usize, Option<Turn>, Option<bool>)| Choice {
-        text: format!("{text} {}", words::count(count as i64)),
-        href: address.with(|q| {
-            q.without(&["waiting_on", "overdue"])
-                .and_all("waiting_on", turn)
-                .and_all("overdue", overdue)
-        }),
-        is_current: (picks.waiting_on, picks.overdue) == (turn, overdue),
+    let listing = Listing::read(&mut view, &picks).await?;
+    if viewer.is_some() {
+        // It is no slip that a viewer has done nothing here yet.
+        view.context.data.unmatched.retain(|name| name.parameter != "person");
+    }
+    let filter = view.context.filter.clone();
+    let teams = if picks.owed_by.is_empty() { &filter.team } else { &picks.owed_by };
+    let owing = if picks.team_owes_too() { teams } else { &picks.owed_by };
+    let whose = Whose::of(&picks.person, owing, ask.viewer.login.as_deref());
+    let chosen = ask.own.clone().without(&AUDIENCE);
+    let audience = ask.own.pairs().iter().filter(|(name, _)| AUDIENCE.contains(&name.as_str()));
+    let mut whole = audience.fold(filter.live(), |query, (name, value)| query.and(name, value));
+    if whose == Whose::Everyone && ask.viewer.login.is_some() {
+        whole = whole.with("everyone", true);
+    }
+    let lists = if chosen.pairs().is_empty() && paging.cursor.is_none() {
+        sections(&mut view, &listing, whose, &whole).await?
+    } else {
+        vec![one_list(&ask, &mut view, &listing, whose, &picks, &paging).await?]
     };
-    let tabs = [
-        ("All", report.on_reviewers + report.on_author + report.on_merge, None, None),
-        ("On reviewers", report.on_reviewers, Some(Turn::Reviewers), None),
-        ("Over the target", report.overdue, None, Some(true)),
-        ("On the author", report.on_author, Some(Turn::Author), None),
-        ("To merge", report.on_merge, Some(Turn::Merge), None),
-    ];
-    let pager = Pager::by_cursor(
-        &address,
-        paging.cursor.is_none(),
-        report.next.as_deref(),
-        report.pulls.len(),
-        report.total,
-    );
-    let mut table = Table { pager, ..table(&report) };
+    // The chart is of everyone, as it is at its own address.
+    let charted = match whose {
+        Whose::Everyone => listing.report(&mut view, &picks, &Paging::first(0)).await?,
+        _ => reports::queue::report(&mut view, &Picks::default(), &Paging::first(0)).await?,
+    };
+    let [figure] = Figure::all(&ask, &QUEUE, &charted, &filter, ["queue"])?;
+    let title = match whose {
+        Whose::Everyone => "Queue".to_owned(),
+        Whose::Viewer => "Your queue".to_owned(),
+        Whose::Person => format!("Queue of {}", words::list(&picks.person, "and")),
+        Whose::Team => format!("Queue of team {}", words::list(teams, "and")),
+    };
+    let ignores_team = !picks.person.is_empty() && !filter.team.is_empty() && picks.team_owes_too();
+    let everyone = filter.live().without(&["team"]).and("everyone", true);
+    render(&QueuePage {
+        meaning: meaning(&mut view, whose, &picks),
+        layout: Layout::undated(&ask, &mut view, &title)
+            .previewing(&figure)
+            .noting(ignores_team.then(|| Notice::new(IGNORES_TEAM))),
+        everyone_href: (whose != Whose::Everyone).then(|| format!("/queue{everyone}")),
+        hidden: filter.live().pairs().to_vec(),
+        tabs: tabs(&listing, whose, &whole, &chosen),
+        lists,
+        figure,
+    })
+}
+
+pub(super) const IGNORES_TEAM: &str =
+    "A person reviews for any team, so the team filter does not apply to them here.";
+
+fn meaning(view: &mut View, whose: Whose, picks: &Picks) -> String {
+    let targets = &view.reader().rules.settings.targets;
+    let what = match whose {
+        Whose::Everyone => "Open pull requests and whose turn it is",
+        Whose::Viewer => "What waits on you, and what else you were asked to review",
+        Whose::Person => "What waits on them, and what else they were asked to review",
+        Whose::Team if picks.team_owes_too() => {
+            "What the team owes on anyone's pull requests, and what it wrote"
+        }
+        Whose::Team => "What the team owes on anyone's pull requests",
+    };
+    let (target, dormant) =
+        (String::from(targets.review_wait), String::from(targets.dormant_after));
+    format!(
+        "{what}. The target for a review is {target}; after {dormant} untouched, one is dormant."
+    )
+}
+
+fn tabs(listing: &Listing, whose: Whose, whole: &Query, chosen: &Query) -> Vec<Choice> {
+    let by_section = QueueSection::ALL.iter().filter(|it| **it < QueueSection::Unanswered);
+    let by_section = by_section.map(|&section| {
+        (whose.tab(section), Picks::section(section), Query::default().and("section", section))
+    });
+    let flagged = |name| Query::default().and(name, true);
+    let dormant = Picks { dormant: Some(true), ..Picks::default() };
+    let all =
+        [("All", Picks::default(), Query::default()), ("Stuck", Picks::stuck(), flagged("stuck"))];
+    let tabs = all.into_iter().chain(by_section).chain([("Dormant", dormant, flagged("dormant"))]);
+    let tab = |(text, picks, query): (&str, Picks, Query)| {
+        let (count, is_current) =
+            (listing.count(&picks), query == chosen.clone().without(&["sort"]));
+        (count > 0 || is_current).then(|| Choice {
+            text: format!("{text} {}", words::count(count as i64)),
+            href: format!("/queue{}", whole.clone().join(&query)),
+            is_current,
+        })
+    };
+    tabs.filter_map(tab).collect()
+}
+
+/// The first rows of each section that has any. `whole` is the query of the whole queue.
+pub(super) async fn sections(
+    view: &mut View,
+    listing: &Listing,
+    whose: Whose,
+    whole: &Query,
+) -> Result<Vec<Part>, Error> {
+    let most = |section| if section < QueueSection::Draft { ROWS_IN_SECTION } else { DORMANT_ROWS };
+    let lists = Vec::from_iter(QueueSection::ALL.iter().map(|&it| (Picks::section(it), most(it))));
+    let lists = listing.first_few(view, &lists).await?;
+    let part = |(&section, few): (&QueueSection, &reports::pulls::Few<_>)| Part {
+        heading: whose.heading(section),
+        total: words::count(few.total as i64),
+        table: table(whose.heading(section), &few.pulls, &view.context.filter),
+        more: (few.total > few.pulls.len()).then(|| {
+            let text = format!("and {} more", words::count((few.total - few.pulls.len()) as i64));
+            Linked::new(
+                text,
+                Link::page(format!("/queue{}", whole.clone().and("section", section))),
+            )
+        }),
+    };
+    Ok(QueueSection::ALL.iter().zip(&lists).filter(|(_, few)| few.total > 0).map(part).collect())
+}
+
+async fn one_list(
+    ask: &Ask,
+    view: &mut View,
+    listing: &Listing,
+    whose: Whose,
+    picks: &Picks,
+    paging: &Paging,
+) -> Result<Part, Error> {
+    let report = listing.report(view, picks, paging).await?;
+    let filter = &report.context.filter;
+    let address = Address::new(ask, filter);
+    let heading = match (picks.section, picks.stuck, picks.owed) {
+        (Some(section), ..) => whose.heading(section),
+        (_, Some(true), Some(true)) => "Past the target, and owed",
+        (_, Some(true), Some(false)) => "Past the target, and waiting on others",
+        (_, Some(true), None) => "Past the target, the newest first",
+        _ if picks.dormant == Some(true) => "Dormant",
+        _ if picks.moved_since.is_some() => "Changed hands",
+        _ => "Open pull requests",
+    };
+    let (is_first, next) = (paging.cursor.is_none(), report.next.as_deref());
+    let pager = Pager::by_cursor(&address, is_first, next, report.pulls.len(), report.total);
+    let mut table = Table { pager, ..table(heading, &report.pulls, filter) };
     if let Some(wait) = table.heads.last_mut() {
         let is_longest = picks.sort == Some(QueueOrder::Longest);
         let next = if is_longest { QueueOrder::Shortest } else { QueueOrder::Longest };
         wait.href = Some(address.with(|query| query.with("sort", next)));
         wait.order = picks.sort.map(|_| if is_longest { "descending" } else { "ascending" });
     }
-    // The chart is of everyone, as it is at its own address.
-    let everyone = match picks.person.is_empty() {
-        true => None,
-        false => {
-            Some(reports::queue::report(&mut view, &Picks::default(), &Paging::first(0)).await?)
-        }
-    };
-    let charted = everyone.as_ref().unwrap_or(&report);
-    let [figure] = Figure::all(&ask, &QUEUE, charted, filter, ["queue"])?;
-    render(&QueuePage {
-        layout: Layout::new(&ask, &mut view, "Queue").undated().previewing(&figure),
-        report: &report,
-        whose: words::list(&report.person, "and"),
-        everyone_href: address.with(|query| query.without(&["person"])),
-        hidden: filter.live().pairs().to_vec(),
-        tabs: tabs.into_iter().map(tab).collect(),
-        table,
-        figure,
-    })
-}
-
-fn waited(row: &Waiting, report: &Queue) -> Cell {
-    let filter = &report.context.filter;
-    let mut cell = Cell::wait(Some(row.waited), &row.pull, filter);
-    cell.main.class = if row.overdue { "bad" } else { "" };
-    let since =
-        row.pull.waiting_since.map(|since| format!("since {}", words::day(filter.day_of(since))));
-    cell.hinting(since.map(Linked::plain))
-}
-
-pub(super) fn table(report: &Queue) -> Table {
-    let filter = &report.context.filter;
-    let row = |row: &Waiting| {
-        let turn = match (row.pull.stage, row.pull.waiting_on) {
-            (Some(Stage::Draft), _) => ("", "draft"),
-            (_, Some(Turn::Merge)) => ("open", "approved"),
-            (_, Some(Turn::Author)) => ("", "author"),
-            _ if row.overdue => ("alert", "over target"),
-            _ => ("pending", "review"),
-        };
-        let mut on = Cell::text(words::holder(row)).tagged(turn.0, Some(turn.1));
-        on.hints.extend(row.suggestions.iter().take(2).map(|suggestion| {
-            let page = format!("{}{}", Link::person_path(&suggestion.login), filter.live());
-            Linked::new(
-                format!("Try {}: {}", suggestion.login, suggestion.reason),
-                Link::page(page),
-            )
-            .classed("muted")
-        }));
-        vec![Cell::pull(&row.pull, filter), on, waited(row, report)]
-    };
-    let heads =
-        vec![Head::text("Pull request", ""), Head::text("Waiting on", ""), Head::number("For", "")];
-    let table = Table::new("Open pull requests", heads, report.pulls.iter().map(row));
-    Table { is_stacked: true, ..table.or_saying("Nothing is waiting.") }
-}
-
-pub(super) fn brief_table(report: &Queue) -> Table {
-    let row =
-        |row: &Waiting| vec![Cell::pull(&row.pull, &report.context.filter), waited(row, report)];
-    let heads = vec![Head::text("Pull request", ""), Head::number("Waiting for", "")];
-    Table::new("Longest waits", heads, report.pulls.iter().map(row))
-        .or_saying("Nothing is waiting on reviewers.")
+    Ok(Part { heading, total: words::count(report.total as i64), table, more: None })
 }

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::notices::{self, Notice};
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
@@ -12,12 +13,17 @@ use crate::reports::reviewers::{Requests, Reviewer, Reviewers, TeamRequests};
 use crate::reports::{self, Depth, Resolved};
 use crate::web::ask::Ask;
 
+/// Someone who gave this many approvals in the window is suggested as no passer-by.
+const REGULAR_APPROVALS: i64 = 5;
+const MOST_REGULARS: usize = 10;
+
 #[derive(Template)]
 #[template(path = "reviewers.html")]
 struct ReviewersPage {
     layout: Layout,
     stats: Vec<Stat>,
     requests_unknown: i64,
+    remarks: Vec<Notice>,
     figures: [Figure; 3],
     people: Table,
     teams: Table,
@@ -101,8 +107,12 @@ pub async fn page(mut ask: Ask) -> Page {
         filter,
         ["reviewer-load", "reviewer-heat-map", "who-reviews-whom"],
     )?;
+    let layout = Layout::new(&ask, &mut view, "Reviewer load").previewing(&figures[0]);
+    let approvals = notices::uncounted_approvals(view.reader()).await?;
+    let exempt = &view.reader().rules.settings.passers_by.exempt;
     render(&ReviewersPage {
-        layout: Layout::new(&ask, &mut view, "Reviewer load").previewing(&figures[0]),
+        layout: layout.noting(notices::team_picks_reviewers(&report.context)),
+        remarks: discounted_approvals(&report, exempt).into_iter().chain(approvals).collect(),
         stats: stats(&report),
         requests_unknown: report.requests_unknown,
         figures,
@@ -124,6 +134,28 @@ pub async fn page(mut ask: Ask) -> Page {
             "teams",
         ),
     })
+}
+
+/// How many approvals were a passer-by's, and who gave so many that they may be a regular.
+fn discounted_approvals(report: &Reviewers, exempt: &[String]) -> Option<Notice> {
+    let count = Some(report.discounted_approvals).filter(|count| *count > 0)?;
+    let text = format!(
+        "{} came from passers-by, whom GitHub does not connect with the repository. They count as \
+         load, but approve nothing.",
+        words::plural(count, "approval")
+    );
+    let is_regular = |person: &&Reviewer| {
+        person.discounted_approvals >= REGULAR_APPROVALS && person.login != "ghost"
+    };
+    let regulars = Vec::from_iter(report.reviewers.iter().filter(is_regular).take(MOST_REGULARS));
+    if regulars.is_empty() {
+        return Some(Notice::new(text));
+    }
+    let named = regulars.iter().map(|it| format!("{} gave {}", it.login, it.discounted_approvals));
+    let named = Vec::from_iter(named).join(", ");
+    let logins = Vec::from_iter(exempt.iter().chain(regulars.iter().map(|person| &person.login)));
+    let text = format!("{text} {named}. To count regular reviewers, put this in the settings:");
+    Some(Notice::new(text).suggesting(format!("passers_by.exempt = {logins:?}")))
 }
 
 fn stats(report: &Reviewers) -> Vec<Stat> {

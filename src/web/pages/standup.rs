@@ -6,7 +6,7 @@ use axum::response::IntoResponse;
 
 use super::parts::Linked;
 use super::{Layout, Page, render};
-use crate::charts::digest::{Digest, Section};
+use crate::charts::digest::{Digest, MOST_LINES, Section};
 use crate::charts::words;
 use crate::model::Query;
 use crate::reports;
@@ -28,18 +28,18 @@ fn total(section: &Section) -> Linked {
 
 pub async fn page(mut ask: Ask) -> Page {
     let mut view = ask.open_standup().await?;
-    let digest = Digest::new(&reports::standup::report(&mut view).await?);
+    let digest = Digest::new(&reports::standup::with_rows(&mut view, MOST_LINES).await?);
     // The standup's own days are no choice of the viewer's, so navigation must not keep them.
     let given = &ask.filter;
     let asked = &mut view.context.filter.asked;
     (asked.from, asked.to, asked.range, asked.tz) = (given.from, given.to, given.range, given.tz);
-    let layout = Layout::new(&ask, &mut view, "Standup").undated();
+    let layout = Layout::undated(&ask, &mut view, "Standup");
     let query = layout.query.clone().join(&ask.own);
     render(&StandupPage { markdown: digest.markdown(Some(&ask.origin)), layout, digest, query })
 }
 
 pub async fn markdown(mut ask: Ask) -> Result<impl IntoResponse, Error> {
-    let standup = reports::standup::report(&mut ask.open_standup().await?).await?;
+    let standup = reports::standup::with_rows(&mut ask.open_standup().await?, MOST_LINES).await?;
     let text = Digest::new(&standup).markdown(Some(&ask.origin));
     Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], text))
 }

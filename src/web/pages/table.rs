@@ -89,7 +89,7 @@ impl Cell {
         Self {
             main: Linked::new(&pull.title, Link::page(path)).classed("title"),
             reference: Some(Linked::new(name, pull.url.clone().and_then(Link::page))),
-            hints: vec![Linked::plain(format!("by {}", pull.author))],
+            hints: vec![Linked::plain(format!("by {}", words::owner(pull)))],
             ..Self::default()
         }
     }

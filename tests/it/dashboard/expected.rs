@@ -6,9 +6,9 @@ use crate::support::{Server, TestDb, shared};
 
 const DURATIONS: [&str; 4] = ["time_to_merge", "open_to_merge", "first_review", "first_response"];
 
-/// Asserts that the server gives every figure in `../shared/expected/{name}.json`.
+/// Asserts that the server gives every figure in `../shared/expected/v2/{name}.json`.
 pub async fn assert_agrees(server: &Server, name: &str) {
-    let text = std::fs::read_to_string(shared(&format!("expected/{name}.json"))).unwrap();
+    let text = std::fs::read_to_string(shared(&format!("expected/v2/{name}.json"))).unwrap();
     let expected: Value = serde_json::from_str(&text).unwrap();
     let mut differences = Vec::new();
     compare(name, &expected, &figures(server, &expected).await, &mut differences);
@@ -56,9 +56,10 @@ async fn figures(server: &Server, expected: &Value) -> Value {
     }
 
     let queue = api("queue", "limit=1000").await;
-    let open = queue["pulls"].as_array().unwrap().iter().map(|pull| pull["number"].as_i64());
-    let mut open = Vec::from_iter(open);
-    open.sort();
+    let open = Map::from_iter(queue["pulls"].as_array().unwrap().iter().map(|pull| {
+        let asked = Vec::from_iter(pull["asked"].as_array().unwrap().iter().map(|it| &it["login"]));
+        (pull["number"].to_string(), json!({"waiting_on": pull["waiting_on"], "asked": asked}))
+    }));
     let milestones = api("milestones", "").await;
     let with_items = milestones["milestones"].as_array().unwrap().iter();
     let with_items = with_items

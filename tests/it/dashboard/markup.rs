@@ -152,7 +152,8 @@ fn in_markdown() {
     for (markdown, origin) in served.into_iter().chain([(printed, "https://github.com/acme/api/")])
     {
         let words = markdown_words(&markdown, origin);
-        assert_eq!(markdown.lines().filter(|line| line.starts_with('#')).count(), 7);
+        let for_team = usize::from(markdown.contains("\n## Stuck elsewhere"));
+        assert_eq!(markdown.lines().filter(|line| line.starts_with('#')).count(), 7 + for_team);
         for text in TEXTS {
             assert!(
                 words.contains(&text.replace(char::is_control, " ")),

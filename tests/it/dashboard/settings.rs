@@ -123,8 +123,9 @@ fn changed_approval_patterns_are_announced_until_the_sources_are_read_again() {
     let site = Site::new("");
     let acked = || [pull(1, "ana").say(1, "bo", "Nice.\nACK 1a2b3c").merge(3)];
     let mut repo = site.repo().with(acked());
-    for (settings, approved) in [("approval_patterns = ['^ACK\\b']", 2 * HOUR), ("", 0)] {
-        site.configure(settings);
+    let patterns = |pattern| format!("approval_patterns = ['{pattern}']");
+    for (settings, approved) in [(patterns("^ACK [0-9a-f]+"), 2 * HOUR), (patterns("^Ship"), 0)] {
+        site.configure(&settings);
         assert_has!(repo.pull(1), {"data": {"stale_approvals": true}});
         repo = repo.with(acked());
         assert_has!(repo.pull(1), {"data": {"stale_approvals": false}, "stages": {"approved": approved}});

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use super::{BACKUP, HTML, LISTS, PAGE, backup, edited, gzip, read, read_path, tar};
 
 fn utf_16(text: &str, bytes_of: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -78,7 +80,6 @@ fn a_refusal_gives_the_cause_and_the_position() {
         ("[1, 2]".into(), "file: line 1, column 2: not GitHub's JSON"),
         ("{\"pull\": {\n\"title\": \"x".into(), "file: line 2, column 12: cut off"),
         (format!("{good}\n{good}\n{{\"a\" 1}}"), "file: line 3, column 6: not valid JSON"),
-        (format!("{good}\n{{\"a\": \"b\n{good}"), "file: line 2, column 8: not valid JSON"),
         ("PK\x03\x04".into(), "file: a zip archive: unpack it"),
         ("<html></html>".into(), "file: line 1, column 1: HTML, but not a pull request's page"),
         ("| a | b |\n".into(), "file: line 1, column 1: a table, but not a saved"),
@@ -104,6 +105,43 @@ fn a_wrong_object_is_refused_alone() {
     let [refusal] = &reading.refused[..] else { panic!("{:?}", reading.refused) };
     assert!(refusal.starts_with("file: line 2, ") && refusal.contains("`yesterday`"), "{refusal}");
     assert!(refusal.ends_with("2 of its 4 objects refused, the others loaded"), "{refusal}");
+}
+
+#[test]
+fn one_bad_entry_never_costs_the_rest_of_its_file() {
+    let [a, c] = [1, 3].map(|number| backup(number, |_| {}));
+    let node = |number, state| {
+        let url = format!("https://github.com/acme/api/pull/{number}");
+        json!({"number": number, "url": url, "title": "x", "state": state,
+               "author": {"login": "ana"}, "createdAt": "2026-03-02T09:00:00Z"})
+    };
+    let nodes = [node(1, "OPEN"), node(2, "CLOSED"), node(3, "OPEN")];
+    let issue = |number, created_at| {
+        let url = format!("https://github.com/acme/api/issues/{number}");
+        json!({"number": number, "html_url": url, "title": "x", "created_at": created_at})
+    };
+    let issues =
+        [issue(1, "2026-03-02T09:00:00Z"), issue(2, "soon"), issue(3, "2026-03-02T09:00:00Z")];
+    for (text, cause) in [
+        (format!("{a}\n{{\"a\": \"b\n{c}"), "line 2, column 8: not valid JSON"),
+        (format!("{a}\r\n{{\"a\": {{\"b\": 1\r\n{c}\r\n"), "line 3, column 1: not valid JSON"),
+        (format!("{{\"a\": [1\n{a}\n{c}"), "line 2, column 1: not valid JSON"),
+        (format!("{a}\nrate limit exceeded\n{c}"), "line 2, column 1: not GitHub's JSON"),
+        (format!("{a}\n{c}\n{{\"a\" 1}}\n"), "line 3, column 6: not valid JSON"),
+        (format!("[{a}, null, {c}]"), "expected an object"),
+        (format!("[{{\"name\": 1}}, {a}, {c}]"), "not GitHub's JSON"),
+        (
+            json!({"data": {"search": {"nodes": nodes}}}).to_string(),
+            "pull request 2: it has no closedAt",
+        ),
+        (json!(nodes.each_ref().map(|node| json!({"node": node}))).to_string(), "pull request 2"),
+        (json!({"total_count": 3, "items": issues}).to_string(), "its item 2: `soon`"),
+    ] {
+        let reading = read(&text);
+        assert_eq!(reading.numbers(), [1, 3], "{cause}: {:?}", reading.refused);
+        let [refusal] = &reading.refused[..] else { panic!("{:?}", reading.refused) };
+        assert!(refusal.contains(cause) && refusal.contains("; 1 of its 3 "), "{refusal}");
+    }
 }
 
 #[test]

@@ -123,7 +123,7 @@ async fn a_damaged_export_is_refused_and_changes_nothing() {
         (without(lines.len() - 1), "cut off after line"),
         (without(lines.len() - 2), "entries"),
         (without(3), "is not listed"),
-        (text.replacen(r#"export":1"#, r#"export":2"#, 1), "has format 2"),
+        (text.replacen(r#"export":"#, r#"export":9"#, 1), "has format 9"),
         (text.replacen(r#""kind":"pull""#, r#""kind":7"#, 1), ", at column"),
         (text.replacen(lines[4], &row("state"), 1), "line 5: there is no table"),
         (text.replacen(lines[4], &row("frozen_links"), 1), "does not exist"),

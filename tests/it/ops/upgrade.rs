@@ -33,6 +33,14 @@ async fn a_database_from_before_packs_gives_the_same_reports() {
     // Any command upgrades it, with no settings file too.
     let out = tempfile::tempdir().unwrap();
     test.cli().args(["export", "--out"]).arg(out.path().join("export")).run().await.success();
+    assert!(contents(&test.db).await.keys().eq(stored.keys()));
+    let mut upgraded = reports(&test.cli().serve().await).await;
+    for reply in upgraded.values_mut() {
+        assert_eq!(std::mem::replace(&mut reply["data"]["needs_import"], false.into()), true);
+    }
+    assert_eq!(upgraded, answers);
+
+    // A new import brings what the old tables had no room for.
+    history.import(test.cli()).run().await.success();
     assert!(contents(&test.db).await == stored);
-    assert_eq!(reports(&test.cli().serve().await).await, answers);
 }

@@ -32,7 +32,7 @@ async fn the_views_agree_with_the_api() {
         "SELECT count(*), percentile_cont(0.5) WITHIN GROUP (ORDER BY time_to_merge),
                 percentile_cont(0.5) WITHIN GROUP (ORDER BY first_review),
                 count(*) FILTER (WHERE title IS NULL OR author IS NULL)
-         FROM v1_pull_requests WHERE merged_at IS NOT NULL AND NOT author_is_bot",
+         FROM v1_pull_requests WHERE merged_at IS NOT NULL AND owner IS NOT NULL",
     )
     .fetch_one(test.db.primary())
     .await

@@ -85,10 +85,10 @@ async fn partial_fields_are_not_taken_for_deleted_accounts() {
 async fn a_killed_sync_has_the_newest_first_and_resumes_where_it_was() {
     let mut stories = ordinary(200);
     let rig = Rig::new(&stories).await;
-    // The look for changes, the teams and two pages come before it.
-    rig.github.script(|request| (request.index == 4).then_some(Fault::Hang));
+    // The look for changes, the rules, the teams and two pages come before it.
+    rig.github.script(|request| (request.index == 5).then_some(Fault::Hang));
     let mut process = rig.sync().spawn();
-    eventually("the third page is asked for", async || rig.github.requests().len() == 5).await;
+    eventually("the third page is asked for", async || rig.github.requests().len() == 6).await;
     process.signal(Signal::SIGKILL);
     process.wait().await;
     assert_eq!(rig.count("pull_facts").await, 100);
@@ -101,7 +101,7 @@ async fn a_killed_sync_has_the_newest_first_and_resumes_where_it_was() {
     stories[199..].iter().for_each(|story| rig.github.put(REPO, story.clone()));
     rig.sync().run().await.success();
     let operations =
-        Vec::from_iter(rig.github.requests().drain(5..).map(|request| request.operation));
+        Vec::from_iter(rig.github.requests().drain(6..).map(|request| request.operation));
     assert_eq!(operations, ["Changes", "Items", "Pulls", "Pulls"]);
     assert_eq!(rig.count("repos WHERE backfilling").await, 0);
     rig.assert_holds(&stories).await;

@@ -121,6 +121,7 @@ fn sources(lives: &[Vec<Story>], rng: &mut ChaCha8Rng) -> Vec<Source> {
     };
     let as_reply =
         |story: &Story| json!({ "data": { "repository": { "pullRequest": as_gh(story) } } });
+    let openings = lives.iter().map(|life| life[0].clone());
     vec![
         Source::File(caught(0.4).into_iter().map(Value::from).collect()),
         Source::File(caught(0.6).into_iter().map(|story| story.item).collect()),
@@ -131,7 +132,8 @@ fn sources(lives: &[Vec<Story>], rng: &mut ChaCha8Rng) -> Vec<Source> {
         Source::Webhooks(caught(1.0).iter().filter_map(last_delivery).collect()),
         Source::Pages(caught(0.6).iter().map(as_page).collect()),
         Source::Pages(caught(0.6).iter().map(as_page).collect()),
-        Source::Sync(caught(0.4)),
+        // GitHub has every one, or sync would take the others for deleted.
+        Source::Sync(openings.chain(caught(0.4)).collect()),
     ]
 }
 

@@ -36,9 +36,9 @@ async fn each_job_runs_once_and_a_killed_servers_job_is_taken_over() {
     let stories = ordinary(400);
     let rig = Rig::new(&stories).await;
     rig.github.change(|world| world.tokens.extend(["first".into(), "second".into()]));
-    rig.github.script(|request| (request.index == 4).then_some(Fault::Hang));
+    rig.github.script(|request| (request.index == 5).then_some(Fault::Hang));
     let mut first = rig.cli().env("GITHUB_TOKEN", "first").arg(REPO).serve().await;
-    eventually("the first server is in mid-sync", async || rig.github.requests().len() == 5).await;
+    eventually("the first server is in mid-sync", async || rig.github.requests().len() == 6).await;
 
     // That the second gets its other job done shows that it has passed over the claimed one.
     rig.github.change(|world| _ = world.repo("solo/api"));
@@ -62,9 +62,9 @@ async fn each_job_runs_once_and_a_killed_servers_job_is_taken_over() {
 #[tokio::test]
 async fn a_sync_that_loses_its_claim_stores_no_more() {
     let rig = Rig::new(&ordinary(100)).await;
-    rig.github.script(|request| (request.index >= 3).then_some(Fault::SecondaryLimit(429, 1)));
+    rig.github.script(|request| (request.index >= 4).then_some(Fault::SecondaryLimit(429, 1)));
     let process = rig.sync().spawn();
-    eventually("it is in mid-sync", async || rig.github.requests().len() >= 4).await;
+    eventually("it is in mid-sync", async || rig.github.requests().len() >= 5).await;
     let ended = "pg_locks, pg_terminate_backend(pid, 60000) WHERE locktype = 'advisory'";
     let ours = "(SELECT * FROM pg_locks WHERE locktype = 'advisory' AND database = \
         (SELECT oid FROM pg_database WHERE datname = current_database()) OFFSET 0)";

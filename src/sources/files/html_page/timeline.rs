@@ -7,7 +7,7 @@ use scraper::ElementRef;
 use super::Links;
 use super::dom::{self, css, first};
 use super::sentence::Sentence;
-use crate::model::{Account, ApprovalPatterns, Event, EventKind, Moment, Tone, Verdict};
+use crate::model::{Account, ApprovalPatterns, Event, EventKind, Moment, Verdict};
 use crate::sources::files::page::{Anchor, Target};
 use crate::sources::files::{Stamp, limits};
 
@@ -26,7 +26,7 @@ impl Timeline {
         links: &Links,
         patterns: &ApprovalPatterns,
     ) -> Result<Self, String> {
-        let tones = tones(discussion, patterns);
+        let texts = texts(discussion);
         let (mut timeline, mut seen) = (Self::default(), HashSet::new());
         let mut threads = HashSet::new();
         let parts = discussion.select(css!("a[href], form.ajax-pagination-form"));
@@ -48,10 +48,11 @@ impl Timeline {
             let at = Stamp::parse(time)?.moment();
             let sentence = Sentence::before(part, links);
             let writer = sentence.actor.clone().unwrap_or_else(Account::ghost);
-            let written = |kind, id| Event {
-                id: Some(id),
-                tone: tones.get(&anchor).copied().unwrap_or(Tone::Plain),
-                ..Event::new(kind, at, Some(writer.clone()))
+            let written = |kind, id| {
+                let mut event =
+                    Event { id: Some(id), ..Event::new(kind, at, Some(writer.clone())) };
+                event.read_text(texts.get(&anchor).map_or("", String::as_str), patterns);
+                event
             };
             match anchor {
                 Anchor::Opening => timeline.opening = Some((writer, at)),
@@ -118,16 +119,16 @@ fn anchor_of(element: ElementRef<'_>) -> Option<Anchor> {
     Anchor::parse(id).or_else(|| Anchor::parse(&format!("discussion_{id}")))
 }
 
-/// What the text of each comment and review amounts to.
-fn tones(discussion: ElementRef<'_>, patterns: &ApprovalPatterns) -> HashMap<Anchor, Tone> {
-    let mut tones = HashMap::new();
+/// The text of each comment and review.
+fn texts(discussion: ElementRef<'_>) -> HashMap<Anchor, String> {
+    let mut texts = HashMap::new();
     for body in discussion.select(css!(".comment-body")) {
         let owner = dom::around(body).find_map(anchor_of);
         if let Some(owner @ (Anchor::Comment(_) | Anchor::Review(_))) = owner {
-            tones.entry(owner).or_insert_with(|| Tone::of(&as_typed(body), patterns));
+            texts.entry(owner).or_insert_with(|| as_typed(body));
         }
     }
-    tones
+    texts
 }
 
 /// Puts back the marks that keep a quoted `/lgtm` from being one.

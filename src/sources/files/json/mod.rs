@@ -6,14 +6,22 @@ mod shape;
 use std::io::{self, Read, Seek};
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use self::{objects::Objects, shape::Shape};
 use super::{
-    Context, Fault, Found, Position, Text, limits,
+    Context, Fault, Found, Position, Text,
+    feed::FeedEvent,
+    limits,
+    migration::MigratedPull,
     output::Output,
     rest::{self, Backup, BackupState, Entry, Loose, Tolerant},
+    scalars::List,
 };
-use crate::{model::Record, sources::graphql};
+use crate::{
+    model::{Body, Record},
+    sources::graphql,
+};
 
 const FOREIGN: &str = "not GitHub's JSON: expected a pull request, issue, review, comment, event \
                        or milestone, a backup of one, or a GraphQL reply";
@@ -36,42 +44,61 @@ impl From<String> for Problem {
     }
 }
 
-/// An object that is well-formed but wrong is refused alone. Broken JSON refuses the file.
+/// The entries of a file: its objects, or the items in them where they hold lists.
+#[derive(Default)]
+struct Entries {
+    total: u64,
+    refused: u64,
+    first_fault: Option<Fault>,
+}
+
+impl Entries {
+    fn refuse(&mut self, fault: impl FnOnce() -> Fault) {
+        self.total += 1;
+        self.refused += 1;
+        self.first_fault.get_or_insert_with(fault);
+    }
+}
+
+/// What one entry holds, or why it was not loaded.
+type Decoded = Result<Vec<Record>, Problem>;
+
+/// A wrong entry is refused alone. JSON so broken that entries cannot be told apart refuses the
+/// file.
 pub(super) fn read(name: &str, input: &mut dyn Read, output: &mut Output<'_>) -> Result<(), Fault> {
     let mut objects = Objects::new(input);
     let mut loose = Loose::new(name);
-    let (mut total, mut refused, mut first_fault) = (0u64, 0u64, None);
+    let mut entries = Entries::default();
     let mut expect_backup = true;
-    while objects.seek()? && !output.is_stopped() {
-        total += 1;
-        let quick = expect_backup.then(|| whole_backup(objects.pending(), output)).flatten();
-        let (length, records) = match quick {
-            Some((length, records)) => (length, Ok(records)),
-            None => {
-                let length = objects.complete()?;
-                let text = &objects.pending()[..length];
-                let shape = serde_json::from_slice(text).map_err(|error| objects.locate(&error))?;
-                match shape {
-                    Shape::Export if total == 1 => {
-                        return export(name, objects.remainder(), output);
-                    }
-                    Shape::Foreign if total == 1 => return Err(objects.fault(FOREIGN)),
-                    _ => expect_backup = shape == Shape::Backup,
-                }
-                loose.reply = objects.arrays;
-                (length, decode(shape, text, &mut loose, output))
+    while !output.is_stopped() {
+        let (length, decoded) = match next(&mut objects, expect_backup, output) {
+            Ok(Next::End) => break,
+            Ok(Next::Backup(length, records)) => (length, vec![Ok(records)]),
+            Ok(Next::Other(_, Shape::Export)) if entries.total == 0 => {
+                return export(name, objects.remainder(), output);
             }
+            Ok(Next::Other(length, shape)) => {
+                expect_backup = shape == Shape::Backup;
+                loose.reply = objects.arrays;
+                (length, decode_each(shape, &objects.pending()[..length], &mut loose, output))
+            }
+            Err(fault) if objects.skip_entry() => {
+                entries.refuse(|| fault);
+                continue;
+            }
+            Err(fault) => return Err(fault),
         };
-        if let Err(problem) = records.and_then(|records| Ok(output.push(records)?)) {
-            refused += 1;
-            first_fault.get_or_insert_with(|| match problem {
-                Problem::Parse(error) => objects.locate(&error),
-                Problem::Meaning(cause) => objects.fault(cause),
-            });
+        for records in decoded {
+            match records.and_then(|records| Ok(output.push(records)?)) {
+                Ok(()) => entries.total += 1,
+                Err(Problem::Parse(error)) => entries.refuse(|| objects.locate(&error)),
+                Err(Problem::Meaning(cause)) => entries.refuse(|| objects.fault(cause)),
+            }
         }
         objects.advance(length);
         loose.relieve(output).map_err(|cause| objects.fault(cause))?;
     }
+    let Entries { total, refused, first_fault } = entries;
     if total == 0 && objects.arrays == 0 {
         return Err(Fault::at(Position::START, "the file is empty"));
     }
@@ -88,6 +115,30 @@ pub(super) fn read(name: &str, input: &mut dyn Read, output: &mut Output<'_>) ->
     }
 }
 
+/// The next object, with its length.
+enum Next {
+    Backup(usize, Vec<Record>),
+    Other(usize, Shape),
+    End,
+}
+
+fn next(
+    objects: &mut Objects<'_>,
+    expect_backup: bool,
+    output: &Output<'_>,
+) -> Result<Next, Fault> {
+    if !objects.seek()? {
+        return Ok(Next::End);
+    }
+    let quick = expect_backup.then(|| whole_backup(objects.pending(), output)).flatten();
+    if let Some((length, records)) = quick {
+        return Ok(Next::Backup(length, records));
+    }
+    let length = objects.complete()?;
+    let shape = serde_json::from_slice(&objects.pending()[..length]);
+    Ok(Next::Other(length, shape.map_err(|error| objects.locate(&error))?))
+}
+
 /// The quick way for the bulk of real data: one pass that both finds the end and decodes.
 /// Whatever goes wrong is looked into on the slow way.
 fn whole_backup(text: &[u8], output: &Output<'_>) -> Option<(usize, Vec<Record>)> {
@@ -96,12 +147,23 @@ fn whole_backup(text: &[u8], output: &Output<'_>) -> Option<(usize, Vec<Record>)
     Some((stream.byte_offset(), backup.records(output.context).ok()?))
 }
 
-fn decode(
+fn decode_each(
     shape: Shape,
     text: &[u8],
     loose: &mut Loose<'_>,
     output: &mut Output<'_>,
-) -> Result<Vec<Record>, Problem> {
+) -> Vec<Decoded> {
+    let entries = match shape {
+        Shape::SearchResults => decode_search(text, output),
+        Shape::GraphqlReply | Shape::GraphqlEdge | Shape::CliPull => decode_graphql(text, output),
+        _ => Ok(vec![decode(shape, text, loose, output)]),
+    };
+    // An empty list is sound too.
+    let entries = entries.unwrap_or_else(|problem| vec![Err(problem)]);
+    if entries.is_empty() { vec![Ok(Vec::new())] } else { entries }
+}
+
+fn decode(shape: Shape, text: &[u8], loose: &mut Loose<'_>, output: &mut Output<'_>) -> Decoded {
     use serde_json::from_slice as parse;
     let context = output.context;
     match shape {
@@ -116,13 +178,16 @@ fn decode(
             return Ok(pull.records(&pull.repo(context)?, Vec::new(), &context.patterns));
         }
         Shape::Issue => return Ok(parse::<rest::Issue>(text)?.listed(output)?),
-        Shape::SearchResults => return Ok(parse::<rest::SearchResults>(text)?.records(output)?),
+        Shape::FeedEvent => return Ok(parse::<FeedEvent>(text)?.records(output)?),
+        Shape::MigratedPull => return Ok(parse::<MigratedPull>(text)?.records()?),
+        Shape::OtherMigrated => {
+            output.note("of a migration archive, only the pull requests are read".to_owned());
+        }
         Shape::Milestone => {
             let milestone = parse::<rest::Milestone>(text)?;
             return Ok(vec![milestone.record(&milestone.repo(context)?)]);
         }
         Shape::Repository => return Ok(parse::<rest::Repository>(text)?.records()),
-        Shape::GraphqlReply | Shape::CliPull => return decode_graphql(text, output),
         Shape::Event => match parse::<Entry>(text) {
             Ok(entry) => return Ok(loose.add_entry(entry, output)?),
             Err(error) => drop(parse::<Tolerant>(text).or(Err(error))?),
@@ -139,18 +204,28 @@ fn decode(
             return Err("a webhook's body: deliver it to /webhooks/github".to_owned().into());
         }
         Shape::Export => return Err("an export must be a file of its own".to_owned().into()),
-        Shape::Foreign => return Err(FOREIGN.to_owned().into()),
+        _ => return Err(FOREIGN.to_owned().into()),
     }
     Ok(Vec::new())
 }
 
-fn decode_graphql(text: &[u8], output: &mut Output<'_>) -> Result<Vec<Record>, Problem> {
-    // These are read as a tree, which can take a hundred times the room of its text.
-    let values = text.iter().filter(|byte| matches!(byte, b'{' | b'[' | b',')).count();
-    if values > limits::GRAPHQL_VALUES {
-        let limit = limits::GRAPHQL_VALUES;
-        return Err(format!("over the limit of {limit} values in one GraphQL reply").into());
+/// A page of `search/issues`.
+fn decode_search(text: &[u8], output: &mut Output<'_>) -> Result<Vec<Decoded>, Problem> {
+    #[derive(Deserialize)]
+    struct Page<'a> {
+        #[serde(borrow)]
+        items: List<&'a RawValue>,
     }
+    let text = Text::decode(text);
+    let decode = |(place, item): (usize, &RawValue)| {
+        let issue = serde_json::from_str::<rest::Issue>(item.get());
+        Ok(issue.map_err(|error| format!("its item {place}: {error}"))?.listed(output)?)
+    };
+    Ok((1..).zip(serde_json::from_str::<Page>(&text)?.items.0).map(decode).collect())
+}
+
+fn decode_graphql(text: &[u8], output: &mut Output<'_>) -> Result<Vec<Decoded>, Problem> {
+    limits::check_tree_size(text, "GraphQL reply")?;
     let value = serde_json::from_str(&Text::decode(text))?;
     if !graphql::recognises(&value) {
         return Err(FOREIGN.to_owned().into());
@@ -159,7 +234,10 @@ fn decode_graphql(text: &[u8], output: &mut Output<'_>) -> Result<Vec<Record>, P
     let decoded = graphql::decode(&value, repo.as_ref(), patterns);
     let decoded = decoded.map_err(|error| format!("{error:#}"))?;
     decoded.notes.into_iter().for_each(|note| output.note(note));
-    Ok(decoded.records)
+    // Each item comes after its milestone.
+    let items = decoded.records.split_inclusive(|record| matches!(record.body, Body::Item(_)));
+    let refused = decoded.refused.into_iter().map(|cause| Err(cause.into()));
+    Ok(items.map(|records| Ok(records.to_vec())).chain(refused).collect())
 }
 
 #[derive(Deserialize)]

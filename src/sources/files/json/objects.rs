@@ -29,6 +29,9 @@ pub(super) struct Objects<'a> {
     is_drained: bool,
     open_arrays: usize,
     expect: Expect,
+    /// The last object had a line to itself.
+    is_json_lines: bool,
+    has_failed: bool,
     /// How many arrays have begun, which tells one reply from the next.
     pub arrays: usize,
 }
@@ -43,6 +46,8 @@ impl<'a> Objects<'a> {
             is_drained: false,
             open_arrays: 0,
             expect: Expect::Value,
+            is_json_lines: false,
+            has_failed: false,
             arrays: 0,
         }
     }
@@ -105,6 +110,10 @@ impl<'a> Objects<'a> {
             for &byte in &self.pending()[length..] {
                 length += 1;
                 match (in_string, byte) {
+                    // A broken line must not swallow the lines after it.
+                    (_, b'\n') if in_string || self.starts_a_line(length) => {
+                        return Err(self.syntax_fault().unwrap_or_else(|| self.cut_off()));
+                    }
                     (true, _) if escaped => escaped = false,
                     (true, b'\\') => escaped = true,
                     (_, b'"') => in_string = !in_string,
@@ -129,8 +138,32 @@ impl<'a> Objects<'a> {
         }
     }
 
+    fn starts_a_line(&self, offset: usize) -> bool {
+        self.is_json_lines && self.pending().get(offset) == Some(&b'{')
+    }
+
+    /// Moves past what caused a fault, if its end can be told: a value in an array that is no
+    /// object, or one line of JSON Lines.
+    pub fn skip_entry(&mut self) -> bool {
+        let text = self.pending();
+        let length = if self.open_arrays > 0 {
+            let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
+            let is_scalar = self.expect != Expect::CommaOrEnd && !matches!(text, [b'{' | b'[', ..]);
+            (is_scalar && matches!(values.next(), Some(Ok(_)))).then(|| values.byte_offset())
+        } else {
+            text.iter().position(|&byte| byte == b'\n').filter(|&end| {
+                let next = &text[end + 1..];
+                let is_last = self.is_drained && next.trim_ascii().is_empty();
+                let is_line = self.is_json_lines || text.starts_with(b"{\"");
+                (is_line && next.starts_with(b"{\"")) || (self.is_json_lines && is_last)
+            })
+        };
+        length.filter(|_| !self.has_failed).map(|length| self.advance(length)).is_some()
+    }
+
     /// Moves past a value of this length.
     pub fn advance(&mut self, length: usize) {
+        self.is_json_lines = self.open_arrays == 0 && !self.pending()[..length].contains(&b'\n');
         self.used += length;
         self.expect = if self.open_arrays > 0 { Expect::CommaOrEnd } else { Expect::Value };
     }
@@ -186,10 +219,11 @@ impl<'a> Objects<'a> {
         self.buffer.drain(..self.used);
         self.used = 0;
         let wanted = CHUNK_BYTES.min(limits::OBJECT_BYTES - self.buffer.len() as u64);
-        let count =
-            self.input.take(wanted).read_to_end(&mut self.buffer).map_err(|error: io::Error| {
-                Fault::at(self.position(self.buffer.len()), Fault::from(error).cause)
-            })?;
+        let read = self.input.take(wanted).read_to_end(&mut self.buffer);
+        self.has_failed = read.is_err();
+        let count = read.map_err(|error: io::Error| {
+            Fault::at(self.position(self.buffer.len()), Fault::from(error).cause)
+        })?;
         self.is_drained = (count as u64) < wanted;
         Ok(())
     }

@@ -13,6 +13,10 @@ pub(super) enum Shape {
     BackupState,
     GraphqlReply,
     Webhook,
+    FeedEvent,
+    MigratedPull,
+    OtherMigrated,
+    GraphqlEdge,
     Event,
     Pull,
     Milestone,
@@ -31,6 +35,9 @@ pub(super) enum Shape {
 const SIGNS: &[(Shape, &[&str])] = &[
     (Shape::Export, &["turnaround_export"]),
     (Shape::Webhook, &["action", "sender"]),
+    (Shape::FeedEvent, &["type", "repo", "payload"]),
+    (Shape::MigratedPull, &["type", "url", "repository", "base"]),
+    (Shape::OtherMigrated, &["type", "url", "pull_request", "event"]),
     (Shape::Event, &["event", "created_at"]),
     (Shape::Event, &["event", "submitted_at"]),
     (Shape::Event, &["event", "sha"]),
@@ -57,6 +64,8 @@ const SIGNS: &[(Shape, &[&str])] = &[
     (Shape::Repository, &["full_name", "html_url"]),
     (Shape::CliPull, &["number"]),
     (Shape::CliPull, &["createdAt", "title"]),
+    (Shape::GraphqlEdge, &["node"]),
+    (Shape::OtherMigrated, &["type", "url", "created_at"]),
     (Shape::GraphqlReply, &["message"]),
 ];
 

@@ -1,16 +1,17 @@
 //! Pull requests and issues.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::{
     address,
     parts::{Label, Milestone, Repository, User, writer},
     repo_or_fallback,
+    timeline::{TeamName, association},
 };
 use crate::{
     model::{
         Account, ApprovalPatterns, Body, Coverage, Event, EventKind, Header, Item, ItemKind,
-        Record, RepoRef, Seen, Size, Time,
+        Record, RepoRef, Requested, Seen, Size, Time,
     },
     sources::address::Address,
     sources::files::{
@@ -46,6 +47,11 @@ pub(super) struct Fields<'a> {
     merged_by: Option<User<'a>>,
     draft: Option<bool>,
     base: Option<Base<'a>>,
+    head: Option<Head<'a>>,
+    author_association: Option<Text<'a>>,
+    assignees: Option<List<Option<User<'a>>>>,
+    requested_reviewers: Option<List<Option<User<'a>>>>,
+    requested_teams: Option<List<TeamName<'a>>>,
     labels: Option<List<Label<'a>>>,
     milestone: Option<Milestone<'a>>,
     additions: Option<Whole<i32>>,
@@ -63,10 +69,23 @@ struct Base<'a> {
     repo: Option<Repository<'a>>,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a", expecting = "a branch")]
+struct Head<'a> {
+    #[serde(rename = "ref")]
+    name: Option<Text<'a>>,
+}
+
 /// Marks an issue as a pull request.
 #[derive(Debug, Deserialize)]
 struct PullMark {
-    merged_at: Option<Stamp>,
+    /// Old lists lack the field, so they cannot say whether it was merged.
+    #[serde(default, deserialize_with = "present")]
+    merged_at: Option<Option<Stamp>>,
+}
+
+fn present<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Option<Stamp>>, D::Error> {
+    Option::deserialize(from).map(Some)
 }
 
 /// How much of the timeline comes with an item.
@@ -115,20 +134,6 @@ impl Issue<'_> {
             output.note("milestones that belong to another repository were left out".to_owned());
         }
         Ok(self.records(&self.0.repo(output.context)?, Vec::new(), &output.context.patterns))
-    }
-}
-
-/// A page of `search/issues`.
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-pub(in crate::sources::files) struct SearchResults<'a> {
-    items: List<Issue<'a>>,
-}
-
-impl SearchResults<'_> {
-    pub fn records(&self, output: &mut Output<'_>) -> Result<Vec<Record>, String> {
-        let found = self.items.0.iter().map(|issue| issue.listed(output));
-        Ok(found.collect::<Result<Vec<_>, _>>()?.concat())
     }
 }
 
@@ -185,11 +190,14 @@ impl Fields<'_> {
         let milestone = self.milestone.as_ref().filter(|_| !self.has_foreign_milestone());
         let milestone = milestone.map(|milestone| milestone.record(repo));
         let milestone = milestone.map(|copy| Record { seen_at: copy.seen_at.max(seen_at), ..copy });
-        milestone.into_iter().chain([item]).collect()
+        let base = self.base.as_ref().and_then(|base| base.repo.as_ref());
+        let visibility = base.and_then(|base| base.visibility(repo, seen_at));
+        milestone.into_iter().chain([item]).chain(visibility).collect()
     }
 
     fn header(&self, kind: ItemKind) -> Header<Account> {
-        let merged = self.merged_at.or(self.pull_request.as_ref().and_then(|mark| mark.merged_at));
+        let merged =
+            self.merged_at.or(self.pull_request.as_ref().and_then(|mark| mark.merged_at?));
         let times = [self.updated_at, self.closed_at, merged].into_iter().flatten();
         let updated = times.map(|stamp| stamp.0).fold(self.created_at.0, Time::max);
         let is = |state: &str| self.state.as_deref().is_some_and(|s| s.eq_ignore_ascii_case(state));
@@ -211,6 +219,9 @@ impl Fields<'_> {
             let number = self.milestone.as_ref().map(|milestone| milestone.number.0);
             header.milestone = Some(Seen::new(updated, number));
         }
+        if self.assignees.is_some() {
+            header.set_assignees(kind, accounts(&self.assignees));
+        }
         if kind == ItemKind::Pull {
             let base = self.base.as_ref().and_then(|base| base.name.as_deref());
             header.merged = merged.map(Stamp::moment);
@@ -220,9 +231,26 @@ impl Fields<'_> {
             header.size = self.additions.zip(self.deletions).map(|(added, deleted)| {
                 Seen::new(updated, Size { additions: added.0, deletions: deleted.0 })
             });
+            let head = self.head.as_ref().and_then(|head| head.name.as_deref());
+            header.head = head.map(|name| Seen::new(updated, name.to_owned()));
+            header.association = association(&self.author_association);
+            header.requested = self.requested().map(|list| Seen::new(updated, list));
+            let cannot_tell = self.pull_request.as_ref().is_some_and(|m| m.merged_at.is_none());
+            header.merge_known_until =
+                (cannot_tell && merged.is_none()).then_some(Time::UNIX_EPOCH);
         }
         header
     }
+
+    fn requested(&self) -> Option<Requested<Account>> {
+        let teams = self.requested_teams.iter().flat_map(|list| &list.0).filter_map(TeamName::slug);
+        (self.requested_reviewers.is_some() || self.requested_teams.is_some())
+            .then(|| Requested::new(accounts(&self.requested_reviewers), teams))
+    }
+}
+
+fn accounts(users: &Option<List<Option<User<'_>>>>) -> impl Iterator<Item = Account> {
+    users.iter().flat_map(|list| &list.0).flatten().map(User::account)
 }
 
 /// An issue is kept only for the progress of its milestone.

@@ -126,7 +126,10 @@ impl<'a> Loose<'a> {
         let reply = self.replies.entry(self.reply).or_default();
         // Commits and references may lie in a fork.
         let is_here = entry.kind().is_some_and(|kind| kind != EventKind::Committed);
-        if let Some(place) = address(&[&entry.html_url, &entry.url]).filter(|_| is_here) {
+        // An entry of comments on code has no address of its own.
+        let comment = entry.comments.as_ref().and_then(|comments| comments.0.first());
+        let inner = comment.and_then(|first| address(&[&first.html_url, &first.pull_request_url]));
+        if let Some(place) = inner.or(address(&[&entry.html_url, &entry.url])).filter(|_| is_here) {
             reply.repo.get_or_insert_with(|| place.repo());
             reply.items.extend(place.item().map(|(kind, number)| (number, kind)));
         }
@@ -276,7 +279,7 @@ impl Listed {
 }
 
 fn is_only_on_pulls(event: &Event<Account>) -> bool {
-    use EventKind::{Assigned, Commented, Labeled, Unlabeled};
+    use EventKind::{Assigned, Commented, Labeled, Renamed, Unlabeled};
     !concerns_issues(event.kind)
-        && !matches!(event.kind, Assigned | Commented | Labeled | Unlabeled)
+        && !matches!(event.kind, Assigned | Commented | Labeled | Unlabeled | Renamed)
 }

@@ -9,7 +9,6 @@ mod parts;
 mod timeline;
 
 pub(super) use backup::{Backup, BackupState};
-pub(super) use item::SearchResults;
 pub use item::{Issue, Pull};
 pub(super) use loose::Loose;
 pub use parts::{Milestone, Repository, User};

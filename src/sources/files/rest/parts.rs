@@ -48,6 +48,7 @@ pub struct Repository<'a> {
     html_url: Option<Text<'a>>,
     url: Option<Text<'a>>,
     updated_at: Option<Text<'a>>,
+    private: Option<bool>,
 }
 
 impl Repository<'_> {
@@ -62,10 +63,16 @@ impl Repository<'_> {
     }
 
     /// Ties the repository's name to its id.
-    pub(in crate::sources::files) fn records(&self) -> Vec<Record> {
+    pub(in crate::sources) fn records(&self) -> Vec<Record> {
+        let Some(repo) = self.to_ref() else { return Vec::new() };
         let seen_at = lenient_time(&self.updated_at).unwrap_or_default();
-        let body = Body::Repo { backfilling: None };
-        self.to_ref().map(|repo| Record { repo, seen_at, body }).into_iter().collect()
+        let visibility = self.visibility(&repo, seen_at);
+        let named = Record { repo, seen_at, body: Body::Repo { backfilling: None } };
+        [named].into_iter().chain(visibility).collect()
+    }
+
+    pub(in crate::sources) fn visibility(&self, repo: &RepoRef, seen_at: Time) -> Option<Record> {
+        self.private.map(|is_private| Record::visibility(repo, seen_at, !is_private))
     }
 }
 

@@ -8,7 +8,8 @@ use super::{
     parts::{Label, User, lenient_time, writer},
 };
 use crate::{
-    model::{Account, ApprovalPatterns, Event, EventKind, Moment, Tone, Verdict},
+    model::{Account, ApprovalPatterns, Association, Event, EventKind, Hints, Moment, Verdict},
+    sources::commits::{bot_author, commit_hints},
     sources::files::{
         Stamp, Text,
         scalars::{List, Whole},
@@ -23,6 +24,7 @@ pub struct Review<'a> {
     body: Option<Text<'a>>,
     state: Option<Text<'a>>,
     submitted_at: Option<Stamp>,
+    author_association: Option<Text<'a>>,
     pub(super) html_url: Option<Text<'a>>,
     pub(super) pull_request_url: Option<Text<'a>>,
 }
@@ -31,12 +33,13 @@ impl Review<'_> {
     /// `None` for a review that was begun and not submitted.
     pub fn event(&self, patterns: &ApprovalPatterns) -> Option<Event<Account>> {
         let at = self.submitted_at.filter(|_| !is_pending(&self.state))?.moment();
-        Some(Event {
+        let review = Event {
             id: Some(self.id.0),
             verdict: verdict(&self.state),
-            tone: tone(&self.body, patterns),
+            association: association(&self.author_association),
             ..Event::new(EventKind::Reviewed, at, Some(writer(self.user.as_ref())))
-        })
+        };
+        Some(with_text(review, &self.body, patterns))
     }
 }
 
@@ -49,6 +52,7 @@ pub struct Comment<'a> {
     body: Option<Text<'a>>,
     created_at: Stamp,
     pull_request_review_id: Option<Whole<i64>>,
+    author_association: Option<Text<'a>>,
     pub(super) html_url: Option<Text<'a>>,
     pub(super) issue_url: Option<Text<'a>>,
     pub(super) pull_request_url: Option<Text<'a>>,
@@ -57,7 +61,7 @@ pub struct Comment<'a> {
 impl Comment<'_> {
     /// As a comment in the conversation.
     pub fn event(&self, patterns: &ApprovalPatterns) -> Event<Account> {
-        Event { tone: tone(&self.body, patterns), ..self.written(EventKind::Commented) }
+        with_text(self.written(EventKind::Commented), &self.body, patterns)
     }
 
     /// As a comment on a line of code.
@@ -68,12 +72,25 @@ impl Comment<'_> {
 
     fn written(&self, kind: EventKind) -> Event<Account> {
         let author = Some(writer(self.user.as_ref()));
-        Event { id: Some(self.id.0), ..Event::new(kind, self.created_at.moment(), author) }
+        Event {
+            id: Some(self.id.0),
+            association: association(&self.author_association),
+            ..Event::new(kind, self.created_at.moment(), author)
+        }
     }
 }
 
-fn tone(body: &Option<Text<'_>>, patterns: &ApprovalPatterns) -> Tone {
-    body.as_deref().map_or(Tone::Plain, |body| Tone::of(body, patterns))
+fn with_text(
+    mut event: Event<Account>,
+    body: &Option<Text<'_>>,
+    patterns: &ApprovalPatterns,
+) -> Event<Account> {
+    event.read_text(body.as_deref().unwrap_or_default(), patterns);
+    event
+}
+
+pub(super) fn association(name: &Option<Text<'_>>) -> Option<Association> {
+    Association::from_github(name.as_deref()?)
 }
 
 /// Webhooks and dismissals spell states in lower case, the rest of the API in upper.
@@ -99,7 +116,12 @@ pub(in crate::sources::files) struct Entry<'a> {
     body: Option<Text<'a>>,
     state: Option<Text<'a>>,
     sha: Option<Text<'a>>,
+    author: Option<Signature<'a>>,
     committer: Option<Signature<'a>>,
+    parents: Option<List<de::IgnoredAny>>,
+    commit_id: Option<Text<'a>>,
+    author_association: Option<Text<'a>>,
+    rename: Option<Rename<'a>>,
     label: Option<Label<'a>>,
     milestone: Option<Titled<'a>>,
     assignee: Option<User<'a>>,
@@ -108,7 +130,7 @@ pub(in crate::sources::files) struct Entry<'a> {
     requested_reviewer: Option<User<'a>>,
     requested_team: Option<TeamName<'a>>,
     dismissed_review: Option<Dismissal<'a>>,
-    comments: Option<List<Comment<'a>>>,
+    pub(super) comments: Option<List<Comment<'a>>>,
     pub(super) url: Option<Text<'a>>,
     pub(super) html_url: Option<Text<'a>>,
     /// Only in the list for a whole repository.
@@ -118,7 +140,15 @@ pub(in crate::sources::files) struct Entry<'a> {
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a")]
 struct Signature<'a> {
+    name: Option<Text<'a>>,
+    email: Option<Text<'a>>,
     date: Option<Text<'a>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'a")]
+struct Rename<'a> {
+    from: Option<Text<'a>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -129,9 +159,15 @@ struct Titled<'a> {
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a")]
-struct TeamName<'a> {
+pub(super) struct TeamName<'a> {
     slug: Option<Text<'a>>,
     name: Option<Text<'a>>,
+}
+
+impl TeamName<'_> {
+    pub fn slug(&self) -> Option<&str> {
+        self.slug.as_deref().or(self.name.as_deref())
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -170,6 +206,7 @@ fn kind_named(name: &str) -> Option<EventKind> {
         "merged" => Merged,
         "closed" => Closed,
         "reopened" => Reopened,
+        "renamed" => Renamed,
         _ => return None,
     })
 }
@@ -205,9 +242,15 @@ impl Entry<'_> {
     }
 
     fn commit(&self) -> Option<Event<Account>> {
-        let at = Moment::exact(lenient_time(&self.committer.as_ref()?.date)?);
-        let subject = self.sha.as_deref().map(str::to_owned);
-        Some(Event { subject, ..Event::new(EventKind::Committed, at, None) })
+        let committer = self.committer.as_ref()?;
+        let at = Moment::exact(lenient_time(&committer.date)?);
+        let author = self.author.as_ref().and_then(|author| bot_author(author.name.as_deref()?));
+        let is_merge = self.parents.as_ref().is_some_and(|parents| parents.0.len() > 1);
+        Some(Event {
+            subject: self.sha.as_deref().map(str::to_owned),
+            hints: commit_hints(committer.email.as_deref(), is_merge),
+            ..Event::new(EventKind::Committed, at, author)
+        })
     }
 
     fn event(&self, kind: EventKind, at: Moment, patterns: &ApprovalPatterns) -> Event<Account> {
@@ -219,19 +262,24 @@ impl Entry<'_> {
             Commented | Reviewed => {
                 event.actor = Some(writer(self.user.as_ref().or(self.actor.as_ref())));
                 event.id = self.id.map(|id| id.0);
-                event.tone = tone(&self.body, patterns);
+                event.association = association(&self.author_association);
+                event = with_text(event, &self.body, patterns);
                 event.verdict = verdict(&self.state).filter(|_| kind == Reviewed);
             }
             ReviewRequested | ReviewRequestRemoved => {
                 let team = self.requested_team.as_ref();
                 event.actor = event.actor.or_else(|| account(&self.review_requester));
                 event.person = account(&self.requested_reviewer);
-                event.subject = team.and_then(|t| t.slug.as_ref().or(t.name.as_ref())).map(owned);
+                event.subject = team.and_then(TeamName::slug).map(str::to_owned);
             }
             ReviewDismissed => {
                 let dismissal = self.dismissed_review.as_ref();
                 event.review_id = dismissal.and_then(|review| review.review_id).map(|id| id.0);
                 event.verdict = dismissal.and_then(|review| verdict(&review.state));
+            }
+            Closed => event.hints.set(Hints::CLOSED_BY_COMMIT, self.commit_id.is_some()),
+            Renamed => {
+                event.subject = self.rename.as_ref().and_then(|r| r.from.as_ref()).map(owned)
             }
             Labeled | Unlabeled => event.subject = self.label.as_ref().map(|l| owned(&l.name)),
             Milestoned | Demilestoned => {

@@ -58,6 +58,9 @@ pub fn execute(world: &World, query: &str, variables: &Value, broken: Broken) ->
         let message = "The 'slug' field requires one of the following scopes: ['read:org']";
         return json!({ "errors": [{ "type": "INSUFFICIENT_SCOPES", "message": message }] });
     }
+    if query.contains("rules(") && world.lacks_rulesets {
+        return json!({ "errors": [{ "message": "Field 'rules' doesn't exist on type 'Ref'" }] });
+    }
     let document = ast::parse_query::<&str>(query).unwrap();
     let Definition::Operation(OperationDefinition::Query(operation)) = &document.definitions[0]
     else {
@@ -200,9 +203,26 @@ impl<'w, 'q> Run<'w, '_, 'q> {
             (Node::Repo(repo), "url") => {
                 return owned(format!("https://github.com/{}", repo.name()));
             }
+            (Node::Repo(repo), "isPrivate") => return owned(repo.is_private),
+            (
+                Node::Repo(Repo { required_approvals: (protection, ruleset), .. }),
+                "defaultBranchRef",
+            ) => {
+                let count =
+                    |name, n| json!({ "__typename": name, "requiredApprovingReviewCount": n });
+                let rule = json!({ "parameters": count("PullRequestParameters", ruleset) });
+                return owned(json!({
+                    "refUpdateRule": count("RefUpdateRule", protection),
+                    "rules": { "nodes": [rule] },
+                }));
+            }
             (Node::Repo(_), "owner") => return Node::Owner(String::new()),
             (Node::Repo(repo), "pullRequests" | "issues") => {
-                let items = repo.items.values().filter(|item| item["__typename"] == kind);
+                let states = args["states"].as_array();
+                let items = repo.items.values().filter(|item| {
+                    item["__typename"] == kind
+                        && states.is_none_or(|it| it.contains(&item["state"]))
+                });
                 return page(items.collect(), &args, borrowed);
             }
             (&Node::Repo(repo), "milestones") => {
@@ -237,7 +257,12 @@ impl<'w, 'q> Run<'w, '_, 'q> {
                     value => borrowed(value),
                 };
             }
-            (Node::Json(object), name) => return owned(object[name].clone()),
+            (Node::Json(object), name) => {
+                return match object[name].clone() {
+                    Value::Array(nodes) => Node::List(nodes.into_iter().map(owned).collect()),
+                    value => owned(value),
+                };
+            }
             (_, name) => panic!("the fake has no {}.{name}", node.type_name()),
         };
         found.unwrap_or_else(|| self.fail("NOT_FOUND", None))

@@ -59,6 +59,11 @@ pub fn item(repo: &str, backup: &Value) -> Value {
         "mergedAt": rest["merged_at"],
         "isDraft": rest["draft"],
         "baseRefName": rest["base"]["ref"],
+        "headRefName": rest["head"]["ref"].as_str().unwrap_or("change"),
+        "authorAssociation": association(rest),
+        "reviewDecision": rest["review_decision"],
+        "reviewRequests": requests(rest),
+        "assignees": Vec::from_iter(list(&rest["assignees"]).iter().map(actor)),
         "additions": rest["additions"],
         "deletions": rest["deletions"],
         "author": actor(&rest["user"]),
@@ -71,6 +76,32 @@ pub fn item(repo: &str, backup: &Value) -> Value {
     })
 }
 
+fn association(rest: &Value) -> &str {
+    rest["author_association"].as_str().unwrap_or("MEMBER")
+}
+
+fn requests(rest: &Value) -> Vec<Value> {
+    let team = |team: &Value| json!({ "__typename": "Team", "slug": team["slug"] });
+    let people = list(&rest["requested_reviewers"]).iter().map(actor);
+    let asked = people.chain(list(&rest["requested_teams"]).iter().map(team));
+    asked.map(|who| json!({ "__typename": "ReviewRequest", "requestedReviewer": who })).collect()
+}
+
+fn commit(rest: &Value) -> Value {
+    let signature = |rest: &Value| {
+        let user = actor(&rest["user"]);
+        json!({ "__typename": "GitActor", "name": rest["name"], "email": rest["email"], "user": user })
+    };
+    json!({
+        "__typename": "Commit",
+        "oid": rest["sha"],
+        "committedDate": rest["committer"]["date"],
+        "messageHeadline": rest["message"].as_str().and_then(|m| m.lines().next()).unwrap_or_default(),
+        "author": signature(&rest["author"]),
+        "committer": signature(&rest["committer"]),
+    })
+}
+
 fn event(rest: &Value) -> Option<Value> {
     let reviewer = match rest["requested_team"]["slug"].as_str() {
         Some(slug) => json!({ "__typename": "Team", "slug": slug }),
@@ -79,6 +110,7 @@ fn event(rest: &Value) -> Option<Value> {
     let name = match rest["event"].as_str()? {
         "committed" => "PullRequestCommit".into(),
         "commented" => "IssueComment".into(),
+        "renamed" => "RenamedTitleEvent".into(),
         "reviewed" | "line-commented" => return None,
         name => {
             let words = name.split(['_', '-']).map(|word| word[..1].to_uppercase() + &word[1..]);
@@ -93,7 +125,10 @@ fn event(rest: &Value) -> Option<Value> {
         "author": actor(&rest["user"]),
         "fullDatabaseId": big(&rest["id"]),
         "body": rest["body"].as_str().unwrap_or_default(),
-        "commit": { "__typename": "Commit", "oid": rest["sha"], "committedDate": rest["committer"]["date"] },
+        "authorAssociation": association(rest),
+        "commit": commit(rest),
+        "closer": rest["commit_id"].as_str().map(|_| json!({ "__typename": "Commit" })),
+        "previousTitle": rest["rename"]["from"],
         "requestedReviewer": reviewer,
         "assignee": actor(&rest["assignee"]),
         "label": { "__typename": "Label", "name": rest["label"]["name"] },
@@ -127,6 +162,7 @@ fn reviews(backup: &Value) -> Vec<Value> {
                 "state": state,
                 "submittedAt": at,
                 "body": body.unwrap_or_default(),
+                "authorAssociation": association(rest),
                 "author": actor(&rest["user"]),
             })
         });
@@ -142,6 +178,7 @@ fn threads(item_id: &str, backup: &Value) -> Vec<Value> {
             "__typename": "PullRequestReviewComment",
             "fullDatabaseId": big(&rest["id"]),
             "state": "SUBMITTED",
+            "authorAssociation": association(rest),
             "createdAt": rest["created_at"],
             "author": actor(&rest["user"]),
             "pullRequestReview": review_ref(&rest["pull_request_review_id"]),

@@ -15,6 +15,8 @@ pub struct World {
     pub scopes: Vec<&'static str>,
     /// As for a fine-grained token that may not read the repository's contents.
     pub hides_commits: bool,
+    /// As an older Enterprise Server.
+    pub lacks_rulesets: bool,
     /// An App's id, and its public key in PKCS #1 DER.
     pub app: Option<(String, Vec<u8>)>,
 }
@@ -27,6 +29,9 @@ pub struct Repo {
     /// `PullRequest` and `Issue` nodes, with their connections as arrays.
     pub items: BTreeMap<i64, Value>,
     pub milestones: BTreeMap<i64, Value>,
+    pub is_private: bool,
+    /// The approvals that its branch protection and its ruleset require.
+    pub required_approvals: (u32, u32),
 }
 
 impl Default for World {
@@ -37,6 +42,7 @@ impl Default for World {
             tokens: vec![TOKEN.into()],
             scopes: vec!["repo", "read:org"],
             hides_commits: false,
+            lacks_rulesets: false,
             app: None,
         }
     }
@@ -62,6 +68,8 @@ impl World {
                 names: vec![name.into()],
                 items,
                 milestones,
+                is_private: true,
+                required_approvals: (0, 0),
             });
         }
         self.repos.iter_mut().find(|repo| repo.is_called(name)).unwrap()
@@ -76,6 +84,7 @@ impl World {
         let repo = self.repo(name);
         let rest = backup.get("pull").unwrap_or(&backup["issue"]);
         repo.id = rest["base"]["repo"]["id"].as_i64().unwrap_or(repo.id);
+        repo.is_private = rest["base"]["repo"]["private"].as_bool().unwrap_or(repo.is_private);
         if let Some(number) = rest["milestone"]["number"].as_i64() {
             let copy = nodes::milestone(&rest["milestone"]);
             let known = repo.milestones.entry(number).or_insert_with(|| copy.clone());

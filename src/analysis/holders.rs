@@ -1,0 +1,71 @@
+//! Who must act on an open pull request, and when anyone last did.
+
+use std::collections::BTreeSet;
+
+use super::activity::{Response, writer};
+use super::course::is_owners_move;
+use super::{Cast, Course, Timeline};
+use crate::model::{
+    ActorId, Asked, EventKind, Hints, Hold, HoldReason, Outcome, Stage, Time, Turn,
+};
+
+pub(super) fn holders(timeline: &Timeline, course: &Course, cast: &Cast) -> Vec<Hold> {
+    let (current, since) = (course.current(), course.turn_since());
+    let hold =
+        |reason| move |person| Hold { who: Asked::Person(person), reason, since, is_rough: false };
+    let owner = |reason| vec![hold(reason)(timeline.owner_or_author())];
+    let reviewers = || earlier_reviewers(timeline, cast).into_iter();
+    let is_approver = |person: &ActorId| course.verdicts.is_approver(*person);
+    match current.turn {
+        None => Vec::new(),
+        Some(Turn::Author) if current.stage == Stage::Draft => owner(HoldReason::Draft),
+        Some(Turn::Author) if course.verdicts.has_objection() => {
+            owner(HoldReason::ChangesRequested)
+        }
+        Some(Turn::Author) => owner(HoldReason::Commented),
+        // A bot cannot be asked to merge its own pull request.
+        Some(Turn::Merge) if timeline.owner().is_none() => {
+            reviewers().filter(is_approver).map(hold(HoldReason::Approved)).collect()
+        }
+        Some(Turn::Merge) => owner(HoldReason::Approved),
+        Some(Turn::Reviewers) => {
+            let pending = course.requests.iter().filter(|r| r.outcome == Outcome::Pending);
+            let asked = Vec::from_iter(pending.map(|request| Hold {
+                who: request.asked.clone(),
+                reason: HoldReason::Requested,
+                since: since.max(request.start.midpoint()),
+                is_rough: request.is_inferred,
+            }));
+            if !asked.is_empty() {
+                return asked;
+            }
+            let undecided = reviewers().filter(|person| !is_approver(person));
+            undecided.map(hold(HoldReason::ReviewedBefore)).collect()
+        }
+    }
+}
+
+/// Passers-by and deleted accounts cannot be waited for.
+fn earlier_reviewers(timeline: &Timeline, cast: &Cast) -> BTreeSet<ActorId> {
+    let events = timeline.events.iter().filter(|event| !event.hints.contains(Hints::PASSER_BY));
+    let responses = events.filter_map(|e| Response::of(e, timeline.owner_or_author(), cast));
+    let people = responses.filter(|response| response.is_review).map(|response| response.person);
+    people.filter(|person| *person != ActorId::GHOST).collect()
+}
+
+/// When a person last did something to it. Where the source lacks events, any update may be that.
+pub(super) fn last_active_at(timeline: &Timeline, cast: &Cast) -> Time {
+    use EventKind::*;
+    let coverage = timeline.coverage;
+    if !timeline.covers_all(coverage.reviews.min(coverage.comments)) {
+        return timeline.header.updated_at();
+    }
+    let last = timeline.events.iter().rfind(|event| match event.kind {
+        _ if timeline.owner().is_some() && is_owners_move(event, timeline, cast) => true,
+        Committed if event.hints.contains(Hints::BRANCH_UPDATE) => false,
+        Committed | ForcePushed | Commented | Reviewed | ReviewRequested | ReadyForReview
+        | Reopened => !cast.is_bot(writer(event)),
+        _ => false,
+    });
+    last.map_or(timeline.opened_at(), |event| event.at.midpoint().max(timeline.opened_at()))
+}

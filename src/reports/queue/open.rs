@@ -1,0 +1,203 @@
+//! The open pull requests in someone's queue, read once, to be listed in several ways.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::audience::{Audience, Tie};
+use super::{Holder, Picks, QueueSection, Waiting};
+use crate::model::{ActorId, Asked, Cursor, Hold, HoldReason, ItemKey, Stage, Time, Turn};
+use crate::reports::View;
+use crate::reports::pulls::Few;
+use crate::store::read::{Focus, OpenPull, PendingRequest, Result};
+
+pub(crate) struct Listing {
+    listed: Vec<Listed>,
+    /// Everyone on whom something waits, whomever the queue is for.
+    holders: HashMap<ActorId, Holder>,
+    pending: HashMap<ActorId, usize>,
+    overloaded_at: usize,
+}
+
+/// An open pull request as the queue's audience sees it.
+pub(super) struct Listed {
+    pub pull: OpenPull,
+    pub asked: Vec<Hold>,
+    pub section: QueueSection,
+    pub reason: Option<HoldReason>,
+    pub since: Time,
+    pub is_rough: bool,
+    pub past_target_since: Option<Time>,
+    pub is_owed: bool,
+}
+
+impl Listed {
+    fn new(view: &View, audience: &Audience, pull: OpenPull, asked: Vec<Hold>) -> Option<Self> {
+        let tie = audience.tie(&pull, &asked)?;
+        let (reason, since, is_rough) = match tie {
+            Tie::Holds(hold) | Tie::AlsoAsked(hold) => {
+                (Some(hold.reason), hold.since, hold.is_rough)
+            }
+            Tie::Any | Tie::Wrote => {
+                (pull.holders.first().map(|hold| hold.reason), pull.waiting_since, false)
+            }
+        };
+        let is_draft = pull.stage == Stage::Draft;
+        let is_unanswered = !is_draft && (pull.responded == Some(false) || !asked.is_empty());
+        let section = match (&tie, pull.waiting_on) {
+            _ if is_dormant(view, &pull) && is_unanswered => QueueSection::Unanswered,
+            _ if is_dormant(view, &pull) => QueueSection::Dormant,
+            _ if is_draft => QueueSection::Draft,
+            (Tie::AlsoAsked(_), _) => QueueSection::AlsoAsked,
+            (Tie::Wrote, _) => QueueSection::Elsewhere,
+            (_, Turn::Reviewers) => QueueSection::Review,
+            (_, Turn::Author) => QueueSection::Reply,
+            (_, Turn::Merge) => QueueSection::Merge,
+        };
+        let has_target = !is_draft && !matches!(tie, Tie::AlsoAsked(_));
+        let past_target_since = past_target_since(view, &pull, since).filter(|_| has_target);
+        let is_owed = matches!(tie, Tie::Holds(_));
+        Some(Self { pull, asked, section, reason, since, is_rough, past_target_since, is_owed })
+    }
+
+    pub fn is_dormant(&self) -> bool {
+        self.section >= QueueSection::Unanswered
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.past_target_since.is_some() && self.pull.waiting_on == Turn::Reviewers
+    }
+
+    pub fn is_stuck(&self) -> bool {
+        self.past_target_since.is_some() && !self.is_dormant()
+    }
+}
+
+fn is_dormant(view: &View, pull: &OpenPull) -> bool {
+    let rules = &view.reader.rules;
+    rules.deadline(pull.last_active_at, rules.settings.targets.dormant_after)
+        <= view.judged_at(pull.repo_id)
+}
+
+fn past_target_since(view: &View, pull: &OpenPull, since: Time) -> Option<Time> {
+    let rules = &view.reader.rules;
+    let deadline = rules.deadline(since, rules.settings.targets.wait_on(pull.waiting_on));
+    Some(deadline).filter(|deadline| *deadline < view.judged_at(pull.repo_id))
+}
+
+impl Listing {
+    /// Reads the queue of the people or teams that `picks` names, or else everyone's.
+    pub(crate) async fn read(view: &mut View, picks: &Picks) -> Result<Self> {
+        let requests = view.reader.pending_requests().await?;
+        let audience = Audience::of(view, picks, &requests).await?;
+        let mut listing = Self {
+            listed: Vec::new(),
+            holders: HashMap::new(),
+            pending: HashMap::new(),
+            overloaded_at: view.reader.rules.settings.targets.overloaded_at.get() as usize,
+        };
+        let mut asked: HashMap<ItemKey, Vec<Hold>> = HashMap::new();
+        for PendingRequest { repo_id, number, actor_id, team, at, is_inferred } in requests {
+            actor_id.into_iter().for_each(|id| *listing.pending.entry(id).or_default() += 1);
+            asked.entry((repo_id, number)).or_default().push(Hold {
+                who: actor_id.map_or(Asked::Team(team.unwrap_or_default()), Asked::Person),
+                reason: HoldReason::Requested,
+                since: at,
+                is_rough: is_inferred,
+            });
+        }
+        let focus = if picks.team_owes_too() { Focus::AnyTeam } else { Focus::Authors };
+        for pull in view.reader.open_pulls_under(focus).await? {
+            listing.count_for_holders(view, &pull);
+            let asked = asked.remove(&(pull.repo_id, pull.number)).unwrap_or_default();
+            listing.listed.extend(Listed::new(view, &audience, pull, asked));
+        }
+        Ok(listing)
+    }
+
+    fn count_for_holders(&mut self, view: &View, pull: &OpenPull) {
+        let mut people = Vec::new();
+        for hold in &pull.holders {
+            match &hold.who {
+                Asked::Person(person) => people.push((*person, hold.since)),
+                Asked::Team(slug) => {
+                    let members = view.reader.teams().get(slug).into_iter().flatten();
+                    let others = members.filter(|member| Some(**member) != pull.owner_id);
+                    people.extend(others.map(|member| (*member, hold.since)));
+                }
+            }
+        }
+        people.sort();
+        people.dedup_by_key(|(person, _)| *person);
+        let is_dormant = is_dormant(view, pull);
+        for (person, since) in people {
+            let holder = self.holders.entry(person).or_default();
+            match pull.waiting_on {
+                _ if is_dormant => holder.dormant += 1,
+                Turn::Reviewers => {
+                    holder.to_review += 1;
+                    holder.overdue += usize::from(past_target_since(view, pull, since).is_some());
+                }
+                Turn::Author | Turn::Merge => holder.own += 1,
+            }
+        }
+    }
+
+    pub(crate) fn count(&self, picks: &Picks) -> usize {
+        self.listed.iter().filter(|listed| picks.admit(listed)).count()
+    }
+
+    /// Those that the picks admit, each with its place.
+    pub(super) fn in_order(&self, view: &View, picks: &Picks) -> Vec<(Cursor, &Listed)> {
+        let place = |listed: &Listed| Cursor {
+            key: picks.sort_key(listed),
+            number: listed.pull.number,
+            repo: view.reader.repo_name(listed.pull.repo_id).to_owned(),
+        };
+        let admitted = self.listed.iter().filter(|listed| picks.admit(listed));
+        let mut placed = Vec::from_iter(admitted.map(|listed| (place(listed), listed)));
+        placed.sort_by(|a, b| a.0.cmp(&b.0));
+        placed
+    }
+
+    /// The first few of each of several lists, read together.
+    pub(crate) async fn first_few(
+        &self,
+        view: &mut View,
+        lists: &[(Picks, usize)],
+    ) -> Result<Vec<Few<Waiting>>> {
+        let (mut firsts, mut sizes) = (Vec::new(), Vec::new());
+        for (picks, most) in lists {
+            let all = self.in_order(view, picks);
+            firsts.extend(all.iter().take(*most).map(|(_, listed)| *listed));
+            sizes.push((all.len(), all.len().min(*most)));
+        }
+        let mut rows = self.rows(view, &firsts).await?.into_iter();
+        let few = |(total, shown)| Few { total, pulls: rows.by_ref().take(shown).collect() };
+        Ok(sizes.into_iter().map(few).collect())
+    }
+
+    pub(super) fn pending_of(&self, person: ActorId) -> usize {
+        self.pending.get(&person).copied().unwrap_or(0)
+    }
+
+    pub(super) fn is_overloaded(&self, person: ActorId) -> bool {
+        self.pending_of(person) >= self.overloaded_at
+    }
+
+    /// The busiest first.
+    pub(super) async fn people(&self, view: &mut View) -> Result<Vec<Holder>> {
+        let actors = view.reader.actors(self.holders.keys().copied()).await?;
+        let is_person = |id: &ActorId| actors.get(*id).is_some_and(|actor| actor.role.is_none());
+        let named =
+            self.holders.iter().filter(|(id, _)| is_person(id)).map(|(&id, holder)| Holder {
+                login: actors.login(id),
+                pending: self.pending_of(id),
+                overloaded: self.is_overloaded(id),
+                ..*holder
+            });
+        let mut holders = Vec::from_iter(named);
+        holders
+            .sort_by_cached_key(|h| (Reverse((h.to_review + h.own, h.to_review)), h.login.clone()));
+        Ok(holders)
+    }
+}

@@ -1,0 +1,86 @@
+//! Ties the layout of packed facts to `FACTS_VERSION`.
+
+use serde::Serialize;
+
+use super::facts::{
+    Addressee, Clocks, Comment, Merge, MergeTimes, Occasion, Opening, Request, Review, ReviewTimes,
+};
+use crate::analysis::FACTS_VERSION;
+use crate::model::{ActorId, PullState, stable_hash};
+
+/// Each version's layout. A stored pack has it for good, so lines are added and never changed.
+const LAYOUTS: &[(i32, u64)] = &[(2, 8019297948913650594)];
+
+/// The JSON has the fields' names and order, and the bytes have their encoding.
+fn describe(fact: &impl Serialize) -> String {
+    let bytes = postcard::to_stdvec(fact).unwrap();
+    format!("{} {}", serde_json::to_string(fact).unwrap(), hex::encode(bytes))
+}
+
+fn layout() -> u64 {
+    let (actor, author, assignee) = (ActorId(1), ActorId(2), Some(ActorId(3)));
+    let (at, when) = (1_700_000_000, Occasion { at: 1_700_000_001, gap: Some(4) });
+    let (author_is_bot, is_bot, number, slack, lines) = (true, false, 5, 6, Some(7));
+    let clocks = Some(Clocks { calendar: 8, business: 9 });
+    let times = Clocks::each(|_| MergeTimes {
+        open_to_merge: 10,
+        draft: 11,
+        closed: 12,
+        first_review: Some(13),
+        first_response: Some(14),
+        review: Some(ReviewTimes {
+            awaiting_review: 15,
+            approved: 16,
+            on_reviewers: 17,
+            on_author: 18,
+            re_reviews: vec![19],
+        }),
+    });
+    let opening = |&state| Opening { at, author, author_is_bot, state, lifetime: clocks, assignee };
+    let request = |to| Request { when, to, is_unanswered: true, response: clocks, slack };
+    let facts = [
+        describe(&Vec::from_iter(PullState::ALL.iter().map(opening))),
+        describe(&Merge {
+            at,
+            number,
+            author,
+            author_is_bot,
+            reviewed: Some(true),
+            responded: Some(false),
+            bot_reviewed: true,
+            drafts_known: false,
+            verdicts_known: true,
+            slack,
+            lines,
+            rounds: Some(20),
+            base: Some("main"),
+            labels: "a\nb",
+            times,
+            assignee,
+        }),
+        describe(&Review {
+            when,
+            actor,
+            is_bot,
+            author,
+            author_is_bot,
+            number,
+            lines,
+            assignee,
+            is_discounted: true,
+        }),
+        describe(&Comment { when, actor, is_bot, is_by_author: true, is_instant: false }),
+        describe(&[Addressee::Person(actor), Addressee::Team("core")].map(request)),
+    ];
+    stable_hash(&facts.each_ref().map(String::as_str))
+}
+
+#[test]
+fn a_new_layout_has_a_new_version() {
+    assert!(LAYOUTS.is_sorted_by(|a, b| a.0 < b.0), "each version has one layout");
+    assert_eq!(
+        LAYOUTS.last(),
+        Some(&(FACTS_VERSION, layout())),
+        "raise FACTS_VERSION, and add a line with the new layout to LAYOUTS"
+    );
+}

@@ -1,0 +1,142 @@
+//! What a page says at its top about the data behind it.
+
+use askama::Template;
+
+use super::parts::Linked;
+use crate::charts::{Link, words};
+use crate::reports::{Bucket, Context};
+use crate::store::read::{Reader, Result, Unmatched};
+use crate::web::ask::Ask;
+
+/// Repositories named in a notice. The status page has the rest.
+const MOST_NAMED: usize = 3;
+const LAST_DAYS: i64 = 90;
+
+#[derive(Template, Default)]
+#[template(path = "parts/notice.html")]
+pub struct Notice {
+    text: String,
+    /// A line for the settings file.
+    setting: Option<String>,
+    links: Vec<Linked>,
+}
+
+impl Notice {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn linking(mut self, text: impl Into<String>, href: String) -> Self {
+        self.links.push(Linked::new(text, Link::page(href)));
+        self
+    }
+
+    pub fn suggesting(self, setting: String) -> Self {
+        Self { setting: Some(setting), ..self }
+    }
+}
+
+/// `has_window` is whether the window applies to the page.
+pub fn about_data(ask: &Ask, context: &Context, has_window: bool) -> Vec<Notice> {
+    let data = &context.data;
+    let states = [
+        (
+            data.incomplete,
+            "History is incomplete: older pull requests are still being read from GitHub.",
+        ),
+        (
+            data.stale_approvals,
+            "The approval patterns have changed. Comments are not stored, so import or sync the \
+             sources again to apply them.",
+        ),
+    ];
+    let states = states.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| Notice::new(text));
+    let unmatched = data.unmatched.iter().take(MOST_NAMED).map(|it| unmatched(ask, context, it));
+    states.chain(end_of_data(ask, context, has_window)).chain(unmatched).collect()
+}
+
+fn end_of_data(ask: &Ask, context: &Context, has_window: bool) -> Option<Notice> {
+    let Context { filter, data } = context;
+    let day = |time| words::day(filter.day_of(time));
+    let (first, last) = (data.behind.first()?, data.fresh_at?);
+    let is_all = data.repositories_behind == data.repositories;
+    let (ends, then) = if is_all && day(first.data_ends_at) == day(last) {
+        (format!("The data ends on {}", words::moment(last, filter)), "at that moment")
+    } else {
+        let named = data.behind.iter().take(MOST_NAMED);
+        let named = named.map(|it| format!("{} ({})", it.repo, day(it.data_ends_at)));
+        let named = words::list(&Vec::from_iter(named), "and");
+        (format!("The data ends in the past for {named}"), "where each one's data ends")
+    };
+    let judged = match filter.as_of == Some(data.now) {
+        true => "Waits are counted as if nothing happened after that".to_owned(),
+        false => format!("Waits, targets and due dates are judged {then}"),
+    };
+    let mut notice = Notice::new(format!("{ends}. {judged}."));
+    let unnamed = data.repositories_behind.saturating_sub(MOST_NAMED);
+    if unnamed > 0 && then != "at that moment" {
+        let more = words::plural(unnamed as i64, "repository");
+        notice =
+            notice.linking(format!("The same goes for {more} more"), "/status#imported".into());
+    }
+    if let Some(end) = context.ends_before_window().filter(|_| has_window) {
+        notice.text += " This window lies after it.";
+        let query = filter.during(Bucket::ending(filter.day_of(end), LAST_DAYS)).join(&ask.own);
+        let text = format!("Show the last {LAST_DAYS} days of data");
+        notice = notice.linking(text, format!("{}{query}", ask.path));
+    }
+    Some(notice)
+}
+
+fn unmatched(ask: &Ask, context: &Context, unmatched: &Unmatched) -> Notice {
+    let Unmatched { parameter, value, suggestion } = unmatched;
+    let shown = words::clip(value, 60);
+    let notice = Notice::new(match *parameter {
+        "team" => {
+            format!("The settings put “{shown}” in this team, but nobody of that name is stored.")
+        }
+        "label" | "milestone" => format!("There is no {parameter} “{shown}”."),
+        "base" => format!("There is no base branch “{shown}”."),
+        _ => format!("Nobody called “{shown}” is stored."),
+    });
+    let Some(suggestion) = suggestion else { return notice };
+    let (question, query) =
+        (format!("Did you mean {suggestion}?"), context.filter.live().join(&ask.own));
+    if !query.pairs().contains(&(parameter.to_string(), value.clone())) {
+        return Notice::new(format!("{} {question}", notice.text));
+    }
+    let query = query.without_value(parameter, value).and(parameter, suggestion);
+    notice.linking(question, format!("{}{query}", ask.path))
+}
+
+/// For a page on which `team` picks the people who review, and not whose pull requests they are.
+pub fn team_picks_reviewers(context: &Context) -> Option<Notice> {
+    let teams = &context.filter.team;
+    (!teams.is_empty()).then(|| {
+        Notice::new(format!(
+            "Here team {} picks the reviewers: its members' reviews and requests count on \
+             everyone's pull requests.",
+            words::list(teams, "or")
+        ))
+    })
+}
+
+/// Suggests the pattern that would count a repository's informal approvals.
+pub async fn uncounted_approvals(reader: &mut Reader) -> Result<Option<Notice>> {
+    let Some(habit) = reader.uncounted_approvals().await? else { return Ok(None) };
+    let settings = &reader.rules.settings;
+    let known = settings.approval_patterns.iter().map(|pattern| pattern.0.as_str());
+    // TOML's single quotes keep backslashes, but cannot hold a quote.
+    let quote =
+        |text: &str| if text.contains('\'') { format!("{text:?}") } else { format!("'{text}'") };
+    let patterns = Vec::from_iter(known.chain([habit.word.pattern()]).map(quote)).join(", ");
+    let notice = Notice::new(format!(
+        "In {}, {} of {} merged pull requests had a reviewer's “{}” and no approval. To count such \
+         comments as approvals, put this in the settings:",
+        reader.repo_name(habit.repo_id),
+        words::count(habit.pulls),
+        words::count(habit.merged),
+        habit.word,
+    ));
+    Ok(Some(notice.suggesting(format!("approval_patterns = [{patterns}]"))))
+}
