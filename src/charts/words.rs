@@ -130,13 +130,13 @@ pub(crate) fn rough_moment(moment: Moment, filter: &Resolved) -> String {
     }
 }
 
-/// Where the data ends: one moment, or a range of days if some repositories end earlier.
+/// Where the data ends: one moment, or two days if some repositories end earlier.
 pub(crate) fn data_end(Context { filter, data }: &Context) -> Option<String> {
     let newest = data.fresh_at?;
     let earliest = data.behind.first().map_or(newest, |repo| repo.data_ends_at);
     let (from, to) = (filter.day_of(earliest), filter.day_of(newest));
     Some(match from < to {
-        true => format!("{}, by repository", days(Bucket { from, to })),
+        true => format!("{} ({} for the earliest repository)", day(to), day(from)),
         false => moment(newest, filter),
     })
 }

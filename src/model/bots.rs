@@ -37,7 +37,7 @@ const COPILOT_REVIEWER: i64 = 175_728_472;
 /// Each coding tool, with the ids and the logins of its accounts. REST shows some of them under
 /// other logins, so the ids come first.
 const CODING_TOOLS: &[(&str, &[i64], &str)] = &[
-    ("Copilot", &[198_982_749, 223_556_219], "copilot-swe-agent[bot]"),
+    ("Copilot", &[198_982_749, 223_556_219], "copilot-swe-agent[bot] copilot"),
     ("Claude", &[242_468_646], "claude[bot] anthropic-code-agent[bot]"),
     ("Codex", &[242_516_109], "chatgpt-codex-connector[bot] openai-code-agent[bot]"),
     ("Cursor", &[], "cursor[bot] cursoragent"),
@@ -48,7 +48,7 @@ const CODING_TOOLS: &[(&str, &[i64], &str)] = &[
 
 /// What people write after `@` to call a bot whose login is something else.
 const HANDLES: &str =
-    "copilot codex jules devin greptile greptileai coderabbit mergifyio pytorchbot opencode";
+    "codex jules devin greptile greptileai coderabbit mergifyio pytorchbot opencode";
 
 /// Exact logins, in lower case.
 const KNOWN: &[(BotRole, &str)] = &[
@@ -98,7 +98,8 @@ pub(crate) fn coding_tool(github_id: Option<i64>, login: &str) -> Option<&'stati
     let is_its = |(_, ids, logins): &&(_, &[i64], &str)| {
         github_id.is_some_and(|id| ids.contains(&id)) || lists(logins, login)
     };
-    CODING_TOOLS.iter().find(is_its).map(|(name, ..)| *name)
+    let tool = CODING_TOOLS.iter().find(is_its).filter(|_| github_id != Some(COPILOT_REVIEWER));
+    tool.map(|(name, ..)| *name)
 }
 
 /// Every built-in name by which a bot can be mentioned.

@@ -88,7 +88,7 @@ pub async fn report(view: &mut View) -> Result<Standup> {
 
 /// Each list has at most `rows` pull requests.
 pub(crate) async fn with_rows(view: &mut View, rows: usize) -> Result<Standup> {
-    let listing = Listing::read(view, &Picks { with_owed: Some(true), ..Picks::default() }).await?;
+    let listing = Listing::read(view, &Picks::whole()).await?;
     let (is_for_team, days) = (!view.filter().team.is_empty(), view.filter().days());
     let starts_week = days.from.iso_week() != days.to.iso_week();
     let stuck = |owed| Picks { owed, ..Picks::stuck() };

@@ -175,15 +175,14 @@ pub(super) fn queue(report: &Queue) -> Chart {
             .linking(Link::page(format!("/queue{}", live.clone().and("person", &holder.login))))
             .captioned(format!("{} + {}", holder.to_review, holder.own))
     };
-    let open = (report.on_reviewers + report.on_author + report.on_merge) as i64;
-    let title = match (open, report.on_reviewers) {
+    let active = report.on_reviewers + report.on_author + report.on_merge - report.dormant;
+    let noun = if report.dormant > 0 { "active pull request" } else { "open pull request" };
+    let all = words::plural(active as i64, noun);
+    let title = match (active, report.to_review) {
+        (0, _) if report.dormant > 0 => "Every open pull request is dormant".to_owned(),
         (0, _) => "No pull request is open".to_owned(),
-        (_, 1) => format!("1 of {} waits on reviewers", words::plural(open, "open pull request")),
-        (_, waiting) => format!(
-            "{} of {} wait on reviewers",
-            words::count(waiting as i64),
-            words::plural(open, "open pull request")
-        ),
+        (_, 1) => format!("1 of {all} waits on reviewers"),
+        (_, waiting) => format!("{} of {all} wait on reviewers", words::count(waiting as i64)),
     };
     let busy = Vec::from_iter(report.people.iter().filter(|it| it.to_review + it.own > 0));
     let people = words::plural(busy.len() as i64, "person");
@@ -196,10 +195,13 @@ pub(super) fn queue(report: &Queue) -> Chart {
         0 => note,
         dormant => format!("{note}; {} dormant left out", words::count(dormant as i64)),
     };
-    let whose = if report.context.filter.team.is_empty() { "Open" } else { "The team's open" };
+    let meaning = match report.context.filter.team.is_empty() {
+        true => "Open pull requests that wait on each person",
+        false => "Who holds what the team owes and what it wrote",
+    };
     Chart::new(&report.context, Shape::Bars, "Person", "queue")
         .undated(&report.context)
-        .saying(title, format!("{whose} pull requests that wait on each person"), note)
+        .saying(title, meaning, note)
         .column("To review", Unit::Count, Hue::Orange)
         .column("Their own", Unit::Count, Hue::Blue)
         .column("Over the target", Unit::Count, None)

@@ -58,17 +58,17 @@ impl Digest {
             path: format!("{}{undated}", Link::pull_path(&pull.repo, pull.number)),
             url: pull.url.clone(),
         };
+        let nothing = |text: String| match is_stale {
+            true => "The data ends before these days.".to_owned(),
+            false => text,
+        };
         let listed = |heading, few: &Few<Pull>, dated| Section {
             heading,
             total: few.total,
             link: Link::list(filter.dated().and("dated", dated), few.total as i64),
             lines: few.pulls.iter().take(MOST_LINES).map(|it| line(it, words::owner(it))).collect(),
             remark: None,
-            none: if is_stale {
-                "The data ends before these days.".to_owned()
-            } else {
-                format!("Nothing was {dated}.")
-            },
+            none: nothing(format!("Nothing was {dated}.")),
         };
         let with_owed = standup.team_stuck.as_ref().map(|_| true);
         let queue = |name: &str, value: &dyn Display| {
@@ -126,7 +126,7 @@ impl Digest {
             (format!("{count} dormant, counted apart"), queue("dormant", &true))
         });
         let window_start = filter.days().window(filter.tz).start.format("%FT%TZ");
-        let unmoved = "No older pull request changed hands.".to_owned();
+        let unmoved = nothing("No older pull request changed hands.".to_owned());
         sections.extend([
             waiting("Moved", &standup.moved, queue("moved_since", &window_start), unmoved),
             Section {

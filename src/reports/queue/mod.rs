@@ -35,6 +35,9 @@ pub struct Queue {
     pub overdue: usize,
     pub stuck: usize,
     pub dormant: usize,
+    /// Those of `on_reviewers` that are not dormant.
+    #[serde(skip)]
+    pub(crate) to_review: usize,
     pub people: Vec<Holder>,
     pub total: usize,
     pub pulls: Vec<Waiting>,
@@ -135,6 +138,11 @@ impl Listing {
             overdue: count(Picks { overdue: Some(true), ..Picks::default() }),
             stuck: count(Picks::stuck()),
             dormant: count(Picks { dormant: Some(true), ..Picks::default() }),
+            to_review: count(Picks {
+                waiting_on: Some(Turn::Reviewers),
+                dormant: Some(false),
+                ..Picks::default()
+            }),
             people: self.people(view).await?,
             total,
             pulls: self.rows(view, &page).await?,

@@ -107,8 +107,13 @@ impl Listing {
         }
         let focus = if picks.team_owes_too() { Focus::AnyTeam } else { Focus::Authors };
         for pull in view.reader.open_pulls_under(focus).await? {
-            listing.count_for_holders(view, &pull);
             let asked = asked.remove(&(pull.repo_id, pull.number)).unwrap_or_default();
+            // The filter's team was left out of the read, so it applies here.
+            if !(picks.team_owes_too() && picks.person.is_empty())
+                || audience.tie(&pull, &asked).is_some()
+            {
+                listing.count_for_holders(view, &pull);
+            }
             listing.listed.extend(Listed::new(view, &audience, pull, asked));
         }
         Ok(listing)

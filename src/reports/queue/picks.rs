@@ -74,6 +74,11 @@ impl Picks {
         self.with_owed == Some(true) && self.owed_by.is_empty()
     }
 
+    /// Everything, which under `team` is what the team owes and what it wrote.
+    pub(crate) fn whole() -> Self {
+        Self { with_owed: Some(true), ..Self::default() }
+    }
+
     pub(crate) fn stuck() -> Self {
         Self { stuck: Some(true), ..Self::default() }
     }

@@ -93,8 +93,7 @@ pub async fn draw(ask: &mut Ask, name: &str) -> Result<(View, Figure), Error> {
             MILESTONES.path,
         )
     } else {
-        let report =
-            reports::queue::report(&mut view, &Picks::default(), &Paging::first(0)).await?;
+        let report = reports::queue::report(&mut view, &Picks::whole(), &Paging::first(0)).await?;
         (QUEUE.draw(name, &report), QUEUE.path)
     };
     let query = view.context.filter.live().and_all("page", Some(page).filter(|page| *page > 1));

@@ -11,6 +11,7 @@ use axum::routing::get;
 use super::{App, NO_STORE};
 use crate::store::db::Db;
 use crate::store::ops;
+use crate::store::state::DatabaseIsNewer;
 pub use metrics::count_requests;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -24,7 +25,11 @@ async fn health(State(db): State<Db>) -> impl IntoResponse {
         Ok(()) => (StatusCode::OK, NO_STORE, "ok\n"),
         Err(error) => {
             tracing::warn!(%error, "the health check failed");
-            (StatusCode::SERVICE_UNAVAILABLE, NO_STORE, "the database is unavailable\n")
+            let cause = match DatabaseIsNewer::caused(&error.into()) {
+                true => "a newer release has upgraded the database\n",
+                false => "the database is unavailable\n",
+            };
+            (StatusCode::SERVICE_UNAVAILABLE, NO_STORE, cause)
         }
     }
 }

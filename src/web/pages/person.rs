@@ -38,7 +38,7 @@ pub async fn page(path: Segment, mut ask: Ask) -> Page {
     }
     ask.filter.reviewer.clear();
     let mut view = ask.open().await?;
-    let picks = Picks { person: vec![login.clone()], with_owed: Some(true), ..Picks::default() };
+    let picks = Picks { person: vec![login.clone()], ..Picks::whole() };
     let listing = Listing::read(&mut view, &picks).await?;
     let everyone = view.context.filter.clone();
     let layout = Layout::new(&ask, &mut view, &login)

@@ -80,10 +80,12 @@ pub async fn page(mut ask: Ask) -> Page {
     } else {
         vec![one_list(&ask, &mut view, &listing, whose, &picks, &paging).await?]
     };
-    // The chart is of everyone, as it is at its own address.
+    // The chart obeys the filter alone, as it does at its own address.
     let charted = match whose {
-        Whose::Everyone => listing.report(&mut view, &picks, &Paging::first(0)).await?,
-        _ => reports::queue::report(&mut view, &Picks::default(), &Paging::first(0)).await?,
+        _ if picks.person.is_empty() && picks.team_owes_too() => {
+            listing.report(&mut view, &picks, &Paging::first(0)).await?
+        }
+        _ => reports::queue::report(&mut view, &Picks::whole(), &Paging::first(0)).await?,
     };
     let [figure] = Figure::all(&ask, &QUEUE, &charted, &filter, ["queue"])?;
     let title = match whose {

@@ -42,7 +42,7 @@ impl Whose {
             (Elsewhere, _) => "Written by the team, waiting on others",
             (Draft, _) => "Drafts",
             (Unanswered, _) => "Dormant, and never answered or still asking for a review",
-            (Dormant, _) => "Other dormant pull requests",
+            (Dormant, _) => "Dormant",
         }
     }
 
@@ -79,7 +79,7 @@ fn waiting_on(row: &Waiting, filter: &Resolved) -> Cell {
     {
         cell.hints.push(Linked::plain(format!("also asked: {}", words::names(&row.asked))));
     }
-    cell.hints.extend(row.suggestions.iter().take(2).map(|suggestion| {
+    cell.hints.extend(row.suggestions.first().map(|suggestion| {
         let page = format!("{}{}", Link::person_path(&suggestion.login), filter.live());
         let text = format!("Try {}: {}", suggestion.login, suggestion.reason);
         Linked::new(text, Link::page(page)).classed("muted")

@@ -147,7 +147,9 @@ fn discounted_approvals(report: &Reviewers, exempt: &[String]) -> Option<Notice>
     let is_regular = |person: &&Reviewer| {
         person.discounted_approvals >= REGULAR_APPROVALS && person.login != "ghost"
     };
-    let regulars = Vec::from_iter(report.reviewers.iter().filter(is_regular).take(MOST_REGULARS));
+    let mut regulars = Vec::from_iter(report.reviewers.iter().filter(is_regular));
+    regulars.sort_by_key(|person| std::cmp::Reverse(person.discounted_approvals));
+    regulars.truncate(MOST_REGULARS);
     if regulars.is_empty() {
         return Some(Notice::new(text));
     }

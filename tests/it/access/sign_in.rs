@@ -137,3 +137,16 @@ async fn another_site_cannot_write_and_signing_out_ends_the_session() {
     assert!(header(&reply, "set-cookie").contains("Max-Age=0"));
     assert_eq!((otto.status(&server).await, otto.status(&other).await), (401, 401));
 }
+
+#[tokio::test]
+async fn the_queue_opens_on_the_viewers_own() {
+    let company = Company::new().await;
+    let server = company.cli().serve().await;
+    let ines = sign_in(&server, "ines").await;
+    for (path, title) in [("/queue", "Your queue"), ("/queue?everyone=true", "Queue")] {
+        let page = ines.get(&server, path).await.text().await.unwrap();
+        assert!(page.contains(&format!("<h1>{title}</h1>")), "{path}");
+    }
+    let queue: serde_json::Value = ines.get(&server, "/api/v1/queue").await.json().await.unwrap();
+    assert_eq!(queue["person"], serde_json::json!([]));
+}

@@ -31,7 +31,7 @@ pub fn id_of(name: &str) -> u64 {
     stable_hash(&[name]) % 1_000_000_000_000 + 1_000_000_000
 }
 
-fn account(who: &str) -> Value {
+pub fn account(who: &str) -> Value {
     let (login, id) = match who.split_once('#') {
         Some((login, id)) => (login, id.parse().unwrap()),
         None => (who, id_of(who)),
@@ -68,6 +68,8 @@ pub struct Item {
     base: String,
     lines: Option<i32>,
     opened_as_draft: bool,
+    /// Further fields of the item itself.
+    fields: Vec<(&'static str, Value)>,
     events: Vec<(Time, Value)>,
 }
 
@@ -81,6 +83,7 @@ pub fn pull(number: i32, author: &str) -> Item {
         base: "main".to_owned(),
         lines: None,
         opened_as_draft: false,
+        fields: Vec::new(),
         events: Vec::new(),
     }
 }
@@ -108,6 +111,31 @@ impl Item {
 
     pub fn draft(self) -> Self {
         Self { opened_as_draft: true, ..self }
+    }
+
+    /// Sets the field at a JSON pointer, such as `/head`. Its parent must exist.
+    pub fn set(mut self, pointer: &'static str, value: impl Into<Value>) -> Self {
+        self.fields.push((pointer, value.into()));
+        self
+    }
+
+    pub fn in_public(self) -> Self {
+        self.set("/base/repo/private", false)
+    }
+
+    /// GitHub knows of no tie between the repository and the writer of the last event.
+    pub fn as_stranger(mut self) -> Self {
+        self.events.last_mut().unwrap().1["author_association"] = json!("NONE");
+        self
+    }
+
+    pub fn assign(self, at: impl Into<f64>, whom: &str) -> Self {
+        self.by_author(at, "assigned", json!({"assignee": account(whom)}))
+    }
+
+    /// The title that it had until then.
+    pub fn renamed_from(self, at: impl Into<f64>, title: &str) -> Self {
+        self.by_author(at, "renamed", json!({"rename": {"from": title}}))
     }
 
     /// Any event of GitHub's timeline, with its own fields.
@@ -285,6 +313,10 @@ impl Item {
             if kind == "line" { on_lines.push(event) } else { timeline.push(event) }
         }
         item["labels"] = json!(labels);
+        for (pointer, value) in &self.fields {
+            let (parent, name) = pointer.rsplit_once('/').unwrap();
+            item.pointer_mut(parent).unwrap()[name] = value.clone();
+        }
         json!({"type": self.kind, self.kind: item, "events": timeline, "comments": on_lines})
     }
 }

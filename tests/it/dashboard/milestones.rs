@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::history::{Item, Milestone, START, after, hour, issue, milestone, pull, time};
-use super::pages::{select, text_of};
+use super::history::{Item, Milestone, START, account, after, hour, issue, milestone, pull, time};
+use super::pages::{notices, select, text_of};
 use super::site::{Repo, assert_has, column, numbers, shared};
 
 const DAY: i32 = 24;
@@ -152,4 +152,75 @@ fn its_page_says_in_the_viewers_time_which_moment_it_shows() {
         text_of(select(&page, "#content .notice")[0]),
         "As it stood on 10 Mar 2025, 18:00 JST."
     );
+}
+
+#[test]
+fn a_filter_picks_items_but_never_changes_how_a_milestone_stands() {
+    let [late, other, tidy] =
+        [milestone(1, "Late").due("2025-03-05"), milestone(2, "Other"), milestone(3, "Tidy")];
+    let repo = repo(
+        &[late.clone(), other.clone(), tidy.clone()],
+        [
+            issue(1).label(0, "bug").join(0, &late).close(1),
+            issue(2).join(0, &late),
+            issue(3).join(0, &other),
+            issue(4).join(0, &tidy).close(WEEK),
+        ],
+    );
+    assert_has!(repo.report("milestones?label=bug")["milestones"], [
+        {"title": "Late", "open": 0, "closed": 1, "outlook": {"status": "overdue"}},
+    ]);
+    let page = repo.site.page(&format!("/repos/{}/milestones/1?label=bug", repo.name));
+    assert!(notices(&page).contains("label bug"));
+}
+
+#[test]
+fn a_closed_milestone_says_what_it_carried_over_and_comes_after_the_open_ones() {
+    let [one, two, tidy] = [milestone(1, "One"), milestone(2, "Two"), milestone(3, "Tidy")];
+    let mut closed = one.saved("acme/any");
+    (closed["state"], closed["closed_at"]) = (json!("closed"), json!(hour(DAY)));
+    (closed["updated_at"], closed["html_url"]) = (json!(hour(DAY)), Value::Null);
+    let repo = repo(
+        &[one.clone(), two.clone(), tidy.clone()],
+        [
+            issue(1).join(0, &one).close(2).set("/milestone", closed),
+            issue(2).join(0, &one).leave(DAY + 5, &one).join(DAY + 5, &two),
+            issue(3).join(0, &one).leave(3, &one),
+            issue(4).join(0, &tidy).close(1),
+        ],
+    );
+    let titles = column(&repo.report("milestones")["milestones"], "title");
+    assert_eq!(titles, json!(["Two", "Tidy", "One"]));
+    assert_has!(detail(&repo, 1, ""), {
+        "outlook": {"at_close": {"done": 1, "carried_over": 1}},
+        "carried_over": [{"number": 2}],
+    });
+}
+
+#[test]
+fn what_remains_names_who_holds_it_and_an_item_that_came_back_is_added_once() {
+    let one = milestone(1, "One");
+    let repo = repo(
+        std::slice::from_ref(&one),
+        [
+            pull(1, "ana").join(0, &one).leave(1, &one).join(2, &one).ask(3, "bo"),
+            issue(2).join(1, &one).set("/assignees", [account("cy")]),
+        ],
+    );
+    assert_has!(detail(&repo, 1, "range=all"), {
+        "outlook": {"added": 2, "moved_out": 0},
+        "remaining": [{"holders": [{"login": "bo"}]}, {"assignees": ["cy"]}],
+    });
+}
+
+#[test]
+fn no_point_of_a_burn_up_leads_to_a_day_before_its_milestone() {
+    let one = milestone(1, "One");
+    let mut made = one.saved("acme/any");
+    (made["created_at"], made["html_url"]) = (json!(hour(0)), Value::Null);
+    let repo = shared().repo().knowing(&one).with([issue(1).join(1, &one).set("/milestone", made)]);
+    let chart = repo.site.json(&format!("/charts/burn-up.json?repo={}", repo.name));
+    let links = column(&chart["rows"], "link");
+    assert_eq!(links[0], Value::Null);
+    assert_eq!(repo.site.get(links[1]["href"].as_str().unwrap()).status, 200);
 }

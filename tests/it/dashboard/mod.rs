@@ -2,11 +2,14 @@
 
 mod api;
 mod bots;
+mod cases;
 mod charts;
 mod digest;
 pub mod expected;
 mod filter;
 mod history;
+mod inbox;
+mod limits_of_data;
 mod links;
 mod markup;
 mod milestones;
@@ -15,6 +18,8 @@ mod pages;
 mod pitfalls;
 mod properties;
 mod queue;
+mod requests;
+mod rules;
 mod settings;
 mod site;
 mod turns;

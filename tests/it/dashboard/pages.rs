@@ -47,3 +47,15 @@ pub fn records(text: &str, delimiter: u8) -> Vec<Vec<String>> {
     builder.has_headers(false).flexible(delimiter != b',').delimiter(delimiter);
     builder.from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
+
+/// All that the page's notices say.
+pub fn notices(page: &Html) -> String {
+    Vec::from_iter(select(page, ".notice").into_iter().map(text_of)).join("\n")
+}
+
+/// Where the link with this text leads.
+#[track_caller]
+pub fn link_to(page: &Html, text: &str) -> String {
+    let link = select(page, "a").into_iter().find(|link| text_of(*link) == text);
+    link.unwrap_or_else(|| panic!("no link says {text:?}")).attr("href").unwrap().to_owned()
+}

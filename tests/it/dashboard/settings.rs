@@ -31,6 +31,7 @@ fn a_mistake_is_reported_with_its_line() {
         (4, "[working_hours]\ndays = [\n  'mon',\n  'funday',\n]", "funday"),
         (4, "[working_hours]\nholidays = [\n  2025-12-25,\n  '25/12/2026',\n]", "25/12/2026"),
         (2, "[targets]\nfirst_response = 'soon'", "1 business day"),
+        (1, "required_approvals = 0", "1 to 255"),
         (2, "[targets]\noverloaded_at = 0", "nonzero"),
         (3, "[[merge_bots]]\nlabel = 'landed'\n[[merge_bots]]", "title_prefix"),
         (1, "[[merge_bots]]\nlabel = ''\nclosed_by = 'lander'", "empty"),

@@ -165,6 +165,11 @@ impl Repo<'_> {
         Self { milestones: milestones.to_vec(), ..self }
     }
 
+    /// Lets items join the milestone, which only they will bring.
+    pub fn knowing(self, milestone: &Milestone) -> Self {
+        Self { milestones: vec![milestone.clone()], ..self }
+    }
+
     /// Says that nothing else happened up to then.
     pub fn known_until(self, at: Time) -> Self {
         self.write(at, Body::Repo { backfilling: None });

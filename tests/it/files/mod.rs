@@ -9,6 +9,7 @@ mod real_files;
 mod rest_lists;
 mod sample;
 mod saved_pages;
+mod shapes;
 
 use std::io::Write;
 use std::ops::ControlFlow;

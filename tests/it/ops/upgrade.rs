@@ -44,3 +44,26 @@ async fn a_database_from_before_packs_gives_the_same_reports() {
     history.import(test.cli()).run().await.success();
     assert!(contents(&test.db).await == stored);
 }
+
+#[tokio::test]
+async fn a_database_that_a_newer_release_wrote_is_neither_read_nor_written() {
+    let history = History::generate(20).await;
+    for upgrade in [
+        "UPDATE state SET facts_version = facts_version + 1, version = version + 1",
+        "INSERT INTO _sqlx_migrations VALUES (9999, 'later', now(), true, '', 0);
+         UPDATE state SET version = version + 1",
+    ] {
+        let test = TestDb::new().await;
+        let running = test.cli().arg(&history.path).serve().await;
+        sqlx::raw_sql(upgrade).execute(test.db.primary()).await.unwrap();
+        let stored = contents(&test.db).await;
+        for path in ["/api/v1/pulls", "/healthz"] {
+            let reply = running.get(path).await;
+            assert_eq!(reply.status(), 503, "{path}");
+            assert!(reply.text().await.unwrap().contains("newer"), "{path}");
+        }
+        let refused = history.import(test.cli()).run().await.failure();
+        assert!(refused.stderr.contains("newer"), "{}", refused.stderr);
+        assert!(contents(&test.db).await == stored);
+    }
+}

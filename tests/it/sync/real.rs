@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use nix::sys::signal::Signal;
 use serde_json::Value;
 
-use super::fake::Fault;
+use super::fake::{Fault, World};
 use super::faults::every_fault;
 use super::webhooks::{deliver, without_token};
 use super::{Rig, assert_same, everything};
@@ -16,7 +16,7 @@ use crate::support::{eventually, shared};
 const SECP: &str = "bitcoin-core/secp256k1";
 
 /// The path and content of each JSON file.
-fn unpack(archive: &str) -> Vec<(String, Value)> {
+pub fn unpack(archive: &str) -> Vec<(String, Value)> {
     let file = std::fs::File::open(shared(archive)).unwrap();
     let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(file));
     let files = archive.entries().unwrap().map(Result::unwrap).filter_map(|mut entry| {
@@ -27,14 +27,15 @@ fn unpack(archive: &str) -> Vec<(String, Value)> {
     files.collect()
 }
 
+fn world_of(repo: &str, archive: &str) -> World {
+    let (mut world, files) = (World::default(), unpack(archive));
+    let items = files.iter().filter(|(path, _)| !path.ends_with("state.json"));
+    items.for_each(|(_, backup)| world.put(repo, backup));
+    world
+}
+
 async fn secp256k1() -> Rig {
-    static HISTORY: LazyLock<super::fake::World> = LazyLock::new(|| {
-        let mut world = super::fake::World::default();
-        let files = unpack("data/secp256k1.tar.gz");
-        let items = files.iter().filter(|(path, _)| !path.ends_with("state.json"));
-        items.for_each(|(_, backup)| world.put(SECP, backup));
-        world
-    });
+    static HISTORY: LazyLock<World> = LazyLock::new(|| world_of(SECP, "data/secp256k1.tar.gz"));
     let rig = Rig::new(&[]).await;
     rig.github.change(|world| world.repos.clone_from(&HISTORY.repos));
     rig
@@ -72,6 +73,16 @@ async fn so_does_one_that_is_killed_midway_and_resumed_through_every_fault() {
     rig.cli().args(["sync", SECP]).run().await.success();
     assert_eq!(rig.github.too_early(), 0);
     assert_expected(&rig).await;
+}
+
+#[tokio::test]
+#[ignore = "needs ../shared"]
+async fn so_does_one_of_the_second_history() {
+    const GUI: &str = "bitcoin-core/gui";
+    let rig = Rig::new(&[]).await;
+    rig.github.change(|world| *world = world_of(GUI, "data/bitcoin-gui.tar.gz"));
+    rig.cli().args(["sync", GUI]).run().await.success();
+    assert_agrees(&rig.test.cli().serve().await, "bitcoin-gui").await;
 }
 
 #[tokio::test]

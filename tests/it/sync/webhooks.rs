@@ -74,7 +74,7 @@ impl Rig {
         .await;
     }
 
-    async fn serve_hooked(&self) -> Server {
+    pub(super) async fn serve_hooked(&self) -> Server {
         let server = self.cli().env("GITHUB_WEBHOOK_SECRET", SECRET).arg(REPO).serve().await;
         let is_idle = "sync_jobs WHERE succeeded_at IS NOT NULL";
         eventually("the first pass is over", async || self.count(is_idle).await == 1).await;

@@ -42,6 +42,7 @@ const SIGNS: &[(Shape, &[&str])] = &[
     (Shape::Event, &["event", "submitted_at"]),
     (Shape::Event, &["event", "sha"]),
     (Shape::Event, &["event", "id"]),
+    (Shape::Event, &["event", "comments"]),
     (Shape::Backup, &["pull", "type"]),
     (Shape::Backup, &["pull", "events"]),
     (Shape::Backup, &["issue", "type"]),
