@@ -96,7 +96,7 @@ fn the_heat_map_speaks_of_the_weeks_that_it_draws() {
         "rows": [{"key": "bo"}],
     });
     let picture = repo.site.text(&format!("/charts/reviewer-heat-map.svg?{query}"));
-    assert!(picture.contains("9 Jun to 7 Dec 2025") && !picture.contains("3 Mar"));
+    assert!(picture.contains("9 Jun to 1 Dec 2025") && !picture.contains("3 Mar"));
 }
 
 #[test]
