@@ -124,7 +124,7 @@ impl Item {
     }
 
     /// GitHub knows of no tie between the repository and the writer of the last event.
-    pub fn as_stranger(mut self) -> Self {
+    pub fn by_a_stranger(mut self) -> Self {
         self.events.last_mut().unwrap().1["author_association"] = json!("NONE");
         self
     }

@@ -40,11 +40,11 @@ fn an_agents_pull_request_counts_as_its_owners_and_stays_under_the_agent() {
 #[test]
 fn a_passer_by_counts_as_load_alone_until_the_settings_exempt_them() {
     let site = Site::new("");
-    let approved = |number| pull(number, "ana").approve(1, "visitor").as_stranger();
+    let approved = |number| pull(number, "ana").approve(1, "visitor").by_a_stranger();
     let public = site.repo().with(
         (1..=5).map(|number| approved(number).in_public().approve(9, "bo").merge(10)).chain([
-            pull(6, "ana").in_public().say(1, "guest", "Any news?").as_stranger(),
-            pull(7, "ana").in_public().ask(0, "guest").approve(2, "guest").as_stranger(),
+            pull(6, "ana").in_public().say(1, "guest", "Any news?").by_a_stranger(),
+            pull(7, "ana").in_public().ask(0, "guest").approve(2, "guest").by_a_stranger(),
         ]),
     );
     let unknown = site.repo().with([approved(1).approve(9, "bo").merge(10)]);
@@ -74,7 +74,7 @@ fn a_later_copy_never_makes_a_member_a_passer_by() {
     let as_member = json!({"state": "approved", "author_association": "MEMBER"});
     let copies = [
         approved.clone().event(1, "reviewed", "bo", as_member),
-        approved.approve(1, "bo").as_stranger().label(2, "bug"),
+        approved.approve(1, "bo").by_a_stranger().label(2, "bug"),
     ];
     for order in [[0, 1], [1, 0]] {
         let repo = order.iter().fold(repo([]), |repo, &index| repo.with([copies[index].clone()]));
