@@ -225,7 +225,7 @@ test("a newcomer's four questions of bitcoin-core/gui take three clicks at most"
     await follow("Bots", "/bots");
     assert.match(await finding("bot-comments"), /^DrahtBot writes 1[01]% of the conversation$/);
     await follow("Queue", "/queue");
-    const waiting = (await json(real, "/api/v1/queue")).pulls.filter((pull) => pull.waiting_on === "reviewers");
+    const waiting = (await json(real, "/api/v1/queue")).pulls.filter((pull) => pull.waiting_on === "reviewers" && !pull.dormant);
     const [longest] = waiting.toSorted((a, b) => a.waiting_since.localeCompare(b.waiting_since));
     assert.equal(await page.locator("a.title").first().innerText(), longest.title);
   }));

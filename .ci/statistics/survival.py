@@ -22,8 +22,15 @@ TOLERANCE = 1e-6
 def read_pulls(path: str) -> list[Json]:
     with tarfile.open(path) as archive:
         files = (entry for entry in archive if entry.isfile() and "/pulls/" in entry.name)
-        pulls = [json.load(archive.extractfile(entry))["pull"] for entry in files]
-    return [pull for pull in pulls if pull.get("user", {}).get("type") != "Bot"]
+        backups = [json.load(archive.extractfile(entry)) for entry in files]
+    return [backup["pull"] for backup in backups if has_owner(backup)]
+
+
+def has_owner(backup: Json) -> bool:
+    author = backup["pull"].get("user", {})
+    assignees = (event["assignee"] for event in backup["events"] if event["event"] == "assigned")
+    is_assigned = any(assignee and assignee["type"] == "User" for assignee in assignees)
+    return author.get("type") != "Bot" or (author["login"] == "Copilot" and is_assigned)
 
 
 def life(pull: Json, known_until: str) -> tuple[float, int]:

@@ -208,11 +208,11 @@ pub fn crowded(number: i64) -> Story {
     story = story.review("dan", 300, "DISMISSED").event("review_dismissed", "ann", 301, dismissed);
     let kinds = "head_ref_force_pushed convert_to_draft ready_for_review review_request_removed labeled \
         unlabeled milestoned demilestoned assigned auto_merge_enabled auto_merge_disabled \
-        auto_squash_enabled auto_rebase_enabled added_to_merge_queue removed_from_merge_queue closed reopened";
+        auto_squash_enabled auto_rebase_enabled added_to_merge_queue removed_from_merge_queue closed reopened renamed";
     for (kind, at) in kinds.split(' ').zip(302..) {
         let fields = json!({
             "label": { "name": "bug" }, "milestone": { "title": "v1" },
-            "assignee": user("bob"), "requested_reviewer": user("bob"),
+            "rename": { "from": "Before" }, "assignee": user("bob"), "requested_reviewer": user("bob"),
         });
         story = story.event(kind, "ann", at, fields);
     }
