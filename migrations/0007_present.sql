@@ -17,6 +17,8 @@ CREATE INDEX ON actors (id) WHERE role IS NOT NULL;
 -- The version of the decoders that last read all of the item's comments.
 ALTER TABLE items ADD source_version smallint NOT NULL DEFAULT 0;
 CREATE INDEX ON items (repo_id, source_version) WHERE kind = 'pull';
+-- `as_of` replays the item only for a moment before this one.
+ALTER TABLE items RENAME changed_at TO settled_at;
 
 -- `mention` is a hash of the login that a comment begins by mentioning; `hints` is a set of bits.
 ALTER TABLE events ADD association text, ADD mention bigint, ADD hints integer;
@@ -31,7 +33,8 @@ ALTER TABLE pull_facts
     ADD last_active_at timestamptz,
     ADD holders jsonb,
     -- `ACK` or `LGTM`, when a reviewer wrote that and no approval counted.
-    ADD uncounted_approval text;
+    ADD uncounted_approval text,
+    ADD relabelled_at timestamptz;
 CREATE INDEX ON pull_facts (repo_id, uncounted_approval)
     WHERE uncounted_approval IS NOT NULL AND state = 'merged';
 ALTER TABLE review_facts ADD owner_id bigint;
@@ -39,16 +42,19 @@ ALTER TABLE comment_facts ADD owner_id bigint;
 ALTER TABLE request_facts ADD owner_id bigint, ADD is_inferred boolean NOT NULL;
 CREATE INDEX ON request_facts (team) WHERE is_inferred;
 -- `joined_title` is set where the milestone was renamed during the stay.
-ALTER TABLE milestone_facts ADD owner_id bigint, ADD joined_title text;
+ALTER TABLE milestone_facts ADD owner_id bigint, ADD joined_title text, ADD relabelled_at timestamptz;
 
--- What stays tell of the titles that milestones have had.
-CREATE TABLE milestone_aliases (
-    repo_id integer NOT NULL,
-    milestone integer,
-    title text NOT NULL,
-    joined_title text
-);
-CREATE INDEX ON milestone_aliases (repo_id);
+-- A pack holds the facts of 256 item numbers at most, so that a write to one item stays small.
+ALTER TABLE packs
+    ADD part integer NOT NULL,
+    DROP CONSTRAINT packs_pkey,
+    ADD PRIMARY KEY (repo_id, starts_at, part);
+
+-- `stays` also counts the items that have left, whose titles tell what a milestone was once called.
+ALTER TABLE milestone_counts ADD joined_title text, ADD stays bigint NOT NULL;
+CREATE UNIQUE INDEX ON milestone_counts (repo_id, milestone, md5(title), md5(joined_title))
+    NULLS NOT DISTINCT;
+DROP INDEX milestone_counts_repo_id_idx;
 
 CREATE OR REPLACE VIEW v1_pull_requests AS
 SELECT repos.host, repos.name AS repo, facts.number,

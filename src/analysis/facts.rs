@@ -5,8 +5,8 @@ use super::holders::{holders, last_active_at};
 use super::stays::stays;
 use super::{Calendar, Cast, Course, Rules, Timeline, requests};
 use crate::model::{
-    ApprovalWord, EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime, Span, Stage, Standing,
-    Time, Turn, Verdict,
+    ApprovalWord, Event, EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime, Span, Stage,
+    Standing, Time, Turn, Verdict,
 };
 
 pub fn analyse(timeline: &Timeline, rules: &Rules, cast: &Cast) -> Facts {
@@ -16,7 +16,10 @@ pub fn analyse(timeline: &Timeline, rules: &Rules, cast: &Cast) -> Facts {
     let (reviews, comments) = if is_pull { activity(timeline, cast) } else { Default::default() };
     let course = is_pull.then(|| Course::of(timeline, cast));
     let requests = course.as_ref().map_or(&[][..], |course| &course.requests);
+    let is_relabelling = |e: &&Event| matches!(e.kind, EventKind::Labeled | EventKind::Unlabeled);
+    let relabelling = timeline.events.iter().rfind(is_relabelling);
     Facts {
+        relabelled_at: relabelling.filter(|_| header.labels.is_some()).map(|e| e.at.midpoint()),
         author: header.author,
         owner: timeline.owner(),
         author_is_bot: cast.is_bot(header.author),

@@ -15,14 +15,19 @@ pub struct Link {
     pub count: Option<i64>,
 }
 
+const LONGEST_ADDRESS: usize = 8000;
+
 impl Link {
     /// To a list of `count` pull requests. An empty list gets no link.
     pub fn list(query: Query, count: i64) -> Option<Self> {
-        (count > 0).then(|| Self { href: format!("/pulls{query}"), count: Some(count) })
+        let link = Self::page(format!("/pulls{query}")).filter(|_| count > 0)?;
+        Some(Self { count: Some(count), ..link })
     }
 
+    /// An address that is too long for a proxy gets no link. Each of a page's hundreds of links
+    /// would repeat it.
     pub fn page(href: String) -> Option<Self> {
-        Some(Self { href, count: None })
+        (href.len() <= LONGEST_ADDRESS).then_some(Self { href, count: None })
     }
 
     pub fn pull_path(repo: &str, number: i32) -> String {

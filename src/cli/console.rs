@@ -64,7 +64,7 @@ pub fn complain(error: &anyhow::Error) {
 }
 
 /// The causes in order, less those that only repeat the one before.
-fn one_line(error: &anyhow::Error) -> String {
+pub fn one_line(error: &anyhow::Error) -> String {
     let mut line = String::new();
     for cause in error.chain() {
         let text = match cause.downcast_ref() {

@@ -26,23 +26,37 @@ pub struct Database {
     _embedded: Option<Embedded>,
 }
 
-impl Database {
-    pub async fn start(args: &Args) -> Result<Self> {
-        let data_dir = match (&args.data_dir, variable("DATABASE_URL")) {
+pub enum Location {
+    Server(Address),
+    Folder(PathBuf),
+}
+
+impl Args {
+    pub fn location(&self) -> Result<Location> {
+        Ok(match (&self.data_dir, variable("DATABASE_URL")) {
             (Some(folder), url) => {
                 if url.is_some() {
                     tracing::warn!("a data folder is given, so DATABASE_URL is ignored");
                 }
-                folder.clone()
+                Location::Folder(folder.clone())
             }
-            (None, Some(url)) => {
-                let read_url = variable("DATABASE_READ_URL");
-                let address = Address { read_url, ..Address::new(&url) };
-                return Ok(Self { address, _embedded: None });
+            (None, Some(url)) => Location::Server(Address {
+                read_url: variable("DATABASE_READ_URL"),
+                ..Address::new(&url)
+            }),
+            (None, None) => {
+                let advice = "there is no home folder: give --data-dir or set DATABASE_URL";
+                Location::Folder(dirs::data_dir().context(advice)?.join("turnaround"))
             }
-            (None, None) => dirs::data_dir()
-                .context("there is no home folder: give --data-dir or set DATABASE_URL")?
-                .join("turnaround"),
+        })
+    }
+}
+
+impl Database {
+    pub async fn start(args: &Args) -> Result<Self> {
+        let data_dir = match args.location()? {
+            Location::Server(address) => return Ok(Self { address, _embedded: None }),
+            Location::Folder(folder) => folder,
         };
         let embedded = Embedded::start(&data_dir, &std::env::current_exe()?).await?;
         Ok(Self { address: Address::new(&embedded.url("postgres")), _embedded: Some(embedded) })

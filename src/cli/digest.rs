@@ -31,6 +31,9 @@ pub struct Args {
     /// Its first day [default: the last working day]
     #[arg(long, value_name = "DAY")]
     since: Option<String>,
+    /// Read the generated sample that `serve --demo` shows
+    #[arg(long)]
+    pub(super) demo: bool,
     /// What to print
     #[arg(long, default_value = "markdown")]
     format: Format,
@@ -57,16 +60,23 @@ pub async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result<()> {
     params.finish()?;
     let report =
         standup::report(&mut standup::open(db, &Visibility::All, &filter, since).await?).await?;
+    ensure!(
+        report.context.data.repositories > 0,
+        "the database is empty, so there is no standup. Give the server's --data-dir or \
+         DATABASE_URL, or pass --demo for the sample"
+    );
     let digest = Digest::new(&report);
+    // Compose and CI systems set a variable that has no value to the empty text.
+    let [slack, teams] =
+        [args.slack, args.teams].map(|url| url.filter(|url| !url.trim().is_empty()));
     let origin = public_url.map(|url| url.as_str().trim_end_matches('/'));
-    if args.slack.is_none() && args.teams.is_none() {
+    if slack.is_none() && teams.is_none() {
         match args.format {
             Format::Markdown => say(digest.markdown(origin).trim_end()),
             Format::Json => say(serde_json::to_string_pretty(&report)?),
         }
     }
-    let chats =
-        [("Slack", args.slack, digest.slack(origin)), ("Teams", args.teams, digest.teams(origin))];
+    let chats = [("Slack", slack, digest.slack(origin)), ("Teams", teams, digest.teams(origin))];
     let mut failures = Vec::new();
     for (service, webhook, message) in chats {
         if let Some(webhook) = webhook

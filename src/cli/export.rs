@@ -1,6 +1,6 @@
 //! `turnaround export`
 
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +9,7 @@ use flate2::write::GzEncoder;
 
 use super::say;
 use crate::backup::export;
+use crate::own_thread::on_own_thread;
 use crate::store::db::Db;
 
 #[derive(clap::Args)]
@@ -20,7 +21,10 @@ pub struct Args {
 
 pub async fn run(db: &Db, Args { out }: Args) -> Result<()> {
     if out == Path::new("-") {
-        export(db, BufWriter::new(std::io::stdout())).await.context("cannot finish the export")?;
+        // A reader that stalls blocks the write, and signals must still be heard.
+        let db = db.clone();
+        let written = on_own_thread(async move { export(&db, BufWriter::new(stdout())).await });
+        written.await.context("cannot finish the export")?;
     } else {
         let written = write_file(db, &out).await;
         let pulls = written.with_context(|| format!("cannot export to {}", out.display()))?;

@@ -3,7 +3,9 @@
 mod config;
 mod console;
 mod database;
+mod demo;
 mod digest;
+mod doctor;
 mod export;
 mod forget;
 mod generate;
@@ -20,6 +22,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::ingest;
 use crate::store::db::Db;
 use crate::store::embedded;
 use config::Config;
@@ -31,6 +34,9 @@ const EXAMPLES: &str = "Examples:
   turnaround serve --demo          look around a generated sample
   turnaround serve OWNER/REPO      follow a repository on GitHub (needs GITHUB_TOKEN)
   turnaround serve backup.tar.gz   load saved history";
+
+const IGNORES_FILE: &str = "the settings file differs from the stored settings, which this command \
+    uses. Only serve, import and sync apply the file";
 
 /// A self-hosted dashboard of code-review metrics for GitHub pull requests
 #[derive(Parser)]
@@ -72,8 +78,7 @@ enum Command {
     /// Write everything stored to a file that `import` reads
     Export(export::Args),
     /// Remove a repository, or make a person anonymous
-    #[command(subcommand)]
-    Forget(forget::Subject),
+    Forget(forget::Args),
     /// Make, list and revoke tokens for the API
     #[command(subcommand)]
     Token(token::Action),
@@ -82,6 +87,8 @@ enum Command {
     Share(share::Action),
     /// Write generated history as files that `import` reads
     Generate(generate::Args),
+    /// Check the database, the token and the rest of the set-up, and say how to mend each
+    Doctor(doctor::Args),
     /// Ask a running server whether it and its database are well
     Health(serve::Listen),
     /// Print a completion script for a shell
@@ -108,17 +115,23 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(Cli { command, common }: Cli) -> Result<()> {
+    use SettingsUse::{Apply, Keep, Sample};
     match command {
         Command::Serve(args) => serve::run(&common, *args).await,
-        Command::Import(args) => common.with_db(async |db| import::run(db, args).await).await,
-        Command::Sync(args) => common.with_db(async |db| sync::run(db, args).await).await,
-        Command::Digest(args) => {
-            common.with_db(async |db| digest::run(db, args, common.public_url.as_ref()).await).await
+        Command::Import(args) => {
+            common.with_db(Apply, async |db| import::run(db, args).await).await
         }
-        Command::Export(args) => common.with_db(async |db| export::run(db, args).await).await,
-        Command::Forget(subject) => common.with_db(async |db| forget::run(db, subject).await).await,
-        Command::Token(action) => common.with_db(async |db| token::run(db, action).await).await,
-        Command::Share(action) => common.with_db(async |db| share::run(db, action).await).await,
+        Command::Sync(args) => common.with_db(Apply, async |db| sync::run(db, args).await).await,
+        Command::Digest(args) => {
+            let purpose = if args.demo { Sample } else { Keep };
+            let public_url = common.public_url.as_ref();
+            common.with_db(purpose, async |db| digest::run(db, args, public_url).await).await
+        }
+        Command::Export(args) => common.with_db(Keep, async |db| export::run(db, args).await).await,
+        Command::Forget(args) => common.with_db(Keep, async |db| forget::run(db, args).await).await,
+        Command::Token(it) => common.with_db(Keep, async |db| token::run(db, it).await).await,
+        Command::Share(it) => common.with_db(Keep, async |db| share::run(db, it).await).await,
+        Command::Doctor(args) => doctor::run(&common, args).await,
         Command::Generate(args) => generate::run(&args),
         Command::Health(listen) => health::run(&listen).await,
         Command::Completions { shell } => {
@@ -130,21 +143,50 @@ async fn run(Cli { command, common }: Cli) -> Result<()> {
     }
 }
 
+/// Which settings a command works under.
+#[derive(Clone, Copy, PartialEq)]
+enum SettingsUse {
+    /// The file's, if there is one. They are stored, and so reach every server.
+    Apply,
+    /// The stored ones.
+    Keep,
+    /// The generated sample's, with the sample for data.
+    Sample,
+}
+
 impl Common {
-    /// Runs a command that ends by itself, under the settings file if there is one.
-    async fn with_db(&self, command: impl AsyncFnOnce(&Db) -> Result<()>) -> Result<()> {
+    /// Runs a command that ends by itself.
+    async fn with_db(
+        &self,
+        settings: SettingsUse,
+        command: impl AsyncFnOnce(&Db) -> Result<()>,
+    ) -> Result<()> {
         let mut signals = Signals::listen()?;
         let work = async {
-            let settings = self.config.load()?;
+            let in_file = self.config.load()?;
             let database = Database::start(&self.database).await?;
-            let db = Db::open(&database.address).await?;
-            match settings {
-                Some(settings) => crate::ingest::apply_settings(&db, &settings).await?,
-                None => crate::ingest::upgrade_facts(&db).await?,
-            }
-            let outcome = command(&db).await;
+            let db = match settings {
+                SettingsUse::Sample => demo::open_existing(&database.address).await?,
+                _ => Db::open(&database.address).await?,
+            };
+            db.watch_connections();
+            let outcome = db.unless_silent(async {
+                match &in_file {
+                    Some(in_file) if settings == SettingsUse::Apply => {
+                        ingest::apply_settings(&db, in_file).await?;
+                    }
+                    _ => ingest::upgrade_facts(&db).await?,
+                }
+                if let (SettingsUse::Keep, Some(in_file)) = (settings, in_file)
+                    && in_file != ingest::settings(&db).await?
+                {
+                    tracing::warn!("{IGNORES_FILE}");
+                }
+                command(&db).await
+            });
+            let outcome = outcome.await;
             database.close(&db).await;
-            outcome
+            outcome?
         };
         tokio::select! {
             outcome = work => outcome,

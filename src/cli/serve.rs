@@ -7,17 +7,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use axum::serve::ListenerExt;
-use chrono::Utc;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
-use super::{Common, Database, Signals, say};
+use super::{Common, Database, Signals, demo, say};
 use crate::import::import;
 use crate::ingest;
+use crate::own_thread::on_own_thread;
 use crate::settings::Settings;
-use crate::sources::sample::{self, Plan};
-use crate::store::db::{Address, Db};
-use crate::store::ops::SampleSchema;
+use crate::store::db::Db;
 use crate::sync::{self, Live};
 use crate::web::{self, access};
 
@@ -85,7 +83,10 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
     say(format_args!("Serving on http://{address}"));
 
     tokio::select! {
-        () = watcher.follow(async |settings| apply(&db, settings, args.demo).await) => {}
+        () = watcher.follow(async |settings| {
+            let (db, is_demo) = (db.clone(), args.demo);
+            on_own_thread(async move { apply(&db, settings, is_demo).await }).await
+        }) => {}
         () = signals.next() => {}
     }
     tracing::info!("shutting down");
@@ -115,15 +116,14 @@ async fn prepare(common: &Common, args: &Args) -> Result<Ready> {
     let (paths, repositories) = sort_sources(&args.sources)?;
     let settings = common.config.load()?.unwrap_or_default();
     let database = Database::start(&common.database).await?;
-    let db = if args.demo {
-        open_sample(&database.address, settings).await?
-    } else {
-        let db = Db::open(&database.address).await?;
-        apply(&db, settings, false).await?;
-        db
+    let db = match args.demo {
+        true => demo::open(&database.address, settings.clone()).await?,
+        false => Db::open(&database.address).await?,
     };
+    db.watch_connections();
+    apply(&db, settings, args.demo).await?;
     if !paths.is_empty() {
-        say(import(&db, &paths, None).await?);
+        say(db.unless_silent(import(&db, &paths, None)).await??);
     }
     db.wait_for_replica().await;
     let options = web::Options { public_url: common.public_url.clone() };
@@ -155,30 +155,7 @@ fn is_file_name(source: &Path) -> bool {
     has_ending && !source.to_string_lossy().contains("://")
 }
 
-async fn apply(db: &Db, mut settings: Settings, is_demo: bool) -> Result<()> {
-    if is_demo {
-        // Nothing real may be synced into the sample.
-        settings.repositories.clear();
-    }
-    ingest::apply_settings(db, &settings).await?;
-    Ok(())
-}
-
-/// Opens the sample's schema, and first fills it unless it already holds today's sample.
-async fn open_sample(address: &Address, settings: Settings) -> Result<Db> {
-    let now = Utc::now();
-    let schema = SampleSchema::claim(address, now.date_naive()).await?;
-    let db = Db::open(schema.address()).await?;
-    apply(&db, settings, true).await?;
-    if !schema.is_filled() {
-        tracing::info!("generating the sample");
-        let scratch = tempfile::tempdir().context("cannot write the sample")?;
-        let path = scratch.path().join("sample");
-        let out = path.clone();
-        tokio::task::spawn_blocking(move || sample::write(&Plan::demo(now), &out)).await??;
-        let summary = import(&db, &[path], None).await?;
-        anyhow::ensure!(summary.refused.is_empty(), "the sample did not load:\n{summary}");
-    }
-    schema.release_filled().await?;
-    Ok(db)
+async fn apply(db: &Db, settings: Settings, is_demo: bool) -> Result<()> {
+    let settings = if is_demo { demo::without_sources(settings) } else { settings };
+    db.unless_silent(ingest::apply_settings(db, &settings)).await?
 }

@@ -16,9 +16,10 @@ pub struct Args {
 pub async fn run(db: &Db, args: Args) -> Result<()> {
     let (mut failures, mut notices, mut is_empty) = (Vec::new(), Vec::new(), true);
     let result = once(db, &args.sources, |outcome| {
-        is_empty = false;
         let Outcome { source, tally, requests, error, .. } = outcome;
-        if error.is_none() || tally != Default::default() {
+        let is_listing = source.ends_with("/*");
+        is_empty &= is_listing;
+        if !is_listing && (error.is_none() || tally != Default::default()) {
             say(format_args!(
                 "{source}: {} new, {} updated and {} unchanged pull requests, {} issues, in \
                  {requests} request{}",
@@ -29,7 +30,7 @@ pub async fn run(db: &Db, args: Args) -> Result<()> {
                 if requests == 1 { "" } else { "s" },
             ));
         }
-        notices.extend(outcome.notices);
+        notices.extend(outcome.notices.into_iter().map(str::to_owned).chain(outcome.gaps));
         failures.extend(error.map(|error| crate::sync::describe(&source, &error)));
     })
     .await;

@@ -7,6 +7,7 @@ use futures_util::TryStreamExt;
 use ring::rand::{SecureRandom, SystemRandom};
 
 use super::Writer;
+use super::forgotten::Forgotten;
 use super::people::Sightings;
 use crate::model::{Account, ActorId, GITHUB_HOST, Time};
 use crate::store::db::Db;
@@ -23,11 +24,28 @@ pub struct Removed {
 
 /// `name` is `OWNER/REPO`, or `HOST/OWNER/REPO` where several hosts have one so named.
 pub async fn repository(db: &Db, name: &str) -> Result<Removed> {
+    remove_repository(db, name, Mode::Commit).await
+}
+
+/// A dry run does all the work and then rolls it back, so its counts are the real ones.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Commit,
+    DryRun,
+}
+
+impl Mode {
+    async fn finish(self, writer: Writer) -> Result<()> {
+        if self == Self::Commit { writer.commit().await } else { Ok(()) }
+    }
+}
+
+pub(crate) async fn remove_repository(db: &Db, name: &str, mode: Mode) -> Result<Removed> {
     let mut writer = Writer::begin(db).await?;
     let repo = find_repository(repos::all(writer.conn()).await?, name)?;
     let (pulls, frozen_links) = erase::repository(writer.conn(), &repo).await?;
     writer.mark_changed();
-    writer.commit().await?;
+    mode.finish(writer).await?;
     Ok(Removed { name: repo.name, pulls, frozen_links })
 }
 
@@ -48,40 +66,80 @@ fn find_repository(mut all: Vec<Repo>, name: &str) -> Result<Repo> {
 }
 
 pub struct Anonymised {
-    /// Every login that they had, in lower case.
+    /// Every login that they had and nobody else has now, in lower case.
     pub logins: Vec<String>,
     pub frozen_links: u64,
+    /// Which account it was, in words.
+    pub account: String,
+    /// The pull requests and issues that name them.
+    pub items: usize,
 }
 
 /// Their activity stays in the figures, under a random name. `None` if that was already done.
+/// `login` may also be `HOST/LOGIN` or `id:NUMBER`.
 pub async fn person(db: &Db, login: &str) -> Result<Option<Anonymised>> {
-    let login = login.trim_start_matches('@');
+    anonymise(db, login, Mode::Commit).await
+}
+
+pub(crate) async fn anonymise(db: &Db, name: &str, mode: Mode) -> Result<Option<Anonymised>> {
     let mut writer = Writer::begin(db).await?;
-    let accounts = erase::accounts_called(writer.conn(), login).await?;
-    if accounts.is_empty() {
-        let sightings = Sightings::new(&mut writer).await?;
-        let stored = repos::all(writer.conn()).await?;
-        let mut hosts = stored.iter().map(|repo| repo.host.as_str()).chain([GITHUB_HOST]);
-        let is_done =
-            hosts.any(|host| sightings.alias_of(&Account::user(None, login), host).is_some());
-        ensure!(is_done, "nobody called {login} is stored");
-        return Ok(None);
-    }
-    let mut logins = Vec::new();
-    for (account, is_bot) in accounts {
-        ensure!(!is_bot, "{} is a bot, not a person", account.login);
-        let is_anonymous = account.id == ActorId::GHOST || account.login.starts_with(ALIAS_PREFIX);
-        ensure!(!is_anonymous, "{} is anonymous already", account.login);
-        let mut sightings = Sightings::new(&mut writer).await?;
-        let alias = sightings.see(random_alias()?, &account.host, Time::UNIX_EPOCH);
-        sightings.store(&mut writer).await?;
-        let digests = Vec::from_iter(digests(&account).map(|digest| (digest, alias)));
-        erase::add_forgotten(writer.conn(), &digests).await?;
-        logins.extend(account.logins);
-    }
+    let Some(mut account) = find_account(&mut writer, name).await? else { return Ok(None) };
+    let is_anonymous = account.id == ActorId::GHOST || account.login.starts_with(ALIAS_PREFIX);
+    ensure!(!is_anonymous, "{} is anonymous already", account.login);
+    let described = describe(&account);
+    let items = items::keys_naming(writer.conn(), &[account.id]).await?.len();
+    // Their present login must be recognised even if another account was last seen with it too.
+    let taken = erase::held_by_others(writer.conn(), &account.logins, &[account.id]).await?;
+    let present = account.login.to_lowercase();
+    account.logins.retain(|login| *login == present || !taken.contains(login));
+
+    let mut sightings = Sightings::new(&mut writer).await?;
+    let alias = sightings.see(random_alias()?, &account.host, Time::UNIX_EPOCH);
+    sightings.store(&mut writer).await?;
+    let digests = Vec::from_iter(digests(&account).map(|digest| (digest, alias)));
+    erase::add_forgotten(writer.conn(), &digests).await?;
     let frozen_links = enforce(&mut writer, Vec::new()).await?;
-    writer.commit().await?;
-    Ok(Some(Anonymised { logins, frozen_links }))
+    mode.finish(writer).await?;
+    Ok(Some(Anonymised { logins: account.logins, frozen_links, account: described, items }))
+}
+
+/// Exactly one account, or `None` if the name is that of someone already forgotten.
+async fn find_account(writer: &mut Writer, name: &str) -> Result<Option<AccountEntry>> {
+    let (host, login) = name.rsplit_once('/').map_or((None, name), |(host, it)| (Some(host), it));
+    let login = login.trim_start_matches('@');
+    let github_id = login.strip_prefix("id:").and_then(|id| id.parse().ok());
+    let mut found = erase::accounts_matching(writer.conn(), host, login, github_id).await?;
+    let has_it_now =
+        |account: &AccountEntry| github_id.is_some() || account.login.eq_ignore_ascii_case(login);
+    if !found.iter().any(|(account, _)| has_it_now(account)) {
+        // Or a second run would go on to someone who had the login earlier.
+        let forgotten = Forgotten::read(writer.conn()).await?;
+        let stored = repos::all(writer.conn()).await?;
+        let hosts = stored.iter().map(|repo| repo.host.as_str()).chain([GITHUB_HOST]);
+        let mut hosts = hosts.filter(|stored| host.is_none_or(|host| host == *stored));
+        if hosts.any(|host| forgotten.alias_of(&Account::user(github_id, login), host).is_some()) {
+            return Ok(None);
+        }
+    }
+    if found.len() > 1 {
+        let choices = Vec::from_iter(found.iter().map(|(account, _)| describe(account)));
+        bail!(
+            "{name} is ambiguous, so nobody was forgotten. Say id:NUMBER or HOST/LOGIN for one of: {}",
+            choices.join("; ")
+        );
+    }
+    let (account, is_bot) =
+        found.pop().ok_or_else(|| anyhow!("nobody called {login} is stored"))?;
+    ensure!(!is_bot, "{} is a bot, not a person", account.login);
+    Ok(Some(account))
+}
+
+fn describe(account: &AccountEntry) -> String {
+    let AccountEntry { login, host, .. } = account;
+    let id = account.github_id.map_or("known by login alone".to_owned(), |id| format!("id:{id}"));
+    let former = account.logins.iter().filter(|former| !former.eq_ignore_ascii_case(login));
+    let former = String::from_iter(former.map(|former| format!(", formerly {former}")));
+    format!("{login} ({id} on {host}{former})")
 }
 
 /// No login on GitHub has a dot.
@@ -102,7 +160,7 @@ fn digests(account: &AccountEntry) -> impl Iterator<Item = i64> {
 /// Replaces every stored account that is among the forgotten, and takes its logins and `logins`
 /// out of teams, sessions and links. Gives the number of frozen links withdrawn.
 pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Result<u64> {
-    let forgotten = crate::store::people::forgotten(writer.conn()).await?;
+    let forgotten = Forgotten::read(writer.conn()).await?;
     if forgotten.is_empty() {
         return Ok(0);
     }
@@ -110,11 +168,10 @@ pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
     {
         let mut accounts = backup::accounts(writer.conn());
         while let Some(account) = accounts.try_next().await? {
-            // Someone who once held a forgotten login is somebody else.
-            let present = Account::user(None, &account.login).id(&account.host);
-            let alias = [account.id, present].iter().find_map(|id| forgotten.get(&id.digest()));
-            if let Some(alias) = alias.filter(|alias| **alias != account.id) {
-                aliases.insert(account.id, *alias);
+            let alias = forgotten
+                .alias_of(&Account::user(account.github_id, &account.login), &account.host);
+            if let Some(alias) = alias.filter(|alias| *alias != account.id) {
+                aliases.insert(account.id, alias);
                 logins.extend(account.logins);
             }
         }
@@ -122,6 +179,9 @@ pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
     if logins.is_empty() {
         return Ok(0);
     }
+    let replaced = Vec::from_iter(aliases.keys().copied());
+    let taken = erase::held_by_others(writer.conn(), &logins, &replaced).await?;
+    logins.retain(|login| !taken.contains(login));
     let teams = erase::leave_teams(writer.conn(), &logins).await?;
     let asking = items::keys_asking(writer.conn(), &teams).await?;
     writer.stale.extend(asking);

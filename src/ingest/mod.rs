@@ -1,6 +1,7 @@
 //! Merges what a source says with what is stored, analyses it and writes it.
 
 pub mod forget;
+mod forgotten;
 mod merge;
 mod people;
 mod repos;
@@ -120,6 +121,11 @@ pub async fn settings(db: &Db) -> Result<Settings> {
 /// Puts settings in force and derives again the facts that they change. Until that is done,
 /// readers see the old settings with the old facts.
 pub async fn apply_settings(db: &Db, settings: &Settings) -> Result<()> {
+    // Without this, a server could not start during a long restore.
+    let (in_force, fingerprint) = state::read(db.primary()).await?;
+    if in_force == *settings && fingerprint == Some(Rules::of(in_force).fingerprint()) {
+        return Ok(());
+    }
     put_in_force(Writer::begin(db).await?, settings).await
 }
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::forgotten::Forgotten;
 use super::{Writer, teams};
 use crate::model::{Account, Actor, ActorId, Time, handle_digest};
 use crate::store::{items, people};
@@ -12,21 +13,17 @@ use crate::store::{items, people};
 pub(super) struct Sightings {
     newest: HashMap<ActorId, Actor>,
     former_logins: HashSet<(ActorId, String)>,
-    forgotten: HashMap<i64, ActorId>,
+    forgotten: Forgotten,
 }
 
 impl Sightings {
     pub(super) async fn new(writer: &mut Writer) -> Result<Self> {
-        let forgotten = people::forgotten(writer.conn()).await?;
+        let forgotten = Forgotten::read(writer.conn()).await?;
         Ok(Self { newest: HashMap::new(), former_logins: HashSet::new(), forgotten })
     }
 
     pub(super) fn alias_of(&self, account: &Account, host: &str) -> Option<ActorId> {
-        if self.forgotten.is_empty() {
-            return None;
-        }
-        let ids = [account.id(host), Account::user(None, &account.login).id(host)];
-        ids.iter().find_map(|id| self.forgotten.get(&id.digest()).copied())
+        self.forgotten.alias_of(account, host)
     }
 
     pub(super) fn see(&mut self, account: Account, host: &str, seen_at: Time) -> ActorId {

@@ -1,6 +1,6 @@
 //! Finds the stored repository that a source means, and keeps its names and milestones.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 
@@ -23,10 +23,12 @@ pub(super) async fn resolve(
             _ => {}
         }
     }
-    let mut known = repos::all(writer.conn()).await?;
+    let mut known = Known::default();
+    let named = Vec::from_iter(sightings.keys().copied());
+    repos::matching(writer.conn(), &named).await?.into_iter().for_each(|repo| known.put(repo));
     for (&seen, &(seen_at, backfilling, ref details)) in &sightings {
-        let stored = match find(&known, seen) {
-            Some(index) => known.swap_remove(index),
+        let stored = match known.find(seen).and_then(|id| known.repos.remove(&id)) {
+            Some(stored) => stored,
             None => repos::insert(writer.conn(), seen, seen_at).await?,
         };
         let mut repo = stored.clone();
@@ -35,9 +37,8 @@ pub(super) async fn resolve(
         repo.details.absorb(details);
         learn_name(&mut repo, &seen.name, seen_at);
         // A repository that was known only by a name turns out to be this one.
-        let is_twin = |other: &Repo| other.github_id.is_none() && has_name(other, seen);
-        if let Some(index) = known.iter().position(is_twin).filter(|_| seen.github_id.is_some()) {
-            let twin = known.swap_remove(index);
+        let twin = known.named(seen).find(|other| other.github_id.is_none()).map(|twin| twin.id);
+        if let Some(twin) = seen.github_id.and(twin).and_then(|id| known.repos.remove(&id)) {
             learn_name(&mut repo, &twin.name, twin.seen_at);
             repo.details.absorb(&twin.details);
             absorb(writer, twin.id, repo.id).await?;
@@ -51,25 +52,44 @@ pub(super) async fn resolve(
             repos::update(writer.conn(), &repo).await?;
             writer.mark_changed();
         }
-        known.push(repo);
+        known.put(repo);
     }
-    let id_of = |seen: &RepoRef| find(&known, seen).map(|index| (seen.clone(), known[index].id));
+    let id_of = |seen: &RepoRef| known.find(seen).map(|id| (seen.clone(), id));
     Ok(sightings.into_keys().filter_map(id_of).collect())
 }
 
-fn has_name(repo: &Repo, seen: &RepoRef) -> bool {
-    repo.host == seen.host && repo.names.iter().any(|name| name.eq_ignore_ascii_case(&seen.name))
+/// The stored repositories that a batch may mean.
+#[derive(Default)]
+struct Known {
+    repos: HashMap<RepoId, Repo>,
+    by_github_id: HashMap<(String, Option<i64>), RepoId>,
+    by_name: HashMap<(String, String), BTreeSet<RepoId>>,
 }
 
-/// By id; else by name, where the present holder of a name comes before an earlier one.
-fn find(known: &[Repo], seen: &RepoRef) -> Option<usize> {
-    let has_id = |repo: &Repo| repo.github_id == seen.github_id && repo.host == seen.host;
-    seen.github_id.and_then(|_| known.iter().position(has_id)).or_else(|| {
-        let could_be = |repo: &Repo| seen.github_id.is_none() || repo.github_id.is_none();
-        let named = known.iter().enumerate().filter(|(_, r)| could_be(r) && has_name(r, seen));
-        let best = named.max_by_key(|(_, r)| (r.name.eq_ignore_ascii_case(&seen.name), r.seen_at));
-        best.map(|(index, _)| index)
-    })
+impl Known {
+    fn put(&mut self, repo: Repo) {
+        self.by_github_id.insert((repo.host.clone(), repo.github_id), repo.id);
+        for name in &repo.names {
+            self.by_name.entry((repo.host.clone(), name.clone())).or_default().insert(repo.id);
+        }
+        self.repos.insert(repo.id, repo);
+    }
+
+    /// Those that have or had the name.
+    fn named(&self, seen: &RepoRef) -> impl Iterator<Item = &Repo> {
+        let ids = self.by_name.get(&(seen.host.clone(), seen.name.to_lowercase()));
+        ids.into_iter().flatten().filter_map(|id| self.repos.get(id))
+    }
+
+    /// By id; else by name, where the present holder of a name comes before an earlier one.
+    fn find(&self, seen: &RepoRef) -> Option<RepoId> {
+        let by_id = seen.github_id.and(self.by_github_id.get(&(seen.host.clone(), seen.github_id)));
+        by_id.copied().or_else(|| {
+            let could_be = |repo: &&Repo| seen.github_id.is_none() || repo.github_id.is_none();
+            let rank = |repo: &&Repo| (repo.name.eq_ignore_ascii_case(&seen.name), repo.seen_at);
+            self.named(seen).filter(could_be).max_by_key(rank).map(|repo| repo.id)
+        })
+    }
 }
 
 fn learn_name(repo: &mut Repo, name: &str, seen_at: Time) {

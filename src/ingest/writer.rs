@@ -10,7 +10,7 @@ use super::Tally;
 use super::merge::{merge, tidy};
 use crate::analysis::{Rules, Timeline, analyse};
 use crate::model::{ActorId, EventKind, Item, ItemKey, ItemKind, RepoId, Time};
-use crate::store::db::Db;
+use crate::store::db::{Db, explaining_delay};
 use crate::store::packs::{self, Touched};
 use crate::store::rows::{FactRows, ItemRows};
 use crate::store::{items, people, state};
@@ -41,8 +41,12 @@ pub struct Writer {
 impl Writer {
     /// Waits for its turn: there is one writer at a time, across all processes.
     pub async fn begin(db: &Db) -> Result<Self> {
-        let mut transaction = db.primary().begin().await?;
-        let (settings, stored_fingerprint) = state::lock(&mut transaction).await?;
+        // A writer whose machine or network is gone must not keep the others out.
+        let begin = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '60s'";
+        let mut transaction = db.primary().begin_with(begin).await?;
+        let reason = "waiting for another import, restore or sync that is writing to the database";
+        let (settings, stored_fingerprint) =
+            explaining_delay(reason, state::lock(&mut transaction)).await?;
         let rules = Rules::of(settings);
         let facts_fingerprint = stored_fingerprint.unwrap_or_else(|| rules.fingerprint());
         if stored_fingerprint.is_none() {

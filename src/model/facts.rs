@@ -134,6 +134,8 @@ pub struct Facts {
     /// The author if that is a person, else the first person assigned to a coding agent's.
     pub owner: Option<ActorId>,
     pub labels: Vec<String>,
+    /// When a label was last added or removed.
+    pub relabelled_at: Option<Time>,
     pub pull: Option<PullFacts>,
     pub reviews: Vec<ReviewFact>,
     pub comments: Vec<CommentFact>,

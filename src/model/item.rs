@@ -69,6 +69,27 @@ impl Item {
         let in_header = self.header.iter().flat_map(|h| [Some(h.opened), h.closed.value, h.merged]);
         in_header.flatten().chain(self.events.iter().map(|e| e.at)).map(Moment::midpoint).max()
     }
+
+    /// The time from which a past state follows from today's facts, without a replay. After a pull
+    /// request has ended, comments, labels and milestones change none of its own figures.
+    pub(crate) fn settled_at(&self) -> Option<Time> {
+        use super::EventKind::*;
+        let header = self.header.as_ref().filter(|_| self.kind == ItemKind::Pull);
+        let end = header.and_then(|header| header.merged.max(header.closed.value));
+        let is_undone = |end: &Moment| {
+            self.events.iter().any(|e| e.kind == Reopened && e.at.latest >= end.earliest)
+        };
+        let Some((header, end)) = header.zip(end.filter(|end| !is_undone(end))) else {
+            return self.changed_at();
+        };
+        let is_remark = |kind: super::EventKind| {
+            kind.is_written()
+                || matches!(kind, Labeled | Unlabeled | Milestoned | Demilestoned | Renamed)
+        };
+        let others = self.events.iter().filter(|event| !is_remark(event.kind)).map(|e| e.at);
+        let ends = [header.opened, end].into_iter().chain(header.closed.value).chain(header.merged);
+        others.chain(ends).map(Moment::midpoint).max()
+    }
 }
 
 /// A value that can change, with the item's `updated_at` in the copy that showed it.

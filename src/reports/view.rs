@@ -3,7 +3,6 @@
 use chrono::{DateTime, DurationRound, NaiveDate, TimeDelta, Utc};
 use chrono_tz::Tz;
 use serde::Serialize;
-use tokio::sync::{Mutex, MutexGuard};
 use utoipa::ToSchema;
 
 use super::Bucket;
@@ -14,9 +13,6 @@ use crate::store::repos::Repo;
 
 /// With no window given, the shortest that holds this many merges is taken.
 const ENOUGH_MERGES: i64 = 20;
-
-/// A window of more days than this is long.
-const LONG_DAYS: i64 = 400;
 
 /// Data that is younger than this is taken to be of the present, as after a sync by cron.
 const RECENT_ENOUGH: TimeDelta = TimeDelta::hours(1);
@@ -259,12 +255,6 @@ impl View {
     pub(super) fn both_windows(&self) -> Window {
         let days = self.filter().days();
         Bucket { from: days.previous().from, ..days }.window(self.filter().tz)
-    }
-
-    /// Exact percentiles hold every duration, so over long windows such reports take turns.
-    pub(super) async fn turn_if_long(&mut self) -> Option<MutexGuard<'static, ()>> {
-        static TURN: Mutex<()> = Mutex::const_new(());
-        if self.filter().days().days() > LONG_DAYS { Some(TURN.lock().await) } else { None }
     }
 
     pub(super) fn context_with(&self, bots: Bots) -> Context {

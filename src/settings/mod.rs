@@ -11,7 +11,6 @@ use std::path::Path;
 use anyhow::{Context, anyhow};
 use chrono::Weekday;
 use chrono_tz::Tz;
-use encoding_rs::{UTF_8, WINDOWS_1252};
 use serde::{Deserialize, Serialize};
 
 pub use approvals::RequiredApprovals;
@@ -188,11 +187,8 @@ impl Serialize for MergeRule {
 impl Settings {
     /// Reads a settings file. A mistake is reported as `path:line: what is wrong`.
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let bytes = std::fs::read(path)
+        let text = crate::text::read(path)
             .with_context(|| format!("cannot read the settings in {}", path.display()))?;
-        // A byte order mark overrides either.
-        let encoding = if str::from_utf8(&bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
-        let (text, ..) = encoding.decode(&bytes);
         toml::from_str(&text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;

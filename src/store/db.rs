@@ -1,6 +1,7 @@
 //! Connections to the primary and, where there is one, a read replica.
 
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -8,6 +9,7 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool};
 
+use super::silence::Silence;
 use super::state::DatabaseIsNewer;
 
 pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
@@ -21,10 +23,14 @@ const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(4);
 const FIRST_CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Compiling a report's query takes longer than running it, and a generic plan cannot know how
-/// narrow a filter is. `$1`, if not null, is the only schema that the connection sees.
+/// narrow a filter is. A query stops when its connection closes, which Windows cannot check. The
+/// wait for a lock must outlast a large restore. `$1`, if not null, is the only schema in sight.
 const SESSION_SETTINGS: &str = "
     SELECT set_config('jit', 'off', false),
            set_config('plan_cache_mode', 'force_custom_plan', false),
+           set_config('lock_timeout', '30min', false),
+           set_config('client_connection_check_interval',
+               CASE WHEN version() ~* 'windows|visual c|mingw' THEN '0' ELSE '1s' END, false),
            set_config('client_min_messages', 'warning', false),
            set_config('search_path', coalesce($1, current_setting('search_path')), false)";
 
@@ -49,6 +55,7 @@ impl Address {
 pub struct Db {
     primary: PgPool,
     replica: PgPool,
+    silence: Silence,
 }
 
 impl Db {
@@ -62,18 +69,35 @@ impl Db {
         let options = parse_url(&address.url, "DATABASE_URL")?;
         let mut connection = connect_once(&options, address.schema).await?;
         check_server(&mut connection).await?;
-        migrate(&mut connection).await?;
-        let primary = pool(options, address.schema);
+        migrate(&mut connection, options.get_username()).await?;
+        let silence = Silence::default();
+        let primary = pool(options, address.schema, &silence);
         let replica = match &address.read_url {
             Some(url) => {
                 let options = parse_url(url, "DATABASE_READ_URL")?;
                 connect_once(&options, address.schema).await?.close().await?;
-                pool(options, address.schema)
+                pool(options, address.schema, &silence)
             }
             None => primary.clone(),
         };
         connection.close().await?;
-        Ok(Self { primary, replica })
+        Ok(Self { primary, replica, silence })
+    }
+
+    /// From now until it is closed, lets [`Self::unless_silent`] notice silent connections.
+    pub(crate) fn watch_connections(&self) {
+        let has_replica =
+            !Arc::ptr_eq(&self.primary.connect_options(), &self.replica.connect_options());
+        for pool in [&self.primary].into_iter().chain(has_replica.then_some(&self.replica)) {
+            let (silence, options, mut closed) =
+                (self.silence.clone(), pool.connect_options(), pool.close_event());
+            tokio::spawn(async move { closed.do_until(silence.watch(&options)).await });
+        }
+    }
+
+    /// Abandons `work` if the connections that are open meanwhile stop answering.
+    pub(crate) async fn unless_silent<T>(&self, work: impl Future<Output = T>) -> sqlx::Result<T> {
+        self.silence.interrupt(work).await
     }
 
     /// For writes, and for reads that must see the latest write.
@@ -126,9 +150,9 @@ pub fn is_unavailable(error: &anyhow::Error) -> bool {
         | sqlx::Error::PoolClosed => true,
         // Work that waits in the database is then left for a newer server.
         sqlx::Error::Configuration(cause) => cause.is::<DatabaseIsNewer>(),
-        // Connection failures, exhausted resources, shutdowns, and conflicts with a replica's replay.
+        // Connection failures, exhausted resources, long locks, shutdowns, and a replica's replay.
         sqlx::Error::Database(error) => error.code().is_some_and(|code| {
-            ["08", "53", "57P", "40001"].iter().any(|class| code.starts_with(class))
+            ["08", "53", "55P03", "57P", "40001"].iter().any(|class| code.starts_with(class))
         }),
         _ => false,
     })
@@ -156,11 +180,12 @@ pub(super) async fn connect_once(
     options: &PgConnectOptions,
     schema: Option<&str>,
 ) -> Result<PgConnection> {
-    let cause = match tokio::time::timeout(FIRST_CONNECT_TIMEOUT, options.connect()).await {
-        Ok(Ok(mut connection)) => {
-            configure(&mut connection, schema).await?;
-            return Ok(connection);
-        }
+    let connect = async {
+        let mut connection = options.connect().await?;
+        configure(&mut connection, schema).await.map(|()| connection)
+    };
+    let cause = match tokio::time::timeout(FIRST_CONNECT_TIMEOUT, connect).await {
+        Ok(Ok(connection)) => return Ok(connection),
         Ok(Err(sqlx::Error::Io(error))) => error.to_string(),
         Ok(Err(sqlx::Error::Database(error))) => error.message().to_owned(),
         Ok(Err(error)) => error.to_string(),
@@ -181,15 +206,22 @@ async fn configure(connection: &mut PgConnection, schema: Option<&str>) -> sqlx:
     Ok(())
 }
 
-fn pool(options: PgConnectOptions, schema: Option<&'static str>) -> PgPool {
+fn pool(options: PgConnectOptions, schema: Option<&'static str>, silence: &Silence) -> PgPool {
+    let silence = silence.clone();
     PgPoolOptions::new()
         .max_connections(POOL_SIZE)
         .acquire_timeout(ACQUIRE_TIMEOUT)
         .after_connect(move |connection, _| Box::pin(configure(connection, schema)))
+        .test_before_acquire(false)
+        .before_acquire(move |connection, about| {
+            let silence = silence.clone();
+            Box::pin(async move { Ok(silence.may_use(connection, about.age).await) })
+        })
+        .after_release(|connection, _| Box::pin(async { Ok(Silence::may_keep(connection).await) }))
         .connect_lazy_with(options)
 }
 
-async fn check_server(connection: &mut PgConnection) -> Result<()> {
+pub(super) async fn check_server(connection: &mut PgConnection) -> Result<()> {
     let (major, encoding, is_replica): (i32, String, bool) = sqlx::query_as(
         "SELECT current_setting('server_version_num')::int / 10000,
                 current_setting('server_encoding'), pg_is_in_recovery()",
@@ -208,12 +240,32 @@ async fn check_server(connection: &mut PgConnection) -> Result<()> {
     Ok(())
 }
 
-async fn migrate(connection: &mut PgConnection) -> Result<()> {
+async fn migrate(connection: &mut PgConnection, user: &str) -> Result<()> {
     // `run` would make this future lose `Send`, through its `Acquire` bound.
-    MIGRATOR.run_direct(None, connection, false).await.map_err(|error| match error {
+    let migration = MIGRATOR.run_direct(None, connection, false);
+    let slow = "upgrading the database's tables, or waiting for another process that does";
+    explaining_delay(slow, migration).await.map_err(|error| match error {
         MigrateError::VersionMissing(_) | MigrateError::VersionMismatch(_) => {
             anyhow!("the database was set up by a newer Turnaround or another program: {error}")
         }
+        MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _)
+            if cause.as_database_error().and_then(|it| it.code()).as_deref() == Some("42501") =>
+        {
+            anyhow!(
+                "cannot set up the database's tables: {cause}. As the database's owner, run \
+                 GRANT ALL ON SCHEMA public TO \"{user}\""
+            )
+        }
         _ => anyhow!("cannot set up the database's tables: {error}"),
     })
+}
+
+/// Logs `reason` if `wait` lasts long enough for someone to wonder.
+pub(crate) async fn explaining_delay<T>(reason: &str, wait: impl Future<Output = T>) -> T {
+    let mut wait = std::pin::pin!(wait);
+    if let Ok(done) = tokio::time::timeout(Duration::from_secs(2), &mut wait).await {
+        return done;
+    }
+    tracing::info!("{reason}");
+    wait.await
 }

@@ -8,7 +8,7 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, PgConnection, Result, Row};
 
-use super::packs::{Kind, Touched};
+use super::packs::{Kind, Touched, milestone_counts};
 use super::rows::{COPY_FORMAT, FACT_TABLES, FactRows, ItemRows, Rows, columns};
 use crate::model::{
     ActorId, Event, Hints, Item, ItemKey, Moment, RepoId, SOURCE_VERSION, Time, Tone,
@@ -106,20 +106,19 @@ pub async fn delete_facts(
     keys: &[ItemKey],
     touched: &mut Touched,
 ) -> Result<()> {
-    for table in FACT_TABLES {
+    for table in FACT_TABLES.into_iter().filter(|table| *table != "milestone_facts") {
         let times = Kind::ALL.into_iter().filter(|kind| kind.table() == table).map(Kind::time);
         let times = Vec::from_iter(times).join(", ");
-        let returning =
-            format!("RETURNING repo_id, array_remove(ARRAY[{times}]::timestamptz[], NULL)");
+        let returning = format!("RETURNING repo_id, number, array_remove(ARRAY[{times}], NULL)");
         for row in delete_from(conn, table, keys, &returning).await? {
-            let (repo, times): (RepoId, Vec<Time>) = (row.try_get(0)?, row.try_get(1)?);
-            times.into_iter().for_each(|at| touched.fact(repo, at));
-            if table == "milestone_facts" {
-                touched.stay(repo);
-            }
+            let (key, times): (_, Vec<Time>) =
+                ((row.try_get(0)?, row.try_get(1)?), row.try_get(2)?);
+            times.into_iter().for_each(|at| touched.fact(key, at));
         }
     }
-    Ok(())
+    let returning = format!("RETURNING {}", milestone_counts::COLUMNS);
+    let stays = delete_from(conn, "milestone_facts", keys, &returning).await?;
+    stays.iter().try_for_each(|row| touched.milestones.remove(row))
 }
 
 async fn delete_from(

@@ -12,5 +12,6 @@ pub mod people;
 pub mod read;
 pub mod repos;
 pub mod rows;
+pub(crate) mod silence;
 pub mod state;
 pub mod sync;

@@ -35,6 +35,24 @@ pub(crate) async fn with_ids(conn: &mut PgConnection, ids: &[RepoId]) -> Result<
     sqlx::query_as(sql).bind(ids).fetch_all(conn).await
 }
 
+/// Those that have the id or have had the name of one of these.
+pub(crate) async fn matching(conn: &mut PgConnection, seen: &[&RepoRef]) -> Result<Vec<Repo>> {
+    let (hosts, github_ids, names): (Vec<_>, Vec<_>, Vec<_>) =
+        seen.iter().map(|repo| (&*repo.host, repo.github_id, repo.name.to_lowercase())).collect();
+    sqlx::query_as(
+        "SELECT *, ARRAY(SELECT name FROM repo_names WHERE repo_id = id ORDER BY name) AS names
+         FROM repos WHERE id = ANY(ARRAY(
+             SELECT repo_id FROM repo_names WHERE name = ANY($3) UNION
+             SELECT id FROM repos JOIN unnest($1::text[], $2::bigint[]) seen (host, github_id)
+             USING (host, github_id)))",
+    )
+    .bind(hosts)
+    .bind(github_ids)
+    .bind(names)
+    .fetch_all(conn)
+    .await
+}
+
 pub async fn insert(conn: &mut PgConnection, repo: &RepoRef, seen_at: Time) -> Result<Repo> {
     sqlx::query_as(
         "INSERT INTO repos (host, github_id, name, seen_at) VALUES ($1, $2, $3, $4)

@@ -18,7 +18,7 @@ pub(super) const FACT_TABLES: [&str; 5] =
 pub(super) fn columns(table: &str) -> &'static str {
     match table {
         "items" => {
-            "repo_id, number, kind, header, coverage, patterns, opened_at, changed_at,
+            "repo_id, number, kind, header, coverage, patterns, opened_at, settled_at,
              source_version"
         }
         "events" => {
@@ -32,7 +32,7 @@ pub(super) fn columns(table: &str) -> &'static str {
              b_first_response, on_reviewers, b_on_reviewers, on_author, b_on_author, author_is_bot,
              reviewed, responded, bot_reviewed, drafts_known, requests_known, state, stage,
              waiting_on, base, labels, re_reviews, b_re_reviews, packed_opening, packed_merge,
-             owner_id, last_active_at, holders, uncounted_approval"
+             owner_id, last_active_at, holders, uncounted_approval, relabelled_at"
         }
         "review_facts" => {
             "repo_id, number, author_id, actor_id, at, previous_at, author_is_bot, is_bot, packed,
@@ -47,7 +47,7 @@ pub(super) fn columns(table: &str) -> &'static str {
         }
         "milestone_facts" => {
             "repo_id, number, author_id, joined_at, left_at, milestone, is_pull, author_is_bot,
-             is_closed, title, labels, toggles, owner_id, joined_title"
+             is_closed, title, labels, toggles, owner_id, joined_title, relabelled_at"
         }
         other => unreachable!("no rows are written to {other}"),
     }
@@ -109,7 +109,7 @@ impl ItemRows {
             .cell(serde_json::to_string(&item.coverage)?.as_str())
             .cell(item.patterns)
             .cell(item.header.as_ref().map(|header| header.opened.midpoint()))
-            .cell(item.changed_at())
+            .cell(item.settled_at())
             .cell(i32::from(item.source_version))
             .end();
         for (position, event) in (0_i32..).zip(&item.events) {
@@ -156,7 +156,7 @@ impl FactRows {
 
     pub fn add(&mut self, key: ItemKey, kind: ItemKind, facts: &Facts) {
         for stay in &facts.stays {
-            self.touched.stay(key.0);
+            self.touched.milestones.add(key.0, kind, stay);
             self.stays
                 .start(key)
                 .cell(facts.author)
@@ -171,6 +171,7 @@ impl FactRows {
                 .cell(List(stay.toggles.iter().copied()))
                 .cell(facts.owner)
                 .cell(stay.joined_title.as_deref())
+                .cell(facts.relabelled_at)
                 .end();
         }
         let Some(pull) = &facts.pull else { return };
@@ -179,7 +180,7 @@ impl FactRows {
         let requests = facts.requests.iter().map(|request| request.at);
         let ends = [pull.opened_at].into_iter().chain(pull.ended_at);
         for at in ends.chain(reviews).chain(comments).chain(requests) {
-            self.touched.fact(key.0, at);
+            self.touched.fact(key, at);
         }
         let time = pull.review_time.as_ref();
         let waits = time.map(|time| time.re_reviews.iter());
@@ -220,6 +221,7 @@ impl FactRows {
             .cell(pull.last_active_at)
             .cell(pull.standing.and_then(|_| serde_json::to_string(&pull.holders).ok()).as_deref())
             .cell(pull.uncounted_approval.map(|word| word.as_str()))
+            .cell(facts.relabelled_at)
             .end();
         for review in &facts.reviews {
             self.reviews

@@ -58,12 +58,16 @@ pub(super) async fn handle_forever(shared: Arc<Shared>) {
     let mut listener = None;
     loop {
         if listener.is_none() {
-            listener = deliveries::listen(shared.db.primary()).await.ok();
+            let listen = shared.db.unless_silent(deliveries::listen(shared.db.primary()));
+            listener = listen.await.flatten().ok();
         }
-        match handle_oldest(&shared).await {
+        match async { shared.db.unless_silent(handle_oldest(&shared)).await? }.await {
             Ok(true) => continue,
             Ok(false) => {}
-            Err(error) => tracing::debug!("webhook deliveries are held up: {error:#}"),
+            Err(error) => {
+                tracing::debug!("webhook deliveries are held up: {error:#}");
+                listener = None;
+            }
         }
         let heard = match &mut listener {
             Some(listener) => {
@@ -103,7 +107,9 @@ async fn read(shared: &Shared, batch: &[Delivery]) -> Result<Vec<Vec<Record>>> {
     let patterns = settings.approval_patterns();
     let is_ours = first.repo.host == shared.host()
         || is_named(&shared.db, &settings, first, Some(shared.host())).await?;
-    let client = shared.client().await.filter(|client| client.paused_until().is_none());
+    let owner = first.repo.name.split('/').next().unwrap_or_default();
+    let client = shared.client().await.map(|client| client.for_owner(owner));
+    let client = client.as_ref().filter(|client| client.paused_until().is_none());
     let mut fresh = None;
     if let Some(client) = client.filter(|_| is_ours) {
         let mut pauses = client.pauses();

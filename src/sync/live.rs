@@ -13,6 +13,7 @@ use super::source::{configured, normalise};
 use super::worker::{self, When, Worker};
 use super::{deliveries, describe};
 use crate::ingest;
+use crate::own_thread::on_own_thread;
 use crate::sources::github::{Client, Credentials, Endpoint, Error};
 use crate::store::db::Db;
 use crate::store::sync::{jobs, sources};
@@ -73,14 +74,14 @@ impl Live {
         jobs::ensure(shared.db.primary(), shared.host(), &shared.sources).await?;
 
         let mut tasks = JoinSet::new();
-        tasks.spawn(deliveries::handle_forever(shared.clone()));
-        tasks.spawn(Poller::new(shared.clone(), interval).run());
+        tasks.spawn(on_own_thread(deliveries::handle_forever(shared.clone())));
+        tasks.spawn(on_own_thread(Poller::new(shared.clone(), interval).run()));
         // Apart from the poller, which may spend an hour waiting out a rate limit.
         let renewing = shared.clone();
         tasks.spawn(async move {
             loop {
                 tokio::time::sleep(TICK).await;
-                let _ = renewing.renew_sources().await;
+                let _ = renewing.db.unless_silent(renewing.renew_sources()).await;
             }
         });
         Ok(Self { shared, tasks })
@@ -115,8 +116,9 @@ impl Poller {
     }
 
     async fn run(mut self) {
+        let db = self.shared.db.clone();
         loop {
-            let result = self.tick().await;
+            let result = async { db.unless_silent(self.tick()).await? }.await;
             let trouble = result.as_ref().err().map(|error| format!("sync is held up: {error:#}"));
             self.log("", trouble);
             if !matches!(result, Ok(true)) {
@@ -174,10 +176,16 @@ impl Poller {
             _ => {}
         }
         self.log(source, turn.error.map(|error| describe(source, &error)));
-        self.log(
-            &format!("{source} notices"),
-            Some(turn.notices.join(" ")).filter(|n| !n.is_empty()),
-        );
+        let unread = turn.unread.map(|unread| format!("{source}: {unread}"));
+        // Counts grow with each page, and are logged only when they stand.
+        let gaps = if turn.is_finished { turn.gaps.join(" ") } else { String::new() };
+        for (subject, text) in [
+            ("notices", turn.notices.join(" ")),
+            ("gaps", gaps),
+            ("unread", unread.unwrap_or_default()),
+        ] {
+            self.log(&format!("{source} {subject}"), Some(text).filter(|text| !text.is_empty()));
+        }
         Ok(true)
     }
 

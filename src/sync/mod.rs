@@ -11,6 +11,7 @@ mod pass;
 mod progress;
 mod source;
 pub mod status;
+mod unread;
 mod worker;
 
 pub use live::Live;

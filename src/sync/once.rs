@@ -20,6 +20,8 @@ pub struct Outcome {
     pub requests: u64,
     pub notices: Vec<&'static str>,
     pub error: Option<anyhow::Error>,
+    /// What GitHub did not show, in sentences.
+    pub gaps: Vec<String>,
 }
 
 /// With no `sources`, those in the settings. An `Err` is a trouble that all of them share.
@@ -52,7 +54,7 @@ pub async fn once(db: &Db, sources: &[String], mut report: impl FnMut(Outcome)) 
             if let Some(error) = outcome.error.take_if(is_general) {
                 return Err(error);
             }
-            if !of_owners || outcome.error.is_some() {
+            if !of_owners || outcome.error.is_some() || !outcome.gaps.is_empty() {
                 report(outcome);
             }
         }
@@ -87,7 +89,8 @@ async fn finish(worker: &Worker, id: i32, source: String) -> Result<Outcome> {
                 tally,
                 requests,
                 notices: turn.notices,
-                error: turn.error,
+                error: turn.error.or(turn.unread.map(anyhow::Error::msg)),
+                gaps: turn.gaps,
             });
         }
     }

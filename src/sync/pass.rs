@@ -1,6 +1,6 @@
 //! One turn of work on one repository.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -10,8 +10,8 @@ use indicatif::ProgressBar;
 use super::progress::{Backfill, Progress};
 use crate::ingest::{self, Tally};
 use crate::model::{Body, ItemKind, Record, RepoRef, SOURCE_VERSION, Time};
-use crate::sources::github::{Batch, Counts, Error, Reader};
-use crate::store::db::Db;
+use crate::sources::github::{Batch, Counts, Error, Gap, PageSize, Reader};
+use crate::store::db::{Db, is_unavailable};
 use crate::store::sync::claim::Claim;
 use crate::store::sync::stored::Stored;
 
@@ -19,6 +19,11 @@ use crate::store::sync::stored::Stored;
 const PAGES_A_TURN: usize = 4;
 /// The planner's statistics are refreshed each time a backfill has read this many more items.
 const STATISTICS_EVERY: u64 = 2000;
+
+/// So many items do not fail one after another by themselves.
+const MOST_FAILED_ALONE: u32 = 20;
+/// Unread items that one pass asks for again.
+const MOST_RETRIES: usize = 100;
 
 /// Rules seldom change, and asking costs a request for each repository.
 const RULES_EVERY: Duration = Duration::from_hours(24);
@@ -33,6 +38,8 @@ pub struct Pass<'a> {
     pub progress: Progress,
     pub lacks_teams: bool,
     pub tally: Tally,
+    /// A person asked for this pass, so unread items are tried whatever their back-off.
+    pub is_on_request: bool,
 }
 
 impl Pass<'_> {
@@ -53,7 +60,7 @@ impl Pass<'_> {
         if self.progress.backfill.is_some() || !self.progress.pending.is_empty() {
             return Ok(false);
         }
-        self.mend().await?;
+        self.retry_unread(self.is_on_request).await?;
         if let Some(counts) = counts {
             self.sweep(&counts).await?;
         }
@@ -82,6 +89,7 @@ impl Pass<'_> {
             let is_refresh =
                 progress.since.is_some() && progress.backfill.as_ref().is_none_or(|b| b.is_refresh);
             progress.source_version = SOURCE_VERSION;
+            progress.gaps.set(Gap::UnlistedItems, 0);
             progress.backfill = Some(Backfill {
                 kind: ItemKind::Pull,
                 after: None,
@@ -94,15 +102,24 @@ impl Pass<'_> {
         progress.patterns = Some(self.reader.patterns.fingerprint());
         let mut queued = HashSet::new();
         let numbers = changes.numbers.into_iter().chain(progress.pending.drain(..));
-        progress.pending = numbers.filter(|number| queued.insert(*number)).collect();
+        // An unread item keeps to its back-off, or it would fail a batch at every pass.
+        let is_wanted = |number: &i32| !progress.unread.contains(*number) && queued.insert(*number);
+        progress.pending = numbers.filter(is_wanted).collect();
+        progress.gaps.set(Gap::Issues, changes.hides_issues.into());
+        if progress.backfill.is_none() && changes.nameless > 0 {
+            progress.gaps.set(Gap::UnlistedItems, changes.nameless);
+        }
         (progress.since, progress.looked_at) = (Some(changes.next_since), Some(looked_at));
         progress.set_repo(changes.repo.clone());
         let mut records = changes.milestones;
         records.extend(changes.visibility);
         if is_due(progress.rules_read_at, RULES_EVERY) {
-            progress.rules_read_at = Some(looked_at);
-            let rules = self.reader.required_approvals(&changes.repo).await;
             // Rules are not worth holding up the history for.
+            let rules = self.reader.required_approvals(&changes.repo).await;
+            progress.gaps.set(Gap::Rules, rules.is_err().into());
+            if !matches!(rules, Err(Error::RateLimited(_))) {
+                progress.rules_read_at = Some(looked_at);
+            }
             records.extend(rules.inspect_err(|error| tracing::debug!("rules: {error}")));
         }
         self.store(Batch { records, ..Batch::default() }).await?;
@@ -110,13 +127,14 @@ impl Pass<'_> {
         if changes.is_organisation
             && self.claim.teams_are_due(self.reader.client.created_at()).await?
         {
-            let teams = self.reader.teams(&changes.repo).await;
+            let teams = self.reader.teams_and_unread(&changes.repo).await;
             let is_denied = matches!(teams, Err(Error::MissingScope(_) | Error::Forbidden(_)));
             match teams {
                 // Teams are not worth holding up the history for; the next look tries again.
                 Err(error) if !is_denied => tracing::debug!("teams: {error}"),
                 teams => {
-                    let records = teams.unwrap_or_default();
+                    let (records, unread) = teams.unwrap_or_default();
+                    self.progress.gaps.set(Gap::Teams, unread);
                     self.store(Batch { records, ..Batch::default() }).await?;
                     self.claim.teams_were_read(is_denied).await?;
                     self.lacks_teams = is_denied;
@@ -159,9 +177,8 @@ impl Pass<'_> {
     async fn read_pending(&mut self) -> Result<()> {
         let progress = &mut self.progress;
         let (batch, count) = self.reader.items(&progress.pending, &mut progress.page_size).await?;
-        let read: Vec<i32> = progress.pending.drain(..count).collect();
-        progress.damaged.retain(|number| !read.contains(number));
-        self.store(batch).await
+        progress.pending.drain(..count);
+        self.store_page(batch).await
     }
 
     async fn read_history(&mut self) -> Result<()> {
@@ -192,45 +209,53 @@ impl Pass<'_> {
                 self.progress.backfill = None;
             }
         }
-        self.store(page.batch).await?;
+        self.store_page(page.batch).await?;
         if has_grown || (self.progress.backfill.is_none() && before > 0) {
             ingest::refresh_statistics(self.db).await?;
         }
         Ok(())
     }
 
-    /// Gives what came damaged two more chances.
-    async fn mend(&mut self) -> Result<()> {
-        for _ in 0..2 {
-            self.progress.pending = self.progress.damaged.clone();
-            while !self.progress.pending.is_empty() {
-                self.read_pending().await?;
+    /// Asks for each unread item alone, so that one cannot fail another.
+    async fn retry_unread(&mut self, is_on_request: bool) -> Result<()> {
+        for takes_all in [is_on_request, false] {
+            let now = Utc::now();
+            let due = self.progress.unread.items().filter(|it| takes_all || it.retry_at <= now);
+            for number in Vec::from_iter(due.map(|item| item.number).take(MOST_RETRIES)) {
+                let (batch, _) = self.reader.items(&[number], &mut { PageSize::ONE }).await?;
+                self.store(batch).await?;
             }
-        }
-        let damaged = &self.progress.damaged;
-        if !damaged.is_empty() {
-            let mut named: Vec<_> =
-                damaged.iter().take(5).map(|number| format!("#{number}")).collect();
-            named.extend((damaged.len() > 5).then(|| format!("and {} more", damaged.len() - 5)));
-            bail!(
-                "GitHub could not give all of {}; the rest was read, and the next pass tries again",
-                named.join(", ")
-            );
         }
         Ok(())
     }
 
+    /// Stores a page, and ends the turn if the trouble cannot be single items'.
+    async fn store_page(&mut self, batch: Batch) -> Result<()> {
+        let (progress, failure) = (&mut self.progress, batch.failure.clone());
+        progress.failed_alone = if failure.is_some() { progress.failed_alone + 1 } else { 0 };
+        if progress.failed_alone == 1 {
+            // The item was at fault, and not the size.
+            progress.page_size = PageSize::default();
+        }
+        let is_hopeless = progress.failed_alone.is_multiple_of(MOST_FAILED_ALONE);
+        self.store(batch).await?;
+        failure.filter(|_| is_hopeless).map_or(Ok(()), |error| Err(error.into()))
+    }
+
     async fn store(&mut self, batch: Batch) -> Result<()> {
-        let Batch { mut records, damaged, is_redacted } = batch;
+        let Batch { mut records, damaged, is_redacted, hidden, cause, failure, nameless } = batch;
         let progress = &mut self.progress;
         let is_pull =
             |record: &Record| matches!(&record.body, Body::Item(i) if i.kind == ItemKind::Pull);
         if records.iter().any(is_pull) {
             progress.is_redacted = is_redacted;
+            match is_redacted {
+                true => progress.gaps.add(Gap::HiddenEntries, hidden),
+                false => progress.gaps.set(Gap::HiddenEntries, 0),
+            }
         }
-        progress.damaged.extend(damaged);
-        progress.damaged.sort_unstable_by(|a, b| b.cmp(a));
-        progress.damaged.dedup();
+        progress.gaps.add(Gap::UnlistedItems, nameless);
+        let read = Vec::from_iter(records.iter().filter_map(number_of));
         if progress.pending.is_empty() {
             progress.current_at = progress.looked_at;
             if let Some(repo) = progress.repo() {
@@ -243,15 +268,43 @@ impl Pass<'_> {
         }
         // Proves that the claim still holds.
         self.claim.beat(self.reader.client.paused_until()).await?;
-        if !records.is_empty() {
-            self.tally += ingest::write(self.db, records).await?;
-        }
+        let mut failed = self.write(records).await?;
+        failed.extend(damaged.into_iter().map(|number| (number, cause.clone())));
+        let (unread, timed_out) =
+            (&mut self.progress.unread, matches!(failure, Some(Error::TimedOut)));
+        read.into_iter().filter(|it| !failed.contains_key(it)).for_each(|it| unread.remove(it));
+        failed.iter().for_each(|(number, error)| unread.add(*number, error, timed_out, Utc::now()));
         self.save().await
+    }
+
+    /// Gives the items that the database refused, each with the reason.
+    async fn write(&mut self, records: Vec<Record>) -> Result<BTreeMap<i32, String>> {
+        let mut refused = BTreeMap::new();
+        let mut batches = Vec::from_iter(Some(records).filter(|records| !records.is_empty()));
+        while let Some(mut batch) = batches.pop() {
+            match (ingest::write(self.db, batch.clone()).await, number_of(&batch[0])) {
+                (Ok(tally), _) => self.tally += tally,
+                (Err(error), _) if is_unavailable(&error) => return Err(error),
+                (Err(_), _) if batch.len() > 1 => {
+                    batches.extend([batch.split_off(batch.len() / 2), batch])
+                }
+                (Err(error), Some(number)) => drop(refused.insert(number, format!("{error:#}"))),
+                (Err(error), None) => return Err(error),
+            }
+        }
+        Ok(refused)
     }
 
     async fn save(&self) -> Result<()> {
         let progress = serde_json::to_value(&self.progress)?;
         Ok(self.claim.save(self.progress.repo().as_ref(), &progress).await?)
+    }
+}
+
+fn number_of(record: &Record) -> Option<i32> {
+    match &record.body {
+        Body::Item(item) => Some(item.number),
+        _ => None,
     }
 }
 

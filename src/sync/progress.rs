@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::unread::Unread;
 use crate::model::{ItemKind, RepoRef, Time};
-use crate::sources::github::PageSize;
+use crate::sources::github::{Gaps, PageSize};
 
 /// Its JSON form is stored. What cannot be read back starts again from nothing.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -25,8 +26,13 @@ pub struct Progress {
     pub current_at: Option<Time>,
     /// Items that are known to need reading, newest first.
     pub pending: Vec<i32>,
-    /// Items that GitHub failed to give whole. Each pass tries them again.
-    pub damaged: Vec<i32>,
+    pub unread: Unread,
+    /// The first release's list of those.
+    #[serde(skip_serializing)]
+    damaged: Vec<i32>,
+    /// How many items in a row failed even when asked for alone.
+    pub failed_alone: u32,
+    pub gaps: Gaps,
     pub backfill: Option<Backfill>,
     pub page_size: PageSize,
     pub is_redacted: bool,
@@ -54,7 +60,9 @@ pub struct Backfill {
 
 impl Progress {
     pub fn load(stored: &serde_json::Value) -> Self {
-        Self::deserialize(stored).unwrap_or_default()
+        let mut progress = Self::deserialize(stored).unwrap_or_default();
+        progress.pending.append(&mut progress.damaged);
+        progress
     }
 
     pub fn repo(&self) -> Option<RepoRef> {

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use super::progress::Progress;
 use super::source::configured;
+pub use super::unread::UnreadItem;
 use crate::ingest;
 use crate::model::{RepoId, Time, named_enum};
 use crate::store::db::Db;
@@ -37,7 +38,7 @@ pub struct SyncStatus {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct RepoStatus {
-    /// `owner/name`, or `owner/*` while an owner's repositories cannot be listed.
+    /// `owner/name`, or `owner/*` while an owner's repositories cannot all be listed.
     pub repo: String,
     pub state: SyncState,
     #[schema(value_type = Option<String>, format = DateTime)]
@@ -53,6 +54,8 @@ pub struct RepoStatus {
     pub backfill: Option<BackfillStatus>,
     /// What the token cannot see.
     pub notices: Vec<String>,
+    /// The items that GitHub fails to give, newest first. All others are read.
+    pub unread: Vec<UnreadItem>,
 }
 
 /// Counts pull requests and issues together.
@@ -71,8 +74,9 @@ pub async fn status(db: &Db, may_see: impl Fn(Option<RepoId>) -> bool) -> Result
         let is_wanted =
             sources.iter().any(|s| *s == job.source || Some(s) == job.listed_by.as_ref());
         let is_listing_fine = job.source.ends_with("/*") && job.succeeded_at > job.failed_at;
-        if may_see(job.repo_id) && (is_wanted || job.repo_id.is_some()) && !is_listing_fine {
-            rows.push(row(job, is_wanted));
+        if may_see(job.repo_id) && (is_wanted || job.repo_id.is_some()) {
+            let row = row(job, is_wanted);
+            rows.extend(Some(row).filter(|row| !is_listing_fine || !row.notices.is_empty()));
         }
     }
     // A renamed repository can have a job under each name. The latest to succeed comes first.
@@ -88,20 +92,24 @@ fn row(job: Standing, is_wanted: bool) -> RepoStatus {
         () if !is_wanted => SyncState::Stopped,
         () if rate_limited_until.is_some() => SyncState::RateLimited,
         () if job.failed_at > job.succeeded_at => SyncState::Failing,
+        () if job.source.ends_with("/*") && job.succeeded_at.is_some() => SyncState::Current,
         () if progress.since.is_none() => SyncState::Waiting,
         () if progress.backfill.is_some() => SyncState::Backfilling,
         () if job.is_overdue => SyncState::Behind,
         () => SyncState::Current,
     };
+    let repo = job.name.unwrap_or(job.source);
+    let notices = progress.notices(job.lacks_teams).into_iter().map(str::to_owned);
     RepoStatus {
-        repo: job.name.unwrap_or(job.source),
+        notices: notices.chain(progress.gaps.explain(&repo)).collect(),
+        unread: progress.unread.items().cloned().collect(),
+        repo,
         state,
         last_success: whole_seconds(job.succeeded_at.max(progress.current_at)),
         lag: progress.current_at.map(|at| (now - at).num_seconds().max(0)),
         last_error: job.error,
         last_error_at: whole_seconds(job.failed_at),
         rate_limited_until: whole_seconds(rate_limited_until),
-        notices: progress.notices(job.lacks_teams).into_iter().map(str::to_owned).collect(),
         backfill: progress
             .backfill
             .map(|part| BackfillStatus { read: part.read, total: part.total }),

@@ -9,7 +9,7 @@ use super::pass::Pass;
 use super::progress::Progress;
 use crate::ingest::{self, Tally};
 use crate::settings::Source;
-use crate::sources::github::{Client, Reader, owner_repositories};
+use crate::sources::github::{Client, Error, Reader, repositories};
 use crate::store::db::Db;
 use crate::store::sync::claim::{Claim, HEARTBEAT};
 use crate::store::sync::jobs;
@@ -42,6 +42,10 @@ pub struct Turn {
     pub is_finished: bool,
     pub error: Option<anyhow::Error>,
     pub notices: Vec<&'static str>,
+    /// What GitHub did not show, in sentences.
+    pub gaps: Vec<String>,
+    /// A line that names the items that could not be read.
+    pub unread: Option<String>,
 }
 
 pub fn interval() -> Result<Duration> {
@@ -64,7 +68,7 @@ pub fn bar(source: &str) -> ProgressBar {
 }
 
 impl Worker {
-    /// `None` if the job was not to be had. An `Err` is the database's.
+    /// `None` if the job was not to be had, or must wait for a rate limit. An `Err` is the database's.
     pub async fn turn(
         &self,
         id: i32,
@@ -75,16 +79,27 @@ impl Worker {
         let Some(claim) = Claim::take(self.db.primary(), id, when == When::IfDue).await? else {
             return Ok(None);
         };
+        let mut client = self.client.for_owner(source.split('/').next().unwrap_or_default());
+        if when == When::IfDue && client.has_budget_per_owner() {
+            // Other owners' repositories need not wait.
+            client = client.without_waiting();
+        }
         let mut turn = Turn::default();
         let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
         let work = async {
-            let result = self.work(&claim, source, when, bar, &mut turn).await;
+            let result = self.work(&client, &claim, source, when, bar, &mut turn).await;
             drop(stop);
             Ok(result)
         };
         // The heartbeat is never cut off in mid-query, which would spoil the claim's connection.
-        let (result, ()) = tokio::try_join!(work, self.heartbeat(&claim, bar, stopped))?;
+        let (result, ()) = tokio::try_join!(work, Self::heartbeat(&client, &claim, bar, stopped))?;
         turn.error = result.err();
+        if let Some(Error::RateLimited(until)) =
+            turn.error.as_ref().and_then(|it| it.downcast_ref())
+        {
+            claim.postpone(*until).await?;
+            return Ok(None);
+        }
         let rest = match &turn.error {
             Some(_) => {
                 self.interval.min(FIRST_RETRY * 2u32.pow(claim.failures.clamp(0, 12) as u32))
@@ -99,6 +114,7 @@ impl Worker {
 
     async fn work(
         &self,
+        client: &Client,
         claim: &Claim,
         source: &str,
         when: When,
@@ -107,7 +123,11 @@ impl Worker {
     ) -> Result<()> {
         let Source { owner, name } = source.parse()?;
         let Some(name) = name else {
-            let mut names = owner_repositories(&self.client, &owner).await?;
+            let mut progress = Progress::default();
+            let mut names;
+            (names, progress.gaps) = repositories(client, &owner).await?;
+            turn.gaps = progress.gaps.explain(source);
+            claim.save(None, &serde_json::to_value(progress)?).await?;
             names.iter_mut().for_each(|name| name.make_ascii_lowercase());
             jobs::list(self.db.primary(), &self.host, source, &names).await?;
             turn.is_finished = true;
@@ -117,32 +137,30 @@ impl Worker {
         let mut pass = Pass {
             db: &self.db,
             claim,
-            reader: Reader {
-                client: &self.client,
-                owner: &owner,
-                name: &name,
-                patterns: &patterns,
-            },
+            reader: Reader { client, owner: &owner, name: &name, patterns: &patterns },
             bar,
             progress: Progress::load(&claim.progress),
             lacks_teams: claim.lacks_teams,
             tally: Tally::default(),
+            is_on_request: when != When::IfDue,
         };
         let result = pass.run(if when == When::Now { Duration::ZERO } else { self.interval }).await;
         (turn.tally, turn.notices) = (pass.tally, pass.progress.notices(pass.lacks_teams));
+        (turn.gaps, turn.unread) =
+            (pass.progress.gaps.explain(source), pass.progress.unread.summary());
         turn.is_finished = result?;
         Ok(())
     }
 
     async fn heartbeat(
-        &self,
+        client: &Client,
         claim: &Claim,
         bar: &ProgressBar,
         mut stopped: tokio::sync::oneshot::Receiver<()>,
     ) -> sqlx::Result<()> {
-        let (mut pauses, mut logged) = (self.client.pauses(), None);
+        let (mut pauses, mut logged) = (client.pauses(), None);
         loop {
-            let paused_until = self.client.paused_until();
+            let paused_until = client.paused_until();
             claim.beat(paused_until).await?;
             if let Some(until) = paused_until.filter(|until| logged.replace(*until) != Some(*until))
             {

@@ -12,17 +12,15 @@ use axum::response::{IntoResponse, Response};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use ring::digest::{SHA256, digest};
-use tokio::sync::Semaphore;
 
 use super::access::Viewer;
+use super::lanes::Lanes;
 use super::version::Versions;
 use super::{App, Error, ask};
 use crate::model::Time;
 use crate::reports::View;
 
 const MOST_BYTES: u64 = 16 << 20;
-/// Reports made at once. More would only share the same cores, and each holds memory.
-const MOST_AT_ONCE: usize = 3;
 
 /// A live view may be kept, but must be checked each time; its ETag makes that cheap.
 const LIVE: HeaderValue = HeaderValue::from_static("private, no-cache");
@@ -98,7 +96,7 @@ struct Key {
 
 pub struct Cache {
     replies: moka::future::Cache<Key, Arc<Reply>>,
-    making: Semaphore,
+    lanes: Lanes,
     versions: Versions,
 }
 
@@ -113,11 +111,7 @@ impl Default for Cache {
             .max_capacity(MOST_BYTES)
             .eviction_policy(moka::policy::EvictionPolicy::lru())
             .time_to_live(Duration::from_secs(60));
-        Self {
-            replies: replies.build(),
-            making: Semaphore::new(MOST_AT_ONCE),
-            versions: Versions::default(),
-        }
+        Self { replies: replies.build(), lanes: Lanes::default(), versions: Versions::default() }
     }
 }
 
@@ -130,7 +124,7 @@ pub async fn serve(
     let viewer = request.extensions().get::<Viewer>().cloned();
     let Some(viewer) = viewer.filter(|_| matches!(*request.method(), Method::GET | Method::HEAD))
     else {
-        return Ok(next.run(request).await);
+        return app.cache.lanes.run(&app.db, request, next).await;
     };
     let address = format!("{}{}", ask::origin(&app, request.headers()), request.uri());
     let key = Key {
@@ -146,8 +140,7 @@ pub async fn serve(
     // The body of a reply to HEAD is dropped further out.
     *request.method_mut() = Method::GET;
     let make = async {
-        let _turn = app.cache.making.acquire().await;
-        let (mut parts, body) = next.run(request).await.into_parts();
+        let (mut parts, body) = app.cache.lanes.run(&app.db, request, next).await?.into_parts();
         if let Some(error) = parts.extensions.remove::<Error>() {
             return Err(error);
         }

@@ -8,6 +8,7 @@ mod cache;
 mod charts;
 mod error;
 mod github;
+mod lanes;
 mod ops;
 mod pages;
 mod version;

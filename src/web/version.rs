@@ -1,6 +1,7 @@
 //! The database's version, as fresh as a query of one's own at the cost of a shared one.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use sqlx::Postgres;
 use sqlx::pool::PoolConnection;
@@ -8,7 +9,10 @@ use tokio::sync::oneshot;
 
 use super::Error;
 use crate::store::db::Db;
+use crate::store::silence::no_answer;
 use crate::store::state;
+
+const CHECK_TIMEOUT: Duration = Duration::from_secs(4);
 
 type Waiter = oneshot::Sender<Result<i64, Error>>;
 
@@ -48,7 +52,8 @@ impl Versions {
         // Kept between checks, since the pool spends two more round trips on each loan.
         let mut kept = None;
         while let Some(batch) = self.next_batch() {
-            let version = check(&db, &mut kept).await.map_err(Error::from);
+            let version = tokio::time::timeout(CHECK_TIMEOUT, check(&db, &mut kept)).await;
+            let version = version.unwrap_or_else(|_| Err(no_answer())).map_err(Error::from);
             for waiter in batch {
                 // A waiter may have hung up.
                 let _ = waiter.send(version.clone());

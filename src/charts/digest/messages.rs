@@ -1,13 +1,18 @@
 //! The standup as Markdown, and for Slack and Teams.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use super::{Digest, Line, Section};
+use super::{Digest, Line, MOST_LINES, Section};
 use crate::charts::words;
 
 /// With six lines to a section, this keeps under Slack's 3,000 characters even when escaped.
 const LONGEST_TEXT: usize = 80;
 const SLACK_SECTION: usize = 3000;
+/// A Teams workflow accepts a card of any size, and then fails to post one of about 24 KB.
+const TEAMS_BYTES: usize = 22_000;
 
 impl Digest {
     /// Links lead to the server at `origin`, or without one to GitHub.
@@ -30,7 +35,11 @@ impl Digest {
             json!({"type": "header", "text": {"type": "plain_text", "text": self.title}}),
             json!({"type": "context", "elements": [text(slack_text(&self.subtitle()))]}),
         ];
+        // Screen readers and notifications read this, and no block.
+        let mut spoken = format!("{}\n{}", self.title, slack_text(&self.subtitle()));
         for section in &self.sections {
+            let plain = section.body(None, "• ", slack_text, |text, _| text.to_owned());
+            spoken += &format!("\n{} ({})\n{plain}", section.heading, section.total);
             let body = section.body(origin, "• ", slack_text, |text, url| {
                 format!("<{}|{text}>", url.replace('&', "&amp;"))
             });
@@ -40,11 +49,25 @@ impl Digest {
             }
             blocks.push(json!({"type": "section", "text": text(lines)}));
         }
-        json!({"text": self.title, "blocks": blocks, "unfurl_links": false})
+        json!({"text": spoken, "parse": "none", "blocks": blocks, "unfurl_links": false})
     }
 
-    /// The body for a Teams incoming webhook. Its text runs take no markup at all.
+    /// The body for a Teams workflow, with as many lines of each section as fit.
     pub fn teams(&self, origin: Option<&str>) -> Value {
+        let mut shorter = self.clone();
+        for most in (0..=MOST_LINES).rev() {
+            shorter.sections.iter_mut().for_each(|section| section.lines.truncate(most));
+            let card = shorter.teams_card(origin);
+            if card.to_string().len() <= TEAMS_BYTES {
+                return card;
+            }
+        }
+        // The filter is so long that a few links fill the card.
+        shorter.teams_card(None)
+    }
+
+    /// Its text runs take no markup at all.
+    fn teams_card(&self, origin: Option<&str>) -> Value {
         fn block(runs: Vec<Value>, spacing: &str) -> Value {
             json!({"type": "RichTextBlock", "inlines": runs, "spacing": spacing})
         }
@@ -142,8 +165,12 @@ pub fn markdown_text(text: &str) -> String {
     defuse(text).chars().flat_map(escape).collect()
 }
 
-/// Slack has no way to escape its own styles, so their marks become look-alikes.
+/// Slack has no way to escape its own styles, so their marks become look-alikes. An underscore
+/// inside a word is no mark.
 fn slack_text(text: &str) -> String {
+    static AT_AN_EDGE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u:\b_+|_+\b)").expect("the pattern is valid"));
+    let text = &AT_AN_EDGE.replace_all(text, |found: &Captures| "ˍ".repeat(found[0].len()));
     let text = defuse(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     text.replace('*', "∗").replace('`', "ˋ").replace('~', "∼")
 }

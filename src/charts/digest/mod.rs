@@ -14,6 +14,7 @@ use crate::reports::standup::{Few, Standup};
 
 pub(crate) const MOST_LINES: usize = 6;
 
+#[derive(Clone)]
 pub struct Digest {
     pub title: String,
     pub scope: String,
@@ -23,6 +24,7 @@ pub struct Digest {
     path: String,
 }
 
+#[derive(Clone)]
 pub struct Section {
     pub heading: &'static str,
     pub total: usize,
@@ -35,6 +37,7 @@ pub struct Section {
     pub(crate) remark: Option<(String, String)>,
 }
 
+#[derive(Clone)]
 pub struct Line {
     pub text: String,
     pub detail: String,

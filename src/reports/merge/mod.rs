@@ -90,7 +90,6 @@ impl Waits {
 }
 
 pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
-    let _turn = view.turn_if_long().await;
     let bots = view.reader.merge_bots();
     let buckets = view.filter().days().split(view.filter().by)?;
     let (edges, clock) = (Edges::of(&buckets, view.filter().tz), view.filter().clock);

@@ -94,7 +94,6 @@ pub struct Pair {
 }
 
 pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
-    let _turn = if depth == Depth::Full { view.turn_if_long().await } else { None };
     let window = view.window();
     let (mut loads, mut requests) = (Loads::new(view, depth)?, Tallies::new(view));
     let mut wanted = vec![(Kind::Reviews, view.both_windows())];

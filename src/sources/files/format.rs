@@ -1,11 +1,7 @@
 //! Tells what a file is from its first bytes.
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-
 /// Enough to see past a tar header, or the comments with which a browser starts a page.
 pub(super) const HEAD_BYTES: u64 = 4096;
-
-pub(super) const UTF_8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// In a saved page, the first meta tag that is about the pull request.
 pub(super) const SUBJECT_ROW: &str = "| hovercard-subject-tag |";
@@ -15,7 +11,6 @@ pub(super) const SUBJECT_ROW: &str = "| hovercard-subject-tag |";
 pub(super) enum Wrapping {
     Gzip,
     Tar,
-    Utf16(&'static Encoding),
     /// A kind of archive that is not read.
     Unsupported(&'static str),
     None,
@@ -36,8 +31,6 @@ impl Wrapping {
             [b'B', b'Z', b'h', b'1'..=b'9', ..] => Self::Unsupported("bzip2"),
             [0xFD, b'7', b'z', b'X', b'Z', ..] => Self::Unsupported("xz"),
             [0x28, 0xB5, 0x2F, 0xFD, ..] => Self::Unsupported("zstd"),
-            [0xFF, 0xFE, ..] | [1..0x80, 0, 1..0x80, 0, ..] => Self::Utf16(UTF_16LE),
-            [0xFE, 0xFF, ..] | [0, 1..0x80, 0, 1..0x80, ..] => Self::Utf16(UTF_16BE),
             _ => Self::None,
         }
     }
@@ -54,7 +47,7 @@ pub(super) enum Format {
 
 impl Format {
     pub fn of(head: &[u8]) -> Self {
-        let text = head.strip_prefix(UTF_8_BOM).unwrap_or(head).trim_ascii_start();
+        let text = head.trim_ascii_start();
         match text {
             // The JSON reader is the one that can tell an empty file from a long run of spaces.
             [] | [b'{' | b'[', ..] => Self::Json,

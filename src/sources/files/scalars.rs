@@ -13,15 +13,9 @@ use crate::model::{Moment, Time};
 pub struct Text<'a>(Cow<'a, str>);
 
 impl<'a> Text<'a> {
-    /// Reads UTF-8, and what Windows tools write in its place.
+    /// An escape such as `\ud83d` alone, from text that was cut inside an emoji, becomes U+FFFD.
     pub(super) fn decode(bytes: &'a [u8]) -> Self {
-        let is_half_a_pair = |pair: &[u8]| pair[0] == 0xED && (0xA0..0xC0).contains(&pair[1]);
-        Self::clean(match std::str::from_utf8(bytes) {
-            Ok(text) => Cow::Borrowed(text),
-            // An escape such as `\ud83d` alone: text that was cut in the middle of an emoji.
-            Err(_) if bytes.windows(2).any(is_half_a_pair) => String::from_utf8_lossy(bytes),
-            Err(_) => encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0,
-        })
+        Self::clean(String::from_utf8_lossy(bytes))
     }
 
     fn clean(text: Cow<'a, str>) -> Self {

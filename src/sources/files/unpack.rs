@@ -1,11 +1,10 @@
-//! Peels gzip, tar and UTF-16 off a file, within limits, and hands its text to a decoder.
+//! Peels gzip and tar off a file, within limits, and hands its text to a decoder.
 
 use std::{
     cell::Cell,
     io::{self, Cursor, Read},
 };
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::{
@@ -74,11 +73,7 @@ impl Layer<'_> {
             Wrapping::Unsupported(kind) => {
                 Err(Fault::new(format!("a {kind} archive: unpack it, and import what it holds")))
             }
-            Wrapping::Utf16(encoding) => {
-                let mut builder = DecodeReaderBytesBuilder::new();
-                self.read_text(peek(&mut builder.encoding(Some(encoding)).build(input))?, output)
-            }
-            Wrapping::None => self.read_text(input, output),
+            Wrapping::None => self.read_text(peek(&mut crate::text::decoded(input)?)?, output),
         }
     }
 

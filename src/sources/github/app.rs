@@ -38,13 +38,12 @@ impl App {
             (Some(_), None, None) => bail!("GITHUB_APP_ID is set, but {FILE} is not"),
             // The value is not quoted back, in case it is the key itself.
             (Some(id), Some(path), _) => {
-                let pem = std::fs::read_to_string(path);
+                let pem = crate::text::read(path);
                 (id, FILE, pem.with_context(|| format!("cannot read the file in {FILE}"))?)
             }
             (Some(id), None, Some(pem)) => (id, TEXT, pem.replace("\\n", "\n")),
         };
-        let key = match PrivateKeyDer::from_pem_slice(pem.trim_start_matches('\u{feff}').as_bytes())
-        {
+        let key = match PrivateKeyDer::from_pem_slice(pem.as_bytes()) {
             Ok(PrivateKeyDer::Pkcs1(der)) => RsaKeyPair::from_der(der.secret_pkcs1_der()).ok(),
             Ok(PrivateKeyDer::Pkcs8(der)) => RsaKeyPair::from_pkcs8(der.secret_pkcs8_der()).ok(),
             _ => None,

@@ -1,15 +1,17 @@
 //! Sends queries one at a time, waits out rate limits and retries what may pass.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use chrono::Utc;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
+use super::queries::{self, TeamNames};
 use super::reply::{Outcome, Reply, blind_wait, classify, requested_wait};
-use super::{Credentials, Endpoint, Error, queries};
+use super::{Credentials, Endpoint, Error};
 use crate::model::Time;
 
 /// GitHub gives up on a query after 10 seconds; the rest is for a slow line.
@@ -17,28 +19,32 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const RETRIES: u32 = 4;
+/// Even a client that does not wait sits out a pause this short.
+const SHORT_PAUSE: Duration = Duration::from_secs(5);
+
+/// When the rate limit that is being waited out ends.
+type Pause = watch::Sender<Option<Time>>;
 
 /// Clones share one budget.
 #[derive(Clone)]
-pub struct Client(Arc<Shared>);
+pub struct Client {
+    shared: Arc<Shared>,
+    pause: Pause,
+    waits_out_limits: bool,
+}
 
 struct Shared {
     http: reqwest::Client,
     endpoint: Endpoint,
     credentials: Credentials,
-    paused_until: watch::Sender<Option<Time>>,
-    may_name_teams: AtomicBool,
+    pauses_by_owner: Mutex<HashMap<String, Pause>>,
+    team_names: Mutex<TeamNames>,
     requests: AtomicU64,
     created_at: Time,
 }
 
-/// What to do about a time-out.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum OnTimeOut {
-    Retry,
-    /// The caller will ask for less.
-    Return,
-}
+/// `Err` if GitHub is up, and could not answer this query. A smaller one may do.
+pub(super) type Attempt = Result<Reply, Error>;
 
 impl Client {
     pub fn new(endpoint: Endpoint, credentials: Credentials) -> anyhow::Result<Self> {
@@ -52,37 +58,54 @@ impl Client {
         if endpoint.graphql.starts_with("http:") {
             http = http.tls_certs_only([]);
         }
-        Ok(Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             http: http.build()?,
             endpoint,
             credentials,
-            paused_until: watch::Sender::new(None),
-            may_name_teams: AtomicBool::new(true),
+            pauses_by_owner: Mutex::default(),
+            team_names: Mutex::new(TeamNames::All),
             requests: AtomicU64::new(0),
             created_at: Utc::now(),
-        })))
+        });
+        Ok(Self { shared, pause: Pause::default(), waits_out_limits: true })
+    }
+
+    /// Whether each owner has a budget of its own, as an App's installations do.
+    pub(crate) fn has_budget_per_owner(&self) -> bool {
+        self.shared.credentials.is_app()
+    }
+
+    /// The client that spends the budget for this owner's repositories.
+    pub(crate) fn for_owner(&self, owner: &str) -> Self {
+        let mut client = self.clone();
+        if self.has_budget_per_owner() {
+            let mut pauses = lock(&self.shared.pauses_by_owner);
+            client.pause = pauses.entry(owner.to_lowercase()).or_default().clone();
+        }
+        client
+    }
+
+    /// One that fails with [`Error::RateLimited`] where this one would wait.
+    pub(crate) fn without_waiting(self) -> Self {
+        Self { waits_out_limits: false, ..self }
     }
 
     /// When the rate limit that is being waited out ends.
     pub fn paused_until(&self) -> Option<Time> {
-        self.0.paused_until.borrow().filter(|until| *until > Utc::now())
+        self.pause.borrow().filter(|until| *until > Utc::now())
     }
 
     /// Changes whenever a wait begins or ends.
     pub fn pauses(&self) -> watch::Receiver<Option<Time>> {
-        self.0.paused_until.subscribe()
+        self.pause.subscribe()
     }
 
     pub fn requests(&self) -> u64 {
-        self.0.requests.load(Relaxed)
+        self.shared.requests.load(Relaxed)
     }
 
     pub fn created_at(&self) -> Time {
-        self.0.created_at
-    }
-
-    fn may_name_teams(&self) -> bool {
-        self.0.may_name_teams.load(Relaxed)
+        self.shared.created_at
     }
 
     /// Runs `operation`, with the fragments that it uses, against something of `owner`'s.
@@ -91,41 +114,104 @@ impl Client {
         owner: &str,
         operation: &str,
         variables: &Value,
-        on_time_out: OnTimeOut,
     ) -> Result<Reply, Error> {
-        let (mut failures, mut blind_limits) = (0, 0);
+        self.retrying(0, owner, operation, variables).await
+    }
+
+    /// As [`Self::query`], for a caller that can ask for less. The query is not repeated, since
+    /// GitHub charges extra for each time-out. A trivial one is retried in its place.
+    pub(super) async fn attempt(
+        &self,
+        owner: &str,
+        operation: &str,
+        variables: &Value,
+    ) -> Result<Attempt, Error> {
+        match self.once(owner, operation, variables).await {
+            Err(error) if error.may_be_one_items() => {
+                self.retrying(1, owner, queries::definition("Ping"), &json!({})).await?;
+                Ok(Err(error))
+            }
+            reply => reply.map(Ok),
+        }
+    }
+
+    /// Reads one page of a list of `first` entries, or of as many fewer as GitHub can manage.
+    pub(super) async fn list_page(
+        &self,
+        owner: &str,
+        operation: &str,
+        mut variables: Value,
+        first: &mut usize,
+    ) -> Result<Reply, Error> {
+        let operation = queries::definition(operation);
         loop {
-            self.wait_for_budget().await;
-            let query = queries::document(operation, self.may_name_teams());
-            let outcome = self.send(owner, &query, variables).await.unwrap_or_else(Outcome::Failed);
-            let error = match outcome {
+            variables["first"] = (*first).into();
+            for (name, value) in [("quarter", first.div_ceil(4)), ("inner", (*first * 2).min(100))]
+            {
+                if operation.contains(&format!("${name}")) {
+                    variables[name] = value.into();
+                }
+            }
+            match self.attempt(owner, operation, &variables).await? {
+                Err(error) if error.may_pass() && *first > 1 => *first /= 2,
+                reply => return reply,
+            }
+        }
+    }
+
+    async fn retrying(
+        &self,
+        mut failures: u32,
+        owner: &str,
+        operation: &str,
+        variables: &Value,
+    ) -> Result<Reply, Error> {
+        loop {
+            match self.once(owner, operation, variables).await {
+                Err(error) if error.may_pass() && failures < RETRIES => {
+                    tracing::debug!("retrying: {error}");
+                    tokio::time::sleep(FIRST_BACKOFF * 2u32.pow(failures)).await;
+                    failures += 1;
+                }
+                reply => return reply,
+            }
+        }
+    }
+
+    /// Asks again only after a rate limit, or without the teams that it may not name.
+    async fn once(&self, owner: &str, operation: &str, variables: &Value) -> Result<Reply, Error> {
+        let mut blind_limits = 0;
+        loop {
+            self.wait_for_budget().await?;
+            let names = *lock(&self.shared.team_names);
+            let query = queries::document(operation, names);
+            let error = match self.send(owner, &query, variables).await? {
                 Outcome::Data(reply) => return Ok(reply),
                 Outcome::RateLimited(wait) => {
                     self.pause(wait.unwrap_or_else(|| blind_wait(blind_limits)));
                     blind_limits += u32::from(wait.is_none());
                     continue;
                 }
-                Outcome::Failed(Error::MissingScope(_))
-                    if query != queries::document(operation, false) =>
-                {
-                    self.0.may_name_teams.store(false, Relaxed);
-                    continue;
-                }
-                Outcome::Unauthorized => self.0.credentials.refused(owner).await,
+                Outcome::Unauthorized => return Err(self.shared.credentials.refused(owner).await),
                 Outcome::Failed(error) => error,
             };
-            let is_callers = matches!(error, Error::TimedOut) && on_time_out == OnTimeOut::Return;
-            if is_callers || !error.may_pass() || failures == RETRIES {
+            let fewer = match (&error, names) {
+                (Error::MissingScope(_), TeamNames::All) => TeamNames::OfOrganisations,
+                (Error::MissingScope(_), _) => TeamNames::None,
+                (Error::Unexpected(text), TeamNames::All) if text.contains("EnterpriseTeam") => {
+                    TeamNames::OfOrganisations
+                }
+                _ => return Err(error),
+            };
+            if queries::document(operation, fewer) == query {
                 return Err(error);
             }
-            tracing::debug!("retrying: {error}");
-            tokio::time::sleep(FIRST_BACKOFF * 2u32.pow(failures)).await;
-            failures += 1;
+            *lock(&self.shared.team_names) = fewer;
         }
     }
 
     async fn send(&self, owner: &str, query: &str, variables: &Value) -> Result<Outcome, Error> {
-        let Shared { http, endpoint, credentials, requests, .. } = &*self.0;
+        let Shared { http, endpoint, credentials, requests, .. } = &*self.shared;
         let token = credentials.token(http, endpoint, owner).await?;
         let body = json!({ "query": query, "variables": variables });
         requests.fetch_add(1, Relaxed);
@@ -144,13 +230,22 @@ impl Client {
 
     fn pause(&self, wait: Duration) {
         let until = Utc::now() + wait;
-        self.0.paused_until.send_modify(|paused| *paused = (*paused).max(Some(until)));
+        self.pause.send_modify(|paused| *paused = (*paused).max(Some(until)));
     }
 
-    async fn wait_for_budget(&self) {
+    async fn wait_for_budget(&self) -> Result<(), Error> {
         while let Some(until) = self.paused_until() {
-            tokio::time::sleep((until - Utc::now()).to_std().unwrap_or_default()).await;
+            let wait = (until - Utc::now()).to_std().unwrap_or_default();
+            if wait > SHORT_PAUSE && !self.waits_out_limits {
+                return Err(Error::RateLimited(until));
+            }
+            tokio::time::sleep(wait).await;
         }
-        self.0.paused_until.send_if_modified(|paused| paused.take().is_some());
+        self.pause.send_if_modified(|paused| paused.take().is_some());
+        Ok(())
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -15,7 +15,7 @@ const GH_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Credentials(Kind);
 
 enum Kind {
-    Token { token: String, refusal: &'static str },
+    Token { token: String, origin: &'static str, refusal: &'static str },
     App(Box<App>),
 }
 
@@ -35,7 +35,7 @@ impl Credentials {
                     is_token(&token),
                     "{name} holds spaces or other characters that no token has"
                 );
-                return Ok(Some(Self(Kind::Token { token, refusal })));
+                return Ok(Some(Self(Kind::Token { token, origin: name, refusal })));
             }
         }
         Ok(None)
@@ -49,8 +49,23 @@ impl Credentials {
         let output = tokio::time::timeout(GH_TIMEOUT, output).await.ok()?.ok()?;
         let token = String::from_utf8(output.stdout).ok()?.trim().to_owned();
         let refusal = "the token from `gh`, which has expired: run `gh auth login` and start again";
-        (output.status.success() && is_token(&token))
-            .then_some(Self(Kind::Token { token, refusal }))
+        (output.status.success() && is_token(&token)).then_some(Self(Kind::Token {
+            token,
+            origin: "the token of `gh`",
+            refusal,
+        }))
+    }
+
+    pub(crate) fn is_app(&self) -> bool {
+        matches!(self.0, Kind::App(_))
+    }
+
+    /// Where they came from, in words.
+    pub(crate) fn origin(&self) -> &'static str {
+        match self.0 {
+            Kind::Token { origin, .. } => origin,
+            Kind::App(_) => "a GitHub App",
+        }
     }
 
     /// An App has one token for each owner that installed it.

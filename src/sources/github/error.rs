@@ -28,6 +28,14 @@ pub enum Error {
     Failing(String),
     #[error("GitHub's reply makes no sense: check GITHUB_API_URL ({0})")]
     Unexpected(String),
+    /// Only from a client that was told not to wait.
+    #[error("GitHub's rate limit is used up until {}", .0.format("%H:%M UTC"))]
+    RateLimited(crate::model::Time),
+    #[error(
+        "the organisation uses SAML single sign-on: authorise the token for it, under \"Configure \
+         SSO\" in the token's settings on GitHub"
+    )]
+    NeedsSso,
 }
 
 impl Error {
@@ -41,6 +49,11 @@ impl Error {
 
     pub(super) fn may_pass(&self) -> bool {
         matches!(self, Self::TimedOut | Self::Unreachable(_) | Self::Failing(_))
+    }
+
+    /// Whether one item in a query could have caused it. GitHub words such errors in many ways.
+    pub(super) fn may_be_one_items(&self) -> bool {
+        self.may_pass() || matches!(self, Self::Unexpected(_) | Self::Forbidden(_))
     }
 
     /// Whether every repository would meet the same error.

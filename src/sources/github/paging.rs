@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::client::OnTimeOut;
 use super::reply::DAMAGED;
 use super::{Client, Error, queries};
 use crate::sources::graphql::Connection;
@@ -40,17 +39,14 @@ pub async fn complete(client: &Client, owner: &str, nodes: &mut [Value]) -> Resu
         }
         let asked: Vec<_> = open.iter().map(|list| (list.type_name.as_str(), list.field)).collect();
         let can_shrink = open.len() > 1 || inner > 25;
-        let on_time_out = if can_shrink { OnTimeOut::Return } else { OnTimeOut::Retry };
-        let mut data =
-            match client.query(owner, &queries::more(&asked), &variables, on_time_out).await {
-                Ok(reply) => reply.data,
-                Err(Error::TimedOut) if can_shrink => {
-                    (at_once, inner) = (open.len().div_ceil(2), (inner / 2).max(25));
-                    continue;
-                }
-                Err(Error::TimedOut) => json!({}),
-                Err(error) => return Err(error),
-            };
+        let mut data = match client.attempt(owner, &queries::more(&asked), &variables).await? {
+            Ok(reply) => reply.data,
+            Err(_) if can_shrink => {
+                (at_once, inner) = (open.len().div_ceil(2), (inner / 2).max(25));
+                continue;
+            }
+            Err(_) => json!({}),
+        };
         for (index, list) in open.iter().enumerate() {
             let holder = data.get_mut(format!("m{index}")).map(Value::take).unwrap_or_default();
             if append(&mut nodes[list.root], list, holder).is_none() {

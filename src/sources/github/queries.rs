@@ -6,6 +6,16 @@ const DEFINITIONS: &str = include_str!("queries.graphql");
 
 /// Naming a team takes the scope `read:org`, and without it the whole query fails.
 const NAMELESS_TEAM: &str = "fragment TeamName on Team { __typename }";
+/// An older Enterprise Server does not know that type, and then the whole query fails.
+const NO_ENTERPRISE_TEAM: &str = "fragment EnterpriseTeamName on Team { __typename }";
+
+/// Which teams a query may name. It only ever falls.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TeamNames {
+    None,
+    OfOrganisations,
+    All,
+}
 
 /// The text of the operation or fragment called `name`.
 pub fn definition(name: &str) -> &'static str {
@@ -17,14 +27,15 @@ pub fn definition(name: &str) -> &'static str {
 }
 
 /// `operation` and exactly the fragments that it uses: an unused one is an error.
-pub fn document(operation: &str, may_name_teams: bool) -> String {
+pub fn document(operation: &str, teams: TeamNames) -> String {
     let mut parts = vec![operation];
     let mut next = 0;
     while let Some(&part) = parts.get(next) {
         for spread in part.split("...").skip(1) {
             let fragment = match spread.split(|c: char| !c.is_alphanumeric()).next() {
                 None | Some("") => continue,
-                Some("TeamName") if !may_name_teams => NAMELESS_TEAM,
+                Some("TeamName") if teams == TeamNames::None => NAMELESS_TEAM,
+                Some("EnterpriseTeamName") if teams < TeamNames::All => NO_ENTERPRISE_TEAM,
                 Some(name) => definition(name),
             };
             if !parts.contains(&fragment) {

@@ -1,50 +1,22 @@
-//! Reads one repository: what changed, pages of its history, single items, its owner's teams.
+//! Reads one repository: what changed, pages of its history and single items.
+
+use std::time::Instant;
 
 use chrono::{TimeDelta, Utc};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::client::OnTimeOut;
+use super::client::Attempt;
 use super::queries::{self, definition};
 use super::reply::{DAMAGED, GONE, Reply};
-use super::{Client, Error, paging};
+use super::{Client, Error, PageSize, owner, paging};
 use crate::model::{
     ApprovalPatterns, Body, Event, EventKind, Item, ItemKind, Moment, Record, RepoDetails, RepoRef,
-    Seen, Team, Time,
+    Seen, Time,
 };
 use crate::sources::graphql::{self, Connection, Origin};
 
 /// How long a change may take to show in GitHub's lists.
 const SETTLING: TimeDelta = TimeDelta::seconds(60);
-
-/// How many pull requests to ask for at once: halved by a time-out, and slowly regained.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct PageSize(usize);
-
-impl Default for PageSize {
-    fn default() -> Self {
-        Self(50)
-    }
-}
-
-impl PageSize {
-    pub fn get(self) -> usize {
-        self.0.max(1)
-    }
-
-    fn variables(self) -> Value {
-        let (inner, threads) = if self.0 > 1 { (100, 20) } else { (25, 5) };
-        json!({ "inner": inner, "threads": threads })
-    }
-
-    fn on_time_out(self) -> OnTimeOut {
-        if self.0 > 1 { OnTimeOut::Return } else { OnTimeOut::Retry }
-    }
-
-    fn grow(&mut self) {
-        self.0 = (self.0 + 1).min(Self::default().0);
-    }
-}
 
 pub struct Changes {
     pub repo: RepoRef,
@@ -58,6 +30,10 @@ pub struct Changes {
     pub next_since: Time,
     pub(crate) visibility: Option<Record>,
     pub(crate) counts: Counts,
+    /// Changed items of which not even the number came.
+    pub(crate) nameless: u64,
+    /// The token may not read the repository's issues.
+    pub(crate) hides_issues: bool,
 }
 
 /// GitHub lists no deletions, so they show only as counts that are lower than ours.
@@ -90,6 +66,25 @@ pub struct Batch {
     pub damaged: Vec<i32>,
     /// The token may not see commits, teams or the like.
     pub is_redacted: bool,
+    /// How many it may not see.
+    pub(crate) hidden: u64,
+    /// What GitHub said of the damaged ones.
+    pub(crate) cause: String,
+    /// Set if the query failed although it was as small as can be.
+    pub(crate) failure: Option<Error>,
+    /// Items of which not even the number came.
+    pub(crate) nameless: u64,
+}
+
+impl Batch {
+    fn failed(numbers: &[i32], error: &Error) -> Self {
+        let cause = match error {
+            Error::Failing(said) | Error::Unexpected(said) | Error::Forbidden(said) => said.clone(),
+            Error::TimedOut => "GitHub timed out".to_owned(),
+            other => other.to_string(),
+        };
+        Self { damaged: numbers.to_vec(), cause, failure: Some(error.clone()), ..Self::default() }
+    }
 }
 
 pub struct Page {
@@ -108,7 +103,7 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     /// What was updated at or after `since`. With no `since`: every milestone, and no items.
     pub async fn changes(&self, since: Option<Time>) -> Result<Changes, Error> {
-        let reply = self.sound("Changes", json!({})).await?;
+        let reply = self.list("Changes", json!({}), &mut 100).await?;
         let first = &reply.data["repository"];
         let repo = identity(first)?;
         let newest = ["pullRequests", "issues", "milestones"]
@@ -118,21 +113,28 @@ impl Reader<'_> {
             .map_or(Time::UNIX_EPOCH, |at| at + TimeDelta::seconds(1));
         let has_milestones = first["milestones"]["nodes"][0].is_object();
 
-        let mut numbers = Vec::new();
+        let (mut numbers, mut nameless) = (Vec::new(), 0);
         for kind in [ItemKind::Pull, ItemKind::Issue] {
             if since.is_some() && (kind == ItemKind::Pull || has_milestones) {
                 let (field, _, listing) = names(kind);
-                let variables = json!({ "order": "UPDATED_AT", "first": 100 });
+                let variables = json!({ "order": "UPDATED_AT" });
                 let nodes = self.walk(&first[field], (listing, field), variables, since).await?;
-                numbers.extend(nodes.iter().filter_map(|node| graphql::int(node, "number")));
+                for node in &nodes {
+                    match graphql::int(node, "number") {
+                        Some(number) => numbers.push(number),
+                        None => nameless += 1,
+                    }
+                }
             }
         }
         let nodes = self.walk(&first["milestones"], ("Milestones", "milestones"), json!({}), since);
-        let milestones = milestone_records(&repo, &nodes.await?)?;
+        let milestones = milestone_records(&repo, &nodes.await?);
         let total = |field: &str| first[field]["totalCount"].as_u64().unwrap_or(0);
         Ok(Changes {
             visibility: graphql::visibility(first, &repo, Utc::now()),
             counts: Counts::of(first),
+            nameless,
+            hides_issues: first["issues"].is_null(),
             repo,
             is_organisation: first["owner"]["__typename"] == "Organization",
             pulls: total("pullRequests"),
@@ -152,14 +154,17 @@ impl Reader<'_> {
         since: Option<Time>,
     ) -> Result<Vec<Value>, Error> {
         let (mut page, mut found) = (first_page.clone(), Vec::new());
+        let mut first = if field == "milestones" { 50 } else { 100 };
         while let Some(list) = Connection::of(&page) {
-            let nodes = || list.nodes.iter().filter(|node| !node.is_null());
-            let is_recent = |node: &&&Value| updated_at(node) >= since;
-            found.extend(nodes().filter(is_recent).map(|node| (*node).clone()));
-            let is_done = nodes().next_back().is_some_and(|last| !is_recent(&last));
+            // An entry that failed has no time, and counts by its place in the list.
+            let is_old = |node: &&Value| updated_at(node).is_some_and(|at| Some(at) < since);
+            found
+                .extend(list.nodes.iter().take_while(|it| !is_old(it)).map(|node| (*node).clone()));
+            let is_done = list.nodes.iter().any(is_old);
             let Some(after) = list.next.filter(|_| !is_done) else { break };
             advance(&mut variables, after)?;
-            page = self.sound(operation, variables.clone()).await?.data["repository"][field].take();
+            let mut reply = self.list(operation, variables.clone(), &mut first).await?;
+            page = reply.data["repository"][field].take();
         }
         Ok(found)
     }
@@ -174,43 +179,52 @@ impl Reader<'_> {
         let (field, operation, listing) = names(kind);
         // Issues are lighter.
         let first = |size: PageSize| size.get() * if kind == ItemKind::Issue { 2 } else { 1 };
-        let reply = loop {
+        let (attempt, took) = loop {
             let mut variables = size.variables();
             (variables["first"], variables["after"]) = (first(*size).into(), after.into());
             if let (ItemKind::Issue, Some(variables)) = (kind, variables.as_object_mut()) {
                 variables.remove("threads");
             }
-            match self.ask(definition(operation), variables, size.on_time_out()).await {
-                Err(Error::TimedOut) if size.get() > 1 => size.0 /= 2,
-                Err(Error::TimedOut) => break None,
-                reply => break Some(reply?),
+            let start = Instant::now();
+            match self.attempt(definition(operation), variables).await? {
+                Err(_) if size.get() > 1 => size.halve(size.get()),
+                attempt => break (attempt, start.elapsed()),
             }
         };
         let mut page = Page { batch: Batch::default(), len: 0, next: None };
         let mut read = Vec::new();
         let mut has_holes = true;
-        if let Some(reply) = &reply
-            && let Some(list) = Connection::of(&reply.data["repository"][field])
-        {
-            has_holes = list.nodes.iter().any(|node| graphql::int(node, "number").is_none());
-            (page.len, page.next) = (list.nodes.len(), list.next.map(str::to_owned));
-            read.extend(list.nodes.iter().filter_map(|node| graphql::int(node, "number")));
-            page.batch = self.decode(reply, list.nodes.into_iter().cloned().collect()).await?;
+        match &attempt {
+            Err(error) => page.batch = Batch::failed(&[], error),
+            Ok(reply) => {
+                page.batch.cause = first_problem(reply);
+                if let Some(list) = Connection::of(&reply.data["repository"][field]) {
+                    (page.len, page.next) = (list.nodes.len(), list.next.map(str::to_owned));
+                    read.extend(list.nodes.iter().filter_map(|node| graphql::int(node, "number")));
+                    has_holes = read.len() < page.len;
+                    page.batch =
+                        self.decode(reply, list.nodes.into_iter().cloned().collect()).await?;
+                }
+            }
         }
         if has_holes {
             // What failed has no number. A bare list of the same stretch tells which it was.
-            let variables = json!({ "order": "CREATED_AT", "first": first(*size), "after": after });
-            let reply = self.sound(listing, variables).await?;
+            let variables = json!({ "order": "CREATED_AT", "after": after });
+            let reply = self.list(listing, variables, &mut first(*size)).await?;
             let list = Connection::of(&reply.data["repository"][field]);
             let list = list.ok_or_else(|| denied(&reply))?;
-            let numbers = list.nodes.iter().filter_map(|node| graphql::int(node, "number"));
-            page.batch.damaged.extend(numbers.filter(|number| !read.contains(number)));
+            let numbers =
+                Vec::from_iter(list.nodes.iter().filter_map(|it| graphql::int(it, "number")));
+            page.batch.nameless = (list.nodes.len() - numbers.len()) as u64;
+            page.batch.damaged.extend(numbers.into_iter().filter(|number| !read.contains(number)));
             (page.len, page.next) = (list.nodes.len(), list.next.map(str::to_owned));
         }
         if page.next.is_some() && page.next.as_deref() == after {
             return Err(stuck());
         }
-        size.grow();
+        if attempt.is_ok() {
+            size.grow(took);
+        }
         Ok(page)
     }
 
@@ -222,22 +236,16 @@ impl Reader<'_> {
         size: &mut PageSize,
     ) -> Result<(Batch, usize), Error> {
         let (asked, reply) = loop {
-            let asked = &numbers[..numbers.len().min(size.get())];
-            match self.ask(&queries::items(asked), size.variables(), size.on_time_out()).await {
-                Err(Error::TimedOut) if size.get() > 1 => size.0 = (asked.len() / 2).max(1),
-                Err(Error::TimedOut) => {
-                    return Ok((
-                        Batch { damaged: asked.to_vec(), ..Batch::default() },
-                        asked.len(),
-                    ));
+            let (asked, start) = (&numbers[..numbers.len().min(size.get())], Instant::now());
+            match self.attempt(&queries::items(asked), size.variables()).await? {
+                Err(_) if size.get() > 1 => size.halve(asked.len()),
+                Err(error) => return Ok((Batch::failed(asked, &error), asked.len())),
+                Ok(reply) => {
+                    size.grow(start.elapsed());
+                    break (asked, reply);
                 }
-                reply => break (asked, reply?),
             }
         };
-        size.grow();
-        if !reply.data["repository"].is_object() {
-            return Ok((Batch { damaged: asked.to_vec(), ..Batch::default() }, asked.len()));
-        }
         let node = |number: &i32| reply.data["repository"].get(format!("n{number}"));
         let mut batch =
             self.decode(&reply, asked.iter().filter_map(node).cloned().collect()).await?;
@@ -252,17 +260,20 @@ impl Reader<'_> {
     }
 
     pub async fn milestone(&self, number: i32) -> Result<Vec<Record>, Error> {
-        let reply = self.sound("OneMilestone", json!({ "number": number })).await?;
+        let reply = self.whole("OneMilestone", json!({ "number": number })).await?;
         let repo = &reply.data["repository"];
-        milestone_records(&identity(repo)?, std::slice::from_ref(&repo["milestone"]))
+        Ok(milestone_records(&identity(repo)?, std::slice::from_ref(&repo["milestone"])))
     }
 
     /// How many approvals the default branch requires, by its protection and its rulesets.
     pub(crate) async fn required_approvals(&self, repo: &RepoRef) -> Result<Record, Error> {
-        let reply = match self.sound("Rules", json!({})).await {
-            Err(Error::Unexpected(_)) => self.sound("Protection", json!({})).await?,
+        let reply = match self.whole("Rules", json!({})).await {
+            Err(Error::Unexpected(_)) => self.whole("Protection", json!({})).await?,
             reply => reply?,
         };
+        if reply.hidden() > 0 {
+            return Err(denied(&reply));
+        }
         let branch = &reply.data["repository"]["defaultBranchRef"];
         let rulesets = Connection::of(&branch["rules"]).map_or(Vec::new(), |list| list.nodes);
         let rules =
@@ -276,38 +287,31 @@ impl Reader<'_> {
 
     /// The owner's teams whose members could all be read.
     pub async fn teams(&self, repo: &RepoRef) -> Result<Vec<Record>, Error> {
-        let owner = repo.name.split('/').next().unwrap_or(self.owner);
-        let mut variables = json!({ "owner": owner, "inner": 100 });
-        let mut records = Vec::new();
-        loop {
-            let reply = self.client.query(owner, definition("Teams"), &variables, OnTimeOut::Retry);
-            let reply = reply.await?;
-            let list = Connection::of(&reply.data["organization"]["teams"]);
-            let list = list.ok_or_else(|| denied(&reply))?;
-            let mut teams: Vec<Value> = list.nodes.iter().copied().cloned().collect();
-            paging::complete(self.client, owner, &mut teams).await?;
-            for team in &teams {
-                let members = Connection::of(&team["members"]).filter(Connection::is_whole);
-                if let (Some(slug), Some(members)) = (team["slug"].as_str(), members) {
-                    let members = members.nodes.into_iter().filter_map(graphql::account).collect();
-                    records.push(record(repo, Body::Team(Team { slug: slug.into(), members })));
-                }
-            }
-            let Some(after) = list.next else { return Ok(records) };
-            advance(&mut variables, after)?;
-        }
+        Ok(self.teams_and_unread(repo).await?.0)
+    }
+
+    /// The same, and how many others there are.
+    pub(crate) async fn teams_and_unread(
+        &self,
+        repo: &RepoRef,
+    ) -> Result<(Vec<Record>, u64), Error> {
+        owner::teams(self.client, repo).await
     }
 
     async fn decode(&self, reply: &Reply, mut nodes: Vec<Value>) -> Result<Batch, Error> {
         let repo = identity(&reply.data["repository"])?;
         paging::complete(self.client, self.owner, &mut nodes).await?;
-        let mut batch =
-            Batch { is_redacted: reply.problem("FORBIDDEN").is_some(), ..Batch::default() };
+        let (hidden, cause) = (reply.hidden(), first_problem(reply));
+        let mut batch = Batch { is_redacted: hidden > 0, hidden, cause, ..Batch::default() };
         for node in &nodes {
             let Some(number) = graphql::int(node, "number") else { continue };
             let kind = if node["__typename"] == "Issue" { ItemKind::Issue } else { ItemKind::Pull };
-            let item = graphql::item(node, kind, Origin::Sync, self.patterns)
-                .inspect_err(|error| tracing::debug!("{}#{number}: {error:#}", repo.name));
+            let item =
+                graphql::item(node, kind, Origin::Sync, self.patterns).inspect_err(|error| {
+                    if reply.problems.is_empty() {
+                        batch.cause = format!("{error:#}");
+                    }
+                });
             if item.is_err() || node[DAMAGED] == true {
                 batch.damaged.push(number);
             }
@@ -316,31 +320,59 @@ impl Reader<'_> {
         Ok(batch)
     }
 
-    /// For lists that say what there is to read: a hole in one would lose an item for good.
-    async fn sound(&self, operation: &str, variables: Value) -> Result<Reply, Error> {
-        let mut problem = String::new();
-        for _ in 0..3 {
-            let reply =
-                self.ask(definition(operation), variables.clone(), OnTimeOut::Retry).await?;
-            if reply.data[DAMAGED] != true {
-                let repo = reply.data["repository"].as_object();
-                let is_denied = reply.problem("FORBIDDEN").is_some()
-                    && repo.and_then(|repo| repo.get("pullRequests")).is_some_and(Value::is_null);
-                return if is_denied { Err(denied(&reply)) } else { Ok(reply) };
-            }
-            problem = first_problem(&reply);
-        }
-        Err(Error::Failing(problem))
-    }
-
-    async fn ask(
+    /// One page of a list that says what there is to read. A hole in it would lose an item, so it
+    /// is asked for again; but a hole that stays must not hide the rest.
+    async fn list(
         &self,
         operation: &str,
-        mut variables: Value,
-        on_time_out: OnTimeOut,
+        variables: Value,
+        first: &mut usize,
     ) -> Result<Reply, Error> {
+        let variables = self.naming_repo(variables);
+        let mut tries = 0;
+        loop {
+            let reply = self.client.list_page(self.owner, operation, variables.clone(), first);
+            let reply = self.found(reply.await?)?;
+            tries += 1;
+            let is_denied = reply.hidden() > 0
+                && reply.data["repository"].get("pullRequests").is_some_and(Value::is_null);
+            match (reply.data[DAMAGED] == true, tries) {
+                _ if is_denied => return Err(denied(&reply)),
+                (true, 1 | 2) => {}
+                _ if reply.lacks_a_list => return Err(Error::Failing(first_problem(&reply))),
+                _ => return Ok(reply),
+            }
+        }
+    }
+
+    /// For a small query, which is of no use in part.
+    async fn whole(&self, operation: &str, variables: Value) -> Result<Reply, Error> {
+        let variables = self.naming_repo(variables);
+        let reply = self.client.query(self.owner, definition(operation), &variables).await?;
+        match reply.data[DAMAGED] == true {
+            true => Err(Error::Failing(first_problem(&reply))),
+            false => self.found(reply),
+        }
+    }
+
+    async fn attempt(&self, operation: &str, variables: Value) -> Result<Attempt, Error> {
+        let variables = self.naming_repo(variables);
+        Ok(match self.client.attempt(self.owner, operation, &variables).await? {
+            // One item's error can empty everything above it.
+            Ok(reply) if !reply.data["repository"].is_object() && !is_about_repo(&reply) => {
+                Err(Error::Failing(first_problem(&reply)))
+            }
+            Ok(reply) => Ok(self.found(reply)?),
+            failed => failed,
+        })
+    }
+
+    fn naming_repo(&self, mut variables: Value) -> Value {
         (variables["owner"], variables["name"]) = (self.owner.into(), self.name.into());
-        let reply = self.client.query(self.owner, operation, &variables, on_time_out).await?;
+        variables
+    }
+
+    fn found(&self, reply: Reply) -> Result<Reply, Error> {
         match reply.data.get("repository") {
             Some(Value::Null) => Err(absent(&reply, format!("{}/{}", self.owner, self.name))),
             _ => Ok(reply),
@@ -348,22 +380,8 @@ impl Reader<'_> {
     }
 }
 
-/// The full names of those of an owner's repositories that have pull requests.
-pub async fn owner_repositories(client: &Client, owner: &str) -> Result<Vec<String>, Error> {
-    let (mut variables, mut names) = (json!({ "owner": owner }), Vec::new());
-    loop {
-        let reply = client.query(owner, definition("Repositories"), &variables, OnTimeOut::Retry);
-        let reply = reply.await?;
-        if reply.data[DAMAGED] == true {
-            return Err(Error::Failing(first_problem(&reply)));
-        }
-        let list = Connection::of(&reply.data["repositoryOwner"]["repositories"]);
-        let list = list.ok_or_else(|| absent(&reply, owner.to_owned()))?;
-        let used = list.nodes.iter().filter(|repo| repo["pullRequests"]["totalCount"] != 0);
-        names.extend(used.filter_map(|repo| repo["nameWithOwner"].as_str()).map(str::to_owned));
-        let Some(after) = list.next else { return Ok(names) };
-        advance(&mut variables, after)?;
-    }
+fn is_about_repo(reply: &Reply) -> bool {
+    reply.needs_sso || reply.problem("NOT_FOUND").is_some()
 }
 
 /// The repository's connection, the query for a page of it, and the query for a bare list.
@@ -374,7 +392,7 @@ fn names(kind: ItemKind) -> (&'static str, &'static str, &'static str) {
     }
 }
 
-fn advance(variables: &mut Value, after: &str) -> Result<(), Error> {
+pub(super) fn advance(variables: &mut Value, after: &str) -> Result<(), Error> {
     let before = std::mem::replace(&mut variables["after"], after.into());
     if before == after { Err(stuck()) } else { Ok(()) }
 }
@@ -392,29 +410,35 @@ fn identity(node: &Value) -> Result<RepoRef, Error> {
         .ok_or_else(|| Error::Unexpected("it names no repository".into()))
 }
 
-fn record(repo: &RepoRef, body: Body) -> Record {
+pub(super) fn record(repo: &RepoRef, body: Body) -> Record {
     Record { repo: repo.clone(), seen_at: Utc::now(), body }
 }
 
-fn milestone_records(repo: &RepoRef, nodes: &[Value]) -> Result<Vec<Record>, Error> {
-    let decoded = nodes.iter().filter_map(|node| graphql::milestone(node).transpose());
-    let records = decoded.map(|milestone| Ok(record(repo, Body::Milestone(milestone?))));
-    records.collect::<anyhow::Result<_>>().map_err(|error| Error::Unexpected(error.to_string()))
+/// One that makes no sense is left out, and is known by its title until it next changes.
+fn milestone_records(repo: &RepoRef, nodes: &[Value]) -> Vec<Record> {
+    let decoded = nodes.iter().filter_map(|node| {
+        let milestone = graphql::milestone(node);
+        milestone
+            .inspect_err(|error| tracing::warn!("{}: a milestone: {error:#}", repo.name))
+            .ok()?
+    });
+    decoded.map(|milestone| record(repo, Body::Milestone(milestone))).collect()
 }
 
-fn first_problem(reply: &Reply) -> String {
+pub(super) fn first_problem(reply: &Reply) -> String {
     reply.problems.first().map(|(_, message)| message.clone()).unwrap_or_default()
 }
 
-fn denied(reply: &Reply) -> Error {
+pub(super) fn denied(reply: &Reply) -> Error {
     match reply.problem("FORBIDDEN") {
+        _ if reply.needs_sso => Error::NeedsSso,
         Some(message) => Error::Forbidden(message.to_owned()),
         None => Error::Failing(first_problem(reply)),
     }
 }
 
-fn absent(reply: &Reply, name: String) -> Error {
-    if reply.problem("FORBIDDEN").is_some() {
+pub(super) fn absent(reply: &Reply, name: String) -> Error {
+    if reply.hidden() > 0 || reply.needs_sso {
         return denied(reply);
     }
     let advice = if reply.sees_only_public {

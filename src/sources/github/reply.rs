@@ -26,11 +26,22 @@ pub struct Reply {
     pub problems: Vec<(String, String)>,
     /// A classic token without `repo`, to which private repositories seem not to exist.
     pub sees_only_public: bool,
+    /// SAML single sign-on withheld something.
+    pub needs_sso: bool,
+    /// Something failed that is no entry of a list, so a whole list may be missing.
+    pub lacks_a_list: bool,
+    /// The points that are left this hour, and how many an hour has.
+    pub budget: Option<(u64, u64)>,
 }
 
 impl Reply {
     pub fn problem(&self, kind: &str) -> Option<&str> {
         self.problems.iter().find(|(found, _)| found == kind).map(|(_, message)| message.as_str())
+    }
+
+    /// How many fields or entries the token may not see.
+    pub fn hidden(&self) -> u64 {
+        self.problems.iter().filter(|(kind, _)| kind == "FORBIDDEN").count() as u64
     }
 }
 
@@ -88,14 +99,19 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], token: &st
     };
     let first = problems.first().map_or_else(|| status.to_string(), |(_, text)| text.clone());
     let wait = requested_wait(headers);
+    let needs_sso = headers.contains_key("x-github-sso") || says(&["saml enforcement"]);
+    // Beside data, these words may be about one item.
+    let is_limited = match body["data"].is_object() {
+        true => says(&["rate_limit"]),
+        false => says(&["rate_limit", "rate limit", "abuse"]),
+    };
 
     let failure = match status.as_u16() {
         401 => return Outcome::Unauthorized,
         429 => return Outcome::RateLimited(wait),
-        200 | 403 if says(&["rate_limit", "rate limit", "abuse"]) => {
-            return Outcome::RateLimited(wait);
-        }
+        200 | 403 if is_limited => return Outcome::RateLimited(wait),
         403 if wait.is_some() => return Outcome::RateLimited(wait),
+        200 | 403 if needs_sso && !body["data"].is_object() => Error::NeedsSso,
         403 => Error::Forbidden(first),
         502 | 504 => Error::TimedOut,
         500..=599 => Error::Failing(first),
@@ -108,7 +124,19 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], token: &st
             let scopes = header(headers, "x-oauth-scopes");
             let sees_only_public =
                 scopes.is_some_and(|all| !all.split(',').any(|s| s.trim() == "repo"));
-            return Outcome::Data(Reply { data, date: date(headers), problems, sees_only_public });
+            let is_in_list = |error: &Value| {
+                error["path"].as_array().is_some_and(|path| path.iter().any(Value::is_u64))
+            };
+            let number = |name| header(headers, name)?.parse().ok();
+            return Outcome::Data(Reply {
+                lacks_a_list: errors.iter().any(|error| !is_lasting(error) && !is_in_list(error)),
+                budget: number("x-ratelimit-remaining").zip(number("x-ratelimit-limit")),
+                data,
+                date: date(headers),
+                problems,
+                sees_only_public,
+                needs_sso,
+            });
         }
         200 if says(&["forbidden"]) => Error::Forbidden(first),
         200 if says(&["timeout", "in time", "timed out"]) => Error::TimedOut,
@@ -125,13 +153,17 @@ fn one_line(message: &str, token: &str) -> String {
     message.chars().map(|c| if c.is_control() { ' ' } else { c }).take(300).collect()
 }
 
+fn is_lasting(error: &Value) -> bool {
+    error["type"] == "FORBIDDEN" || error["type"] == "NOT_FOUND"
+}
+
 /// A field that failed reads as null, which elsewhere means "deleted" or "none". So it is
 /// removed, and whatever holds it is marked to be read again. What the token may never see is
 /// not worth reading again: a hidden team is an unknown one, and a hidden entry of a
 /// timeline is a commit, the one kind that needs a permission of its own.
 fn cut_out(data: &mut Value, error: &Value) {
     let path = error["path"].as_array().map_or(&[][..], Vec::as_slice);
-    let is_lasting = error["type"] == "FORBIDDEN" || error["type"] == "NOT_FOUND";
+    let is_lasting = is_lasting(error);
     let mut at = data;
     for step in path {
         if let Some(fields) = at.as_object_mut().filter(|_| !is_lasting) {

@@ -40,6 +40,11 @@ impl Folder {
         Ok(folder)
     }
 
+    /// One that need not exist.
+    pub fn at(path: PathBuf) -> Self {
+        Self { path }
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -22,7 +22,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use binaries::find_binaries;
@@ -35,6 +35,24 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(250);
 /// Long enough to replay a full write-ahead log after a crash.
 const START_TIMEOUT: Duration = Duration::from_secs(300);
 const STOP_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// What is known of a data folder without creating it, or starting or downloading anything.
+pub(crate) struct Inspection {
+    /// The version that made it, if it exists.
+    pub major: Option<u32>,
+    /// `None` if they will be downloaded.
+    pub programs: Result<Option<(PathBuf, u32)>>,
+}
+
+pub(crate) fn inspect(data_dir: &Path) -> Result<Inspection> {
+    let data_dir = std::path::absolute(data_dir)?;
+    let existing = data_dir.ancestors().find(|folder| folder.exists()).unwrap_or(&data_dir);
+    ensure!(existing.is_dir(), "{} is not a folder", existing.display());
+    nix::unistd::access(existing, nix::unistd::AccessFlags::W_OK)
+        .with_context(|| format!("cannot write in {}", existing.display()))?;
+    let major = Folder::at(data_dir).major_version()?;
+    Ok(Inspection { major, programs: binaries::find_installed(major) })
+}
 
 /// Plays the keeper or the launcher, if this process was started as one.
 pub fn run_role() -> Option<Result<()>> {

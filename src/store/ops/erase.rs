@@ -62,15 +62,39 @@ pub async fn accounts_called(
     conn: &mut PgConnection,
     login: &str,
 ) -> Result<Vec<(AccountEntry, bool)>> {
-    let sql = format!(
-        "{SELECT_ACCOUNTS} WHERE id IN (SELECT actor_id FROM actor_logins WHERE login = lower($1))
+    accounts_matching(conn, None, login, None).await
+}
+
+/// The same on one host, or those with this id on GitHub.
+pub(crate) async fn accounts_matching(
+    conn: &mut PgConnection,
+    host: Option<&str>,
+    login: &str,
+    github_id: Option<i64>,
+) -> Result<Vec<(AccountEntry, bool)>> {
+    let query = sqlx::query(AssertSqlSafe(format!(
+        "{SELECT_ACCOUNTS} WHERE host = coalesce(lower($2), host)
+             AND (github_id = $3 OR id IN (SELECT actor_id FROM actor_logins WHERE login = lower($1)))
          ORDER BY lower(login) <> lower($1) FETCH FIRST ROW WITH TIES"
-    );
-    let rows = sqlx::query(AssertSqlSafe(sql)).bind(login).fetch_all(conn).await?;
+    )));
+    let rows = query.bind(login).bind(host).bind(github_id).fetch_all(conn).await?;
     let is_bot = |row: &sqlx::postgres::PgRow| {
         row.try_get::<Option<&str>, _>("role").map(|role| role.is_some())
     };
     rows.iter().map(|row| Ok((AccountEntry::from_row(row)?, is_bot(row)?))).collect()
+}
+
+/// Those of `logins` that an account other than these has now.
+pub(crate) async fn held_by_others(
+    conn: &mut PgConnection,
+    logins: &[String],
+    accounts: &[ActorId],
+) -> Result<Vec<String>> {
+    let query = sqlx::query_scalar(
+        "SELECT held.login FROM actor_logins held JOIN actors ON id = actor_id
+         WHERE held.login = ANY($1) AND held.login = lower(actors.login) AND id <> ALL($2)",
+    );
+    query.bind(logins).bind(accounts).fetch_all(conn).await
 }
 
 pub async fn add_forgotten(conn: &mut PgConnection, digests: &[(i64, ActorId)]) -> Result<()> {

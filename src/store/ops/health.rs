@@ -1,12 +1,23 @@
 //! What `/healthz` and `/metrics` ask the database.
 
+use std::time::Duration;
+
 use crate::store::db::Db;
+use crate::store::silence::no_answer;
 use crate::store::state;
 
-/// Succeeds if every server answers, and has formats that this binary reads.
+const TIMEOUT: Duration = Duration::from_secs(4);
+
+/// Succeeds if every server answers in time, has formats that this binary reads, and lets it read
+/// the tables that reports need.
 pub async fn ping(db: &Db) -> sqlx::Result<()> {
-    tokio::try_join!(state::read(db.primary()), state::read(db.replica()))?;
-    Ok(())
+    let tables = sqlx::query(
+        "SELECT FROM repos, actors, teams, items, events, milestones, packs, milestone_counts,
+             pull_facts, review_facts, comment_facts, request_facts, milestone_facts LIMIT 0",
+    );
+    let (primary, replica) = (state::read(db.primary()), state::read(db.replica()));
+    let checks = async { tokio::try_join!(primary, replica, tables.execute(db.replica())) };
+    tokio::time::timeout(TIMEOUT, checks).await.map_err(|_| no_answer())?.map(drop)
 }
 
 #[derive(sqlx::FromRow)]
@@ -19,13 +30,12 @@ pub struct Stock {
 }
 
 pub async fn stock(db: &Db) -> sqlx::Result<Stock> {
-    sqlx::query_as(
+    let query = sqlx::query_as(
         "SELECT (SELECT count(*) FROM repos) AS repositories,
                 (SELECT count(*) FROM pull_facts) AS pulls,
                 (SELECT count(*) FROM webhook_deliveries) AS deliveries,
                 (SELECT count(*) FROM sync_jobs WHERE failures > 0) AS failing_jobs,
                 pg_database_size(current_database()) AS bytes",
-    )
-    .fetch_one(db.replica())
-    .await
+    );
+    tokio::time::timeout(TIMEOUT, query.fetch_one(db.replica())).await.map_err(|_| no_answer())?
 }

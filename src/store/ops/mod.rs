@@ -3,6 +3,7 @@
 pub mod backup;
 pub mod erase;
 mod health;
+pub(crate) mod inspect;
 mod sample;
 
 pub use health::{Stock, ping, stock};

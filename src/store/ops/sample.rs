@@ -26,12 +26,7 @@ impl SampleSchema {
             .bind(SCHEMA)
             .execute(&mut connection)
             .await?;
-        let found: Option<String> =
-            sqlx::query_scalar("SELECT obj_description(to_regnamespace($1), 'pg_namespace')")
-                .bind(SCHEMA)
-                .fetch_one(&mut connection)
-                .await?;
-
+        let found = stored_label(&mut connection).await?;
         let mut build: Vec<_> = MIGRATOR.iter().map(|migration| migration.sql.as_str()).collect();
         build.push(env!("CARGO_PKG_VERSION"));
         let label = format!("Generated sample that ends {today} ({:x})", stable_hash(&build));
@@ -47,6 +42,14 @@ impl SampleSchema {
         Ok(Self { address, connection, label, is_filled })
     }
 
+    /// The schema's address, if it holds a whole sample of any day.
+    pub(crate) async fn filled(address: &Address) -> Result<Option<Address>> {
+        let mut connection = connect_once(&parse_url(&address.url, "DATABASE_URL")?, None).await?;
+        let label = stored_label(&mut connection).await?;
+        connection.close().await?;
+        Ok(label.map(|_| Address { schema: Some(SCHEMA), ..address.clone() }))
+    }
+
     pub fn address(&self) -> &Address {
         &self.address
     }
@@ -60,4 +63,9 @@ impl SampleSchema {
         sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut self.connection).await?;
         Ok(self.connection.close().await?)
     }
+}
+
+async fn stored_label(connection: &mut PgConnection) -> sqlx::Result<Option<String>> {
+    let query = sqlx::query_scalar("SELECT obj_description(to_regnamespace($1), 'pg_namespace')");
+    query.bind(SCHEMA).fetch_one(connection).await
 }

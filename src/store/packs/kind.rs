@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::PERIOD_SECONDS;
 use super::facts::Fact;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -68,16 +67,6 @@ impl Kind {
             }
             Self::Reviews | Self::Comments | Self::Requests => "packed",
         }
-    }
-
-    /// What the pack should hold, as an expression over a row of `packs`.
-    pub(in crate::store) fn afresh(self) -> String {
-        let (table, fact, time) = (self.table(), self.packed(), self.time());
-        format!(
-            "(SELECT coalesce(string_agg({fact}, ''), '') FROM {table}
-              WHERE repo_id = packs.repo_id AND {time} >= starts_at
-                  AND {time} < starts_at + interval '{PERIOD_SECONDS} seconds')"
-        )
     }
 
     /// Hands over the pack's facts that fall in these seconds.

@@ -1,13 +1,16 @@
-//! Facts made quick to read: packs, and the counts of milestones.
+//! Facts made quick to read.
 //!
-//! Postgres spends far longer on a row than a report does, so the facts of one repository and
-//! 30 days are kept as one value. Nothing in a pack is summed, so any window stays exact.
+//! Postgres spends far longer on a row than a report does, so the facts of one repository, 30 days
+//! and 256 item numbers are kept as one value, a pack. Nothing in it is summed, so any window stays
+//! exact. The limit on numbers keeps a write small however busy the month is.
 
 pub(super) mod encode;
 pub mod facts;
 mod kind;
 #[cfg(test)]
 mod layout;
+pub(super) mod milestone_counts;
+pub(crate) mod sizes;
 
 use std::collections::BTreeSet;
 
@@ -15,9 +18,10 @@ use sqlx::{AssertSqlSafe, PgConnection, Result};
 
 pub use kind::Kind;
 
-use crate::model::{RepoId, Time};
+use crate::model::{ItemKey, RepoId, Time};
 
 const PERIOD_SECONDS: i64 = 30 * 86_400;
+const NUMBERS_IN_A_PART: i32 = 256;
 
 /// The start of the packs that hold this time.
 pub(super) fn period_of(time: Time) -> Time {
@@ -25,71 +29,79 @@ pub(super) fn period_of(time: Time) -> Time {
     Time::from_timestamp(start, 0).unwrap_or(time)
 }
 
-/// The rows of `milestone_counts` for these rows of `milestone_facts`.
-pub(super) fn count_stays(stays: &str) -> String {
-    format!(
-        "SELECT repo_id, milestone, title,
-             count(*) FILTER (WHERE NOT is_closed) AS open, count(*) FILTER (WHERE is_closed) AS closed,
-             count(*) FILTER (WHERE is_pull) AS pulls,
-             count(*) FILTER (WHERE is_pull AND NOT is_closed) AS open_pulls
-         FROM {stays} s WHERE left_at IS NULL GROUP BY 1, 2, 3"
-    )
-}
-
 /// Where facts were added or removed.
 #[derive(Debug, Default)]
 pub struct Touched {
-    periods: BTreeSet<(RepoId, Time)>,
-    milestones_of: BTreeSet<RepoId>,
+    packs: BTreeSet<(RepoId, Time, i32)>,
+    pub(super) milestones: milestone_counts::Changes,
 }
 
 impl Touched {
-    pub(super) fn fact(&mut self, repo: RepoId, at: Time) {
-        self.periods.insert((repo, period_of(at)));
-    }
-
-    pub(super) fn stay(&mut self, repo: RepoId) {
-        self.milestones_of.insert(repo);
+    pub(super) fn fact(&mut self, (repo, number): ItemKey, at: Time) {
+        self.packs.insert((repo, period_of(at), number / NUMBERS_IN_A_PART));
     }
 
     pub(super) fn absorb(&mut self, other: &Self) {
-        self.periods.extend(&other.periods);
-        self.milestones_of.extend(&other.milestones_of);
+        self.packs.extend(&other.packs);
+        self.milestones.absorb(&other.milestones);
     }
 }
 
-/// Empties the packs and redoes the counts that a transaction has outdated. It must end with this.
+/// Empties the packs and updates the counts that a transaction has outdated. It must end with this.
 pub async fn settle(conn: &mut PgConnection, touched: Touched) -> Result<()> {
-    if !touched.periods.is_empty() {
-        let (repos, starts): (Vec<_>, Vec<_>) = touched.periods.into_iter().unzip();
+    if !touched.packs.is_empty() {
+        let (repos, starts, parts): (Vec<_>, Vec<_>, Vec<_>) = touched.packs.into_iter().collect();
         let emptied = Kind::ALL.map(|kind| format!("{} = NULL", kind.column())).join(", ");
-        let sql = format!(
-            "INSERT INTO packs SELECT * FROM unnest($1::int[], $2::timestamptz[])
-             ON CONFLICT (repo_id, starts_at) DO UPDATE SET {emptied} WHERE packs.openings IS NOT NULL"
-        );
-        sqlx::query(AssertSqlSafe(sql)).bind(repos).bind(starts).execute(&mut *conn).await?;
+        let query = sqlx::query(AssertSqlSafe(format!(
+            "INSERT INTO packs (repo_id, starts_at, part)
+             SELECT * FROM unnest($1::int[], $2::timestamptz[], $3::int[])
+             ON CONFLICT (repo_id, starts_at, part)
+             DO UPDATE SET {emptied} WHERE packs.openings IS NOT NULL"
+        )));
+        query.bind(repos).bind(starts).bind(parts).execute(&mut *conn).await?;
     }
-    if !touched.milestones_of.is_empty() {
-        let sql = format!(
-            "WITH outdated AS (DELETE FROM milestone_counts WHERE repo_id = ANY($1)),
-             old_aliases AS (DELETE FROM milestone_aliases WHERE repo_id = ANY($1)),
-             aliases AS (
-                 INSERT INTO milestone_aliases
-                 SELECT DISTINCT repo_id, milestone, title, joined_title FROM milestone_facts
-                 WHERE repo_id = ANY($1) AND title IS NOT NULL
-                     AND (milestone IS NOT NULL OR joined_title IS NOT NULL))
-             INSERT INTO milestone_counts {}",
-            count_stays("(SELECT * FROM milestone_facts WHERE repo_id = ANY($1))")
-        );
-        let repos = Vec::from_iter(touched.milestones_of);
-        sqlx::query(AssertSqlSafe(sql)).bind(repos).execute(conn).await?;
-    }
-    Ok(())
+    touched.milestones.store(conn).await
 }
 
 /// Makes the packs that are missing. No report changes by it, only its speed.
 pub async fn fill(conn: &mut PgConnection) -> Result<()> {
-    let made = Kind::ALL.map(|kind| format!("{} = {}", kind.column(), kind.afresh())).join(", ");
-    let sql = format!("UPDATE packs SET {made} WHERE openings IS NULL");
+    let columns = Kind::ALL.map(|kind| format!("{0} = made.{0}", kind.column())).join(", ");
+    let sql = format!(
+        "UPDATE packs SET {columns} FROM ({}) made
+         WHERE packs.openings IS NULL AND (packs.repo_id, packs.starts_at, packs.part)
+             = (made.repo_id, made.starts_at, made.part)",
+        missing_packs("true")
+    );
     sqlx::query(AssertSqlSafe(sql)).execute(conn).await.map(drop)
+}
+
+/// A query for what the missing packs that meet `condition` should hold. It reads the rows of each
+/// part once, however many periods they lie in.
+pub(super) fn missing_packs(condition: &str) -> String {
+    let rows = Kind::ALL.map(|kind| {
+        format!(
+            "SELECT date_bin('{PERIOD_SECONDS} seconds', {}, 'epoch'), {}, {} FROM {}
+             WHERE repo_id = missing.repo_id AND number BETWEEN first AND first + {}",
+            kind.time(),
+            kind as i32,
+            kind.packed(),
+            kind.table(),
+            NUMBERS_IN_A_PART - 1,
+        )
+    });
+    let columns = Kind::ALL.map(|kind| {
+        let (code, column) = (kind as i32, kind.column());
+        format!("coalesce(string_agg(fact, '') FILTER (WHERE kind = {code}), '') AS {column}")
+    });
+    format!(
+        "SELECT repo_id, part, made.* FROM (
+             SELECT repo_id, part, part * {NUMBERS_IN_A_PART} AS first, array_agg(starts_at) AS starts
+             FROM packs WHERE openings IS NULL AND {condition} GROUP BY 1, 2) missing,
+         LATERAL (
+             SELECT starts_at, {} FROM (
+                 SELECT unnest(starts), NULL::int, NULL::bytea UNION ALL {} OFFSET 0
+             ) facts (starts_at, kind, fact) WHERE starts_at = ANY(starts) GROUP BY 1) made",
+        columns.join(", "),
+        rows.join(" UNION ALL "),
+    )
 }

@@ -8,7 +8,7 @@ use super::sql::Binds;
 use super::{Focus, Reader, Result};
 use crate::model::{ItemKey, RepoId, Stay};
 use crate::store::items::split;
-use crate::store::packs::count_stays;
+use crate::store::packs::milestone_counts::count_stays;
 use crate::store::repos::StoredMilestone;
 
 const STAYS: &str = "milestone_facts";
@@ -60,7 +60,9 @@ impl Reader {
                  SELECT repo_id, number, title, NULL AS joined_title,
                      (title <> newest->>'title')::int AS rank
                  FROM milestones, unnest(titles) AS title WHERE {in_repos}
-                 UNION ALL SELECT *, 2 FROM milestone_aliases WHERE {in_repos}
+                 UNION ALL SELECT repo_id, milestone, title, joined_title, 2 FROM milestone_counts
+                 WHERE {in_repos} AND title IS NOT NULL
+                     AND (milestone IS NOT NULL OR joined_title IS NOT NULL)
              ) named ORDER BY rank, number DESC NULLS LAST, title, joined_title"
         );
         let rows: Vec<(RepoId, Option<i32>, String, Option<String>)> = self.all(sql, binds).await?;
@@ -108,7 +110,8 @@ impl Reader {
         let mut binds = Binds::default();
         let conditions = self.stay_conditions(is_filtered, &mut binds);
         let sql = if self.takes_all_stored(&conditions) {
-            format!("SELECT * FROM milestone_counts WHERE {}", self.in_repos(&mut binds))
+            let in_repos = self.in_repos(&mut binds);
+            format!("SELECT * FROM milestone_counts WHERE {in_repos} AND open + closed > 0")
         } else {
             count_stays(&self.facts_where(STAYS, conditions, &mut binds))
         };

@@ -37,7 +37,6 @@ pub use unmatched::Unmatched;
 use self::directory::{Directory, Teams};
 use super::db::Db;
 use super::repos::Repo;
-use super::rows::FactRows;
 use super::{items, people};
 use crate::analysis::{Cast, Rules};
 use crate::model::{BadParam, Filter, Item, ItemKey, RepoId};
@@ -87,8 +86,7 @@ pub struct Reader {
     /// Read only when the filter names a milestone.
     milestone_titles: Titles,
     teams: Arc<Teams>,
-    /// The facts of what has changed since `as_of`, as they stood then.
-    past: Option<FactRows>,
+    past: Option<past::Past>,
 }
 
 impl Reader {

@@ -1,13 +1,14 @@
 //! The facts that pass the filter, handed over as they arrive so that none is kept.
 
+use rustc_hash::FxHashMap;
 use sqlx::Row;
 
 use super::scope::Focus;
-use super::sql::Binds;
+use super::sql::{Binds, all_of};
 use super::{Reader, Result, Window};
 use crate::model::{Bots, RepoId};
-use crate::store::packs::facts::Fact;
-use crate::store::packs::{Kind, period_of};
+use crate::store::packs::facts::{Fact, Merge};
+use crate::store::packs::{Kind, missing_packs, period_of};
 
 /// A pack made for one query holds the facts of this many items at most.
 const ITEMS_IN_A_PACK: i32 = 1024;
@@ -28,6 +29,19 @@ impl Reader {
         among: Among<'_>,
         mut take: impl FnMut(RepoId, Fact<'_>),
     ) -> Result<()> {
+        let merges = wanted.iter().find(|(kind, _)| *kind == Kind::Merges);
+        let earlier_labels = match merges {
+            Some((_, window)) => self.earlier_labels(*window).await?,
+            None => FxHashMap::default(),
+        };
+        let mut take = |repo, fact: Fact<'_>| {
+            if let Fact::Merge(merge) = fact
+                && let Some(labels) = earlier_labels.get(&(repo, merge.number))
+            {
+                return take(repo, Fact::Merge(&Merge { labels, ..merge.clone() }));
+            }
+            take(repo, fact);
+        };
         let mut unpack = |(kind, window): (Kind, Window), repo, pack: &[u8]| {
             let unpacked = kind.unpack(pack, window.seconds(), |fact| take(repo, fact));
             Ok(unpacked.map_err(|error| sqlx::Error::Decode(error.into()))?)
@@ -73,21 +87,23 @@ impl Reader {
         else {
             return Ok(());
         };
-        for afresh in [false, true] {
+        for from_rows in [false, true] {
             let mut binds = Binds::default();
             let columns = wanted.iter().map(|(kind, window)| {
-                let pack = if afresh { kind.afresh() } else { kind.column().to_owned() };
                 let is_wanted = periods(*window).holds("starts_at", &mut binds);
-                format!("CASE WHEN {is_wanted} THEN {pack} END")
+                format!("CASE WHEN {is_wanted} THEN {} END", kind.column())
             });
-            let sql = format!(
-                "SELECT repo_id, openings IS NULL, {} FROM packs WHERE {} AND {} AND {} AND {}",
-                Vec::from_iter(columns).join(", "),
+            let columns = Vec::from_iter(columns).join(", ");
+            let picked = all_of(vec![
                 self.in_repos(&mut binds),
                 among.repos(&mut binds),
                 all.holds("starts_at", &mut binds),
-                if afresh { "openings IS NULL" } else { "true" },
-            );
+            ]);
+            let packs = match from_rows {
+                false => format!("packs WHERE {picked}"),
+                true => format!("({}) packs", missing_packs(&picked)),
+            };
+            let sql = format!("SELECT repo_id, openings IS NULL, {columns} FROM {packs}");
             let mut some_are_missing = false;
             let rows = self.each(sql, binds, |row| {
                 let repo = row.try_get_unchecked(0)?;

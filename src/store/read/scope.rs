@@ -121,19 +121,10 @@ impl Reader {
     /// unfiltered.
     pub(super) fn facts(&self, table: &'static str, binds: &mut Binds) -> String {
         let in_repos = self.in_repos(binds);
-        let Some((as_of, past)) = self.filter.as_of.zip(self.past.as_ref()) else {
-            return format!("(SELECT * FROM {table} WHERE {in_repos})");
-        };
-        let then = past.tables().filter(|(name, _)| *name == table);
-        let then = Vec::from_iter(then.flat_map(|(_, rows)| rows.literals()));
-        format!(
-            "(SELECT * FROM {table} f WHERE {in_repos} AND NOT EXISTS (
-                  SELECT FROM items i
-                  WHERE i.repo_id = f.repo_id AND i.number = f.number AND changed_at > {})
-              UNION ALL SELECT * FROM unnest({}::text[]::{table}[]))",
-            binds.add(as_of),
-            binds.add(then)
-        )
+        match &self.past {
+            Some(past) => past.facts(table, &in_repos, binds),
+            None => format!("(SELECT * FROM {table} WHERE {in_repos})"),
+        }
     }
 
     /// The pull requests that pass the filter, whatever its window.

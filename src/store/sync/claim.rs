@@ -128,8 +128,21 @@ impl Claim {
         .bind(error)
         .execute(&mut conn)
         .await?;
-        // Closing would unlock too, but not before the next claim might be tried.
-        sqlx::query("SELECT pg_advisory_unlock_all()").execute(&mut conn).await?;
-        conn.close().await
+        unlock(conn).await
     }
+
+    /// Gives the job back until a rate limit ends, as neither a success nor a failure.
+    pub(crate) async fn postpone(self, until: Time) -> sqlx::Result<()> {
+        let mut conn = self.conn.into_inner();
+        let query =
+            sqlx::query("UPDATE sync_jobs SET due_at = $2, paused_until = $2 WHERE id = $1");
+        query.bind(self.id).bind(until).execute(&mut conn).await?;
+        unlock(conn).await
+    }
+}
+
+/// Closing would unlock too, but not before the next claim might be tried.
+async fn unlock(mut conn: PgConnection) -> sqlx::Result<()> {
+    sqlx::query("SELECT pg_advisory_unlock_all()").execute(&mut conn).await?;
+    conn.close().await
 }

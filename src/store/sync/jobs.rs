@@ -62,7 +62,7 @@ pub async fn wanted(
 pub async fn hurry(pool: &PgPool, host: &str, patterns: i64, failed: bool) -> sqlx::Result<()> {
     sqlx::query(
         "UPDATE sync_jobs SET due_at = now()
-         WHERE host = $1 AND due_at > now()
+         WHERE host = $1 AND due_at > now() AND (paused_until IS NULL OR $3)
            AND CASE WHEN failures > 0 THEN $3 ELSE (progress->>'patterns')::bigint <> $2
                OR (progress ? 'patterns' AND coalesce((progress->>'source_version')::int, 0) < $4)
            END",

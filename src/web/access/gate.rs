@@ -137,7 +137,7 @@ fn sign_in(args: &policy::Args, is_demo: bool) -> Result<Option<SignIn>> {
 
 /// Whether `HOST` or `HOST:PORT` can only mean this machine. Any other name that leads here was
 /// pointed here by someone else's DNS.
-pub(super) fn is_loopback_host(authority: &str) -> bool {
+pub(crate) fn is_loopback_host(authority: &str) -> bool {
     let port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
     let host = port.map_or(authority, |(host, _)| host);
     let address = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);

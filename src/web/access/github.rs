@@ -50,6 +50,14 @@ pub struct User {
     pub login: String,
 }
 
+#[derive(PartialEq)]
+pub enum Membership {
+    Member,
+    Outsider,
+    /// The organisation uses SAML, and will not say without a live session.
+    NeedsSso,
+}
+
 pub struct Github {
     http: reqwest::Client,
     oauth: OAuth,
@@ -115,21 +123,34 @@ impl Github {
     }
 
     /// An invitation is not yet a membership.
-    pub async fn is_member(&self, tokens: &Tokens, org: &str) -> Result<bool> {
+    pub async fn membership(&self, tokens: &Tokens, org: &str) -> Result<Membership> {
         let url = format!("{}/user/memberships/orgs/{org}", self.endpoint.rest);
         let response = send(self.http.get(url), tokens).await?;
         match response.status() {
-            StatusCode::NOT_FOUND => Ok(false),
+            StatusCode::NOT_FOUND => Ok(Membership::Outsider),
             StatusCode::FORBIDDEN => {
+                let has_sso_header = response.headers().contains_key("x-github-sso");
+                let said = response.text().await.unwrap_or_default();
+                if has_sso_header || said.contains("SAML") {
+                    return Ok(Membership::NeedsSso);
+                }
                 // Some rate limits are told from a refusal only by their words.
-                if response.text().await.unwrap_or_default().contains("rate limit") {
+                if said.contains("rate limit") {
                     return Err(anyhow!("GitHub's rate limit is reached").into());
                 }
                 tracing::warn!("GitHub does not let the app read the members of {org}");
-                Ok(false)
+                Ok(Membership::Outsider)
             }
-            _ => Ok(parse::<Value>(response).await?["state"] == "active"),
+            _ => {
+                let is_active = parse::<Value>(response).await?["state"] == "active";
+                Ok(if is_active { Membership::Member } else { Membership::Outsider })
+            }
         }
+    }
+
+    /// Where a person starts a session with an organisation's identity provider.
+    pub fn sso_page(&self, org: &str) -> String {
+        format!("https://{}/orgs/{org}/sso", self.endpoint.host)
     }
 
     /// A name alone proves nothing, since it may have passed to another repository.

@@ -59,7 +59,8 @@ enum Caller {
 /// Gives the request its [`Viewer`]. Without one, no report is made.
 pub async fn guard(State(app): State<App>, request: Request, next: Next) -> Response {
     let gate = Gate::of(&request).clone();
-    let answer = tokio::time::timeout(gate.timeout, admit(&app, &gate, request, next)).await;
+    let work = async { app.db.unless_silent(admit(&app, &gate, request, next)).await? };
+    let answer = tokio::time::timeout(gate.timeout, work).await;
     let too_slow = |_| {
         let detail = format!("The request took over the limit of {} s", gate.timeout.as_secs());
         Err(Error::new(StatusCode::SERVICE_UNAVAILABLE, detail))
@@ -97,6 +98,7 @@ async fn admit(
         Needs::Link => return Box::pin(share::admit(app, request, next)).await,
         _ => {}
     }
+    let is_person = matches!(caller, Caller::Person(_));
     let viewer = match caller {
         Caller::Nobody if gate.sign_in.is_none() => Viewer::nameless(Visibility::All),
         Caller::Nobody => return Ok(ask_to_sign_in(&request)),
@@ -115,7 +117,7 @@ async fn admit(
     request.extensions_mut().insert(viewer);
     let mut response = next.run(request).await;
     if gate.sign_in.is_some() {
-        keep_out_of_shared_caches(response.headers_mut());
+        keep_out_of_caches(response.headers_mut(), is_person);
     }
     Ok(response)
 }
@@ -196,11 +198,12 @@ fn unauthorized(detail: &str) -> Response {
     ([(header::WWW_AUTHENTICATE, "Bearer")], error).into_response()
 }
 
-/// Whatever a handler says, a proxy must not hand one viewer's reply to the next, nor a browser
-/// show it again without asking.
-fn keep_out_of_shared_caches(headers: &mut HeaderMap) {
+/// Whatever a handler says, a proxy must not hand one viewer's reply to the next. A browser's Back
+/// button shows what it has stored without asking, even after Sign out, so it may store nothing.
+fn keep_out_of_caches(headers: &mut HeaderMap, is_person: bool) {
     if text(headers, "cache-control") != Some("no-store") {
-        headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("private, no-cache"));
+        let policy = if is_person { "private, no-cache, no-store" } else { "private, no-cache" };
+        headers.insert(header::CACHE_CONTROL, HeaderValue::from_static(policy));
     }
 }
 

@@ -10,11 +10,12 @@ mod headers;
 mod policy;
 mod rate;
 mod session;
-mod share;
+pub(super) mod share;
 mod sign_in;
 
 use axum::Router;
 
+pub(crate) use gate::is_loopback_host;
 pub use gate::{Args, Gate};
 pub use guard::guard;
 pub use headers::security_headers;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::anyhow;
 use axum::http::StatusCode;
 
-use super::github::{Failure, Github, Tokens};
+use super::github::{Failure, Github, Membership, Tokens};
 use super::policy::Policy;
 use super::{Viewer, cookies};
 use crate::model::RepoId;
@@ -50,17 +50,26 @@ impl Person {
 pub enum Verdict {
     Welcome(Clearance),
     Stranger { login: String },
+    NeedsSso { org: String },
 }
 
 impl SignIn {
     pub async fn judge(&self, db: &Db, tokens: &Tokens) -> Result<Verdict, Failure> {
         let user = self.github.user(tokens).await?;
         let mut belongs = self.policy.names(user.id, &user.login);
+        let mut refusal = Verdict::Stranger { login: user.login.clone() };
         for org in &self.policy.orgs {
-            belongs = belongs || self.github.is_member(tokens, org).await?;
+            if belongs {
+                break;
+            }
+            match self.github.membership(tokens, org).await? {
+                Membership::Member => belongs = true,
+                Membership::NeedsSso => refusal = Verdict::NeedsSso { org: org.clone() },
+                Membership::Outsider => {}
+            }
         }
         if !belongs {
-            return Ok(Verdict::Stranger { login: user.login });
+            return Ok(refusal);
         }
         let (repos, stock) = sessions::stock(db).await.map_err(anyhow::Error::from)?;
         let (verifiable, others): (Vec<_>, Vec<_>) =
@@ -134,7 +143,7 @@ impl SignIn {
                 let Clearance { github_id, login, repo_ids, .. } = clearance;
                 return Ok(Some(Person::new(github_id, login, repo_ids)));
             }
-            Ok(Verdict::Stranger { .. }) | Err(Failure::Rejected(_)) => {
+            Ok(Verdict::Stranger { .. } | Verdict::NeedsSso { .. }) | Err(Failure::Rejected(_)) => {
                 sessions::end(&db, &secret).await?;
             }
             Err(failure @ Failure::NoAnswer(_)) => {

@@ -44,6 +44,11 @@ struct Opened {
     form: Form,
 }
 
+/// The filter of the share link that the request came through, if it did.
+pub(in crate::web) fn query_of(request: &Request) -> Option<&str> {
+    Some(request.extensions().get::<Opened>()?.link.query.trim_start_matches('?'))
+}
+
 /// Makes the link the viewer. It is looked up before the cache, so revoking it works at once.
 pub async fn admit(app: &App, mut request: Request, next: Next) -> Result<Response, Error> {
     let rest = request.uri().path().trim_start_matches("/shared/");

@@ -137,6 +137,14 @@ async fn come_back(State(app): State<App>, visit: Visit) -> Result<Response, Err
             );
             return refuse(StatusCode::FORBIDDEN, trouble);
         }
+        Ok((Verdict::NeedsSso { org }, _)) => {
+            let trouble = format!(
+                "The organisation {org} uses single sign-on, and you have no live session with it. \
+                 Open {}, and then sign in here again.",
+                visit.sign_in.github.sso_page(&org)
+            );
+            return refuse(StatusCode::FORBIDDEN, trouble);
+        }
         Err(failure) => {
             tracing::warn!("a sign-in failed: {failure}");
             return match failure {
@@ -157,7 +165,9 @@ async fn come_back(State(app): State<App>, visit: Visit) -> Result<Response, Err
 
 async fn sign_out(State(app): State<App>, visit: Visit) -> Result<Response, Error> {
     end_session(&app, &visit).await?;
-    Ok(([SESSION.clear(&visit.gate)], Redirect::to("/sign-in")).into_response())
+    // Some browsers also keep whole pages in memory, for the Back button.
+    let forget_pages = [("clear-site-data", "\"cache\"")];
+    Ok(([SESSION.clear(&visit.gate)], forget_pages, Redirect::to("/sign-in")).into_response())
 }
 
 async fn end_session(app: &App, visit: &Visit) -> sqlx::Result<()> {

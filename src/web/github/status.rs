@@ -40,7 +40,7 @@ pub async fn page(ask: Ask) -> Result<impl IntoResponse, Error> {
         behind.map(|repo| (repo.name.clone(), words::moment(repo.seen_at, &filter))).collect();
     drop(view);
     let mut repos = visible(&ask).await?.repositories;
-    repos.sort_by_key(|repo| repo.state != SyncState::Failing);
+    repos.sort_by_key(|repo| (repo.state != SyncState::Failing, repo.unread.is_empty()));
     let has_webhooks = deliveries::secret().is_some();
     Ok((NO_STORE, render(&StatusPage { layout, filter, repos, behind, has_webhooks })?))
 }
@@ -66,7 +66,10 @@ impl StatusPage {
             SyncState::Waiting => ("Starting", "pending"),
             SyncState::Backfilling => ("Reading history", "pending"),
             SyncState::Behind => ("Behind", "pending"),
-            SyncState::Current => ("Up to date", "done"),
+            SyncState::Current if repo.unread.is_empty() && !repo.repo.ends_with("/*") => {
+                ("Up to date", "done")
+            }
+            SyncState::Current => ("Incomplete", "pending"),
         }
     }
 

@@ -5,7 +5,7 @@ use askama::Template;
 use crate::charts::catalog::Family;
 use crate::charts::digest::markdown_text;
 use crate::charts::svg::{self, Size};
-use crate::charts::{Chart, Row};
+use crate::charts::{Chart, Link, Row};
 use crate::model::Query;
 use crate::reports::Resolved;
 use crate::web::Error;
@@ -66,6 +66,11 @@ impl Figure {
 
     pub fn small(self) -> Self {
         Self { size: Size::Small, ..self }
+    }
+
+    /// A filter that is too long for a link cannot be shared either.
+    fn share_menu(&self) -> Option<&Share> {
+        Link::page(self.href("")).and(self.share.as_ref())
     }
 
     fn is_small(&self) -> bool {

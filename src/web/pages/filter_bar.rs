@@ -7,6 +7,8 @@ use crate::web::ask::Ask;
 
 /// Values offered as links. The rest are found by typing.
 const MOST_OFFERED: usize = 8;
+/// More values of one parameter share one chip.
+const MOST_CHIPS: usize = 12;
 const WINDOW: &[&str] = &["range", "from", "to"];
 
 pub struct FilterBar {
@@ -117,11 +119,19 @@ impl FilterBar {
     /// Each part of the filter, as a link that removes it.
     pub fn chips(&self) -> Vec<Choice> {
         let filter = self.filter.live().without(WINDOW).without(&["by"]);
-        let chip = |(name, value): &(String, String)| {
-            let text = format!("{}: {}", name.replace('_', " "), words::clip(value, 40));
-            self.choice(&text, self.query.clone().without_value(name, value), true)
+        let chips = |pairs: &[(String, String)]| {
+            let name = &pairs[0].0;
+            let chip = |value: &str, query| {
+                self.choice(&format!("{}: {value}", name.replace('_', " ")), query, true)
+            };
+            if pairs.len() > MOST_CHIPS {
+                let count = words::plural(pairs.len() as i64, "value");
+                return vec![chip(&count, self.query.clone().without(&[name]))];
+            }
+            let without = |value| self.query.clone().without_value(name, value);
+            pairs.iter().map(|(_, value)| chip(&words::clip(value, 40), without(value))).collect()
         };
-        filter.pairs().iter().map(chip).collect()
+        filter.pairs().chunk_by(|a, b| a.0 == b.0).flat_map(chips).collect()
     }
 
     /// What a form must carry over, besides the fields that it has.

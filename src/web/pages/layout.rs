@@ -23,6 +23,8 @@ const SECTIONS: [(&str, &str); 8] = [
 
 #[derive(Default)]
 pub struct Layout {
+    /// The page's own, in full.
+    pub address: String,
     pub title: String,
     /// The path of the navigation entry that this page belongs to.
     pub section: String,
@@ -42,6 +44,7 @@ pub struct Preview {
     pub title: String,
     pub description: String,
     pub image: String,
+    pub url: String,
 }
 
 impl Layout {
@@ -53,6 +56,7 @@ impl Layout {
     /// For a page that shows no report, but keeps the filter and who is signed in.
     pub fn of_viewer(ask: &Ask, title: &str) -> Self {
         Self {
+            address: format!("{}{}{}", ask.origin, ask.path, ask.filter.to_query().join(&ask.own)),
             query: ask.filter.to_query(),
             signed_in: ask.viewer.login.clone(),
             can_share: ask.viewer.can_share,
@@ -112,7 +116,14 @@ impl Layout {
             figure.path,
             figure.query.clone().and("v", version)
         );
-        Self { preview: Some(Preview { title: chart.title.clone(), description, image }), ..self }
+        let url = match figure.stands_alone || self.address.is_empty() {
+            true => format!("{}{}{}", figure.origin, figure.path, figure.query),
+            false => self.address.clone(),
+        };
+        Self {
+            preview: Some(Preview { title: chart.title.clone(), description, image, url }),
+            ..self
+        }
     }
 
     pub fn sections(&self) -> [(&'static str, &'static str); 8] {

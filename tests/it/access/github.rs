@@ -177,10 +177,14 @@ async fn membership(
     State(world): State<Shared>,
     Path(org): Path<String>,
     headers: HeaderMap,
-) -> Result<Json<Value>, StatusCode> {
+) -> Result<Response, StatusCode> {
     let (_, account) = world.lock().unwrap().caller(&headers)?;
+    if org == "guarded" {
+        let sso = [("x-github-sso", "required; url=https://github.com/orgs/guarded/sso")];
+        return Ok((StatusCode::FORBIDDEN, sso).into_response());
+    }
     let state = account.membership.filter(|_| org == "acme").ok_or(StatusCode::NOT_FOUND)?;
-    Ok(Json(json!({"state": state, "role": "member"})))
+    Ok(Json(json!({"state": state, "role": "member"})).into_response())
 }
 
 async fn graphql(

@@ -150,3 +150,26 @@ async fn the_queue_opens_on_the_viewers_own() {
     let queue: serde_json::Value = ines.get(&server, "/api/v1/queue").await.json().await.unwrap();
     assert_eq!(queue["person"], serde_json::json!([]));
 }
+
+#[tokio::test]
+async fn someone_with_no_live_sso_session_is_told_where_to_start_one() {
+    let company = Company::new().await;
+    let server = company.cli().env("TURNAROUND_ALLOW_ORG", "guarded,acme").serve().await;
+    let attempt = Attempt::begin(&server, "sam", "").await;
+    assert_refused(&server, &attempt, 403, "/orgs/guarded/sso, and then sign in").await;
+    assert_eq!(sign_in(&server, "ines").await.status(&server).await, 200);
+}
+
+#[tokio::test]
+async fn a_browser_may_keep_nothing_for_its_back_button() {
+    let company = Company::new().await;
+    let server = company.cli().serve().await;
+    let ines = sign_in(&server, "ines").await;
+    for path in ["/", "/api/v1/pulls", "/charts/stages.svg"] {
+        assert!(
+            header(&ines.get(&server, path).await, "cache-control").contains("no-store"),
+            "{path}"
+        );
+    }
+    assert_eq!(header(&ines.post(&server, "/sign-out", &[]).await, "clear-site-data"), "\"cache\"");
+}

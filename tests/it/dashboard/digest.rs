@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use axum::http::{StatusCode, Uri};
 use serde_json::Value;
 
+use super::history::pull;
 use super::pages::{BUSY, select, text_of};
 use super::site::{Site, block_on};
 use crate::support::Output;
@@ -98,4 +99,51 @@ fn a_wait_that_is_known_only_roughly_is_marked() {
     block_on(site.test.cli().args(["import", page]).run()).success();
     let standup = site.text("/standup.md?as_of=2026-03-03T18:00:00Z");
     assert!(standup.contains("api#7 · ≈"), "{standup}");
+}
+
+#[test]
+fn commands_that_only_read_leave_the_servers_settings_alone() {
+    let site = Site::new("[teams]\ncore = ['ana']");
+    site.repo().with([pull(1, "ana")]);
+    for command in
+        [&["digest"][..], &["export", "--out", "-"], &["token", "list"], &["share", "list"]]
+    {
+        let cli =
+            site.test.cli().config("[teams]\nother = ['bo']").env("TURNAROUND_SLACK_WEBHOOK", "");
+        let output = block_on(cli.args(command).run()).success();
+        assert!(output.stderr.contains("settings file differs"), "{command:?}: {}", output.stderr);
+        assert_eq!(site.json("/api/v1/choices?field=team")["values"], serde_json::json!(["core"]));
+    }
+}
+
+#[test]
+fn an_empty_database_posts_no_all_clear_and_the_sample_can_be_read() {
+    let site = Site::new("");
+    let (output, received) = post(&site, "--slack", "", &[]);
+    assert!(output.failure().stderr.contains("--demo") && received.is_empty());
+    let sample = block_on(site.test.cli().args(["digest", "--demo"]).run()).success().stdout;
+    assert!(sample.contains("Generated data") && sample.contains("## Stuck"), "{sample}");
+}
+
+#[test]
+fn slack_gets_the_whole_text_for_screen_readers_and_no_italics_from_a_title() {
+    let site = Site::new("");
+    site.repo().with([pull(1, "ana").titled("Keep _really_ old snake_case").merge(1)]);
+    let (_, received) = post(&site, "--slack", "as_of=2025-03-04", &[200]);
+    for text in [&received[0]["text"], &received[0]["blocks"][2]["text"]["text"]] {
+        assert!(text.as_str().unwrap().contains("Keep ˍreallyˍ old snake_case"), "{text}");
+    }
+}
+
+#[test]
+fn a_teams_card_stays_under_the_size_that_a_workflow_can_post() {
+    let labels =
+        Vec::from_iter((0..30).map(|n| format!("label=some-long-label-name-{n}"))).join("&");
+    let (teams, received) = mock_webhook(&[200]);
+    let cli = BUSY.test.cli().env("TURNAROUND_PUBLIC_URL", &BUSY.url);
+    let filter = format!("as_of=2025-04-14T14:00:00Z&label=bug&{labels}");
+    let cli = cli.args(["digest", "--since", "2025-03-03", "--filter", &filter, "--teams", &teams]);
+    block_on(cli.run()).success();
+    let card = received.lock().unwrap()[0].to_string();
+    assert!((15_000..24_000).contains(&card.len()) && card.contains(" more"), "{}", card.len());
 }

@@ -109,3 +109,22 @@ fn on_real_files_that_say_only_part() {
     let lists = follow(&site, DASHBOARDS.map(str::to_owned), "range=all");
     assert!(lists > 100, "only {lists} lists");
 }
+
+#[test]
+fn a_filter_of_a_thousand_values_makes_a_page_of_modest_size() {
+    let labels =
+        String::from_iter((1..1000).map(|n| format!("&label=a-label-that-is-rather-long-{n}")));
+    for page in DASHBOARDS {
+        let size = BUSY.text(&format!("{page}?range=all&label=bug{labels}")).len();
+        assert!(size < 100 * labels.len() + 500_000, "{page}: {size} bytes");
+    }
+}
+
+#[test]
+fn a_preview_names_the_address_of_its_page() {
+    for path in ["/reviewers?range=all", "/charts/stages?range=all"] {
+        let page = BUSY.page(path);
+        let named = select(&page, "meta[property='og:url']")[0].attr("content").unwrap();
+        assert_eq!(named, format!("{}{path}", BUSY.url));
+    }
+}

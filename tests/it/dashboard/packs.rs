@@ -63,3 +63,36 @@ fn a_fact_that_goes_leaves_its_pack_though_nothing_else_changes_there() {
     site.configure("[bots]\nhelper = 'ci'");
     assert_has!(asked(), {"reviewers": []});
 }
+
+#[test]
+fn a_write_to_one_pull_request_leaves_the_packs_of_its_months_others_alone() {
+    let site = Site::new("");
+    let repo = site.repo().with((1..=700).map(|number| pull(number, "ana").merge(1)));
+    let writers = || {
+        let sql = "SELECT xmin::text FROM packs ORDER BY part";
+        block_on(sqlx::query_scalar::<_, String>(sql).fetch_all(site.test.db.primary())).unwrap()
+    };
+    let before = writers();
+    let repo = repo.with([pull(300, "ana").merge(1).review(2, "bo")]);
+    let rewritten = Vec::from_iter(before.iter().zip(writers()).map(|(then, now)| *then != now));
+    assert_eq!(rewritten, [false, true, false]);
+    assert_has!(repo.report("reviewers?range=all"), {"pulls_reviewed": 1});
+    assert_has!(repo.report("time-to-merge?range=all"), {"merged": 700});
+}
+
+#[test]
+fn as_of_undoes_what_came_after_a_merge_without_replaying_the_pull_request() {
+    let site = Site::new("");
+    let merged = pull(1, "ana").label(0, "bug").merge(1);
+    let repo = site.repo().with([merged.unlabel(50, "bug").label(50, "old").review(50, "bo")]);
+    let settled =
+        sqlx::query_scalar("SELECT settled_at FROM items").fetch_one(site.test.db.primary());
+    assert_eq!(block_on(settled).ok(), Some(after(time(START), 1)));
+    for (as_of, label, reviewed) in [("2025-03-04", "bug", 0), ("2025-03-06", "old", 1)] {
+        let report =
+            |name: &str| repo.report(&format!("{name}?range=all&label={label}&as_of={as_of}"));
+        assert_has!(report("time-to-merge")["breakdowns"]["label"], [{"name": label}]);
+        assert_has!(report("pulls")["pulls"], [{"labels": [label]}]);
+        assert_has!(report("reviewers"), {"pulls_reviewed": reviewed});
+    }
+}

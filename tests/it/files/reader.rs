@@ -217,3 +217,14 @@ fn a_folder_is_searched_and_its_clutter_passed_over() {
     assert!(looped.contains("loop: a link") && foreign.contains("notes.txt: line 1"));
     assert!(read_path(&folder.path().join("README.md")).refusal().contains("not a known format"));
 }
+
+#[test]
+fn one_bad_byte_leaves_a_pages_accents_alone() {
+    let title = read(PAGE).header().title.value.clone();
+    let accented = edited(PAGE, &title, "Crème brûlée");
+    for bytes in
+        [[b"\xFF\n", accented.as_bytes()].concat(), [accented.as_bytes(), b"\xE9\n"].concat()]
+    {
+        assert_eq!(read(bytes).header().title.value, "Crème brûlée");
+    }
+}

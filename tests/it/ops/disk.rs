@@ -45,6 +45,11 @@ async fn a_full_disk_is_a_clear_error_and_does_no_damage() {
             clean.cli().args(["export", "--out"]).arg(&backup).run().await.failure().stderr,
         );
         assert!(fs::read(&backup).unwrap() == earlier_backup);
+        let restore = clean.cli().env("TMPDIR", disk).arg("import").arg(&backup);
+        if room == 0 {
+            let output = restore.run().await.failure();
+            assert!(output.stdout.contains("temporary folder"), "{output:?}");
+        }
         fs::remove_file(disk.join("ballast")).unwrap();
     }
 

@@ -17,9 +17,13 @@ use crate::support::Cli;
 /// A release whose programs hand over to the installed ones.
 async fn release() -> Vec<u8> {
     let installed = find_binaries(None).await.unwrap();
+    archive(|program| format!("exec '{}' \"$@\"", installed.join(program).display()))
+}
+
+fn archive(script_of: impl Fn(&str) -> String) -> Vec<u8> {
     let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
     for program in ["initdb", "postgres"] {
-        let script = format!("#!/bin/sh\nexec '{}' \"$@\"\n", installed.join(program).display());
+        let script = format!("#!/bin/sh\n{}\n", script_of(program));
         let mut header = tar::Header::new_gnu();
         header.set_size(script.len() as u64);
         header.set_mode(0o755);
@@ -91,4 +95,14 @@ async fn a_failed_download_keeps_nothing_and_names_the_package() {
         assert!(stderr.contains(cause) && stderr.contains("apt install postgresql"), "{stderr}");
         assert_eq!(fs::read_dir(mirror.cache.path()).unwrap().count(), 0);
     }
+}
+
+#[tokio::test]
+async fn a_download_that_does_not_run_is_reported_in_the_loaders_words() {
+    let release =
+        archive(|_| "echo 'libxml2.so.2: cannot open shared object' >&2; exit 127".into());
+    let mirror = Mirror::start(release.clone(), &release).await;
+    let (cli, _data) = mirror.cli();
+    let stderr = cli.args(["import", "."]).run().await.failure().stderr;
+    assert!(stderr.contains("/18.6.1/") && stderr.contains("libxml2.so.2"), "{stderr}");
 }

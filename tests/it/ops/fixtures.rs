@@ -126,10 +126,11 @@ pub async fn contents(db: &Db) -> Contents {
 pub async fn packs_are_true(db: &Db) -> bool {
     let sql = "
         WITH facts AS (
-            SELECT repo_id, date_bin('720 hours', at, 'epoch') AS starts_at, sum(length(packed)) AS bytes
-            FROM review_facts GROUP BY 1, 2)
+            SELECT repo_id, date_bin('720 hours', at, 'epoch') AS starts_at, number / 256 AS part,
+                sum(length(packed)) AS bytes
+            FROM review_facts GROUP BY 1, 2, 3)
         SELECT NOT EXISTS (
-                SELECT FROM facts FULL JOIN packs USING (repo_id, starts_at)
+                SELECT FROM facts FULL JOIN packs USING (repo_id, starts_at, part)
                 WHERE packs.repo_id IS NULL OR length(reviews) <> coalesce(bytes, 0))
             AND (SELECT coalesce(sum(open + closed), 0) FROM milestone_counts)
                 = (SELECT count(*) FROM milestone_facts WHERE left_at IS NULL)";

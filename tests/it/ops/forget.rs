@@ -2,8 +2,11 @@
 
 use std::fs;
 
+use serde_json::{Value, json};
+
 use super::fixtures::{History, contents, export, freeze, only_line};
 use crate::support::{Server, TestDb};
+use crate::sync::story::Story;
 
 const PERSON: &str = "amara-okafor";
 
@@ -127,5 +130,78 @@ async fn a_forgotten_person_stays_anonymous_through_every_later_import() {
         [("nobody", "nobody called"), ("ghost", "anonymous already"), ("dependabot[bot]", "a bot")]
     {
         assert!(only_line(&forget(login).await.failure().stderr).contains(cause), "{login}");
+    }
+}
+
+/// Imports a pull request by each of these accounts, each a day after the one before.
+async fn import_by(test: &TestDb, first: i64, authors: &[(&str, Option<i64>)]) {
+    let pull = |(number, (login, id)): (i64, &(&str, Option<i64>))| {
+        let author = json!({"login": login, "id": id, "type": "User"});
+        Value::from(Story::pull(number, login, number * 24).set("user", author))
+    };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, Value::from_iter((first..).zip(authors).map(pull)).to_string()).unwrap();
+    test.cli().arg("import").arg(file.path()).run().await.success();
+}
+
+/// Each pull request's author, with a dash for an anonymous one.
+async fn authors(test: &TestDb) -> String {
+    let sql = "SELECT string_agg(regexp_replace(author, '^anonymous.*', '-'), ' ' ORDER BY number)
+               FROM v1_pull_requests";
+    sqlx::query_scalar(sql).fetch_one(test.db.primary()).await.unwrap()
+}
+
+#[tokio::test]
+async fn whoever_has_or_later_takes_a_forgotten_persons_login_is_somebody_else() {
+    let test = TestDb::new().await;
+    import_by(&test, 1, &[("sam", Some(111)), ("samuel", Some(111)), ("sam", Some(222))]).await;
+    let output = test.cli().config("").args(["forget", "person", "samuel"]).run().await.success();
+    let account = "Account: samuel (id:111 on github.com, formerly sam)";
+    assert!(output.stdout.contains(account), "{}", output.stdout);
+    assert_eq!(authors(&test).await, "- - sam");
+
+    import_by(&test, 4, &[("sam", Some(222)), ("samuel", Some(333)), ("renamed", Some(111))]).await;
+    import_by(&test, 7, &[("sam", None)]).await;
+    assert_eq!(authors(&test).await, "- - sam sam samuel - sam");
+    let restored = TestDb::new().await;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, export(&test).await).unwrap();
+    restored.cli().arg("import").arg(file.path()).run().await.success();
+    assert_eq!(authors(&restored).await, authors(&test).await);
+}
+
+#[tokio::test]
+async fn one_account_is_forgotten_at_a_time_and_one_known_by_login_is_recognised_later() {
+    let test = TestDb::new().await;
+    let seen =
+        [("kim", Some(1)), ("kim", Some(2)), ("lee", Some(3)), ("leo", Some(3)), ("lee", Some(4))];
+    import_by(&test, 1, &seen).await;
+    import_by(&test, 6, &[("pat", None)]).await;
+    let forget = async |name| test.cli().args(["forget", "person", name]).run().await;
+    let refused = forget("kim").await.failure().stderr;
+    assert!(["ambiguous", "id:1", "id:2"].iter().all(|it| refused.contains(it)), "{refused}");
+    for name in ["id:2", "lee", "github.com/pat"] {
+        forget(name).await.success();
+    }
+    assert!(forget("lee").await.success().stdout.contains("already forgotten"));
+    import_by(&test, 7, &[("pat", Some(5))]).await;
+    assert_eq!(authors(&test).await, "kim - leo leo - - -");
+}
+
+#[tokio::test]
+async fn a_dry_run_gives_the_real_counts_and_changes_nothing() {
+    let (test, history) = (TestDb::new().await, History::generate(40).await);
+    history.import(test.cli()).run().await.success();
+    for subject in [["person", PERSON], ["repo", "acme/api"]] {
+        let (forget, before) = (|| test.cli().arg("forget").args(subject), export(&test).await);
+        let dry = forget().arg("--dry-run").run().await.success().stdout;
+        assert!(export(&test).await == before && dry.contains("nothing was changed"), "{dry}");
+        let done = forget().run().await.success().stdout;
+        let counts = |text: &str| {
+            Vec::from_iter(
+                text.lines().filter_map(|it| it.rsplit_once(": ")?.1.parse::<u64>().ok()),
+            )
+        };
+        assert!(counts(&dry)[0] > 0 && counts(&dry) == counts(&done), "{dry}{done}");
     }
 }

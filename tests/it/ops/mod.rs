@@ -12,5 +12,6 @@ mod forget;
 mod postgres;
 mod releases;
 mod replica;
+mod stalls;
 mod upgrade;
 mod views;

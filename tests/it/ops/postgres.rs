@@ -50,7 +50,7 @@ impl Postgres {
         server
     }
 
-    fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         self.folder.path()
     }
 

@@ -3,8 +3,11 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use super::fake::TOKEN;
-use super::story::{REPO, ordinary};
+use tempfile::TempDir;
+
+use super::fake::{Fault, TOKEN};
+use super::status::once;
+use super::story::{REPO, Story, ordinary};
 use super::{Rig, assert_one_line, rows};
 
 #[tokio::test]
@@ -51,19 +54,43 @@ async fn gh_is_asked_for_this_hosts_token_which_is_neither_logged_nor_stored() {
     assert!(![output.stdout, output.stderr, stored].concat().contains(TOKEN));
 }
 
+fn openssl(folder: &TempDir, args: &str) -> Vec<u8> {
+    let output =
+        Command::new("openssl").args(args.split(' ')).current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    output.stdout
+}
+
+/// Gives the folder with `key.pem`, the key of App 77.
+fn install_app(rig: &Rig) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    openssl(&folder, "genrsa -traditional -out key.pem 2048");
+    let public_key = openssl(&folder, "rsa -in key.pem -RSAPublicKey_out -outform DER");
+    rig.github.change(|world| world.app = Some(("77".into(), public_key)));
+    folder
+}
+
+#[tokio::test]
+#[ignore = "needs openssl"]
+async fn one_installations_rate_limit_does_not_hold_up_another() {
+    let rig = Rig::new(&ordinary(2)).await;
+    let folder = install_app(&rig);
+    rig.github.put("zeta/web", Story::pull(1, "ann", 0));
+    rig.github.script(|request| {
+        (request.variables["owner"] == "acme").then_some(Fault::RateLimited(1800))
+    });
+    let cli = rig.cli().args([REPO, "zeta/web"]).env("GITHUB_APP_ID", "77");
+    let server =
+        cli.env("GITHUB_APP_PRIVATE_KEY_FILE", folder.path().join("key.pem")).serve().await;
+    once(&server, "zeta/web", "current").await;
+    assert!(once(&server, REPO, "rate_limited").await["last_error"].is_null());
+}
+
 #[tokio::test]
 #[ignore = "needs openssl"]
 async fn an_apps_key_becomes_an_installation_token_which_is_renewed_when_refused() {
-    let (rig, folder) = (Rig::new(&ordinary(2)).await, tempfile::tempdir().unwrap());
-    let openssl = |args: &str| {
-        let output =
-            Command::new("openssl").args(args.split(' ')).current_dir(&folder).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-        output.stdout
-    };
-    openssl("genrsa -traditional -out key.pem 2048");
-    let public_key = openssl("rsa -in key.pem -RSAPublicKey_out -outform DER");
-    rig.github.change(|world| world.app = Some(("77".into(), public_key)));
+    let rig = Rig::new(&ordinary(2)).await;
+    let folder = install_app(&rig);
     let as_app = |id: &str, repo: &str| {
         let cli =
             rig.cli().args(["sync", repo]).env_remove("GITHUB_TOKEN").env("GITHUB_APP_ID", id);
@@ -72,8 +99,8 @@ async fn an_apps_key_becomes_an_installation_token_which_is_renewed_when_refused
     assert_one_line(&as_app("78", REPO).run().await.failure().stderr, &["GITHUB_APP_ID"]);
     assert_one_line(&as_app("77", "other/web").run().await.failure().stderr, &["install the App"]);
 
-    rig.github.script(|request| (request.index == 1).then_some(super::fake::Fault::Status(401)));
-    let pkcs8 = String::from_utf8(openssl("pkcs8 -topk8 -nocrypt -in key.pem")).unwrap();
+    rig.github.script(|request| (request.index == 1).then_some(Fault::Status(401)));
+    let pkcs8 = String::from_utf8(openssl(&folder, "pkcs8 -topk8 -nocrypt -in key.pem")).unwrap();
     let cli = as_app("77", REPO).env_remove("GITHUB_APP_PRIVATE_KEY_FILE");
     cli.env("GITHUB_APP_PRIVATE_KEY", pkcs8.replace('\n', "\\n")).run().await.success();
     assert_eq!(rig.count("pull_facts").await, 2);

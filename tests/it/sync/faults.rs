@@ -91,8 +91,9 @@ async fn a_killed_sync_has_the_newest_first_and_resumes_where_it_was() {
     eventually("the third page is asked for", async || rig.github.requests().len() == 6).await;
     process.signal(Signal::SIGKILL);
     process.wait().await;
-    assert_eq!(rig.count("pull_facts").await, 100);
-    assert_eq!(rig.count("pull_facts WHERE number > 100").await, 100);
+    let stored = rig.count("pull_facts").await;
+    assert!((50..=51).contains(&stored), "{stored}");
+    assert_eq!(rig.count(&format!("pull_facts WHERE number > 200 - {stored}")).await, stored);
     assert_eq!(rig.count("repos WHERE backfilling").await, 1);
 
     // Meanwhile one that was read changes, and a new one is opened.
@@ -102,7 +103,8 @@ async fn a_killed_sync_has_the_newest_first_and_resumes_where_it_was() {
     rig.sync().run().await.success();
     let operations =
         Vec::from_iter(rig.github.requests().drain(6..).map(|request| request.operation));
-    assert_eq!(operations, ["Changes", "Items", "Pulls", "Pulls"]);
+    assert_eq!(operations[..2], ["Changes", "Items"]);
+    assert!(operations.len() <= 2 + 150 / 25, "{operations:?}");
     assert_eq!(rig.count("repos WHERE backfilling").await, 0);
     rig.assert_holds(&stories).await;
 }

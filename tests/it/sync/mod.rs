@@ -1,8 +1,10 @@
 //! Sync, webhooks and the GraphQL decoders, against a fake GitHub.
 
 mod credentials;
+mod doctor;
 pub mod fake;
 mod faults;
+mod first_contact;
 mod order;
 mod passes;
 mod present;

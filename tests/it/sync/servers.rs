@@ -55,7 +55,10 @@ async fn each_job_runs_once_and_a_killed_servers_job_is_taken_over() {
     first.process.signal(Signal::SIGKILL);
     eventually("the second has finished", async || rig.count("repos WHERE backfilling").await == 0)
         .await;
-    assert_eq!((pages("first"), pages("second")), (3, 6), "only the page in hand is read again");
+    let mut asked = rig.github.requests();
+    asked.retain(|request| request.operation == "Pulls" && request.variables["name"] == "web");
+    assert_eq!(asked[3].token, "second");
+    assert_eq!(asked[3].variables["after"], asked[2].variables["after"], "it goes on from there");
     rig.assert_holds(&stories).await;
 }
 
@@ -71,7 +74,7 @@ async fn a_sync_that_loses_its_claim_stores_no_more() {
     assert_eq!(rig.count(&format!("{ours} {ended}")).await, 1);
     rig.github.script(|_| None);
     process.wait().await.failure();
-    assert_eq!(rig.count("pull_facts").await, 50);
+    assert_eq!(rig.count("pull_facts").await, 25);
     rig.sync().run().await.success();
     assert_eq!(rig.count("pull_facts").await, 100);
 }

@@ -9,7 +9,7 @@ use super::webhooks::without_token;
 use crate::support::{Server, eventually};
 
 /// The row for `repo`, once it is in `state`.
-async fn once(server: &Server, repo: &str, state: &str) -> Value {
+pub async fn once(server: &Server, repo: &str, state: &str) -> Value {
     let mut found = None;
     eventually(&format!("{repo} is {state}"), async || {
         let status = server.json("/api/v1/status").await;
@@ -34,7 +34,7 @@ async fn each_repository_shows_its_last_success_lag_and_error() {
     let server = rig.cli().args([REPO, "acme/api", "acme/absent"]).serve().await;
 
     let limited = once(&server, REPO, "rate_limited").await;
-    assert_eq!(limited["backfill"], json!({ "read": 50, "total": 120 }));
+    assert_eq!(limited["backfill"], json!({ "read": 25, "total": 120 }));
     let current = once(&server, "acme/api", "current").await;
     assert!(current["last_success"].is_string() && current["last_error"].is_null());
     assert!((0..600).contains(&current["lag"].as_i64().unwrap()));
@@ -44,7 +44,7 @@ async fn each_repository_shows_its_last_success_lag_and_error() {
 
     let page = server.text("/status").await;
     for words in
-        ["acme/absent was not found on GitHub", "50 of 120", "History is incomplete", "Data up to"]
+        ["acme/absent was not found on GitHub", "25 of 120", "History is incomplete", "Data up to"]
     {
         assert!(page.contains(words), "{words} in {page}");
     }

@@ -247,8 +247,19 @@ struct ErrorReply<'a> {
 }
 
 fn export(name: &str, mut input: impl Read, output: &mut Output<'_>) -> Result<(), Fault> {
-    let mut text = tempfile::tempfile()?;
-    io::copy(&mut input, &mut text)?;
+    let unwritable = |error: io::Error| {
+        let folder = std::env::temp_dir();
+        Fault::new(format!(
+            "nothing is wrong with this file, but it cannot be unpacked into the temporary folder \
+             {}: {error}. Free some space there, or name another folder in TMPDIR",
+            folder.display()
+        ))
+    };
+    let mut text = tempfile::tempfile().map_err(unwritable)?;
+    io::copy(&mut input, &mut text).map_err(|error| match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => unwritable(error),
+        _ => error.into(),
+    })?;
     text.rewind()?;
     output.send(Found::Export { name: name.to_owned(), text });
     Ok(())

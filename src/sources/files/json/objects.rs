@@ -7,7 +7,10 @@ use std::io::{self, Read};
 
 use serde::de::IgnoredAny;
 
-use crate::sources::files::{Fault, Position, format::UTF_8_BOM, limits};
+use crate::sources::files::{Fault, Position, limits};
+
+/// Between values it counts as white space, since files that were joined with `cat` have one each.
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 /// Most files fit in one chunk, and so are parsed in one pass.
 const CHUNK_BYTES: u64 = 4 << 20;
@@ -55,19 +58,20 @@ impl<'a> Objects<'a> {
     /// Moves to the start of the next object. Returns false at the end of the input.
     pub fn seek(&mut self) -> Result<bool, Fault> {
         loop {
-            if self.pending().len() < UTF_8_BOM.len() {
+            if self.pending().len() < BYTE_ORDER_MARK.len() {
                 self.fill()?;
             }
             self.used += self.pending().len() - self.pending().trim_ascii_start().len();
-            if self.pending().len() < UTF_8_BOM.len() && !self.is_drained {
+            if self.pending().len() < BYTE_ORDER_MARK.len() && !self.is_drained {
                 continue;
             }
             let in_array = self.open_arrays > 0;
             match (self.pending(), self.expect) {
                 ([], _) if in_array => return Err(self.cut_off()),
                 ([], _) => return Ok(false),
-                // Files that were joined with `cat` have one each.
-                (bytes, _) if bytes.starts_with(UTF_8_BOM) => self.used += UTF_8_BOM.len() - 1,
+                (bytes, _) if bytes.starts_with(BYTE_ORDER_MARK) => {
+                    self.used += BYTE_ORDER_MARK.len() - 1
+                }
                 ([b'{', ..], Expect::Value | Expect::ValueOrEnd) => return Ok(true),
                 ([b'[', ..], Expect::Value | Expect::ValueOrEnd) => {
                     if self.open_arrays == OUTER_ARRAYS {

@@ -24,7 +24,7 @@ pub(super) fn read_text(input: &mut dyn Read) -> Result<String, Fault> {
         return Err(Fault::new(format!("over the limit of {limit} for one page")));
     }
     let text = Text::decode(&bytes);
-    Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Text as a browser shows it, with each run of white space as one space.

@@ -35,6 +35,7 @@ fn borrowed(value: &Value) -> Node<'_> {
 impl Node<'_> {
     fn type_name(&self) -> &str {
         match self {
+            Self::Query => "Query",
             Self::Owner(_) => "Organization",
             Self::Repo(_) => "Repository",
             Self::Milestone(..) => "Milestone",
@@ -60,6 +61,10 @@ pub fn execute(world: &World, query: &str, variables: &Value, broken: Broken) ->
     }
     if query.contains("rules(") && world.lacks_rulesets {
         return json!({ "errors": [{ "message": "Field 'rules' doesn't exist on type 'Ref'" }] });
+    }
+    if query.contains("on EnterpriseTeam") && world.lacks_enterprise_teams {
+        let message = "No such type EnterpriseTeam, so it can't be a fragment condition";
+        return json!({ "errors": [{ "message": message }] });
     }
     let document = ast::parse_query::<&str>(query).unwrap();
     let Definition::Operation(OperationDefinition::Query(operation)) = &document.definitions[0]
@@ -105,6 +110,12 @@ impl<'w, 'q> Run<'w, '_, 'q> {
                     value
                 });
                 return values.collect();
+            }
+            Node::Repo(repo) if repo.needs_sso => {
+                self.fail("FORBIDDEN", None);
+                self.errors.last_mut().unwrap()["message"] =
+                    "Resource protected by organization SAML enforcement.".into();
+                return Value::Null;
             }
             Node::Json(ref value) if ["PullRequest", "Issue"].contains(&node.type_name()) => {
                 self.item = value["number"].as_i64().unwrap();
@@ -184,6 +195,7 @@ impl<'w, 'q> Run<'w, '_, 'q> {
             (_, name) if self.broken == Some((self.item, Some(name))) => {
                 return self.fail("INTERNAL", None);
             }
+            (Node::Repo(_), "issues") if world.hides_issues => return self.fail("FORBIDDEN", None),
             (Node::Query, "repository") => {
                 let name = format!("{}/{}", text("owner"), text("name"));
                 world.repos.iter().find(|repo| repo.is_called(&name)).map(Node::Repo)

@@ -53,6 +53,10 @@ pub enum Fault {
     Hang,
     /// This item, or this field wherever it is inside it, is null and has an error.
     Breaks(i64, Option<&'static str>),
+    /// Status 200, no data, and an error of this type with these words.
+    Says(&'static str, &'static str),
+    /// The other fault, for any query whose reply would hold this item's details.
+    Because(i64, Box<Fault>),
 }
 
 type Script = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
@@ -64,6 +68,7 @@ struct Inner {
     requests: Vec<Request>,
     limited_until: Option<Instant>,
     too_early: usize,
+    failures: usize,
 }
 
 type Shared = Arc<Mutex<Inner>>;
@@ -122,6 +127,11 @@ impl FakeGithub {
         self.lock().too_early
     }
 
+    /// How many requests met a fault.
+    pub fn failures(&self) -> usize {
+        self.lock().failures
+    }
+
     fn lock(&self) -> MutexGuard<'_, Inner> {
         self.inner.lock().unwrap()
     }
@@ -170,6 +180,14 @@ fn answer(inner: &mut Inner, headers: &HeaderMap, body: &Value) -> Option<Respon
         );
     }
     let fault = inner.script.as_mut().and_then(|script| script(&request));
+    let fault = match fault {
+        Some(Fault::Because(number, fault)) => {
+            let reply = execute::execute(&inner.world, query, &request.variables, None);
+            holds(&reply, number).then_some(*fault)
+        }
+        fault => fault,
+    };
+    inner.failures += usize::from(fault.is_some());
     if let Some(Fault::RateLimited(seconds) | Fault::SecondaryLimit(_, seconds)) = fault {
         inner.limited_until = Some(Instant::now() + Duration::from_secs(seconds));
     }
@@ -202,10 +220,27 @@ fn answer(inner: &mut Inner, headers: &HeaderMap, body: &Value) -> Option<Respon
             json!({ "data": null, "errors": [{ "message": message }] })
         }
         Some(Fault::Breaks(number, field)) => execute(Some((number, field))),
-        None => execute(None),
+        Some(Fault::Says(kind, message)) => {
+            json!({ "data": null, "errors": [{ "type": kind, "message": message }] })
+        }
+        None | Some(Fault::Because(..)) => execute(None),
     };
     record(body, &reply);
-    Some(([("x-oauth-scopes", inner.world.scopes.join(", "))], Json(reply)).into_response())
+    let headers = [
+        ("x-oauth-scopes", inner.world.scopes.join(", ")),
+        ("x-ratelimit-remaining", inner.world.points_left.to_string()),
+        ("x-ratelimit-limit", "5000".to_owned()),
+    ];
+    Some((headers, Json(reply)).into_response())
+}
+
+fn holds(reply: &Value, number: i64) -> bool {
+    match reply {
+        Value::Object(_) if reply["number"] == number && reply["timelineItems"].is_object() => true,
+        Value::Object(fields) => fields.values().any(|value| holds(value, number)),
+        Value::Array(values) => values.iter().any(|value| holds(value, number)),
+        _ => false,
+    }
 }
 
 /// For `.ci/checks/graphql`, which holds both sides against GitHub's schema.

@@ -104,6 +104,9 @@ fn commit(rest: &Value) -> Value {
 
 fn event(rest: &Value) -> Option<Value> {
     let reviewer = match rest["requested_team"]["slug"].as_str() {
+        Some(slug) if slug.starts_with("ent:") => {
+            json!({ "__typename": "EnterpriseTeam", "slug": slug })
+        }
         Some(slug) => json!({ "__typename": "Team", "slug": slug }),
         None => actor(&rest["requested_reviewer"]),
     };

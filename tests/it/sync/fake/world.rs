@@ -17,6 +17,10 @@ pub struct World {
     pub hides_commits: bool,
     /// As an older Enterprise Server.
     pub lacks_rulesets: bool,
+    pub lacks_enterprise_teams: bool,
+    /// As for a fine-grained token that may not read issues.
+    pub hides_issues: bool,
+    pub points_left: u32,
     /// An App's id, and its public key in PKCS #1 DER.
     pub app: Option<(String, Vec<u8>)>,
 }
@@ -30,6 +34,8 @@ pub struct Repo {
     pub items: BTreeMap<i64, Value>,
     pub milestones: BTreeMap<i64, Value>,
     pub is_private: bool,
+    /// The token has not been authorised for its organisation's single sign-on.
+    pub needs_sso: bool,
     /// The approvals that its branch protection and its ruleset require.
     pub required_approvals: (u32, u32),
 }
@@ -43,6 +49,9 @@ impl Default for World {
             scopes: vec!["repo", "read:org"],
             hides_commits: false,
             lacks_rulesets: false,
+            lacks_enterprise_teams: false,
+            hides_issues: false,
+            points_left: 4900,
             app: None,
         }
     }
@@ -69,6 +78,7 @@ impl World {
                 items,
                 milestones,
                 is_private: true,
+                needs_sso: false,
                 required_approvals: (0, 0),
             });
         }

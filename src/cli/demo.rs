@@ -1,0 +1,43 @@
+//! Opens the generated sample, which has a schema of its own.
+
+use anyhow::{Context, Result, ensure};
+use chrono::Utc;
+
+use crate::import::import;
+use crate::ingest;
+use crate::settings::Settings;
+use crate::sources::sample::{self, Plan};
+use crate::store::db::{Address, Db};
+use crate::store::ops::SampleSchema;
+
+/// Nothing real may be synced into the sample.
+pub fn without_sources(settings: Settings) -> Settings {
+    Settings { repositories: Vec::new(), ..settings }
+}
+
+/// First fills the schema under `settings`, unless it already holds today's sample.
+pub async fn open(address: &Address, settings: Settings) -> Result<Db> {
+    let now = Utc::now();
+    let schema = SampleSchema::claim(address, now.date_naive()).await?;
+    let db = Db::open(schema.address()).await?;
+    if !schema.is_filled() {
+        tracing::info!("generating the sample");
+        ingest::apply_settings(&db, &without_sources(settings)).await?;
+        let scratch = tempfile::tempdir().context("cannot write the sample")?;
+        let path = scratch.path().join("sample");
+        let out = path.clone();
+        tokio::task::spawn_blocking(move || sample::write(&Plan::demo(now), &out)).await??;
+        let summary = import(&db, &[path], None).await?;
+        ensure!(summary.refused.is_empty(), "the sample did not load:\n{summary}");
+    }
+    schema.release_filled().await?;
+    Ok(db)
+}
+
+/// Leaves an older sample as it is, since a server may be showing it.
+pub async fn open_existing(address: &Address) -> Result<Db> {
+    match SampleSchema::filled(address).await? {
+        Some(filled) => Db::open(&filled).await,
+        None => open(address, Settings::default()).await,
+    }
+}

@@ -1,0 +1,37 @@
+//! Recognises the people who were forgotten, from hashes of their ids and logins.
+
+use std::collections::HashMap;
+
+use sqlx::PgConnection;
+
+use crate::model::{Account, ActorId};
+use crate::store::people;
+
+#[derive(Default)]
+pub(super) struct Forgotten {
+    aliases: HashMap<i64, ActorId>,
+    /// How many hashes lead to each alias. A person who was known by a login alone has one.
+    hashes: HashMap<ActorId, usize>,
+}
+
+impl Forgotten {
+    pub async fn read(conn: &mut PgConnection) -> sqlx::Result<Self> {
+        let mut all = Self { aliases: people::forgotten(conn).await?, ..Self::default() };
+        all.aliases.values().for_each(|alias| *all.hashes.entry(*alias).or_default() += 1);
+        Ok(all)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.aliases.is_empty()
+    }
+
+    /// Logins pass from one account to another, so they count only where either side has no id.
+    pub fn alias_of(&self, account: &Account, host: &str) -> Option<ActorId> {
+        if self.is_empty() {
+            return None;
+        }
+        let find = |account: &Account| self.aliases.get(&account.id(host).digest()).copied();
+        let by_login = || find(&Account::user(None, &account.login));
+        find(account).or_else(|| by_login().filter(|alias| self.hashes[alias] == 1))
+    }
+}

@@ -1,0 +1,90 @@
+//! The items that GitHub failed to give, and when each is asked for again.
+
+use std::collections::BTreeMap;
+
+use chrono::{SubsecRound, TimeDelta};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::model::Time;
+
+const FIRST_WAIT: TimeDelta = TimeDelta::minutes(5);
+const LONGEST_WAIT: TimeDelta = TimeDelta::hours(6);
+const MOST_NAMED: usize = 5;
+
+/// A pull request or issue that is missing, or stored only in part.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct UnreadItem {
+    pub number: i32,
+    /// What GitHub said the last time.
+    pub error: String,
+    pub attempts: u32,
+    #[schema(value_type = String, format = DateTime)]
+    pub retry_at: Time,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Unread(BTreeMap<i32, UnreadItem>);
+
+impl Unread {
+    /// Most failures pass at once, so the first retries do not wait. A time-out gets fewer of
+    /// those, because GitHub charges extra for it.
+    pub fn add(&mut self, number: i32, error: &str, timed_out: bool, now: Time) {
+        let attempts = self.0.get(&number).map_or(0, |item| item.attempts) + 1;
+        let wait = match attempts.checked_sub(if timed_out { 2 } else { 3 }) {
+            None => TimeDelta::zero(),
+            Some(waits) => (FIRST_WAIT * 2i32.pow(waits.min(10))).min(LONGEST_WAIT),
+        };
+        let error =
+            if error.is_empty() { "GitHub gave only a part of it" } else { error }.to_owned();
+        let retry_at = (now + wait).trunc_subsecs(0);
+        self.0.insert(number, UnreadItem { number, error, attempts, retry_at });
+    }
+
+    pub fn remove(&mut self, number: i32) {
+        self.0.remove(&number);
+    }
+
+    pub fn contains(&self, number: i32) -> bool {
+        self.0.contains_key(&number)
+    }
+
+    /// The newest first.
+    pub fn items(&self) -> impl Iterator<Item = &UnreadItem> {
+        self.0.values().rev()
+    }
+
+    /// One line that names them, if there are any.
+    pub fn summary(&self) -> Option<String> {
+        let error = &self.items().next()?.error;
+        let mut named =
+            Vec::from_iter(self.items().take(MOST_NAMED).map(|it| format!("#{}", it.number)));
+        named.extend(
+            (self.0.len() > MOST_NAMED).then(|| format!("and {} more", self.0.len() - MOST_NAMED)),
+        );
+        Some(format!(
+            "GitHub could not give all of {} ({error}); the rest was read, and the next pass tries again",
+            named.join(", ")
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_double_up_to_six_hours() {
+        for (timed_out, minutes) in [
+            (false, [0, 0, 5, 10, 20, 40, 80, 160, 320, 360]),
+            (true, [0, 5, 10, 20, 40, 80, 160, 320, 360, 360]),
+        ] {
+            let mut unread = Unread::default();
+            let waits = minutes.map(|_| {
+                unread.add(7, "No", timed_out, Time::UNIX_EPOCH);
+                unread.0[&7].retry_at.timestamp() / 60
+            });
+            assert_eq!(waits, minutes);
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Waits that must end, or be explained: silent connections, locks and stalled readers.
+
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use sqlx::{Connection, PgConnection};
+use tokio::net::{TcpListener, UnixStream};
+use tokio::sync::watch;
+
+use super::fixtures::{History, only_line, pull_count};
+use super::postgres::Postgres;
+use crate::support::{BINARY, TestDb, cli, eventually};
+
+/// Passes connections on to Postgres. Sending on the channel makes those that are open go silent,
+/// without closing them, as a failover does.
+async fn relay(postgres: &Postgres) -> (String, watch::Sender<()>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("postgres://test@{}/postgres", listener.local_addr().unwrap());
+    let (silence, socket) = (watch::Sender::new(()), postgres.path().join(".s.PGSQL.5432"));
+    let signal = silence.clone();
+    tokio::spawn(async move {
+        while let Ok((mut client, _)) = listener.accept().await {
+            client.set_nodelay(true).unwrap();
+            let (mut server, mut silenced) =
+                (UnixStream::connect(&socket).await.unwrap(), signal.subscribe());
+            tokio::spawn(async move {
+                tokio::select! {
+                    _ = tokio::io::copy_bidirectional(&mut client, &mut server) => {}
+                    _ = silenced.changed() => std::future::pending().await,
+                }
+            });
+        }
+    });
+    (url, silence)
+}
+
+async fn count(connection: &mut PgConnection, sql: &'static str) -> i64 {
+    sqlx::query_scalar(sql).fetch_one(connection).await.unwrap()
+}
+
+const WAITING: &str =
+    "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'packs'::regclass
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+
+/// Also prints how long that takes, which is the figure in the docs.
+#[tokio::test]
+async fn reports_work_again_after_every_connection_goes_silent() {
+    let (postgres, history) = tokio::join!(Postgres::primary(), History::generate(30));
+    let (url, silence) = relay(&postgres).await;
+    let cli = cli().env("DATABASE_URL", url).env("TURNAROUND_REQUEST_TIMEOUT", "3600");
+    let server = cli.arg(&history.path).serve().await;
+    let report = |n: usize| format!("/api/v1/time-to-merge?range=all&utm_id={n}");
+    let statuses = async |numbers: std::ops::Range<usize>| {
+        let asked = numbers.map(async |n| server.status(&report(n)).await);
+        futures_util::future::join_all(asked).await
+    };
+    assert_eq!(statuses(0..12).await, [200; 12]);
+
+    // Once while the connections are idle, and once while reports hold every slot of their lane.
+    for (is_busy, mut asked) in [(false, 100), (true, 10_000)] {
+        let mut blocker = PgConnection::connect(&postgres.url()).await.unwrap();
+        let block = async {
+            if is_busy {
+                sqlx::raw_sql("BEGIN; LOCK packs").execute(&mut blocker).await.unwrap();
+            }
+        };
+        block.await;
+        let stranded = statuses(20..if is_busy { 24 } else { 20 });
+        let recovery = async {
+            if is_busy {
+                eventually("reports wait", async || count(&mut blocker, WAITING).await > 0).await;
+            }
+            silence.send_replace(());
+            let start = Instant::now();
+            blocker.close().await.unwrap();
+            eventually("a report is served", async || {
+                asked += 1;
+                server.status(&report(asked)).await == 200
+            })
+            .await;
+            println!("Reports worked again after {:.1?} (busy: {is_busy})", start.elapsed());
+        };
+        let (stranded, ()) = tokio::join!(stranded, recovery);
+        assert_eq!(stranded.contains(&503), is_busy);
+    }
+    assert_eq!((server.status("/healthz").await, pull_count(&server).await), (200, 30));
+}
+
+#[tokio::test]
+async fn a_report_that_cannot_go_on_fails_the_health_check_and_spares_cheap_pages() {
+    let (test, history) = tokio::join!(TestDb::new(), History::generate(400));
+    let server = test.cli().arg(&history.path).serve().await;
+    assert_eq!(server.status("/definitions").await, 200);
+    let mut blocker = PgConnection::connect(&test.url).await.unwrap();
+    sqlx::raw_sql("BEGIN; LOCK packs").execute(&mut blocker).await.unwrap();
+    let ask = |n| server.request(reqwest::Method::GET, &format!("/reviewers?range=all&utm_id={n}"));
+    let stuck = Vec::from_iter((0..8).map(|n| tokio::spawn(ask(n).send())));
+    eventually("their lane is full", async || count(&mut blocker, WAITING).await == 2).await;
+    for cheap in ["/definitions?utm_id=1", "/repos/acme/api/pulls/1"] {
+        assert_ne!(server.status(cheap).await, 503, "{cheap}");
+    }
+    assert_eq!(server.status("/healthz").await, 503);
+
+    // Their queries end with their requests.
+    stuck.iter().for_each(tokio::task::JoinHandle::abort);
+    eventually("nothing waits", async || count(&mut blocker, WAITING).await == 0).await;
+    blocker.close().await.unwrap();
+    assert_eq!(server.status("/healthz").await, 200);
+}
+
+#[tokio::test]
+async fn a_server_starts_beside_another_writer_or_says_that_it_waits_for_it() {
+    let (test, history) = tokio::join!(TestDb::new(), History::generate(5));
+    history.import(test.cli()).run().await.success();
+    let mut writer = test.db.primary().begin().await.unwrap();
+    sqlx::query("SELECT FROM state FOR UPDATE").execute(&mut *writer).await.unwrap();
+    assert_eq!(pull_count(&test.cli().serve().await).await, 5);
+
+    let waiting = test.cli().config("not_bots = ['x']").args(["serve", "--listen", "0"]).spawn();
+    eventually("it says so", async || waiting.stderr().contains("waiting for another")).await;
+    writer.rollback().await.unwrap();
+    eventually("it serves", async || waiting.stdout().contains("Serving on")).await;
+}
+
+#[tokio::test]
+async fn an_export_whose_reader_stalls_still_hears_signals() {
+    let (test, history) = tokio::join!(TestDb::new(), History::generate(200));
+    history.import(test.cli()).run().await.success();
+    let mut export = Command::new(BINARY);
+    export.env_clear().env("DATABASE_URL", &test.url).args(["export", "--out", "-"]);
+    let mut export = export.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut connection = PgConnection::connect(&test.url).await.unwrap();
+    let stalled = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
+        AND state = 'idle in transaction' AND state_change < now() - interval '1 second'";
+    eventually("its pipe is full", async || count(&mut connection, stalled).await == 1).await;
+    kill(Pid::from_raw(export.id().try_into().unwrap()), Signal::SIGTERM).unwrap();
+    eventually("it ends", async || export.try_wait().unwrap().is_some()).await;
+    assert_eq!(export.wait().unwrap().code(), Some(1));
+}
+
+#[tokio::test]
+async fn a_user_who_may_not_create_tables_is_told_what_to_grant() {
+    let postgres = Postgres::primary().await;
+    postgres.execute("CREATE USER reviews").await;
+    let as_reviews = || cli().env("DATABASE_URL", postgres.url().replace("test@", "reviews@"));
+    let stderr = as_reviews().args(["token", "list"]).run().await.failure().stderr;
+    assert!(only_line(&stderr).ends_with(r#"GRANT ALL ON SCHEMA public TO "reviews""#), "{stderr}");
+    let advised =
+        as_reviews().arg("doctor").env("PATH", "/nonexistent").run().await.failure().stdout;
+    assert!(advised.contains("GRANT ALL ON SCHEMA public TO reviews"), "{advised}");
+    postgres.execute(r#"GRANT ALL ON SCHEMA public TO "reviews""#).await;
+    as_reviews().args(["token", "list"]).run().await.success();
+}
