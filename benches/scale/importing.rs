@@ -1,5 +1,6 @@
 //! Importing, against plain COPY of the same rows into the same tables.
 
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -24,6 +25,49 @@ pub struct Import {
     pub serving_bytes: u64,
 }
 
+pub async fn generate(rig: &Rig, pulls: u32, repos: u32, more: &[&str]) -> Result<PathBuf> {
+    let file = rig.path("history.jsonl");
+    let size =
+        ["--pulls", &pulls.to_string(), "--repos", &repos.to_string(), "--seed", "1", "--out"];
+    let generated = rig.command().arg("generate").args(size).arg(&file).args(more).output().await?;
+    ensure!(generated.status.success(), "generate failed: {generated:?}");
+    Ok(file)
+}
+
+/// Imports a file into a new database and removes it. Gives the time and the peak of memory.
+pub async fn load(rig: &Rig, database: &str, file: &Path) -> Result<(Duration, u64)> {
+    load_while(rig, database, file, async || Ok(())).await
+}
+
+async fn load_while(
+    rig: &Rig,
+    database: &str,
+    file: &Path,
+    meanwhile: impl AsyncFnOnce() -> Result<()>,
+) -> Result<(Duration, u64)> {
+    rig.execute("postgres", &format!("CREATE DATABASE {database}")).await?;
+    rig.execute(database, "CHECKPOINT").await?;
+
+    let start = Instant::now();
+    let mut process =
+        rig.command().env("DATABASE_URL", rig.url(database)).arg("import").arg(file).spawn()?;
+    let watch = async {
+        let mut peak = 0;
+        while process.try_wait()?.is_none() {
+            peak = peak.max(peak_bytes(&process));
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        ensure!(process.wait().await?.success(), "import failed");
+        Ok((start.elapsed(), peak))
+    };
+    let (measured, ()) = tokio::try_join!(watch, meanwhile())?;
+    std::fs::remove_file(file)?;
+    // What autovacuum would do within minutes, done now so that it disturbs no measurement.
+    rig.execute(database, "VACUUM ANALYZE").await?;
+    rig.execute(database, "CHECKPOINT").await?;
+    Ok(measured)
+}
+
 /// Generates a history and imports it into a new database, while `meanwhile` runs.
 pub async fn import(
     rig: &Rig,
@@ -32,31 +76,8 @@ pub async fn import(
     meanwhile: impl AsyncFnOnce() -> Result<()>,
 ) -> Result<Import> {
     eprintln!("Generating and importing {pulls} pull requests");
-    let (file, repos) = (rig.path("history.jsonl"), (pulls / 1000).max(1));
-    let size =
-        ["--pulls", &pulls.to_string(), "--repos", &repos.to_string(), "--seed", "1", "--out"];
-    let generated = rig.command().arg("generate").args(size).arg(&file).output().await?;
-    ensure!(generated.status.success(), "generate failed: {generated:?}");
-    rig.execute("postgres", &format!("CREATE DATABASE {database}")).await?;
-    rig.execute(database, "CHECKPOINT").await?;
-
-    let start = Instant::now();
-    let mut process =
-        rig.command().env("DATABASE_URL", rig.url(database)).arg("import").arg(&file).spawn()?;
-    let watch = async {
-        let mut peak = 0;
-        while process.try_wait()?.is_none() {
-            peak = peak.max(peak_bytes(&process));
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-        ensure!(process.wait().await?.success(), "import failed");
-        Ok((start.elapsed(), peak))
-    };
-    let ((time, importing_bytes), ()) = tokio::try_join!(watch, meanwhile())?;
-    std::fs::remove_file(file)?;
-    // What autovacuum would do within minutes, done now so that it disturbs no measurement.
-    rig.execute(database, "VACUUM ANALYZE").await?;
-    rig.execute(database, "CHECKPOINT").await?;
+    let file = generate(rig, pulls, (pulls / 1000).max(1), &[]).await?;
+    let (time, importing_bytes) = load_while(rig, database, &file, meanwhile).await?;
     let mut connection = rig.connect(database).await?;
     let events =
         sqlx::query_scalar("SELECT count(*) FROM events").fetch_one(&mut connection).await?;

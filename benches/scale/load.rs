@@ -76,3 +76,41 @@ pub async fn heaviest(server: &Server) -> Result<()> {
     let asked = paths.iter().flat_map(|path| [path; 4]).map(|path| server.fetch_uncached(path));
     try_join_all(asked).await.map(drop)
 }
+
+/// Cheap pages by themselves, and while many viewers ask for costly reports over and over.
+pub async fn cheap_among_costly(server: &Server) -> Result<()> {
+    const VIEWERS: usize = 200;
+    const COSTLY: [&str; 4] = [
+        "/time-to-merge?range=all",
+        "/?range=all",
+        "/reviewers?range=all",
+        "/bots?range=1y&bots=exclude",
+    ];
+    const CHEAP: [&str; 4] = [
+        "/definitions",
+        "/repos/acme/api/pulls/10",
+        "/time-to-merge?repo=acme/api&range=28d",
+        "/queue",
+    ];
+    let measure = async || {
+        let fetch = async |which: usize| server.fetch_uncached(CHEAP[which]).await.map(drop);
+        medians(CHEAP.len(), 41, fetch).await
+    };
+    let idle = measure().await?;
+    let keep_asking = async |viewer: usize| -> Result<()> {
+        loop {
+            server.fetch_uncached(COSTLY[viewer % COSTLY.len()]).await?;
+        }
+    };
+    let busy = tokio::select! {
+        failure = try_join_all((0..VIEWERS).map(keep_asking)) => return failure.map(drop),
+        busy = async { tokio::time::sleep(Duration::from_secs(2)).await; measure().await } => busy?,
+    };
+    println!(
+        "\n| cheap page | idle | beside {VIEWERS} viewers of costly ones | ratio |\n|---|--:|--:|--:|"
+    );
+    for ((path, idle), busy) in CHEAP.iter().zip(idle).zip(busy) {
+        println!("| `{path}` | {} | {} | {:.1} |", ms(idle), ms(busy), busy.div_duration_f64(idle));
+    }
+    Ok(())
+}

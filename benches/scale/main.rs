@@ -1,11 +1,13 @@
 //! The benchmark: `cargo bench --bench scale`. It prints the tables of docs/performance.md.
 //! Peak memory is read from `/proc`, so it runs on Linux only.
 
+mod awkward;
 mod baseline;
 mod importing;
 mod load;
 mod pages;
 mod rig;
+mod shapes;
 
 use std::time::{Duration, Instant};
 
@@ -22,6 +24,9 @@ struct Args {
     /// Leave out the history that is ten times as large
     #[arg(long)]
     small_only: bool,
+    /// Measure only the awkward shapes
+    #[arg(long)]
+    awkward_only: bool,
     /// Cargo passes this to every benchmark
     #[arg(long, hide = true)]
     bench: bool,
@@ -31,11 +36,16 @@ struct Args {
 async fn main() -> Result<()> {
     let args = Args::parse();
     let rig = Rig::start().await?;
+    awkward::run(&rig).await?;
+    if args.awkward_only {
+        return Ok(());
+    }
     let mut small = importing::import(&rig, "small", args.pulls, async || Ok(())).await?;
     small.copy_time = Some(importing::plain_copy(&rig, "small").await?);
     let server = rig.serve("small").await?;
     load::repeated(&server).await?;
     load::crowd(&server).await?;
+    load::cheap_among_costly(&server).await?;
     baseline::compare(&rig, &server, "small").await?;
     let mut imports = vec![small];
     if args.small_only {

@@ -6,12 +6,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use ring::hmac;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 use turnaround::store::embedded::Embedded;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_turnaround");
+const WEBHOOK_SECRET: &str = "only for the benchmark";
 
 pub struct Rig {
     postgres: Embedded,
@@ -50,7 +52,11 @@ impl Rig {
     }
 
     pub async fn serve(&self, database: &str) -> Result<Server> {
-        Server::start(self.command().env("DATABASE_URL", self.url(database))).await
+        let mut command = self.command();
+        // With no way to a token, a webhook's payload is stored as it is.
+        command.env_clear().env("RUST_LOG", "warn").env("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
+        command.env("PATH", "/nonexistent").env("GITHUB_API_URL", "http://127.0.0.1:1");
+        Server::start(command.env("DATABASE_URL", self.url(database))).await
     }
 
     /// From the command to the first page, with Postgres stopped before.
@@ -110,6 +116,15 @@ impl Server {
 
     pub async fn fetch_uncached(&self, path: &str) -> Result<Vec<u8>> {
         self.fetch(&never_seen(path)).await
+    }
+
+    pub async fn deliver(&self, event: &str, body: String) -> Result<()> {
+        let key = hmac::Key::new(hmac::HMAC_SHA256, WEBHOOK_SECRET.as_bytes());
+        let signature = format!("sha256={}", hex::encode(hmac::sign(&key, body.as_bytes())));
+        let request = self.client.post(format!("http://{}/webhooks/github", self.address));
+        let request =
+            request.header("x-github-event", event).header("x-hub-signature-256", signature);
+        Ok(request.body(body).send().await?.error_for_status().map(drop)?)
     }
 
     pub fn peak_bytes(&self) -> u64 {
