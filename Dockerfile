@@ -1,10 +1,10 @@
-FROM rust:1.95-slim-bookworm AS build
+FROM rust:1.95-slim-trixie AS build
 WORKDIR /source
 COPY . .
 RUN cargo install --locked --path . --root /out
 
 # No shell and no Postgres: the image needs DATABASE_URL.
-FROM gcr.io/distroless/cc-debian12:nonroot
+FROM gcr.io/distroless/cc-debian13:nonroot
 COPY --from=build /out/bin/turnaround /usr/local/bin/turnaround
 USER 65532:65532
 ENV TURNAROUND_LISTEN=0.0.0.0:7878 TURNAROUND_LOG_FORMAT=json

@@ -12,6 +12,10 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
   cancel-in-progress: true
 
+env:
+  # A newer Rust brings new lints, so it is adopted by a commit.
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   check:
     runs-on: ubuntu-24.04
@@ -20,5 +24,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      # The test of a full disk mounts a small one in a namespace of its own.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
