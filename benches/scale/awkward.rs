@@ -98,6 +98,8 @@ async fn busy_month(rig: &Rig, pulls: i64) -> Result<()> {
     let (mut times, mut logged) = (Vec::new(), Vec::new());
     for turn in 1..=WEBHOOKS {
         let mut backup = shapes::merged_in_month(turn * pulls / WEBHOOKS, pulls);
+        // The first change to a page after a checkpoint logs all of it, so each pays for that.
+        sqlx::raw_sql("CHECKPOINT").execute(&mut connection).await?;
         let (before, start) = (log_position(&mut connection).await?, Instant::now());
         deliver_review(&server, backup["pull"].take(), &mut connection).await?;
         times.push(start.elapsed());

@@ -1,10 +1,11 @@
 -- Reviews and requests for each person, for the window $1 to $2. The period before begins at $4.
 WITH reviews AS (
-    SELECT e.actor_id, e.repo_id, e.number, e.at, (i.header->>'author')::bigint AS author_id
+    SELECT e.actor_id, e.repo_id, e.number, e.at, coalesce(agents.owner, (i.header->>'author')::bigint) AS author_id
     FROM events e JOIN items i USING (repo_id, number) JOIN actors a ON a.id = e.actor_id
+    LEFT JOIN baseline_owners agents USING (repo_id, number)
     WHERE (e.kind = 'reviewed' OR (e.kind = 'commented' AND e.tone = 'approval'))
         AND e.at >= $4 AND e.at < $2
-        AND a.role IS NULL AND e.actor_id <> (i.header->>'author')::bigint
+        AND a.role IS NULL AND e.actor_id <> coalesce(agents.owner, (i.header->>'author')::bigint)
 ), reviewed AS (
     SELECT actor_id, count(*) AS reviews, count(DISTINCT (repo_id, number)) AS pulls
     FROM reviews WHERE at >= $1 GROUP BY 1

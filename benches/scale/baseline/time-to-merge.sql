@@ -1,10 +1,10 @@
 -- Percentiles and stage totals, for the window $1 to $2 and for each period of length $3.
 -- The period before begins at $4.
 WITH merged AS (
-    SELECT e.repo_id, e.number, i.opened_at, e.at AS merged_at, a.id AS author
+    SELECT e.repo_id, e.number, i.opened_at, e.at AS merged_at, coalesce(agents.owner, a.id) AS author
     FROM events e JOIN items i USING (repo_id, number)
-    JOIN actors a ON a.id = (i.header->>'author')::bigint
-    WHERE e.kind = 'merged' AND e.at >= $4 AND e.at < $2 AND a.role IS NULL
+    JOIN actors a ON a.id = (i.header->>'author')::bigint LEFT JOIN baseline_owners agents USING (repo_id, number)
+    WHERE e.kind = 'merged' AND e.at >= $4 AND e.at < $2 AND (a.role IS NULL OR agents.owner IS NOT NULL)
 ), steps AS (
     SELECT m.*, e.position, greatest(e.at, m.opened_at) AS at, e.kind,
         e.kind IN ('reviewed', 'commented') AND e.actor_id <> m.author AND a.role IS NULL

@@ -150,9 +150,15 @@ impl Collector {
     }
 
     /// `times` are the merge's own, on the filter's clock.
-    pub(super) fn add(&mut self, repo: RepoId, merge: &Merge<'_>, times: &MergeTimes) {
+    pub(super) fn add(
+        &mut self,
+        repo: RepoId,
+        merge: &Merge<'_>,
+        labels: &str,
+        times: &MergeTimes,
+    ) {
         let (seconds, slack) = (times.time_to_merge(), merge.slack);
-        self.add_to_groups(repo, merge, seconds);
+        self.add_to_groups(repo, merge, labels, seconds);
         self.bins[BIN_HOURS.partition_point(|hours| hours * 3600 <= seconds)] += 1;
         for target in &mut self.targets {
             let times = merge.times.on(target.clock);
@@ -181,7 +187,7 @@ impl Collector {
         keep_least(&mut self.points, MOST_POINTS, (lot, at, number, seconds, repo));
     }
 
-    fn add_to_groups(&mut self, repo: RepoId, merge: &Merge<'_>, seconds: i32) {
+    fn add_to_groups(&mut self, repo: RepoId, merge: &Merge<'_>, labels: &str, seconds: i32) {
         let slack = merge.slack;
         let add = |groups: &mut FxHashMap<String, Sample>, name: &str| match groups.get_mut(name) {
             Some(sample) => sample.add(seconds, slack),
@@ -189,7 +195,7 @@ impl Collector {
         };
         self.by_repo.entry(repo).or_default().add(seconds, slack);
         self.by_author.entry(merge.owner_or_author()).or_default().add(seconds, slack);
-        for label in merge.labels.split('\n').filter(|label| !label.is_empty()) {
+        for label in labels.split('\n').filter(|label| !label.is_empty()) {
             add(&mut self.by_label, label);
         }
         if let Some(base) = merge.base {

@@ -99,6 +99,10 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let (mut bots_left_out, mut unreviewed, mut without_response) = (0, 0, 0);
     let (mut reviews_unknown, mut drafts_unknown, mut verdicts_unknown) = (0, 0, 0);
     let mut detail = (depth == Depth::Full).then(|| detail::Collector::new(view));
+    let earlier_labels = match depth {
+        Depth::Full => view.reader.earlier_labels(view.window()).await?,
+        Depth::Headline => Default::default(),
+    };
     let (both, start) = (view.both_windows(), edges.span().start);
     let take = |repo, fact: Fact<'_>| {
         let merge = match (fact, &mut detail) {
@@ -127,7 +131,8 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
         drafts_unknown += i64::from(!merge.drafts_known);
         verdicts_unknown += i64::from(!merge.verdicts_known);
         if let Some(detail) = &mut detail {
-            detail.add(repo, merge, times);
+            let labels = earlier_labels.get(&(repo, merge.number)).map_or(merge.labels, |it| it);
+            detail.add(repo, merge, labels, times);
         }
     };
     let mut wanted = vec![(Kind::Merges, both)];

@@ -60,7 +60,7 @@ pub struct Opening {
     pub assignee: Option<ActorId>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Merge<'a> {
     pub at: i64,
     pub number: i32,
@@ -83,7 +83,7 @@ pub struct Merge<'a> {
     pub assignee: Option<ActorId>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct MergeTimes {
     pub open_to_merge: i32,
     pub draft: i32,
@@ -94,7 +94,7 @@ pub struct MergeTimes {
     pub review: Option<ReviewTimes>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct ReviewTimes {
     pub awaiting_review: i32,
     pub approved: i32,

@@ -43,6 +43,7 @@ impl Reader {
         }
         let mut binds = Binds::default();
         let (repos, numbers) = split(keys.iter().copied());
+        let keys = format!("unnest({}, {})", binds.add(repos), binds.add(numbers));
         let named =
             |measure: Measure| format!("{} AS {measure}", expression(measure, self.clock()));
         let measures = [
@@ -58,13 +59,11 @@ impl Reader {
                  (SELECT login FROM actors WHERE id = owner_id) AS owner,
                  (SELECT header->'title'->>'value' FROM items i
                   WHERE i.repo_id = p.repo_id AND i.number = p.number) AS title
-             FROM unnest({}, {}) WITH ORDINALITY AS key (repo_id, number, place)
+             FROM {keys} WITH ORDINALITY AS key (repo_id, number, place)
              JOIN {} p USING (repo_id, number) ORDER BY place",
             measures.map(named).join(", "),
             expression(measure, self.clock()),
-            binds.add(repos),
-            binds.add(numbers),
-            self.facts("pull_facts", &mut binds),
+            self.facts_for("pull_facts", &format!("SELECT * FROM {keys}"), &mut binds),
         );
         self.all(sql, binds).await
     }

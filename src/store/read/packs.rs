@@ -1,13 +1,12 @@
 //! The facts that pass the filter, handed over as they arrive so that none is kept.
 
-use rustc_hash::FxHashMap;
 use sqlx::Row;
 
 use super::scope::Focus;
 use super::sql::{Binds, all_of};
 use super::{Reader, Result, Window};
 use crate::model::{Bots, RepoId};
-use crate::store::packs::facts::{Fact, Merge};
+use crate::store::packs::facts::Fact;
 use crate::store::packs::{Kind, missing_packs, period_of};
 
 /// A pack made for one query holds the facts of this many items at most.
@@ -29,19 +28,6 @@ impl Reader {
         among: Among<'_>,
         mut take: impl FnMut(RepoId, Fact<'_>),
     ) -> Result<()> {
-        let merges = wanted.iter().find(|(kind, _)| *kind == Kind::Merges);
-        let earlier_labels = match merges {
-            Some((_, window)) => self.earlier_labels(*window).await?,
-            None => FxHashMap::default(),
-        };
-        let mut take = |repo, fact: Fact<'_>| {
-            if let Fact::Merge(merge) = fact
-                && let Some(labels) = earlier_labels.get(&(repo, merge.number))
-            {
-                return take(repo, Fact::Merge(&Merge { labels, ..merge.clone() }));
-            }
-            take(repo, fact);
-        };
         let mut unpack = |(kind, window): (Kind, Window), repo, pack: &[u8]| {
             let unpacked = kind.unpack(pack, window.seconds(), |fact| take(repo, fact));
             Ok(unpacked.map_err(|error| sqlx::Error::Decode(error.into()))?)

@@ -20,8 +20,8 @@ pub(super) struct Past {
 }
 
 impl Past {
-    /// A table of facts as a subquery. `in_repos` is the condition on repositories.
-    pub(super) fn facts(&self, table: &str, in_repos: &str, binds: &mut Binds) -> String {
+    /// A table of facts as a subquery. `picked` is a condition on the stored rows.
+    pub(super) fn facts(&self, table: &str, picked: &str, binds: &mut Binds) -> String {
         let as_of = binds.add(self.as_of);
         let column = |name: &str| match name.trim() {
             "labels" => format!("{} AS labels", labels_at(&as_of)),
@@ -37,7 +37,7 @@ impl Past {
         let replayed = self.replayed.tables().filter(|(name, _)| *name == table);
         let replayed = binds.add(Vec::from_iter(replayed.flat_map(|(_, rows)| rows.literals())));
         format!(
-            "(SELECT {columns} FROM {table} f WHERE {in_repos} AND {began} <= {as_of} AND NOT EXISTS (
+            "(SELECT {columns} FROM {table} f WHERE {picked} AND {began} <= {as_of} AND NOT EXISTS (
                   SELECT FROM items i WHERE i.repo_id = f.repo_id AND i.number = f.number
                       AND settled_at > {as_of})
               UNION ALL SELECT * FROM unnest({replayed}::text[]::{table}[]))"
@@ -87,8 +87,9 @@ impl Reader {
         Ok(Some(Past { as_of, replayed }))
     }
 
-    /// The labels at `as_of` of the window's merges whose packed bytes hold later ones.
-    pub(super) async fn earlier_labels(
+    /// The labels at `as_of` of the window's merges whose packed bytes hold later ones. They are
+    /// joined by line breaks, as there.
+    pub(crate) async fn earlier_labels(
         &mut self,
         window: Window,
     ) -> Result<FxHashMap<ItemKey, String>> {

@@ -51,7 +51,7 @@ impl Reader {
                  WHERE NOT is_bot AND previous_at IS NULL GROUP BY 1, 2
              ) reviewed USING (repo_id, number)",
             self.pulls(focus, self.bots(), &mut binds),
-            self.facts("review_facts", &mut binds),
+            self.facts_for("review_facts", "SELECT repo_id, number FROM open", &mut binds),
         );
         self.all(sql, binds).await
     }

@@ -127,6 +127,14 @@ impl Reader {
         }
     }
 
+    /// The same, to be joined with the items that the query `keys` gives. Postgres cannot push such
+    /// a join into the facts of a past moment, and would read them all.
+    pub(super) fn facts_for(&self, table: &'static str, keys: &str, binds: &mut Binds) -> String {
+        let Some(past) = &self.past else { return self.facts(table, binds) };
+        let picked = format!("{} AND (repo_id, number) IN ({keys})", self.in_repos(binds));
+        past.facts(table, &picked, binds)
+    }
+
     /// The pull requests that pass the filter, whatever its window.
     pub(super) fn pulls(&self, focus: Focus, bots: Bots, binds: &mut Binds) -> String {
         let conditions = self.conditions("pull_facts", focus, bots, binds);
