@@ -134,7 +134,7 @@ function addSuggestions(input) {
   async function suggest() {
     const typed = input.value;
     if (!typed && given.length > 0) return offers?.replaceChildren(...given);
-    const query = new URLSearchParams({ field: input.name, q: typed, range: "28d" });
+    const query = new URLSearchParams({ field: input.name.replace(/^not_/, ""), q: typed, range: "28d" });
     new URLSearchParams(location.search).getAll("repo").forEach((repo) => query.append("repo", repo));
     const response = await fetch(`/api/v1/choices?${query}`).catch(() => null);
     if (!response?.ok || input.value !== typed) return;

@@ -45,12 +45,12 @@ async function everyPage(server) {
   const { reviewers: [person] } = await json(server, "/api/v1/reviewers?range=all");
   const frozen = await fetch(`${server.url}/charts/stages/freeze?range=all`, { method: "POST", headers: { origin: server.url } });
   return [
-    ...["/", "/time-to-merge", "/reviewers", "/bots", "/milestones", "/queue", "/standup", "/pulls"].map((path) => `${path}?range=all`),
+    ...["/", "/time-to-merge", "/newcomers", "/reviewers", "/bots", "/milestones", "/compare", "/queue", "/standup", "/pulls"].map((path) => `${path}?range=all`),
     `/repos/${pull.repo}/pulls/${pull.number}`,
     `/repos/${milestone.repo}/milestones/${milestone.number}`,
     `/people/${person.login}`,
     new URL(frozen.url).pathname,
-    ...["/charts/time-to-merge", "/charts/bot-activity/embed", "/api", "/definitions", "/status"],
+    ...["/charts/time-to-merge", "/charts/bot-activity/embed", "/search?q=a", "/api", "/definitions", "/status"],
   ];
 }
 
@@ -145,6 +145,26 @@ for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE],
       });
     }
   });
+
+  test(`compare sizes without one team, open a cell, and search (${how})`, () =>
+    visit(sample, options, async (page) => {
+      await page.goto("/compare?range=90d&not_team=platform");
+      await page.locator("summary", { hasText: "Group by" }).click();
+      await page.locator(".choosers").getByText("Size", { exact: true }).click();
+      await page.waitForURL(/group=size/);
+      await page.locator("summary", { hasText: "Metrics" }).click();
+      await page.getByRole("checkbox", { name: "Unreviewed" }).check();
+      await page.getByRole("button", { name: "Show these" }).click();
+      await page.waitForURL(/metric=unreviewed/);
+      const { groups } = await json(sample, "/api/v1/compare?range=90d&not_team=platform&group=size");
+      await page.locator(".scorecard td:nth-child(2) > a").first().click();
+      await page.waitForURL(/\/pulls\?/);
+      assert.match(await page.locator("h1").innerText(), new RegExp(`^${groups[0].figures.merged.count} pull request`));
+      const reference = await page.locator(".ref a").first().innerText();
+      await page.getByRole("searchbox").fill(reference);
+      await page.keyboard.press("Enter");
+      await page.waitForURL(new RegExp(`/repos/${reference.replace("#", "/pulls/")}`));
+    }));
 
   test(`follow an API example (${how})`, () =>
     visit(sample, options, async (page) => {

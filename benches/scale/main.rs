@@ -3,6 +3,8 @@
 
 mod awkward;
 mod baseline;
+mod duckdb;
+mod filters;
 mod importing;
 mod load;
 mod pages;
@@ -47,8 +49,12 @@ async fn main() -> Result<()> {
     load::crowd(&server).await?;
     load::cheap_among_costly(&server).await?;
     baseline::compare(&rig, &server, "small").await?;
+    duckdb::compare(&rig, &server, "small").await?;
+    filters::compare(&server).await?;
+    filters::groupings(&server).await?;
     let mut imports = vec![small];
     if args.small_only {
+        filters::search(&server).await?;
         pages::compare(&[&server]).await?;
     } else {
         let idle = pages::p95(&server).await?;
@@ -65,6 +71,7 @@ async fn main() -> Result<()> {
         imports.push(importing::import(&rig, "large", args.pulls * 10, watch).await?);
         let large = rig.serve("large").await?;
         pages::compare(&[&server, &large]).await?;
+        filters::search(&large).await?;
         load::heaviest(&large).await?;
         imports[1].serving_bytes = large.peak_bytes();
     }

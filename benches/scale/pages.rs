@@ -7,23 +7,23 @@ use anyhow::Result;
 use crate::rig::Server;
 use crate::{medians, ms};
 
-const PAGES: [&str; 9] = [
+const PAGES: [&str; 10] = [
     "/",
     "/time-to-merge",
     "/reviewers",
     "/bots",
     "/milestones",
+    "/compare",
     "/queue",
     "/standup",
     "/pulls",
     "/charts/time-to-merge.png",
 ];
-/// "People's" is a filter that lets most rows pass. "One" is the largest repository, which has as
-/// many pull requests in either history.
+/// "One" is the largest repository, which has as many pull requests in either history.
 const SCOPES: [(&str, &str); 5] = [
     ("all, 90 days", "range=90d"),
     ("all, all time", "range=all"),
-    ("people's, 90 days", "bots=exclude&range=90d"),
+    ("filtered, 90 days", "not_label=bug&range=90d"),
     ("one, 90 days", "repo=acme/api&range=90d"),
     ("one, all time", "repo=acme/api&range=all"),
 ];
@@ -50,7 +50,7 @@ pub async fn compare(servers: &[&Server]) -> Result<()> {
 /// Over 160 uncached pages of all repositories at 90 days, with a viewer's pauses between.
 pub async fn p95(server: &Server) -> Result<Duration> {
     let mut times = Vec::new();
-    for page in PAGES[..8].iter().cycle().take(160) {
+    for page in PAGES[..9].iter().cycle().take(160) {
         tokio::time::sleep(Duration::from_millis(100)).await;
         let start = Instant::now();
         server.fetch_uncached(&format!("{page}?range=90d")).await?;

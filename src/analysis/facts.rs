@@ -85,6 +85,12 @@ fn pull_facts(timeline: &Timeline, course: &Course, cast: &Cast, calendar: &Cale
         holders: if ended_at.is_none() { holders(timeline, course, cast) } else { Vec::new() },
         last_active_at: ended_at.is_none().then(|| last_active_at(timeline, cast)),
         uncounted_approval: uncounted_approval(timeline, cast),
+        was_approved: course.verdicts.amount_to_approval(timeline.required_approvals),
+        unanswered_wait: course.first_response.is_none().then(|| {
+            let since =
+                Some(current.start).filter(|_| ended_at.is_none() && current.stage.counts());
+            (time_in(&Stage::counts, ended_at.unwrap_or(current.start)), since)
+        }),
     }
 }
 

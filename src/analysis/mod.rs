@@ -2,6 +2,7 @@
 
 mod activity;
 mod calendar;
+pub(crate) mod causes;
 mod comments;
 mod course;
 mod drafts;
@@ -25,6 +26,8 @@ pub use activity::Response;
 pub use calendar::Calendar;
 pub use course::{Course, Stretch};
 pub use facts::analyse;
+#[cfg(test)]
+pub(crate) use rules::ANALYSIS_VERSION;
 pub use rules::{Cast, Rules};
 pub(crate) use rules::{FACTS_VERSION, RepoRules};
 pub use timeline::Timeline;

@@ -79,7 +79,7 @@ impl Requests {
 
     /// Ends the requests to this person and their teams, unless the source still lists them.
     pub fn respond(&mut self, person: ActorId, at: Moment, cast: &Cast) {
-        let is_in = |slug: &&String| cast.teams.get(*slug).is_none_or(|all| all.contains(&person));
+        let is_in = |slug: &&String| cast.answers_for(slug, person, at.midpoint());
         let teams = self.teams.iter().filter(is_in).cloned().map(Asked::Team);
         let is_listed_later = Some(at.earliest) <= self.listed_at;
         for asked in Vec::from_iter(teams.chain([Asked::Person(person)])) {

@@ -3,16 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use wildmatch::WildMatch;
+
 use super::Calendar;
 use crate::model::{
-    Actor, ActorId, ApprovalPatterns, BotRole, RepoDetails, RepoId, Time, coding_tool,
+    Actor, ActorId, ApprovalPatterns, BotRole, RepoDetails, RepoId, Roster, Time, coding_tool,
     handle_digest, known_bot, known_handles, stable_hash,
 };
 use crate::settings::{DraftMarks, Settings, Target};
 
-/// Raise this when analysis or a packed fact changes. Stored facts are then derived again at the
-/// next start, and older binaries refuse them.
-pub(crate) const FACTS_VERSION: i32 = 2;
+/// Raise this when analysis or a packed fact changes, and by two when a dimension is removed.
+pub(crate) const ANALYSIS_VERSION: i32 = 3;
+/// When it rises, stored facts are derived again at the next start, and older binaries refuse them.
+pub(crate) const FACTS_VERSION: i32 = ANALYSIS_VERSION + crate::dimensions::COUNT as i32;
 
 #[derive(Debug)]
 pub struct Rules {
@@ -20,6 +23,7 @@ pub struct Rules {
     pub calendar: Calendar,
     pub(super) patterns: ApprovalPatterns,
     pub(super) draft_marks: Arc<DraftMarks>,
+    pub(crate) long_lived: Vec<WildMatch>,
     /// Digests of the names of bots on the built-in list and in the settings.
     bot_handles: HashSet<i64>,
     person_handles: HashSet<i64>,
@@ -51,6 +55,12 @@ impl Rules {
             calendar: Calendar::new(&settings.working_hours),
             patterns: settings.approval_patterns(),
             draft_marks: Arc::new(settings.drafts.clone()),
+            long_lived: settings
+                .long_lived_branches
+                .0
+                .iter()
+                .map(|it| WildMatch::new(it))
+                .collect(),
             bot_handles: bots.chain(settings.bots.keys().map(|name| handle_digest(name))).collect(),
             person_handles: settings.not_bots.iter().map(|name| handle_digest(name)).collect(),
             settings,
@@ -63,7 +73,8 @@ impl Rules {
     pub fn fingerprint(&self) -> i64 {
         let Settings { working_hours, merge_bots, drafts, passers_by, .. } = &self.settings;
         let approvals = (&self.settings.required_approvals, self.patterns.fingerprint());
-        let parts = (FACTS_VERSION, working_hours, merge_bots, drafts, passers_by, approvals);
+        let marks = (drafts, &self.settings.long_lived_branches);
+        let parts = (FACTS_VERSION, working_hours, merge_bots, marks, passers_by, approvals);
         stable_hash(&[&serde_json::to_string(&parts).unwrap_or_default()]) as i64
     }
 
@@ -117,8 +128,11 @@ pub(super) fn is_login(name: &str, login: &str) -> bool {
 #[derive(Debug, Default)]
 pub struct Cast {
     pub actors: HashMap<ActorId, Actor>,
-    /// By slug in lower case. A team that is missing has unknown members.
+    /// Everyone who was ever in each team, by slug in lower case. A team that is missing has
+    /// unknown members.
     pub teams: HashMap<String, HashSet<ActorId>>,
+    /// When they were in those teams. Someone who is not listed always was.
+    pub(crate) roster: Roster,
     /// Those of the accounts that GitHub calls strangers who are in some known team.
     pub(crate) team_members: HashSet<ActorId>,
     /// Digests of the logins of all stored bots.
@@ -129,6 +143,14 @@ pub struct Cast {
 impl Cast {
     pub fn is_bot(&self, id: ActorId) -> bool {
         self.actors.get(&id).is_some_and(|actor| actor.role.is_some())
+    }
+
+    /// Whether this person's response answers a request to the team.
+    pub(super) fn answers_for(&self, slug: &str, person: ActorId, at: Time) -> bool {
+        let Some(members) = self.teams.get(slug) else { return true };
+        let mut tenures = self.roster.teams_of(person).iter().filter(|it| it.0 == slug).peekable();
+        members.contains(&person)
+            && (tenures.peek().is_none() || tenures.any(|it| it.1.holds(at.timestamp())))
     }
 
     /// Any AI tool that opens a pull request acts as a coding agent, whatever else it does.

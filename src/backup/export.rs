@@ -10,7 +10,7 @@ use crate::model::{ItemKind, RepoId};
 use crate::store::db::Db;
 use crate::store::export_format::{Entry, Heading, ItemEntry, MilestoneEntry, TeamEntry, VERSION};
 use crate::store::ops::backup::{self, ROW_TABLES};
-use crate::store::{items, people, repos, state};
+use crate::store::{items, people, repos, state, teams};
 
 /// Accounts on one line, and items in memory at once.
 const CHUNK: i64 = 1000;
@@ -38,7 +38,7 @@ pub async fn export(db: &Db, out: impl Write) -> Result<u64> {
     forgotten.sort();
     lines.add(Entry::Forgotten(forgotten))?;
 
-    let teams = people::teams(conn).await?.into_iter().filter(|team| !team.origin.is_empty());
+    let teams = teams::sightings(conn).await?.into_iter().filter(|team| !team.origin.is_empty());
     let teams = teams.map(|people::StoredTeam { origin, slug, seen_at, logins }| TeamEntry {
         origin,
         slug,

@@ -4,8 +4,8 @@ use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 
 use super::{Link, words};
-use crate::model::{Clock, Period};
-use crate::reports::{Bucket, Context};
+use crate::model::{Against, Clock, Period};
+use crate::reports::{Bucket, Context, Marker};
 
 const MOST_TICKS: usize = 7;
 
@@ -36,6 +36,9 @@ pub struct Chart {
     pub ticks: Vec<Tick>,
     /// Upright lines, such as a due date.
     pub markers: Vec<Tick>,
+    /// Its lines are equals, such as teams, so they are drawn alike and named in a legend.
+    #[serde(default)]
+    pub has_peers: bool,
     /// The title in place of any finding, when the data ends before the window.
     #[serde(skip)]
     pub(super) no_data: Option<String>,
@@ -62,6 +65,8 @@ pub enum Unit {
     Count,
     /// From 0 to 1.
     Share,
+    /// A number with decimals.
+    Number,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -153,6 +158,8 @@ impl Row {
 pub struct Tick {
     pub x: f64,
     pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<Link>,
 }
 
 impl Chart {
@@ -162,13 +169,17 @@ impl Chart {
             if data.generated { "Generated data, not real history" } else { "GitHub data" };
         let fresh = words::data_end(context).map(|end| format!(", up to {end}"));
         let incomplete = if data.incomplete { "; older history is still loading" } else { "" };
+        let excluded = match data.excluded {
+            0 => String::new(),
+            count => format!("; the settings exclude {}", words::plural(count, "pull request")),
+        };
         Self {
             name: String::new(),
             title: String::new(),
             subtitle: String::new(),
             scope: format!("{} · {}", words::scope(context), words::days(filter.days())),
             note: String::new(),
-            source: format!("{origin}{}{incomplete}", fresh.unwrap_or_default()),
+            source: format!("{origin}{}{incomplete}{excluded}", fresh.unwrap_or_default()),
             generated: data.generated,
             filter: serde_json::to_value(filter).unwrap_or_default(),
             definition: definition.to_owned(),
@@ -179,6 +190,7 @@ impl Chart {
             rows: Vec::new(),
             ticks: Vec::new(),
             markers: Vec::new(),
+            has_peers: false,
             no_data: context.ends_before_window().map(|end| {
                 format!("The data ends on {}, before this window", words::day(filter.day_of(end)))
             }),
@@ -230,6 +242,7 @@ impl Chart {
         let by = context.filter.by;
         self = self.spread(&[], 1);
         self.ticks = time_ticks(buckets, by);
+        self.markers.extend(markers(buckets, context));
         for (row, _) in self.rows.iter_mut().zip(buckets).filter(|it| context.is_partial(*it.1, by))
         {
             row.partial = true;
@@ -261,7 +274,11 @@ impl Chart {
     pub fn legend(&self) -> Vec<(&str, Hue)> {
         let is_stacked = matches!(self.shape, Shape::Columns | Shape::Bars | Shape::Proportions);
         let drawn = self.drawn().map(|(_, column, hue)| (column.name.as_str(), hue));
-        drawn.filter(|_| is_stacked && self.drawn().count() > 1 && !self.is_empty()).collect()
+        drawn
+            .filter(|_| {
+                (self.has_peers || (is_stacked && self.drawn().count() > 1)) && !self.is_empty()
+            })
+            .collect()
     }
 
     pub fn text(&self, row: &Row, column: usize) -> String {
@@ -269,6 +286,7 @@ impl Chart {
         match self.columns[column].unit {
             Unit::Seconds => words::maybe_duration(value, row.approximate, self.clock),
             Unit::Share => words::percent(value),
+            Unit::Number => value.map_or(words::DASH.to_owned(), words::decimal),
             Unit::Count => value.map_or(words::DASH.to_owned(), |count| words::count(count as i64)),
         }
     }
@@ -278,8 +296,32 @@ impl Chart {
         for row in &mut self.rows {
             (row.link, row.cell_links) = (None, Vec::new());
         }
+        self.markers.iter_mut().for_each(|marker| marker.link = None);
         self
     }
+}
+
+impl Tick {
+    /// A dated note of the settings, which leads to a comparison of the days before and after it.
+    pub(super) fn of_marker(marker: &Marker, x: f64, context: &Context) -> Self {
+        let against = Against::Days(marker.before.from, marker.before.to);
+        let query = context.filter.during(marker.after).with("against", against);
+        Self {
+            x,
+            text: words::clip(&marker.text, 40),
+            link: Link::page(format!("/compare{query}")),
+        }
+    }
+}
+
+fn markers(buckets: &[Bucket], context: &Context) -> Vec<Tick> {
+    let tick = |marker: &Marker| {
+        let place = buckets.iter().position(|it| (it.from..=it.to).contains(&marker.date))?;
+        let within =
+            (marker.date - buckets[place].from).num_days() as f64 / buckets[place].days() as f64;
+        Some(Tick::of_marker(marker, (place as f64 + within) / buckets.len() as f64, context))
+    };
+    context.data.markers.iter().filter_map(tick).collect()
 }
 
 fn middle(index: usize, count: usize) -> f64 {
@@ -290,6 +332,7 @@ fn ticks(names: &[String], stride: usize) -> Vec<Tick> {
     let tick = |(index, text): (usize, &String)| Tick {
         x: middle(index, names.len()),
         text: text.clone(),
+        link: None,
     };
     names.iter().enumerate().step_by(stride.max(1)).map(tick).collect()
 }
@@ -302,6 +345,7 @@ pub(super) fn time_ticks(buckets: &[Bucket], by: Period) -> Vec<Tick> {
         let tick = |index: &usize| Tick {
             x: middle(*index, buckets.len()),
             text: buckets[*index].to.year().to_string(),
+            link: None,
         };
         return years.iter().step_by(years.len().div_ceil(MOST_TICKS)).map(tick).collect();
     }

@@ -1,29 +1,67 @@
-//! A chart's table as CSV and as JSON.
+//! Tables as CSV, and a chart's table as JSON.
+
+use std::io::Write;
 
 use serde_json::{Value, json};
 
 use super::{Chart, Column, Row, Unit};
 
-/// Starts with a byte-order mark, without which Excel misreads anything but ASCII.
+/// A CSV file being written. Text stays text in a spreadsheet, and generated data says that it is.
+pub(crate) struct Sheet<W: Write> {
+    writer: csv::Writer<W>,
+    is_generated: bool,
+}
+
+impl<W: Write> Sheet<W> {
+    pub fn new(
+        mut out: W,
+        headings: impl IntoIterator<Item = String>,
+        is_generated: bool,
+    ) -> anyhow::Result<Self> {
+        // Without a byte-order mark, Excel misreads anything but ASCII.
+        out.write_all("\u{feff}".as_bytes())?;
+        let mut writer =
+            csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out);
+        writer.write_record(
+            headings.into_iter().map(as_text).chain(is_generated.then(|| "Source".into())),
+        )?;
+        Ok(Self { writer, is_generated })
+    }
+
+    pub fn add(&mut self, row: impl IntoIterator<Item = Value>) -> anyhow::Result<()> {
+        let cells = row.into_iter().map(|value| match value {
+            Value::Number(number) => number.as_f64().unwrap_or_default().to_string(),
+            other => as_text(text_of(other)),
+        });
+        Ok(self.writer.write_record(cells.chain(self.is_generated.then(|| "generated".into())))?)
+    }
+
+    pub fn finish(self) -> anyhow::Result<W> {
+        Ok(self.writer.into_inner().map_err(|error| error.into_error())?)
+    }
+}
+
+fn text_of(value: Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text,
+        Value::Array(values) => Vec::from_iter(values.into_iter().map(text_of)).join(", "),
+        other => other.to_string(),
+    }
+}
+
 pub fn csv(chart: &Chart) -> anyhow::Result<String> {
-    let mut writer =
-        csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
     let heading = |column: &Column| match column.unit {
         Unit::Seconds => format!("{} (seconds)", column.name),
         Unit::Share => format!("{} (share)", column.name),
-        Unit::Count => column.name.clone(),
+        Unit::Count | Unit::Number => column.name.clone(),
     };
     let headings = [chart.heading.clone()].into_iter().chain(chart.columns.iter().map(heading));
-    let label = |text: &str| chart.generated.then(|| text.to_owned());
-    writer.write_record(headings.map(as_text).chain(label("Source")))?;
+    let mut sheet = Sheet::new(Vec::new(), headings, chart.generated)?;
     for row in &chart.rows {
-        let values =
-            row.values.iter().map(|value| value.map(|v| v.to_string()).unwrap_or_default());
-        writer.write_record(
-            [as_text(row.key.clone())].into_iter().chain(values).chain(label("generated")),
-        )?;
+        sheet.add([json!(row.key)].into_iter().chain(row.values.iter().map(|it| json!(it))))?;
     }
-    Ok(format!("\u{feff}{}", String::from_utf8(writer.into_inner()?)?))
+    Ok(String::from_utf8(sheet.finish()?)?)
 }
 
 /// Spreadsheets run a cell that starts like a formula, and those that split on semicolons or
@@ -64,6 +102,7 @@ pub fn json(chart: &Chart) -> Value {
         "generated": chart.generated,
         "filter": chart.filter,
         "columns": Vec::from_iter(chart.columns.iter().map(column)),
+        "markers": chart.markers,
         "rows": Vec::from_iter(chart.rows.iter().map(row)),
     })
 }

@@ -3,7 +3,8 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Measure, Query};
+use crate::metrics::{Counts, Metric, MetricUnit};
+use crate::model::{Dated, Measure, Query};
 use crate::reports::{Bucket, Resolved};
 
 const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -61,6 +62,20 @@ impl Resolved {
     /// The merges that have this measure, slowest first.
     pub fn measured(&self, measure: Measure) -> Query {
         self.merged().with("measure", measure).with("sort", "slowest")
+    }
+
+    /// The pull requests that a metric counts in these days.
+    pub(crate) fn counted_by(&self, metric: &Metric, days: Bucket) -> Query {
+        let dated = match metric.counts {
+            Counts::Opened(_) => Dated::Opened,
+            Counts::Merged(_) => Dated::Merged,
+        };
+        let query = self.during(days).with("bots", self.bots).and("dated", dated);
+        match (metric.measure, metric.unit) {
+            (Some(measure), _) => query.and("measure", measure).and("sort", "slowest"),
+            (None, MetricUnit::Count) => query,
+            (None, _) => query.and("counted_by", metric.name),
+        }
     }
 
     pub fn reviewed_by(&self, login: &str, days: Bucket) -> Query {

@@ -1,6 +1,7 @@
 //! A report to SVG, PNG and CSV. Each is made from one [`Chart`], so they cannot disagree.
 
 pub mod catalog;
+pub(crate) mod causes;
 mod chart;
 mod data;
 pub mod digest;
@@ -10,6 +11,7 @@ pub mod svg;
 pub mod words;
 
 pub use chart::{Chart, Column, Hue, Row, Shape, Tick, Unit};
+pub(crate) use data::Sheet;
 pub use data::{csv, json};
 pub use link::Link;
 pub use png::png;

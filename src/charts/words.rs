@@ -2,8 +2,10 @@
 
 use chrono::{Datelike, NaiveDate};
 
-use crate::model::{Bots, Clock, HoldReason, Moment, Time, Turn};
-use crate::reports::pulls::Pull;
+use crate::dimensions::REPO;
+use crate::metrics::MetricUnit;
+use crate::model::{Bots, Clock, Criterion, Excluded, HoldReason, Moment, Time, Turn};
+use crate::reports::pulls::{Pull, Pulls};
 use crate::reports::queue::{NamedHold, Waiting};
 use crate::reports::{Bucket, Context, Resolved, Summary};
 
@@ -51,6 +53,18 @@ pub fn median(summary: &Summary, clock: Clock) -> String {
     maybe_duration(summary.p50, summary.approximate, clock)
 }
 
+/// A metric's value.
+pub(crate) fn figure(value: Option<f64>, unit: MetricUnit, is_rough: bool, clock: Clock) -> String {
+    match unit {
+        MetricUnit::Seconds => maybe_duration(value, is_rough, clock),
+        MetricUnit::Share => percent(value),
+        MetricUnit::Mean => value.map_or(DASH.to_owned(), |mean| format!("{mean:.1}")),
+        MetricUnit::Count | MetricUnit::Lines => {
+            value.map_or(DASH.to_owned(), |it| count(it.round() as i64))
+        }
+    }
+}
+
 /// To one decimal place, unless that is zero.
 pub fn decimal(value: f64) -> String {
     format!("{value:.1}").trim_end_matches(".0").to_owned()
@@ -71,6 +85,11 @@ pub fn plural(number: i64, noun: &str) -> String {
         (_, "repository") => format!("{} repositories", count(number)),
         _ => format!("{} {noun}s", count(number)),
     }
+}
+
+/// "12 pull requests", "1,000 pull requests or more".
+pub(crate) fn total(list: &Pulls) -> String {
+    plural(list.total, "pull request") + if list.total_is_capped { " or more" } else { "" }
 }
 
 /// Never rounds some to none, or most to all.
@@ -216,9 +235,20 @@ pub fn scope(Context { filter, data }: &Context) -> String {
         None if filter.repo.is_empty() => plural(data.repositories as i64, "repository"),
         None => list(&filter.repo, "and"),
     };
-    let named = filter.asked.lists().into_iter().skip(1).filter(|(_, values)| !values.is_empty());
+    let named = filter.asked.criteria().filter(|it| *it.dimension != REPO || !it.is_wanted);
     let mut parts = vec![repos];
-    parts.extend(named.map(|(name, values)| format!("{name} {}", list(values, "or"))));
+    parts.extend(named.map(|Criterion { dimension, values, is_wanted }| {
+        format!(
+            "{} {}{}",
+            dimension.name.replace('_', " "),
+            if is_wanted { "" } else { "not " },
+            list(values, "or")
+        )
+    }));
+    parts.extend(filter.excluded.map(|excluded| match excluded {
+        Excluded::Include => "with what the settings exclude".to_owned(),
+        Excluded::Only => "only what the settings exclude".to_owned(),
+    }));
     parts.extend(filter.asked.bots.map(|bots| match bots {
         Bots::Include => "with bots' pull requests".to_owned(),
         Bots::Exclude => "without bots' pull requests".to_owned(),

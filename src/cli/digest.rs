@@ -58,8 +58,8 @@ pub async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result<()> {
     let mut params = Params::parse(query.trim_start_matches('?'))?;
     let (filter, since) = (Filter::take(&mut params)?, params.day("since")?);
     params.finish()?;
-    let report =
-        standup::report(&mut standup::open(db, &Visibility::All, &filter, since).await?).await?;
+    let mut view = standup::open(db, &Visibility::All, &filter, since).await?.with_dimensions();
+    let report = standup::report(&mut view).await?;
     ensure!(
         report.context.data.repositories > 0,
         "the database is empty, so there is no standup. Give the server's --data-dir or \

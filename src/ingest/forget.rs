@@ -182,9 +182,8 @@ pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
     let replaced = Vec::from_iter(aliases.keys().copied());
     let taken = erase::held_by_others(writer.conn(), &logins, &replaced).await?;
     logins.retain(|login| !taken.contains(login));
-    let teams = erase::leave_teams(writer.conn(), &logins).await?;
-    let asking = items::keys_asking(writer.conn(), &teams).await?;
-    writer.stale.extend(asking);
+    erase::leave_teams(writer.conn(), &logins).await?;
+    super::teams::refresh_members(writer).await?;
     writer.replace_actors(&aliases).await?;
     writer.mark_changed();
     erase::access_of(writer.conn(), &logins).await?;

@@ -65,6 +65,7 @@ fn merge_headers(a: Header, b: Header) -> Header {
         milestone: a.milestone.max(b.milestone),
         size: a.size.max(b.size),
         head: a.head.max(b.head),
+        from_fork: a.from_fork.max(b.from_fork),
         association: a.association.max(b.association),
         requested: a.requested.max(b.requested),
         assignees: a.assignees.max(b.assignees),

@@ -2,6 +2,7 @@
 
 pub mod forget;
 mod forgotten;
+mod members;
 mod merge;
 mod people;
 mod repos;

@@ -1,13 +1,15 @@
 //! Keeps teams current, and with them the requests that their members answer.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
 use super::Writer;
+use super::members::members;
 use crate::model::Time;
-use crate::store::items;
 use crate::store::people::{self, StoredTeam};
+use crate::store::{items, teams};
 
 pub(super) fn team(
     origin: &str,
@@ -22,25 +24,28 @@ pub(super) fn team(
     StoredTeam { origin: origin.to_lowercase(), slug: slug.to_lowercase(), seen_at, logins }
 }
 
-/// Keeps the newest list of each team's members.
-pub async fn merge_teams(writer: &mut Writer, mut teams: Vec<StoredTeam>) -> Result<()> {
-    if teams.is_empty() {
+/// Keeps the newest list of each team's members, and each earlier one as it was first seen.
+pub async fn merge_teams(writer: &mut Writer, mut lists: Vec<StoredTeam>) -> Result<()> {
+    if lists.is_empty() {
         return Ok(());
     }
-    teams.sort_by(|a, b| (b.seen_at, &b.logins).cmp(&(a.seen_at, &a.logins)));
-    let stored = people::teams(writer.conn()).await?;
-    let (mut done, mut changes) = (HashSet::new(), Changes::default());
-    teams.retain(|team| done.insert((team.origin.clone(), team.slug.clone())));
-    for team in &teams {
-        let before = stored.iter().find(|t| (&t.origin, &t.slug) == (&team.origin, &team.slug));
-        if before.is_none_or(|t| (team.seen_at, &team.logins) > (t.seen_at, &t.logins)) {
-            people::put_team(writer.conn(), team).await?;
-            if before.is_none_or(|before| before.logins != team.logins) {
-                before.into_iter().chain([team]).for_each(|team| changes.add(team));
-            }
-        }
+    let name = |team: &StoredTeam| (team.origin.clone(), team.slug.clone());
+    let seen = HashSet::<_>::from_iter(lists.iter().map(name));
+    let stored = teams::sightings(writer.conn()).await?;
+    let known = HashSet::<_>::from_iter(stored.iter().map(name));
+    lists.extend(stored.into_iter().filter(|team| seen.contains(&name(team))));
+    lists.sort_by_cached_key(|team| (name(team), team.seen_at, Reverse(team.logins.clone())));
+    lists.dedup_by_key(|team| (name(team), team.seen_at));
+    for of_team in lists.chunk_by(|a, b| name(a) == name(b)) {
+        people::put_team(writer.conn(), &of_team[of_team.len() - 1]).await?;
+        let mut changes = of_team.to_vec();
+        changes.dedup_by(|a, b| a.logins == b.logins);
+        teams::put_history(writer.conn(), &changes).await?;
     }
-    changed(writer, &changes.slugs, &changes.logins).await
+    if !seen.is_subset(&known) {
+        writer.mark_changed();
+    }
+    refresh_members(writer).await
 }
 
 /// Makes the stored teams of the settings the same as the writer's settings.
@@ -55,29 +60,26 @@ pub(super) async fn set_teams(writer: &mut Writer) -> Result<()> {
     let wanted = Vec::from_iter(members.into_iter().map(from_settings));
     let mut stored = people::teams(writer.conn()).await?;
     stored.retain(|team| team.origin.is_empty());
-    let mut changes = Changes::default();
     for team in stored.iter().filter(|team| !wanted.contains(team)).collect::<Vec<_>>() {
         people::delete_team(writer.conn(), team).await?;
-        changes.add(team);
     }
     for team in wanted.iter().filter(|team| !stored.contains(team)).collect::<Vec<_>>() {
         people::put_team(writer.conn(), team).await?;
-        changes.add(team);
     }
-    changed(writer, &changes.slugs, &changes.logins).await
+    refresh_members(writer).await
 }
 
-#[derive(Default)]
-struct Changes {
-    slugs: Vec<String>,
-    logins: Vec<String>,
-}
-
-impl Changes {
-    fn add(&mut self, team: &StoredTeam) {
-        self.slugs.push(team.slug.clone());
-        self.logins.extend(team.logins.iter().cloned());
-    }
+/// Derives the memberships again, after a change to the lists of members or to the settings.
+pub(super) async fn refresh_members(writer: &mut Writer) -> Result<()> {
+    let sightings = teams::sightings(writer.conn()).await?;
+    let wanted = members(&sightings, &writer.rules.settings);
+    let stored = BTreeSet::from_iter(teams::members(writer.conn()).await?);
+    let (slugs, logins): (BTreeSet<_>, BTreeSet<_>) =
+        wanted.symmetric_difference(&stored).map(|it| (it.slug.clone(), it.login.clone())).unzip();
+    let theirs = Vec::from_iter(wanted.iter().filter(|member| slugs.contains(&member.slug)));
+    let slugs = Vec::from_iter(slugs);
+    teams::put_members(writer.conn(), &slugs, theirs.into_iter()).await?;
+    changed(writer, &slugs, &Vec::from_iter(logins)).await
 }
 
 /// Members answer requests to their team, and are never passers-by.

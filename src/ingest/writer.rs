@@ -8,7 +8,7 @@ use sqlx::{PgConnection, Postgres, Transaction};
 
 use super::Tally;
 use super::merge::{merge, tidy};
-use crate::analysis::{Rules, Timeline, analyse};
+use crate::analysis::{Rules, Timeline};
 use crate::model::{ActorId, EventKind, Item, ItemKey, ItemKind, RepoId, Time};
 use crate::store::db::{Db, explaining_delay};
 use crate::store::packs::{self, Touched};
@@ -179,7 +179,8 @@ impl Writer {
                 item_rows.add(*key, item)?;
             }
             if let Some(timeline) = Timeline::in_repo(key.0, item, &self.rules, &cast) {
-                fact_rows.add(*key, item.kind, &analyse(&timeline, &self.rules, &cast));
+                let settled_at = item.settled_at().unwrap_or_default();
+                fact_rows.derive(*key, &timeline, settled_at, (&self.rules, &cast));
             }
             self.stale.remove(key);
         }

@@ -174,6 +174,11 @@ pub struct PullFacts {
     pub last_active_at: Option<Time>,
     /// It had no approval that counts, but a reviewer wrote this word.
     pub uncounted_approval: Option<ApprovalWord>,
+    /// It had the approvals that it needs when it ended.
+    pub was_approved: bool,
+    /// Until a person responds: the time that it had waited when its present wait began, and when
+    /// that was. A draft, or one that has ended, has no present wait.
+    pub unanswered_wait: Option<(Span, Option<Time>)>,
 }
 
 /// How the time outside `draft` and `closed` was spent.

@@ -1,34 +1,17 @@
 //! The one filter of pages, charts and the API.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, NaiveDate, SubsecRound, TimeDelta};
 use chrono_tz::Tz;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
-use super::{BadParam, Clock, Params, Query, Time, named_enum, parse_day, start_of_day};
-
-named_enum! {
-    /// A window that ends today.
-    Range { Days28 = "28d", Days90 = "90d", Year = "1y", All = "all" }
-}
-
-impl Range {
-    pub fn days(self) -> Option<i64> {
-        match self {
-            Self::Days28 => Some(28),
-            Self::Days90 => Some(90),
-            Self::Year => Some(365),
-            Self::All => None,
-        }
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Days28 => "Last 28 days",
-            Self::Days90 => "Last 90 days",
-            Self::Year => "Last year",
-            Self::All => "All time",
-        }
-    }
-}
+use super::params::{day, read_with};
+use super::{
+    Against, BadParam, Clock, Params, Query, Range, Time, named_enum, parse_day, start_of_day,
+};
+use crate::dimensions::{self, Dimension};
 
 named_enum! {
     /// The length of a chart's buckets. Weeks start on Monday.
@@ -55,6 +38,11 @@ impl Bots {
     }
 }
 
+named_enum! {
+    /// What to do with the pull requests that the settings exclude.
+    Excluded { Include = "include", Only = "only" }
+}
+
 /// A filter as it was asked for, before defaults.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {
@@ -65,16 +53,74 @@ pub struct Filter {
     pub label: Vec<String>,
     pub base: Vec<String>,
     pub milestone: Vec<String>,
+    /// The values picked of any other dimension, by its name.
+    pub others: BTreeMap<&'static str, Vec<String>>,
+    /// The values left out, by the dimension's name.
+    pub not: BTreeMap<&'static str, Vec<String>>,
     pub from: Option<NaiveDate>,
     pub to: Option<NaiveDate>,
     pub range: Option<Range>,
+    pub against: Option<Against>,
     pub tz: Option<Tz>,
     pub by: Option<Period>,
     pub bots: Option<Bots>,
+    pub excluded: Option<Excluded>,
     pub clock: Option<Clock>,
     pub as_of: Option<Time>,
     /// Set when `as_of` was given as a day, whose end depends on the time zone.
     pub as_of_day: Option<NaiveDate>,
+}
+
+/// The parameters of the filter that are not dimensions.
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+pub(crate) struct FilterParams {
+    /// The first day of the window.
+    #[serde(deserialize_with = "day")]
+    from: Option<NaiveDate>,
+    /// The last day of the window.
+    #[serde(deserialize_with = "day")]
+    to: Option<NaiveDate>,
+    /// A window relative to today, in place of `from` and `to`. It may be any number of days, like `14d`.
+    #[param(inline)]
+    range: Option<Range>,
+    /// The period to compare with: `previous`, `year`, or days like `2026-01-01..2026-03-31`. Default: `previous`.
+    #[param(value_type = Option<String>)]
+    against: Option<Against>,
+    /// The time zone of the days, like `Europe/Berlin`. Default: UTC.
+    #[param(value_type = Option<String>)]
+    #[serde(deserialize_with = "zone")]
+    tz: Option<Tz>,
+    /// The length of a series' buckets.
+    #[param(inline)]
+    by: Option<Period>,
+    /// Bots' pull requests. Default: left out of merge figures and comparisons only.
+    #[param(inline)]
+    bots: Option<Bots>,
+    /// The pull requests that the settings exclude. Default: left out.
+    #[param(inline)]
+    excluded: Option<Excluded>,
+    /// `business` counts only the working hours of the settings.
+    #[param(inline)]
+    clock: Option<Clock>,
+    /// As it stood at this RFC 3339 moment, or at the end of this day.
+    as_of: Option<String>,
+}
+
+/// One dimension's part of a filter. An item passes if it has one of the values, or with
+/// `is_wanted` false, if it has none.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Criterion<'a> {
+    pub dimension: &'static Dimension,
+    pub values: &'a [String],
+    pub is_wanted: bool,
+}
+
+impl Criterion<'_> {
+    pub fn parameter(&self) -> String {
+        if self.is_wanted { self.dimension.name.to_owned() } else { self.dimension.not() }
+    }
 }
 
 impl Filter {
@@ -86,37 +132,57 @@ impl Filter {
     }
 
     pub fn take(params: &mut Params) -> Result<Self, BadParam> {
-        let tz = params.one_with("tz", |name| {
-            name.replace(' ', "+").parse().map_err(|_| "expected a time zone like Europe/Berlin")
-        })?;
-        let as_of = params.one_with("as_of", |text| {
-            moment(text, tz.unwrap_or(Tz::UTC)).map(|time| (time, parse_day(text)))
-        })?;
-        let filter = Self {
-            repo: params.many("repo")?,
-            team: params.many("team")?,
-            author: params.many("author")?,
-            reviewer: params.many("reviewer")?,
-            label: params.many("label")?,
-            base: params.many("base")?,
-            milestone: params.many("milestone")?,
-            from: params.day("from")?,
-            to: params.day("to")?,
-            range: params.one("range")?,
-            tz,
-            by: params.one("by")?,
-            bots: params.one("bots")?,
-            clock: params.one("clock")?,
-            as_of: as_of.map(|(time, _)| time),
-            as_of_day: as_of.and_then(|(_, day)| day),
+        let FilterParams { from, to, range, against, tz, by, bots, excluded, clock, as_of } =
+            params.take()?;
+        let read_moment = |text: &str| {
+            moment(text, tz.unwrap_or(Tz::UTC))
+                .map_err(|cause| BadParam::new("as_of", format!("cannot use {text:?}: {cause}")))
         };
-        if filter.range.is_some() && filter.from.or(filter.to).is_some() {
+        let (mut others, mut not) = (BTreeMap::new(), BTreeMap::new());
+        for dimension in dimensions::ALL {
+            for (name, lists) in [(dimension.name, &mut others), (&dimension.not(), &mut not)] {
+                let values = params.many(name)?;
+                let checked = values.iter().try_for_each(|value| dimension.check(value));
+                checked.map_err(|cause| BadParam::new(name, cause))?;
+                lists.extend((!values.is_empty()).then_some((dimension.name, values)));
+            }
+        }
+        let mut own_field = |name: &str| others.remove(name).unwrap_or_default();
+        let filter = Self {
+            repo: own_field("repo"),
+            team: own_field("team"),
+            author: own_field("author"),
+            reviewer: own_field("reviewer"),
+            label: own_field("label"),
+            base: own_field("base"),
+            milestone: own_field("milestone"),
+            others,
+            not,
+            from,
+            to,
+            range,
+            against,
+            tz,
+            by,
+            bots,
+            excluded,
+            clock,
+            as_of: as_of.as_deref().map(read_moment).transpose()?,
+            as_of_day: as_of.as_deref().and_then(parse_day),
+        };
+        if range.is_some() && from.or(to).is_some() {
             return Err(BadParam::new("range", "give either `range` or `from` and `to`, not both"));
         }
-        if let Some((from, to)) = filter.from.zip(filter.to).filter(|(from, to)| from > to) {
+        if let Some((from, to)) = from.zip(to).filter(|(from, to)| from > to) {
             return Err(BadParam::new("from", format!("{from} is after `to`, {to}")));
         }
         Ok(filter)
+    }
+
+    /// The present, or an earlier `as_of`.
+    pub(crate) fn moment(&self) -> Time {
+        let present = super::present();
+        self.as_of.map_or(present, |as_of| as_of.min(present))
     }
 
     /// The same filter in another time zone.
@@ -125,7 +191,7 @@ impl Filter {
         Self { tz, as_of: day_end.or(self.as_of), ..self.clone() }
     }
 
-    /// The parameters that take several values, by name.
+    /// The dimensions that have fields of their own, by name.
     pub fn lists(&self) -> [(&'static str, &Vec<String>); 7] {
         [
             ("repo", &self.repo),
@@ -138,27 +204,44 @@ impl Filter {
         ]
     }
 
+    pub(crate) fn picked(&self, dimension: &Dimension) -> &[String] {
+        let own_field = self.lists().into_iter().find(|(name, _)| *name == dimension.name);
+        own_field.map(|it| it.1).or(self.others.get(dimension.name)).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn left_out(&self, dimension: &Dimension) -> &[String] {
+        self.not.get(dimension.name).map_or(&[], Vec::as_slice)
+    }
+
+    /// In the order of the dimensions.
+    pub(crate) fn criteria(&self) -> impl Iterator<Item = Criterion<'_>> {
+        let both = |&dimension: &&'static Dimension| {
+            [(self.picked(dimension), true), (self.left_out(dimension), false)]
+                .map(|(values, is_wanted)| Criterion { dimension, values, is_wanted })
+        };
+        dimensions::ALL.iter().flat_map(both).filter(|criterion| !criterion.values.is_empty())
+    }
+
     pub fn to_query(&self) -> Query {
-        let lists = self.lists().into_iter();
-        lists
-            .fold(Query::default(), |query, (name, values)| query.and_all(name, values))
+        self.criteria()
+            .fold(Query::default(), |query, it| query.and_all(&it.parameter(), it.values))
             .and_all("range", self.range)
             .and_all("from", self.from)
             .and_all("to", self.to)
+            .and_all("against", self.against)
             .and_all("tz", self.tz)
             .and_all("by", self.by)
             .and_all("bots", self.bots)
+            .and_all("excluded", self.excluded)
             .and_all("clock", self.clock)
             .and_all("as_of", self.as_of.map(|time| time.format("%FT%TZ")))
     }
 }
 
-impl Params {
-    pub fn day(&mut self, name: &str) -> Result<Option<NaiveDate>, BadParam> {
-        self.one_with(name, |text| {
-            parse_day(text).ok_or("expected a day like 2026-03-31, from 1970 to 2999")
-        })
-    }
+fn zone<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Tz>, D::Error> {
+    read_with(from, |name| {
+        name.replace(' ', "+").parse().map_err(|_| "expected a time zone like Europe/Berlin")
+    })
 }
 
 fn end_of_day(day: NaiveDate, tz: Tz) -> Time {

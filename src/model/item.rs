@@ -127,6 +127,9 @@ pub struct Header<A = ActorId> {
     /// The branch that it comes from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub head: Option<Seen<String>>,
+    /// That branch is in another repository.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_fork: Option<bool>,
     /// Of its author.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub association: Option<Association>,
@@ -184,6 +187,7 @@ impl<A> Header<A> {
             milestone: None,
             size: None,
             head: None,
+            from_fork: None,
             association: None,
             requested: None,
             assignees: None,
@@ -220,6 +224,7 @@ impl<A> Header<A> {
             milestone: self.milestone,
             size: self.size,
             head: self.head,
+            from_fork: self.from_fork,
             association: self.association,
             requested: self.requested.map(|Seen { at, value: Requested { people, teams } }| {
                 let people = people.into_iter().map(&mut *convert).collect();

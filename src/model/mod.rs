@@ -10,7 +10,10 @@ mod item;
 mod moment;
 mod narrowing;
 mod params;
+mod range;
 mod record;
+mod roster;
+mod search;
 mod tone;
 
 pub use actor::{Account, Actor, ActorId};
@@ -21,18 +24,25 @@ pub use facts::{
     Asked, Clock, CommentFact, Facts, Hold, HoldReason, Outcome, PullFacts, PullState, RequestFact,
     ReviewFact, ReviewTime, Span, Stage, Standing, Stay, Turn, is_rough,
 };
-pub use filter::{Bots, Filter, Period, Range};
+pub use filter::{Bots, Excluded, Filter, Period};
+pub(crate) use filter::{Criterion, FilterParams};
 pub(crate) use hints::handle_digest;
 pub use hints::{Association, Hints};
 pub use item::{Coverage, Header, Item, ItemKind, Requested, Seen, Size};
 pub(crate) use item::{SOURCE_VERSION, UNKNOWN_TEAM};
+pub(crate) use moment::present;
 pub use moment::{Moment, Time, local_time, parse_day, start_of_day};
+pub(crate) use narrowing::PagingParams;
 pub use narrowing::{Cursor, Dated, Measure, Narrowing, Paging, SizeClass, Sort};
 pub use params::{BadParam, Params, Query};
+pub(crate) use params::{day, read_with};
+pub use range::{Against, Cycle, Range};
 pub use record::{
     Body, GENERATED_HOST, GITHUB_HOST, ItemKey, Milestone, Record, RepoDetails, RepoId, RepoRef,
     Team,
 };
+pub(crate) use roster::{Roster, Tenure};
+pub(crate) use search::{Search, title_words};
 pub use tone::{ApprovalPatterns, ApprovalWord, Tone};
 
 /// Declares a field-less enum with one spelling for JSON, SQL and query strings.
@@ -47,6 +57,7 @@ macro_rules! named_enum {
         }
 
         impl $name {
+            #[allow(dead_code, reason = "not every such enum is ever listed")]
             pub const ALL: &'static [Self] = &[$(Self::$variant),+];
 
             pub fn as_str(self) -> &'static str {
@@ -73,6 +84,50 @@ macro_rules! named_enum {
     };
 }
 pub(crate) use named_enum;
+
+/// Lets serde read and write these types through `FromStr` and `Display`.
+macro_rules! written_as_text {
+    ($($name:ty),+) => {$(
+        impl TryFrom<String> for $name {
+            type Error = <Self as std::str::FromStr>::Err;
+
+            fn try_from(text: String) -> std::result::Result<Self, Self::Error> {
+                text.parse()
+            }
+        }
+
+        impl From<$name> for String {
+            fn from(value: $name) -> Self {
+                value.to_string()
+            }
+        }
+    )+};
+}
+pub(crate) use written_as_text;
+
+/// Lets serde and OpenAPI take a wrapped entry of a list by its name.
+macro_rules! described_by_names {
+    ($name:ident, $find:path, $all:expr) => {
+        impl TryFrom<String> for $name {
+            type Error = String;
+
+            fn try_from(name: String) -> std::result::Result<Self, String> {
+                $find(&name).map(Self)
+            }
+        }
+
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+                let text = utoipa::openapi::ObjectBuilder::new()
+                    .schema_type(utoipa::openapi::Type::String);
+                text.enum_values(Some($all.iter().map(|entry| entry.name))).into()
+            }
+        }
+
+        impl utoipa::ToSchema for $name {}
+    };
+}
+pub(crate) use described_by_names;
 
 /// A hash that is the same in every build, for keys that get stored (64-bit FNV-1a).
 pub fn stable_hash(parts: &[&str]) -> u64 {

@@ -1,7 +1,8 @@
 //! Time that keeps its precision.
 
 use chrono::{
-    DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, SubsecRound, TimeDelta, TimeZone, Utc,
+    DateTime, Datelike, DurationRound, NaiveDate, NaiveDateTime, NaiveTime, SubsecRound, TimeDelta,
+    TimeZone, Utc,
 };
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,12 @@ pub fn parse_day(text: &str) -> Option<NaiveDate> {
 
 pub fn start_of_day(day: NaiveDate, tz: Tz) -> Time {
     local_time(day.and_time(NaiveTime::MIN), tz)
+}
+
+/// The clock moves in whole minutes, so that a report is the same throughout one.
+pub(crate) fn present() -> Time {
+    let now = chrono::Utc::now();
+    now.duration_trunc(TimeDelta::minutes(1)).unwrap_or(now)
 }
 
 /// A wall-clock time that the clocks skipped stands for the first one after it.

@@ -5,8 +5,12 @@ use std::str::FromStr;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
-use super::{BadParam, BotRole, Outcome, Params, PullState, Stage, Turn, named_enum};
+use super::{BadParam, BotRole, Outcome, Params, PullState, Stage, Turn, named_enum, read_with};
+use crate::dimensions::DimensionName;
+use crate::metrics::MetricName;
 
 named_enum! {
     /// What must have happened in the window.
@@ -97,7 +101,7 @@ impl SizeClass {
         Self::ALL.iter().copied().find(|class| class.lines().contains(&lines))
     }
 
-    pub fn label(self) -> &'static str {
+    pub const fn label(self) -> &'static str {
         match self {
             Self::Xs => "Under 10 lines",
             Self::S => "10 to 49 lines",
@@ -120,29 +124,73 @@ named_enum! {
     }
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
 pub struct Narrowing {
+    /// A number, a pull request's address, or the beginnings of words in its title. Without a window, it searches all time.
+    pub q: Option<String>,
+    /// What must have happened in the window. Default: `active`.
+    #[param(inline)]
     pub dated: Option<Dated>,
+    /// `closed` is closed without a merge.
+    #[param(inline)]
     pub state: Option<PullState>,
+    /// Open, and now in this stage.
+    #[param(inline)]
     pub stage: Option<Stage>,
+    /// Open, and waiting on these.
+    #[param(inline)]
     pub waiting_on: Option<Turn>,
+    /// No person reviewed it before it ended.
     pub unreviewed: Option<bool>,
+    /// A person responded before it ended.
     pub responded: Option<bool>,
+    /// A bot reviewed it before it ended.
     pub bot_reviewed: Option<bool>,
+    /// The duration that `min`, `max` and `sort` go by, and that it must have.
+    #[param(inline)]
     pub measure: Option<Measure>,
-    /// Seconds, both included.
+    /// Seconds, or like `4h` or `3d`; included.
+    #[param(value_type = Option<String>, pattern = "^[0-9]{1,9}[dhms]?$")]
+    #[serde(deserialize_with = "seconds")]
     pub min: Option<i64>,
+    /// Seconds, or like `4h` or `3d`; included.
+    #[param(value_type = Option<String>, pattern = "^[0-9]{1,9}[dhms]?$")]
+    #[serde(deserialize_with = "seconds")]
     pub max: Option<i64>,
+    /// In a query string, `size` belongs to the filter.
+    #[serde(skip)]
     pub size: Option<SizeClass>,
+    /// The fewest rounds of review.
+    #[param(maximum = 10_000)]
     pub min_rounds: Option<u32>,
+    /// The most rounds of review.
+    #[param(maximum = 10_000)]
     pub max_rounds: Option<u32>,
-    /// Has a request that ended so: one of the window's, unless it is pending.
+    /// Has a review request that stands so; `reviewer` says whose. It must be one of the window's, unless it is pending.
+    #[param(inline)]
     pub request: Option<Outcome>,
+    /// Has a request to this team.
     pub asked_team: Option<String>,
-    /// The bot that did what `dated` names, or else that opened it: by id, or by role.
+    /// The id or login of the bot that reviewed or commented, with that `dated`; else of its author.
     pub bot: Option<String>,
+    /// As `bot`, for every bot with this role.
+    #[param(inline)]
     pub role: Option<BotRole>,
+    /// Only those that this metric counts in the window.
+    #[param(inline)]
+    pub counted_by: Option<MetricName>,
+    /// With `counted_by` and a share: only those that make up the share, or only the others.
+    pub in_share: Option<bool>,
+    /// Only those that have no value of this dimension, such as no label.
+    #[param(inline)]
+    pub without: Option<DimensionName>,
+    /// Default: `newest`.
+    #[param(inline)]
     pub sort: Option<Sort>,
+    /// The duration to sort by, if not `measure`.
+    #[param(inline)]
     pub sort_by: Option<Measure>,
 }
 
@@ -157,36 +205,19 @@ impl Narrowing {
     }
 
     pub fn take(params: &mut Params) -> Result<Self, BadParam> {
-        Ok(Self {
-            dated: params.one("dated")?,
-            state: params.one("state")?,
-            stage: params.one("stage")?,
-            waiting_on: params.one("waiting_on")?,
-            unreviewed: params.flag("unreviewed")?,
-            responded: params.flag("responded")?,
-            bot_reviewed: params.flag("bot_reviewed")?,
-            measure: params.one("measure")?,
-            min: params.one_with("min", seconds)?,
-            max: params.one_with("max", seconds)?,
-            size: params.one("size")?,
-            min_rounds: params.number("min_rounds", 0, 10_000)?,
-            max_rounds: params.number("max_rounds", 0, 10_000)?,
-            request: params.one("request")?,
-            asked_team: params.one("asked_team")?,
-            bot: params.one("bot")?,
-            role: params.one("role")?,
-            sort: params.one("sort")?,
-            sort_by: params.one("sort_by")?,
-        })
+        let size = params.one("size")?;
+        Ok(Self { size, ..params.take()? })
     }
 }
 
-fn seconds(text: &str) -> Result<i64, &'static str> {
-    let units = [("d", 86_400), ("h", 3600), ("m", 60), ("s", 1), ("", 1)];
-    let read = |(suffix, unit): (&str, i64)| {
-        text.strip_suffix(suffix)?.parse::<u32>().ok().map(|count| i64::from(count) * unit)
-    };
-    units.into_iter().find_map(read).ok_or("expected seconds, or a duration like 90m, 4h or 3d")
+fn seconds<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
+    read_with(from, |text| {
+        let units = [("d", 86_400), ("h", 3600), ("m", 60), ("s", 1), ("", 1)];
+        let read = |(suffix, unit): (&str, i64)| {
+            text.strip_suffix(suffix)?.parse::<u32>().ok().map(|count| i64::from(count) * unit)
+        };
+        units.into_iter().find_map(read).ok_or("expected seconds, or a duration like 90m, 4h or 3d")
+    })
 }
 
 /// One page of a list.
@@ -202,18 +233,38 @@ impl Paging {
     }
 
     pub fn take(params: &mut Params, default_limit: usize) -> Result<Self, BadParam> {
-        let limit = params.number("limit", 1, 1000)?.map_or(default_limit, |limit| limit as usize);
-        Ok(Self { limit, cursor: params.one("cursor")? })
+        Ok(params.take::<PagingParams>()?.or_limit(default_limit))
+    }
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+pub(crate) struct PagingParams {
+    /// Rows on a page. Default: 100.
+    #[param(minimum = 1, maximum = 1000)]
+    limit: Option<usize>,
+    /// The `next` of the page before.
+    #[param(value_type = Option<String>)]
+    cursor: Option<Cursor>,
+}
+
+impl PagingParams {
+    pub fn or_limit(self, default_limit: usize) -> Paging {
+        Paging { limit: self.limit.unwrap_or(default_limit), cursor: self.cursor }
     }
 }
 
 /// The last row of the page before. Lists ascend by it, so new rows never shift a page.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Cursor {
     pub key: i64,
     pub number: i32,
     pub repo: String,
 }
+
+super::written_as_text!(Cursor);
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

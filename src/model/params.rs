@@ -3,7 +3,15 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
+use chrono::NaiveDate;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value, json};
 use url::form_urlencoded;
+use utoipa::IntoParams;
+use utoipa::openapi::path::ParameterIn;
+
+use super::parse_day;
 
 /// The most values that one parameter may have.
 const MOST_VALUES: usize = 1000;
@@ -96,14 +104,71 @@ impl Params {
         })
     }
 
+    pub fn day(&mut self, name: &str) -> Result<Option<NaiveDate>, BadParam> {
+        self.one_with(name, read_day)
+    }
+
+    /// Takes the parameters that are fields of `T`. Their types and limits come from the same
+    /// description as the OpenAPI document, so the two cannot differ.
+    pub(crate) fn take<T: IntoParams + DeserializeOwned>(&mut self) -> Result<T, BadParam> {
+        let mut given = Map::new();
+        for parameter in T::into_params(|| Some(ParameterIn::Query)) {
+            let name = parameter.name;
+            if self.0.iter().all(|(given, _)| *given != name) {
+                if json!(parameter.required) == true {
+                    return Err(BadParam::new(&name, "is required"));
+                }
+                continue;
+            }
+            let schema = json!(parameter.schema);
+            let limit = |bound: &str| schema[bound].as_f64().map(|limit| limit as u32);
+            let (least, most) =
+                (limit("minimum").unwrap_or(0), limit("maximum").unwrap_or(u32::MAX));
+            let value = match schema["type"].as_str() {
+                Some("array") => json!(self.many(&name)?),
+                Some("boolean") => json!(self.flag(&name)?),
+                Some("integer") => json!(self.number(&name, least, most)?),
+                _ => json!(self.one::<String>(&name)?),
+            };
+            given.insert(name, value);
+        }
+        let given = Value::Object(given);
+        serde_path_to_error::deserialize(&given).map_err(|error| {
+            let path = error.path().to_string();
+            let (name, index) = path.split_once('[').unwrap_or((&path, ""));
+            let place = index.trim_end_matches(']').parse::<usize>().ok();
+            let value = place.map_or(&given[name], |place| &given[name][place]);
+            BadParam::new(name, format!("cannot use {value}: {}", error.inner()))
+        })
+    }
+
     /// Refuses whatever nobody took.
     pub fn finish(&self) -> Result<(), BadParam> {
-        self.0.first().map_or(Ok(()), |(name, _)| Err(BadParam::new(name, "not known here")))
+        let Some((name, _)) = self.0.first() else { return Ok(()) };
+        let dimension = crate::dimensions::named(name.trim_start_matches("not_"));
+        let advice = dimension.err().map(|names| format!("; for a dimension, {names}"));
+        Err(BadParam::new(name, format!("not known here{}", advice.unwrap_or_default())))
     }
 
     pub fn to_query(&self) -> Query {
         Query(self.0.clone())
     }
+}
+
+/// For a field whose text needs reading by a function.
+pub(crate) fn read_with<'de, D: Deserializer<'de>, T, E: Display>(
+    from: D,
+    read: impl Fn(&str) -> Result<T, E>,
+) -> Result<Option<T>, D::Error> {
+    read(&String::deserialize(from)?).map(Some).map_err(D::Error::custom)
+}
+
+pub(crate) fn day<'de, D: Deserializer<'de>>(from: D) -> Result<Option<NaiveDate>, D::Error> {
+    read_with(from, read_day)
+}
+
+fn read_day(text: &str) -> Result<NaiveDate, &'static str> {
+    parse_day(text).ok_or("expected a day like 2026-03-31, from 1970 to 2999")
 }
 
 /// A query string being written. It displays with its `?`, or as nothing when it is empty.

@@ -44,6 +44,8 @@ pub struct MilestoneItem {
 }
 
 pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<MilestoneDetail> {
+    // The settings exclude nothing from a milestone.
+    view.context.data.excluded = 0;
     let key = (view.reader.repo_named(repo)?.id, number);
     let (all, titles) = progress(view).await?;
     let found = all.into_iter().find(|milestone| milestone.key == key);

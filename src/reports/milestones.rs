@@ -131,10 +131,16 @@ pub struct BurnPoint {
 }
 
 pub async fn report(view: &mut View, page: usize) -> Result<Milestones> {
+    in_pages(view, page, PAGE).await
+}
+
+pub(crate) async fn in_pages(view: &mut View, page: usize, per_page: usize) -> Result<Milestones> {
+    // The settings exclude nothing from a milestone.
+    view.context.data.excluded = 0;
     let (mut milestones, titles) = progress(view).await?;
     milestones.retain(Progress::fits_filter);
-    let start = ((page - 1) * PAGE).min(milestones.len());
-    let end = (start + PAGE).min(milestones.len());
+    let start = ((page - 1) * per_page).min(milestones.len());
+    let end = start.saturating_add(per_page).min(milestones.len());
     add_outlooks(view, &mut milestones[start..end], &titles).await?;
     let is_filtered = view.reader.narrows_milestones();
     Ok(Milestones { context: view.context.clone(), milestones, page, is_filtered })

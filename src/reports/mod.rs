@@ -1,9 +1,13 @@
 //! A filter to one typed report, which is also the API's JSON.
 
 pub mod bots;
+pub(crate) mod changes;
+pub(crate) mod compare;
+mod markers;
 pub mod merge;
 pub mod milestone;
 pub mod milestones;
+pub(crate) mod newcomers;
 pub mod pull;
 pub mod pulls;
 pub mod queue;
@@ -13,6 +17,7 @@ mod summary;
 mod view;
 mod window;
 
+pub use markers::Marker;
 pub use summary::Summary;
 pub(crate) use view::repos_behind;
 pub use view::{Behind, Context, Data, Depth, Resolved, View};

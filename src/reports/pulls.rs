@@ -1,18 +1,23 @@
 //! The list of pull requests that every figure links to.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Context, View};
+use crate::dimensions::{self, TEAM};
 use crate::model::{Cursor, ItemKey, Measure, Narrowing, Paging, PullState, Stage, Turn, is_rough};
-use crate::store::read::{PullRow, Result};
+use crate::store::read::{MOST_COUNTED, PullRow, Result};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Pulls {
     #[serde(flatten)]
     pub context: Context,
     pub total: i64,
+    /// There may be more than `total`, because a search stops counting at 1,000.
+    pub total_is_capped: bool,
     /// Bots' pull requests that fit, and that a list of merges leaves out unless `bots` is given.
     pub bots_left_out: i64,
     pub pulls: Vec<Pull>,
@@ -52,9 +57,32 @@ pub struct Pull {
     pub first_response: Option<i32>,
     /// How far a duration may be off, where the source gave only days or minutes.
     pub uncertainty: i32,
+    /// Whether a person reviewed it, or responded to it, before it ended.
+    pub reviewed: Option<bool>,
+    pub responded: Option<bool>,
+    pub stage_times: StageTimes,
+    /// Its owner's teams when it was opened.
+    pub team: Vec<String>,
+    /// Its values of every dimension, by the dimension's name.
+    #[schema(value_type = BTreeMap<String, Vec<String>>)]
+    pub dimensions: BTreeMap<&'static str, Vec<String>>,
     /// The value of the list's `measure`.
     #[serde(skip)]
     pub measured: Option<i32>,
+}
+
+/// Seconds in each stage and in each turn. They are `null` while it is open, and where the source
+/// lacks reviews or comments.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct StageTimes {
+    pub draft: Option<i32>,
+    pub awaiting_review: Option<i32>,
+    pub in_review: Option<i32>,
+    pub approved: Option<i32>,
+    pub closed: Option<i32>,
+    pub on_reviewers: Option<i32>,
+    pub on_author: Option<i32>,
+    pub on_merge: Option<i32>,
 }
 
 /// The first few of a list.
@@ -87,21 +115,48 @@ pub async fn report(view: &mut View, narrowing: &Narrowing, paging: &Paging) -> 
     let pulls = measured(view, &keys, narrowing.measure.unwrap_or(Measure::TimeToMerge)).await?;
     let context = view.context_with(view.reader.list_bots(narrowing));
     let bots_left_out = view.reader.count_left_out(window, narrowing).await?;
-    Ok(Pulls { context, total, bots_left_out, pulls, next })
+    let total_is_capped = narrowing.q.is_some() && total == MOST_COUNTED;
+    Ok(Pulls { context, total, total_is_capped, bots_left_out, pulls, next })
+}
+
+/// Every pull request of the list, in its order.
+pub(crate) async fn all_keys(view: &mut View, narrowing: &Narrowing) -> Result<Vec<ItemKey>> {
+    let window = view.window();
+    let all = view.reader.page_of_pulls(window, narrowing, &Paging::first(usize::MAX)).await?;
+    Ok(all.into_iter().map(|(_, repo, number)| (repo, number)).collect())
 }
 
 /// These pull requests, in this order.
-pub(super) async fn by_keys(view: &mut View, keys: &[ItemKey]) -> Result<Vec<Pull>> {
+pub(crate) async fn by_keys(view: &mut View, keys: &[ItemKey]) -> Result<Vec<Pull>> {
     measured(view, keys, Measure::TimeToMerge).await
 }
 
 async fn measured(view: &mut View, keys: &[ItemKey], measure: Measure) -> Result<Vec<Pull>> {
     let rows = view.reader.pull_rows(keys, measure).await?;
-    Ok(rows.into_iter().map(|row| pull(view, row)).collect())
+    let keys = Vec::from_iter(rows.iter().map(|row| (row.repo_id, row.number)));
+    let wanted = if view.gives_dimensions { dimensions::ALL } else { &[] };
+    let values = view.reader.values_of(&keys, wanted).await?;
+    Ok(rows.into_iter().zip(values).map(|(row, values)| pull(view, row, values)).collect())
 }
 
-fn pull(view: &View, row: PullRow) -> Pull {
+fn pull(view: &View, row: PullRow, dimensions: BTreeMap<&'static str, Vec<String>>) -> Pull {
+    let [draft, awaiting_review, in_review, approved, closed, on_reviewers, on_author, on_merge] =
+        row.times.try_into().unwrap_or_default();
     Pull {
+        reviewed: row.reviewed,
+        responded: row.responded,
+        stage_times: StageTimes {
+            draft,
+            awaiting_review,
+            in_review,
+            approved,
+            closed,
+            on_reviewers,
+            on_author,
+            on_merge,
+        },
+        team: dimensions.get(TEAM.name).cloned().unwrap_or_default(),
+        dimensions,
         repo: view.reader.repo_name(row.repo_id).to_owned(),
         number: row.number,
         title: row.title,

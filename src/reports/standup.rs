@@ -71,7 +71,7 @@ pub async fn open(
     let rules = Rules::of(state::settings(db.replica()).await?);
     let tz = filter.tz.unwrap_or(rules.settings.working_hours.timezone);
     let filter = &filter.in_zone(filter.tz.or(Some(tz).filter(|tz| *tz != chrono_tz::UTC)));
-    let now = View::moment_of(filter);
+    let now = filter.moment();
     let today = now.with_timezone(&tz).date_naive();
     if since.is_some_and(|since| since > today) {
         return Err(BadParam::new("since", format!("is after {today}")).into());

@@ -1,12 +1,17 @@
 //! A filter with its defaults settled, and what every report says about itself.
 
-use chrono::{DateTime, DurationRound, NaiveDate, TimeDelta, Utc};
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Bucket;
-use crate::model::{Bots, Clock, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time};
+use super::markers::{self, Marker};
+use crate::model::{
+    Bots, Clock, Excluded, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time, present,
+};
 use crate::store::db::Db;
 use crate::store::read::{Reader, Result, Unmatched, Visibility, Window};
 use crate::store::repos::Repo;
@@ -14,10 +19,6 @@ use crate::store::repos::Repo;
 /// With no window given, the shortest that holds this many merges is taken.
 const ENOUGH_MERGES: i64 = 20;
 
-/// Data that is younger than this is taken to be of the present, as after a sync by cron.
-const RECENT_ENOUGH: TimeDelta = TimeDelta::hours(1);
-/// The sample is made anew only once a day.
-const SAMPLE_LASTS: TimeDelta = TimeDelta::days(1);
 const MOST_BEHIND: usize = 20;
 
 /// How much of a report to work out. The overview needs only the headlines.
@@ -43,15 +44,21 @@ pub struct Resolved {
     pub label: Vec<String>,
     pub base: Vec<String>,
     pub milestone: Vec<String>,
+    /// The values given for any other dimension, and for each `not_` parameter.
+    #[serde(flatten)]
+    pub others: BTreeMap<String, Vec<String>>,
     pub from: NaiveDate,
     pub to: NaiveDate,
     pub range: Option<Range>,
+    /// The period to compare with.
+    pub against: Bucket,
     /// No window was given, so the shortest range that holds 20 merges was taken.
     pub window_is_default: bool,
     #[schema(value_type = String)]
     pub tz: Tz,
     pub by: Period,
     pub bots: Bots,
+    pub excluded: Option<Excluded>,
     pub clock: Clock,
     pub as_of: Option<DateTime<Utc>>,
     /// As it was asked for, but with the window spelled out.
@@ -106,6 +113,10 @@ pub struct Data {
     pub needs_import: bool,
     /// Names in the filter that match nothing.
     pub unmatched: Vec<Unmatched>,
+    /// Pull requests that were open in the window and fit the filter, and that the settings exclude.
+    pub excluded: i64,
+    /// The dated notes of the settings that fall in the window.
+    pub markers: Vec<Marker>,
     /// `as_of`, or the present minute.
     #[serde(skip)]
     pub now: Time,
@@ -139,12 +150,13 @@ impl Context {
 pub struct View {
     pub(super) reader: Reader,
     pub context: Context,
+    pub(super) gives_dimensions: bool,
 }
 
 impl View {
     pub async fn open(db: &Db, visibility: &Visibility, filter: &Filter) -> Result<Self> {
         let mut reader = Reader::open(db, visibility, filter).await?;
-        let now = Self::moment_of(filter);
+        let now = reader.now;
         let tz = filter.tz.unwrap_or(Tz::UTC);
         let today = now.with_timezone(&tz).date_naive();
         let is_dated = filter.from.or(filter.to).is_some();
@@ -152,19 +164,28 @@ impl View {
             None if !is_dated => Some(default_range(&mut reader, today, tz).await?),
             given => given,
         };
-        let to = filter.to.unwrap_or(filter.from.map_or(today, |from| from.max(today)));
-        let from = match (filter.from, range.and_then(Range::days)) {
-            (Some(from), _) => from,
-            (None, Some(days)) => Bucket::ending(today, days).from,
-            (None, None) => {
-                let first = reader.first_opening().await?;
-                first.map_or(to, |first| first.with_timezone(&tz).date_naive().min(to))
-            }
-        };
+        let sprints = reader.rules.settings.sprints;
+        let days =
+            match range.map(|range| Bucket::of_range(range, today, sprints)).transpose()?.flatten()
+            {
+                Some(days) => days,
+                None => {
+                    let to = filter.to.unwrap_or(filter.from.map_or(today, |from| from.max(today)));
+                    let first =
+                        if filter.from.is_none() { reader.first_opening().await? } else { None };
+                    let first =
+                        first.map_or(to, |first| first.with_timezone(&tz).date_naive().min(to));
+                    Bucket { from: filter.from.unwrap_or(first), to }
+                }
+            };
+        let (Bucket { from, to }, against) = (days, days.against(filter.against, range, sprints)?);
+        let excluded = reader.count_excluded(days.window(tz)).await?;
         let mut asked = Filter { range, ..filter.clone() };
         if !filter.repo.is_empty() {
-            asked.repo = reader.repos.iter().map(|id| reader.repo_name(*id).to_owned()).collect();
+            let names = filter.repo.iter().map(|name| Ok(reader.repo_named(name)?.name.clone()));
+            asked.repo = names.collect::<Result<_>>()?;
             asked.repo.sort();
+            asked.repo.dedup();
         }
         let stale_approvals = reader.has_stale_approvals();
         let unmatched = reader.unmatched_in_filter().await?;
@@ -183,10 +204,18 @@ impl View {
             behind: behind.iter().take(MOST_BEHIND).map(name).collect(),
             needs_import: reader.needs_import(),
             unmatched,
+            excluded,
+            markers: markers::in_window(&reader, days, tz),
             now,
         };
         let Filter { repo, team, author, reviewer, label, base, milestone, .. } = asked.clone();
+        let others = filter
+            .criteria()
+            .filter(|it| !it.is_wanted || filter.others.contains_key(it.dimension.name));
         let filter = Resolved {
+            others: others.map(|it| (it.parameter(), it.values.to_vec())).collect(),
+            against,
+            excluded: filter.excluded,
             repo,
             team,
             author,
@@ -205,19 +234,17 @@ impl View {
             as_of: filter.as_of,
             asked,
         };
-        Ok(Self { reader, context: Context { filter, data } })
+        Ok(Self { reader, context: Context { filter, data }, gives_dimensions: false })
     }
 
     /// The clock moves in whole minutes, so that a report is the same throughout one.
     pub fn present() -> Time {
-        let now = Utc::now();
-        now.duration_trunc(TimeDelta::minutes(1)).unwrap_or(now)
+        present()
     }
 
-    /// The present, or the filter's earlier `as_of`.
-    pub(super) fn moment_of(filter: &Filter) -> Time {
-        let present = Self::present();
-        filter.as_of.map_or(present, |as_of| as_of.min(present))
+    /// Gives each pull request in this view's reports the values of all dimensions.
+    pub(crate) fn with_dimensions(self) -> Self {
+        Self { gives_dimensions: true, ..self }
     }
 
     /// For what is not a report: the filter bar's choices, the status of repositories.
@@ -235,11 +262,7 @@ impl View {
 
     /// The moment at which a repository's waits, targets and due dates are judged.
     pub(super) fn judged_at(&self, repo: RepoId) -> Time {
-        let (now, repo) = (self.now(), self.reader.visible.get(&repo));
-        // Whoever names a moment in the past asks about exactly that moment.
-        let is_named = self.filter().as_of == Some(now);
-        let behind = repo.filter(|repo| !is_named && is_behind(&self.reader, repo, now));
-        behind.map_or(now, |repo| repo.seen_at)
+        self.reader.judged_at(repo)
     }
 
     /// How far a repository's history is known. Estimates must not take the time since for idle.
@@ -251,10 +274,9 @@ impl View {
         self.filter().days().window(self.filter().tz)
     }
 
-    /// The window, and as many days before it.
-    pub(super) fn both_windows(&self) -> Window {
-        let days = self.filter().days();
-        Bucket { from: days.previous().from, ..days }.window(self.filter().tz)
+    /// The period to compare with.
+    pub(super) fn window_before(&self) -> Window {
+        self.filter().against.window(self.filter().tz)
     }
 
     pub(super) fn context_with(&self, bots: Bots) -> Context {
@@ -270,15 +292,10 @@ impl View {
     }
 }
 
-fn is_behind(reader: &Reader, repo: &Repo, now: Time) -> bool {
-    let lasts = if repo.host == GENERATED_HOST { SAMPLE_LASTS } else { RECENT_ENOUGH };
-    now - repo.seen_at > lasts && !reader.is_kept_in_sync(repo.id)
-}
-
 /// The picked repositories whose data ends before `now`, the earliest first.
 pub(crate) fn repos_behind(reader: &Reader, now: Time) -> Vec<&Repo> {
     let picked = reader.repos.iter().map(|id| &reader.visible[id]);
-    let mut behind = Vec::from_iter(picked.filter(|repo| is_behind(reader, repo, now)));
+    let mut behind = Vec::from_iter(picked.filter(|repo| reader.is_behind(repo, now)));
     behind.sort_by_key(|repo| (repo.seen_at, &repo.name));
     behind
 }

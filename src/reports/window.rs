@@ -1,13 +1,12 @@
 //! Days in a time zone, as instants and as the buckets of a chart.
 
-use std::ops::Range;
-
 use chrono::{Datelike, Months, NaiveDate, TimeDelta, Weekday};
 use chrono_tz::Tz;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{BadParam, Period, start_of_day};
+use crate::model::{Against, BadParam, Cycle, Period, Range, start_of_day};
+use crate::settings::Sprints;
 use crate::store::read::Window;
 
 const MOST_BUCKETS: usize = 10_000;
@@ -31,6 +30,51 @@ impl Bucket {
     /// As many days, just before these.
     pub fn previous(self) -> Self {
         Self::ending(self.from - TimeDelta::days(1), self.days())
+    }
+
+    /// `None` for all time.
+    pub(super) fn of_range(
+        range: Range,
+        today: NaiveDate,
+        sprints: Option<Sprints>,
+    ) -> Result<Option<Self>, BadParam> {
+        Ok(match range {
+            Range::This(cycle) => Some(Self { from: start_of(cycle, today, sprints)?, to: today }),
+            Range::Last(cycle) => Some(Self::cycle_before(cycle, today, sprints)?),
+            _ => range.days().map(|days| Self::ending(today, days)),
+        })
+    }
+
+    /// The period to compare these days with. `range` is the one that gave them.
+    pub(super) fn against(
+        self,
+        against: Option<Against>,
+        range: Option<Range>,
+        sprints: Option<Sprints>,
+    ) -> Result<Self, BadParam> {
+        Ok(match (against.unwrap_or(Against::Previous), range) {
+            (Against::Days(from, to), _) => Self { from, to },
+            (Against::Year, _) => {
+                // By the day after, so that a February is compared with a whole February.
+                let (day, year) = (TimeDelta::days(1), Months::new(12));
+                let from = self.from - year;
+                Self { from, to: (self.to + day - year - day).max(from) }
+            }
+            (Against::Previous, Some(Range::This(cycle) | Range::Last(cycle))) => {
+                Self::cycle_before(cycle, self.from, sprints)?
+            }
+            (Against::Previous, _) => self.previous(),
+        })
+    }
+
+    /// The whole week, sprint, month, quarter or year before the one that holds this day.
+    fn cycle_before(
+        cycle: Cycle,
+        day: NaiveDate,
+        sprints: Option<Sprints>,
+    ) -> Result<Self, BadParam> {
+        let to = start_of(cycle, day, sprints)? - TimeDelta::days(1);
+        Ok(Self { from: start_of(cycle, to, sprints)?, to })
     }
 
     pub fn window(self, tz: Tz) -> Window {
@@ -86,6 +130,26 @@ impl Bucket {
     }
 }
 
+fn start_of(cycle: Cycle, day: NaiveDate, sprints: Option<Sprints>) -> Result<NaiveDate, BadParam> {
+    let first_of_month = day - TimeDelta::days(day.day0().into());
+    Ok(match cycle {
+        Cycle::Week => day - TimeDelta::days(day.weekday().num_days_from_monday().into()),
+        Cycle::Month => first_of_month,
+        Cycle::Quarter => first_of_month - Months::new(day.month0() % 3),
+        Cycle::Year => first_of_month - Months::new(day.month0()),
+        Cycle::Sprint => {
+            let unset = || {
+                BadParam::new(
+                    "range",
+                    "the settings have no [sprints] with a start and a number of days",
+                )
+            };
+            let Sprints { start, days } = sprints.ok_or_else(unset)?;
+            day - TimeDelta::days((day - start.0).num_days().rem_euclid(days.get().into()))
+        }
+    })
+}
+
 /// The start of each bucket and the end of the last, in seconds since 1970.
 pub(super) struct Edges(Vec<i64>);
 
@@ -100,7 +164,7 @@ impl Edges {
         self.0.len().saturating_sub(1)
     }
 
-    pub fn span(&self) -> Range<i64> {
+    pub fn span(&self) -> std::ops::Range<i64> {
         self.0.first().zip(self.0.last()).map_or(0..0, |(start, end)| *start..*end)
     }
 
@@ -111,5 +175,37 @@ impl Edges {
     /// For a time in the span.
     pub fn bucket_of(&self, time: i64) -> usize {
         self.0.partition_point(|edge| *edge <= time) - 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_and_the_periods_before_them() {
+        let sprints = toml::from_str("start = 2024-04-03\ndays = 14").ok();
+        let text = |days: Bucket| format!("{}..{}", days.from, days.to);
+        for (range, against, days, before) in [
+            ("7d", "previous", "2024-03-08..2024-03-14", "2024-03-01..2024-03-07"),
+            ("this-week", "previous", "2024-03-11..2024-03-14", "2024-03-04..2024-03-10"),
+            ("last-month", "previous", "2024-02-01..2024-02-29", "2024-01-01..2024-01-31"),
+            ("last-month", "year", "2024-02-01..2024-02-29", "2023-02-01..2023-02-28"),
+            ("this-quarter", "previous", "2024-01-01..2024-03-14", "2023-10-01..2023-12-31"),
+            ("this-quarter", "year", "2024-01-01..2024-03-14", "2023-01-01..2023-03-14"),
+            ("last-year", "previous", "2023-01-01..2023-12-31", "2022-01-01..2022-12-31"),
+            ("this-sprint", "previous", "2024-03-06..2024-03-14", "2024-02-21..2024-03-05"),
+            (
+                "last-sprint",
+                "2020-01-01..2020-01-05",
+                "2024-02-21..2024-03-05",
+                "2020-01-01..2020-01-05",
+            ),
+        ] {
+            let (range, today) = (range.parse().unwrap(), "2024-03-14".parse().unwrap());
+            let found = Bucket::of_range(range, today, sprints).unwrap().unwrap();
+            let against = found.against(against.parse().ok(), Some(range), sprints).unwrap();
+            assert_eq!([text(found), text(against)], [days, before], "{range}");
+        }
     }
 }

@@ -1,11 +1,13 @@
 //! `turnaround.toml`. The settings in force are stored, so every server uses the same.
 
 mod approvals;
+mod exclusions;
 mod source;
+mod teams;
 mod values;
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU8, NonZeroU32};
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
@@ -14,8 +16,10 @@ use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
 pub use approvals::RequiredApprovals;
+pub use exclusions::Exclusion;
 pub use source::Source;
-pub use values::{Holiday, Pattern, Target, TimeOfDay, WorkingDays};
+pub use teams::{Membership, Subteams};
+pub use values::{Day, Day as Holiday, Pattern, Target, TimeOfDay, WorkingDays};
 
 use crate::model::{ApprovalPatterns, BotRole, Turn};
 
@@ -38,12 +42,52 @@ pub struct Settings {
     pub not_bots: Vec<String>,
     pub bots: BTreeMap<String, BotRole>,
     pub teams: BTreeMap<String, Vec<String>>,
+    #[serde(deserialize_with = "values::each")]
+    pub memberships: Vec<Membership>,
+    pub subteams: Subteams,
     pub working_hours: WorkingHours,
     pub targets: Targets,
     #[serde(deserialize_with = "values::each")]
     pub merge_bots: Vec<MergeRule>,
     pub drafts: DraftMarks,
     pub passers_by: PassersBy,
+    pub long_lived_branches: LongLivedBranches,
+    #[serde(deserialize_with = "values::each")]
+    pub exclude: Vec<Exclusion>,
+    #[serde(deserialize_with = "values::each")]
+    pub markers: Vec<Marker>,
+    pub sprints: Option<Sprints>,
+}
+
+/// A pull request from one of these to another is a promotion. `*` matches any text.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LongLivedBranches(pub Vec<String>);
+
+impl Default for LongLivedBranches {
+    fn default() -> Self {
+        let names = "main master trunk develop development dev next stable staging stage qa uat \
+                     production prod release release/*";
+        Self(names.split(' ').map(str::to_owned).collect())
+    }
+}
+
+/// A dated note, which charts over time show.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Marker {
+    pub date: Day,
+    pub text: String,
+    /// `owner/name` or `owner/*`. Without any, it is about all repositories.
+    #[serde(default, deserialize_with = "values::repositories")]
+    pub repositories: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sprints {
+    /// The first day of any one sprint.
+    pub start: Day,
+    pub days: NonZeroU8,
 }
 
 /// What makes a pull request a draft, besides GitHub's own flag. Case is ignored.
@@ -87,7 +131,7 @@ pub struct WorkingHours {
     #[serde(deserialize_with = "values::timezone")]
     pub timezone: Tz,
     #[serde(deserialize_with = "values::each")]
-    pub holidays: Vec<Holiday>,
+    pub holidays: Vec<Day>,
 }
 
 impl Default for WorkingHours {

@@ -155,9 +155,9 @@ impl From<TimeOfDay> for String {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Written")]
-pub struct Holiday(pub NaiveDate);
+pub struct Day(pub NaiveDate);
 
-impl TryFrom<Written> for Holiday {
+impl TryFrom<Written> for Day {
     type Error = String;
 
     fn try_from(written: Written) -> Result<Self, String> {

@@ -8,7 +8,7 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, PgConnection, Result, Row};
 
-use super::packs::{Kind, Touched, milestone_counts};
+use super::packs::{self, Kind, Touched, milestone_counts};
 use super::rows::{COPY_FORMAT, FACT_TABLES, FactRows, ItemRows, Rows, columns};
 use crate::model::{
     ActorId, Event, Hints, Item, ItemKey, Moment, RepoId, SOURCE_VERSION, Time, Tone,
@@ -106,6 +106,7 @@ pub async fn delete_facts(
     keys: &[ItemKey],
     touched: &mut Touched,
 ) -> Result<()> {
+    keys.iter().for_each(|key| touched.removed.insert(*key));
     for table in FACT_TABLES.into_iter().filter(|table| *table != "milestone_facts") {
         let times = Kind::ALL.into_iter().filter(|kind| kind.table() == table).map(Kind::time);
         let times = Vec::from_iter(times).join(", ");
@@ -151,7 +152,7 @@ pub async fn insert(
         copy(conn, table, rows).await?;
     }
     touched.absorb(&facts.touched);
-    Ok(())
+    packs::columns::write(conn, &std::mem::take(&mut touched.removed), &facts.columns).await
 }
 
 async fn copy(conn: &mut PgConnection, table: &str, rows: &Rows) -> Result<()> {
@@ -245,7 +246,8 @@ pub(crate) async fn any_read_by_an_earlier_version(conn: &mut PgConnection) -> R
 /// Refreshes the planner's statistics, which a large import leaves far behind.
 pub async fn analyze(conn: &mut PgConnection) -> Result<()> {
     let sql = format!(
-        "ANALYZE repos, actors, actor_logins, milestones, milestone_counts, packs, items, events, {}",
+        "ANALYZE repos, actors, actor_logins, milestones, milestone_counts, packs, dimension_packs,
+             team_members, items, events, {}",
         FACT_TABLES.join(", ")
     );
     sqlx::query(AssertSqlSafe(sql)).execute(conn).await.map(drop)

@@ -15,3 +15,4 @@ pub mod rows;
 pub(crate) mod silence;
 pub mod state;
 pub mod sync;
+pub(crate) mod teams;

@@ -6,7 +6,9 @@ use sqlx::{PgConnection, Result};
 
 use super::repos;
 use crate::analysis::{Cast, Rules};
-use crate::model::{Actor, ActorId, Association, EventKind, Item, RepoId, Time, handle_digest};
+use crate::model::{
+    Actor, ActorId, Association, EventKind, Item, RepoId, Roster, Tenure, Time, handle_digest,
+};
 
 pub async fn actors(conn: &mut PgConnection, ids: &[ActorId]) -> Result<HashMap<ActorId, Actor>> {
     let query = sqlx::query_as::<_, Actor>("SELECT * FROM actors WHERE id = ANY($1)");
@@ -50,18 +52,20 @@ pub async fn cast(conn: &mut PgConnection, items: &[&Item]) -> Result<Cast> {
             sqlx::query_scalar::<_, String>("SELECT login FROM actors WHERE role IS NOT NULL");
         bot_handles.extend(bots.fetch_all(&mut *conn).await?.iter().map(|bot| handle_digest(bot)));
     }
-    let members: Vec<(String, Option<ActorId>)> = sqlx::query_as(
-        "SELECT slug, actor_id FROM teams CROSS JOIN unnest(logins) AS login
-         LEFT JOIN actor_logins USING (login) WHERE slug = ANY($1)",
+    type Row = (String, Option<ActorId>, Option<Time>, Option<Time>);
+    let members: Vec<Row> = sqlx::query_as(
+        "SELECT slug, actor_id, since, until FROM team_members LEFT JOIN actor_logins USING (login)
+         WHERE slug = ANY($1)",
     )
     .bind(Vec::from_iter(slugs))
     .fetch_all(conn)
     .await?;
-    let mut teams: HashMap<String, HashSet<ActorId>> = HashMap::new();
-    for (slug, member) in members {
+    let (mut teams, mut roster) = (HashMap::<_, HashSet<_>>::new(), Roster::default());
+    for (slug, member, since, until) in members {
+        member.inspect(|member| roster.add(*member, &slug, Tenure { since, until }));
         teams.entry(slug).or_default().extend(member);
     }
-    Ok(Cast { actors, teams, team_members, bot_handles, repos: HashMap::new() })
+    Ok(Cast { actors, teams, roster, team_members, bot_handles, repos: HashMap::new() })
 }
 
 async fn in_any_team(conn: &mut PgConnection, ids: HashSet<ActorId>) -> Result<HashSet<ActorId>> {
@@ -70,7 +74,7 @@ async fn in_any_team(conn: &mut PgConnection, ids: HashSet<ActorId>) -> Result<H
     }
     let query = sqlx::query_scalar(
         "SELECT actor_id FROM actor_logins
-         WHERE actor_id = ANY($1) AND login IN (SELECT unnest(logins) FROM teams)",
+         WHERE actor_id = ANY($1) AND login IN (SELECT login FROM team_members)",
     );
     Ok(query.bind(Vec::from_iter(ids)).fetch_all(conn).await?.into_iter().collect())
 }
@@ -80,7 +84,7 @@ pub(crate) async fn teams_listing(
     conn: &mut PgConnection,
     logins: &[String],
 ) -> Result<Vec<String>> {
-    sqlx::query_scalar("SELECT slug FROM teams WHERE logins && $1")
+    sqlx::query_scalar("SELECT DISTINCT slug FROM team_members WHERE login = ANY($1)")
         .bind(logins)
         .fetch_all(conn)
         .await

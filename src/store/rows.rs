@@ -5,8 +5,10 @@ use std::io::Write;
 use chrono::{Datelike, Timelike};
 use serde::Serialize;
 
-use super::packs::{Touched, encode};
-use crate::model::{ActorId, Asked, Facts, Item, ItemKey, ItemKind, Span, Time, Tone};
+use super::packs::{Touched, columns::Changes, encode};
+use crate::analysis::{Cast, Rules, Timeline, analyse};
+use crate::dimensions::{ItemValues, Part, Subject};
+use crate::model::{ActorId, Asked, Facts, Item, ItemKey, ItemKind, Span, Time, Tone, title_words};
 
 pub(super) const COPY_FORMAT: &str = r"(FORMAT csv, ESCAPE '\')";
 
@@ -32,7 +34,8 @@ pub(super) fn columns(table: &str) -> &'static str {
              b_first_response, on_reviewers, b_on_reviewers, on_author, b_on_author, author_is_bot,
              reviewed, responded, bot_reviewed, drafts_known, requests_known, state, stage,
              waiting_on, base, labels, re_reviews, b_re_reviews, packed_opening, packed_merge,
-             owner_id, last_active_at, holders, uncounted_approval, relabelled_at"
+             owner_id, last_active_at, holders, uncounted_approval, relabelled_at, merged_by_id,
+             dimensions, words"
         }
         "review_facts" => {
             "repo_id, number, author_id, actor_id, at, previous_at, author_is_bot, is_bot, packed,
@@ -146,6 +149,15 @@ pub struct FactRows {
     requests: Rows,
     stays: Rows,
     pub(super) touched: Touched,
+    pub(super) columns: Changes,
+}
+
+/// What a pull request's row holds for search and for the SQL views.
+#[derive(Default)]
+struct Lookups {
+    merged_by: Option<ActorId>,
+    dimensions: Option<String>,
+    words: Option<String>,
 }
 
 impl FactRows {
@@ -154,7 +166,34 @@ impl FactRows {
         FACT_TABLES.into_iter().zip([pulls, reviews, comments, requests, stays])
     }
 
+    /// Analyses an item, and adds its facts and the values of its dimensions. `as_of` replays the
+    /// item for any moment before `settled_at`.
+    pub(crate) fn derive(
+        &mut self,
+        key: ItemKey,
+        timeline: &Timeline,
+        settled_at: Time,
+        (rules, cast): (&Rules, &Cast),
+    ) -> Facts {
+        let (facts, header) = (analyse(timeline, rules, cast), &timeline.header);
+        let values = ItemValues::of(&Subject { timeline, facts: &facts, cast, rules }, settled_at);
+        let lookups = Lookups {
+            merged_by: header.merged.and(header.merged_by),
+            dimensions: serde_json::to_string(&values.texts()).ok(),
+            words: Some(title_words(&header.title.value).join(" ")),
+        };
+        self.add_rows(key, timeline.kind, &facts, &lookups);
+        let (part, offset) = Part::of(key);
+        self.columns.entry(part).or_default().put(offset, values);
+        facts
+    }
+
+    /// Adds the facts alone, without dimensions.
     pub fn add(&mut self, key: ItemKey, kind: ItemKind, facts: &Facts) {
+        self.add_rows(key, kind, facts, &Lookups::default());
+    }
+
+    fn add_rows(&mut self, key: ItemKey, kind: ItemKind, facts: &Facts, lookups: &Lookups) {
         for stay in &facts.stays {
             self.touched.milestones.add(key.0, kind, stay);
             self.stays
@@ -215,13 +254,16 @@ impl FactRows {
             .cell(List(facts.labels.iter().map(String::as_str)))
             .cell(waits.clone().map(|waits| List(waits.map(|wait| seconds(wait.calendar)))))
             .cell(waits.map(|waits| List(waits.map(|wait| seconds(wait.business)))))
-            .cell(Packed(encode::opening(facts, pull)))
+            .cell(Packed(encode::opening(key.1, facts, pull)))
             .cell(encode::merge(key.1, facts, pull, &facts.labels.join("\n")).map(Packed))
             .cell(facts.owner)
             .cell(pull.last_active_at)
             .cell(pull.standing.and_then(|_| serde_json::to_string(&pull.holders).ok()).as_deref())
             .cell(pull.uncounted_approval.map(|word| word.as_str()))
             .cell(facts.relabelled_at)
+            .cell(lookups.merged_by)
+            .cell(lookups.dimensions.as_deref())
+            .cell(lookups.words.as_deref())
             .end();
         for review in &facts.reviews {
             self.reviews
@@ -244,7 +286,7 @@ impl FactRows {
                 .cell(comment.at)
                 .cell(facts.author_is_bot)
                 .cell(comment.is_bot)
-                .cell(Packed(encode::comment(facts, comment)))
+                .cell(Packed(encode::comment(key.1, facts, comment)))
                 .cell(facts.owner)
                 .end();
         }
@@ -262,7 +304,7 @@ impl FactRows {
                 .cell(facts.author_is_bot)
                 .cell(request.outcome.as_str())
                 .cell(team)
-                .cell(Packed(encode::request(request)))
+                .cell(Packed(encode::request(key.1, request)))
                 .cell(facts.owner)
                 .cell(request.is_inferred)
                 .end();

@@ -4,9 +4,11 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
+use chrono::NaiveDate;
 
 use super::access::Viewer;
 use super::{App, Error};
+use crate::dimensions::{MILESTONE, REPO};
 use crate::model::{Filter, Params, Query};
 use crate::reports::{View, standup};
 
@@ -26,6 +28,8 @@ pub struct Ask {
     pub params: Params,
     /// The same as they arrived, less the place in a list, to keep when the filter changes.
     pub own: Query,
+    /// Whether pull requests should have the values of their dimensions, as in the API.
+    pub wants_dimensions: bool,
 }
 
 impl Ask {
@@ -39,30 +43,48 @@ impl Ask {
         let mut params = Params::parse(query)?;
         let filter = Filter::take(&mut params)?;
         let own = params.to_query().without(&["cursor", "page"]);
-        Ok(Self { app: app.clone(), viewer, path: path.to_owned(), origin, filter, params, own })
+        Ok(Self {
+            app: app.clone(),
+            viewer,
+            path: path.to_owned(),
+            origin,
+            filter,
+            params,
+            own,
+            wants_dimensions: false,
+        })
     }
 
     /// Refuses any parameter that the handler did not take.
     pub async fn open(&self) -> Result<View, Error> {
+        self.open_with(&self.filter).await
+    }
+
+    pub async fn open_with(&self, filter: &Filter) -> Result<View, Error> {
         self.params.finish()?;
-        Ok(View::open(&self.app.db, &self.viewer.visibility, &self.filter).await?)
+        Ok(self.prepared(View::open(&self.app.db, &self.viewer.visibility, filter).await?))
     }
 
     /// A view of the repository in the path, whichever ones the filter names.
     pub async fn open_item(&self, path: ItemPath) -> Result<(View, String, i32), Error> {
         let Path((owner, name, number)) = path?;
         let repo = format!("{owner}/{name}");
-        self.params.finish()?;
         let mut filter = self.filter.clone();
         (filter.repo, filter.milestone) = (vec![repo.clone()], Vec::new());
-        Ok((View::open(&self.app.db, &self.viewer.visibility, &filter).await?, repo, number))
+        filter.not.retain(|name, _| ![REPO.name, MILESTONE.name].contains(name));
+        Ok((self.open_with(&filter).await?, repo, number))
     }
 
     /// The standup has a window of its own.
-    pub async fn open_standup(&mut self) -> Result<View, Error> {
-        let since = self.params.day("since")?;
+    pub async fn open_standup(&self, since: Option<NaiveDate>) -> Result<View, Error> {
         self.params.finish()?;
-        Ok(standup::open(&self.app.db, &self.viewer.visibility, &self.filter, since).await?)
+        let view =
+            standup::open(&self.app.db, &self.viewer.visibility, &self.filter, since).await?;
+        Ok(self.prepared(view))
+    }
+
+    fn prepared(&self, view: View) -> View {
+        if self.wants_dimensions { view.with_dimensions() } else { view }
     }
 
     /// Counted from 1.

@@ -115,6 +115,11 @@ impl Default for Cache {
     }
 }
 
+/// Keeps no reply, but limits the work as for any report.
+pub async fn pass(State(app): State<App>, request: Request, next: Next) -> Result<Response, Error> {
+    app.cache.lanes.run(&app.db, request, next).await
+}
+
 /// Answers from the cache. Many who ask for the same missing reply cause one computation.
 pub async fn serve(
     State(app): State<App>,

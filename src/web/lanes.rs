@@ -26,13 +26,13 @@ use crate::store::read::Visibility;
 /// and all together must fit in the pool.
 const LANES: [(f64, usize); 4] = [(100.0, 2), (1_000.0, 2), (10_000.0, 2), (f64::INFINITY, 1)];
 const SIZES_LAST: Duration = Duration::from_secs(30);
-/// Under a filter, facts are read from rows, which is slower than from packs.
+/// A past moment needs pull requests replayed, and a list as CSV reads each one's row.
 const ROW_COST: f64 = 3.0;
 const DEFAULT_DAYS: i64 = 28;
 
 /// Parts of routes that read one item or none.
-const SMALL: [&str; 5] =
-    ["/definitions", "/openapi.json", "/frozen/", "/pulls/{number}", "/choices"];
+const SMALL: [&str; 6] =
+    ["/definitions", "/search", "/openapi.json", "/frozen/", "/pulls/{number}", "/choices"];
 /// Parts of routes that show how things stand, whatever the window.
 const UNDATED: [&str; 3] = ["/queue", "/standup", "/milestones"];
 
@@ -81,14 +81,23 @@ fn likely_pulls(request: &Request, sizes: &[RepoSize]) -> f64 {
     if is_one_of(&UNDATED) || is_one_of(&SMALL) {
         (filter.range, filter.from, filter.to) = (None, None, None);
     }
-    estimate(&filter, &viewer.visibility, sizes, Utc::now())
+    let cost = if filter.as_of.is_some() || route == "/pulls.csv" { ROW_COST } else { 1.0 };
+    estimate(&filter, &viewer.visibility, sizes, Utc::now()) * cost
+}
+
+/// `None` for all time.
+fn most_days(range: Range) -> Option<i64> {
+    match range {
+        Range::This(cycle) | Range::Last(cycle) => Some([7, 14, 31, 92, 366][cycle as usize]),
+        _ => range.days(),
+    }
 }
 
 /// Takes each repository's pull requests to be spread evenly over its history.
 fn estimate(filter: &Filter, visibility: &Visibility, sizes: &[RepoSize], now: Time) -> f64 {
     let start_of = |day: chrono::NaiveDate| day.and_time(NaiveTime::MIN).and_utc();
     let end = filter.to.map(start_of).or(filter.as_of).unwrap_or(now);
-    let days = match (filter.from, filter.range.map(Range::days)) {
+    let days = match (filter.from, filter.range.map(most_days)) {
         (Some(from), _) => Some((end - start_of(from)).num_days() + 1),
         (None, Some(days)) => days,
         (None, None) => filter.to.is_none().then_some(DEFAULT_DAYS),
@@ -104,11 +113,7 @@ fn estimate(filter: &Filter, visibility: &Visibility, sizes: &[RepoSize], now: T
         let read = end.min(repo.last) - start.map_or(repo.first, |start| start.max(repo.first));
         read.as_seconds_f64().max(0.0) / (repo.last - repo.first).as_seconds_f64()
     };
-    let Filter { team, author, reviewer, label, base, milestone, bots, as_of, .. } = filter;
-    let is_narrowed =
-        [team, author, reviewer, label, base, milestone].iter().any(|it| !it.is_empty());
-    let cost = if is_narrowed || bots.is_some() || as_of.is_some() { ROW_COST } else { 1.0 };
-    picked.map(|repo| repo.pulls as f64 * share(repo)).sum::<f64>() * cost
+    picked.map(|repo| repo.pulls as f64 * share(repo)).sum()
 }
 
 #[cfg(test)]
@@ -117,7 +122,7 @@ mod tests {
     use crate::model::RepoId;
 
     #[test]
-    fn the_estimate_follows_repositories_window_and_filter() {
+    fn the_estimate_follows_repositories_and_window() {
         let now: Time = "2026-01-01T00:00:00Z".parse().unwrap();
         let repo = |id, name: &str, pulls| RepoSize {
             repo_id: RepoId(id),
@@ -134,7 +139,7 @@ mod tests {
         assert_eq!(pulls("range=all", all), 51_000.0);
         assert_eq!(pulls("range=90d&repo=Acme/API", all), 9_000.0);
         assert_eq!(pulls("repo=acme/docs", all), 56.0);
-        assert_eq!(pulls("repo=acme/docs&label=bug", all), 168.0);
+        assert_eq!(pulls("repo=acme/docs&label=bug", all), 56.0);
         assert_eq!(pulls("from=2001-01-01&to=2001-12-31", all), 0.0);
         assert_eq!(pulls("range=all", &Visibility::Only([RepoId(2)].into())), 1_000.0);
     }

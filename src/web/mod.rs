@@ -1,7 +1,6 @@
 //! Routes, templates and access.
 
 pub mod access;
-mod api;
 mod ask;
 mod assets;
 mod cache;
@@ -9,16 +8,19 @@ mod charts;
 mod error;
 mod github;
 mod lanes;
+mod openapi;
 mod ops;
 mod pages;
+mod registry;
 mod version;
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::FromRef;
 use axum::http::header;
 use axum::middleware::{from_fn, from_fn_with_state};
+use axum::routing::get;
+use axum::{Json, Router};
 use tower_http::catch_panic::CatchPanicLayer;
 use url::Url;
 
@@ -59,10 +61,17 @@ pub fn router(app: App) -> Router {
     let reports = Router::new()
         .merge(pages::routes())
         .merge(charts::routes())
-        .merge(api::routes())
+        .merge(registry::routes())
+        .route("/api/v1/openapi.json", get(async || Json(&*openapi::DOCUMENT)))
         .route_layer(from_fn_with_state(app.clone(), cache::serve));
+    // One may be too large to keep, and the other may answer with a redirect.
+    let uncached = Router::new()
+        .route("/pulls.csv", get(registry::whole_list))
+        .route("/search", get(pages::search::page))
+        .route_layer(from_fn_with_state(app.clone(), cache::pass));
     Router::new()
         .merge(reports)
+        .merge(uncached)
         .merge(assets::routes())
         .merge(access::routes())
         .merge(github::routes())

@@ -135,11 +135,17 @@ pub fn burn_up_of(context: &Context, milestone: &Progress) -> Chart {
         |day: NaiveDate| day.format(if days > 300 { "%b %Y" } else { "%-d %b" }).to_string();
     chart.markers = dates
         .iter()
-        .map(|(name, day)| Tick { x: x(*day), text: format!("{name}: {}", short(*day)) })
+        .map(|(name, day)| Tick {
+            x: x(*day),
+            text: format!("{name}: {}", short(*day)),
+            link: None,
+        })
         .collect();
+    let noted = context.data.markers.iter().filter(|it| (0.0..=1.0).contains(&x(it.date)));
+    chart.markers.extend(noted.map(|marker| Tick::of_marker(marker, x(marker.date), context)));
     let steps = days.min(4);
     let tick_days = (0..=steps).map(|step| first.day + TimeDelta::days(days * step / steps));
-    chart.ticks = tick_days.map(|day| Tick { x: x(day), text: short(day) }).collect();
+    chart.ticks = tick_days.map(|day| Tick { x: x(day), text: short(day), link: None }).collect();
     let row = |point: &BurnPoint| {
         let existed = milestone.created_at.is_none_or(|at| context.filter.day_of(at) <= point.day);
         let then = context.filter.live().with("as_of", point.day);

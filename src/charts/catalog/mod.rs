@@ -2,6 +2,7 @@
 
 mod bots;
 mod breakdowns;
+mod compare;
 mod merge;
 mod milestones;
 mod people;
@@ -9,8 +10,10 @@ mod stages;
 
 use super::Chart;
 use crate::reports::bots::BotReport;
+use crate::reports::compare::Comparison;
 use crate::reports::merge::TimeToMerge;
 use crate::reports::milestones::Milestones;
+use crate::reports::newcomers::Newcomers;
 use crate::reports::queue::Queue;
 use crate::reports::reviewers::Reviewers;
 
@@ -30,7 +33,7 @@ impl<R> Family<R> {
         self.names().any(|known| known == name)
     }
 
-    fn names(&self) -> impl Iterator<Item = &'static str> + use<R> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> + use<R> {
         self.charts.iter().map(|(name, _)| *name)
     }
 
@@ -81,6 +84,14 @@ pub const MILESTONES: Family<Milestones> = Family {
     charts: &[("milestone-progress", milestones::progress), ("burn-up", milestones::burn_up)],
 };
 
+pub(crate) const COMPARE: Family<Comparison> =
+    Family { path: "/compare", charts: &[("compare", compare::by_group)] };
+
+pub(crate) const NEWCOMERS: Family<Newcomers> = Family {
+    path: "/newcomers",
+    charts: &[("newcomers", compare::first_pulls), ("newcomers-wait", compare::first_wait)],
+};
+
 /// Whether a chart of time to merge needs more than the report's headline part.
 pub fn needs_detail(name: &str) -> bool {
     !["time-to-merge", "first-response", "stages", "stages-over-time"].contains(&name)
@@ -88,7 +99,8 @@ pub fn needs_detail(name: &str) -> bool {
 
 pub fn names() -> Vec<&'static str> {
     let people = REVIEWERS.names().chain(QUEUE.names());
-    MERGE.names().chain(people).chain(BOTS.names()).chain(MILESTONES.names()).collect()
+    let merges = MERGE.names().chain(COMPARE.names()).chain(NEWCOMERS.names());
+    merges.chain(people).chain(BOTS.names()).chain(MILESTONES.names()).collect()
 }
 
 /// A count as a chart's value.

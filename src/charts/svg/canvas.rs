@@ -142,6 +142,15 @@ impl Canvas {
         ));
     }
 
+    /// Text over the plot, with a halo that keeps it legible on columns.
+    pub fn note(&mut self, place: (f64, f64), style: Text, text: &str) {
+        self.out.push_str(
+            r##"<g class="halo" stroke="#fff" stroke-width="4" stroke-linejoin="round" paint-order="stroke">"##,
+        );
+        self.text(place, Text { is_strong: true, ..style }, text);
+        self.out.push_str("</g>");
+    }
+
     /// Rising to the right from its place.
     pub fn slanted_text(&mut self, (x, y): (f64, f64), text: &str) {
         let (x, text) = (Part(x), Escaped(text));

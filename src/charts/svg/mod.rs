@@ -7,9 +7,11 @@ mod heat_map;
 mod life;
 mod scale;
 mod series;
+mod spark;
 mod standalone;
 
 pub use life::life;
+pub(crate) use spark::spark;
 pub use standalone::standalone;
 
 use self::canvas::Canvas;

@@ -46,7 +46,7 @@ impl Scale {
                 let last = all.partition_point(|step| *step < most).clamp(first + 1, all.len() - 1);
                 all[first..=last].to_vec()
             }
-            Unit::Count => even_steps(most.max(1.0), height),
+            Unit::Count | Unit::Number => even_steps(most.max(1.0), height),
             Unit::Share => {
                 let percents = even_steps((most * 100.0 - 1e-6).max(1.0), height);
                 percents.into_iter().map(|percent| percent / 100.0).collect()
@@ -60,7 +60,7 @@ impl Scale {
         let value = value.clamp(bottom, top);
         let part = match self.unit {
             Unit::Seconds => (value / bottom).ln() / (top / bottom).ln(),
-            Unit::Count | Unit::Share => value / top,
+            Unit::Count | Unit::Number | Unit::Share => value / top,
         };
         self.height * (1.0 - part)
     }
@@ -72,7 +72,7 @@ impl Scale {
             if labels.last().is_none_or(|(below, _)| below - self.y(step) >= LABEL_GAP) {
                 let text = match self.unit {
                     Unit::Seconds => words::duration(step, self.clock),
-                    Unit::Count => words::count(step as i64),
+                    Unit::Count | Unit::Number => words::count(step as i64),
                     Unit::Share => words::percent(Some(step)),
                 };
                 labels.push((self.y(step), text));

@@ -10,6 +10,10 @@ const MOST_DOTS: usize = 32;
 /// Lone columns look odd when they are wider than this part of the plot.
 const WIDEST_COLUMN: f64 = 0.09;
 const LINE_HEIGHT: f64 = 14.0;
+/// The part of the plot's width in which a marker's text can be clicked.
+const MARKER_TARGET: f64 = 0.14;
+/// Markers' texts take turns on this many lines.
+const MARKER_LINES: usize = 6;
 const PARTIAL_OPACITY: f64 = 0.5;
 
 pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
@@ -38,25 +42,12 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
         canvas.text((0.0, y + 4.0), Text { shift: -7.0, ..Text::END }, &text);
     }
     draw_ticks(&chart.ticks, height + 18.0, &mut canvas);
-    let is_labelled = chart.shape == Shape::Lines && !is_brief;
+    let is_labelled = chart.shape == Shape::Lines && !is_brief && !chart.has_peers;
     if chart.shape == Shape::Lines {
         draw_lines(chart, &series, &scale, &mut canvas);
     }
     if is_labelled {
         label_lines(chart, &series, &scale, height, &mut canvas);
-    }
-    for (index, marker) in chart.markers.iter().enumerate() {
-        let side = if marker.x > 0.5 {
-            Text { shift: -5.0, ..Text::END }
-        } else {
-            Text { shift: 5.0, ..Text::START }
-        };
-        canvas.marker_line(marker.x, 0.0, height);
-        canvas.text(
-            (marker.x, height - 7.0 - LINE_HEIGHT * index as f64),
-            Text { is_strong: true, ..side },
-            &marker.text,
-        );
     }
     let slot = match chart.rows.as_slice() {
         [first, second, ..] => second.x - first.x,
@@ -82,9 +73,37 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
             }
         });
     }
+    draw_markers(&chart.markers, size, height, &mut canvas);
     let (class, right) = if is_labelled { ("axes labelled", 78.0) } else { ("axes", 12.0) };
     let margins = Margins { class, top: 10.0, right, bottom: 26.0, left: 50.0 };
     Plot { marks: canvas.finish(), height, margins }
+}
+
+/// They come last, so that their links lie above the targets of the periods.
+fn draw_markers(markers: &[Tick], size: Size, height: f64, canvas: &mut Canvas) {
+    for (index, marker) in markers.iter().enumerate() {
+        let (side, left) = match marker.x > 0.5 {
+            true => (Text { shift: -5.0, ..Text::END }, marker.x - MARKER_TARGET),
+            false => (Text { shift: 5.0, ..Text::START }, marker.x),
+        };
+        let y = height - 7.0 - LINE_HEIGHT * (index % MARKER_LINES) as f64;
+        canvas.marker_line(marker.x, 0.0, height);
+        let Some(link) = &marker.link else {
+            canvas.note((marker.x, y), side, &marker.text);
+            continue;
+        };
+        canvas.mark(&format!("{}\nCompare before and after", marker.text), Some(link), |canvas| {
+            canvas.target(Rect {
+                x: left,
+                y: y - LINE_HEIGHT + 3.0,
+                width: MARKER_TARGET,
+                height: LINE_HEIGHT,
+            });
+            if size == Size::Full {
+                canvas.note((marker.x, y), side, &marker.text);
+            }
+        });
+    }
 }
 
 /// A small line has no room to explain a dashed end, so it leaves out what would need one.
@@ -115,6 +134,7 @@ pub(super) fn tip(chart: &Chart, row: &Row) -> String {
 /// The first series is the one that matters, so it is thickest and on top.
 fn draw_lines(chart: &Chart, series: &[(usize, Hue)], scale: &Scale, canvas: &mut Canvas) {
     for (rank, (index, hue)) in series.iter().enumerate().rev() {
+        let rank = if chart.has_peers { 0 } else { rank };
         let point = |row: &Row| row.values[*index].map(|value| (row.x, scale.y(value)));
         let points = Vec::from_iter(chart.rows.iter().map(point));
         let width = if rank == 0 { 2.25 } else { 1.4 } * if points.len() > 80 { 0.75 } else { 1.0 };

@@ -27,7 +27,7 @@ pub struct BotReport {
     pub roles: Vec<Role>,
     pub by_bots: Counts,
     pub by_everyone: Counts,
-    /// The bots' part of all activity, and the same for as many days before the window.
+    /// The bots' part of all activity, and the same for the period to compare with.
     pub share: Option<f64>,
     pub previous_share: Option<f64>,
     pub series: Vec<BotPeriod>,
@@ -131,10 +131,10 @@ impl Work {
 
 pub async fn report(view: &mut View, depth: Depth) -> Result<BotReport> {
     let filter = view.filter();
-    // The period before the window rides along as the first bucket.
     let mut buckets = filter.days().split(filter.by)?;
-    buckets.insert(0, filter.days().previous());
     let edges = Edges::of(&buckets, filter.tz);
+    // The period to compare with rides along as the first bucket.
+    buckets.insert(0, filter.against);
     let activity = Activity::read(view, &edges, depth).await?;
     let named = activity.bots.keys().copied().chain(activity.suspects.ids());
     let actors = view.reader.actors(Vec::from_iter(named)).await?;

@@ -36,7 +36,7 @@ impl Tally {
     }
 }
 
-/// Bucket 0 is the period before the window.
+/// Bucket 0 is the period to compare with.
 #[derive(Default)]
 pub(super) struct Activity {
     pub by_everyone: Vec<Counts>,
@@ -49,17 +49,17 @@ pub(super) struct Activity {
 
 impl Activity {
     pub async fn read(view: &mut View, edges: &Edges, depth: Depth) -> Result<Self> {
-        let by_everyone = vec![Counts::default(); edges.buckets()];
+        let by_everyone = vec![Counts::default(); edges.buckets() + 1];
         let mut all = Self { by_everyone, ..Self::default() };
-        let (window, both, clock) = (view.window(), view.both_windows(), view.filter().clock);
+        let (window, before, clock) = (view.window(), view.window_before(), view.filter().clock);
         let (start, is_full) = (window.seconds().start, depth == Depth::Full);
-        let mut wanted =
-            vec![(Kind::Openings, both), (Kind::Reviews, both), (Kind::Comments, both)];
+        let kinds = [Kind::Openings, Kind::Reviews, Kind::Comments];
+        let mut wanted = [before, window].map(|window| kinds.map(|kind| (kind, window))).concat();
         wanted.extend(is_full.then_some((Kind::BotMerges, window)));
         // What bots cost people is load, on which `team` and `reviewer` pick other reviews.
         let reads_load_apart = view.reader.focus_matters();
-        let take = |repo, fact: Fact<'_>| {
-            let bucket = edges.bucket_of(fact.at());
+        let take = |place, repo, fact: Fact<'_>| {
+            let bucket = if place < kinds.len() { 0 } else { 1 + edges.bucket_of(fact.at()) };
             all.add(fact, bucket, start);
             match fact {
                 _ if !is_full || bucket == 0 => {}
@@ -71,7 +71,9 @@ impl Activity {
             }
         };
         let bots = view.reader.bots();
-        view.reader.each_fact(&wanted, Among::Filtered(Focus::Authors, bots), take).await?;
+        view.reader
+            .each_fact_by_place(&wanted, Among::Filtered(Focus::Authors, bots), take)
+            .await?;
         if is_full && reads_load_apart {
             let take = |repo, fact: Fact<'_>| {
                 if let Fact::Review(review) = fact {

@@ -1,4 +1,4 @@
-//! The window against as many days before it.
+//! The window against the period that it is compared with.
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -10,9 +10,9 @@ use crate::reports::summary::Sample;
 use crate::reports::{Bucket, Summary};
 
 /// Fewer pull requests than this in either period support no verdict.
-const FEWEST: usize = 10;
+pub(crate) const FEWEST: usize = 10;
 /// Two-sided, at the 5% level.
-const CRITICAL_Z: f64 = 1.96;
+pub(crate) const CRITICAL_Z: f64 = 1.96;
 
 named_enum! {
     /// A change is called one only when a Mann-Whitney test supports it.

@@ -1,16 +1,16 @@
-//! The parts of time to merge that say why: rounds, breakdowns, single pull requests.
+//! The parts of time to merge that say why: rounds, targets, single pull requests.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use chrono::{DateTime, Utc};
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::breakdowns::{self, Breakdowns};
 use super::survival::{Lives, Survival};
 use crate::analysis::stats::share;
-use crate::model::{ActorId, Clock, ItemKey, Measure, RepoId, SizeClass, Time};
+use crate::model::{Clock, ItemKey, Measure, RepoId, Time};
 use crate::reports::pulls::{self, Pull};
 use crate::reports::summary::Sample;
 use crate::reports::{Summary, View};
@@ -19,7 +19,6 @@ use crate::store::read::Result;
 
 const SLOWEST: usize = 10;
 const MOST_POINTS: usize = 300;
-const MOST_GROUPS: usize = 100;
 /// Where each bin of the distribution ends, in hours.
 const BIN_HOURS: [i32; 8] = [1, 4, 24, 72, 168, 336, 720, 2160];
 /// The last count of rounds stands for that many or more.
@@ -73,23 +72,6 @@ pub struct RoundCount {
     pub pulls: i64,
 }
 
-/// Time to merge by group: the 100 largest groups of each kind.
-#[derive(Debug, Default, Serialize, ToSchema)]
-pub struct Breakdowns {
-    pub repo: Vec<Group>,
-    pub team: Vec<Group>,
-    pub size: Vec<Group>,
-    pub label: Vec<Group>,
-    pub base: Vec<Group>,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct Group {
-    /// The value that picks this group in the filter or the list.
-    pub name: String,
-    pub time_to_merge: Summary,
-}
-
 /// Times to merge from `min` to `max` seconds, both included.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Bin {
@@ -110,11 +92,7 @@ pub struct Point {
 pub(super) struct Collector {
     pub lives: Lives,
     targets: Vec<TargetMet>,
-    by_repo: FxHashMap<RepoId, Sample>,
-    by_author: FxHashMap<ActorId, Sample>,
-    by_label: FxHashMap<String, Sample>,
-    by_base: FxHashMap<String, Sample>,
-    by_size: [Sample; 5],
+    breakdowns: breakdowns::Collector,
     bins: [i64; BIN_HOURS.len() + 1],
     round_counts: [i64; MOST_ROUNDS + 1],
     all_rounds: i64,
@@ -128,8 +106,9 @@ pub(super) struct Collector {
 }
 
 impl Collector {
-    pub(super) fn new(view: &View) -> Self {
-        let mut collector = Self::default();
+    pub(super) async fn new(view: &mut View) -> Result<Self> {
+        let breakdowns = breakdowns::Collector::new(view).await?;
+        let mut collector = Self { breakdowns, ..Self::default() };
         let settings = &view.reader.rules.settings;
         let targets = [
             (Measure::FirstResponse, Some(settings.targets.first_response)),
@@ -146,19 +125,13 @@ impl Collector {
                 share: None,
             }));
         }
-        collector
+        Ok(collector)
     }
 
     /// `times` are the merge's own, on the filter's clock.
-    pub(super) fn add(
-        &mut self,
-        repo: RepoId,
-        merge: &Merge<'_>,
-        labels: &str,
-        times: &MergeTimes,
-    ) {
+    pub(super) fn add(&mut self, repo: RepoId, merge: &Merge<'_>, times: &MergeTimes) {
         let (seconds, slack) = (times.time_to_merge(), merge.slack);
-        self.add_to_groups(repo, merge, labels, seconds);
+        self.breakdowns.add((repo, merge.number), seconds, slack);
         self.bins[BIN_HOURS.partition_point(|hours| hours * 3600 <= seconds)] += 1;
         for target in &mut self.targets {
             let times = merge.times.on(target.clock);
@@ -187,25 +160,6 @@ impl Collector {
         keep_least(&mut self.points, MOST_POINTS, (lot, at, number, seconds, repo));
     }
 
-    fn add_to_groups(&mut self, repo: RepoId, merge: &Merge<'_>, labels: &str, seconds: i32) {
-        let slack = merge.slack;
-        let add = |groups: &mut FxHashMap<String, Sample>, name: &str| match groups.get_mut(name) {
-            Some(sample) => sample.add(seconds, slack),
-            None => groups.entry(name.to_owned()).or_default().add(seconds, slack),
-        };
-        self.by_repo.entry(repo).or_default().add(seconds, slack);
-        self.by_author.entry(merge.owner_or_author()).or_default().add(seconds, slack);
-        for label in labels.split('\n').filter(|label| !label.is_empty()) {
-            add(&mut self.by_label, label);
-        }
-        if let Some(base) = merge.base {
-            add(&mut self.by_base, base);
-        }
-        if let Some(size) = merge.lines.and_then(SizeClass::of) {
-            self.by_size[size as usize].add(seconds, slack);
-        }
-    }
-
     pub(super) async fn finish(mut self, view: &mut View) -> Result<Detail> {
         let slowest = std::mem::take(&mut self.slowest).into_sorted_vec().into_iter();
         let slowest: Vec<ItemKey> = slowest.map(|(_, _, number, repo)| (repo, number)).collect();
@@ -226,20 +180,10 @@ impl Collector {
             pulls,
         };
         self.targets.iter_mut().for_each(|target| target.share = share(target.met, target.of));
-        let sizes = SizeClass::ALL
-            .iter()
-            .map(|size| size.to_string())
-            .zip(std::mem::take(&mut self.by_size));
         Ok(Detail {
             rounds: self.rounds(),
             targets: self.targets,
-            breakdowns: Breakdowns {
-                repo: largest(self.by_repo.into_iter().map(|(repo, sample)| (name(repo), sample))),
-                team: largest(in_teams(&self.by_author, view)),
-                size: sizes.map(group).filter(|group| group.time_to_merge.count > 0).collect(),
-                label: largest(in_any_case(self.by_label, &view.filter().label)),
-                base: largest(self.by_base),
-            },
+            breakdowns: self.breakdowns.finish(),
             distribution: self.bins.into_iter().enumerate().map(bin).collect(),
             scatter,
             slowest: pulls::by_keys(view, &slowest).await?,
@@ -271,44 +215,4 @@ fn keep_least<T: Ord>(heap: &mut BinaryHeap<T>, most: usize, value: T) {
     } else if let Some(mut greatest) = heap.peek_mut().filter(|greatest| value < **greatest) {
         *greatest = value;
     }
-}
-
-fn group((name, sample): (String, Sample)) -> Group {
-    Group { name, time_to_merge: sample.summary() }
-}
-
-/// A group outside the filter could not be listed, as the list takes alternatives, and is left out.
-fn is_picked(lower_case_name: &str, picked: &[String]) -> bool {
-    picked.is_empty() || picked.iter().any(|name| name.to_lowercase() == lower_case_name)
-}
-
-fn in_teams(authors: &FxHashMap<ActorId, Sample>, view: &View) -> Vec<(String, Sample)> {
-    let picked = &view.filter().team;
-    let together = |(slug, members): (&String, &Vec<ActorId>)| {
-        let mut sample = Sample::default();
-        members
-            .iter()
-            .filter_map(|member| authors.get(member))
-            .for_each(|one| sample.absorb(one.clone()));
-        (slug.clone(), sample)
-    };
-    view.reader.teams().iter().filter(|(slug, _)| is_picked(slug, picked)).map(together).collect()
-}
-
-/// Repositories spell one label in different cases.
-fn in_any_case(labels: FxHashMap<String, Sample>, picked: &[String]) -> Vec<(String, Sample)> {
-    let mut joined: FxHashMap<String, (String, Sample)> = FxHashMap::default();
-    for (name, sample) in labels {
-        let group = joined.entry(name.to_lowercase()).or_default();
-        group.0 = std::mem::take(&mut group.0).max(name);
-        group.1.absorb(sample);
-    }
-    joined.retain(|name, _| is_picked(name, picked));
-    joined.into_values().collect()
-}
-
-fn largest(groups: impl IntoIterator<Item = (String, Sample)>) -> Vec<Group> {
-    let mut groups = Vec::from_iter(groups.into_iter().filter(|group| group.1.count() > 0));
-    groups.sort_by_cached_key(|(name, sample)| (Reverse(sample.count()), name.clone()));
-    groups.into_iter().take(MOST_GROUPS).map(group).collect()
 }

@@ -1,5 +1,6 @@
 //! Time to merge, and where it goes.
 
+mod breakdowns;
 mod change;
 mod detail;
 mod survival;
@@ -7,8 +8,10 @@ mod survival;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+pub use breakdowns::{Breakdowns, Group};
+pub(crate) use change::{CRITICAL_Z, FEWEST};
 pub use change::{Change, Changes, Trend};
-pub use detail::{Bin, Breakdowns, Detail, Group, Point, RoundCount, Rounds, TargetMet};
+pub use detail::{Bin, Detail, Point, RoundCount, Rounds, TargetMet};
 pub use survival::{Reached, Survival, SurvivalPoint};
 
 use super::summary::Sample;
@@ -98,13 +101,12 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let (mut open_to_merge, mut in_stage) = (Sample::default(), <[Sample; 5]>::default());
     let (mut bots_left_out, mut unreviewed, mut without_response) = (0, 0, 0);
     let (mut reviews_unknown, mut drafts_unknown, mut verdicts_unknown) = (0, 0, 0);
-    let mut detail = (depth == Depth::Full).then(|| detail::Collector::new(view));
-    let earlier_labels = match depth {
-        Depth::Full => view.reader.earlier_labels(view.window()).await?,
-        Depth::Headline => Default::default(),
+    let mut detail = match depth {
+        Depth::Full => Some(detail::Collector::new(view).await?),
+        Depth::Headline => None,
     };
-    let (both, start) = (view.both_windows(), edges.span().start);
-    let take = |repo, fact: Fact<'_>| {
+    let take = |place, repo, fact: Fact<'_>| {
+        let is_before = place == 0;
         let merge = match (fact, &mut detail) {
             (Fact::Merge(merge), _) => merge,
             (Fact::Opening(pull), Some(detail)) if pull.passes(bots) => {
@@ -114,10 +116,10 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
         };
         let (times, slack) = (merge.times.on(clock), merge.slack);
         if !merge.passes(bots) {
-            bots_left_out += i64::from(merge.author_is_bot && merge.at >= start);
+            bots_left_out += i64::from(merge.author_is_bot && !is_before);
             return;
         }
-        if merge.at < start {
+        if is_before {
             return before.add(times, slack);
         }
         periods[edges.bucket_of(merge.at)].add(times, slack);
@@ -131,14 +133,15 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
         drafts_unknown += i64::from(!merge.drafts_known);
         verdicts_unknown += i64::from(!merge.verdicts_known);
         if let Some(detail) = &mut detail {
-            let labels = earlier_labels.get(&(repo, merge.number)).map_or(merge.labels, |it| it);
-            detail.add(repo, merge, labels, times);
+            detail.add(repo, merge, times);
         }
     };
-    let mut wanted = vec![(Kind::Merges, both)];
+    let mut wanted = vec![(Kind::Merges, view.window_before()), (Kind::Merges, view.window())];
     wanted.extend((depth == Depth::Full).then(|| (Kind::Openings, view.window())));
     // Bots' too, since the report says how many it leaves out.
-    view.reader.each_fact(&wanted, Among::Filtered(Focus::Authors, Bots::Include), take).await?;
+    view.reader
+        .each_fact_by_place(&wanted, Among::Filtered(Focus::Authors, Bots::Include), take)
+        .await?;
 
     // Each sample is let go as soon as it is summed up: at a million merges, they are large.
     let whole: i64 = in_stage.iter().map(Sample::total).sum();
@@ -190,7 +193,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
         first_response: all.first_response.summary(),
         stages,
         series,
-        change: Changes::between(view.filter().days().previous(), before, all),
+        change: Changes::between(view.filter().against, before, all),
         detail,
     })
 }

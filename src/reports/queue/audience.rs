@@ -82,7 +82,7 @@ impl Group {
 
     fn of_teams(view: &View, slugs: &[String]) -> Self {
         let mut group = Self::default();
-        for slug in slugs.iter().map(|slug| slug.to_lowercase()) {
+        for slug in view.reader.with_subteams(slugs) {
             group.people.extend(view.reader.teams().get(&slug).into_iter().flatten());
             group.teams.push((slug, None));
         }

@@ -1,9 +1,11 @@
 //! What the queue takes beyond the filter.
 
 use chrono::DateTime;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::open::Listed;
-use crate::model::{BadParam, Params, Time, Turn, named_enum};
+use crate::model::{BadParam, Params, Time, Turn, named_enum, read_with};
 
 named_enum! {
     /// By the length of the wait alone, whoever's turn it is.
@@ -29,45 +31,49 @@ named_enum! {
     }
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
 pub struct Picks {
-    /// Only what waits on these people, and the other requests to them.
+    /// What waits on this person, and then the other requests to them.
     pub person: Vec<String>,
-    /// Only what waits on these teams or their members, and the other requests to the teams.
+    /// What waits on this team or a member, whoever wrote it, and then the other requests to the team.
     pub owed_by: Vec<String>,
-    /// The filter's `team` picks what those teams owe as well as what they wrote.
+    /// `team` picks what the team owes too, as it does on the page.
     pub with_owed: Option<bool>,
+    /// Only what waits on these.
+    #[param(inline)]
     pub waiting_on: Option<Turn>,
+    /// Only this part of the queue.
+    #[param(inline)]
     pub section: Option<QueueSection>,
+    /// It has waited on reviewers for longer than the target.
     pub overdue: Option<bool>,
+    /// Past the target of its turn, and not dormant. The newest come first.
     pub stuck: Option<bool>,
+    /// No person has touched it for 30 days, or as the settings say.
     pub dormant: Option<bool>,
-    /// Whether it waits on the people or teams that the queue is for.
+    /// It waits on the person or team whose queue this is.
     pub owed: Option<bool>,
+    /// By the wait alone. Default: by section, then longest first.
+    #[param(inline)]
     pub sort: Option<QueueOrder>,
-    /// Only what was opened before this and has changed hands since.
+    /// Opened before this RFC 3339 moment, and in other hands since.
+    #[serde(deserialize_with = "moment")]
+    #[param(value_type = Option<String>)]
     pub moved_since: Option<Time>,
+}
+
+fn moment<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Time>, D::Error> {
+    read_with(from, |text| {
+        let time = DateTime::parse_from_rfc3339(text).map(|time| time.to_utc());
+        time.map_err(|_| "expected a moment like 2026-03-31T09:00:00Z")
+    })
 }
 
 impl Picks {
     pub fn take(params: &mut Params) -> Result<Self, BadParam> {
-        let moment = |text: &str| {
-            let time = DateTime::parse_from_rfc3339(text).map(|time| time.to_utc());
-            time.map_err(|_| "expected a moment like 2026-03-31T09:00:00Z")
-        };
-        Ok(Self {
-            person: params.many("person")?,
-            owed_by: params.many("owed_by")?,
-            with_owed: params.flag("with_owed")?,
-            waiting_on: params.one("waiting_on")?,
-            section: params.one("section")?,
-            overdue: params.flag("overdue")?,
-            stuck: params.flag("stuck")?,
-            dormant: params.flag("dormant")?,
-            owed: params.flag("owed")?,
-            sort: params.one("sort")?,
-            moved_since: params.one_with("moved_since", moment)?,
-        })
+        params.take()
     }
 
     pub(crate) fn team_owes_too(&self) -> bool {

@@ -28,7 +28,7 @@ pub(super) struct Load {
     authors: Vec<ActorId>,
 }
 
-/// Of everyone who reviewed in the window, or in as many days before it.
+/// Of everyone who reviewed in the window, or in the period to compare with.
 pub(super) struct Loads {
     pub of: FxHashMap<ActorId, Load>,
     depth: Depth,
@@ -45,18 +45,19 @@ impl Loads {
             of: FxHashMap::default(),
             depth,
             start: view.window().seconds().start,
-            start_before: view.both_windows().seconds().start,
+            start_before: view.window_before().seconds().start,
             edges: Edges::of(&weeks, view.filter().tz),
             weeks,
         })
     }
 
+    pub fn add_before(&mut self, review: &Review) {
+        let is_first = review.when.is_first_since(self.start_before);
+        self.of.entry(review.actor).or_default().pulls_before += i64::from(is_first);
+    }
+
     pub fn add(&mut self, review: &Review) {
         let (load, when) = (self.of.entry(review.actor).or_default(), review.when);
-        if when.at < self.start {
-            load.pulls_before += i64::from(when.is_first_since(self.start_before));
-            return;
-        }
         load.reviews += 1;
         load.discounted_approvals += i64::from(review.is_discounted);
         if when.is_first_since(self.start) {

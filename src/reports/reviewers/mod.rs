@@ -35,7 +35,7 @@ pub struct Reviewers {
     pub pulls_reviewed: i64,
     /// The fewest people who together account for half of that sum.
     pub carry_half: Option<usize>,
-    /// The same for as many days before the window.
+    /// The same for the period to compare with.
     pub previous_carry_half: Option<usize>,
     /// Pull requests open in the window whose source has no review requests.
     pub requests_unknown: i64,
@@ -96,15 +96,16 @@ pub struct Pair {
 pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
     let window = view.window();
     let (mut loads, mut requests) = (Loads::new(view, depth)?, Tallies::new(view));
-    let mut wanted = vec![(Kind::Reviews, view.both_windows())];
+    let mut wanted = vec![(Kind::Reviews, view.window_before()), (Kind::Reviews, window)];
     wanted.extend((depth == Depth::Full).then_some((Kind::Requests, window)));
-    let take = |_, fact: Fact<'_>| match fact {
+    let take = |place, _, fact: Fact<'_>| match fact {
+        Fact::Review(review) if !review.is_bot && place == 0 => loads.add_before(review),
         Fact::Review(review) if !review.is_bot => loads.add(review),
         Fact::Request(request) => requests.add(request),
         _ => {}
     };
     let among = Among::Filtered(Focus::Reviewers, view.reader.bots());
-    view.reader.each_fact(&wanted, among, take).await?;
+    view.reader.each_fact_by_place(&wanted, among, take).await?;
 
     let (requests_unknown, all_unknown) = view.reader.requests_unknown(window).await?;
     let unasked = Requests::none(!all_unknown);

@@ -125,6 +125,7 @@ fn header(node: &Value, kind: ItemKind, last_event: Option<Time>) -> Result<Head
         .zip(int(node, "deletions"))
         .map(|(additions, deletions)| Seen::new(at, Size { additions, deletions }));
     header.head = text(&node["headRefName"]).map(|head| Seen::new(at, head));
+    header.from_fork = node["isCrossRepository"].as_bool();
     header.association = association(node);
     header.requested = requested(node).map(|list| Seen::new(at, list));
     header.review_required =

@@ -11,7 +11,7 @@ use crate::sources::address::Address;
 /// What to ask `gh pr list --json` for.
 pub const GH_FIELDS: &str = "number,url,title,state,author,createdAt,updatedAt,closedAt,mergedAt,\
     mergedBy,isDraft,baseRefName,labels,milestone,additions,deletions,reviews,comments,\
-    headRefName,assignees,reviewRequests,reviewDecision";
+    headRefName,isCrossRepository,assignees,reviewRequests,reviewDecision";
 
 #[derive(Debug, Default)]
 pub struct Decoded {

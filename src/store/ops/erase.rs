@@ -43,9 +43,11 @@ pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u6
     }
     sqlx::query("DELETE FROM repos WHERE id = $1").bind(repo.id).execute(&mut *conn).await?;
 
+    let is_orphan = "origin <> ''
+        AND origin NOT IN (SELECT lower(host || '/' || split_part(name, '/', 1)) FROM repos)";
     sqlx::raw_sql(AssertSqlSafe(format!(
-        "DELETE FROM teams WHERE origin <> ''
-             AND origin NOT IN (SELECT lower(host || '/' || split_part(name, '/', 1)) FROM repos);
+        "DELETE FROM teams WHERE {is_orphan}; DELETE FROM team_history WHERE {is_orphan};
+         DELETE FROM team_members WHERE {is_orphan};
          DELETE FROM actors WHERE id IN (
              SELECT id FROM actors WHERE id <> 0
              EXCEPT SELECT alias_id FROM forgotten
@@ -111,10 +113,11 @@ pub async fn add_forgotten(conn: &mut PgConnection, digests: &[(i64, ActorId)]) 
 
 /// Gives the teams that changed.
 pub async fn leave_teams(conn: &mut PgConnection, logins: &[String]) -> Result<Vec<String>> {
-    sqlx::query_scalar(
-        "UPDATE teams SET logins = ARRAY(SELECT login FROM unnest(logins) login WHERE login <> ALL($1))
-         WHERE logins && $1 RETURNING slug",
-    )
+    let leave = "SET logins = ARRAY(SELECT login FROM unnest(logins) login WHERE login <> ALL($1))
+                 WHERE logins && $1";
+    sqlx::query_scalar(AssertSqlSafe(format!(
+        "WITH earlier AS (UPDATE team_history {leave}) UPDATE teams {leave} RETURNING slug"
+    )))
     .bind(logins)
     .fetch_all(conn)
     .await

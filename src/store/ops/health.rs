@@ -13,7 +13,8 @@ const TIMEOUT: Duration = Duration::from_secs(4);
 pub async fn ping(db: &Db) -> sqlx::Result<()> {
     let tables = sqlx::query(
         "SELECT FROM repos, actors, teams, items, events, milestones, packs, milestone_counts,
-             pull_facts, review_facts, comment_facts, request_facts, milestone_facts LIMIT 0",
+             pull_facts, review_facts, comment_facts, request_facts, milestone_facts,
+             dimension_packs, team_members LIMIT 0",
     );
     let (primary, replica) = (state::read(db.primary()), state::read(db.replica()));
     let checks = async { tokio::try_join!(primary, replica, tables.execute(db.replica())) };

@@ -1,7 +1,11 @@
 //! What analysis found, in the form that is packed.
 
+use serde::Serialize;
+
+use super::Kind;
 use super::facts::{
-    Addressee, Clocks, Comment, Merge, MergeTimes, Occasion, Opening, Request, Review, ReviewTimes,
+    Addressee, Clocks, Comment, FirstResponse, Merge, MergeTimes, Occasion, Opening, Request,
+    Review, ReviewTimes,
 };
 use crate::model::{
     ActorId, Asked, CommentFact, Facts, Outcome, PullFacts, PullState, RequestFact, ReviewFact,
@@ -9,7 +13,37 @@ use crate::model::{
 };
 use crate::store::rows::seconds;
 
-pub fn opening(facts: &Facts, pull: &PullFacts) -> Opening {
+/// Adds an item's facts of one kind to a pack.
+pub fn append(kind: Kind, number: i32, facts: &Facts, pack: &mut Vec<u8>) {
+    fn push(pack: &mut Vec<u8>, facts: impl IntoIterator<Item = impl Serialize>) {
+        // They hold nothing that postcard refuses.
+        pack.extend(
+            facts.into_iter().flat_map(|fact| postcard::to_stdvec(&fact).unwrap_or_default()),
+        );
+    }
+    let Some(pull) = &facts.pull else { return };
+    let is_bots = facts.author_is_bot || (pull.bot_reviewed && pull.reviewed == Some(false));
+    match kind {
+        Kind::Openings => push(pack, [opening(number, facts, pull)]),
+        Kind::BotMerges if !is_bots => {}
+        Kind::Merges | Kind::BotMerges => {
+            push(pack, merge(number, facts, pull, &facts.labels.join("\n")));
+        }
+        Kind::Reviews => push(pack, facts.reviews.iter().map(|it| review(number, facts, pull, it))),
+        Kind::Comments => push(pack, facts.comments.iter().map(|it| comment(number, facts, it))),
+        Kind::Requests => push(pack, facts.requests.iter().map(|it| request(number, it))),
+    }
+}
+
+pub fn opening(number: i32, facts: &Facts, pull: &PullFacts) -> Opening {
+    let unanswered = pull.unanswered_wait.filter(|_| pull.responded == Some(false));
+    let response = match (pull.first_response, unanswered) {
+        (Some(wait), _) => FirstResponse::After(clocks(wait)),
+        (None, Some((waited, since))) => {
+            FirstResponse::None { waited: clocks(waited), since: since.map(|it| it.timestamp()) }
+        }
+        (None, None) => FirstResponse::Unknown,
+    };
     Opening {
         at: pull.opened_at.timestamp(),
         author: facts.author,
@@ -17,6 +51,9 @@ pub fn opening(facts: &Facts, pull: &PullFacts) -> Opening {
         state: pull.state,
         lifetime: pull.lifetime.map(clocks),
         assignee: assignee(facts),
+        number,
+        slack: seconds(pull.slack),
+        response,
     }
 }
 
@@ -80,17 +117,18 @@ pub fn review(number: i32, facts: &Facts, pull: &PullFacts, review: &ReviewFact)
     }
 }
 
-pub fn comment(facts: &Facts, comment: &CommentFact) -> Comment {
+pub fn comment(number: i32, facts: &Facts, comment: &CommentFact) -> Comment {
     Comment {
         when: occasion(comment.at, comment.previous_at),
         actor: comment.actor,
         is_bot: comment.is_bot,
         is_by_author: comment.actor == facts.author || Some(comment.actor) == facts.owner,
         is_instant: comment.is_instant,
+        number,
     }
 }
 
-pub fn request(request: &RequestFact) -> Request<'_> {
+pub fn request(number: i32, request: &RequestFact) -> Request<'_> {
     Request {
         when: occasion(request.at, request.previous_at),
         to: match &request.asked {
@@ -100,6 +138,7 @@ pub fn request(request: &RequestFact) -> Request<'_> {
         is_unanswered: request.outcome == Outcome::Unanswered,
         response: request.response.map(clocks),
         slack: seconds(request.slack),
+        number,
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a report needs of each fact, in a few bytes. Times are seconds since 1970.
 //!
 //! The bytes are stored and depend on the order of the fields, so any change here needs a higher
-//! `FACTS_VERSION`. The test in `layout.rs` fails until it has one.
+//! `ANALYSIS_VERSION`. The test in `layout.rs` fails until it has one.
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,17 @@ impl Fact<'_> {
             Self::Review(Review { when, .. })
             | Self::Comment(Comment { when, .. })
             | Self::Request(Request { when, .. }) => when.at,
+        }
+    }
+
+    /// The number of its pull request.
+    pub(crate) fn number(self) -> i32 {
+        match self {
+            Self::Opening(Opening { number, .. })
+            | Self::Merge(Merge { number, .. })
+            | Self::Review(Review { number, .. })
+            | Self::Comment(Comment { number, .. })
+            | Self::Request(Request { number, .. }) => *number,
         }
     }
 }
@@ -58,6 +69,22 @@ pub struct Opening {
     pub lifetime: Option<Clocks<i32>>,
     /// The owner of a coding agent's pull request.
     pub assignee: Option<ActorId>,
+    pub number: i32,
+    pub slack: i32,
+    pub response: FirstResponse,
+}
+
+/// Whether a person responded to a pull request, and how long it waited.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum FirstResponse {
+    /// The source lacks reviews or comments.
+    Unknown,
+    After(Clocks<i32>),
+    /// Nobody has. It had waited this long at `since`, and still waits if that is set.
+    None {
+        waited: Clocks<i32>,
+        since: Option<i64>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -181,6 +208,7 @@ pub struct Comment {
     pub is_by_author: bool,
     /// Written sooner after the opening than a person could read the change.
     pub is_instant: bool,
+    pub number: i32,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -191,6 +219,7 @@ pub struct Request<'a> {
     pub is_unanswered: bool,
     pub response: Option<Clocks<i32>>,
     pub slack: i32,
+    pub number: i32,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

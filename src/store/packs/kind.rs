@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::facts::Fact;
+use crate::dimensions::Bits;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -69,15 +70,16 @@ impl Kind {
         }
     }
 
-    /// Hands over the pack's facts that fall in these seconds.
+    /// Hands over the pack's facts that fall in these seconds and belong to these items of its part.
     pub(in crate::store) fn unpack(
         self,
         pack: &[u8],
         window: Range<i64>,
+        items: Bits,
         mut take: impl FnMut(Fact<'_>),
     ) -> postcard::Result<()> {
         let mut take = |fact: Fact<'_>| {
-            if window.contains(&fact.at()) {
+            if window.contains(&fact.at()) && items.contains(fact.number() as u8) {
                 take(fact);
             }
         };

@@ -1,15 +1,16 @@
-//! Ties the layout of packed facts to `FACTS_VERSION`.
+//! Ties the layout of packed facts to `ANALYSIS_VERSION`.
 
 use serde::Serialize;
 
 use super::facts::{
-    Addressee, Clocks, Comment, Merge, MergeTimes, Occasion, Opening, Request, Review, ReviewTimes,
+    Addressee, Clocks, Comment, FirstResponse, Merge, MergeTimes, Occasion, Opening, Request,
+    Review, ReviewTimes,
 };
-use crate::analysis::FACTS_VERSION;
+use crate::analysis::ANALYSIS_VERSION;
 use crate::model::{ActorId, PullState, stable_hash};
 
 /// Each version's layout. A stored pack has it for good, so lines are added and never changed.
-const LAYOUTS: &[(i32, u64)] = &[(2, 8019297948913650594)];
+const LAYOUTS: &[(i32, u64)] = &[(2, 8019297948913650594), (3, 10759456552759635770)];
 
 /// The JSON has the fields' names and order, and the bytes have their encoding.
 fn describe(fact: &impl Serialize) -> String {
@@ -36,10 +37,26 @@ fn layout() -> u64 {
             re_reviews: vec![19],
         }),
     });
-    let opening = |&state| Opening { at, author, author_is_bot, state, lifetime: clocks, assignee };
-    let request = |to| Request { when, to, is_unanswered: true, response: clocks, slack };
+    let waited = Clocks { calendar: 21, business: 22 };
+    let responses = [
+        FirstResponse::Unknown,
+        FirstResponse::After(waited),
+        FirstResponse::None { waited, since: Some(at) },
+    ];
+    let opening = |(&state, response)| Opening {
+        at,
+        author,
+        author_is_bot,
+        state,
+        lifetime: clocks,
+        assignee,
+        number,
+        slack,
+        response,
+    };
+    let request = |to| Request { when, to, is_unanswered: true, response: clocks, slack, number };
     let facts = [
-        describe(&Vec::from_iter(PullState::ALL.iter().map(opening))),
+        describe(&Vec::from_iter(PullState::ALL.iter().zip(responses).map(opening))),
         describe(&Merge {
             at,
             number,
@@ -69,7 +86,7 @@ fn layout() -> u64 {
             assignee,
             is_discounted: true,
         }),
-        describe(&Comment { when, actor, is_bot, is_by_author: true, is_instant: false }),
+        describe(&Comment { when, actor, is_bot, is_by_author: true, is_instant: false, number }),
         describe(&[Addressee::Person(actor), Addressee::Team("core")].map(request)),
     ];
     stable_hash(&facts.each_ref().map(String::as_str))
@@ -80,7 +97,7 @@ fn a_new_layout_has_a_new_version() {
     assert!(LAYOUTS.is_sorted_by(|a, b| a.0 < b.0), "each version has one layout");
     assert_eq!(
         LAYOUTS.last(),
-        Some(&(FACTS_VERSION, layout())),
-        "raise FACTS_VERSION, and add a line with the new layout to LAYOUTS"
+        Some(&(ANALYSIS_VERSION, layout())),
+        "raise ANALYSIS_VERSION, and add a line with the new layout to LAYOUTS"
     );
 }

@@ -4,6 +4,7 @@
 //! and 256 item numbers are kept as one value, a pack. Nothing in it is summed, so any window stays
 //! exact. The limit on numbers keeps a write small however busy the month is.
 
+pub(super) mod columns;
 pub(super) mod encode;
 pub mod facts;
 mod kind;
@@ -18,10 +19,10 @@ use sqlx::{AssertSqlSafe, PgConnection, Result};
 
 pub use kind::Kind;
 
+use crate::dimensions::{ItemSet, NUMBERS_IN_A_PART};
 use crate::model::{ItemKey, RepoId, Time};
 
 const PERIOD_SECONDS: i64 = 30 * 86_400;
-const NUMBERS_IN_A_PART: i32 = 256;
 
 /// The start of the packs that hold this time.
 pub(super) fn period_of(time: Time) -> Time {
@@ -34,6 +35,8 @@ pub(super) fn period_of(time: Time) -> Time {
 pub struct Touched {
     packs: BTreeSet<(RepoId, Time, i32)>,
     pub(super) milestones: milestone_counts::Changes,
+    /// Items whose facts are gone, and whose values are still in the dimensions' columns.
+    pub(super) removed: ItemSet,
 }
 
 impl Touched {
@@ -60,6 +63,7 @@ pub async fn settle(conn: &mut PgConnection, touched: Touched) -> Result<()> {
         )));
         query.bind(repos).bind(starts).bind(parts).execute(&mut *conn).await?;
     }
+    columns::write(conn, &touched.removed, &columns::Changes::new()).await?;
     touched.milestones.store(conn).await
 }
 

@@ -14,11 +14,11 @@ pub(crate) struct RepoSize {
     pub last: Time,
 }
 
-/// An opening takes about 20 bytes. A pack that is missing is taken to hold 100.
+/// An opening takes about 33 bytes. A pack that is missing is taken to hold 100.
 pub(crate) async fn repo_sizes(pool: &PgPool) -> Result<Vec<RepoSize>> {
     sqlx::query_as(
         "SELECT repo_id, ARRAY(SELECT name FROM repo_names WHERE repo_id = packs.repo_id) AS names,
-             sum(coalesce(octet_length(openings), 2000)) / 20 AS pulls,
+             sum(coalesce(octet_length(openings), 3300)) / 33 AS pulls,
              min(starts_at) AS first, max(starts_at) + interval '30 days' AS last
          FROM packs GROUP BY repo_id",
     )

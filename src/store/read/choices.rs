@@ -1,8 +1,12 @@
 //! Values to offer in the filter bar.
 
-use super::sql::Binds;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::columns::Parts;
 use super::{Reader, Result};
-use crate::model::named_enum;
+use crate::dimensions::{self, Dimension, Values};
+use crate::model::{BadParam, named_enum};
 
 named_enum! {
     /// A parameter of the filter that takes names.
@@ -25,49 +29,45 @@ impl Reader {
         typed: &str,
         limit: usize,
     ) -> Result<Vec<String>> {
-        let mut binds = Binds::default();
-        let logins = |table, column, binds: &mut Binds| {
-            format!(
-                "SELECT login, uses FROM actors JOIN (
-                     SELECT {column} AS id, count(*) AS uses FROM {} f GROUP BY 1) used USING (id)",
-                self.facts(table, binds)
-            )
-        };
-        let values = match field {
-            Field::Repo => {
-                let names = Vec::from_iter(self.visible.values().map(|repo| repo.name.as_str()));
-                format!("SELECT unnest({}), 1", binds.add(names))
+        let dimension =
+            dimensions::named(field.as_str()).map_err(|it| BadParam::new("field", it))?;
+        self.choices_of(dimension, typed, limit).await
+    }
+
+    pub(crate) async fn choices_of(
+        &mut self,
+        dimension: &'static Dimension,
+        typed: &str,
+        limit: usize,
+    ) -> Result<Vec<String>> {
+        let unused = |name: &str| (name.to_owned(), 0);
+        let values: Vec<(String, usize)> = match dimension.values {
+            Values::Fixed(values) => values.iter().map(|(name, _)| unused(name)).collect(),
+            Values::Repositories => self.visible.values().map(|repo| unused(&repo.name)).collect(),
+            Values::Teams => self.teams().keys().map(|slug| unused(slug)).collect(),
+            Values::Milestones => {
+                let mut newest = BTreeMap::new();
+                for milestone in self.milestones().await? {
+                    *newest.entry(milestone.newest.title).or_default() +=
+                        milestone.newest.number as usize;
+                }
+                newest.into_iter().collect()
             }
-            Field::Team => {
-                format!(
-                    "SELECT unnest({}), 1",
-                    binds.add(Vec::from_iter(self.teams().keys().cloned()))
-                )
-            }
-            Field::Author => logins(
-                "pull_facts",
-                "unnest(ARRAY[author_id, nullif(owner_id, author_id)])",
-                &mut binds,
-            ),
-            Field::Reviewer => logins("review_facts", "actor_id", &mut binds),
-            Field::Label => {
-                format!("SELECT unnest(labels), 1 FROM {} p", self.facts("pull_facts", &mut binds))
-            }
-            Field::Base => {
-                format!("SELECT base, 1 FROM {} p", self.facts("pull_facts", &mut binds))
-            }
-            Field::Milestone => {
-                format!(
-                    "SELECT newest->>'title', number FROM {} m",
-                    self.picked_milestones(&mut binds)
-                )
+            Values::Text | Values::Branches | Values::People => {
+                let groups = self.groups_in(dimension, Parts::Picked, &[]).await?;
+                let (sizes, keys) = (groups.sizes(), groups.keys.into_iter());
+                keys.zip(sizes)
+                    .filter(|it| !it.0.is_unknown)
+                    .map(|(key, uses)| (key.name, uses))
+                    .collect()
             }
         };
-        let place = format!("strpos(lower(value), {})", binds.add(typed.to_lowercase()));
-        let sql = format!(
-            "SELECT value FROM ({values}) found (value, uses) GROUP BY value HAVING {place} > 0
-             ORDER BY {place} > 1, sum(uses) DESC, value LIMIT {limit}"
-        );
-        Ok(self.all::<(String,)>(sql, binds).await?.into_iter().map(|row| row.0).collect())
+        let typed = typed.to_lowercase();
+        let ranked = values.into_iter().filter_map(|(value, uses)| {
+            Some((value.to_lowercase().find(&typed)? > 0, Reverse(uses), value))
+        });
+        let mut ranked = Vec::from_iter(ranked);
+        ranked.sort_unstable();
+        Ok(ranked.into_iter().take(limit).map(|(.., value)| value).collect())
     }
 }

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use chrono::Utc;
 use sqlx::{AssertSqlSafe, PgConnection, Result};
 use tokio::sync::OnceCell;
 
+use super::columns::FromHistory;
+use super::teams::{KnownTeams, TeamRow, next_change, team_rows};
 use super::{Actors, UncountedApprovals};
 use crate::analysis::Rules;
-use crate::model::{ActorId, RepoId};
+use crate::model::{RepoId, Time};
 use crate::store::repos::{self, Repo};
 use crate::store::{items, state};
-
-/// Members by slug.
-pub type Teams = BTreeMap<String, Vec<ActorId>>;
 
 pub(super) struct Directory {
     /// The state row's table and version: which database this is, and how far it had come.
@@ -29,19 +29,16 @@ pub(super) struct Directory {
     pub rules: Arc<Rules>,
     pub repos: Arc<BTreeMap<RepoId, Repo>>,
     /// For a viewer who sees every repository.
-    pub teams: Arc<Teams>,
-    stored_teams: Vec<Team>,
+    pub teams: Arc<KnownTeams>,
+    pub team_rows: Vec<TeamRow>,
+    /// When someone next joins or leaves a team.
+    teams_last_until: Option<Time>,
+    /// The dimensions that depend on whole histories, for the repositories read so far.
+    pub from_history: Mutex<FromHistory>,
     /// Those that reports have named so far.
     pub actors: Mutex<Actors>,
     /// Repositories in which some comments were read under other approval patterns.
     pub stale_approvals: Vec<RepoId>,
-}
-
-#[derive(sqlx::FromRow)]
-struct Team {
-    origin: String,
-    slug: String,
-    members: Vec<ActorId>,
 }
 
 impl Directory {
@@ -61,17 +58,18 @@ impl Directory {
             query.fetch_one(&mut *snapshot).await?;
         state::check_formats(facts_version, migration)?;
         let (read_at, sync) = ((table, version), (sources, failing));
-        let is_current = |known: &&Arc<Self>| known.read_at == read_at && known.sync == sync;
+        let now = Utc::now();
+        let is_current = |known: &&Arc<Self>| {
+            known.read_at == read_at
+                && known.sync == sync
+                && known.teams_last_until.is_none_or(|until| now < until)
+        };
         if let Some(known) = last().as_ref().filter(is_current) {
             return Ok(Arc::clone(known));
         }
         let rules = Rules::of(state::settings(&mut *snapshot).await?);
         let repos = repos::all(snapshot).await?;
-        let teams = sqlx::query_as(
-            "SELECT origin, slug, array_remove(array_agg(DISTINCT actor_id), NULL) AS members
-             FROM teams LEFT JOIN unnest(logins) AS login ON true
-             LEFT JOIN actor_logins USING (login) GROUP BY origin, slug",
-        );
+        let team_rows = team_rows(snapshot).await?;
         // Two ranges, unlike `<>`, can be looked up in the index.
         let stale = sqlx::query_scalar(
             "SELECT DISTINCT repo_id FROM items
@@ -88,29 +86,19 @@ impl Directory {
             repos: Arc::new(repos.into_iter().map(|repo| (repo.id, repo)).collect()),
             teams: Arc::default(),
             actors: Mutex::default(),
-            stored_teams: teams.fetch_all(&mut *snapshot).await?,
+            teams_last_until: next_change(&team_rows, now),
+            team_rows,
+            from_history: Mutex::default(),
             stale_approvals: stale.fetch_all(snapshot).await?,
             rules,
         };
-        directory.teams = Arc::new(directory.teams_of(&directory.repos));
+        directory.teams = Arc::new(KnownTeams::of(
+            &directory.team_rows,
+            &directory.rules.settings,
+            &directory.repos,
+            now,
+        ));
         Ok(Arc::clone(last().insert(Arc::new(directory))))
-    }
-
-    /// Those of the settings, and of the owners of these repositories.
-    pub(super) fn teams_of(&self, repos: &BTreeMap<RepoId, Repo>) -> Teams {
-        let origin = |repo: &Repo| {
-            let owner = repo.name.split('/').next().unwrap_or_default();
-            format!("{}/{owner}", repo.host).to_lowercase()
-        };
-        let origins: HashSet<String> = repos.values().map(origin).chain([String::new()]).collect();
-        let mut teams = Teams::new();
-        for team in self.stored_teams.iter().filter(|team| origins.contains(&team.origin)) {
-            let members = teams.entry(team.slug.clone()).or_default();
-            members.extend(&team.members);
-            members.sort();
-            members.dedup();
-        }
-        teams
     }
 }
 

@@ -1,11 +1,13 @@
 //! The list of pull requests behind any figure.
 
+use super::columns::Parts;
 use super::scope::Focus;
-use super::sql::{Binds, all_of, expression};
+use super::sql::{Binds, all_of, expression, is_among};
 use super::{Reader, Result, Window};
+use crate::dimensions::ItemSet;
 use crate::model::{
-    Bots, Dated, ItemKey, Measure, Narrowing, Outcome, Paging, PullState, RepoId, Sort, Stage,
-    Time, Turn,
+    Bots, Dated, ItemKey, Measure, Narrowing, Outcome, Paging, PullState, RepoId, Search, Sort,
+    Stage, Time, Turn,
 };
 use crate::store::items::split;
 
@@ -33,7 +35,14 @@ pub struct PullRow {
     pub first_response: Option<i32>,
     pub measured: Option<i32>,
     pub owner: Option<String>,
+    /// Seconds in each stage, and then in each turn.
+    pub times: Vec<Option<i32>>,
+    pub reviewed: Option<bool>,
+    pub responded: Option<bool>,
 }
+
+/// A search stops counting here, since a common word is in many titles.
+pub(crate) const MOST_COUNTED: i64 = 1000;
 
 impl Reader {
     /// These pull requests, in this order.
@@ -52,9 +61,14 @@ impl Reader {
             Measure::FirstReview,
             Measure::FirstResponse,
         ];
+        let stages = Stage::ALL.iter().map(|stage| Measure::from(*stage));
+        let times = stages.chain([Measure::OnReviewers, Measure::OnAuthor, Measure::OnMerge]);
+        let times =
+            Vec::from_iter(times.map(|measure| expression(measure, self.clock()))).join(", ");
         let sql = format!(
             "SELECT repo_id, number, author_is_bot, state, stage, waiting_on, waiting_since,
                  opened_at, ended_at, base, labels, lines, rounds, slack, {}, {} AS measured,
+                 ARRAY[{times}] AS times, reviewed, responded,
                  (SELECT login FROM actors WHERE id = author_id) AS author,
                  (SELECT login FROM actors WHERE id = owner_id) AS owner,
                  (SELECT header->'title'->>'value' FROM items i
@@ -70,8 +84,10 @@ impl Reader {
 
     pub async fn count_pulls(&mut self, window: Window, narrowing: &Narrowing) -> Result<i64> {
         let mut binds = Binds::default();
-        let rows = self.narrowed(window, narrowing, self.list_bots(narrowing), &mut binds);
-        Ok(self.one::<(i64,)>(format!("SELECT count(*) FROM {rows}"), binds).await?.0)
+        let rows = self.narrowed(window, narrowing, self.list_bots(narrowing), &mut binds).await?;
+        let most = binds.add(narrowing.q.as_ref().map(|_| MOST_COUNTED));
+        let sql = format!("SELECT count(*) FROM (SELECT FROM {rows} LIMIT {most}) found");
+        Ok(self.one::<(i64,)>(sql, binds).await?.0)
     }
 
     /// The bots' pull requests that a list leaves out though the filter does not ask it to.
@@ -84,7 +100,7 @@ impl Reader {
             return Ok(0);
         }
         let mut binds = Binds::default();
-        let rows = self.narrowed(window, narrowing, Bots::Only, &mut binds);
+        let rows = self.narrowed(window, narrowing, Bots::Only, &mut binds).await?;
         let sql = format!("SELECT count(*) FROM {rows} AND owner_id IS NULL");
         Ok(self.one::<(i64,)>(sql, binds).await?.0)
     }
@@ -98,31 +114,35 @@ impl Reader {
     ) -> Result<Vec<(i64, RepoId, i32)>> {
         let mut binds = Binds::default();
         let date = match narrowing.dated {
-            Some(Dated::Merged | Dated::Closed) => "date_part('epoch', ended_at)",
-            _ => "date_part('epoch', opened_at)",
+            Some(Dated::Merged | Dated::Closed) => "ended_at",
+            _ => "opened_at",
         };
         let measure = narrowing.sort_by.or(narrowing.measure).unwrap_or(Measure::TimeToMerge);
         let measure = expression(measure, self.clock());
-        let key = match narrowing.sort.unwrap_or(Sort::Newest) {
-            Sort::Newest => format!("-{date}"),
-            Sort::Oldest => date.to_owned(),
+        let sort = narrowing.sort.unwrap_or(Sort::Newest);
+        let key = match sort {
+            Sort::Newest => format!("-date_part('epoch', {date})"),
+            Sort::Oldest => format!("date_part('epoch', {date})"),
             Sort::Slowest => format!("-({measure})"),
             Sort::Fastest => measure,
             Sort::Largest => "-lines".to_owned(),
             Sort::Smallest => "lines".to_owned(),
         };
-        let order = r#"key, number, name COLLATE "C""#;
+        let key = format!("coalesce(({key})::bigint, {})", i64::MAX);
+        let name = r#"(SELECT name FROM repos WHERE id = repo_id) COLLATE "C""#;
         let after = paging.cursor.as_ref().map_or("true".to_owned(), |cursor| {
-            let (key, number) = (binds.add(cursor.key), binds.add(cursor.number));
-            format!("({order}) > ({key}, {number}, {})", binds.add(&cursor.repo))
+            let (last, number) = (binds.add(cursor.key), binds.add(cursor.number));
+            format!("({key}, number, {name}) > ({last}, {number}, {})", binds.add(&cursor.repo))
         });
+        let limit = paging.limit.saturating_add(1).min(i32::MAX as usize);
+        // The newest are read from an index, so that the rest need not be sorted.
+        let order = if sort == Sort::Newest { format!("{date} DESC") } else { "key".to_owned() };
         let sql = format!(
-            "SELECT key, repo_id, number FROM (
-                 SELECT coalesce(({key})::bigint, {}) AS key, repo_id, number FROM {}
-             ) keyed JOIN repos ON id = repo_id WHERE {after} ORDER BY {order} LIMIT {}",
-            i64::MAX,
-            self.narrowed(window, narrowing, self.list_bots(narrowing), &mut binds),
-            paging.limit + 1,
+            "SELECT * FROM (
+                 SELECT {key} AS key, repo_id, number FROM {} AND {after}
+                 ORDER BY {order} FETCH FIRST {limit} ROWS WITH TIES
+             ) first ORDER BY key, number, {name} LIMIT {limit}",
+            self.narrowed(window, narrowing, self.list_bots(narrowing), &mut binds).await?,
         );
         self.all(sql, binds).await
     }
@@ -131,31 +151,41 @@ impl Reader {
     pub fn list_bots(&self, narrowing: &Narrowing) -> Bots {
         let names_a_bot = narrowing.bot.is_some() || narrowing.role.is_some();
         match narrowing.dated {
+            _ if narrowing.counted_by.is_some() => self.merge_bots(),
             Some(Dated::Merged) if !names_a_bot => self.merge_bots(),
             _ => self.bots(),
         }
     }
 
-    fn narrowed(
-        &self,
+    async fn narrowed(
+        &mut self,
         window: Window,
         narrowing: &Narrowing,
         bots: Bots,
         binds: &mut Binds,
-    ) -> String {
+    ) -> Result<String> {
+        let counted = match narrowing.counted_by {
+            Some(metric) => Some(self.counted_by(metric.0, window, narrowing.in_share).await?),
+            None => None,
+        };
+        let mut with_value = ItemSet::default();
+        if let Some(dimension) = narrowing.without {
+            self.each_value(dimension.0, Parts::Picked, |part, _, bits| with_value.add(part, bits))
+                .await?;
+        }
         let dated = narrowing.dated.unwrap_or(Dated::Active);
         let on_requests = narrowing.request.is_some() || narrowing.asked_team.is_some();
         let bot = bot_ids(narrowing, binds);
         let focus = if narrowing.is_about_reviewers() { Focus::Reviewers } else { Focus::Authors };
         let with_rows = |table, mut conditions: Vec<String>, in_window: bool, binds: &mut Binds| {
             conditions.extend(in_window.then(|| window.holds("at", binds)));
-            let (rows, conditions) = (self.activity(table, focus, binds), all_of(conditions));
-            format!(
-                "(repo_id, number) IN (SELECT repo_id, number FROM {rows} a WHERE {conditions})"
-            )
+            with_one_of(&self.activity(table, focus, binds), conditions)
         };
         let by_bot = bot.as_ref().map(|ids| format!("actor_id IN {ids}"));
         let mut conditions = self.on_columns(narrowing, binds);
+        conditions.extend(counted.map(|items| is_among(&items, binds)));
+        conditions.extend(narrowing.without.map(|_| is_among(&!with_value, binds)));
+        conditions.extend(narrowing.q.as_deref().map(|text| self.is_found_by(text, binds)));
         match dated {
             Dated::Active => conditions.push(window.overlaps(binds)),
             Dated::Opened => conditions.push(window.holds("opened_at", binds)),
@@ -182,10 +212,32 @@ impl Reader {
             let in_window = dated == Dated::Requested
                 || (dated != Dated::Any && narrowing.request != Some(Outcome::Pending));
             let wanted = outcome.into_iter().chain(team).collect();
-            conditions.push(with_rows("request_facts", wanted, in_window, binds));
+            conditions.push(match narrowing.request {
+                Some(Outcome::Pending) if !in_window => {
+                    with_one_of(&self.pending_now(binds), wanted)
+                }
+                _ => with_rows("request_facts", wanted, in_window, binds),
+            });
         }
         let pulls = self.pulls(focus, bots, binds);
-        format!("{pulls} p WHERE {}", all_of(conditions))
+        Ok(format!("{pulls} p WHERE {}", all_of(conditions)))
+    }
+
+    fn is_found_by(&self, text: &str, binds: &mut Binds) -> String {
+        match Search::parse(text) {
+            Search::Number { repo, number } => {
+                let repos = match repo {
+                    Some(name) => Vec::from_iter(self.repo_named(&name).map(|repo| repo.id)),
+                    None => self.repos.clone(),
+                };
+                format!("repo_id = ANY({}) AND number = {number}", binds.add(repos))
+            }
+            Search::Words(words) if words.is_empty() => "false".to_owned(),
+            Search::Words(words) => {
+                let beginnings = Vec::from_iter(words.iter().map(|word| format!("'{word}':*")));
+                format!("words @@ {}::text::tsquery", binds.add(beginnings.join(" & ")))
+            }
+        }
     }
 
     fn on_columns(&self, narrowing: &Narrowing, binds: &mut Binds) -> Vec<String> {
@@ -208,6 +260,14 @@ impl Reader {
         ];
         conditions.into_iter().flatten().collect()
     }
+}
+
+/// The pull request has one of these rows that meets the conditions.
+fn with_one_of(rows: &str, conditions: Vec<String>) -> String {
+    format!(
+        "(repo_id, number) IN (SELECT repo_id, number FROM {rows} a WHERE {})",
+        all_of(conditions)
+    )
 }
 
 /// The bots that `bot` and `role` name, as a subquery.

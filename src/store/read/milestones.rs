@@ -36,7 +36,10 @@ pub struct StayRow {
 
 /// The number of the milestone that has had each title. Events name a milestone by title alone.
 #[derive(Debug, Default, Clone)]
-pub(crate) struct Titles(pub(super) FxHashMap<(RepoId, String), i32>);
+pub(crate) struct Titles {
+    numbers: FxHashMap<(RepoId, String), i32>,
+    present: FxHashMap<ItemKey, String>,
+}
 
 impl Titles {
     pub(crate) fn of_stay(
@@ -45,7 +48,12 @@ impl Titles {
         number: Option<i32>,
         title: &Option<String>,
     ) -> Option<i32> {
-        number.or_else(|| self.0.get(&(repo, title.clone()?)).copied())
+        number.or_else(|| self.numbers.get(&(repo, title.clone()?)).copied())
+    }
+
+    /// `None` for a milestone that was deleted.
+    pub(crate) fn title(&self, repo: RepoId, number: i32) -> Option<&str> {
+        self.present.get(&(repo, number)).map(String::as_str)
     }
 }
 
@@ -56,19 +64,21 @@ impl Reader {
         let in_repos = self.in_repos(&mut binds);
         // A title's present holder comes first, then its earlier holders, then what stays tell.
         let sql = format!(
-            "SELECT repo_id, number, title, joined_title FROM (
+            "SELECT repo_id, number, title, joined_title, rank = 0 AND is_kept FROM (
                  SELECT repo_id, number, title, NULL AS joined_title,
-                     (title <> newest->>'title')::int AS rank
+                     (title <> newest->>'title')::int AS rank, newest->'is_deleted' IS NULL AS is_kept
                  FROM milestones, unnest(titles) AS title WHERE {in_repos}
-                 UNION ALL SELECT repo_id, milestone, title, joined_title, 2 FROM milestone_counts
+                 UNION ALL SELECT repo_id, milestone, title, joined_title, 2, false FROM milestone_counts
                  WHERE {in_repos} AND title IS NOT NULL
                      AND (milestone IS NOT NULL OR joined_title IS NOT NULL)
              ) named ORDER BY rank, number DESC NULLS LAST, title, joined_title"
         );
-        let rows: Vec<(RepoId, Option<i32>, String, Option<String>)> = self.all(sql, binds).await?;
+        type Row = (RepoId, Option<i32>, String, Option<String>, bool);
+        let rows: Vec<Row> = self.all(sql, binds).await?;
         let (mut titles, mut twins) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
-        let mut known = VecDeque::new();
-        for (repo, number, title, joined_title) in rows {
+        let (mut known, mut present) = (VecDeque::new(), FxHashMap::default());
+        for (repo, number, title, joined_title, is_present) in rows {
+            present.extend(number.filter(|_| is_present).map(|it| ((repo, it), title.clone())));
             known.extend(number.map(|number| ((repo, title.clone()), number)));
             if let Some(joined_title) = joined_title {
                 twins.entry((repo, joined_title.clone())).or_default().push(title.clone());
@@ -80,7 +90,7 @@ impl Reader {
             known.extend(others.map(|other| ((key.0, other), number)));
             titles.entry(key).or_insert(number);
         }
-        Ok(Titles(titles))
+        Ok(Titles { numbers: titles, present })
     }
 
     /// Whether the filter leaves some of a milestone's items out.
@@ -109,7 +119,7 @@ impl Reader {
     pub(crate) async fn count_items(&mut self, is_filtered: bool) -> Result<Vec<MilestoneCount>> {
         let mut binds = Binds::default();
         let conditions = self.stay_conditions(is_filtered, &mut binds);
-        let sql = if self.takes_all_stored(&conditions) {
+        let sql = if conditions.is_empty() && self.past.is_none() {
             let in_repos = self.in_repos(&mut binds);
             format!("SELECT * FROM milestone_counts WHERE {in_repos} AND open + closed > 0")
         } else {

@@ -3,8 +3,11 @@
 
 mod approvals;
 mod choices;
+mod columns;
 mod directory;
+mod groups;
 mod list;
+mod metrics;
 mod milestones;
 mod names;
 mod packs;
@@ -12,18 +15,25 @@ mod past;
 mod queue;
 mod requests;
 mod scope;
+mod search;
+mod selection;
 mod sql;
+mod teams;
 mod unmatched;
 mod window;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use chrono::Utc;
 use sqlx::{Postgres, Transaction};
 
 pub(crate) use approvals::UncountedApprovals;
 pub use choices::Field;
+pub(crate) use groups::{Groups, Key};
+pub(crate) use list::MOST_COUNTED;
 pub use list::PullRow;
+pub(crate) use metrics::Reading;
 pub(crate) use milestones::Titles;
 pub use milestones::{MilestoneCount, StayRow};
 pub use names::Actors;
@@ -34,12 +44,14 @@ pub use requests::Pending;
 pub use scope::{Focus, Window};
 pub use unmatched::Unmatched;
 
-use self::directory::{Directory, Teams};
+use self::directory::Directory;
+use self::teams::{KnownTeams, Teams};
 use super::db::Db;
 use super::repos::Repo;
 use super::{items, people};
 use crate::analysis::{Cast, Rules};
-use crate::model::{BadParam, Filter, Item, ItemKey, RepoId};
+use crate::dimensions::REPO;
+use crate::model::{BadParam, Filter, Item, ItemKey, RepoId, Time};
 
 /// The repositories that a viewer may see.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -82,10 +94,10 @@ pub struct Reader {
     /// No repository is left out, so queries need not list them.
     is_everything: bool,
     filter: Filter,
-    people: scope::People,
-    /// Read only when the filter names a milestone.
-    milestone_titles: Titles,
-    teams: Arc<Teams>,
+    /// The filter's `as_of`, or the present minute if that is earlier.
+    pub(crate) now: Time,
+    selection: selection::Selection,
+    teams: Arc<KnownTeams>,
     past: Option<past::Past>,
 }
 
@@ -94,13 +106,19 @@ impl Reader {
         let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
         let mut snapshot = db.replica().begin_with(begin).await?;
         let directory = Directory::of(&mut snapshot).await?;
-        let (visible, teams) = match visibility {
-            Visibility::All => (Arc::clone(&directory.repos), Arc::clone(&directory.teams)),
+        let visible = match visibility {
+            Visibility::All => Arc::clone(&directory.repos),
             Visibility::Only(ids) => {
                 let known = ids.iter().filter_map(|id| directory.repos.get(id));
-                let repos = known.map(|repo| (repo.id, repo.clone())).collect();
-                let teams = directory.teams_of(&repos);
-                (Arc::new(repos), Arc::new(teams))
+                Arc::new(known.map(|repo| (repo.id, repo.clone())).collect())
+            }
+        };
+        let teams = match (visibility, filter.as_of) {
+            (Visibility::All, None) => Arc::clone(&directory.teams),
+            (_, as_of) => {
+                let (settings, now) = (&directory.rules.settings, Utc::now());
+                let at = as_of.map_or(now, |as_of| as_of.min(now));
+                Arc::new(KnownTeams::of(&directory.team_rows, settings, &visible, at))
             }
         };
         let mut reader = Self {
@@ -111,18 +129,15 @@ impl Reader {
             repos: Vec::new(),
             is_everything: false,
             filter: filter.clone(),
-            people: scope::People::default(),
-            milestone_titles: Titles::default(),
+            now: filter.moment(),
+            selection: selection::Selection::default(),
             teams,
             past: None,
         };
         reader.repos = reader.picked_repos()?;
         reader.is_everything = reader.repos.len() == reader.directory.repos.len();
-        reader.people = reader.picked_people().await?;
-        if !filter.milestone.is_empty() {
-            reader.milestone_titles = reader.milestone_titles().await?;
-        }
         reader.past = reader.replay().await?;
+        reader.selection = reader.select().await?;
         Ok(reader)
     }
 
@@ -137,7 +152,7 @@ impl Reader {
 
     /// Those of the settings, and of the owners of the repositories that the viewer sees.
     pub fn teams(&self) -> &Teams {
-        &self.teams
+        &self.teams.members
     }
 
     pub fn repo_name(&self, id: RepoId) -> &str {
@@ -156,19 +171,24 @@ impl Reader {
         earlier.any(|repo| self.repos.binary_search(repo).is_ok())
     }
 
+    /// Whether one of the picked repositories may lack its earlier history.
+    pub(crate) fn has_imported_history(&self) -> bool {
+        self.repos.iter().any(|repo| !self.is_kept_in_sync(*repo))
+    }
+
     pub(crate) fn is_kept_in_sync(&self, repo: RepoId) -> bool {
         self.directory.kept_in_sync.contains(&repo)
     }
 
     fn picked_repos(&self) -> Result<Vec<RepoId>> {
-        if self.filter.repo.is_empty() {
-            return Ok(self.visible.keys().copied().collect());
-        }
-        let picked = self.filter.repo.iter().map(|name| self.repo_named(name).map(|repo| repo.id));
-        let mut picked = picked.collect::<Result<Vec<_>>>()?;
-        picked.sort();
-        picked.dedup();
-        Ok(picked)
+        let ids = |names: &[String]| {
+            let ids = names.iter().map(|name| self.repo_named(name).map(|repo| repo.id));
+            ids.collect::<Result<BTreeSet<_>>>()
+        };
+        let (picked, left_out) = (ids(&self.filter.repo)?, ids(self.filter.left_out(&REPO))?);
+        let passes =
+            |id: &RepoId| (picked.is_empty() || picked.contains(id)) && !left_out.contains(id);
+        Ok(self.visible.keys().copied().filter(passes).collect())
     }
 
     /// One item with its events and the accounts it names.

@@ -1,16 +1,17 @@
 //! The facts that pass the filter, handed over as they arrive so that none is kept.
 
+use chrono::TimeDelta;
 use sqlx::Row;
 
 use super::scope::Focus;
+use super::selection::People;
 use super::sql::{Binds, all_of};
 use super::{Reader, Result, Window};
+use crate::dimensions::{Bits, ItemSet, Part};
 use crate::model::{Bots, RepoId};
-use crate::store::packs::facts::Fact;
+use crate::store::packs::columns::undecodable;
+use crate::store::packs::facts::{Addressee, Comment, Fact, Request, Review};
 use crate::store::packs::{Kind, missing_packs, period_of};
-
-/// A pack made for one query holds the facts of this many items at most.
-const ITEMS_IN_A_PACK: i32 = 1024;
 
 /// Whose facts are wanted.
 #[derive(Debug, Clone, Copy)]
@@ -28,37 +29,47 @@ impl Reader {
         among: Among<'_>,
         mut take: impl FnMut(RepoId, Fact<'_>),
     ) -> Result<()> {
-        let mut unpack = |(kind, window): (Kind, Window), repo, pack: &[u8]| {
-            let unpacked = kind.unpack(pack, window.seconds(), |fact| take(repo, fact));
-            Ok(unpacked.map_err(|error| sqlx::Error::Decode(error.into()))?)
-        };
-        let is_stored = |(kind, _): &(Kind, Window)| {
-            self.takes_all_stored(&self.asked_of(*kind, among, &mut Binds::default()))
-        };
-        if wanted.iter().all(is_stored) {
-            return self.stored_packs(wanted, among, unpack).await;
-        }
-        for &(kind, window) in wanted {
-            let mut binds = Binds::default();
-            let mut conditions = self.asked_of(kind, among, &mut binds);
-            conditions.extend([among.repos(&mut binds), window.holds(kind.time(), &mut binds)]);
-            let (fact, rows) =
-                (kind.packed(), self.facts_where(kind.table(), conditions, &mut binds));
-            let sql = format!(
-                "SELECT repo_id, coalesce(string_agg({fact}, ''), '') FROM {rows} f
-                 GROUP BY repo_id, number / {ITEMS_IN_A_PACK}"
-            );
-            self.each(sql, binds, |row| unpack((kind, window), row.try_get(0)?, row.try_get(1)?))
-                .await?;
-        }
-        Ok(())
+        self.each_fact_by_place(wanted, among, |_, repo, fact| take(repo, fact)).await
     }
 
-    fn asked_of(&self, kind: Kind, among: Among<'_>, binds: &mut Binds) -> Vec<String> {
-        match among {
-            Among::Filtered(focus, bots) => self.conditions(kind.table(), focus, bots, binds),
-            Among::AllIn(_) => Vec::new(),
+    /// The same, with the place in `wanted` that each fact answers. Windows may overlap.
+    pub(crate) async fn each_fact_by_place(
+        &mut self,
+        wanted: &[(Kind, Window)],
+        among: Among<'_>,
+        mut take: impl FnMut(usize, RepoId, Fact<'_>),
+    ) -> Result<()> {
+        let (mut items, mut reviewers) = (!ItemSet::default(), Vec::new());
+        if let Among::Filtered(focus, bots) = among {
+            items = self.passing(bots).await?.and(&self.picked_pulls(focus).unwrap_or(items));
+            if focus == Focus::Reviewers {
+                reviewers.clone_from(&self.selection.reviewers);
+            }
         }
+        let mut wanted = wanted.to_vec();
+        if let Some(end) = self.past.as_ref().map(|past| past.as_of + TimeDelta::seconds(1)) {
+            wanted.iter_mut().for_each(|(_, window)| window.end = window.end.min(end));
+        }
+        let mut unpack = |place: usize, repo, bits: Bits, pack: &[u8]| {
+            let ((kind, window), pack) = (wanted[place], if bits.is_empty() { &[] } else { pack });
+            let unpacked = kind.unpack(pack, window.seconds(), bits, |fact| {
+                if reviewers.iter().all(|people| is_by(people, fact)) {
+                    take(place, repo, fact);
+                }
+            });
+            Ok(unpacked.map_err(undecodable)?)
+        };
+        if let Some(past) = &self.past {
+            for (part, packs) in past.packs.iter().filter(|(part, _)| among.has(part.repo)) {
+                for (place, (kind, _)) in wanted.iter().enumerate() {
+                    unpack(place, part.repo, items.in_part(*part), &packs[*kind as usize])?;
+                }
+            }
+            items = items.and(&!past.items.clone());
+        }
+        let unpack =
+            |place, part: Part, pack: &[u8]| unpack(place, part.repo, items.in_part(part), pack);
+        self.stored_packs(&wanted, among, unpack).await
     }
 
     /// Packs that a write has left missing are made from their facts, in a second query.
@@ -66,7 +77,7 @@ impl Reader {
         &mut self,
         wanted: &[(Kind, Window)],
         among: Among<'_>,
-        mut unpack: impl FnMut((Kind, Window), RepoId, &[u8]) -> Result<()>,
+        mut unpack: impl FnMut(usize, Part, &[u8]) -> Result<()>,
     ) -> Result<()> {
         let periods = |window: Window| Window { start: period_of(window.start), ..window };
         let Some(all) = wanted.iter().map(|(_, window)| periods(*window)).reduce(Window::with)
@@ -89,14 +100,15 @@ impl Reader {
                 false => format!("packs WHERE {picked}"),
                 true => format!("({}) packs", missing_packs(&picked)),
             };
-            let sql = format!("SELECT repo_id, openings IS NULL, {columns} FROM {packs}");
+            let sql = format!("SELECT repo_id, part, openings IS NULL, {columns} FROM {packs}");
             let mut some_are_missing = false;
             let rows = self.each(sql, binds, |row| {
-                let repo = row.try_get_unchecked(0)?;
-                some_are_missing |= row.try_get_unchecked::<bool, _>(1)?;
-                for (column, which) in (2..).zip(wanted) {
-                    let pack: Option<&[u8]> = row.try_get_unchecked::<_, usize>(column)?;
-                    unpack(*which, repo, pack.unwrap_or_default())?;
+                let part =
+                    Part { repo: row.try_get_unchecked(0)?, index: row.try_get_unchecked(1)? };
+                some_are_missing |= row.try_get_unchecked::<bool, _>(2)?;
+                for place in 0..wanted.len() {
+                    let pack: Option<&[u8]> = row.try_get_unchecked::<_, usize>(3 + place)?;
+                    pack.map_or(Ok(()), |pack| unpack(place, part, pack))?;
                 }
                 Ok(())
             });
@@ -109,7 +121,24 @@ impl Reader {
     }
 }
 
+/// Whether the one who reviewed, commented or was asked passes this test.
+fn is_by(people: &People, fact: Fact<'_>) -> bool {
+    match fact {
+        Fact::Review(Review { actor, .. })
+        | Fact::Comment(Comment { actor, .. })
+        | Fact::Request(Request { to: Addressee::Person(actor), .. }) => {
+            people.admits(*actor, fact.at())
+        }
+        Fact::Request(Request { to: Addressee::Team(slug), .. }) => people.admits_team(slug),
+        Fact::Opening(_) | Fact::Merge(_) => true,
+    }
+}
+
 impl Among<'_> {
+    fn has(self, repo: RepoId) -> bool {
+        !matches!(self, Self::AllIn(repos) if !repos.contains(&repo))
+    }
+
     fn repos(self, binds: &mut Binds) -> String {
         match self {
             Self::Filtered(..) => "true".to_owned(),

@@ -3,23 +3,35 @@
 //! Only the items that were still under way then are analysed again. Those that had ended keep
 //! their stored facts, less the comments, labels and milestone moves that came later.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use super::sql::Binds;
-use super::{Reader, Result, Window};
-use crate::analysis::{Timeline, analyse};
+use super::{Reader, Result};
+use crate::analysis::Timeline;
+use crate::dimensions::{ItemSet, Part};
 use crate::model::{ItemKey, Time};
+use crate::store::packs::columns::Changes;
+use crate::store::packs::{Kind, encode};
 use crate::store::rows::{FactRows, columns};
 use crate::store::{items, people};
 
 const CHUNK: usize = 500;
 
 pub(super) struct Past {
-    as_of: Time,
+    pub as_of: Time,
     replayed: FactRows,
+    /// Those that were replayed, and whose stored facts do not apply.
+    pub items: ItemSet,
+    /// Their facts, in the order of [`Kind::ALL`].
+    pub packs: BTreeMap<Part, [Vec<u8>; Kind::ALL.len()]>,
 }
 
 impl Past {
+    /// What the replay changes in the dimensions' columns.
+    pub(super) fn changes(&self) -> &Changes {
+        &self.replayed.columns
+    }
+
     /// A table of facts as a subquery. `picked` is a condition on the stored rows.
     pub(super) fn facts(&self, table: &str, picked: &str, binds: &mut Binds) -> String {
         let as_of = binds.add(self.as_of);
@@ -72,40 +84,29 @@ impl Reader {
             "SELECT repo_id, number FROM items
              WHERE {in_repos} AND opened_at <= {moment} AND settled_at > {moment}"
         );
-        let mut replayed = FactRows::default();
+        let mut past = Past {
+            as_of,
+            replayed: FactRows::default(),
+            items: ItemSet::default(),
+            packs: BTreeMap::new(),
+        };
         for keys in self.all::<ItemKey>(sql, binds).await?.chunks(CHUNK) {
             let items = items::load(&mut self.snapshot, keys).await?;
             let named = Vec::from_iter(items.iter().map(|(key, item)| (key.0, item)));
             let cast = people::cast_of(&mut self.snapshot, &self.rules, &named).await?;
             for (key, item) in &items {
+                past.items.insert(*key);
                 let timeline = Timeline::in_repo(key.0, item, &self.rules, &cast);
-                if let Some(then) = timeline.and_then(|timeline| timeline.until(as_of)) {
-                    replayed.add(*key, item.kind, &analyse(&then, &self.rules, &cast));
+                let Some(then) = timeline.and_then(|timeline| timeline.until(as_of)) else {
+                    continue;
+                };
+                let facts = past.replayed.derive(*key, &then, as_of, (&self.rules, &cast));
+                let packs = past.packs.entry(Part::of(*key).0).or_default();
+                for (kind, pack) in Kind::ALL.into_iter().zip(packs) {
+                    encode::append(kind, key.1, &facts, pack);
                 }
             }
         }
-        Ok(Some(Past { as_of, replayed }))
-    }
-
-    /// The labels at `as_of` of the window's merges whose packed bytes hold later ones. They are
-    /// joined by line breaks, as there.
-    pub(crate) async fn earlier_labels(
-        &mut self,
-        window: Window,
-    ) -> Result<FxHashMap<ItemKey, String>> {
-        let mut labels = FxHashMap::default();
-        let Some(past) = &self.past else { return Ok(labels) };
-        let mut binds = Binds::default();
-        let as_of = binds.add(past.as_of);
-        let sql = format!(
-            r"SELECT repo_id, number, array_to_string({}, E'\n') FROM pull_facts f
-              WHERE {} AND state = 'merged' AND {} AND ended_at <= {as_of} AND relabelled_at > {as_of}",
-            labels_at(&as_of),
-            self.in_repos(&mut binds),
-            window.holds("ended_at", &mut binds),
-        );
-        let rows: Vec<(_, _, String)> = self.all(sql, binds).await?;
-        labels.extend(rows.into_iter().map(|(repo, number, then)| ((repo, number), then)));
-        Ok(labels)
+        Ok(Some(past))
     }
 }

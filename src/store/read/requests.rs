@@ -25,8 +25,8 @@ impl Reader {
             "SELECT actor_id, team, sum(pending)::bigint AS pending, min(oldest) AS oldest,
                  array_agg(repo_id) AS repos, array_agg(oldest) AS oldest_by_repo
              FROM (SELECT actor_id, team, repo_id, count(*) AS pending, min(at) AS oldest FROM {} r
-                   WHERE outcome = 'pending' GROUP BY 1, 2, 3) by_repo GROUP BY 1, 2",
-            self.activity("request_facts", Focus::Reviewers, &mut binds),
+                   GROUP BY 1, 2, 3) by_repo GROUP BY 1, 2",
+            self.pending_now(&mut binds),
         );
         self.all(sql, binds).await
     }

@@ -3,9 +3,11 @@
 
 use std::ops::Range;
 
-use super::sql::{Binds, all_of};
+use super::selection::People;
+use super::sql::{Binds, all_of, is_among};
 use super::{Reader, Result};
-use crate::model::{ActorId, BadParam, Bots, Clock, Time};
+use crate::dimensions::MILESTONE;
+use crate::model::{ActorId, Bots, Clock, Time};
 
 /// From `start`, included, to `end`, not included.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,7 +28,7 @@ impl Window {
     }
 
     /// The shortest window that holds both.
-    pub(super) fn with(self, other: Self) -> Self {
+    pub(crate) fn with(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
@@ -34,14 +36,6 @@ impl Window {
     pub fn seconds(self) -> Range<i64> {
         self.start.timestamp()..self.end.timestamp()
     }
-}
-
-/// The accounts that the filter names; `None` where it names none.
-#[derive(Debug, Default)]
-pub(super) struct People {
-    authors: Option<Vec<ActorId>>,
-    reviewers: Option<Vec<ActorId>>,
-    team: Option<Vec<ActorId>>,
 }
 
 /// Whom `team` and `reviewer` pick.
@@ -72,27 +66,7 @@ impl Reader {
 
     /// Whether the filter picks other facts under one [`Focus`] than under the other.
     pub fn focus_matters(&self) -> bool {
-        self.people.team.is_some() || self.people.reviewers.is_some()
-    }
-
-    pub(super) async fn picked_people(&mut self) -> Result<People> {
-        let filter = self.filter.clone();
-        let mut people = People::default();
-        if !filter.author.is_empty() {
-            people.authors = Some(self.accounts_named(&filter.author).await?);
-        }
-        if !filter.reviewer.is_empty() {
-            people.reviewers = Some(self.accounts_named(&filter.reviewer).await?);
-        }
-        if !filter.team.is_empty() {
-            let teams = self.teams();
-            for slug in &filter.team {
-                let unknown = || BadParam::new("team", format!("no team is called {slug:?}"));
-                let members = teams.get(slug.to_lowercase().as_str()).ok_or_else(unknown)?;
-                people.team.get_or_insert_default().extend(members);
-            }
-        }
-        Ok(people)
+        !self.selection.reviewers.is_empty()
     }
 
     /// By any login they have had; a login's present holders come before earlier ones.
@@ -156,11 +130,6 @@ impl Reader {
         format!("(SELECT * FROM {} f WHERE {})", self.facts(table, binds), all_of(conditions))
     }
 
-    /// Whether what is stored for the picked repositories, packed or counted, is what is wanted.
-    pub(super) fn takes_all_stored(&self, conditions: &[String]) -> bool {
-        conditions.is_empty() && self.past.is_none()
-    }
-
     /// What the filter asks of a table of facts, beyond repositories and the window.
     pub(super) fn conditions(
         &self,
@@ -169,135 +138,79 @@ impl Reader {
         bots: Bots,
         binds: &mut Binds,
     ) -> Vec<String> {
-        let mut conditions = self.on_authors(focus, bots, binds);
-        let (on_labels, mut on_pulls) = (self.on_labels(binds), self.on_pulls(focus, binds));
-        match table {
-            "pull_facts" => {
-                conditions.extend(on_labels.into_iter().chain(on_pulls));
-                conditions.extend(self.on_milestones(binds));
-            }
-            // Issues have labels too, and the filter's milestones pick milestones, not stays.
-            "milestone_facts" => {
-                conditions.extend(on_labels.into_iter().chain(self.of_pulls(on_pulls, binds)));
-            }
-            _ => {
-                on_pulls.extend(on_labels);
-                conditions.extend(self.of_pulls(on_pulls, binds));
-                conditions.extend(self.on_milestones(binds));
-                if focus == Focus::Reviewers {
-                    conditions.extend(self.on_reviewers(table, binds));
-                }
-            }
-        }
-        conditions
-    }
-
-    fn on_authors(&self, focus: Focus, bots: Bots, binds: &mut Binds) -> Vec<String> {
-        let team = self.people.team.as_ref().filter(|_| focus == Focus::Authors);
-        let is_by = |ids: &Vec<ActorId>| {
-            let ids = binds.add(ids);
-            format!("(author_id = ANY({ids}) OR owner_id = ANY({ids}))")
+        let items = match table {
+            "milestone_facts" => self.picked_in_milestones(),
+            _ => self.picked_pulls(focus),
         };
-        let mut conditions = Vec::from_iter(self.people.authors.iter().chain(team).map(is_by));
+        let mut conditions = Vec::from_iter(items.map(|items| is_among(&items, binds)));
         match bots {
             Bots::Exclude => conditions.push("owner_id IS NOT NULL".to_owned()),
             Bots::Only => conditions.push("author_is_bot".to_owned()),
             Bots::Include => {}
         }
-        conditions
-    }
-
-    fn on_labels(&self, binds: &mut Binds) -> Option<String> {
-        let labels = &self.filter.label;
-        // In any case, as on GitHub.
-        (!labels.is_empty()).then(|| {
-            format!(
-                "EXISTS (SELECT FROM unnest(labels) AS label
-                     WHERE lower(label) = ANY(ARRAY(SELECT lower(unnest({})))))",
-                binds.add(labels)
-            )
-        })
-    }
-
-    /// Conditions that only a pull request can meet.
-    fn on_pulls(&self, focus: Focus, binds: &mut Binds) -> Vec<String> {
-        let mut conditions = Vec::new();
-        if !self.filter.base.is_empty() {
-            conditions.push(format!("base = ANY({})", binds.add(&self.filter.base)));
-        }
-        if let Some(reviewers) =
-            self.people.reviewers.as_ref().filter(|_| focus != Focus::Reviewers)
-        {
-            let reviewers = binds.add(reviewers);
-            conditions.push(format!(
-                "(repo_id, number) IN (
-                     SELECT repo_id, number FROM {} r WHERE actor_id = ANY({reviewers}) UNION ALL
-                     SELECT repo_id, number FROM {} r
-                     WHERE actor_id = ANY({reviewers}) AND outcome = 'pending')",
-                self.facts("review_facts", binds),
-                self.facts("request_facts", binds),
-            ));
+        if focus == Focus::Reviewers && table != "pull_facts" {
+            conditions.extend(self.on_reviewers(table, "at", binds));
         }
         conditions
     }
 
-    fn of_pulls(&self, conditions: Vec<String>, binds: &mut Binds) -> Option<String> {
-        (!conditions.is_empty()).then(|| {
-            let (pulls, conditions) = (self.facts("pull_facts", binds), all_of(conditions));
-            format!(
-                "(repo_id, number) IN (SELECT repo_id, number FROM {pulls} p WHERE {conditions})"
-            )
-        })
+    /// The pending requests that pass the filter. They go with a person to their present team.
+    pub(super) fn pending_now(&self, binds: &mut Binds) -> String {
+        let mut conditions = self.conditions("pull_facts", Focus::Reviewers, self.bots(), binds);
+        let now = binds.add(self.now);
+        conditions.extend(self.on_reviewers("request_facts", &now, binds));
+        conditions.push("outcome = 'pending'".to_owned());
+        self.facts_where("request_facts", conditions, binds)
     }
 
-    fn on_milestones(&self, binds: &mut Binds) -> Option<String> {
-        (!self.filter.milestone.is_empty()).then(|| {
-            let titles = self.milestone_titles.0.iter();
-            let (repos, names, numbers): (Vec<_>, Vec<_>, Vec<_>) =
-                titles.map(|((repo, title), number)| (*repo, title.as_str(), *number)).collect();
-            format!(
-                "(repo_id, number) IN (
-                     SELECT s.repo_id, s.number FROM {} s
-                     LEFT JOIN unnest({}, {}, {}) AS named (repo_id, title, number) USING (repo_id, title)
-                     JOIN {} m ON m.repo_id = s.repo_id AND m.number = coalesce(s.milestone, named.number)
-                     WHERE left_at IS NULL)",
-                self.facts("milestone_facts", binds),
-                binds.add(repos),
-                binds.add(names),
-                binds.add(numbers),
-                self.picked_milestones(binds),
-            )
-        })
+    fn on_reviewers(&self, table: &str, at: &str, binds: &mut Binds) -> Vec<String> {
+        let people = self.selection.reviewers.iter();
+        people.map(|people| Self::is_one_of(people, table == "request_facts", at, binds)).collect()
     }
 
-    /// The filter names a milestone by any title it has had, or as `#7`. A bare number is a
-    /// title where the repository has such a title.
+    /// A condition on who reviewed, commented or was asked, by their teams at the time `at`.
+    fn is_one_of(people: &People, is_request: bool, at: &str, binds: &mut Binds) -> String {
+        let (ids, starts, ends): (Vec<_>, Vec<_>, Vec<_>) =
+            people.members.iter().map(|(id, it)| (*id, it.since, it.until)).collect();
+        let ids = binds.add(ids);
+        let mut condition = format!("actor_id = ANY({ids})");
+        if starts.iter().chain(&ends).any(Option::is_some) {
+            condition += &format!(
+                " AND EXISTS (SELECT FROM unnest({ids}, {}, {}) AS member (id, since, until)
+                      WHERE id = actor_id AND tstzrange(since, until) @> {at})",
+                binds.add(starts),
+                binds.add(ends),
+            );
+        }
+        if is_request {
+            condition += &format!(" OR team = ANY({})", binds.add(&people.teams));
+        }
+        format!("({condition}){}", if people.is_wanted { "" } else { " IS NOT TRUE" })
+    }
+
     pub(super) fn picked_milestones(&self, binds: &mut Binds) -> String {
+        self.milestones_named(&self.filter.milestone, self.filter.left_out(&MILESTONE), binds)
+    }
+
+    /// A milestone is named by any title it has had, or as `#7`. A bare number is a title where the
+    /// repository has such a title. With no `picked`, all are.
+    pub(super) fn milestones_named(
+        &self,
+        picked: &[String],
+        left_out: &[String],
+        binds: &mut Binds,
+    ) -> String {
         let mut conditions = vec![self.in_repos(binds), "newest->'is_deleted' IS NULL".to_owned()];
-        if !self.filter.milestone.is_empty() {
-            let names = binds.add(&self.filter.milestone);
+        for (names, not) in
+            [(picked, ""), (left_out, "NOT")].into_iter().filter(|it| !it.0.is_empty())
+        {
+            let names = binds.add(names);
             conditions.push(format!(
-                "('#' || number = ANY({names}) OR titles && {names} OR (number::text = ANY({names})
+                "{not} ('#' || number = ANY({names}) OR titles && {names} OR (number::text = ANY({names})
                      AND NOT EXISTS (SELECT FROM milestones titled
                          WHERE titled.repo_id = m.repo_id AND m.number::text = ANY(titled.titles))))"
             ));
         }
         format!("(SELECT * FROM milestones m WHERE {})", all_of(conditions))
-    }
-
-    fn on_reviewers(&self, table: &str, binds: &mut Binds) -> Vec<String> {
-        let is_one_of =
-            |ids: &Vec<ActorId>, binds: &mut Binds| format!("actor_id = ANY({})", binds.add(ids));
-        let mut conditions =
-            Vec::from_iter(self.people.reviewers.iter().map(|ids| is_one_of(ids, binds)));
-        if let Some(members) = &self.people.team {
-            let mut condition = is_one_of(members, binds);
-            if table == "request_facts" {
-                let slugs = Vec::from_iter(self.filter.team.iter().map(|slug| slug.to_lowercase()));
-                condition = format!("({condition} OR team = ANY({}))", binds.add(slugs));
-            }
-            conditions.push(condition);
-        }
-        conditions
     }
 }

@@ -5,7 +5,12 @@ use sqlx::postgres::{PgArguments, PgRow};
 use sqlx::{Arguments, AssertSqlSafe, Encode, FromRow, Postgres, Type};
 
 use super::{Reader, Result};
+use crate::dimensions::{ItemSet, NUMBERS_IN_A_PART, Part};
 use crate::model::{Clock, Measure};
+use crate::store::items::split;
+
+/// Up to this many items are looked up one by one in an index.
+const MOST_LISTED: usize = 512;
 
 #[derive(Default)]
 pub(super) struct Binds {
@@ -59,6 +64,33 @@ impl Reader {
 
 pub(super) fn all_of(conditions: Vec<String>) -> String {
     if conditions.is_empty() { "true".to_owned() } else { conditions.join(" AND ") }
+}
+
+/// A condition on `repo_id` and `number`.
+pub(super) fn is_among(items: &ItemSet, binds: &mut Binds) -> String {
+    let mut parts = Vec::from_iter(items.parts().filter(|(_, bits)| *bits != items.rest()));
+    if items.rest().is_empty() && parts.iter().map(|it| it.1.len()).sum::<usize>() <= MOST_LISTED {
+        let keys = parts.iter().flat_map(|(part, bits)| bits.offsets().map(|it| part.key(it)));
+        let (repos, numbers) = split(keys);
+        return format!(
+            "(repo_id, number) IN (SELECT * FROM unnest({}, {}))",
+            binds.add(repos),
+            binds.add(numbers)
+        );
+    }
+    // Each part's bits follow one another, and `width_bucket` finds a part's place by a binary
+    // search. After each part comes an entry for the parts up to the next, which are not listed.
+    let place = |part: Part| f64::from(part.repo.0) * f64::from(1 << 24) + f64::from(part.index);
+    parts.sort_by_key(|(part, _)| *part);
+    let places = Vec::from_iter(parts.iter().flat_map(|it| [place(it.0), place(it.0) + 0.5]));
+    let bits = [items.rest()].into_iter().chain(parts.iter().flat_map(|it| [it.1, items.rest()]));
+    format!(
+        "get_bit({}, number % {NUMBERS_IN_A_PART} + {NUMBERS_IN_A_PART} * width_bucket(
+             (repo_id::bigint * {} + number / {NUMBERS_IN_A_PART})::float8, {})) > 0",
+        binds.add(Vec::from_iter(bits.flat_map(|bits| bits.bytes()))),
+        1 << 24,
+        binds.add(places),
+    )
 }
 
 /// What starts the names of a clock's columns.

@@ -3,11 +3,15 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::columns::Parts;
 use super::sql::Binds;
 use super::{Reader, Result};
+use crate::dimensions::{Dimension, Values};
+use crate::model::Criterion;
 
 /// Each costs a look through the facts, and more would not be read.
 const MOST_CHECKED: usize = 50;
+const MOST_COMPARED: usize = 5000;
 const LEAST_LIKENESS: f64 = 0.6;
 
 /// A name that matches nothing that is stored.
@@ -18,6 +22,14 @@ pub struct Unmatched {
     pub value: String,
     /// The stored name that is most like it, if one is.
     pub suggestion: Option<String>,
+    /// It was given with `not_` in front of the parameter.
+    pub is_left_out: bool,
+}
+
+impl Unmatched {
+    fn new(parameter: &'static str, value: String, known: &[String]) -> Self {
+        Self { parameter, suggestion: nearest(&value, known), value, is_left_out: false }
+    }
 }
 
 impl Reader {
@@ -26,14 +38,45 @@ impl Reader {
         let is_picked =
             |slug: &str| filter.team.iter().any(|it| it.to_lowercase() == slug.to_lowercase());
         let teams = self.rules.settings.teams.iter().filter(|(slug, _)| is_picked(slug));
-        let members = Vec::from_iter(teams.flat_map(|(_, logins)| logins.iter().cloned()));
+        let dated = self.rules.settings.memberships.iter().filter(|it| is_picked(&it.team));
+        let members = teams.flat_map(|(_, logins)| logins).chain(dated.map(|it| &it.person));
+        let members = Vec::from_iter(members.cloned());
         let mut unmatched = self.unmatched("team", &members).await?;
-        for (parameter, values) in filter.lists().into_iter().skip(2) {
-            unmatched.extend(self.unmatched(parameter, values).await?);
+        for criterion in Vec::from_iter(filter.criteria()) {
+            let Criterion { dimension, values, is_wanted } = criterion;
+            let found = match dimension.values {
+                _ if values.len() == 1 && self.has_match(criterion) => continue,
+                Values::Fixed(_) | Values::Repositories | Values::Teams => continue,
+                Values::People | Values::Milestones => {
+                    self.unmatched(dimension.name, values).await?
+                }
+                Values::Text | Values::Branches => self.unmatched_texts(dimension, values).await?,
+            };
+            unmatched
+                .extend(found.into_iter().map(|it| Unmatched { is_left_out: !is_wanted, ..it }));
         }
         Ok(unmatched)
     }
 
+    async fn unmatched_texts(
+        &mut self,
+        dimension: &'static Dimension,
+        values: &[String],
+    ) -> Result<Vec<Unmatched>> {
+        let visible = Vec::from_iter(self.visible.keys().copied());
+        let keys = self.groups_in(dimension, Parts::InRepos(&visible), &[]).await?.keys;
+        let known = Vec::from_iter(keys.into_iter().map(|key| key.name));
+        let mut unmatched = Vec::new();
+        for value in values.iter().take(MOST_CHECKED) {
+            let matcher = self.matcher(dimension, std::slice::from_ref(value)).await?;
+            if !known.iter().any(|name| matcher.matches_text(name)) {
+                unmatched.push(Unmatched::new(dimension.name, value.clone(), &known));
+            }
+        }
+        Ok(unmatched)
+    }
+
+    /// For people, or for the parameter `milestone`.
     pub(crate) async fn unmatched(
         &mut self,
         parameter: &'static str,
@@ -44,8 +87,6 @@ impl Reader {
         }
         let mut binds = Binds::default();
         let is_it = match parameter {
-            "label" => "lower(name) = lower(wanted)",
-            "base" => "name = wanted",
             "milestone" => "name IN (wanted, '#' || wanted)",
             _ => "name IN (lower(ltrim(wanted, '@')), lower(ltrim(wanted, '@')) || '[bot]')",
         };
@@ -64,16 +105,11 @@ impl Reader {
         let sql = format!("SELECT DISTINCT name FROM ({names}) known WHERE name IS NOT NULL");
         let known =
             Vec::from_iter(self.all::<(String,)>(sql, binds).await?.into_iter().map(|r| r.0));
-        let unmatched = |(value,): (String,)| Unmatched {
-            parameter,
-            suggestion: nearest(&value, &known),
-            value,
-        };
-        Ok(missing.into_iter().map(unmatched).collect())
+        Ok(missing.into_iter().map(|(value,)| Unmatched::new(parameter, value, &known)).collect())
     }
 
     /// A query for every name that the parameter could have, in all that the viewer may see.
-    fn known_names(&self, parameter: &str, binds: &mut Binds) -> String {
+    pub(super) fn known_names(&self, parameter: &str, binds: &mut Binds) -> String {
         let sees_all = self.visible.len() == self.directory.repos.len();
         let visible = match sees_all {
             true => "true".to_owned(),
@@ -87,10 +123,6 @@ impl Reader {
             format!("EXISTS (SELECT FROM {table} WHERE {visible} AND held.actor_id IN ({columns}))")
         };
         match parameter {
-            "label" => ["pull_facts", "milestone_facts"]
-                .map(|table| names("name", &format!("{table}, unnest(labels) AS name")))
-                .join(" UNION ALL "),
-            "base" => names("base AS name", "pull_facts"),
             "milestone" => names("name", "milestones, unnest(titles || ('#' || number)) AS name"),
             _ if sees_all => "SELECT login AS name FROM actor_logins".to_owned(),
             _ => {
@@ -111,6 +143,12 @@ fn nearest(value: &str, known: &[String]) -> Option<String> {
     let value = value.to_lowercase();
     let likeness =
         |name: &String| strsim::normalized_damerau_levenshtein(&value, &name.to_lowercase());
-    let alike = known.iter().map(|name| (likeness(name), name)).filter(|it| it.0 >= LEAST_LIKENESS);
+    // Each pull request may have a head branch of its own, and comparing is slow.
+    let alike = known
+        .iter()
+        .rev()
+        .take(MOST_COMPARED)
+        .map(|name| (likeness(name), name))
+        .filter(|it| it.0 >= LEAST_LIKENESS);
     alike.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1))).map(|(_, name)| name.clone())
 }

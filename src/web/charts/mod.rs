@@ -11,12 +11,9 @@ use axum::{Json, Router};
 
 use super::ask::{Ask, Segment};
 use super::pages::{Figure, Layout, render};
-use super::{App, Error};
-use crate::charts::catalog::{BOTS, MERGE, MILESTONES, QUEUE, REVIEWERS};
+use super::{App, Error, registry};
 use crate::charts::{self, svg};
-use crate::model::{Paging, Query};
-use crate::reports::queue::Picks;
-use crate::reports::{self, Depth, View};
+use crate::reports::View;
 use crate::store::frozen::Frozen;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -68,36 +65,14 @@ pub fn routes() -> Router<App> {
 
 /// Makes the report that a chart is drawn from, and draws it.
 pub async fn draw(ask: &mut Ask, name: &str) -> Result<(View, Figure), Error> {
-    let unknown = || Error::not_found("There is no such chart");
-    if !charts::catalog::names().contains(&name) {
-        return Err(unknown());
-    }
-    let page = if MILESTONES.has(name) { ask.page()? } else { 1 };
+    let report =
+        registry::with_chart(name).ok_or_else(|| Error::not_found("There is no such chart"))?;
     // It only makes the address new.
     ask.params.many("v")?;
-    ask.own = Query::default();
-    let mut view = ask.open().await?;
-    let (chart, path) = if MERGE.has(name) {
-        let depth = if charts::catalog::needs_detail(name) { Depth::Full } else { Depth::Headline };
-        (MERGE.draw(name, &reports::merge::report(&mut view, depth).await?), MERGE.path)
-    } else if REVIEWERS.has(name) {
-        (
-            REVIEWERS.draw(name, &reports::reviewers::report(&mut view, Depth::Full).await?),
-            REVIEWERS.path,
-        )
-    } else if BOTS.has(name) {
-        (BOTS.draw(name, &reports::bots::report(&mut view, Depth::Full).await?), BOTS.path)
-    } else if MILESTONES.has(name) {
-        (
-            MILESTONES.draw(name, &reports::milestones::report(&mut view, page).await?),
-            MILESTONES.path,
-        )
-    } else {
-        let report = reports::queue::report(&mut view, &Picks::whole(), &Paging::first(0)).await?;
-        (QUEUE.draw(name, &report), QUEUE.path)
-    };
-    let query = view.context.filter.live().and_all("page", Some(page).filter(|page| *page > 1));
-    let figure = Figure::live(ask, chart.ok_or_else(unknown)?, query, path);
+    let own = ask.params.to_query().without_value("page", "1");
+    ask.own = own.clone().without(&["page", "cursor"]);
+    let (view, chart) = (report.draw)(ask, name).await?;
+    let figure = Figure::live(ask, chart, view.context.filter.live().join(&own), report.path);
     Ok((view, Figure { stands_alone: true, ..figure }))
 }
 

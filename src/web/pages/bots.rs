@@ -99,7 +99,8 @@ pub async fn page(mut ask: Ask) -> Page {
             (&arrangement, &address),
             "each-bot",
         )
-        .or_saying("No bot was active in this window."),
+        .or_saying("No bot was active in this window.")
+        .downloading("/bots", filter.live()),
         roles: Table::arranged(
             "Each role",
             heads("Role"),
@@ -107,14 +108,15 @@ pub async fn page(mut ask: Ask) -> Page {
             role,
             (&arrangement, &address),
             "roles",
-        ),
+        )
+        .downloading("/bots", filter.live().and("table", "roles")),
         suggestions: &report.suggestions,
     })
 }
 
 pub(super) fn change(report: &BotReport) -> Linked {
     Linked::plain(match report.previous_share {
-        Some(_) => format!("It was {} in the period before", words::percent(report.previous_share)),
+        Some(_) => format!("It was {} before", words::percent(report.previous_share)),
         None => "No earlier period to compare".to_owned(),
     })
 }

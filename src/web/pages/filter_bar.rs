@@ -1,7 +1,8 @@
 //! The filter bar: links and plain forms, so that it works without JavaScript.
 
 use crate::charts::words;
-use crate::model::{Bots, Clock, Period, Query, Range};
+use crate::dimensions::{self, AUTHOR, Dimension, LABEL, REPO, TEAM};
+use crate::model::{Against, Bots, Clock, Cycle, Period, Query, Range};
 use crate::reports::{Resolved, View};
 use crate::web::ask::Ask;
 
@@ -19,11 +20,11 @@ pub struct FilterBar {
     pub has_window: bool,
     pub filter: Resolved,
     pub menus: Vec<Menu>,
+    has_sprints: bool,
 }
 
 pub struct Menu {
-    pub name: &'static str,
-    pub label: &'static str,
+    pub dimension: &'static Dimension,
     pub is_set: bool,
     pub offers: Vec<Choice>,
 }
@@ -38,9 +39,16 @@ impl FilterBar {
     pub fn new(ask: &Ask, view: &mut View) -> Self {
         let filter = view.context.filter.clone();
         let query = filter.live().join(&ask.own);
-        let mut bar =
-            Self { path: ask.path.clone(), query, has_window: true, filter, menus: Vec::new() };
         let reader = view.reader();
+        let has_sprints = reader.rules.settings.sprints.is_some();
+        let mut bar = Self {
+            path: ask.path.clone(),
+            query,
+            has_window: true,
+            filter,
+            menus: Vec::new(),
+            has_sprints,
+        };
         let mut repos = Vec::from_iter(reader.visible.values().map(|repo| repo.name.as_str()));
         if repos.len() > MOST_OFFERED {
             repos.select_nth_unstable(MOST_OFFERED);
@@ -49,15 +57,16 @@ impl FilterBar {
         repos.sort_unstable();
         let teams = Vec::from_iter(reader.teams().keys().map(String::as_str));
         bar.menus = vec![
-            bar.menu("repo", "Repository", repos),
-            bar.menu("team", "Team", teams),
-            bar.menu("author", "Author", Vec::new()),
-            bar.menu("label", "Label", Vec::new()),
+            bar.menu(&REPO, repos),
+            bar.menu(&TEAM, teams),
+            bar.menu(&AUTHOR, Vec::new()),
+            bar.menu(&LABEL, Vec::new()),
         ];
         bar
     }
 
-    fn menu(&self, name: &'static str, label: &'static str, values: Vec<&str>) -> Menu {
+    fn menu(&self, dimension: &'static Dimension, values: Vec<&str>) -> Menu {
+        let name = dimension.name;
         let given = || self.query.pairs().iter().filter(|pair| pair.0 == name);
         let offer = |value: &str| {
             let is_current = given().any(|pair| pair.1 == value);
@@ -65,9 +74,8 @@ impl FilterBar {
             self.choice(value, if is_current { query } else { query.and(name, value) }, is_current)
         };
         Menu {
-            name,
-            label,
-            is_set: given().count() > 0,
+            dimension,
+            is_set: given().count() + self.filter.asked.left_out(dimension).len() > 0,
             offers: values.into_iter().take(MOST_OFFERED).map(offer).collect(),
         }
     }
@@ -76,12 +84,48 @@ impl FilterBar {
         Choice { text: text.to_owned(), href: format!("{}{query}", self.path), is_current }
     }
 
+    /// The dimensions that have no menu of their own.
+    pub fn other_dimensions(&self) -> Vec<&'static Dimension> {
+        let has_menu =
+            |dimension: &Dimension| self.menus.iter().any(|it| it.dimension == dimension);
+        dimensions::ALL.iter().copied().filter(|dimension| !has_menu(dimension)).collect()
+    }
+
+    fn range(&self, range: Range, text: &str) -> Choice {
+        let query = self.query.clone().without(WINDOW).without(&["by"]).and("range", range);
+        self.choice(text, query, self.filter.range == Some(range))
+    }
+
     pub fn ranges(&self) -> Vec<Choice> {
-        let range = |(range, text): (&Range, &str)| {
-            let query = self.query.clone().without(WINDOW).without(&["by"]).and("range", range);
-            self.choice(text, query, self.filter.range == Some(*range))
+        let ranges = Range::ALL.iter().zip(["28 days", "90 days", "1 year", "All"]);
+        ranges.map(|(range, text)| self.range(*range, text)).collect()
+    }
+
+    /// This week, month and so on, and then the last of each.
+    pub fn calendar_ranges(&self) -> [(&'static str, Vec<Choice>); 2] {
+        let each = |range: fn(Cycle) -> Range| {
+            let cycles = Cycle::ALL.iter().filter(|it| **it != Cycle::Sprint || self.has_sprints);
+            cycles.map(|cycle| self.range(range(*cycle), cycle.as_str())).collect()
         };
-        Range::ALL.iter().zip(["28 days", "90 days", "1 year", "All"]).map(range).collect()
+        [("This", each(Range::This)), ("Last", each(Range::Last))]
+    }
+
+    pub fn comparisons(&self) -> Vec<Choice> {
+        let asked = self.filter.asked.against.filter(|against| *against != Against::Previous);
+        let choice = |(against, text): (Option<Against>, &str)| {
+            let query = self.query.clone().without(&["against"]).and_all("against", against);
+            self.choice(text, query, asked == against)
+        };
+        [(None, "The period before"), (Some(Against::Year), "A year earlier")].map(choice).into()
+    }
+
+    /// The period to compare with, as the parameter takes it.
+    pub fn against(&self) -> Against {
+        Against::Days(self.filter.against.from, self.filter.against.to)
+    }
+
+    pub fn has_own_dates(&self) -> bool {
+        self.filter.range.is_none_or(|range| !Range::ALL.contains(&range))
     }
 
     pub fn periods(&self) -> Vec<Choice> {

@@ -1,7 +1,7 @@
 //! What surrounds every page: navigation, the filter bar, notices and freshness.
 
 use super::Figure;
-use super::filter_bar::FilterBar;
+use super::filter_bar::{Choice, FilterBar};
 use super::notices::{self, Notice};
 use crate::charts::{self, words};
 use crate::model::Query;
@@ -10,16 +10,18 @@ use crate::web::ask::Ask;
 use crate::web::assets;
 use crate::web::cache::fingerprint;
 
-const SECTIONS: [(&str, &str); 8] = [
-    ("/", "Overview"),
+const SECTIONS: [(&str, &str); 7] = [
     ("/time-to-merge", "Time to merge"),
     ("/reviewers", "Reviewers"),
     ("/bots", "Bots"),
     ("/milestones", "Milestones"),
+    ("/compare", "Compare"),
     ("/queue", "Queue"),
     ("/standup", "Standup"),
-    ("/pulls", "Pull requests"),
 ];
+
+/// The views of one dashboard. The first is the one in the header.
+const TABS: &[&[(&str, &str)]] = &[&[("/time-to-merge", "Summary"), ("/newcomers", "Newcomers")]];
 
 #[derive(Default)]
 pub struct Layout {
@@ -37,6 +39,8 @@ pub struct Layout {
     pub freshness: Option<String>,
     pub signed_in: Option<String>,
     pub can_share: bool,
+    /// The text in the search field.
+    pub searched: String,
 }
 
 /// What a chat shows for a link to the page. The image's address is absolute.
@@ -80,7 +84,7 @@ impl Layout {
         Self {
             section: ask.path.clone(),
             query: filter.live(),
-            bar: Some(bar).filter(|_| data.repositories > 0),
+            bar: Some(bar).filter(|_| data.repositories > 0 || !filter.asked.not.is_empty()),
             is_generated: data.generated,
             notices: notices::about_data(ask, &view.context, has_window),
             freshness: words::data_end(&view.context),
@@ -126,8 +130,26 @@ impl Layout {
         }
     }
 
-    pub fn sections(&self) -> [(&'static str, &'static str); 8] {
-        SECTIONS
+    pub fn sections(&self) -> Vec<Choice> {
+        let current = self.dashboard().map_or(self.section.as_str(), |tabs| tabs[0].0);
+        self.links(&SECTIONS, current)
+    }
+
+    pub fn tabs(&self) -> Vec<Choice> {
+        self.links(self.dashboard().unwrap_or_default(), &self.section)
+    }
+
+    fn dashboard(&self) -> Option<&'static [(&'static str, &'static str)]> {
+        TABS.iter().copied().find(|tabs| tabs.iter().any(|tab| tab.0 == self.section))
+    }
+
+    fn links(&self, pages: &[(&str, &str)], current: &str) -> Vec<Choice> {
+        let link = |&(path, text): &(&str, &str)| Choice {
+            text: text.to_owned(),
+            href: format!("{path}{}", self.query),
+            is_current: path == current,
+        };
+        pages.iter().map(link).collect()
     }
 
     pub fn asset(&self, name: &str) -> String {

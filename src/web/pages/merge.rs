@@ -7,6 +7,7 @@ use super::parts::{Linked, Stat};
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::MERGE;
+use crate::charts::causes::WhatChanged;
 use crate::charts::{Link, words};
 use crate::model::Measure;
 use crate::reports::merge::{TargetMet, TimeToMerge};
@@ -19,6 +20,8 @@ use crate::web::ask::Ask;
 struct MergePage {
     layout: Layout,
     stats: Vec<Stat>,
+    against: String,
+    changed: WhatChanged,
     caveats: Vec<String>,
     approvals: Option<Notice>,
     trend: Figure,
@@ -55,7 +58,10 @@ pub async fn page(ask: Ask) -> Page {
     ];
     let everything = Link::list(filter.measured(Measure::TimeToMerge), report.merged);
     let approvals = notices::uncounted_approvals(view.reader()).await?;
+    let changed = WhatChanged::of(reports::changes::report(&mut view).await?);
     render(&MergePage {
+        changed,
+        against: words::days(filter.against),
         approvals,
         layout: Layout::new(&ask, &mut view, "Time to merge").previewing(&trend),
         stats: stats(&report),
@@ -68,7 +74,8 @@ pub async fn page(ask: Ask) -> Page {
         spread: pair(["distribution", "scatter"])?,
         // One bar compares nothing.
         breakdowns: breakdowns.into_iter().filter(|figure| figure.chart.rows.len() > 1).collect(),
-        slowest: Table::new("The slowest", heads, report.detail.slowest.iter().map(row)),
+        slowest: Table::new("The slowest", heads, report.detail.slowest.iter().map(row))
+            .downloading("/pulls", filter.measured(Measure::TimeToMerge)),
         all_merged: Linked::new("All of them, slowest first", everything),
     })
 }

@@ -8,6 +8,7 @@ use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::{Link, words};
+use crate::dimensions::{MILESTONE, REPO};
 use crate::reports::milestone::{MilestoneDetail, MilestoneItem};
 use crate::reports::milestones::{Progress, Status};
 use crate::reports::{self, Resolved};
@@ -50,13 +51,17 @@ pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
             (&arrangement, &address),
             anchor,
         )
+        .downloading(&ask.path, ask.filter.to_query().and("table", anchor))
     };
     let burn_up = burn_up(&ask, &report.context, milestone);
     let layout =
         Layout::undated(&ask, &mut view, &milestone.title).of_one_item(&ask, "/milestones");
     let filtered = milestone.is_filtered.then(|| {
-        let whole =
-            ask.filter.to_query().without(&["team", "author", "reviewer", "label", "base", "bots"]);
+        let narrowing =
+            ask.filter.criteria().filter(|it| ![&REPO, &MILESTONE].contains(&it.dimension));
+        let whole = narrowing.fold(ask.filter.to_query().without(&["bots"]), |query, it| {
+            query.without(&[&it.parameter()])
+        });
         Notice::new(format!("Filter: {}. {FILTERED}", words::scope(&report.context)))
             .linking("Show all its items", format!("{}{whole}", ask.path))
     });

@@ -126,7 +126,8 @@ pub async fn page(mut ask: Ask) -> Page {
         Head::number("Likely done", "").optional(),
     ];
     let table = Table::new("Milestones", heads, report.on_page().map(row))
-        .or_saying("No milestone fits this filter.");
+        .or_saying("No milestone fits this filter.")
+        .downloading("/milestones", filter.live());
     let [mut progress] = Figure::all(&ask, &MILESTONES, &report, filter, ["milestone-progress"])?;
     progress.query = progress.query.and_all("page", Some(page).filter(|page| *page > 1));
     let burn_ups = report.on_page().map(|milestone| burn_up(&ask, &report.context, milestone));

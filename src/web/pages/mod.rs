@@ -1,24 +1,28 @@
 //! The pages, one file each.
 
-mod bots;
+pub(super) mod bots;
+pub(super) mod compare;
 mod definitions;
 mod figure;
 mod filter_bar;
 mod layout;
-mod merge;
-mod milestone;
-mod milestones;
+pub(super) mod merge;
+pub(super) mod milestone;
+pub(super) mod milestones;
+pub(super) mod newcomers;
 mod notices;
 mod overview;
 mod parts;
 mod person;
-mod pull;
-mod pulls;
-mod queue;
+pub(super) mod pull;
+pub(super) mod pulls;
+pub(super) mod queue;
 mod queue_table;
 mod reference;
-mod reviewers;
-mod standup;
+pub(super) mod reviewers;
+mod scorecard;
+pub(super) mod search;
+pub(super) mod standup;
 mod table;
 
 use askama::Template;
@@ -29,7 +33,7 @@ use axum::routing::get;
 pub use figure::Figure;
 pub use layout::Layout;
 
-use super::{App, Error, api};
+use super::{App, Error};
 
 pub type Page = Result<Html<String>, Error>;
 
@@ -37,21 +41,12 @@ pub fn render(page: &impl Template) -> Page {
     Ok(Html(page.render()?))
 }
 
+/// The pages that are not a registered report's own.
 pub fn routes() -> Router<App> {
     Router::new()
         .route("/", get(overview::page))
-        .route("/time-to-merge", get(merge::page))
-        .route("/reviewers", get(reviewers::page))
         .route("/people/{login}", get(person::page))
-        .route("/bots", get(bots::page))
-        .route("/milestones", get(milestones::page))
-        .route("/queue", get(queue::page))
-        .route("/standup", get(standup::page))
         .route("/standup.md", get(standup::markdown))
-        .route("/standup.json", get(api::standup))
-        .route("/pulls", get(pulls::page))
-        .route("/repos/{owner}/{name}/pulls/{number}", get(pull::page))
-        .route("/repos/{owner}/{name}/milestones/{number}", get(milestone::page))
         .route("/definitions", get(definitions::page))
         .route("/api", get(reference::page))
 }

@@ -4,6 +4,8 @@ use askama::Template;
 
 use super::parts::Linked;
 use crate::charts::{Link, words};
+use crate::dimensions;
+use crate::model::Excluded;
 use crate::reports::{Bucket, Context};
 use crate::store::read::{Reader, Result, Unmatched};
 use crate::web::ask::Ask;
@@ -11,6 +13,9 @@ use crate::web::ask::Ask;
 /// Repositories named in a notice. The status page has the rest.
 const MOST_NAMED: usize = 3;
 const LAST_DAYS: i64 = 90;
+
+pub const FIRST_IN_THE_DATA: &str = "This history was imported from files, so a first pull request \
+    is the first in those files. Where they begin, everyone looks new.";
 
 #[derive(Template, Default)]
 #[template(path = "parts/notice.html")]
@@ -52,7 +57,23 @@ pub fn about_data(ask: &Ask, context: &Context, has_window: bool) -> Vec<Notice>
     ];
     let states = states.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| Notice::new(text));
     let unmatched = data.unmatched.iter().take(MOST_NAMED).map(|it| unmatched(ask, context, it));
-    states.chain(end_of_data(ask, context, has_window)).chain(unmatched).collect()
+    states
+        .chain(end_of_data(ask, context, has_window))
+        .chain(excluded(context))
+        .chain(unmatched)
+        .collect()
+}
+
+fn excluded(Context { filter, data }: &Context) -> Option<Notice> {
+    let count = Some(data.excluded).filter(|count| *count > 0)?;
+    let mut notice = Notice::new(format!(
+        "The settings exclude {} that {} open in these days.",
+        words::plural(count, "pull request"),
+        if count == 1 { "was" } else { "were" }
+    ));
+    let list = filter.dated().without(&["bots"]).and("excluded", Excluded::Only);
+    notice.links.push(Linked::new("See which", Link::list(list, count)));
+    Some(notice)
 }
 
 fn end_of_data(ask: &Ask, context: &Context, has_window: bool) -> Option<Notice> {
@@ -89,16 +110,21 @@ fn end_of_data(ask: &Ask, context: &Context, has_window: bool) -> Option<Notice>
 }
 
 fn unmatched(ask: &Ask, context: &Context, unmatched: &Unmatched) -> Notice {
-    let Unmatched { parameter, value, suggestion } = unmatched;
+    let Unmatched { parameter, value, suggestion, is_left_out } = unmatched;
     let shown = words::clip(value, 60);
     let notice = Notice::new(match *parameter {
         "team" => {
             format!("The settings put “{shown}” in this team, but nobody of that name is stored.")
         }
-        "label" | "milestone" => format!("There is no {parameter} “{shown}”."),
-        "base" => format!("There is no base branch “{shown}”."),
-        _ => format!("Nobody called “{shown}” is stored."),
+        name => match dimensions::named(name)
+            .ok()
+            .filter(|it| it.values != dimensions::Values::People)
+        {
+            Some(dimension) => format!("There is no {} “{shown}”.", dimension.label.to_lowercase()),
+            None => format!("Nobody called “{shown}” is stored."),
+        },
     });
+    let parameter = &format!("{}{parameter}", if *is_left_out { "not_" } else { "" });
     let Some(suggestion) = suggestion else { return notice };
     let (question, query) =
         (format!("Did you mean {suggestion}?"), context.filter.live().join(&ask.own));

@@ -109,8 +109,8 @@ fn reviewing(ask: &Ask, report: &Reviewers) -> Result<Answer, Error> {
     let [figure] = Figure::all(ask, &REVIEWERS, report, filter, ["reviewer-load"])?;
     let change = match (report.carry_half, report.previous_carry_half) {
         (_, None) => "No earlier period to compare".to_owned(),
-        (now, Some(before)) if now == Some(before) => "The same as in the period before".to_owned(),
-        (_, Some(before)) => format!("It was {before} in the period before"),
+        (now, Some(before)) if now == Some(before) => "The same as before".to_owned(),
+        (_, Some(before)) => format!("It was {before} before"),
     };
     let headline =
         report.carry_half.map(|few| format!("{few} of {}", words::count(report.active as i64)));

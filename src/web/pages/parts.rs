@@ -45,7 +45,7 @@ impl Linked {
 
     /// A wait against the period before, where shorter is better.
     pub fn change(change: &Change, filter: &Resolved, measure: Measure) -> Self {
-        let (before, days) = (words::median(&change.previous, filter.clock), filter.days());
+        let before = words::median(&change.previous, filter.clock);
         let (text, class) = match change.trend {
             _ if change.previous.count == 0 => ("No earlier period to compare".to_owned(), ""),
             Trend::Faster => (format!("▼ Faster; it was {before}"), "good"),
@@ -53,7 +53,7 @@ impl Linked {
             Trend::NoClearChange => (format!("No clear change from {before}"), ""),
             Trend::TooFew => (format!("Too few to compare with {before}"), ""),
         };
-        let list = filter.merged_in(days.previous()).and("measure", measure).and("sort", "slowest");
+        let list = filter.merged_in(filter.against).and("measure", measure).and("sort", "slowest");
         Self { text, link: Link::list(list, change.previous.count), class }
     }
 }

@@ -5,6 +5,7 @@ use askama::Template;
 use super::parts::{Linked, Stat};
 use super::{Layout, Page, render};
 use crate::charts::{Hue, Link, svg, words};
+use crate::dimensions::{self, Dimension, UNKNOWN};
 use crate::model::{Clock, EventKind, Stage, Verdict};
 use crate::reports;
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
@@ -22,6 +23,8 @@ struct PullPage<'a> {
     stages: Vec<(&'static str, &'static str, String)>,
     entries: Vec<Entry>,
     milestone: Option<Linked>,
+    /// The label and the values of each dimension that the page does not show otherwise.
+    dimensions: Vec<(&'static str, String)>,
 }
 
 struct Entry {
@@ -32,7 +35,8 @@ struct Entry {
     is_major: bool,
 }
 
-pub async fn page(path: ItemPath, ask: Ask) -> Page {
+pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
+    ask.wants_dimensions = true;
     let (mut view, repo, number) = ask.open_item(path).await?;
     let detail = reports::pull::report(&mut view, &repo, number).await?;
     let (filter, pull) = (&detail.context.filter, &detail.pull);
@@ -56,6 +60,7 @@ pub async fn page(path: ItemPath, ask: Ask) -> Page {
         bar: svg::life(&detail, on_bar),
         stages: detail.stages.iter().filter_map(stage).collect(),
         entries: entries(&detail),
+        dimensions: dimensions(&detail),
         milestone: detail.milestone.as_ref().map(|milestone| {
             let path = Link::milestone_path(&pull.repo, milestone.number);
             Linked::new(&milestone.title, Link::page(format!("{path}{}", layout.query)))
@@ -63,6 +68,18 @@ pub async fn page(path: ItemPath, ask: Ask) -> Page {
         layout,
         detail: &detail,
     })
+}
+
+fn dimensions(detail: &PullDetail) -> Vec<(&'static str, String)> {
+    const SHOWN: [&str; 8] =
+        ["repo", "author", "reviewer", "label", "base", "milestone", "size", "opened_by"];
+    let row = |dimension: &&Dimension| {
+        let values = detail.pull.dimensions.get(dimension.name)?.iter();
+        let known = values.filter(|value| ![UNKNOWN, "false", "change"].contains(&value.as_str()));
+        let labels = Vec::from_iter(known.map(|value| dimension.label_of(value)));
+        (!labels.is_empty()).then(|| (dimension.label, labels.join(", ")))
+    };
+    dimensions::ALL.iter().filter(|it| !SHOWN.contains(&it.name)).filter_map(row).collect()
 }
 
 fn outcome(detail: &PullDetail) -> String {

@@ -11,6 +11,7 @@ use crate::model::{Dated, Measure, Narrowing, Paging, PullState, Query, Sort, St
 use crate::reports::pulls::Pull;
 use crate::reports::{self, Resolved};
 use crate::web::ask::Ask;
+use crate::web::registry::open_list;
 
 const ROWS: usize = 50;
 const ORDERING: &[&str] = &["sort", "sort_by", "limit"];
@@ -32,7 +33,7 @@ struct PullsPage {
 pub async fn page(mut ask: Ask) -> Page {
     let narrowing = Narrowing::take(&mut ask.params)?;
     let paging = Paging::take(&mut ask.params, ROWS)?;
-    let mut view = ask.open().await?;
+    let mut view = open_list(&ask, &narrowing).await?;
     let report = reports::pulls::report(&mut view, &narrowing, &paging).await?;
     let filter = &report.context.filter;
     let address = Address::new(&ask, filter);
@@ -92,7 +93,7 @@ pub async fn page(mut ask: Ask) -> Page {
             let text = format!("{} by bots left out", words::count(report.bots_left_out));
             Linked::new(text, Link::page(address.with(|query| query.with("bots", "include"))))
         }),
-        heading: words::plural(report.total, "pull request"),
+        heading: words::total(&report),
         meaning: match dated {
             Dated::Active => "Open at some time in the window",
             Dated::Opened => "Opened in the window",
@@ -105,7 +106,7 @@ pub async fn page(mut ask: Ask) -> Page {
         },
         chips: own.pairs().iter().filter(|_| !is_a_tab).map(chip).collect(),
         tabs,
-        table: Table { pager, ..table },
+        table: Table { pager, ..table }.downloading("/pulls", filter.live().join(&ask.own)),
         json_href: format!("/api/v1{}", address.with(|query| query)),
     })
 }

@@ -165,7 +165,8 @@ pub(super) async fn sections(
     let part = |(&section, few): (&QueueSection, &reports::pulls::Few<_>)| Part {
         heading: whose.heading(section),
         total: words::count(few.total as i64),
-        table: table(whose.heading(section), &few.pulls, &view.context.filter),
+        table: table(whose.heading(section), &few.pulls, &view.context.filter)
+            .downloading("/queue", for_csv(whole.clone().and("section", section))),
         more: (few.total > few.pulls.len()).then(|| {
             let text = format!("and {} more", words::count((few.total - few.pulls.len()) as i64));
             Linked::new(
@@ -175,6 +176,12 @@ pub(super) async fn sections(
         }),
     };
     Ok(QueueSection::ALL.iter().zip(&lists).filter(|(_, few)| few.total > 0).map(part).collect())
+}
+
+/// The page takes `team` to mean what the team owes too, and the API must be told so.
+fn for_csv(query: Query) -> Query {
+    let is_told = query.pairs().iter().any(|(name, _)| name == "with_owed");
+    query.without(&["everyone"]).and_all("with_owed", (!is_told).then_some(true))
 }
 
 async fn one_list(
@@ -199,7 +206,8 @@ async fn one_list(
     };
     let (is_first, next) = (paging.cursor.is_none(), report.next.as_deref());
     let pager = Pager::by_cursor(&address, is_first, next, report.pulls.len(), report.total);
-    let mut table = Table { pager, ..table(heading, &report.pulls, filter) };
+    let mut table = Table { pager, ..table(heading, &report.pulls, filter) }
+        .downloading("/queue", for_csv(filter.live().join(&ask.own)));
     if let Some(wait) = table.heads.last_mut() {
         let is_longest = picks.sort == Some(QueueOrder::Longest);
         let next = if is_longest { QueueOrder::Shortest } else { QueueOrder::Longest };

@@ -9,8 +9,8 @@ use super::{Layout, Page, render};
 use crate::charts::catalog;
 use crate::model::{Narrowing, Paging};
 use crate::reports;
-use crate::web::api::openapi::DOCUMENT;
 use crate::web::ask::Ask;
+use crate::web::openapi::DOCUMENT;
 
 #[derive(Template)]
 #[template(path = "reference.html")]
@@ -154,6 +154,8 @@ fn kind(schema: &'static Value) -> (String, Option<&'static str>) {
     {
         let (kind, name) = kind(choice);
         (format!("{kind} or null"), name)
+    } else if let Some(named) = schema["anyOf"].get(0) {
+        kind(named)
     } else if schema["items"].is_object() {
         let (kind, name) = kind(&schema["items"]);
         (format!("list of {kind}"), name)

@@ -124,7 +124,8 @@ pub async fn page(mut ask: Ask) -> Page {
             (&arrangement, &address),
             "people",
         )
-        .or_saying("Nobody reviewed or was asked in this window."),
+        .or_saying("Nobody reviewed or was asked in this window.")
+        .downloading("/reviewers", filter.live()),
         teams: Table::arranged(
             "Requests to teams",
             team_heads,
@@ -132,7 +133,8 @@ pub async fn page(mut ask: Ask) -> Page {
             team,
             (&arrangement, &address),
             "teams",
-        ),
+        )
+        .downloading("/reviewers", filter.live().and("table", "teams")),
     })
 }
 

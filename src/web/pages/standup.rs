@@ -27,7 +27,8 @@ fn total(section: &Section) -> Linked {
 }
 
 pub async fn page(mut ask: Ask) -> Page {
-    let mut view = ask.open_standup().await?;
+    let since = ask.params.day("since")?;
+    let mut view = ask.open_standup(since).await?;
     let digest = Digest::new(&reports::standup::with_rows(&mut view, MOST_LINES).await?);
     // The standup's own days are no choice of the viewer's, so navigation must not keep them.
     let given = &ask.filter;
@@ -39,7 +40,9 @@ pub async fn page(mut ask: Ask) -> Page {
 }
 
 pub async fn markdown(mut ask: Ask) -> Result<impl IntoResponse, Error> {
-    let standup = reports::standup::with_rows(&mut ask.open_standup().await?, MOST_LINES).await?;
+    let since = ask.params.day("since")?;
+    let standup =
+        reports::standup::with_rows(&mut ask.open_standup(since).await?, MOST_LINES).await?;
     let text = Digest::new(&standup).markdown(Some(&ask.origin));
     Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], text))
 }

@@ -9,6 +9,7 @@ use crate::reports::Resolved;
 use crate::reports::pulls::Pull;
 use crate::web::Error;
 use crate::web::ask::Ask;
+use crate::web::registry::csv_path;
 
 const ROWS: usize = 25;
 
@@ -23,6 +24,8 @@ pub struct Table {
     /// What to say when there are no rows.
     pub none: &'static str,
     pub pager: Pager,
+    /// Where all its rows download.
+    pub csv: Option<Link>,
 }
 
 #[derive(Default, Clone)]
@@ -60,6 +63,8 @@ pub struct Cell {
     pub reference: Option<Linked>,
     pub hints: Vec<Linked>,
     pub progress: Option<f64>,
+    /// A small trend, as markup.
+    pub spark: Option<String>,
     pub value: Option<f64>,
 }
 
@@ -123,8 +128,7 @@ impl From<Linked> for Cell {
     }
 }
 
-#[derive(Template, Default)]
-#[template(path = "parts/pager.html")]
+#[derive(Default)]
 pub struct Pager {
     pub place: String,
     pub links: Vec<(&'static str, String)>,
@@ -206,6 +210,11 @@ impl Table {
         rows: impl IntoIterator<Item = Vec<Cell>>,
     ) -> Self {
         Self { label, heads, rows: rows.into_iter().collect(), none: "None.", ..Self::default() }
+    }
+
+    /// `path` is that of a page, and `query` must pick what the table shows.
+    pub fn downloading(self, path: &str, query: Query) -> Self {
+        Self { csv: Link::page(format!("{}{query}", csv_path(path))), ..self }
     }
 
     pub fn or_saying(self, none: &'static str) -> Self {

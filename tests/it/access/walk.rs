@@ -55,6 +55,12 @@ fn addresses(route: &str, links: &Links) -> Vec<String> {
         "/api/v1/choices" => ["repo", "team", "author", "reviewer", "label", "base", "milestone"]
             .map(|field| format!("{route}?field={field}"))
             .into(),
+        "/compare" | "/api/v1/compare" => {
+            ["repo", "team", "author", "reviewer", "label", "milestone"]
+                .map(|group| format!("{route}?range=all&metric=opened&group={group}"))
+                .into()
+        }
+        "/search" => ["1", "z", "a"].map(|text| format!("{route}?q={text}")).into(),
         _ if route.contains("{owner}") => filled("{owner}/{name}", &[OPEN.name, PRIVATE.name]),
         _ => vec![route.to_owned()],
     };

@@ -29,7 +29,14 @@ fn a_bad_parameter_is_a_400_that_names_it() {
         ("time-to-merge", "from=2025-02-30"),
         ("time-to-merge", "from=2025-03-02&to=2025-03-01"),
         ("time-to-merge", "to=%2B99999-01-01"),
-        ("time-to-merge", "range=7d"),
+        ("time-to-merge", "range=0d"),
+        ("time-to-merge", "range=this-sprint"),
+        ("time-to-merge", "against=2025-02-01..2025-01-01"),
+        ("time-to-merge", "not_kind=bugfix"),
+        ("time-to-merge", "not_team=nobody"),
+        ("compare", "group=colour"),
+        ("compare", "metric=speed"),
+        ("compare", "sort=rounds"),
         ("time-to-merge", "range=90d&from=2025-01-01"),
         ("time-to-merge", "by=day&from=1970-01-01&to=2999-01-01"),
         ("reviewers", "tz=Mars/Olympus"),
@@ -118,7 +125,12 @@ fn shape(schema: &Value) -> String {
 
 /// Each value has a line of its own, so that one more breaks no promise.
 fn described(name: String, schema: &Value) -> Vec<String> {
-    let kinds = schema["enum"].as_array().map_or(std::slice::from_ref(schema), Vec::as_slice);
+    if let Some(choices) = schema["anyOf"].as_array() {
+        return choices.iter().flat_map(|choice| described(name.clone(), choice)).collect();
+    }
+    // One value is still a valid list of values.
+    let values = schema["enum"].as_array().or(schema["items"]["enum"].as_array());
+    let kinds = values.map_or(std::slice::from_ref(schema), Vec::as_slice);
     kinds.iter().map(|kind| format!("{name}: {}", shape(kind))).collect()
 }
 

@@ -85,7 +85,16 @@ fn each_rule_gives_its_result() {
     let queue = case("queue-closes-landed");
     assert_has!(queue.pull(1), {"state": "merged", "time_to_merge": 3 * HOUR});
     assert_has!(queue.pull(2), {"state": "closed"});
-    assert_has!(case("merger-reviews").pull(1)["requests"], [{"outcome": "answered"}]);
+    let merger = case("merger-reviews");
+    assert_has!(merger.pull(1), {
+        "requests": [{"outcome": "answered"}], "dimensions": {"oversight": ["merger_only"]},
+    });
+    assert_has!(merger.pull(2), {"dimensions": {"oversight": ["none"]}});
+    case("release-pulls");
+    for without in ["not_label=release", "not_head=develop", "not_kind=promotion"] {
+        let path = format!("/api/v1/time-to-merge?range=all&repo=example/release-pulls&{without}");
+        assert_has!(site.json(&path), {"merged": 2, "time_to_merge": {"p50": 40 * HOUR}});
+    }
     let bots = case("gh-list-bots").report("pulls");
     let first_reviews = column(&bots["pulls"], "first_review");
     assert_eq!(first_reviews, json!(vec![6 * HOUR; bots["total"].as_u64().unwrap() as usize]));

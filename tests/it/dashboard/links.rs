@@ -86,6 +86,20 @@ fn for_a_label_in_one_repository() {
 }
 
 #[test]
+fn for_values_that_are_left_out() {
+    holds_under("not_team=web&not_size=xl&contributor=returning&against=2025-03-10..2025-03-20");
+}
+
+#[test]
+fn in_comparisons_by_dimensions_with_no_value_or_several() {
+    let metrics = "metric=opened&metric=ignored&metric=on_merge&metric=rounds&metric=came_back";
+    for group in ["reviewer", "milestone", "oversight"] {
+        let query = format!("{WINDOW}&group={group}&{metrics}");
+        assert!(follow(&BUSY, ["/compare".to_owned()], &query) > 20, "{group}");
+    }
+}
+
+#[test]
 fn for_a_milestone_in_the_past() {
     holds_under("milestone=One&as_of=2025-04-16T12:00:00Z");
 }

@@ -39,8 +39,7 @@ fn stored_packs_follow_a_growing_history_and_agree_with_the_rows() {
         let so_far = || items.iter().filter_map(|item| item.clone().cut(until));
         growing = growing.with(so_far()).known_until(until);
         let at_once = site.repo().with_milestones(&milestones()).with(so_far()).known_until(until);
-        // With `as_of`, facts are read from the rows, and nothing from the packs.
-        let expected = figures(&at_once, "as_of=2090-01-01T00:00:00Z");
+        let expected = figures(&at_once, "");
         assert!(expected[0]["merged"].as_i64().unwrap() > 5);
         assert_fits(&figures(&growing, ""), &expected, &format!("after {hours} hours: "));
 

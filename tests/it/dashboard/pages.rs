@@ -9,8 +9,18 @@ use super::properties::{milestones, random_items, settings};
 use super::site::Site;
 
 /// The pages that take the filter and nothing else.
-pub const DASHBOARDS: [&str; 8] =
-    ["/", "/time-to-merge", "/reviewers", "/bots", "/milestones", "/queue", "/standup", "/pulls"];
+pub const DASHBOARDS: [&str; 10] = [
+    "/",
+    "/time-to-merge",
+    "/newcomers",
+    "/reviewers",
+    "/bots",
+    "/milestones",
+    "/compare",
+    "/queue",
+    "/standup",
+    "/pulls",
+];
 
 /// Random history in `acme/api` and `acme/web`, from 3 March to the end of May 2025.
 pub static BUSY: LazyLock<Site> = LazyLock::new(|| {

@@ -203,6 +203,8 @@ fn a_report_as_of_a_moment_is_the_report_on_the_history_cut_there() {
             "bots?",
             "milestones?",
             "standup?",
+            "newcomers?",
+            "compare?group=oversight&metric=opened&metric=ignored&metric=on_author&",
             "queue?",
             "pulls?limit=1000&",
             "repos/REPO/milestones/1?",

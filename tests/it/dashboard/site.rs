@@ -176,6 +176,19 @@ impl Repo<'_> {
         self
     }
 
+    /// A team's members, as a sync at that time would see them.
+    pub fn seeing_team(self, at: Time, slug: &str, logins: &[&str]) -> Self {
+        let account = |login: &&str| model::Account::user(Some(id_of(login) as i64), login);
+        let members = logins.iter().map(account).collect();
+        self.write(at, Body::Team(model::Team { slug: slug.to_owned(), members }));
+        self
+    }
+
+    pub fn backfilling(self, at: Time, backfilling: bool) -> Self {
+        self.write(at, Body::Repo { backfilling: Some(backfilling) });
+        self
+    }
+
     fn write(&self, seen_at: Time, body: Body) {
         let (host, name) = (GITHUB_HOST.to_owned(), self.name.clone());
         let repo = RepoRef { host, github_id: Some(self.id as i64), name };

@@ -1,5 +1,8 @@
 //! The SQL views are a promise: their columns, and that they agree with the API.
 
+use serde_json::{Value, json};
+use sqlx::AssertSqlSafe;
+
 use super::fixtures::History;
 use crate::support::TestDb;
 
@@ -57,4 +60,73 @@ async fn the_views_agree_with_the_api() {
         (busiest["reviews"].as_i64(), busiest["requests"].as_i64()),
         (Some(counts.0), Some(counts.1))
     );
+}
+
+async fn rows_as_json(test: &TestDb, sql: &str) -> Vec<Value> {
+    let sql = AssertSqlSafe(format!("SELECT to_jsonb(found) FROM ({sql}) found"));
+    sqlx::query_scalar(sql).fetch_all(test.db.primary()).await.unwrap()
+}
+
+#[tokio::test]
+async fn each_row_of_the_view_has_the_dimensions_and_times_of_the_api() {
+    let (test, history) = (TestDb::new().await, History::generate(200).await);
+    let moved = "memberships = [{team = 'new', person = 'amara-okafor', from = 2020-01-01}]";
+    let server = test.cli().config(moved).arg(&history.path).serve().await;
+    let listed = server.json("/api/v1/pulls?range=all&limit=1000").await["pulls"].take();
+    let rows = rows_as_json(&test, "TABLE v1_pull_requests").await;
+    assert_eq!(rows.len(), 200);
+    for row in rows {
+        let is_same = |it: &&Value| it["repo"] == row["repo"] && it["number"] == row["number"];
+        let pull = listed.as_array().unwrap().iter().find(is_same).unwrap();
+        assert_eq!((&row["team"], &row["rounds"]), (&pull["team"], &pull["rounds"]), "{row}");
+        for name in ["head", "size", "kind", "oversight", "contributor", "affiliation"] {
+            assert_eq!(row[name], pull["dimensions"][name][0], "{name} of {row}");
+        }
+        for (name, seconds) in pull["stage_times"].as_object().unwrap() {
+            assert_eq!(row[name], *seconds, "{name} of {row}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_grafana_dashboard_shows_the_figures_of_the_api() {
+    let (test, history) = (TestDb::new().await, History::generate(300).await);
+    let server = test.cli().arg(&history.path).serve().await;
+    let dashboard: Value =
+        serde_json::from_str(include_str!("../../../docs/grafana.json")).unwrap();
+    let mut picks = Vec::new();
+    for variable in &dashboard["templating"]["list"].as_array().unwrap()[1..] {
+        let first = rows_as_json(&test, variable["query"].as_str().unwrap()).await.remove(0);
+        picks
+            .push(first.as_object().unwrap().values().next().unwrap().as_str().unwrap().to_owned());
+    }
+    for (repo, team) in [("*", "*"), (&picks[0], "*"), ("*", &picks[1])] {
+        let mut shown = json!({});
+        for panel in dashboard["panels"].as_array().unwrap() {
+            // As Grafana fills them in.
+            let sql = panel["targets"][0]["rawSql"]
+                .as_str()
+                .unwrap()
+                .replace("$__timeFilter(merged_at)", "merged_at BETWEEN '2000-01-01' AND now()")
+                .replace("${repo:sqlstring}", &format!("'{repo}'"))
+                .replace("${team:sqlstring}", &format!("'{team}'"));
+            let rows = rows_as_json(&test, &sql).await;
+            assert!(!rows.is_empty(), "{sql}");
+            shown[panel["title"].as_str().unwrap()] = rows.into();
+        }
+        let filter = format!("repo={repo}&team={team}").replace("repo=*", "").replace("team=*", "");
+        let report = server.json(&format!("/api/v1/compare?range=all&sort=name&{filter}")).await;
+        let queue =
+            server.json(&format!("/api/v1/pulls?range=all&waiting_on=reviewers&{filter}")).await;
+        let (all, first_team) = (&report["overall"], &report["groups"][0]["figures"]);
+        for (in_grafana, in_the_api) in [
+            (&shown["Merged"][0]["Merged"], &all["merged"]["value"]),
+            (&shown["Median time to merge"][0]["Time to merge"], &all["time_to_merge"]["value"]),
+            (&shown["Median first response"][0]["First response"], &all["first_response"]["value"]),
+            (&shown["Open and waiting on reviewers"][0]["Waiting"], &queue["total"]),
+            (&shown["Teams"][0]["Time to merge"], &first_team["time_to_merge"]["value"]),
+        ] {
+            assert_eq!(in_grafana.as_f64().unwrap(), in_the_api.as_f64().unwrap(), "{filter}");
+        }
+    }
 }

@@ -68,6 +68,7 @@ impl Story {
             .set("html_url", format!("https://github.com/{REPO}/pull/{number}"))
             .set("draft", false)
             .set("base", json!({ "ref": "main" }))
+            .set("head", json!({ "ref": "change" }))
             .set("additions", number % 90)
             .set("deletions", number % 7)
     }

@@ -66,6 +66,8 @@ pub(super) struct Fields<'a> {
 struct Base<'a> {
     #[serde(rename = "ref")]
     name: Option<Text<'a>>,
+    /// `OWNER:BRANCH`, which stays when a fork is deleted.
+    label: Option<Text<'a>>,
     repo: Option<Repository<'a>>,
 }
 
@@ -74,6 +76,7 @@ struct Base<'a> {
 struct Head<'a> {
     #[serde(rename = "ref")]
     name: Option<Text<'a>>,
+    label: Option<Text<'a>>,
 }
 
 /// Marks an issue as a pull request.
@@ -233,6 +236,10 @@ impl Fields<'_> {
             });
             let head = self.head.as_ref().and_then(|head| head.name.as_deref());
             header.head = head.map(|name| Seen::new(updated, name.to_owned()));
+            let labels = self.head.as_ref().zip(self.base.as_ref()).and_then(|(head, base)| {
+                head.label.as_deref()?.split_once(':').zip(base.label.as_deref()?.split_once(':'))
+            });
+            header.from_fork = labels.map(|((from, _), (to, _))| !from.eq_ignore_ascii_case(to));
             header.association = association(&self.author_association);
             header.requested = self.requested().map(|list| Seen::new(updated, list));
             let cannot_tell = self.pull_request.as_ref().is_some_and(|m| m.merged_at.is_none());

@@ -60,6 +60,8 @@ pub fn item(repo: &str, backup: &Value) -> Value {
         "isDraft": rest["draft"],
         "baseRefName": rest["base"]["ref"],
         "headRefName": rest["head"]["ref"].as_str().unwrap_or("change"),
+        "isCrossRepository": rest["head"]["label"].as_str().map(|label| label.split(':').next())
+            != rest["base"]["label"].as_str().map(|label| label.split(':').next()),
         "authorAssociation": association(rest),
         "reviewDecision": rest["review_decision"],
         "reviewRequests": requests(rest),

@@ -1,51 +1,32 @@
-//! The OpenAPI document, generated from the table of endpoints and the report types.
+//! The OpenAPI document, generated from the registered reports and their types.
 
 use std::sync::LazyLock;
 
-use axum::routing::MethodRouter;
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
-use super::parameters::{FILTER, Parameter};
-use crate::web::App;
-use crate::web::error::Problem;
+use super::error::Problem;
+use super::registry;
+use crate::sync::status::SyncStatus;
 
 pub struct Endpoint {
-    pub path: String,
-    /// `None` for one that has its route elsewhere, outside the cache.
-    pub handler: Option<MethodRouter<App>>,
+    path: String,
     summary: &'static str,
-    parameters: Vec<Parameter>,
+    parameters: Vec<Value>,
     example: &'static str,
     /// Adds the reply's schema and those it needs, and gives its reference.
     reply: fn(&mut Map<String, Value>) -> Value,
 }
 
 impl Endpoint {
-    /// A `GET` under `/api/v1` that takes the filter and answers with `T`.
-    pub fn new<T: ToSchema>(path: &str, summary: &'static str, handler: MethodRouter<App>) -> Self {
-        Self { handler: Some(handler), ..Self::described::<T>(path, summary).taking(FILTER) }
-    }
-
-    pub fn described<T: ToSchema>(path: &str, summary: &'static str) -> Self {
-        let path = format!("/api/v1{path}");
-        Self {
-            path,
-            handler: None,
-            summary,
-            parameters: Vec::new(),
-            example: "",
-            reply: register::<T>,
-        }
-    }
-
-    pub fn taking(mut self, parameters: &[Parameter]) -> Self {
-        self.parameters.extend(parameters);
-        self
-    }
-
-    pub fn example(self, query: &'static str) -> Self {
-        Self { example: query, ..self }
+    /// A `GET` under `/api/v1` that answers with `T`.
+    pub fn new<T: ToSchema>(
+        path: &str,
+        summary: &'static str,
+        parameters: Vec<Value>,
+        example: &'static str,
+    ) -> Self {
+        Self { path: format!("/api/v1{path}"), summary, parameters, example, reply: register::<T> }
     }
 }
 
@@ -60,15 +41,16 @@ pub static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     let (mut paths, mut schemas) = (Map::new(), Map::new());
     let problem =
         json!({"application/problem+json": {"schema": register::<Problem>(&mut schemas)}});
-    for (order, endpoint) in super::endpoints().into_iter().enumerate() {
-        let Endpoint { path, summary, parameters, example, reply, .. } = endpoint;
+    let status = Endpoint::new::<SyncStatus>("/status", "The status of sync", Vec::new(), "");
+    for (order, endpoint) in registry::endpoints().chain([status]).enumerate() {
+        let Endpoint { path, summary, parameters, example, reply } = endpoint;
         let error = |description: &str| json!({"description": description, "content": problem});
         let operation = json!({
             "operationId": summary.to_lowercase().replace(' ', "-"),
             "summary": summary,
             "x-order": order,
             "x-example": format!("{path}{example}"),
-            "parameters": Vec::from_iter(parameters.iter().map(|parameter| parameter.describe(&path))),
+            "parameters": parameters,
             "responses": {
                 "200": {"description": summary, "content": {"application/json": {"schema": reply(&mut schemas)}}},
                 "400": error("An unknown parameter or a bad value, which it names"),

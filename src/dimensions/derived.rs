@@ -1,0 +1,145 @@
+//! The values that depend on teams, milestones or other pull requests. They are worked out when
+//! they are read, so they never depend on the order of import.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::kind::hash_of;
+use super::{Bits, Column, ItemSet, Part, Value};
+use crate::model::{ActorId, ItemKey, RepoId, Roster};
+use crate::store::read::Titles;
+use crate::store::repos::Repo;
+
+/// Takes a value, and some items of one part that have it. A value may come more than once.
+pub(crate) type Emit<'a> = &'a mut dyn FnMut(Part, &Value<'_>, Bits);
+
+pub(crate) struct Inputs<'a> {
+    /// In the order of the dimension's `needs`.
+    pub columns: &'a [Column<'a>],
+    pub repos: &'a BTreeMap<RepoId, Repo>,
+    pub roster: &'a Roster,
+    pub milestones: &'a Titles,
+}
+
+pub(super) fn repo(inputs: &Inputs<'_>, emit: Emit<'_>) {
+    for (part, _, bits) in inputs.columns[0].values() {
+        inputs.repos.get(&part.repo).inspect(|repo| emit(part, &Value::text(&repo.name), bits));
+    }
+}
+
+pub(super) fn team(inputs: &Inputs<'_>, emit: Emit<'_>) {
+    for (part, author, openings) in inputs.columns[0].timed_values() {
+        let Value::Account(author) = author else { continue };
+        for (slug, tenure) in inputs.roster.teams_of(*author) {
+            let as_member = openings.clone().filter(|(_, opened_at)| tenure.holds(*opened_at));
+            emit(part, &Value::text(slug), as_member.map(|(offset, _)| offset).collect());
+        }
+    }
+}
+
+pub(super) fn milestone(inputs: &Inputs<'_>, emit: Emit<'_>) {
+    for (part, named, bits) in inputs.columns[0].values() {
+        let number = match named {
+            Value::Number(number) => i32::try_from(*number).ok(),
+            title => inputs.milestones.of_stay(part.repo, None, &title.as_str().map(Into::into)),
+        };
+        if let Some((number, title)) =
+            number.and_then(|number| Some((number, inputs.milestones.title(part.repo, number)?)))
+        {
+            emit(part, &Value::Titled(number, title.into()), bits);
+        }
+    }
+}
+
+/// Each person's earliest pull request in each repository, and whether they have another.
+fn first_pulls(inputs: &Inputs<'_>) -> Vec<(ItemKey, bool)> {
+    let mut firsts: FxHashMap<(RepoId, ActorId), ((i64, ItemKey), usize)> = FxHashMap::default();
+    for (part, owner, openings) in inputs.columns[0].timed_values() {
+        let earliest = openings.clone().map(|(offset, at)| (at, part.key(offset))).min();
+        if let (Value::Account(owner), Some(earliest)) = (owner, earliest) {
+            let (first, count) = firsts.entry((part.repo, *owner)).or_insert((earliest, 0));
+            (*first, *count) = (earliest.min(*first), *count + openings.count());
+        }
+    }
+    firsts.retain(|(repo, owner), _| !cannot_tell_first(inputs, *repo, &Value::Account(*owner)));
+    firsts.into_values().map(|((_, key), count)| (key, count > 1)).collect()
+}
+
+/// All deleted accounts are one ghost, and a backfill may still bring earlier pull requests.
+fn cannot_tell_first(inputs: &Inputs<'_>, repo: RepoId, owner: &Value<'_>) -> bool {
+    *owner == Value::Account(ActorId::GHOST)
+        || inputs.repos.get(&repo).is_some_and(|repo| repo.backfilling)
+}
+
+pub(super) fn contributor(inputs: &Inputs<'_>, emit: Emit<'_>) {
+    let firsts = ItemSet::from_iter(first_pulls(inputs).into_iter().map(|(key, _)| key));
+    let (mut returning, mut unknown) = (ItemSet::default(), ItemSet::default());
+    for (part, owner, bits) in inputs.columns[0].values() {
+        let is_unknown = cannot_tell_first(inputs, part.repo, owner);
+        if is_unknown { &mut unknown } else { &mut returning }.add(part, bits);
+    }
+    emit_all(&returning.and(&!firsts.clone()), &Value::text("returning"), emit);
+    emit_all(&firsts, &Value::text("first"), emit);
+    emit_all(&unknown, &Value::Unknown, emit);
+}
+
+pub(super) fn came_back(inputs: &Inputs<'_>, emit: Emit<'_>) {
+    let firsts = first_pulls(inputs);
+    for (wanted, value) in [(true, "true"), (false, "false")] {
+        let keys = firsts.iter().filter(|(_, came_back)| *came_back == wanted).map(|it| it.0);
+        emit_all(&keys.collect(), &Value::text(value), emit);
+    }
+}
+
+pub(super) fn affiliation(inputs: &Inputs<'_>, emit: Emit<'_>) {
+    let [owners, associations, mergers] = inputs.columns else { return };
+    let mergers = FxHashSet::from_iter(mergers.values().map(|(part, who, _)| (part.repo, who)));
+    let mut members = ItemSet::default();
+    for (part, owner, bits) in owners.values() {
+        if let Value::Account(person) = *owner
+            && person != ActorId::GHOST
+            && (!inputs.roster.teams_of(person).is_empty() || mergers.contains(&(part.repo, owner)))
+        {
+            members.add(part, bits);
+        }
+    }
+    emit_all(&members, &Value::text("member"), emit);
+    for (part, said, bits) in associations.values() {
+        emit(part, said, bits & !members.in_part(part));
+    }
+}
+
+pub(super) fn reverted(inputs: &Inputs<'_>, emit: Emit<'_>) {
+    let [titles, reverts] = inputs.columns else { return };
+    let mut reverted = ItemSet::default();
+    // For each title that reverts quote: their numbers, and those of the merges with that title.
+    let mut by_title: FxHashMap<(RepoId, Value<'_>), [Vec<i32>; 2]> = FxHashMap::default();
+    for (part, target, bits) in reverts.values() {
+        if let Value::Number(number) = *target {
+            reverted.insert((part.repo, number as i32));
+        } else if let Some(title) = target.as_str() {
+            let [reverts, _] = by_title.entry((part.repo, hash_of(title))).or_default();
+            reverts.extend(bits.offsets().map(|offset| part.key(offset).1));
+        }
+    }
+    let mut merged = ItemSet::default();
+    for (part, hash, bits) in titles.values() {
+        merged.add(part, bits);
+        if let Some([_, namesakes]) = by_title.get_mut(&(part.repo, hash.clone())) {
+            namesakes.extend(bits.offsets().map(|offset| part.key(offset).1));
+        }
+    }
+    for ((repo, _), [reverts, mut namesakes]) in by_title {
+        namesakes.sort_unstable();
+        let latest_before =
+            |revert: i32| namesakes[..namesakes.partition_point(|n| *n < revert)].last();
+        reverts.into_iter().filter_map(latest_before).for_each(|n| reverted.insert((repo, *n)));
+    }
+    emit_all(&merged.and(&reverted), &Value::text("true"), emit);
+    emit_all(&merged.and(&!reverted), &Value::text("false"), emit);
+}
+
+fn emit_all(items: &ItemSet, value: &Value<'_>, emit: Emit<'_>) {
+    items.parts().for_each(|(part, bits)| emit(part, value, bits));
+}

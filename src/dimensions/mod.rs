@@ -1,0 +1,327 @@
+//! Dimensions: the ways in which pull requests can be picked, left out and grouped.
+//!
+//! Each is declared once, here. The filter, its menu, Compare, CSV columns and the OpenAPI document
+//! all follow from [`ALL`].
+
+mod column;
+mod derived;
+mod items;
+mod kind;
+mod oversight;
+mod stored;
+
+pub(crate) use column::{Change, Column, ItemValues, Value};
+pub(crate) use derived::{Emit, Inputs};
+pub(crate) use items::{Bits, ItemSet, NUMBERS_IN_A_PART, Part};
+pub(crate) use stored::Subject;
+
+use self::column::Found;
+use crate::model::{SizeClass, described_by_names};
+
+/// The value of a pull request whose source cannot tell.
+pub(crate) const UNKNOWN: &str = "unknown";
+
+pub(crate) struct Dimension {
+    /// Its parameter. The exclusion has `not_` in front.
+    pub name: &'static str,
+    pub label: &'static str,
+    pub description: &'static str,
+    pub values: Values,
+    pub source: Source,
+}
+
+/// What a dimension's values are, which decides how a filter matches them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Values {
+    /// Each name with its label, in the order in which they are shown.
+    Fixed(&'static [(&'static str, &'static str)]),
+    /// Case is ignored.
+    Text,
+    /// `*` matches any text.
+    Branches,
+    People,
+    Repositories,
+    Teams,
+    Milestones,
+}
+
+pub(crate) enum Source {
+    /// Found from the one item when it is written, and stored in a column.
+    Stored(fn(&Subject<'_>, &mut Found<'_>)),
+    /// Worked out from stored columns when it is read, because it depends on more than the item.
+    Derived {
+        needs: &'static [&'static Dimension],
+        /// Whether it depends on the repository's other pull requests.
+        needs_history: bool,
+        derive: fn(&Inputs<'_>, Emit<'_>),
+    },
+}
+
+/// In the order of menus and columns.
+pub(crate) const ALL: &[&Dimension] = &[
+    &REPO,
+    &TEAM,
+    &AUTHOR,
+    &REVIEWER,
+    &LABEL,
+    &BASE,
+    &HEAD,
+    &MILESTONE,
+    &SIZE,
+    &KIND,
+    &CONTRIBUTOR,
+    &AFFILIATION,
+    &OVERSIGHT,
+    &REVERTED,
+    &OPENED_BY,
+];
+
+/// Stored only for derived dimensions to read.
+const HELPERS: &[&Dimension] = &[&OWNER, &ASSOCIATION, &MERGER, &STAYS, &REVERT_OF, &TITLE_HASH];
+
+/// It grows with each new dimension, and so raises the version of the stored facts.
+pub(crate) const COUNT: usize = ALL.len() + HELPERS.len();
+
+pub(crate) static REPO: Dimension = Dimension {
+    name: "repo",
+    label: "Repository",
+    description: "`owner/name`, by any name it has had.",
+    values: Values::Repositories,
+    source: derived(&[&OPENED_BY], derived::repo),
+};
+
+pub(crate) static TEAM: Dimension = Dimension {
+    name: "team",
+    label: "Team",
+    description: "Its owner's team when it was opened. On reviewer load, it picks the reviewers.",
+    values: Values::Teams,
+    source: derived(&[&AUTHOR], derived::team),
+};
+
+pub(crate) static AUTHOR: Dimension = Dimension {
+    name: "author",
+    label: "Author",
+    description: "Who opened the pull request, or owns it.",
+    values: Values::People,
+    source: Source::Stored(stored::author),
+};
+
+pub(crate) static REVIEWER: Dimension = Dimension {
+    name: "reviewer",
+    label: "Reviewer",
+    description: "Who reviewed it, or has a request pending on it.",
+    values: Values::People,
+    source: Source::Stored(stored::reviewer),
+};
+
+pub(crate) static LABEL: Dimension = Dimension {
+    name: "label",
+    label: "Label",
+    description: "A label that it has.",
+    values: Values::Text,
+    source: Source::Stored(stored::label),
+};
+
+pub(crate) static BASE: Dimension = Dimension {
+    name: "base",
+    label: "Base branch",
+    description: "The branch that it goes into. `*` matches any text.",
+    values: Values::Branches,
+    source: Source::Stored(stored::base),
+};
+
+static HEAD: Dimension = Dimension {
+    name: "head",
+    label: "Head branch",
+    description: "The branch that it comes from. `*` matches any text.",
+    values: Values::Branches,
+    source: Source::Stored(stored::head),
+};
+
+pub(crate) static MILESTONE: Dimension = Dimension {
+    name: "milestone",
+    label: "Milestone",
+    description: "Any title that its milestone has had, or the milestone's number as `#7`.",
+    values: Values::Milestones,
+    source: derived(&[&STAYS], derived::milestone),
+};
+
+pub(crate) static SIZE: Dimension = Dimension {
+    name: "size",
+    label: "Size",
+    description: "Lines changed: under 10, 50, 250, 1,000, and more.",
+    values: Values::Fixed(&[
+        ("xs", SizeClass::Xs.label()),
+        ("s", SizeClass::S.label()),
+        ("m", SizeClass::M.label()),
+        ("l", SizeClass::L.label()),
+        ("xl", SizeClass::Xl.label()),
+        (UNKNOWN, "Unknown size"),
+    ]),
+    source: Source::Stored(stored::size),
+};
+
+static KIND: Dimension = Dimension {
+    name: "kind",
+    label: "Kind",
+    description: "What it is for, going by its title and its branches.",
+    values: Values::Fixed(&[
+        ("change", "Change"),
+        ("revert", "Revert"),
+        ("backport", "Backport"),
+        ("promotion", "Promotion"),
+    ]),
+    source: Source::Stored(kind::kind),
+};
+
+pub(crate) static CONTRIBUTOR: Dimension = Dimension {
+    name: "contributor",
+    label: "Contributor",
+    description: "Whether it is its owner's earliest stored pull request in the repository.",
+    values: Values::Fixed(&[
+        ("first", "First pull request"),
+        ("returning", "Returning"),
+        (UNKNOWN, "Unknown"),
+    ]),
+    source: from_history(&[&OWNER], derived::contributor),
+};
+
+static AFFILIATION: Dimension = Dimension {
+    name: "affiliation",
+    label: "Affiliation",
+    description: "A member is one by GitHub's word, is in a team, or has merged in the repository.",
+    values: Values::Fixed(&[("member", "Member"), ("outside", "Outside"), (UNKNOWN, "Unknown")]),
+    source: from_history(&[&OWNER, &ASSOCIATION, &MERGER], derived::affiliation),
+};
+
+pub(crate) static OVERSIGHT: Dimension = Dimension {
+    name: "oversight",
+    label: "Oversight",
+    description: "The most scrutiny that a merged pull request had.",
+    values: Values::Fixed(&[
+        ("approved", "Approved"),
+        ("reviewed", "Reviewed, not approved"),
+        ("merger_only", "Only merged by someone else"),
+        ("owner_only", "Reviewed by its owner alone"),
+        ("bot_only", "Reviewed by bots alone"),
+        ("none", "No oversight"),
+        (UNKNOWN, "Unknown"),
+    ]),
+    source: Source::Stored(oversight::oversight),
+};
+
+pub(crate) static REVERTED: Dimension = Dimension {
+    name: "reverted",
+    label: "Reverted",
+    description: "Whether a merged revert names this merged pull request, by number or by title.",
+    values: Values::Fixed(&[("true", "Reverted"), ("false", "Not reverted")]),
+    source: from_history(&[&TITLE_HASH, &REVERT_OF], derived::reverted),
+};
+
+pub(crate) static OPENED_BY: Dimension = Dimension {
+    name: "opened_by",
+    label: "Opened by",
+    description: "A person, a coding agent that works for a person, or any other bot.",
+    values: Values::Fixed(&[
+        ("person", "A person"),
+        ("agent", "A person's agent"),
+        ("bot", "A bot"),
+    ]),
+    source: Source::Stored(stored::opened_by),
+};
+
+/// Of a first pull request: whether its owner has opened another in the repository.
+pub(crate) static CAME_BACK: Dimension =
+    helper("came_back", from_history(&[&OWNER], derived::came_back));
+
+static OWNER: Dimension = helper("owner", Source::Stored(stored::owner));
+static ASSOCIATION: Dimension = helper("association", Source::Stored(stored::association));
+static MERGER: Dimension = helper("merger", Source::Stored(stored::merger));
+static STAYS: Dimension = helper("stays", Source::Stored(stored::stays));
+static REVERT_OF: Dimension = helper("revert_of", Source::Stored(kind::revert_of));
+static TITLE_HASH: Dimension = helper("title_hash", Source::Stored(kind::title_hash));
+
+const fn helper(name: &'static str, source: Source) -> Dimension {
+    Dimension { name, label: "", description: "", values: Values::Text, source }
+}
+
+const fn derived(needs: &'static [&Dimension], derive: fn(&Inputs<'_>, Emit<'_>)) -> Source {
+    Source::Derived { needs, needs_history: false, derive }
+}
+
+const fn from_history(needs: &'static [&Dimension], derive: fn(&Inputs<'_>, Emit<'_>)) -> Source {
+    Source::Derived { needs, needs_history: true, derive }
+}
+
+/// The dimensions that have a column.
+pub(crate) fn with_columns() -> impl Iterator<Item = &'static Dimension> {
+    let is_stored = |dimension: &&Dimension| matches!(dimension.source, Source::Stored(_));
+    ALL.iter().chain(HELPERS).copied().filter(is_stored)
+}
+
+/// The error lists the valid names.
+pub(crate) fn named(name: &str) -> Result<&'static Dimension, String> {
+    ALL.iter().copied().find(|dimension| dimension.name == name).ok_or_else(|| {
+        format!("expected one of {}", Vec::from_iter(ALL.iter().map(|it| it.name)).join(", "))
+    })
+}
+
+/// A dimension as a parameter.
+#[derive(Debug, Clone, Copy, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct DimensionName(pub(crate) &'static Dimension);
+
+described_by_names!(DimensionName, named, ALL);
+
+impl Dimension {
+    /// The parameter that leaves values out.
+    pub fn not(&self) -> String {
+        format!("not_{}", self.name)
+    }
+
+    /// Empty unless its values are fixed.
+    pub fn fixed_values(&self) -> &'static [(&'static str, &'static str)] {
+        match self.values {
+            Values::Fixed(values) => values,
+            _ => &[],
+        }
+    }
+
+    /// Refuses a value that a dimension with fixed values does not have.
+    pub fn check(&self, value: &str) -> Result<(), String> {
+        let names = Vec::from_iter(self.fixed_values().iter().map(|(name, _)| *name));
+        match names.is_empty() || names.contains(&value) {
+            true => Ok(()),
+            false => Err(format!("cannot use {value:?}: expected one of {}", names.join(", "))),
+        }
+    }
+
+    /// Where a fixed value stands in their order.
+    pub fn place_of(&self, value: &str) -> Option<usize> {
+        self.fixed_values().iter().position(|(name, _)| *name == value)
+    }
+
+    /// What to call the pull requests that have no value.
+    pub fn label_of_none(&self) -> String {
+        match self.values {
+            Values::Fixed(_) => "Not merged".to_owned(),
+            _ => format!("No {}", self.label.to_lowercase()),
+        }
+    }
+
+    pub fn label_of<'a>(&self, value: &'a str) -> &'a str {
+        self.fixed_values().iter().find(|(name, _)| *name == value).map_or(value, |it| it.1)
+    }
+}
+
+impl PartialEq for Dimension {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl std::fmt::Debug for Dimension {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}

@@ -1,0 +1,280 @@
+//! Metrics: the figures by which pull requests can be compared.
+//!
+//! Each is declared once, in [`ALL`]. Compare, its chart, its lists and the OpenAPI document follow.
+
+use serde::Deserialize;
+
+use crate::analysis::Rules;
+use crate::dimensions::{CAME_BACK, Dimension, REVERTED};
+use crate::model::{Clock, Measure, PullState, Time, described_by_names, named_enum};
+use crate::settings::Target;
+use crate::store::packs::facts::{Clocks, FirstResponse, Merge, MergeTimes, Opening};
+
+named_enum! {
+    /// `seconds` and `lines` are medians, `mean` is a mean, and a `share` is from 0 to 1.
+    MetricUnit { Count = "count", Seconds = "seconds", Lines = "lines", Mean = "mean", Share = "share" }
+}
+
+named_enum! {
+    /// Which way is an improvement.
+    Better { Higher = "higher", Lower = "lower", Neither = "neither" }
+}
+
+#[derive(Debug)]
+pub(crate) struct Metric {
+    pub name: &'static str,
+    pub label: &'static str,
+    /// Which pull requests it counts, and what it says of them.
+    pub description: &'static str,
+    pub unit: MetricUnit,
+    pub better: Better,
+    /// The heading in the definitions that explains it.
+    pub anchor: &'static str,
+    pub counts: Counts,
+    /// For a share of the pull requests that have this dimension's value `true`.
+    pub flag: Option<&'static Dimension>,
+    /// The duration in a list of its pull requests.
+    pub measure: Option<Measure>,
+}
+
+/// Which pull requests a metric counts, and how it finds the value of one. `None` leaves that one
+/// out. For a share, the value is 1 or 0.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Counts {
+    Opened(fn(&Opening, &Judge<'_>) -> Option<i32>),
+    Merged(fn(&Merge<'_>, &Judge<'_>) -> Option<i32>),
+}
+
+/// What a metric may need beyond the pull request.
+pub(crate) struct Judge<'a> {
+    pub rules: &'a Rules,
+    pub clock: Clock,
+    /// The moment up to which waits in the pull request's repository are counted.
+    pub now: Time,
+}
+
+use Better::{Higher, Lower, Neither};
+use Counts::{Merged, Opened};
+use MetricUnit::{Count, Lines, Mean, Seconds, Share};
+
+/// In the order of menus.
+pub(crate) static ALL: &[Metric] = &[
+    metric("opened", "Opened", Count, Neither, Opened(|_, _| Some(1)))
+        .meaning("Pull requests opened in the window."),
+    metric("merged", "Merged", Count, Neither, Merged(|_, _| Some(1)))
+        .meaning("Pull requests merged in the window."),
+    metric(
+        "merge_rate",
+        "Merge rate",
+        Share,
+        Higher,
+        Opened(|pull, _| {
+            (pull.state != PullState::Open).then_some((pull.state == PullState::Merged).into())
+        }),
+    )
+    .meaning("Of those opened in the window that have ended, the share that was merged."),
+    wait(
+        "time_to_merge",
+        "Time to merge",
+        Measure::TimeToMerge,
+        "time-to-merge",
+        Merged(|merge, judge| Some(judge.times(merge).time_to_merge())),
+    )
+    .meaning("The median time from opening to merge, less time as a draft or closed."),
+    wait(
+        "first_review",
+        "First review",
+        Measure::FirstReview,
+        FIRST,
+        Merged(|merge, judge| judge.times(merge).first_review),
+    )
+    .meaning("The median wait for a first review, of those merged."),
+    wait(
+        "first_response",
+        "First response",
+        Measure::FirstResponse,
+        FIRST,
+        Merged(|merge, judge| judge.times(merge).first_response),
+    )
+    .meaning("The median wait for a first response, of those merged."),
+    wait(
+        "response_wait",
+        "Wait for a response",
+        Measure::FirstResponse,
+        FIRST,
+        Opened(response_wait),
+    )
+    .meaning(
+        "The median wait for a first response, of those opened in the window that have had one.",
+    ),
+    metric("ignored", "Ignored", Share, Lower, Opened(ignored))
+        .meaning("Of those opened in the window, the share with no response within the target."),
+    metric(
+        "unanswered",
+        "Never answered",
+        Share,
+        Lower,
+        Opened(|pull, judge| {
+            ignored(pull, judge).map(|_| matches!(pull.response, FirstResponse::None { .. }).into())
+        }),
+    )
+    .meaning("Of those opened in the window, the share that has had no response at all."),
+    metric(
+        "response_on_target",
+        "Response on target",
+        Share,
+        Higher,
+        Merged(|merge, judge| {
+            let target = judge.rules.settings.targets.first_response;
+            Some(judge.is_within(target, merge.times.on(target.clock).first_response?).into())
+        }),
+    )
+    .meaning("Of those merged after a response, the share that had it within the target."),
+    metric(
+        "merge_on_target",
+        "Merge on target",
+        Share,
+        Higher,
+        Merged(|merge, judge| {
+            let target = judge.rules.settings.targets.time_to_merge?;
+            Some(judge.is_within(target, merge.times.on(target.clock).time_to_merge()).into())
+        }),
+    )
+    .meaning("The share that was merged within the target, if the settings have one."),
+    wait(
+        "on_reviewers",
+        "Waiting on reviewers",
+        Measure::OnReviewers,
+        TURN,
+        Merged(|merge, judge| Some(judge.times(merge).review.as_ref()?.on_reviewers)),
+    )
+    .meaning("The median time that a merged pull request waited on reviewers."),
+    wait(
+        "on_author",
+        "Waiting on the author",
+        Measure::OnAuthor,
+        TURN,
+        Merged(|merge, judge| Some(judge.times(merge).review.as_ref()?.on_author)),
+    )
+    .meaning("The median time that a merged pull request waited on its author."),
+    wait(
+        "on_merge",
+        "Waiting on a merge",
+        Measure::OnMerge,
+        TURN,
+        Merged(|merge, judge| judge.times(merge).on_merge()),
+    )
+    .meaning("The median time that a merged pull request waited for its merge once it was ready."),
+    metric("rounds", "Rounds of review", Mean, Lower, Merged(|merge, _| merge.rounds))
+        .meaning("The mean number of rounds of review, of those merged."),
+    metric("lines", "Lines changed", Lines, Lower, Merged(|merge, _| merge.lines))
+        .meaning("The median of lines added and deleted, of those merged."),
+    metric(
+        "unreviewed",
+        "Unreviewed",
+        Share,
+        Lower,
+        Merged(|merge, _| merge.reviewed.map(|it| (!it).into())),
+    )
+    .meaning("The share that was merged before any person reviewed it."),
+    Metric {
+        flag: Some(&REVERTED),
+        ..metric("reverted", "Reverted", Share, Lower, Merged(|_, _| Some(1)))
+    }
+    .meaning("Of those merged in the window, the share that a merged revert has undone."),
+    Metric {
+        flag: Some(&CAME_BACK),
+        ..metric("came_back", "Came back", Share, Higher, Opened(|_, _| Some(1)))
+    }
+    .meaning(
+        "Of first pull requests opened in the window, the share whose owner has opened another.",
+    ),
+];
+
+const FIRST: &str = "first-review-and-first-response";
+const TURN: &str = "turns-and-rounds";
+
+const fn metric(
+    name: &'static str,
+    label: &'static str,
+    unit: MetricUnit,
+    better: Better,
+    counts: Counts,
+) -> Metric {
+    Metric {
+        name,
+        label,
+        description: "",
+        unit,
+        better,
+        anchor: "metrics",
+        counts,
+        flag: None,
+        measure: None,
+    }
+}
+
+const fn wait(
+    name: &'static str,
+    label: &'static str,
+    measure: Measure,
+    anchor: &'static str,
+    counts: Counts,
+) -> Metric {
+    Metric { anchor, measure: Some(measure), ..metric(name, label, Seconds, Lower, counts) }
+}
+
+impl Metric {
+    const fn meaning(self, description: &'static str) -> Self {
+        Self { description, ..self }
+    }
+}
+
+fn response_wait(pull: &Opening, judge: &Judge<'_>) -> Option<i32> {
+    match pull.response {
+        FirstResponse::After(wait) => Some(*wait.on(judge.clock)),
+        FirstResponse::None { .. } | FirstResponse::Unknown => None,
+    }
+}
+
+/// An open pull request that can still get its response in time is left out.
+fn ignored(pull: &Opening, judge: &Judge<'_>) -> Option<i32> {
+    let target = judge.rules.settings.targets.first_response;
+    let is_late = |wait: Clocks<i32>, more: i64| {
+        !judge.is_within(target, i64::from(*wait.on(target.clock)) + more)
+    };
+    match pull.response {
+        FirstResponse::Unknown => None,
+        FirstResponse::After(wait) => Some(is_late(wait, 0).into()),
+        FirstResponse::None { .. } if pull.state != PullState::Open => Some(1),
+        FirstResponse::None { waited, since } => {
+            let since = since.and_then(|since| Time::from_timestamp(since, 0)).unwrap_or(judge.now);
+            is_late(waited, judge.rules.calendar.span(since, judge.now).on(target.clock))
+                .then_some(1)
+        }
+    }
+}
+
+impl Judge<'_> {
+    fn times<'m>(&self, merge: &'m Merge<'_>) -> &'m MergeTimes {
+        merge.times.on(self.clock)
+    }
+
+    fn is_within(&self, target: Target, seconds: impl Into<i64>) -> bool {
+        seconds.into() <= target.seconds(&self.rules.settings.working_hours)
+    }
+}
+
+/// The error lists the valid names.
+pub(crate) fn named(name: &str) -> Result<&'static Metric, String> {
+    ALL.iter().find(|metric| metric.name == name).ok_or_else(|| {
+        format!("expected one of {}", Vec::from_iter(ALL.iter().map(|it| it.name)).join(", "))
+    })
+}
+
+/// A metric as a parameter.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct MetricName(pub(crate) &'static Metric);
+
+described_by_names!(MetricName, named, ALL);

@@ -1,0 +1,88 @@
+//! What someone typed into the search field.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+const LONGEST_WORD: usize = 40;
+const MOST_WORDS: usize = 64;
+
+/// A number, `owner/name#7`, or an address on GitHub, in its API or on this server.
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    let address = r"(?:\S*/)?([\w.-]+/[\w.-]+)/(?:pulls?|issues)/(\d{1,9})(?:[/?#.]\S*)?";
+    let short = r"(?:([\w.-]+/[\w.-]+) ?#|#?)(\d{1,9})";
+    Regex::new(&format!("^(?:{address}|{short})$")).expect("it is valid")
+});
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Search {
+    Number {
+        repo: Option<String>,
+        number: i32,
+    },
+    /// Each must begin a word of the title.
+    Words(Vec<String>),
+}
+
+impl Search {
+    pub fn parse(text: &str) -> Self {
+        let reference = REFERENCE.captures(text.trim()).and_then(|found| {
+            let repo = found.get(1).or(found.get(3)).map(|name| name.as_str().to_owned());
+            Some(Self::Number {
+                repo,
+                number: found.get(2).or(found.get(4))?.as_str().parse().ok()?,
+            })
+        });
+        reference.unwrap_or_else(|| Self::Words(title_words(text)))
+    }
+}
+
+/// Runs of letters and digits, in lower case. Chinese and Japanese put no spaces between words, so
+/// each of their characters counts as one.
+pub(crate) fn title_words(title: &str) -> Vec<String> {
+    let stands_alone = |character: char| ('\u{3040}'..='\u{9fff}').contains(&character);
+    let (mut words, mut is_within) = (Vec::<String>::new(), false);
+    for character in title.chars().flat_map(char::to_lowercase) {
+        match words.last_mut() {
+            _ if !character.is_alphanumeric() => {}
+            Some(word) if is_within && !stands_alone(character) => {
+                word.extend((word.len() < LONGEST_WORD).then_some(character));
+            }
+            _ => words.push(character.into()),
+        }
+        is_within = character.is_alphanumeric() && !stands_alone(character);
+    }
+    words.truncate(MOST_WORDS);
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pull_request_can_be_named_in_many_ways() {
+        let number = |repo: Option<&str>| Search::Number { repo: repo.map(Into::into), number: 12 };
+        for text in ["12", " #12 "] {
+            assert_eq!(Search::parse(text), number(None), "{text}");
+        }
+        for text in [
+            "acme/api.rs#12",
+            "https://github.com/acme/api.rs/pull/12",
+            "github.com/acme/api.rs/pull/12/files#diff-1",
+            "https://api.github.com/repos/acme/api.rs/pulls/12",
+            "http://localhost:8080/repos/acme/api.rs/pulls/12?range=all",
+        ] {
+            assert_eq!(Search::parse(text), number(Some("acme/api.rs")), "{text}");
+        }
+    }
+
+    #[test]
+    fn words_lose_their_case_and_punctuation() {
+        assert_eq!(
+            title_words("fix(API): don't_panic 2× Über 修复x"),
+            ["fix", "api", "don", "t", "panic", "2", "über", "修", "复", "x"]
+        );
+        assert_eq!(Search::parse("12 tips"), Search::Words(vec!["12".into(), "tips".into()]));
+    }
+}

@@ -1,0 +1,177 @@
+//! Any metrics by any dimension.
+
+mod tally;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+pub(super) use self::tally::Tally;
+pub(crate) use self::tally::{Direction, Figure};
+use super::{Bucket, Context, View};
+use crate::dimensions::{Dimension, DimensionName, REPO, TEAM, Values};
+use crate::metrics::{self, Better, Metric, MetricName, MetricUnit};
+use crate::model::{BadParam, Cursor, Paging};
+use crate::store::read::Result;
+
+/// Groups times metrics times periods in one reply.
+const MOST_POINTS: usize = 2_000_000;
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+pub(crate) struct CompareParams {
+    /// The dimension to group by. Default: `team`, or `repo` where there are no teams.
+    #[param(inline)]
+    pub group: Option<DimensionName>,
+    /// Default: merged, time to merge, first response, and the share on target.
+    #[param(inline)]
+    pub metric: Vec<MetricName>,
+    /// The metric that the chart draws. Default: the first that is not a count.
+    #[param(inline)]
+    pub chart: Option<MetricName>,
+    /// `name`, or one of the metrics, from the greatest. `-` in front turns the order round. Default: people by name, and other groups from the largest.
+    pub sort: Option<String>,
+}
+
+pub(crate) type Figures = BTreeMap<&'static str, Figure>;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct Comparison {
+    #[serde(flatten)]
+    pub context: Context,
+    pub group: &'static str,
+    pub metrics: Vec<MetricInfo>,
+    pub periods: Vec<Bucket>,
+    /// A pull request with several values is in several groups.
+    pub groups: Vec<GroupFigures>,
+    /// How many groups there are on all pages.
+    pub total: usize,
+    pub next: Option<String>,
+    /// The pull requests that have no value of the dimension, if there are any.
+    #[schema(value_type = Option<BTreeMap<String, Figure>>)]
+    pub ungrouped: Option<Figures>,
+    #[schema(value_type = BTreeMap<String, Figure>)]
+    pub overall: Figures,
+    #[serde(skip)]
+    pub dimension: &'static Dimension,
+    #[serde(skip)]
+    pub charted: &'static Metric,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct GroupFigures {
+    /// The value that picks this group in the filter.
+    pub key: String,
+    #[schema(value_type = BTreeMap<String, Figure>)]
+    pub figures: Figures,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct MetricInfo {
+    pub name: &'static str,
+    pub label: &'static str,
+    pub description: &'static str,
+    pub unit: MetricUnit,
+    pub better: Better,
+    #[serde(skip)]
+    pub metric: &'static Metric,
+}
+
+impl MetricInfo {
+    pub fn of(metric: &&'static Metric) -> Self {
+        let Metric { name, label, description, unit, better, .. } = **metric;
+        Self { name, label, description, unit, better, metric }
+    }
+}
+
+pub(crate) async fn report(
+    view: &mut View,
+    params: &CompareParams,
+    paging: &Paging,
+) -> Result<Comparison> {
+    let has_teams = view.reader.teams().values().any(|members| !members.is_empty());
+    let dimension = params.group.map_or(if has_teams { &TEAM } else { &REPO }, |group| group.0);
+    let mut metrics = Vec::from_iter(params.metric.iter().map(|metric| metric.0));
+    if metrics.is_empty() {
+        let has_target = view.reader.rules.settings.targets.time_to_merge.is_some();
+        let target = if has_target { "merge_on_target" } else { "response_on_target" };
+        metrics.extend(
+            ["merged", "time_to_merge", "first_response", target]
+                .into_iter()
+                .flat_map(metrics::named),
+        );
+    }
+    let first_measure =
+        metrics.iter().find(|it| it.unit != MetricUnit::Count).unwrap_or(&metrics[0]);
+    let charted = params.chart.map_or(*first_measure, |chart| chart.0);
+    metrics.extend(metrics.iter().all(|it| it.name != charted.name).then_some(charted));
+
+    let mut tally = Tally::read(view, dimension, &metrics).await?;
+    let rows = in_order(&tally, dimension, &metrics, params.sort.as_deref())?;
+    let start =
+        paging.cursor.as_ref().map_or(0, |cursor| cursor.key.clamp(0, rows.len() as i64) as usize);
+    let end = rows.len().min(start.saturating_add(paging.limit));
+    if (end - start) * metrics.len() * tally.periods.len() > MOST_POINTS {
+        let cause = format!(
+            "so many groups, metrics and periods are over the limit of {MOST_POINTS} figures"
+        );
+        return Err(BadParam::new("by", cause).into());
+    }
+    let group = |row: &usize| GroupFigures {
+        key: tally.keys[*row].name.clone(),
+        figures: tally.take_figures(*row).into_iter().collect(),
+    };
+    let groups = rows[start..end].iter().map(group).collect();
+    let (ungrouped, overall) = (tally.ungrouped(), tally.overall());
+    Ok(Comparison {
+        context: view.context_with(view.reader.merge_bots()),
+        group: dimension.name,
+        metrics: metrics.iter().map(MetricInfo::of).collect(),
+        groups,
+        total: rows.len(),
+        next: (end < rows.len())
+            .then(|| Cursor { key: end as i64, number: 0, repo: String::new() }.to_string()),
+        ungrouped: (!tally.is_empty(ungrouped))
+            .then(|| tally.take_figures(ungrouped).into_iter().collect()),
+        overall: tally.take_figures(overall).into_iter().collect(),
+        periods: tally.periods,
+        dimension,
+        charted,
+    })
+}
+
+fn in_order(
+    tally: &Tally,
+    dimension: &Dimension,
+    metrics: &[&Metric],
+    sort: Option<&str>,
+) -> Result<Vec<usize>> {
+    let mut rows = Vec::from_iter((0..tally.keys.len()).filter(|row| !tally.is_empty(*row)));
+    let name = |row: &usize| &tally.keys[*row].name;
+    rows.sort_by_cached_key(|row| {
+        (dimension.place_of(name(row)), name(row).to_lowercase(), name(row))
+    });
+    let is_reversed = sort.is_some_and(|sort| sort.starts_with('-'));
+    match sort.map(|sort| sort.strip_prefix('-').unwrap_or(sort)) {
+        // People are never ranked unless someone asks for it.
+        None if matches!(dimension.values, Values::People | Values::Fixed(_)) => {}
+        None => rows.sort_by_key(|row| Reverse(tally.size(*row))),
+        Some("name") if is_reversed => rows.reverse(),
+        Some("name") => {}
+        Some(key) => {
+            let metric = metrics.iter().position(|metric| metric.name == key).ok_or_else(|| {
+                let names = Vec::from_iter(metrics.iter().map(|metric| metric.name)).join(", ");
+                BadParam::new("sort", format!("cannot use {key:?}: expected one of name, {names}"))
+            })?;
+            // No value is negative, so their bits are in the same order.
+            rows.sort_by_cached_key(|row| {
+                let value = tally.value(*row, metric).map(|value| value.to_bits() as i64);
+                (value.is_none(), value.map(|value| if is_reversed { value } else { -value }))
+            });
+        }
+    }
+    Ok(rows)
+}

@@ -1,0 +1,63 @@
+//! How people's first pull requests fare. It counts all that were opened, because figures on merged
+//! ones hide those that were ignored.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::compare::{Figure, Figures, MetricInfo, Tally};
+use super::pulls::Few;
+use super::queue::{self, Picks, Waiting};
+use super::{Bucket, Context, View};
+use crate::dimensions::{CONTRIBUTOR, UNKNOWN};
+use crate::metrics;
+use crate::model::{Paging, Turn};
+use crate::store::read::Result;
+
+const METRICS: [&str; 6] =
+    ["opened", "response_wait", "ignored", "unanswered", "merge_rate", "came_back"];
+const MOST_WAITING: usize = 15;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct Newcomers {
+    #[serde(flatten)]
+    pub context: Context,
+    pub metrics: Vec<MetricInfo>,
+    pub periods: Vec<Bucket>,
+    /// Of the first pull requests that were opened in the window; `null` if neither period has one.
+    #[schema(value_type = Option<BTreeMap<String, Figure>>)]
+    pub first: Option<Figures>,
+    /// The same for all others.
+    #[schema(value_type = Option<BTreeMap<String, Figure>>)]
+    pub returning: Option<Figures>,
+    /// Opened in the window by a deleted account, or in a repository whose history is still loading.
+    pub unknown: usize,
+    /// First pull requests that wait on reviewers now, whatever the window.
+    pub waiting: Few<Waiting>,
+    /// Some of the history is from files, so "first" means first in those.
+    pub is_imported: bool,
+}
+
+pub(crate) async fn report(view: &mut View) -> Result<Newcomers> {
+    let metrics = Vec::from_iter(METRICS.into_iter().flat_map(metrics::named));
+    let mut tally = Tally::read(view, &CONTRIBUTOR, &metrics).await?;
+    let row = |value: &str| {
+        tally.keys.iter().position(|key| key.name == value).filter(|row| !tally.is_empty(*row))
+    };
+    let (first, returning) = (row("first"), row("returning"));
+    let unknown = row(UNKNOWN).map_or(0, |row| tally.size(row));
+    let mut figures = |row: usize| tally.take_figures(row).into_iter().collect();
+    let (first, returning) = (first.map(&mut figures), returning.map(figures));
+    view.reader.narrow(&CONTRIBUTOR, "first").await?;
+    let picks = Picks { waiting_on: Some(Turn::Reviewers), ..Picks::default() };
+    let queue = queue::report(view, &picks, &Paging::first(MOST_WAITING)).await?;
+    Ok(Newcomers {
+        context: view.context_with(view.reader.merge_bots()),
+        metrics: metrics.iter().map(MetricInfo::of).collect(),
+        periods: tally.periods,
+        first,
+        returning,
+        unknown,
+        waiting: Few { total: queue.total, pulls: queue.pulls },
+        is_imported: view.reader.has_imported_history(),
+    })
+}

@@ -1,0 +1,158 @@
+//! Reads the values of dimensions: stored ones from their columns, and derived ones from those.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::sql::Binds;
+use super::{Reader, Result, Titles, Window};
+use crate::dimensions::{Bits, Column, Dimension, Inputs, ItemSet, Part, Source, Value, Values};
+use crate::model::RepoId;
+use crate::store::packs::columns::undecodable;
+use crate::store::packs::period_of;
+
+/// By dimension and repository.
+pub(super) type FromHistory =
+    FxHashMap<(&'static str, RepoId), Arc<[(Part, Value<'static>, Bits)]>>;
+
+/// The parts whose values are wanted. Values of other parts may come too.
+#[derive(Clone, Copy)]
+pub(super) enum Parts<'a> {
+    Picked,
+    /// Those of the picked repositories in which something happened in this window.
+    During(Window),
+    InRepos(&'a [RepoId]),
+    Items(&'a ItemSet),
+}
+
+impl Reader {
+    /// Hands over each value with some items of one part that have it, at the filter's moment.
+    pub(super) async fn each_value(
+        &mut self,
+        dimension: &'static Dimension,
+        parts: Parts<'_>,
+        mut take: impl FnMut(Part, &Value<'_>, Bits) + Send,
+    ) -> Result<()> {
+        let Source::Derived { needs_history: true, .. } = dimension.source else {
+            return self.read_values(dimension, parts, &mut take).await;
+        };
+        let repos = match parts {
+            Parts::Picked | Parts::During(_) => self.repos.clone(),
+            Parts::InRepos(repos) => repos.to_vec(),
+            Parts::Items(items) => {
+                Vec::from_iter(BTreeSet::from_iter(items.parts().map(|it| it.0.repo)))
+            }
+        };
+        if self.past.is_some() {
+            return self.read_values(dimension, Parts::InRepos(&repos), &mut take).await;
+        }
+        // Even one pull request needs its whole repository read, so the small result is kept.
+        let directory = Arc::clone(&self.directory);
+        let kept = || directory.from_history.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_missing = |repo: &RepoId| !kept().contains_key(&(dimension.name, *repo));
+        let missing = Vec::from_iter(repos.iter().copied().filter(is_missing));
+        if !missing.is_empty() {
+            let mut found = BTreeMap::from_iter(missing.iter().map(|id| (*id, BTreeMap::new())));
+            let mut keep = |part: Part, value: &Value<'_>, bits| {
+                let of_repo = found.entry(part.repo).or_default();
+                *of_repo.entry((part, value.clone().into_owned())).or_default() |= bits;
+            };
+            self.read_values(dimension, Parts::InRepos(&missing), &mut keep).await?;
+            let flat = |((part, value), bits)| (part, value, bits);
+            kept().extend(found.into_iter().map(|(repo, values)| {
+                ((dimension.name, repo), values.into_iter().map(flat).collect())
+            }));
+        }
+        for values in repos.iter().filter_map(|id| kept().get(&(dimension.name, *id)).cloned()) {
+            values.iter().for_each(|(part, value, bits)| take(*part, value, *bits));
+        }
+        Ok(())
+    }
+
+    async fn read_values(
+        &mut self,
+        dimension: &'static Dimension,
+        parts: Parts<'_>,
+        take: &mut (dyn FnMut(Part, &Value<'_>, Bits) + Send),
+    ) -> Result<()> {
+        let needs = match dimension.source {
+            Source::Stored(_) => vec![dimension],
+            Source::Derived { needs, .. } => needs.to_vec(),
+        };
+        let mut stored = Vec::new();
+        for needed in needs {
+            stored.push(self.column_bytes(needed, parts).await?);
+        }
+        let milestones = match dimension.values {
+            Values::Milestones => self.milestone_titles().await?,
+            _ => Titles::default(),
+        };
+        let columns = stored.iter().map(|parts| {
+            Column::read(parts.iter().map(|(part, bytes)| (*part, &**bytes)), self.filter.as_of)
+        });
+        let columns = columns.collect::<postcard::Result<Vec<_>>>().map_err(undecodable)?;
+        let mut emit = |part, value: &Value<'_>, bits: Bits| {
+            if !bits.is_empty() {
+                take(part, value, bits);
+            }
+        };
+        match dimension.source {
+            Source::Stored(_) => columns[0].values().for_each(|it| emit(it.0, it.1, it.2)),
+            Source::Derived { derive, needs_history, .. } => {
+                // What is kept for all viewers cannot depend on the teams that one of them sees.
+                let teams = if needs_history { &self.directory.teams } else { &self.teams };
+                let (repos, roster) = (&*self.visible, &teams.roster);
+                derive(
+                    &Inputs { columns: &columns, repos, roster, milestones: &milestones },
+                    &mut emit,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    async fn column_bytes(
+        &mut self,
+        dimension: &'static Dimension,
+        parts: Parts<'_>,
+    ) -> Result<BTreeMap<Part, Vec<u8>>> {
+        let mut binds = Binds::default();
+        let wanted = match parts {
+            Parts::Picked => self.in_repos(&mut binds),
+            Parts::During(window) => {
+                let periods = Window { start: period_of(window.start), ..window };
+                let (in_repos, during) =
+                    (self.in_repos(&mut binds), periods.holds("starts_at", &mut binds));
+                format!(
+                    "(repo_id, part) IN (SELECT repo_id, part FROM packs WHERE {in_repos} AND {during})"
+                )
+            }
+            Parts::InRepos(repos) => format!("repo_id = ANY({})", binds.add(repos)),
+            Parts::Items(items) => {
+                let (repos, indexes): (Vec<_>, Vec<_>) =
+                    items.parts().map(|(it, _)| (it.repo, it.index)).unzip();
+                format!(
+                    "(repo_id, part) IN (SELECT * FROM unnest({}, {}))",
+                    binds.add(repos),
+                    binds.add(indexes)
+                )
+            }
+        };
+        let sql = format!(
+            "SELECT repo_id, part, bytes FROM dimension_packs WHERE dimension = {} AND {wanted}",
+            binds.add(dimension.name)
+        );
+        let rows = self.all::<(RepoId, i32, Vec<u8>)>(sql, binds).await?.into_iter();
+        let mut column =
+            BTreeMap::from_iter(rows.map(|(repo, index, bytes)| (Part { repo, index }, bytes)));
+        let replayed = self.past.iter().flat_map(|past| past.changes());
+        let is_wanted =
+            |part: Part| !matches!(parts, Parts::Items(items) if items.in_part(part).is_empty());
+        for (part, change) in replayed.filter(|(part, _)| is_wanted(**part)) {
+            let bytes = column.entry(*part).or_default();
+            *bytes = change.apply(dimension, bytes, Bits::NONE).map_err(undecodable)?;
+        }
+        Ok(column)
+    }
+}

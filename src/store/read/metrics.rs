@@ -1,0 +1,102 @@
+//! Reads the value of metrics for each pull request that they count.
+
+use rustc_hash::FxHashMap;
+
+use super::{Among, Focus, Reader, Result, Window};
+use crate::dimensions::ItemSet;
+use crate::metrics::{Counts, Judge, Metric};
+use crate::model::{Bots, ItemKey};
+use crate::store::packs::Kind;
+use crate::store::packs::facts::Fact;
+
+/// One pull request's opening or merge.
+pub(crate) struct Reading<'a> {
+    /// The place of its window.
+    pub window: usize,
+    pub key: ItemKey,
+    pub at: i64,
+    pub slack: i32,
+    /// The place of each metric that counts it, with its value.
+    pub values: &'a [(usize, i32)],
+}
+
+impl Reader {
+    pub(crate) async fn each_reading(
+        &mut self,
+        metrics: &[&'static Metric],
+        windows: &[Window],
+        bots: Bots,
+        mut take: impl FnMut(Reading<'_>),
+    ) -> Result<()> {
+        let mut flags = Vec::new();
+        for metric in metrics {
+            flags.push(match metric.flag {
+                None => None,
+                Some(flag) => Some((
+                    self.having(flag, &["true".into()]).await?,
+                    self.having(flag, &["false".into()]).await?,
+                )),
+            });
+        }
+        let kind = |metric: &Metric| match metric.counts {
+            Counts::Opened(_) => Kind::Openings,
+            Counts::Merged(_) => Kind::Merges,
+        };
+        let kinds =
+            Kind::ALL.into_iter().filter(|it| metrics.iter().any(|metric| kind(metric) == *it));
+        let wanted =
+            Vec::from_iter(kinds.flat_map(|kind| windows.iter().map(move |it| (kind, *it))));
+        let judged_at =
+            FxHashMap::from_iter(self.repos.iter().map(|id| (*id, self.judged_at(*id))));
+        let (rules, clock, mut values) = (self.rules.clone(), self.clock(), Vec::new());
+        let read = |place: usize, repo, fact: Fact<'_>| {
+            let slack = match fact {
+                Fact::Opening(pull) if pull.passes(bots) => pull.slack,
+                Fact::Merge(merge) if merge.passes(bots) => merge.slack,
+                _ => return,
+            };
+            let (key, judge) =
+                ((repo, fact.number()), Judge { rules: &rules, clock, now: judged_at[&repo] });
+            values.clear();
+            for (place, (metric, flag)) in metrics.iter().zip(&flags).enumerate() {
+                let value = match (metric.counts, fact) {
+                    (Counts::Opened(read), Fact::Opening(pull)) => read(pull, &judge),
+                    (Counts::Merged(read), Fact::Merge(merge)) => read(merge, &judge),
+                    _ => None,
+                };
+                let value = flag.as_ref().map_or(value, |(yes, no)| {
+                    value.and(
+                        (yes.contains(key) || no.contains(key)).then(|| yes.contains(key).into()),
+                    )
+                });
+                values.extend(value.map(|value| (place, value)));
+            }
+            take(Reading {
+                window: place % windows.len(),
+                key,
+                at: fact.at(),
+                slack,
+                values: &values,
+            });
+        };
+        self.each_fact_by_place(&wanted, Among::Filtered(Focus::Authors, Bots::Include), read).await
+    }
+
+    /// The pull requests that a metric counts, or for a share, those inside or outside it.
+    pub(super) async fn counted_by(
+        &mut self,
+        metric: &'static Metric,
+        window: Window,
+        in_share: Option<bool>,
+    ) -> Result<ItemSet> {
+        let mut items = ItemSet::default();
+        self.each_reading(&[metric], &[window], Bots::Include, |reading| {
+            if reading.values.iter().any(|(_, value)| in_share.is_none_or(|it| it == (*value > 0)))
+            {
+                items.insert(reading.key);
+            }
+        })
+        .await?;
+        Ok(items)
+    }
+}

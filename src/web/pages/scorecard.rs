@@ -1,0 +1,79 @@
+//! A metric's figure on a page: its value, its change, its trend and its sample, each with its list.
+
+use super::parts::Linked;
+use super::table::Cell;
+use crate::charts::{Link, svg, words};
+use crate::metrics::{Better, Metric, MetricUnit};
+use crate::model::Query;
+use crate::reports::compare::{Direction, Figure};
+use crate::reports::{Bucket, Context};
+
+pub(super) struct Score<'a> {
+    pub context: &'a Context,
+    pub metric: &'a Metric,
+    pub figure: &'a Figure,
+    /// The parameter and the value that pick its group, if it has one.
+    pub group: Option<(&'a str, &'a str)>,
+}
+
+impl Score<'_> {
+    fn list(&self, days: Bucket) -> Query {
+        let list = self.context.filter.counted_by(self.metric, days);
+        self.group.into_iter().fold(list, |list, (name, value)| list.with(name, value))
+    }
+
+    pub fn text(&self, value: Option<f64>) -> String {
+        words::figure(value, self.metric.unit, self.figure.approximate, self.context.filter.clock)
+    }
+
+    /// A share leads to the pull requests that make it up.
+    pub fn value(&self) -> Linked {
+        let Figure { value, count, in_share, small_sample, .. } = *self.figure;
+        let list =
+            self.list(self.context.filter.days()).and_all("in_share", in_share.map(|_| true));
+        Linked::new(self.text(value), Link::list(list, in_share.unwrap_or(count)))
+            .classed(if small_sample { "few" } else { "figure" })
+    }
+
+    pub fn sample(&self) -> Option<Linked> {
+        let Figure { count, small_sample, .. } = *self.figure;
+        let text = format!("of {}{}", if small_sample { "only " } else { "" }, words::count(count));
+        let link = Link::list(self.list(self.context.filter.days()), count);
+        (count > 0 && self.metric.unit != MetricUnit::Count).then(|| Linked::new(text, link))
+    }
+
+    /// Only a change that a test supports gets an arrow and a colour.
+    pub fn change(&self) -> Option<Linked> {
+        let Figure { value, before, before_count, direction, .. } = *self.figure;
+        let was = self.text(Some(before?));
+        let text = match direction {
+            Direction::Up if value > before => format!("▲ from {was}"),
+            Direction::Down if value < before => format!("▼ from {was}"),
+            // The two periods differ in length.
+            Direction::Up => format!("▲ more a day; was {was}"),
+            Direction::Down => format!("▼ fewer a day; was {was}"),
+            Direction::NoClearChange | Direction::TooFew => format!("was {was}"),
+        };
+        let class = match (direction, self.metric.better) {
+            (Direction::Up, Better::Higher) | (Direction::Down, Better::Lower) => "good",
+            (Direction::Up, Better::Lower) | (Direction::Down, Better::Higher) => "bad",
+            _ => "",
+        };
+        let link = Link::list(self.list(self.context.filter.against), before_count);
+        Some(Linked::new(text, link).classed(class))
+    }
+
+    pub fn cell(&self, periods: &[Bucket], has_before: bool) -> Cell {
+        // A count for a part of a week would look like a fall.
+        let is_whole = |days: &Bucket| {
+            self.metric.unit != MetricUnit::Count
+                || !self.context.is_partial(*days, self.context.filter.by)
+        };
+        let whole = self.figure.series.iter().zip(periods).filter(|(_, days)| is_whole(days));
+        let values = Vec::from_iter(whole.map(|(value, _)| *value));
+        let spark =
+            svg::spark(&values).filter(|_| !self.figure.small_sample && self.figure.count > 0);
+        let cell = Cell { spark, ..self.value().into() };
+        cell.hinting(self.sample()).hinting(self.change().filter(|_| has_before))
+    }
+}

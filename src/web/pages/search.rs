@@ -1,0 +1,100 @@
+//! The search field's results: pull requests, people, teams, repositories and milestones.
+
+use askama::Template;
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::parts::Linked;
+use super::table::{Cell, Head, Table};
+use super::{Layout, render};
+use crate::charts::{Link, words};
+use crate::dimensions::{REPO, TEAM};
+use crate::model::{Excluded, Narrowing, Paging, Query, Search};
+use crate::reports::pulls::Pull;
+use crate::reports::{self, View};
+use crate::web::ask::Ask;
+use crate::web::registry::open_list;
+use crate::web::{Error, NO_STORE};
+
+const ROWS: usize = 20;
+const MOST_OF_A_KIND: usize = 6;
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct SearchPage {
+    layout: Layout,
+    /// A heading and its links.
+    others: Vec<(&'static str, Vec<Linked>)>,
+    heading: String,
+    table: Table,
+    more: Option<Linked>,
+}
+
+pub async fn page(mut ask: Ask) -> Result<Response, Error> {
+    let text: String = ask.params.one("q")?.unwrap_or_default();
+    let narrowing = Narrowing { q: Some(text.clone()), ..Narrowing::default() };
+    let kept = ask.filter.to_query();
+    // What the figures leave out can still be found.
+    ask.filter.excluded.get_or_insert(Excluded::Include);
+    let mut view = open_list(&ask, &narrowing).await?;
+    let list = reports::pulls::report(&mut view, &narrowing, &Paging::first(ROWS)).await?;
+    let others = if text.is_empty() { Vec::new() } else { others(&mut view, &text, &kept).await? };
+    let path = |pull: &Pull| format!("{}{kept}", Link::pull_path(&pull.repo, pull.number));
+    if let ([only], [], Search::Number { .. }) = (&*list.pulls, &*others, Search::parse(&text)) {
+        return Ok((NO_STORE, Redirect::to(&path(only))).into_response());
+    }
+    let filter = &list.context.filter;
+    let row = |pull: &Pull| {
+        let cell = Cell::pull(pull, filter).linking(Link::page(path(pull)));
+        let opened = Cell::text(words::day(filter.day_of(pull.opened_at)));
+        vec![cell.tagged(pull.state.as_str(), Some(pull.state.as_str())), opened]
+    };
+    let heads = vec![Head::text("Pull request", ""), Head::number("Opened", "")];
+    let whole = filter.live().and("q", &text);
+    let page = SearchPage {
+        layout: Layout {
+            is_generated: list.context.data.generated,
+            query: kept.clone(),
+            searched: text,
+            ..Layout::of_viewer(&ask, "Search")
+        },
+        others,
+        heading: words::total(&list),
+        table: Table::new("Pull requests", heads, list.pulls.iter().map(row))
+            .or_saying("No pull request has that number, or a title with those words.")
+            .downloading("/pulls", whole.clone()),
+        more: list.next.as_ref().map(|_| Linked::new("All of them", Link::list(whole, list.total))),
+    };
+    Ok((NO_STORE, render(&page)?).into_response())
+}
+
+async fn others(
+    view: &mut View,
+    text: &str,
+    kept: &Query,
+) -> Result<Vec<(&'static str, Vec<Linked>)>, Error> {
+    let reader = view.reader();
+    let link = |text: &str, path: &str, query: Query| {
+        Linked::new(text, Link::page(format!("{path}{query}")))
+    };
+    let people = reader.people_called(text, MOST_OF_A_KIND).await?;
+    let people = people.iter().map(|login| link(login, &Link::person_path(login), kept.clone()));
+    let mut found = vec![("People", Vec::from_iter(people))];
+    for (heading, dimension) in [("Teams", &TEAM), ("Repositories", &REPO)] {
+        let names = reader.choices_of(dimension, text, MOST_OF_A_KIND).await?;
+        let links =
+            names.iter().map(|name| link(name, "/", kept.clone().with(dimension.name, name)));
+        found.push((heading, links.collect()));
+    }
+    let milestones = reader.milestones_called(text, MOST_OF_A_KIND).await?;
+    let milestones = milestones.iter().map(|(repo, number, title)| {
+        let repo = reader.repo_name(*repo);
+        link(
+            &format!("{} in {repo}", words::clip(title, 60)),
+            &Link::milestone_path(repo, *number),
+            kept.clone(),
+        )
+    });
+    found.push(("Milestones", milestones.collect()));
+    found.retain(|(_, links)| !links.is_empty());
+    Ok(found)
+}

@@ -1,0 +1,96 @@
+//! Typed parameters: read from a query string, and described for OpenAPI, from one declaration.
+
+use chrono::NaiveDate;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use utoipa::IntoParams;
+use utoipa::openapi::path::ParameterIn;
+
+use crate::dimensions::{self, Dimension, DimensionName};
+use crate::model::{BadParam, FilterParams, Params, day};
+
+/// A tuple of structs whose fields are parameters.
+pub(super) trait Parameters: Sized + Send {
+    fn take(params: &mut Params) -> Result<Self, BadParam>;
+    fn describe() -> Vec<Value>;
+}
+
+macro_rules! for_tuples {
+    ($(($($part:ident),*))+) => {$(
+        impl<$($part: IntoParams + DeserializeOwned + Send),*> Parameters for ($($part,)*) {
+            fn take(_params: &mut Params) -> Result<Self, BadParam> {
+                Ok(($(_params.take::<$part>()?,)*))
+            }
+
+            fn describe() -> Vec<Value> {
+                <[Vec<Value>]>::concat(&[$(described::<$part>(ParameterIn::Query)),*])
+            }
+        }
+    )+};
+}
+for_tuples!(()(A)(A, B));
+
+fn described<T: IntoParams>(place: ParameterIn) -> Vec<Value> {
+    T::into_params(|| Some(place.clone())).iter().map(|parameter| json!(parameter)).collect()
+}
+
+pub(super) fn filter_parameters() -> Vec<Value> {
+    let parameter = |dimension: &Dimension, name: String, description: &str| {
+        let value = match dimension.fixed_values() {
+            [] => json!({"type": "string", "maxLength": 512}),
+            values => {
+                json!({"type": "string", "enum": Vec::from_iter(values.iter().map(|it| it.0))})
+            }
+        };
+        let schema = json!({"type": "array", "items": value, "maxItems": 1000});
+        json!({"name": name, "in": "query", "required": false, "description": description, "schema": schema})
+    };
+    let picks = dimensions::ALL.iter().map(|it| parameter(it, it.name.to_owned(), it.description));
+    let exclusions = dimensions::ALL
+        .iter()
+        .map(|it| parameter(it, it.not(), &format!("Leaves out what `{}` picks.", it.name)));
+    picks.chain(described::<FilterParams>(ParameterIn::Query)).chain(exclusions).collect()
+}
+
+pub(super) fn item_parameters() -> Vec<Value> {
+    let parameter = |(name, kind, description): (&str, &str, &str)| json!({"name": name, "in": "path", "required": true, "description": description, "schema": {"type": kind}});
+    [
+        ("owner", "string", "The repository's owner."),
+        ("name", "string", "The repository's name."),
+        ("number", "integer", "Its number in the repository."),
+    ]
+    .map(parameter)
+    .into()
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+pub(super) struct PageParams {
+    /// Which twelve milestones get a forecast and a burn-up.
+    #[param(minimum = 1, maximum = 100_000)]
+    pub page: Option<usize>,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+pub(super) struct StandupParams {
+    /// Its first day, in place of the filter's window. Default: the last working day.
+    #[serde(deserialize_with = "day")]
+    pub since: Option<NaiveDate>,
+    /// Pull requests in each list. Default: 100.
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<usize>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct ChoiceParams {
+    /// The dimension to find values for.
+    #[param(inline)]
+    pub field: DimensionName,
+    /// Text that they must hold.
+    pub q: Option<String>,
+}

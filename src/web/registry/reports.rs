@@ -1,0 +1,323 @@
+//! The reports.
+
+use axum::routing::get;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::parameters::{ChoiceParams, PageParams, StandupParams};
+use super::tables::{CsvTable, pull_columns};
+use super::{Order, Purpose, Registered, Report};
+use crate::charts::catalog::{self, Family};
+use crate::charts::causes::WhatChanged;
+use crate::metrics::MetricUnit;
+use crate::model::{Filter, Narrowing, Paging, PagingParams, Range};
+use crate::reports::bots::BotReport;
+use crate::reports::compare::{CompareParams, Comparison};
+use crate::reports::merge::TimeToMerge;
+use crate::reports::milestone::MilestoneDetail;
+use crate::reports::milestones::Milestones;
+use crate::reports::newcomers::Newcomers;
+use crate::reports::pull::PullDetail;
+use crate::reports::pulls::Pulls;
+use crate::reports::queue::{Picks, Queue};
+use crate::reports::reviewers::Reviewers;
+use crate::reports::standup::Standup;
+use crate::reports::{self, Depth, View};
+use crate::web::ask::Ask;
+use crate::web::{Error, pages};
+
+const DEFAULT_LIMIT: usize = 100;
+const MOST_CHOICES: usize = 20;
+
+/// In the order of the API's reference.
+pub(super) fn all() -> Vec<Registered> {
+    vec![
+        Registered::of::<TimeToMerge>().with_page(get(pages::merge::page)),
+        Registered::of::<WhatChanged>(),
+        Registered::of::<Newcomers>().with_page(get(pages::newcomers::page)),
+        Registered::of::<Reviewers>().with_page(get(pages::reviewers::page)),
+        Registered::of::<BotReport>().with_page(get(pages::bots::page)),
+        Registered::of::<Milestones>().with_page(get(pages::milestones::page)),
+        Registered::of::<Comparison>().with_page(get(pages::compare::page)),
+        Registered::of::<Queue>().with_page(get(pages::queue::page)),
+        Registered::of::<Standup>().with_page(get(pages::standup::page)).also_at("/standup.json"),
+        Registered::of::<Pulls>().with_page(get(pages::pulls::page)),
+        Registered::of::<PullDetail>().with_page(get(pages::pull::page)),
+        Registered::of::<MilestoneDetail>().with_page(get(pages::milestone::page)),
+        Registered::of::<Choices>(),
+    ]
+}
+
+type Made<R> = Result<(View, R), Error>;
+
+impl Order<'_> {
+    fn paging(&self, params: PagingParams) -> Paging {
+        match self.purpose {
+            Purpose::Csv => Paging::first(usize::MAX),
+            Purpose::Json | Purpose::Chart(_) => params.or_limit(DEFAULT_LIMIT),
+        }
+    }
+
+    async fn open_item(self) -> Result<(View, String, i32), Error> {
+        self.ask
+            .open_item(self.item.ok_or_else(|| Error::not_found("There is no such page"))?)
+            .await
+    }
+}
+
+impl Report for TimeToMerge {
+    const PATH: &str = "/time-to-merge";
+    const SUMMARY: &str = "Time to merge";
+    const EXAMPLE: &str = "?range=90d";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::MERGE);
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let is_brief =
+            matches!(order.purpose, Purpose::Chart(name) if !catalog::needs_detail(name));
+        let (mut view, depth) =
+            (order.ask.open().await?, if is_brief { Depth::Headline } else { Depth::Full });
+        Ok(reports::merge::report(&mut view, depth).await.map(|report| (view, report))?)
+    }
+}
+
+impl Report for WhatChanged {
+    const PATH: &str = "/changes";
+    const SUMMARY: &str = "What changed";
+    const EXAMPLE: &str = "?range=last-month";
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = order.ask.open().await?;
+        Ok(reports::changes::report(&mut view).await.map(|found| (view, Self::of(found)))?)
+    }
+}
+
+impl Report for Newcomers {
+    const PATH: &str = "/newcomers";
+    const SUMMARY: &str = "Newcomers";
+    const EXAMPLE: &str = "?range=1y";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::NEWCOMERS);
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = order.ask.open().await?;
+        Ok(reports::newcomers::report(&mut view).await.map(|report| (view, report))?)
+    }
+}
+
+const REQUESTS: &str = "requests pulls_asked unanswered response_time/p50 pending oldest_pending";
+
+impl Report for Reviewers {
+    const PATH: &str = "/reviewers";
+    const SUMMARY: &str = "Reviewer load";
+    const EXAMPLE: &str = "?range=90d";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::REVIEWERS);
+    const TABLES: &[CsvTable<Self>] = &[
+        CsvTable {
+            name: "reviewers",
+            rows: "/reviewers",
+            columns: |_| {
+                format!("login pulls_reviewed share reviews lines_reviewed {REQUESTS} overloaded")
+            },
+        },
+        CsvTable { name: "teams", rows: "/teams", columns: |_| format!("team {REQUESTS}") },
+    ];
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = order.ask.open().await?;
+        Ok(reports::reviewers::report(&mut view, Depth::Full).await.map(|report| (view, report))?)
+    }
+}
+
+const WORK: &str = "pulls_opened reviews comments share pulls_merged merge_rate time_to_merge/p50 \
+                    human_reviews pulls_human_reviewed";
+
+impl Report for BotReport {
+    const PATH: &str = "/bots";
+    const SUMMARY: &str = "Bot activity";
+    const EXAMPLE: &str = "?range=1y&by=month";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::BOTS);
+    const TABLES: &[CsvTable<Self>] = &[
+        CsvTable { name: "bots", rows: "/bots", columns: |_| format!("login role {WORK}") },
+        CsvTable { name: "roles", rows: "/roles", columns: |_| format!("role bots {WORK}") },
+    ];
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = order.ask.open().await?;
+        Ok(reports::bots::report(&mut view, Depth::Full).await.map(|report| (view, report))?)
+    }
+}
+
+impl Report for Milestones {
+    const PATH: &str = "/milestones";
+    const SUMMARY: &str = "Milestones";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::MILESTONES);
+    const TABLES: &[CsvTable<Self>] = &[CsvTable {
+        name: "milestones",
+        rows: "/milestones",
+        columns: |_| {
+            let own = "repo number title url is_closed due_on open closed done outlook/status";
+            format!("{own} outlook/forecast/p50 outlook/forecast/p85 outlook/forecast/chance")
+        },
+    }];
+    type Params = (PageParams,);
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (params,): Self::Params, (): ()) -> Made<Self> {
+        let mut view = order.ask.open().await?;
+        let report = match order.purpose {
+            Purpose::Csv => reports::milestones::in_pages(&mut view, 1, usize::MAX).await?,
+            _ => reports::milestones::report(&mut view, params.page.unwrap_or(1)).await?,
+        };
+        Ok((view, report))
+    }
+}
+
+impl Report for Comparison {
+    const PATH: &str = "/compare";
+    const SUMMARY: &str = "Compare";
+    const EXAMPLE: &str = "?group=size&metric=merged&metric=time_to_merge&range=90d";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::COMPARE);
+    const TABLES: &[CsvTable<Self>] = &[CsvTable {
+        name: "compare",
+        rows: "/groups",
+        columns: |report| {
+            let columns = report.metrics.iter().flat_map(|metric| {
+                let fields = ["value", "before", "count"].into_iter();
+                let fields = fields.take(if metric.unit == MetricUnit::Count { 2 } else { 3 });
+                fields.map(|field| format!(" figures/{}/{field}", metric.name))
+            });
+            "key".to_owned() + &String::from_iter(columns)
+        },
+    }];
+    type Params = (CompareParams, PagingParams);
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (params, paging): Self::Params, (): ()) -> Made<Self> {
+        let (mut view, paging) = (order.ask.open().await?, order.paging(paging));
+        Ok(reports::compare::report(&mut view, &params, &paging).await.map(|it| (view, it))?)
+    }
+}
+
+impl Report for Queue {
+    const PATH: &str = "/queue";
+    const SUMMARY: &str = "The queue";
+    const EXAMPLE: &str = "?waiting_on=reviewers&limit=5";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::QUEUE);
+    const TABLES: &[CsvTable<Self>] = &[CsvTable {
+        name: "queue",
+        rows: "/pulls",
+        columns: |_| {
+            format!("section people teams reason since waited stuck dormant {}", pull_columns())
+        },
+    }];
+    type Params = ();
+    type ListParams = (Picks, PagingParams);
+
+    async fn make(order: Order<'_>, (): (), (picks, paging): Self::ListParams) -> Made<Self> {
+        let (picks, paging) = match order.purpose {
+            Purpose::Chart(_) => (Picks::whole(), Paging::first(0)),
+            _ => (picks, order.paging(paging)),
+        };
+        let mut view = order.ask.open().await?;
+        Ok(reports::queue::report(&mut view, &picks, &paging).await.map(|it| (view, it))?)
+    }
+}
+
+impl Report for Standup {
+    const PATH: &str = "/standup";
+    const SUMMARY: &str = "The standup";
+    type Params = (StandupParams,);
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (params,): Self::Params, (): ()) -> Made<Self> {
+        let mut view = order.ask.open_standup(params.since).await?;
+        let rows = params.limit.unwrap_or(reports::standup::ROWS);
+        Ok(reports::standup::with_rows(&mut view, rows).await.map(|report| (view, report))?)
+    }
+}
+
+impl Report for Pulls {
+    const PATH: &str = "/pulls";
+    const SUMMARY: &str = "Pull requests";
+    const EXAMPLE: &str = "?range=all&dated=merged&sort=slowest&limit=5";
+    type Params = ();
+    type ListParams = (Narrowing, PagingParams);
+
+    async fn make(order: Order<'_>, (): (), (narrowing, paging): Self::ListParams) -> Made<Self> {
+        let (mut view, paging) = (open_list(order.ask, &narrowing).await?, order.paging(paging));
+        Ok(reports::pulls::report(&mut view, &narrowing, &paging).await.map(|it| (view, it))?)
+    }
+}
+
+/// A search goes over all time, unless a window is given.
+pub(in crate::web) async fn open_list(ask: &Ask, narrowing: &Narrowing) -> Result<View, Error> {
+    let Filter { from, to, range, .. } = ask.filter;
+    let all_time = (narrowing.q.is_some() && from.or(to).is_none()).then_some(Range::All);
+    ask.open_with(&Filter { range: range.or(all_time), ..ask.filter.clone() }).await
+}
+
+impl Report for PullDetail {
+    const PATH: &str = "/repos/{owner}/{name}/pulls/{number}";
+    const SUMMARY: &str = "One pull request";
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let (mut view, repo, number) = order.open_item().await?;
+        Ok(reports::pull::report(&mut view, &repo, number).await.map(|report| (view, report))?)
+    }
+}
+
+const fn items(name: &'static str, rows: &'static str) -> CsvTable<MilestoneDetail> {
+    let columns = |_: &_| {
+        "number is_pull title url added_at moved_out_at closed_at waiting_on assignees".to_owned()
+    };
+    CsvTable { name, rows, columns }
+}
+
+impl Report for MilestoneDetail {
+    const PATH: &str = "/repos/{owner}/{name}/milestones/{number}";
+    const SUMMARY: &str = "One milestone";
+    const TABLES: &[CsvTable<Self>] = &[
+        items("remaining", "/remaining"),
+        items("closed", "/finished"),
+        items("moved-out", "/moved_out"),
+        items("carried-over", "/carried_over"),
+    ];
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let (mut view, repo, number) = order.open_item().await?;
+        Ok(reports::milestone::report(&mut view, &repo, number).await.map(|it| (view, it))?)
+    }
+}
+
+/// Up to 20 values, the likeliest first.
+#[derive(Serialize, ToSchema)]
+struct Choices {
+    values: Vec<String>,
+}
+
+impl Report for Choices {
+    const PATH: &str = "/choices";
+    const SUMMARY: &str = "Values for the filter";
+    const EXAMPLE: &str = "?field=author&q=a";
+    type Params = ();
+    type ListParams = (ChoiceParams,);
+
+    async fn make(order: Order<'_>, (): (), (params,): Self::ListParams) -> Made<Self> {
+        let (mut view, typed) = (order.ask.open().await?, params.q.unwrap_or_default());
+        let values = view.reader().choices_of(params.field.0, &typed, MOST_CHOICES).await?;
+        Ok((view, Self { values }))
+    }
+}

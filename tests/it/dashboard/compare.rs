@@ -1,0 +1,287 @@
+//! Every metric by every dimension, against figures worked out from the list of pull requests.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use turnaround::model::Query;
+
+use super::history::{HOUR, Item, START, account, after, hour, pull, time};
+use super::pages::{link_to, select, text_of};
+use super::properties::{milestones, random_items};
+use super::site::{Site, TEAMS, assert_fits, assert_has, column, rows};
+
+const DAYS: [(&str, &str); 2] = [("2025-03-04", "2025-03-24"), ("2025-03-25", "2025-05-05")];
+const WINDOW: &str = "from=2025-03-25&to=2025-05-05&against=2025-03-04..2025-03-24";
+const TARGETS: &str = "[targets]\nfirst_response = '20 hours'\ntime_to_merge = '3 days'\n";
+
+static SITE: LazyLock<Site> = LazyLock::new(|| {
+    let moved = "[[memberships]]\nteam = 'web'\nperson = 'bo'\nfrom = 2025-04-10";
+    let site = Site::new(&format!("{TEAMS}{TARGETS}{moved}"));
+    for (name, seed, count) in [("acme/api", 5, 130), ("acme/web", 6, 50)] {
+        let newcomers = (1..=6).map(|n| {
+            pull(500 + n, &format!("new{}", n / 2)).opened(&hour(200 * n)).say(n * 6, "bo", "Hi")
+        });
+        let agents = pull(600, "Copilot").opened(&hour(700)).assign(0, "di").merge(9);
+        let items = random_items(seed, count).into_iter().map(varied).chain(newcomers);
+        let repo = site.repo_named(name).with_milestones(&milestones());
+        repo.with(items.chain([agents])).known_until(after(time(START), 200 * 24));
+    }
+    site
+});
+
+/// Adds what random histories leave the same.
+fn varied(item: Item) -> Item {
+    let n = item.number as usize;
+    let title = [format!("Revert \"Change {}\"", n.max(2) - 2), format!("Backport change {n}")];
+    let item = item
+        .set("/head", json!({"ref": (["fix", "develop", "feature/a"][n % 3])}))
+        .set("/author_association", ["MEMBER", "NONE"][n / 3 % 2]);
+    let item = if n.is_multiple_of(5) { item.set("/merged_by", account("cy")) } else { item };
+    title.get(n % 7).map_or(item.clone(), |title| item.titled(title))
+}
+
+/// The valid values, as the error for an unknown one lists them.
+fn valid(parameter: &str) -> Vec<String> {
+    let reply = SITE.get(&format!("/api/v1/compare?{parameter}=nonsense"));
+    assert_eq!(reply.status, 400);
+    let problem: Value = serde_json::from_str(reply.text()).unwrap();
+    let names = problem["detail"].as_str().unwrap().split_once("expected one of ").unwrap().1;
+    names.trim_end_matches('.').split(", ").map(str::to_owned).collect()
+}
+
+fn compare(query: &str) -> Value {
+    let metrics = Query::default().and_all("metric", valid("metric"));
+    SITE.json(&format!("/api/v1/compare{metrics}&{WINDOW}&{query}"))
+}
+
+fn list(query: &str) -> Vec<Value> {
+    rows(&SITE.json(&format!("/api/v1/pulls?limit=1000&{query}"))["pulls"]).to_vec()
+}
+
+fn picking(parameter: &str, group: &Value) -> String {
+    Query::default().and(parameter, group["key"].as_str().unwrap()).to_string()[1..].to_owned()
+}
+
+/// The value that a metric takes from one pull request, by the manual. `all` is the whole history.
+fn value_of(metric: &str, pull: &Value, all: &[Value], (from, to): (&str, &str)) -> Option<f64> {
+    let happened = |at: &str| pull[at].as_str().is_some_and(|at| (from..=to).contains(&&at[..10]));
+    let number = |path: &str| pull.pointer(path)?.as_f64();
+    let share = |holds: bool| Some(f64::from(u8::from(holds)));
+    let (response, target) = (number("/first_response"), (20 * HOUR) as f64);
+    let is_decided = || {
+        let path = format!("{}/pulls/{}", pull["repo"].as_str().unwrap(), pull["number"]);
+        let waited = || SITE.json(&format!("/api/v1/repos/{path}"))["stages"].take();
+        response.is_some()
+            || pull["state"] != "open"
+            || waited()["awaiting_review"].as_f64().unwrap() > target
+    };
+    let namesakes =
+        all.iter().filter(|it| it["repo"] == pull["repo"] && it["owner"] == pull["owner"]);
+    match (metric, happened("opened_at"), happened("merged_at")) {
+        ("opened", true, _) | ("merged", _, true) => Some(1.0),
+        ("merge_rate", true, _) if pull["state"] != "open" => share(pull["state"] == "merged"),
+        ("response_wait", true, _) | ("first_response", _, true) => response,
+        ("ignored", true, _) if is_decided() => share(response.is_none_or(|it| it > target)),
+        ("unanswered", true, _) if is_decided() => share(response.is_none()),
+        ("came_back", true, _) if pull["dimensions"]["contributor"] == json!(["first"]) => {
+            share(namesakes.count() > 1)
+        }
+        ("time_to_merge" | "first_review" | "rounds" | "lines", _, true) => pull[metric].as_f64(),
+        ("on_reviewers" | "on_author" | "on_merge", _, true) => {
+            pull["stage_times"][metric].as_f64()
+        }
+        ("response_on_target", _, true) => share(response? <= target),
+        ("merge_on_target", _, true) => share(number("/time_to_merge")? <= (72 * HOUR) as f64),
+        ("unreviewed", _, true) => share(pull["first_review"].is_null()),
+        ("reverted", _, true) => {
+            let title = format!("Revert \"{}\"", pull["title"].as_str().unwrap());
+            let undoes = |it: &Value| it["repo"] == pull["repo"] && it["title"] == *title;
+            share(all.iter().any(|it| undoes(it) && it["state"] == "merged"))
+        }
+        _ => None,
+    }
+}
+
+fn summed_up(unit: &Value, mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let count = values.len();
+    match unit.as_str().unwrap() {
+        "count" => Some(count as f64),
+        _ if count == 0 => None,
+        "share" | "mean" => Some(values.iter().sum::<f64>() / count as f64),
+        _ => Some((values[(count - 1) / 2] + values[count / 2]) / 2.0),
+    }
+}
+
+#[test]
+fn each_cell_equals_the_figure_worked_out_from_its_list() {
+    let all = list("range=all&bots=include");
+    let name = |pull: &Value| format!("{}#{}", pull["repo"], pull["number"]);
+    let mut expected = BTreeMap::new();
+    for metric in valid("metric") {
+        let values = |pull| (name(pull), DAYS.map(|days| value_of(&metric, pull, &all, days)));
+        let values = BTreeMap::from_iter(all.iter().map(values));
+        assert!(values.values().any(|it| it[1] > Some(0.0)), "nothing is expected of {metric}");
+        expected.insert(metric, values);
+    }
+    for dimension in valid("group") {
+        let report = compare(&format!("group={dimension}"));
+        assert!(rows(&report["groups"]).len() > usize::from(dimension != "label"), "{dimension}");
+        let groups = rows(&report["groups"]).iter();
+        let groups = groups.map(|group| (picking(&dimension, group), &group["figures"]));
+        let ungrouped = (format!("without={dimension}"), &report["ungrouped"]);
+        for (place, (picked, figures)) in groups.chain([ungrouped]).enumerate() {
+            let pulls = list(&format!("range=all&bots=exclude&{picked}"));
+            for (turn, metric) in rows(&report["metrics"]).iter().enumerate() {
+                let key = metric["name"].as_str().unwrap();
+                let values = |pulls: &[Value], period: usize| {
+                    Vec::from_iter(pulls.iter().filter_map(|it| expected[key][&name(it)][period]))
+                };
+                let (before, now) = (values(&pulls, 0), values(&pulls, 1));
+                if figures.is_null() {
+                    assert!(before.is_empty() && now.is_empty(), "{picked} has no row");
+                    continue;
+                }
+                let cell = json!({
+                    "count": now.len(), "value": summed_up(&metric["unit"], now.clone()),
+                    "before_count": before.len(), "before": summed_up(&metric["unit"], before),
+                });
+                assert_fits(&figures[key], &cell, &format!("{key} of {picked}"));
+                // The groups of a dimension take turns at following each metric's link.
+                if turn % rows(&report["groups"]).len() == place {
+                    let linked = list(&format!("{WINDOW}&{picked}&counted_by={key}"));
+                    let counted = (linked.len(), values(&linked, 1).len());
+                    assert_eq!(counted, (now.len(), now.len()), "the list of {key} of {picked}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_counts_for_a_value_and_for_its_exclusion_add_up_to_the_whole() {
+    let counts = |filter: &str| {
+        let overall = compare(&format!("group=repo&{filter}"))["overall"].take();
+        let of_metrics = overall.as_object().unwrap().iter();
+        let mut counts = BTreeMap::from_iter(
+            of_metrics.map(|(name, figure)| (name.clone(), figure["count"].as_i64().unwrap())),
+        );
+        for (report, count) in [
+            ("time-to-merge", "/merged"),
+            ("pulls", "/total"),
+            ("queue", "/total"),
+            ("bots", "/by_bots/comments"),
+        ] {
+            let reply = SITE.json(&format!("/api/v1/{report}?{WINDOW}&{filter}"));
+            counts.insert(report.to_owned(), reply.pointer(count).unwrap().as_i64().unwrap());
+        }
+        counts
+    };
+    let whole = counts("");
+    assert!(whole.values().all(|count| *count > 0), "{whole:?}");
+    for dimension in valid("group") {
+        for group in rows(&compare(&format!("group={dimension}"))["groups"]).iter().take(3) {
+            let picked = picking(&dimension, group);
+            let (with, without) = (counts(&picked), counts(&format!("not_{picked}")));
+            for (name, count) in &whole {
+                assert_eq!(with[name] + without[name], *count, "{name} of {picked}");
+                let in_cell = group["figures"][name]["count"].as_i64();
+                assert!(in_cell.is_none_or(|it| it == with[name]), "{name} of {picked}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_unknown_name_is_refused_with_the_valid_ones() {
+    for (query, valid) in [
+        ("group=colour", "contributor"),
+        ("metric=speed", "time_to_merge"),
+        ("range=next-week", "last-quarter"),
+        ("against=then", "previous"),
+        ("not_kind=fix", "backport"),
+        ("sort=lines", "first_response"),
+        ("range=this-sprint", "[sprints]"),
+    ] {
+        let reply = SITE.get(&format!("/api/v1/compare?{query}"));
+        let parameter = query.split('=').next().unwrap();
+        assert_eq!(reply.status, 400, "{query}");
+        assert!(
+            reply.text().contains(valid) && reply.text().contains(parameter),
+            "{}",
+            reply.text()
+        );
+    }
+}
+
+#[test]
+fn it_opens_on_teams_or_else_repositories_and_ranks_no_people() {
+    let site = Site::new("");
+    let merges = [("zed", 1), ("zed", 1), ("Bo", 9), ("ana", 5)].into_iter().zip(1..);
+    let repo = site.repo().with(merges.map(|((who, hours), n)| pull(n, who).merge(hours)));
+    let keys = |query: &str| column(&repo.report(&format!("compare?{query}"))["groups"], "key");
+    assert_eq!(keys(""), json!([repo.name]));
+    assert_eq!(keys("group=author"), json!(["ana", "Bo", "zed"]));
+    assert_eq!(keys("group=author&sort=time_to_merge"), json!(["Bo", "ana", "zed"]));
+    assert_eq!(keys("group=author&sort=-time_to_merge"), json!(["zed", "ana", "Bo"]));
+
+    site.configure(TEAMS);
+    assert_has!(repo.report("compare"), {
+        "group": "team",
+        "metrics": [
+            {"name": "merged"}, {"name": "time_to_merge"},
+            {"name": "first_response"}, {"name": "response_on_target"},
+        ],
+        "groups": [
+            {"key": "core", "figures": {"time_to_merge": {"value": 9 * HOUR, "small_sample": true}}},
+            {"key": "web"},
+        ],
+        "ungrouped": {"merged": {"value": 2}},
+    });
+    let page = site.page("/compare");
+    assert!(select(&page, ".scorecard .few").into_iter().any(|it| text_of(it) == "9 h"));
+    assert!(link_to(&page, "9 h").contains("team=core"));
+}
+
+#[test]
+fn many_groups_come_in_pages() {
+    let items = (1..=130).map(|n| pull(n, "ana").label(0, &format!("l{n:03}")).merge(n));
+    let repo = super::site::repo(items);
+    let first = repo.report("compare?group=label&sort=name");
+    let rest = format!("compare?group=label&sort=name&cursor={}", first["next"].as_str().unwrap());
+    let rest = repo.report(&rest);
+    assert_has!(rest, {"total": 130, "next": null});
+    assert_eq!((rows(&first["groups"]).len(), rows(&rest["groups"]).len()), (100, 30));
+    assert_eq!(rest["groups"][0]["key"], "l101");
+}
+
+#[test]
+fn a_marker_is_on_every_chart_over_time_and_leads_to_before_and_after() {
+    let site = Site::new(
+        "[[markers]]\ndate = 2025-03-13\ntext = 'Queue <on>'
+         [[markers]]\ndate = 2025-03-14\ntext = 'Elsewhere'\nrepositories = ['other/*']",
+    );
+    let item = |n: i32| pull(n + 1, "ana").opened(&hour(n * 24)).join(0, &milestones()[0]);
+    let items = (0..20).map(|n| item(n).review(1, "bo").merge(if n < 10 { 8 } else { 2 }));
+    site.repo_named("acme/api").with_milestones(&milestones()).with(items);
+    let mut over_time = 0;
+    for name in turnaround::charts::catalog::names() {
+        let chart = site.json(&format!("/charts/{name}.json?from=2025-03-03&to=2025-03-22"));
+        let is_dated = |row: &Value| row["key"].as_str().unwrap().starts_with("2025-03-");
+        if rows(&chart["rows"]).first().is_some_and(is_dated) {
+            let texts = column(&chart["markers"], "text").to_string();
+            assert!(
+                texts.contains("Queue <on>") && !texts.contains("Elsewhere"),
+                "{name}: {texts}"
+            );
+            over_time += 1;
+        }
+    }
+    assert!(over_time >= 6, "{over_time}");
+    let page = site.page("/time-to-merge?from=2025-03-03&to=2025-03-22");
+    let link = select(&page, "svg a").into_iter().find(|it| text_of(*it).contains("Queue <on>"));
+    assert_has!(site.json(&format!("/api/v1{}", link.unwrap().attr("href").unwrap()))["overall"], {
+        "time_to_merge": {"value": 2 * HOUR, "count": 10, "before": 8 * HOUR, "direction": "down"},
+    });
+}

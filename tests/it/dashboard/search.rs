@@ -1,0 +1,62 @@
+//! The search field, and `q` on the list of pull requests.
+
+use turnaround::model::Query;
+
+use super::history::{hour, milestone, pull};
+use super::pages::{link_to, select};
+use super::site::{Site, TEAMS, numbers};
+
+fn site() -> Site {
+    let (site, release) = (Site::new(TEAMS), [milestone(3, "Spring release")]);
+    site.repo_named("acme/api").with_milestones(&release).with([
+        pull(1, "ana")
+            .titled("Fix the Überlauf in cache_keys")
+            .opened("2020-01-01T00:00:00Z")
+            .merge(1),
+        pull(2, "Bobbie").titled("Cache 100% of it").join(0, &release[0]),
+        pull(7, "dependabot[bot]").titled("Bump serde").opened(&hour(1)).merge(1),
+    ]);
+    site.repo_named("acme/website").with([pull(7, "ana").titled("修复缓存")]);
+    site
+}
+
+#[test]
+fn a_number_an_address_or_words_find_pull_requests_over_all_time() {
+    let site = site();
+    let found = |text: &str, window: &str| {
+        let query = Query::default().and("q", text);
+        numbers(&site.json(&format!("/api/v1/pulls{query}{window}"))["pulls"])
+    };
+    for (text, expected) in [
+        ("7", &[7, 7][..]),
+        ("#1", &[1]),
+        ("ACME/api#7", &[7]),
+        ("https://github.com/acme/api/pull/2/files", &[2]),
+        ("https://github.com/acme/gone/pull/2", &[]),
+        ("cach", &[2, 1]),
+        ("keys überlauf", &[1]),
+        ("缓存", &[7]),
+        ("100%", &[2]),
+        ("' | !:* \\", &[]),
+        ("cache serde", &[]),
+    ] {
+        assert_eq!(found(text, ""), expected, "{text}");
+    }
+    assert_eq!(found("cache", "&from=2025-01-01"), [2]);
+}
+
+#[test]
+fn the_field_in_the_header_finds_people_repositories_and_milestones_too() {
+    let site = site();
+    assert_eq!(select(&site.page("/"), "header form[action='/search'] input[name=q]").len(), 1);
+    for (text, name, address) in [
+        ("bobb", "Bobbie", "/people/Bobbie"),
+        ("websi", "acme/website", "/?repo=acme/website"),
+        ("cor", "core", "/?team=core"),
+        ("spring", "Spring release in acme/api", "/repos/acme/api/milestones/3"),
+    ] {
+        let link = link_to(&site.page(&format!("/search?q={text}")), name);
+        assert_eq!(link.replace("%2F", "/"), address);
+    }
+    assert_eq!(site.get("/search?q=2").header("location"), "/repos/acme/api/pulls/2");
+}
