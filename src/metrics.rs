@@ -6,7 +6,9 @@ use serde::Deserialize;
 
 use crate::analysis::Rules;
 use crate::dimensions::{CAME_BACK, Dimension, REVERTED};
-use crate::model::{Clock, Measure, PullState, Time, described_by_names, named_enum};
+use crate::model::{
+    CheckSummary, Clock, Measure, PullState, Span, Time, described_by_names, named_enum,
+};
 use crate::settings::Target;
 use crate::store::packs::facts::{Clocks, FirstResponse, Merge, MergeTimes, Opening};
 
@@ -35,6 +37,7 @@ pub(crate) struct Metric {
     pub flag: Option<&'static Dimension>,
     /// The duration in a list of its pull requests.
     pub measure: Option<Measure>,
+    pub needs_checks: bool,
 }
 
 /// Which pull requests a metric counts, and how it finds the value of one. `None` leaves that one
@@ -51,6 +54,8 @@ pub(crate) struct Judge<'a> {
     pub clock: Clock,
     /// The moment up to which waits in the pull request's repository are counted.
     pub now: Time,
+    /// For a metric that needs them, where the pull request has checks or was in a merge queue.
+    pub checks: Option<&'a CheckSummary>,
 }
 
 use Better::{Higher, Lower, Neither};
@@ -167,6 +172,8 @@ pub(crate) static ALL: &[Metric] = &[
     .meaning("The median time that a merged pull request waited for its merge once it was ready."),
     metric("rounds", "Rounds of review", Mean, Lower, Merged(|merge, _| merge.rounds))
         .meaning("The mean number of rounds of review, of those merged."),
+    metric("responses", "Reviews and comments", Mean, Neither, Merged(|merge, _| merge.responses))
+        .meaning("The mean number of reviews and comments that people gave, of those merged."),
     metric("lines", "Lines changed", Lines, Lower, Merged(|merge, _| merge.lines))
         .meaning("The median of lines added and deleted, of those merged."),
     metric(
@@ -189,6 +196,30 @@ pub(crate) static ALL: &[Metric] = &[
     .meaning(
         "Of first pull requests opened in the window, the share whose owner has opened another.",
     ),
+    of_checks("on_checks", "Waiting for checks", Seconds, |_, judge| {
+        judge.seconds(judge.checks?.on_checks?)
+    })
+    .meaning("The median wait for checks after approval, of those merged."),
+    of_checks("in_merge_queue", "In the merge queue", Seconds, |_, judge| {
+        judge.seconds(judge.checks.filter(|it| it.queue_entries > 0)?.in_queue?)
+    })
+    .meaning("The median time in the merge queue after approval, of those merged through it."),
+    of_checks("on_merger", "Waiting for someone to merge", Seconds, |_, judge| {
+        judge.seconds(judge.checks?.on_merger?)
+    })
+    .meaning("The median time after approval with green checks and outside the merge queue."),
+    of_checks("time_to_green", "Time to green", Seconds, |_, judge| judge.checks?.time_to_green)
+        .meaning(
+            "The median time from the first check of a merged commit to its last required one.",
+        ),
+    of_checks("flaky", "Had a flaky check", Share, |_, judge| {
+        judge.checks?.had_flaky_check.map(i32::from)
+    })
+    .meaning("Of those merged, the share on which a check failed and then passed on one commit."),
+    of_checks("ejected", "Ejected from the queue", Share, |_, judge| {
+        judge.checks.filter(|it| it.queue_entries > 0).map(|it| (it.ejections > 0).into())
+    })
+    .meaning("Of those merged through the merge queue, the share that it ejected at least once."),
 ];
 
 const FIRST: &str = "first-review-and-first-response";
@@ -211,6 +242,7 @@ const fn metric(
         counts,
         flag: None,
         measure: None,
+        needs_checks: false,
     }
 }
 
@@ -222,6 +254,19 @@ const fn wait(
     counts: Counts,
 ) -> Metric {
     Metric { anchor, measure: Some(measure), ..metric(name, label, Seconds, Lower, counts) }
+}
+
+const fn of_checks(
+    name: &'static str,
+    label: &'static str,
+    unit: MetricUnit,
+    value: fn(&Merge<'_>, &Judge<'_>) -> Option<i32>,
+) -> Metric {
+    Metric {
+        anchor: "checks-and-the-merge-queue",
+        needs_checks: true,
+        ..metric(name, label, unit, Lower, Merged(value))
+    }
 }
 
 impl Metric {
@@ -258,6 +303,10 @@ fn ignored(pull: &Opening, judge: &Judge<'_>) -> Option<i32> {
 impl Judge<'_> {
     fn times<'m>(&self, merge: &'m Merge<'_>) -> &'m MergeTimes {
         merge.times.on(self.clock)
+    }
+
+    fn seconds(&self, span: Span) -> Option<i32> {
+        span.on(self.clock).try_into().ok()
     }
 
     fn is_within(&self, target: Target, seconds: impl Into<i64>) -> bool {

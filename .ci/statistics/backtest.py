@@ -5,8 +5,6 @@ Fails unless the manual gives the table that this prints. `UPDATE_SNAPSHOT=1` wr
 Usage: backtest.py SERVER MANUAL
 """
 
-import os
-import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,6 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from api import Json, get
+from manual import check_table
 
 
 @dataclass
@@ -57,6 +56,10 @@ def figures(tried: list[Trial]) -> dict[str, str]:
     forecasts = [trial for trial in tried if trial.forecast]
     assert forecasts, "no forecast was made"
     rows = {"Mondays with items open": count(tried), "of those, with a forecast": count(forecasts)}
+    dated = [trial for trial in forecasts if trial.slack("p85") is not None]
+    rows["with both dates"] = f"{len(dated)} ({len(dated) / len(tried):.0%} of the Mondays)"
+    borrowed = [t for t in forecasts if t.forecast and t.forecast["basis"] == "repository"]
+    rows["borrowed from the repository"] = f"{len(borrowed)}"
     for share, name in [("p50", "50%"), ("p85", "85%")]:
         slacks = [days for trial in forecasts if (days := trial.slack(share)) is not None]
         held, middle = sum(days >= 0 for days in slacks), median(slacks)
@@ -83,11 +86,4 @@ def table(server: str) -> str:
 
 
 if __name__ == "__main__":
-    result = table(sys.argv[1])
-    print(result)
-    manual = Path(sys.argv[2])
-    text = manual.read_text(encoding="utf-8")
-    if os.environ.get("UPDATE_SNAPSHOT"):
-        manual.write_text(re.sub(r"(?m)(^\|.*\n)+", result + "\n", text, count=1), encoding="utf-8")
-    elif result not in text:
-        sys.exit(f"{manual} does not give this table; UPDATE_SNAPSHOT=1 writes it there")
+    check_table(table(sys.argv[1]), Path(sys.argv[2]))

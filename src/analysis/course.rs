@@ -81,6 +81,11 @@ impl Course {
             approved.for_each(|stretch| stretch.turn = Some(Turn::Reviewers));
             stretches.dedup_by(|next, last| last.is_like(next));
         }
+        let last = stretches[stretches.len() - 1];
+        if let Some(since) = timeline.conflict_since().filter(|_| last.turn == Some(Turn::Merge)) {
+            let (start, turn) = (since.max(last.start), Some(Turn::Author));
+            stretches.push(Stretch { start, turn, begun_by_response: false, ..last });
+        }
         let (requests, verdicts) = (state.requests.finish(timeline), state.verdicts);
         Self { stretches, first_review, first_response, requests, verdicts }
     }

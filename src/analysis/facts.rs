@@ -3,7 +3,7 @@
 use super::activity::{Response, activity, writer};
 use super::holders::{holders, last_active_at};
 use super::stays::stays;
-use super::{Calendar, Cast, Course, Rules, Timeline, requests};
+use super::{Calendar, Cast, Course, Rules, Timeline, requests, threads};
 use crate::model::{
     ApprovalWord, Event, EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime, Span, Stage,
     Standing, Time, Turn, Verdict,
@@ -85,6 +85,12 @@ fn pull_facts(timeline: &Timeline, course: &Course, cast: &Cast, calendar: &Cale
         holders: if ended_at.is_none() { holders(timeline, course, cast) } else { Vec::new() },
         last_active_at: ended_at.is_none().then(|| last_active_at(timeline, cast)),
         uncounted_approval: uncounted_approval(timeline, cast),
+        responses: timeline.covers_all(responses_through).then(|| {
+            let is_response =
+                |it: &&Event| Response::of(it, timeline.owner_or_author(), cast).is_some();
+            timeline.before_end().iter().filter(is_response).count() as i32
+        }),
+        ai_threads: threads::outcomes(timeline, cast),
         was_approved: course.verdicts.amount_to_approval(timeline.required_approvals),
         unanswered_wait: course.first_response.is_none().then(|| {
             let since =

@@ -6,12 +6,12 @@ use rand::{RngExt, SeedableRng};
 
 use crate::model::{Stay, Time};
 
-const RUNS: usize = 1000;
+pub(super) const RUNS: usize = 1000;
 const RECENT_WEEKS: i32 = 12;
 const FEWEST_WEEKS: usize = 3;
 const FEWEST_FINISHED: u32 = 3;
 /// A run that takes longer counts as never finishing.
-const HORIZON_WEEKS: u32 = 104;
+pub(super) const HORIZON_WEEKS: u32 = 104;
 
 /// What one past week did to the open items.
 #[derive(Debug, Clone, Copy)]
@@ -77,10 +77,13 @@ impl Runs {
             }
             f64::INFINITY
         };
-        let mut days = Vec::from_iter((0..RUNS).map(|_| run()));
+        Some(Self::of((0..RUNS).map(|_| run()).collect()))
+    }
+
+    pub(super) fn of(mut days: Vec<f64>) -> Self {
         // No run takes a negative time, and the bits of other floats sort as the floats do.
         days.sort_unstable_by_key(|days| days.to_bits());
-        Some(Self(days))
+        Self(days)
     }
 
     /// The days within which this share of the runs finished.

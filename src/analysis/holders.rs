@@ -19,6 +19,7 @@ pub(super) fn holders(timeline: &Timeline, course: &Course, cast: &Cast) -> Vec<
     match current.turn {
         None => Vec::new(),
         Some(Turn::Author) if current.stage == Stage::Draft => owner(HoldReason::Draft),
+        Some(Turn::Author) if current.stage == Stage::Approved => owner(HoldReason::Conflict),
         Some(Turn::Author) if course.verdicts.has_objection() => {
             owner(HoldReason::ChangesRequested)
         }

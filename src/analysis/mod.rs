@@ -1,8 +1,10 @@
 //! Pure functions from one item's events to its facts, and the statistics of reports.
 
 mod activity;
+pub(crate) mod borrowed;
 mod calendar;
 pub(crate) mod causes;
+pub(crate) mod checks;
 mod comments;
 mod course;
 mod drafts;
@@ -10,13 +12,17 @@ mod facts;
 pub mod forecast;
 mod holders;
 mod landing;
+pub(crate) mod like_for_like;
 mod listed;
+mod merge_queue;
+pub(crate) mod origins;
 mod pushes;
 mod requests;
 mod rules;
 pub mod stats;
 mod stays;
 pub mod survival;
+mod threads;
 mod timeline;
 #[cfg(test)]
 mod turn_tests;

@@ -7,15 +7,19 @@ use wildmatch::WildMatch;
 
 use super::Calendar;
 use crate::model::{
-    Actor, ActorId, ApprovalPatterns, BotRole, RepoDetails, RepoId, Roster, Time, coding_tool,
-    handle_digest, known_bot, known_handles, stable_hash,
+    Actor, ActorId, ApprovalPatterns, BotRole, CodeOwners, PathPatterns, RepoDetails, RepoId,
+    Roster, Time, ai_name, coding_tool, handle_digest, known_bot, known_handles, stable_hash,
 };
 use crate::settings::{DraftMarks, Settings, Target};
 
 /// Raise this when analysis or a packed fact changes, and by two when a dimension is removed.
-pub(crate) const ANALYSIS_VERSION: i32 = 3;
+pub(crate) const ANALYSIS_VERSION: i32 = 4;
 /// When it rises, stored facts are derived again at the next start, and older binaries refuse them.
 pub(crate) const FACTS_VERSION: i32 = ANALYSIS_VERSION + crate::dimensions::COUNT as i32;
+
+/// Folders that hold several areas.
+const CONTAINERS: [&str; 6] = ["src", "packages", "crates", "services", "apps", "libs"];
+const ROOT_AREA: &str = "(root)";
 
 #[derive(Debug)]
 pub struct Rules {
@@ -24,6 +28,10 @@ pub struct Rules {
     pub(super) patterns: ApprovalPatterns,
     pub(super) draft_marks: Arc<DraftMarks>,
     pub(crate) long_lived: Vec<WildMatch>,
+    pub(super) generated: PathPatterns,
+    /// In the order of the settings.
+    areas: Vec<PathPatterns>,
+    pub(super) required_checks: Vec<WildMatch>,
     /// Digests of the names of bots on the built-in list and in the settings.
     bot_handles: HashSet<i64>,
     person_handles: HashSet<i64>,
@@ -61,6 +69,9 @@ impl Rules {
                 .iter()
                 .map(|it| WildMatch::new(it))
                 .collect(),
+            generated: PathPatterns::new(&settings.generated_files.0),
+            areas: settings.areas.values().map(PathPatterns::new).collect(),
+            required_checks: settings.required_checks.iter().map(|it| WildMatch::new(it)).collect(),
             bot_handles: bots.chain(settings.bots.keys().map(|name| handle_digest(name))).collect(),
             person_handles: settings.not_bots.iter().map(|name| handle_digest(name)).collect(),
             settings,
@@ -74,7 +85,9 @@ impl Rules {
         let Settings { working_hours, merge_bots, drafts, passers_by, .. } = &self.settings;
         let approvals = (&self.settings.required_approvals, self.patterns.fingerprint());
         let marks = (drafts, &self.settings.long_lived_branches);
-        let parts = (FACTS_VERSION, working_hours, merge_bots, marks, passers_by, approvals);
+        let Settings { areas, generated_files, required_checks, .. } = &self.settings;
+        let code = (areas, generated_files, required_checks);
+        let parts = (FACTS_VERSION, working_hours, merge_bots, marks, passers_by, approvals, code);
         stable_hash(&[&serde_json::to_string(&parts).unwrap_or_default()]) as i64
     }
 
@@ -86,6 +99,21 @@ impl Rules {
             is_public: details.is_public.as_ref().is_some_and(|seen| seen.value),
             required_approvals: required.unwrap_or(1).max(1),
         }
+    }
+
+    /// The areas of the settings that a file is in, or else that of its folder.
+    pub(crate) fn areas_of<'a>(&'a self, path: &'a str) -> Vec<&'a str> {
+        let named = self.settings.areas.keys().zip(&self.areas).filter(|it| it.1.fit(path));
+        let named = Vec::from_iter(named.map(|(name, _)| name.as_str()));
+        if !named.is_empty() {
+            return named;
+        }
+        let mut folder_ends = path.match_indices('/').map(|(end, _)| &path[..end]);
+        vec![match folder_ends.next() {
+            None => ROOT_AREA,
+            Some(top) if CONTAINERS.contains(&top) => folder_ends.next().unwrap_or(top),
+            Some(top) => top,
+        }]
     }
 
     /// The last moment at which a wait that began at `since` is within the target.
@@ -138,6 +166,8 @@ pub struct Cast {
     /// Digests of the logins of all stored bots.
     pub(crate) bot_handles: HashSet<i64>,
     pub(crate) repos: HashMap<RepoId, RepoRules>,
+    /// For the repositories in which a source has looked for the file.
+    pub(crate) code_owners: HashMap<RepoId, Arc<CodeOwners>>,
 }
 
 impl Cast {
@@ -157,6 +187,12 @@ impl Cast {
     pub(super) fn is_ai(&self, id: ActorId) -> bool {
         let role = self.actors.get(&id).and_then(|actor| actor.role);
         matches!(role, Some(BotRole::AiCoding | BotRole::AiReview))
+    }
+
+    /// `None` unless the account is an AI tool's.
+    pub(crate) fn ai_name(&self, id: ActorId) -> Option<String> {
+        let actor = self.actors.get(&id).filter(|_| self.is_ai(id))?;
+        Some(ai_name(actor.github_id, &actor.login))
     }
 
     /// A coding tool opens pull requests, pushes and replies under several accounts.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::stays::stays;
-use super::{Cast, RepoRules, Rules, comments, landing, listed, pushes};
+use super::{Cast, RepoRules, Rules, comments, landing, listed, pushes, threads};
 use crate::model::{
-    ActorId, Coverage, Event, EventKind, Header, Item, ItemKind, Moment, PullState, RepoId, Seen,
-    Time,
+    ActorId, Code, CodeOwners, Coverage, Event, EventKind, Header, Item, ItemKind, Moment,
+    PullState, RepoId, Seen, Size, Time,
 };
 use crate::settings::DraftMarks;
 
@@ -27,6 +27,9 @@ pub struct Timeline {
     pub(crate) verdicts_known: bool,
     pub(super) required_approvals: u32,
     pub(super) draft_marks: Arc<DraftMarks>,
+    pub(crate) code: Code,
+    pub(crate) code_owners: Option<Arc<CodeOwners>>,
+    pub(super) ai_threads: Vec<threads::Thread>,
 }
 
 impl Timeline {
@@ -37,7 +40,9 @@ impl Timeline {
 
     /// `None` for an item that was deleted, or of which only loose events are known.
     pub fn in_repo(repo: RepoId, item: &Item, rules: &Rules, cast: &Cast) -> Option<Self> {
-        Self::under(item, cast.repos.get(&repo).copied().unwrap_or_default(), rules, cast)
+        let timeline =
+            Self::under(item, cast.repos.get(&repo).copied().unwrap_or_default(), rules, cast);
+        Some(Self { code_owners: cast.code_owners.get(&repo).cloned(), ..timeline? })
     }
 
     fn under(item: &Item, repo: RepoRules, rules: &Rules, cast: &Cast) -> Option<Self> {
@@ -60,8 +65,12 @@ impl Timeline {
             verdicts_known: !item.events.iter().any(lacks_verdict),
             required_approvals: repo.required_approvals,
             draft_marks: Arc::clone(&rules.draft_marks),
+            code: item.code.clone(),
+            code_owners: None,
+            ai_threads: threads::by_ai(&item.events, cast),
         };
         timeline.settle_end();
+        timeline.settle_size(rules);
         if timeline.kind == ItemKind::Pull {
             listed::add_listed_requests(&mut timeline);
             comments::apply_settings(&mut timeline.events, item, rules, cast);
@@ -149,6 +158,9 @@ impl Timeline {
             joining.subject.clone_from(&stay.title);
         }
         self.owner = self.owner.filter(|(_, since)| *since <= time);
+        self.code.has_conflict.take_if(|seen| seen.at > time);
+        self.code.heads.values_mut().filter(|at| **at > time).for_each(|at| *at = Time::UNIX_EPOCH);
+        threads::cut(&mut self.ai_threads, time);
         let header = &mut self.header;
         header.merged = header.merged.filter(happened);
         header.merged_by = header.merged.and(header.merged_by);
@@ -165,6 +177,48 @@ impl Timeline {
 
     pub(super) fn last_toggle(&self) -> Option<&Event> {
         self.events.iter().rfind(|e| matches!(e.kind, EventKind::Closed | EventKind::Reopened))
+    }
+
+    /// Every commit that it has had, perhaps with repeats.
+    pub(crate) fn commits(&self) -> impl Iterator<Item = &str> {
+        let commits = self.events.iter().filter(|event| event.kind == EventKind::Committed);
+        commits.flat_map(|event| &event.subject).chain(self.code.heads.keys()).map(String::as_str)
+    }
+
+    pub(super) fn last_push(&self) -> Option<&Event> {
+        self.events
+            .iter()
+            .rfind(|e| matches!(e.kind, EventKind::Committed | EventKind::ForcePushed))
+    }
+
+    /// Since when it is known to have a conflict. A later push may have mended it.
+    pub(crate) fn conflict_since(&self) -> Option<Time> {
+        let seen = self.code.has_conflict.as_ref().filter(|it| it.value && self.end().is_none())?;
+        self.last_push().is_none_or(|push| push.at.earliest <= seen.at).then_some(seen.at)
+    }
+
+    /// Takes generated files out of the size, and lets a whole list of files stand in for a size.
+    fn settle_size(&mut self, rules: &Rules) {
+        let Some(files) = self.code.known_files() else { return };
+        let sum = |is_generated: bool| {
+            let files = files.iter().filter(|it| rules.generated.fit(&it.path) == is_generated);
+            files.fold(Size { additions: 0, deletions: 0 }, |sum, file| Size {
+                additions: sum.additions.saturating_add(file.additions),
+                deletions: sum.deletions.saturating_add(file.deletions),
+            })
+        };
+        match &mut self.header.size {
+            Some(Seen { value: size, .. }) => {
+                let generated = sum(true);
+                size.additions = size.additions.saturating_sub(generated.additions).max(0);
+                size.deletions = size.deletions.saturating_sub(generated.deletions).max(0);
+            }
+            // Without GitHub's count, a list may be the first page of several.
+            None if self.code.file_count.is_some() && !self.code.lacks_files() => {
+                self.header.size = Some(Seen::new(self.header.updated_at(), sum(false)));
+            }
+            None => {}
+        }
     }
 
     /// Events may be newer or more precise than the header.

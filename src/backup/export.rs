@@ -6,14 +6,15 @@ use anyhow::Result;
 use futures_util::TryStreamExt;
 use serde::Serialize;
 
-use crate::model::{ItemKind, RepoId};
+use crate::model::{CommitChecks, ItemKind, RepoId};
 use crate::store::db::Db;
 use crate::store::export_format::{Entry, Heading, ItemEntry, MilestoneEntry, TeamEntry, VERSION};
 use crate::store::ops::backup::{self, ROW_TABLES};
-use crate::store::{items, people, repos, state, teams};
+use crate::store::{checks, code_owners, items, people, repos, state, teams};
 
 /// Accounts on one line, and items in memory at once.
 const CHUNK: i64 = 1000;
+const COMMITS_ON_A_LINE: i64 = 50;
 
 /// Writes the database as it stood at one instant, without holding up its writers.
 /// Gives the number of pull requests.
@@ -56,6 +57,19 @@ pub async fn export(db: &Db, out: impl Write) -> Result<u64> {
                 titles,
             });
         lines.add(Entry::Milestones(milestones.collect()))?;
+    }
+
+    for repo in code_owners::repos(conn).await? {
+        let rules = code_owners::load(conn, repo).await?;
+        rules.map_or(Ok(()), |rules| lines.add(Entry::CodeOwners(repo, rules)))?;
+    }
+    let mut after = (RepoId(i32::MIN), String::new());
+    loop {
+        let commits = checks::after(conn, &after, COMMITS_ON_A_LINE).await?;
+        let Some((last, _)) = commits.last() else { break };
+        after = last.clone();
+        let entry = |((repo, commit), runs)| (repo, CommitChecks { commit, runs });
+        lines.add(Entry::Checks(commits.into_iter().map(entry).collect()))?;
     }
 
     let (mut after, mut pulls) = ((RepoId(i32::MIN), 0), 0);

@@ -183,6 +183,8 @@ pub(crate) fn reason(reason: Option<HoldReason>) -> &'static str {
         Some(HoldReason::ChangesRequested) => "changes requested",
         Some(HoldReason::Commented) => "comments to answer",
         Some(HoldReason::Approved) => "approved, to merge",
+        Some(HoldReason::Conflict) => "approved, but has a conflict",
+        Some(HoldReason::FailedCheck) => "approved, but a check failed",
     }
 }
 

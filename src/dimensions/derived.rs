@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::kind::hash_of;
-use super::{Bits, Column, ItemSet, Part, Value};
+use super::{Bits, Column, ItemSet, NONE, Part, Value};
 use crate::model::{ActorId, ItemKey, RepoId, Roster};
 use crate::store::read::Titles;
 use crate::store::repos::Repo;
@@ -111,26 +110,26 @@ pub(super) fn affiliation(inputs: &Inputs<'_>, emit: Emit<'_>) {
 }
 
 pub(super) fn reverted(inputs: &Inputs<'_>, emit: Emit<'_>) {
-    let [titles, reverts] = inputs.columns else { return };
+    let [marks, reverts] = inputs.columns else { return };
     let mut reverted = ItemSet::default();
-    // For each title that reverts quote: their numbers, and those of the merges with that title.
-    let mut by_title: FxHashMap<(RepoId, Value<'_>), [Vec<i32>; 2]> = FxHashMap::default();
+    // For each title or commit that reverts name: their numbers, and those of the merges that have it.
+    let mut by_mark: FxHashMap<(RepoId, Value<'_>), [Vec<i32>; 2]> = FxHashMap::default();
     for (part, target, bits) in reverts.values() {
-        if let Value::Number(number) = *target {
-            reverted.insert((part.repo, number as i32));
-        } else if let Some(title) = target.as_str() {
-            let [reverts, _] = by_title.entry((part.repo, hash_of(title))).or_default();
+        if let Value::Number(number @ ..0) = *target {
+            reverted.insert((part.repo, -number as i32));
+        } else {
+            let [reverts, _] = by_mark.entry((part.repo, target.clone())).or_default();
             reverts.extend(bits.offsets().map(|offset| part.key(offset).1));
         }
     }
     let mut merged = ItemSet::default();
-    for (part, hash, bits) in titles.values() {
+    for (part, hash, bits) in marks.values() {
         merged.add(part, bits);
-        if let Some([_, namesakes]) = by_title.get_mut(&(part.repo, hash.clone())) {
+        if let Some([_, namesakes]) = by_mark.get_mut(&(part.repo, hash.clone())) {
             namesakes.extend(bits.offsets().map(|offset| part.key(offset).1));
         }
     }
-    for ((repo, _), [reverts, mut namesakes]) in by_title {
+    for ((repo, _), [reverts, mut namesakes]) in by_mark {
         namesakes.sort_unstable();
         let latest_before =
             |revert: i32| namesakes[..namesakes.partition_point(|n| *n < revert)].last();
@@ -138,6 +137,13 @@ pub(super) fn reverted(inputs: &Inputs<'_>, emit: Emit<'_>) {
     }
     emit_all(&merged.and(&reverted), &Value::text("true"), emit);
     emit_all(&merged.and(&!reverted), &Value::text("false"), emit);
+}
+
+/// Whether any coding tool had a hand in it.
+pub(super) fn with_ai(inputs: &Inputs<'_>, emit: Emit<'_>) {
+    for (part, tool, bits) in inputs.columns[0].values() {
+        emit(part, &Value::text(if tool.as_str() == Some(NONE) { "false" } else { "true" }), bits);
+    }
 }
 
 fn emit_all(items: &ItemSet, value: &Value<'_>, emit: Emit<'_>) {

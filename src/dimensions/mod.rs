@@ -3,6 +3,7 @@
 //! Each is declared once, here. The filter, its menu, Compare, CSV columns and the OpenAPI document
 //! all follow from [`ALL`].
 
+mod code;
 mod column;
 mod derived;
 mod items;
@@ -16,10 +17,13 @@ pub(crate) use items::{Bits, ItemSet, NUMBERS_IN_A_PART, Part};
 pub(crate) use stored::Subject;
 
 use self::column::Found;
-use crate::model::{SizeClass, described_by_names};
+use crate::model::{SizeClass, described_by_names, tool_label};
 
 /// The value of a pull request whose source cannot tell.
 pub(crate) const UNKNOWN: &str = "unknown";
+
+/// The value of a pull request that no AI tool wrote, or reviewed.
+pub(crate) const NONE: &str = "none";
 
 pub(crate) struct Dimension {
     /// Its parameter. The exclusion has `not_` in front.
@@ -39,6 +43,10 @@ pub(crate) enum Values {
     Text,
     /// `*` matches any text.
     Branches,
+    /// Files, folders and globs.
+    Paths,
+    /// As `Text`, with or without a leading `@`.
+    Owners,
     People,
     Repositories,
     Teams,
@@ -74,13 +82,20 @@ pub(crate) const ALL: &[&Dimension] = &[
     &OVERSIGHT,
     &REVERTED,
     &OPENED_BY,
+    &AREA,
+    &CODE_OWNER,
+    &AI,
+    &AI_REVIEW,
 ];
 
+/// These have too many values to group by, or to list for each pull request.
+const ONLY_FILTERS: &[&Dimension] = &[&PATH];
+
 /// Stored only for derived dimensions to read.
-const HELPERS: &[&Dimension] = &[&OWNER, &ASSOCIATION, &MERGER, &STAYS, &REVERT_OF, &TITLE_HASH];
+const HELPERS: &[&Dimension] = &[&OWNER, &ASSOCIATION, &MERGER, &STAYS, &REVERT_OF, &MARKS];
 
 /// It grows with each new dimension, and so raises the version of the stored facts.
-pub(crate) const COUNT: usize = ALL.len() + HELPERS.len();
+pub(crate) const COUNT: usize = ALL.len() + ONLY_FILTERS.len() + HELPERS.len();
 
 pub(crate) static REPO: Dimension = Dimension {
     name: "repo",
@@ -164,7 +179,7 @@ pub(crate) static SIZE: Dimension = Dimension {
 static KIND: Dimension = Dimension {
     name: "kind",
     label: "Kind",
-    description: "What it is for, going by its title and its branches.",
+    description: "What it is for, going by its title, its branches and its description.",
     values: Values::Fixed(&[
         ("change", "Change"),
         ("revert", "Revert"),
@@ -213,9 +228,9 @@ pub(crate) static OVERSIGHT: Dimension = Dimension {
 pub(crate) static REVERTED: Dimension = Dimension {
     name: "reverted",
     label: "Reverted",
-    description: "Whether a merged revert names this merged pull request, by number or by title.",
+    description: "Whether a merged revert names this merged pull request, by number, title or commit.",
     values: Values::Fixed(&[("true", "Reverted"), ("false", "Not reverted")]),
-    source: from_history(&[&TITLE_HASH, &REVERT_OF], derived::reverted),
+    source: from_history(&[&MARKS, &REVERT_OF], derived::reverted),
 };
 
 pub(crate) static OPENED_BY: Dimension = Dimension {
@@ -230,6 +245,48 @@ pub(crate) static OPENED_BY: Dimension = Dimension {
     source: Source::Stored(stored::opened_by),
 };
 
+pub(crate) static AREA: Dimension = Dimension {
+    name: "area",
+    label: "Area",
+    description: "A part of the code that it changes: an area of the settings, or else a folder.",
+    values: Values::Text,
+    source: Source::Stored(code::area),
+};
+
+pub(crate) static CODE_OWNER: Dimension = Dimension {
+    name: "code_owner",
+    label: "Code owner",
+    description: "An owner of one of its files, by CODEOWNERS.",
+    values: Values::Owners,
+    source: Source::Stored(code::code_owner),
+};
+
+pub(crate) static PATH: Dimension = Dimension {
+    name: "path",
+    label: "Path",
+    description: "A file that it changes, a folder or a glob, from the repository's root.",
+    values: Values::Paths,
+    source: Source::Stored(code::path),
+};
+
+pub(crate) static AI: Dimension = Dimension {
+    name: "ai",
+    label: "AI tool",
+    description: "A coding tool that opened or co-wrote it, or `none`. Tools often leave no mark.",
+    values: Values::Text,
+    source: Source::Stored(code::ai),
+};
+
+static AI_REVIEW: Dimension = Dimension {
+    name: "ai_review",
+    label: "AI reviewer",
+    description: "An AI reviewer that reviewed it, or `none`.",
+    values: Values::Text,
+    source: Source::Stored(code::ai_review),
+};
+
+pub(crate) static WITH_AI: Dimension = helper("with_ai", derived(&[&AI], derived::with_ai));
+
 /// Of a first pull request: whether its owner has opened another in the repository.
 pub(crate) static CAME_BACK: Dimension =
     helper("came_back", from_history(&[&OWNER], derived::came_back));
@@ -239,7 +296,7 @@ static ASSOCIATION: Dimension = helper("association", Source::Stored(stored::ass
 static MERGER: Dimension = helper("merger", Source::Stored(stored::merger));
 static STAYS: Dimension = helper("stays", Source::Stored(stored::stays));
 static REVERT_OF: Dimension = helper("revert_of", Source::Stored(kind::revert_of));
-static TITLE_HASH: Dimension = helper("title_hash", Source::Stored(kind::title_hash));
+static MARKS: Dimension = helper("marks", Source::Stored(kind::own_marks));
 
 const fn helper(name: &'static str, source: Source) -> Dimension {
     Dimension { name, label: "", description: "", values: Values::Text, source }
@@ -256,22 +313,45 @@ const fn from_history(needs: &'static [&Dimension], derive: fn(&Inputs<'_>, Emit
 /// The dimensions that have a column.
 pub(crate) fn with_columns() -> impl Iterator<Item = &'static Dimension> {
     let is_stored = |dimension: &&Dimension| matches!(dimension.source, Source::Stored(_));
-    ALL.iter().chain(HELPERS).copied().filter(is_stored)
+    filters().chain(HELPERS.iter().copied()).filter(is_stored)
+}
+
+/// Those that can pick and leave out pull requests.
+pub(crate) fn filters() -> impl Iterator<Item = &'static Dimension> + Clone {
+    ALL.iter().chain(ONLY_FILTERS).copied()
 }
 
 /// The error lists the valid names.
 pub(crate) fn named(name: &str) -> Result<&'static Dimension, String> {
-    ALL.iter().copied().find(|dimension| dimension.name == name).ok_or_else(|| {
-        format!("expected one of {}", Vec::from_iter(ALL.iter().map(|it| it.name)).join(", "))
+    find(filters(), name)
+}
+
+fn grouping_named(name: &str) -> Result<&'static Dimension, String> {
+    find(ALL.iter().copied(), name)
+}
+
+fn find(
+    among: impl Iterator<Item = &'static Dimension> + Clone,
+    name: &str,
+) -> Result<&'static Dimension, String> {
+    among.clone().find(|dimension| dimension.name == name).ok_or_else(|| {
+        format!("expected one of {}", Vec::from_iter(among.map(|it| it.name)).join(", "))
     })
 }
 
-/// A dimension as a parameter.
+/// A dimension to group by, as a parameter.
 #[derive(Debug, Clone, Copy, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub struct DimensionName(pub(crate) &'static Dimension);
 
-described_by_names!(DimensionName, named, ALL);
+described_by_names!(DimensionName, grouping_named, ALL);
+
+/// Any dimension of the filter, as a parameter.
+#[derive(Debug, Clone, Copy, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct FilterName(pub &'static Dimension);
+
+described_by_names!(FilterName, named, Vec::from_iter(filters()));
 
 impl Dimension {
     /// The parameter that leaves values out.
@@ -310,7 +390,9 @@ impl Dimension {
     }
 
     pub fn label_of<'a>(&self, value: &'a str) -> &'a str {
-        self.fixed_values().iter().find(|(name, _)| *name == value).map_or(value, |it| it.1)
+        let fixed = self.fixed_values().iter().find(|(name, _)| *name == value).map(|it| it.1);
+        let tool = || tool_label(value).filter(|_| [&AI, &AI_REVIEW].contains(&self));
+        fixed.or_else(tool).unwrap_or(value)
     }
 }
 

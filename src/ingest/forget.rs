@@ -164,6 +164,7 @@ pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
     if forgotten.is_empty() {
         return Ok(0);
     }
+    super::code::forget_owners(writer).await?;
     let mut aliases = HashMap::new();
     {
         let mut accounts = backup::accounts(writer.conn());

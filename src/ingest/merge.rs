@@ -44,6 +44,7 @@ pub fn merge(mut known: Item, news: Item) -> Item {
         states: a.states.max(b.states),
     };
     known.events.extend(news.events);
+    known.code.absorb(news.code);
     tidy(known)
 }
 

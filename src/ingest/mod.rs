@@ -1,5 +1,6 @@
 //! Merges what a source says with what is stored, analyses it and writes it.
 
+mod code;
 pub mod forget;
 mod forgotten;
 mod members;
@@ -20,7 +21,7 @@ pub use teams::merge_teams;
 pub use writer::{Packing, Writer};
 
 use crate::analysis::Rules;
-use crate::model::{Body, Record};
+use crate::model::{Body, Record, Seen};
 use crate::settings::Settings;
 use crate::store::db::Db;
 use crate::store::repos::StoredMilestone;
@@ -65,6 +66,7 @@ pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> 
     let repo_ids = repos::resolve(&mut writer, &records).await?;
     let mut accounts = people::Sightings::new(&mut writer).await?;
     let (mut copies, mut milestones, mut teams) = (Vec::new(), Vec::new(), Vec::new());
+    let mut checks = Vec::new();
     for Record { repo, seen_at, body } in records {
         let repo_id = repo_ids[&repo];
         match body {
@@ -91,12 +93,17 @@ pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> 
                 let origin = format!("{}/{owner}", repo.host);
                 teams.push(teams::team(&origin, &team.slug, seen_at, named.map(|m| m.login)));
             }
+            Body::Checks(runs) => checks.push((repo_id, runs)),
+            Body::CodeOwners(rules) => {
+                code::merge_code_owners(&mut writer, repo_id, Seen::new(seen_at, rules)).await?;
+            }
             Body::Repo { .. } | Body::RepoDetails(_) => {}
         }
     }
     let joined = accounts.store(&mut writer).await?;
     merge_milestones(&mut writer, milestones).await?;
     merge_teams(&mut writer, teams).await?;
+    code::merge_checks(&mut writer, checks).await?;
     let mut merged = BTreeMap::new();
     for (key, mut copy) in copies {
         if !joined.is_empty() {

@@ -16,7 +16,10 @@ pub(super) async fn resolve(
     let mut sightings: BTreeMap<&RepoRef, (Time, Option<bool>, RepoDetails)> = BTreeMap::new();
     for record in records {
         let (seen_at, backfilling, details) = sightings.entry(&record.repo).or_default();
-        *seen_at = record.seen_at.max(*seen_at);
+        // When that file was read says nothing of how far the history reaches.
+        if !matches!(record.body, Body::CodeOwners(_)) {
+            *seen_at = record.seen_at.max(*seen_at);
+        }
         match &record.body {
             Body::Repo { backfilling: said } => *backfilling = said.or(*backfilling),
             Body::RepoDetails(said) => details.absorb(said),
@@ -103,6 +106,7 @@ fn learn_name(repo: &mut Repo, name: &str, seen_at: Time) {
 }
 
 async fn absorb(writer: &mut Writer, twin: RepoId, repo: RepoId) -> Result<()> {
+    super::code::move_to(writer, twin, repo).await?;
     writer.move_items(twin, repo).await?;
     let moved = repos::milestones(writer.conn(), &[twin]).await?.into_iter();
     merge_milestones(writer, moved.map(|m| StoredMilestone { repo_id: repo, ..m }).collect())

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::people::Sightings;
 use super::teams::set_teams;
 use super::writer::CHUNK;
-use super::{Tally, Writer, forget, merge, merge_milestones, merge_teams, repos};
+use super::{Tally, Writer, code, forget, merge, merge_milestones, merge_teams, repos};
 use crate::analysis::Rules;
 use crate::model::{Account, ActorId, Body, Item, ItemKey, Record, RepoId, RepoRef, Time};
 use crate::settings::Settings;
@@ -77,6 +77,15 @@ impl Restorer {
                 });
                 let stored = stored.collect::<Result<_>>()?;
                 merge_milestones(&mut self.writer, stored).await
+            }
+            Entry::CodeOwners(repo, rules) => {
+                let repo = self.repo(repo)?;
+                code::merge_code_owners(&mut self.writer, repo, rules).await
+            }
+            Entry::Checks(commits) => {
+                let known = commits.into_iter().map(|(repo, runs)| Ok((self.repo(repo)?, runs)));
+                let known = known.collect::<Result<_>>()?;
+                code::merge_checks(&mut self.writer, known).await
             }
             Entry::Item(item) => self.add_item(*item).await,
             Entry::Row { table, columns } => self.add_row(&table, columns).await,

@@ -13,7 +13,7 @@ use crate::model::{ActorId, EventKind, Item, ItemKey, ItemKind, RepoId, Time};
 use crate::store::db::{Db, explaining_delay};
 use crate::store::packs::{self, Touched};
 use crate::store::rows::{FactRows, ItemRows};
-use crate::store::{items, people, state};
+use crate::store::{checks, items, people, state};
 
 /// Items held in memory at once while many are rewritten.
 pub(super) const CHUNK: usize = 1000;
@@ -32,6 +32,8 @@ pub struct Writer {
     pub(super) facts_fingerprint: i64,
     /// Items whose facts no longer follow from the people, teams and rules.
     pub(super) stale: BTreeSet<ItemKey>,
+    /// Pull requests whose checks have changed.
+    pub(super) stale_checks: BTreeSet<ItemKey>,
     /// When GitHub gave each item of this write, which shows that it was not deleted then.
     pub(super) downloaded: HashMap<ItemKey, Time>,
     touched: Touched,
@@ -57,6 +59,7 @@ impl Writer {
             rules,
             facts_fingerprint,
             stale: BTreeSet::new(),
+            stale_checks: BTreeSet::new(),
             downloaded: HashMap::new(),
             touched: Touched::default(),
             changed: false,
@@ -80,6 +83,9 @@ impl Writer {
         let stale = Vec::from_iter(std::mem::take(&mut self.stale));
         for keys in stale.chunks(CHUNK) {
             self.derive_again(keys).await?;
+        }
+        for keys in Vec::from_iter(std::mem::take(&mut self.stale_checks)).chunks(CHUNK) {
+            self.derive_checks_again(keys).await?;
         }
         packs::settle(&mut self.transaction, self.touched).await?;
         if packing == Packing::Now {
@@ -167,6 +173,23 @@ impl Writer {
         self.insert(&stored, false).await
     }
 
+    /// Leaves the pull requests and their other facts as they are.
+    async fn derive_checks_again(&mut self, keys: &[ItemKey]) -> Result<()> {
+        let stored = items::load(self.conn(), keys).await?;
+        let named = Vec::from_iter(stored.iter().map(|(key, item)| (key.0, item)));
+        let (conn, rules) = (&mut *self.transaction, &*self.rules);
+        let cast = people::cast_of(conn, rules, &named).await?;
+        let timelines =
+            Vec::from_iter(stored.iter().filter_map(|(key, item)| {
+                Some((*key, Timeline::in_repo(key.0, item, rules, &cast)?))
+            }));
+        let facts = checks::derive(conn, &timelines, (rules, &cast), None).await?;
+        let blocked = facts.iter().filter_map(|(key, facts)| Some((*key, facts.blocked_since?)));
+        self.changed |= checks::delete_facts(conn, keys).await? != blocked.collect();
+        checks::insert_facts(conn, &facts).await?;
+        Ok(state::raise_checks_version(conn).await?)
+    }
+
     async fn insert(&mut self, changed: &[(ItemKey, Item)], with_events: bool) -> Result<()> {
         if changed.is_empty() {
             return Ok(());
@@ -174,6 +197,7 @@ impl Writer {
         let named = Vec::from_iter(changed.iter().map(|(key, item)| (key.0, item)));
         let cast = people::cast_of(&mut self.transaction, &self.rules, &named).await?;
         let (mut item_rows, mut fact_rows) = (ItemRows::default(), FactRows::default());
+        let mut timelines = Vec::new();
         for (key, item) in changed {
             if with_events {
                 item_rows.add(*key, item)?;
@@ -181,9 +205,14 @@ impl Writer {
             if let Some(timeline) = Timeline::in_repo(key.0, item, &self.rules, &cast) {
                 let settled_at = item.settled_at().unwrap_or_default();
                 fact_rows.derive(*key, &timeline, settled_at, (&self.rules, &cast));
+                timelines.push((*key, timeline));
             }
             self.stale.remove(key);
+            self.stale_checks.remove(key);
         }
+        let facts =
+            checks::derive(&mut self.transaction, &timelines, (&self.rules, &cast), None).await?;
+        checks::insert_facts(self.conn(), &facts).await?;
         self.mark_changed();
         Ok(items::insert(&mut self.transaction, &item_rows, &fact_rows, &mut self.touched).await?)
     }

@@ -1,5 +1,6 @@
 //! The built-in list of bots and what they do.
 
+use super::ai::{COPILOT_REVIEWER, coding_tool, tool_logins};
 use super::named_enum;
 
 named_enum! {
@@ -30,21 +31,6 @@ impl BotRole {
         }
     }
 }
-
-/// It appears under the login `Copilot`, as the coding agent does.
-const COPILOT_REVIEWER: i64 = 175_728_472;
-
-/// Each coding tool, with the ids and the logins of its accounts. REST shows some of them under
-/// other logins, so the ids come first.
-const CODING_TOOLS: &[(&str, &[i64], &str)] = &[
-    ("Copilot", &[198_982_749, 223_556_219], "copilot-swe-agent[bot] copilot"),
-    ("Claude", &[242_468_646], "claude[bot] anthropic-code-agent[bot]"),
-    ("Codex", &[242_516_109], "chatgpt-codex-connector[bot] openai-code-agent[bot]"),
-    ("Cursor", &[], "cursor[bot] cursoragent"),
-    ("Devin", &[], "devin-ai-integration[bot]"),
-    ("Jules", &[], "google-labs-jules[bot]"),
-    ("OpenCode", &[], "opencode-agent[bot]"),
-];
 
 /// What people write after `@` to call a bot whose login is something else.
 const HANDLES: &str =
@@ -93,19 +79,10 @@ pub fn known_bot(github_id: Option<i64>, login: &str) -> Option<BotRole> {
     listed.or_else(|| coding_tool(github_id, login).map(|_| BotRole::AiCoding))
 }
 
-/// The name of the coding tool whose account this is.
-pub(crate) fn coding_tool(github_id: Option<i64>, login: &str) -> Option<&'static str> {
-    let is_its = |(_, ids, logins): &&(_, &[i64], &str)| {
-        github_id.is_some_and(|id| ids.contains(&id)) || lists(logins, login)
-    };
-    let tool = CODING_TOOLS.iter().find(is_its).filter(|_| github_id != Some(COPILOT_REVIEWER));
-    tool.map(|(name, ..)| *name)
-}
-
 /// Every built-in name by which a bot can be mentioned.
 pub(crate) fn known_handles() -> impl Iterator<Item = &'static str> {
-    let logins = KNOWN.iter().map(|row| row.1).chain(CODING_TOOLS.iter().map(|row| row.2));
-    logins.chain([HANDLES]).flat_map(|logins| logins.split(' '))
+    let logins = KNOWN.iter().map(|row| row.1).chain([HANDLES]);
+    logins.flat_map(|logins| logins.split(' ')).chain(tool_logins())
 }
 
 fn lists(logins: &str, login: &str) -> bool {

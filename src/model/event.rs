@@ -16,7 +16,8 @@ named_enum! {
         ReviewRequestRemoved = "review_request_removed",
         /// In the conversation; has `id` and `tone`.
         Commented = "commented",
-        /// On a line of code; has `id` and, unless it is very old, `review_id`.
+        /// On a line of code; has `id` and, unless it is very old, `review_id`. A reply's `subject`
+        /// is the id of its thread's first comment.
         LineCommented = "line_commented",
         /// A submitted review; has `id`, `verdict` and `tone`.
         Reviewed = "reviewed",

@@ -1,5 +1,6 @@
 //! What analysis derives from one item's events.
 
+use std::collections::BTreeMap;
 use std::ops::{AddAssign, Sub};
 
 use serde::{Deserialize, Serialize};
@@ -70,6 +71,9 @@ named_enum! {
         /// A reviewer wrote something that the owner has not answered.
         Commented = "commented",
         Approved = "approved",
+        /// It is approved, but cannot be merged until the owner mends this.
+        Conflict = "conflict",
+        FailedCheck = "failed_check",
     }
 }
 
@@ -81,6 +85,12 @@ pub struct Hold {
     pub since: Time,
     /// The source gave no time for the request, so `since` is the earliest that it can be.
     pub is_rough: bool,
+}
+
+impl Hold {
+    pub(crate) fn by_failed_check(owner: ActorId, since: Time) -> Self {
+        Self { who: Asked::Person(owner), reason: HoldReason::FailedCheck, since, is_rough: false }
+    }
 }
 
 named_enum! {
@@ -96,7 +106,7 @@ named_enum! {
 }
 
 /// A duration in seconds, on both clocks.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub calendar: i64,
     pub business: i64,
@@ -179,6 +189,41 @@ pub struct PullFacts {
     /// Until a person responds: the time that it had waited when its present wait began, and when
     /// that was. A draft, or one that has ended, has no present wait.
     pub unanswered_wait: Option<(Span, Option<Time>)>,
+    /// People's reviews and comments before its end, where the source has them all.
+    pub responses: Option<i32>,
+    /// By the name of the AI reviewer that began them.
+    pub ai_threads: BTreeMap<String, Threads>,
+}
+
+/// What became of threads on the code. Each counts under the first of these that fits.
+/// Its JSON form is stored as a fact.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Threads {
+    /// A push followed, whether or not it was about the thread.
+    pub changed: i64,
+    pub resolved: i64,
+    /// A person replied.
+    pub answered: i64,
+    /// None of those happened, and the pull request has ended.
+    pub ignored: i64,
+    /// None of those has happened yet.
+    pub open: i64,
+}
+
+impl Threads {
+    pub(crate) fn total(&self) -> i64 {
+        self.changed + self.resolved + self.answered + self.ignored + self.open
+    }
+}
+
+impl AddAssign for Threads {
+    fn add_assign(&mut self, other: Self) {
+        self.changed += other.changed;
+        self.resolved += other.resolved;
+        self.answered += other.answered;
+        self.ignored += other.ignored;
+        self.open += other.open;
+    }
 }
 
 /// How the time outside `draft` and `closed` was spent.

@@ -139,7 +139,7 @@ impl Filter {
                 .map_err(|cause| BadParam::new("as_of", format!("cannot use {text:?}: {cause}")))
         };
         let (mut others, mut not) = (BTreeMap::new(), BTreeMap::new());
-        for dimension in dimensions::ALL {
+        for dimension in dimensions::filters() {
             for (name, lists) in [(dimension.name, &mut others), (&dimension.not(), &mut not)] {
                 let values = params.many(name)?;
                 let checked = values.iter().try_for_each(|value| dimension.check(value));
@@ -215,11 +215,11 @@ impl Filter {
 
     /// In the order of the dimensions.
     pub(crate) fn criteria(&self) -> impl Iterator<Item = Criterion<'_>> {
-        let both = |&dimension: &&'static Dimension| {
+        let both = |dimension: &'static Dimension| {
             [(self.picked(dimension), true), (self.left_out(dimension), false)]
                 .map(|(values, is_wanted)| Criterion { dimension, values, is_wanted })
         };
-        dimensions::ALL.iter().flat_map(both).filter(|criterion| !criterion.values.is_empty())
+        dimensions::filters().flat_map(both).filter(|criterion| !criterion.values.is_empty())
     }
 
     pub fn to_query(&self) -> Query {

@@ -40,7 +40,15 @@ bitflags::bitflags! {
         const CLOSED_BY_COMMIT = 1 << 4;
         /// A merge commit that GitHub itself committed, as its button "Update branch" does.
         const BRANCH_UPDATE = 1 << 5;
-        /// One bit for each of `PHRASES`, set when a line of the comment starts with it.
+        /// Why a pull request left the merge queue, where the source says.
+        const EJECTED = 1 << 6;
+        const LEFT_QUEUE_ON_PURPOSE = 1 << 7;
+        /// The first comment of a thread on the code. The next two say how that thread stands.
+        const STARTS_THREAD = 1 << 8;
+        const RESOLVED = 1 << 9;
+        const OUTDATED = 1 << 10;
+        /// One bit for each of `PHRASES`, set when a line of the comment starts with it. On a
+        /// commit, one bit for each coding tool that signed it.
         const PHRASES = 0xffff << FIRST_PHRASE_BIT;
 
         /// Analysis sets this and the next two on its own copy. They are never stored.
@@ -90,16 +98,27 @@ impl Hints {
             let rest = line.strip_prefix(phrase);
             rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
         };
-        PHRASES.iter().position(starts_it).map_or(Self::empty(), Self::phrase)
+        PHRASES.iter().position(starts_it).map_or(Self::empty(), Self::listed)
     }
 
-    fn phrase(index: usize) -> Self {
+    /// From the reason that GitHub gives for a removal from the merge queue, which is free text.
+    pub(crate) fn of_removal(reason: Option<&str>) -> Self {
+        let reason = reason.unwrap_or_default().trim().to_lowercase();
+        match reason.as_str() {
+            "" | "unknown_removal_reason" => Self::empty(),
+            "merge" | "merged" | "already_merged" => Self::LEFT_QUEUE_ON_PURPOSE,
+            _ if reason.contains("manual") => Self::LEFT_QUEUE_ON_PURPOSE,
+            _ => Self::EJECTED,
+        }
+    }
+
+    pub(super) fn listed(index: usize) -> Self {
         Self::from_bits_retain(1 << (FIRST_PHRASE_BIT + index))
     }
 
     /// The approving phrases with which the comment's lines start.
     pub(crate) fn phrases(self) -> impl Iterator<Item = &'static str> {
-        let held = (0..PHRASES.len()).filter(move |index| self.contains(Self::phrase(*index)));
+        let held = (0..PHRASES.len()).filter(move |index| self.contains(Self::listed(*index)));
         held.map(|index| PHRASES[index])
     }
 }

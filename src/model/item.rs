@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Account, ActorId, Association, Event, Moment, Time, named_enum};
+use super::{Account, ActorId, Association, Code, Event, Moment, Time, named_enum};
 
 /// Raise this when the decoders or sync's queries read something new. Sync then reads old pull
 /// requests again in the background, and pages say that files need a new import.
@@ -29,13 +29,23 @@ pub struct Item<A = ActorId> {
     pub patterns: Option<i64>,
     /// The newest `SOURCE_VERSION` under which its comments were read. The ingester sets it.
     pub source_version: i16,
+    pub code: Code,
 }
 
 impl<A> Item<A> {
     pub fn new(kind: ItemKind, number: i32) -> Self {
         let coverage = Coverage::default();
-        let events = Vec::new();
-        Self { kind, number, header: None, events, coverage, patterns: None, source_version: 0 }
+        let (events, code) = Default::default();
+        Self {
+            kind,
+            number,
+            header: None,
+            events,
+            coverage,
+            patterns: None,
+            source_version: 0,
+            code,
+        }
     }
 
     pub fn map_actors<B>(self, convert: &mut impl FnMut(A) -> B) -> Item<B> {
@@ -47,6 +57,7 @@ impl<A> Item<A> {
             coverage: self.coverage,
             patterns: self.patterns,
             source_version: self.source_version,
+            code: self.code,
         }
     }
 }
@@ -67,7 +78,9 @@ impl Item {
     /// The time of the last thing known to have happened to it.
     pub fn changed_at(&self) -> Option<Time> {
         let in_header = self.header.iter().flat_map(|h| [Some(h.opened), h.closed.value, h.merged]);
-        in_header.flatten().chain(self.events.iter().map(|e| e.at)).map(Moment::midpoint).max()
+        let moments = in_header.flatten().chain(self.events.iter().map(|e| e.at));
+        let conflict = self.code.has_conflict.iter().filter(|it| it.value).map(|it| it.at);
+        moments.map(Moment::midpoint).chain(conflict).max()
     }
 
     /// The time from which a past state follows from today's facts, without a replay. After a pull

@@ -1,7 +1,10 @@
 //! Plain types that every other layer shares. Nothing here does I/O.
 
 mod actor;
+mod ai;
 mod bots;
+mod checks;
+mod code;
 mod event;
 mod facts;
 mod filter;
@@ -10,6 +13,7 @@ mod item;
 mod moment;
 mod narrowing;
 mod params;
+mod paths;
 mod range;
 mod record;
 mod roster;
@@ -17,12 +21,16 @@ mod search;
 mod tone;
 
 pub use actor::{Account, Actor, ActorId};
+pub(crate) use ai::{ai_name, coding_tool, tool_label, tool_of_branch};
+pub(crate) use bots::known_handles;
 pub use bots::{BotRole, known_bot};
-pub(crate) use bots::{coding_tool, known_handles};
+pub use checks::{Check, CheckRun, CommitChecks, Conclusion};
+pub(crate) use checks::{CheckFacts, CheckSummary, Push, join_runs};
+pub use code::{ChangedFile, Code, Files, Mention};
 pub use event::{Event, EventKind, Verdict};
 pub use facts::{
     Asked, Clock, CommentFact, Facts, Hold, HoldReason, Outcome, PullFacts, PullState, RequestFact,
-    ReviewFact, ReviewTime, Span, Stage, Standing, Stay, Turn, is_rough,
+    ReviewFact, ReviewTime, Span, Stage, Standing, Stay, Threads, Turn, is_rough,
 };
 pub use filter::{Bots, Excluded, Filter, Period};
 pub(crate) use filter::{Criterion, FilterParams};
@@ -36,6 +44,8 @@ pub(crate) use narrowing::PagingParams;
 pub use narrowing::{Cursor, Dated, Measure, Narrowing, Paging, SizeClass, Sort};
 pub use params::{BadParam, Params, Query};
 pub(crate) use params::{day, read_with};
+pub use paths::OwnerRule;
+pub(crate) use paths::{CodeOwners, LARGEST_CODE_OWNERS, PathPatterns};
 pub use range::{Against, Cycle, Range};
 pub use record::{
     Body, GENERATED_HOST, GITHUB_HOST, ItemKey, Milestone, Record, RepoDetails, RepoId, RepoRef,

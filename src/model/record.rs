@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Item, Seen, Time};
+use super::{Account, CommitChecks, Item, OwnerRule, Seen, Time};
 
 pub const GITHUB_HOST: &str = "github.com";
 /// Generated history lives on this host, which keeps it apart and gets it labelled.
@@ -29,6 +29,9 @@ pub enum Body {
         backfilling: Option<bool>,
     },
     RepoDetails(RepoDetails),
+    Checks(CommitChecks),
+    /// The whole CODEOWNERS file, or no rules where the repository has none.
+    CodeOwners(Vec<OwnerRule>),
 }
 
 /// What is known of a repository beyond its name. A `None` means that no source has said.
@@ -38,6 +41,9 @@ pub struct RepoDetails {
     pub is_public: Option<Seen<bool>>,
     /// How many approvals the rules of its default branch ask for.
     pub required_approvals: Option<Seen<u32>>,
+    /// Sync's token may not read its checks, or its files' contents.
+    pub hides_checks: Option<Seen<bool>>,
+    pub hides_contents: Option<Seen<bool>>,
 }
 
 impl RepoDetails {
@@ -46,10 +52,17 @@ impl RepoDetails {
         self.is_public = self.is_public.take().max(other.is_public.clone());
         self.required_approvals =
             self.required_approvals.take().max(other.required_approvals.clone());
+        self.hides_checks = self.hides_checks.take().max(other.hides_checks.clone());
+        self.hides_contents = self.hides_contents.take().max(other.hides_contents.clone());
     }
 }
 
 impl Record {
+    /// It claims no time, so that it changes nothing that is known of the repository itself.
+    pub(crate) fn timeless(repo: &RepoRef, body: Body) -> Self {
+        Self { repo: repo.clone(), seen_at: Time::UNIX_EPOCH, body }
+    }
+
     pub(crate) fn visibility(repo: &RepoRef, seen_at: Time, is_public: bool) -> Self {
         let is_public = Some(Seen::new(seen_at, is_public));
         let body = Body::RepoDetails(RepoDetails { is_public, ..RepoDetails::default() });

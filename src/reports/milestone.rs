@@ -24,6 +24,16 @@ pub struct MilestoneDetail {
     pub moved_out: Vec<MilestoneItem>,
     /// The items that were still open when the milestone was closed. Each is in another list too.
     pub carried_over: Vec<MilestoneItem>,
+    /// Backports of its pull requests that are still open, wherever they are filed.
+    pub open_backports: Vec<Backport>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Backport {
+    pub number: i32,
+    pub title: String,
+    /// The pull request in the milestone that it repeats.
+    pub original: i32,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -63,7 +73,13 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
     let mut seen = HashSet::new();
     stays.retain(|row| seen.insert(row.number));
 
-    let keys = Vec::from_iter(stays.iter().map(|row| (key.0, row.number)));
+    let pulls = stays.iter().filter(|row| row.is_pull && row.stay.left_at.is_none());
+    let pulls = Vec::from_iter(pulls.map(|row| row.number));
+    let mut backports = view.reader.links(key.0, &pulls).await?;
+    backports.retain(|link| link.is_open && !link.is_revert && seen.contains(&link.original));
+
+    let numbers = stays.iter().map(|row| row.number).chain(backports.iter().map(|it| it.number));
+    let keys = Vec::from_iter(numbers.map(|number| (key.0, number)));
     let titles = view.reader.titles(&keys).await?.into_iter();
     let titles: HashMap<i32, String> = titles.map(|(_, number, title)| (number, title)).collect();
     let open = view.reader.open_pulls().await?.into_iter().filter(|pull| pull.repo_id == key.0);
@@ -100,5 +116,18 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
         }
     }
     let context = view.context.clone();
-    Ok(MilestoneDetail { context, progress, remaining, finished, moved_out, carried_over })
+    let open_backports = Vec::from_iter(backports.into_iter().map(|link| Backport {
+        number: link.number,
+        title: titles.get(&link.number).cloned().unwrap_or_default(),
+        original: link.original,
+    }));
+    Ok(MilestoneDetail {
+        context,
+        progress,
+        remaining,
+        finished,
+        moved_out,
+        carried_over,
+        open_backports,
+    })
 }

@@ -2,16 +2,17 @@
 
 use std::cmp::Reverse;
 
-use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
+use chrono::{NaiveDate, TimeDelta};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::forecasts::Forecaster;
+pub use super::forecasts::{Basis, Forecast};
+use super::releases::{self, Release};
 use super::{Context, View};
-use crate::analysis::forecast::{Runs, recent_weeks};
 use crate::analysis::stats::share;
 use crate::model::{ItemKey, Milestone, RepoId, Stay, Time, named_enum, start_of_day};
-use crate::reports::Bucket;
 use crate::store::read::{MilestoneCount, Result, StayRow, Titles};
 use crate::store::repos::StoredMilestone;
 
@@ -39,6 +40,8 @@ pub struct Milestones {
     pub context: Context,
     /// All of them: the open ones by due date, then the closed ones, newest first.
     pub milestones: Vec<Progress>,
+    /// The titles that several repositories share.
+    pub releases: Vec<Release>,
     /// Which twelve have their `outlook`.
     pub page: usize,
     /// The filter leaves some items out, and with them the milestones that have no other.
@@ -109,19 +112,6 @@ pub struct AtClose {
     pub carried_over: usize,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
-pub struct Forecast {
-    /// Where the data ends, and the forecast starts.
-    pub from: DateTime<Utc>,
-    /// Weeks of history that it resamples.
-    pub weeks: usize,
-    /// The days by which 50% and 85% of the runs finish; `null` when over two years away.
-    pub p50: Option<NaiveDate>,
-    pub p85: Option<NaiveDate>,
-    /// The share of the runs that finish by the due date.
-    pub chance: Option<f64>,
-}
-
 /// At the end of a day.
 #[derive(Debug, Clone, Copy, Serialize, ToSchema)]
 pub struct BurnPoint {
@@ -143,7 +133,8 @@ pub(crate) async fn in_pages(view: &mut View, page: usize, per_page: usize) -> R
     let end = start.saturating_add(per_page).min(milestones.len());
     add_outlooks(view, &mut milestones[start..end], &titles).await?;
     let is_filtered = view.reader.narrows_milestones();
-    Ok(Milestones { context: view.context.clone(), milestones, page, is_filtered })
+    let releases = releases::of(&milestones);
+    Ok(Milestones { context: view.context.clone(), milestones, releases, page, is_filtered })
 }
 
 pub(super) async fn progress(view: &mut View) -> Result<(Vec<Progress>, Titles)> {
@@ -238,10 +229,12 @@ pub(super) async fn add_outlooks(
         true => Some(by_milestone(view.reader.stays(&keys, false).await?, titles)),
         false => None,
     };
+    let mut forecaster = Forecaster::new(titles);
     for milestone in milestones {
         let [rows, whole] = [&stays, whole.as_ref().unwrap_or(&stays)]
             .map(|all| all.get(&milestone.key).map_or(&[][..], Vec::as_slice));
-        milestone.outlook = Some(outlook(view, milestone, rows, whole));
+        let forecast = forecaster.forecast(view, milestone, whole).await?;
+        milestone.outlook = Some(outlook(view, milestone, rows, forecast));
     }
     Ok(stays)
 }
@@ -264,11 +257,14 @@ pub(super) fn is_carried_over(stay: &Stay, closed_at: Time) -> bool {
         && !stay.is_closed_at(last_moment)
 }
 
-fn outlook(view: &View, milestone: &Progress, rows: &[StayRow], whole: &[StayRow]) -> Outlook {
+fn outlook(
+    view: &View,
+    milestone: &Progress,
+    rows: &[StayRow],
+    forecast: Option<Forecast>,
+) -> Outlook {
     let (filter, window) = (view.filter(), view.window());
     let stays = |rows: &[StayRow]| Vec::from_iter(rows.iter().map(|row| row.stay.clone()));
-    let forecast =
-        (!milestone.is_finished()).then(|| forecast(view, milestone, &stays(whole))).flatten();
     let status = match (milestone.due_on, forecast.as_ref().and_then(|forecast| forecast.chance)) {
         _ if milestone.is_finished() => Status::Done,
         (None, _) => Status::NoDueDate,
@@ -297,22 +293,6 @@ fn outlook(view: &View, milestone: &Progress, rows: &[StayRow], whole: &[StayRow
         burn_up: burn_up(view, milestone, &stays(rows)),
         at_close: milestone.closed_at.map(at_close),
     }
-}
-
-fn forecast(view: &View, milestone: &Progress, stays: &[Stay]) -> Option<Forecast> {
-    let (filter, from) = (view.filter(), view.known_until(milestone.key.0));
-    let weeks = recent_weeks(stays, from);
-    let runs =
-        Runs::simulate(&weeks, u32::try_from(milestone.whole_open).ok().filter(|open| *open > 0)?)?;
-    let day_for = |share| {
-        let days = runs.days_for(share)?;
-        Some(filter.day_of(from + TimeDelta::seconds((days * 86_400.0) as i64)))
-    };
-    let chance = milestone.due_on.map(|due| {
-        let deadline = Bucket::ending(due, 1).window(filter.tz).end;
-        runs.share_within((deadline - from).num_seconds() as f64 / 86_400.0)
-    });
-    Some(Forecast { from, weeks: weeks.len(), p50: day_for(0.5), p85: day_for(0.85), chance })
 }
 
 /// From the day before its first item to today, or to its last change once it is finished.

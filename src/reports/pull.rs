@@ -6,13 +6,14 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::pull_code::{self, PullCode};
 use super::pulls::{self, Pull};
 use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
 use crate::analysis::{Cast, Course, Response, Timeline, analyse};
 use crate::model::{
-    ActorId, Asked, Event, EventKind, Facts, Hints, ItemKind, Moment, Outcome, Stage, Tone, Turn,
-    Verdict,
+    ActorId, Asked, Event, EventKind, Facts, Hints, Hold, ItemKind, Moment, Outcome, Stage, Tone,
+    Turn, Verdict,
 };
 use crate::store::read::{ReadError, Result};
 
@@ -40,6 +41,8 @@ pub struct PullDetail {
     pub reviewers: Vec<Participant>,
     pub bots: Vec<Participant>,
     pub events: Vec<TimelineEvent>,
+    #[serde(flatten)]
+    pub code: PullCode,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -149,7 +152,13 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
     let login = |id: ActorId| cast.login(id).to_owned();
     let last_close = timeline.events.iter().rfind(|event| event.kind == EventKind::Closed);
     let (bots, reviewers) = participants(&timeline, &facts, &cast);
+    let blocked_since = view.reader.failing().await?.get(&key).and_then(|it| it.blocked_since);
+    let holders = match blocked_since {
+        Some(since) => vec![Hold::by_failed_check(timeline.owner_or_author(), since)],
+        None => facts.pull.as_ref().map_or(Vec::new(), |pull| pull.holders.clone()),
+    };
     Ok(PullDetail {
+        code: pull_code::report(view, key, &timeline, &facts).await?,
         context: view.context.clone(),
         pull,
         merged_by: header.merged_by.map(login),
@@ -166,7 +175,7 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
         stages: Stage::ALL.iter().map(time_in).collect(),
         drafts_known,
         stretches: if is_known { stretches } else { Vec::new() },
-        holders: name_holders(facts.pull.as_ref().map_or(&[], |pull| &pull.holders), login),
+        holders: name_holders(&holders, login),
         requests: requests(&facts, &cast, view),
         reviewers,
         bots,

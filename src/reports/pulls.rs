@@ -61,6 +61,9 @@ pub struct Pull {
     pub reviewed: Option<bool>,
     pub responded: Option<bool>,
     pub stage_times: StageTimes,
+    /// While it is open: whether its branch conflicts with its base, and the checks that have failed on its head.
+    pub has_conflict: bool,
+    pub failing_checks: Vec<String>,
     /// Its owner's teams when it was opened.
     pub team: Vec<String>,
     /// Its values of every dimension, by the dimension's name.
@@ -145,6 +148,8 @@ fn pull(view: &View, row: PullRow, dimensions: BTreeMap<&'static str, Vec<String
     Pull {
         reviewed: row.reviewed,
         responded: row.responded,
+        has_conflict: row.has_conflict == Some(true),
+        failing_checks: row.failing_checks,
         stage_times: StageTimes {
             draft,
             awaiting_review,

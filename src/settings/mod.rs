@@ -57,6 +57,24 @@ pub struct Settings {
     #[serde(deserialize_with = "values::each")]
     pub markers: Vec<Marker>,
     pub sprints: Option<Sprints>,
+    /// Each area's patterns. A file that fits none is in the area of its folder.
+    pub areas: BTreeMap<String, Vec<String>>,
+    pub generated_files: GeneratedFiles,
+    /// In place of GitHub's word. `*` matches any text.
+    pub required_checks: Vec<String>,
+}
+
+/// Patterns of the files whose lines do not count towards size.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GeneratedFiles(pub Vec<String>);
+
+impl Default for GeneratedFiles {
+    fn default() -> Self {
+        let patterns = "*.lock *.lockb *.lockfile package-lock.json npm-shrinkwrap.json pnpm-lock.yaml \
+                        packages.lock.json Package.resolved go.sum *.min.js *.min.css *.js.map *.snap \
+                        *.pb.go *_pb2.py *.generated.* __generated__/";
+        Self(patterns.split(' ').map(str::to_owned).collect())
+    }
 }
 
 /// A pull request from one of these to another is a promotion. `*` matches any text.

@@ -7,13 +7,13 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    ActorId, Association, Coverage, Event, EventKind, Header, Hints, Item, ItemKind, Milestone,
-    Moment, RepoId, Time, Tone, Verdict,
+    ActorId, Association, Code, CommitChecks, Coverage, Event, EventKind, Header, Hints, Item,
+    ItemKind, Milestone, Moment, OwnerRule, RepoId, Seen, Time, Tone, Verdict,
 };
 use crate::settings::Settings;
 pub use crate::store::ops::backup::{AccountEntry, Columns, RepoEntry};
 
-/// Version 2 has more kinds of event and more settings than version 1.
+/// Version 2 has files, checks, CODEOWNERS, more kinds of event and more settings than version 1.
 pub const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
@@ -34,6 +34,8 @@ pub enum Entry {
     Forgotten(Vec<(i64, ActorId)>),
     Teams(Vec<TeamEntry>),
     Milestones(Vec<MilestoneEntry>),
+    CodeOwners(RepoId, Seen<Vec<OwnerRule>>),
+    Checks(Vec<(RepoId, CommitChecks)>),
     Item(Box<ItemEntry>),
     /// A frozen link, a token or the like.
     Row {
@@ -72,21 +74,32 @@ pub struct ItemEntry {
     patterns: Option<i64>,
     #[serde(default)]
     source_version: i16,
+    #[serde(default, skip_serializing_if = "Code::is_empty")]
+    code: Code,
     events: Vec<EventEntry>,
 }
 
 impl ItemEntry {
     pub fn new(repo: RepoId, item: Item) -> Self {
-        let Item { kind, number, header, events, coverage, patterns, source_version } = item;
+        let Item { kind, number, header, events, coverage, patterns, source_version, code } = item;
         let events = events.into_iter().map(EventEntry::new).collect();
-        Self { repo, number, kind, header, coverage, patterns, source_version, events }
+        Self { repo, number, kind, header, coverage, patterns, source_version, events, code }
     }
 
     pub fn into_item(self) -> Item {
-        let Self { repo: _, number, kind, header, coverage, patterns, source_version, events } =
-            self;
+        let Self {
+            repo: _,
+            number,
+            kind,
+            header,
+            coverage,
+            patterns,
+            source_version,
+            events,
+            code,
+        } = self;
         let events = events.into_iter().map(EventEntry::into_event).collect();
-        Item { kind, number, header, events, coverage, patterns, source_version }
+        Item { kind, number, header, events, coverage, patterns, source_version, code }
     }
 }
 

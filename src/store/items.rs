@@ -39,7 +39,7 @@ fn lookup(table: &str, columns: &str, order: &str) -> AssertSqlSafe<String> {
 pub async fn load(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<BTreeMap<ItemKey, Item>> {
     let (repos, numbers) = split(keys.iter().copied());
     let query =
-        sqlx::query(lookup("items", "kind, header, coverage, patterns, source_version", ""));
+        sqlx::query(lookup("items", "kind, header, coverage, patterns, source_version, code", ""));
     let mut items = BTreeMap::new();
     for row in query.bind(repos).bind(numbers).fetch_all(&mut *conn).await? {
         let key = (row.try_get(0)?, row.try_get(1)?);
@@ -48,6 +48,7 @@ pub async fn load(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<BTreeMap<
             coverage: row.try_get::<Json<_>, _>(4)?.0,
             patterns: row.try_get(5)?,
             source_version: row.try_get(6)?,
+            code: row.try_get::<Option<Json<_>>, _>(7)?.map(|code| code.0).unwrap_or_default(),
             ..Item::new(row.try_get(2)?, key.1)
         };
         items.insert(key, item);
@@ -117,12 +118,13 @@ pub async fn delete_facts(
             times.into_iter().for_each(|at| touched.fact(key, at));
         }
     }
+    delete_from(conn, "check_facts", keys, "").await?;
     let returning = format!("RETURNING {}", milestone_counts::COLUMNS);
     let stays = delete_from(conn, "milestone_facts", keys, &returning).await?;
     stays.iter().try_for_each(|row| touched.milestones.remove(row))
 }
 
-async fn delete_from(
+pub(super) async fn delete_from(
     conn: &mut PgConnection,
     table: &str,
     keys: &[ItemKey],
@@ -155,7 +157,7 @@ pub async fn insert(
     packs::columns::write(conn, &std::mem::take(&mut touched.removed), &facts.columns).await
 }
 
-async fn copy(conn: &mut PgConnection, table: &str, rows: &Rows) -> Result<()> {
+pub(super) async fn copy(conn: &mut PgConnection, table: &str, rows: &Rows) -> Result<()> {
     if !rows.as_bytes().is_empty() {
         let statement = format!("COPY {table} ({}) FROM STDIN {COPY_FORMAT}", columns(table));
         let mut copy = conn.copy_in_raw(&statement).await?;
@@ -184,6 +186,12 @@ pub async fn keys_after(
 
 pub async fn keys_in_repo(conn: &mut PgConnection, repo: RepoId) -> Result<Vec<ItemKey>> {
     let query = sqlx::query_as("SELECT repo_id, number FROM items WHERE repo_id = $1");
+    query.bind(repo).fetch_all(conn).await
+}
+
+pub(crate) async fn keys_with_files(conn: &mut PgConnection, repo: RepoId) -> Result<Vec<ItemKey>> {
+    let query =
+        sqlx::query_as("SELECT repo_id, number FROM items WHERE repo_id = $1 AND code ? 'files'");
     query.bind(repo).fetch_all(conn).await
 }
 
@@ -247,7 +255,7 @@ pub(crate) async fn any_read_by_an_earlier_version(conn: &mut PgConnection) -> R
 pub async fn analyze(conn: &mut PgConnection) -> Result<()> {
     let sql = format!(
         "ANALYZE repos, actors, actor_logins, milestones, milestone_counts, packs, dimension_packs,
-             team_members, items, events, {}",
+             team_members, commit_checks, check_facts, items, events, {}",
         FACT_TABLES.join(", ")
     );
     sqlx::query(AssertSqlSafe(sql)).execute(conn).await.map(drop)

@@ -1,6 +1,9 @@
 //! All SQL, the migrations and the embedded server.
 
 pub mod access;
+mod cells;
+pub(crate) mod checks;
+pub(crate) mod code_owners;
 pub mod db;
 pub mod embedded;
 pub mod export_format;

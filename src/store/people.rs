@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use sqlx::{PgConnection, Result};
 
-use super::repos;
+use super::{code_owners, repos};
 use crate::analysis::{Cast, Rules};
 use crate::model::{
     Actor, ActorId, Association, EventKind, Item, RepoId, Roster, Tenure, Time, handle_digest,
@@ -26,8 +26,11 @@ pub(crate) async fn cast_of(
     items: &[(RepoId, &Item)],
 ) -> Result<Cast> {
     let mut cast = cast(conn, &Vec::from_iter(items.iter().map(|(_, item)| *item))).await?;
-    let ids = BTreeSet::from_iter(items.iter().map(|(repo, _)| *repo));
-    for repo in repos::with_ids(conn, &Vec::from_iter(ids)).await? {
+    let ids = Vec::from_iter(BTreeSet::from_iter(items.iter().map(|(repo, _)| *repo)));
+    if items.iter().any(|(_, item)| item.code.files.is_some()) {
+        cast.code_owners = code_owners::compiled(conn, &ids).await?;
+    }
+    for repo in repos::with_ids(conn, &ids).await? {
         cast.repos.insert(repo.id, rules.for_repo(&repo.names, &repo.details));
     }
     Ok(cast)
@@ -65,7 +68,7 @@ pub async fn cast(conn: &mut PgConnection, items: &[&Item]) -> Result<Cast> {
         member.inspect(|member| roster.add(*member, &slug, Tenure { since, until }));
         teams.entry(slug).or_default().extend(member);
     }
-    Ok(Cast { actors, teams, roster, team_members, bot_handles, repos: HashMap::new() })
+    Ok(Cast { actors, teams, roster, team_members, bot_handles, ..Cast::default() })
 }
 
 async fn in_any_team(conn: &mut PgConnection, ids: HashSet<ActorId>) -> Result<HashSet<ActorId>> {

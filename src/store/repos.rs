@@ -87,7 +87,9 @@ pub async fn update(conn: &mut PgConnection, repo: &Repo) -> Result<()> {
 /// Removes a repository whose items have been moved elsewhere.
 pub async fn delete_emptied(conn: &mut PgConnection, repo: RepoId) -> Result<()> {
     sqlx::query(
-        "WITH gone AS (DELETE FROM milestones WHERE repo_id = $1) DELETE FROM repos WHERE id = $1",
+        "WITH milestones AS (DELETE FROM milestones WHERE repo_id = $1),
+             owners AS (DELETE FROM code_owners WHERE repo_id = $1)
+         DELETE FROM repos WHERE id = $1",
     )
     .bind(repo)
     .execute(conn)

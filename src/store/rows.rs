@@ -1,14 +1,14 @@
 //! Facts and events as lines of text. One line suits both `COPY` and a row literal.
 
-use std::io::Write;
-
-use chrono::{Datelike, Timelike};
-use serde::Serialize;
-
+use super::cells::{Cell, List, Packed};
 use super::packs::{Touched, columns::Changes, encode};
+use crate::analysis::origins::{self, Mark, Signs};
 use crate::analysis::{Cast, Rules, Timeline, analyse};
 use crate::dimensions::{ItemValues, Part, Subject};
-use crate::model::{ActorId, Asked, Facts, Item, ItemKey, ItemKind, Span, Time, Tone, title_words};
+use crate::model::{
+    ActorId, Asked, CheckFacts, Facts, Header, Item, ItemKey, ItemKind, Span, Time, Tone,
+    title_words,
+};
 
 pub(super) const COPY_FORMAT: &str = r"(FORMAT csv, ESCAPE '\')";
 
@@ -21,7 +21,7 @@ pub(super) fn columns(table: &str) -> &'static str {
     match table {
         "items" => {
             "repo_id, number, kind, header, coverage, patterns, opened_at, settled_at,
-             source_version"
+             source_version, code, files_are_due"
         }
         "events" => {
             "repo_id, number, at, width, position, actor_id, github_id, review_id, person_id,
@@ -35,7 +35,7 @@ pub(super) fn columns(table: &str) -> &'static str {
              reviewed, responded, bot_reviewed, drafts_known, requests_known, state, stage,
              waiting_on, base, labels, re_reviews, b_re_reviews, packed_opening, packed_merge,
              owner_id, last_active_at, holders, uncounted_approval, relabelled_at, merged_by_id,
-             dimensions, words"
+             dimensions, words, marks, targets, ai_threads, has_conflict"
         }
         "review_facts" => {
             "repo_id, number, author_id, actor_id, at, previous_at, author_is_bot, is_bot, packed,
@@ -51,6 +51,9 @@ pub(super) fn columns(table: &str) -> &'static str {
         "milestone_facts" => {
             "repo_id, number, author_id, joined_at, left_at, milestone, is_pull, author_is_bot,
              is_closed, title, labels, toggles, owner_id, joined_title, relabelled_at"
+        }
+        "check_facts" => {
+            "repo_id, number, first_at, last_at, merged_at, is_open, blocked_since, failing, summary, pushes"
         }
         other => unreachable!("no rows are written to {other}"),
     }
@@ -84,6 +87,24 @@ impl Rows {
         self.text.push(b'\n');
     }
 
+    pub(super) fn of_checks(facts: &[(ItemKey, CheckFacts)]) -> Self {
+        let mut rows = Self::default();
+        for (key, facts) in facts {
+            let (first_at, last_at) = facts.during.unzip();
+            rows.start(*key)
+                .cell(first_at)
+                .cell(last_at)
+                .cell(facts.merged_at)
+                .cell(facts.is_open)
+                .cell(facts.blocked_since)
+                .cell(List(facts.failing.iter().map(String::as_str)))
+                .cell(Packed(&facts.summary))
+                .cell(Packed(&facts.pushes))
+                .end();
+        }
+        rows
+    }
+
     pub(super) fn as_bytes(&self) -> &[u8] {
         &self.text
     }
@@ -105,6 +126,7 @@ pub struct ItemRows {
 impl ItemRows {
     pub fn add(&mut self, key: ItemKey, item: &Item) -> serde_json::Result<()> {
         let header = item.header.as_ref().map(serde_json::to_string).transpose()?;
+        let code = (!item.code.is_empty()).then(|| serde_json::to_string(&item.code));
         self.items
             .start(key)
             .cell(item.kind.as_str())
@@ -114,6 +136,11 @@ impl ItemRows {
             .cell(item.header.as_ref().map(|header| header.opened.midpoint()))
             .cell(item.settled_at())
             .cell(i32::from(item.source_version))
+            .cell(code.transpose()?.as_deref())
+            .cell(
+                item.header.as_ref().map(Header::updated_at)
+                    > item.code.files.as_ref().map(|it| it.at),
+            )
             .end();
         for (position, event) in (0_i32..).zip(&item.events) {
             self.events
@@ -158,6 +185,9 @@ struct Lookups {
     merged_by: Option<ActorId>,
     dimensions: Option<String>,
     words: Option<String>,
+    marks: Vec<i64>,
+    targets: Vec<i64>,
+    has_conflict: bool,
 }
 
 impl FactRows {
@@ -181,6 +211,9 @@ impl FactRows {
             merged_by: header.merged.and(header.merged_by),
             dimensions: serde_json::to_string(&values.texts()).ok(),
             words: Some(title_words(&header.title.value).join(" ")),
+            marks: origins::marks(timeline).map(Mark::hash).collect(),
+            targets: Signs::of(timeline, rules).targets().into_iter().map(Mark::hash).collect(),
+            has_conflict: timeline.conflict_since().is_some(),
         };
         self.add_rows(key, timeline.kind, &facts, &lookups);
         let (part, offset) = Part::of(key);
@@ -221,6 +254,7 @@ impl FactRows {
         for at in ends.chain(reviews).chain(comments).chain(requests) {
             self.touched.fact(key, at);
         }
+        let threads = Some(&pull.ai_threads).filter(|threads| !threads.is_empty());
         let time = pull.review_time.as_ref();
         let waits = time.map(|time| time.re_reviews.iter());
         self.pulls
@@ -264,6 +298,10 @@ impl FactRows {
             .cell(lookups.merged_by)
             .cell(lookups.dimensions.as_deref())
             .cell(lookups.words.as_deref())
+            .cell(List(lookups.marks.iter().copied()))
+            .cell((!lookups.targets.is_empty()).then(|| List(lookups.targets.iter().copied())))
+            .cell(threads.and_then(|it| serde_json::to_string(it).ok()).as_deref())
+            .cell(lookups.has_conflict)
             .end();
         for review in &facts.reviews {
             self.reviews
@@ -315,95 +353,4 @@ impl FactRows {
 /// The columns hold 68 years.
 pub(super) fn seconds(duration: i64) -> i32 {
     i32::try_from(duration).unwrap_or(i32::MAX)
-}
-
-trait Cell {
-    fn write(self, out: &mut Vec<u8>);
-}
-
-impl<T: Cell> Cell for Option<T> {
-    fn write(self, out: &mut Vec<u8>) {
-        if let Some(value) = self {
-            value.write(out);
-        }
-    }
-}
-
-impl Cell for i64 {
-    fn write(self, out: &mut Vec<u8>) {
-        out.extend_from_slice(itoa::Buffer::new().format(self).as_bytes());
-    }
-}
-
-impl Cell for i32 {
-    fn write(self, out: &mut Vec<u8>) {
-        i64::from(self).write(out);
-    }
-}
-
-impl Cell for ActorId {
-    fn write(self, out: &mut Vec<u8>) {
-        self.0.write(out);
-    }
-}
-
-impl Cell for bool {
-    fn write(self, out: &mut Vec<u8>) {
-        out.push(if self { b't' } else { b'f' });
-    }
-}
-
-impl Cell for Time {
-    fn write(self, out: &mut Vec<u8>) {
-        let t = self.naive_utc();
-        let (date, time) = ((t.year(), t.month(), t.day()), (t.hour(), t.minute(), t.second()));
-        // Writing to a vector cannot fail.
-        let _ = write!(
-            out,
-            "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}+00",
-            date.0, date.1, date.2, time.0, time.1, time.2
-        );
-    }
-}
-
-impl Cell for &str {
-    fn write(self, out: &mut Vec<u8>) {
-        out.push(b'"');
-        for byte in self.bytes() {
-            match byte {
-                0 => {}
-                b'"' | b'\\' => out.extend([b'\\', byte]),
-                _ => out.push(byte),
-            }
-        }
-        out.push(b'"');
-    }
-}
-
-struct List<I>(I);
-
-impl<I: Iterator<Item: Cell>> Cell for List<I> {
-    fn write(self, out: &mut Vec<u8>) {
-        let mut literal = vec![b'{'];
-        for (index, element) in self.0.enumerate() {
-            if index > 0 {
-                literal.push(b',');
-            }
-            element.write(&mut literal);
-        }
-        literal.push(b'}');
-        String::from_utf8_lossy(&literal).as_ref().write(out);
-    }
-}
-
-struct Packed<R>(R);
-
-impl<R: Serialize> Cell for Packed<R> {
-    fn write(self, out: &mut Vec<u8>) {
-        // They hold nothing that postcard refuses.
-        let bytes = postcard::to_extend(&self.0, Vec::with_capacity(128)).unwrap_or_default();
-        out.extend(br#""\\x"#);
-        out.extend(hex::encode(bytes).as_bytes());
-        out.push(b'"');
-    }
 }

@@ -69,3 +69,15 @@ pub async fn version(conn: impl PgExecutor<'_>) -> Result<i64> {
 pub async fn raise_version(conn: &mut PgConnection) -> Result<()> {
     sqlx::query("UPDATE state SET version = version + 1").execute(conn).await.map(drop)
 }
+
+/// The version, and that of the checks, which rises apart from it.
+pub(crate) async fn versions(conn: impl PgExecutor<'_>) -> Result<(i64, i64)> {
+    sqlx::query_as("SELECT version, checks_version FROM state").fetch_one(conn).await
+}
+
+pub(crate) async fn raise_checks_version(conn: &mut PgConnection) -> Result<()> {
+    sqlx::query("UPDATE state SET checks_version = checks_version + 1")
+        .execute(conn)
+        .await
+        .map(drop)
+}

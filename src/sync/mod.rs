@@ -4,6 +4,7 @@
 //! first, then a stretch of older history. Records are stored before the progress that counts
 //! them, and storing is idempotent, so a crash at any point only repeats a page.
 
+mod code;
 pub mod deliveries;
 mod live;
 mod once;

@@ -16,7 +16,7 @@ use crate::store::sync::claim::Claim;
 use crate::store::sync::stored::Stored;
 
 /// Requests for items in one turn, after which other repositories get theirs.
-const PAGES_A_TURN: usize = 4;
+pub(super) const PAGES_A_TURN: usize = 4;
 /// The planner's statistics are refreshed each time a backfill has read this many more items.
 const STATISTICS_EVERY: u64 = 2000;
 
@@ -45,7 +45,12 @@ pub struct Pass<'a> {
 impl Pass<'_> {
     /// Looks for changes unless that was done within `recently`. Returns whether all is read.
     pub async fn run(&mut self, recently: Duration) -> Result<bool> {
-        let is_under_way = self.progress.backfill.is_some() || !self.progress.pending.is_empty();
+        let is_under_way = self.progress.backfill.is_some()
+            || !self.progress.pending.is_empty()
+            || self.progress.reads_code;
+        if recently.is_zero() {
+            self.progress.code.try_again();
+        }
         let mut counts = None;
         if !is_under_way || self.is_outdated() || is_due(self.progress.looked_at, recently) {
             counts = Some(self.look().await?);
@@ -60,11 +65,16 @@ impl Pass<'_> {
         if self.progress.backfill.is_some() || !self.progress.pending.is_empty() {
             return Ok(false);
         }
-        self.retry_unread(self.is_on_request).await?;
-        if let Some(counts) = counts {
-            self.sweep(&counts).await?;
+        self.retry_unread(self.is_on_request && !self.progress.reads_code).await?;
+        if let Some(counts) = &counts {
+            self.sweep(counts).await?;
         }
-        Ok(self.progress.pending.is_empty())
+        self.read_code_owners().await?;
+        let reads_code = !self.read_code(counts.is_some()).await?;
+        if std::mem::replace(&mut self.progress.reads_code, reads_code) || reads_code {
+            self.save().await?;
+        }
+        Ok(self.progress.pending.is_empty() && !reads_code)
     }
 
     /// Whether the history was read by an earlier version, or under other approval patterns.
@@ -278,7 +288,7 @@ impl Pass<'_> {
     }
 
     /// Gives the items that the database refused, each with the reason.
-    async fn write(&mut self, records: Vec<Record>) -> Result<BTreeMap<i32, String>> {
+    pub(super) async fn write(&mut self, records: Vec<Record>) -> Result<BTreeMap<i32, String>> {
         let mut refused = BTreeMap::new();
         let mut batches = Vec::from_iter(Some(records).filter(|records| !records.is_empty()));
         while let Some(mut batch) = batches.pop() {
@@ -295,7 +305,7 @@ impl Pass<'_> {
         Ok(refused)
     }
 
-    async fn save(&self) -> Result<()> {
+    pub(super) async fn save(&self) -> Result<()> {
         let progress = serde_json::to_value(&self.progress)?;
         Ok(self.claim.save(self.progress.repo().as_ref(), &progress).await?)
     }
@@ -308,6 +318,6 @@ fn number_of(record: &Record) -> Option<i32> {
     }
 }
 
-fn is_due(last: Option<Time>, every: Duration) -> bool {
+pub(super) fn is_due(last: Option<Time>, every: Duration) -> bool {
     last.is_none_or(|at| at + every <= Utc::now())
 }

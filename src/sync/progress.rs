@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::code::CodeProgress;
 use super::unread::Unread;
 use crate::model::{ItemKind, RepoRef, Time};
 use crate::sources::github::{Gaps, PageSize};
@@ -36,6 +37,9 @@ pub struct Progress {
     pub backfill: Option<Backfill>,
     pub page_size: PageSize,
     pub is_redacted: bool,
+    pub code: CodeProgress,
+    /// The history is stored, and some of its files are still to be read.
+    pub reads_code: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -17,6 +17,7 @@ use super::access::Viewer;
 use super::lanes::Lanes;
 use super::version::Versions;
 use super::{App, Error, ask};
+use crate::metrics;
 use crate::model::Time;
 use crate::reports::View;
 
@@ -89,6 +90,7 @@ pub fn fingerprint(bytes: &[u8]) -> String {
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     version: i64,
+    checks_version: Option<i64>,
     minute: Time,
     viewer: Viewer,
     address: String,
@@ -115,6 +117,21 @@ impl Default for Cache {
     }
 }
 
+/// Other replies outlive a check run. One that changes whose turn it is raises the main version.
+fn may_show_checks(address: &str) -> bool {
+    let pages = [
+        "/checks",
+        "/charts/after-approval",
+        "/charts/time-to-green",
+        "/queue",
+        "/standup",
+        "/repos/",
+    ];
+    let mut names =
+        pages.into_iter().chain(metrics::ALL.iter().filter(|it| it.needs_checks).map(|it| it.name));
+    names.any(|name| address.contains(name))
+}
+
 /// Keeps no reply, but limits the work as for any report.
 pub async fn pass(State(app): State<App>, request: Request, next: Next) -> Result<Response, Error> {
     app.cache.lanes.run(&app.db, request, next).await
@@ -132,8 +149,10 @@ pub async fn serve(
         return app.cache.lanes.run(&app.db, request, next).await;
     };
     let address = format!("{}{}", ask::origin(&app, request.headers()), request.uri());
+    let (version, checks_version) = app.cache.versions.current(&app.db).await?;
     let key = Key {
-        version: app.cache.versions.current(&app.db).await?,
+        version,
+        checks_version: Some(checks_version).filter(|_| may_show_checks(&address)),
         minute: View::present(),
         viewer,
         address,

@@ -2,6 +2,7 @@
 
 mod bots;
 mod breakdowns;
+mod code;
 mod compare;
 mod merge;
 mod milestones;
@@ -9,7 +10,10 @@ mod people;
 mod stages;
 
 use super::Chart;
+use crate::reports::ai::Ai;
+use crate::reports::areas::Areas;
 use crate::reports::bots::BotReport;
+use crate::reports::checks::Checks;
 use crate::reports::compare::Comparison;
 use crate::reports::merge::TimeToMerge;
 use crate::reports::milestones::Milestones;
@@ -92,6 +96,16 @@ pub(crate) const NEWCOMERS: Family<Newcomers> = Family {
     charts: &[("newcomers", compare::first_pulls), ("newcomers-wait", compare::first_wait)],
 };
 
+pub(crate) const CHECKS: Family<Checks> = Family {
+    path: "/checks",
+    charts: &[("after-approval", code::after_approval), ("time-to-green", code::time_to_green)],
+};
+
+pub(crate) const AREAS: Family<Areas> =
+    Family { path: "/areas", charts: &[("areas", code::areas)] };
+
+pub(crate) const AI: Family<Ai> = Family { path: "/ai", charts: &[("ai-share", code::ai_share)] };
+
 /// Whether a chart of time to merge needs more than the report's headline part.
 pub fn needs_detail(name: &str) -> bool {
     !["time-to-merge", "first-response", "stages", "stages-over-time"].contains(&name)
@@ -100,7 +114,8 @@ pub fn needs_detail(name: &str) -> bool {
 pub fn names() -> Vec<&'static str> {
     let people = REVIEWERS.names().chain(QUEUE.names());
     let merges = MERGE.names().chain(COMPARE.names()).chain(NEWCOMERS.names());
-    merges.chain(people).chain(BOTS.names()).chain(MILESTONES.names()).collect()
+    let code = CHECKS.names().chain(AREAS.names()).chain(AI.names());
+    merges.chain(people).chain(code).chain(BOTS.names()).chain(MILESTONES.names()).collect()
 }
 
 /// A count as a chart's value.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Findings;
-use crate::model::{ApprovalPatterns, ItemKind};
+use crate::model::{ApprovalPatterns, Body, ItemKind};
 use crate::settings::Source;
 use crate::sources::github::{
     Client, Credentials, Endpoint, Error, Gap, PageSize, Reader, budget, repositories,
@@ -136,6 +136,16 @@ async fn check_repository(
     note("issues", changes.hides_issues.then(|| Gap::Issues.explain(1)));
     let rules = reader.required_approvals(&changes.repo).await;
     note("branch rules", rules.err().map(|_| Gap::Rules.explain(1)));
+    let owners = reader.code_owners(&changes.repo).await;
+    note("CODEOWNERS", owners.err().map(|_| Gap::Contents.explain(1)));
+    let newest = page.batch.records.iter().find_map(|record| match &record.body {
+        Body::Item(item) => Some(item.number),
+        _ => None,
+    });
+    if let Some(number) = newest {
+        let checks = reader.checks(&[number], &mut { PageSize::ONE }, |_| None).await?;
+        note("checks", checks.is_denied.then(|| Gap::Checks.explain(1)));
+    }
     if checks_teams && changes.is_organisation {
         let trouble = match reader.teams_and_unread(&changes.repo).await {
             Ok((_, unread)) => (unread > 0).then(|| Gap::Teams.explain(unread)),

@@ -4,7 +4,6 @@ mod audience;
 mod open;
 mod picks;
 mod rows;
-mod suggestions;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -14,6 +13,7 @@ pub(crate) use self::open::Listing;
 pub use self::picks::{Picks, QueueOrder, QueueSection};
 pub(super) use self::rows::name_holders;
 use super::pulls::Pull;
+pub use super::suggestions::Suggestion;
 use super::{Context, View};
 use crate::model::{HoldReason, Paging, Turn};
 use crate::store::read::Result;
@@ -100,12 +100,6 @@ pub struct NamedHold {
     pub team: Option<String>,
     pub since: DateTime<Utc>,
     pub reason: HoldReason,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct Suggestion {
-    pub login: String,
-    pub reason: String,
 }
 
 pub async fn report(view: &mut View, picks: &Picks, paging: &Paging) -> Result<Queue> {

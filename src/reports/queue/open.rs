@@ -189,6 +189,10 @@ impl Listing {
         self.pending_of(person) >= self.overloaded_at
     }
 
+    pub(super) fn overloaded(&self) -> impl Iterator<Item = ActorId> {
+        self.pending.keys().copied().filter(|person| self.is_overloaded(*person))
+    }
+
     /// The busiest first.
     pub(super) async fn people(&self, view: &mut View) -> Result<Vec<Holder>> {
         let actors = view.reader.actors(self.holders.keys().copied()).await?;

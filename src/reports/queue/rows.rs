@@ -1,14 +1,14 @@
 //! The rows of a queue, with people's names and suggested reviewers.
 
+use std::collections::HashMap;
+
 use super::open::{Listed, Listing};
-use super::suggestions::{Experience, Experiences, Need, Subject};
-use super::{NamedHold, Suggestion, Waiting};
+use super::{NamedHold, Waiting};
 use crate::model::{ActorId, Asked, Hold, Turn};
 use crate::reports::View;
 use crate::reports::pulls::{self, Pull};
+use crate::reports::suggestions::{Need, suggest};
 use crate::store::read::Result;
-
-const MOST_SUGGESTIONS: usize = 3;
 
 /// People by login, and then teams by slug.
 pub(in crate::reports) fn name_holders(
@@ -36,32 +36,21 @@ impl Listing {
         let keys =
             Vec::from_iter(page.iter().map(|listed| (listed.pull.repo_id, listed.pull.number)));
         let pulls = pulls::by_keys(view, &keys).await?;
-        let entries = || page.iter().zip(&pulls);
-        let needs = Vec::from_iter(entries().filter_map(|(listed, pull)| self.need(listed, pull)));
-        let experiences = Experiences::read(view, &needs).await?;
-        let candidates = |(listed, pull): (&&Listed, _)| {
-            let Some(need) = self.need(listed, pull) else { return Vec::new() };
-            let is_free = |person| {
-                ![ActorId::GHOST, need.author].contains(&person)
-                    && !people(&listed.pull.holders).any(|holder| holder == person)
-                    && !listed.pull.reviewers.contains(&person)
-                    && !self.is_overloaded(person)
-            };
-            experiences.best(&need, is_free, MOST_SUGGESTIONS)
-        };
-        let candidates = Vec::from_iter(entries().map(candidates));
-        let mut named = Vec::from_iter(candidates.iter().flatten().map(|one| one.person));
-        named.extend(page.iter().flat_map(|it| people(&it.pull.holders).chain(people(&it.asked))));
-        let actors = view.reader.actors(named).await?;
-        let row = |((listed, pull), candidates): ((&&Listed, Pull), Vec<Experience<'_>>)| {
-            let suggest = |one: &Experience<'_>| Suggestion {
-                login: actors.login(one.person),
-                reason: self.reason(one, &pull),
-            };
+        let needs = Vec::from_iter(
+            page.iter().zip(&pulls).filter_map(|(listed, pull)| self.need(listed, pull)),
+        );
+        let suggested = suggest(view, &needs, |person| self.pending_of(person)).await?;
+        let mut suggested: HashMap<_, _> =
+            needs.iter().map(|need| need.key).zip(suggested).collect();
+        let named = page.iter().flat_map(|it| people(&it.pull.holders).chain(people(&it.asked)));
+        let actors = view.reader.actors(Vec::from_iter(named)).await?;
+        let row = |(listed, pull): (&&Listed, Pull)| {
             let holders = name_holders(&listed.pull.holders, |id| actors.login(id));
             let until = view.judged_at(listed.pull.repo_id);
             Waiting {
-                suggestions: candidates.iter().map(suggest).collect(),
+                suggestions: suggested
+                    .remove(&(listed.pull.repo_id, listed.pull.number))
+                    .unwrap_or_default(),
                 pull,
                 section: listed.section,
                 reason: listed.reason,
@@ -84,7 +73,7 @@ impl Listing {
                 holders,
             }
         };
-        Ok(page.iter().zip(pulls).zip(candidates).map(row).collect())
+        Ok(page.iter().zip(pulls).map(row).collect())
     }
 
     /// `None` unless it waits on reviewers, and on nobody or on someone overloaded.
@@ -92,18 +81,14 @@ impl Listing {
         let open = &listed.pull;
         let is_stranded =
             open.holders.is_empty() || people(&open.holders).any(|id| self.is_overloaded(id));
-        (open.waiting_on == Turn::Reviewers && is_stranded).then_some(Need {
-            repo: open.repo_id,
-            author: open.owner_id.unwrap_or(open.author_id),
+        (open.waiting_on == Turn::Reviewers && is_stranded).then(|| Need {
+            key: (open.repo_id, open.number),
+            owner: open.owner_id.unwrap_or(open.author_id),
             labels: &pull.labels,
+            taken: people(&open.holders)
+                .chain(open.reviewers.clone())
+                .chain(self.overloaded())
+                .collect(),
         })
-    }
-
-    fn reason(&self, one: &Experience<'_>, pull: &Pull) -> String {
-        let what = match one.subject {
-            Subject::Label(label) => format!("labelled {label}"),
-            Subject::Author(_) => format!("by {}", pull.owner.as_ref().unwrap_or(&pull.author)),
-        };
-        format!("reviewed {} {what}; {} pending", one.pulls, self.pending_of(one.person))
     }
 }

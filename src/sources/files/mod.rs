@@ -3,6 +3,7 @@
 //! `walk` finds files, `unpack` opens archives, `format` tells what each file is, and one decoder
 //! for each format turns it into records, which `output` holds until the file proves sound.
 
+mod code_owners;
 mod fault;
 mod feed;
 mod format;

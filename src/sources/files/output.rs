@@ -9,7 +9,11 @@ const HELD_WEIGHT: usize = 30_000;
 /// A record's rough cost in memory and in writing, in events.
 pub fn weight(record: &Record) -> usize {
     match &record.body {
-        Body::Item(item) => 4 + item.events.len(),
+        Body::Item(item) => {
+            4 + item.events.len() + item.code.known_files().map_or(0, <[_]>::len) / 4
+        }
+        Body::Checks(checks) => checks.runs.len(),
+        Body::CodeOwners(rules) => 1 + rules.len(),
         Body::Team(team) => 1 + team.members.len(),
         Body::Milestone(_) | Body::Repo { .. } | Body::RepoDetails(_) => 1,
     }
@@ -121,6 +125,7 @@ fn check(record: &Record) -> Result<(), String> {
                 }
                 header.labels.iter().flat_map(|seen| &seen.value).for_each(|label| see(label));
             }
+            item.code.known_files().into_iter().flatten().for_each(|file| see(&file.path));
             for event in &item.events {
                 Stamp::checked(event.at.earliest)?;
                 event.actor.iter().chain(&event.person).for_each(|who| see(&who.login));
@@ -132,7 +137,8 @@ fn check(record: &Record) -> Result<(), String> {
             see(&team.slug);
             team.members.iter().for_each(|member| see(&member.login));
         }
-        Body::Repo { .. } | Body::RepoDetails(_) => {}
+        Body::Checks(checks) => checks.runs.iter().for_each(|run| see(&run.name)),
+        Body::Repo { .. } | Body::RepoDetails(_) | Body::CodeOwners(_) => {}
     }
     if longest > limits::NAME_BYTES {
         return Err(format!("over the limit of {} bytes in a title or name", limits::NAME_BYTES));

@@ -8,7 +8,7 @@ use std::{
 use flate2::read::MultiGzDecoder;
 
 use super::{
-    Fault, Found, Position,
+    Fault, Found, Position, code_owners,
     format::{Format, HEAD_BYTES, Wrapping},
     html_page, json, limits,
     output::Output,
@@ -78,6 +78,9 @@ impl Layer<'_> {
     }
 
     fn read_text(self, mut input: Peeked<'_>, output: &mut Output<'_>) -> Result<(), Fault> {
+        if code_owners::has_its_name(self.name) {
+            return code_owners::read(&mut input, output);
+        }
         let format = Format::of(input.get_ref().0.get_ref());
         let is_prose = matches!(format, Format::Foreign | Format::Html);
         if is_prose && self.origin == Origin::Inside && is_documentation(self.name) {

@@ -16,6 +16,9 @@ pub(crate) enum Gap {
     Issues,
     Rules,
     Teams,
+    Checks,
+    Contents,
+    UnreadFiles,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -75,6 +78,20 @@ impl Gap {
             Self::Rules => "the branch rules cannot be read, so one approval is taken to be \
                 enough. Set `required_approvals` if it takes more."
                 .to_owned(),
+            Self::Checks => {
+                "checks are hidden, so there are no figures on them. They take a classic \
+                token, or a GitHub App with read access to Checks and Commit statuses."
+                    .to_owned()
+            }
+            Self::Contents => {
+                "CODEOWNERS is hidden, so code owners are unknown. Give the token read \
+                access to Contents."
+                    .to_owned()
+            }
+            Self::UnreadFiles => format!(
+                "GitHub failed to list the files of {}. It is asked again within a day.",
+                counted("pull request", "pull requests")
+            ),
             Self::Teams => {
                 format!("the members of {} could not be read.", counted("team", "teams"))
             }

@@ -2,6 +2,7 @@
 
 mod app;
 mod client;
+mod code;
 mod credentials;
 mod endpoint;
 mod error;
@@ -15,6 +16,7 @@ mod reply;
 pub mod webhook;
 
 pub use client::Client;
+pub(crate) use code::Reading;
 pub use credentials::Credentials;
 pub use endpoint::Endpoint;
 pub use error::Error;

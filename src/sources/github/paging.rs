@@ -6,7 +6,8 @@ use super::reply::DAMAGED;
 use super::{Client, Error, queries};
 use crate::sources::graphql::Connection;
 
-const PAGED: [&str; 5] = ["timelineItems", "reviews", "reviewThreads", "comments", "members"];
+const PAGED: [&str; 6] =
+    ["timelineItems", "reviews", "reviewThreads", "comments", "members", "files"];
 const MOST_AT_ONCE: usize = 10;
 
 /// A connection that has more pages.

@@ -48,19 +48,49 @@ pub fn document(operation: &str, teams: TeamNames) -> String {
 }
 
 /// Reads items by number, each under the alias `n` and its number.
-pub fn items(numbers: &[i32]) -> String {
-    let mut fields = String::new();
-    for number in numbers {
-        let _ = writeln!(
-            fields,
-            "n{number}: issueOrPullRequest(number: {number}) {{ __typename ...Pull ...Issue }}"
-        );
-    }
+fn by_number(
+    operation: &str,
+    variables: &str,
+    numbers: &[i32],
+    field: impl Fn(i32) -> String,
+) -> String {
+    let fields =
+        String::from_iter(numbers.iter().map(|number| format!("n{number}: {}\n", field(*number))));
     format!(
-        "query Items($owner: String!, $name: String!, $inner: Int!, $threads: Int!) {{
+        "query {operation}($owner: String!, $name: String!{variables}) {{
            repository(owner: $owner, name: $name) {{ ...Identity {fields} }}
          }}"
     )
+}
+
+pub fn items(numbers: &[i32]) -> String {
+    by_number("Items", ", $inner: Int!, $threads: Int!", numbers, |number| {
+        format!("issueOrPullRequest(number: {number}) {{ __typename ...Pull ...Issue }}")
+    })
+}
+
+pub(super) fn files(numbers: &[i32]) -> String {
+    by_number("Files", ", $inner: Int!", numbers, |number| {
+        format!(
+            "pullRequest(number: {number}) {{ __typename id updatedAt changedFiles ...PullRequestFiles }}"
+        )
+    })
+}
+
+/// A fragment cannot take the number that `isRequired` needs.
+pub(super) fn checks(numbers: &[i32]) -> String {
+    by_number("Checks", "", numbers, |number| {
+        let required = format!("isRequired(pullRequestNumber: {number})");
+        format!(
+            "pullRequest(number: {number}) {{
+               mergeable
+               commits(last: 5) {{ nodes {{ commit {{ oid statusCheckRollup {{ contexts(first: 100) {{ nodes {{
+                 __typename ... on CheckRun {{ ...Run {required} }} ... on StatusContext {{ ...StatusNow {required} }}
+               }} }} }} }} }} }}
+               lastCommit: commits(last: 1) {{ nodes {{ commit {{ ...Attempts }} }} }}
+             }}"
+        )
+    })
 }
 
 /// Reads the next page of several connections. For each, `$id` and `$after` with its index say

@@ -346,7 +346,7 @@ impl Reader<'_> {
     }
 
     /// For a small query, which is of no use in part.
-    async fn whole(&self, operation: &str, variables: Value) -> Result<Reply, Error> {
+    pub(super) async fn whole(&self, operation: &str, variables: Value) -> Result<Reply, Error> {
         let variables = self.naming_repo(variables);
         let reply = self.client.query(self.owner, definition(operation), &variables).await?;
         match reply.data[DAMAGED] == true {
@@ -355,7 +355,11 @@ impl Reader<'_> {
         }
     }
 
-    async fn attempt(&self, operation: &str, variables: Value) -> Result<Attempt, Error> {
+    pub(super) async fn attempt(
+        &self,
+        operation: &str,
+        variables: Value,
+    ) -> Result<Attempt, Error> {
         let variables = self.naming_repo(variables);
         Ok(match self.client.attempt(self.owner, operation, &variables).await? {
             // One item's error can empty everything above it.
@@ -405,7 +409,7 @@ fn updated_at(node: &Value) -> Option<Time> {
     graphql::time(node, "updatedAt").ok().flatten()
 }
 
-fn identity(node: &Value) -> Result<RepoRef, Error> {
+pub(super) fn identity(node: &Value) -> Result<RepoRef, Error> {
     graphql::repository(node, None)
         .ok_or_else(|| Error::Unexpected("it names no repository".into()))
 }

@@ -7,14 +7,19 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::model::{
-    Account, ApprovalPatterns, Body, Event, EventKind, Item, ItemKind, Moment, Record, RepoRef,
-    Time,
+    Account, ApprovalPatterns, Body, Event, EventKind, Hints, Item, ItemKind, Moment, Record,
+    RepoRef, Time,
 };
-use crate::sources::files::rest::{Comment, Issue, Milestone, Pull, Repository, Review, User};
+use crate::sources::files;
+use crate::sources::files::rest::{
+    Comment, Issue, Milestone, Pull, Repository, Review, User, check_records,
+};
 use crate::sources::graphql::{int, text, time};
 
 /// A payload has no time for its action, but the item's `updated_at` is this close to it.
 const SLACK: TimeDelta = TimeDelta::seconds(2);
+
+const CHECK_EVENTS: [&str; 4] = ["check_run", "check_suite", "status", "workflow_job"];
 
 /// `signature` is the header `X-Hub-Signature-256`. The comparison takes constant time.
 pub fn is_signed(secret: &str, body: &[u8], signature: &str) -> bool {
@@ -36,13 +41,15 @@ impl Delivery {
     pub fn parse(event: &str, json: &[u8]) -> Result<Option<Self>> {
         let payload: Value = serde_json::from_slice(json).context("the payload is not JSON")?;
         let subject = match event {
-            "pull_request" | "pull_request_review" | "pull_request_review_comment" => {
-                "pull_request"
-            }
+            "pull_request"
+            | "pull_request_review"
+            | "pull_request_review_comment"
+            | "pull_request_review_thread" => "pull_request",
             "issue_comment" if payload["issue"]["pull_request"].is_null() => return Ok(None),
             "issue_comment" | "issues" => "issue",
             "milestone" => "milestone",
             "repository" => "repository",
+            _ if CHECK_EVENTS.contains(&event) => "repository",
             _ => return Ok(None),
         };
         let repo = Repository::deserialize(&payload["repository"]).ok().and_then(|r| r.to_ref());
@@ -95,7 +102,14 @@ impl Delivery {
         let mut records = self.unlisted_records()?;
         let written = match self.event.as_str() {
             "repository" => return Ok(Repository::deserialize(&payload["repository"])?.records()),
+            event if CHECK_EVENTS.contains(&event) => return Ok(records),
             _ if matches!(self.action(), "deleted" | "transferred") => return Ok(records),
+            "pull_request_review_thread" => {
+                let mut first =
+                    Comment::deserialize(&payload["thread"]["comments"][0])?.line_event();
+                first.hints.set(Hints::RESOLVED, self.action() == "resolved");
+                Some(first)
+            }
             "milestone" => {
                 return Ok(vec![Milestone::deserialize(&payload["milestone"])?.record(repo)]);
             }
@@ -121,10 +135,17 @@ impl Delivery {
         Ok(records)
     }
 
-    /// What reading the item again cannot tell: when a push was, and what was removed.
+    /// What reading the item again cannot tell: when a push was, what was removed, and each check.
     pub(crate) fn unlisted_records(&self) -> Result<Vec<Record>> {
         let payload = &self.payload;
         let kind = match (self.event.as_str(), self.action()) {
+            (event, _) if CHECK_EVENTS.contains(&event) => {
+                let context = files::Context {
+                    repo: Some(self.repo.clone()),
+                    patterns: ApprovalPatterns::default(),
+                };
+                return check_records(&payload.to_string(), &context).map_err(anyhow::Error::msg);
+            }
             ("milestone", "deleted") => {
                 let mut record = Milestone::deserialize(&payload["milestone"])?.record(&self.repo);
                 if let Body::Milestone(milestone) = &mut record.body {
@@ -193,6 +214,7 @@ impl Delivery {
             Milestoned | Demilestoned => event.subject = text(&payload["milestone"]["title"]),
             Assigned => event.person = self.account("assignee"),
             Renamed => event.subject = old_title,
+            RemovedFromMergeQueue => event.hints = Hints::of_removal(payload["reason"].as_str()),
             _ => {}
         }
         Ok(Some(event))

@@ -1,6 +1,6 @@
 //! An item's connections to events, with how much of its history they cover.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use chrono::TimeDelta;
@@ -46,8 +46,15 @@ pub struct History {
 }
 
 pub fn history(item: &Value, patterns: &ApprovalPatterns) -> Result<History> {
-    let mut reader = Reader { patterns, history: History::default(), seen: HashSet::new() };
+    let mut reader = Reader {
+        patterns,
+        history: History::default(),
+        seen: HashSet::new(),
+        places: HashMap::new(),
+    };
     let list = |key: &str| Connection::of(&item[key]);
+    let threads = list("reviewThreads").map_or(Vec::new(), |threads| threads.nodes);
+    reader.places = threads.iter().flat_map(|thread| places_in(thread)).collect();
     if let Some(reviews) = list("reviews") {
         reader.history.reviews = reader.written(&reviews, EventKind::Reviewed)?;
         for review in reviews.nodes.iter().filter(|review| review["state"] != "PENDING") {
@@ -60,7 +67,7 @@ pub fn history(item: &Value, patterns: &ApprovalPatterns) -> Result<History> {
     if let Some(timeline) = list("timelineItems") {
         reader.timeline(&timeline)?;
     }
-    for thread in list("reviewThreads").iter().flat_map(|threads| &threads.nodes) {
+    for thread in threads {
         reader.line_comments(thread, None)?;
     }
     for commit in list("commits").iter().flat_map(|commits| &commits.nodes) {
@@ -75,6 +82,28 @@ struct Reader<'a> {
     history: History,
     /// What was already read from another connection of the same item.
     seen: HashSet<(EventKind, String)>,
+    places: HashMap<String, Place>,
+}
+
+/// The hints and the subject that a comment on code has from its place in a thread.
+type Place = (Hints, Option<String>);
+
+/// Replies to queries without database ids still have node ids.
+fn comment_key(comment: &Value) -> Option<String> {
+    database_id(comment).map(|id| id.to_string()).or_else(|| text(&comment["id"]))
+}
+
+fn places_in(thread: &Value) -> Vec<(String, Place)> {
+    let comments = Connection::of(&thread["comments"]).filter(|list| list.starts_at_first);
+    let comments = comments.map_or(Vec::new(), |list| list.nodes);
+    let Some((first, replies)) = comments.split_first() else { return Vec::new() };
+    let mut hints = Hints::STARTS_THREAD;
+    hints.set(Hints::RESOLVED, thread["isResolved"] == true);
+    hints.set(Hints::OUTDATED, thread["isOutdated"] == true);
+    let subject = database_id(first).map(|id| id.to_string());
+    let replies = replies.iter().map(|reply| (reply, (Hints::empty(), subject.clone())));
+    let places = [(first, (hints, None))].into_iter().chain(replies);
+    places.filter_map(|(comment, place)| Some((comment_key(comment)?, place))).collect()
 }
 
 impl Reader<'_> {
@@ -138,7 +167,9 @@ impl Reader<'_> {
                 && node["state"] != "PENDING"
                 && let Some(event) = self.event(EventKind::LineCommented, node)?
             {
-                self.keep(Event { review_id, ..event }, node);
+                let place = comment_key(node).and_then(|key| self.places.get(&key));
+                let (hints, subject) = place.cloned().unwrap_or_default();
+                self.keep(Event { review_id, hints, subject, ..event }, node);
             }
         }
         Ok(())
@@ -205,7 +236,14 @@ impl Reader<'_> {
                 let name = author["name"].as_str();
                 event.actor = name.and_then(bot_author).or_else(|| account(&author["user"]));
                 event.hints = commit_hints(node["committer"]["email"].as_str(), is_merge(node));
+                let message = node["message"].as_str().or(node["messageBody"].as_str());
+                let authors = Connection::of(&node["authors"]).map_or(Vec::new(), |it| it.nodes);
+                for author in authors.into_iter().chain([author]) {
+                    event.hints |= Hints::of_signers(author["email"].as_str(), "");
+                }
+                event.hints |= Hints::of_signers(None, message.unwrap_or_default());
             }
+            RemovedFromMergeQueue => event.hints = Hints::of_removal(node["reason"].as_str()),
             Closed => {
                 event.hints.set(Hints::CLOSED_BY_COMMIT, node["closer"]["__typename"] == "Commit");
             }

@@ -3,12 +3,13 @@
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
+use super::code::code;
 use super::connection::Connection;
 use super::events::{History, Reach, history};
 use super::fields::{account, association, author, has, int, lenient_time, text, time};
 use crate::model::{
-    Account, ApprovalPatterns, Coverage, EventKind, Header, Item, ItemKind, Milestone, Moment,
-    Requested, Seen, Size, Time, UNKNOWN_TEAM,
+    Account, ApprovalPatterns, Code, Coverage, EventKind, Header, Item, ItemKind, Milestone,
+    Moment, Requested, Seen, Size, Time, UNKNOWN_TEAM,
 };
 
 /// Who wrote the query that a node answers.
@@ -51,6 +52,7 @@ pub fn item(
         },
     };
     Ok(Item {
+        code: if kind == ItemKind::Pull { code(node, &header) } else { Code::default() },
         header: Some(header),
         events: history.events,
         coverage,

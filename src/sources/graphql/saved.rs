@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 
+use super::code::checks;
 use super::fields::{has, int, text};
 use super::item::{MissingFields, Origin, item, milestone};
 use crate::model::{ApprovalPatterns, Body, GITHUB_HOST, ItemKind, Record, RepoRef, Time};
@@ -11,7 +12,8 @@ use crate::sources::address::Address;
 /// What to ask `gh pr list --json` for.
 pub const GH_FIELDS: &str = "number,url,title,state,author,createdAt,updatedAt,closedAt,mergedAt,\
     mergedBy,isDraft,baseRefName,labels,milestone,additions,deletions,reviews,comments,\
-    headRefName,isCrossRepository,assignees,reviewRequests,reviewDecision";
+    headRefName,isCrossRepository,assignees,reviewRequests,reviewDecision,\
+    body,headRefOid,mergeable,changedFiles,files,statusCheckRollup";
 
 #[derive(Debug, Default)]
 pub struct Decoded {
@@ -132,6 +134,8 @@ impl Walk<'_> {
             return Ok(());
         };
         let visibility = visibility(&node["repository"], &repo, seen_at);
+        let checks = checks(node).into_iter().map(|it| Record::timeless(&repo, Body::Checks(it)));
+        self.decoded.records.extend(checks);
         let bodies = milestone(&node["milestone"])?.map(Body::Milestone).into_iter();
         for body in bodies.chain([Body::Item(Box::new(item))]) {
             self.decoded.records.push(Record { repo: repo.clone(), seen_at, body });

@@ -24,6 +24,11 @@ pub struct Member {
 }
 
 impl Member {
+    /// Their place in their team.
+    pub fn seat(&self) -> usize {
+        self.id.saturating_sub(1_000) % TEAM_SIZE
+    }
+
     pub fn is(&self, other: &Self) -> bool {
         self.id == other.id
     }

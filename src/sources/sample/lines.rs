@@ -5,32 +5,63 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
-use super::cast::{Cast, Member};
-use super::{Plan, clock::time, repo::Repo};
+use super::cast::{Cast, Member, Team};
+use super::{Plan, clock::time, repo::Repo, words};
 use crate::model::Time;
 
 #[derive(Serialize)]
 pub struct Line<'a> {
-    generated: bool,
+    pub generated: bool,
     #[serde(rename = "type")]
-    kind: &'static str,
+    pub kind: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pull: Option<Item<'a>>,
+    pub pull: Option<Item<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    issue: Option<Item<'a>>,
-    events: Vec<Entry<'a>>,
-    comments: Vec<LineComment<'a>>,
+    pub issue: Option<Item<'a>>,
+    pub events: Vec<Entry<'a>>,
+    pub comments: Vec<LineComment<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<File>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub check_runs: Vec<CheckRun>,
 }
 
 impl<'a> Line<'a> {
     pub fn pull(pull: Item<'a>, events: Vec<Entry<'a>>, comments: Vec<LineComment<'a>>) -> Self {
-        Self { generated: true, kind: "pull", pull: Some(pull), issue: None, events, comments }
+        Self { pull: Some(pull), comments, ..Self::of("pull", events) }
     }
 
     pub fn issue(issue: Item<'a>, events: Vec<Entry<'a>>) -> Self {
-        let (issue, comments) = (Some(issue), Vec::new());
-        Self { generated: true, kind: "issue", pull: None, issue, events, comments }
+        Self { issue: Some(issue), ..Self::of("issue", events) }
     }
+
+    fn of(kind: &'static str, events: Vec<Entry<'a>>) -> Self {
+        let (pull, issue, comments, files, check_runs) = Default::default();
+        Self { generated: true, kind, pull, issue, events, comments, files, check_runs }
+    }
+}
+
+#[derive(Serialize)]
+pub struct File {
+    pub filename: String,
+    pub additions: i64,
+    pub deletions: i64,
+}
+
+#[derive(Serialize)]
+pub struct CheckRun {
+    pub id: usize,
+    pub head_sha: String,
+    pub name: &'static str,
+    pub conclusion: Option<&'static str>,
+    pub started_at: Time,
+    pub completed_at: Option<Time>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Head {
+    #[serde(rename = "ref")]
+    pub name: String,
 }
 
 #[derive(Serialize)]
@@ -55,6 +86,11 @@ pub struct Change<'a> {
     pub merged_by: Option<&'a Member>,
     pub draft: bool,
     pub base: Base,
+    pub head: Head,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mergeable: Option<bool>,
     pub labels: Vec<Label>,
     pub additions: i64,
     pub deletions: i64,
@@ -98,6 +134,8 @@ pub struct Entry<'a> {
 pub enum Detail<'a> {
     Commit {
         sha: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        message: Option<&'static str>,
         committer: Signature,
     },
     Comment {
@@ -152,6 +190,8 @@ impl<'a> Entry<'a> {
 pub struct LineComment<'a> {
     pub id: i64,
     pub pull_request_review_id: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_reply_to_id: Option<i64>,
     pub user: &'a Member,
     pub created_at: Time,
 }
@@ -172,6 +212,20 @@ pub fn write_teams(out: &mut impl Write, plan: &Plan, cast: &Cast, repo: &Repo) 
         });
         write(out, &json!({ "generated": true, "type": "team", "team": team }))
     })
+}
+
+/// Backups have no CODEOWNERS either. One area's owner is someone who never reviews.
+pub fn write_code_owners(
+    out: &mut impl Write,
+    plan: &Plan,
+    team: &Team,
+    repo: &Repo,
+) -> io::Result<()> {
+    let text =
+        format!("* @{}/{}\n/{}/ @former-maintainer\n", words::OWNER, team.slug, words::AREAS[3]);
+    let repository = json!({ "id": repo.id(), "html_url": repo.url });
+    let file = json!({ "repository": repository, "text": text, "updated_at": time(plan.end()) });
+    write(out, &json!({ "generated": true, "type": "code_owners", "code_owners": file }))
 }
 
 /// Says that the history is whole up to the plan's end, however long ago its last event was.

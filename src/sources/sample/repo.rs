@@ -78,6 +78,8 @@ impl Repo {
         let busyness: Vec<f64> = (0..plan.weeks()).map(busyness).collect();
         // Reviews and comments have ids that no other repository's have.
         let (mut number, mut last_id) = (0, (self.id() as i64) << 32);
+        let mut earlier = Vec::new();
+        lines::write_code_owners(out, plan, &cast.teams[self.teams.start], self)?;
         for (week, pulls) in apportion(self.pulls, &busyness).into_iter().enumerate() {
             let starts = plan.start() + week as i64 * WEEK;
             let openings = (0..pulls).map(|_| Opening::draw(plan, cast, self, starts, dice));
@@ -100,7 +102,7 @@ impl Repo {
                         if let Some(release) = release.filter(|&r| story.joins(&releases[r])) {
                             counts[release].add(story.is_closed());
                         }
-                        story.into_line(number)
+                        story.into_line(number, &mut earlier)
                     }
                 };
                 lines::write(out, &line)?;

@@ -34,6 +34,17 @@ const COMPLAINTS: &str = "The {} is slow for large accounts,Redesign the {},\
 const PACKAGES: &str = "serde,tokio,react,vite,eslint,axios,typescript,postcss,redis,\
     actions/checkout,terraform,okhttp";
 
+/// One for each seat in a team.
+pub const AREAS: [&str; 7] =
+    ["src/accounts", "src/orders", "src/search", "deploy", "src/billing", "src/ui", "migrations"];
+pub const FILES: [&str; 7] =
+    ["index.ts", "model.ts", "routes.ts", "store.ts", "jobs.ts", "model.test.ts", "routes.test.ts"];
+pub const TRAILERS: [&str; 3] = [
+    "Co-authored-by: Claude <noreply@anthropic.com>",
+    "Co-authored-by: Claude <noreply@anthropic.com>",
+    "Co-authored-by: Cursor <cursoragent@cursor.com>",
+];
+
 /// The nth of a list of names, numbered once they have all been used.
 fn nth(names: &str, index: usize) -> String {
     let names: Vec<_> = names.split(' ').collect();

@@ -54,6 +54,7 @@ pub fn opening(number: i32, facts: &Facts, pull: &PullFacts) -> Opening {
         number,
         slack: seconds(pull.slack),
         response,
+        lines: pull.lines,
     }
 }
 
@@ -100,6 +101,7 @@ pub fn merge<'a>(
         labels,
         times,
         assignee: assignee(facts),
+        responses: pull.responses,
     })
 }
 

@@ -72,6 +72,7 @@ pub struct Opening {
     pub number: i32,
     pub slack: i32,
     pub response: FirstResponse,
+    pub lines: Option<i32>,
 }
 
 /// Whether a person responded to a pull request, and how long it waited.
@@ -108,6 +109,8 @@ pub struct Merge<'a> {
     pub times: Clocks<MergeTimes>,
     /// The owner of a coding agent's pull request.
     pub assignee: Option<ActorId>,
+    /// People's reviews and comments.
+    pub responses: Option<i32>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

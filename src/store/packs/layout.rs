@@ -7,10 +7,11 @@ use super::facts::{
     Review, ReviewTimes,
 };
 use crate::analysis::ANALYSIS_VERSION;
-use crate::model::{ActorId, PullState, stable_hash};
+use crate::model::{ActorId, Check, CheckSummary, Conclusion, PullState, Push, stable_hash};
 
 /// Each version's layout. A stored pack has it for good, so lines are added and never changed.
-const LAYOUTS: &[(i32, u64)] = &[(2, 8019297948913650594), (3, 10759456552759635770)];
+const LAYOUTS: &[(i32, u64)] =
+    &[(2, 8019297948913650594), (3, 10759456552759635770), (4, 3304303544956042748)];
 
 /// The JSON has the fields' names and order, and the bytes have their encoding.
 fn describe(fact: &impl Serialize) -> String {
@@ -53,6 +54,7 @@ fn layout() -> u64 {
         number,
         slack,
         response,
+        lines,
     };
     let request = |to| Request { when, to, is_unanswered: true, response: clocks, slack, number };
     let facts = [
@@ -74,6 +76,7 @@ fn layout() -> u64 {
             labels: "a\nb",
             times,
             assignee,
+            responses: Some(21),
         }),
         describe(&Review {
             when,
@@ -88,6 +91,19 @@ fn layout() -> u64 {
         }),
         describe(&Comment { when, actor, is_bot, is_by_author: true, is_instant: false, number }),
         describe(&[Addressee::Person(actor), Addressee::Team("core")].map(request)),
+        describe(&CheckSummary::default()),
+        describe(&Push {
+            commit: "a".into(),
+            started_at: Some(at),
+            time_to_green: Some(22),
+            checks: Vec::from_iter(Conclusion::ALL.iter().map(|it| Check {
+                name: "b".into(),
+                conclusion: *it,
+                seconds: Some(23),
+                required: None,
+                flaky: true,
+            })),
+        }),
     ];
     stable_hash(&facts.each_ref().map(String::as_str))
 }

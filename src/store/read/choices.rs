@@ -53,7 +53,7 @@ impl Reader {
                 }
                 newest.into_iter().collect()
             }
-            Values::Text | Values::Branches | Values::People => {
+            Values::Text | Values::Branches | Values::Paths | Values::Owners | Values::People => {
                 let groups = self.groups_in(dimension, Parts::Picked, &[]).await?;
                 let (sizes, keys) = (groups.sizes(), groups.keys.into_iter());
                 keys.zip(sizes)

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::columns::Parts;
 use super::{Reader, Result, Window};
-use crate::dimensions::{Bits, Dimension, NUMBERS_IN_A_PART, Part, Value, Values};
+use crate::dimensions::{Bits, Dimension, ItemSet, NUMBERS_IN_A_PART, PATH, Part, Value, Values};
 use crate::model::ItemKey;
 
 /// A value as the filter takes it.
@@ -77,6 +77,11 @@ impl Reader {
         self.groups_in(dimension, Parts::During(window), &picked).await
     }
 
+    /// The files of these pull requests.
+    pub(crate) async fn paths_of(&mut self, items: &ItemSet) -> Result<Groups> {
+        self.groups_in(&PATH, Parts::Items(items), &[]).await
+    }
+
     pub(super) async fn groups_in(
         &mut self,
         dimension: &'static Dimension,
@@ -124,7 +129,8 @@ impl Reader {
             _ => None,
         });
         let actors = self.actors(Vec::from_iter(accounts)).await?;
-        let has_case = matches!(dimension.values, Values::Branches | Values::Milestones);
+        let has_case =
+            matches!(dimension.values, Values::Branches | Values::Paths | Values::Milestones);
         let (mut keys, mut places) = (Vec::<Key>::new(), FxHashMap::default());
         let group_of = |value: Value<'_>| {
             let name = match &value {

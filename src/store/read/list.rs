@@ -39,6 +39,9 @@ pub struct PullRow {
     pub times: Vec<Option<i32>>,
     pub reviewed: Option<bool>,
     pub responded: Option<bool>,
+    pub has_conflict: Option<bool>,
+    #[sqlx(skip)]
+    pub failing_checks: Vec<String>,
 }
 
 /// A search stops counting here, since a common word is in many titles.
@@ -68,7 +71,7 @@ impl Reader {
         let sql = format!(
             "SELECT repo_id, number, author_is_bot, state, stage, waiting_on, waiting_since,
                  opened_at, ended_at, base, labels, lines, rounds, slack, {}, {} AS measured,
-                 ARRAY[{times}] AS times, reviewed, responded,
+                 ARRAY[{times}] AS times, reviewed, responded, has_conflict,
                  (SELECT login FROM actors WHERE id = author_id) AS author,
                  (SELECT login FROM actors WHERE id = owner_id) AS owner,
                  (SELECT header->'title'->>'value' FROM items i
@@ -79,7 +82,17 @@ impl Reader {
             expression(measure, self.clock()),
             self.facts_for("pull_facts", &format!("SELECT * FROM {keys}"), &mut binds),
         );
-        self.all(sql, binds).await
+        let mut rows: Vec<PullRow> = self.all(sql, binds).await?;
+        for row in rows.iter_mut().filter(|row| row.state == PullState::Open) {
+            let Some(failing) = self.failing().await?.get(&(row.repo_id, row.number)) else {
+                continue;
+            };
+            row.failing_checks.clone_from(&failing.checks);
+            if failing.blocked_since.is_some() {
+                (row.waiting_on, row.waiting_since) = (Some(Turn::Author), failing.blocked_since);
+            }
+        }
+        Ok(rows)
     }
 
     pub async fn count_pulls(&mut self, window: Window, narrowing: &Narrowing) -> Result<i64> {
@@ -173,6 +186,10 @@ impl Reader {
             self.each_value(dimension.0, Parts::Picked, |part, _, bits| with_value.add(part, bits))
                 .await?;
         }
+        let blocked = match narrowing.waiting_on {
+            Some(turn) => Some((turn, self.blocked().await?)),
+            None => None,
+        };
         let dated = narrowing.dated.unwrap_or(Dated::Active);
         let on_requests = narrowing.request.is_some() || narrowing.asked_team.is_some();
         let bot = bot_ids(narrowing, binds);
@@ -183,6 +200,12 @@ impl Reader {
         };
         let by_bot = bot.as_ref().map(|ids| format!("actor_id IN {ids}"));
         let mut conditions = self.on_columns(narrowing, binds);
+        if let Some((turn, blocked)) = blocked {
+            let is_blocked = is_among(&blocked, binds);
+            conditions.push(format!(
+                "ended_at IS NULL AND CASE WHEN {is_blocked} THEN 'author' ELSE waiting_on END = '{turn}'"
+            ));
+        }
         conditions.extend(counted.map(|items| is_among(&items, binds)));
         conditions.extend(narrowing.without.map(|_| is_among(&!with_value, binds)));
         conditions.extend(narrowing.q.as_deref().map(|text| self.is_found_by(text, binds)));
@@ -247,7 +270,6 @@ impl Reader {
         let conditions = [
             n.state.map(|state| format!("state = '{state}'")),
             n.stage.map(|stage| format!("stage = '{stage}'")),
-            n.waiting_on.map(|turn| format!("waiting_on = '{turn}'")),
             n.unreviewed.map(|unreviewed| format!("reviewed = {}", !unreviewed)),
             n.responded.map(|responded| format!("responded = {responded}")),
             n.bot_reviewed.map(|by_bot| format!("bot_reviewed = {by_bot}")),

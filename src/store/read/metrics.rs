@@ -16,6 +16,7 @@ pub(crate) struct Reading<'a> {
     pub key: ItemKey,
     pub at: i64,
     pub slack: i32,
+    pub lines: Option<i32>,
     /// The place of each metric that counts it, with its value.
     pub values: &'a [(usize, i32)],
 }
@@ -46,17 +47,24 @@ impl Reader {
             Kind::ALL.into_iter().filter(|it| metrics.iter().any(|metric| kind(metric) == *it));
         let wanted =
             Vec::from_iter(kinds.flat_map(|kind| windows.iter().map(move |it| (kind, *it))));
+        let mut summaries = FxHashMap::default();
+        if let Some(all) = windows.iter().copied().reduce(Window::with)
+            && metrics.iter().any(|metric| metric.needs_checks)
+        {
+            summaries = self.check_summaries(all).await?;
+        }
         let judged_at =
             FxHashMap::from_iter(self.repos.iter().map(|id| (*id, self.judged_at(*id))));
         let (rules, clock, mut values) = (self.rules.clone(), self.clock(), Vec::new());
         let read = |place: usize, repo, fact: Fact<'_>| {
-            let slack = match fact {
-                Fact::Opening(pull) if pull.passes(bots) => pull.slack,
-                Fact::Merge(merge) if merge.passes(bots) => merge.slack,
+            let (slack, lines) = match fact {
+                Fact::Opening(pull) if pull.passes(bots) => (pull.slack, pull.lines),
+                Fact::Merge(merge) if merge.passes(bots) => (merge.slack, merge.lines),
                 _ => return,
             };
-            let (key, judge) =
-                ((repo, fact.number()), Judge { rules: &rules, clock, now: judged_at[&repo] });
+            let key = (repo, fact.number());
+            let judge =
+                Judge { rules: &rules, clock, now: judged_at[&repo], checks: summaries.get(&key) };
             values.clear();
             for (place, (metric, flag)) in metrics.iter().zip(&flags).enumerate() {
                 let value = match (metric.counts, fact) {
@@ -76,6 +84,7 @@ impl Reader {
                 key,
                 at: fact.at(),
                 slack,
+                lines,
                 values: &values,
             });
         };

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::sql::Binds;
 use super::{Focus, Reader, Result};
-use crate::model::{ItemKey, RepoId, Stay};
+use crate::model::{ItemKey, RepoId, Stay, Time};
 use crate::store::items::split;
 use crate::store::packs::milestone_counts::count_stays;
 use crate::store::repos::StoredMilestone;
@@ -148,6 +148,19 @@ impl Reader {
             "SELECT {columns} FROM {stays} s
              JOIN unnest({repos}, {numbers}) AS key (repo_id, milestone) USING (repo_id, milestone)
              UNION ALL SELECT {columns} FROM {stays} s WHERE repo_id = ANY({repos}) AND milestone IS NULL"
+        );
+        self.all(sql, binds).await
+    }
+
+    /// The stays that began since then in a repository's milestones, whatever the filter.
+    pub(crate) async fn stays_since(&mut self, repo: RepoId, since: Time) -> Result<Vec<StayRow>> {
+        let mut binds = Binds::default();
+        let sql = format!(
+            "SELECT repo_id, number, is_pull, milestone, title, joined_at, left_at, toggles
+             FROM {} s WHERE repo_id = {} AND joined_at >= {}",
+            self.facts(STAYS, &mut binds),
+            binds.add(repo),
+            binds.add(since),
         );
         self.all(sql, binds).await
     }

@@ -2,10 +2,12 @@
 //! viewer may see and which filter applies, and puts both into every query.
 
 mod approvals;
+mod checks;
 mod choices;
 mod columns;
 mod directory;
 mod groups;
+mod links;
 mod list;
 mod metrics;
 mod milestones;
@@ -26,6 +28,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chrono::Utc;
+use rustc_hash::FxHashMap;
 use sqlx::{Postgres, Transaction};
 
 pub(crate) use approvals::UncountedApprovals;
@@ -99,6 +102,8 @@ pub struct Reader {
     selection: selection::Selection,
     teams: Arc<KnownTeams>,
     past: Option<past::Past>,
+    /// Read when it is first needed.
+    failing: Option<FxHashMap<ItemKey, checks::Failing>>,
 }
 
 impl Reader {
@@ -133,6 +138,7 @@ impl Reader {
             selection: selection::Selection::default(),
             teams,
             past: None,
+            failing: None,
         };
         reader.repos = reader.picked_repos()?;
         reader.is_everything = reader.repos.len() == reader.directory.repos.len();

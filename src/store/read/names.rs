@@ -30,6 +30,20 @@ impl Actors {
 }
 
 impl Reader {
+    /// The present holder of each of these logins, which are in lower case.
+    pub(crate) async fn accounts_by_login(
+        &mut self,
+        logins: &[String],
+    ) -> Result<FxHashMap<String, ActorId>> {
+        let mut binds = Binds::default();
+        let sql = format!(
+            "SELECT held.login, id FROM actor_logins held JOIN actors ON id = actor_id
+             WHERE held.login = ANY({}) ORDER BY lower(actors.login) = held.login, seen_at",
+            binds.add(logins)
+        );
+        Ok(self.all(sql, binds).await?.into_iter().collect())
+    }
+
     /// Accounts whose ids came out of this reader's other queries.
     pub async fn actors(&mut self, ids: impl IntoIterator<Item = ActorId>) -> Result<Actors> {
         let directory = Arc::clone(&self.directory);

@@ -9,17 +9,18 @@ use super::sql::Binds;
 use super::{Reader, Result};
 use crate::analysis::Timeline;
 use crate::dimensions::{ItemSet, Part};
-use crate::model::{ItemKey, Time};
+use crate::model::{CheckFacts, ItemKey, Time};
 use crate::store::packs::columns::Changes;
 use crate::store::packs::{Kind, encode};
-use crate::store::rows::{FactRows, columns};
-use crate::store::{items, people};
+use crate::store::rows::{FactRows, Rows, columns};
+use crate::store::{checks, items, people};
 
 const CHUNK: usize = 500;
 
 pub(super) struct Past {
     pub as_of: Time,
     replayed: FactRows,
+    checks: Vec<(ItemKey, CheckFacts)>,
     /// Those that were replayed, and whose stored facts do not apply.
     pub items: ItemSet,
     /// Their facts, in the order of [`Kind::ALL`].
@@ -35,6 +36,10 @@ impl Past {
     /// A table of facts as a subquery. `picked` is a condition on the stored rows.
     pub(super) fn facts(&self, table: &str, picked: &str, binds: &mut Binds) -> String {
         let as_of = binds.add(self.as_of);
+        let picked = match table {
+            "check_facts" => &format!("{picked} AND NOT is_open"),
+            _ => picked,
+        };
         let column = |name: &str| match name.trim() {
             "labels" => format!("{} AS labels", labels_at(&as_of)),
             "left_at" => format!("CASE WHEN left_at <= {as_of} THEN left_at END AS left_at"),
@@ -44,10 +49,13 @@ impl Past {
         let began = match table {
             "pull_facts" => "opened_at",
             "milestone_facts" => "joined_at",
+            "check_facts" => "first_at",
             _ => "at",
         };
+        let checks = (table == "check_facts").then(|| Rows::of_checks(&self.checks));
         let replayed = self.replayed.tables().filter(|(name, _)| *name == table);
-        let replayed = binds.add(Vec::from_iter(replayed.flat_map(|(_, rows)| rows.literals())));
+        let replayed = replayed.map(|(_, rows)| rows).chain(&checks);
+        let replayed = binds.add(Vec::from_iter(replayed.flat_map(Rows::literals)));
         format!(
             "(SELECT {columns} FROM {table} f WHERE {picked} AND {began} <= {as_of} AND NOT EXISTS (
                   SELECT FROM items i WHERE i.repo_id = f.repo_id AND i.number = f.number
@@ -87,26 +95,52 @@ impl Reader {
         let mut past = Past {
             as_of,
             replayed: FactRows::default(),
+            checks: Vec::new(),
             items: ItemSet::default(),
             packs: BTreeMap::new(),
         };
         for keys in self.all::<ItemKey>(sql, binds).await?.chunks(CHUNK) {
-            let items = items::load(&mut self.snapshot, keys).await?;
-            let named = Vec::from_iter(items.iter().map(|(key, item)| (key.0, item)));
-            let cast = people::cast_of(&mut self.snapshot, &self.rules, &named).await?;
-            for (key, item) in &items {
-                past.items.insert(*key);
-                let timeline = Timeline::in_repo(key.0, item, &self.rules, &cast);
-                let Some(then) = timeline.and_then(|timeline| timeline.until(as_of)) else {
-                    continue;
-                };
-                let facts = past.replayed.derive(*key, &then, as_of, (&self.rules, &cast));
-                let packs = past.packs.entry(Part::of(*key).0).or_default();
-                for (kind, pack) in Kind::ALL.into_iter().zip(packs) {
-                    encode::append(kind, key.1, &facts, pack);
-                }
-            }
+            keys.iter().for_each(|key| past.items.insert(*key));
+            self.replay_items(&mut past, keys, true).await?;
+        }
+        // The checks of an open pull request go on after its last event.
+        let mut binds = Binds::default();
+        let sql = format!(
+            "SELECT repo_id, number FROM check_facts WHERE {} AND is_open",
+            self.in_repos(&mut binds)
+        );
+        let mut open = self.all::<ItemKey>(sql, binds).await?;
+        open.retain(|key| !past.items.contains(*key));
+        for keys in open.chunks(CHUNK) {
+            self.replay_items(&mut past, keys, false).await?;
         }
         Ok(Some(past))
+    }
+
+    /// Analyses these items as they stood then. Unless `is_whole`, only their checks are wanted.
+    async fn replay_items(
+        &mut self,
+        past: &mut Past,
+        keys: &[ItemKey],
+        is_whole: bool,
+    ) -> Result<()> {
+        let (as_of, items) = (past.as_of, items::load(&mut self.snapshot, keys).await?);
+        let named = Vec::from_iter(items.iter().map(|(key, item)| (key.0, item)));
+        let cast = people::cast_of(&mut self.snapshot, &self.rules, &named).await?;
+        let then = |(key, item): (&ItemKey, _)| {
+            Some((*key, Timeline::in_repo(key.0, item, &self.rules, &cast)?.until(as_of)?))
+        };
+        let timelines = Vec::from_iter(items.iter().filter_map(then));
+        for (key, then) in timelines.iter().filter(|_| is_whole) {
+            let facts = past.replayed.derive(*key, then, as_of, (&self.rules, &cast));
+            let packs = past.packs.entry(Part::of(*key).0).or_default();
+            for (kind, pack) in Kind::ALL.into_iter().zip(packs) {
+                encode::append(kind, key.1, &facts, pack);
+            }
+        }
+        let checks =
+            checks::derive(&mut self.snapshot, &timelines, (&self.rules, &cast), Some(as_of));
+        past.checks.extend(checks.await?);
+        Ok(())
     }
 }

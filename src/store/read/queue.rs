@@ -53,7 +53,18 @@ impl Reader {
             self.pulls(focus, self.bots(), &mut binds),
             self.facts_for("review_facts", "SELECT repo_id, number FROM open", &mut binds),
         );
-        self.all(sql, binds).await
+        let mut pulls: Vec<OpenPull> = self.all(sql, binds).await?;
+        let failing = self.failing().await?;
+        for pull in &mut pulls {
+            if let Some(since) =
+                failing.get(&(pull.repo_id, pull.number)).and_then(|it| it.blocked_since)
+            {
+                (pull.waiting_on, pull.waiting_since) = (Turn::Author, since);
+                pull.holders =
+                    vec![Hold::by_failed_check(pull.owner_id.unwrap_or(pull.author_id), since)];
+            }
+        }
+        Ok(pulls)
     }
 
     /// In the picked repositories, whatever else the filter says: a person's load is all of it.

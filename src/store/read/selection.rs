@@ -10,7 +10,9 @@ use super::{Focus, Reader, Result};
 use crate::dimensions::{
     Dimension, ItemSet, MILESTONE, OPENED_BY, Part, REPO, REVIEWER, TEAM, Value, Values,
 };
-use crate::model::{ActorId, BadParam, Bots, Criterion, Excluded, ItemKey, RepoId, Tenure};
+use crate::model::{
+    ActorId, BadParam, Bots, Criterion, Excluded, ItemKey, PathPatterns, RepoId, Tenure,
+};
 
 #[derive(Default)]
 pub(super) struct Selection {
@@ -53,6 +55,7 @@ pub(super) enum Matcher {
     /// In lower case.
     Names(HashSet<String>),
     Patterns(Vec<WildMatch>),
+    Paths(PathPatterns),
     Accounts(HashSet<ActorId>),
     Repos(HashSet<RepoId>),
     Milestones(HashSet<ItemKey>),
@@ -74,6 +77,7 @@ impl Matcher {
         match self {
             Self::Names(names) => names.contains(&text.to_lowercase()),
             Self::Patterns(patterns) => patterns.iter().any(|pattern| pattern.matches(text)),
+            Self::Paths(patterns) => patterns.fit(text),
             Self::Accounts(_) | Self::Repos(_) | Self::Milestones(_) => false,
         }
     }
@@ -159,6 +163,10 @@ impl Reader {
         let lower = || values.iter().map(|value| value.to_lowercase());
         Ok(match dimension.values {
             Values::Fixed(_) | Values::Text => Matcher::Names(lower().collect()),
+            Values::Owners => {
+                Matcher::Names(lower().flat_map(|it| [format!("@{it}"), it]).collect())
+            }
+            Values::Paths => Matcher::Paths(PathPatterns::from_root(values)),
             Values::Teams => Matcher::Names(self.with_subteams(values).into_iter().collect()),
             Values::Branches => {
                 Matcher::Patterns(values.iter().map(|it| WildMatch::new(it)).collect())

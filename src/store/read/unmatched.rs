@@ -50,7 +50,9 @@ impl Reader {
                 Values::People | Values::Milestones => {
                     self.unmatched(dimension.name, values).await?
                 }
-                Values::Text | Values::Branches => self.unmatched_texts(dimension, values).await?,
+                Values::Text | Values::Branches | Values::Paths | Values::Owners => {
+                    self.unmatched_texts(dimension, values).await?
+                }
             };
             unmatched
                 .extend(found.into_iter().map(|it| Unmatched { is_left_out: !is_wanted, ..it }));

@@ -1,6 +1,7 @@
 //! The queues of sync and webhook work, which servers share.
 
 pub mod claim;
+pub(crate) mod code;
 pub mod deliveries;
 pub mod jobs;
 pub mod sources;

@@ -5,7 +5,8 @@ use sqlx::{AssertSqlSafe, PgPool, Result};
 
 use crate::model::{Milestone, RepoRef};
 
-const IN_REPO: &str = "repo_id = (SELECT id FROM repos WHERE host = $1 AND github_id = $2)";
+pub(super) const IN_REPO: &str =
+    "repo_id = (SELECT id FROM repos WHERE host = $1 AND github_id = $2)";
 
 pub(crate) struct Stored {
     pub open_pulls: Vec<i32>,

@@ -88,7 +88,7 @@ impl FilterBar {
     pub fn other_dimensions(&self) -> Vec<&'static Dimension> {
         let has_menu =
             |dimension: &Dimension| self.menus.iter().any(|it| it.dimension == dimension);
-        dimensions::ALL.iter().copied().filter(|dimension| !has_menu(dimension)).collect()
+        dimensions::filters().filter(|dimension| !has_menu(dimension)).collect()
     }
 
     fn range(&self, range: Range, text: &str) -> Choice {

@@ -21,7 +21,11 @@ const SECTIONS: [(&str, &str); 7] = [
 ];
 
 /// The views of one dashboard. The first is the one in the header.
-const TABS: &[&[(&str, &str)]] = &[&[("/time-to-merge", "Summary"), ("/newcomers", "Newcomers")]];
+const TABS: &[&[(&str, &str)]] = &[
+    &[("/time-to-merge", "Summary"), ("/checks", "Checks"), ("/newcomers", "Newcomers")],
+    &[("/reviewers", "Load"), ("/areas", "Areas")],
+    &[("/bots", "Activity"), ("/ai", "AI")],
+];
 
 #[derive(Default)]
 pub struct Layout {

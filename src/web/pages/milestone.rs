@@ -2,7 +2,9 @@
 
 use askama::Template;
 
-use super::milestones::{FILTERED, at_close, burn_up, dates, due, only, shortfall, status_words};
+use super::milestones::{
+    FILTERED, at_close, basis, burn_up, dates, due, only, shortfall, status_words,
+};
 use super::notices::Notice;
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
@@ -29,6 +31,7 @@ struct MilestonePage<'a> {
     remaining: Table,
     finished: Table,
     moved_out: Table,
+    backports: Table,
 }
 
 pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
@@ -67,6 +70,8 @@ pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
     });
     render(&MilestonePage {
         layout: layout.previewing(&burn_up).noting(filtered),
+        backports: backports(&report)
+            .downloading(&ask.path, ask.filter.to_query().and("table", "backports")),
         at_close: at_close(milestone),
         carried_over: table("Carried over", "Now", &report.carried_over, "carried-over"),
         milestone,
@@ -80,6 +85,21 @@ pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
         finished: table("Closed", "Closed", &report.finished, "closed"),
         moved_out: table("Moved out", "Moved out", &report.moved_out, "moved-out"),
     })
+}
+
+fn backports(report: &MilestoneDetail) -> Table {
+    let link = |text: String, number| {
+        let path = Link::pull_path(&report.progress.repo, number);
+        Linked::new(text, Link::page(format!("{path}{}", report.context.filter.live())))
+    };
+    let rows = report.open_backports.iter().map(|it| {
+        let backport = Cell::from(link(it.title.clone(), it.number).classed("title"));
+        vec![
+            backport.hinting(Linked::plain(format!("#{}", it.number))),
+            link(format!("#{}", it.original), it.original).into(),
+        ]
+    });
+    Table::new("Open backports", vec![Head::text("Backport", ""), Head::number("Of", "")], rows)
 }
 
 fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
@@ -102,7 +122,9 @@ fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
         Stat::new("Open", Linked::plain(words::count(milestone.open)))
             .noting(among(milestone.open_pulls, pulls.and("state", "open"))),
         Stat::new("Due", Linked::plain(due)).noting(chance),
-        Stat::new("Likely done (50%)", Linked::plain(likely)).noting(cautious),
+        Stat::new("Likely done (50%)", Linked::plain(likely))
+            .noting(cautious)
+            .noting(basis(milestone)),
     ];
     stats.extend(milestone.outlook.as_ref().map(|outlook| {
         Stat::new("Added", Linked::plain(outlook.added.to_string()))

@@ -4,12 +4,14 @@ use askama::Template;
 
 use super::notices::Notice;
 use super::parts::Linked;
+use super::pull_code::first_names;
 use super::table::{Address, Cell, Head, Pager, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::{MILESTONES, burn_up_of};
 use crate::charts::{Link, words};
 use crate::model::Query;
-use crate::reports::milestones::{AtClose, Forecast, PAGE, Progress, Status};
+use crate::reports::milestones::{AtClose, Basis, Forecast, PAGE, Progress, Status};
+use crate::reports::releases::Release;
 use crate::reports::{self, Context, Resolved};
 use crate::web::ask::Ask;
 
@@ -21,6 +23,7 @@ pub(super) const FILTERED: &str = "Only the items that fit the filter are counte
 struct MilestonesPage {
     layout: Layout,
     table: Table,
+    releases: Table,
     burn_ups: Vec<Figure>,
     progress: Figure,
 }
@@ -85,6 +88,45 @@ pub(super) fn dates(milestone: &Progress) -> (String, Option<Linked>) {
     }
 }
 
+/// Says what a forecast rests on.
+pub(super) fn basis(milestone: &Progress) -> Option<Linked> {
+    Some(Linked::plain(match forecast_of(milestone)?.basis {
+        Basis::OwnPace => "by its own pace",
+        Basis::Repository => "by the repository's history",
+    }))
+}
+
+fn releases(all: &[Release], filter: &Resolved) -> Table {
+    let day = |day: Option<_>| day.map_or(words::DASH.to_owned(), words::day);
+    let row = |release: &Release| {
+        let link =
+            Link::page(format!("/milestones{}", filter.live().with("milestone", &release.title)));
+        let items = format!("{} of {} closed", release.closed, release.open + release.closed);
+        vec![
+            Cell::from(Linked::new(&release.title, link).classed("title"))
+                .hinting(Linked::plain(first_names(&release.repos))),
+            Cell { progress: Some(release.done.unwrap_or(0.0)), ..Cell::default() }
+                .hinting(Linked::plain(items)),
+            Cell::text(day(release.due_on)),
+            Cell::text(day(release.p50))
+                .hinting(release.p85.map(|it| Linked::plain(format!("85%: {}", words::day(it))))),
+        ]
+    };
+    let heads = vec![
+        Head::text("Release", ""),
+        Head::text("Progress", ""),
+        Head::number("Due", ""),
+        Head::number("Its last milestone", "").optional(),
+    ];
+    // A finished one is shown only when it is asked for by name.
+    let shown = all.iter().filter(|it| !it.is_finished || !filter.milestone.is_empty()).take(PAGE);
+    let table = Table::new("Releases", heads, shown.map(row));
+    Table {
+        is_stacked: true,
+        ..table.downloading("/milestones", filter.live().and("table", "releases"))
+    }
+}
+
 pub(super) fn due(milestone: &Progress) -> (String, Option<Linked>) {
     let is_overdue = milestone.outlook.as_ref().is_some_and(|o| o.status == Status::Overdue);
     let chance =
@@ -116,7 +158,7 @@ pub async fn page(mut ask: Ask) -> Page {
                 .hinting(at_close(milestone).map(Linked::plain))
                 .hinting(shortfall(milestone, filter).map(Linked::plain)),
             Cell::text(due).hinting(chance),
-            Cell::text(likely).hinting(cautious),
+            Cell::text(likely).hinting(cautious).hinting(basis(milestone)),
         ]
     };
     let heads = vec![
@@ -145,6 +187,7 @@ pub async fn page(mut ask: Ask) -> Page {
             ),
             ..table
         },
+        releases: releases(&report.releases, filter),
         burn_ups: burn_ups.filter(|figure| !figure.chart.is_empty()).collect(),
         progress,
     })

@@ -1,6 +1,9 @@
 //! The pages, one file each.
 
+pub(super) mod ai;
+pub(super) mod areas;
 pub(super) mod bots;
+pub(super) mod checks;
 pub(super) mod compare;
 mod definitions;
 mod figure;
@@ -15,6 +18,7 @@ mod overview;
 mod parts;
 mod person;
 pub(super) mod pull;
+mod pull_code;
 pub(super) mod pulls;
 pub(super) mod queue;
 mod queue_table;

@@ -7,6 +7,7 @@ use crate::charts::{Link, words};
 use crate::dimensions;
 use crate::model::Excluded;
 use crate::reports::{Bucket, Context};
+use crate::sources::github::Gap;
 use crate::store::read::{Reader, Result, Unmatched};
 use crate::web::ask::Ask;
 
@@ -62,6 +63,16 @@ pub fn about_data(ask: &Ask, context: &Context, has_window: bool) -> Vec<Notice>
         .chain(excluded(context))
         .chain(unmatched)
         .collect()
+}
+
+/// Says which permission would bring what these repositories hide from sync.
+pub(super) fn hidden_from_sync(repos: &[String], gap: Gap) -> Option<Notice> {
+    let place = match repos {
+        [] => return None,
+        [only] => only.clone(),
+        _ => words::plural(repos.len() as i64, "repository"),
+    };
+    Some(Notice::new(format!("In {place}, {}", gap.explain(1))))
 }
 
 fn excluded(Context { filter, data }: &Context) -> Option<Notice> {

@@ -3,9 +3,10 @@
 use askama::Template;
 
 use super::parts::{Linked, Stat};
+use super::pull_code::{CodeParts, first_names};
 use super::{Layout, Page, render};
 use crate::charts::{Hue, Link, svg, words};
-use crate::dimensions::{self, Dimension, UNKNOWN};
+use crate::dimensions::{self, Dimension, NONE, UNKNOWN};
 use crate::model::{Clock, EventKind, Stage, Verdict};
 use crate::reports;
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
@@ -25,6 +26,7 @@ struct PullPage<'a> {
     milestone: Option<Linked>,
     /// The label and the values of each dimension that the page does not show otherwise.
     dimensions: Vec<(&'static str, String)>,
+    code: CodeParts,
 }
 
 struct Entry {
@@ -55,6 +57,7 @@ pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
         .of_one_item(&ask, "/pulls");
     layout.title = format!("{} · {}", pull.title, layout.title);
     render(&PullPage {
+        code: CodeParts::new(&detail, &ask.path, &layout.query),
         outcome: outcome(&detail),
         stats: stats(&detail),
         bar: svg::life(&detail, on_bar),
@@ -75,9 +78,14 @@ fn dimensions(detail: &PullDetail) -> Vec<(&'static str, String)> {
         ["repo", "author", "reviewer", "label", "base", "milestone", "size", "opened_by"];
     let row = |dimension: &&Dimension| {
         let values = detail.pull.dimensions.get(dimension.name)?.iter();
-        let known = values.filter(|value| ![UNKNOWN, "false", "change"].contains(&value.as_str()));
-        let labels = Vec::from_iter(known.map(|value| dimension.label_of(value)));
-        (!labels.is_empty()).then(|| (dimension.label, labels.join(", ")))
+        let is_usual = |value: &str| {
+            [UNKNOWN, "false", "change"].contains(&value)
+                || (value == NONE && dimension.fixed_values().is_empty())
+        };
+        let labels = Vec::from_iter(
+            values.filter(|it| !is_usual(it)).map(|it| dimension.label_of(it).to_owned()),
+        );
+        (!labels.is_empty()).then(|| (dimension.label, first_names(&labels)))
     };
     dimensions::ALL.iter().filter(|it| !SHOWN.contains(&it.name)).filter_map(row).collect()
 }

@@ -1,6 +1,7 @@
 //! The rows of a queue, and the names of its sections.
 
 use super::parts::Linked;
+use super::pull_code::first_names;
 use super::table::{Cell, Head, Table};
 use crate::charts::{Link, words};
 use crate::model::HoldReason;
@@ -79,6 +80,12 @@ fn waiting_on(row: &Waiting, filter: &Resolved) -> Cell {
     {
         cell.hints.push(Linked::plain(format!("also asked: {}", words::names(&row.asked))));
     }
+    let failing = Some(&row.pull.failing_checks).filter(|names| !names.is_empty());
+    let failing = failing.map(|names| format!("failing: {}", first_names(names)));
+    let says_conflict = row.holders.iter().any(|hold| hold.reason == HoldReason::Conflict);
+    let conflict = (row.pull.has_conflict && !says_conflict).then(|| "has a conflict".to_owned());
+    cell.hints
+        .extend(failing.into_iter().chain(conflict).map(|text| Linked::plain(text).classed("bad")));
     cell.hints.extend(row.suggestions.first().map(|suggestion| {
         let page = format!("{}{}", Link::person_path(&suggestion.login), filter.live());
         let text = format!("Try {}: {}", suggestion.login, suggestion.reason);

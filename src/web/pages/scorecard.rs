@@ -19,7 +19,10 @@ pub(super) struct Score<'a> {
 impl Score<'_> {
     fn list(&self, days: Bucket) -> Query {
         let list = self.context.filter.counted_by(self.metric, days);
-        self.group.into_iter().fold(list, |list, (name, value)| list.with(name, value))
+        self.group.into_iter().fold(list, |list, (name, value)| match name.starts_with("not_") {
+            true => list.and(name, value),
+            false => list.with(name, value),
+        })
     }
 
     pub fn text(&self, value: Option<f64>) -> String {
@@ -31,7 +34,10 @@ impl Score<'_> {
         let Figure { value, count, in_share, small_sample, .. } = *self.figure;
         let list =
             self.list(self.context.filter.days()).and_all("in_share", in_share.map(|_| true));
-        Linked::new(self.text(value), Link::list(list, in_share.unwrap_or(count)))
+        // A bare number would read as the length of the list.
+        let unit =
+            if self.metric.unit == MetricUnit::Lines && value.is_some() { " lines" } else { "" };
+        Linked::new(self.text(value) + unit, Link::list(list, in_share.unwrap_or(count)))
             .classed(if small_sample { "few" } else { "figure" })
     }
 

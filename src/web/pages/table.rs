@@ -48,6 +48,11 @@ impl Head {
         Self { class: "num", ..Self::text(text, key) }
     }
 
+    /// For figures that come with words, which must fit a phone.
+    pub fn wrapping(self) -> Self {
+        Self { class: "num worded", ..self }
+    }
+
     /// Left out on a phone.
     pub fn optional(self) -> Self {
         Self { class: if self.class == "num" { "num wide" } else { "wide" }, ..self }

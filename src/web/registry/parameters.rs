@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use utoipa::IntoParams;
 use utoipa::openapi::path::ParameterIn;
 
-use crate::dimensions::{self, Dimension, DimensionName};
+use crate::dimensions::{self, Dimension, FilterName};
 use crate::model::{BadParam, FilterParams, Params, day};
 
 /// A tuple of structs whose fields are parameters.
@@ -46,9 +46,8 @@ pub(super) fn filter_parameters() -> Vec<Value> {
         let schema = json!({"type": "array", "items": value, "maxItems": 1000});
         json!({"name": name, "in": "query", "required": false, "description": description, "schema": schema})
     };
-    let picks = dimensions::ALL.iter().map(|it| parameter(it, it.name.to_owned(), it.description));
-    let exclusions = dimensions::ALL
-        .iter()
+    let picks = dimensions::filters().map(|it| parameter(it, it.name.to_owned(), it.description));
+    let exclusions = dimensions::filters()
         .map(|it| parameter(it, it.not(), &format!("Leaves out what `{}` picks.", it.name)));
     picks.chain(described::<FilterParams>(ParameterIn::Query)).chain(exclusions).collect()
 }
@@ -90,7 +89,7 @@ pub(super) struct StandupParams {
 pub(super) struct ChoiceParams {
     /// The dimension to find values for.
     #[param(inline)]
-    pub field: DimensionName,
+    pub field: FilterName,
     /// Text that they must hold.
     pub q: Option<String>,
 }

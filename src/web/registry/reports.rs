@@ -11,7 +11,10 @@ use crate::charts::catalog::{self, Family};
 use crate::charts::causes::WhatChanged;
 use crate::metrics::MetricUnit;
 use crate::model::{Filter, Narrowing, Paging, PagingParams, Range};
+use crate::reports::ai::Ai;
+use crate::reports::areas::Areas;
 use crate::reports::bots::BotReport;
+use crate::reports::checks::Checks;
 use crate::reports::compare::{CompareParams, Comparison};
 use crate::reports::merge::TimeToMerge;
 use crate::reports::milestone::MilestoneDetail;
@@ -34,9 +37,12 @@ pub(super) fn all() -> Vec<Registered> {
     vec![
         Registered::of::<TimeToMerge>().with_page(get(pages::merge::page)),
         Registered::of::<WhatChanged>(),
+        Registered::of::<Checks>().with_page(get(pages::checks::page)),
         Registered::of::<Newcomers>().with_page(get(pages::newcomers::page)),
         Registered::of::<Reviewers>().with_page(get(pages::reviewers::page)),
+        Registered::of::<Areas>().with_page(get(pages::areas::page)),
         Registered::of::<BotReport>().with_page(get(pages::bots::page)),
+        Registered::of::<Ai>().with_page(get(pages::ai::page)),
         Registered::of::<Milestones>().with_page(get(pages::milestones::page)),
         Registered::of::<Comparison>().with_page(get(pages::compare::page)),
         Registered::of::<Queue>().with_page(get(pages::queue::page)),
@@ -109,6 +115,82 @@ impl Report for Newcomers {
     }
 }
 
+impl Report for Checks {
+    const PATH: &str = "/checks";
+    const SUMMARY: &str = "Checks and the merge queue";
+    const EXAMPLE: &str = "?range=90d";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::CHECKS);
+    const TABLES: &[CsvTable<Self>] = &[CsvTable {
+        name: "checks",
+        rows: "/checks",
+        columns: |_| "repo name required commits failed flaky duration/p50 duration/p90".to_owned(),
+    }];
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = order.ask.open().await?;
+        Ok(reports::checks::report(&mut view).await.map(|report| (view, report))?)
+    }
+}
+
+impl Report for Areas {
+    const PATH: &str = "/areas";
+    const SUMMARY: &str = "Areas of the code";
+    const EXAMPLE: &str = "?range=90d";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::AREAS);
+    const TABLES: &[CsvTable<Self>] = &[
+        CsvTable {
+            name: "areas",
+            rows: "/areas",
+            columns: |_| {
+                "repo name merged time_to_merge/p50 first_review/p50 carry_half rests_on".to_owned()
+            },
+        },
+        CsvTable {
+            name: "owners",
+            rows: "/absent_owners",
+            columns: |_| "repo owner pulls".to_owned(),
+        },
+    ];
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = order.ask.open().await?;
+        Ok(reports::areas::report(&mut view).await.map(|report| (view, report))?)
+    }
+}
+
+impl Report for Ai {
+    const PATH: &str = "/ai";
+    const SUMMARY: &str = "AI tools";
+    const EXAMPLE: &str = "?range=1y";
+    const CHARTS: Option<&Family<Self>> = Some(&catalog::AI);
+    const TABLES: &[CsvTable<Self>] = &[
+        CsvTable {
+            name: "like-for-like",
+            rows: "/like_for_like",
+            columns: |_| {
+                "metric with_ai without_ai finding estimate low high matched matched_without"
+                    .to_owned()
+            },
+        },
+        CsvTable {
+            name: "reviewers",
+            rows: "/reviewers",
+            columns: |_| "name pulls threads changed resolved answered ignored open".to_owned(),
+        },
+    ];
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = order.ask.open().await?;
+        Ok(reports::ai::report(&mut view).await.map(|report| (view, report))?)
+    }
+}
+
 const REQUESTS: &str = "requests pulls_asked unanswered response_time/p50 pending oldest_pending";
 
 impl Report for Reviewers {
@@ -160,14 +242,23 @@ impl Report for Milestones {
     const PATH: &str = "/milestones";
     const SUMMARY: &str = "Milestones";
     const CHARTS: Option<&Family<Self>> = Some(&catalog::MILESTONES);
-    const TABLES: &[CsvTable<Self>] = &[CsvTable {
-        name: "milestones",
-        rows: "/milestones",
-        columns: |_| {
-            let own = "repo number title url is_closed due_on open closed done outlook/status";
-            format!("{own} outlook/forecast/p50 outlook/forecast/p85 outlook/forecast/chance")
+    const TABLES: &[CsvTable<Self>] = &[
+        CsvTable {
+            name: "milestones",
+            rows: "/milestones",
+            columns: |_| {
+                let own = "repo number title url is_closed due_on open closed done outlook/status";
+                format!(
+                    "{own} outlook/forecast/p50 outlook/forecast/p85 outlook/forecast/chance outlook/forecast/basis"
+                )
+            },
         },
-    }];
+        CsvTable {
+            name: "releases",
+            rows: "/releases",
+            columns: |_| "title repos open closed done due_on p50 p85".to_owned(),
+        },
+    ];
     type Params = (PageParams,);
     type ListParams = ();
 
@@ -216,7 +307,10 @@ impl Report for Queue {
         name: "queue",
         rows: "/pulls",
         columns: |_| {
-            format!("section people teams reason since waited stuck dormant {}", pull_columns())
+            format!(
+                "section people teams reason since waited stuck dormant has_conflict failing_checks {}",
+                pull_columns()
+            )
         },
     }];
     type Params = ();
@@ -268,6 +362,11 @@ pub(in crate::web) async fn open_list(ask: &Ask, narrowing: &Narrowing) -> Resul
 impl Report for PullDetail {
     const PATH: &str = "/repos/{owner}/{name}/pulls/{number}";
     const SUMMARY: &str = "One pull request";
+    const TABLES: &[CsvTable<Self>] = &[CsvTable {
+        name: "files",
+        rows: "/files",
+        columns: |_| "path additions deletions".to_owned(),
+    }];
     type Params = ();
     type ListParams = ();
 
@@ -292,6 +391,11 @@ impl Report for MilestoneDetail {
         items("closed", "/finished"),
         items("moved-out", "/moved_out"),
         items("carried-over", "/carried_over"),
+        CsvTable {
+            name: "backports",
+            rows: "/open_backports",
+            columns: |_| "number title original".to_owned(),
+        },
     ];
     type Params = ();
     type ListParams = ();

@@ -8,7 +8,7 @@ use turnaround::model::Query;
 
 use super::history::{HOUR, Item, START, account, after, hour, pull, time};
 use super::pages::{link_to, select, text_of};
-use super::properties::{milestones, random_items};
+use super::properties::{milestones, random_items, with_code};
 use super::site::{Site, TEAMS, assert_fits, assert_has, column, rows};
 
 const DAYS: [(&str, &str); 2] = [("2025-03-04", "2025-03-24"), ("2025-03-25", "2025-05-05")];
@@ -25,7 +25,9 @@ static SITE: LazyLock<Site> = LazyLock::new(|| {
         let agents = pull(600, "Copilot").opened(&hour(700)).assign(0, "di").merge(9);
         let items = random_items(seed, count).into_iter().map(varied).chain(newcomers);
         let repo = site.repo_named(name).with_milestones(&milestones());
-        repo.with(items.chain([agents])).known_until(after(time(START), 200 * 24));
+        let repo =
+            repo.with(items.chain([agents]).chain(with_code())).owned_by("/api/ @cy\n/web/ @bo");
+        repo.known_until(after(time(START), 200 * 24));
     }
     site
 });
@@ -69,13 +71,18 @@ fn value_of(metric: &str, pull: &Value, all: &[Value], (from, to): (&str, &str))
     let number = |path: &str| pull.pointer(path)?.as_f64();
     let share = |holds: bool| Some(f64::from(u8::from(holds)));
     let (response, target) = (number("/first_response"), (20 * HOUR) as f64);
-    let is_decided = || {
+    let detail = || {
         let path = format!("{}/pulls/{}", pull["repo"].as_str().unwrap(), pull["number"]);
-        let waited = || SITE.json(&format!("/api/v1/repos/{path}"))["stages"].take();
+        SITE.json(&format!("/api/v1/repos/{path}"))
+    };
+    let is_decided = || {
         response.is_some()
             || pull["state"] != "open"
-            || waited()["awaiting_review"].as_f64().unwrap() > target
+            || detail()["stages"]["awaiting_review"].as_f64().unwrap() > target
     };
+    // Its place among those that `with_code` makes.
+    let checked = pull["number"].as_i64().map(|it| it - 700).filter(|n| *n >= 0);
+    let hours = |of: fn(i64) -> i64| checked.map(|n| (of(n) * HOUR) as f64);
     let namesakes =
         all.iter().filter(|it| it["repo"] == pull["repo"] && it["owner"] == pull["owner"]);
     match (metric, happened("opened_at"), happened("merged_at")) {
@@ -94,6 +101,15 @@ fn value_of(metric: &str, pull: &Value, all: &[Value], (from, to): (&str, &str))
         ("response_on_target", _, true) => share(response? <= target),
         ("merge_on_target", _, true) => share(number("/time_to_merge")? <= (72 * HOUR) as f64),
         ("unreviewed", _, true) => share(pull["first_review"].is_null()),
+        ("time_to_green", _, true) => hours(|n| if n % 3 == 0 { 3 + n % 4 } else { 2 }),
+        ("on_checks", _, true) => hours(|n| if n % 3 == 0 { 2 + n % 4 } else { 1 }),
+        ("in_merge_queue", _, true) => hours(|n| 3 + n % 5 - i64::from(n % 4 == 0)),
+        ("on_merger", _, true) => {
+            hours(|n| (if n % 3 == 0 { 5 - n % 4 } else { 6 }) + i64::from(n % 4 == 0))
+        }
+        ("flaky", _, true) => share(checked? % 3 == 0),
+        ("ejected", _, true) => share(checked? % 4 == 0),
+        ("responses", _, true) => Some(responses(&detail()) as f64),
         ("reverted", _, true) => {
             let title = format!("Revert \"{}\"", pull["title"].as_str().unwrap());
             let undoes = |it: &Value| it["repo"] == pull["repo"] && it["title"] == *title;
@@ -101,6 +117,13 @@ fn value_of(metric: &str, pull: &Value, all: &[Value], (from, to): (&str, &str))
         }
         _ => None,
     }
+}
+
+fn responses(detail: &Value) -> usize {
+    let is_response = |event: &&Value| {
+        event["is_response"] == true && event["at"].as_str() <= detail["merged_at"].as_str()
+    };
+    rows(&detail["events"]).iter().filter(is_response).count()
 }
 
 fn summed_up(unit: &Value, mut values: Vec<f64>) -> Option<f64> {

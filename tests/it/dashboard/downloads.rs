@@ -48,8 +48,8 @@ fn every_table_has_a_file_with_at_least_its_rows_and_no_column_that_is_always_em
     assert_eq!(without_a_file, [("/", Some("Longest waits".to_owned()))]);
     assert!(columns.len() > 80, "{}", columns.len());
     columns.retain(|_, is_filled| !*is_filled);
-    // This history has no assignees, and too little for a forecast.
-    assert_eq!(Vec::from_iter(columns.keys()), ["assignees", "forecast_p50", "forecast_p85"]);
+    // This history has no assignees, no open pull request with checks, and no word on which are required.
+    assert_eq!(Vec::from_iter(columns.keys()), ["assignees", "failing_checks", "required"]);
 }
 
 #[test]

@@ -71,6 +71,8 @@ pub struct Item {
     /// Further fields of the item itself.
     fields: Vec<(&'static str, Value)>,
     events: Vec<(Time, Value)>,
+    files: Option<Vec<Value>>,
+    check_runs: Vec<Value>,
 }
 
 pub fn pull(number: i32, author: &str) -> Item {
@@ -85,6 +87,8 @@ pub fn pull(number: i32, author: &str) -> Item {
         opened_as_draft: false,
         fields: Vec::new(),
         events: Vec::new(),
+        files: None,
+        check_runs: Vec::new(),
     }
 }
 
@@ -170,11 +174,43 @@ impl Item {
         self.by_author(at, "head_ref_force_pushed", json!({}))
     }
 
-    pub fn commit(mut self, at: impl Into<f64>) -> Self {
-        let (at, sha) = (after(self.opened, at), format!("{:040x}", self.events.len()));
-        let event = json!({"event": "committed", "sha": sha, "committer": {"date": stamp(at)}});
+    pub fn commit(self, at: impl Into<f64>) -> Self {
+        self.commit_saying(at, "Change it")
+    }
+
+    pub fn commit_saying(mut self, at: impl Into<f64>, message: &str) -> Self {
+        let (at, sha) =
+            (after(self.opened, at), format!("{:020x}{:020x}", self.number, self.events.len()));
+        let event = json!({"event": "committed", "sha": sha, "message": message, "committer": {"date": stamp(at)}});
         self.events.push((at, event));
         self
+    }
+
+    /// One attempt of a check on the last commit.
+    pub fn check(mut self, name: &str, hours: [impl Into<f64>; 2], conclusion: &str) -> Self {
+        let [start, end] = hours.map(|at| stamp(after(self.opened, at)));
+        let (_, commit) = self.events.iter().rfind(|it| it.1["event"] == "committed").unwrap();
+        self.check_runs.push(json!({
+            "id": self.number as usize * 100 + self.check_runs.len(), "head_sha": commit["sha"],
+            "name": name, "conclusion": conclusion, "started_at": start, "completed_at": end,
+        }));
+        self
+    }
+
+    pub fn enqueue(self, at: impl Into<f64>) -> Self {
+        self.by_author(at, "added_to_merge_queue", json!({}))
+    }
+
+    /// GitHub writes this both when the queue ejects and when it merges.
+    pub fn dequeue(self, at: impl Into<f64>) -> Self {
+        self.event(at, "removed_from_merge_queue", "github-merge-queue[bot]", json!({}))
+    }
+
+    /// Each path with the lines added to it.
+    pub fn changing(self, files: &[(&str, i32)]) -> Self {
+        let file = |(path, lines): &(&str, i32)| json!({"filename": path, "additions": lines, "deletions": 0});
+        let lines = Some(files.iter().map(|file| file.1).sum());
+        Self { files: Some(files.iter().map(file).collect()), lines, ..self }
     }
 
     /// A team is written `@slug`, and a deleted one `@`.
@@ -317,7 +353,10 @@ impl Item {
             let (parent, name) = pointer.rsplit_once('/').unwrap();
             item.pointer_mut(parent).unwrap()[name] = value.clone();
         }
-        json!({"type": self.kind, self.kind: item, "events": timeline, "comments": on_lines})
+        json!({
+            "type": self.kind, self.kind: item, "events": timeline, "comments": on_lines,
+            "files": self.files, "check_runs": self.check_runs,
+        })
     }
 }
 

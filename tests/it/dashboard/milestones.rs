@@ -224,3 +224,26 @@ fn no_point_of_a_burn_up_leads_to_a_day_before_its_milestone() {
     assert_eq!(links[0], Value::Null);
     assert_eq!(repo.site.get(links[1]["href"].as_str().unwrap()).status, 200);
 }
+
+#[test]
+fn a_small_milestone_borrows_from_its_repository_and_namesakes_are_one_release() {
+    let site = super::site::Site::new("");
+    let (release, now) = (milestone(1, "Spring").due("2025-12-01"), 100 * DAY);
+    let open = || pull(50, "ana").opened(&hour(now)).join(0, &release);
+    // They took 2, 4, ... 38 days, so the middle one took 20.
+    let earlier = (1..=19).map(|n| pull(n, "ana").merge(n * 2 * DAY));
+    let repo = |name| site.repo_named(name).with_milestones(std::slice::from_ref(&release));
+    let api = repo("acme/api").with(earlier.chain([open()]));
+    repo("acme/web").with([open(), issue(2).join(0, &release).close(1)]);
+
+    let forecast = detail(&api, 1, "")["outlook"]["forecast"].take();
+    assert_has!(forecast, {"basis": "repository", "chance": 0.9});
+    assert!(
+        ["2025-07-01", "2025-07-03"].contains(&forecast["p50"].as_str().unwrap()),
+        "{forecast}"
+    );
+    assert_has!(site.json("/api/v1/milestones")["releases"], [{
+        "title": "Spring", "repos": ["acme/api", "acme/web"], "open": 2, "closed": 1, "p50": null,
+    }]);
+    assert!(site.text("/milestones").contains("acme/api and acme/web"));
+}

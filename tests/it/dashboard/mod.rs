@@ -1,10 +1,13 @@
 //! Reports, pages, charts and the API. Expected values are worked out from docs/metrics.md.
 
+mod ai;
 mod api;
+mod areas;
 mod bots;
 mod cases;
 mod changes;
 mod charts;
+mod checks;
 mod compare;
 mod digest;
 mod dimensions;
@@ -18,6 +21,7 @@ mod links;
 mod markup;
 mod milestones;
 mod newcomers;
+mod origins;
 mod packs;
 mod pages;
 mod pitfalls;

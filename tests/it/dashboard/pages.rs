@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use scraper::{ElementRef, Html, Selector};
 
 use super::history::{START, after, time};
-use super::properties::{milestones, random_items, settings};
+use super::properties::{milestones, random_items, settings, with_code};
 use super::site::Site;
 
 /// The pages that take the filter and nothing else.
-pub const DASHBOARDS: [&str; 10] = [
+pub const DASHBOARDS: [&str; 13] = [
     "/",
     "/time-to-merge",
     "/newcomers",
@@ -17,6 +17,9 @@ pub const DASHBOARDS: [&str; 10] = [
     "/bots",
     "/milestones",
     "/compare",
+    "/checks",
+    "/areas",
+    "/ai",
     "/queue",
     "/standup",
     "/pulls",
@@ -28,7 +31,8 @@ pub static BUSY: LazyLock<Site> = LazyLock::new(|| {
     let end = after(time(START), 85 * 24);
     for (name, seed, count) in [("acme/api", 3, 150), ("acme/web", 4, 50)] {
         let items = random_items(seed, count).into_iter().filter_map(|item| item.cut(end));
-        site.repo_named(name).with_milestones(&milestones()).with(items).known_until(end);
+        let repo = site.repo_named(name).with_milestones(&milestones());
+        repo.with(items.chain(with_code())).known_until(end).owned_by("/api/ @flo\n/web/ @bo");
     }
     site
 });

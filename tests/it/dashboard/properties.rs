@@ -23,6 +23,24 @@ pub fn milestones() -> [Milestone; 2] {
     [milestone(1, "One").due("2025-04-20"), milestone(2, "Two").due("2025-09-01")]
 }
 
+/// What random histories lack: files, checks, the merge queue and AI tools.
+pub fn with_code() -> impl Iterator<Item = Item> {
+    (0..30).map(|n| {
+        let item = pull(700 + n, "ana")
+            .opened(&stamp(after(time(START), 30 + n * 50)))
+            .changing(&[(["api/a.rs", "web/b.ts"][n as usize % 2], 10 + n)])
+            .set("/head", serde_json::json!({"ref": (["fix", "claude/fix"][n as usize / 2 % 2])}))
+            .commit(0)
+            .check("test", [0, 2], if n % 3 == 0 { "failure" } else { "success" })
+            .check("test", [2, 3 + n % 4], "success")
+            .line_comment(0.5, "coderabbitai[bot]", None)
+            .approve(1, "bo")
+            .enqueue(8);
+        let item = if n % 4 == 0 { item.dequeue(9).enqueue(10) } else { item };
+        item.merge(11 + n % 5)
+    })
+}
+
 struct Dice(ChaCha8Rng);
 
 impl Dice {

@@ -63,11 +63,12 @@ fn those_with_room_who_know_the_author_or_label_are_suggested() {
     let queue = repo(past.into_iter().chain(on_bo).chain(open)).report("queue?limit=3");
     assert_has!(queue["pulls"], [
         {"number": 6, "suggestions": [
-            {"login": "cy", "reason": "reviewed 2 by ana; 0 pending"},
             {"login": "di", "reason": "reviewed 1 labelled sql; 0 pending"},
+            {"login": "cy", "reason": "reviewed 2 by ana; 0 pending"},
+            {"login": "flo", "reason": "reviewed 1 here lately; 1 pending"},
         ]},
         {"number": 7, "suggestions": []},
-        {"number": 11, "suggestions": [{"login": "cy"}]},
+        {"number": 11, "suggestions": [{"login": "cy"}, {"login": "di"}, {"login": "flo"}]},
     ]);
     assert_has!(queue["people"][0], {"login": "bo", "pending": 5, "overloaded": true});
 }

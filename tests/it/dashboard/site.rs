@@ -165,6 +165,16 @@ impl Repo<'_> {
         Self { milestones: milestones.to_vec(), ..self }
     }
 
+    /// Imports a CODEOWNERS file.
+    pub fn owned_by(self, text: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("CODEOWNERS");
+        std::fs::write(&file, text).unwrap();
+        let cli = self.site.test.cli().args(["import", "--repo", &self.name]).arg(file);
+        block_on(cli.run()).success();
+        self
+    }
+
     /// Lets items join the milestone, which only they will bring.
     pub fn knowing(self, milestone: &Milestone) -> Self {
         Self { milestones: vec![milestone.clone()], ..self }

@@ -5,6 +5,7 @@ mod html_pages;
 mod import;
 mod limits;
 mod reader;
+mod real_code;
 mod real_files;
 mod rest_lists;
 mod sample;

@@ -119,3 +119,34 @@ async fn the_demo_has_an_overloaded_reviewer() {
         assert_eq!(busiest["overloaded"], true, "{ends}: {busiest}");
     }
 }
+
+#[tokio::test]
+async fn the_demo_shows_every_figure_on_code_checks_and_ai() {
+    let test = TestDb::new().await;
+    let server = test.cli().arg("--demo").serve().await;
+    for (report, figures) in [
+        (
+            "checks?",
+            &[
+                "/after_approval/on_checks",
+                "/after_approval/in_merge_queue",
+                "/after_approval/on_merger",
+                "/time_to_green/p50",
+                "/figures/flaky/value",
+                "/ejections",
+            ][..],
+        ),
+        ("ai?", &["/tools/1/opened", "/reviewers/0/changed", "/reviewers/0/ignored"]),
+        ("areas?", &["/areas/5/merged", "/absent_owners/0/pulls"]),
+        ("pulls?reverted=true&", &["/total"]),
+        ("pulls?kind=backport&", &["/total"]),
+    ] {
+        let reply = server.json(&format!("/api/v1/{report}range=1y")).await;
+        for figure in figures {
+            assert!(
+                reply.pointer(figure).and_then(|it| it.as_f64()) > Some(0.0),
+                "{report} {figure}"
+            );
+        }
+    }
+}

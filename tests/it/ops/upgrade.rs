@@ -10,12 +10,16 @@ const BEFORE_PACKS: i64 = 5;
 #[tokio::test]
 async fn a_database_from_before_packs_gives_the_same_reports() {
     let (test, history) = tokio::join!(TestDb::new(), History::generate(60));
-    let server = test.cli().arg(&history.path).serve().await;
-    let (stored, answers) = (contents(&test.db).await, reports(&server).await);
-    drop(server);
-
+    history.import(test.cli()).run().await.success();
+    let stored = contents(&test.db).await;
     let run =
         async |sql: String| sqlx::raw_sql(AssertSqlSafe(sql)).execute(test.db.primary()).await;
+    let without_code = "UPDATE items SET code = NULL; TRUNCATE code_owners, commit_checks;
+                        UPDATE events SET hints = DEFAULT WHERE kind = 'committed';
+                        UPDATE state SET facts_fingerprint = 0";
+    run(without_code.into()).await.unwrap();
+    let answers = reports(&test.cli().serve().await).await;
+
     run("ALTER SCHEMA public RENAME TO newer; CREATE SCHEMA public".into()).await.unwrap();
     sqlx::migrate!().run_to(BEFORE_PACKS, test.db.primary()).await.unwrap();
     run("DELETE FROM state; DELETE FROM actors".into()).await.unwrap();

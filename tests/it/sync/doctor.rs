@@ -35,7 +35,11 @@ async fn a_sound_set_up_passes_every_check_and_nothing_is_stored() {
         doctor(hooked().env("TURNAROUND_PUBLIC_URL", &server.url), "acme/*").await.success();
     assert!(output.stdout.lines().skip(1).all(|line| line.starts_with("ok ")), "{}", output.stdout);
     assert_finds(&output, "ok    Rate limit", "4900 of 5000");
-    assert_finds(&output, "ok    acme/web", "pull requests, commits, issues, branch rules, teams");
+    assert_finds(
+        &output,
+        "ok    acme/web",
+        "pull requests, commits, issues, branch rules, CODEOWNERS, checks, teams",
+    );
     assert_finds(&output, "ok    Webhook secret", "the server accepts it");
     assert_eq!(rig.count("repos").await + rig.count("sync_jobs").await, 0);
 

@@ -104,7 +104,7 @@ async fn a_killed_sync_has_the_newest_first_and_resumes_where_it_was() {
     let operations =
         Vec::from_iter(rig.github.requests().drain(6..).map(|request| request.operation));
     assert_eq!(operations[..2], ["Changes", "Items"]);
-    assert!(operations.len() <= 2 + 150 / 25, "{operations:?}");
+    assert!(rig.github.requests_for_history() <= 6 + 2 + 150 / 25, "{operations:?}");
     assert_eq!(rig.count("repos WHERE backfilling").await, 0);
     rig.assert_holds(&stories).await;
 }

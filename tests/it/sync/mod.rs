@@ -1,5 +1,6 @@
 //! Sync, webhooks and the GraphQL decoders, against a fake GitHub.
 
+mod code;
 mod credentials;
 mod doctor;
 pub mod fake;

@@ -63,9 +63,9 @@ async fn a_backfill_and_an_idle_pass_keep_to_their_budgets() {
     let stories = ordinary(1000);
     let rig = Rig::new(&stories).await;
     let output = rig.sync().run().await.success();
-    let backfill = rig.github.requests().len();
+    let (all, backfill) = (rig.github.requests().len(), rig.github.requests_for_history());
     assert!(output.stdout.contains("1000 new"), "{}", output.stdout);
-    assert!(backfill <= 60, "{backfill} requests");
+    assert!(backfill <= 60 && all <= 120, "{backfill} and {all} requests");
     assert_eq!(
         rig.count("repos WHERE NOT backfilling AND seen_at > now() - interval '1 hour'").await,
         1
@@ -73,13 +73,15 @@ async fn a_backfill_and_an_idle_pass_keep_to_their_budgets() {
     rig.assert_holds(&stories).await;
 
     rig.sync().run().await.success();
-    assert_eq!(rig.github.requests().len(), backfill + 1);
+    assert_eq!(rig.github.requests_for_history(), backfill + 1);
+    // The other asks about the checks of those that are approved and open.
+    assert_eq!(rig.github.requests().len(), all + 2);
 
     rig.github.put(REPO, stories[2].clone().comment("dan", 9000, "Late"));
     let output = rig.sync().run().await.success();
     assert!(output.stdout.contains("0 new, 1 updated and 0 unchanged"), "{}", output.stdout);
-    assert_eq!(rig.github.requests().len(), backfill + 3);
-    println!("1,000 pull requests took {backfill} requests");
+    assert_eq!(rig.github.requests_for_history(), backfill + 3);
+    println!("1,000 pull requests took {backfill} requests, and {all} with files and checks");
 }
 
 #[tokio::test]
@@ -92,10 +94,10 @@ async fn a_change_that_reaches_githubs_lists_late_is_not_missed() {
     rig.github.put(REPO, Story::pull(1, "ann", 0).set("updated_at", newest));
     rig.sync().run().await.success();
     rig.github.put(REPO, Story::pull(2, "ann", 0).set("updated_at", earlier));
-    let before = rig.github.requests().len();
+    let before = rig.github.requests_for_history();
     rig.sync().run().await.success();
     assert_eq!(rig.count("pull_facts").await, 2);
-    assert_eq!(rig.github.requests().len(), before + 2);
+    assert_eq!(rig.github.requests_for_history(), before + 2);
 }
 
 #[tokio::test]

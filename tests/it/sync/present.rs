@@ -93,9 +93,9 @@ async fn history_that_an_earlier_version_read_is_read_again_while_the_dashboard_
 
     rig.sync().run().await.success();
     assert_eq!(rig.count("items WHERE header ? 'head' AND source_version > 0").await, 120);
-    let requests = rig.github.requests().len();
+    let requests = rig.github.requests_for_history();
     rig.sync().run().await.success();
-    assert_eq!(rig.github.requests().len(), requests + 1);
+    assert_eq!(rig.github.requests_for_history(), requests + 1);
 }
 
 #[tokio::test]

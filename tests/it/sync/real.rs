@@ -1,5 +1,6 @@
 //! The fake serves a real history, and real webhook bodies arrive.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::sync::LazyLock;
 
@@ -27,10 +28,22 @@ pub fn unpack(archive: &str) -> Vec<(String, Value)> {
     files.collect()
 }
 
+/// The entries of `pulls/N/files` for secp256k1, by number.
+pub fn changed_files() -> BTreeMap<i64, Value> {
+    let numbered =
+        |(path, files): (String, _)| (path.rsplit('/').nth(1).unwrap().parse().unwrap(), files);
+    unpack("data/secp256k1-files.tar.gz").into_iter().map(numbered).collect()
+}
+
 fn world_of(repo: &str, archive: &str) -> World {
     let (mut world, files) = (World::default(), unpack(archive));
     let items = files.iter().filter(|(path, _)| !path.ends_with("state.json"));
-    items.for_each(|(_, backup)| world.put(repo, backup));
+    let changed = if repo == SECP { changed_files() } else { BTreeMap::new() };
+    for mut backup in items.map(|(_, backup)| backup.clone()) {
+        let files = backup["pull"]["number"].as_i64().and_then(|number| changed.get(&number));
+        backup["files"] = files.cloned().into();
+        world.put(repo, &backup);
+    }
     world
 }
 
@@ -51,10 +64,16 @@ async fn a_sync_gives_the_expected_figures_within_its_budget() {
     let rig = secp256k1().await;
     rig.cli().args(["sync", SECP]).run().await.success();
     let requests = rig.github.requests().len();
-    println!("1,308 pull requests and 517 issues took {requests} requests");
-    assert!(requests * 1000 <= 60 * 1308, "{requests} requests");
+    println!(
+        "1,308 pull requests and 517 issues took {} requests, and {requests} with files and checks",
+        rig.github.requests_for_history()
+    );
+    assert!(requests * 1000 <= 120 * 1308, "{requests} requests");
+    assert!(rig.github.requests_for_history() * 1000 <= 60 * 1308);
+    assert_eq!(rig.count("items WHERE kind = 'pull' AND files_are_due").await, 0);
+    let before = rig.github.requests_for_history();
     rig.cli().args(["sync", SECP]).run().await.success();
-    assert_eq!(rig.github.requests().len(), requests + 1);
+    assert_eq!(rig.github.requests_for_history(), before + 1);
     assert_expected(&rig).await;
 }
 

@@ -23,8 +23,8 @@ use crate::{
     sources::graphql,
 };
 
-const FOREIGN: &str = "not GitHub's JSON: expected a pull request, issue, review, comment, event \
-                       or milestone, a backup of one, or a GraphQL reply";
+const FOREIGN: &str = "not GitHub's JSON: expected a pull request, issue, review, comment, event, \
+                       milestone, changed file or check, a backup of one, or a GraphQL reply";
 
 /// Why one object was not loaded.
 enum Problem {
@@ -192,6 +192,8 @@ fn decode(shape: Shape, text: &[u8], loose: &mut Loose<'_>, output: &mut Output<
             Ok(entry) => return Ok(loose.add_entry(entry, output)?),
             Err(error) => drop(parse::<Tolerant>(text).or(Err(error))?),
         },
+        Shape::Checks => return Ok(rest::check_records(&Text::decode(text), context)?),
+        Shape::ChangedFile => loose.add_file(&parse(text)?, context)?,
         Shape::Review => loose.add_review(&parse(text)?, context)?,
         Shape::Comment => loose.add_comment(&parse(text)?, context)?,
         Shape::LineComment => loose.add_line_comment(&parse(text)?, context)?,

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
+    code::{FileEntry, Run},
     item::{Issue, Pull, Timeline},
     parts::{Repository, User},
     repo_or_fallback,
     timeline::{Comment, Entry},
 };
 use crate::{
-    model::{Body, EventKind, ItemKind, Record, Team},
+    model::{Body, EventKind, Files, ItemKind, OwnerRule, Record, Seen, Team},
     sources::files::{Context, Stamp, Text, scalars::List},
 };
 
@@ -24,8 +25,19 @@ pub(in crate::sources::files) struct Backup<'a, E> {
     events: Option<List<E>>,
     /// On lines of code.
     comments: Option<List<Comment<'a>>>,
-    /// Only generated history has these.
+    files: Option<List<FileEntry<'a>>>,
+    check_runs: Option<List<Run<'a>>>,
+    /// Only generated history has these two.
     team: Option<Roster<'a>>,
+    code_owners: Option<OwnersFile<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound = "'de: 'a")]
+struct OwnersFile<'a> {
+    repository: Repository<'a>,
+    text: Text<'a>,
+    updated_at: Stamp,
 }
 
 #[derive(Deserialize)]
@@ -43,6 +55,11 @@ impl<'a, E: Into<Option<Entry<'a>>>> Backup<'a, E> {
     }
 
     pub fn records(self, context: &Context) -> Result<Vec<Record>, String> {
+        if let Some(OwnersFile { repository, text, updated_at }) = &self.code_owners {
+            let (repo, rules) =
+                (repo_or_fallback(repository.to_ref(), context)?, OwnerRule::parse_all(text).0);
+            return Ok(vec![Record { repo, seen_at: updated_at.0, body: Body::CodeOwners(rules) }]);
+        }
         let (kind, fields) = match (&self.pull, &self.issue, &self.team) {
             (Some(pull), ..) => (ItemKind::Pull, &pull.0),
             (_, Some(issue), _) => (issue.kind(), &issue.0),
@@ -61,7 +78,18 @@ impl<'a, E: Into<Option<Entry<'a>>>> Backup<'a, E> {
         let listed: HashSet<_> = on_lines.map(|event| event.id).collect();
         let comments = comments.iter().map(Comment::line_event);
         events.extend(comments.filter(|comment| !listed.contains(&comment.id)));
-        Ok(fields.records(kind, &fields.repo(context)?, events, timeline, &context.patterns))
+        let repo = fields.repo(context)?;
+        let runs = self.check_runs.iter().flat_map(|list| &list.0);
+        let checks = runs.map(|run| Ok(Record::timeless(&repo, Body::Checks(run.checks()?))));
+        let mut records = checks.collect::<Result<Vec<_>, String>>()?;
+        records.extend(fields.records(kind, &repo, events, timeline, &context.patterns));
+        for record in &mut records {
+            if let (Body::Item(item), Some(files)) = (&mut record.body, &self.files) {
+                let files = Files::new(files.0.iter().map(FileEntry::file).collect(), false);
+                item.code.files = Some(Seen::new(record.seen_at, files));
+            }
+        }
+        Ok(records)
     }
 }
 

@@ -10,15 +10,15 @@ use super::{
 };
 use crate::{
     model::{
-        Account, ApprovalPatterns, Body, Coverage, Event, EventKind, Header, Item, ItemKind,
+        Account, ApprovalPatterns, Body, Code, Coverage, Event, EventKind, Header, Item, ItemKind,
         Record, RepoRef, Requested, Seen, Size, Time,
     },
-    sources::address::Address,
     sources::files::{
         Context, Stamp, Text,
         output::Output,
         scalars::{List, Whole},
     },
+    sources::{address::Address, commits::SaidOfCode},
 };
 
 /// A pull request, in full or as a list has it.
@@ -59,6 +59,10 @@ pub(super) struct Fields<'a> {
     /// How many there are in the conversation.
     comments: Option<Whole<i32>>,
     pull_request: Option<PullMark>,
+    body: Option<Text<'a>>,
+    changed_files: Option<Whole<i32>>,
+    merge_commit_sha: Option<Text<'a>>,
+    mergeable: Option<bool>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -77,6 +81,7 @@ struct Head<'a> {
     #[serde(rename = "ref")]
     name: Option<Text<'a>>,
     label: Option<Text<'a>>,
+    sha: Option<Text<'a>>,
 }
 
 /// Marks an issue as a pull request.
@@ -183,6 +188,7 @@ impl Fields<'_> {
         };
         let read_bodies = timeline == Timeline::Whole || events.iter().any(|e| e.kind.is_written());
         let item = Item {
+            code: if kind == ItemKind::Pull { self.code(&header, repo) } else { Code::default() },
             header: Some(header),
             events,
             coverage,
@@ -247,6 +253,17 @@ impl Fields<'_> {
                 (cannot_tell && merged.is_none()).then_some(Time::UNIX_EPOCH);
         }
         header
+    }
+
+    fn code(&self, header: &Header<Account>, repo: &RepoRef) -> Code {
+        let said = SaidOfCode {
+            head: self.head.as_ref().and_then(|head| head.sha.as_deref()),
+            merge_commit: self.merge_commit_sha.as_deref(),
+            has_conflict: self.mergeable.map(|is_mergeable| !is_mergeable),
+            file_count: self.changed_files.map(|count| count.0),
+            description: self.body.as_deref(),
+        };
+        said.code(header, Some(&repo.name))
     }
 
     fn requested(&self) -> Option<Requested<Account>> {

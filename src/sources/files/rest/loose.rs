@@ -1,4 +1,4 @@
-//! Reviews, comments and events that come in lists of their own, apart from their pull request.
+//! Reviews, comments, events and files that come in lists of their own, apart from their pull request.
 //!
 //! They are gathered by item until the file ends, because only a list that was read to its end
 //! shows that nothing is missing from it.
@@ -6,13 +6,16 @@
 use std::collections::BTreeMap;
 
 use super::{
-    address,
+    FileEntry, address,
     item::concerns_issues,
     repo_or_fallback,
     timeline::{Comment, Entry, Review},
 };
 use crate::{
-    model::{Account, Body, Coverage, Event, EventKind, Item, ItemKind, Record, RepoRef, Time},
+    model::{
+        Account, Body, ChangedFile, Coverage, Event, EventKind, Files, Item, ItemKind, Record,
+        RepoRef, Seen, Time,
+    },
     sources::files::{Context, Text, limits, output::Output},
 };
 
@@ -27,6 +30,7 @@ type Key = (RepoRef, i32);
 struct Listed {
     is_pull: bool,
     events: Vec<Event<Account>>,
+    files: Vec<ChangedFile>,
     count: usize,
     has_reviews: bool,
     has_comments: bool,
@@ -91,6 +95,13 @@ impl<'a> Loose<'a> {
     ) -> Result<(), String> {
         let (key, _) = self.place(&[&comment.html_url, &comment.pull_request_url], context)?;
         self.add(key, true, [comment.line_event()]).map(drop)
+    }
+
+    pub fn add_file(&mut self, entry: &FileEntry<'_>, context: &Context) -> Result<(), String> {
+        let (key, _) = self.place(&[&entry.blob_url, &entry.contents_url], context)?;
+        self.held += 1;
+        self.add(key, true, None)?.files.push(entry.file());
+        Ok(())
     }
 
     /// Returns the copy of the item that the entry carries, if it has one.
@@ -248,9 +259,13 @@ impl<'a> Loose<'a> {
                 // That list runs newest first, and the order of events in one second matters.
                 item.events.reverse();
             }
+            // The list has no time of its own, so any list that has one is newer.
+            let files = Some(std::mem::take(&mut listed.files)).filter(|files| !files.is_empty());
+            item.code.files =
+                files.map(|files| Seen::new(Time::UNIX_EPOCH, Files::new(files, false)));
             if claim_coverage {
                 item.coverage = listed.coverage(self.oldest, self.newest);
-            } else if item.events.is_empty() {
+            } else if item.events.is_empty() && item.code.is_empty() {
                 continue;
             }
             let read_bodies = item.events.iter().any(|event| event.kind.is_written());

@@ -3,12 +3,15 @@
 //! Each struct borrows from the JSON and names only the fields that are kept.
 
 mod backup;
+mod code;
 mod item;
 mod loose;
 mod parts;
 mod timeline;
 
 pub(super) use backup::{Backup, BackupState};
+pub(super) use code::FileEntry;
+pub(in crate::sources) use code::check_records;
 pub use item::{Issue, Pull};
 pub(super) use loose::Loose;
 pub use parts::{Milestone, Repository, User};

@@ -52,6 +52,7 @@ pub struct Comment<'a> {
     body: Option<Text<'a>>,
     created_at: Stamp,
     pull_request_review_id: Option<Whole<i64>>,
+    in_reply_to_id: Option<Whole<i64>>,
     author_association: Option<Text<'a>>,
     pub(super) html_url: Option<Text<'a>>,
     pub(super) issue_url: Option<Text<'a>>,
@@ -67,7 +68,9 @@ impl Comment<'_> {
     /// As a comment on a line of code.
     pub fn line_event(&self) -> Event<Account> {
         let review_id = self.pull_request_review_id.map(|id| id.0);
-        Event { review_id, ..self.written(EventKind::LineCommented) }
+        let subject = self.in_reply_to_id.map(|first| first.0.to_string());
+        let hints = if subject.is_none() { Hints::STARTS_THREAD } else { Hints::empty() };
+        Event { review_id, subject, hints, ..self.written(EventKind::LineCommented) }
     }
 
     fn written(&self, kind: EventKind) -> Event<Account> {
@@ -116,6 +119,7 @@ pub(in crate::sources::files) struct Entry<'a> {
     body: Option<Text<'a>>,
     state: Option<Text<'a>>,
     sha: Option<Text<'a>>,
+    message: Option<Text<'a>>,
     author: Option<Signature<'a>>,
     committer: Option<Signature<'a>>,
     parents: Option<List<de::IgnoredAny>>,
@@ -246,9 +250,11 @@ impl Entry<'_> {
         let at = Moment::exact(lenient_time(&committer.date)?);
         let author = self.author.as_ref().and_then(|author| bot_author(author.name.as_deref()?));
         let is_merge = self.parents.as_ref().is_some_and(|parents| parents.0.len() > 1);
+        let email = self.author.as_ref().and_then(|author| author.email.as_deref());
+        let signers = Hints::of_signers(email, self.message.as_deref().unwrap_or_default());
         Some(Event {
             subject: self.sha.as_deref().map(str::to_owned),
-            hints: commit_hints(committer.email.as_deref(), is_merge),
+            hints: commit_hints(committer.email.as_deref(), is_merge) | signers,
             ..Event::new(EventKind::Committed, at, author)
         })
     }

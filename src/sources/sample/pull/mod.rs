@@ -1,7 +1,9 @@
 //! One pull request's life, told to its end and then cut where the history ends.
 
+mod code;
 mod review;
 
+pub use self::code::Original;
 use super::cast::{Cast, Member, Team};
 use super::clock::{DAY, HOUR, MINUTE, WEEK, time};
 use super::lines::{
@@ -214,7 +216,10 @@ impl<'a, 'd> Story<'a, 'd> {
         happened.filter(|entry| kinds.contains(&entry.event)).max_by_key(|entry| entry.at)
     }
 
-    pub fn into_line(mut self, number: i32) -> Line<'a> {
+    pub fn into_line(mut self, number: i32, earlier: &mut Vec<Original>) -> Line<'a> {
+        let deletions = (self.lines as f64 * self.dice.fraction() * 0.6) as i64;
+        let base = if self.dice.chance(0.06) { "stable" } else { "main" };
+        let extras = self.extras(number, base, earlier);
         const DRAFTING: [&str; 2] = ["ready_for_review", "convert_to_draft"];
         let began_as_draft = self.events.iter().find(|entry| DRAFTING.contains(&entry.event));
         let began_as_draft = began_as_draft.is_some_and(|entry| entry.event == "ready_for_review");
@@ -233,8 +238,6 @@ impl<'a, 'd> Story<'a, 'd> {
             Detail::Action { object: Some(Object::Label(label)), .. } => Some(label),
             _ => None,
         });
-        let deletions = (self.lines as f64 * self.dice.fraction() * 0.6) as i64;
-        let base = if self.dice.chance(0.06) { "stable" } else { "main" };
         let change = Change {
             merged_at: merge.map(|(at, _)| at),
             merged_by: merge.map(|(_, by)| by),
@@ -243,6 +246,9 @@ impl<'a, 'd> Story<'a, 'd> {
             labels: labels.collect(),
             additions: self.lines - deletions,
             deletions,
+            head: extras.head,
+            body: extras.body,
+            mergeable: extras.has_conflict.then_some(false),
         };
         let pull = Item {
             number,
@@ -256,7 +262,11 @@ impl<'a, 'd> Story<'a, 'd> {
             milestone: self.milestone,
             change: Some(change),
         };
-        Line::pull(pull, self.events, self.comments)
+        Line {
+            files: extras.files,
+            check_runs: extras.check_runs,
+            ..Line::pull(pull, self.events, self.comments)
+        }
     }
 
     /// When someone has put in about this much work from now. A few work out of hours.
@@ -276,7 +286,7 @@ impl<'a, 'd> Story<'a, 'd> {
 
     fn commit(&mut self, at: i64) {
         let sha = format!("{:012x}", self.dice.between(0, (1 << 48) - 1));
-        let detail = Detail::Commit { sha, committer: Signature { date: time(at) } };
+        let detail = Detail::Commit { sha, message: None, committer: Signature { date: time(at) } };
         self.events.push(Entry { at, event: "committed", detail });
     }
 
@@ -290,10 +300,21 @@ impl<'a, 'd> Story<'a, 'd> {
         let (review_id, when) = (self.next_id(), time(at));
         let detail = Detail::Review { id: review_id, user, submitted_at: when, state };
         self.events.push(Entry { at, event: "reviewed", detail });
+        // The author's remarks answer the latest threads.
+        let is_reply = user.is(self.opening.author);
         for _ in 0..remarks {
+            let is_answered = |id| self.comments.iter().any(|it| it.in_reply_to_id == Some(id));
+            let mut threads =
+                self.comments.iter().filter(|it| is_reply && it.in_reply_to_id.is_none());
+            let in_reply_to_id = threads.rfind(|it| !is_answered(it.id)).map(|it| it.id);
             let id = self.next_id();
-            let remark =
-                LineComment { id, pull_request_review_id: review_id, user, created_at: when };
+            let remark = LineComment {
+                id,
+                pull_request_review_id: review_id,
+                in_reply_to_id,
+                user,
+                created_at: when,
+            };
             self.comments.push(remark);
         }
         review_id

@@ -178,6 +178,7 @@ impl<'w, 'q> Run<'w, '_, 'q> {
         match value {
             ast::Value::Variable(name) => self.variables[name].clone(),
             ast::Value::Int(number) => number.as_i64().into(),
+            ast::Value::String(text) => text.as_str().into(),
             ast::Value::Enum(name) => (*name).into(),
             ast::Value::List(values) => values.iter().map(|value| self.value(value)).collect(),
             ast::Value::Object(fields) => fields.iter().map(|(k, v)| (*k, self.value(v))).collect(),
@@ -242,7 +243,21 @@ impl<'w, 'q> Run<'w, '_, 'q> {
                     Node::Milestone(repo, m)
                 });
             }
-            (Node::Repo(repo), "issueOrPullRequest") => {
+            (Node::Repo(_), "object") if world.hides_commits => {
+                return self.fail("FORBIDDEN", None);
+            }
+            (Node::Repo(repo), "object") => {
+                let file = repo.code_owners.filter(|_| args["expression"] == "HEAD:CODEOWNERS");
+                return owned(
+                    file.map(
+                        |it| json!({ "__typename": "Blob", "text": it, "isTruncated": false }),
+                    ),
+                );
+            }
+            (_, "statusCheckRollup" | "checkSuites") if world.hides_checks => {
+                return self.fail("FORBIDDEN", None);
+            }
+            (Node::Repo(repo), "issueOrPullRequest" | "pullRequest") => {
                 repo.items.get(&args["number"].as_i64().unwrap()).map(borrowed)
             }
             (&Node::Repo(repo), "milestone") => {
@@ -310,7 +325,8 @@ fn page<'w>(
 }
 
 fn cut<'w>(nodes: Vec<Node<'w>>, args: &Value) -> Node<'w> {
-    let start = args["after"].as_str().map_or(0, |after| after.parse().unwrap());
+    let last = args["last"].as_u64().map_or(0, |last| nodes.len().saturating_sub(last as usize));
+    let start = args["after"].as_str().map_or(last, |after| after.parse().unwrap());
     slice((1..).map(|place: usize| place.to_string()).zip(nodes).collect(), start, args)
 }
 

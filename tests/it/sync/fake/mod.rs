@@ -122,6 +122,13 @@ impl FakeGithub {
         self.lock().requests.clone()
     }
 
+    /// Without those for files, checks and CODEOWNERS.
+    pub fn requests_for_history(&self) -> usize {
+        let is_for_code =
+            |it: &&Request| ["Files", "Checks", "CodeOwners"].contains(&&*it.operation);
+        self.lock().requests.iter().filter(|it| !is_for_code(it)).count()
+    }
+
     /// How many requests came while a rate limit was in force.
     pub fn too_early(&self) -> usize {
         self.lock().too_early

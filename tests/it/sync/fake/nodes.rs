@@ -46,7 +46,7 @@ pub fn item(repo: &str, backup: &Value) -> Value {
     let rest = &backup[if is_pull { "pull" } else { "issue" }];
     let id = format!("{repo}#{}", rest["number"]);
     let label = |label: &Value| json!({ "__typename": "Label", "name": label["name"] });
-    json!({
+    let mut node = json!({
         "__typename": if is_pull { "PullRequest" } else { "Issue" },
         "id": id,
         "number": rest["number"],
@@ -75,7 +75,59 @@ pub fn item(repo: &str, backup: &Value) -> Value {
         "timelineItems": Vec::from_iter(list(&backup["events"]).iter().filter_map(event)),
         "reviews": reviews(backup),
         "reviewThreads": threads(&id, backup),
+    });
+    node.as_object_mut().unwrap().append(code(repo, rest, backup).as_object_mut().unwrap());
+    node
+}
+
+fn code(repo: &str, rest: &Value, backup: &Value) -> Value {
+    let file = |file: &Value| {
+        json!({
+            "__typename": "PullRequestChangedFile",
+            "path": file["filename"], "additions": file["additions"], "deletions": file["deletions"],
+        })
+    };
+    let files = backup["files"].as_array();
+    json!({
+        "url": format!("https://github.com/{repo}/pull/{}", rest["number"]),
+        "body": rest["body"].as_str().unwrap_or_default(),
+        "headRefOid": rest["head"]["sha"].as_str().unwrap_or_default(),
+        "mergeCommit": rest["merge_commit_sha"].as_str().map(|oid| json!({ "__typename": "Commit", "oid": oid })),
+        "mergeable": match rest["mergeable"].as_bool() {
+            None => "UNKNOWN",
+            Some(true) => "MERGEABLE",
+            Some(false) => "CONFLICTING",
+        },
+        "changedFiles": rest["changed_files"].as_u64().or(files.map(|it| it.len() as u64)).unwrap_or(1),
+        "files": files.map(|files| Vec::from_iter(files.iter().map(file))),
+        "commits": checked_commits(backup),
     })
+}
+
+/// The rollup has each check's last attempt, and the suite has them all.
+fn checked_commits(backup: &Value) -> Vec<Value> {
+    let run = |run: &Value| {
+        json!({
+            "__typename": "CheckRun",
+            "databaseId": run["id"], "name": run["name"], "conclusion": upper(&run["conclusion"]),
+            "startedAt": run["started_at"], "completedAt": run["completed_at"],
+            "isRequired": run["name"] != "optional",
+        })
+    };
+    let checked = |event: &Value| {
+        let runs = list(&backup["check_runs"]).iter().filter(|it| it["head_sha"] == event["sha"]);
+        let all = Vec::from_iter(runs.map(run));
+        let last = BTreeMap::from_iter(all.iter().map(|run| (run["name"].as_str(), run)));
+        let rollup =
+            json!({ "__typename": "StatusCheckRollup", "contexts": Vec::from_iter(last.values()) });
+        json!({ "__typename": "PullRequestCommit", "commit": {
+            "__typename": "Commit",
+            "oid": event["sha"],
+            "statusCheckRollup": (!all.is_empty()).then_some(rollup),
+            "checkSuites": [{ "__typename": "CheckSuite", "checkRuns": all }],
+        }})
+    };
+    list(&backup["events"]).iter().filter(|it| it["event"] == "committed").map(checked).collect()
 }
 
 fn association(rest: &Value) -> &str {
@@ -99,6 +151,7 @@ fn commit(rest: &Value) -> Value {
         "oid": rest["sha"],
         "committedDate": rest["committer"]["date"],
         "messageHeadline": rest["message"].as_str().and_then(|m| m.lines().next()).unwrap_or_default(),
+        "messageBody": rest["message"].as_str().and_then(|m| m.split_once('\n')).map_or("", |it| it.1.trim()),
         "author": signature(&rest["author"]),
         "committer": signature(&rest["committer"]),
     })
@@ -133,6 +186,7 @@ fn event(rest: &Value) -> Option<Value> {
         "authorAssociation": association(rest),
         "commit": commit(rest),
         "closer": rest["commit_id"].as_str().map(|_| json!({ "__typename": "Commit" })),
+        "reason": rest["reason"],
         "previousTitle": rest["rename"]["from"],
         "requestedReviewer": reviewer,
         "assignee": actor(&rest["assignee"]),
@@ -189,6 +243,11 @@ fn threads(item_id: &str, backup: &Value) -> Vec<Value> {
             "pullRequestReview": review_ref(&rest["pull_request_review_id"]),
         }));
     }
-    let thread = |(first, comments)| json!({ "__typename": "PullRequestReviewThread", "id": format!("{item_id}/{first}"), "comments": comments });
+    let thread = |(first, comments)| {
+        json!({
+            "__typename": "PullRequestReviewThread", "id": format!("{item_id}/{first}"),
+            "isResolved": false, "isOutdated": false, "comments": comments,
+        })
+    };
     by_first.into_iter().map(thread).collect()
 }

@@ -15,6 +15,7 @@ pub struct World {
     pub scopes: Vec<&'static str>,
     /// As for a fine-grained token that may not read the repository's contents.
     pub hides_commits: bool,
+    pub hides_checks: bool,
     /// As an older Enterprise Server.
     pub lacks_rulesets: bool,
     pub lacks_enterprise_teams: bool,
@@ -38,6 +39,7 @@ pub struct Repo {
     pub needs_sso: bool,
     /// The approvals that its branch protection and its ruleset require.
     pub required_approvals: (u32, u32),
+    pub code_owners: Option<&'static str>,
 }
 
 impl Default for World {
@@ -48,6 +50,7 @@ impl Default for World {
             tokens: vec![TOKEN.into()],
             scopes: vec!["repo", "read:org"],
             hides_commits: false,
+            hides_checks: false,
             lacks_rulesets: false,
             lacks_enterprise_teams: false,
             hides_issues: false,
@@ -80,6 +83,7 @@ impl World {
                 is_private: true,
                 needs_sso: false,
                 required_approvals: (0, 0),
+                code_owners: None,
             });
         }
         self.repos.iter_mut().find(|repo| repo.is_called(name)).unwrap()

@@ -1,0 +1,48 @@
+//! A pull request's stays in GitHub's merge queue.
+
+use std::ops::Range;
+
+use chrono::TimeDelta;
+
+use super::{Cast, Timeline};
+use crate::model::{Event, EventKind, Hints, Time};
+
+/// GitHub also writes a removal when the queue merges or someone closes, at about the same time.
+const ECHO: TimeDelta = TimeDelta::minutes(2);
+
+#[derive(Default)]
+pub(super) struct Stays {
+    /// Those whose start is known, in order.
+    pub times: Vec<Range<Time>>,
+    pub entries: i32,
+    pub ejections: i32,
+}
+
+pub(super) fn stays(timeline: &Timeline, cast: &Cast) -> Stays {
+    let (mut stays, mut since, end) = (Stays::default(), None, timeline.ended_at());
+    for event in &timeline.events {
+        let at = event.at.midpoint();
+        if event.kind == EventKind::AddedToMergeQueue && since.is_none() {
+            since = Some(at);
+            stays.entries += 1;
+        } else if event.kind == EventKind::RemovedFromMergeQueue {
+            let is_echo = end.is_some_and(|end| end - at <= ECHO);
+            // A removal may lack its addition.
+            stays.entries += i32::from(since.is_none());
+            stays.ejections += i32::from(is_ejection(event, is_echo, cast));
+            stays
+                .times
+                .extend(since.take().map(|since| since..end.filter(|_| is_echo).unwrap_or(at)));
+        }
+    }
+    stays.times.extend(since.zip(end).map(|(since, end)| since..end));
+    stays
+}
+
+/// Without a reason, a removal by a person is taken to be on purpose.
+fn is_ejection(removal: &Event, is_echo: bool, cast: &Cast) -> bool {
+    let is_by_the_queue = removal.actor.is_none_or(|actor| cast.is_bot(actor));
+    !is_echo
+        && !removal.hints.contains(Hints::LEFT_QUEUE_ON_PURPOSE)
+        && (removal.hints.contains(Hints::EJECTED) || is_by_the_queue)
+}

@@ -1,0 +1,68 @@
+//! What became of the threads that AI reviewers began on the code.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::activity::writer;
+use super::{Cast, Timeline};
+use crate::model::{ActorId, Event, EventKind, Hints, Threads, Time};
+
+#[derive(Debug, Clone)]
+pub(super) struct Thread {
+    reviewer: ActorId,
+    at: Time,
+    hints: Hints,
+    /// When a person first replied.
+    answered_at: Option<Time>,
+}
+
+/// `events` are an item's own, in order.
+pub(super) fn by_ai(events: &[Event], cast: &Cast) -> Vec<Thread> {
+    let comments = || events.iter().filter(|event| event.kind == EventKind::LineCommented);
+    let is_start = |it: &&Event| it.hints.contains(Hints::STARTS_THREAD) && cast.is_ai(writer(it));
+    if !comments().any(|comment| is_start(&comment)) {
+        return Vec::new();
+    }
+    let replies = comments().rev().filter(|reply| !cast.is_bot(writer(reply)));
+    let replies: HashMap<i64, Time> = replies
+        .filter_map(|reply| Some((reply.subject.as_ref()?.parse().ok()?, reply.at.midpoint())))
+        .collect();
+    let thread = |start: &Event| Thread {
+        reviewer: writer(start),
+        at: start.at.midpoint(),
+        hints: start.hints,
+        answered_at: start.id.and_then(|id| replies.get(&id).copied()),
+    };
+    comments().filter(is_start).map(thread).collect()
+}
+
+/// GitHub gives no time at which a thread was resolved, so that stays as it is today.
+pub(super) fn cut(threads: &mut Vec<Thread>, time: Time) {
+    threads.retain(|thread| thread.at <= time);
+    for thread in threads {
+        thread.answered_at.take_if(|at| *at > time);
+        thread.hints.remove(Hints::OUTDATED);
+    }
+}
+
+pub(super) fn outcomes(timeline: &Timeline, cast: &Cast) -> BTreeMap<String, Threads> {
+    let is_push = |event: &&Event| {
+        matches!(event.kind, EventKind::Committed | EventKind::ForcePushed)
+            && !event.hints.contains(Hints::BRANCH_UPDATE)
+    };
+    let last_push = timeline.before_end().iter().rfind(is_push).map(|push| push.at.midpoint());
+    let mut outcomes = BTreeMap::<_, Threads>::new();
+    for thread in timeline.ai_threads.iter().filter(|it| !timeline.is_own(it.reviewer, cast)) {
+        let Some(name) = cast.ai_name(thread.reviewer) else { continue };
+        let counts = outcomes.entry(name).or_default();
+        *match () {
+            () if last_push > Some(thread.at) || thread.hints.contains(Hints::OUTDATED) => {
+                &mut counts.changed
+            }
+            () if thread.hints.contains(Hints::RESOLVED) => &mut counts.resolved,
+            () if thread.answered_at.is_some() => &mut counts.answered,
+            () if timeline.end().is_some() => &mut counts.ignored,
+            () => &mut counts.open,
+        } += 1;
+    }
+    outcomes
+}

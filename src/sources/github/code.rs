@@ -1,0 +1,136 @@
+//! Reads files, checks and CODEOWNERS. Each has a query of its own, because they are slow for GitHub
+//! and need permissions of their own.
+
+use std::time::Instant;
+
+use chrono::{SubsecRound, Utc};
+use serde_json::{Value, json};
+
+use super::reader::{denied, identity, record};
+use super::reply::{DAMAGED, Reply};
+use super::{Error, PageSize, Reader, paging, queries};
+use crate::model::{Body, Code, Files, Item, ItemKind, OwnerRule, Record, RepoRef, Seen, Time};
+use crate::sources::graphql;
+
+/// What one request gave.
+#[derive(Default)]
+pub(crate) struct Reading {
+    /// How many of the numbers it asked about.
+    pub asked: usize,
+    pub records: Vec<Record>,
+    pub failed: Vec<i32>,
+    /// The token lacks the permission.
+    pub is_denied: bool,
+}
+
+impl Reader<'_> {
+    pub(crate) async fn files(
+        &self,
+        numbers: &[i32],
+        size: &mut PageSize,
+    ) -> Result<Reading, Error> {
+        let (mut reading, reply) =
+            self.some(numbers, size, queries::files, json!({ "inner": 100 })).await?;
+        let Some((repo, mut nodes)) = reply else { return Ok(reading) };
+        paging::complete(self.client, self.owner, &mut nodes).await?;
+        for (number, node) in numbers.iter().zip(&nodes) {
+            match graphql::time(node, "updatedAt").ok().flatten().filter(|_| node[DAMAGED] != true)
+            {
+                Some(at) => {
+                    // GitHub gives no list for a very large change.
+                    let files = graphql::files(node).unwrap_or(Files::new(Vec::new(), true));
+                    let file_count =
+                        graphql::int(node, "changedFiles").map(|count| Seen::new(at, count));
+                    let code =
+                        Code { files: Some(Seen::new(at, files)), file_count, ..Code::default() };
+                    reading.records.push(code_record(&repo, *number, code));
+                }
+                None => reading.failed.push(*number),
+            }
+        }
+        Ok(reading)
+    }
+
+    /// `had_conflict` says what is stored of an open pull request, so that only a change is recorded.
+    pub(crate) async fn checks(
+        &self,
+        numbers: &[i32],
+        size: &mut PageSize,
+        had_conflict: impl Fn(i32) -> Option<bool>,
+    ) -> Result<Reading, Error> {
+        let (mut reading, reply) = self.some(numbers, size, queries::checks, json!({})).await?;
+        let Some((repo, nodes)) = reply else { return Ok(reading) };
+        let now: Time = Utc::now().trunc_subsecs(0);
+        for (number, node) in numbers.iter().zip(&nodes) {
+            let checks = graphql::checks(node).into_iter().filter(|_| node[DAMAGED] != true);
+            reading
+                .records
+                .extend(checks.map(|checks| Record::timeless(&repo, Body::Checks(checks))));
+            reading.failed.extend((node.is_null() || node[DAMAGED] == true).then_some(*number));
+            if let Some(has) =
+                graphql::has_conflict(node).filter(|has| had_conflict(*number) == Some(!has))
+            {
+                let code = Code { has_conflict: Some(Seen::new(now, has)), ..Code::default() };
+                reading.records.push(code_record(&repo, *number, code));
+            }
+        }
+        Ok(reading)
+    }
+
+    /// Of the default branch.
+    pub(crate) async fn code_owners(&self, repo: &RepoRef) -> Result<Record, Error> {
+        let reply = self.whole("CodeOwners", json!({})).await?;
+        if reply.hidden() > 0 {
+            return Err(denied(&reply));
+        }
+        let places = ["inGithub", "inRoot", "inDocs"].map(|place| &reply.data["repository"][place]);
+        let file = places.into_iter().find(|file| file["text"].is_string());
+        // Its later lines would have overridden these.
+        let text =
+            file.filter(|file| file["isTruncated"] != true).and_then(|file| file["text"].as_str());
+        Ok(record(repo, Body::CodeOwners(OwnerRule::parse_all(text.unwrap_or_default()).0)))
+    }
+
+    /// Asks about as many of `numbers` as one request allows, and gives a node for each.
+    async fn some(
+        &self,
+        numbers: &[i32],
+        size: &mut PageSize,
+        query: fn(&[i32]) -> String,
+        variables: Value,
+    ) -> Result<(Reading, Option<(RepoRef, Vec<Value>)>), Error> {
+        loop {
+            let (asked, start) = (&numbers[..numbers.len().min(size.get())], Instant::now());
+            let mut reading = Reading { asked: asked.len(), ..Reading::default() };
+            match self.attempt(&query(asked), variables.clone()).await {
+                Ok(Ok(reply)) => {
+                    size.grow(start.elapsed());
+                    reading.is_denied = reply.hidden() > 0;
+                    return Ok((reading, Some(nodes_of(reply, asked)?)));
+                }
+                Ok(Err(Error::Forbidden(_)))
+                | Err(Error::Forbidden(_) | Error::MissingScope(_)) => {
+                    reading.is_denied = true;
+                }
+                Ok(Err(_)) if asked.len() > 1 => {
+                    size.halve(asked.len());
+                    continue;
+                }
+                Ok(Err(_)) => *size = PageSize::default(),
+                Err(error) => return Err(error),
+            }
+            return Ok((Reading { failed: asked.to_vec(), ..reading }, None));
+        }
+    }
+}
+
+fn nodes_of(mut reply: Reply, numbers: &[i32]) -> Result<(RepoRef, Vec<Value>), Error> {
+    let repo = &mut reply.data["repository"];
+    let nodes = numbers.iter().map(|number| repo.get_mut(format!("n{number}")).map(Value::take));
+    let nodes = nodes.map(Option::unwrap_or_default).collect();
+    Ok((identity(repo)?, nodes))
+}
+
+fn code_record(repo: &RepoRef, number: i32, code: Code) -> Record {
+    Record::timeless(repo, Body::Item(Box::new(Item { code, ..Item::new(ItemKind::Pull, number) })))
+}

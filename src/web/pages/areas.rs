@@ -1,0 +1,119 @@
+//! Each area of the code, and who reviews it.
+
+use askama::Template;
+
+use super::parts::Linked;
+use super::table::{Address, Arrangement, Cell, Head, Table};
+use super::{Figure, Layout, Page, notices, render};
+use crate::charts::catalog::AREAS;
+use crate::charts::{Link, words};
+use crate::model::{Measure, Query};
+use crate::reports::areas::{AbsentOwner, Area};
+use crate::reports::{self, Resolved, Summary};
+use crate::sources::github::Gap;
+use crate::web::ask::Ask;
+
+const MOST_CALLED_OUT: usize = 6;
+const MOST_REVIEWERS: usize = 3;
+
+#[derive(Template)]
+#[template(path = "areas.html")]
+struct AreasPage {
+    layout: Layout,
+    chart: Figure,
+    /// Each area that rests on one reviewer, with who that is.
+    lone: Vec<(Linked, String)>,
+    more_lone: usize,
+    absent: Table,
+    table: Table,
+    files_unknown: Option<Linked>,
+}
+
+pub async fn page(mut ask: Ask) -> Page {
+    let heads = vec![
+        Head::text("Area", "name"),
+        Head::number("Merged", "merged"),
+        Head::number("First review", "first_review").optional(),
+        Head::number("Time to merge", "time_to_merge"),
+        Head::number("Reviewers", "reviewers").optional(),
+        Head::number("Carry half", "carry_half").optional(),
+    ];
+    let arrangement = Arrangement::take(&mut ask, &heads)?;
+    let mut view = ask.open().await?;
+    let report = reports::areas::report(&mut view).await?;
+    let filter = &report.context.filter;
+    let [chart] = Figure::all(&ask, &AREAS, &report, filter, ["areas"])?;
+    let lone = Vec::from_iter(report.areas.iter().filter_map(|area| {
+        let (top, all) = (
+            area.reviewers.first()?,
+            area.reviewers.iter().map(|it| it.pulls_reviewed).sum::<usize>(),
+        );
+        let who = format!(
+            "{} gave {} of its {all} reviews, in {}",
+            area.rests_on.as_ref()?,
+            top.pulls_reviewed,
+            area.repo
+        );
+        Some((name(area, filter), who))
+    }));
+    let absent = report.absent_owners.iter().take(MOST_CALLED_OUT).map(
+        |AbsentOwner { repo, owner, pulls }| {
+            let page =
+                format!("/reviewers{}", filter.live().with("repo", repo).with("code_owner", owner));
+            let name = Cell::text(owner).linking(Link::page(page)).hinting(Linked::plain(repo));
+            vec![name, Cell::text(format!("none of {}", words::count(*pulls as i64)))]
+        },
+    );
+    let unknown = format!(
+        "The files of {} are unknown",
+        words::plural(report.files_unknown, "merged pull request")
+    );
+    let address = Address::new(&ask, filter);
+    render(&AreasPage {
+        layout: Layout::new(&ask, &mut view, "Areas")
+            .previewing(&chart)
+            .noting(notices::hidden_from_sync(&report.hidden_in, Gap::Contents)),
+        chart,
+        more_lone: lone.len().saturating_sub(MOST_CALLED_OUT),
+        lone: lone.into_iter().take(MOST_CALLED_OUT).collect(),
+        absent: Table::new("Owners who never review", vec![Head::text("Owner", ""), Head::number("Reviewed", "")], absent)
+            .downloading("/areas", filter.live().and("table", "owners")),
+        table: Table::arranged("Each area", heads, &report.areas, |area| row(area, filter), (&arrangement, &address), "areas")
+            .or_saying("No files are stored for this window. They come from sync, or from saved lists of files.")
+            .downloading("/areas", filter.live()),
+        files_unknown: Link::list(filter.merged().with("area", "unknown"), report.files_unknown)
+            .map(|link| Linked::new(unknown, Some(link))),
+    })
+}
+
+fn within(area: &Area, query: Query) -> Query {
+    query.with("repo", &area.repo).with("area", &area.name)
+}
+
+fn name(area: &Area, filter: &Resolved) -> Linked {
+    let page = Link::page(format!("/reviewers{}", within(area, filter.live())));
+    Linked::new(words::clip(&area.name, 80), page).classed("title")
+}
+
+fn row(area: &Area, filter: &Resolved) -> Vec<Cell> {
+    let wait = |measure, summary: &Summary| {
+        Cell::from(Linked::median(summary, filter, within(area, filter.measured(measure))))
+            .valued(summary.p50)
+    };
+    let busiest = area.reviewers.iter().take(MOST_REVIEWERS);
+    let busiest = Vec::from_iter(busiest.map(|it| format!("{} {}", it.login, it.pulls_reviewed)));
+    vec![
+        Cell::from(name(area, filter))
+            .tagged("alert", area.rests_on.as_ref().map(|_| "one reviewer"))
+            .hinting(Linked::plain(&area.repo))
+            .hinting(
+                (!busiest.is_empty())
+                    .then(|| Linked::plain(format!("Reviewed by {}", busiest.join(", ")))),
+            ),
+        Cell::pulls(Some(area.merged), within(area, filter.merged())),
+        wait(Measure::FirstReview, &area.first_review),
+        wait(Measure::TimeToMerge, &area.time_to_merge),
+        Cell::count(Some(area.reviewers.len() as i64)),
+        Cell::count(area.carry_half.map(|people| people as i64)),
+    ]
+}
