@@ -6,25 +6,30 @@ use serde_json::Value;
 use crate::rig::Server;
 use crate::{medians, ms};
 
-const REPORTS: [&str; 9] = [
+const REPORTS: [&str; 12] = [
     "time-to-merge",
     "newcomers",
     "reviewers",
     "bots",
     "milestones",
     "compare",
+    "checks",
+    "areas",
+    "ai",
     "queue",
     "standup",
     "pulls",
 ];
 /// Between them they let few and most pull requests pass, and use stored and derived dimensions.
-const FILTERS: [&str; 9] = [
+const FILTERS: [&str; 11] = [
     "label=bug",
     "base=main",
     "not_label=bug",
     "team=platform",
     "not_reviewer=amara-okafor",
-    "not_head=*fix*",
+    "not_head=change-1*",
+    "area=src/billing",
+    "not_path=src/**/*.test.ts",
     "contributor=returning",
     "affiliation=member",
     "not_team=platform&not_size=xl&kind=change&oversight=approved",

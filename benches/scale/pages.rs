@@ -7,13 +7,16 @@ use anyhow::Result;
 use crate::rig::Server;
 use crate::{medians, ms};
 
-const PAGES: [&str; 10] = [
+const PAGES: [&str; 13] = [
     "/",
     "/time-to-merge",
     "/reviewers",
     "/bots",
     "/milestones",
     "/compare",
+    "/checks",
+    "/areas",
+    "/ai",
     "/queue",
     "/standup",
     "/pulls",

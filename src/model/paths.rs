@@ -77,7 +77,8 @@ impl OwnerRule {
     /// The rules of a CODEOWNERS file, and the numbers of the lines that GitHub skips as broken.
     pub(crate) fn parse_all(text: &str) -> (Vec<Self>, Vec<usize>) {
         let (mut rules, mut broken) = (Vec::new(), Vec::new());
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+        for (number, line) in (1..).zip(lines) {
             // A space in a path is written with a backslash.
             let line = line.replace('\0', "").replace("\\ ", "\0");
             let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));

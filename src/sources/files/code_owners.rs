@@ -25,6 +25,7 @@ pub(super) fn read(input: &mut dyn Read, output: &mut Output<'_>) -> Result<(), 
         return Err(Fault::new("over the limit of 3 MB, from which GitHub ignores it too"));
     }
     let (rules, broken) = OwnerRule::parse_all(&String::from_utf8_lossy(&text));
+    output.note(format!("rules of code owners for {}: {}", repo.name, rules.len()));
     if !broken.is_empty() {
         let named = Vec::from_iter(broken.iter().take(MOST_LINES_NAMED).map(usize::to_string));
         let more = if broken.len() > named.len() { " and others" } else { "" };

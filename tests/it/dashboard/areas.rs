@@ -13,7 +13,7 @@ fn files_give_paths_areas_and_owners_and_generated_ones_no_size() {
         pull(2, "ana").changing(&[("docs/b.md", 20), ("packages/ui/c.ts", 20)]).merge(2),
         pull(3, "ana").lines(7).merge(3),
     ]);
-    let repo = repo.owned_by("* @bo\n!broken @ed\n*.md @cy @acme/web\n/packages/\n");
+    let repo = repo.owned_by("* @bo\r\n!broken @ed\r*.md @cy @acme/web\n/packages/\n");
     assert_has!(repo.pull(1), {"lines": 5, "dimensions": {"area": ["(root)", "Billing"], "code_owner": ["@bo"]}});
     assert_has!(repo.pull(2), {"lines": 40, "dimensions": {"area": ["docs", "packages/ui"], "code_owner": ["@acme/web", "@cy"]}});
     assert_has!(repo.pull(3), {"files": null, "dimensions": {"area": ["unknown"]}});

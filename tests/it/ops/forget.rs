@@ -205,3 +205,18 @@ async fn a_dry_run_gives_the_real_counts_and_changes_nothing() {
         assert!(counts(&dry)[0] > 0 && counts(&dry) == counts(&done), "{dry}{done}");
     }
 }
+
+#[tokio::test]
+async fn a_forgotten_person_leaves_codeowners_and_does_not_return_with_it() {
+    let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
+    let pull = Value::from(Story::pull(1, PERSON, 0));
+    fs::write(folder.path().join("1.json"), pull.to_string()).unwrap();
+    fs::write(folder.path().join("CODEOWNERS"), format!("* @{PERSON} @keeper")).unwrap();
+    let import = || test.cli().args(["import", "--repo", "acme/web"]).arg(folder.path());
+    import().run().await.success();
+    test.cli().args(["forget", "person", PERSON]).run().await.success();
+    assert_eq!(tables_holding(&test, PERSON).await, [""; 0]);
+    import().run().await.success();
+    assert_eq!(tables_holding(&test, PERSON).await, [""; 0]);
+    assert_eq!(tables_holding(&test, "@keeper").await, ["code_owners"]);
+}
