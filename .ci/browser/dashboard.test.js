@@ -160,7 +160,7 @@ for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE],
       await page.locator(".scorecard td:nth-child(2) > a").first().click();
       await page.waitForURL(/\/pulls\?/);
       assert.match(await page.locator("h1").innerText(), new RegExp(`^${groups[0].figures.merged.count} pull request`));
-      const reference = await page.locator(".ref a").first().innerText();
+      const [reference] = (await page.locator("tbody").first().innerText()).match(/acme\/\w+#\d+/);
       await page.getByRole("searchbox").fill(reference);
       await page.keyboard.press("Enter");
       await page.waitForURL(new RegExp(`/repos/${reference.replace("#", "/pulls/")}`));

@@ -11,7 +11,9 @@ use crate::support::eventually;
 const PULL: &str = "/api/v1/repos/acme/web/pulls/1";
 
 fn approved() -> Story {
-    Story::pull(1, "ann", 0).commit(0).review("bob", 1, "APPROVED")
+    let story = Story::pull(1, "ann", 0).commit(0).review("bob", 1, "APPROVED");
+    let head = json!({ "ref": "change", "sha": story.events[0]["sha"] });
+    story.set("head", head)
 }
 
 fn run(id: i64, name: &str, conclusion: &str) -> Value {

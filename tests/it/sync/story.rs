@@ -38,7 +38,11 @@ pub struct Story {
 }
 
 impl From<Story> for Value {
-    fn from(Story { item, events, line_comments, is_pull }: Story) -> Self {
+    fn from(Story { mut item, events, line_comments, is_pull }: Story) -> Self {
+        // GitHub names a head for every pull request.
+        if is_pull && item["head"]["sha"].is_null() {
+            item["head"]["sha"] = format!("{:040x}", item["number"].as_i64().unwrap()).into();
+        }
         match is_pull {
             true => {
                 json!({ "type": "pull", "pull": item, "events": events, "comments": line_comments })
