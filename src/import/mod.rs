@@ -18,6 +18,7 @@ use crate::ingest::{Packing, Writer};
 use crate::model::Record;
 use crate::sources::files::{self, Context, Fault, Found, Inputs, Refusal};
 use crate::store::db::{self, Db};
+use crate::store::items;
 use crate::{backup, ingest};
 
 /// The size of one transaction, by [`files::weight`].
@@ -61,11 +62,11 @@ pub async fn import(db: &Db, paths: &[PathBuf], repo: Option<&str>) -> Result<Su
         bar.set_message(format!("{} pull requests", summary.pulls()));
         if summary.tally.new >= ITEMS_BEFORE_STATISTICS.max(analysed_at * 4) {
             analysed_at = summary.tally.new;
-            ingest::refresh_statistics(db).await?;
+            items::analyze_roughly(&mut *db.primary().acquire().await?).await?;
         }
     }
     anyhow::ensure!(reader.join().is_ok(), "reading stopped early; what was loaded is kept");
-    if summary.tally.new > analysed_at + analysed_at / 2 {
+    if summary.tally.new > 0 {
         ingest::refresh_statistics(db).await?;
     }
     // Makes the packs that the batches left.

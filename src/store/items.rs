@@ -253,10 +253,21 @@ pub(crate) async fn any_read_by_an_earlier_version(conn: &mut PgConnection) -> R
 
 /// Refreshes the planner's statistics, which a large import leaves far behind.
 pub async fn analyze(conn: &mut PgConnection) -> Result<()> {
+    analyze_after(conn, "").await
+}
+
+/// The same from a twentieth of the usual sample. An import's own lookups go by key, so their plans
+/// need little more than the tables' sizes.
+pub(crate) async fn analyze_roughly(conn: &mut PgConnection) -> Result<()> {
+    analyze_after(conn, "SET LOCAL default_statistics_target = 5;").await
+}
+
+async fn analyze_after(conn: &mut PgConnection, setting: &'static str) -> Result<()> {
+    // Statements that are sent together share a transaction, which the setting ends with.
     let sql = format!(
-        "ANALYZE repos, actors, actor_logins, milestones, milestone_counts, packs, dimension_packs,
-             team_members, commit_checks, check_facts, items, events, {}",
+        "{setting} ANALYZE repos, actors, actor_logins, milestones, milestone_counts, packs,
+             dimension_packs, team_members, commit_checks, check_facts, items, events, {}",
         FACT_TABLES.join(", ")
     );
-    sqlx::query(AssertSqlSafe(sql)).execute(conn).await.map(drop)
+    sqlx::raw_sql(AssertSqlSafe(sql)).execute(conn).await.map(drop)
 }

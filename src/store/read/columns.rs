@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, PoisonError};
 
+use chrono::TimeDelta;
 use rustc_hash::FxHashMap;
 
 use super::sql::Binds;
@@ -11,6 +12,9 @@ use crate::dimensions::{Bits, Column, Dimension, Inputs, ItemSet, Part, Source, 
 use crate::model::RepoId;
 use crate::store::packs::columns::undecodable;
 use crate::store::packs::period_of;
+
+/// Finding the parts of a longer window takes more time than reading them all.
+const MOST_OF_HISTORY: TimeDelta = TimeDelta::days(3 * 365);
 
 /// By dimension and repository.
 pub(super) type FromHistory =
@@ -120,6 +124,9 @@ impl Reader {
         let mut binds = Binds::default();
         let wanted = match parts {
             Parts::Picked => self.in_repos(&mut binds),
+            Parts::During(window) if window.end - window.start > MOST_OF_HISTORY => {
+                self.in_repos(&mut binds)
+            }
             Parts::During(window) => {
                 let periods = Window { start: period_of(window.start), ..window };
                 let (in_repos, during) =

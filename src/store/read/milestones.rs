@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::sql::Binds;
 use super::{Focus, Reader, Result};
-use crate::model::{ItemKey, RepoId, Stay, Time};
+use crate::model::{Bots, ItemKey, RepoId, Stay, Time};
 use crate::store::items::split;
 use crate::store::packs::milestone_counts::count_stays;
 use crate::store::repos::StoredMilestone;
@@ -95,7 +95,7 @@ impl Reader {
 
     /// Whether the filter leaves some of a milestone's items out.
     pub(crate) fn narrows_milestones(&self) -> bool {
-        !self.stay_conditions(true, &mut Binds::default()).is_empty()
+        self.bots() != Bots::Include || self.picks_in_milestones()
     }
 
     fn stay_conditions(&self, is_filtered: bool, binds: &mut Binds) -> Vec<String> {

@@ -254,6 +254,11 @@ impl Reader {
         self.meeting(|pick| *pick.dimension != MILESTONE)
     }
 
+    /// Whether [`Self::picked_in_milestones`] is a set, without the cost of making it.
+    pub(super) fn picks_in_milestones(&self) -> bool {
+        self.selection.picks.iter().any(|pick| *pick.dimension != MILESTONE)
+    }
+
     fn meeting(&self, applies: impl Fn(&Pick) -> bool) -> Option<ItemSet> {
         let passing = |it: &Pick| if it.is_wanted { it.items.clone() } else { !it.items.clone() };
         self.selection
