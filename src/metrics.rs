@@ -9,7 +9,7 @@ use crate::dimensions::{CAME_BACK, Dimension, REVERTED};
 use crate::model::{
     CheckSummary, Clock, Measure, PullState, Span, Time, described_by_names, named_enum,
 };
-use crate::settings::Target;
+use crate::settings::{Target, Targets};
 use crate::store::packs::facts::{Clocks, FirstResponse, Merge, MergeTimes, Opening};
 
 named_enum! {
@@ -311,6 +311,17 @@ impl Judge<'_> {
 
     fn is_within(&self, target: Target, seconds: impl Into<i64>) -> bool {
         seconds.into() <= target.seconds(&self.rules.settings.working_hours)
+    }
+}
+
+impl Metric {
+    /// The target that the settings give it, if they give it one.
+    pub(crate) fn target(&self, targets: &Targets) -> Option<Target> {
+        match self.measure? {
+            Measure::TimeToMerge => targets.time_to_merge,
+            Measure::FirstResponse => Some(targets.first_response),
+            _ => None,
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! The business clock.
 
-use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta};
+use chrono::{Datelike, NaiveDate};
 
-use crate::model::{Clock, Span, Time, local_time};
+use crate::model::{Clock, Span, Time};
 use crate::settings::WorkingHours;
 
 /// From before GitHub to well after today. No working hours are counted outside.
@@ -28,14 +28,9 @@ impl Calendar {
         let mut shifts = Vec::new();
         let (mut worked_before, mut last_end) = (0, i64::MIN);
         for day in first.iter_days().take_while(|day| YEARS.contains(&day.year())) {
-            let is_holiday = hours.holidays.iter().any(|holiday| holiday.0 == day);
-            if is_holiday || !hours.days.0.contains(&day.weekday()) {
-                continue;
-            }
-            let opens = day.and_time(NaiveTime::MIN) + TimeDelta::minutes(hours.start.0);
-            let closes = opens + TimeDelta::minutes(hours.minutes_a_day());
-            let start = local_time(opens, hours.timezone).timestamp().max(last_end);
-            let end = local_time(closes, hours.timezone).timestamp().max(start);
+            let Some(shift) = hours.shift(day) else { continue };
+            let start = shift.start.timestamp().max(last_end);
+            let end = shift.end.timestamp().max(start);
             shifts.push(Shift { day, start, end, worked_before });
             worked_before += end - start;
             last_end = end;

@@ -3,12 +3,13 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Link, words};
+use super::Link;
 use crate::analysis::causes::Kind;
 use crate::dimensions::{Dimension, LABEL, SIZE, TEAM};
 use crate::model::{Measure, Query, Turn};
 use crate::reports::changes::{BeforeAndNow, Finding, Findings};
 use crate::reports::{Context, Resolved};
+use crate::words;
 
 /// Why time to merge differs from the period to compare with.
 #[derive(Debug, Serialize, ToSchema)]

@@ -3,9 +3,10 @@
 use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 
-use super::{Link, words};
-use crate::model::{Against, Clock, Period};
+use super::Link;
+use crate::model::{Against, Clock, Period, Time};
 use crate::reports::{Bucket, Context, Marker};
+use crate::words;
 
 const MOST_TICKS: usize = 7;
 
@@ -39,6 +40,9 @@ pub struct Chart {
     /// Its lines are equals, such as teams, so they are drawn alike and named in a legend.
     #[serde(default)]
     pub has_peers: bool,
+    /// The picture has only this many of the rows, and the table has them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) most_drawn: Option<usize>,
     /// The title in place of any finding, when the data ends before the window.
     #[serde(skip)]
     pub(super) no_data: Option<String>,
@@ -128,6 +132,9 @@ pub struct Row {
     pub hue: Option<Hue>,
     /// Written at a bar's end, in place of its value.
     pub caption: Option<String>,
+    /// For a point that is one merge.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged_at: Option<Time>,
 }
 
 impl Row {
@@ -191,6 +198,7 @@ impl Chart {
             ticks: Vec::new(),
             markers: Vec::new(),
             has_peers: false,
+            most_drawn: None,
             no_data: context.ends_before_window().map(|end| {
                 format!("The data ends on {}, before this window", words::day(filter.day_of(end)))
             }),
@@ -226,6 +234,14 @@ impl Chart {
 
     pub(super) fn rows(self, rows: impl IntoIterator<Item = Row>) -> Self {
         Self { rows: rows.into_iter().collect(), ..self }
+    }
+
+    pub(super) fn drawing_first(self, rows: usize) -> Self {
+        Self { most_drawn: Some(rows), ..self }
+    }
+
+    pub(crate) fn drawn_rows(&self) -> &[Row] {
+        &self.rows[..self.rows.len().min(self.most_drawn.unwrap_or(usize::MAX))]
     }
 
     /// Spaces the rows evenly, and writes every `stride`th of these names under them.

@@ -57,9 +57,14 @@ pub fn csv(chart: &Chart) -> anyhow::Result<String> {
         Unit::Count | Unit::Number => column.name.clone(),
     };
     let headings = [chart.heading.clone()].into_iter().chain(chart.columns.iter().map(heading));
-    let mut sheet = Sheet::new(Vec::new(), headings, chart.generated)?;
+    let dates =
+        chart.rows.iter().any(|row| row.merged_at.is_some()).then(|| "Merged at".to_owned());
+    let mut sheet = Sheet::new(Vec::new(), headings.chain(dates), chart.generated)?;
     for row in &chart.rows {
-        sheet.add([json!(row.key)].into_iter().chain(row.values.iter().map(|it| json!(it))))?;
+        let values = row.values.iter().map(|it| json!(it));
+        sheet.add(
+            [json!(row.key)].into_iter().chain(values).chain(row.merged_at.map(|at| json!(at))),
+        )?;
     }
     Ok(String::from_utf8(sheet.finish()?)?)
 }
@@ -90,6 +95,7 @@ pub fn json(chart: &Chart) -> Value {
             "approximate": row.approximate,
             "partial": row.partial,
             "link": row.link,
+            "merged_at": row.merged_at,
         })
     };
     json!({

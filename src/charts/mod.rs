@@ -4,14 +4,14 @@ pub mod catalog;
 pub(crate) mod causes;
 mod chart;
 mod data;
-pub mod digest;
 mod link;
 mod png;
 pub mod svg;
-pub mod words;
 
 pub use chart::{Chart, Column, Hue, Row, Shape, Tick, Unit};
 pub(crate) use data::Sheet;
 pub use data::{csv, json};
 pub use link::Link;
 pub use png::png;
+
+pub use crate::{digest, words};

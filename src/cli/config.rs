@@ -45,7 +45,11 @@ pub struct Watcher {
 
 impl Watcher {
     /// Calls `apply` after each change to the file, and again until it succeeds. Never returns.
-    pub async fn follow(mut self, apply: impl AsyncFn(Settings) -> Result<()>) {
+    pub async fn follow(
+        mut self,
+        check: impl Fn(&Settings) -> Result<()>,
+        apply: impl AsyncFn(Settings) -> Result<()>,
+    ) {
         let mut previous = self.handled.clone();
         loop {
             tokio::time::sleep(POLL).await;
@@ -56,7 +60,7 @@ impl Watcher {
             if !is_settled || previous == self.handled {
                 continue;
             }
-            match Settings::load(&self.path) {
+            match Settings::load(&self.path).and_then(|it| check(&it).map(|()| it)) {
                 Err(mistake) => tracing::error!("{mistake:#}; the earlier settings stay in force"),
                 Ok(settings) => match apply(settings).await {
                     Ok(()) => tracing::info!(file = %self.path.display(), "applied new settings"),

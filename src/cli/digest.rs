@@ -2,19 +2,20 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 use url::Url;
 
 use super::say;
-use crate::charts::digest::Digest;
-use crate::charts::words;
+use crate::digest::Digest;
+use crate::jobs::Failure;
+use crate::messages::deliver::webhook::Webhook;
 use crate::model::{Filter, Params, Query};
 use crate::reports::standup;
 use crate::store::db::Db;
 use crate::store::read::Visibility;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const ATTEMPTS: u32 = 3;
 
 #[derive(clap::Args)]
@@ -89,36 +90,17 @@ pub async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result<()> {
     Ok(())
 }
 
-/// The webhook's address is a secret, so no message holds it.
-async fn post(service: &str, webhook: &str, message: &Value) -> Result<()> {
-    let url = Url::parse(webhook).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| anyhow!("the {service} webhook is not an https:// address"))?;
-    let client = crate::http::client_builder()
-        .timeout(PATIENCE)
-        .redirect(reqwest::redirect::Policy::none())
-        .build()?;
+/// Waits out a rate limit, but leaves any other failure to whoever runs the command.
+async fn post(service: &'static str, address: &str, message: &Value) -> Result<()> {
+    let webhook = Webhook::new(service, address)?;
     for attempt in 1..=ATTEMPTS {
-        let sent = client
-            .post(url.clone())
-            .json(message)
-            .send()
-            .await
-            .map_err(reqwest::Error::without_url);
-        let response = sent.with_context(|| format!("cannot reach the {service} webhook"))?;
-        let status = response.status();
-        if status == reqwest::StatusCode::TOO_MANY_REQUESTS && attempt < ATTEMPTS {
-            let wait =
-                response.headers().get("retry-after").and_then(|v| v.to_str().ok()?.parse().ok());
-            tokio::time::sleep(Duration::from_secs(wait.unwrap_or(1)).min(PATIENCE)).await;
-            continue;
+        match webhook.post(message.to_string(), None).await {
+            Err(Failure::Passing { wait: Some(wait), .. }) if attempt < ATTEMPTS => {
+                tokio::time::sleep(wait.to_std()?.min(LONGEST_WAIT)).await;
+            }
+            Err(failure) => return Err(failure.into()),
+            Ok(()) => break,
         }
-        let reason = response.text().await.unwrap_or_default().replace(url.path(), "/…");
-        ensure!(
-            status.is_success(),
-            "{service} refused the digest: {status} {}",
-            words::clip(reason.trim(), 200)
-        );
-        break;
     }
     say(format_args!("Posted the digest to {service}."));
     Ok(())

@@ -11,6 +11,7 @@ mod forget;
 mod generate;
 mod health;
 mod import;
+mod nudge;
 mod serve;
 mod share;
 mod signals;
@@ -75,6 +76,8 @@ enum Command {
     Sync(sync::Args),
     /// Print the standup, or post it to Slack or Teams
     Digest(digest::Args),
+    /// Show who would be nudged about what now
+    Nudge(nudge::Args),
     /// Write everything stored to a file that `import` reads
     Export(export::Args),
     /// Remove a repository, or make a person anonymous
@@ -126,6 +129,10 @@ async fn run(Cli { command, common }: Cli) -> Result<()> {
             let purpose = if args.demo { Sample } else { Keep };
             let public_url = common.public_url.as_ref();
             common.with_db(purpose, async |db| digest::run(db, args, public_url).await).await
+        }
+        Command::Nudge(args) => {
+            let purpose = if args.demo { Sample } else { Keep };
+            common.with_db(purpose, async |db| nudge::run(db, args).await).await
         }
         Command::Export(args) => common.with_db(Keep, async |db| export::run(db, args).await).await,
         Command::Forget(args) => common.with_db(Keep, async |db| forget::run(db, args).await).await,

@@ -12,12 +12,13 @@ use tokio::sync::oneshot;
 
 use super::{Common, Database, Signals, demo, say};
 use crate::import::import;
-use crate::ingest;
 use crate::own_thread::on_own_thread;
+use crate::secrets::Secrets;
 use crate::settings::Settings;
 use crate::store::db::Db;
 use crate::sync::{self, Live};
 use crate::web::{self, access};
+use crate::{ingest, messages};
 
 /// How long requests and sync jobs get to finish. Docker sends SIGKILL after ten seconds.
 const GRACE: Duration = Duration::from_secs(6);
@@ -60,7 +61,7 @@ struct Ready {
     database: Database,
     db: Db,
     live: Live,
-    router: axum::Router,
+    app: web::App,
 }
 
 pub async fn run(common: &Common, args: Args) -> Result<()> {
@@ -69,21 +70,22 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
     let address = listener.local_addr()?;
     let gate = access::Gate::new(&args.access, address, common.public_url.as_ref(), args.demo)?;
     let watcher = common.config.watch();
-    let Ready { database, db, live, router } = tokio::select! {
+    let Ready { database, db, live, app } = tokio::select! {
         ready = prepare(common, &args) => ready?,
         () = signals.next() => return Ok(()),
     };
 
+    let messenger = (!args.demo).then(|| tokio::spawn(on_own_thread(app.messenger().run())));
     let (stop, stopped) = oneshot::channel::<()>();
     let listener = gate.watch(listener).tap_io(|io| drop(io.stream.set_nodelay(true)));
-    let service = gate.govern(router).into_make_service_with_connect_info::<SocketAddr>();
+    let service = gate.govern(web::router(app)).into_make_service_with_connect_info::<SocketAddr>();
     let server =
         axum::serve(listener, service).with_graceful_shutdown(async { drop(stopped.await) });
     let server = tokio::spawn(server.into_future());
     say(format_args!("Serving on http://{address}"));
 
     tokio::select! {
-        () = watcher.follow(async |settings| {
+        () = watcher.follow(|settings| check(common, &args, settings), async |settings| {
             let (db, is_demo) = (db.clone(), args.demo);
             on_own_thread(async move { apply(&db, settings, is_demo).await }).await
         }) => {}
@@ -91,6 +93,7 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
     }
     tracing::info!("shutting down");
     drop(stop);
+    messenger.inspect(tokio::task::JoinHandle::abort);
     tokio::select! {
         _ = async { tokio::join!(server, live.stop()) } => {}
         () = tokio::time::sleep(GRACE) => tracing::warn!("some work did not finish in time"),
@@ -115,6 +118,7 @@ async fn bind(address: &str) -> Result<TcpListener> {
 async fn prepare(common: &Common, args: &Args) -> Result<Ready> {
     let (paths, repositories) = sort_sources(&args.sources)?;
     let settings = common.config.load()?.unwrap_or_default();
+    check(common, args, &settings)?;
     let database = Database::start(&common.database).await?;
     let db = match args.demo {
         true => demo::open(&database.address, settings.clone()).await?,
@@ -127,9 +131,17 @@ async fn prepare(common: &Common, args: &Args) -> Result<Ready> {
     }
     db.wait_for_replica().await;
     let options = web::Options { public_url: common.public_url.clone() };
-    let router = web::router(web::App::new(db.clone(), options));
-    let live = Live::start(db.clone(), repositories).await?;
-    Ok(Ready { database, db, live, router })
+    let app = web::App::new(db.clone(), options);
+    let live = Live::start_with(db.clone(), repositories, app.github.clone()).await?;
+    Ok(Ready { database, db, live, app })
+}
+
+/// The demo sends nothing, so it needs no secrets.
+fn check(common: &Common, args: &Args, settings: &Settings) -> Result<()> {
+    match args.demo {
+        true => Ok(()),
+        false => messages::check(settings, &Secrets::from_env(), common.public_url.is_some()),
+    }
 }
 
 /// Splits sources into paths and repositories on GitHub.

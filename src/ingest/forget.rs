@@ -188,5 +188,6 @@ pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
     writer.replace_actors(&aliases).await?;
     writer.mark_changed();
     erase::access_of(writer.conn(), &logins).await?;
+    erase::boards_and_nudges_of(writer.conn(), &logins).await?;
     Ok(erase::frozen_links_naming(writer.conn(), &logins).await?)
 }

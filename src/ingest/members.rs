@@ -26,6 +26,30 @@ pub(super) fn members(sightings: &[StoredTeam], settings: &Settings) -> BTreeSet
     members
 }
 
+/// Each team that is gone, with the new team that took its place: the only one whose members are
+/// mostly the same.
+pub(super) fn renamed_teams<'a>(
+    before: &'a BTreeSet<Member>,
+    after: &'a BTreeSet<Member>,
+) -> Vec<(&'a str, &'a str)> {
+    let by_team = |members: &'a BTreeSet<Member>| {
+        let mut teams = BTreeMap::<&str, BTreeSet<&str>>::new();
+        for member in members {
+            teams.entry(&member.slug).or_default().insert(&member.login);
+        }
+        teams
+    };
+    let (before, after) = (by_team(before), by_team(after));
+    let successor = |(former, theirs): (&&'a str, &BTreeSet<&str>)| {
+        let new = after.iter().filter(|(slug, _)| !before.contains_key(*slug));
+        let mut alike =
+            new.filter(|(_, it)| it.intersection(theirs).count() * 2 > it.union(theirs).count());
+        let (slug, _) = alike.next()?;
+        alike.next().is_none().then_some((*former, *slug))
+    };
+    before.iter().filter(|(slug, _)| !after.contains_key(*slug)).filter_map(successor).collect()
+}
+
 /// Nothing tells when the people on a team's first list joined, so they always were members.
 fn listed_members(lists: &[StoredTeam]) -> Vec<Member> {
     let (mut members, mut joined) = (Vec::new(), BTreeMap::new());

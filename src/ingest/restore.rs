@@ -95,6 +95,7 @@ impl Restorer {
 
     pub async fn commit(mut self) -> Result<Tally> {
         self.flush().await?;
+        store::withdrawn::enforce(self.writer.conn()).await?;
         forget::enforce(&mut self.writer, self.forgotten_logins).await?;
         self.writer.commit().await?;
         Ok(self.tally)
@@ -190,6 +191,13 @@ impl Restorer {
             *ids = json!(Vec::from_iter(
                 theirs.iter().map(|id| self.repos.get(id).map_or(0, |id| id.0))
             ));
+        }
+        if let Some(id) = columns.get_mut("repo_id") {
+            *id = json!(self.repo(serde_json::from_value(id.take())?)?);
+        }
+        // Reports read some of these tables.
+        if ["team_renames", "nudge_preferences"].contains(&table) {
+            self.writer.mark_changed();
         }
         Ok(backup::insert_row(self.writer.conn(), table, &columns).await?)
     }

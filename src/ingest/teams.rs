@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use anyhow::Result;
 
 use super::Writer;
-use super::members::members;
+use super::members::{members, renamed_teams};
 use crate::model::Time;
 use crate::store::people::{self, StoredTeam};
 use crate::store::{items, teams};
@@ -74,6 +74,9 @@ pub(super) async fn refresh_members(writer: &mut Writer) -> Result<()> {
     let sightings = teams::sightings(writer.conn()).await?;
     let wanted = members(&sightings, &writer.rules.settings);
     let stored = BTreeSet::from_iter(teams::members(writer.conn()).await?);
+    for (former, slug) in renamed_teams(&stored, &wanted) {
+        teams::record_rename(writer.conn(), former, slug).await?;
+    }
     let (slugs, logins): (BTreeSet<_>, BTreeSet<_>) =
         wanted.symmetric_difference(&stored).map(|it| (it.slug.clone(), it.login.clone())).unzip();
     let theirs = Vec::from_iter(wanted.iter().filter(|member| slugs.contains(&member.slug)));

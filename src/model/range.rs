@@ -81,7 +81,7 @@ impl Range {
         match self {
             Self::Days28 => "Last 28 days",
             Self::Days90 => "Last 90 days",
-            Self::Year => "Last year",
+            Self::Year => "Last 12 months",
             Self::All => "All time",
             Self::Days(_) => "Recent days",
             Self::This(cycle) => THIS[cycle as usize],

@@ -105,7 +105,9 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
             closed_at: stay.closed_at(),
             waiting_on: pull.map(|pull| pull.waiting_on),
             waiting_since: pull.map(|pull| pull.waiting_since),
-            holders: name_holders(pull.map_or(&[], |pull| &pull.holders), |id| actors.login(id)),
+            holders: name_holders(&view.reader, pull.map_or(&[], |pull| &pull.holders), |id| {
+                actors.login(id)
+            }),
             assignees: assignees.remove(&number).unwrap_or_default(),
         };
         carried_over.extend(carried.contains(&number).then(|| item.clone()));

@@ -18,6 +18,8 @@ use crate::store::repos::StoredMilestone;
 
 /// Milestones that one reply gives an outlook for.
 pub const PAGE: usize = 12;
+/// The open milestones with the nearest due dates that get a forecast.
+const MOST_FORECASTS: usize = 50;
 const MOST_POINTS: i64 = 60;
 /// What is left in a milestone is often moved on just before it is closed.
 const CLEARING_OUT: TimeDelta = TimeDelta::hours(1);
@@ -122,6 +124,21 @@ pub struct BurnPoint {
 
 pub async fn report(view: &mut View, page: usize) -> Result<Milestones> {
     in_pages(view, page, PAGE).await
+}
+
+/// Those that are overdue, or unlikely to meet their due date.
+pub(crate) async fn at_risk(view: &mut View) -> Result<Vec<Progress>> {
+    let (mut due, titles) = progress(view).await?;
+    due.retain(Progress::fits_filter);
+    due.retain(|milestone| {
+        !milestone.is_finished() && milestone.due_on.is_some() && milestone.whole_open > 0
+    });
+    due.truncate(MOST_FORECASTS);
+    add_outlooks(view, &mut due, &titles).await?;
+    due.retain(|m| {
+        m.outlook.as_ref().is_some_and(|o| matches!(o.status, Status::AtRisk | Status::Overdue))
+    });
+    Ok(due)
 }
 
 pub(crate) async fn in_pages(view: &mut View, page: usize, per_page: usize) -> Result<Milestones> {

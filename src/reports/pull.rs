@@ -175,7 +175,7 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
         stages: Stage::ALL.iter().map(time_in).collect(),
         drafts_known,
         stretches: if is_known { stretches } else { Vec::new() },
-        holders: name_holders(&holders, login),
+        holders: name_holders(&view.reader, &holders, login),
         requests: requests(&facts, &cast, view),
         reviewers,
         bots,

@@ -86,7 +86,13 @@ pub(super) async fn report(
     let mut suggested_reviewers = Vec::new();
     if timeline.end().is_none() {
         let taken = facts.reviews.iter().map(|review| review.actor).collect();
-        let need = Need { key, owner: timeline.owner_or_author(), labels: &facts.labels, taken };
+        let need = Need {
+            key,
+            owner: timeline.owner_or_author(),
+            labels: &facts.labels,
+            taken,
+            preferred: Vec::new(),
+        };
         let requests = view.reader.pending_requests().await?;
         let others = Vec::from_iter(requests.iter().filter(|it| (it.repo_id, it.number) != key));
         let pending = |person| others.iter().filter(|it| it.actor_id == Some(person)).count();

@@ -4,7 +4,7 @@ use chrono::{Datelike, NaiveDate, TimeDelta};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::milestones::{self, Progress, Status};
+use super::milestones::{self, Progress};
 pub use super::pulls::Few;
 use super::pulls::{self, Pull};
 use super::queue::{Listing, Picks, QueueSection, Waiting};
@@ -17,8 +17,6 @@ use crate::store::state;
 
 /// Rows in each list, unless a number is asked for.
 pub(crate) const ROWS: usize = 100;
-/// The open milestones with the nearest due dates that get a forecast.
-const MOST_FORECASTS: usize = 50;
 
 /// Its window runs from the last working day to today.
 #[derive(Debug, Serialize, ToSchema)]
@@ -103,17 +101,6 @@ pub(crate) async fn with_rows(view: &mut View, rows: usize) -> Result<Standup> {
     let (stuck, moved, unanswered) = (next(), next(), starts_week.then(&mut next));
     let team_stuck = is_for_team.then(|| TeamStuck { owed: next(), elsewhere: next() });
 
-    let (mut due, titles) = milestones::progress(view).await?;
-    due.retain(Progress::fits_filter);
-    due.retain(|milestone| {
-        !milestone.is_finished() && milestone.due_on.is_some() && milestone.whole_open > 0
-    });
-    due.truncate(MOST_FORECASTS);
-    milestones::add_outlooks(view, &mut due, &titles).await?;
-    due.retain(|m| {
-        m.outlook.as_ref().is_some_and(|o| matches!(o.status, Status::AtRisk | Status::Overdue))
-    });
-
     Ok(Standup {
         context: view.context.clone(),
         merged: latest(view, Dated::Merged, rows).await?,
@@ -125,7 +112,7 @@ pub(crate) async fn with_rows(view: &mut View, rows: usize) -> Result<Standup> {
         target: view.reader.rules.settings.targets.review_wait.into(),
         moved,
         overloaded: overloaded(view).await?,
-        milestones_at_risk: due,
+        milestones_at_risk: milestones::at_risk(view).await?,
     })
 }
 

@@ -37,6 +37,8 @@ pub(super) struct Need<'a> {
     pub labels: &'a [String],
     /// Who is no use to suggest.
     pub taken: Vec<ActorId>,
+    /// The members of a team that was asked. They come before anyone else.
+    pub preferred: Vec<ActorId>,
 }
 
 /// What two pull requests can have in common.
@@ -114,14 +116,16 @@ pub(super) async fn suggest(
         let case = Case::new(need, &reviewed, topics.filter(|it| !it.1.is_empty()).collect());
         // Someone at the limit of their load needs half as much again.
         let relief = |person| 1.0 + pending(person) as f64 / overloaded_at / 2.0;
-        let best = case.best(relief).into_iter().map(|(person, parts)| Suggestion {
-            login: actors.login(person),
-            reason: format!(
-                "{}; {} pending",
-                case.reason(person, parts, &actors.login(need.owner)),
-                pending(person)
-            ),
-        });
+        let best = case.best(relief, |person| view.reader.is_away(person)).into_iter().map(
+            |(person, parts)| Suggestion {
+                login: actors.login(person),
+                reason: format!(
+                    "{}; {} pending",
+                    case.reason(person, parts, &actors.login(need.owner)),
+                    pending(person)
+                ),
+            },
+        );
         best.collect()
     };
     Ok(needs.iter().map(suggestions).collect())
@@ -202,11 +206,18 @@ impl<'a> Case<'a> {
     }
 
     /// Each with the three parts of their score.
-    fn best(&self, relief: impl Fn(ActorId) -> f64) -> Vec<(ActorId, [f64; 3])> {
+    fn best(
+        &self,
+        relief: impl Fn(ActorId) -> f64,
+        is_away: impl Fn(ActorId) -> bool,
+    ) -> Vec<(ActorId, [f64; 3])> {
         let kinds = [(1.0, 0.0), SIMILAR, SAME_AUTHOR];
         let totals =
             [0, 1, 2].map(|kind| self.people.values().map(|it| it.weights[kind]).sum::<f64>());
-        let free = self.people.iter().filter(|(person, _)| !self.need.taken.contains(person));
+        let free = self
+            .people
+            .iter()
+            .filter(|(person, _)| !self.need.taken.contains(person) && !is_away(**person));
         let mut scored = Vec::from_iter(free.map(|(person, known)| {
             (
                 *person,
@@ -216,6 +227,7 @@ impl<'a> Case<'a> {
             )
         }));
         scored.sort_by(|a, b| b.1.iter().sum::<f64>().total_cmp(&a.1.iter().sum()));
+        scored.sort_by_key(|(person, _)| !self.need.preferred.contains(person));
         scored.truncate(MOST_SUGGESTIONS);
         scored
     }

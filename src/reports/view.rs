@@ -156,7 +156,7 @@ pub struct View {
 impl View {
     pub async fn open(db: &Db, visibility: &Visibility, filter: &Filter) -> Result<Self> {
         let mut reader = Reader::open(db, visibility, filter).await?;
-        let now = reader.now;
+        let (now, filter) = (reader.now, &reader.filter().clone());
         let tz = filter.tz.unwrap_or(Tz::UTC);
         let today = now.with_timezone(&tz).date_naive();
         let is_dated = filter.from.or(filter.to).is_some();

@@ -1,7 +1,10 @@
 //! `turnaround.toml`. The settings in force are stored, so every server uses the same.
 
 mod approvals;
+mod check;
 mod exclusions;
+mod hours;
+mod messages;
 mod source;
 mod teams;
 mod values;
@@ -11,12 +14,17 @@ use std::num::{NonZeroU8, NonZeroU32};
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
-use chrono::Weekday;
-use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
 pub use approvals::RequiredApprovals;
+pub(crate) use check::Mistake;
 pub use exclusions::Exclusion;
+pub use hours::WorkingHours;
+pub(crate) use messages::Threshold;
+pub use messages::{
+    Alert, Content, Destination, DestinationKind, FilterText, Limit, Nudges, Person, Schedule,
+    Watched,
+};
 pub use source::Source;
 pub use teams::{Membership, Subteams};
 pub use values::{Day, Day as Holiday, Pattern, Target, TimeOfDay, WorkingDays};
@@ -62,6 +70,15 @@ pub struct Settings {
     pub generated_files: GeneratedFiles,
     /// In place of GitHub's word. `*` matches any text.
     pub required_checks: Vec<String>,
+    #[serde(deserialize_with = "values::each")]
+    pub destinations: Vec<Destination>,
+    #[serde(deserialize_with = "values::each")]
+    pub schedules: Vec<Schedule>,
+    pub nudges: Nudges,
+    #[serde(deserialize_with = "values::each")]
+    pub people: Vec<Person>,
+    #[serde(deserialize_with = "values::each")]
+    pub alerts: Vec<Alert>,
 }
 
 /// Patterns of the files whose lines do not count towards size.
@@ -136,39 +153,6 @@ pub struct PassersBy {
 impl Default for PassersBy {
     fn default() -> Self {
         Self { discount: true, exempt: Vec::new() }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct WorkingHours {
-    pub days: WorkingDays,
-    pub start: TimeOfDay,
-    /// At or before `start`, it is on the next day.
-    pub end: TimeOfDay,
-    #[serde(deserialize_with = "values::timezone")]
-    pub timezone: Tz,
-    #[serde(deserialize_with = "values::each")]
-    pub holidays: Vec<Day>,
-}
-
-impl Default for WorkingHours {
-    fn default() -> Self {
-        use Weekday::{Fri, Mon, Thu, Tue, Wed};
-        Self {
-            days: WorkingDays(vec![Mon, Tue, Wed, Thu, Fri]),
-            start: TimeOfDay(9 * 60),
-            end: TimeOfDay(17 * 60),
-            timezone: Tz::UTC,
-            holidays: Vec::new(),
-        }
-    }
-}
-
-impl WorkingHours {
-    pub fn minutes_a_day(&self) -> i64 {
-        let minutes = self.end.0 - self.start.0;
-        if minutes > 0 { minutes } else { (minutes + 24 * 60).max(1) }
     }
 }
 
@@ -251,14 +235,39 @@ impl Settings {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let text = crate::text::read(path)
             .with_context(|| format!("cannot read the settings in {}", path.display()))?;
-        toml::from_str(&text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            let line = before.matches('\n').count() + 1;
-            anyhow!("{}:{line}: {}", path.display(), error.message().replace('\n', " "))
-        })
+        let at = |offset: usize, cause: String| {
+            let line = text.get(..offset).unwrap_or_default().matches('\n').count() + 1;
+            anyhow!("{}:{line}: {}", path.display(), cause.replace('\n', " "))
+        };
+        let settings: Self = toml::from_str(&text).map_err(|error| {
+            at(error.span().unwrap_or_default().start, error.message().to_owned())
+        })?;
+        settings
+            .check()
+            .map_err(|mistake| at(offset_of(&mistake, &text).unwrap_or(0), mistake.to_string()))?;
+        Ok(settings)
+    }
+
+    pub(crate) fn destination(&self, name: &str) -> Option<&Destination> {
+        self.destinations.iter().find(|destination| destination.name == name)
+    }
+
+    pub(crate) fn hours_of<'a>(&'a self, person: &'a Person) -> &'a WorkingHours {
+        person.hours.as_ref().unwrap_or(&self.working_hours)
+    }
+
+    pub(crate) fn person(&self, login: &str) -> Option<&Person> {
+        self.people.iter().find(|person| person.login.eq_ignore_ascii_case(login))
     }
 
     pub fn approval_patterns(&self) -> ApprovalPatterns {
         ApprovalPatterns::new(self.approval_patterns.iter().map(|pattern| pattern.0.clone()))
     }
+}
+
+/// Where the field stands in the file, or its entry if the field is missing.
+fn offset_of(mistake: &Mistake, text: &str) -> Option<usize> {
+    let document = toml::de::DeTable::parse(text).ok()?;
+    let entry = document.get_ref().get(mistake.section)?.get_ref().get(mistake.index)?;
+    Some(entry.get_ref().get(mistake.field).unwrap_or(entry).span().start)
 }

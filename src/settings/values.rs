@@ -49,6 +49,14 @@ pub(super) fn timezone<'de, D: Deserializer<'de>>(from: D) -> Result<Tz, D::Erro
     })
 }
 
+pub(super) fn optional_timezone<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<Tz>, D::Error> {
+    #[derive(Deserialize)]
+    struct Zone(#[serde(deserialize_with = "timezone")] Tz);
+    Ok(Option::<Zone>::deserialize(from)?.map(|zone| zone.0))
+}
+
 /// A regular expression.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]

@@ -1,9 +1,10 @@
-//! Frozen charts.
+//! Frozen charts and boards.
 
 use sqlx::Result;
 
 use super::db::Db;
 use super::read::Visibility;
+use super::withdrawn;
 use crate::model::{RepoId, Time};
 
 #[derive(Debug, sqlx::FromRow)]
@@ -18,9 +19,29 @@ pub struct Frozen {
     pub csv: String,
 }
 
+/// A frozen link as a list shows it.
+#[derive(sqlx::FromRow)]
+pub(crate) struct Listed {
+    pub id: String,
+    pub created_at: Time,
+    pub name: String,
+    pub query: String,
+    pub title: String,
+    pub scope: String,
+    pub maker_id: Option<i64>,
+    pub maker: Option<String>,
+}
+
 pub async fn insert(db: &Db, frozen: &Frozen) -> Result<()> {
+    insert_by(db, frozen, None).await
+}
+
+/// `maker` is GitHub's id and the login.
+pub(crate) async fn insert_by(db: &Db, frozen: &Frozen, maker: Option<(i64, &str)>) -> Result<()> {
+    let (maker_id, maker) = maker.unzip();
     sqlx::query(
-        "INSERT INTO frozen_links VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING",
+        "INSERT INTO frozen_links VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+         ON CONFLICT DO NOTHING",
     )
     .bind(&frozen.id)
     .bind(frozen.created_at)
@@ -30,6 +51,8 @@ pub async fn insert(db: &Db, frozen: &Frozen) -> Result<()> {
     .bind(&frozen.chart)
     .bind(&frozen.svg)
     .bind(&frozen.csv)
+    .bind(maker_id)
+    .bind(maker)
     .execute(db.primary())
     .await
     .map(drop)
@@ -42,5 +65,19 @@ pub async fn find(db: &Db, id: &str, visibility: &Visibility) -> Result<Option<F
     }
     let query = sqlx::query_as::<_, Frozen>("SELECT * FROM frozen_links WHERE id = $1").bind(id);
     let found = query.fetch_optional(db.primary()).await?;
-    Ok(found.filter(|frozen| frozen.repo_ids.iter().all(|repo| visibility.allows(*repo))))
+    Ok(found.filter(|frozen| visibility.allows_all(&frozen.repo_ids)))
+}
+
+/// Those that the viewer may open, newest first.
+pub(crate) async fn list(db: &Db, visibility: &Visibility) -> Result<Vec<Listed>> {
+    let query = sqlx::query_as(
+        "SELECT id, created_at, name, query, maker_id, maker,
+             coalesce(chart->>'title', name) AS title, coalesce(chart->>'scope', '') AS scope
+         FROM frozen_links WHERE coalesce(repo_ids <@ $1, true) ORDER BY created_at DESC, id",
+    );
+    query.bind(visibility.repo_ids()).fetch_all(db.primary()).await
+}
+
+pub(crate) async fn withdraw(db: &Db, id: &str) -> Result<()> {
+    withdrawn::by_id(db.primary(), "frozen_links", id).await
 }

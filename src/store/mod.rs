@@ -1,6 +1,8 @@
 //! All SQL, the migrations and the embedded server.
 
 pub mod access;
+pub(crate) mod alerts;
+pub(crate) mod boards;
 mod cells;
 pub(crate) mod checks;
 pub(crate) mod code_owners;
@@ -9,6 +11,8 @@ pub mod embedded;
 pub mod export_format;
 pub mod frozen;
 pub mod items;
+pub(crate) mod jobs;
+pub(crate) mod nudges;
 pub mod ops;
 pub mod packs;
 pub mod people;
@@ -19,3 +23,4 @@ pub(crate) mod silence;
 pub mod state;
 pub mod sync;
 pub(crate) mod teams;
+pub(crate) mod withdrawn;

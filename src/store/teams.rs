@@ -1,5 +1,7 @@
 //! What teams' members were in the past, and the dated memberships that follow.
 
+use std::collections::BTreeMap;
+
 use sqlx::{PgConnection, Result};
 
 use super::people::StoredTeam;
@@ -68,4 +70,19 @@ pub(crate) async fn put_members(
         .execute(conn)
         .await
         .map(drop)
+}
+
+/// The present names of teams, by their earlier ones.
+pub(crate) async fn renames(conn: &mut PgConnection) -> Result<BTreeMap<String, String>> {
+    let rows = sqlx::query_as("SELECT former, slug FROM team_renames").fetch_all(conn).await?;
+    Ok(rows.into_iter().collect())
+}
+
+/// The team's still earlier names lead to the new one too.
+pub(crate) async fn record_rename(conn: &mut PgConnection, former: &str, slug: &str) -> Result<()> {
+    let query = sqlx::query(
+        "WITH earlier AS (UPDATE team_renames SET slug = $2 WHERE slug = $1 AND former <> $1)
+         INSERT INTO team_renames VALUES ($1, $2) ON CONFLICT (former) DO UPDATE SET slug = $2",
+    );
+    query.bind(former).bind(slug).execute(conn).await.map(drop)
 }

@@ -106,7 +106,7 @@ async fn read(shared: &Shared, batch: &[Delivery]) -> Result<Vec<Vec<Record>>> {
     let settings = ingest::settings(&shared.db).await?;
     let patterns = settings.approval_patterns();
     let is_ours = first.repo.host == shared.host()
-        || is_named(&shared.db, &settings, first, Some(shared.host())).await?;
+        || is_named(&shared.db, &settings, first, Some(&shared.host())).await?;
     let owner = first.repo.name.split('/').next().unwrap_or_default();
     let client = shared.client().await.map(|client| client.for_owner(owner));
     let client = client.as_ref().filter(|client| client.paused_until().is_none());

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{MultiProgress, ProgressBar};
-use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
 use super::source::{configured, normalise};
@@ -14,7 +13,8 @@ use super::worker::{self, When, Worker};
 use super::{deliveries, describe};
 use crate::ingest;
 use crate::own_thread::on_own_thread;
-use crate::sources::github::{Client, Credentials, Endpoint, Error};
+use crate::secrets::Secrets;
+use crate::sources::github::{Client, Connection, Credentials, Error};
 use crate::store::db::Db;
 use crate::store::sync::{jobs, sources};
 
@@ -28,33 +28,25 @@ pub struct Live {
 
 pub(super) struct Shared {
     pub db: Db,
-    endpoint: Endpoint,
+    github: Connection,
     /// From the command line.
     sources: Vec<String>,
-    /// `gh` is asked only once there is something to read.
-    client: OnceCell<Option<Client>>,
 }
 
 impl Shared {
-    pub async fn client(&self) -> Option<&Client> {
-        let from_gh = async || {
-            let credentials = Credentials::from_gh(&self.endpoint).await?;
-            Client::new(self.endpoint.clone(), credentials)
-                .inspect_err(|e| tracing::error!("{e:#}"))
-                .ok()
-        };
-        self.client.get_or_init(from_gh).await.as_ref()
+    pub async fn client(&self) -> Option<Client> {
+        self.github.client().await.inspect_err(|e| tracing::error!("{e:#}")).ok()?
     }
 
-    pub fn host(&self) -> &str {
-        &self.endpoint.host
+    pub fn host(&self) -> String {
+        self.github.endpoint().map(|endpoint| endpoint.host).unwrap_or_default()
     }
 
     async fn renew_sources(&self) -> sqlx::Result<()> {
         if self.sources.is_empty() {
             return Ok(());
         }
-        sources::renew(self.db.primary(), self.host(), &self.sources).await
+        sources::renew(self.db.primary(), &self.host(), &self.sources).await
     }
 }
 
@@ -62,16 +54,24 @@ impl Live {
     /// Fails if `sources` could never be filled: there is neither a token nor a webhook secret.
     /// Any later trouble is logged and shown on the status page, and the server stays up.
     pub async fn start(db: Db, sources: Vec<String>) -> Result<Self> {
-        let (endpoint, interval) = (Endpoint::from_env()?, worker::interval()?);
-        let client = Credentials::from_env()?.map(|found| Client::new(endpoint.clone(), found));
-        let client = OnceCell::new_with(client.transpose()?.map(Some));
-        let shared = Arc::new(Shared { db, endpoint, sources: normalise(&sources)?, client });
+        Self::start_with(db, sources, Connection::new(Secrets::from_env())).await
+    }
+
+    pub(crate) async fn start_with(
+        db: Db,
+        sources: Vec<String>,
+        github: Connection,
+    ) -> Result<Self> {
+        // A mistake in these stops the server at its start.
+        let (_, interval) = (github.endpoint()?, worker::interval()?);
+        Credentials::from_secrets(&github.secrets)?;
+        let shared = Arc::new(Shared { db, github, sources: normalise(&sources)? });
         if !sources.is_empty() && deliveries::secret().is_none() && shared.client().await.is_none()
         {
             return Err(Error::NoToken.into());
         }
         shared.renew_sources().await?;
-        jobs::ensure(shared.db.primary(), shared.host(), &shared.sources).await?;
+        jobs::ensure(shared.db.primary(), &shared.host(), &shared.sources).await?;
 
         let mut tasks = JoinSet::new();
         tasks.spawn(on_own_thread(deliveries::handle_forever(shared.clone())));
@@ -93,7 +93,7 @@ impl Live {
         let Shared { db, sources, .. } = &*self.shared;
         if !sources.is_empty() {
             // They expire by themselves if this fails.
-            let _ = sources::withdraw(db.primary(), self.shared.host(), sources).await;
+            let _ = sources::withdraw(db.primary(), &self.shared.host(), sources).await;
         }
     }
 }
@@ -130,7 +130,7 @@ impl Poller {
     /// Gives each due job a turn. Returns whether any was to be had.
     async fn tick(&mut self) -> Result<bool> {
         let shared = self.shared.clone();
-        let (db, host) = (&shared.db, shared.host());
+        let (db, host) = (&shared.db, &*shared.host());
         let settings = ingest::settings(db).await?;
         let sources = configured(db, &settings, Some(host)).await?;
         if sources.is_empty() {
@@ -148,12 +148,7 @@ impl Poller {
             self.log("token", Some(error));
             return Ok(false);
         };
-        let worker = Worker {
-            db: db.clone(),
-            client: client.clone(),
-            host: host.into(),
-            interval: self.interval,
-        };
+        let worker = Worker { db: db.clone(), client, host: host.into(), interval: self.interval };
         self.bars.retain(|id, _| due.iter().any(|job| job.0 == *id));
         let mut has_worked = false;
         for (id, source) in due {

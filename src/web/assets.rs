@@ -15,10 +15,14 @@ const STYLE: &str = concat!(
     include_str!("../../static/base.css"),
     include_str!("../../static/parts.css"),
     include_str!("../../static/charts.css"),
+    include_str!("../../static/forms.css"),
+    include_str!("../../static/boards.css"),
 );
+const SCRIPT: &str =
+    concat!(include_str!("../../static/app.js"), include_str!("../../static/boards.js"));
 const FILES: [(&str, &str, &str); 3] = [
     ("app.css", "text/css; charset=utf-8", STYLE),
-    ("app.js", "text/javascript; charset=utf-8", include_str!("../../static/app.js")),
+    ("app.js", "text/javascript; charset=utf-8", SCRIPT),
     ("icon.svg", "image/svg+xml", include_str!("../../static/icon.svg")),
 ];
 

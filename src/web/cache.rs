@@ -98,7 +98,7 @@ struct Key {
 
 pub struct Cache {
     replies: moka::future::Cache<Key, Arc<Reply>>,
-    lanes: Lanes,
+    pub(super) lanes: Lanes,
     versions: Versions,
 }
 

@@ -32,6 +32,15 @@ impl Error {
         Self::new(StatusCode::NOT_FOUND, detail)
     }
 
+    pub fn forbidden(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::FORBIDDEN, detail)
+    }
+
+    /// The cause, if the request itself is at fault. Trying again would not help.
+    pub fn mistake(&self) -> Option<&str> {
+        self.status.is_client_error().then_some(&self.detail)
+    }
+
     pub fn wrong_method() -> Self {
         Self::new(StatusCode::METHOD_NOT_ALLOWED, "This address does not take that method")
     }
@@ -41,6 +50,12 @@ impl Error {
             StatusCode::INTERNAL_SERVER_ERROR,
             "Something went wrong; the server's log says what",
         )
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.detail)
     }
 }
 

@@ -11,7 +11,7 @@ use axum::extract::{MatchedPath, Request};
 use axum::middleware::Next;
 use axum::response::Response;
 use chrono::{NaiveTime, TimeDelta, Utc};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Error;
 use super::access::{Viewer, share};
@@ -34,7 +34,7 @@ const DEFAULT_DAYS: i64 = 28;
 const SMALL: [&str; 6] =
     ["/definitions", "/search", "/openapi.json", "/frozen/", "/pulls/{number}", "/choices"];
 /// Parts of routes that show how things stand, whatever the window.
-const UNDATED: [&str; 3] = ["/queue", "/standup", "/milestones"];
+const UNDATED: [&str; 4] = ["/nudges", "/queue", "/standup", "/milestones"];
 
 pub(super) struct Lanes {
     slots: [Arc<Semaphore>; 4],
@@ -53,26 +53,37 @@ impl Default for Lanes {
 impl Lanes {
     /// Waits for a slot, then runs the handler off the async threads.
     pub async fn run(&self, db: &Db, request: Request, next: Next) -> Result<Response, Error> {
-        let read = async { Ok::<_, Error>(repo_sizes(db.replica()).await?.into()) };
-        let sizes = self.sizes.try_get_with((), read).await.map_err(Arc::unwrap_or_clone)?;
-        let pulls = likely_pulls(&request, &sizes);
-        let lane = LANES.iter().position(|(most, _)| pulls <= *most).unwrap_or(0);
-        let slot = Arc::clone(&self.slots[lane]).acquire_owned().await;
+        let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
+        let query = share::query_of(&request).or(request.uri().query()).unwrap_or_default();
+        let slot = self.slot(db, route, query, request.extensions().get()).await?;
         Ok(on_own_thread(async move {
             let _slot = slot;
             next.run(request).await
         })
         .await)
     }
+
+    /// Waits until a report with this route and query may run.
+    pub async fn slot(
+        &self,
+        db: &Db,
+        route: &str,
+        query: &str,
+        viewer: Option<&Viewer>,
+    ) -> Result<OwnedSemaphorePermit, Error> {
+        let read = async { Ok::<_, Error>(repo_sizes(db.replica()).await?.into()) };
+        let sizes = self.sizes.try_get_with((), read).await.map_err(Arc::unwrap_or_clone)?;
+        let pulls = likely_pulls(route, query, viewer, &sizes);
+        let lane = LANES.iter().position(|(most, _)| pulls <= *most).unwrap_or(0);
+        Ok(Arc::clone(&self.slots[lane]).acquire_owned().await.map_err(anyhow::Error::from)?)
+    }
 }
 
-fn likely_pulls(request: &Request, sizes: &[RepoSize]) -> f64 {
-    let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
+fn likely_pulls(route: &str, query: &str, viewer: Option<&Viewer>, sizes: &[RepoSize]) -> f64 {
     let is_one_of = |parts: &[&str]| parts.iter().any(|part| route.contains(part));
-    let query = share::query_of(request).or(request.uri().query()).unwrap_or_default();
     let filter = Params::parse(query).and_then(|mut params| Filter::take(&mut params));
     // The handler refuses the request at once if either is missing.
-    let (Ok(mut filter), Some(viewer)) = (filter, request.extensions().get::<Viewer>()) else {
+    let (Ok(mut filter), Some(viewer)) = (filter, viewer) else {
         return 0.0;
     };
     if (route == "/api" || is_one_of(&SMALL)) && filter.as_of.is_none() {

@@ -3,11 +3,16 @@
 pub mod access;
 mod ask;
 mod assets;
+mod badges;
+mod boards;
 mod cache;
 mod charts;
 mod error;
+mod fields;
 mod github;
 mod lanes;
+mod messages;
+mod nudges;
 mod openapi;
 mod ops;
 mod pages;
@@ -26,6 +31,9 @@ use url::Url;
 
 use error::Error;
 
+use crate::messages::Messenger;
+use crate::secrets::Secrets;
+use crate::sources::github::Connection;
 use crate::store::db::Db;
 
 /// For a reply that holds a secret, or changes without the data changing.
@@ -43,11 +51,36 @@ pub struct App {
     pub db: Db,
     pub options: Arc<Options>,
     cache: Arc<cache::Cache>,
+    pub(crate) github: Connection,
 }
 
 impl App {
     pub fn new(db: Db, options: Options) -> Self {
-        Self { db, options: Arc::new(options), cache: Arc::default() }
+        Self::with_secrets(db, options, Secrets::from_env())
+    }
+
+    pub fn with_secrets(db: Db, options: Options, secrets: Secrets) -> Self {
+        Self {
+            db,
+            options: Arc::new(options),
+            cache: Arc::default(),
+            github: Connection::new(secrets),
+        }
+    }
+
+    /// What sends this server's messages.
+    pub fn messenger(&self) -> Messenger {
+        let origin = self
+            .options
+            .public_url
+            .as_ref()
+            .map(|url| url.as_str().trim_end_matches('/').to_owned());
+        Messenger::new(
+            self.db.clone(),
+            self.github.clone(),
+            origin,
+            messages::drawing_with(self.clone()),
+        )
     }
 }
 
@@ -61,19 +94,23 @@ pub fn router(app: App) -> Router {
     let reports = Router::new()
         .merge(pages::routes())
         .merge(charts::routes())
+        .merge(badges::routes())
         .merge(registry::routes())
         .route("/api/v1/openapi.json", get(async || Json(&*openapi::DOCUMENT)))
         .route_layer(from_fn_with_state(app.clone(), cache::serve));
-    // One may be too large to keep, and the other may answer with a redirect.
+    // These are too large to keep, may answer with a redirect, or change without the data changing.
     let uncached = Router::new()
         .route("/pulls.csv", get(registry::whole_list))
         .route("/search", get(pages::search::page))
+        .merge(nudges::routes())
         .route_layer(from_fn_with_state(app.clone(), cache::pass));
     Router::new()
         .merge(reports)
         .merge(uncached)
         .merge(assets::routes())
         .merge(access::routes())
+        .merge(boards::routes())
+        .merge(messages::routes())
         .merge(github::routes())
         .merge(ops::routes())
         .fallback(async || Error::not_found("There is no such page"))

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
 use super::error::Problem;
-use super::registry;
+use super::{boards, registry};
 use crate::sync::status::SyncStatus;
 
 pub struct Endpoint {
@@ -42,7 +42,9 @@ pub static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     let problem =
         json!({"application/problem+json": {"schema": register::<Problem>(&mut schemas)}});
     let status = Endpoint::new::<SyncStatus>("/status", "The status of sync", Vec::new(), "");
-    for (order, endpoint) in registry::endpoints().chain([status]).enumerate() {
+    for (order, endpoint) in
+        registry::endpoints().chain(boards::endpoints()).chain([status]).enumerate()
+    {
         let Endpoint { path, summary, parameters, example, reply } = endpoint;
         let error = |description: &str| json!({"description": description, "content": problem});
         let operation = json!({

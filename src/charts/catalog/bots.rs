@@ -2,9 +2,10 @@
 
 use super::number;
 use crate::analysis::stats::share;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
+use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
 use crate::model::BotRole;
 use crate::reports::bots::{Bot, BotPeriod, BotReport};
+use crate::words;
 
 const MOST_BARS: usize = 8;
 
@@ -72,6 +73,7 @@ pub(super) fn comments(report: &BotReport) -> Chart {
         bar(&bot.login, bot.work.counts.comments, hue(bot.role))
             .linking(Link::list(list, bot.pulls_commented))
     };
+    let (drawn, others) = bots.split_at(bots.len().min(MOST_BARS));
     let people = bar("All people", all - report.by_bots.comments, Hue::Pale);
     let title = bots.first().map_or("No bot commented in this window".to_owned(), |bot| {
         format!(
@@ -88,5 +90,8 @@ pub(super) fn comments(report: &BotReport) -> Chart {
         )
         .column("Of all comments", Unit::Share, Hue::Blue)
         .column("Comments", Unit::Count, None)
-        .rows(bots.iter().take(MOST_BARS).map(row).chain((all > 0).then_some(people)))
+        .rows(
+            drawn.iter().map(row).chain((all > 0).then_some(people)).chain(others.iter().map(row)),
+        )
+        .drawing_first(drawn.len() + 1)
 }

@@ -2,9 +2,10 @@
 
 use super::merge::{NO_MERGES, note};
 use super::number;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
+use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
 use crate::model::{Measure, SizeClass};
 use crate::reports::merge::{Group, TimeToMerge};
+use crate::words;
 
 const MOST_BARS: usize = 8;
 /// A smaller group is drawn pale, and is not named in a title while there is a larger one.
@@ -39,7 +40,7 @@ fn chart(report: &TimeToMerge, heading: &str, parameter: &str, all: &[Group]) ->
     let median = |group: &Group| group.time_to_merge.p50.unwrap_or_default();
     let mut groups = Vec::from_iter(all.iter().take(MOST_BARS));
     groups.sort_by(|a, b| size_of(a).cmp(&size_of(b)).then(median(b).total_cmp(&median(a))));
-    let row = |group: &&Group| {
+    let row = |group: &Group| {
         let each = &group.time_to_merge;
         Row {
             approximate: each.approximate,
@@ -91,5 +92,6 @@ fn chart(report: &TimeToMerge, heading: &str, parameter: &str, all: &[Group]) ->
         .column("p75", Unit::Seconds, None)
         .column("p90", Unit::Seconds, None)
         .column("Merged", Unit::Count, None)
-        .rows(groups.iter().map(row))
+        .rows(groups.iter().copied().chain(all.iter().skip(MOST_BARS)).map(row))
+        .drawing_first(MOST_BARS)
 }

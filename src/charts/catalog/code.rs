@@ -1,13 +1,14 @@
 //! Checks, areas and AI tools.
 
 use super::number;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
+use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
 use crate::model::{Clock, Measure};
 use crate::reports::ai::Ai;
 use crate::reports::areas::{Area, Areas};
 use crate::reports::checks::{Checks, GreenPeriod};
 use crate::reports::compare::Figures;
 use crate::reports::{Bucket, Context};
+use crate::words;
 
 const CHECKS: &str = "checks-and-the-merge-queue";
 const MOST_AREAS: usize = 10;
@@ -95,8 +96,7 @@ fn area_name(area: &Area, context: &Context) -> String {
 
 pub(super) fn areas(report: &Areas) -> Chart {
     let (context, filter) = (&report.context, &report.context.filter);
-    let busiest =
-        Vec::from_iter(report.areas.iter().filter(|area| area.merged > 0).take(MOST_AREAS));
+    let busiest = Vec::from_iter(report.areas.iter().filter(|area| area.merged > 0));
     let row = |area: &&Area| {
         let list =
             filter.measured(Measure::TimeToMerge).with("repo", &area.repo).with("area", &area.name);
@@ -121,11 +121,16 @@ pub(super) fn areas(report: &Areas) -> Chart {
         .saying(
             title,
             "Merged pull requests that change each area, and their time to merge",
-            format!("{} of {}", busiest.len(), words::plural(report.areas.len() as i64, "area")),
+            format!(
+                "{} of {}",
+                busiest.len().min(MOST_AREAS),
+                words::plural(report.areas.len() as i64, "area")
+            ),
         )
         .column("Merged", Unit::Count, Hue::Blue)
         .column("Median time to merge", Unit::Seconds, None)
         .rows(busiest.iter().map(row))
+        .drawing_first(MOST_AREAS)
 }
 
 pub(super) fn ai_share(report: &Ai) -> Chart {

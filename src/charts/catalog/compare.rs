@@ -1,11 +1,12 @@
 //! One metric over time, with a line for each group.
 
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
+use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
 use crate::dimensions::Values;
 use crate::metrics::{Metric, MetricUnit};
 use crate::reports::compare::{Comparison, Figure, Figures};
 use crate::reports::newcomers::Newcomers;
 use crate::reports::{Bucket, Context};
+use crate::words;
 
 const HUES: [Hue; 8] =
     [Hue::Blue, Hue::Orange, Hue::Green, Hue::Purple, Hue::Sky, Hue::Red, Hue::Yellow, Hue::Grey];

@@ -1,9 +1,10 @@
 //! How long merging takes.
 
 use super::number;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
+use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
 use crate::model::{Bots, Measure};
 use crate::reports::merge::{Bin, MergePeriod, Point, SurvivalPoint, TimeToMerge, Trend};
+use crate::words;
 
 pub(super) const NO_MERGES: &str = "No pull request was merged in this window";
 
@@ -129,6 +130,7 @@ pub(super) fn scatter(report: &TimeToMerge) -> Chart {
         });
         Row {
             x: (index as f64 + within) / buckets.len() as f64,
+            merged_at: Some(point.merged_at),
             approximate: report.time_to_merge.approximate,
             link: Link::page(format!(
                 "{}{}",

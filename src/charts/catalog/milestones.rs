@@ -3,9 +3,10 @@
 use chrono::{NaiveDate, TimeDelta};
 
 use super::number;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Tick, Unit, words};
+use crate::charts::{Chart, Hue, Link, Row, Shape, Tick, Unit};
 use crate::reports::Context;
 use crate::reports::milestones::{BurnPoint, Milestones, Progress, Status};
+use crate::words;
 
 const NONE: &str = "There are no milestones";
 

@@ -106,6 +106,23 @@ pub(crate) const AREAS: Family<Areas> =
 
 pub(crate) const AI: Family<Ai> = Family { path: "/ai", charts: &[("ai-share", code::ai_share)] };
 
+/// What a chart shows, whatever it finds: "Reviewer load".
+pub(crate) fn label(name: &str) -> String {
+    let label = match name {
+        "distribution" => "Distribution of time to merge",
+        "scatter" => "Each pull request's time to merge",
+        "survival" => "Share still open, by age",
+        "stages" => "Where the time goes",
+        "waiting" => "Whom pull requests wait on",
+        "rounds" => "Rounds of review",
+        "burn-up" => "Milestone burn-up",
+        "ai-share" => "Share written with AI",
+        _ if name.starts_with("by-") => &format!("Time to merge {}", name.replace('-', " ")),
+        _ => &name.replace('-', " "),
+    };
+    label.chars().take(1).flat_map(char::to_uppercase).chain(label.chars().skip(1)).collect()
+}
+
 /// Whether a chart of time to merge needs more than the report's headline part.
 pub fn needs_detail(name: &str) -> bool {
     !["time-to-merge", "first-response", "stages", "stages-over-time"].contains(&name)

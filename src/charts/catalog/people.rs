@@ -2,11 +2,12 @@
 
 use super::number;
 use crate::charts::chart::time_ticks;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
+use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
 use crate::model::Period;
 use crate::reports::Bucket;
 use crate::reports::queue::{Holder, Queue};
 use crate::reports::reviewers::{HeatRow, MOST_PEOPLE, Reviewer, Reviewers};
+use crate::words;
 
 const MOST_BARS: usize = 10;
 const NO_REVIEWS: &str = "Nobody reviewed in this window";
@@ -70,7 +71,8 @@ pub(super) fn load(report: &Reviewers) -> Chart {
         .column("Of all reviewing", Unit::Share, None)
         .column("Reviews", Unit::Count, None)
         .column("Pending now", Unit::Count, None)
-        .rows(shown.iter().map(row))
+        .rows(report.reviewers[..report.active].iter().map(row))
+        .drawing_first(MOST_BARS)
 }
 
 pub(super) fn heat_map(report: &Reviewers) -> Chart {
@@ -205,5 +207,6 @@ pub(super) fn queue(report: &Queue) -> Chart {
         .column("To review", Unit::Count, Hue::Orange)
         .column("Their own", Unit::Count, Hue::Blue)
         .column("Over the target", Unit::Count, None)
-        .rows(busy.into_iter().take(MOST_BARS).map(row))
+        .rows(busy.into_iter().map(row))
+        .drawing_first(MOST_BARS)
 }

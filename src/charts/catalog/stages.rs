@@ -3,10 +3,11 @@
 use super::merge::{NO_MERGES, note, periods};
 use super::number;
 use crate::analysis::stats::share;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit, words};
+use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
 use crate::model::{Measure, Stage};
 use crate::reports::Summary;
 use crate::reports::merge::{RoundCount, StageTime, TimeToMerge};
+use crate::words;
 
 impl From<Stage> for Hue {
     fn from(stage: Stage) -> Self {

@@ -3,11 +3,12 @@
 use super::canvas::{Canvas, Rect, Text};
 use super::series::tip;
 use super::{Margins, Plot, Size};
-use crate::charts::{Chart, Row, Shape, words};
+use crate::charts::{Chart, Row, Shape};
+use crate::words;
 
 pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
     let (most_rows, longest_label) = if size == Size::Small { (4, 24) } else { (usize::MAX, 32) };
-    let rows = &chart.rows[..chart.rows.len().min(most_rows)];
+    let rows = &chart.drawn_rows()[..chart.drawn_rows().len().min(most_rows)];
     // A few bars grow, to stand as tall as the charts beside them.
     let row_height = match size {
         Size::Small => 36.0,

@@ -6,7 +6,7 @@ use crate::charts::{Hue, Link};
 
 pub(super) const INK: &str = "#1a2230";
 pub(super) const MUTED: &str = "#586274";
-const GRID: &str = "#e2e6ec";
+pub(super) const GRID: &str = "#e2e6ec";
 
 pub(super) struct Escaped<'a>(pub &'a str);
 

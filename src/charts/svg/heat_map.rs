@@ -3,7 +3,8 @@
 use super::canvas::{Canvas, Rect, Text};
 use super::series::draw_ticks;
 use super::{Margins, Plot};
-use crate::charts::{Chart, Hue, words};
+use crate::charts::{Chart, Hue};
+use crate::words;
 
 const ROW_HEIGHT: f64 = 22.0;
 /// Past this many columns, a number no longer fits its cell.

@@ -2,9 +2,10 @@
 
 use super::canvas::{Canvas, Rect, Text};
 use super::{Margins, Plot, in_page};
-use crate::charts::{Hue, words};
+use crate::charts::Hue;
 use crate::model::{Time, Verdict};
 use crate::reports::pull::{PullDetail, TimelineEvent};
+use crate::words;
 
 /// `describe` puts an event into words, or leaves it off the bar. `None` without stages.
 pub fn life(

@@ -1,6 +1,7 @@
 //! Draws charts. Places from left to right are percentages, so that a plot fits any width while
 //! its text keeps its size. There is no inline style, which the pages' policy forbids.
 
+mod badge;
 mod bars;
 mod canvas;
 mod heat_map;
@@ -10,9 +11,11 @@ mod series;
 mod spark;
 mod standalone;
 
+pub(crate) use badge::{Standing, badge};
 pub use life::life;
 pub(crate) use spark::spark;
 pub use standalone::standalone;
+pub(crate) use standalone::{DARK_MODE, height};
 
 use self::canvas::Canvas;
 use super::{Chart, Shape};

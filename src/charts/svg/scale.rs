@@ -1,7 +1,8 @@
 //! The upright axis.
 
-use crate::charts::{Unit, words};
+use crate::charts::Unit;
 use crate::model::Clock;
+use crate::words;
 
 const CALENDAR_HOURS: [f64; 14] = [
     1.0 / 60.0,

@@ -1,8 +1,10 @@
 //! A chart as a file, with all the words that explain it.
 
-use super::canvas::{Canvas, Escaped, INK, MUTED};
+use std::sync::LazyLock;
+
+use super::canvas::{Canvas, Escaped, GRID, INK, MUTED};
 use super::{Plot, Size, plot};
-use crate::charts::Chart;
+use crate::charts::{Chart, Hue};
 
 const WIDTH: f64 = 640.0;
 const PADDING: f64 = 24.0;
@@ -16,7 +18,41 @@ struct Sheet {
     y: f64,
 }
 
+/// Colours are attributes, which every renderer reads. A browser in dark mode replaces them with
+/// those of the pages.
+pub(crate) static DARK_MODE: LazyLock<String> = LazyLock::new(|| {
+    let hue = |hue: Hue| hue.class_and_value().1;
+    let colours = [
+        ("#fff", "#181e28"),
+        (INK, "#e6eaf0"),
+        (MUTED, "#9ea9ba"),
+        (GRID, "#2a3342"),
+        (WARNING, "#ffa573"),
+        (hue(Hue::Blue), "#3f8fe6"),
+        (hue(Hue::Sky), "#9ad4f5"),
+        (hue(Hue::Pale), "#394456"),
+    ];
+    let rules = colours.map(|(light, dark)| {
+        format!("[fill='{light}']{{fill:{dark}}}[stroke='{light}']{{stroke:{dark}}}")
+    });
+    format!("@media (prefers-color-scheme:dark){{{}}}", rules.concat())
+});
+
 pub fn standalone(chart: &Chart) -> String {
+    let (marks, height) = lay_out(chart);
+    format!(
+        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" font-family="{FONTS}" font-size="12" role="img"><title>{}</title><style>{}</style><rect width="100%" height="100%" fill="#fff"/>{marks}</svg>"##,
+        Escaped(&chart.title),
+        *DARK_MODE,
+    )
+}
+
+/// In pixels, with all its words.
+pub(crate) fn height(chart: &Chart) -> f64 {
+    lay_out(chart).1
+}
+
+fn lay_out(chart: &Chart) -> (String, f64) {
     let mut sheet = Sheet { canvas: Canvas::for_file(), y: PADDING - 6.0 };
     sheet.paragraph(&chart.title, 19.0, INK, "bold");
     sheet.y += 2.0;
@@ -40,12 +76,7 @@ pub fn standalone(chart: &Chart) -> String {
     sheet.paragraph(&chart.note, 11.0, MUTED, "normal");
     let source = format!("{} · Turnaround", chart.source);
     sheet.paragraph(&source, 11.0, if chart.generated { WARNING } else { MUTED }, "normal");
-    let height = (sheet.y + PADDING).ceil();
-    format!(
-        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" font-family="{FONTS}" font-size="12" role="img"><title>{}</title><rect width="100%" height="100%" fill="#fff"/>{}</svg>"##,
-        Escaped(&chart.title),
-        sheet.canvas.finish(),
-    )
+    (sheet.canvas.finish(), (sheet.y + PADDING).ceil())
 }
 
 impl Sheet {
@@ -80,7 +111,7 @@ impl Sheet {
 }
 
 /// A text's rough width. The viewer's font is unknown, so this errs on the wide side.
-fn ems(text: &str) -> f64 {
+pub(super) fn ems(text: &str) -> f64 {
     let width = |character: char| match character {
         ' ' | 'i' | 'l' | 'j' | '.' | ',' | ':' | ';' | '\'' | '·' => 0.28,
         't' | 'f' | 'r' | '-' | '/' | '(' | ')' => 0.4,

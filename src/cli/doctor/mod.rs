@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 
 use super::console::one_line;
 use super::{Common, say};
-use crate::charts::words;
+use crate::words;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,9 +8,9 @@ use ring::hmac;
 use url::Url;
 
 use super::Findings;
+use crate::http::is_loopback_host;
 use crate::settings::variable;
 use crate::sync::deliveries;
-use crate::web::access::is_loopback_host;
 
 const PUBLIC_URL: &str = "Public URL";
 const WEBHOOK: &str = "Webhook secret";

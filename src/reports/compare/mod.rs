@@ -143,6 +143,12 @@ pub(crate) async fn report(
     })
 }
 
+/// One metric over all that passes the filter.
+pub(crate) async fn overall(view: &mut View, metric: &'static Metric) -> Result<Figure> {
+    let mut tally = Tally::read(view, &REPO, &[metric]).await?;
+    Ok(tally.take_figures(tally.overall()).swap_remove(0).1)
+}
+
 fn in_order(
     tally: &Tally,
     dimension: &Dimension,

@@ -1,6 +1,7 @@
 //! Every open pull request, and whose turn it is.
 
 mod audience;
+mod nudges;
 mod open;
 mod picks;
 mod rows;
@@ -9,6 +10,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+pub(crate) use self::nudges::{Late, Nudge, for_people, for_team};
 pub(crate) use self::open::Listing;
 pub use self::picks::{Picks, QueueOrder, QueueSection};
 pub(super) use self::rows::name_holders;
@@ -87,7 +89,7 @@ pub struct Waiting {
     /// The names in `holders`.
     pub people: Vec<String>,
     pub teams: Vec<String>,
-    /// For one that waits on nobody or on someone overloaded.
+    /// For one that waits on nobody, or on someone who is overloaded or away.
     pub suggestions: Vec<Suggestion>,
 }
 
@@ -100,6 +102,9 @@ pub struct NamedHold {
     pub team: Option<String>,
     pub since: DateTime<Utc>,
     pub reason: HoldReason,
+    /// The person has marked themselves away. It is left out when it is false.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub away: bool,
 }
 
 pub async fn report(view: &mut View, picks: &Picks, paging: &Paging) -> Result<Queue> {
@@ -139,7 +144,7 @@ impl Listing {
             }),
             people: self.people(view).await?,
             total,
-            pulls: self.rows(view, &page).await?,
+            pulls: self.rows(view, &page, false).await?,
             next: listed.last().filter(|_| has_more).map(|(place, _)| place.to_string()),
         })
     }

@@ -11,7 +11,7 @@ use crate::reports::pulls::Few;
 use crate::store::read::{Focus, OpenPull, PendingRequest, Result};
 
 pub(crate) struct Listing {
-    listed: Vec<Listed>,
+    pub(super) listed: Vec<Listed>,
     /// Everyone on whom something waits, whomever the queue is for.
     holders: HashMap<ActorId, Holder>,
     pending: HashMap<ActorId, usize>,
@@ -78,7 +78,7 @@ fn is_dormant(view: &View, pull: &OpenPull) -> bool {
         <= view.judged_at(pull.repo_id)
 }
 
-fn past_target_since(view: &View, pull: &OpenPull, since: Time) -> Option<Time> {
+pub(super) fn past_target_since(view: &View, pull: &OpenPull, since: Time) -> Option<Time> {
     let rules = &view.reader.rules;
     let deadline = rules.deadline(since, rules.settings.targets.wait_on(pull.waiting_on));
     Some(deadline).filter(|deadline| *deadline < view.judged_at(pull.repo_id))
@@ -176,7 +176,7 @@ impl Listing {
             firsts.extend(all.iter().take(*most).map(|(_, listed)| *listed));
             sizes.push((all.len(), all.len().min(*most)));
         }
-        let mut rows = self.rows(view, &firsts).await?.into_iter();
+        let mut rows = self.rows(view, &firsts, false).await?.into_iter();
         let few = |(total, shown)| Few { total, pulls: rows.by_ref().take(shown).collect() };
         Ok(sizes.into_iter().map(few).collect())
     }

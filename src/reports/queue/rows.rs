@@ -8,10 +8,11 @@ use crate::model::{ActorId, Asked, Hold, Turn};
 use crate::reports::View;
 use crate::reports::pulls::{self, Pull};
 use crate::reports::suggestions::{Need, suggest};
-use crate::store::read::Result;
+use crate::store::read::{Reader, Result};
 
 /// People by login, and then teams by slug.
 pub(in crate::reports) fn name_holders(
+    reader: &Reader,
     holds: &[Hold],
     login: impl Fn(ActorId) -> String,
 ) -> Vec<NamedHold> {
@@ -20,7 +21,8 @@ pub(in crate::reports) fn name_holders(
             Asked::Person(person) => (Some(login(*person)), None),
             Asked::Team(slug) => (None, Some(slug.clone())),
         };
-        NamedHold { login, team, since: hold.since, reason: hold.reason }
+        let away = hold.who.person().is_some_and(|person| reader.is_away(person));
+        NamedHold { login, team, since: hold.since, reason: hold.reason, away }
     };
     let mut named = Vec::from_iter(holds.iter().map(name));
     named.sort_by(|a, b| (&a.team, &a.login).cmp(&(&b.team, &b.login)));
@@ -32,20 +34,27 @@ fn people(holds: &[Hold]) -> impl Iterator<Item = ActorId> {
 }
 
 impl Listing {
-    pub(super) async fn rows(&self, view: &mut View, page: &[&Listed]) -> Result<Vec<Waiting>> {
+    /// With `suggest_for_all`, every row that waits on reviewers gets suggestions.
+    pub(super) async fn rows(
+        &self,
+        view: &mut View,
+        page: &[&Listed],
+        suggest_for_all: bool,
+    ) -> Result<Vec<Waiting>> {
         let keys =
             Vec::from_iter(page.iter().map(|listed| (listed.pull.repo_id, listed.pull.number)));
         let pulls = pulls::by_keys(view, &keys).await?;
-        let needs = Vec::from_iter(
-            page.iter().zip(&pulls).filter_map(|(listed, pull)| self.need(listed, pull)),
-        );
+        let needs =
+            Vec::from_iter(page.iter().zip(&pulls).filter_map(|(listed, pull)| {
+                self.need(&view.reader, listed, pull, suggest_for_all)
+            }));
         let suggested = suggest(view, &needs, |person| self.pending_of(person)).await?;
         let mut suggested: HashMap<_, _> =
             needs.iter().map(|need| need.key).zip(suggested).collect();
         let named = page.iter().flat_map(|it| people(&it.pull.holders).chain(people(&it.asked)));
         let actors = view.reader.actors(Vec::from_iter(named)).await?;
         let row = |(listed, pull): (&&Listed, Pull)| {
-            let holders = name_holders(&listed.pull.holders, |id| actors.login(id));
+            let holders = name_holders(&view.reader, &listed.pull.holders, |id| actors.login(id));
             let until = view.judged_at(listed.pull.repo_id);
             Waiting {
                 suggestions: suggested
@@ -67,7 +76,7 @@ impl Listing {
                 past_target_since: listed.past_target_since,
                 dormant: listed.is_dormant(),
                 last_active_at: listed.pull.last_active_at,
-                asked: name_holders(&listed.asked, |id| actors.login(id)),
+                asked: name_holders(&view.reader, &listed.asked, |id| actors.login(id)),
                 people: holders.iter().filter_map(|hold| hold.login.clone()).collect(),
                 teams: holders.iter().filter_map(|hold| hold.team.clone()).collect(),
                 holders,
@@ -76,15 +85,29 @@ impl Listing {
         Ok(page.iter().zip(pulls).map(row).collect())
     }
 
-    /// `None` unless it waits on reviewers, and on nobody or on someone overloaded.
-    fn need<'p>(&self, listed: &Listed, pull: &'p Pull) -> Option<Need<'p>> {
+    /// `None` unless it waits on reviewers, and on nobody or on someone who is not free.
+    fn need<'p>(
+        &self,
+        reader: &Reader,
+        listed: &Listed,
+        pull: &'p Pull,
+        always: bool,
+    ) -> Option<Need<'p>> {
         let open = &listed.pull;
-        let is_stranded =
-            open.holders.is_empty() || people(&open.holders).any(|id| self.is_overloaded(id));
+        let is_stranded = always
+            || open.holders.is_empty()
+            || people(&open.holders).any(|id| self.is_overloaded(id) || reader.is_away(id));
+        let members = |hold: &Hold| match &hold.who {
+            Asked::Team(slug) => {
+                Vec::from_iter(reader.teams().get(slug).into_iter().flatten().copied())
+            }
+            Asked::Person(_) => Vec::new(),
+        };
         (open.waiting_on == Turn::Reviewers && is_stranded).then(|| Need {
             key: (open.repo_id, open.number),
             owner: open.owner_id.unwrap_or(open.author_id),
             labels: &pull.labels,
+            preferred: open.holders.iter().flat_map(members).collect(),
             taken: people(&open.holders)
                 .chain(open.reviewers.clone())
                 .chain(self.overloaded())

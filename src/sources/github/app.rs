@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::{Endpoint, Error};
-use crate::settings::variable;
+use crate::secrets::Secrets;
 
 /// GitHub's tokens last an hour.
 const RENEW_AFTER: Duration = Duration::from_secs(50 * 60);
@@ -29,20 +29,21 @@ pub struct App {
 }
 
 impl App {
-    pub fn from_env() -> Result<Option<Self>> {
+    pub fn from_secrets(secrets: &Secrets) -> Result<Option<Self>> {
         const FILE: &str = "GITHUB_APP_PRIVATE_KEY_FILE";
         const TEXT: &str = "GITHUB_APP_PRIVATE_KEY";
-        let (id, origin, pem) = match (variable("GITHUB_APP_ID"), variable(FILE), variable(TEXT)) {
-            (None, None, None) => return Ok(None),
-            (None, ..) => bail!("an App's private key is set, but GITHUB_APP_ID is not"),
-            (Some(_), None, None) => bail!("GITHUB_APP_ID is set, but {FILE} is not"),
-            // The value is not quoted back, in case it is the key itself.
-            (Some(id), Some(path), _) => {
-                let pem = crate::text::read(path);
-                (id, FILE, pem.with_context(|| format!("cannot read the file in {FILE}"))?)
-            }
-            (Some(id), None, Some(pem)) => (id, TEXT, pem.replace("\\n", "\n")),
-        };
+        let (id, origin, pem) =
+            match (secrets.get("GITHUB_APP_ID"), secrets.get(FILE), secrets.get(TEXT)) {
+                (None, None, None) => return Ok(None),
+                (None, ..) => bail!("an App's private key is set, but GITHUB_APP_ID is not"),
+                (Some(_), None, None) => bail!("GITHUB_APP_ID is set, but {FILE} is not"),
+                // The value is not quoted back, in case it is the key itself.
+                (Some(id), Some(path), _) => {
+                    let pem = crate::text::read(path);
+                    (id, FILE, pem.with_context(|| format!("cannot read the file in {FILE}"))?)
+                }
+                (Some(id), None, Some(pem)) => (id, TEXT, pem.replace("\\n", "\n")),
+            };
         let key = match PrivateKeyDer::from_pem_slice(pem.as_bytes()) {
             Ok(PrivateKeyDer::Pkcs1(der)) => RsaKeyPair::from_der(der.secret_pkcs1_der()).ok(),
             Ok(PrivateKeyDer::Pkcs8(der)) => RsaKeyPair::from_pkcs8(der.secret_pkcs8_der()).ok(),

@@ -108,6 +108,30 @@ impl Client {
         self.shared.created_at
     }
 
+    /// Whether GitHub confirms that this person may read the repository `owner/name`.
+    pub(crate) async fn confirms_reader(
+        &self,
+        repo: &str,
+        login: &str,
+        github_id: Option<i64>,
+    ) -> Result<bool, Error> {
+        let Shared { http, endpoint, credentials, requests, .. } = &*self.shared;
+        let owner = repo.split('/').next().unwrap_or_default();
+        let token = credentials.token(http, endpoint, owner).await?;
+        let url = format!("{}/repos/{repo}/collaborators/{login}/permission", endpoint.rest);
+        requests.fetch_add(1, Relaxed);
+        let request = http.get(url).bearer_auth(token).timeout(CONNECT_TIMEOUT);
+        let response = request.send().await.map_err(Error::from_transport)?;
+        if !response.status().is_success() {
+            return Ok(false);
+        }
+        let reply: Value = response.json().await.map_err(Error::from_transport)?;
+        // The login may have passed to someone else.
+        let is_same_account = github_id.is_none_or(|id| reply["user"]["id"] == id);
+        Ok(is_same_account
+            && matches!(reply["permission"].as_str(), Some("read" | "write" | "admin")))
+    }
+
     /// Runs `operation`, with the fragments that it uses, against something of `owner`'s.
     pub(super) async fn query(
         &self,

@@ -8,7 +8,7 @@ use tokio::process::Command;
 
 use super::app::App;
 use super::{Endpoint, Error};
-use crate::settings::variable;
+use crate::secrets::Secrets;
 
 const GH_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -22,7 +22,11 @@ enum Kind {
 impl Credentials {
     /// Those set in the environment, if any.
     pub fn from_env() -> Result<Option<Self>> {
-        if let Some(app) = App::from_env()? {
+        Self::from_secrets(&Secrets::from_env())
+    }
+
+    pub(crate) fn from_secrets(secrets: &Secrets) -> Result<Option<Self>> {
+        if let Some(app) = App::from_secrets(secrets)? {
             return Ok(Some(Self(Kind::App(Box::new(app)))));
         }
         let refusals = [
@@ -30,7 +34,7 @@ impl Credentials {
             ("GH_TOKEN", "GH_TOKEN, which is wrong or has expired: set a new one"),
         ];
         for (name, refusal) in refusals {
-            if let Some(token) = variable(name) {
+            if let Some(token) = secrets.get(name) {
                 ensure!(
                     is_token(&token),
                     "{name} holds spaces or other characters that no token has"

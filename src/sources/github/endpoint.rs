@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use url::{Host, Url};
 
+use crate::secrets::Secrets;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Endpoint {
     /// With no slash at the end.
@@ -15,8 +17,17 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn from_env() -> Result<Self> {
-        let url = crate::settings::variable("GITHUB_API_URL");
+        Self::from_secrets(&Secrets::from_env())
+    }
+
+    pub(crate) fn from_secrets(secrets: &Secrets) -> Result<Self> {
+        let url = secrets.get("GITHUB_API_URL");
         Self::parse(url.as_deref().unwrap_or("https://api.github.com"))
+    }
+
+    /// Whether repositories with this host, which may have a port, are on this GitHub.
+    pub(crate) fn serves(&self, host: &str) -> bool {
+        host.rsplit_once(':').map_or(host, |(host, _port)| host).eq_ignore_ascii_case(&self.host)
     }
 
     /// Takes the REST address, the GraphQL address, or the bare address of the host.

@@ -3,6 +3,7 @@
 mod app;
 mod client;
 mod code;
+mod connection;
 mod credentials;
 mod endpoint;
 mod error;
@@ -17,6 +18,7 @@ pub mod webhook;
 
 pub use client::Client;
 pub(crate) use code::Reading;
+pub(crate) use connection::Connection;
 pub use credentials::Credentials;
 pub use endpoint::Endpoint;
 pub use error::Error;

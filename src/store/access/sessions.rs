@@ -18,6 +18,7 @@ pub struct Session {
     pub login: String,
     pub repo_ids: Vec<RepoId>,
     pub policy: String,
+    pub is_admin: bool,
     /// Seconds since GitHub answered.
     pub age: f64,
     pub has_new_repos: bool,
@@ -32,6 +33,7 @@ pub struct Clearance {
     pub repo_ids: Vec<RepoId>,
     pub policy: String,
     pub stock: String,
+    pub is_admin: bool,
 }
 
 /// The repositories to ask GitHub about, and the mark to store with its answer.
@@ -51,15 +53,16 @@ pub async fn start(
 ) -> Result<()> {
     let query = sqlx::query(
         "WITH swept AS (DELETE FROM sessions WHERE expires_at < now())
-         INSERT INTO sessions (digest, github_id, login, repo_ids, policy, stock, sealed, expires_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, now() + $8)",
+         INSERT INTO sessions
+             (digest, github_id, login, repo_ids, policy, stock, is_admin, sealed, expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now() + $9)",
     );
     bind(query, secret, clearance).bind(sealed).bind(lifetime).execute(db.primary()).await.map(drop)
 }
 
 pub async fn find(db: &Db, secret: &Secret) -> Result<Option<Session>> {
     let sql = format!(
-        "SELECT github_id, login, repo_ids, policy, stock <> ({STOCK}) AS has_new_repos,
+        "SELECT github_id, login, repo_ids, policy, is_admin, stock <> ({STOCK}) AS has_new_repos,
                 extract(epoch FROM now() - checked_at)::float8 AS age,
                 coalesce(failed_at > now() - interval '30 seconds', false) AS failed_lately
          FROM sessions WHERE digest = $1 AND expires_at > now()"
@@ -84,7 +87,7 @@ pub async fn reseal(db: &Db, secret: &Secret, sealed: &[u8]) -> Result<()> {
 pub async fn confirm(db: &Db, secret: &Secret, clearance: &Clearance) -> Result<()> {
     let query = sqlx::query(
         "UPDATE sessions SET github_id = $2, login = $3, repo_ids = $4, policy = $5, stock = $6,
-             checked_at = now(), claimed_until = NULL, failed_at = NULL
+             is_admin = $7, checked_at = now(), claimed_until = NULL, failed_at = NULL
          WHERE digest = $1",
     );
     bind(query, secret, clearance).execute(db.primary()).await.map(drop)
@@ -103,6 +106,13 @@ pub async fn end(db: &Db, secret: &Secret) -> Result<()> {
 type Query<'q> = sqlx::query::Query<'q, sqlx::Postgres, sqlx::postgres::PgArguments>;
 
 fn bind<'q>(query: Query<'q>, secret: &Secret, clearance: &Clearance) -> Query<'q> {
-    let Clearance { github_id, login, repo_ids, policy, stock } = clearance;
-    query.bind(secret.digest()).bind(github_id).bind(login).bind(repo_ids).bind(policy).bind(stock)
+    let Clearance { github_id, login, repo_ids, policy, stock, is_admin } = clearance;
+    query
+        .bind(secret.digest())
+        .bind(github_id)
+        .bind(login)
+        .bind(repo_ids)
+        .bind(policy)
+        .bind(stock)
+        .bind(is_admin)
 }

@@ -11,6 +11,7 @@ const IN_FORCE: &str = "revoked_at IS NULL AND coalesce(expires_at > now(), true
 #[derive(Clone, sqlx::FromRow)]
 pub struct Link {
     pub id: String,
+    /// A chart's name, `boards/ID` or `badges/METRIC`.
     pub chart: String,
     /// The filter, without its `?`.
     pub query: String,
@@ -20,6 +21,34 @@ pub struct Link {
     pub maker: String,
     pub created_at: Time,
     pub expires_at: Option<Time>,
+}
+
+/// What a share link opens.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    Chart(&'a str),
+    Board(&'a str),
+    Badge(&'a str),
+}
+
+impl Subject<'_> {
+    pub(crate) fn stored(self) -> String {
+        match self {
+            Self::Chart(name) => name.to_owned(),
+            Self::Board(id) => format!("boards/{id}"),
+            Self::Badge(metric) => format!("badges/{metric}"),
+        }
+    }
+}
+
+impl Link {
+    pub(crate) fn subject(&self) -> Subject<'_> {
+        match self.chart.split_once('/') {
+            Some(("boards", id)) => Subject::Board(id),
+            Some(("badges", metric)) => Subject::Badge(metric),
+            _ => Subject::Chart(&self.chart),
+        }
+    }
 }
 
 pub async fn create(db: &Db, secret: &Secret, link: &Link) -> Result<()> {
@@ -58,6 +87,11 @@ pub async fn revoke(db: &Db, id: &str) -> Result<()> {
 }
 
 pub async fn set_expiry(db: &Db, id: &str, expires_at: Time) -> Result<()> {
+    keep_until(db, id, Some(expires_at)).await
+}
+
+/// Without a time, the link lasts until it is revoked.
+pub(crate) async fn keep_until(db: &Db, id: &str, expires_at: Option<Time>) -> Result<()> {
     let query = sqlx::query("UPDATE share_links SET expires_at = $2 WHERE id = $1");
     query.bind(id).bind(expires_at).execute(db.primary()).await.map(drop)
 }

@@ -13,8 +13,21 @@ use crate::model::{ActorId, RepoDetails, RepoId, Time};
 use crate::store::db::Db;
 use crate::store::repos::SELECT_REPOS;
 
-/// Tables that are copied row for row. A column `repo_ids` is renumbered on the way in.
-pub const ROW_TABLES: &[&str] = &["frozen_links", "api_tokens", "share_links"];
+/// Tables that are copied row for row. The columns `repo_id` and `repo_ids` are renumbered on the
+/// way in.
+pub const ROW_TABLES: &[&str] = &[
+    "frozen_links",
+    "api_tokens",
+    "share_links",
+    "boards",
+    "board_charts",
+    "withdrawn",
+    "team_renames",
+    "firing_alerts",
+    "nudge_preferences",
+    "snoozes",
+    "nudges",
+];
 
 pub(super) const SELECT_ACCOUNTS: &str = "SELECT actors.*,
     ARRAY(SELECT login FROM actor_logins WHERE actor_id = id ORDER BY login) AS logins FROM actors";

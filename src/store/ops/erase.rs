@@ -6,17 +6,34 @@ use super::backup::{AccountEntry, SELECT_ACCOUNTS};
 use crate::model::ActorId;
 use crate::store::items::HEADER_ACTORS;
 use crate::store::repos::Repo;
+use crate::store::withdrawn;
+
+/// A link or a pinned chart over several repositories goes on showing the others, unless its filter
+/// names repositories.
+const IS_ABOUT_REPO: &str = "repo_ids = ARRAY[$1] OR ($1 = ANY(repo_ids) AND query ~ '(^|&)repo=')";
 
 /// Deletes a repository and whatever only it accounted for.
 /// Gives the numbers of pull requests and of frozen links that went.
 pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u64)> {
-    let (pulls, frozen_links): (i64, i64) = sqlx::query_as(
-        "WITH withdrawn AS (DELETE FROM frozen_links WHERE $1 = ANY(repo_ids) RETURNING 1)
-         SELECT (SELECT count(*) FROM pull_facts WHERE repo_id = $1), count(*) FROM withdrawn",
+    let count = sqlx::query_scalar("SELECT count(*) FROM pull_facts WHERE repo_id = $1");
+    let pulls: i64 = count.bind(repo.id).fetch_one(&mut *conn).await?;
+    let frozen = sqlx::query(withdrawn::statement("frozen_links", "$1 = ANY(repo_ids)"));
+    let frozen_links = frozen.bind(repo.id).execute(&mut *conn).await?.rows_affected();
+    sqlx::query(withdrawn::statement("board_charts", IS_ABOUT_REPO))
+        .bind(repo.id)
+        .execute(&mut *conn)
+        .await?;
+    sqlx::query(
+        "UPDATE board_charts SET repo_ids = array_remove(repo_ids, $1) WHERE $1 = ANY(repo_ids)",
     )
     .bind(repo.id)
-    .fetch_one(&mut *conn)
+    .execute(&mut *conn)
     .await?;
+    // Alerts about milestones name them as `OWNER/REPO#NUMBER`.
+    sqlx::query(
+        "WITH alerts AS (DELETE FROM firing_alerts WHERE lower(split_part(subject, '#', 1)) = ANY($1))
+         DELETE FROM jobs WHERE lower(split_part(payload->>'subject', '#', 1)) = ANY($1)",
+    ).bind(&repo.names).execute(&mut *conn).await?;
 
     // Asked of the catalogue, so that a new table cannot be overlooked.
     let tables: Vec<String> = sqlx::query_scalar(
@@ -30,11 +47,9 @@ pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u6
         let sql = AssertSqlSafe(format!("DELETE FROM {table} WHERE repo_id = $1"));
         sqlx::query(sql).bind(repo.id).execute(&mut *conn).await?;
     }
-    // A link over several repositories goes on showing the others, unless its filter names this one.
-    sqlx::query(
-        "UPDATE share_links SET revoked_at = coalesce(revoked_at, now()), query = ''
-         WHERE repo_ids = ARRAY[$1] OR ($1 = ANY(repo_ids) AND query ~ '(^|&)repo=')",
-    )
+    sqlx::query(AssertSqlSafe(format!(
+        "UPDATE share_links SET revoked_at = coalesce(revoked_at, now()), query = '' WHERE {IS_ABOUT_REPO}"
+    )))
     .bind(repo.id)
     .execute(&mut *conn)
     .await?;
@@ -56,7 +71,7 @@ pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u6
     )))
     .execute(conn)
     .await?;
-    Ok((pulls.unsigned_abs(), frozen_links.unsigned_abs()))
+    Ok((pulls.unsigned_abs(), frozen_links))
 }
 
 /// Who has `login` now or, failing that, once had it; and whether each is a bot.
@@ -125,26 +140,51 @@ pub async fn leave_teams(conn: &mut PgConnection, logins: &[String]) -> Result<V
 
 /// Signs these people out, and revokes and blanks the share links that they made or that name them.
 pub async fn access_of(conn: &mut PgConnection, logins: &[String]) -> Result<()> {
-    // The query is percent-encoded, so `@login` stands in it as `%40login`.
-    sqlx::query(
+    sqlx::query(AssertSqlSafe(format!(
         "WITH ended AS (DELETE FROM sessions WHERE lower(login) = ANY($1))
          UPDATE share_links
          SET revoked_at = coalesce(revoked_at, now()), query = '', maker = '', maker_id = 0
-         WHERE regexp_split_to_array(lower(maker || ' ' || query), '(%..|[^a-z0-9_-])+') && $1",
-    )
+         WHERE {}",
+        names_them("maker || ' ' || query")
+    )))
     .bind(logins)
     .execute(conn)
     .await
     .map(drop)
 }
 
+/// A condition that one of the logins in `$1` stands in the text as a word. In a query, which is
+/// percent-encoded, `@login` stands as `%40login`.
+fn names_them(text: &str) -> String {
+    format!("regexp_split_to_array(lower({text}), '(%[0-9a-f]{{2}}|[^a-z0-9_-])+') && $1")
+}
+
 /// Withdraws the frozen links in which one of these logins stands as a word, and counts them.
 pub async fn frozen_links_naming(conn: &mut PgConnection, logins: &[String]) -> Result<u64> {
     // Values only: a login may well be spelled like one of the JSON's keys.
-    let withdrawn = sqlx::query(
-        "DELETE FROM frozen_links WHERE regexp_split_to_array(
-             lower(query || jsonb_path_query_array(chart, 'strict $.** ? (@.type() == \"string\")')::text),
-             '[^a-z0-9_-]+') && $1",
-    );
-    Ok(withdrawn.bind(logins).execute(conn).await?.rows_affected())
+    let text =
+        "query || jsonb_path_query_array(chart, 'strict $.** ? (@.type() == \"string\")')::text";
+    // In JSON, the escape for a line break would join the word after it.
+    let text = format!(r"regexp_replace({text}, '\\[nrt]', ' ', 'g')");
+    let withdraw = sqlx::query(withdrawn::statement("frozen_links", &names_them(&text)));
+    Ok(withdraw.bind(logins).execute(conn).await?.rows_affected())
+}
+
+/// Takes these people out of boards and of the records of nudges. What they made passes to the admins.
+pub(crate) async fn boards_and_nudges_of(conn: &mut PgConnection, logins: &[String]) -> Result<()> {
+    let statements = [
+        withdrawn::statement("board_charts", &names_them("query")).0,
+        format!("UPDATE board_charts SET note = '' WHERE {}", names_them("note")),
+        format!("UPDATE boards SET name = 'Board' WHERE {}", names_them("name")),
+        "UPDATE boards SET owner = NULL, owner_id = 0 WHERE lower(owner) = ANY($1)".to_owned(),
+        "UPDATE frozen_links SET maker = NULL, maker_id = NULL WHERE lower(maker) = ANY($1)"
+            .to_owned(),
+        "DELETE FROM jobs WHERE payload->>'login' = ANY($1)".to_owned(),
+    ];
+    let own_rows = ["nudge_preferences", "snoozes", "nudges"]
+        .map(|table| format!("DELETE FROM {table} WHERE login = ANY($1)"));
+    for sql in statements.into_iter().chain(own_rows) {
+        sqlx::query(AssertSqlSafe(sql)).bind(logins).execute(&mut *conn).await?;
+    }
+    Ok(())
 }

@@ -11,9 +11,9 @@ use super::columns::FromHistory;
 use super::teams::{KnownTeams, TeamRow, next_change, team_rows};
 use super::{Actors, UncountedApprovals};
 use crate::analysis::Rules;
-use crate::model::{RepoId, Time};
+use crate::model::{ActorId, RepoId, Time};
 use crate::store::repos::{self, Repo};
-use crate::store::{items, state};
+use crate::store::{items, nudges, state, teams};
 
 pub(super) struct Directory {
     /// The state row's table and version: which database this is, and how far it had come.
@@ -31,6 +31,9 @@ pub(super) struct Directory {
     /// For a viewer who sees every repository.
     pub teams: Arc<KnownTeams>,
     pub team_rows: Vec<TeamRow>,
+    /// The present names of teams, by their earlier ones.
+    pub team_renames: BTreeMap<String, String>,
+    pub absences: Vec<(ActorId, Time, Time)>,
     /// When someone next joins or leaves a team.
     teams_last_until: Option<Time>,
     /// The dimensions that depend on whole histories, for the repositories read so far.
@@ -88,6 +91,8 @@ impl Directory {
             actors: Mutex::default(),
             teams_last_until: next_change(&team_rows, now),
             team_rows,
+            team_renames: teams::renames(snapshot).await?,
+            absences: nudges::absences(snapshot).await?,
             from_history: Mutex::default(),
             stale_approvals: stale.fetch_all(snapshot).await?,
             rules,

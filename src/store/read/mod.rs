@@ -12,6 +12,7 @@ mod list;
 mod metrics;
 mod milestones;
 mod names;
+mod nudges;
 mod packs;
 mod past;
 mod queue;
@@ -53,7 +54,7 @@ use super::db::Db;
 use super::repos::Repo;
 use super::{items, people};
 use crate::analysis::{Cast, Rules};
-use crate::dimensions::REPO;
+use crate::dimensions::{REPO, TEAM};
 use crate::model::{BadParam, Filter, Item, ItemKey, RepoId, Time};
 
 /// The repositories that a viewer may see.
@@ -68,6 +69,18 @@ impl Visibility {
         match self {
             Self::All => true,
             Self::Only(repos) => repos.contains(&repo),
+        }
+    }
+
+    pub(crate) fn allows_all(&self, repos: &[RepoId]) -> bool {
+        repos.iter().all(|repo| self.allows(*repo))
+    }
+
+    /// `None` for every repository.
+    pub(crate) fn repo_ids(&self) -> Option<&[RepoId]> {
+        match self {
+            Self::All => None,
+            Self::Only(repos) => Some(repos),
         }
     }
 }
@@ -140,6 +153,7 @@ impl Reader {
             past: None,
             failing: None,
         };
+        reader.follow_team_renames();
         reader.repos = reader.picked_repos()?;
         reader.is_everything = reader.repos.len() == reader.directory.repos.len();
         reader.past = reader.replay().await?;
@@ -184,6 +198,22 @@ impl Reader {
 
     pub(crate) fn is_kept_in_sync(&self, repo: RepoId) -> bool {
         self.directory.kept_in_sync.contains(&repo)
+    }
+
+    /// The filter, with each team under its present name.
+    pub(crate) fn filter(&self) -> &Filter {
+        &self.filter
+    }
+
+    fn follow_team_renames(&mut self) {
+        let Filter { team, not, .. } = &mut self.filter;
+        for slug in team.iter_mut().chain(not.get_mut(TEAM.name).into_iter().flatten()) {
+            let lower = slug.to_lowercase();
+            let present = self.directory.team_renames.get(&lower);
+            if let Some(present) = present.filter(|_| !self.teams.members.contains_key(&lower)) {
+                slug.clone_from(present);
+            }
+        }
     }
 
     fn picked_repos(&self) -> Result<Vec<RepoId>> {

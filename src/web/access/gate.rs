@@ -1,6 +1,6 @@
 //! The options of `serve` that decide who gets in, checked once at the start.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -17,6 +17,7 @@ use super::github::Github;
 use super::policy::{self, Policy};
 use super::rate::Rate;
 use super::session::SignIn;
+use crate::http::is_loopback_host;
 use crate::settings::variable;
 use crate::sources::github::Endpoint;
 
@@ -126,22 +127,13 @@ fn sign_in(args: &policy::Args, is_demo: bool) -> Result<Option<SignIn>> {
         (Some(id), Some(secret)) => (id, secret),
         (None, None) if !policy.names_anyone() => return Ok(None),
         (None, None) => {
-            bail!("--allow-org and --allow-user need GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET")
+            bail!(
+                "--admin, --allow-org and --allow-user need GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET"
+            )
         }
         (None, _) => bail!("sign-in needs GITHUB_CLIENT_ID as well as the secret"),
         (_, None) => bail!("sign-in needs GITHUB_CLIENT_SECRET as well as the id"),
     };
     ensure!(policy.names_anyone(), "say who may sign in, with --allow-org or --allow-user");
     Ok(Some(SignIn { github: Github::new(Endpoint::from_env()?, id, secret)?, policy }))
-}
-
-/// Whether `HOST` or `HOST:PORT` can only mean this machine. Any other name that leads here was
-/// pointed here by someone else's DNS.
-pub(crate) fn is_loopback_host(authority: &str) -> bool {
-    let port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
-    let host = port.map_or(authority, |(host, _)| host);
-    let address = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);
-    let last_label = host.trim_end_matches('.').rsplit('.').next().unwrap_or_default();
-    last_label.eq_ignore_ascii_case("localhost")
-        || address.parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
 }

@@ -52,6 +52,7 @@ pub struct User {
 
 #[derive(PartialEq)]
 pub enum Membership {
+    Owner,
     Member,
     Outsider,
     /// The organisation uses SAML, and will not say without a live session.
@@ -142,8 +143,12 @@ impl Github {
                 Ok(Membership::Outsider)
             }
             _ => {
-                let is_active = parse::<Value>(response).await?["state"] == "active";
-                Ok(if is_active { Membership::Member } else { Membership::Outsider })
+                let reply: Value = parse(response).await?;
+                Ok(match (reply["state"] == "active", reply["role"] == "admin") {
+                    (true, true) => Membership::Owner,
+                    (true, false) => Membership::Member,
+                    (false, _) => Membership::Outsider,
+                })
             }
         }
     }
@@ -155,8 +160,7 @@ impl Github {
 
     /// A name alone proves nothing, since it may have passed to another repository.
     pub fn can_vouch_for(&self, repo: &Repo) -> bool {
-        let host = repo.host.rsplit_once(':').map_or(&*repo.host, |(host, _port)| host);
-        repo.github_id.is_some() && host.eq_ignore_ascii_case(&self.endpoint.host)
+        repo.github_id.is_some() && self.endpoint.serves(&repo.host)
     }
 
     /// Those of `repos` that GitHub shows this person, under the id that is stored.

@@ -6,10 +6,10 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::gate::is_loopback_host;
 use super::rate::Client;
 use super::session::Person;
 use super::{Gate, Viewer, cookies, share};
+use crate::http::is_loopback_host;
 use crate::model::Query;
 use crate::store::access::{Secret, tokens};
 use crate::store::read::Visibility;
@@ -30,6 +30,7 @@ enum Needs {
     Viewer,
     /// A viewer who sees every repository.
     FullView,
+    Admin,
 }
 
 impl Needs {
@@ -40,6 +41,7 @@ impl Needs {
             "/sign-in" | "/sign-in/github" | "/sign-in/callback" | "/sign-out" => Self::Manners,
             "/shared/{secret}" | "/shared/{secret}/embed" => Self::Link,
             "/metrics" => Self::FullView,
+            route if route.starts_with("/messages") => Self::Admin,
             _ => Self::Viewer,
         }
     }
@@ -100,16 +102,22 @@ async fn admit(
     }
     let is_person = matches!(caller, Caller::Person(_));
     let viewer = match caller {
-        Caller::Nobody if gate.sign_in.is_none() => Viewer::nameless(Visibility::All),
+        // On an open server, only someone on this machine can ask.
+        Caller::Nobody if gate.sign_in.is_none() => {
+            Viewer { is_admin: gate.is_local, ..Viewer::nameless(Visibility::All) }
+        }
         Caller::Nobody => return Ok(ask_to_sign_in(&request)),
         Caller::Rejected => return Ok(unauthorized("The token is unknown, revoked or expired")),
-        Caller::Token { visibility, .. } => Viewer::nameless(visibility),
-        Caller::Person(person) => {
-            let viewer = person.viewer();
-            request.extensions_mut().insert(person);
-            viewer
+        Caller::Token { visibility, .. } => {
+            Viewer { needs_credentials: gate.sign_in.is_some(), ..Viewer::nameless(visibility) }
         }
+        Caller::Person(person) => person.viewer(),
     };
+    if needs == Needs::Admin && !viewer.is_admin {
+        let detail = "This is for admins: the organisation's owners, and those named by --admin. \
+                      A server with --public has none";
+        return Err(Error::new(StatusCode::FORBIDDEN, detail));
+    }
     if needs == Needs::FullView && viewer.visibility != Visibility::All {
         let detail = "This counts every repository, so it needs a token made without --repo";
         return Err(Error::new(StatusCode::FORBIDDEN, detail));

@@ -1,11 +1,17 @@
 //! What every reply tells the browser not to do.
 
+use std::sync::LazyLock;
+
 use axum::extract::{MatchedPath, Request};
 use axum::http::{HeaderName, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::Response;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use ring::digest::{SHA256, digest};
 
 use super::Gate;
+use crate::charts::svg;
 
 macro_rules! policy {
     ($framing:literal) => {
@@ -21,6 +27,13 @@ const PAGE: HeaderValue = policy!("form-action 'self'; frame-ancestors 'none'");
 /// Any site may frame these, so they may submit nothing.
 const EMBED: HeaderValue = policy!("form-action 'none'");
 const EMBEDS: [&str; 3] = ["/charts/{name}/embed", "/frozen/{id}/embed", "/shared/{secret}/embed"];
+
+/// A chart as a file has one style sheet, for dark mode.
+static PICTURE: LazyLock<HeaderValue> = LazyLock::new(|| {
+    let hash = STANDARD.encode(digest(&SHA256, svg::DARK_MODE.as_bytes()));
+    let policy = format!("default-src 'none'; style-src 'sha256-{hash}'; frame-ancestors 'none'");
+    HeaderValue::try_from(policy).unwrap_or(PAGE)
+});
 
 const ALWAYS: [(HeaderName, HeaderValue); 3] = [
     (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
@@ -39,7 +52,13 @@ pub async fn security_headers(request: Request, next: Next) -> Response {
     let mut response = next.run(request).await;
     let headers = response.headers_mut();
     headers.extend(ALWAYS);
-    headers.entry(header::CONTENT_SECURITY_POLICY).or_insert(if is_embed { EMBED } else { PAGE });
+    let media_type = headers.get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
+    let policy = match media_type.is_some_and(|it| it.starts_with(b"image/svg")) {
+        true => PICTURE.clone(),
+        false if is_embed => EMBED,
+        false => PAGE,
+    };
+    headers.entry(header::CONTENT_SECURITY_POLICY).or_insert(policy);
     if !is_embed {
         headers.insert(header::X_FRAME_OPTIONS, HeaderValue::from_static("DENY"));
     }

@@ -15,7 +15,6 @@ mod sign_in;
 
 use axum::Router;
 
-pub(crate) use gate::is_loopback_host;
 pub use gate::{Args, Gate};
 pub use guard::guard;
 pub use headers::security_headers;
@@ -31,11 +30,37 @@ pub struct Viewer {
     pub login: Option<String>,
     /// May make links that open a chart without sign-in.
     pub can_share: bool,
+    pub(crate) github_id: Option<i64>,
+    /// May change the settings, and manage what anyone made.
+    pub(crate) is_admin: bool,
+    /// The server's addresses open only with a session or a token.
+    pub(crate) needs_credentials: bool,
 }
 
 impl Viewer {
-    fn nameless(visibility: Visibility) -> Self {
-        Self { visibility, login: None, can_share: false }
+    pub(super) fn nameless(visibility: Visibility) -> Self {
+        Self {
+            visibility,
+            login: None,
+            can_share: false,
+            github_id: None,
+            is_admin: false,
+            needs_credentials: false,
+        }
+    }
+
+    /// GitHub's id and the login, for whoever has signed in.
+    pub(super) fn person(&self) -> Option<(i64, &str)> {
+        self.github_id.zip(self.login.as_deref())
+    }
+
+    /// Whether they may change or withdraw what this person made.
+    pub(super) fn manages(&self, maker_id: Option<i64>) -> bool {
+        self.is_admin || (maker_id.is_some() && maker_id == self.github_id)
+    }
+
+    pub(super) fn can_make_boards(&self) -> bool {
+        self.is_admin || self.github_id.is_some()
     }
 }
 

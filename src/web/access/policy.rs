@@ -16,6 +16,9 @@ pub struct Args {
     /// Let this person sign in: a login, or id:NUMBER, which a rename cannot pass on
     #[arg(long, env = "TURNAROUND_ALLOW_USER", value_name = "LOGIN", value_delimiter = ',')]
     allow_user: Vec<String>,
+    /// Make this person an admin, as the owners of each --allow-org are: a login, or id:NUMBER
+    #[arg(long, env = "TURNAROUND_ADMIN", value_name = "LOGIN", value_delimiter = ',')]
+    admin: Vec<String>,
     /// Show everyone who signs in this OWNER/REPO or OWNER/*, where GitHub cannot be asked about it
     #[arg(long, env = "TURNAROUND_SHOW_UNVERIFIED", value_name = "REPO", value_delimiter = ',')]
     show_unverified: Vec<String>,
@@ -28,6 +31,7 @@ pub struct Args {
 pub struct Policy {
     pub orgs: Vec<String>,
     users: Vec<String>,
+    admins: Vec<String>,
     unverified: Vec<String>,
     is_demo: bool,
     pub recheck: Duration,
@@ -47,13 +51,15 @@ impl Policy {
         };
         let orgs = tidy(&args.allow_org, "--allow-org", "an organisation's login", is_name)?;
         let users = tidy(&args.allow_user, "--allow-user", "a login or id:NUMBER", is_user)?;
+        let admins = tidy(&args.admin, "--admin", "a login or id:NUMBER", is_user)?;
         let unverified =
             tidy(&args.show_unverified, "--show-unverified", "OWNER/REPO or OWNER/*", is_repo)?;
-        let lists = [&orgs, &users, &unverified].map(|names| names.join(","));
+        let lists = [&orgs, &users, &admins, &unverified].map(|names| names.join(","));
         Ok(Self {
             fingerprint: stable_hash(&lists.each_ref().map(String::as_str)).to_string(),
             orgs,
             users,
+            admins,
             unverified,
             is_demo,
             recheck: Duration::from_secs(args.recheck.into()),
@@ -61,12 +67,15 @@ impl Policy {
     }
 
     pub fn names_anyone(&self) -> bool {
-        !self.orgs.is_empty() || !self.users.is_empty()
+        !self.orgs.is_empty() || !self.users.is_empty() || !self.admins.is_empty()
     }
 
     pub fn names(&self, github_id: i64, login: &str) -> bool {
-        self.users.contains(&login.to_lowercase())
-            || self.users.contains(&format!("id:{github_id}"))
+        is_listed(&self.users, github_id, login)
+    }
+
+    pub fn names_as_admin(&self, github_id: i64, login: &str) -> bool {
+        is_listed(&self.admins, github_id, login)
     }
 
     /// For a repository that is on another host, or known only by its name.
@@ -78,6 +87,10 @@ impl Policy {
         };
         (self.is_demo && repo.host == GENERATED_HOST) || self.unverified.iter().any(covers)
     }
+}
+
+fn is_listed(people: &[String], github_id: i64, login: &str) -> bool {
+    people.contains(&login.to_lowercase()) || people.contains(&format!("id:{github_id}"))
 }
 
 fn tidy(

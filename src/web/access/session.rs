@@ -34,16 +34,24 @@ pub struct Person {
     pub github_id: i64,
     pub login: String,
     repos: Arc<[RepoId]>,
+    is_admin: bool,
 }
 
 impl Person {
-    fn new(github_id: i64, login: String, repos: Vec<RepoId>) -> Self {
-        Self { github_id, login, repos: repos.into() }
+    fn new(github_id: i64, login: String, repos: Vec<RepoId>, is_admin: bool) -> Self {
+        Self { github_id, login, repos: repos.into(), is_admin }
     }
 
     pub fn viewer(&self) -> Viewer {
         let visibility = Visibility::Only(self.repos.clone());
-        Viewer { visibility, login: Some(self.login.clone()), can_share: true }
+        Viewer {
+            visibility,
+            login: Some(self.login.clone()),
+            can_share: true,
+            github_id: Some(self.github_id),
+            is_admin: self.is_admin,
+            needs_credentials: true,
+        }
     }
 }
 
@@ -56,13 +64,15 @@ pub enum Verdict {
 impl SignIn {
     pub async fn judge(&self, db: &Db, tokens: &Tokens) -> Result<Verdict, Failure> {
         let user = self.github.user(tokens).await?;
-        let mut belongs = self.policy.names(user.id, &user.login);
+        let mut is_admin = self.policy.names_as_admin(user.id, &user.login);
+        let mut belongs = is_admin || self.policy.names(user.id, &user.login);
         let mut refusal = Verdict::Stranger { login: user.login.clone() };
         for org in &self.policy.orgs {
-            if belongs {
+            if is_admin {
                 break;
             }
             match self.github.membership(tokens, org).await? {
+                Membership::Owner => (belongs, is_admin) = (true, true),
                 Membership::Member => belongs = true,
                 Membership::NeedsSso => refusal = Verdict::NeedsSso { org: org.clone() },
                 Membership::Outsider => {}
@@ -80,7 +90,7 @@ impl SignIn {
         repo_ids.sort();
         let policy = self.policy.fingerprint.clone();
         let clearance =
-            Clearance { github_id: user.id, login: user.login, repo_ids, policy, stock };
+            Clearance { github_id: user.id, login: user.login, repo_ids, policy, stock, is_admin };
         Ok(Verdict::Welcome(clearance))
     }
 
@@ -111,7 +121,12 @@ impl SignIn {
                 false => holds_for(self.policy.recheck) && !session.has_new_repos,
             };
             if is_usable {
-                return Ok(Some(Person::new(session.github_id, session.login, session.repo_ids)));
+                return Ok(Some(Person::new(
+                    session.github_id,
+                    session.login,
+                    session.repo_ids,
+                    session.is_admin,
+                )));
             }
             if session.failed_lately {
                 let detail = "GitHub is not answering, so what you may see cannot be confirmed";
@@ -140,8 +155,8 @@ impl SignIn {
         match verdict.await.unwrap_or_else(|_| Err(anyhow!("GitHub is too slow").into())) {
             Ok(Verdict::Welcome(clearance)) => {
                 sessions::confirm(&db, &secret, &clearance).await?;
-                let Clearance { github_id, login, repo_ids, .. } = clearance;
-                return Ok(Some(Person::new(github_id, login, repo_ids)));
+                let Clearance { github_id, login, repo_ids, is_admin, .. } = clearance;
+                return Ok(Some(Person::new(github_id, login, repo_ids, is_admin)));
             }
             Ok(Verdict::Stranger { .. } | Verdict::NeedsSso { .. }) | Err(Failure::Rejected(_)) => {
                 sessions::end(&db, &secret).await?;

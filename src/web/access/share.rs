@@ -1,8 +1,8 @@
-//! Share links: one chart with one filter, and nothing else, without sign-in.
+//! Share links: one chart, board or badge, and nothing else, without sign-in.
 
 use askama::Template;
 use axum::extract::{Path, Request, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
@@ -10,26 +10,21 @@ use axum::{Extension, Router};
 use chrono::{TimeDelta, Utc};
 
 use super::Viewer;
-use super::session::Person;
-use crate::charts::words;
-use crate::model::{Params, Query, Time};
+use crate::model::{Params, Query, RepoId};
 use crate::store::access::Secret;
-use crate::store::access::shares::{self, Link};
+use crate::store::access::shares::{self, Link, Subject};
 use crate::store::read::Visibility;
 use crate::web::ask::{Ask, Segment};
 use crate::web::charts::{self, Form};
 use crate::web::pages::{Figure, Layout, render};
-use crate::web::{App, Error, NO_STORE, cache};
+use crate::web::{App, Error, badges, boards, cache};
 
 const LIFETIME: TimeDelta = TimeDelta::days(30);
 const MOST_DAYS: u32 = 3650;
 
-type Maker = Option<Extension<Person>>;
-
 pub fn routes() -> Router<App> {
     Router::new()
-        .route("/charts/{name}/share", post(make))
-        .route("/shares", get(list))
+        .route("/charts/{name}/share", post(share_chart))
         .route("/shares/{id}/expiry", post(set_expiry))
         .route("/shares/{id}/revoke", post(revoke))
         .route("/shared/{secret}", get(show))
@@ -61,10 +56,17 @@ pub async fn admit(app: &App, mut request: Request, next: Next) -> Result<Respon
     params.many("v")?;
     params.finish()?;
     let viewer = Viewer::nameless(Visibility::Only(link.repo_ids.as_slice().into()));
+    let is_board = matches!(link.subject(), Subject::Board(_));
     let opened = Opened { link, path: format!("/shared/{text}"), form };
     request.extensions_mut().insert(viewer);
     request.extensions_mut().insert(opened);
-    cache::serve(State(app.clone()), request, next).await
+    let mut response = match is_board {
+        // A board changes without the data changing.
+        true => next.run(request).await,
+        false => cache::serve(State(app.clone()), request, next).await?,
+    };
+    response.headers_mut().insert("x-robots-tag", HeaderValue::from_static("noindex"));
+    Ok(response)
 }
 
 #[derive(Template)]
@@ -77,93 +79,119 @@ struct SharedPage {
 
 async fn show(Extension(opened): Extension<Opened>, ask: Ask) -> Result<Response, Error> {
     let Opened { link, path, form } = opened;
-    let mut ask = Ask::new(&ask.app, ask.viewer, &path, ask.origin, &link.query)?;
-    let (_, figure) = charts::draw(&mut ask, &link.chart).await?;
-    let chart = figure.chart.without_links();
-    let figure =
-        Figure { chart, path, query: Query::default(), share: None, is_public: true, ..figure };
+    let ask = Ask::new(&ask.app, ask.viewer, &path, ask.origin, &link.query)?;
+    let reply = match (link.subject(), form) {
+        (Subject::Chart(name), _) => show_chart(ask, name, form).await,
+        (Subject::Board(id), Form::Page | Form::Embed) => boards::answer_shared(&ask, id).await,
+        (Subject::Badge(metric), Form::Page | Form::Svg) => badges::answer(ask, metric).await,
+        _ => return Err(Error::not_found("This link does not come in that format")),
+    };
+    // The reader did not choose the filter, so a fault in it is not theirs.
+    reply.map_err(|error| match error.mistake() {
+        Some(cause) => {
+            let detail = format!("This link no longer fits the data ({cause}). Ask for a new one");
+            Error::new(StatusCode::GONE, detail)
+        }
+        None => error,
+    })
+}
+
+async fn show_chart(mut ask: Ask, name: &str, form: Form) -> Result<Response, Error> {
+    let (_, figure) = charts::draw(&mut ask, name).await?;
+    let figure = Figure::fixed(&ask, figure.chart.without_links(), ask.path.clone());
+    let figure = Figure { is_public: true, ..figure };
     if !matches!(form, Form::Page | Form::Embed) {
         return charts::answer(figure, form, Layout::default(), None).await;
     }
     let layout = Layout::plain(&figure.chart.title).previewing(&figure);
-    let page = render(&SharedPage { layout, figure, is_embed: form == Form::Embed })?;
-    Ok(([("x-robots-tag", "noindex")], page).into_response())
+    Ok(render(&SharedPage { layout, figure, is_embed: form == Form::Embed })?.into_response())
 }
 
-fn signed_in(maker: Maker) -> Result<Person, Error> {
-    let detail = "Share links belong to people who have signed in";
-    maker.map(|maker| maker.0).ok_or_else(|| Error::new(StatusCode::FORBIDDEN, detail))
+pub(in crate::web) fn signed_in(viewer: &Viewer) -> Result<(i64, &str), Error> {
+    viewer
+        .person()
+        .ok_or_else(|| Error::forbidden("Share links belong to people who have signed in"))
 }
 
-async fn make(name: Segment, maker: Maker, mut ask: Ask) -> Result<Redirect, Error> {
-    let (maker, Path(chart)) = (signed_in(maker)?, name?);
-    let (mut view, figure) = charts::draw(&mut ask, &chart).await?;
-    // Fixed now: neither a new repository nor a name that changes hands can widen the link.
+async fn share_chart(name: Segment, mut ask: Ask) -> Result<Redirect, Error> {
+    signed_in(&ask.viewer)?;
+    let Path(name) = name?;
+    let (mut view, figure) = charts::draw(&mut ask, &name).await?;
     let repo_ids = view.reader().repos.clone();
     drop(view);
-    let (secret, now) = (Secret::new()?, Utc::now());
+    make(&ask, Subject::Chart(&name), &figure.query, repo_ids, Some(LIFETIME)).await
+}
+
+/// The repositories are fixed now, so that neither a new one nor a name that changes hands can
+/// widen the link. Without a lifetime, it lasts until it is revoked.
+pub(in crate::web) async fn make(
+    ask: &Ask,
+    subject: Subject<'_>,
+    query: &Query,
+    repo_ids: Vec<RepoId>,
+    lifetime: Option<TimeDelta>,
+) -> Result<Redirect, Error> {
+    let ((maker_id, maker), secret, now) = (signed_in(&ask.viewer)?, Secret::new()?, Utc::now());
     let link = Link {
         id: secret.id(),
-        chart,
-        query: figure.query.to_string().trim_start_matches('?').to_owned(),
+        chart: subject.stored(),
+        query: query.to_string().trim_start_matches('?').to_owned(),
         repo_ids,
-        maker_id: maker.github_id,
-        maker: maker.login,
+        maker_id,
+        maker: maker.to_owned(),
         created_at: now,
-        expires_at: Some(now + LIFETIME),
+        expires_at: lifetime.map(|lifetime| now + lifetime),
     };
     shares::create(&ask.app.db, &secret, &link).await?;
     tracing::info!(id = link.id, by = link.maker, chart = link.chart, "made a share link");
     Ok(Redirect::to(&format!("/shares?new={}", secret.reveal())))
 }
 
-#[derive(Template)]
-#[template(path = "access/shares.html")]
-struct SharesPage {
-    layout: Layout,
-    /// The address of the link that was just made.
-    made: Option<String>,
-    links: Vec<Link>,
+/// The links that the viewer may change: their own, or for an admin everyone's.
+pub(in crate::web) async fn managed(ask: &Ask) -> Result<Vec<Link>, Error> {
+    let mut links = shares::list(&ask.app.db, None).await?;
+    links.retain(|link| ask.viewer.manages(Some(link.maker_id)));
+    Ok(links)
 }
 
-fn day(time: &Time) -> String {
-    words::day(time.date_naive())
-}
-
-async fn list(maker: Maker, mut ask: Ask) -> Result<Response, Error> {
-    let maker = signed_in(maker)?;
-    let new = ask.params.one::<String>("new")?.and_then(|text| Secret::parse(&text));
-    ask.params.finish()?;
-    let links = shares::list(&ask.app.db, Some(maker.github_id)).await?;
-    let new = new.filter(|secret| links.iter().any(|link| link.id == secret.id()));
-    let made = new.map(|secret| format!("{}/shared/{}", ask.origin, secret.reveal()));
-    let page = render(&SharesPage { layout: Layout::of_viewer(&ask, "Share links"), made, links })?;
-    Ok((NO_STORE, page).into_response())
-}
-
-async fn own_link(app: &App, id: Segment, maker: Maker) -> Result<Link, Error> {
-    let (maker, Path(id)) = (signed_in(maker)?, id?);
-    let links = shares::list(&app.db, Some(maker.github_id)).await?;
-    let link = links.into_iter().find(|link| link.id == id);
+async fn managed_link(ask: &Ask, id: Segment) -> Result<Link, Error> {
+    if !ask.viewer.is_admin {
+        signed_in(&ask.viewer)?;
+    }
+    let Path(id) = id?;
+    let link = managed(ask).await?.into_iter().find(|link| link.id == id);
     link.ok_or_else(|| Error::not_found("You have no such link"))
 }
 
-async fn set_expiry(
-    State(app): State<App>,
-    id: Segment,
-    maker: Maker,
-    form: String,
-) -> Result<Redirect, Error> {
-    let link = own_link(&app, id, maker).await?;
-    let mut params = Params::parse(&form)?;
-    let days = params.number("days", 1, MOST_DAYS)?;
-    params.finish()?;
-    let lifetime = days.map_or(LIFETIME, |days| TimeDelta::days(days.into()));
-    shares::set_expiry(&app.db, &link.id, Utc::now() + lifetime).await?;
-    Ok(Redirect::to("/shares"))
+/// Takes `days`, which is a number or `forever`.
+pub(in crate::web) fn lifetime(params: &mut Params) -> Result<Option<TimeDelta>, Error> {
+    let lifetime = params.one_with("days", |text| match text.parse::<u32>() {
+        Ok(days @ 1..=MOST_DAYS) => Ok(Some(TimeDelta::days(days.into()))),
+        _ if text == "forever" => Ok(None),
+        _ => Err(format!("expected a whole number from 1 to {MOST_DAYS}, or forever")),
+    })?;
+    Ok(lifetime.unwrap_or(Some(LIFETIME)))
 }
 
-async fn revoke(State(app): State<App>, id: Segment, maker: Maker) -> Result<Redirect, Error> {
-    shares::revoke(&app.db, &own_link(&app, id, maker).await?.id).await?;
-    Ok(Redirect::to("/shares"))
+async fn set_expiry(id: Segment, ask: Ask, form: String) -> Result<Redirect, Error> {
+    let (link, mut params) = (managed_link(&ask, id).await?, Params::parse(&form)?);
+    let (lifetime, back) = (lifetime(&mut params)?, back_to_list(&mut params)?);
+    params.finish()?;
+    shares::keep_until(&ask.app.db, &link.id, lifetime.map(|it| Utc::now() + it)).await?;
+    Ok(back)
+}
+
+async fn revoke(id: Segment, ask: Ask, form: String) -> Result<Redirect, Error> {
+    let (link, back) = (managed_link(&ask, id).await?, back_to_list(&mut Params::parse(&form)?)?);
+    shares::revoke(&ask.app.db, &link.id).await?;
+    Ok(back)
+}
+
+/// A new link's secret is not stored, so the list's forms carry it along.
+fn back_to_list(params: &mut Params) -> Result<Redirect, Error> {
+    let new = params.one::<String>("new")?.and_then(|text| Secret::parse(&text));
+    Ok(Redirect::to(&format!(
+        "/shares{}",
+        Query::default().and_all("new", new.map(|it| it.reveal()))
+    )))
 }

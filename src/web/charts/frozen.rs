@@ -6,16 +6,21 @@ use axum::response::{Redirect, Response};
 
 use super::{Form, answer, draw};
 use crate::charts;
-use crate::charts::svg::{self, Size};
-use crate::model::{BadParam, Query};
+use crate::charts::svg;
+use crate::model::BadParam;
 use crate::store::frozen::{self, Frozen};
-use crate::web::Error;
+use crate::store::{state, withdrawn};
 use crate::web::ask::{Ask, Segment};
 use crate::web::cache::fingerprint;
 use crate::web::pages::{Figure, Layout};
+use crate::web::{Error, boards};
 
 /// A frozen chart never changes, but it can be withdrawn.
 const FROZEN: HeaderValue = HeaderValue::from_static("private, max-age=3600");
+
+/// The same for both causes, so that it does not tell which repositories exist.
+const NOT_SHOWN: &str = "This frozen link counts a repository that you may not read, or its \
+    address is wrong. Ask whoever sent it to freeze it again for the repositories that you share";
 
 pub async fn make(name: Segment, mut ask: Ask) -> Result<Redirect, Error> {
     let (mut view, figure) = draw(&mut ask, &name?.0).await?;
@@ -25,12 +30,33 @@ pub async fn make(name: Segment, mut ask: Ask) -> Result<Redirect, Error> {
     let (svg, csv) = (svg::standalone(&chart), charts::csv(&chart)?);
     let (name, query) = (chart.name.clone(), figure.query.to_string());
     let chart = serde_json::to_value(chart).map_err(anyhow::Error::from)?;
-    // Named by its content, so freezing the same chart twice stores it once.
-    let id = fingerprint(format!("{repo_ids:?}{query}{chart}").as_bytes());
-    let frozen =
-        Frozen { id, created_at: chrono::Utc::now(), name, query, repo_ids, chart, svg, csv };
-    frozen::insert(&ask.app.db, &frozen).await?;
+    let (id, created_at) = (String::new(), chrono::Utc::now());
+    store(&ask, Frozen { id, created_at, name, query, repo_ids, chart, svg, csv }).await
+}
+
+/// Gives it an id, and leads to it.
+pub async fn store(ask: &Ask, mut frozen: Frozen) -> Result<Redirect, Error> {
+    let (Frozen { repo_ids, query, chart, .. }, maker) = (&frozen, ask.viewer.person());
+    let maker_id = maker.map(|maker| maker.0.to_string()).unwrap_or_default();
+    // Named by its content, so that one person who freezes the same chart twice stores it once.
+    frozen.id = fingerprint(format!("{repo_ids:?}{query}{chart}{maker_id}").as_bytes());
+    while withdrawn::has(ask.app.db.primary(), &frozen.id).await? {
+        frozen.id = fingerprint(format!("{}{}", frozen.id, frozen.chart).as_bytes());
+    }
+    frozen::insert_by(&ask.app.db, &frozen, maker).await?;
     Ok(Redirect::to(&format!("/frozen/{}", frozen.id)))
+}
+
+pub async fn withdraw(id: Segment, ask: Ask) -> Result<Redirect, Error> {
+    let (Path(id), db) = (id?, &ask.app.db);
+    let link = frozen::list(db, &ask.viewer.visibility).await?.into_iter().find(|it| it.id == id);
+    if !ask.viewer.manages(link.ok_or_else(|| Error::not_found(NOT_SHOWN))?.maker_id) {
+        return Err(Error::forbidden("Only its maker or an admin may withdraw a frozen link"));
+    }
+    frozen::withdraw(db, &id).await?;
+    // Every server must drop its cached copies.
+    state::raise_version(&mut *db.primary().acquire().await?).await?;
+    Ok(Redirect::to("/boards#frozen"))
 }
 
 pub async fn show(segment: Segment, ask: Ask) -> Result<Response, Error> {
@@ -49,20 +75,23 @@ async fn answer_frozen(mut ask: Ask, id: &str, form: Form) -> Result<Response, E
     if let Some((name, _)) = ask.filter.to_query().pairs().first() {
         return Err(BadParam::new(name, "a frozen chart takes no filter").into());
     }
-    let found = frozen::find(&ask.app.db, id, &ask.viewer.visibility).await?;
-    let frozen =
-        found.ok_or_else(|| Error::not_found("This frozen link is unknown, or was withdrawn"))?;
-    let figure = Figure {
-        chart: serde_json::from_value(frozen.chart.clone()).map_err(anyhow::Error::from)?,
-        size: Size::Full,
-        path: format!("/frozen/{}", frozen.id),
-        query: Query::default(),
-        origin: ask.origin.clone(),
-        share: None,
-        stands_alone: true,
-        is_public: false,
+    let Some(frozen) = frozen::find(&ask.app.db, id, &ask.viewer.visibility).await? else {
+        let is_withdrawn = !id.contains('\0') && withdrawn::has(ask.app.db.primary(), id).await?;
+        return Err(Error::not_found(if is_withdrawn {
+            "This frozen link was withdrawn"
+        } else {
+            NOT_SHOWN
+        }));
     };
-    let mut response = answer(figure, form, Layout::of_viewer(&ask, ""), Some(frozen)).await?;
+    let mut response = match frozen.name == boards::FROZEN_NAME {
+        true => boards::answer_frozen(&ask, frozen, form)?,
+        false => {
+            let chart =
+                serde_json::from_value(frozen.chart.clone()).map_err(anyhow::Error::from)?;
+            let figure = Figure::fixed(&ask, chart, format!("/frozen/{}", frozen.id));
+            answer(figure, form, Layout::of_viewer(&ask, ""), Some(frozen)).await?
+        }
+    };
     response.headers_mut().insert(header::CACHE_CONTROL, FROZEN);
     Ok(response)
 }

@@ -1,6 +1,6 @@
 //! Every chart at its own address, live or frozen, in each of its forms.
 
-mod frozen;
+pub(super) mod frozen;
 
 use askama::Template;
 use axum::extract::Path;
@@ -9,10 +9,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 
+use super::access::Viewer;
 use super::ask::{Ask, Segment};
 use super::pages::{Figure, Layout, render};
 use super::{App, Error, registry};
 use crate::charts::{self, svg};
+use crate::model::RepoId;
+use crate::own_thread::on_own_thread;
 use crate::reports::View;
 use crate::store::frozen::Frozen;
 
@@ -61,6 +64,7 @@ pub fn routes() -> Router<App> {
         .route("/charts/{name}/freeze", post(frozen::make))
         .route("/frozen/{id}", get(frozen::show))
         .route("/frozen/{id}/embed", get(frozen::embed))
+        .route("/frozen/{id}/withdraw", post(frozen::withdraw))
 }
 
 /// Makes the report that a chart is drawn from, and draws it.
@@ -74,6 +78,26 @@ pub async fn draw(ask: &mut Ask, name: &str) -> Result<(View, Figure), Error> {
     let (view, chart) = (report.draw)(ask, name).await?;
     let figure = Figure::live(ask, chart, view.context.filter.live().join(&own), report.path);
     Ok((view, Figure { stands_alone: true, ..figure }))
+}
+
+/// Draws one of several charts, for a board or a message. It waits in a lane as a request for it
+/// would, so the caller must not be in one. Gives the repositories that it counted too.
+pub async fn draw_in_lane(
+    app: &App,
+    viewer: &Viewer,
+    origin: &str,
+    name: &str,
+    query: &str,
+) -> Result<(Figure, Vec<RepoId>), Error> {
+    let slot = app.cache.lanes.slot(&app.db, "/charts/{name}", query, Some(viewer)).await?;
+    let (mut ask, name) =
+        (Ask::new(app, viewer.clone(), "", origin.to_owned(), query)?, name.to_owned());
+    on_own_thread(async move {
+        let _slot = slot;
+        let (mut view, figure) = draw(&mut ask, &name).await?;
+        Ok((figure, view.reader().repos.clone()))
+    })
+    .await
 }
 
 /// A chart in one of its forms. `layout` is for the page only. A frozen one's files are as stored.
@@ -93,7 +117,7 @@ pub async fn answer(
                 Layout { title: chart.title.clone(), is_generated: chart.generated, ..layout };
             let frozen = frozen.map(|frozen| {
                 (
-                    charts::words::day(frozen.created_at.date_naive()),
+                    crate::words::day(frozen.created_at.date_naive()),
                     format!("/charts/{}{}", frozen.name, frozen.query),
                 )
             });

@@ -5,7 +5,6 @@ use axum::Json;
 use axum::extract::RawQuery;
 use axum::response::IntoResponse;
 
-use crate::charts::words;
 use crate::model::{Clock, Params, RepoId, Time};
 use crate::reports::{Resolved, repos_behind};
 use crate::store::read::Visibility;
@@ -14,6 +13,7 @@ use crate::sync::status::{RepoStatus, SyncState, SyncStatus, status};
 use crate::web::ask::Ask;
 use crate::web::pages::{Layout, render};
 use crate::web::{Error, NO_STORE};
+use crate::words;
 
 async fn visible(ask: &Ask) -> Result<SyncStatus, Error> {
     let visibility = &ask.viewer.visibility;

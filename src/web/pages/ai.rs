@@ -6,13 +6,14 @@ use super::parts::Linked;
 use super::scorecard::Score;
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::{Link, catalog, words};
+use crate::charts::{Link, catalog};
 use crate::dimensions::{AI, NONE};
 use crate::metrics::MetricUnit;
 use crate::reports;
 use crate::reports::ai::{Ai, AiReviewer, Contrast, Finding};
 use crate::reports::compare::{Figures, MetricInfo};
 use crate::web::ask::Ask;
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "ai.html")]

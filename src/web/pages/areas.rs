@@ -5,13 +5,14 @@ use askama::Template;
 use super::parts::Linked;
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, notices, render};
+use crate::charts::Link;
 use crate::charts::catalog::AREAS;
-use crate::charts::{Link, words};
 use crate::model::{Measure, Query};
 use crate::reports::areas::{AbsentOwner, Area};
 use crate::reports::{self, Resolved, Summary};
 use crate::sources::github::Gap;
 use crate::web::ask::Ask;
+use crate::words;
 
 const MOST_CALLED_OUT: usize = 6;
 const MOST_REVIEWERS: usize = 3;

@@ -5,12 +5,13 @@ use askama::Template;
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
+use crate::charts::Link;
 use crate::charts::catalog::BOTS;
-use crate::charts::{Link, words};
 use crate::model::Query;
 use crate::reports::bots::{Bot, BotReport, BotSuggestion, Role, Work};
 use crate::reports::{self, Depth, Resolved};
 use crate::web::ask::Ask;
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "bots.html")]

@@ -9,13 +9,13 @@ use super::scorecard::Score;
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, notices, render};
 use crate::charts::catalog::CHECKS;
-use crate::charts::words;
 use crate::model::Clock;
 use crate::reports;
 use crate::reports::checks::{CheckRow, Checks};
 use crate::reports::compare::MetricInfo;
 use crate::sources::github::Gap;
 use crate::web::ask::Ask;
+use crate::words;
 
 const MOST_FLAKY: usize = 10;
 

@@ -8,8 +8,8 @@ use super::parts::Linked;
 use super::scorecard::Score;
 use super::table::{Address, Cell, Head, Pager, Table};
 use super::{Figure, Layout, Page, render};
+use crate::charts::Link;
 use crate::charts::catalog::COMPARE;
-use crate::charts::{Link, words};
 use crate::dimensions::{self, CONTRIBUTOR, Dimension, OVERSIGHT, Values};
 use crate::metrics::{self, Metric};
 use crate::model::{Paging, Query};
@@ -17,6 +17,7 @@ use crate::reports::compare::{CompareParams, Comparison, Figures, MetricInfo};
 use crate::reports::{self, View};
 use crate::web::Error;
 use crate::web::ask::Ask;
+use crate::words;
 
 const ROWS: usize = 25;
 

@@ -3,13 +3,17 @@
 use askama::Template;
 
 use crate::charts::catalog::Family;
-use crate::charts::digest::markdown_text;
 use crate::charts::svg::{self, Size};
 use crate::charts::{Chart, Link, Row};
+use crate::digest::markdown_text;
 use crate::model::Query;
 use crate::reports::Resolved;
 use crate::web::Error;
 use crate::web::ask::Ask;
+
+const MOST_UNDRAWN_ROWS: usize = 30;
+/// An embedded chart has larger type than its file, and a line of tools.
+const EMBED_MARGIN: f64 = 56.0;
 
 #[derive(Template)]
 #[template(path = "parts/figure.html")]
@@ -26,15 +30,26 @@ pub struct Figure {
     pub stands_alone: bool,
     /// Its reader has not signed in, so it offers its own files and no link into the dashboard.
     pub is_public: bool,
+    /// It is one of a board's charts, each of which has a filter of its own.
+    pub is_on_board: bool,
+    /// Its addresses do not open for a chat, a wiki or GitHub, which cannot sign in.
+    pub needs_credentials: bool,
 }
 
 pub struct Share {
     /// The report's path in the API.
     pub report: &'static str,
     pub can_publish: bool,
+    pub can_pin: bool,
 }
 
 impl Figure {
+    /// For a reader who may not follow the chart's links, or for whom they would no longer agree.
+    pub fn unlinked(ask: &Ask, chart: Chart) -> Self {
+        let figure = Self::fixed(ask, chart.without_links(), String::new());
+        Self { stands_alone: false, is_on_board: true, is_public: true, ..figure }
+    }
+
     pub fn live(ask: &Ask, chart: Chart, query: Query, report: &'static str) -> Self {
         Self {
             path: format!("/charts/{}", chart.name),
@@ -42,9 +57,25 @@ impl Figure {
             size: Size::Full,
             query,
             origin: ask.origin.clone(),
-            share: Some(Share { report, can_publish: ask.viewer.can_share }),
+            share: Some(Share {
+                report,
+                can_publish: ask.viewer.can_share,
+                can_pin: ask.viewer.can_make_boards(),
+            }),
             stands_alone: false,
             is_public: false,
+            is_on_board: false,
+            needs_credentials: ask.viewer.needs_credentials,
+        }
+    }
+
+    /// A chart that has no filter to change and no menu.
+    pub fn fixed(ask: &Ask, chart: Chart, path: String) -> Self {
+        Self {
+            path,
+            share: None,
+            stands_alone: true,
+            ..Self::live(ask, chart, Query::default(), "")
         }
     }
 
@@ -96,7 +127,19 @@ impl Figure {
 
     pub fn curl(&self) -> Option<String> {
         let report = self.share.as_ref()?.report;
-        Some(format!("curl '{}/api/v1{report}{}'", self.origin, self.query))
+        let token =
+            if self.needs_credentials { " -H \"Authorization: Bearer $TOKEN\"" } else { "" };
+        Some(format!("curl{token} '{}/api/v1{report}{}'", self.origin, self.query))
+    }
+
+    pub fn iframe(&self) -> String {
+        iframe(&self.url("/embed"), embed_height(&self.chart))
+    }
+
+    /// The CSV has the rest of a table that would outweigh its page.
+    fn table_rows(&self) -> &[Row] {
+        let rows = &self.chart.rows;
+        &rows[..rows.len().min(self.chart.drawn_rows().len().max(MOST_UNDRAWN_ROWS))]
     }
 
     fn cells(&self, row: &Row) -> Vec<(Option<f64>, String)> {
@@ -106,4 +149,16 @@ impl Figure {
             .map(|(index, value)| (*value, self.chart.text(row, index)))
             .collect()
     }
+}
+
+/// How tall a frame must be to show the whole chart.
+pub fn embed_height(chart: &Chart) -> u32 {
+    (svg::height(chart) + EMBED_MARGIN) as u32
+}
+
+pub fn iframe(url: &str, height: u32) -> String {
+    format!(
+        r#"<iframe src="{}" width="720" height="{height}"></iframe>"#,
+        url.replace('&', "&amp;")
+    )
 }

@@ -1,10 +1,10 @@
 //! The filter bar: links and plain forms, so that it works without JavaScript.
 
-use crate::charts::words;
 use crate::dimensions::{self, AUTHOR, Dimension, LABEL, REPO, TEAM};
 use crate::model::{Against, Bots, Clock, Cycle, Period, Query, Range};
 use crate::reports::{Resolved, View};
 use crate::web::ask::Ask;
+use crate::words;
 
 /// Values offered as links. The rest are found by typing.
 const MOST_OFFERED: usize = 8;

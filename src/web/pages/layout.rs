@@ -3,12 +3,13 @@
 use super::Figure;
 use super::filter_bar::{Choice, FilterBar};
 use super::notices::{self, Notice};
-use crate::charts::{self, words};
+use crate::charts;
 use crate::model::Query;
 use crate::reports::View;
 use crate::web::ask::Ask;
 use crate::web::assets;
 use crate::web::cache::fingerprint;
+use crate::words;
 
 const SECTIONS: [(&str, &str); 7] = [
     ("/time-to-merge", "Time to merge"),
@@ -43,6 +44,10 @@ pub struct Layout {
     pub freshness: Option<String>,
     pub signed_in: Option<String>,
     pub can_share: bool,
+    pub can_make_boards: bool,
+    pub is_admin: bool,
+    /// The reader has not signed in, so the page has no navigation.
+    pub is_bare: bool,
     /// The text in the search field.
     pub searched: String,
 }
@@ -68,6 +73,8 @@ impl Layout {
             query: ask.filter.to_query(),
             signed_in: ask.viewer.login.clone(),
             can_share: ask.viewer.can_share,
+            can_make_boards: ask.viewer.can_make_boards(),
+            is_admin: ask.viewer.is_admin,
             ..Self::plain(title)
         }
     }

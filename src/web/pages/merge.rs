@@ -6,14 +6,15 @@ use super::notices::{self, Notice};
 use super::parts::{Linked, Stat};
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
+use crate::charts::Link;
 use crate::charts::catalog::MERGE;
 use crate::charts::causes::WhatChanged;
-use crate::charts::{Link, words};
 use crate::model::Measure;
 use crate::reports::merge::{TargetMet, TimeToMerge};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, Depth, Summary};
 use crate::web::ask::Ask;
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "time_to_merge.html")]

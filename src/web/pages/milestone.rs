@@ -9,12 +9,13 @@ use super::notices::Notice;
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::{Link, words};
+use crate::charts::Link;
 use crate::dimensions::{MILESTONE, REPO};
 use crate::reports::milestone::{MilestoneDetail, MilestoneItem};
 use crate::reports::milestones::{Progress, Status};
 use crate::reports::{self, Resolved};
 use crate::web::ask::{Ask, ItemPath};
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "milestone.html")]

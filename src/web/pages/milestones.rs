@@ -7,13 +7,14 @@ use super::parts::Linked;
 use super::pull_code::first_names;
 use super::table::{Address, Cell, Head, Pager, Table};
 use super::{Figure, Layout, Page, render};
+use crate::charts::Link;
 use crate::charts::catalog::{MILESTONES, burn_up_of};
-use crate::charts::{Link, words};
 use crate::model::Query;
 use crate::reports::milestones::{AtClose, Basis, Forecast, PAGE, Progress, Status};
 use crate::reports::releases::Release;
 use crate::reports::{self, Context, Resolved};
 use crate::web::ask::Ask;
+use crate::words;
 
 pub(super) const FILTERED: &str = "Only the items that fit the filter are counted. A status and a \
     forecast are those of the whole milestone.";

@@ -34,7 +34,7 @@ use axum::Router;
 use axum::response::Html;
 use axum::routing::get;
 
-pub use figure::Figure;
+pub use figure::{Figure, embed_height, iframe};
 pub use layout::Layout;
 
 use super::{App, Error};

@@ -7,14 +7,15 @@ use super::parts::{Linked, Stat};
 use super::scorecard::Score;
 use super::table::Table;
 use super::{Figure, Layout, Page, queue_table, render};
+use crate::charts::Link;
 use crate::charts::catalog::NEWCOMERS;
-use crate::charts::{Link, words};
 use crate::metrics::MetricUnit;
 use crate::model::Turn;
 use crate::reports;
 use crate::reports::compare::{Figures, MetricInfo};
 use crate::reports::newcomers::Newcomers;
 use crate::web::ask::Ask;
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "newcomers.html")]

@@ -3,13 +3,14 @@
 use askama::Template;
 
 use super::parts::Linked;
-use crate::charts::{Link, words};
+use crate::charts::Link;
 use crate::dimensions;
 use crate::model::Excluded;
 use crate::reports::{Bucket, Context};
 use crate::sources::github::Gap;
 use crate::store::read::{Reader, Result, Unmatched};
 use crate::web::ask::Ask;
+use crate::words;
 
 /// Repositories named in a notice. The status page has the rest.
 const MOST_NAMED: usize = 3;

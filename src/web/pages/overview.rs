@@ -6,8 +6,8 @@ use super::notices::Notice;
 use super::parts::Linked;
 use super::table::Table;
 use super::{Figure, Layout, Page, queue_table, render};
+use crate::charts::Link;
 use crate::charts::catalog::{BOTS, MERGE, MILESTONES, REVIEWERS, outlook_in_words};
-use crate::charts::{Link, words};
 use crate::ingest::NEEDS_IMPORT;
 use crate::model::{Measure, Paging};
 use crate::reports::bots::BotReport;
@@ -18,6 +18,7 @@ use crate::reports::reviewers::Reviewers;
 use crate::reports::{self, Depth};
 use crate::web::Error;
 use crate::web::ask::Ask;
+use crate::words;
 
 const LONGEST_WAITS: usize = 4;
 

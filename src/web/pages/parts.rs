@@ -2,10 +2,11 @@
 
 use askama::Template;
 
-use crate::charts::{Link, words};
+use crate::charts::Link;
 use crate::model::{Measure, Query};
 use crate::reports::merge::{Change, Trend};
 use crate::reports::{Resolved, Summary};
+use crate::words;
 
 /// Text, which is a link where there is something behind it.
 #[derive(Template, Clone, Default)]

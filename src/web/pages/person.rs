@@ -10,12 +10,12 @@ use super::queue_table::Whose;
 use super::reviewers::request_cells;
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::REVIEWERS;
-use crate::charts::words;
 use crate::reports::queue::{Listing, Picks};
 use crate::reports::reviewers::Reviewer;
 use crate::reports::{self, Depth};
 use crate::web::Error;
 use crate::web::ask::{Ask, Segment};
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "person.html")]

@@ -5,12 +5,13 @@ use askama::Template;
 use super::parts::{Linked, Stat};
 use super::pull_code::{CodeParts, first_names};
 use super::{Layout, Page, render};
-use crate::charts::{Hue, Link, svg, words};
+use crate::charts::{Hue, Link, svg};
 use crate::dimensions::{self, Dimension, NONE, UNKNOWN};
 use crate::model::{Clock, EventKind, Stage, Verdict};
 use crate::reports;
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
 use crate::web::ask::{Ask, ItemPath};
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "pull.html")]

@@ -2,10 +2,11 @@
 
 use super::parts::Linked;
 use super::table::{Cell, Head, Table};
-use crate::charts::{Link, words};
+use crate::charts::Link;
 use crate::model::{ChangedFile, Check, Clock, Conclusion, Query};
 use crate::reports::pull::PullDetail;
 use crate::reports::pull_code::{PushChecks, Relation};
+use crate::words;
 
 const MOST_FILES: usize = 50;
 const MOST_PUSHES: usize = 10;

@@ -6,12 +6,13 @@ use super::filter_bar::Choice;
 use super::parts::Linked;
 use super::table::{Address, Cell, Head, Pager, Table};
 use super::{Layout, Page, notices, render};
-use crate::charts::{Link, words};
+use crate::charts::Link;
 use crate::model::{Dated, Measure, Narrowing, Paging, PullState, Query, Sort, Stage};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, Resolved};
 use crate::web::ask::Ask;
 use crate::web::registry::open_list;
+use crate::words;
 
 const ROWS: usize = 50;
 const ORDERING: &[&str] = &["sort", "sort_by", "limit"];

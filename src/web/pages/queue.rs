@@ -8,13 +8,14 @@ use super::parts::Linked;
 use super::queue_table::{Whose, table};
 use super::table::{Address, Pager, Table};
 use super::{Figure, Layout, Page, render};
+use crate::charts::Link;
 use crate::charts::catalog::QUEUE;
-use crate::charts::{Link, words};
 use crate::model::{Filter, Paging, Query};
 use crate::reports::queue::{Listing, Picks, QueueOrder, QueueSection};
 use crate::reports::{self, View};
 use crate::web::Error;
 use crate::web::ask::Ask;
+use crate::words;
 
 const ROWS: usize = 50;
 /// Rows of each section, on the page that has them all.

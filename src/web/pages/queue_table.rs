@@ -3,10 +3,11 @@
 use super::parts::Linked;
 use super::pull_code::first_names;
 use super::table::{Cell, Head, Table};
-use crate::charts::{Link, words};
+use crate::charts::Link;
 use crate::model::HoldReason;
 use crate::reports::Resolved;
 use crate::reports::queue::{Queue, QueueSection, Waiting};
+use crate::words;
 
 /// Whom a queue is for.
 #[derive(Debug, Clone, Copy, PartialEq)]

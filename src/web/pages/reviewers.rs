@@ -6,12 +6,13 @@ use super::notices::{self, Notice};
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
+use crate::charts::Link;
 use crate::charts::catalog::REVIEWERS;
-use crate::charts::{Link, words};
 use crate::model::Query;
 use crate::reports::reviewers::{Requests, Reviewer, Reviewers, TeamRequests};
 use crate::reports::{self, Depth, Resolved};
 use crate::web::ask::Ask;
+use crate::words;
 
 /// Someone who gave this many approvals in the window is suggested as no passer-by.
 const REGULAR_APPROVALS: i64 = 5;

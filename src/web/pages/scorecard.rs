@@ -2,11 +2,12 @@
 
 use super::parts::Linked;
 use super::table::Cell;
-use crate::charts::{Link, svg, words};
+use crate::charts::{Link, svg};
 use crate::metrics::{Better, Metric, MetricUnit};
 use crate::model::Query;
 use crate::reports::compare::{Direction, Figure};
 use crate::reports::{Bucket, Context};
+use crate::words;
 
 pub(super) struct Score<'a> {
     pub context: &'a Context,

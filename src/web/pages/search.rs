@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use super::parts::Linked;
 use super::table::{Cell, Head, Table};
 use super::{Layout, render};
-use crate::charts::{Link, words};
+use crate::charts::Link;
 use crate::dimensions::{REPO, TEAM};
 use crate::model::{Excluded, Narrowing, Paging, Query, Search};
 use crate::reports::pulls::Pull;
@@ -14,6 +14,7 @@ use crate::reports::{self, View};
 use crate::web::ask::Ask;
 use crate::web::registry::open_list;
 use crate::web::{Error, NO_STORE};
+use crate::words;
 
 const ROWS: usize = 20;
 const MOST_OF_A_KIND: usize = 6;

@@ -6,12 +6,12 @@ use axum::response::IntoResponse;
 
 use super::parts::Linked;
 use super::{Layout, Page, render};
-use crate::charts::digest::{Digest, MOST_LINES, Section};
-use crate::charts::words;
+use crate::digest::{Digest, MOST_LINES, Section};
 use crate::model::Query;
 use crate::reports;
 use crate::web::Error;
 use crate::web::ask::Ask;
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "standup.html")]

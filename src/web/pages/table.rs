@@ -3,13 +3,14 @@
 use askama::Template;
 
 use super::parts::Linked;
-use crate::charts::{Link, words};
+use crate::charts::Link;
 use crate::model::Query;
 use crate::reports::Resolved;
 use crate::reports::pulls::Pull;
 use crate::web::Error;
 use crate::web::ask::Ask;
 use crate::web::registry::csv_path;
+use crate::words;
 
 const ROWS: usize = 25;
 

@@ -71,3 +71,41 @@ async fn a_link_expires_and_can_be_revoked_with_a_warm_cache() {
     cli(&["revoke", "--by", "Ines"]).await.success();
     assert_eq!(server.status(&second).await, 404);
 }
+
+#[tokio::test]
+async fn boards_and_badges_are_shared_like_charts_and_managed_by_their_makers() {
+    let company = Company::new().await;
+    let server = company.cli().serve().await;
+    let (ines, otto) = (sign_in(&server, "ines").await, sign_in(&server, "otto").await);
+    let link = async |path: &str, form: &[(&str, &str)]| {
+        header(&otto.post(&server, path, form).await, "location").to_owned()
+    };
+    let board = super::walk::pin(&server, &otto, "Standup").await;
+    let shared = link(&format!("{board}/share"), &[]).await.replace("s?new=", "d/");
+    assert!(server.text(&shared).await.contains("plain-reviewer"));
+    assert_eq!(ines.get(&server, &board).await.status(), 200);
+    assert_eq!(ines.post(&server, &board, &[("action", "delete")]).await.status(), 403);
+    assert_eq!(otto.post(&server, &board, &[("action", "delete")]).await.status(), 303);
+    assert_eq!(server.status(&shared).await, 404);
+
+    let made = link("/badges/merged/share?range=all", &[("days", "forever")]).await;
+    let badge = made.replace("s?new=", "d/") + ".svg";
+    company.execute("UPDATE share_links SET expires_at = expires_at - interval '100 years'").await;
+    assert!(server.text(&badge).await.contains("Merged: 3 ·"));
+    // The address of a new link stays on the page when its expiry is changed.
+    let page = otto.get(&server, &made).await.text().await.unwrap();
+    let expiry = page.split('"').find(|text| text.ends_with("/expiry")).unwrap();
+    assert_eq!(
+        link(expiry, &[("days", "1"), ("new", &made["/shares?new=".len()..])])
+            .await
+            .split('#')
+            .next(),
+        Some(&*made)
+    );
+
+    let frozen = ines.post(&server, "/charts/queue/freeze", &[]).await;
+    let refusal = otto.get(&server, header(&frozen, "location")).await.text().await.unwrap();
+    assert!(refusal.contains("may not read"), "{refusal}");
+    let page = otto.get(&server, "/charts/queue").await.text().await.unwrap();
+    assert!(!page.contains("&#60;iframe") && page.contains("Bearer"), "{page}");
+}

@@ -28,6 +28,7 @@ fn routes(test: &TestDb) -> BTreeSet<String> {
 struct Links {
     frozen: Vec<String>,
     shared: Vec<String>,
+    boards: Vec<String>,
 }
 
 /// The addresses to try for a route. A new route with a placeholder must be added here.
@@ -44,12 +45,25 @@ fn addresses(route: &str, links: &Links) -> Vec<String> {
     let found = match route {
         "/charts/{name}" => each(charts.collect(), &FORMS),
         "/charts/{name}/embed" => each(charts.collect(), &["/embed"]),
-        "/charts/{name}/freeze" | "/charts/{name}/share" => filled("{name}", &["queue"]),
+        "/charts/{name}/freeze" | "/charts/{name}/share" | "/charts/{name}/pin" => {
+            filled("{name}", &["queue"])
+        }
         "/frozen/{id}" => each(links.frozen.clone(), &FORMS),
         "/frozen/{id}/embed" => each(links.frozen.clone(), &["/embed"]),
         "/shared/{secret}" => each(links.shared.clone(), &FORMS),
         "/shared/{secret}/embed" => each(links.shared.clone(), &["/embed"]),
-        "/shares/{id}/expiry" | "/shares/{id}/revoke" => filled("{id}", &["unknown"]),
+        "/shares/{id}/expiry"
+        | "/shares/{id}/revoke"
+        | "/frozen/{id}/withdraw"
+        | "/boards/{id}/freeze"
+        | "/boards/{id}/share" => filled("{id}", &["unknown"]),
+        "/boards/{id}" => links.boards.clone(),
+        "/badges/{metric}" => ["?range=all", "?repo=acme/zebra"]
+            .map(|query| format!("/badges/merged.svg{query}"))
+            .into(),
+        "/badges/{metric}/share" => filled("{metric}", &["merged"]),
+        "/nudges" => vec![route.to_owned(), format!("{route}?person=bo")],
+        "/messages/preview" => vec![format!("{route}?schedule=Daily")],
         "/static/{file}" => filled("{file}", &["app.css", "app.js"]),
         "/people/{login}" => filled("{login}", &["bo", "zebra-reviewer"]),
         "/api/v1/choices" => ["repo", "team", "author", "reviewer", "label", "base", "milestone"]
@@ -92,22 +106,48 @@ async fn freeze(server: &Server, visitor: &Visitor) -> String {
     header(&reply, "location").to_owned()
 }
 
+/// Gives the path of a new board.
+pub async fn pin(server: &Server, visitor: &Visitor, name: &str) -> String {
+    let reply =
+        visitor.post(server, "/charts/reviewer-load/pin?range=all", &[("name", name)]).await;
+    header(&reply, "location").split('#').next().unwrap().to_owned()
+}
+
 #[tokio::test]
 async fn no_route_shows_anything_of_a_private_repository() {
     let (real, twin) = (Company::without_history().await, Company::without_history().await);
     history::import(&real.test, &[OPEN]).await;
     let token = real.token(&["--repo", OPEN.name]).await;
-    let server = real.cli().serve().await;
+    let settings = "[[destinations]]\nname = 'chat'\nkind = 'teams'\n[[schedules]]\nname = 'Daily'\ntime = '09:00'\ndestination = 'chat'";
+    let with_messages = |company: &Company| {
+        let never_used = format!("{}/hook", company.github.url);
+        company
+            .cli()
+            .config(settings)
+            .env("TURNAROUND_DESTINATION_CHAT", never_used)
+            .args(["--admin", "ines"])
+    };
+    let server = with_messages(&real).serve().await;
     let (ines, otto) = (sign_in(&server, "ines").await, sign_in(&server, "otto").await);
-    let mut links = Links { frozen: vec![freeze(&server, &otto).await], shared: Vec::new() };
+    let mut links = Links {
+        frozen: vec![freeze(&server, &otto).await],
+        shared: Vec::new(),
+        boards: vec![pin(&server, &otto, "Open").await],
+    };
     for chart in ["time-to-merge", "reviewer-load"] {
         links.shared.push(share(&server, &otto, chart, "").await);
+    }
+    for path in [format!("{}/share", links.boards[0]), "/badges/merged/share?range=all".to_owned()]
+    {
+        links.shared.push(
+            header(&otto.post(&server, &path, &[]).await, "location").replace("s?new=", "d/"),
+        );
     }
     let folder = tempfile::tempdir().unwrap();
     let export = folder.path().join("export.jsonl");
     real.test.cli().args(["export", "--out"]).arg(&export).run().await.success();
     twin.test.cli().arg("import").arg(&export).run().await.success();
-    let twin_server = twin.cli().serve().await;
+    let twin_server = with_messages(&twin).serve().await;
 
     history::import(&real.test, &[PRIVATE]).await;
     for company in [&real, &twin] {
@@ -115,6 +155,11 @@ async fn no_route_shows_anything_of_a_private_repository() {
         company.execute(jobs).await;
     }
     links.frozen.push(freeze(&server, &ines).await);
+    links.boards.push(pin(&server, &ines, "About zebra").await);
+    links.frozen.push(
+        header(&ines.post(&server, &format!("{}/freeze", links.boards[1]), &[]).await, "location")
+            .to_owned(),
+    );
     share(&server, &ines, "queue", "?repo=acme/zebra").await;
     let link_as_token = Visitor::Token(links.shared[0].replace("/shared/", "turnaround_"));
     let outsiders = [
@@ -175,6 +220,11 @@ async fn no_route_shows_anything_of_a_private_repository() {
         "/charts/{name}",
         "/frozen/{id}",
         "/shares",
+        "/boards",
+        "/boards/{id}",
+        "/api/v1/boards",
+        "/messages/preview",
+        "/nudges",
     ] {
         assert!(shown_to_insider.contains(route), "{route} had nothing to hide");
     }

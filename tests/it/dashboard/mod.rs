@@ -3,6 +3,7 @@
 mod ai;
 mod api;
 mod areas;
+mod boards;
 mod bots;
 mod cases;
 mod changes;
@@ -19,6 +20,7 @@ mod inbox;
 mod limits_of_data;
 mod links;
 mod markup;
+mod messages;
 mod milestones;
 mod newcomers;
 mod origins;

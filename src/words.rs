@@ -4,7 +4,9 @@ use chrono::{Datelike, NaiveDate};
 
 use crate::dimensions::REPO;
 use crate::metrics::MetricUnit;
-use crate::model::{Bots, Clock, Criterion, Excluded, HoldReason, Moment, Time, Turn};
+use crate::model::{
+    Bots, Clock, Criterion, Excluded, Filter, HoldReason, Moment, Range, Time, Turn,
+};
 use crate::reports::pulls::{Pull, Pulls};
 use crate::reports::queue::{NamedHold, Waiting};
 use crate::reports::{Bucket, Context, Resolved, Summary};
@@ -164,7 +166,7 @@ pub(crate) fn data_end(Context { filter, data }: &Context) -> Option<String> {
 pub(crate) fn names(holders: &[NamedHold]) -> String {
     let name = |hold: &NamedHold| match &hold.team {
         Some(team) => format!("team {team}"),
-        None => hold.login.clone().unwrap_or_default(),
+        None => hold.login.clone().unwrap_or_default() + if hold.away { " (away)" } else { "" },
     };
     if holders.is_empty() {
         "nobody".to_owned()
@@ -185,6 +187,16 @@ pub(crate) fn reason(reason: Option<HoldReason>) -> &'static str {
         Some(HoldReason::Approved) => "approved, to merge",
         Some(HoldReason::Conflict) => "approved, but has a conflict",
         Some(HoldReason::FailedCheck) => "approved, but a check failed",
+    }
+}
+
+/// The same, said to the holder.
+pub(crate) fn reason_to_holder(why: HoldReason) -> &'static str {
+    match why {
+        HoldReason::Requested => "you were asked to review",
+        HoldReason::ReviewedBefore => "it has changed since your review",
+        HoldReason::Approved => "approved and ready to merge",
+        other => reason(Some(other)),
     }
 }
 
@@ -237,8 +249,40 @@ pub fn scope(Context { filter, data }: &Context) -> String {
         None if filter.repo.is_empty() => plural(data.repositories as i64, "repository"),
         None => list(&filter.repo, "and"),
     };
-    let named = filter.asked.criteria().filter(|it| *it.dimension != REPO || !it.is_wanted);
     let mut parts = vec![repos];
+    parts.extend(conditions(&filter.asked));
+    parts.extend(filter.as_of.map(|as_of| format!("as of {}", moment(as_of, filter))));
+    parts.join(" · ")
+}
+
+/// The same, and where the data ends if some of it is old.
+pub(crate) fn scope_with_freshness(context: &Context) -> String {
+    let end = data_end(context).filter(|_| context.data.repositories_behind > 0);
+    scope(context) + &end.map(|end| format!(" · data up to {end}")).unwrap_or_default()
+}
+
+/// A filter as it was asked for, with its window: "acme/api · team platform · last 90 days".
+pub(crate) fn filter(filter: &Filter) -> String {
+    let repos = match filter.repo.is_empty() {
+        true => "All repositories".to_owned(),
+        false => list(&filter.repo, "and"),
+    };
+    let window = match (filter.range, filter.from, filter.to) {
+        (Some(Range::Days(days)), ..) => Some(format!("last {}", plural(days.into(), "day"))),
+        (Some(range), ..) => Some(range.label().to_lowercase()),
+        (None, Some(from), Some(to)) => Some(days(Bucket { from, to })),
+        (None, Some(from), None) => Some(format!("from {}", day(from))),
+        (None, None, to) => to.map(|to| format!("until {}", day(to))),
+    };
+    let as_of = filter.as_of.map(|as_of| format!("as of {}", day(as_of.date_naive())));
+    Vec::from_iter([repos].into_iter().chain(conditions(filter)).chain(window).chain(as_of))
+        .join(" · ")
+}
+
+/// What a filter asks beyond its repositories and its dates.
+fn conditions(filter: &Filter) -> Vec<String> {
+    let named = filter.criteria().filter(|it| *it.dimension != REPO || !it.is_wanted);
+    let mut parts = Vec::new();
     parts.extend(named.map(|Criterion { dimension, values, is_wanted }| {
         format!(
             "{} {}{}",
@@ -251,12 +295,11 @@ pub fn scope(Context { filter, data }: &Context) -> String {
         Excluded::Include => "with what the settings exclude".to_owned(),
         Excluded::Only => "only what the settings exclude".to_owned(),
     }));
-    parts.extend(filter.asked.bots.map(|bots| match bots {
+    parts.extend(filter.bots.map(|bots| match bots {
         Bots::Include => "with bots' pull requests".to_owned(),
         Bots::Exclude => "without bots' pull requests".to_owned(),
         Bots::Only => "bots' pull requests only".to_owned(),
     }));
-    parts.extend((filter.clock == Clock::Business).then(|| "business hours".to_owned()));
-    parts.extend(filter.as_of.map(|as_of| format!("as of {}", moment(as_of, filter))));
-    parts.join(" · ")
+    parts.extend((filter.clock == Some(Clock::Business)).then(|| "business hours".to_owned()));
+    parts
 }

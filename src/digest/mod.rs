@@ -1,16 +1,20 @@
-//! The standup as sections of lines, for its page and its messages.
+//! Sections of lines: the standup, and every message that the server sends.
 
-mod messages;
+mod formats;
 
-pub use messages::markdown_text;
+pub use formats::markdown_text;
+pub(crate) use formats::{on_server, slack_text};
 
 use std::fmt::Display;
 
-use super::catalog::outlook_in_words;
-use super::{Link, words};
+use crate::charts::Link;
+use crate::charts::catalog::outlook_in_words;
+use crate::model::Query;
+use crate::reports::milestones::Progress;
 use crate::reports::pulls::Pull;
 use crate::reports::queue::{QueueSection, Waiting};
 use crate::reports::standup::{Few, Standup};
+use crate::words;
 
 pub(crate) const MOST_LINES: usize = 6;
 
@@ -20,8 +24,9 @@ pub struct Digest {
     pub scope: String,
     pub is_generated: bool,
     pub sections: Vec<Section>,
-    /// The standup's page, from the server's root.
-    path: String,
+    /// The page that it is about, from the server's root, and the text of a link to it.
+    pub(crate) path: String,
+    pub(crate) action: &'static str,
 }
 
 #[derive(Clone)]
@@ -35,6 +40,8 @@ pub struct Section {
     pub none: String,
     /// A remark under the lines, with the page that it is about.
     pub(crate) remark: Option<(String, String)>,
+    /// Its one line stands for all `total`.
+    pub(crate) is_summary: bool,
 }
 
 #[derive(Clone)]
@@ -51,16 +58,7 @@ impl Digest {
         let (filter, data) = (&standup.context.filter, &standup.context.data);
         let undated = filter.live().without(&["from", "to"]);
         let is_stale = data.fresh_at.is_some_and(|at| filter.day_of(at) < filter.from);
-        let line = |pull: &Pull, detail: String| Line {
-            text: pull.title.clone(),
-            detail: format!(
-                "{}#{} · {detail}",
-                pull.repo.rsplit('/').next().unwrap_or_default(),
-                pull.number
-            ),
-            path: format!("{}{undated}", Link::pull_path(&pull.repo, pull.number)),
-            url: pull.url.clone(),
-        };
+        let line = |pull: &Pull, detail: String| Line::of_pull(pull, &detail, &undated);
         let nothing = |text: String| match is_stale {
             true => "The data ends before these days.".to_owned(),
             false => text,
@@ -71,6 +69,7 @@ impl Digest {
             link: Link::list(filter.dated().and("dated", dated), few.total as i64),
             lines: few.pulls.iter().take(MOST_LINES).map(|it| line(it, words::owner(it))).collect(),
             remark: None,
+            is_summary: false,
             none: nothing(format!("Nothing was {dated}.")),
         };
         let with_owed = standup.team_stuck.as_ref().map(|_| true);
@@ -87,7 +86,15 @@ impl Digest {
             };
             let lines =
                 few.pulls.iter().take(MOST_LINES).map(|row| line(&row.pull, detail(row))).collect();
-            Section { heading, total: few.total, link: Link::page(href), lines, none, remark: None }
+            Section {
+                heading,
+                total: few.total,
+                link: Link::page(href),
+                lines,
+                none,
+                remark: None,
+                is_summary: false,
+            }
         };
         let overloaded = standup.overloaded.iter().take(MOST_LINES).map(|person| Line {
             text: person.login.clone(),
@@ -95,17 +102,11 @@ impl Digest {
             path: format!("{}{undated}", Link::person_path(&person.login)),
             url: None,
         });
-        let at_risk = standup.milestones_at_risk.iter().take(MOST_LINES).map(|milestone| Line {
-            text: milestone.title.clone(),
-            detail: format!(
-                "{} · {} open · {}",
-                milestone.repo,
-                milestone.open,
-                outlook_in_words(milestone)
-            ),
-            path: format!("{}{undated}", Link::milestone_path(&milestone.repo, milestone.number)),
-            url: milestone.url.clone(),
-        });
+        let at_risk = standup
+            .milestones_at_risk
+            .iter()
+            .take(MOST_LINES)
+            .map(|it| Line::of_milestone(it, &undated));
         let on_time = || "Nothing is past its target.".to_owned();
         let stuck = queue("stuck", &true);
         let mut sections = vec![
@@ -139,6 +140,7 @@ impl Digest {
                 lines: overloaded.collect(),
                 none: "Nobody is overloaded.".to_owned(),
                 remark: None,
+                is_summary: false,
             },
             Section {
                 heading: "Milestones at risk",
@@ -147,6 +149,7 @@ impl Digest {
                 lines: at_risk.collect(),
                 none: "No milestone is known to be at risk.".to_owned(),
                 remark: None,
+                is_summary: false,
             },
         ]);
         sections.extend(standup.unanswered.as_ref().filter(|few| few.total > 0).map(|few| {
@@ -165,14 +168,56 @@ impl Digest {
             is_generated: data.generated,
             sections,
             path: format!("/standup{}", undated.and("since", filter.from)),
+            action: "Open the standup",
+        }
+    }
+}
+
+impl Line {
+    /// `query` is the filter that its link keeps.
+    pub(crate) fn of_pull(pull: &Pull, detail: &str, query: &Query) -> Self {
+        let name = pull.repo.rsplit('/').next().unwrap_or_default();
+        Self {
+            text: pull.title.clone(),
+            detail: format!("{name}#{} · {detail}", pull.number),
+            path: format!("{}{query}", Link::pull_path(&pull.repo, pull.number)),
+            url: pull.url.clone(),
+        }
+    }
+
+    pub(crate) fn of_milestone(milestone: &Progress, query: &Query) -> Self {
+        Self {
+            text: milestone.title.clone(),
+            detail: format!(
+                "{} · {} open · {}",
+                milestone.repo,
+                milestone.open,
+                outlook_in_words(milestone)
+            ),
+            path: format!("{}{query}", Link::milestone_path(&milestone.repo, milestone.number)),
+            url: milestone.url.clone(),
         }
     }
 }
 
 impl Section {
+    /// `href` leads to all `total` of them.
+    pub(crate) fn new(heading: &'static str, lines: Vec<Line>, total: usize, href: String) -> Self {
+        Self {
+            heading,
+            total,
+            link: Link::page(href),
+            lines,
+            none: String::new(),
+            remark: None,
+            is_summary: false,
+        }
+    }
+
     pub fn last_line(&self) -> Option<String> {
         match self.total - self.lines.len() {
             _ if self.total == 0 => Some(self.none.clone()),
+            _ if self.is_summary => None,
             0 => None,
             more => Some(format!("and {} more", words::count(more as i64))),
         }

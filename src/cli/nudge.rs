@@ -1,0 +1,64 @@
+//! `turnaround nudge`
+
+use anyhow::Result;
+use chrono::Utc;
+
+use super::say;
+use crate::messages::nudges;
+use crate::reports::queue;
+use crate::store::db::Db;
+use crate::store::read::Visibility;
+use crate::{ingest, words};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Send nothing. It is required, because only the server sends nudges
+    #[arg(long, required = true)]
+    dry_run: bool,
+    /// Read the generated sample that `serve --demo` shows
+    #[arg(long)]
+    pub(super) demo: bool,
+    /// What to print
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub async fn run(db: &Db, args: Args) -> Result<()> {
+    let filter = ingest::settings(db).await?.nudges.filter.filter();
+    let mut view = nudges::open(db, &Visibility::All, &filter).await?;
+    let plan = nudges::wanted(db, &queue::for_people(&mut view).await?, None, Utc::now()).await?;
+    let context = &view.context;
+    if let Some(repo) =
+        context.data.behind.first().filter(|it| Utc::now() - it.data_ends_at > nudges::OLDEST_DATA)
+    {
+        tracing::warn!(
+            "the data of {} is over a week old, so the server would send no nudge about it",
+            repo.repo
+        );
+    }
+    match args.format {
+        Format::Json => say(serde_json::to_string_pretty(&Vec::from_iter(plan.values()))?),
+        Format::Text if plan.is_empty() => say("Nobody would be nudged."),
+        Format::Text => {
+            for nudge in plan.values() {
+                say(&nudge.person);
+                for pull in &nudge.pulls {
+                    let waited = words::duration(pull.waited as f64, context.filter.clock);
+                    say(format_args!(
+                        "  {}#{}: {}, for {waited}",
+                        pull.repo,
+                        pull.number,
+                        words::reason(Some(pull.reason))
+                    ));
+                }
+            }
+        }
+    }
+    Ok(())
+}

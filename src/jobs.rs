@@ -1,0 +1,148 @@
+//! Background work. A job is a row in Postgres that any server may claim, and it is tried again
+//! with back-off until it expires.
+
+use chrono::{TimeDelta, Utc};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tracing::Instrument;
+
+use crate::model::Time;
+use crate::store::db::Db;
+use crate::store::jobs::{self, Job, JobState, NewJob};
+use crate::store::read::ReadError;
+
+/// After this long, a job's server is taken to have stopped.
+const LEASE: TimeDelta = TimeDelta::minutes(2);
+const LONGEST_BACKOFF_MINUTES: i64 = 30;
+
+/// The value is the job's payload.
+pub(crate) trait BackgroundJob: Serialize + DeserializeOwned {
+    const KIND: &'static str;
+    type Context;
+
+    async fn run(self, context: &Self::Context, attempt: &Attempt<'_>) -> Result<Outcome, Failure>;
+
+    /// Jobs of one kind with the same key are done once, whoever plans them.
+    fn planned(&self, key: String, due_at: Time, expires_at: Time) -> NewJob {
+        NewJob { kind: Self::KIND, key, payload: serde_json::json!(self), due_at, expires_at }
+    }
+}
+
+/// Each has a sentence for the log of jobs.
+pub(crate) enum Outcome {
+    Done(String),
+    Skipped(&'static str),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    /// `wait` is what the other side asked for.
+    #[error("{cause}")]
+    Passing { cause: String, wait: Option<TimeDelta> },
+    #[error("{0}")]
+    Lasting(String),
+    /// It may have had its effect, so it is not tried again.
+    #[error("{0}")]
+    Unknown(String),
+}
+
+impl Failure {
+    pub fn passing(cause: impl ToString) -> Self {
+        Self::Passing { cause: cause.to_string(), wait: None }
+    }
+}
+
+impl From<sqlx::Error> for Failure {
+    fn from(error: sqlx::Error) -> Self {
+        Self::passing(format_args!("the database failed: {error}"))
+    }
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        Self::passing(format_args!("{error:#}"))
+    }
+}
+
+impl From<ReadError> for Failure {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Database(error) => error.into(),
+            mistake => Self::Lasting(mistake.to_string()),
+        }
+    }
+}
+
+/// The real time, or one that a test has set.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct WallClock(pub Option<Time>);
+
+impl WallClock {
+    pub fn now(self) -> Time {
+        self.0.unwrap_or_else(Utc::now)
+    }
+}
+
+/// One server's claim on a job.
+pub(crate) struct Attempt<'a> {
+    db: &'a Db,
+    clock: WallClock,
+    pub job: Job,
+}
+
+impl<'a> Attempt<'a> {
+    pub async fn claim(db: &'a Db, kinds: &[&str], clock: WallClock) -> sqlx::Result<Option<Self>> {
+        let now = clock.now();
+        Ok(jobs::claim(db, kinds, now, now + LEASE).await?.map(|job| Self { db, clock, job }))
+    }
+
+    /// Call before anything that must not happen twice. If the server stops after this, the job is
+    /// not tried again.
+    pub async fn begin_sending(&self) -> Result<(), Failure> {
+        let lease_end = self.clock.now() + LEASE;
+        let is_ours = jobs::advance(self.db, &self.job, JobState::Sending, lease_end, "").await?;
+        is_ours.then_some(()).ok_or_else(|| Failure::passing("another server has taken the job"))
+    }
+
+    /// Runs the job as a `J`, and stores how it went.
+    pub async fn run<J: BackgroundJob>(&self, context: &J::Context) -> sqlx::Result<()> {
+        let work = async {
+            let job = serde_json::from_value::<J>(self.job.payload.clone());
+            let job =
+                job.map_err(|error| Failure::Lasting(format!("cannot read the job: {error}")))?;
+            job.run(context, self).await.inspect_err(|failure| tracing::warn!("{failure}"))
+        };
+        let span = tracing::info_span!(
+            "job",
+            kind = J::KIND,
+            id = self.job.id,
+            attempt = self.job.attempts
+        );
+        let result = work.instrument(span).await;
+        let wait = match &result {
+            Err(Failure::Passing { wait, .. }) => wait.unwrap_or(backoff(self.job.attempts)),
+            _ => TimeDelta::zero(),
+        };
+        let (state, outcome) = match result {
+            Ok(Outcome::Done(text)) => (JobState::Done, text),
+            Ok(Outcome::Skipped(why)) => (JobState::Skipped, why.to_owned()),
+            Err(Failure::Passing { cause, .. }) => (JobState::Waiting, cause),
+            Err(Failure::Lasting(cause)) => (JobState::Failed, cause),
+            Err(Failure::Unknown(cause)) => (JobState::Unknown, cause),
+        };
+        let outcome = outcome.replace(char::is_control, " ");
+        jobs::advance(self.db, &self.job, state, self.clock.now() + wait, &outcome).await.map(drop)
+    }
+}
+
+fn backoff(attempts: i32) -> TimeDelta {
+    TimeDelta::minutes((1 << (attempts - 1).clamp(0, 10)).min(LONGEST_BACKOFF_MINUTES))
+}
+
+#[test]
+fn the_wait_doubles_up_to_half_an_hour() {
+    assert_eq!(
+        [1, 2, 3, 5, 6, 500].map(|attempts| backoff(attempts).num_minutes()),
+        [1, 2, 4, 16, 30, 30]
+    );
+}

@@ -1,0 +1,242 @@
+//! One personal message a working day, about what waits on that person past its target.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use chrono::{DurationRound, TimeDelta};
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+
+use super::Messenger;
+use super::deliver::Route;
+use crate::digest::{Digest, Line, Section};
+use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
+use crate::model::{Filter, HoldReason, Query, Range, RepoId, Time};
+use crate::reports::queue::{self, Late, Nudge};
+use crate::reports::{View, pulls};
+use crate::settings::{Person, Settings};
+use crate::store::access::Secret;
+use crate::store::db::Db;
+use crate::store::read::{ReadError, Visibility};
+use crate::store::repos::Repo;
+use crate::store::{jobs, nudges};
+use crate::words;
+
+const MOST_LINES: usize = 10;
+/// In a repository whose data is older, a pull request may long have been merged.
+pub(crate) const OLDEST_DATA: TimeDelta = TimeDelta::days(7);
+
+/// By login in lower case.
+type Plan = BTreeMap<String, Nudge>;
+/// With the minute and the filter that it was made for. Many messages are sent from one plan.
+pub(super) type LastPlan = Arc<Mutex<Option<((Time, Filter), Arc<Plan>)>>>;
+
+/// Open pull requests do not depend on the window, and a given one costs no query.
+pub(crate) async fn open(
+    db: &Db,
+    visibility: &Visibility,
+    filter: &Filter,
+) -> Result<View, ReadError> {
+    View::open(
+        db,
+        visibility,
+        &Filter { range: Some(Range::Days28), from: None, to: None, ..filter.clone() },
+    )
+    .await
+}
+
+/// Takes out those who are away or have opted out, and what people have snoozed.
+pub(crate) async fn wanted(
+    db: &Db,
+    plan: &Plan,
+    only: Option<&str>,
+    now: Time,
+) -> sqlx::Result<Plan> {
+    let (all, usual) = (nudges::preferences(db, only, now).await?, nudges::Preferences::default());
+    let wanted = |(login, nudge): (&String, &Nudge)| {
+        let preferences =
+            Some(all.get(login).unwrap_or(&usual)).filter(|it| it.wants_nudges(now))?;
+        let mut nudge = nudge.clone();
+        nudge.pulls.retain(|pull| !preferences.snoozed.contains_key(&pull.key));
+        (!nudge.pulls.is_empty()).then(|| (login.clone(), nudge))
+    };
+    Ok(plan
+        .iter()
+        .filter(|(login, _)| only.is_none_or(|only| only == *login))
+        .filter_map(wanted)
+        .collect())
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct PlanNudges {}
+
+impl BackgroundJob for PlanNudges {
+    const KIND: &'static str = "plan_nudges";
+    type Context = Messenger;
+
+    async fn run(self, messenger: &Messenger, _: &Attempt<'_>) -> Result<Outcome, Failure> {
+        let (settings, now) = (messenger.settings().await?, messenger.clock.now());
+        let reachable =
+            settings.people.iter().filter(|it| it.slack.is_some() || it.email.is_some());
+        let at_work = |person: &Person| {
+            Some((person.login.to_lowercase(), settings.hours_of(person).shift_at(now)?))
+        };
+        let at_work = Vec::from_iter(reachable.filter_map(at_work));
+        if at_work.is_empty() {
+            return Ok(Outcome::Skipped("Nobody is at work"));
+        }
+        let plan =
+            wanted(&messenger.db, &*messenger.nudge_plan(&settings).await?, None, now).await?;
+        let due = at_work.into_iter().filter(|(login, _)| plan.contains_key(login));
+        let due = due.map(|(login, (day, shift))| {
+            SendNudge { login: login.clone() }.planned(format!("{login} {day}"), now, shift.end)
+        });
+        jobs::enqueue(messenger.db.primary(), &Vec::from_iter(due)).await?;
+        Ok(Outcome::Done(String::new()))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SendNudge {
+    login: String,
+}
+
+impl BackgroundJob for SendNudge {
+    const KIND: &'static str = "nudge";
+    type Context = Messenger;
+
+    async fn run(self, messenger: &Messenger, attempt: &Attempt<'_>) -> Result<Outcome, Failure> {
+        let (settings, now, login) =
+            (messenger.settings().await?, messenger.clock.now(), &self.login);
+        let person = settings.person(login).filter(|_| settings.nudges.enabled);
+        let route = person.and_then(|person| Route::to_person(person, &messenger.github.secrets));
+        let Some((person, route)) = person.zip(route.transpose()?) else {
+            return Ok(Outcome::Skipped("Their nudges were switched off"));
+        };
+        let plan = messenger.nudge_plan(&settings).await?;
+        let Some(nudge) = wanted(&messenger.db, &plan, Some(login), now).await?.remove(login)
+        else {
+            return Ok(Outcome::Skipped("Nothing was left to remind them of"));
+        };
+        let key = Secret::new()?;
+        let digest = messenger.personal(&nudge, &key).await?;
+        let outcome = messenger.deliver(&route, &digest.into(), attempt).await?;
+        let judged_at =
+            settings.hours_of(person).a_working_day_after(now).unwrap_or(now + TimeDelta::days(1));
+        let keys = Vec::from_iter(nudge.pulls.iter().map(|pull| pull.key));
+        // It was sent, so a failure here must not have it sent again.
+        if let Err(error) =
+            nudges::record(&messenger.db, login, &keys, (now, judged_at), &key).await
+        {
+            tracing::warn!("cannot record a nudge: {error}");
+        }
+        Ok(outcome)
+    }
+}
+
+impl Messenger {
+    async fn nudge_plan(&self, settings: &Settings) -> Result<Arc<Plan>, Failure> {
+        let now = self.clock.now();
+        let basis = (
+            now.duration_trunc(TimeDelta::minutes(1)).unwrap_or(now),
+            self.filter(&settings.nudges.filter),
+        );
+        let mut last = self.last_plan.lock().await;
+        if let Some((_, plan)) = last.as_ref().filter(|last| last.0 == basis) {
+            return Ok(plan.clone());
+        }
+        let mut view = open(&self.db, &Visibility::All, &basis.1).await?;
+        let mut plan = queue::for_people(&mut view).await?;
+        let reader = view.reader();
+        let is_fresh = |repo| {
+            reader.is_kept_in_sync(repo) || now - reader.visible[&repo].seen_at < OLDEST_DATA
+        };
+        plan.values_mut().for_each(|nudge| nudge.pulls.retain(|pull| is_fresh(pull.key.0)));
+        Ok(last.insert((basis, Arc::new(plan))).1.clone())
+    }
+
+    /// `key` lets the reader of the message manage their nudges on a server without sign-in.
+    async fn personal(&self, nudge: &Nudge, key: &Secret) -> Result<Digest, Failure> {
+        let repo_ids = BTreeSet::from_iter(nudge.pulls.iter().map(|pull| pull.key.0));
+        let filter = Filter { as_of: self.clock.0, ..Filter::default() };
+        let mut view =
+            open(&self.db, &Visibility::Only(repo_ids.into_iter().collect()), &filter).await?;
+        let found =
+            pulls::by_keys(&mut view, &Vec::from_iter(nudge.pulls.iter().map(|pull| pull.key)))
+                .await?;
+        let (repos, context) = (view.reader().visible.clone(), view.context.clone());
+        // GitHub may be slow, and the view holds a connection.
+        drop(view);
+        let mut readable = Vec::<RepoId>::new();
+        for repo in repos.values() {
+            readable.extend(self.may_read(nudge, repo).await.then_some(repo.id));
+        }
+        let path = format!("/nudges{}", Query::default().and("key", key.reveal()));
+        let queue = format!("/queue{}", Query::default().and("person", &nudge.person));
+        let clock =
+            self.settings().await?.nudges.filter.filter().clock.unwrap_or(context.filter.clock);
+        let is_review =
+            |late: &Late| matches!(late.reason, HoldReason::Requested | HoldReason::ReviewedBefore);
+        let section = |heading, as_reviewer: bool| {
+            let late = Vec::from_iter(
+                nudge
+                    .pulls
+                    .iter()
+                    .filter(|it| is_review(it) == as_reviewer && readable.contains(&it.key.0)),
+            );
+            let lines = late.iter().take(MOST_LINES).filter_map(|late| {
+                let pull = found
+                    .iter()
+                    .find(|pull| (&pull.repo, pull.number) == (&late.repo, late.number))?;
+                let detail = format!(
+                    "{}, waiting for {}",
+                    words::reason_to_holder(late.reason),
+                    words::wait(Some(late.waited), pull, clock)
+                );
+                Some(Line::of_pull(pull, &detail, &Query::default()))
+            });
+            Section::new(heading, lines.collect(), late.len(), queue.clone())
+        };
+        let mut sections = vec![section("To review", true), section("Your own", false)];
+        let unnamed = nudge.pulls.len() - sections.iter().map(|it| it.total).sum::<usize>();
+        let line = Line {
+            text: words::plural(unnamed as i64, "pull request"),
+            detail: "GitHub did not confirm your access, so they are not named here".to_owned(),
+            path: queue.clone(),
+            url: None,
+        };
+        let mut private =
+            Section::new("In private repositories", vec![line], unnamed, queue.clone());
+        private.is_summary = true;
+        sections.push(private);
+        sections.retain(|section| section.total > 0);
+        let count = nudge.pulls.len() as i64;
+        Ok(Digest {
+            title: format!(
+                "{} {} waiting on you",
+                words::plural(count, "pull request"),
+                if count == 1 { "is" } else { "are" }
+            ),
+            scope: format!("For {} · each is past its target", nudge.person),
+            is_generated: context.data.generated,
+            sections,
+            path,
+            action: "Snooze, mark yourself away or opt out",
+        })
+    }
+
+    /// Whether the repository is public, or GitHub says now that this person can read it.
+    async fn may_read(&self, nudge: &Nudge, repo: &Repo) -> bool {
+        if repo.details.is_public.as_ref().is_some_and(|seen| seen.value) {
+            return true;
+        }
+        if !self.github.endpoint().is_ok_and(|endpoint| endpoint.serves(&repo.host)) {
+            return false;
+        }
+        let Ok(Some(client)) = self.github.client().await else { return false };
+        let confirmed = client.confirms_reader(&repo.name, &nudge.person, nudge.github_id).await;
+        confirmed
+            .inspect_err(|error| tracing::warn!("cannot confirm a person's access: {error}"))
+            .unwrap_or(false)
+    }
+}

@@ -1,0 +1,195 @@
+//! The standup, a board or a team's nudges, sent at set times.
+
+use chrono::{Datelike, NaiveTime, TimeDelta};
+use serde::{Deserialize, Serialize};
+
+use super::{Message, Messenger};
+use crate::charts::catalog;
+use crate::digest::{Digest, Line, Section};
+use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
+use crate::model::{Filter, Params, Range, Time, local_time};
+use crate::reports::queue::{self, Waiting};
+use crate::reports::{View, standup};
+use crate::settings::{Content, Schedule, Settings};
+use crate::store::boards;
+use crate::store::jobs::NewJob;
+use crate::store::read::Visibility;
+use crate::words;
+
+/// Planning ahead lets the log show what was missed while no server ran.
+const PLANNED_DAYS: usize = 8;
+/// A standup that arrives later than this is of no use.
+const USEFUL_FOR: TimeDelta = TimeDelta::hours(2);
+const MOST_UNATTENDED: usize = 15;
+
+/// The times after `now` at which it is due, in order.
+pub(crate) fn times<'a>(
+    schedule: &'a Schedule,
+    settings: &'a Settings,
+    now: Time,
+) -> impl Iterator<Item = Time> + 'a {
+    let hours = &settings.working_hours;
+    let (zone, days) = (
+        schedule.timezone.unwrap_or(hours.timezone),
+        schedule.days.as_ref().unwrap_or(&hours.days),
+    );
+    let dates = now.with_timezone(&zone).date_naive().iter_days();
+    dates
+        .filter(|day| days.0.contains(&day.weekday()) && !hours.is_holiday(*day))
+        .map(move |day| {
+            local_time(day.and_time(NaiveTime::MIN) + TimeDelta::minutes(schedule.time.0), zone)
+        })
+        .filter(move |time| *time > now)
+}
+
+pub(super) fn upcoming(settings: &Settings, now: Time) -> Vec<NewJob> {
+    let jobs = |schedule: &Schedule| {
+        let job = SendScheduled { name: schedule.name.clone() };
+        let due = times(schedule, settings, now).take(PLANNED_DAYS);
+        Vec::from_iter(
+            due.map(|due| job.planned(format!("{} {due}", job.name), due, due + USEFUL_FOR)),
+        )
+    };
+    settings.schedules.iter().flat_map(jobs).collect()
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SendScheduled {
+    name: String,
+}
+
+impl BackgroundJob for SendScheduled {
+    const KIND: &'static str = "schedule";
+    type Context = Messenger;
+
+    async fn run(self, messenger: &Messenger, attempt: &Attempt<'_>) -> Result<Outcome, Failure> {
+        let settings = messenger.settings().await?;
+        let Some(schedule) = settings.schedules.iter().find(|it| it.name == self.name) else {
+            return Ok(Outcome::Skipped("The schedule was removed"));
+        };
+        let route = messenger.route(settings.destination(&schedule.destination))?;
+        let message = messenger.scheduled(schedule).await?;
+        if message.digest.sections.is_empty() {
+            return Ok(Outcome::Skipped("There was nothing to report"));
+        }
+        messenger.deliver(&route, &message, attempt).await
+    }
+}
+
+impl Messenger {
+    /// What the schedule would send now, without its empty sections.
+    pub(crate) async fn scheduled(&self, schedule: &Schedule) -> Result<Message, Failure> {
+        let filter = self.filter(&schedule.filter);
+        let mut message = match schedule.send {
+            Content::Standup => {
+                let filter = filter.in_zone(filter.tz.or(schedule.timezone));
+                let mut view = standup::open(&self.db, &Visibility::All, &filter, None).await?;
+                Digest::new(&standup::with_rows(&mut view, crate::digest::MOST_LINES).await?).into()
+            }
+            Content::Board => {
+                self.board(schedule.board.as_deref().unwrap_or_default(), &filter).await?
+            }
+            Content::Nudges => self.unattended(filter).await?.into(),
+        };
+        message.digest.sections.retain(|section| section.total > 0);
+        Ok(message)
+    }
+
+    /// What `filter` gives replaces the same parameters in each chart's own.
+    async fn board(&self, id: &str, filter: &Filter) -> Result<Message, Failure> {
+        let board = boards::find(&self.db, id).await?;
+        let board =
+            board.ok_or_else(|| Failure::Lasting(format!("there is no board with the id {id}")))?;
+        let given = filter.to_query();
+        let mut replaced = Vec::from_iter(given.pairs().iter().map(|pair| pair.0.as_str()));
+        if filter.range.is_some() || filter.from.or(filter.to).is_some() {
+            replaced.extend(["range", "from", "to"]);
+        }
+        let (mut lines, mut charts) = (Vec::new(), Vec::new());
+        for pin in board.charts.iter() {
+            // Its owner must not see, through a schedule, a repository that was added since.
+            let visibility = board
+                .owner_id
+                .map_or(Visibility::All, |_| Visibility::Only(pin.repo_ids.as_slice().into()));
+            let query = Params::parse(&pin.query)
+                .unwrap_or_default()
+                .to_query()
+                .without(&replaced)
+                .join(&given)
+                .to_string();
+            let path = format!("/charts/{}{query}", pin.chart);
+            let (text, detail) = match (self.draw)(
+                visibility,
+                pin.chart.clone(),
+                query.trim_start_matches('?').to_owned(),
+            )
+            .await
+            {
+                Ok(chart) => {
+                    let said = (
+                        chart.title.clone(),
+                        if pin.note.is_empty() {
+                            chart.scope.clone()
+                        } else {
+                            words::clip(&pin.note, 300)
+                        },
+                    );
+                    charts.push((chart, pin.note.clone()));
+                    said
+                }
+                Err(Failure::Lasting(cause)) => {
+                    (catalog::label(&pin.chart), format!("It cannot be drawn: {cause}"))
+                }
+                Err(failure) => return Err(failure),
+            };
+            lines.push(Line { text, detail, path, url: None });
+        }
+        let (path, total) = (format!("/boards/{id}"), lines.len());
+        let digest = Digest {
+            title: board.name,
+            scope: words::day(self.clock.now().date_naive()),
+            is_generated: charts.iter().any(|(chart, _)| chart.generated),
+            sections: vec![Section::new("Charts", lines, total, path.clone())],
+            path,
+            action: "Open the board",
+        };
+        Ok(Message { digest, charts })
+    }
+
+    async fn unattended(&self, filter: Filter) -> Result<Digest, Failure> {
+        let query = filter.to_query().without(&["range", "from", "to"]);
+        let mut view = View::open(
+            &self.db,
+            &Visibility::All,
+            &Filter { range: Some(Range::Days28), from: None, to: None, ..filter },
+        )
+        .await?;
+        let late = queue::for_team(&mut view, MOST_UNATTENDED).await?;
+        let context = &view.context;
+        let line = |row: &Waiting| {
+            let advice =
+                row.suggestions.first().map(|it| format!(" · try {}, who {}", it.login, it.reason));
+            let detail = format!(
+                "{} on {}{}",
+                words::waited(row, context.filter.clock),
+                words::names(&row.holders),
+                advice.unwrap_or_default()
+            );
+            Line::of_pull(&row.pull, &detail, &query)
+        };
+        let path = format!("/queue{}", query.clone().and("stuck", true));
+        Ok(Digest {
+            title: "Pull requests that need someone".to_owned(),
+            scope: words::scope_with_freshness(context),
+            is_generated: context.data.generated,
+            sections: vec![Section::new(
+                "Past the target",
+                late.pulls.iter().map(line).collect(),
+                late.total,
+                path.clone(),
+            )],
+            path,
+            action: "Open the queue",
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! Mistakes that show only when several values are read together.
+
+use std::collections::HashSet;
+
+use lettre::Address;
+
+use super::{Alert, Content, Destination, DestinationKind, Person, Schedule, Settings, Watched};
+
+const LONGEST_NAME: usize = 100;
+
+/// What is wrong with one field of one entry in a list of the settings.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{section}, {field}: {cause}")]
+pub(crate) struct Mistake {
+    pub section: &'static str,
+    pub index: usize,
+    pub field: &'static str,
+    pub cause: String,
+}
+
+/// The field, and the cause.
+type Checked = Result<(), (&'static str, String)>;
+
+fn require(holds: bool, field: &'static str, cause: impl Into<String>) -> Checked {
+    if holds { Ok(()) } else { Err((field, cause.into())) }
+}
+
+/// Checks each entry, and that no two have the same key.
+fn each<T>(
+    (section, entries): (&'static str, &[T]),
+    (key_field, key_of): (&'static str, impl Fn(&T) -> String),
+    check: impl Fn(&T) -> Checked,
+) -> Result<(), Mistake> {
+    let mut keys = HashSet::new();
+    entries.iter().enumerate().try_for_each(|(index, entry)| {
+        check(entry)
+            .and_then(|()| {
+                require(
+                    keys.insert(key_of(entry)),
+                    key_field,
+                    format!("an earlier entry has this {key_field}"),
+                )
+            })
+            .map_err(|(field, cause)| Mistake { section, index, field, cause })
+    })
+}
+
+fn name(text: &str) -> Checked {
+    let fits = !text.trim().is_empty() && text.chars().count() <= LONGEST_NAME;
+    require(
+        fits && !text.contains(char::is_control),
+        "name",
+        format!("write a name of 1 to {LONGEST_NAME} characters"),
+    )
+}
+
+fn email(field: &'static str, text: &str) -> Checked {
+    require(
+        text.trim().parse::<Address>().is_ok(),
+        field,
+        format!("{:?} is not an email address", text.trim()),
+    )
+}
+
+fn is_slack_id(text: &str, initials: &[char]) -> bool {
+    text.starts_with(initials)
+        && text.len() > 1
+        && text.bytes().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit())
+}
+
+impl Settings {
+    pub(crate) fn check(&self) -> Result<(), Mistake> {
+        each(
+            ("destinations", &self.destinations),
+            ("name", Destination::secret_name),
+            destination,
+        )?;
+        each(("schedules", &self.schedules), ("name", |it: &Schedule| it.name.clone()), |it| {
+            self.check_schedule(it)
+        })?;
+        each(("people", &self.people), ("login", |it: &Person| it.login.to_lowercase()), person)?;
+        each(("alerts", &self.alerts), ("name", |it: &Alert| it.name.clone()), |it| {
+            self.check_alert(it)
+        })
+    }
+
+    fn check_destination(&self, name: &str) -> Checked {
+        require(
+            self.destination(name).is_some(),
+            "destination",
+            format!("no destination is called {name:?}"),
+        )
+    }
+
+    fn check_schedule(&self, schedule: &Schedule) -> Checked {
+        name(&schedule.name)?;
+        require(schedule.time.0 < 24 * 60, "time", "write midnight as \"00:00\"")?;
+        self.check_destination(&schedule.destination)?;
+        let is_id = |id: &String| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        match schedule.send {
+            Content::Board => require(
+                schedule.board.as_ref().is_some_and(is_id),
+                "board",
+                "name the board by the last part of its address",
+            ),
+            _ => require(
+                schedule.board.is_none(),
+                "board",
+                "only a schedule that sends a board takes one",
+            ),
+        }
+    }
+
+    fn check_alert(&self, alert: &Alert) -> Checked {
+        name(&alert.name)?;
+        self.check_destination(&alert.destination)?;
+        let has_limit = alert.above.is_some() || alert.below.is_some();
+        if alert.when == Watched::MilestoneAtRisk {
+            return require(
+                alert.metric.is_none() && !has_limit,
+                "metric",
+                "an alert on milestones takes no metric and no limit",
+            );
+        }
+        let metric = alert.metric().map_err(|cause| ("metric", cause))?;
+        require(
+            alert.above.is_none() || alert.below.is_none(),
+            "below",
+            "give either above or below",
+        )?;
+        for (field, limit) in [("above", &alert.above), ("below", &alert.below)] {
+            limit
+                .as_ref()
+                .map(|it| it.read(metric.unit))
+                .transpose()
+                .map_err(|cause| (field, cause))?;
+        }
+        let cause = format!("{} has no target in the settings, so give a limit", metric.name);
+        require(has_limit || metric.target(&self.targets).is_some(), "above", cause)
+    }
+}
+
+fn destination(destination: &Destination) -> Checked {
+    name(&destination.name)?;
+    let address = &destination.address;
+    match destination.kind {
+        DestinationKind::Email => address.split(',').try_for_each(|one| email("address", one)),
+        DestinationKind::SlackChannel => {
+            let is_name = address
+                .strip_prefix('#')
+                .is_some_and(|it| !it.is_empty() && !it.contains(char::is_whitespace));
+            require(
+                is_name || is_slack_id(address, &['C', 'G']),
+                "address",
+                "write a channel like \"#reviews\", or its id",
+            )
+        }
+        _ => {
+            let cause = format!(
+                "a webhook's address is a secret, so it goes in {}",
+                destination.secret_name()
+            );
+            require(address.is_empty(), "address", cause)
+        }
+    }
+}
+
+fn person(person: &Person) -> Checked {
+    let is_login = !person.login.is_empty()
+        && person.login.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it));
+    require(is_login, "login", format!("{:?} is not a login on GitHub", person.login))?;
+    let advice = "write the member id, like \"U012AB3CD\". Slack has it under \"Copy member ID\" in a profile";
+    require(person.slack.as_ref().is_none_or(|id| is_slack_id(id, &['U', 'W'])), "slack", advice)?;
+    person.email.as_ref().map_or(Ok(()), |address| email("email", address))
+}

@@ -1,0 +1,195 @@
+//! Where messages go, and when: destinations, schedules, nudges and alerts.
+
+use chrono_tz::Tz;
+use serde::{Deserialize, Serialize};
+
+use super::{Target, TimeOfDay, WorkingDays, WorkingHours, values};
+use crate::metrics::{self, Metric, MetricUnit};
+use crate::model::{Filter, named_enum};
+
+named_enum! {
+    /// How a message is delivered.
+    DestinationKind {
+        SlackWebhook = "slack_webhook",
+        /// Through a bot token.
+        SlackChannel = "slack_channel",
+        Teams = "teams",
+        Email = "email",
+        /// Signed JSON, for a program.
+        Webhook = "webhook",
+    }
+}
+
+/// A webhook's address is a secret, so it is not here.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Destination {
+    pub name: String,
+    pub kind: DestinationKind,
+    /// A Slack channel, or email addresses with commas between them.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub address: String,
+}
+
+impl Destination {
+    pub(crate) fn is_webhook(&self) -> bool {
+        !matches!(self.kind, DestinationKind::SlackChannel | DestinationKind::Email)
+    }
+
+    /// The variable that holds its webhook's address.
+    pub(crate) fn secret_name(&self) -> String {
+        let name =
+            self.name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        format!("TURNAROUND_DESTINATION_{name}")
+    }
+}
+
+named_enum! {
+    /// What a schedule sends.
+    Content {
+        Standup = "standup",
+        Board = "board",
+        /// What is late, and waits on nobody, on a team or on someone who is away.
+        Nudges = "nudges",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Schedule {
+    pub name: String,
+    /// Default: the working days.
+    pub days: Option<WorkingDays>,
+    pub time: TimeOfDay,
+    /// Default: that of the working hours.
+    #[serde(default, deserialize_with = "values::optional_timezone")]
+    pub timezone: Option<Tz>,
+    #[serde(default)]
+    pub filter: FilterText,
+    pub destination: String,
+    #[serde(default = "standup")]
+    pub send: Content,
+    /// The id in the board's address.
+    pub board: Option<String>,
+}
+
+fn standup() -> Content {
+    Content::Standup
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Nudges {
+    pub enabled: bool,
+    pub filter: FilterText,
+}
+
+/// How to reach a person, and when they work.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Person {
+    pub login: String,
+    /// Their member id.
+    pub slack: Option<String>,
+    pub email: Option<String>,
+    pub hours: Option<WorkingHours>,
+}
+
+named_enum! {
+    /// What an alert watches.
+    Watched { Metric = "metric", MilestoneAtRisk = "milestone_at_risk" }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Alert {
+    pub name: String,
+    #[serde(default = "a_metric")]
+    pub when: Watched,
+    pub metric: Option<String>,
+    /// With neither, the metric's target in the settings is the upper limit.
+    pub above: Option<Limit>,
+    pub below: Option<Limit>,
+    #[serde(default)]
+    pub filter: FilterText,
+    pub destination: String,
+}
+
+fn a_metric() -> Watched {
+    Watched::Metric
+}
+
+impl Alert {
+    pub(crate) fn metric(&self) -> Result<&'static Metric, String> {
+        let name = self.metric.as_deref().unwrap_or_default();
+        metrics::named(name).map_err(|names| format!("{name:?} is not a metric: {names}"))
+    }
+}
+
+/// A value of a metric, as it was written: "2 days", "20%" or 400.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "WrittenLimit")]
+pub struct Limit(pub String);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a limit like \"2 days\", \"20%\" or 400")]
+enum WrittenLimit {
+    Text(String),
+    Number(f64),
+}
+
+impl From<WrittenLimit> for Limit {
+    fn from(written: WrittenLimit) -> Self {
+        match written {
+            WrittenLimit::Text(text) => Self(text),
+            WrittenLimit::Number(number) => Self(number.to_string()),
+        }
+    }
+}
+
+pub(crate) enum Threshold {
+    Duration(Target),
+    Number(f64),
+}
+
+impl Limit {
+    pub(crate) fn read(&self, unit: MetricUnit) -> Result<Threshold, String> {
+        let number =
+            |text: &str| text.trim().parse().ok().filter(|it: &f64| (0.0..1e12).contains(it));
+        let (number, expected) = match unit {
+            MetricUnit::Seconds => return self.0.clone().try_into().map(Threshold::Duration),
+            MetricUnit::Share => {
+                let percent = self.0.strip_suffix('%').and_then(number);
+                (percent.filter(|it| *it <= 100.0).map(|it| it / 100.0), "a share, like \"20%\"")
+            }
+            _ => (number(&self.0), "a number"),
+        };
+        number.map(Threshold::Number).ok_or_else(|| format!("{:?} is not {expected}", self.0))
+    }
+}
+
+/// A filter as it stands in a link: `team=web&label=bug`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct FilterText(String);
+
+impl TryFrom<String> for FilterText {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let is_link = text.starts_with(['/', '?']) || text.starts_with("http");
+        let query = if is_link { text.split_once('?').unwrap_or_default().1 } else { &text };
+        match Filter::parse(query).map_err(|bad| format!("in the filter, {bad}"))?.as_of {
+            Some(_) => {
+                Err("a message is about the present, so its filter takes no as_of".to_owned())
+            }
+            None => Ok(Self(query.to_owned())),
+        }
+    }
+}
+
+impl FilterText {
+    pub(crate) fn filter(&self) -> Filter {
+        Filter::parse(&self.0).unwrap_or_default()
+    }
+}

@@ -1,0 +1,41 @@
+//! The one client that a server's sync and messages share, so that they share its rate limit.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use tokio::sync::Mutex;
+
+use super::{Client, Credentials, Endpoint};
+use crate::secrets::Secrets;
+
+#[derive(Clone)]
+pub(crate) struct Connection {
+    pub secrets: Secrets,
+    /// Made when it is first needed, so that `gh` is asked only once there is something to read.
+    made: Arc<Mutex<Option<Option<Client>>>>,
+}
+
+impl Connection {
+    pub fn new(secrets: Secrets) -> Self {
+        Self { secrets, made: Arc::default() }
+    }
+
+    pub fn endpoint(&self) -> Result<Endpoint> {
+        Endpoint::from_secrets(&self.secrets)
+    }
+
+    /// `None` without credentials.
+    pub async fn client(&self) -> Result<Option<Client>> {
+        let mut made = self.made.lock().await;
+        if let Some(client) = &*made {
+            return Ok(client.clone());
+        }
+        let endpoint = self.endpoint()?;
+        let credentials = match Credentials::from_secrets(&self.secrets)? {
+            None => Credentials::from_gh(&endpoint).await,
+            found => found,
+        };
+        let client = credentials.map(|found| Client::new(endpoint, found)).transpose()?;
+        Ok(made.insert(client).clone())
+    }
+}

@@ -1,0 +1,134 @@
+//! Boards, and the charts that are pinned to them. All are read from the primary, since an edit
+//! must show at once.
+
+use std::collections::BTreeSet;
+
+use sqlx::types::Json;
+use sqlx::{PgConnection, Result};
+
+use super::access::shares::Subject;
+use super::db::Db;
+use super::withdrawn;
+use crate::model::{RepoId, Time};
+
+#[derive(sqlx::FromRow)]
+pub(crate) struct Board {
+    pub id: String,
+    pub name: String,
+    /// GitHub's id. A board without one is managed by admins alone.
+    pub owner_id: Option<i64>,
+    pub owner: Option<String>,
+    pub updated_at: Time,
+    pub charts: Json<Vec<Pin>>,
+}
+
+#[derive(serde::Deserialize)]
+pub(crate) struct Pin {
+    pub id: String,
+    pub chart: String,
+    /// The filter, without its `?`.
+    pub query: String,
+    pub note: String,
+    /// The repositories that it counted when it was pinned.
+    pub repo_ids: Vec<RepoId>,
+}
+
+impl Board {
+    pub fn repo_ids(&self) -> Vec<RepoId> {
+        let all = self.charts.iter().flat_map(|pin| pin.repo_ids.iter().copied());
+        Vec::from_iter(BTreeSet::from_iter(all))
+    }
+}
+
+/// By name.
+pub(crate) async fn list(db: &Db) -> Result<Vec<Board>> {
+    select(db, None).await
+}
+
+pub(crate) async fn find(db: &Db, id: &str) -> Result<Option<Board>> {
+    if !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(None);
+    }
+    Ok(select(db, Some(id)).await?.pop())
+}
+
+async fn select(db: &Db, id: Option<&str>) -> Result<Vec<Board>> {
+    let query = sqlx::query_as(
+        "SELECT *, (SELECT coalesce(jsonb_agg(pin ORDER BY position, pin.id), '[]')
+                    FROM board_charts pin WHERE board_id = boards.id) AS charts
+         FROM boards WHERE coalesce(id = $1, true) ORDER BY lower(name), id",
+    );
+    query.bind(id).fetch_all(db.primary()).await
+}
+
+/// `owner` is GitHub's id and the login.
+pub(crate) async fn create(
+    db: &Db,
+    id: &str,
+    name: &str,
+    owner: Option<(i64, &str)>,
+) -> Result<()> {
+    let (owner_id, owner) = owner.unzip();
+    let query = sqlx::query("INSERT INTO boards VALUES ($1, $2, $3, $4)");
+    query.bind(id).bind(name).bind(owner_id).bind(owner).execute(db.primary()).await.map(drop)
+}
+
+pub(crate) enum Edit<'a> {
+    Rename(&'a str),
+    /// It goes after the board's other charts.
+    Pin(&'a Pin),
+    Note {
+        pin: &'a str,
+        note: &'a str,
+    },
+    /// The ids of the charts, in their new order.
+    Order(Vec<&'a str>),
+    Remove {
+        pin: &'a str,
+    },
+}
+
+pub(crate) async fn edit(db: &Db, board: &str, edit: Edit<'_>) -> Result<()> {
+    let mut transaction = db.primary().begin().await?;
+    // This also makes edits of one board take turns.
+    let touch = sqlx::query("UPDATE boards SET updated_at = now() WHERE id = $1");
+    touch.bind(board).execute(&mut *transaction).await?;
+    apply(&mut transaction, board, edit).await?;
+    transaction.commit().await
+}
+
+async fn apply(conn: &mut PgConnection, board: &str, edit: Edit<'_>) -> Result<()> {
+    let query = |sql| sqlx::query::<sqlx::Postgres>(sql).bind(board);
+    let query = match edit {
+        Edit::Rename(name) => query("UPDATE boards SET name = $2 WHERE id = $1").bind(name),
+        Edit::Pin(pin) => query(
+            "INSERT INTO board_charts SELECT $2, $1, coalesce(max(position), 0) + 1, $3, $4, $5, $6
+             FROM board_charts WHERE board_id = $1",
+        )
+        .bind(&pin.id)
+        .bind(&pin.chart)
+        .bind(&pin.query)
+        .bind(&pin.note)
+        .bind(&pin.repo_ids),
+        Edit::Note { pin, note } => {
+            query("UPDATE board_charts SET note = $3 WHERE board_id = $1 AND id = $2").bind(pin).bind(note)
+        }
+        Edit::Order(pins) => query(
+            "UPDATE board_charts SET position = array_position($2, id) WHERE board_id = $1 AND id = ANY($2)",
+        )
+        .bind(pins),
+        Edit::Remove { pin } => return withdrawn::by_id(conn, "board_charts", pin).await,
+    };
+    query.execute(conn).await.map(drop)
+}
+
+/// Its share links end with it. Frozen copies stay.
+pub(crate) async fn delete(db: &Db, id: &str) -> Result<()> {
+    let mut transaction = db.primary().begin().await?;
+    withdrawn::by_id(&mut *transaction, "boards", id).await?;
+    let revoke = sqlx::query(
+        "UPDATE share_links SET revoked_at = coalesce(revoked_at, now()) WHERE chart = $1",
+    );
+    revoke.bind(Subject::Board(id).stored()).execute(&mut *transaction).await?;
+    transaction.commit().await
+}

@@ -1,0 +1,58 @@
+//! Boards: charts with their filters and notes, under one link.
+
+mod edit;
+mod list;
+mod view;
+
+use axum::Router;
+use axum::extract::Path;
+use axum::routing::{get, post};
+
+pub(super) use self::list::endpoints;
+pub(super) use self::view::{FROZEN_NAME, answer_frozen, answer_shared};
+use super::access::Viewer;
+use super::ask::{Ask, Segment};
+use super::{App, Error};
+use crate::store::boards::{self, Board};
+
+/// None of these is cached, since a board changes without the data changing.
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/boards", get(list::page))
+        .route("/shares", get(list::shares_page))
+        .route("/api/v1/boards", get(list::boards_as_json))
+        .route("/api/v1/frozen", get(list::frozen_as_json))
+        .route("/charts/{name}/pin", get(edit::pin_page).post(edit::pin))
+        .route("/boards/{id}", get(view::page).post(edit::change))
+        .route("/boards/{id}/freeze", post(view::freeze))
+        .route("/boards/{id}/share", post(view::share))
+}
+
+/// Its name and notes may speak of any repository that its charts count, so a viewer must be
+/// able to read them all.
+fn may_see(viewer: &Viewer, board: &Board) -> bool {
+    viewer.manages(board.owner_id)
+        || (!board.charts.is_empty() && viewer.visibility.allows_all(&board.repo_ids()))
+}
+
+async fn all_visible(ask: &Ask) -> Result<Vec<Board>, Error> {
+    let mut all = boards::list(&ask.app.db).await?;
+    all.retain(|board| may_see(&ask.viewer, board));
+    Ok(all)
+}
+
+async fn visible(ask: &Ask, id: &str) -> Result<Board, Error> {
+    let board = boards::find(&ask.app.db, id).await?.filter(|board| may_see(&ask.viewer, board));
+    let detail = "This board counts a repository that you may not read, or it does not exist";
+    board.ok_or_else(|| Error::not_found(detail))
+}
+
+async fn managed(ask: &Ask, id: &str) -> Result<Board, Error> {
+    let board = Some(visible(ask, id).await?).filter(|board| ask.viewer.manages(board.owner_id));
+    board.ok_or_else(|| Error::forbidden("Only its owner or an admin may change or share a board"))
+}
+
+fn id_in(segment: Segment) -> Result<String, Error> {
+    let Path(id) = segment?;
+    Ok(id)
+}

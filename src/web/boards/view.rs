@@ -1,0 +1,178 @@
+//! A board as a page: live, frozen or shared.
+
+use std::collections::BTreeSet;
+
+use askama::Template;
+use axum::Json;
+use axum::response::{IntoResponse, Redirect, Response};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::edit::{LONGEST_NAME, LONGEST_NOTE};
+use super::{id_in, managed, visible};
+use crate::charts::{self, Chart};
+use crate::model::{Params, Query, RepoId};
+use crate::store::access::shares::Subject;
+use crate::store::boards::{self, Pin};
+use crate::store::frozen::Frozen;
+use crate::web::access::share;
+use crate::web::ask::{Ask, Segment};
+use crate::web::charts::{Form, draw_in_lane, frozen};
+use crate::web::pages::{Figure, Layout, render};
+use crate::web::{Error, NO_STORE};
+use crate::words;
+
+/// It stands where a frozen chart has its name.
+pub const FROZEN_NAME: &str = "board";
+
+#[derive(Template)]
+#[template(path = "boards/board.html")]
+struct BoardPage {
+    layout: Layout,
+    slides: Vec<Slide>,
+    kind: Kind,
+}
+
+enum Kind {
+    Live { id: String, owner: Option<String>, is_managed: bool },
+    Frozen { day: String },
+    Shared,
+}
+
+struct Slide {
+    id: String,
+    note: String,
+    /// Without a chart, the reason.
+    figure: Result<Figure, String>,
+    repo_ids: Vec<RepoId>,
+}
+
+/// Frozen links store its JSON form. `title` and `scope` are where a frozen chart has them.
+#[derive(Serialize, Deserialize)]
+struct FrozenBoard {
+    title: String,
+    scope: String,
+    charts: Vec<(Chart, String)>,
+}
+
+impl BoardPage {
+    fn new(layout: Layout, slides: Vec<Slide>, kind: Kind) -> Self {
+        let is_generated = slides.iter().flat_map(|it| &it.figure).any(|it| it.chart.generated);
+        Self { layout: Layout { is_generated, ..layout }, slides, kind }
+    }
+}
+
+/// One chart that cannot be drawn does not take the others with it.
+async fn slides(ask: &Ask, pins: &[Pin]) -> Result<Vec<Slide>, Error> {
+    let mut slides = Vec::new();
+    for pin in pins {
+        let drawn = draw_in_lane(&ask.app, &ask.viewer, &ask.origin, &pin.chart, &pin.query).await;
+        let (figure, repo_ids) = match drawn {
+            Ok((figure, repos)) => {
+                (Ok(Figure { stands_alone: false, is_on_board: true, ..figure }), repos)
+            }
+            Err(error) => {
+                let cause = error.mistake().ok_or_else(|| error.clone())?;
+                (
+                    Err(format!(
+                        "{} cannot be drawn: {cause}.",
+                        charts::catalog::label(&pin.chart)
+                    )),
+                    Vec::new(),
+                )
+            }
+        };
+        slides.push(Slide { id: pin.id.clone(), note: pin.note.clone(), figure, repo_ids });
+    }
+    Ok(slides)
+}
+
+pub async fn page(id: Segment, ask: Ask) -> Result<Response, Error> {
+    ask.params.finish()?;
+    let board = visible(&ask, &id_in(id)?).await?;
+    let (layout, slides) =
+        (Layout::of_viewer(&ask, &board.name), slides(&ask, &board.charts).await?);
+    let is_managed = ask.viewer.manages(board.owner_id);
+    let kind = Kind::Live { id: board.id, owner: board.owner, is_managed };
+    Ok((NO_STORE, render(&BoardPage::new(layout, slides, kind))?).into_response())
+}
+
+pub async fn freeze(id: Segment, ask: Ask) -> Result<Redirect, Error> {
+    if !ask.viewer.can_make_boards() {
+        return Err(Error::forbidden("A board is frozen by someone who has signed in"));
+    }
+    let board = visible(&ask, &id_in(id)?).await?;
+    // The notes were written about the repositories of that time.
+    let (mut charts, mut repo_ids) = (Vec::new(), BTreeSet::from_iter(board.repo_ids()));
+    for slide in slides(&ask, &board.charts).await? {
+        let advice = |cause| format!("{cause} Remove it, and then freeze the board");
+        let figure = slide
+            .figure
+            .map_err(|cause| Error::new(axum::http::StatusCode::CONFLICT, advice(cause)))?;
+        charts.push((figure.chart.without_links(), slide.note));
+        repo_ids.extend(slide.repo_ids);
+    }
+    let scope = format!("A board of {}", words::plural(charts.len() as i64, "chart"));
+    let frozen = Frozen {
+        id: String::new(),
+        created_at: chrono::Utc::now(),
+        name: FROZEN_NAME.to_owned(),
+        query: String::new(),
+        repo_ids: repo_ids.into_iter().collect(),
+        chart: json!(FrozenBoard { title: board.name, scope, charts }),
+        svg: String::new(),
+        csv: String::new(),
+    };
+    frozen::store(&ask, frozen).await
+}
+
+pub fn answer_frozen(ask: &Ask, frozen: Frozen, form: Form) -> Result<Response, Error> {
+    let board: FrozenBoard = serde_json::from_value(frozen.chart).map_err(anyhow::Error::from)?;
+    match form {
+        Form::Page => {
+            let slide = |(place, (chart, note)): (usize, _)| Slide {
+                id: place.to_string(),
+                note,
+                figure: Ok(Figure::unlinked(ask, chart)),
+                repo_ids: Vec::new(),
+            };
+            let slides = board.charts.into_iter().enumerate().map(slide).collect();
+            let kind = Kind::Frozen { day: words::day(frozen.created_at.date_naive()) };
+            Ok(render(&BoardPage::new(Layout::of_viewer(ask, &board.title), slides, kind))?
+                .into_response())
+        }
+        Form::Json => {
+            let charts = board
+                .charts
+                .iter()
+                .map(|(chart, note)| json!({"chart": charts::json(chart), "note": note}));
+            Ok(Json(json!({"name": board.title, "charts": Vec::from_iter(charts)})).into_response())
+        }
+        _ => Err(Error::not_found("A frozen board comes as a page and as JSON")),
+    }
+}
+
+pub async fn share(id: Segment, ask: Ask, form: String) -> Result<Redirect, Error> {
+    let board = managed(&ask, &id_in(id)?).await?;
+    let (mut repo_ids, lifetime) = (board.repo_ids(), share::lifetime(&mut Params::parse(&form)?)?);
+    repo_ids.retain(|repo| ask.viewer.visibility.allows(*repo));
+    share::make(&ask, Subject::Board(&board.id), &Query::default(), repo_ids, lifetime).await
+}
+
+/// A chart that was pinned later, and counts other repositories than the link, is left out.
+pub async fn answer_shared(ask: &Ask, id: &str) -> Result<Response, Error> {
+    let board = boards::find(&ask.app.db, id).await?;
+    let mut board = board.ok_or_else(|| Error::not_found("its board was deleted"))?;
+    board.charts.retain(|pin| ask.viewer.visibility.allows_all(&pin.repo_ids));
+    let without_links = |slide: Slide| Slide {
+        figure: slide.figure.map(|figure| Figure::unlinked(ask, figure.chart)),
+        ..slide
+    };
+    let slides = slides(ask, &board.charts).await?.into_iter().map(without_links).collect();
+    let page = BoardPage::new(
+        Layout { is_bare: true, ..Layout::plain(&board.name) },
+        slides,
+        Kind::Shared,
+    );
+    Ok((NO_STORE, render(&page)?).into_response())
+}

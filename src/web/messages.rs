@@ -1,0 +1,219 @@
+//! For admins: the schedules and alerts, what was sent and what failed, previews and tests.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::Router;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use chrono::Utc;
+use chrono_tz::Tz;
+
+use super::access::Viewer;
+use super::ask::Ask;
+use super::fields::Fields;
+use super::pages::{Figure, Layout, render};
+use super::{App, Error, NO_STORE, charts};
+use crate::digest::Digest;
+use crate::jobs::Failure;
+use crate::messages::{self, Draw, Message, schedules};
+use crate::model::Time;
+use crate::settings::{Alert, Content, Destination, DestinationKind, Schedule, Settings, Watched};
+use crate::store::jobs::{self, Job, JobState};
+use crate::store::{alerts, state};
+use crate::words;
+
+const ON_A_PAGE: usize = 50;
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/messages", get(page))
+        .route("/messages/preview", get(preview))
+        .route("/messages/test", post(test))
+}
+
+/// Charts for messages wait in the same lanes as those for pages.
+pub fn drawing_with(app: App) -> Draw {
+    Arc::new(move |visibility, name, query| {
+        let app = app.clone();
+        Box::pin(async move {
+            match charts::draw_in_lane(&app, &Viewer::nameless(visibility), "", &name, &query).await
+            {
+                Ok((figure, _)) => Ok(figure.chart),
+                Err(error) if error.mistake().is_some() => Err(Failure::Lasting(error.to_string())),
+                Err(error) => Err(Failure::passing(error)),
+            }
+        })
+    })
+}
+
+#[derive(Template)]
+#[template(path = "messages/list.html")]
+struct MessagesPage {
+    layout: Layout,
+    settings: Settings,
+    firing: Vec<String>,
+    log: Vec<Job>,
+    only_troubled: bool,
+    next_page: Option<usize>,
+}
+
+impl MessagesPage {
+    fn time(&self, time: &Time) -> String {
+        in_zone(*time, self.settings.working_hours.timezone)
+    }
+
+    fn about_schedule(&self, schedule: &Schedule) -> String {
+        let content = match schedule.send {
+            Content::Standup => "The standup",
+            Content::Board => "A board",
+            Content::Nudges => "What needs someone",
+        };
+        let zone = schedule.timezone.unwrap_or(self.settings.working_hours.timezone);
+        let next = schedules::times(schedule, &self.settings, Utc::now()).next();
+        let next = next.map(|time| in_zone(time, zone)).unwrap_or_default();
+        format!(
+            "{content}, to {} · {} · next on {next}",
+            schedule.destination,
+            words::filter(&schedule.filter.filter())
+        )
+    }
+
+    fn about_alert(&self, alert: &Alert) -> String {
+        let watched = match (alert.when, alert.metric(), &alert.above, &alert.below) {
+            (Watched::Metric, Ok(metric), Some(limit), _) => {
+                format!("{} above {}", metric.label, limit.0)
+            }
+            (Watched::Metric, Ok(metric), _, Some(limit)) => {
+                format!("{} below {}", metric.label, limit.0)
+            }
+            (Watched::Metric, Ok(metric), ..) => format!("{} past its target", metric.label),
+            _ => "A milestone at risk".to_owned(),
+        };
+        format!("{watched}, to {} · {}", alert.destination, words::filter(&alert.filter.filter()))
+    }
+
+    fn about_destination(&self, destination: &Destination) -> String {
+        match destination.kind {
+            DestinationKind::SlackWebhook => "A Slack webhook".to_owned(),
+            DestinationKind::Teams => "A Teams workflow".to_owned(),
+            DestinationKind::Webhook => "A signed webhook".to_owned(),
+            DestinationKind::SlackChannel => format!("The Slack channel {}", destination.address),
+            DestinationKind::Email => format!("Email to {}", destination.address),
+        }
+    }
+}
+
+fn in_zone(time: Time, zone: Tz) -> String {
+    time.with_timezone(&zone).format("%a %-d %b, %H:%M %Z").to_string()
+}
+
+fn title(job: &Job) -> String {
+    let text = |field: &str| job.payload[field].as_str().unwrap_or_default();
+    match &*job.kind {
+        "nudge" => format!("Nudge to {}", text("login")),
+        "alert" => format!("Alert: {} {}", text("name"), text("subject")),
+        "test" => format!("Test: {}", text("name")),
+        _ => text("name").to_owned(),
+    }
+}
+
+/// The class and the text of its tag.
+fn standing(job: &Job) -> (&'static str, &'static str) {
+    match job.state {
+        JobState::Waiting => ("pending", "Will be retried"),
+        JobState::Running | JobState::Sending => ("", "Being sent"),
+        JobState::Done => ("done", "Sent"),
+        JobState::Skipped => ("", "Not needed"),
+        JobState::Failed => ("alert", "Failed"),
+        JobState::Dropped => ("alert", "Dropped as too late"),
+        JobState::Unknown => ("pending", "May not have arrived"),
+    }
+}
+
+async fn page(mut ask: Ask) -> Result<Response, Error> {
+    let (only_troubled, page) = (ask.params.flag("failed")?.unwrap_or(false), ask.page()?);
+    ask.params.finish()?;
+    let db = &ask.app.db;
+    let mut log = jobs::history(
+        db,
+        &messages::SENDING_KINDS,
+        only_troubled,
+        (page - 1) * ON_A_PAGE,
+        ON_A_PAGE + 1,
+    )
+    .await?;
+    let next_page = (log.len() > ON_A_PAGE).then_some(page + 1);
+    log.truncate(ON_A_PAGE);
+    let (settings, firing) = (state::settings(db.primary()).await?, alerts::firing(db).await?);
+    let layout = Layout::of_viewer(&ask, "Messages");
+    Ok((
+        NO_STORE,
+        render(&MessagesPage { layout, settings, firing, log, only_troubled, next_page })?,
+    )
+        .into_response())
+}
+
+#[derive(Template)]
+#[template(path = "messages/preview.html")]
+struct PreviewPage<'a> {
+    layout: Layout,
+    schedule: &'a Schedule,
+    digest: Digest,
+    figures: Vec<(Figure, String)>,
+}
+
+async fn compose<'a>(
+    ask: &Ask,
+    settings: &'a Settings,
+    name: &str,
+) -> Result<(&'a Schedule, Message), Error> {
+    let schedule = settings.schedules.iter().find(|it| it.name == name);
+    let schedule =
+        schedule.ok_or_else(|| Error::not_found(format!("No schedule is called {name:?}")))?;
+    let message = Box::pin(ask.app.messenger().scheduled(schedule)).await.map_err(|failure| {
+        Error::new(
+            axum::http::StatusCode::CONFLICT,
+            format!("The message cannot be made: {failure}"),
+        )
+    })?;
+    Ok((schedule, message))
+}
+
+async fn preview(mut ask: Ask) -> Result<Response, Error> {
+    let name = ask.params.one::<String>("schedule")?.unwrap_or_default();
+    ask.params.finish()?;
+    let settings = state::settings(ask.app.db.primary()).await?;
+    let (schedule, Message { digest, charts }) = compose(&ask, &settings, &name).await?;
+    let figures =
+        charts.into_iter().map(|(chart, note)| (Figure::unlinked(&ask, chart), note)).collect();
+    let layout = Layout { is_generated: digest.is_generated, ..Layout::of_viewer(&ask, &name) };
+    Ok((NO_STORE, render(&PreviewPage { layout, schedule, digest, figures })?).into_response())
+}
+
+/// Takes a `schedule`, or a `destination` to greet.
+async fn test(ask: Ask, fields: Fields) -> Result<Redirect, Error> {
+    let settings = state::settings(ask.app.db.primary()).await?;
+    let (name, destination, message) = match (fields.get("schedule"), fields.get("destination")) {
+        ("", name) => {
+            let destination = settings
+                .destination(name)
+                .ok_or_else(|| Error::not_found(format!("No destination is called {name:?}")))?;
+            let digest = Digest {
+                title: "Turnaround can reach you here".to_owned(),
+                scope: format!("The destination is called {name}"),
+                is_generated: false,
+                sections: Vec::new(),
+                path: "/".to_owned(),
+                action: "Open the dashboard",
+            };
+            (name, Some(destination), digest.into())
+        }
+        (name, _) => {
+            let (schedule, message) = compose(&ask, &settings, name).await?;
+            (name, settings.destination(&schedule.destination), message)
+        }
+    };
+    Box::pin(ask.app.messenger().send_test(name, destination, message)).await?;
+    Ok(Redirect::to("/messages#log"))
+}

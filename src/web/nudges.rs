@@ -1,0 +1,216 @@
+//! A person's own nudges: snoozing, being away and opting out. Also whether nudges work.
+
+use askama::Template;
+use axum::Router;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::get;
+use chrono::{TimeDelta, Utc};
+use chrono_tz::Tz;
+
+use super::ask::Ask;
+use super::fields::Fields;
+use super::pages::{Layout, render};
+use super::{App, Error, NO_STORE};
+use crate::digest::Line;
+use crate::messages;
+use crate::model::{BadParam, Query, Time, parse_day, start_of_day};
+use crate::reports::queue::{self, Late};
+use crate::reports::{View, pulls};
+use crate::settings::Settings;
+use crate::store::access::Secret;
+use crate::store::nudges::{self, Preferences};
+use crate::store::state;
+use crate::words;
+
+const MOST_LISTED: usize = 100;
+const LONGEST_SNOOZE: i64 = 30;
+const LONGEST_ABSENCE: i64 = 366;
+
+pub fn routes() -> Router<App> {
+    Router::new().route("/nudges", get(page).post(change))
+}
+
+#[derive(Template)]
+#[template(path = "nudges.html")]
+struct NudgesPage {
+    layout: Layout,
+    is_on: bool,
+    /// How many nudges are old enough to judge, and how many of those moved.
+    effect: (i64, i64),
+    /// For admins: everyone who has something late, and how much.
+    people: Vec<(String, usize)>,
+    own: Option<Own>,
+}
+
+/// One person's part of the page.
+struct Own {
+    login: String,
+    /// What their forms are posted with.
+    query: Query,
+    channel: Option<&'static str>,
+    is_opted_out: bool,
+    today: String,
+    absence: Option<String>,
+    rows: Vec<(Late, Line, Option<String>)>,
+}
+
+/// Whose nudges the request is about, in lower case, and the parameters that say so.
+async fn subject(ask: &mut Ask) -> Result<Option<(String, Query)>, Error> {
+    let (named, key) = (ask.params.one::<String>("person")?, ask.params.one::<String>("key")?);
+    ask.params.finish()?;
+    let own = ask.viewer.login.as_ref().map(|login| login.to_lowercase());
+    if let Some(named) = named
+        .map(|it| it.trim_start_matches('@').to_lowercase())
+        .filter(|it| Some(it) != own.as_ref())
+    {
+        if !ask.viewer.is_admin {
+            return Err(Error::forbidden("Only an admin may manage someone else's nudges"));
+        }
+        return Ok(Some((named.clone(), Query::default().and("person", named))));
+    }
+    // Where people sign in, a forwarded message must not act in its recipient's name.
+    let Some(key) = key.filter(|_| !ask.viewer.needs_credentials) else {
+        return Ok(own.map(|login| (login, Query::default())));
+    };
+    let recipient = match Secret::parse(&key) {
+        Some(secret) => nudges::recipient(&ask.app.db, &secret).await?,
+        None => None,
+    };
+    let login = recipient
+        .ok_or_else(|| Error::not_found("This link has expired: use the one in a newer message"))?;
+    Ok(Some((login, Query::default().and("key", key))))
+}
+
+fn zone_of(settings: &Settings, login: &str) -> Tz {
+    settings.person(login).map_or(&settings.working_hours, |it| settings.hours_of(it)).timezone
+}
+
+async fn page(mut ask: Ask) -> Result<Response, Error> {
+    let subject = subject(&mut ask).await?;
+    let (db, visibility) = (&ask.app.db, &ask.viewer.visibility);
+    let settings = state::settings(db.primary()).await?;
+    let preferences = match &subject {
+        Some((login, _)) => nudges::preferences_of(db, login, Utc::now()).await?,
+        None => Preferences::default(),
+    };
+    let filter = settings.nudges.filter.filter();
+    let mut view = messages::nudges::open(db, visibility, &filter).await?;
+    let mut plan = queue::for_people(&mut view).await?;
+    let people = plan
+        .values()
+        .filter(|_| ask.viewer.is_admin)
+        .map(|it| (it.person.clone(), it.pulls.len()))
+        .collect();
+    let own = match subject {
+        None => None,
+        Some((login, query)) => {
+            let late = plan.remove(&login).map(|nudge| nudge.pulls).unwrap_or_default();
+            Some(Own::new(&mut view, &settings, (login, query), preferences, late).await?)
+        }
+    };
+    let layout =
+        Layout { is_generated: view.context.data.generated, ..Layout::of_viewer(&ask, "Nudges") };
+    let effect = view.reader().nudges_that_moved().await?;
+    Ok((
+        NO_STORE,
+        render(&NudgesPage { layout, is_on: settings.nudges.enabled, effect, people, own })?,
+    )
+        .into_response())
+}
+
+impl Own {
+    async fn new(
+        view: &mut View,
+        settings: &Settings,
+        (login, query): (String, Query),
+        preferences: Preferences,
+        mut late: Vec<Late>,
+    ) -> Result<Self, Error> {
+        late.truncate(MOST_LISTED);
+        let found = pulls::by_keys(view, &Vec::from_iter(late.iter().map(|it| it.key))).await?;
+        let (zone, now) = (zone_of(settings, &login), Utc::now());
+        let day = |time: Time| time.with_timezone(&zone).date_naive();
+        let row = |(late, pull): (Late, pulls::Pull)| {
+            let waited = words::wait(Some(late.waited), &pull, view.context.filter.clock);
+            let line = Line::of_pull(
+                &pull,
+                &format!("{}, for {waited}", words::reason(Some(late.reason))),
+                &Query::default(),
+            );
+            let snoozed_until =
+                preferences.snoozed.get(&late.key).map(|until| words::day(day(*until)));
+            (late, line, snoozed_until)
+        };
+        let absence =
+            preferences.away_from.zip(preferences.away_until).filter(|(_, until)| *until > now);
+        let days = |(from, until): (Time, Time)| {
+            words::days(crate::reports::Bucket {
+                from: day(from),
+                to: day(until - TimeDelta::seconds(1)),
+            })
+        };
+        let person = settings.person(&login);
+        Ok(Self {
+            channel: person.and_then(|it| {
+                it.slack.as_ref().map(|_| "Slack").or(it.email.as_ref().map(|_| "email"))
+            }),
+            is_opted_out: preferences.is_opted_out,
+            today: day(now).to_string(),
+            absence: absence.map(days),
+            rows: late.into_iter().zip(found).map(row).collect(),
+            login,
+            query,
+        })
+    }
+}
+
+async fn change(mut ask: Ask, fields: Fields) -> Result<Redirect, Error> {
+    let subject = subject(&mut ask).await?;
+    let (login, query) = subject.ok_or_else(|| {
+        Error::forbidden("Sign in, or follow the link in a nudge, to manage your nudges")
+    })?;
+    let (db, now) = (&ask.app.db, Utc::now());
+    let zone = zone_of(&state::settings(db.primary()).await?, &login);
+    match fields.get("action") {
+        action @ ("opt_out" | "opt_in") => {
+            nudges::set_opted_out(db, &login, action == "opt_out").await?
+        }
+        "back" => nudges::set_away(db, &login, None).await?,
+        "away" => {
+            let day = |name| {
+                parse_day(fields.get(name))
+                    .ok_or_else(|| BadParam::new(name, "expected a day like 2026-03-31"))
+            };
+            let (from, to) = (day("from")?, day("to")?);
+            if !(0..LONGEST_ABSENCE).contains(&(to - from).num_days()) {
+                return Err(BadParam::new(
+                    "to",
+                    "must be on or after the first day, and within a year of it",
+                )
+                .into());
+            }
+            let absence = (start_of_day(from, zone), start_of_day(to + TimeDelta::days(1), zone));
+            nudges::set_away(db, &login, Some(absence)).await?;
+        }
+        "snooze" => {
+            let days =
+                fields.get("days").parse().ok().filter(|days| (0..=LONGEST_SNOOZE).contains(days));
+            let days = days.ok_or_else(|| {
+                BadParam::new("days", format!("expected a number from 0 to {LONGEST_SNOOZE}"))
+            })?;
+            let number = fields
+                .get("number")
+                .parse()
+                .map_err(|_| BadParam::new("number", "expected a pull request's number"))?;
+            let mut view =
+                messages::nudges::open(db, &ask.viewer.visibility, &Default::default()).await?;
+            let repo = view.reader().repo_named(fields.get("repo"))?.id;
+            drop(view);
+            let until =
+                start_of_day(now.with_timezone(&zone).date_naive() + TimeDelta::days(days), zone);
+            nudges::snooze(db, &login, (repo, number), until).await?;
+        }
+        _ => return Err(fields.unknown_action()),
+    }
+    Ok(Redirect::to(&format!("/nudges{query}")))
+}
