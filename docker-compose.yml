@@ -7,12 +7,16 @@ services:
     env_file: .env
     environment:
       DATABASE_URL: postgres://turnaround@postgres/turnaround
+      # Until the server has sign-in, it serves only /setup, to whoever has the code in its log.
+      TURNAROUND_SETUP: ${TURNAROUND_SETUP:-true}
       PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
     ports:
       - ${TURNAROUND_PORT:-127.0.0.1:7878}:7878
     depends_on:
       postgres:
         condition: service_healthy
+    volumes:
+      - key:/var/lib/turnaround
     read_only: true
     tmpfs: [/tmp]
     cap_drop: [ALL]
@@ -36,4 +40,5 @@ services:
     restart: unless-stopped
 
 volumes:
+  key:
   postgres:

@@ -104,6 +104,13 @@ impl<'a> Attempt<'a> {
         is_ours.then_some(()).ok_or_else(|| Failure::passing("another server has taken the job"))
     }
 
+    /// Tells other servers how far the job has come, and that this one is still at it.
+    pub async fn report(&self, progress: &str) -> sqlx::Result<()> {
+        jobs::advance(self.db, &self.job, JobState::Running, self.clock.now() + LEASE, progress)
+            .await
+            .map(drop)
+    }
+
     /// Runs the job as a `J`, and stores how it went.
     pub async fn run<J: BackgroundJob>(&self, context: &J::Context) -> sqlx::Result<()> {
         let work = async {

@@ -4,7 +4,7 @@
 
 use serde::Deserialize;
 
-use crate::analysis::Rules;
+use crate::analysis::Terms;
 use crate::dimensions::{CAME_BACK, Dimension, REVERTED};
 use crate::model::{
     CheckSummary, Clock, Measure, PullState, Span, Time, described_by_names, named_enum,
@@ -50,7 +50,8 @@ pub(crate) enum Counts {
 
 /// What a metric may need beyond the pull request.
 pub(crate) struct Judge<'a> {
-    pub rules: &'a Rules,
+    /// The pull request's.
+    pub terms: Terms<'a>,
     pub clock: Clock,
     /// The moment up to which waits in the pull request's repository are counted.
     pub now: Time,
@@ -130,7 +131,7 @@ pub(crate) static ALL: &[Metric] = &[
         Share,
         Higher,
         Merged(|merge, judge| {
-            let target = judge.rules.settings.targets.first_response;
+            let target = judge.terms.targets.first_response;
             Some(judge.is_within(target, merge.times.on(target.clock).first_response?).into())
         }),
     )
@@ -141,7 +142,7 @@ pub(crate) static ALL: &[Metric] = &[
         Share,
         Higher,
         Merged(|merge, judge| {
-            let target = judge.rules.settings.targets.time_to_merge?;
+            let target = judge.terms.targets.time_to_merge?;
             Some(judge.is_within(target, merge.times.on(target.clock).time_to_merge()).into())
         }),
     )
@@ -284,7 +285,7 @@ fn response_wait(pull: &Opening, judge: &Judge<'_>) -> Option<i32> {
 
 /// An open pull request that can still get its response in time is left out.
 fn ignored(pull: &Opening, judge: &Judge<'_>) -> Option<i32> {
-    let target = judge.rules.settings.targets.first_response;
+    let target = judge.terms.targets.first_response;
     let is_late = |wait: Clocks<i32>, more: i64| {
         !judge.is_within(target, i64::from(*wait.on(target.clock)) + more)
     };
@@ -294,8 +295,7 @@ fn ignored(pull: &Opening, judge: &Judge<'_>) -> Option<i32> {
         FirstResponse::None { .. } if pull.state != PullState::Open => Some(1),
         FirstResponse::None { waited, since } => {
             let since = since.and_then(|since| Time::from_timestamp(since, 0)).unwrap_or(judge.now);
-            is_late(waited, judge.rules.calendar.span(since, judge.now).on(target.clock))
-                .then_some(1)
+            is_late(waited, judge.terms.span(since, judge.now).on(target.clock)).then_some(1)
         }
     }
 }
@@ -310,18 +310,14 @@ impl Judge<'_> {
     }
 
     fn is_within(&self, target: Target, seconds: impl Into<i64>) -> bool {
-        seconds.into() <= target.seconds(&self.rules.settings.working_hours)
+        seconds.into() <= target.seconds(self.terms.hours)
     }
 }
 
 impl Metric {
     /// The target that the settings give it, if they give it one.
     pub(crate) fn target(&self, targets: &Targets) -> Option<Target> {
-        match self.measure? {
-            Measure::TimeToMerge => targets.time_to_merge,
-            Measure::FirstResponse => Some(targets.first_response),
-            _ => None,
-        }
+        targets.of(self.measure?)
     }
 }
 

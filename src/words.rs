@@ -10,6 +10,7 @@ use crate::model::{
 use crate::reports::pulls::{Pull, Pulls};
 use crate::reports::queue::{NamedHold, Waiting};
 use crate::reports::{Bucket, Context, Resolved, Summary};
+use crate::settings::WorkingHours;
 
 /// No data.
 pub const DASH: &str = "–";
@@ -135,6 +136,11 @@ pub fn days(Bucket { from, to }: Bucket) -> String {
 /// "5 Dec 2026, 14:30 UTC".
 pub fn moment(time: Time, filter: &Resolved) -> String {
     time.with_timezone(&filter.tz).format("%-d %b %Y, %H:%M %Z").to_string()
+}
+
+/// The same, where there is no filter to give a zone.
+pub(crate) fn utc_moment(time: Time) -> String {
+    time.format("%-d %b %Y, %H:%M UTC").to_string()
 }
 
 /// No more precise than the source was: "5 Dec 2026, 14:30", or "5 to 6 Dec 2026".
@@ -302,4 +308,20 @@ fn conditions(filter: &Filter) -> Vec<String> {
     }));
     parts.extend((filter.clock == Some(Clock::Business)).then(|| "business hours".to_owned()));
     parts
+}
+
+/// "Mon to Fri, 09:00 to 17:00, Europe/Berlin".
+pub(crate) fn hours(hours: &WorkingHours) -> String {
+    let days = match &hours.days.0[..] {
+        all @ [first, _, .., last] if all.windows(2).all(|pair| pair[0].succ() == pair[1]) => {
+            format!("{first} to {last}")
+        }
+        all => Vec::from_iter(all.iter().map(|day| day.to_string())).join(", "),
+    };
+    format!(
+        "{days}, {} to {}, {}",
+        String::from(hours.start),
+        String::from(hours.end),
+        hours.timezone
+    )
 }

@@ -169,6 +169,7 @@ function addMenus() {
   document.querySelectorAll("input").forEach((input) => "choices" in input.dataset && addSuggestions(input));
   // Keeps empty fields out of the address, which people copy.
   document.addEventListener("formdata", (event) => {
+    if (within(event, "form[method=post]")) return;
     const data = /** @type {FormDataEvent} */ (event).formData;
     for (const name of new Set(data.keys())) {
       const values = data.getAll(name).filter((value) => value !== "");

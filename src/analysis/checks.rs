@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::merge_queue::stays;
-use super::{Cast, Course, Rules, Timeline};
+use super::{Calendar, Cast, Course, Rules, Timeline};
 use crate::model::{
     Check, CheckFacts, CheckRun, CheckSummary, Conclusion, EventKind, Push, Span, Stage, Time, Turn,
 };
@@ -64,8 +64,12 @@ pub(crate) fn analyse<'a>(
     let knows_stages =
         timeline.covers_all(timeline.coverage.reviews.min(timeline.coverage.comments));
     if let Some(end) = merged_at.filter(|_| knows_stages)
-        && let Some([in_queue, on_checks, on_merger]) =
-            after_approval(&course, end, [&queue.times, &not_green(&commits, end)], rules)
+        && let Some([in_queue, on_checks, on_merger]) = after_approval(
+            &course,
+            end,
+            [&queue.times, &not_green(&commits, end)],
+            rules.terms_of(timeline, cast).calendar,
+        )
     {
         summary.in_queue = Some(in_queue);
         (summary.on_checks, summary.on_merger) = is_timed.then_some((on_checks, on_merger)).unzip();
@@ -206,7 +210,7 @@ fn after_approval(
     course: &Course,
     end: Time,
     lists: [&[Range<Time>]; 2],
-    rules: &Rules,
+    calendar: &Calendar,
 ) -> Option<[Span; 3]> {
     let approved = course.until(end).filter(|(stretch, _)| stretch.stage == Stage::Approved);
     let approved = Vec::from_iter(approved.map(|(stretch, stop)| stretch.start..stop));
@@ -218,7 +222,7 @@ fn after_approval(
     let mut waits = [Span::default(); 3];
     for piece in edges.windows(2).filter(|piece| holds(&approved, piece[0])) {
         let wait = lists.iter().position(|list| holds(list, piece[0])).unwrap_or(2);
-        waits[wait] += rules.calendar.span(piece[0], piece[1]);
+        waits[wait] += calendar.span(piece[0], piece[1]);
     }
     (!approved.is_empty()).then_some(waits)
 }

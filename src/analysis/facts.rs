@@ -24,10 +24,12 @@ pub fn analyse(timeline: &Timeline, rules: &Rules, cast: &Cast) -> Facts {
         owner: timeline.owner(),
         author_is_bot: cast.is_bot(header.author),
         labels: header.labels.as_ref().map(|labels| labels.value.clone()).unwrap_or_default(),
-        pull: course.as_ref().map(|course| pull_facts(timeline, course, cast, &rules.calendar)),
+        pull: course.as_ref().map(|course| {
+            pull_facts(timeline, course, cast, rules.terms_of(timeline, cast).calendar)
+        }),
         reviews,
         comments,
-        requests: requests::facts(requests, &rules.calendar),
+        requests: requests::facts(requests, rules, cast),
         stays: stays(timeline),
     }
 }

@@ -22,6 +22,7 @@ mod rules;
 pub mod stats;
 mod stays;
 pub mod survival;
+mod terms;
 mod threads;
 mod timeline;
 #[cfg(test)]
@@ -36,4 +37,5 @@ pub use facts::analyse;
 pub(crate) use rules::ANALYSIS_VERSION;
 pub use rules::{Cast, Rules};
 pub(crate) use rules::{FACTS_VERSION, RepoRules};
+pub(crate) use terms::{HoursOwner, Terms};
 pub use timeline::Timeline;

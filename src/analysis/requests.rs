@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Calendar, Cast, Timeline};
+use super::{Cast, Rules, Timeline};
 use crate::model::{
     ActorId, Asked, Event, Hints, Moment, Outcome, RequestFact, Time, UNKNOWN_TEAM,
 };
@@ -142,7 +142,7 @@ impl Requests {
     }
 }
 
-pub(super) fn facts(requests: &[Request], calendar: &Calendar) -> Vec<RequestFact> {
+pub(super) fn facts(requests: &[Request], rules: &Rules, cast: &Cast) -> Vec<RequestFact> {
     let mut last_start = HashMap::new();
     let fact = |request: &Request| {
         let (at, answer) = (request.start.midpoint(), request.answered_at);
@@ -152,9 +152,9 @@ pub(super) fn facts(requests: &[Request], calendar: &Calendar) -> Vec<RequestFac
             previous_at: last_start.insert(request.asked.clone(), at),
             outcome: request.outcome,
             // Without a true start there is no true response time.
-            response: answer
-                .filter(|_| !request.is_inferred)
-                .map(|answer| calendar.span(at, answer.midpoint())),
+            response: answer.filter(|_| !request.is_inferred).map(|answer| {
+                rules.terms_of_request(&request.asked, at, cast).span(at, answer.midpoint())
+            }),
             slack: (request.start.width() + answer.map_or(0, Moment::width)) / 2,
             is_inferred: request.is_inferred,
         }

@@ -5,12 +5,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use wildmatch::WildMatch;
 
-use super::Calendar;
+use super::terms::Exceptions;
+use super::{Calendar, Terms, Timeline};
 use crate::model::{
-    Actor, ActorId, ApprovalPatterns, BotRole, CodeOwners, PathPatterns, RepoDetails, RepoId,
-    Roster, Time, ai_name, coding_tool, handle_digest, known_bot, known_handles, stable_hash,
+    Actor, ActorId, ApprovalPatterns, Asked, BotRole, CodeOwners, PathPatterns, RepoDetails,
+    RepoId, Roster, Time, ai_name, coding_tool, handle_digest, known_bot, known_handles,
+    stable_hash,
 };
-use crate::settings::{DraftMarks, Settings, Target};
+use crate::settings::{DraftMarks, Settings};
 
 /// Raise this when analysis or a packed fact changes, and by two when a dimension is removed.
 pub(crate) const ANALYSIS_VERSION: i32 = 4;
@@ -24,7 +26,9 @@ const ROOT_AREA: &str = "(root)";
 #[derive(Debug)]
 pub struct Rules {
     pub settings: Settings,
+    /// The company's.
     pub calendar: Calendar,
+    pub(super) exceptions: Exceptions,
     pub(super) patterns: ApprovalPatterns,
     pub(super) draft_marks: Arc<DraftMarks>,
     pub(crate) long_lived: Vec<WildMatch>,
@@ -61,6 +65,7 @@ impl Rules {
         let bots = known_handles().map(handle_digest);
         let rules = Self {
             calendar: Calendar::new(&settings.working_hours),
+            exceptions: Exceptions::of(&settings),
             patterns: settings.approval_patterns(),
             draft_marks: Arc::new(settings.drafts.clone()),
             long_lived: settings
@@ -87,7 +92,12 @@ impl Rules {
         let marks = (drafts, &self.settings.long_lived_branches);
         let Settings { areas, generated_files, required_checks, .. } = &self.settings;
         let code = (areas, generated_files, required_checks);
-        let parts = (FACTS_VERSION, working_hours, merge_bots, marks, passers_by, approvals, code);
+        let personal =
+            self.settings.people.iter().filter_map(|it| Some((&it.login, it.hours.as_ref()?)));
+        let nesting =
+            Some(&self.settings.subteams).filter(|_| !self.settings.team_hours.is_empty());
+        let hours = (working_hours, &self.settings.team_hours, nesting, Vec::from_iter(personal));
+        let parts = (FACTS_VERSION, hours, merge_bots, marks, passers_by, approvals, code);
         stable_hash(&[&serde_json::to_string(&parts).unwrap_or_default()]) as i64
     }
 
@@ -116,9 +126,24 @@ impl Rules {
         }]
     }
 
-    /// The last moment at which a wait that began at `since` is within the target.
-    pub(crate) fn deadline(&self, since: Time, target: Target) -> Time {
-        self.calendar.after(since, target.seconds(&self.settings.working_hours), target.clock)
+    /// A pull request is timed on the hours of its owner's team.
+    pub(crate) fn terms_of(&self, timeline: &Timeline, cast: &Cast) -> Terms<'_> {
+        self.pull_terms(
+            cast.teams_with_hours.teams_of(timeline.owner_or_author()),
+            timeline.opened_at().timestamp(),
+        )
+    }
+
+    /// A request is timed on the hours of whoever was asked.
+    pub(crate) fn terms_of_request(&self, asked: &Asked, at: Time, cast: &Cast) -> Terms<'_> {
+        match asked {
+            Asked::Team(slug) => self.team_terms(slug),
+            Asked::Person(id) => self.personal_terms(
+                cast.login(*id),
+                cast.teams_with_hours.teams_of(*id),
+                at.timestamp(),
+            ),
+        }
     }
 
     /// The digests of mentions that these rules and `other` may read differently.
@@ -161,6 +186,8 @@ pub struct Cast {
     pub teams: HashMap<String, HashSet<ActorId>>,
     /// When they were in those teams. Someone who is not listed always was.
     pub(crate) roster: Roster,
+    /// When the accounts were in the teams that have their own working hours.
+    pub(crate) teams_with_hours: Roster,
     /// Those of the accounts that GitHub calls strangers who are in some known team.
     pub(crate) team_members: HashSet<ActorId>,
     /// Digests of the logins of all stored bots.

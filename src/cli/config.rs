@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::settings::Settings;
+use crate::settings::SettingsFile;
 
 const DEFAULT_PATH: &str = "turnaround.toml";
 const POLL: Duration = Duration::from_millis(400);
@@ -19,11 +19,11 @@ pub struct Config {
 
 impl Config {
     /// `None` when no file was named and the default one is not there.
-    pub fn load(&self) -> Result<Option<Settings>> {
+    pub fn load(&self) -> Result<Option<SettingsFile>> {
         if self.path.is_none() && !self.path().exists() {
             return Ok(None);
         }
-        Settings::load(self.path()).map(Some)
+        SettingsFile::load(self.path()).map(Some)
     }
 
     /// Notes the file as it is now, to report changes from here on.
@@ -44,11 +44,11 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    /// Calls `apply` after each change to the file, and again until it succeeds. Never returns.
+    /// Calls `apply` after each change to the file, and again until it succeeds. It is given the
+    /// file or why that was refused, and gives back the refusal if there is one. Never returns.
     pub async fn follow(
         mut self,
-        check: impl Fn(&Settings) -> Result<()>,
-        apply: impl AsyncFn(Settings) -> Result<()>,
+        apply: impl AsyncFn(Result<SettingsFile>) -> Result<Option<String>>,
     ) {
         let mut previous = self.handled.clone();
         loop {
@@ -60,16 +60,16 @@ impl Watcher {
             if !is_settled || previous == self.handled {
                 continue;
             }
-            match Settings::load(&self.path).and_then(|it| check(&it).map(|()| it)) {
-                Err(mistake) => tracing::error!("{mistake:#}; the earlier settings stay in force"),
-                Ok(settings) => match apply(settings).await {
-                    Ok(()) => tracing::info!(file = %self.path.display(), "applied new settings"),
-                    Err(error) => {
-                        tracing::error!("cannot apply the new settings yet: {error:#}");
-                        tokio::time::sleep(POLL * 10).await;
-                        continue;
-                    }
-                },
+            match apply(SettingsFile::load(&self.path)).await {
+                Ok(Some(mistake)) => {
+                    tracing::error!("{mistake}; the earlier settings stay in force")
+                }
+                Ok(None) => tracing::info!(file = %self.path.display(), "applied new settings"),
+                Err(error) => {
+                    tracing::error!("cannot apply the new settings yet: {error:#}");
+                    tokio::time::sleep(POLL * 10).await;
+                    continue;
+                }
             }
             self.handled.clone_from(&previous);
         }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::secrets::Secrets;
 use crate::settings::variable;
 use crate::store::db::{Address, Db};
 use crate::store::embedded::Embedded;
@@ -18,6 +19,10 @@ pub struct Args {
     /// and else a folder in your home
     #[arg(long, global = true, env = "TURNAROUND_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
+    /// Where to keep the key that encrypts secrets entered in the browser [default: secret.key in the
+    /// data folder, or with DATABASE_URL in your configuration folder]
+    #[arg(long, global = true, env = "TURNAROUND_KEY_FILE", value_name = "FILE")]
+    key_file: Option<PathBuf>,
 }
 
 /// A running server. An embedded one runs for at least as long as this lives.
@@ -32,6 +37,14 @@ pub enum Location {
 }
 
 impl Args {
+    pub fn secrets(&self) -> Secrets {
+        let home =
+            if variable("DATABASE_URL").is_some() { dirs::config_dir() } else { dirs::data_dir() };
+        let folder = self.data_dir.clone().or(home.map(|home| home.join("turnaround")));
+        Secrets::from_env()
+            .with_key_file(self.key_file.clone().or(folder.map(|it| it.join("secret.key"))))
+    }
+
     pub fn location(&self) -> Result<Location> {
         Ok(match (&self.data_dir, variable("DATABASE_URL")) {
             (Some(folder), url) => {

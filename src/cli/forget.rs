@@ -63,7 +63,14 @@ pub async fn run(db: &Db, Args { subject, dry_run }: Args) -> Result<()> {
             say(format_args!("Account: {}", done.account));
             say(format_args!("Pull requests and issues {would_be}changed: {}", done.items));
             say(format_args!("Frozen links {would_be}withdrawn: {}", done.frozen_links));
-            let mut named = settings.teams.values().flatten().chain(&settings.not_bots);
+            let settings = ingest::settings(db).await?;
+            let listed = settings
+                .people
+                .iter()
+                .map(|it| &it.login)
+                .chain(settings.memberships.iter().map(|it| &it.person));
+            let mut named =
+                settings.teams.values().flatten().chain(&settings.not_bots).chain(listed);
             if named.any(|name| done.logins.contains(&name.trim_start_matches('@').to_lowercase()))
             {
                 say("The settings still name them: take them out of that file too.");

@@ -3,7 +3,6 @@
 mod config;
 mod console;
 mod database;
-mod demo;
 mod digest;
 mod doctor;
 mod export;
@@ -23,15 +22,17 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::ingest;
+use crate::settings::Layers;
 use crate::store::db::Db;
 use crate::store::embedded;
+use crate::{demo, ingest, store};
 use config::Config;
 pub use console::say;
 use database::Database;
 use signals::Signals;
 
 const EXAMPLES: &str = "Examples:
+  turnaround serve                 set it up in the browser
   turnaround serve --demo          look around a generated sample
   turnaround serve OWNER/REPO      follow a repository on GitHub (needs GITHUB_TOKEN)
   turnaround serve backup.tar.gz   load saved history";
@@ -124,7 +125,11 @@ async fn run(Cli { command, common }: Cli) -> Result<()> {
         Command::Import(args) => {
             common.with_db(Apply, async |db| import::run(db, args).await).await
         }
-        Command::Sync(args) => common.with_db(Apply, async |db| sync::run(db, args).await).await,
+        Command::Sync(args) => {
+            common
+                .with_db(Apply, async |db| sync::run(db, args, common.database.secrets()).await)
+                .await
+        }
         Command::Digest(args) => {
             let purpose = if args.demo { Sample } else { Keep };
             let public_url = common.public_url.as_ref();
@@ -180,12 +185,17 @@ impl Common {
             let outcome = db.unless_silent(async {
                 match &in_file {
                     Some(in_file) if settings == SettingsUse::Apply => {
-                        ingest::apply_settings(&db, in_file).await?;
+                        ingest::apply_file(&db, in_file).await?;
                     }
                     _ => ingest::upgrade_facts(&db).await?,
                 }
                 if let (SettingsUse::Keep, Some(in_file)) = (settings, in_file)
-                    && in_file != ingest::settings(&db).await?
+                    && (Layers {
+                        file: in_file.sections,
+                        ..store::settings::layers(db.primary()).await?
+                    })
+                    .merged()?
+                        != ingest::settings(&db).await?
                 {
                     tracing::warn!("{IGNORES_FILE}");
                 }

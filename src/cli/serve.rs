@@ -9,17 +9,21 @@ use anyhow::{Context, Result, anyhow, bail};
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
+use tokio::task::JoinSet;
 
-use super::{Common, Database, Signals, demo, say};
+use super::{Common, Database, Signals, say};
 use crate::import::import;
+use crate::ingest::{self, ApplySettings};
 use crate::own_thread::on_own_thread;
 use crate::secrets::Secrets;
-use crate::settings::Settings;
+use crate::settings::SettingsFile;
 use crate::store::db::Db;
 use crate::sync::{self, Live};
 use crate::web::{self, access};
-use crate::{ingest, messages};
+use crate::{demo, messages, store};
 
+/// How often to look for what other servers' admins have changed.
+const POLL: Duration = Duration::from_secs(1);
 /// How long requests and sync jobs get to finish. Docker sends SIGKILL after ten seconds.
 const GRACE: Duration = Duration::from_secs(6);
 /// A missing `data/pulls.json` has the shape of `OWNER/REPO`, but is not meant as one.
@@ -68,32 +72,47 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
     let mut signals = Signals::listen()?;
     let listener = bind(&args.listen.address()).await?;
     let address = listener.local_addr()?;
-    let gate = access::Gate::new(&args.access, address, common.public_url.as_ref(), args.demo)?;
+    let secrets = common.database.secrets();
+    let public_url = common.public_url.as_ref();
+    let gate =
+        access::Gate::with_secrets(&args.access, address, public_url, args.demo, secrets.clone())?;
     let watcher = common.config.watch();
     let Ready { database, db, live, app } = tokio::select! {
-        ready = prepare(common, &args) => ready?,
+        ready = prepare(common, &args, &gate, &secrets) => ready?,
         () = signals.next() => return Ok(()),
     };
 
-    let messenger = (!args.demo).then(|| tokio::spawn(on_own_thread(app.messenger().run())));
+    let mut background = JoinSet::new();
+    background.spawn(follow_admins(db.clone(), secrets.clone()));
+    if !args.demo {
+        background.spawn(on_own_thread(app.messenger().run()));
+    }
     let (stop, stopped) = oneshot::channel::<()>();
     let listener = gate.watch(listener).tap_io(|io| drop(io.stream.set_nodelay(true)));
     let service = gate.govern(web::router(app)).into_make_service_with_connect_info::<SocketAddr>();
     let server =
         axum::serve(listener, service).with_graceful_shutdown(async { drop(stopped.await) });
     let server = tokio::spawn(server.into_future());
+    gate.announce_setup();
     say(format_args!("Serving on http://{address}"));
 
     tokio::select! {
-        () = watcher.follow(|settings| check(common, &args, settings), async |settings| {
-            let (db, is_demo) = (db.clone(), args.demo);
-            on_own_thread(async move { apply(&db, settings, is_demo).await }).await
+        () = watcher.follow(async |file| match file.and_then(|file| check(common, &args, file, &secrets)) {
+            Ok(file) => {
+                let db = db.clone();
+                on_own_thread(async move { apply(&db, &file).await }).await.map(|()| None)
+            }
+            Err(mistake) => {
+                let mistake = format!("{mistake:#}");
+                db.unless_silent(store::settings::set_refusal(&db, &mistake)).await??;
+                Ok(Some(mistake))
+            }
         }) => {}
         () = signals.next() => {}
     }
     tracing::info!("shutting down");
     drop(stop);
-    messenger.inspect(tokio::task::JoinHandle::abort);
+    background.abort_all();
     tokio::select! {
         _ = async { tokio::join!(server, live.stop()) } => {}
         () = tokio::time::sleep(GRACE) => tracing::warn!("some work did not finish in time"),
@@ -115,32 +134,67 @@ async fn bind(address: &str) -> Result<TcpListener> {
     })
 }
 
-async fn prepare(common: &Common, args: &Args) -> Result<Ready> {
+async fn prepare(
+    common: &Common,
+    args: &Args,
+    gate: &access::Gate,
+    secrets: &Secrets,
+) -> Result<Ready> {
     let (paths, repositories) = sort_sources(&args.sources)?;
-    let settings = common.config.load()?.unwrap_or_default();
-    check(common, args, &settings)?;
+    let file = common.config.load()?.unwrap_or_default();
+    // Without a key nothing stored can help, so a mistake need not wait for the database.
+    if !secrets.has_key()? {
+        gate.check_protection()?;
+        check(common, args, file.clone(), secrets)?;
+    }
     let database = Database::start(&common.database).await?;
     let db = match args.demo {
-        true => demo::open(&database.address, settings.clone()).await?,
+        true => demo::open(&database.address, file.clone()).await?,
         false => Db::open(&database.address).await?,
     };
     db.watch_connections();
-    apply(&db, settings, args.demo).await?;
+    secrets.refresh(&db).await?;
+    gate.check_protection()?;
+    apply(&db, &check(common, args, file, secrets)?).await?;
     if !paths.is_empty() {
         say(db.unless_silent(import(&db, &paths, None)).await??);
     }
     db.wait_for_replica().await;
     let options = web::Options { public_url: common.public_url.clone() };
-    let app = web::App::new(db.clone(), options);
+    let app = web::App::with_secrets(db.clone(), options, secrets.clone());
+    let app = app.with_sample(if args.demo {
+        web::Sample::Itself
+    } else {
+        web::Sample::beside(database.address.clone())
+    });
     let live = Live::start_with(db.clone(), repositories, app.github.clone()).await?;
     Ok(Ready { database, db, live, app })
 }
 
-/// The demo sends nothing, so it needs no secrets.
-fn check(common: &Common, args: &Args, settings: &Settings) -> Result<()> {
-    match args.demo {
-        true => Ok(()),
-        false => messages::check(settings, &Secrets::from_env(), common.public_url.is_some()),
+/// Gives the file as it is to be applied. The demo sends nothing, so it needs no secrets.
+fn check(
+    common: &Common,
+    args: &Args,
+    file: SettingsFile,
+    secrets: &Secrets,
+) -> Result<SettingsFile> {
+    if args.demo {
+        return Ok(demo::without_sources(file));
+    }
+    messages::check(&file.settings, secrets, common.public_url.is_some())
+        .with_context(|| file.source.clone())?;
+    Ok(file)
+}
+
+/// Picks up secrets that were stored through another server, and settings that it did not live to apply.
+async fn follow_admins(db: Db, secrets: Secrets) {
+    loop {
+        tokio::time::sleep(POLL).await;
+        let step =
+            async { anyhow::Ok((secrets.refresh(&db).await?, ApplySettings::work(&db).await?)) };
+        if let Err(error) = db.unless_silent(step).await.map_err(anyhow::Error::from).flatten() {
+            tracing::debug!("cannot look for new settings: {error:#}");
+        }
     }
 }
 
@@ -167,7 +221,6 @@ fn is_file_name(source: &Path) -> bool {
     has_ending && !source.to_string_lossy().contains("://")
 }
 
-async fn apply(db: &Db, settings: Settings, is_demo: bool) -> Result<()> {
-    let settings = if is_demo { demo::without_sources(settings) } else { settings };
-    db.unless_silent(ingest::apply_settings(db, &settings)).await?
+async fn apply(db: &Db, file: &SettingsFile) -> Result<()> {
+    db.unless_silent(ingest::apply_file(db, file)).await?
 }

@@ -3,8 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::say;
+use crate::secrets::Secrets;
 use crate::store::db::Db;
-use crate::sync::{Outcome, once};
+use crate::sync::{Outcome, once_with};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -13,9 +14,10 @@ pub struct Args {
     sources: Vec<String>,
 }
 
-pub async fn run(db: &Db, args: Args) -> Result<()> {
+pub async fn run(db: &Db, args: Args, secrets: Secrets) -> Result<()> {
     let (mut failures, mut notices, mut is_empty) = (Vec::new(), Vec::new(), true);
-    let result = once(db, &args.sources, |outcome| {
+    secrets.refresh(db).await?;
+    let result = once_with(db, &args.sources, secrets, |outcome| {
         let Outcome { source, tally, requests, error, .. } = outcome;
         let is_listing = source.ends_with("/*");
         is_empty &= is_listing;

@@ -138,7 +138,12 @@ impl Digest {
                 total: standup.overloaded.len(),
                 link: Link::page(format!("/reviewers{}", undated.clone().and("sort", "pending"))),
                 lines: overloaded.collect(),
-                none: "Nobody is overloaded.".to_owned(),
+                none: if data.individuals_hidden {
+                    "Figures about individuals are hidden."
+                } else {
+                    "Nobody is overloaded."
+                }
+                .to_owned(),
                 remark: None,
                 is_summary: false,
             },

@@ -187,6 +187,7 @@ pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
     super::teams::refresh_members(writer).await?;
     writer.replace_actors(&aliases).await?;
     writer.mark_changed();
+    super::apply::forget_people(writer, &logins).await?;
     erase::access_of(writer.conn(), &logins).await?;
     erase::boards_and_nudges_of(writer.conn(), &logins).await?;
     Ok(erase::frozen_links_naming(writer.conn(), &logins).await?)

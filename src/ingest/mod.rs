@@ -1,5 +1,6 @@
 //! Merges what a source says with what is stored, analyses it and writes it.
 
+mod apply;
 mod code;
 pub mod forget;
 mod forgotten;
@@ -16,16 +17,16 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use chrono::SubsecRound;
 
+pub(crate) use apply::{ApplySettings, apply_file};
+pub use apply::{apply_settings, settings, upgrade_facts};
 pub use repos::merge_milestones;
 pub use teams::merge_teams;
 pub use writer::{Packing, Writer};
 
-use crate::analysis::Rules;
 use crate::model::{Body, Record, Seen};
-use crate::settings::Settings;
 use crate::store::db::Db;
+use crate::store::items;
 use crate::store::repos::StoredMilestone;
-use crate::store::{items, state};
 
 /// What an earlier release did not read. Sync reads it by itself.
 pub(crate) const NEEDS_IMPORT: &str = "An earlier version of Turnaround imported some of this \
@@ -119,55 +120,6 @@ pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> 
     let tally = writer.merge_items(merged).await?;
     writer.commit_with(packing).await?;
     Ok(tally)
-}
-
-/// The settings in force: the last that were applied to this database.
-pub async fn settings(db: &Db) -> Result<Settings> {
-    Ok(state::settings(db.primary()).await?)
-}
-
-/// Puts settings in force and derives again the facts that they change. Until that is done,
-/// readers see the old settings with the old facts.
-pub async fn apply_settings(db: &Db, settings: &Settings) -> Result<()> {
-    // Without this, a server could not start during a long restore.
-    let (in_force, fingerprint) = state::read(db.primary()).await?;
-    if in_force == *settings && fingerprint == Some(Rules::of(in_force).fingerprint()) {
-        return Ok(());
-    }
-    put_in_force(Writer::begin(db).await?, settings).await
-}
-
-async fn put_in_force(mut writer: Writer, settings: &Settings) -> Result<()> {
-    if writer.rules.settings != *settings {
-        writer.mark_changed();
-    }
-    let before = std::mem::replace(&mut writer.rules, Rules::of(settings.clone()));
-    let handles = before.differing_handles(&writer.rules);
-    people::mentions_changed(&mut writer, &handles).await?;
-    let is_upgrade = writer.facts_fingerprint != before.fingerprint();
-    let fingerprint = writer.rules.fingerprint();
-    state::set_settings(writer.conn(), settings, fingerprint).await?;
-    people::recast(&mut writer).await?;
-    teams::set_teams(&mut writer).await?;
-    if writer.facts_fingerprint != fingerprint {
-        writer.derive_all().await?;
-    }
-    if is_upgrade && items::any_read_by_an_earlier_version(writer.conn()).await? {
-        tracing::warn!("{NEEDS_IMPORT}");
-    }
-    writer.commit().await
-}
-
-/// Derives the facts again if they are from an earlier release, under the settings in force.
-pub async fn upgrade_facts(db: &Db) -> Result<()> {
-    let (settings, fingerprint) = state::read(db.primary()).await?;
-    if fingerprint.is_some_and(|stored| stored != Rules::of(settings).fingerprint()) {
-        // Those that the lock finds: another process may have changed them meanwhile.
-        let writer = Writer::begin(db).await?;
-        let settings = writer.rules.settings.clone();
-        put_in_force(writer, &settings).await?;
-    }
-    Ok(())
 }
 
 /// Call after loading many items, so that the first reports are planned well.

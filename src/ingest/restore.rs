@@ -22,6 +22,11 @@ use crate::store::{self, state};
 pub struct Restorer {
     writer: Writer,
     was_empty: bool,
+    /// Whether this database takes the settings that the export's admins stored.
+    takes_stored_settings: bool,
+    /// Some were taken, and the export's settings in force were not.
+    must_apply_settings: bool,
+    has_adopted_settings: bool,
     /// From the export's ids to this database's.
     repos: HashMap<RepoId, RepoId>,
     actors: HashMap<ActorId, ActorId>,
@@ -34,8 +39,13 @@ pub struct Restorer {
 impl Restorer {
     pub async fn begin(db: &Db) -> Result<Self> {
         let mut writer = Writer::begin(db).await?;
+        let was_empty = !store::repos::any(writer.conn()).await?;
         Ok(Self {
-            was_empty: store::repos::all(writer.conn()).await?.is_empty(),
+            was_empty,
+            takes_stored_settings: was_empty
+                && store::settings::layers(writer.conn()).await?.stored.is_empty(),
+            must_apply_settings: false,
+            has_adopted_settings: false,
             writer,
             repos: HashMap::new(),
             actors: HashMap::from([(ActorId::GHOST, ActorId::GHOST)]),
@@ -95,6 +105,13 @@ impl Restorer {
 
     pub async fn commit(mut self) -> Result<Tally> {
         self.flush().await?;
+        if self.must_apply_settings {
+            super::apply::put_layers_in_force(&mut self.writer).await?;
+        }
+        store::settings::layers(self.writer.conn())
+            .await?
+            .merged()
+            .context("the export's settings")?;
         store::withdrawn::enforce(self.writer.conn()).await?;
         forget::enforce(&mut self.writer, self.forgotten_logins).await?;
         self.writer.commit().await?;
@@ -109,6 +126,7 @@ impl Restorer {
             let fingerprint = writer.rules.fingerprint();
             state::set_settings(writer.conn(), &settings, fingerprint).await?;
             set_teams(writer).await?;
+            self.has_adopted_settings = true;
             writer.mark_changed();
         }
         Ok(())
@@ -185,6 +203,12 @@ impl Restorer {
 
     async fn add_row(&mut self, table: &str, mut columns: Columns) -> Result<()> {
         ensure!(backup::ROW_TABLES.contains(&table), "there is no table {table:?} to restore");
+        if ["stored_settings", "settings_changes"].contains(&table) {
+            if !self.takes_stored_settings {
+                return Ok(());
+            }
+            self.must_apply_settings = !self.has_adopted_settings;
+        }
         if let Some(ids) = columns.get_mut("repo_ids").filter(|ids| !ids.is_null()) {
             let theirs: Vec<RepoId> = serde_json::from_value(ids.take())?;
             // One that is gone must not be taken for whichever has its id here.

@@ -85,7 +85,7 @@ pub(super) async fn refresh_members(writer: &mut Writer) -> Result<()> {
     changed(writer, &slugs, &Vec::from_iter(logins)).await
 }
 
-/// Members answer requests to their team, and are never passers-by.
+/// Members answer requests to their team, work its hours, and are never passers-by.
 pub(super) async fn changed(
     writer: &mut Writer,
     slugs: &[String],
@@ -95,6 +95,18 @@ pub(super) async fn changed(
         let keys = items::keys_asking(writer.conn(), slugs).await?;
         writer.stale.extend(keys);
         writer.mark_changed();
+    }
+    let rules = writer.rules.clone();
+    let team_has_hours = rules.teams_with_hours().any(|slug| slugs.iter().any(|it| it == slug));
+    let has_own_clock =
+        |login: &&str| team_has_hours || rules.people_with_hours().any(|it| it == *login);
+    let retimed = Vec::from_iter(logins.iter().map(String::as_str).filter(has_own_clock));
+    let retimed = Vec::from_iter(
+        people::with_logins(writer.conn(), &retimed).await?.into_iter().map(|it| it.0),
+    );
+    if !retimed.is_empty() {
+        let keys = items::keys_naming(writer.conn(), &retimed).await?;
+        writer.stale.extend(keys);
     }
     if !logins.is_empty() {
         let keys = items::keys_with_strangers(writer.conn(), logins).await?;

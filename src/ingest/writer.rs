@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::Result;
 use sqlx::{PgConnection, Postgres, Transaction};
@@ -26,6 +27,13 @@ pub enum Packing {
     Later,
 }
 
+/// How many items have had their facts derived again, and how many are to.
+#[derive(Default)]
+pub(super) struct Progress {
+    pub done: AtomicU64,
+    pub all: AtomicU64,
+}
+
 pub struct Writer {
     transaction: Transaction<'static, Postgres>,
     pub(super) rules: Arc<Rules>,
@@ -36,6 +44,7 @@ pub struct Writer {
     pub(super) stale_checks: BTreeSet<ItemKey>,
     /// When GitHub gave each item of this write, which shows that it was not deleted then.
     pub(super) downloaded: HashMap<ItemKey, Time>,
+    pub(super) progress: Arc<Progress>,
     touched: Touched,
     changed: bool,
 }
@@ -61,6 +70,7 @@ impl Writer {
             stale: BTreeSet::new(),
             stale_checks: BTreeSet::new(),
             downloaded: HashMap::new(),
+            progress: Arc::default(),
             touched: Touched::default(),
             changed: false,
         })
@@ -81,6 +91,7 @@ impl Writer {
 
     pub(super) async fn commit_with(mut self, packing: Packing) -> Result<()> {
         let stale = Vec::from_iter(std::mem::take(&mut self.stale));
+        self.progress.all.fetch_add(stale.len() as u64, Relaxed);
         for keys in stale.chunks(CHUNK) {
             self.derive_again(keys).await?;
         }
@@ -156,6 +167,8 @@ impl Writer {
 
     /// Derives the facts of every item again.
     pub async fn derive_all(&mut self) -> Result<()> {
+        let all = items::count(self.conn()).await?;
+        self.progress.all.fetch_add(all.unsigned_abs(), Relaxed);
         let mut after = (RepoId(i32::MIN), 0);
         loop {
             let keys = items::keys_after(self.conn(), after, CHUNK as i64).await?;
@@ -170,6 +183,7 @@ impl Writer {
     async fn derive_again(&mut self, keys: &[ItemKey]) -> Result<()> {
         let stored = Vec::from_iter(items::load(self.conn(), keys).await?);
         items::delete_facts(&mut self.transaction, keys, &mut self.touched).await?;
+        self.progress.done.fetch_add(keys.len() as u64, Relaxed);
         self.insert(&stored, false).await
     }
 

@@ -4,6 +4,7 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::Messenger;
+use crate::analysis::Rules;
 use crate::digest::{Digest, Line, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
 use crate::metrics::MetricUnit;
@@ -95,17 +96,19 @@ impl Messenger {
         settings: &Settings,
         mut filter: Filter,
     ) -> Result<Option<Vec<Finding>>, Failure> {
+        let rules = Rules::of(settings.clone());
+        let terms = rules.terms_of_teams(&filter.team);
         let metric = alert.metric().map_err(Failure::Lasting)?;
         let given = alert.above.as_ref().or(alert.below.as_ref()).map(|it| it.read(metric.unit));
         let threshold = given
             .transpose()
             .map_err(Failure::Lasting)?
-            .or(metric.target(&settings.targets).map(Threshold::Duration));
+            .or(metric.target(terms.targets).map(Threshold::Duration));
         let (limit, limit_in_words) = match threshold {
             None => return Ok(None),
             Some(Threshold::Duration(target)) => {
                 filter.clock = Some(target.clock);
-                (target.seconds(&settings.working_hours) as f64, target.into())
+                (target.seconds(terms.hours) as f64, target.into())
             }
             Some(Threshold::Number(number)) => (
                 number,

@@ -18,6 +18,7 @@ use self::alerts::{CheckAlerts, SendAlert};
 use self::deliver::Route;
 use self::nudges::{PlanNudges, SendNudge};
 use self::schedules::SendScheduled;
+use crate::analysis::Rules;
 use crate::charts::Chart;
 use crate::digest::Digest;
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome, WallClock};
@@ -109,7 +110,7 @@ impl Messenger {
 
     async fn plan(&self, settings: &Settings) -> Result<()> {
         let now = self.clock.now();
-        let mut planned = schedules::upcoming(settings, now);
+        let mut planned = schedules::upcoming(&Rules::of(settings.clone()), now);
         let keys = Vec::from_iter(planned.iter().map(|job| job.key.as_str()));
         jobs::cancel_future(&self.db, SendScheduled::KIND, &keys, now).await?;
         let start = now.duration_trunc(CHECK_EVERY)?;

@@ -11,13 +11,13 @@ use super::Messenger;
 use super::deliver::Route;
 use crate::digest::{Digest, Line, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
-use crate::model::{Filter, HoldReason, Query, Range, RepoId, Time};
+use crate::model::{Asked, Filter, HoldReason, Query, Range, RepoId, Time};
 use crate::reports::queue::{self, Late, Nudge};
 use crate::reports::{View, pulls};
-use crate::settings::{Person, Settings};
+use crate::settings::{Settings, WorkingHours};
 use crate::store::access::Secret;
 use crate::store::db::Db;
-use crate::store::read::{ReadError, Visibility};
+use crate::store::read::{ReadError, Reader, Visibility};
 use crate::store::repos::Repo;
 use crate::store::{jobs, nudges};
 use crate::words;
@@ -43,6 +43,21 @@ pub(crate) async fn open(
         &Filter { range: Some(Range::Days28), from: None, to: None, ..filter.clone() },
     )
     .await
+}
+
+/// When each of these people works. Their logins are in lower case.
+pub(crate) async fn hours_of(
+    db: &Db,
+    logins: &[String],
+    now: Time,
+) -> Result<Vec<WorkingHours>, ReadError> {
+    let mut reader = Reader::open(db, &Visibility::All, &Filter::default()).await?;
+    let (accounts, terms) = (reader.accounts_by_login(logins).await?, reader.terms());
+    let hours = |login: &String| match accounts.get(login) {
+        Some(id) => terms.of_wait(&Asked::Person(*id), now).hours.clone(),
+        None => reader.rules.personal_terms(login, &[], 0).hours.clone(),
+    };
+    Ok(logins.iter().map(hours).collect())
 }
 
 /// Takes out those who are away or have opted out, and what people have snoozed.
@@ -78,10 +93,10 @@ impl BackgroundJob for PlanNudges {
         let (settings, now) = (messenger.settings().await?, messenger.clock.now());
         let reachable =
             settings.people.iter().filter(|it| it.slack.is_some() || it.email.is_some());
-        let at_work = |person: &Person| {
-            Some((person.login.to_lowercase(), settings.hours_of(person).shift_at(now)?))
-        };
-        let at_work = Vec::from_iter(reachable.filter_map(at_work));
+        let logins = Vec::from_iter(reachable.map(|person| person.login.to_lowercase()));
+        let hours = hours_of(&messenger.db, &logins, now).await?;
+        let at_work = |(login, hours): (String, WorkingHours)| Some((login, hours.shift_at(now)?));
+        let at_work = Vec::from_iter(logins.into_iter().zip(hours).filter_map(at_work));
         if at_work.is_empty() {
             return Ok(Outcome::Skipped("Nobody is at work"));
         }
@@ -110,7 +125,7 @@ impl BackgroundJob for SendNudge {
             (messenger.settings().await?, messenger.clock.now(), &self.login);
         let person = settings.person(login).filter(|_| settings.nudges.enabled);
         let route = person.and_then(|person| Route::to_person(person, &messenger.github.secrets));
-        let Some((person, route)) = person.zip(route.transpose()?) else {
+        let Some(route) = route.transpose()? else {
             return Ok(Outcome::Skipped("Their nudges were switched off"));
         };
         let plan = messenger.nudge_plan(&settings).await?;
@@ -118,11 +133,11 @@ impl BackgroundJob for SendNudge {
         else {
             return Ok(Outcome::Skipped("Nothing was left to remind them of"));
         };
-        let key = Secret::new()?;
+        let (key, hours) =
+            (Secret::new()?, hours_of(&messenger.db, std::slice::from_ref(login), now).await?);
         let digest = messenger.personal(&nudge, &key).await?;
         let outcome = messenger.deliver(&route, &digest.into(), attempt).await?;
-        let judged_at =
-            settings.hours_of(person).a_working_day_after(now).unwrap_or(now + TimeDelta::days(1));
+        let judged_at = hours[0].a_working_day_after(now).unwrap_or(now + TimeDelta::days(1));
         let keys = Vec::from_iter(nudge.pulls.iter().map(|pull| pull.key));
         // It was sent, so a failure here must not have it sent again.
         if let Err(error) =

@@ -4,13 +4,14 @@ use chrono::{Datelike, NaiveTime, TimeDelta};
 use serde::{Deserialize, Serialize};
 
 use super::{Message, Messenger};
+use crate::analysis::Rules;
 use crate::charts::catalog;
 use crate::digest::{Digest, Line, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
 use crate::model::{Filter, Params, Range, Time, local_time};
 use crate::reports::queue::{self, Waiting};
 use crate::reports::{View, standup};
-use crate::settings::{Content, Schedule, Settings};
+use crate::settings::{Content, Schedule, WorkingHours};
 use crate::store::boards;
 use crate::store::jobs::NewJob;
 use crate::store::read::Visibility;
@@ -25,10 +26,10 @@ const MOST_UNATTENDED: usize = 15;
 /// The times after `now` at which it is due, in order.
 pub(crate) fn times<'a>(
     schedule: &'a Schedule,
-    settings: &'a Settings,
+    rules: &'a Rules,
     now: Time,
 ) -> impl Iterator<Item = Time> + 'a {
-    let hours = &settings.working_hours;
+    let hours = hours_of(schedule, rules);
     let (zone, days) = (
         schedule.timezone.unwrap_or(hours.timezone),
         schedule.days.as_ref().unwrap_or(&hours.days),
@@ -42,15 +43,20 @@ pub(crate) fn times<'a>(
         .filter(move |time| *time > now)
 }
 
-pub(super) fn upcoming(settings: &Settings, now: Time) -> Vec<NewJob> {
+/// Those of its team, if its filter names one.
+pub(crate) fn hours_of<'a>(schedule: &Schedule, rules: &'a Rules) -> &'a WorkingHours {
+    rules.terms_of_teams(&schedule.filter.filter().team).hours
+}
+
+pub(super) fn upcoming(rules: &Rules, now: Time) -> Vec<NewJob> {
     let jobs = |schedule: &Schedule| {
         let job = SendScheduled { name: schedule.name.clone() };
-        let due = times(schedule, settings, now).take(PLANNED_DAYS);
+        let due = times(schedule, rules, now).take(PLANNED_DAYS);
         Vec::from_iter(
             due.map(|due| job.planned(format!("{} {due}", job.name), due, due + USEFUL_FOR)),
         )
     };
-    settings.schedules.iter().flat_map(jobs).collect()
+    rules.settings.schedules.iter().flat_map(jobs).collect()
 }
 
 #[derive(Serialize, Deserialize)]

@@ -175,6 +175,8 @@ pub struct Narrowing {
     pub asked_team: Option<String>,
     /// The id or login of the bot that reviewed or commented, with that `dated`; else of its author.
     pub bot: Option<String>,
+    /// The login of an account that commented on it.
+    pub commenter: Option<String>,
     /// As `bot`, for every bot with this role.
     #[param(inline)]
     pub role: Option<BotRole>,

@@ -44,7 +44,11 @@ pub(crate) struct Area {
     /// The fewest of them whose reviewed pull requests make half of all theirs.
     pub carry_half: Option<usize>,
     /// Who did two thirds or more of that reviewing, on at least five pull requests.
+    /// Where individuals are hidden, it is "one person".
     pub rests_on: Option<String>,
+    /// How many people reviewed in it, and the sum of their `pulls_reviewed`.
+    #[serde(skip)]
+    pub totals: (usize, usize),
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -129,8 +133,10 @@ pub(crate) async fn report(view: &mut View) -> Result<Areas> {
             time_to_merge: counted.time_to_merge.summary(),
             first_review: counted.first_review.summary(),
             carry_half: so_far.position(|sum| sum * 2 >= all).map(|place| place + 1),
-            rests_on: lone.map(|it| it.login.clone()),
-            reviewers,
+            rests_on: lone
+                .map(|it| if view.shows(&it.login) { &it.login } else { "one person" }.to_owned()),
+            totals: (reviewers.len(), all),
+            reviewers: reviewers.into_iter().filter(|it| view.shows(&it.login)).collect(),
         }
     }));
     listed.sort_by(|a, b| (b.merged, &a.repo, &a.name).cmp(&(a.merged, &b.repo, &b.name)));
@@ -183,6 +189,7 @@ async fn absent_owners(
         owner: owners.keys[owner].name.clone(),
         pulls,
     }));
+    absent.retain(|it| it.owner.contains('/') || view.shows(it.owner.trim_start_matches('@')));
     absent.sort_by_cached_key(|it| (Reverse(it.pulls), it.repo.clone(), it.owner.clone()));
     Ok(absent)
 }

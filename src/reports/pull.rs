@@ -10,11 +10,12 @@ use super::pull_code::{self, PullCode};
 use super::pulls::{self, Pull};
 use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
-use crate::analysis::{Cast, Course, Response, Timeline, analyse};
+use crate::analysis::{Cast, Course, HoursOwner, Response, Timeline, analyse};
 use crate::model::{
     ActorId, Asked, Event, EventKind, Facts, Hints, Hold, ItemKind, Moment, Outcome, Stage, Tone,
     Turn, Verdict,
 };
+use crate::settings::WorkingHours;
 use crate::store::read::{ReadError, Result};
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -34,6 +35,10 @@ pub struct PullDetail {
     /// The source shows when it was a draft.
     pub drafts_known: bool,
     pub stretches: Vec<Stretch>,
+    /// The team whose working hours it is timed on, or `null` for the company's.
+    pub hours_of_team: Option<String>,
+    #[serde(skip)]
+    pub(crate) hours: WorkingHours,
     /// Who must act on it, while it is open.
     pub holders: Vec<NamedHold>,
     pub requests: Vec<Request>,
@@ -126,12 +131,13 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
 
     let course = Course::of(&timeline, &cast);
     let end = timeline.ended_at().unwrap_or(view.judged_at(key.0).max(course.current().start));
+    let terms = rules.terms_of(&timeline, &cast);
     let stretches = Vec::from_iter(course.until(end).map(|(stretch, to)| Stretch {
         stage: stretch.stage,
         waiting_on: stretch.turn,
         from: stretch.start,
         to,
-        seconds: rules.calendar.span(stretch.start, to).on(clock),
+        seconds: terms.span(stretch.start, to).on(clock),
     }));
     let is_known = timeline.covers_all(timeline.coverage.reviews.min(timeline.coverage.comments));
     let drafts_known = timeline.covers_all(timeline.coverage.states);
@@ -173,6 +179,11 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
             Bounds { min, max }
         }),
         stages: Stage::ALL.iter().map(time_in).collect(),
+        hours_of_team: match terms.owner {
+            HoursOwner::Team(slug) => Some(slug.to_owned()),
+            _ => None,
+        },
+        hours: terms.hours.clone(),
         drafts_known,
         stretches: if is_known { stretches } else { Vec::new() },
         holders: name_holders(&view.reader, &holders, login),

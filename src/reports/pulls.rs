@@ -102,6 +102,7 @@ impl Pull {
 }
 
 pub async fn report(view: &mut View, narrowing: &Narrowing, paging: &Paging) -> Result<Pulls> {
+    view.check_people("commenter", narrowing.commenter.as_slice()).await?;
     let window = view.window();
     let mut page = view.reader.page_of_pulls(window, narrowing, paging).await?;
     let has_more = page.len() > paging.limit;
@@ -124,6 +125,7 @@ pub async fn report(view: &mut View, narrowing: &Narrowing, paging: &Paging) -> 
 
 /// Every pull request of the list, in its order.
 pub(crate) async fn all_keys(view: &mut View, narrowing: &Narrowing) -> Result<Vec<ItemKey>> {
+    view.check_people("commenter", narrowing.commenter.as_slice()).await?;
     let window = view.window();
     let all = view.reader.page_of_pulls(window, narrowing, &Paging::first(usize::MAX)).await?;
     Ok(all.into_iter().map(|(_, repo, number)| (repo, number)).collect())

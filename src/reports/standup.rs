@@ -66,8 +66,14 @@ pub async fn open(
     filter: &Filter,
     since: Option<NaiveDate>,
 ) -> Result<View> {
+    View::open(db, visibility, &self::filter(db, filter, since).await?).await
+}
+
+/// The filter with that window. A team's standup goes by the team's working hours.
+pub(crate) async fn filter(db: &Db, filter: &Filter, since: Option<NaiveDate>) -> Result<Filter> {
     let rules = Rules::of(state::settings(db.replica()).await?);
-    let tz = filter.tz.unwrap_or(rules.settings.working_hours.timezone);
+    let terms = rules.terms_of_teams(&filter.team);
+    let tz = filter.tz.unwrap_or(terms.hours.timezone);
     let filter = &filter.in_zone(filter.tz.or(Some(tz).filter(|tz| *tz != chrono_tz::UTC)));
     let now = filter.moment();
     let today = now.with_timezone(&tz).date_naive();
@@ -75,9 +81,8 @@ pub async fn open(
         return Err(BadParam::new("since", format!("is after {today}")).into());
     }
     let from =
-        since.or(rules.calendar.working_day_before(today)).or(Some(today - TimeDelta::days(1)));
-    let filter = Filter { from, to: Some(today), range: None, ..filter.clone() };
-    View::open(db, visibility, &filter).await
+        since.or(terms.calendar.working_day_before(today)).or(Some(today - TimeDelta::days(1)));
+    Ok(Filter { from, to: Some(today), range: None, ..filter.clone() })
 }
 
 pub async fn report(view: &mut View) -> Result<Standup> {
@@ -109,7 +114,7 @@ pub(crate) async fn with_rows(view: &mut View, rows: usize) -> Result<Standup> {
         team_stuck,
         dormant: listing.count(&Picks { dormant: Some(true), ..Picks::default() }),
         unanswered,
-        target: view.reader.rules.settings.targets.review_wait.into(),
+        target: view.terms().targets.review_wait.into(),
         moved,
         overloaded: overloaded(view).await?,
         milestones_at_risk: milestones::at_risk(view).await?,
@@ -123,7 +128,7 @@ async fn overloaded(view: &mut View) -> Result<Vec<Overloaded>> {
     let actors = view.reader.actors(people.iter().map(|(id, _)| *id)).await?;
     let named =
         people.into_iter().map(|(id, pending)| Overloaded { login: actors.login(id), pending });
-    let mut overloaded = Vec::from_iter(named);
+    let mut overloaded = Vec::from_iter(named.filter(|person| view.shows(&person.login)));
     overloaded.sort_by(|a, b| (b.pending, &a.login).cmp(&(a.pending, &b.login)));
     Ok(overloaded)
 }

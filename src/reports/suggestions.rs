@@ -119,11 +119,14 @@ pub(super) async fn suggest(
         let best = case.best(relief, |person| view.reader.is_away(person)).into_iter().map(
             |(person, parts)| Suggestion {
                 login: actors.login(person),
-                reason: format!(
-                    "{}; {} pending",
-                    case.reason(person, parts, &actors.login(need.owner)),
-                    pending(person)
-                ),
+                reason: match view.context.data.individuals_hidden {
+                    true => "has reviewed here lately".to_owned(),
+                    false => format!(
+                        "{}; {} pending",
+                        case.reason(person, parts, &actors.login(need.owner)),
+                        pending(person)
+                    ),
+                },
             },
         );
         best.collect()

@@ -9,11 +9,14 @@ use utoipa::ToSchema;
 
 use super::Bucket;
 use super::markers::{self, Marker};
+use crate::analysis::Terms;
+use crate::dimensions::Values;
 use crate::model::{
-    Bots, Clock, Excluded, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time, present,
+    ActorId, Bots, Clock, Excluded, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time,
+    present,
 };
 use crate::store::db::Db;
-use crate::store::read::{Reader, Result, Unmatched, Visibility, Window};
+use crate::store::read::{ReadError, Reader, Result, Unmatched, Visibility, Window};
 use crate::store::repos::Repo;
 
 /// With no window given, the shortest that holds this many merges is taken.
@@ -117,6 +120,8 @@ pub struct Data {
     pub excluded: i64,
     /// The dated notes of the settings that fall in the window.
     pub markers: Vec<Marker>,
+    /// The settings hide figures about people other than the viewer.
+    pub individuals_hidden: bool,
     /// `as_of`, or the present minute.
     #[serde(skip)]
     pub now: Time,
@@ -151,10 +156,22 @@ pub struct View {
     pub(super) reader: Reader,
     pub context: Context,
     pub(super) gives_dimensions: bool,
+    /// Who is looking, if they have signed in.
+    viewer: Option<String>,
 }
 
 impl View {
     pub async fn open(db: &Db, visibility: &Visibility, filter: &Filter) -> Result<Self> {
+        Self::open_as(db, visibility, filter, None).await
+    }
+
+    /// `viewer` is the login of the one person whose figures are shown even where individuals are hidden.
+    pub(crate) async fn open_as(
+        db: &Db,
+        visibility: &Visibility,
+        filter: &Filter,
+        viewer: Option<&str>,
+    ) -> Result<Self> {
         let mut reader = Reader::open(db, visibility, filter).await?;
         let (now, filter) = (reader.now, &reader.filter().clone());
         let tz = filter.tz.unwrap_or(Tz::UTC);
@@ -204,6 +221,7 @@ impl View {
             behind: behind.iter().take(MOST_BEHIND).map(name).collect(),
             needs_import: reader.needs_import(),
             unmatched,
+            individuals_hidden: reader.rules.settings.hide_individuals,
             excluded,
             markers: markers::in_window(&reader, days, tz),
             now,
@@ -234,7 +252,52 @@ impl View {
             as_of: filter.as_of,
             asked,
         };
-        Ok(Self { reader, context: Context { filter, data }, gives_dimensions: false })
+        let viewer = viewer.map(str::to_owned);
+        let mut view =
+            Self { reader, context: Context { filter, data }, gives_dimensions: false, viewer };
+        // Leaving one person out would give their figures by subtraction.
+        for criterion in view
+            .reader
+            .filter()
+            .clone()
+            .criteria()
+            .filter(|it| it.dimension.values == Values::People)
+        {
+            view.check_people(&criterion.parameter(), criterion.values).await?;
+        }
+        Ok(view)
+    }
+
+    /// Whether the viewer may see figures about this person.
+    pub(crate) fn shows(&self, login: &str) -> bool {
+        !self.context.data.individuals_hidden
+            || self.viewer.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(login))
+    }
+
+    /// Refuses a parameter that names a person whose figures the viewer may not see.
+    pub(super) async fn check_people(&mut self, parameter: &str, logins: &[String]) -> Result<()> {
+        for login in logins.iter().filter(|_| self.context.data.individuals_hidden) {
+            let accounts = self.reader.accounts_named(std::slice::from_ref(login)).await?;
+            let actors = self.reader.actors(accounts.iter().copied()).await?;
+            // By account, because someone else may have had the viewer's login before.
+            let is_shown = |id: &ActorId| {
+                actors.get(*id).is_some_and(|it| it.role.is_some() || self.shows(&it.login))
+            };
+            if !accounts.iter().all(is_shown) || (accounts.is_empty() && !self.shows(login)) {
+                return Err(ReadError::Personal(parameter.to_owned()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of the filter's team, if it names one, and else the company's.
+    pub(crate) fn terms(&self) -> Terms<'_> {
+        self.reader.rules.terms_of_teams(&self.filter().team)
+    }
+
+    /// Whether some waits in this view are on other hours or targets than those.
+    pub(crate) fn terms_vary(&self) -> bool {
+        self.reader.rules.terms_differ_by_team() && self.filter().team.len() != 1
     }
 
     /// The clock moves in whole minutes, so that a report is the same throughout one.

@@ -1,35 +1,38 @@
-//! `turnaround.toml`. The settings in force are stored, so every server uses the same.
+//! The settings. Those in force are stored, so every server uses the same.
 
 mod approvals;
 mod check;
 mod exclusions;
 mod hours;
+mod layers;
 mod messages;
 mod source;
+mod targets;
 mod teams;
 mod values;
 
 use std::collections::BTreeMap;
-use std::num::{NonZeroU8, NonZeroU32};
+use std::num::NonZeroU8;
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
 use serde::{Deserialize, Serialize};
 
 pub use approvals::RequiredApprovals;
 pub(crate) use check::Mistake;
 pub use exclusions::Exclusion;
 pub use hours::WorkingHours;
+pub(crate) use layers::{Layers, SettingsFile};
 pub(crate) use messages::Threshold;
 pub use messages::{
     Alert, Content, Destination, DestinationKind, FilterText, Limit, Nudges, Person, Schedule,
     Watched,
 };
 pub use source::Source;
+pub use targets::{Targets, TeamTargets};
 pub use teams::{Membership, Subteams};
 pub use values::{Day, Day as Holiday, Pattern, Target, TimeOfDay, WorkingDays};
 
-use crate::model::{ApprovalPatterns, BotRole, Turn};
+use crate::model::{ApprovalPatterns, BotRole};
 
 /// From the environment. One that is set but empty, as compose files leave them, is unset.
 pub fn variable(name: &str) -> Option<String> {
@@ -79,6 +82,11 @@ pub struct Settings {
     pub people: Vec<Person>,
     #[serde(deserialize_with = "values::each")]
     pub alerts: Vec<Alert>,
+    /// By team.
+    pub team_hours: BTreeMap<String, WorkingHours>,
+    pub team_targets: BTreeMap<String, TeamTargets>,
+    /// Figures about a person are shown to that person alone.
+    pub hide_individuals: bool,
 }
 
 /// Patterns of the files whose lines do not count towards size.
@@ -156,49 +164,6 @@ impl Default for PassersBy {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Targets {
-    pub first_response: Target,
-    /// How long an open pull request may wait on reviewers.
-    pub review_wait: Target,
-    /// How long it may wait on its author, and on a merge. Each is `review_wait` unless it is set.
-    pub author_wait: Option<Target>,
-    pub merge_wait: Option<Target>,
-    /// An open pull request that no person has touched for this long is dormant.
-    pub dormant_after: Target,
-    pub time_to_merge: Option<Target>,
-    /// A person with this many pending requests is overloaded.
-    pub overloaded_at: NonZeroU32,
-}
-
-impl Default for Targets {
-    fn default() -> Self {
-        let day = Target::ONE_BUSINESS_DAY;
-        let overloaded_at = const { NonZeroU32::new(5).unwrap() };
-        Self {
-            first_response: day,
-            review_wait: day,
-            author_wait: None,
-            merge_wait: None,
-            dormant_after: Target::THIRTY_DAYS,
-            time_to_merge: None,
-            overloaded_at,
-        }
-    }
-}
-
-impl Targets {
-    /// How long an open pull request may wait in this turn.
-    pub(crate) fn wait_on(&self, turn: Turn) -> Target {
-        match turn {
-            Turn::Reviewers => self.review_wait,
-            Turn::Author => self.author_wait.unwrap_or(self.review_wait),
-            Turn::Merge => self.merge_wait.unwrap_or(self.review_wait),
-        }
-    }
-}
-
 /// A closed pull request counts as merged when all that is given here holds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
@@ -233,27 +198,11 @@ impl Serialize for MergeRule {
 impl Settings {
     /// Reads a settings file. A mistake is reported as `path:line: what is wrong`.
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let text = crate::text::read(path)
-            .with_context(|| format!("cannot read the settings in {}", path.display()))?;
-        let at = |offset: usize, cause: String| {
-            let line = text.get(..offset).unwrap_or_default().matches('\n').count() + 1;
-            anyhow!("{}:{line}: {}", path.display(), cause.replace('\n', " "))
-        };
-        let settings: Self = toml::from_str(&text).map_err(|error| {
-            at(error.span().unwrap_or_default().start, error.message().to_owned())
-        })?;
-        settings
-            .check()
-            .map_err(|mistake| at(offset_of(&mistake, &text).unwrap_or(0), mistake.to_string()))?;
-        Ok(settings)
+        Ok(SettingsFile::load(path)?.settings)
     }
 
     pub(crate) fn destination(&self, name: &str) -> Option<&Destination> {
         self.destinations.iter().find(|destination| destination.name == name)
-    }
-
-    pub(crate) fn hours_of<'a>(&'a self, person: &'a Person) -> &'a WorkingHours {
-        person.hours.as_ref().unwrap_or(&self.working_hours)
     }
 
     pub(crate) fn person(&self, login: &str) -> Option<&Person> {
@@ -263,11 +212,4 @@ impl Settings {
     pub fn approval_patterns(&self) -> ApprovalPatterns {
         ApprovalPatterns::new(self.approval_patterns.iter().map(|pattern| pattern.0.clone()))
     }
-}
-
-/// Where the field stands in the file, or its entry if the field is missing.
-fn offset_of(mistake: &Mistake, text: &str) -> Option<usize> {
-    let document = toml::de::DeTable::parse(text).ok()?;
-    let entry = document.get_ref().get(mistake.section)?.get_ref().get(mistake.index)?;
-    Some(entry.get_ref().get(mistake.field).unwrap_or(entry).span().start)
 }

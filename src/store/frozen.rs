@@ -4,7 +4,8 @@ use sqlx::Result;
 
 use super::db::Db;
 use super::read::Visibility;
-use super::withdrawn;
+use super::{state, withdrawn};
+use crate::dimensions::{self, Values};
 use crate::model::{RepoId, Time};
 
 #[derive(Debug, sqlx::FromRow)]
@@ -75,7 +76,27 @@ pub(crate) async fn list(db: &Db, visibility: &Visibility) -> Result<Vec<Listed>
              coalesce(chart->>'title', name) AS title, coalesce(chart->>'scope', '') AS scope
          FROM frozen_links WHERE coalesce(repo_ids <@ $1, true) ORDER BY created_at DESC, id",
     );
-    query.bind(visibility.repo_ids()).fetch_all(db.primary()).await
+    let mut all: Vec<Listed> = query.bind(visibility.repo_ids()).fetch_all(db.primary()).await?;
+    if state::settings(db.primary()).await?.hide_individuals {
+        all.retain(|link| !is_about_people(&link.name, &link.query));
+    }
+    Ok(all)
+}
+
+/// Whether it may hold figures about individuals. A board's query has a `chart` for each of its
+/// charts, and all their filters.
+pub(crate) fn is_about_people(name: &str, query: &str) -> bool {
+    const CHARTS: [&str; 4] = ["reviewer-load", "reviewer-heat-map", "who-reviews-whom", "queue"];
+    let is_people =
+        |name: &str| dimensions::named(name).is_ok_and(|it| it.values == Values::People);
+    CHARTS.contains(&name)
+        || url::form_urlencoded::parse(query.trim_start_matches('?').as_bytes()).any(
+            |(parameter, value)| match &*parameter {
+                "chart" => CHARTS.contains(&&*value),
+                "group" => is_people(&value),
+                other => is_people(other.trim_start_matches("not_")),
+            },
+        )
 }
 
 pub(crate) async fn withdraw(db: &Db, id: &str) -> Result<()> {

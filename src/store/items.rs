@@ -184,6 +184,10 @@ pub async fn keys_after(
     .await
 }
 
+pub(crate) async fn count(conn: &mut PgConnection) -> Result<i64> {
+    sqlx::query_scalar("SELECT count(*) FROM items").fetch_one(conn).await
+}
+
 pub async fn keys_in_repo(conn: &mut PgConnection, repo: RepoId) -> Result<Vec<ItemKey>> {
     let query = sqlx::query_as("SELECT repo_id, number FROM items WHERE repo_id = $1");
     query.bind(repo).fetch_all(conn).await

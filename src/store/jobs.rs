@@ -148,3 +148,11 @@ pub(crate) async fn purge(db: &Db, before: Time) -> Result<()> {
     let query = sqlx::query("DELETE FROM jobs WHERE due_at < $1 AND expires_at < $1");
     query.bind(before).execute(db.primary()).await.map(drop)
 }
+
+/// The job of a kind that is running, or else the newest.
+pub(crate) async fn latest(db: &Db, kind: &str) -> Result<Option<Job>> {
+    let query = sqlx::query_as(
+        "SELECT * FROM jobs WHERE kind = $1 ORDER BY state = 'running' DESC, id DESC LIMIT 1",
+    );
+    query.bind(kind).fetch_optional(db.primary()).await
+}

@@ -19,6 +19,8 @@ pub mod people;
 pub mod read;
 pub mod repos;
 pub mod rows;
+pub(crate) mod secrets;
+pub(crate) mod settings;
 pub(crate) mod silence;
 pub mod state;
 pub mod sync;

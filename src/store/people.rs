@@ -30,6 +30,18 @@ pub(crate) async fn cast_of(
     if items.iter().any(|(_, item)| item.code.files.is_some()) {
         cast.code_owners = code_owners::compiled(conn, &ids).await?;
     }
+    let slugs = Vec::from_iter(rules.teams_with_hours());
+    if !slugs.is_empty() {
+        let query = sqlx::query_as(
+            "SELECT actor_id, slug, since, until FROM team_members JOIN actor_logins USING (login)
+             WHERE slug = ANY($1) AND actor_id = ANY($2)",
+        );
+        let query = query.bind(slugs).bind(Vec::from_iter(cast.actors.keys().copied()));
+        let rows: Vec<(ActorId, String, _, _)> = query.fetch_all(&mut *conn).await?;
+        for (person, slug, since, until) in rows {
+            cast.teams_with_hours.add(person, &slug, Tenure { since, until });
+        }
+    }
     for repo in repos::with_ids(conn, &ids).await? {
         cast.repos.insert(repo.id, rules.for_repo(&repo.names, &repo.details));
     }
@@ -80,6 +92,20 @@ async fn in_any_team(conn: &mut PgConnection, ids: HashSet<ActorId>) -> Result<H
          WHERE actor_id = ANY($1) AND login IN (SELECT login FROM team_members)",
     );
     Ok(query.bind(Vec::from_iter(ids)).fetch_all(conn).await?.into_iter().collect())
+}
+
+/// Each account that has or had one of these logins, with that login.
+pub(crate) async fn with_logins(
+    conn: &mut PgConnection,
+    logins: &[&str],
+) -> Result<Vec<(ActorId, String)>> {
+    if logins.is_empty() {
+        return Ok(Vec::new());
+    }
+    sqlx::query_as("SELECT actor_id, login FROM actor_logins WHERE login = ANY($1)")
+        .bind(logins)
+        .fetch_all(conn)
+        .await
 }
 
 /// The slugs of the teams that list one of these logins.

@@ -126,3 +126,7 @@ pub async fn put_milestone(conn: &mut PgConnection, milestone: &StoredMilestone)
     .await
     .map(drop)
 }
+
+pub(crate) async fn any(conn: impl sqlx::PgExecutor<'_>) -> Result<bool> {
+    sqlx::query_scalar("SELECT EXISTS (SELECT FROM repos)").fetch_one(conn).await
+}

@@ -10,6 +10,7 @@ use super::live::Shared;
 use super::source::configured;
 use crate::ingest;
 use crate::model::{ApprovalPatterns, Record};
+use crate::secrets::Secrets;
 use crate::settings::{Settings, Source};
 use crate::sources::github::webhook::Delivery;
 use crate::sources::github::{Client, PageSize, Reader};
@@ -26,6 +27,11 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn secret() -> Option<String> {
     std::env::var("GITHUB_WEBHOOK_SECRET").ok().filter(|secret| !secret.trim().is_empty())
+}
+
+/// The same, or else the one that the set-up stored.
+pub(crate) fn secret_among(secrets: &Secrets) -> Option<String> {
+    secret().or_else(|| secrets.get("GITHUB_WEBHOOK_SECRET"))
 }
 
 /// Queues a delivery, unless its repository is neither configured nor already stored.

@@ -66,7 +66,9 @@ impl Live {
         let (_, interval) = (github.endpoint()?, worker::interval()?);
         Credentials::from_secrets(&github.secrets)?;
         let shared = Arc::new(Shared { db, github, sources: normalise(&sources)? });
-        if !sources.is_empty() && deliveries::secret().is_none() && shared.client().await.is_none()
+        if !sources.is_empty()
+            && deliveries::secret_among(&shared.github.secrets).is_none()
+            && shared.client().await.is_none()
         {
             return Err(Error::NoToken.into());
         }
@@ -101,8 +103,9 @@ impl Live {
 struct Poller {
     shared: Arc<Shared>,
     interval: Duration,
-    /// A new process may have a better token, so it retries at once what has failed.
-    is_new: bool,
+    /// The generation of the secrets at the last tick. A new process or a new secret may bring a
+    /// better token, so what has failed is then retried at once.
+    tried_with: Option<u64>,
     /// What was last logged about each source, so that a lasting trouble takes one line.
     logged: HashMap<String, String>,
     screen: MultiProgress,
@@ -112,7 +115,7 @@ struct Poller {
 impl Poller {
     fn new(shared: Arc<Shared>, interval: Duration) -> Self {
         let (logged, bars) = Default::default();
-        Self { shared, interval, is_new: true, logged, screen: MultiProgress::new(), bars }
+        Self { shared, interval, tried_with: None, logged, screen: MultiProgress::new(), bars }
     }
 
     async fn run(mut self) {
@@ -138,8 +141,9 @@ impl Poller {
         }
         jobs::ensure(db.primary(), host, &sources).await?;
         let patterns = settings.approval_patterns().fingerprint();
-        jobs::hurry(db.primary(), host, patterns, self.is_new).await?;
-        self.is_new = false;
+        let generation = Some(shared.github.secrets.generation());
+        jobs::hurry(db.primary(), host, patterns, self.tried_with != generation).await?;
+        self.tried_with = generation;
         let due = jobs::wanted(db.primary(), host, &sources, true).await?;
         let Some(client) = shared.client().await else {
             let error = Error::NoToken.to_string();

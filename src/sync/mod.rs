@@ -16,6 +16,7 @@ mod unread;
 mod worker;
 
 pub use live::Live;
+pub(crate) use once::once_with;
 pub use once::{Outcome, once};
 pub use source::is_source;
 

@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 use super::source::normalise;
 use super::worker::{self, When, Worker};
 use crate::ingest::{self, Tally};
-use crate::sources::github::{Client, Credentials, Endpoint, Error};
+use crate::secrets::Secrets;
+use crate::sources::github::{Connection, Error};
 use crate::store::db::Db;
 use crate::store::sync::jobs;
 
@@ -25,20 +26,24 @@ pub struct Outcome {
 }
 
 /// With no `sources`, those in the settings. An `Err` is a trouble that all of them share.
-pub async fn once(db: &Db, sources: &[String], mut report: impl FnMut(Outcome)) -> Result<()> {
+pub async fn once(db: &Db, sources: &[String], report: impl FnMut(Outcome)) -> Result<()> {
+    once_with(db, sources, Secrets::from_env(), report).await
+}
+
+pub(crate) async fn once_with(
+    db: &Db,
+    sources: &[String],
+    secrets: Secrets,
+    mut report: impl FnMut(Outcome),
+) -> Result<()> {
     let listed = ingest::settings(db).await?.repositories;
     let sources = normalise(if sources.is_empty() { &listed } else { sources })?;
     ensure!(
         !sources.is_empty(),
         "name a repository as OWNER/REPO, or list `repositories` in the settings"
     );
-    let endpoint = Endpoint::from_env()?;
-    let credentials = match Credentials::from_env()? {
-        Some(credentials) => credentials,
-        None => Credentials::from_gh(&endpoint).await.ok_or(Error::NoToken)?,
-    };
-    let host = endpoint.host.clone();
-    let client = Client::new(endpoint, credentials)?;
+    let client = Connection::new(secrets).client().await?.ok_or(Error::NoToken)?;
+    let host = client.endpoint().host.clone();
     let worker = Worker { db: db.clone(), client, host, interval: worker::interval()? };
     jobs::ensure(db.primary(), &worker.host, &sources).await?;
 

@@ -58,6 +58,24 @@ pub struct RepoStatus {
     pub unread: Vec<UnreadItem>,
 }
 
+impl RepoStatus {
+    /// The state's words, and the class of its tag.
+    pub(crate) fn label(&self) -> (&'static str, &'static str) {
+        match self.state {
+            SyncState::Stopped => ("Not kept current", ""),
+            SyncState::RateLimited => ("Rate-limited", "pending"),
+            SyncState::Failing => ("Failing", "alert"),
+            SyncState::Waiting => ("Starting", "pending"),
+            SyncState::Backfilling => ("Reading history", "pending"),
+            SyncState::Behind => ("Behind", "pending"),
+            SyncState::Current if self.unread.is_empty() && !self.repo.ends_with("/*") => {
+                ("Up to date", "done")
+            }
+            SyncState::Current => ("Incomplete", "pending"),
+        }
+    }
+}
+
 /// Counts pull requests and issues together.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct BackfillStatus {

@@ -62,7 +62,15 @@ impl Ask {
 
     pub async fn open_with(&self, filter: &Filter) -> Result<View, Error> {
         self.params.finish()?;
-        Ok(self.prepared(View::open(&self.app.db, &self.viewer.visibility, filter).await?))
+        Ok(self.prepared(
+            View::open_as(
+                &self.app.db,
+                &self.viewer.visibility,
+                filter,
+                self.viewer.login.as_deref(),
+            )
+            .await?,
+        ))
     }
 
     /// A view of the repository in the path, whichever ones the filter names.
@@ -78,9 +86,7 @@ impl Ask {
     /// The standup has a window of its own.
     pub async fn open_standup(&self, since: Option<NaiveDate>) -> Result<View, Error> {
         self.params.finish()?;
-        let view =
-            standup::open(&self.app.db, &self.viewer.visibility, &self.filter, since).await?;
-        Ok(self.prepared(view))
+        self.open_with(&standup::filter(&self.app.db, &self.filter, since).await?).await
     }
 
     fn prepared(&self, view: View) -> View {
@@ -101,7 +107,13 @@ impl FromRequestParts<App> for Ask {
         let viewer =
             viewer.ok_or_else(|| Error::new(StatusCode::UNAUTHORIZED, "Sign in to see this"))?;
         let query = parts.uri.query().unwrap_or_default();
-        Self::new(app, viewer, parts.uri.path(), origin(app, &parts.headers), query)
+        Self::new(
+            app.serving(&parts.extensions),
+            viewer,
+            parts.uri.path(),
+            origin(app, &parts.headers),
+            query,
+        )
     }
 }
 

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, HeaderValue, header};
 use axum::response::Response;
 use axum::routing::get;
 
-use super::cache::{Reply, fingerprint};
+use super::reply::{Reply, fingerprint};
 use super::{App, Error};
 
 const STYLE: &str = concat!(
@@ -18,8 +18,11 @@ const STYLE: &str = concat!(
     include_str!("../../static/forms.css"),
     include_str!("../../static/boards.css"),
 );
-const SCRIPT: &str =
-    concat!(include_str!("../../static/app.js"), include_str!("../../static/boards.js"));
+const SCRIPT: &str = concat!(
+    include_str!("../../static/app.js"),
+    include_str!("../../static/boards.js"),
+    include_str!("../../static/forms.js")
+);
 const FILES: [(&str, &str, &str); 3] = [
     ("app.css", "text/css; charset=utf-8", STYLE),
     ("app.js", "text/javascript; charset=utf-8", SCRIPT),

@@ -43,12 +43,12 @@ pub async fn answer(mut ask: Ask, metric: &str) -> Result<Response, Error> {
     ask.params.many("v")?;
     let mut view = ask.open().await?;
     let figure = compare::overall(&mut view, metric).await?;
-    let rules = view.reader().rules.clone();
+    let terms = view.terms();
     let (context, filter) = (&view.context, &view.context.filter);
     // A target on the other clock says nothing about this value.
-    let target = metric.target(&rules.settings.targets).filter(|it| it.clock == filter.clock);
+    let target = metric.target(terms.targets).filter(|it| it.clock == filter.clock);
     let value = figure.value.filter(|_| context.ends_before_window().is_none());
-    let standing = match (value, target.map(|it| it.seconds(&rules.settings.working_hours))) {
+    let standing = match (value, target.map(|it| it.seconds(terms.hours))) {
         (None, _) => Standing::NoData,
         (Some(_), None) => Standing::NoTarget,
         (Some(value), Some(target)) if value <= target as f64 => Standing::OnTarget,

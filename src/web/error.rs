@@ -70,6 +70,7 @@ impl From<ReadError> for Error {
         match error {
             ReadError::BadParam(bad) => bad.into(),
             ReadError::NotFound(_) => Self::not_found(error.to_string()),
+            ReadError::Personal(_) => Self::forbidden(error.to_string()),
             ReadError::Database(error) => error.into(),
         }
     }

@@ -12,6 +12,10 @@ use crate::model::BadParam;
 pub struct Fields(Vec<(String, String)>);
 
 impl Fields {
+    pub fn of(pairs: Vec<(String, String)>) -> Self {
+        Self(pairs)
+    }
+
     pub fn get(&self, name: &str) -> &str {
         self.all(name).next().unwrap_or_default()
     }

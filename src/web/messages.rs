@@ -14,6 +14,7 @@ use super::ask::Ask;
 use super::fields::Fields;
 use super::pages::{Figure, Layout, render};
 use super::{App, Error, NO_STORE, charts};
+use crate::analysis::Rules;
 use crate::digest::Digest;
 use crate::jobs::Failure;
 use crate::messages::{self, Draw, Message, schedules};
@@ -69,8 +70,9 @@ impl MessagesPage {
             Content::Board => "A board",
             Content::Nudges => "What needs someone",
         };
-        let zone = schedule.timezone.unwrap_or(self.settings.working_hours.timezone);
-        let next = schedules::times(schedule, &self.settings, Utc::now()).next();
+        let rules = Rules::of(self.settings.clone());
+        let zone = schedule.timezone.unwrap_or(schedules::hours_of(schedule, &rules).timezone);
+        let next = schedules::times(schedule, &rules, Utc::now()).next();
         let next = next.map(|time| in_zone(time, zone)).unwrap_or_default();
         format!(
             "{content}, to {} · {} · next on {next}",

@@ -17,12 +17,15 @@ mod openapi;
 mod ops;
 mod pages;
 mod registry;
+mod reply;
+mod settings;
+mod setup;
 mod version;
 
 use std::sync::Arc;
 
 use axum::extract::FromRef;
-use axum::http::header;
+use axum::http::{Extensions, header};
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -30,6 +33,7 @@ use tower_http::catch_panic::CatchPanicLayer;
 use url::Url;
 
 use error::Error;
+pub(crate) use setup::Sample;
 
 use crate::messages::Messenger;
 use crate::secrets::Secrets;
@@ -52,6 +56,7 @@ pub struct App {
     pub options: Arc<Options>,
     cache: Arc<cache::Cache>,
     pub(crate) github: Connection,
+    sample: Arc<Sample>,
 }
 
 impl App {
@@ -65,7 +70,17 @@ impl App {
             options: Arc::new(options),
             cache: Arc::default(),
             github: Connection::new(secrets),
+            sample: Arc::new(Sample::Unavailable),
         }
+    }
+
+    pub(crate) fn with_sample(self, sample: Sample) -> Self {
+        Self { sample: Arc::new(sample), ..self }
+    }
+
+    /// This one, or the sample's for an admin who is looking at that.
+    fn serving<'a>(&'a self, extensions: &'a Extensions) -> &'a Self {
+        extensions.get().unwrap_or(self)
     }
 
     /// What sends this server's messages.
@@ -97,7 +112,8 @@ pub fn router(app: App) -> Router {
         .merge(badges::routes())
         .merge(registry::routes())
         .route("/api/v1/openapi.json", get(async || Json(&*openapi::DOCUMENT)))
-        .route_layer(from_fn_with_state(app.clone(), cache::serve));
+        .route_layer(from_fn_with_state(app.clone(), cache::serve))
+        .route_layer(from_fn_with_state(app.clone(), setup::lead_to_setup));
     // These are too large to keep, may answer with a redirect, or change without the data changing.
     let uncached = Router::new()
         .route("/pulls.csv", get(registry::whole_list))
@@ -111,6 +127,8 @@ pub fn router(app: App) -> Router {
         .merge(access::routes())
         .merge(boards::routes())
         .merge(messages::routes())
+        .merge(settings::routes())
+        .merge(setup::routes())
         .merge(github::routes())
         .merge(ops::routes())
         .fallback(async || Error::not_found("There is no such page"))

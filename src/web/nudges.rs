@@ -35,6 +35,7 @@ pub fn routes() -> Router<App> {
 struct NudgesPage {
     layout: Layout,
     is_on: bool,
+    hides_individuals: bool,
     /// How many nudges are old enough to judge, and how many of those moved.
     effect: (i64, i64),
     /// For admins: everyone who has something late, and how much.
@@ -81,31 +82,39 @@ async fn subject(ask: &mut Ask) -> Result<Option<(String, Query)>, Error> {
     Ok(Some((login, Query::default().and("key", key))))
 }
 
-fn zone_of(settings: &Settings, login: &str) -> Tz {
-    settings.person(login).map_or(&settings.working_hours, |it| settings.hours_of(it)).timezone
+async fn zone_of(ask: &Ask, login: &str) -> Result<Tz, Error> {
+    Ok(messages::nudges::hours_of(&ask.app.db, &[login.to_owned()], Utc::now()).await?[0].timezone)
 }
 
 async fn page(mut ask: Ask) -> Result<Response, Error> {
     let subject = subject(&mut ask).await?;
     let (db, visibility) = (&ask.app.db, &ask.viewer.visibility);
     let settings = state::settings(db.primary()).await?;
-    let preferences = match &subject {
-        Some((login, _)) => nudges::preferences_of(db, login, Utc::now()).await?,
-        None => Preferences::default(),
+    let (preferences, zone) = match &subject {
+        Some((login, _)) => {
+            (nudges::preferences_of(db, login, Utc::now()).await?, zone_of(&ask, login).await?)
+        }
+        None => (Preferences::default(), Tz::UTC),
     };
     let filter = settings.nudges.filter.filter();
     let mut view = messages::nudges::open(db, visibility, &filter).await?;
     let mut plan = queue::for_people(&mut view).await?;
     let people = plan
         .values()
-        .filter(|_| ask.viewer.is_admin)
+        .filter(|_| ask.viewer.is_admin && !settings.hide_individuals)
         .map(|it| (it.person.clone(), it.pulls.len()))
         .collect();
     let own = match subject {
         None => None,
         Some((login, query)) => {
-            let late = plan.remove(&login).map(|nudge| nudge.pulls).unwrap_or_default();
-            Some(Own::new(&mut view, &settings, (login, query), preferences, late).await?)
+            let is_hidden =
+                settings.hide_individuals && query.pairs().iter().any(|it| it.0 == "person");
+            let late = plan
+                .remove(&login)
+                .filter(|_| !is_hidden)
+                .map(|nudge| nudge.pulls)
+                .unwrap_or_default();
+            Some(Own::new(&mut view, &settings, (login, query), (preferences, zone), late).await?)
         }
     };
     let layout =
@@ -113,7 +122,14 @@ async fn page(mut ask: Ask) -> Result<Response, Error> {
     let effect = view.reader().nudges_that_moved().await?;
     Ok((
         NO_STORE,
-        render(&NudgesPage { layout, is_on: settings.nudges.enabled, effect, people, own })?,
+        render(&NudgesPage {
+            layout,
+            is_on: settings.nudges.enabled,
+            hides_individuals: settings.hide_individuals,
+            effect,
+            people,
+            own,
+        })?,
     )
         .into_response())
 }
@@ -123,12 +139,12 @@ impl Own {
         view: &mut View,
         settings: &Settings,
         (login, query): (String, Query),
-        preferences: Preferences,
+        (preferences, zone): (Preferences, Tz),
         mut late: Vec<Late>,
     ) -> Result<Self, Error> {
         late.truncate(MOST_LISTED);
         let found = pulls::by_keys(view, &Vec::from_iter(late.iter().map(|it| it.key))).await?;
-        let (zone, now) = (zone_of(settings, &login), Utc::now());
+        let now = Utc::now();
         let day = |time: Time| time.with_timezone(&zone).date_naive();
         let row = |(late, pull): (Late, pulls::Pull)| {
             let waited = words::wait(Some(late.waited), &pull, view.context.filter.clock);
@@ -170,7 +186,7 @@ async fn change(mut ask: Ask, fields: Fields) -> Result<Redirect, Error> {
         Error::forbidden("Sign in, or follow the link in a nudge, to manage your nudges")
     })?;
     let (db, now) = (&ask.app.db, Utc::now());
-    let zone = zone_of(&state::settings(db.primary()).await?, &login);
+    let zone = zone_of(&ask, &login).await?;
     match fields.get("action") {
         action @ ("opt_out" | "opt_in") => {
             nudges::set_opted_out(db, &login, action == "opt_out").await?

@@ -10,6 +10,7 @@ use crate::reports::reviewers::{HeatRow, MOST_PEOPLE, Reviewer, Reviewers};
 use crate::words;
 
 const MOST_BARS: usize = 10;
+const HIDDEN: &str = "Figures about individuals are hidden";
 const NO_REVIEWS: &str = "Nobody reviewed in this window";
 
 /// Here `team` picks the reviewers, and not whose pull requests they reviewed.
@@ -20,6 +21,9 @@ fn of_reviewers(report: &Reviewers, shape: Shape) -> Chart {
 }
 
 fn note(report: &Reviewers, shown: usize) -> String {
+    if report.context.data.individuals_hidden {
+        return HIDDEN.to_owned();
+    }
     let people = words::plural(report.active as i64, "reviewer");
     let people =
         if shown < report.active { format!("The {shown} busiest of {people}") } else { people };
@@ -31,7 +35,7 @@ fn note(report: &Reviewers, shown: usize) -> String {
 
 pub(super) fn load(report: &Reviewers) -> Chart {
     let filter = &report.context.filter;
-    let shown = &report.reviewers[..report.active.min(MOST_BARS)];
+    let shown = &report.shown()[..report.shown().len().min(MOST_BARS)];
     let row = |person: &Reviewer| {
         let values = [
             number(person.pulls_reviewed),
@@ -51,12 +55,12 @@ pub(super) fn load(report: &Reviewers) -> Chart {
             ))
     };
     let title = match (report.carry_half, shown) {
-        (_, [only]) => format!(
+        (_, [only]) if report.active == 1 => format!(
             "{} reviewed {}",
             only.login,
             words::plural(only.pulls_reviewed, "pull request")
         ),
-        (Some(1), [first, ..]) => {
+        (Some(1), [first, ..]) if !report.context.data.individuals_hidden => {
             format!("{} carries {} of the reviewing", first.login, words::percent(first.share))
         }
         (Some(few), _) => format!(
@@ -71,7 +75,7 @@ pub(super) fn load(report: &Reviewers) -> Chart {
         .column("Of all reviewing", Unit::Share, None)
         .column("Reviews", Unit::Count, None)
         .column("Pending now", Unit::Count, None)
-        .rows(report.reviewers[..report.active].iter().map(row))
+        .rows(report.shown().iter().map(row))
         .drawing_first(MOST_BARS)
 }
 
@@ -101,6 +105,7 @@ pub(super) fn heat_map(report: &Reviewers) -> Chart {
             if is_cut { "of the last 26 weeks" } else { "week" },
             words::plural(pulls, "pull request")
         ),
+        None if report.context.data.individuals_hidden => HIDDEN.to_owned(),
         None if report.active == 0 => NO_REVIEWS.to_owned(),
         None => "Nobody reviewed in these weeks".to_owned(),
     };
@@ -148,7 +153,7 @@ pub(super) fn pairs(report: &Reviewers) -> Chart {
         }
     };
     let title = report.pairs.iter().max_by_key(|pair| pair.pulls_reviewed).map_or(
-        NO_REVIEWS.to_owned(),
+        if report.context.data.individuals_hidden { HIDDEN } else { NO_REVIEWS }.to_owned(),
         |pair| {
             format!(
                 "Most often, {} reviews {}: {}",
@@ -158,7 +163,8 @@ pub(super) fn pairs(report: &Reviewers) -> Chart {
             )
         },
     );
-    let people = &report.reviewers[..report.active.min(MOST_PEOPLE)];
+    let people = &report.shown()
+        [..report.shown().len().min(if authors.is_empty() { 0 } else { MOST_PEOPLE })];
     let chart = of_reviewers(report, Shape::HeatMap)
         .saying(
             title,
@@ -188,7 +194,9 @@ pub(super) fn queue(report: &Queue) -> Chart {
     };
     let busy = Vec::from_iter(report.people.iter().filter(|it| it.to_review + it.own > 0));
     let people = words::plural(busy.len() as i64, "person");
-    let note = if busy.len() > MOST_BARS {
+    let note = if report.context.data.individuals_hidden {
+        HIDDEN.to_owned()
+    } else if busy.len() > MOST_BARS {
         format!("The {MOST_BARS} with most, of {people}")
     } else {
         people

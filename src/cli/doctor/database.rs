@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::Findings;
 use crate::cli::database::{Args, Location};
+use crate::doctor::Findings;
 use crate::store::embedded::inspect;
 use crate::store::ops::inspect::inspect_server;
 

@@ -17,8 +17,8 @@ use crate::jobs::Failure;
 use crate::secrets::Secrets;
 use crate::words;
 
-const URL: &str = "TURNAROUND_SMTP_URL";
-const FROM: &str = "TURNAROUND_EMAIL_FROM";
+pub(super) const URL: &str = "TURNAROUND_SMTP_URL";
+pub(super) const FROM: &str = "TURNAROUND_EMAIL_FROM";
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 type Transport = AsyncSmtpTransport<Tokio1Executor>;
@@ -36,29 +36,33 @@ struct Body<'a> {
     origin: Option<&'a str>,
 }
 
+pub(super) fn server(text: &str) -> Result<Url> {
+    let url = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "smtp" | "smtps") && url.has_host());
+    let url = url.with_context(|| format!("{URL} must look like smtps://USER:PASSWORD@HOST, or smtp://USER:PASSWORD@HOST:587?tls=required"))?;
+    let tls = url.query_pairs().find(|pair| pair.0 == "tls").map(|pair| pair.1.into_owned());
+    ensure!(
+        matches!(tls.as_deref(), None | Some("required" | "opportunistic")),
+        "in {URL}, tls is required or opportunistic"
+    );
+    let is_private = url.scheme() == "smtps"
+        || tls.as_deref() == Some("required")
+        || url.host_str().is_some_and(is_loopback_host);
+    ensure!(
+        is_private || url.password().is_none(),
+        "{URL} would send its password in the clear: use smtps://, or add ?tls=required"
+    );
+    Ok(url)
+}
+
+pub(super) fn sender(text: &str) -> Result<Mailbox> {
+    text.parse().ok().with_context(|| format!("{FROM} is not an email address"))
+}
+
 impl Mailer {
     pub fn new(secrets: &Secrets) -> Result<Self> {
-        let url = Url::parse(&secret(secrets, URL)?)
-            .ok()
-            .filter(|url| matches!(url.scheme(), "smtp" | "smtps") && url.has_host());
-        let url = url.with_context(|| format!("{URL} must look like smtps://USER:PASSWORD@HOST, or smtp://USER:PASSWORD@HOST:587?tls=required"))?;
-        let tls = url.query_pairs().find(|pair| pair.0 == "tls").map(|pair| pair.1.into_owned());
-        ensure!(
-            matches!(tls.as_deref(), None | Some("required" | "opportunistic")),
-            "in {URL}, tls is required or opportunistic"
-        );
-        let is_private = url.scheme() == "smtps"
-            || tls.as_deref() == Some("required")
-            || url.host_str().is_some_and(is_loopback_host);
-        ensure!(
-            is_private || url.password().is_none(),
-            "{URL} would send its password in the clear: use smtps://, or add ?tls=required"
-        );
-        let from = secret(secrets, FROM)?
-            .parse()
-            .ok()
-            .with_context(|| format!("{FROM} is not an email address"))?;
-        Ok(Self { url, from })
+        Ok(Self { url: server(&secret(secrets, URL)?)?, from: sender(&secret(secrets, FROM)?)? })
     }
 
     pub fn compose(

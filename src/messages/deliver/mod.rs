@@ -55,6 +55,17 @@ fn secret(secrets: &Secrets, name: &str) -> Result<String> {
     secrets.get(name).with_context(|| format!("{name} is not set"))
 }
 
+/// Refuses a value that could not be used under this name, whatever the other secrets are.
+pub(crate) fn check_secret(name: &str, value: &str) -> Result<()> {
+    match name {
+        email::URL => email::server(value).map(drop),
+        email::FROM => email::sender(value).map(drop),
+        slack::TOKEN => Slack::new(&Secrets::only([(name, value)])).map(drop),
+        SIGNING_KEY => Ok(()),
+        _ => webhook::web_address(value).map(drop).context("This is not an https:// address"),
+    }
+}
+
 impl Route {
     pub fn to(destination: &Destination, secrets: &Secrets) -> Result<Self> {
         let name = destination.secret_name();

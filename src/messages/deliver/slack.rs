@@ -12,6 +12,8 @@ use crate::jobs::Failure;
 use crate::secrets::Secrets;
 use crate::words;
 
+pub(super) const TOKEN: &str = "TURNAROUND_SLACK_TOKEN";
+
 pub(crate) struct Slack {
     api: Url,
     token: String,
@@ -19,10 +21,10 @@ pub(crate) struct Slack {
 
 impl Slack {
     pub fn new(secrets: &Secrets) -> Result<Self> {
-        let token = secret(secrets, "TURNAROUND_SLACK_TOKEN")?;
+        let token = secret(secrets, TOKEN)?;
         ensure!(
             token.bytes().all(|it| it.is_ascii_graphic()),
-            "TURNAROUND_SLACK_TOKEN holds characters that no token has"
+            "{TOKEN} holds characters that no token has"
         );
         let api = secrets.get("TURNAROUND_SLACK_API_URL");
         let api = web_address(api.as_deref().unwrap_or("https://slack.com/api"));

@@ -196,6 +196,6 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<BotReport> {
         previous_share,
         series,
         merged_on_bot_review: activity.merged_on_bot_review,
-        suggestions: activity.suspects.suggestions(&actors, &view.reader.rules.settings.not_bots),
+        suggestions: activity.suspects.suggestions(&actors, &view.reader.rules.settings),
     })
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::model::{ActorId, BotRole, known_bot};
+use crate::settings::Settings;
 use crate::store::packs::facts::Comment;
 use crate::store::read::Actors;
 
@@ -20,6 +21,8 @@ pub struct BotSuggestion {
     pub reason: String,
     /// The line for the `[bots]` table of the settings.
     pub setting: String,
+    #[serde(skip)]
+    pub(crate) role: BotRole,
 }
 
 /// The people who opened something, or commented on another's pull request, in the window.
@@ -49,7 +52,7 @@ impl Suspects {
         self.0.keys().copied()
     }
 
-    pub fn suggestions(&self, actors: &Actors, not_bots: &[String]) -> Vec<BotSuggestion> {
+    pub fn suggestions(&self, actors: &Actors, settings: &Settings) -> Vec<BotSuggestion> {
         // A setting names a login, which two accounts can have had.
         let mut by_login: FxHashMap<&str, FirstComments> = FxHashMap::default();
         for (id, comments) in &self.0 {
@@ -60,18 +63,22 @@ impl Suspects {
         }
         let suggest = |(login, FirstComments { pulls, instant }): (&str, _)| {
             let (reason, role) = if instant >= INSTANT_PULLS && instant * 2 > pulls {
-                let of = format!("{instant} of {pulls} pull requests");
+                let of = if settings.hide_individuals {
+                    "most pull requests".to_owned()
+                } else {
+                    format!("{instant} of {pulls} pull requests")
+                };
                 (format!("Commented within 90 seconds of the opening on {of}."), BotRole::Ci)
             } else if is_named_like_a_bot(login) {
                 ("Its name looks like a bot's.".to_owned(), BotRole::Other)
             } else {
                 return None;
             };
-            let is_settled = not_bots.iter().any(|name| name.eq_ignore_ascii_case(login))
+            let is_settled = settings.not_bots.iter().any(|name| name.eq_ignore_ascii_case(login))
                 || known_bot(None, login).is_some();
             let setting = format!("{login:?} = \"{role}\"");
             (!is_settled)
-                .then(|| (pulls, BotSuggestion { login: login.to_owned(), reason, setting }))
+                .then(|| (pulls, BotSuggestion { login: login.to_owned(), reason, setting, role }))
         };
         let mut found = Vec::from_iter(by_login.into_iter().filter_map(suggest));
         found.sort_by_cached_key(|(pulls, suggestion)| (Reverse(*pulls), suggestion.login.clone()));

@@ -96,7 +96,7 @@ pub(crate) async fn report(
     let dimension = params.group.map_or(if has_teams { &TEAM } else { &REPO }, |group| group.0);
     let mut metrics = Vec::from_iter(params.metric.iter().map(|metric| metric.0));
     if metrics.is_empty() {
-        let has_target = view.reader.rules.settings.targets.time_to_merge.is_some();
+        let has_target = view.terms().targets.time_to_merge.is_some();
         let target = if has_target { "merge_on_target" } else { "response_on_target" };
         metrics.extend(
             ["merged", "time_to_merge", "first_response", target]
@@ -110,7 +110,8 @@ pub(crate) async fn report(
     metrics.extend(metrics.iter().all(|it| it.name != charted.name).then_some(charted));
 
     let mut tally = Tally::read(view, dimension, &metrics).await?;
-    let rows = in_order(&tally, dimension, &metrics, params.sort.as_deref())?;
+    let mut rows = in_order(&tally, dimension, &metrics, params.sort.as_deref())?;
+    rows.retain(|row| dimension.values != Values::People || view.shows(&tally.keys[*row].name));
     let start =
         paging.cursor.as_ref().map_or(0, |cursor| cursor.key.clamp(0, rows.len() as i64) as usize);
     let end = rows.len().min(start.saturating_add(paging.limit));

@@ -15,7 +15,7 @@ use crate::reports::pulls::{self, Pull};
 use crate::reports::summary::Sample;
 use crate::reports::{Summary, View};
 use crate::store::packs::facts::{Merge, MergeTimes};
-use crate::store::read::Result;
+use crate::store::read::{Result, TermsFinder};
 
 const SLOWEST: usize = 10;
 const MOST_POINTS: usize = 300;
@@ -46,6 +46,8 @@ pub struct TargetMet {
     pub met: i64,
     pub of: i64,
     pub share: Option<f64>,
+    /// Some were held to their team's own target, or to its own length of a business day.
+    pub varies: bool,
 }
 
 #[derive(Debug, Default, Serialize, ToSchema)]
@@ -92,6 +94,7 @@ pub struct Point {
 pub(super) struct Collector {
     pub lives: Lives,
     targets: Vec<TargetMet>,
+    terms: Option<TermsFinder>,
     breakdowns: breakdowns::Collector,
     bins: [i64; BIN_HOURS.len() + 1],
     round_counts: [i64; MOST_ROUNDS + 1],
@@ -108,21 +111,22 @@ pub(super) struct Collector {
 impl Collector {
     pub(super) async fn new(view: &mut View) -> Result<Self> {
         let breakdowns = breakdowns::Collector::new(view).await?;
-        let mut collector = Self { breakdowns, ..Self::default() };
-        let settings = &view.reader.rules.settings;
-        let targets = [
-            (Measure::FirstResponse, Some(settings.targets.first_response)),
-            (Measure::TimeToMerge, settings.targets.time_to_merge),
-        ];
-        for (measure, target) in targets {
-            collector.targets.extend(target.map(|target| TargetMet {
+        let rules = &view.reader.rules;
+        let terms = rules.terms_differ_by_team().then(|| view.reader.terms());
+        let (mut collector, usual) = (
+            Self { breakdowns, terms, ..Self::default() },
+            rules.terms_of_teams(&view.filter().team),
+        );
+        for measure in [Measure::FirstResponse, Measure::TimeToMerge] {
+            collector.targets.extend(usual.targets.of(measure).map(|target| TargetMet {
                 measure,
                 target: target.into(),
-                seconds: target.seconds(&settings.working_hours),
+                seconds: target.seconds(usual.hours),
                 clock: target.clock,
                 met: 0,
                 of: 0,
                 share: None,
+                varies: false,
             }));
         }
         Ok(collector)
@@ -133,14 +137,23 @@ impl Collector {
         let (seconds, slack) = (times.time_to_merge(), merge.slack);
         self.breakdowns.add((repo, merge.number), seconds, slack);
         self.bins[BIN_HOURS.partition_point(|hours| hours * 3600 <= seconds)] += 1;
+        let terms =
+            self.terms.as_ref().map(|it| it.of_pull(merge.owner_or_author(), merge.opened_at()));
         for target in &mut self.targets {
-            let times = merge.times.on(target.clock);
+            let own = terms.map(|terms| {
+                terms.targets.of(target.measure).map(|it| (it.clock, it.seconds(terms.hours)))
+            });
+            let Some((clock, most)) = own.unwrap_or(Some((target.clock, target.seconds))) else {
+                continue;
+            };
+            target.varies |= (clock, most) != (target.clock, target.seconds);
+            let times = merge.times.on(clock);
             let taken = match target.measure {
                 Measure::FirstResponse => times.first_response,
                 _ => Some(times.time_to_merge()),
             };
             target.of += i64::from(taken.is_some());
-            target.met += i64::from(taken.is_some_and(|taken| i64::from(taken) <= target.seconds));
+            target.met += i64::from(taken.is_some_and(|taken| i64::from(taken) <= most));
         }
         if let Some(rounds) = merge.rounds {
             self.round_counts[(rounds as usize).min(MOST_ROUNDS)] += 1;

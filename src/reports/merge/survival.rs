@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::analysis::survival::{Step, steps};
-use crate::model::{Clock, PullState, RepoId, Time};
+use crate::model::{ActorId, Clock, PullState, RepoId, Time};
 use crate::reports::View;
 use crate::store::packs::facts::Opening;
 
@@ -49,21 +49,26 @@ pub struct SurvivalPoint {
 #[derive(Default)]
 pub(super) struct Lives {
     ended: Vec<(i32, PullState)>,
-    open: Vec<(RepoId, Time)>,
+    open: Vec<(RepoId, ActorId, Time)>,
 }
 
 impl Lives {
     pub fn add(&mut self, repo: RepoId, pull: &Opening, clock: Clock) {
         match pull.lifetime {
             Some(lifetime) => self.ended.push((*lifetime.on(clock), pull.state)),
-            None => self.open.extend(Time::from_timestamp(pull.at, 0).map(|at| (repo, at))),
+            None => self.open.extend(
+                Time::from_timestamp(pull.at, 0).map(|at| (repo, pull.owner_or_author(), at)),
+            ),
         }
     }
 
     pub fn estimate(self, view: &View) -> Survival {
         let Self { ended: mut lives, open } = self;
-        for (repo, opened_at) in &open {
-            let age = view.reader.rules.calendar.span(*opened_at, view.known_until(*repo));
+        let terms = view.reader.terms();
+        for (repo, owner, opened_at) in &open {
+            let age = terms
+                .of_pull(*owner, opened_at.timestamp())
+                .span(*opened_at, view.known_until(*repo));
             let age = i32::try_from(age.on(view.filter().clock)).unwrap_or(i32::MAX);
             lives.push((age, PullState::Open));
         }

@@ -35,6 +35,7 @@ impl Audience {
     pub async fn of(view: &mut View, picks: &Picks, pending: &[PendingRequest]) -> Result<Self> {
         let mut audience = Self { people: None, teams: None, authors: None };
         if !picks.person.is_empty() {
+            view.check_people("person", &picks.person).await?;
             let unmatched = view.reader.unmatched("person", &picks.person).await?;
             view.context.data.unmatched.extend(unmatched);
             let people = view.reader.accounts_named(&picks.person).await?;

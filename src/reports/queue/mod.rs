@@ -130,7 +130,7 @@ impl Listing {
             context: view.context.clone(),
             person: picks.person.clone(),
             owed_by: picks.owed_by.clone(),
-            target: view.reader.rules.settings.targets.review_wait.into(),
+            target: view.terms().targets.review_wait.into(),
             on_reviewers: on(Turn::Reviewers),
             on_author: on(Turn::Author),
             on_merge: on(Turn::Merge),

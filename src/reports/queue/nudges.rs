@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::open::{Listed, Listing, past_target_since};
+use super::open::{Listed, Listing, past_target_since, waited};
 use super::{Picks, QueueSection, Waiting};
 use crate::model::{ActorId, Hold, HoldReason, ItemKey, Time};
 use crate::reports::View;
@@ -73,17 +73,19 @@ pub(crate) async fn for_people(view: &mut View) -> Result<BTreeMap<String, Nudge
     let mut by_person = BTreeMap::<ActorId, Vec<Late>>::new();
     for listed in listing.listed.iter().filter(|listed| listed.is_active()) {
         let pull = &listed.pull;
-        for hold in
-            pull.holders.iter().filter(|it| past_target_since(view, pull, it.since).is_some())
+        for hold in pull
+            .holders
+            .iter()
+            .filter(|it| past_target_since(view, pull, Some(&it.who), it.since).is_some())
         {
             let Some(person) = involved.person(listed, hold) else { continue };
-            let waited = view.reader.rules.calendar.span(hold.since, view.judged_at(pull.repo_id));
+
             by_person.entry(person).or_default().push(Late {
                 repo: view.reader.repo_name(pull.repo_id).to_owned(),
                 number: pull.number,
                 reason: hold.reason,
                 since: hold.since,
-                waited: waited.on(view.filter().clock),
+                waited: waited(view, pull, Some(&hold.who), hold.since),
                 key: listed.key(),
             });
         }

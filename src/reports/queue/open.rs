@@ -5,10 +5,11 @@ use std::collections::HashMap;
 
 use super::audience::{Audience, Tie};
 use super::{Holder, Picks, QueueSection, Waiting};
-use crate::model::{ActorId, Asked, Cursor, Hold, HoldReason, ItemKey, Stage, Time, Turn};
+use crate::analysis::Terms;
+use crate::model::{ActorId, Asked, Cursor, Hold, HoldReason, ItemKey, Span, Stage, Time, Turn};
 use crate::reports::View;
 use crate::reports::pulls::Few;
-use crate::store::read::{Focus, OpenPull, PendingRequest, Result};
+use crate::store::read::{Focus, OpenPull, PendingRequest, Result, TermsFinder};
 
 pub(crate) struct Listing {
     pub(super) listed: Vec<Listed>,
@@ -28,6 +29,8 @@ pub(super) struct Listed {
     pub is_rough: bool,
     pub past_target_since: Option<Time>,
     pub is_owed: bool,
+    /// On whose hours the wait is timed. Without anyone, it is timed on the pull request's.
+    pub timed_for: Option<Asked>,
 }
 
 impl Listed {
@@ -54,9 +57,24 @@ impl Listed {
             (_, Turn::Merge) => QueueSection::Merge,
         };
         let has_target = !is_draft && !matches!(tie, Tie::AlsoAsked(_));
-        let past_target_since = past_target_since(view, &pull, since).filter(|_| has_target);
+        let timed_for = match tie {
+            Tie::Holds(hold) | Tie::AlsoAsked(hold) => Some(hold.who.clone()),
+            Tie::Any | Tie::Wrote => None,
+        };
+        let past_target_since =
+            past_target_since(view, &pull, timed_for.as_ref(), since).filter(|_| has_target);
         let is_owed = matches!(tie, Tie::Holds(_));
-        Some(Self { pull, asked, section, reason, since, is_rough, past_target_since, is_owed })
+        Some(Self {
+            pull,
+            asked,
+            section,
+            reason,
+            since,
+            is_rough,
+            past_target_since,
+            is_owed,
+            timed_for,
+        })
     }
 
     pub fn is_dormant(&self) -> bool {
@@ -74,13 +92,38 @@ impl Listed {
 
 fn is_dormant(view: &View, pull: &OpenPull) -> bool {
     let rules = &view.reader.rules;
-    rules.deadline(pull.last_active_at, rules.settings.targets.dormant_after)
+    rules.company_terms().deadline(pull.last_active_at, rules.settings.targets.dormant_after)
         <= view.judged_at(pull.repo_id)
 }
 
-pub(super) fn past_target_since(view: &View, pull: &OpenPull, since: Time) -> Option<Time> {
-    let rules = &view.reader.rules;
-    let deadline = rules.deadline(since, rules.settings.targets.wait_on(pull.waiting_on));
+fn terms_of<'a>(
+    terms: &'a TermsFinder,
+    pull: &OpenPull,
+    on: Option<&Asked>,
+    since: Time,
+) -> Terms<'a> {
+    match on {
+        Some(on) => terms.of_wait(on, since),
+        None => terms.of_pull(pull.owner_id.unwrap_or(pull.author_id), pull.opened_at.timestamp()),
+    }
+}
+
+/// `on` is whose wait it is, unless it is the pull request's.
+pub(super) fn waited(view: &View, pull: &OpenPull, on: Option<&Asked>, since: Time) -> i64 {
+    let span: Span =
+        terms_of(&view.reader.terms(), pull, on, since).span(since, view.judged_at(pull.repo_id));
+    span.on(view.filter().clock)
+}
+
+pub(super) fn past_target_since(
+    view: &View,
+    pull: &OpenPull,
+    on: Option<&Asked>,
+    since: Time,
+) -> Option<Time> {
+    let finder = view.reader.terms();
+    let terms = terms_of(&finder, pull, on, since);
+    let deadline = terms.deadline(since, terms.targets.wait_on(pull.waiting_on));
     Some(deadline).filter(|deadline| *deadline < view.judged_at(pull.repo_id))
 }
 
@@ -140,7 +183,10 @@ impl Listing {
                 _ if is_dormant => holder.dormant += 1,
                 Turn::Reviewers => {
                     holder.to_review += 1;
-                    holder.overdue += usize::from(past_target_since(view, pull, since).is_some());
+                    holder.overdue += usize::from(
+                        past_target_since(view, pull, Some(&Asked::Person(person)), since)
+                            .is_some(),
+                    );
                 }
                 Turn::Author | Turn::Merge => holder.own += 1,
             }
@@ -196,7 +242,9 @@ impl Listing {
     /// The busiest first.
     pub(super) async fn people(&self, view: &mut View) -> Result<Vec<Holder>> {
         let actors = view.reader.actors(self.holders.keys().copied()).await?;
-        let is_person = |id: &ActorId| actors.get(*id).is_some_and(|actor| actor.role.is_none());
+        let is_person = |id: &ActorId| {
+            actors.get(*id).is_some_and(|actor| actor.role.is_none() && view.shows(&actor.login))
+        };
         let named =
             self.holders.iter().filter(|(id, _)| is_person(id)).map(|(&id, holder)| Holder {
                 login: actors.login(id),

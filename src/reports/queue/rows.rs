@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::open::{Listed, Listing};
+use super::open::{Listed, Listing, waited};
 use super::{NamedHold, Waiting};
 use crate::model::{ActorId, Asked, Hold, Turn};
 use crate::reports::View;
@@ -55,7 +55,6 @@ impl Listing {
         let actors = view.reader.actors(Vec::from_iter(named)).await?;
         let row = |(listed, pull): (&&Listed, Pull)| {
             let holders = name_holders(&view.reader, &listed.pull.holders, |id| actors.login(id));
-            let until = view.judged_at(listed.pull.repo_id);
             Waiting {
                 suggestions: suggested
                     .remove(&(listed.pull.repo_id, listed.pull.number))
@@ -65,12 +64,7 @@ impl Listing {
                 reason: listed.reason,
                 since: listed.since,
                 since_is_rough: listed.is_rough,
-                waited: view
-                    .reader
-                    .rules
-                    .calendar
-                    .span(listed.since, until)
-                    .on(view.filter().clock),
+                waited: waited(view, &listed.pull, listed.timed_for.as_ref(), listed.since),
                 overdue: listed.is_overdue(),
                 stuck: listed.is_stuck(),
                 past_target_since: listed.past_target_since,

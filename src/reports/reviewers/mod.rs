@@ -46,6 +46,24 @@ pub struct Reviewers {
     pub pairs: Vec<Pair>,
     /// Approvals by passers-by in the window. They count as load, and approve nothing.
     pub discounted_approvals: i64,
+    #[serde(skip)]
+    pub(crate) totals: Totals,
+}
+
+/// Over all people and teams, whoever is shown.
+#[derive(Debug)]
+pub(crate) struct Totals {
+    pub requests: Option<i64>,
+    pub unanswered: Option<i64>,
+    pub pending: Option<i64>,
+    pub overloaded: i64,
+}
+
+impl Reviewers {
+    /// Those of `reviewers` who reviewed in the window.
+    pub(crate) fn shown(&self) -> &[Reviewer] {
+        &self.reviewers[..self.reviewers.partition_point(|person| person.pulls_reviewed > 0)]
+    }
 }
 
 #[derive(Debug, Default, Serialize, ToSchema)]
@@ -136,7 +154,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
         };
         (id, reviewer)
     };
-    let people = Vec::from_iter(ids.into_iter().map(person));
+    let mut people = Vec::from_iter(ids.into_iter().map(person));
     let team = |(whom, asked)| match whom {
         Asked::Team(team) => Some(TeamRequests { team, asked }),
         Asked::Person(_) => None,
@@ -145,15 +163,32 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
     teams.sort_by_cached_key(|team| (Reverse(team.asked.requests), team.team.clone()));
 
     let active = people.iter().take_while(|(_, person)| person.pulls_reviewed > 0).count();
-    let (heat_map, pairs) = match (depth, &people[..active]) {
+    let carry = carry_half(people.iter().map(|(_, person)| person.pulls_reviewed).collect());
+    let all_requests =
+        people.iter().map(|(_, person)| &person.asked).chain(teams.iter().map(|team| &team.asked));
+    let sum = |count: fn(&Requests) -> Option<i64>| all_requests.clone().map(count).sum();
+    let totals = Totals {
+        requests: sum(|it| it.requests),
+        unanswered: sum(|it| it.unanswered),
+        pending: sum(|it| it.pending),
+        overloaded: people.iter().filter(|(_, person)| person.overloaded).count() as i64,
+    };
+    people.retain(|(_, person)| view.shows(&person.login));
+    let shown = people.partition_point(|(_, person)| person.pulls_reviewed > 0);
+    let (heat_map, pairs) = match (depth, &people[..shown]) {
         (Depth::Headline, _) | (_, []) => Default::default(),
+        // Each pair is a figure about its author too.
+        (Depth::Full, active) if view.context.data.individuals_hidden => {
+            (loads.heat_map(view, active), Vec::new())
+        }
         (Depth::Full, active) => (loads.heat_map(view, active), loads.pairs(view, active).await?),
     };
     Ok(Reviewers {
         context: view.context.clone(),
         active,
         pulls_reviewed,
-        carry_half: carry_half(people.iter().map(|(_, person)| person.pulls_reviewed).collect()),
+        carry_half: carry,
+        totals,
         previous_carry_half: carry_half(loads.of.values().map(|load| load.pulls_before).collect()),
         reviewers: people.into_iter().map(|(_, person)| person).collect(),
         teams,

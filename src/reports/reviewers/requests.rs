@@ -90,17 +90,18 @@ impl Tallies {
         };
         let mut all =
             FxHashMap::from_iter(self.of.into_iter().map(|(to, tally)| (to, summed(tally))));
+        let terms = view.reader.terms();
         for row in view.reader.pending().await? {
+            let to = row.actor_id.map_or(Asked::Team(row.team.unwrap_or_default()), Asked::Person);
             let waited = |(repo, since): (&RepoId, &Time)| {
                 (
-                    view.reader.rules.calendar.span(*since, view.judged_at(*repo)).on(self.clock),
+                    terms.of_wait(&to, *since).span(*since, view.judged_at(*repo)).on(self.clock),
                     *since,
                 )
             };
             let waits = row.repos.iter().zip(&row.oldest_by_repo).map(waited);
             let longest = waits.max_by_key(|(age, since)| (*age, Reverse(*since)));
             let (age, oldest) = longest.unwrap_or((0, row.oldest));
-            let to = row.actor_id.map_or(Asked::Team(row.team.unwrap_or_default()), Asked::Person);
             let asked = all.entry(to).or_insert_with(|| unasked.clone());
             (asked.pending, asked.oldest_pending) = (Some(row.pending), Some(oldest));
             asked.oldest_pending_age = Some(age);

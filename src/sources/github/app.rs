@@ -85,6 +85,20 @@ impl App {
         Ok(token.to_owned())
     }
 
+    /// The logins of the accounts that have installed it.
+    pub async fn installations(
+        &self,
+        http: &reqwest::Client,
+        endpoint: &Endpoint,
+    ) -> Result<Vec<String>, Error> {
+        let reply = self
+            .send(http.get(format!("{}/app/installations?per_page=100", endpoint.rest)))
+            .await?;
+        let accounts =
+            reply.as_array().into_iter().flatten().filter_map(|it| it["account"]["login"].as_str());
+        Ok(accounts.map(str::to_owned).collect())
+    }
+
     pub async fn discard(&self, owner: &str) {
         self.tokens.lock().await.remove(owner);
     }

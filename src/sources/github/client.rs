@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use chrono::Utc;
+use reqwest::StatusCode;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -48,16 +49,8 @@ pub(super) type Attempt = Result<Reply, Error>;
 
 impl Client {
     pub fn new(endpoint: Endpoint, credentials: Credentials) -> anyhow::Result<Self> {
-        let mut http = crate::http::client_builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(REQUEST_TIMEOUT);
-        if endpoint.is_loopback {
-            http = http.no_proxy();
-        }
-        if endpoint.graphql.starts_with("http:") {
-            http = http.tls_certs_only([]);
-        }
+        let http =
+            endpoint.client_builder().connect_timeout(CONNECT_TIMEOUT).timeout(REQUEST_TIMEOUT);
         let shared = Arc::new(Shared {
             http: http.build()?,
             endpoint,
@@ -108,28 +101,38 @@ impl Client {
         self.shared.created_at
     }
 
-    /// Whether GitHub confirms that this person may read the repository `owner/name`.
-    pub(crate) async fn confirms_reader(
-        &self,
-        repo: &str,
-        login: &str,
-        github_id: Option<i64>,
-    ) -> Result<bool, Error> {
+    pub(crate) fn endpoint(&self) -> &Endpoint {
+        &self.shared.endpoint
+    }
+
+    /// Where the credentials came from, in words.
+    pub(crate) fn origin(&self) -> &'static str {
+        self.shared.credentials.origin()
+    }
+
+    /// The owners that have installed the App. `None` for a token.
+    pub(super) async fn installations(&self) -> Result<Option<Vec<String>>, Error> {
+        let Shared { http, endpoint, credentials, .. } = &*self.shared;
+        let Some(app) = credentials.app() else { return Ok(None) };
+        app.installations(http, endpoint).await.map(Some)
+    }
+
+    /// One request to the REST API, about something of `owner`'s. It is not retried.
+    pub(super) async fn get(&self, owner: &str, path: &str) -> Result<Value, Error> {
         let Shared { http, endpoint, credentials, requests, .. } = &*self.shared;
-        let owner = repo.split('/').next().unwrap_or_default();
         let token = credentials.token(http, endpoint, owner).await?;
-        let url = format!("{}/repos/{repo}/collaborators/{login}/permission", endpoint.rest);
         requests.fetch_add(1, Relaxed);
-        let request = http.get(url).bearer_auth(token).timeout(CONNECT_TIMEOUT);
+        let request = http
+            .get(format!("{}{path}", endpoint.rest))
+            .bearer_auth(token)
+            .timeout(CONNECT_TIMEOUT);
         let response = request.send().await.map_err(Error::from_transport)?;
-        if !response.status().is_success() {
-            return Ok(false);
+        match response.status() {
+            StatusCode::UNAUTHORIZED => Err(credentials.refused(owner).await),
+            StatusCode::NOT_FOUND | StatusCode::FORBIDDEN => Ok(Value::Null),
+            status if status.is_success() => response.json().await.map_err(Error::from_transport),
+            status => Err(Error::Failing(status.to_string())),
         }
-        let reply: Value = response.json().await.map_err(Error::from_transport)?;
-        // The login may have passed to someone else.
-        let is_same_account = github_id.is_none_or(|id| reply["user"]["id"] == id);
-        Ok(is_same_account
-            && matches!(reply["permission"].as_str(), Some("read" | "write" | "admin")))
     }
 
     /// Runs `operation`, with the fragments that it uses, against something of `owner`'s.

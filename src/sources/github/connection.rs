@@ -8,11 +8,15 @@ use tokio::sync::Mutex;
 use super::{Client, Credentials, Endpoint};
 use crate::secrets::Secrets;
 
+/// A client, and the generation of the secrets that it was made from.
+type Made = (u64, Option<Client>);
+
 #[derive(Clone)]
 pub(crate) struct Connection {
     pub secrets: Secrets,
     /// Made when it is first needed, so that `gh` is asked only once there is something to read.
-    made: Arc<Mutex<Option<Option<Client>>>>,
+    /// It is made again when the secrets have changed.
+    made: Arc<Mutex<Option<Made>>>,
 }
 
 impl Connection {
@@ -26,8 +30,8 @@ impl Connection {
 
     /// `None` without credentials.
     pub async fn client(&self) -> Result<Option<Client>> {
-        let mut made = self.made.lock().await;
-        if let Some(client) = &*made {
+        let (mut made, generation) = (self.made.lock().await, self.secrets.generation());
+        if let Some((_, client)) = made.as_ref().filter(|made| made.0 == generation) {
             return Ok(client.clone());
         }
         let endpoint = self.endpoint()?;
@@ -36,6 +40,6 @@ impl Connection {
             found => found,
         };
         let client = credentials.map(|found| Client::new(endpoint, found)).transpose()?;
-        Ok(made.insert(client).clone())
+        Ok(made.insert((generation, client)).1.clone())
     }
 }

@@ -39,7 +39,14 @@ impl Credentials {
                     is_token(&token),
                     "{name} holds spaces or other characters that no token has"
                 );
-                return Ok(Some(Self(Kind::Token { token, origin: name, refusal })));
+                let (origin, refusal) = match secrets.in_environment(name) {
+                    Some(_) => (name, refusal),
+                    None => (
+                        "the token that was entered in the browser",
+                        "the token, which is wrong or has expired: enter a new one at /setup",
+                    ),
+                };
+                return Ok(Some(Self(Kind::Token { token, origin, refusal })));
             }
         }
         Ok(None)
@@ -62,6 +69,10 @@ impl Credentials {
 
     pub(crate) fn is_app(&self) -> bool {
         matches!(self.0, Kind::App(_))
+    }
+
+    pub(super) fn app(&self) -> Option<&App> {
+        if let Kind::App(app) = &self.0 { Some(app) } else { None }
     }
 
     /// Where they came from, in words.

@@ -25,6 +25,22 @@ impl Endpoint {
         Self::parse(url.as_deref().unwrap_or("https://api.github.com"))
     }
 
+    /// The root of its pages.
+    pub(crate) fn web(&self) -> Result<Url> {
+        let mut web = Url::parse(&self.rest)?;
+        if web.domain().is_some() {
+            web.set_host(Some(&self.host))?;
+        }
+        Ok(web.join("/")?)
+    }
+
+    /// For a client that follows no redirect, so that a token goes nowhere else.
+    pub(crate) fn client_builder(&self) -> reqwest::ClientBuilder {
+        let builder = crate::http::client_builder().redirect(reqwest::redirect::Policy::none());
+        let builder = if self.is_loopback { builder.no_proxy() } else { builder };
+        if self.rest.starts_with("http:") { builder.tls_certs_only([]) } else { builder }
+    }
+
     /// Whether repositories with this host, which may have a port, are on this GitHub.
     pub(crate) fn serves(&self, host: &str) -> bool {
         host.rsplit_once(':').map_or(host, |(host, _port)| host).eq_ignore_ascii_case(&self.host)

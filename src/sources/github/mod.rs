@@ -14,6 +14,7 @@ mod paging;
 mod queries;
 mod reader;
 mod reply;
+mod rest;
 pub mod webhook;
 
 pub use client::Client;
@@ -28,3 +29,4 @@ pub(crate) use owner::{budget, repositories};
 pub use page_size::PageSize;
 pub(crate) use reader::Counts;
 pub use reader::{Batch, Changes, Page, Reader};
+pub(crate) use rest::{NewApp, Readable};

@@ -57,7 +57,8 @@ pub struct Cast {
 impl Cast {
     pub fn new(plan: &Plan) -> Self {
         let dice = &mut Dice::new(plan.seed, 0);
-        let people = (plan.pulls as usize / 100).clamp(4 * TEAM_SIZE, 100_000);
+        let people = (plan.pulls as usize / 100)
+            .clamp(if plan.is_demo() { 8 } else { 4 } * TEAM_SIZE, 100_000);
         let team = |team: usize| {
             let member = |seat: usize| {
                 let index = team * TEAM_SIZE + seat;

@@ -23,6 +23,9 @@ use crate::model::Time;
 
 const MOST_PULLS: u64 = 100_000_000;
 const MOST_REPOS: u32 = 100_000;
+/// In the demo, the busiest repository's reviews have been slow for this long.
+const SLOWED_REPO: usize = 0;
+const SLOWDOWN: i64 = 4 * WEEK;
 
 /// What to generate. The same plan gives the same bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +41,16 @@ impl Plan {
     /// A small company's last fifteen months.
     pub fn demo(now: Time) -> Self {
         Self { pulls: 2_000, repos: 5, seed: 1, ends: now }
+    }
+
+    /// The demo has more teams than its size would give it, and a slowdown to explain.
+    fn is_demo(&self) -> bool {
+        *self == Self::demo(self.ends)
+    }
+
+    /// Whether reviews in this repository are held up at this time.
+    fn is_slowed(&self, repo: usize, at: i64) -> bool {
+        self.is_demo() && repo == SLOWED_REPO && at > self.end() - SLOWDOWN
     }
 
     /// Fifteen months for a small history, growing to five years.
@@ -57,6 +70,12 @@ impl Plan {
     fn progress(&self, at: i64) -> f64 {
         (at - self.start()) as f64 / (self.end() - self.start()) as f64
     }
+}
+
+/// The sections of the settings that go with the demo.
+pub(crate) fn settings(now: Time) -> [(&'static str, serde_json::Value); 1] {
+    let day = clock::time(now.timestamp() - SLOWDOWN).date_naive();
+    [("markers", serde_json::json!([{"date": day, "text": "Review rota dropped"}]))]
 }
 
 /// Writes JSON Lines: one file if `out` ends in `.jsonl` or `.gz`, else a folder with a file

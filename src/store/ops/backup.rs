@@ -27,6 +27,8 @@ pub const ROW_TABLES: &[&str] = &[
     "nudge_preferences",
     "snoozes",
     "nudges",
+    "stored_settings",
+    "settings_changes",
 ];
 
 pub(super) const SELECT_ACCOUNTS: &str = "SELECT actors.*,

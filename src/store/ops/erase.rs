@@ -170,7 +170,7 @@ pub async fn frozen_links_naming(conn: &mut PgConnection, logins: &[String]) -> 
     Ok(withdraw.bind(logins).execute(conn).await?.rows_affected())
 }
 
-/// Takes these people out of boards and of the records of nudges. What they made passes to the admins.
+/// Takes these people out of boards, and of the records of nudges and settings. What they made passes to the admins.
 pub(crate) async fn boards_and_nudges_of(conn: &mut PgConnection, logins: &[String]) -> Result<()> {
     let statements = [
         withdrawn::statement("board_charts", &names_them("query")).0,
@@ -180,6 +180,8 @@ pub(crate) async fn boards_and_nudges_of(conn: &mut PgConnection, logins: &[Stri
         "UPDATE frozen_links SET maker = NULL, maker_id = NULL WHERE lower(maker) = ANY($1)"
             .to_owned(),
         "DELETE FROM jobs WHERE payload->>'login' = ANY($1)".to_owned(),
+        format!("DELETE FROM settings_changes WHERE {}", names_them("concat(before, ' ', after)")),
+        "UPDATE settings_changes SET author = 'someone' WHERE lower(author) = ANY($1)".to_owned(),
     ];
     let own_rows = ["nudge_preferences", "snoozes", "nudges"]
         .map(|table| format!("DELETE FROM {table} WHERE login = ANY($1)"));

@@ -246,3 +246,10 @@ mod actor_id {
         Ok(ActorId(i64::from_le_bytes(Deserialize::deserialize(from)?)))
     }
 }
+
+impl Merge<'_> {
+    /// In seconds since 1970.
+    pub(crate) fn opened_at(&self) -> i64 {
+        self.at - i64::from(self.times.calendar.open_to_merge)
+    }
+}

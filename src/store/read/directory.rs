@@ -1,6 +1,6 @@
 //! What all reports share until the data changes: the settings, repositories, teams and logins.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use chrono::Utc;
@@ -13,7 +13,7 @@ use super::{Actors, UncountedApprovals};
 use crate::analysis::Rules;
 use crate::model::{ActorId, RepoId, Time};
 use crate::store::repos::{self, Repo};
-use crate::store::{items, nudges, state, teams};
+use crate::store::{items, nudges, people, state, teams};
 
 pub(super) struct Directory {
     /// The state row's table and version: which database this is, and how far it had come.
@@ -34,6 +34,8 @@ pub(super) struct Directory {
     /// The present names of teams, by their earlier ones.
     pub team_renames: BTreeMap<String, String>,
     pub absences: Vec<(ActorId, Time, Time)>,
+    /// The logins of the people who have their own working hours.
+    pub with_own_hours: HashMap<ActorId, String>,
     /// When someone next joins or leaves a team.
     teams_last_until: Option<Time>,
     /// The dimensions that depend on whole histories, for the repositories read so far.
@@ -93,6 +95,13 @@ impl Directory {
             team_rows,
             team_renames: teams::renames(snapshot).await?,
             absences: nudges::absences(snapshot).await?,
+            with_own_hours: people::with_logins(
+                snapshot,
+                &Vec::from_iter(rules.people_with_hours()),
+            )
+            .await?
+            .into_iter()
+            .collect(),
             from_history: Mutex::default(),
             stale_approvals: stale.fetch_all(snapshot).await?,
             rules,

@@ -190,6 +190,10 @@ impl Reader {
             Some(turn) => Some((turn, self.blocked().await?)),
             None => None,
         };
+        let commenters = match &narrowing.commenter {
+            Some(login) => Some(self.accounts_named(std::slice::from_ref(login)).await?),
+            None => None,
+        };
         let dated = narrowing.dated.unwrap_or(Dated::Active);
         let on_requests = narrowing.request.is_some() || narrowing.asked_team.is_some();
         let bot = bot_ids(narrowing, binds);
@@ -224,6 +228,10 @@ impl Reader {
                 conditions.push(with_rows("comment_facts", Vec::from_iter(by_bot), true, binds));
             }
             Dated::Requested | Dated::Any => {}
+        }
+        if let Some(ids) = commenters {
+            let by = format!("actor_id = ANY({})", binds.add(ids));
+            conditions.push(with_rows("comment_facts", vec![by], dated == Dated::Commented, binds));
         }
         if !matches!(dated, Dated::Reviewed | Dated::Commented) {
             conditions.extend(bot.map(|ids| format!("author_id IN {ids}")));

@@ -55,16 +55,21 @@ impl Reader {
         }
         let judged_at =
             FxHashMap::from_iter(self.repos.iter().map(|id| (*id, self.judged_at(*id))));
-        let (rules, clock, mut values) = (self.rules.clone(), self.clock(), Vec::new());
+        let (terms, clock, mut values) = (self.terms(), self.clock(), Vec::new());
         let read = |place: usize, repo, fact: Fact<'_>| {
-            let (slack, lines) = match fact {
-                Fact::Opening(pull) if pull.passes(bots) => (pull.slack, pull.lines),
-                Fact::Merge(merge) if merge.passes(bots) => (merge.slack, merge.lines),
+            let (slack, lines, terms) = match fact {
+                Fact::Opening(pull) if pull.passes(bots) => {
+                    (pull.slack, pull.lines, terms.of_pull(pull.owner_or_author(), pull.at))
+                }
+                Fact::Merge(merge) if merge.passes(bots) => (
+                    merge.slack,
+                    merge.lines,
+                    terms.of_pull(merge.owner_or_author(), merge.opened_at()),
+                ),
                 _ => return,
             };
             let key = (repo, fact.number());
-            let judge =
-                Judge { rules: &rules, clock, now: judged_at[&repo], checks: summaries.get(&key) };
+            let judge = Judge { terms, clock, now: judged_at[&repo], checks: summaries.get(&key) };
             values.clear();
             for (place, (metric, flag)) in metrics.iter().zip(&flags).enumerate() {
                 let value = match (metric.counts, fact) {

@@ -22,6 +22,7 @@ mod search;
 mod selection;
 mod sql;
 mod teams;
+mod terms;
 mod unmatched;
 mod window;
 
@@ -46,6 +47,7 @@ pub use queue::OpenPull;
 pub(crate) use queue::PendingRequest;
 pub use requests::Pending;
 pub use scope::{Focus, Window};
+pub(crate) use terms::TermsFinder;
 pub use unmatched::Unmatched;
 
 use self::directory::Directory;
@@ -92,6 +94,9 @@ pub enum ReadError {
     /// Also for what the viewer may not see, so that the two cannot be told apart.
     #[error("{0} is not known here")]
     NotFound(String),
+    /// It asks for someone else's figures, which the settings hide.
+    #[error("Figures about individuals are hidden on this server, so `{0}` may name only yourself")]
+    Personal(String),
     #[error(transparent)]
     Database(#[from] sqlx::Error),
 }

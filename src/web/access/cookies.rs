@@ -1,4 +1,4 @@
-//! The two cookies. Scripts cannot read them, and other sites' forms do not send them.
+//! The cookies. Scripts cannot read them, and other sites' forms do not send them.
 
 use std::time::Duration;
 
@@ -18,6 +18,16 @@ pub const SESSION: Kind =
 /// Ties GitHub's answer to the browser that asked for it.
 pub const ATTEMPT: Kind =
     Kind { secure_name: "__Host-turnaround-sign-in", lifetime: Duration::from_mins(10) };
+
+/// Given for the set-up's one-time code.
+pub const SETUP: Kind =
+    Kind { secure_name: "__Host-turnaround-setup", lifetime: Duration::from_hours(24) };
+/// Ties a new App to the browser that asked GitHub for it.
+pub const NEW_APP: Kind =
+    Kind { secure_name: "__Host-turnaround-new-app", lifetime: Duration::from_hours(1) };
+/// An admin is looking at the sample.
+pub const SAMPLE: Kind =
+    Kind { secure_name: "__Host-turnaround-sample", lifetime: Duration::from_hours(2) };
 
 impl Kind {
     pub fn read(&self, gate: &Gate, headers: &HeaderMap) -> Option<String> {

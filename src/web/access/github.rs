@@ -67,25 +67,13 @@ pub struct Github {
 
 impl Github {
     pub fn new(endpoint: Endpoint, id: String, secret: String) -> anyhow::Result<Self> {
-        let mut web = Url::parse(&endpoint.rest)?;
-        if web.domain().is_some() {
-            web.set_host(Some(&endpoint.host))?;
-        }
+        let web = endpoint.web()?;
         let oauth = BasicClient::new(ClientId::new(id))
             .set_client_secret(ClientSecret::new(secret))
             .set_auth_type(AuthType::RequestBody)
             .set_auth_uri(AuthUrl::from_url(web.join("/login/oauth/authorize")?))
             .set_token_uri(TokenUrl::from_url(web.join("/login/oauth/access_token")?));
-        let mut http = crate::http::client_builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .timeout(TIMEOUT);
-        if endpoint.is_loopback {
-            http = http.no_proxy();
-        }
-        if web.scheme() == "http" {
-            http = http.tls_certs_only([]);
-        }
-        Ok(Self { http: http.build()?, oauth, endpoint })
+        Ok(Self { http: endpoint.client_builder().timeout(TIMEOUT).build()?, oauth, endpoint })
     }
 
     /// Where to send the browser, and the two secrets that it must bring back.

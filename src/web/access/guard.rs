@@ -1,70 +1,73 @@
-//! The one door that every request passes.
+//! The middleware that every request passes. It gives the request its viewer, or refuses it.
 
-use axum::body::to_bytes;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::rate::Client;
-use super::session::Person;
+use super::caller::{Caller, identify};
+use super::request::{check_host, check_origin, text, wants_page, with_body_up_to};
+use super::setup_code::SetupCode;
 use super::{Gate, Viewer, cookies, share};
-use crate::http::is_loopback_host;
-use crate::model::Query;
-use crate::store::access::{Secret, tokens};
+use crate::model::{Params, Query};
 use crate::store::read::Visibility;
-use crate::web::{App, Error, NO_STORE, ask};
+use crate::web::{App, Error, NO_STORE, setup};
 
-/// No form here has more than a field or two.
-const LARGEST_BODY: usize = 16 * 1024;
+const LARGEST_FORM: usize = 16 * 1024;
+/// An admin's form may list thousands of names.
+const LARGEST_ADMIN_FORM: usize = 512 * 1024;
 
 /// What a route asks of a request.
 #[derive(Clone, Copy, PartialEq)]
 enum Needs {
-    /// It shows no data, or checks a signature of its own.
+    /// It shows no data.
     Nothing,
+    /// It checks a signature of its own.
+    Signature,
     /// The checks on host, origin, size and rate. It gets no viewer.
-    Manners,
+    RequestChecks,
     /// A share link in its path, whoever is asking.
     Link,
     Viewer,
     /// A viewer who sees every repository.
     FullView,
     Admin,
+    /// An admin, or whoever gave the set-up's code.
+    Setup,
 }
 
 impl Needs {
     /// A route that is not named here needs a viewer.
     fn of(request: &Request) -> Self {
-        match request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str) {
-            "/healthz" | "/webhooks/github" | "/static/{file}" | "/favicon.ico" => Self::Nothing,
-            "/sign-in" | "/sign-in/github" | "/sign-in/callback" | "/sign-out" => Self::Manners,
+        match route(request) {
+            "/healthz" | "/static/{file}" | "/favicon.ico" => Self::Nothing,
+            "/webhooks/github" => Self::Signature,
+            "/sign-in" | "/sign-in/github" | "/sign-in/callback" | "/sign-out" => {
+                Self::RequestChecks
+            }
             "/shared/{secret}" | "/shared/{secret}/embed" => Self::Link,
             "/metrics" => Self::FullView,
-            route if route.starts_with("/messages") => Self::Admin,
+            route if route.starts_with("/setup") => Self::Setup,
+            route if route.starts_with("/messages") || route.starts_with("/settings") => {
+                Self::Admin
+            }
             _ => Self::Viewer,
         }
     }
 }
 
-enum Caller {
-    Nobody,
-    /// Its token is unknown, revoked or expired.
-    Rejected,
-    Token {
-        id: String,
-        visibility: Visibility,
-    },
-    Person(Person),
+fn route(request: &Request) -> &str {
+    request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str)
 }
 
-/// Gives the request its [`Viewer`]. Without one, no report is made.
 pub async fn guard(State(app): State<App>, request: Request, next: Next) -> Response {
-    let gate = Gate::of(&request).clone();
+    let gate = Gate::of(request.extensions()).clone();
+    let timeout =
+        if route(&request) == setup::UPLOAD { setup::UPLOAD_TIMEOUT } else { gate.timeout };
     let work = async { app.db.unless_silent(admit(&app, &gate, request, next)).await? };
-    let answer = tokio::time::timeout(gate.timeout, work).await;
+    let answer = tokio::time::timeout(timeout, work).await;
     let too_slow = |_| {
-        let detail = format!("The request took over the limit of {} s", gate.timeout.as_secs());
+        let detail = format!("The request took over the limit of {} s", timeout.as_secs());
         Err(Error::new(StatusCode::SERVICE_UNAVAILABLE, detail))
     };
     answer.unwrap_or_else(too_slow).into_response()
@@ -77,18 +80,33 @@ async fn admit(
     next: Next,
 ) -> Result<Response, Error> {
     let needs = Needs::of(&request);
-    if needs == Needs::Nothing {
+    if gate.is_closed() && !matches!(needs, Needs::Nothing | Needs::Setup) {
+        return Ok(match wants_page(request.headers()) && request.method().is_safe() {
+            true => (NO_STORE, Redirect::to("/setup")).into_response(),
+            false => Error::forbidden("This server has no sign-in yet, so it serves only /setup")
+                .into_response(),
+        });
+    }
+    if matches!(needs, Needs::Nothing | Needs::Signature) {
         return Ok(next.run(request).await);
     }
-    if gate.is_local {
+    if gate.is_local() {
         check_host(request.headers())?;
     }
     if !request.method().is_safe() {
         check_origin(app, gate, request.headers())?;
-        request = with_small_body(request).await?;
+        // An upload is read by its handler, once its sender has been admitted.
+        if route(&request) != setup::UPLOAD {
+            let most = if matches!(needs, Needs::Admin | Needs::Setup) {
+                LARGEST_ADMIN_FORM
+            } else {
+                LARGEST_FORM
+            };
+            request = with_body_up_to(most, request).await?;
+        }
     }
     let caller = match needs {
-        Needs::Manners | Needs::Link => Caller::Nobody,
+        Needs::RequestChecks | Needs::Link => Caller::Nobody,
         // Boxed, so that the open server's requests do not carry its state.
         _ => Box::pin(identify(app, gate, request.headers())).await?,
     };
@@ -96,104 +114,88 @@ async fn admit(
         return Ok(refusal);
     }
     match needs {
-        Needs::Manners => return Ok(next.run(request).await),
+        Needs::RequestChecks => return Ok(next.run(request).await),
         Needs::Link => return Box::pin(share::admit(app, request, next)).await,
         _ => {}
     }
-    let is_person = matches!(caller, Caller::Person(_));
-    let viewer = match caller {
+    let (is_person, has_sign_in) = (matches!(caller, Caller::Person(_)), gate.sign_in().is_some());
+    let code = gate.setup_code();
+    let setup_code = code.filter(|_| needs == Needs::Setup);
+    let pass = setup_code.and_then(|_| cookies::SETUP.read(gate, request.headers()));
+    let viewer = match (caller, setup_code) {
+        (Caller::Person(person), _) if person.viewer().is_admin => person.viewer(),
+        (_, Some(code)) if pass.as_ref().is_some_and(|pass| code.admits(pass)) => {
+            Viewer { is_admin: true, has_only_setup: true, ..Viewer::nameless(Visibility::All) }
+        }
+        (_, Some(code)) => return ask_for_code(gate, code, &request),
+        (Caller::Person(person), _) => person.viewer(),
+        (Caller::Rejected, _) => {
+            return Ok(unauthorized("The token is unknown, revoked or expired"));
+        }
+        (_, None) if gate.is_closed() => {
+            return Err(Error::forbidden(
+                "This server has lost its sign-in: start it with --setup",
+            ));
+        }
         // On an open server, only someone on this machine can ask.
-        Caller::Nobody if gate.sign_in.is_none() => {
-            Viewer { is_admin: gate.is_local, ..Viewer::nameless(Visibility::All) }
+        (Caller::Nobody, _) if !has_sign_in => {
+            Viewer { is_admin: gate.is_local(), ..Viewer::nameless(Visibility::All) }
         }
-        Caller::Nobody => return Ok(ask_to_sign_in(&request)),
-        Caller::Rejected => return Ok(unauthorized("The token is unknown, revoked or expired")),
-        Caller::Token { visibility, .. } => {
-            Viewer { needs_credentials: gate.sign_in.is_some(), ..Viewer::nameless(visibility) }
+        (Caller::Nobody, _) => return Ok(ask_to_sign_in(&request)),
+        (Caller::Token { visibility, .. }, _) => {
+            Viewer { needs_credentials: has_sign_in, ..Viewer::nameless(visibility) }
         }
-        Caller::Person(person) => person.viewer(),
     };
-    if needs == Needs::Admin && !viewer.is_admin {
+    if code.is_some() && is_person && viewer.is_admin {
+        let used_up = [(SetupCode::USED_UP.to_owned(), Some("yes".to_owned()))];
+        Box::pin(app.github.secrets.store_now(&app.db, &used_up)).await?;
+    }
+    if matches!(needs, Needs::Admin | Needs::Setup) && !viewer.is_admin {
         let detail = "This is for admins: the organisation's owners, and those named by --admin. \
                       A server with --public has none";
-        return Err(Error::new(StatusCode::FORBIDDEN, detail));
+        return Err(Error::forbidden(detail));
     }
     if needs == Needs::FullView && viewer.visibility != Visibility::All {
-        let detail = "This counts every repository, so it needs a token made without --repo";
-        return Err(Error::new(StatusCode::FORBIDDEN, detail));
+        return Err(Error::forbidden(
+            "This counts every repository, so it needs a token made without --repo",
+        ));
     }
-    request.extensions_mut().insert(viewer);
+    let wants_sample = viewer.is_admin
+        && needs == Needs::Viewer
+        && cookies::SAMPLE.read(gate, request.headers()).is_some();
+    match app.sample.opened().filter(|_| wants_sample) {
+        Some(sample) => {
+            request.extensions_mut().insert(sample.clone());
+            request.extensions_mut().insert(Viewer {
+                is_admin: true,
+                is_visiting_sample: true,
+                ..Viewer::nameless(Visibility::All)
+            });
+        }
+        None => drop(request.extensions_mut().insert(viewer)),
+    }
     let mut response = next.run(request).await;
-    if gate.sign_in.is_some() {
+    if has_sign_in {
         keep_out_of_caches(response.headers_mut(), is_person);
     }
     Ok(response)
 }
 
-impl Caller {
-    fn client(&self) -> Option<Client> {
-        match self {
-            Self::Nobody | Self::Rejected => None,
-            Self::Token { id, .. } => Some(Client::Token(id.clone())),
-            Self::Person(person) => Some(Client::Person(person.github_id)),
+/// Takes the code from the address, and else shows the form for it.
+fn ask_for_code(gate: &Gate, code: &SetupCode, request: &Request) -> Result<Response, Error> {
+    let query = request.uri().query().filter(|_| route(request) == "/setup");
+    let given = Params::parse(query.unwrap_or_default())?.one::<String>("code")?;
+    match given.as_ref().map(|given| code.redeem(given)).transpose()?.flatten() {
+        Some(pass) => {
+            Ok((NO_STORE, [cookies::SETUP.set(gate, &pass.reveal())], Redirect::to("/setup"))
+                .into_response())
         }
+        None => setup::code_page(given.is_some(), gate.sign_in().is_some()),
     }
-}
-
-async fn identify(app: &App, gate: &Gate, headers: &HeaderMap) -> Result<Caller, Error> {
-    // Any other Authorization is meant for a proxy in front.
-    let credentials = text(headers, "authorization").and_then(|line| line.split_once(' '));
-    let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    if let Some(token) = bearer.and_then(|(_, token)| token.trim().strip_prefix(tokens::PREFIX)) {
-        let Some(secret) = Secret::parse(token) else { return Ok(Caller::Rejected) };
-        let visibility = tokens::redeem(&app.db, &secret).await?;
-        let token = |visibility| Caller::Token { id: secret.id(), visibility };
-        return Ok(visibility.map_or(Caller::Rejected, token));
-    }
-    let Some(sign_in) = &gate.sign_in else { return Ok(Caller::Nobody) };
-    let secret = cookies::SESSION.read(gate, headers).and_then(|text| Secret::parse(&text));
-    let Some(secret) = secret else { return Ok(Caller::Nobody) };
-    Ok(sign_in.resume(&app.db, &secret).await?.map_or(Caller::Nobody, Caller::Person))
-}
-
-fn check_host(headers: &HeaderMap) -> Result<(), Error> {
-    // Every browser sends one, and only a browser can be tricked into asking.
-    if !headers.contains_key(header::HOST) || text(headers, "host").is_some_and(is_loopback_host) {
-        return Ok(());
-    }
-    let detail = "This server answers only when the Host is localhost. To reach it by another \
-                  name, start it with --public, or with sign-in and --public-url";
-    Err(Error::new(StatusCode::FORBIDDEN, detail))
-}
-
-/// Cached pages cannot hold a token, so a write is judged by what the browser says of its source.
-fn check_origin(app: &App, gate: &Gate, headers: &HeaderMap) -> Result<(), Error> {
-    let is_ours = match (text(headers, "sec-fetch-site"), headers.get(header::ORIGIN)) {
-        (Some(site), _) => matches!(site, "same-origin" | "none"),
-        (None, Some(origin)) => {
-            let direct = text(headers, "host").map(|host| format!("http://{host}"));
-            *origin == ask::origin(app, headers)
-                || direct.is_some_and(|direct| *origin == direct && gate.sign_in.is_none())
-        }
-        // A script, which has no one's cookie to abuse.
-        (None, None) => cookies::SESSION.read(gate, headers).is_none(),
-    };
-    let detail = "This request did not come from one of the dashboard's own pages";
-    is_ours.then_some(()).ok_or_else(|| Error::new(StatusCode::FORBIDDEN, detail))
-}
-
-async fn with_small_body(request: Request) -> Result<Request, Error> {
-    let (parts, body) = request.into_parts();
-    let body = to_bytes(body, LARGEST_BODY).await.map_err(|_| {
-        let detail = format!("The request's body is over the limit of {} KiB", LARGEST_BODY / 1024);
-        Error::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
-    })?;
-    Ok(Request::from_parts(parts, body.into()))
 }
 
 fn ask_to_sign_in(request: &Request) -> Response {
-    let wants_page = text(request.headers(), "accept").is_some_and(|a| a.contains("text/html"));
-    if !wants_page {
+    if !wants_page(request.headers()) {
         return unauthorized("Sign in, or send an API token as `Authorization: Bearer TOKEN`");
     }
     let here = request.uri().path_and_query().filter(|_| request.method().is_safe());
@@ -213,8 +215,4 @@ fn keep_out_of_caches(headers: &mut HeaderMap, is_person: bool) {
         let policy = if is_person { "private, no-cache, no-store" } else { "private, no-cache" };
         headers.insert(header::CACHE_CONTROL, HeaderValue::from_static(policy));
     }
-}
-
-fn text<'a>(headers: &'a HeaderMap, name: &'static str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
 }

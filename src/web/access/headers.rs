@@ -45,10 +45,19 @@ const ALWAYS: [(HeaderName, HeaderValue); 3] = [
     ),
 ];
 
+/// For a page whose form is posted to another site.
+pub fn policy_posting_to(origin: &str) -> (HeaderName, String) {
+    let usual = String::from_utf8_lossy(PAGE.as_bytes()).into_owned();
+    (
+        header::CONTENT_SECURITY_POLICY,
+        usual.replace("form-action 'self'", &format!("form-action {origin}")),
+    )
+}
+
 pub async fn security_headers(request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>();
     let is_embed = route.is_some_and(|route| EMBEDS.contains(&route.as_str()));
-    let is_secure = Gate::of(&request).is_secure;
+    let is_secure = Gate::of(request.extensions()).is_secure;
     let mut response = next.run(request).await;
     let headers = response.headers_mut();
     headers.extend(ALWAYS);

@@ -1,23 +1,31 @@
 //! Who may see what. [`guard`] gives a request its [`Viewer`], and reports reach the database
 //! only through a reader that takes the viewer's [`Visibility`].
 
+mod caller;
 mod connection;
-mod cookies;
+pub(super) mod cookies;
 mod gate;
 mod github;
 mod guard;
 mod headers;
 mod policy;
 mod rate;
+mod request;
 mod session;
+mod setup_code;
 pub(super) mod share;
 mod sign_in;
 
 use axum::Router;
 
+pub(super) use gate::NEEDS_HTTPS;
 pub use gate::{Args, Gate};
 pub use guard::guard;
+pub(super) use headers::policy_posting_to;
 pub use headers::security_headers;
+pub(super) use policy::{STORED_ADMIN, STORED_ORG};
+pub(super) use request::wants_page;
+pub(super) use sign_in::local_path;
 
 use super::App;
 use crate::store::read::Visibility;
@@ -35,6 +43,10 @@ pub struct Viewer {
     pub(crate) is_admin: bool,
     /// The server's addresses open only with a session or a token.
     pub(crate) needs_credentials: bool,
+    /// They gave the set-up's code, which opens nothing else.
+    pub(crate) has_only_setup: bool,
+    /// They are an admin who looks at the sample from a server that has its own data.
+    pub(crate) is_visiting_sample: bool,
 }
 
 impl Viewer {
@@ -46,6 +58,8 @@ impl Viewer {
             github_id: None,
             is_admin: false,
             needs_credentials: false,
+            has_only_setup: false,
+            is_visiting_sample: false,
         }
     }
 

@@ -5,9 +5,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use crate::model::{GENERATED_HOST, stable_hash};
+use crate::secrets::Secrets;
 use crate::store::repos::Repo;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(id = "policy")]
 pub struct Args {
     /// Let the members of this GitHub organisation sign in
@@ -25,6 +26,21 @@ pub struct Args {
     /// How long GitHub's word on what a person may read is relied on
     #[arg(long, env = "TURNAROUND_RECHECK", value_name = "SECONDS", default_value_t = 300)]
     recheck: u32,
+}
+
+/// What the set-up stores about the account that owns the App.
+pub(in crate::web) const STORED_ORG: &str = "GITHUB_APP_ORGANISATION";
+pub(in crate::web) const STORED_ADMIN: &str = "GITHUB_APP_USER";
+
+impl Args {
+    /// The App's organisation may sign in, unless the flags say who may. A person who owns the App is an admin.
+    pub fn or_stored(mut self, secrets: &Secrets) -> Self {
+        if self.allow_org.is_empty() && self.allow_user.is_empty() {
+            self.allow_org.extend(secrets.get(STORED_ORG));
+        }
+        self.admin.extend(secrets.get(STORED_ADMIN));
+        self
+    }
 }
 
 /// Names are in lower case.

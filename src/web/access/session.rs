@@ -45,12 +45,12 @@ impl Person {
     pub fn viewer(&self) -> Viewer {
         let visibility = Visibility::Only(self.repos.clone());
         Viewer {
-            visibility,
             login: Some(self.login.clone()),
             can_share: true,
             github_id: Some(self.github_id),
             is_admin: self.is_admin,
             needs_credentials: true,
+            ..Viewer::nameless(visibility)
         }
     }
 }

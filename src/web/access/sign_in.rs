@@ -45,8 +45,8 @@ impl FromRequest<App> for Visit {
     type Rejection = Error;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, Error> {
-        let gate = Gate::of(&request).clone();
-        let sign_in = gate.sign_in.clone();
+        let gate = Gate::of(request.extensions()).clone();
+        let sign_in = gate.sign_in();
         let sign_in = sign_in.ok_or_else(|| Error::not_found("This server needs no sign-in"))?;
         let (headers, query) = (request.headers().clone(), request.uri().query());
         let callback = RedirectUrl::new(format!("{}/sign-in/callback", ask::origin(app, &headers)));
@@ -68,7 +68,7 @@ fn field(form: &str, name: &str) -> Option<String> {
 }
 
 /// Where to go afterwards: only ever a page here. Browsers read `/\` as `//`, and skip tabs.
-fn local_path(next: Option<String>) -> String {
+pub(in crate::web) fn local_path(next: Option<String>) -> String {
     let is_local = |path: &String| {
         matches!(path.as_bytes(), [b'/', second, ..] if !b"/\\".contains(second))
             && path.len() <= LONGEST_NEXT

@@ -117,7 +117,10 @@ pub async fn freeze(id: Segment, ask: Ask) -> Result<Redirect, Error> {
         id: String::new(),
         created_at: chrono::Utc::now(),
         name: FROZEN_NAME.to_owned(),
-        query: String::new(),
+        query: String::from_iter(
+            board.charts.iter().map(|pin| format!("&chart={}&{}", pin.chart, pin.query)),
+        )
+        .replacen('&', "?", 1),
         repo_ids: repo_ids.into_iter().collect(),
         chart: json!(FrozenBoard { title: board.name, scope, charts }),
         svg: String::new(),

@@ -11,8 +11,8 @@ use crate::model::BadParam;
 use crate::store::frozen::{self, Frozen};
 use crate::store::{state, withdrawn};
 use crate::web::ask::{Ask, Segment};
-use crate::web::cache::fingerprint;
 use crate::web::pages::{Figure, Layout};
+use crate::web::reply::fingerprint;
 use crate::web::{Error, boards};
 
 /// A frozen chart never changes, but it can be withdrawn.
@@ -36,6 +36,7 @@ pub async fn make(name: Segment, mut ask: Ask) -> Result<Redirect, Error> {
 
 /// Gives it an id, and leads to it.
 pub async fn store(ask: &Ask, mut frozen: Frozen) -> Result<Redirect, Error> {
+    check_privacy(ask, &frozen).await?;
     let (Frozen { repo_ids, query, chart, .. }, maker) = (&frozen, ask.viewer.person());
     let maker_id = maker.map(|maker| maker.0.to_string()).unwrap_or_default();
     // Named by its content, so that one person who freezes the same chart twice stores it once.
@@ -45,6 +46,14 @@ pub async fn store(ask: &Ask, mut frozen: Frozen) -> Result<Redirect, Error> {
     }
     frozen::insert_by(&ask.app.db, &frozen, maker).await?;
     Ok(Redirect::to(&format!("/frozen/{}", frozen.id)))
+}
+
+/// A frozen link is the same for every reader, so it cannot show each of them only their own figures.
+async fn check_privacy(ask: &Ask, frozen: &Frozen) -> Result<(), Error> {
+    let is_hidden = frozen::is_about_people(&frozen.name, &frozen.query)
+        && state::settings(ask.app.db.primary()).await?.hide_individuals;
+    let detail = "Figures about individuals are hidden on this server, so a chart about people cannot be frozen or shown frozen";
+    if is_hidden { Err(Error::forbidden(detail)) } else { Ok(()) }
 }
 
 pub async fn withdraw(id: Segment, ask: Ask) -> Result<Redirect, Error> {
@@ -83,6 +92,7 @@ async fn answer_frozen(mut ask: Ask, id: &str, form: Form) -> Result<Response, E
             NOT_SHOWN
         }));
     };
+    check_privacy(&ask, &frozen).await?;
     let mut response = match frozen.name == boards::FROZEN_NAME {
         true => boards::answer_frozen(&ask, frozen, form)?,
         false => {

@@ -41,7 +41,7 @@ pub async fn page(ask: Ask) -> Result<impl IntoResponse, Error> {
     drop(view);
     let mut repos = visible(&ask).await?.repositories;
     repos.sort_by_key(|repo| (repo.state != SyncState::Failing, repo.unread.is_empty()));
-    let has_webhooks = deliveries::secret().is_some();
+    let has_webhooks = deliveries::secret_among(&ask.app.github.secrets).is_some();
     Ok((NO_STORE, render(&StatusPage { layout, filter, repos, behind, has_webhooks })?))
 }
 
@@ -57,22 +57,6 @@ struct StatusPage {
 }
 
 impl StatusPage {
-    /// The state's words, and the class of its tag.
-    fn tag(&self, repo: &RepoStatus) -> (&'static str, &'static str) {
-        match repo.state {
-            SyncState::Stopped => ("Not kept current", ""),
-            SyncState::RateLimited => ("Rate-limited", "pending"),
-            SyncState::Failing => ("Failing", "alert"),
-            SyncState::Waiting => ("Starting", "pending"),
-            SyncState::Backfilling => ("Reading history", "pending"),
-            SyncState::Behind => ("Behind", "pending"),
-            SyncState::Current if repo.unread.is_empty() && !repo.repo.ends_with("/*") => {
-                ("Up to date", "done")
-            }
-            SyncState::Current => ("Incomplete", "pending"),
-        }
-    }
-
     fn moment(&self, at: &Option<Time>) -> String {
         at.map_or("Never".into(), |at| words::moment(at, &self.filter))
     }

@@ -7,16 +7,16 @@ use axum::extract::{FromRequest, Request, State};
 use axum::http::StatusCode;
 
 use crate::sources::github::webhook::{Delivery, is_signed};
-use crate::store::db::Db;
 use crate::sync::deliveries;
+use crate::web::App;
 
 /// GitHub sends nothing larger.
 pub const LARGEST_BODY: usize = 25 * 1024 * 1024;
 
 type Answer = (StatusCode, Cow<'static, str>);
 
-pub async fn receive(State(db): State<Db>, request: Request) -> Result<Answer, Answer> {
-    let secret = deliveries::secret().ok_or((
+pub async fn receive(State(app): State<App>, request: Request) -> Result<Answer, Answer> {
+    let secret = deliveries::secret_among(&app.github.secrets).ok_or((
         StatusCode::FORBIDDEN,
         "Webhooks are off: set GITHUB_WEBHOOK_SECRET on the server.\n".into(),
     ))?;
@@ -41,7 +41,7 @@ pub async fn receive(State(db): State<Db>, request: Request) -> Result<Answer, A
     let Some(delivery) = delivery else {
         return Ok((StatusCode::OK, "Received; there is nothing to do for this event.\n".into()));
     };
-    match deliveries::accept(&db, &delivery, &event, &payload).await {
+    match deliveries::accept(&app.db, &delivery, &event, &payload).await {
         Ok(true) => Ok((StatusCode::ACCEPTED, "Stored.\n".into())),
         Ok(false) => Ok((StatusCode::OK, "Ignored: this repository is not configured.\n".into())),
         Err(error) => {

@@ -45,16 +45,13 @@ pub async fn page(mut ask: Ask) -> Page {
     let filter = &report.context.filter;
     let [chart] = Figure::all(&ask, &AREAS, &report, filter, ["areas"])?;
     let lone = Vec::from_iter(report.areas.iter().filter_map(|area| {
-        let (top, all) = (
-            area.reviewers.first()?,
-            area.reviewers.iter().map(|it| it.pulls_reviewed).sum::<usize>(),
-        );
-        let who = format!(
-            "{} gave {} of its {all} reviews, in {}",
-            area.rests_on.as_ref()?,
-            top.pulls_reviewed,
-            area.repo
-        );
+        let who = area.rests_on.as_ref()?;
+        let most = area
+            .reviewers
+            .iter()
+            .find(|it| it.login == *who)
+            .map_or("most".to_owned(), |it| it.pulls_reviewed.to_string());
+        let who = format!("{who} gave {most} of its {} reviews, in {}", area.totals.1, area.repo);
         Some((name(area, filter), who))
     }));
     let absent = report.absent_owners.iter().take(MOST_CALLED_OUT).map(
@@ -114,7 +111,7 @@ fn row(area: &Area, filter: &Resolved) -> Vec<Cell> {
         Cell::pulls(Some(area.merged), within(area, filter.merged())),
         wait(Measure::FirstReview, &area.first_review),
         wait(Measure::TimeToMerge, &area.time_to_merge),
-        Cell::count(Some(area.reviewers.len() as i64)),
+        Cell::count(Some(area.totals.0 as i64)),
         Cell::count(area.carry_half.map(|people| people as i64)),
     ]
 }

@@ -2,12 +2,13 @@
 
 use askama::Template;
 
+use super::notices::Suggestion;
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::Link;
 use crate::charts::catalog::BOTS;
-use crate::model::Query;
+use crate::model::{BotRole, Query};
 use crate::reports::bots::{Bot, BotReport, BotSuggestion, Role, Work};
 use crate::reports::{self, Depth, Resolved};
 use crate::web::ask::Ask;
@@ -21,7 +22,8 @@ struct BotsPage<'a> {
     figures: [Figure; 2],
     bots: Table,
     roles: Table,
-    suggestions: &'a [BotSuggestion],
+    /// Each with a link to what it did.
+    suggestions: Vec<(&'a BotSuggestion, Option<String>, Suggestion)>,
 }
 
 fn heads(first: &'static str) -> Vec<Head> {
@@ -111,8 +113,25 @@ pub async fn page(mut ask: Ask) -> Page {
             "roles",
         )
         .downloading("/bots", filter.live().and("table", "roles")),
-        suggestions: &report.suggestions,
+        suggestions: report.suggestions.iter().map(|it| suggestion(&ask, &report, it)).collect(),
     })
+}
+
+fn suggestion<'a>(
+    ask: &Ask,
+    report: &BotReport,
+    account: &'a BotSuggestion,
+) -> (&'a BotSuggestion, Option<String>, Suggestion) {
+    let (filter, login) = (&report.context.filter, &account.login);
+    let did = match account.role {
+        BotRole::Ci => filter.dated().and("dated", "commented").and("commenter", login),
+        _ => filter.dated().with("author", login),
+    };
+    let buttons =
+        vec![("bot", "Mark as a bot".to_owned()), ("person", "It is a person".to_owned())];
+    let fields = Query::default().and("value", login).and("role", account.role);
+    let href = (!report.context.data.individuals_hidden).then(|| format!("/pulls{did}"));
+    (account, href, Suggestion::new(ask, buttons, fields, format!("[bots]\n{}", account.setting)))
 }
 
 pub(super) fn change(report: &BotReport) -> Linked {

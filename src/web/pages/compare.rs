@@ -77,7 +77,7 @@ pub async fn page(mut ask: Ask) -> Page {
     };
     let is_shown = |metric: &Metric| report.metrics.iter().any(|it| it.name == metric.name);
     render(&ComparePage {
-        remarks: remarks(&mut view, &report).await?,
+        remarks: remarks(&ask, &mut view, &report).await?,
         layout: Layout::new(&ask, &mut view, "Compare").previewing(&figure),
         meaning: match has_before {
             true => {
@@ -142,7 +142,7 @@ fn rows(report: &Comparison, has_before: bool) -> Vec<Vec<Cell>> {
 }
 
 /// What a reader must know to read this grouping right.
-async fn remarks(view: &mut View, report: &Comparison) -> Result<Vec<Notice>, Error> {
+async fn remarks(ask: &Ask, view: &mut View, report: &Comparison) -> Result<Vec<Notice>, Error> {
     let concerns = |dimension: &Dimension| {
         report.dimension == dimension
             || report.context.filter.asked.criteria().any(|it| it.dimension == dimension)
@@ -157,7 +157,7 @@ async fn remarks(view: &mut View, report: &Comparison) -> Result<Vec<Notice>, Er
         remarks.push(Notice::new(notices::FIRST_IN_THE_DATA));
     }
     if concerns(&OVERSIGHT) {
-        remarks.extend(notices::uncounted_approvals(view.reader()).await?);
+        remarks.extend(notices::uncounted_approvals(ask, view.reader()).await?);
     }
     Ok(remarks)
 }

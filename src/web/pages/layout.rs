@@ -8,7 +8,7 @@ use crate::model::Query;
 use crate::reports::View;
 use crate::web::ask::Ask;
 use crate::web::assets;
-use crate::web::cache::fingerprint;
+use crate::web::reply::fingerprint;
 use crate::words;
 
 const SECTIONS: [(&str, &str); 7] = [
@@ -48,6 +48,7 @@ pub struct Layout {
     pub is_admin: bool,
     /// The reader has not signed in, so the page has no navigation.
     pub is_bare: bool,
+    pub is_visiting_sample: bool,
     /// The text in the search field.
     pub searched: String,
 }
@@ -75,6 +76,8 @@ impl Layout {
             can_share: ask.viewer.can_share,
             can_make_boards: ask.viewer.can_make_boards(),
             is_admin: ask.viewer.is_admin,
+            is_bare: ask.viewer.has_only_setup,
+            is_visiting_sample: ask.viewer.is_visiting_sample,
             ..Self::plain(title)
         }
     }

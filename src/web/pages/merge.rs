@@ -58,7 +58,7 @@ pub async fn page(ask: Ask) -> Page {
         Head::number("Time to merge", ""),
     ];
     let everything = Link::list(filter.measured(Measure::TimeToMerge), report.merged);
-    let approvals = notices::uncounted_approvals(view.reader()).await?;
+    let approvals = notices::uncounted_approvals(&ask, view.reader()).await?;
     let changed = WhatChanged::of(reports::changes::report(&mut view).await?);
     render(&MergePage {
         changed,
@@ -98,10 +98,32 @@ fn stats(report: &TimeToMerge) -> Vec<Stat> {
         |count: i64, what: &str, list| (count > 0).then(|| Linked::counted(count, what, list));
     let target = |target: &TargetMet| {
         let list = filter.measured(target.measure).with("clock", target.clock);
-        let met = Link::list(list.clone().and("max", target.seconds), target.met);
-        Stat::new("On target", Linked::new(words::percent(target.share), met))
-            .saying(format!("{} within {}", target.measure.label(), target.target))
-            .noting(some(target.of - target.met, "missed it", list.and("min", target.seconds + 1)))
+        let metric = if target.measure == Measure::FirstResponse {
+            "response_on_target"
+        } else {
+            "merge_on_target"
+        };
+        let (met, missed, limit) = match target.varies {
+            true => {
+                let counted = list.and("counted_by", metric);
+                (
+                    counted.clone().and("in_share", true),
+                    counted.and("in_share", false),
+                    "each team's target",
+                )
+            }
+            false => (
+                list.clone().and("max", target.seconds),
+                list.and("min", target.seconds + 1),
+                &*target.target,
+            ),
+        };
+        Stat::new(
+            "On target",
+            Linked::new(words::percent(target.share), Link::list(met, target.met)),
+        )
+        .saying(format!("{} within {limit}", target.measure.label()))
+        .noting(some(target.of - target.met, "missed it", missed))
     };
     let open_to_merge =
         format!("Open to merge {}", words::median(&report.open_to_merge, filter.clock));

@@ -5,7 +5,7 @@ use askama::Template;
 use super::parts::Linked;
 use crate::charts::Link;
 use crate::dimensions;
-use crate::model::Excluded;
+use crate::model::{Excluded, Query};
 use crate::reports::{Bucket, Context};
 use crate::sources::github::Gap;
 use crate::store::read::{Reader, Result, Unmatched};
@@ -23,9 +23,35 @@ pub const FIRST_IN_THE_DATA: &str = "This history was imported from files, so a 
 #[template(path = "parts/notice.html")]
 pub struct Notice {
     text: String,
-    /// A line for the settings file.
-    setting: Option<String>,
+    suggestion: Option<Suggestion>,
     links: Vec<Linked>,
+}
+
+/// A change to the settings: a button for an admin, and a line for the file.
+#[derive(Template)]
+#[template(path = "parts/suggestion.html")]
+pub struct Suggestion {
+    /// Each with its `action`. Others than admins have none.
+    buttons: Vec<(&'static str, String)>,
+    fields: Vec<(String, String)>,
+    line: String,
+}
+
+impl Suggestion {
+    pub fn new(
+        ask: &Ask,
+        buttons: Vec<(&'static str, String)>,
+        fields: Query,
+        line: String,
+    ) -> Self {
+        let back = format!("{}{}", ask.path, ask.filter.to_query().join(&ask.own));
+        let may_change = ask.viewer.is_admin && !ask.viewer.is_visiting_sample;
+        Self {
+            buttons: if may_change { buttons } else { Vec::new() },
+            fields: fields.and("back", back).pairs().to_vec(),
+            line,
+        }
+    }
 }
 
 impl Notice {
@@ -38,8 +64,8 @@ impl Notice {
         self
     }
 
-    pub fn suggesting(self, setting: String) -> Self {
-        Self { setting: Some(setting), ..self }
+    pub fn suggesting(self, suggestion: Suggestion) -> Self {
+        Self { suggestion: Some(suggestion), ..self }
     }
 }
 
@@ -47,6 +73,11 @@ impl Notice {
 pub fn about_data(ask: &Ask, context: &Context, has_window: bool) -> Vec<Notice> {
     let data = &context.data;
     let states = [
+        (
+            data.individuals_hidden
+                && ["/reviewers", "/areas", "/compare", "/queue"].contains(&&*ask.path),
+            "Figures about individuals are hidden on this server. People who sign in see their own.",
+        ),
         (
             data.incomplete,
             "History is incomplete: older pull requests are still being read from GitHub.",
@@ -160,7 +191,7 @@ pub fn team_picks_reviewers(context: &Context) -> Option<Notice> {
 }
 
 /// Suggests the pattern that would count a repository's informal approvals.
-pub async fn uncounted_approvals(reader: &mut Reader) -> Result<Option<Notice>> {
+pub async fn uncounted_approvals(ask: &Ask, reader: &mut Reader) -> Result<Option<Notice>> {
     let Some(habit) = reader.uncounted_approvals().await? else { return Ok(None) };
     let settings = &reader.rules.settings;
     let known = settings.approval_patterns.iter().map(|pattern| pattern.0.as_str());
@@ -169,12 +200,21 @@ pub async fn uncounted_approvals(reader: &mut Reader) -> Result<Option<Notice>> 
         |text: &str| if text.contains('\'') { format!("{text:?}") } else { format!("'{text}'") };
     let patterns = Vec::from_iter(known.chain([habit.word.pattern()]).map(quote)).join(", ");
     let notice = Notice::new(format!(
-        "In {}, {} of {} merged pull requests had a reviewer's “{}” and no approval. To count such \
-         comments as approvals, put this in the settings:",
+        "In {}, {} of {} merged pull requests had a reviewer's “{}” and no approval. The settings can count \
+         such comments as approvals.",
         reader.repo_name(habit.repo_id),
         words::count(habit.pulls),
         words::count(habit.merged),
         habit.word,
     ));
-    Ok(Some(notice.suggesting(format!("approval_patterns = [{patterns}]"))))
+    let (button, fields) = (
+        ("approval", format!("Count “{}” as approval", habit.word)),
+        Query::default().and("value", habit.word.pattern()),
+    );
+    Ok(Some(notice.suggesting(Suggestion::new(
+        ask,
+        vec![button],
+        fields,
+        format!("approval_patterns = [{patterns}]"),
+    ))))
 }

@@ -98,7 +98,7 @@ pub async fn page(mut ask: Ask) -> Page {
     let ignores_team = !picks.person.is_empty() && !filter.team.is_empty() && picks.team_owes_too();
     let everyone = filter.live().without(&["team"]).and("everyone", true);
     render(&QueuePage {
-        meaning: meaning(&mut view, whose, &picks),
+        meaning: meaning(&view, whose, &picks),
         layout: Layout::undated(&ask, &mut view, &title)
             .previewing(&figure)
             .noting(ignores_team.then(|| Notice::new(IGNORES_TEAM))),
@@ -113,8 +113,8 @@ pub async fn page(mut ask: Ask) -> Page {
 pub(super) const IGNORES_TEAM: &str =
     "A person reviews for any team, so the team filter does not apply to them here.";
 
-fn meaning(view: &mut View, whose: Whose, picks: &Picks) -> String {
-    let targets = &view.reader().rules.settings.targets;
+fn meaning(view: &View, whose: Whose, picks: &Picks) -> String {
+    let targets = view.terms().targets;
     let what = match whose {
         Whose::Everyone => "Open pull requests and whose turn it is",
         Whose::Viewer => "What waits on you, and what else you were asked to review",
@@ -126,8 +126,9 @@ fn meaning(view: &mut View, whose: Whose, picks: &Picks) -> String {
     };
     let (target, dormant) =
         (String::from(targets.review_wait), String::from(targets.dormant_after));
+    let exceptions = if view.terms_vary() { ", unless a team has its own" } else { "" };
     format!(
-        "{what}. The target for a review is {target}; after {dormant} untouched, one is dormant."
+        "{what}. The target for a review is {target}{exceptions}. A pull request is dormant after {dormant} without activity."
     )
 }
 

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::notices::{self, Notice};
+use super::notices::{self, Notice, Suggestion};
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
@@ -109,11 +109,11 @@ pub async fn page(mut ask: Ask) -> Page {
         ["reviewer-load", "reviewer-heat-map", "who-reviews-whom"],
     )?;
     let layout = Layout::new(&ask, &mut view, "Reviewer load").previewing(&figures[0]);
-    let approvals = notices::uncounted_approvals(view.reader()).await?;
+    let approvals = notices::uncounted_approvals(&ask, view.reader()).await?;
     let exempt = &view.reader().rules.settings.passers_by.exempt;
     render(&ReviewersPage {
         layout: layout.noting(notices::team_picks_reviewers(&report.context)),
-        remarks: discounted_approvals(&report, exempt).into_iter().chain(approvals).collect(),
+        remarks: discounted_approvals(&ask, &report, exempt).into_iter().chain(approvals).collect(),
         stats: stats(&report),
         requests_unknown: report.requests_unknown,
         figures,
@@ -140,7 +140,7 @@ pub async fn page(mut ask: Ask) -> Page {
 }
 
 /// How many approvals were a passer-by's, and who gave so many that they may be a regular.
-fn discounted_approvals(report: &Reviewers, exempt: &[String]) -> Option<Notice> {
+fn discounted_approvals(ask: &Ask, report: &Reviewers, exempt: &[String]) -> Option<Notice> {
     let count = Some(report.discounted_approvals).filter(|count| *count > 0)?;
     let text = format!(
         "{} came from passers-by, whom GitHub does not connect with the repository. They count as \
@@ -159,29 +159,39 @@ fn discounted_approvals(report: &Reviewers, exempt: &[String]) -> Option<Notice>
     let named = regulars.iter().map(|it| format!("{} gave {}", it.login, it.discounted_approvals));
     let named = Vec::from_iter(named).join(", ");
     let logins = Vec::from_iter(exempt.iter().chain(regulars.iter().map(|person| &person.login)));
-    let text = format!("{text} {named}. To count regular reviewers, put this in the settings:");
-    Some(Notice::new(text).suggesting(format!("passers_by.exempt = {logins:?}")))
+    let text = format!(
+        "{text} {named}. The settings can name regular reviewers, whose approvals then count."
+    );
+    let (button, fields) = (
+        ("regular", "Count their approvals".to_owned()),
+        Query::default().and_all("value", regulars.iter().map(|it| &it.login)),
+    );
+    Some(Notice::new(text).suggesting(Suggestion::new(
+        ask,
+        vec![button],
+        fields,
+        format!("passers_by.exempt = {logins:?}"),
+    )))
 }
 
 fn stats(report: &Reviewers) -> Vec<Stat> {
     let live = report.context.filter.live();
     let by = |column| Link::page(format!("/reviewers{}#people", live.clone().and("sort", column)));
-    let asked =
-        || report.reviewers.iter().map(|p| &p.asked).chain(report.teams.iter().map(|t| &t.asked));
-    let sum = |count: fn(&Requests) -> Option<i64>| {
-        asked().map(count).sum::<Option<i64>>().map_or(words::DASH.to_owned(), words::count)
-    };
-    let overloaded = report.reviewers.iter().filter(|person| person.overloaded).count() as i64;
+    let (totals, sum) =
+        (&report.totals, |count: Option<i64>| count.map_or(words::DASH.to_owned(), words::count));
     let carry =
         report.carry_half.map_or(words::DASH.to_owned(), |few| words::plural(few as i64, "person"));
     vec![
         Stat::new("Carry half of the reviewing", Linked::new(carry, by("reviewed")))
             .saying(format!("of {} who reviewed", words::count(report.active as i64))),
-        Stat::new("Requests", Linked::new(sum(|asked| asked.requests), by("asked")))
-            .saying(format!("{} ended unanswered", sum(|asked| asked.unanswered))),
-        Stat::new("Pending now", Linked::new(sum(|asked| asked.pending), by("pending")))
+        Stat::new("Requests", Linked::new(sum(totals.requests), by("asked")))
+            .saying(format!("{} ended unanswered", sum(totals.unanswered))),
+        Stat::new("Pending now", Linked::new(sum(totals.pending), by("pending")))
             .saying("whatever the window"),
-        Stat::new("Overloaded", Linked::new(words::plural(overloaded, "person"), by("pending")))
-            .saying(format!("with {} or more pending", report.overloaded_at)),
+        Stat::new(
+            "Overloaded",
+            Linked::new(words::plural(totals.overloaded, "person"), by("pending")),
+        )
+        .saying(format!("with {} or more pending", report.overloaded_at)),
     ]
 }

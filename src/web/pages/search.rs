@@ -73,11 +73,12 @@ async fn others(
     text: &str,
     kept: &Query,
 ) -> Result<Vec<(&'static str, Vec<Linked>)>, Error> {
+    let mut people = view.reader().people_called(text, MOST_OF_A_KIND).await?;
+    people.retain(|login| view.shows(login));
     let reader = view.reader();
     let link = |text: &str, path: &str, query: Query| {
         Linked::new(text, Link::page(format!("{path}{query}")))
     };
-    let people = reader.people_called(text, MOST_OF_A_KIND).await?;
     let people = people.iter().map(|login| link(login, &Link::person_path(login), kept.clone()));
     let mut found = vec![("People", Vec::from_iter(people))];
     for (heading, dimension) in [("Teams", &TEAM), ("Repositories", &REPO)] {

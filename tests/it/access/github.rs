@@ -52,6 +52,8 @@ pub struct World {
     pub access_tokens: HashMap<String, String>,
     pub refresh_tokens: HashMap<String, String>,
     pub health: Health,
+    /// The logins of the organisation's owners.
+    pub owners: Vec<&'static str>,
     pub queries: usize,
     codes: HashMap<String, (String, Fields)>,
     serial: u32,
@@ -178,13 +180,14 @@ async fn membership(
     Path(org): Path<String>,
     headers: HeaderMap,
 ) -> Result<Response, StatusCode> {
-    let (_, account) = world.lock().unwrap().caller(&headers)?;
+    let (login, account) = world.lock().unwrap().caller(&headers)?;
+    let role = if world.lock().unwrap().owners.contains(&&*login) { "admin" } else { "member" };
     if org == "guarded" {
         let sso = [("x-github-sso", "required; url=https://github.com/orgs/guarded/sso")];
         return Ok((StatusCode::FORBIDDEN, sso).into_response());
     }
     let state = account.membership.filter(|_| org == "acme").ok_or(StatusCode::NOT_FOUND)?;
-    Ok(Json(json!({"state": state, "role": "member"})).into_response())
+    Ok(Json(json!({"state": state, "role": role})).into_response())
 }
 
 async fn graphql(

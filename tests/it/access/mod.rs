@@ -4,6 +4,8 @@ mod github;
 mod history;
 mod limits;
 mod modes;
+mod privacy;
+mod roles;
 mod sessions;
 mod shares;
 mod sign_in;

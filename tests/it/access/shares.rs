@@ -91,7 +91,7 @@ async fn boards_and_badges_are_shared_like_charts_and_managed_by_their_makers() 
     let made = link("/badges/merged/share?range=all", &[("days", "forever")]).await;
     let badge = made.replace("s?new=", "d/") + ".svg";
     company.execute("UPDATE share_links SET expires_at = expires_at - interval '100 years'").await;
-    assert!(server.text(&badge).await.contains("Merged: 3 ·"));
+    assert!(server.text(&badge).await.contains("Merged: 4 ·"));
     // The address of a new link stays on the page when its expiry is changed.
     let page = otto.get(&server, &made).await.text().await.unwrap();
     let expiry = page.split('"').find(|text| text.ends_with("/expiry")).unwrap();

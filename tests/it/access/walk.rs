@@ -18,21 +18,21 @@ const OPEN_ROUTES: [&str; 6] =
     ["/healthz", "/static/", "/favicon", "/sign-", "/shared/", "/webhooks/"];
 
 /// The router's `Debug` output quotes each path.
-fn routes(test: &TestDb) -> BTreeSet<String> {
+pub fn routes(test: &TestDb) -> BTreeSet<String> {
     let router =
         format!("{:?}", web::router(web::App::new(test.db.clone(), web::Options::default())));
     let paths = router.split('"').filter(|text| text.starts_with('/') && !text.contains("_axum_"));
     paths.map(str::to_owned).collect()
 }
 
-struct Links {
-    frozen: Vec<String>,
-    shared: Vec<String>,
-    boards: Vec<String>,
+pub struct Links {
+    pub frozen: Vec<String>,
+    pub shared: Vec<String>,
+    pub boards: Vec<String>,
 }
 
 /// The addresses to try for a route. A new route with a placeholder must be added here.
-fn addresses(route: &str, links: &Links) -> Vec<String> {
+pub fn addresses(route: &str, links: &Links) -> Vec<String> {
     let charts = catalog::names().into_iter().map(|name| format!("/charts/{name}"));
     let each = |starts: Vec<String>, endings: &[&str]| {
         let with_endings = |start| endings.iter().map(move |ending| format!("{start}{ending}"));
@@ -57,6 +57,7 @@ fn addresses(route: &str, links: &Links) -> Vec<String> {
         | "/frozen/{id}/withdraw"
         | "/boards/{id}/freeze"
         | "/boards/{id}/share" => filled("{id}", &["unknown"]),
+        "/settings/{page}" => filled("{page}", &["repositories", "people"]),
         "/boards/{id}" => links.boards.clone(),
         "/badges/{metric}" => ["?range=all", "?repo=acme/zebra"]
             .map(|query| format!("/badges/merged.svg{query}"))

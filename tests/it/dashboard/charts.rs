@@ -32,8 +32,10 @@ fn the_page_the_csv_and_the_json_of_every_chart_hold_the_same_numbers() {
 
         let csv = records(&BUSY.text(&path(".csv")), b',');
         let number = |cell: &String| (!cell.is_empty()).then(|| cell.parse().unwrap());
+        let end = csv[0].len() - usize::from(name == "scatter");
+        assert_eq!(csv[0].last().unwrap() == "Merged at", name == "scatter");
         let in_csv =
-            Table::from_iter(csv[1..].iter().map(|row| row[1..].iter().map(number).collect()));
+            Table::from_iter(csv[1..].iter().map(|row| row[1..end].iter().map(number).collect()));
         assert_eq!(in_csv, numbers, "{name}.csv");
         assert_eq!(
             Value::from_iter(csv[1..].iter().map(|row| &*row[0])),

@@ -99,8 +99,12 @@ fn in_svg_and_csv() {
             for node in
                 Document::parse(&svg).unwrap().descendants().skip(1).filter(|n| !n.is_text())
             {
+                let is_dark_mode = node.tag_name().name() == "style"
+                    && node.text().unwrap().starts_with("@media")
+                    && !node.text().unwrap().contains("evil");
                 assert!(
-                    drawn.contains(&node.tag_name().name()) && !node.has_attribute("evil"),
+                    is_dark_mode
+                        || drawn.contains(&node.tag_name().name()) && !node.has_attribute("evil"),
                     "{name}: {node:?}"
                 );
             }

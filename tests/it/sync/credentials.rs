@@ -54,7 +54,7 @@ async fn gh_is_asked_for_this_hosts_token_which_is_neither_logged_nor_stored() {
     assert!(![output.stdout, output.stderr, stored].concat().contains(TOKEN));
 }
 
-fn openssl(folder: &TempDir, args: &str) -> Vec<u8> {
+pub fn openssl(folder: &TempDir, args: &str) -> Vec<u8> {
     let output =
         Command::new("openssl").args(args.split(' ')).current_dir(folder).output().unwrap();
     assert!(output.status.success(), "{output:?}");

@@ -12,6 +12,7 @@ mod present;
 pub mod real;
 mod saved;
 mod servers;
+mod setup;
 mod status;
 pub mod story;
 pub mod webhooks;

@@ -6,38 +6,33 @@ use super::Findings;
 use crate::model::{ApprovalPatterns, Body, ItemKind};
 use crate::settings::Source;
 use crate::sources::github::{
-    Client, Credentials, Endpoint, Error, Gap, PageSize, Reader, budget, repositories,
+    Client, Connection, Error, Gap, PageSize, Reader, budget, repositories,
 };
 
-const TOKEN: &str = "Token";
-const RATE_LIMIT: &str = "Rate limit";
+pub(crate) const TOKEN: &str = "Token";
+pub(crate) const RATE_LIMIT: &str = "Rate limit";
 /// Of an owner's repositories, so many are tried.
 const SAMPLE: usize = 3;
+pub(crate) const PERMISSIONS: &str = "Permissions";
 /// A page of history costs up to 13 points.
 const FEW_POINTS: u64 = 250;
 
-pub(super) async fn check(sources: &[String], findings: &mut Findings) {
-    let Some(endpoint) = findings.check(TOKEN, Endpoint::from_env()) else { return };
-    let credentials = match findings.check(TOKEN, Credentials::from_env()) {
-        Some(None) => Credentials::from_gh(&endpoint).await,
-        Some(found) => found,
-        None => return,
-    };
-    let Some(credentials) = credentials else {
+pub(crate) async fn check(github: &Connection, sources: &[String], findings: &mut Findings) {
+    let Some(client) = findings.check(TOKEN, github.client().await) else { return };
+    let Some(client) = client else {
         return match sources.is_empty() {
             true => findings.warn(TOKEN, format_args!("{}. Imports need none", Error::NoToken)),
             false => findings.fail(TOKEN, Error::NoToken),
         };
     };
-    let accepted = format!("{} accepts {}", endpoint.host, credentials.origin());
-    let Some(client) = findings.check(TOKEN, Client::new(endpoint, credentials)) else { return };
+    let accepted = format!("{} accepts {}", client.endpoint().host, client.origin());
     let client = client.without_waiting();
     if sources.is_empty() {
         // An App has a token only for an owner.
         if !client.has_budget_per_owner() {
             check_budget(&client, "", &accepted, findings).await;
         }
-        return findings.warn("Permissions", "name a repository to check them: doctor OWNER/REPO");
+        return findings.warn(PERMISSIONS, "name a repository to check them: doctor OWNER/REPO");
     }
     let mut owners = HashSet::new();
     for source in sources {

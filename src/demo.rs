@@ -4,25 +4,30 @@ use anyhow::{Context, Result, ensure};
 use chrono::Utc;
 
 use crate::import::import;
-use crate::ingest;
-use crate::settings::Settings;
+use crate::settings::SettingsFile;
 use crate::sources::sample::{self, Plan};
 use crate::store::db::{Address, Db};
 use crate::store::ops::SampleSchema;
+use crate::{ingest, store};
 
 /// Nothing real may be synced into the sample.
-pub fn without_sources(settings: Settings) -> Settings {
-    Settings { repositories: Vec::new(), ..settings }
+pub fn without_sources(mut file: SettingsFile) -> SettingsFile {
+    file.sections.remove("repositories");
+    file
 }
 
-/// First fills the schema under `settings`, unless it already holds today's sample.
-pub async fn open(address: &Address, settings: Settings) -> Result<Db> {
+/// First fills the schema under the file's settings, unless it already holds today's sample.
+pub async fn open(address: &Address, file: SettingsFile) -> Result<Db> {
     let now = Utc::now();
     let schema = SampleSchema::claim(address, now.date_naive()).await?;
     let db = Db::open(schema.address()).await?;
     if !schema.is_filled() {
         tracing::info!("generating the sample");
-        ingest::apply_settings(&db, &without_sources(settings)).await?;
+        for (section, value) in sample::settings(now) {
+            store::settings::put(&mut *db.primary().acquire().await?, section, Some(&value))
+                .await?;
+        }
+        ingest::apply_file(&db, &without_sources(file)).await?;
         let scratch = tempfile::tempdir().context("cannot write the sample")?;
         let path = scratch.path().join("sample");
         let out = path.clone();
@@ -38,6 +43,6 @@ pub async fn open(address: &Address, settings: Settings) -> Result<Db> {
 pub async fn open_existing(address: &Address) -> Result<Db> {
     match SampleSchema::filled(address).await? {
         Some(filled) => Db::open(&filled).await,
-        None => open(address, Settings::default()).await,
+        None => open(address, SettingsFile::default()).await,
     }
 }

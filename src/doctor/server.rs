@@ -9,7 +9,7 @@ use url::Url;
 
 use super::Findings;
 use crate::http::is_loopback_host;
-use crate::settings::variable;
+use crate::secrets::Secrets;
 use crate::sync::deliveries;
 
 const PUBLIC_URL: &str = "Public URL";
@@ -17,9 +17,9 @@ const WEBHOOK: &str = "Webhook secret";
 const TIMEOUT: Duration = Duration::from_secs(10);
 const SHORTEST_SECRET: usize = 16;
 
-pub(super) async fn check(public_url: Option<&Url>, findings: &mut Findings) {
-    let server = check_url(public_url, findings).await;
-    let Some(secret) = deliveries::secret() else {
+pub(crate) async fn check(public_url: Option<&Url>, secrets: &Secrets, findings: &mut Findings) {
+    let server = check_url(public_url, secrets, findings).await;
+    let Some(secret) = deliveries::secret_among(secrets) else {
         let text =
             "none is set, so changes arrive by polling. For webhooks, set GITHUB_WEBHOOK_SECRET";
         return findings.ok(WEBHOOK, text);
@@ -42,8 +42,12 @@ pub(super) async fn check(public_url: Option<&Url>, findings: &mut Findings) {
 }
 
 /// Gives a client for it, if a server answers there.
-async fn check_url<'u>(url: Option<&'u Url>, findings: &mut Findings) -> Option<(Client, &'u Url)> {
-    let has_sign_in = variable("GITHUB_CLIENT_ID").is_some();
+async fn check_url<'u>(
+    url: Option<&'u Url>,
+    secrets: &Secrets,
+    findings: &mut Findings,
+) -> Option<(Client, &'u Url)> {
+    let has_sign_in = secrets.get("GITHUB_CLIENT_ID").is_some();
     let Some(url) = url else {
         let advice = "set TURNAROUND_PUBLIC_URL to the address at which people reach the dashboard";
         match has_sign_in {

@@ -1,0 +1,180 @@
+//! Puts settings in force, and derives again the facts that they change.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use anyhow::Result;
+use chrono::{TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::writer::Progress;
+use super::{NEEDS_IMPORT, Writer, people, teams};
+use crate::analysis::Rules;
+use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome, WallClock};
+use crate::own_thread::on_own_thread;
+use crate::settings::{Settings, SettingsFile};
+use crate::store::db::Db;
+use crate::store::jobs::{JobState, NewJob};
+use crate::store::{self, items, state};
+
+/// The settings in force: the last that were applied to this database.
+pub async fn settings(db: &Db) -> Result<Settings> {
+    Ok(state::settings(db.primary()).await?)
+}
+
+/// Puts settings in force and derives again the facts that they change. Until that is done,
+/// readers see the old settings with the old facts.
+pub async fn apply_settings(db: &Db, settings: &Settings) -> Result<()> {
+    if is_in_force(db, settings).await? {
+        return Ok(());
+    }
+    let mut writer = Writer::begin(db).await?;
+    put_in_force(&mut writer, settings).await?;
+    writer.commit().await
+}
+
+/// It takes no lock. Without it, a server could not start during a long restore.
+async fn is_in_force(db: &Db, settings: &Settings) -> Result<bool> {
+    let (in_force, fingerprint) = state::read(db.primary()).await?;
+    Ok(in_force == *settings && fingerprint == Some(Rules::of(in_force).fingerprint()))
+}
+
+async fn put_in_force(writer: &mut Writer, settings: &Settings) -> Result<()> {
+    if writer.rules.settings != *settings {
+        writer.mark_changed();
+    }
+    let before = std::mem::replace(&mut writer.rules, Rules::of(settings.clone()));
+    let handles = before.differing_handles(&writer.rules);
+    people::mentions_changed(writer, &handles).await?;
+    let is_upgrade = writer.facts_fingerprint != before.fingerprint();
+    let fingerprint = writer.rules.fingerprint();
+    state::set_settings(writer.conn(), settings, fingerprint).await?;
+    people::recast(writer).await?;
+    teams::set_teams(writer).await?;
+    if writer.facts_fingerprint != fingerprint {
+        writer.derive_all().await?;
+    }
+    if is_upgrade && items::any_read_by_an_earlier_version(writer.conn()).await? {
+        tracing::warn!("{NEEDS_IMPORT}");
+    }
+    Ok(())
+}
+
+/// Derives the facts again if they are from an earlier release, under the settings in force.
+pub async fn upgrade_facts(db: &Db) -> Result<()> {
+    let (settings, fingerprint) = state::read(db.primary()).await?;
+    if fingerprint.is_some_and(|stored| stored != Rules::of(settings).fingerprint()) {
+        // Those that the lock finds: another process may have changed them meanwhile.
+        let mut writer = Writer::begin(db).await?;
+        let settings = writer.rules.settings.clone();
+        put_in_force(&mut writer, &settings).await?;
+        writer.commit().await?;
+    }
+    Ok(())
+}
+
+/// Lays the file's sections over the stored ones, and puts the result in force.
+pub(crate) async fn apply_file(db: &Db, file: &SettingsFile) -> Result<()> {
+    store::settings::set_file(db, file).await?;
+    apply_layers(db, Arc::default()).await
+}
+
+async fn apply_layers(db: &Db, progress: Arc<Progress>) -> Result<()> {
+    if is_in_force(db, &store::settings::layers(db.primary()).await?.merged()?).await? {
+        return Ok(());
+    }
+    let mut writer = Writer::begin(db).await?;
+    writer.progress = progress;
+    put_layers_in_force(&mut writer).await?;
+    writer.commit().await
+}
+
+/// The layers are read under the writer's lock, so the last to apply them has the newest.
+pub(super) async fn put_layers_in_force(writer: &mut Writer) -> Result<()> {
+    let settings = store::settings::layers(writer.conn()).await?.merged()?;
+    put_in_force(writer, &settings).await
+}
+
+/// Takes these logins out of the stored settings.
+pub(super) async fn forget_people(writer: &mut Writer, logins: &[String]) -> Result<()> {
+    let mut has_changed = false;
+    for (section, before) in store::settings::lock(writer.conn()).await?.stored {
+        let mut after = before.clone();
+        if ["teams", "memberships", "people", "not_bots", "passers_by"].contains(&&*section) {
+            remove_logins(&mut after, logins);
+        }
+        if after != before {
+            store::settings::put(writer.conn(), &section, Some(&after)).await?;
+            has_changed = true;
+        }
+    }
+    if has_changed { put_layers_in_force(writer).await } else { Ok(()) }
+}
+
+fn remove_logins(value: &mut Value, logins: &[String]) {
+    let is_theirs = |it: &Value| {
+        it.as_str()
+            .is_some_and(|name| logins.contains(&name.trim_start_matches('@').to_lowercase()))
+    };
+    match value {
+        Value::Array(entries) => {
+            entries.retain(|it| ![it, &it["login"], &it["person"]].into_iter().any(is_theirs))
+        }
+        Value::Object(fields) => fields.values_mut().for_each(|field| remove_logins(field, logins)),
+        _ => {}
+    }
+}
+
+/// Follows each change that an admin makes. While it runs, its outcome is `DONE/ALL` in items.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ApplySettings {}
+
+impl ApplySettings {
+    pub fn now() -> NewJob {
+        let now = Utc::now();
+        Self {}.planned(now.to_rfc3339(), now, now + TimeDelta::days(1))
+    }
+
+    /// Runs those that are due, and waits for any that another task or server is running.
+    pub async fn finish(db: &Db) -> sqlx::Result<()> {
+        Self::work(db).await?;
+        while store::jobs::latest(db, Self::KIND)
+            .await?
+            .is_some_and(|job| job.state == JobState::Running)
+        {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+            Self::work(db).await?;
+        }
+        Ok(())
+    }
+
+    /// Runs those that are due.
+    pub async fn work(db: &Db) -> sqlx::Result<()> {
+        while let Some(attempt) = Attempt::claim(db, &[Self::KIND], WallClock::default()).await? {
+            attempt.run::<Self>(db).await?;
+        }
+        Ok(())
+    }
+}
+
+impl BackgroundJob for ApplySettings {
+    const KIND: &'static str = "apply_settings";
+    type Context = Db;
+
+    async fn run(self, db: &Db, attempt: &Attempt<'_>) -> Result<Outcome, Failure> {
+        let (db, progress) = (db.clone(), Arc::<Progress>::default());
+        let shared = progress.clone();
+        let mut work =
+            std::pin::pin!(on_own_thread(async move { apply_layers(&db, shared).await }));
+        loop {
+            tokio::select! {
+                done = &mut work => return Ok(done.map(|()| Outcome::Done(String::new()))?),
+                () = tokio::time::sleep(Duration::from_millis(500)) => {
+                    attempt.report(&format!("{}/{}", progress.done.load(Relaxed), progress.all.load(Relaxed))).await?;
+                }
+            }
+        }
+    }
+}

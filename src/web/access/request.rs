@@ -1,0 +1,54 @@
+//! What is checked of a request, whoever sent it: its host, its origin and its size.
+
+use axum::body::to_bytes;
+use axum::extract::Request;
+use axum::http::{HeaderMap, StatusCode, header};
+
+use super::{Gate, cookies};
+use crate::http::is_loopback_host;
+use crate::web::{App, Error, ask};
+
+pub fn check_host(headers: &HeaderMap) -> Result<(), Error> {
+    // Every browser sends one, and only a browser can be tricked into asking.
+    if !headers.contains_key(header::HOST) || text(headers, "host").is_some_and(is_loopback_host) {
+        return Ok(());
+    }
+    let detail = "This server answers only when the Host is localhost. To reach it by another \
+                  name, start it with --public, or with sign-in and --public-url";
+    Err(Error::new(StatusCode::FORBIDDEN, detail))
+}
+
+/// Cached pages cannot hold a token, so a write is judged by what the browser says of its source.
+pub fn check_origin(app: &App, gate: &Gate, headers: &HeaderMap) -> Result<(), Error> {
+    let is_ours = match (text(headers, "sec-fetch-site"), headers.get(header::ORIGIN)) {
+        (Some(site), _) => matches!(site, "same-origin" | "none"),
+        (None, Some(origin)) => {
+            let direct = text(headers, "host").map(|host| format!("http://{host}"));
+            *origin == ask::origin(app, headers)
+                || direct.is_some_and(|direct| *origin == direct && gate.sign_in().is_none())
+        }
+        // A script, which has no one's cookie to abuse.
+        (None, None) => {
+            [cookies::SESSION, cookies::SETUP].iter().all(|it| it.read(gate, headers).is_none())
+        }
+    };
+    let detail = "This request did not come from one of the dashboard's own pages";
+    is_ours.then_some(()).ok_or_else(|| Error::new(StatusCode::FORBIDDEN, detail))
+}
+
+pub async fn with_body_up_to(most: usize, request: Request) -> Result<Request, Error> {
+    let (parts, body) = request.into_parts();
+    let body = to_bytes(body, most).await.map_err(|_| {
+        let detail = format!("The request's body is over the limit of {} KiB", most / 1024);
+        Error::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
+    })?;
+    Ok(Request::from_parts(parts, body.into()))
+}
+
+pub fn wants_page(headers: &HeaderMap) -> bool {
+    text(headers, "accept").is_some_and(|accepted| accepted.contains("text/html"))
+}
+
+pub fn text<'a>(headers: &'a HeaderMap, name: &'static str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}

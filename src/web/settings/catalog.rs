@@ -1,0 +1,191 @@
+//! The pages of the settings, and the fields of each section.
+
+use super::edit::SECRETS;
+use super::form::Choices::{Boards, BotRoles, Destinations, Fixed, Metrics};
+use super::form::Kind::{Choice, Date, Days, Flag, Lines, Number, Secret, Text, Time, Words, Zone};
+use super::form::Shape::{Filters, List, Map, Table, Value};
+use super::form::{Field, Section, field};
+
+pub struct Page {
+    pub slug: &'static str,
+    pub title: &'static str,
+    pub sections: &'static [Section],
+}
+
+pub fn section(key: &str) -> Option<&'static Section> {
+    PAGES.iter().flat_map(|page| page.sections).find(|section| section.key == key)
+}
+
+pub fn page_of(key: &str) -> Option<&'static Page> {
+    PAGES.iter().find(|page| page.sections.iter().any(|section| section.key == key))
+}
+
+/// One row of the table below.
+macro_rules! section {
+    ($key:expr, $title:literal, $shape:expr, $help:literal, $($field:expr),+ $(,)?) => {
+        Section { key: $key, title: $title, help: $help, shape: $shape, fields: &[$($field),+] }
+    };
+}
+
+const NAME: Field = field("name", "Name", Text).required();
+const TEAM: Field = field("name", "Team", Text).required();
+const DAYS: Field = field("days", "Working days", Days).required();
+const START: Field = field("start", "From", Time).required();
+const END: Field = field("end", "Until", Time).required();
+const ZONE: Field = field("timezone", "Time zone", Zone).required();
+const HOLIDAYS: Field =
+    field("holidays", "Holidays", Words).hinting("Days like 2026-12-25, with commas between them");
+const FIRST_RESPONSE: Field = field("first_response", "First response", Text);
+const REVIEW_WAIT: Field = field("review_wait", "A wait on reviewers", Text);
+const AUTHOR_WAIT: Field = field("author_wait", "A wait on the author", Text);
+const MERGE_WAIT: Field = field("merge_wait", "A wait on a merge", Text);
+const TIME_TO_MERGE: Field = field("time_to_merge", "Time to merge", Text);
+const FILTER: Field = field("filter", "Filter", Text)
+    .hinting("Paste a dashboard's address, or write it like team=web&label=bug");
+const DESTINATION: Field = field("destination", "Send to", Choice(Destinations)).required();
+
+const KINDS: &[(&str, &str)] = &[
+    ("slack_webhook", "A Slack webhook"),
+    ("slack_channel", "A Slack channel, through the bot token"),
+    ("teams", "A Teams workflow"),
+    ("email", "Email"),
+    ("webhook", "A signed webhook"),
+];
+const CONTENTS: &[(&str, &str)] = &[
+    ("standup", "The standup"),
+    ("board", "A board"),
+    ("nudges", "Late pull requests that need someone"),
+];
+const WATCHED: &[(&str, &str)] =
+    &[("metric", "A metric passes its limit"), ("milestone_at_risk", "A milestone is at risk")];
+
+#[rustfmt::skip]
+pub static PAGES: &[Page] = &[
+    Page { slug: "repositories", title: "Repositories", sections: &[
+        section!("repositories", "Repositories to keep in sync", Value,
+            "Taking one out stops its sync, and keeps its history.",
+            field("value", "Repositories", Lines).hinting("One owner/name or owner/* on each line")),
+        section!("exclude", "Exclusions", Filters("an exclusion"),
+            "Pull requests that fit one of these filters are left out of all figures.",
+            field("filter", "Filter", Text).hinting("Like kind=promotion, or head=release-please*").required()),
+    ] },
+    Page { slug: "teams", title: "Teams", sections: &[
+        section!("teams", "Teams", Map("a team"),
+            "These are in addition to the teams that sync reads from GitHub.",
+            TEAM, field("value", "Members", Words).hinting("Logins, with commas between them")),
+        section!("memberships", "Dated membership", List("a membership"),
+            "Give someone's days in a team, so that a move leaves earlier figures alone.",
+            field("person", "Login", Text).required(), field("team", "Team", Text).required(),
+            field("from", "First day", Date), field("to", "Last day", Date)),
+        section!("subteams", "Teams inside teams", Map("a parent team"),
+            "A parent team's figures include those of the teams inside it.",
+            TEAM, field("value", "Teams inside it", Words).required()),
+    ] },
+    Page { slug: "bots", title: "Bots", sections: &[
+        section!("bots", "Accounts that are bots", Map("a bot"),
+            "GitHub Apps and well-known bots are recognised without this.",
+            field("name", "Login", Text).required(), field("value", "Role", Choice(BotRoles)).required()),
+        section!("not_bots", "Accounts that are people", Value,
+            "They count as people, whatever GitHub or the built-in list says.",
+            field("value", "Logins", Words)),
+        section!("merge_bots", "Merge bots", List("a rule"),
+            "A closed pull request counts as merged when all that one rule gives holds.",
+            field("closed_by", "Closed by", Text), field("label", "Label", Text),
+            field("title_prefix", "Title starts with", Text),
+            field("closed_by_commit", "A commit closed it", Flag)),
+    ] },
+    Page { slug: "reviews", title: "Approvals and drafts", sections: &[
+        section!("approval_patterns", "Comments that approve", Value,
+            "A comment counts as an approval if one of its lines fits one of these.",
+            field("value", "Regular expressions", Lines).hinting(r"One on each line, like ^(ut|t)?ACK\b")),
+        section!("required_approvals", "Required approvals", Map("a requirement"),
+            "Without an entry, the repository's rules on GitHub apply, and else one approval.",
+            field("name", "Repository", Text).hinting("owner/name, owner/* or *").required(),
+            field("value", "Approvals", Number).required()),
+        section!("passers_by", "Passers-by", Table,
+            "In a public repository, GitHub marks some commenters as strangers.",
+            field("discount", "Discount their comments and approvals", Flag),
+            field("exempt", "Regular reviewers who are never strangers", Words)),
+        section!("drafts", "Drafts", Table,
+            "These mark a pull request as a draft, besides GitHub's own flag.",
+            field("title_words", "First words of the title", Lines), field("labels", "Labels", Lines)),
+    ] },
+    Page { slug: "code", title: "Areas and code", sections: &[
+        section!("areas", "Areas", Map("an area"),
+            "A file that fits no area is in the area of its folder.",
+            NAME, field("value", "Paths", Lines).hinting("One pattern on each line, as in CODEOWNERS").required()),
+        section!("generated_files", "Generated files", Value,
+            "Their lines do not count towards a pull request's size.",
+            field("value", "Patterns", Lines)),
+        section!("required_checks", "Required checks", Value,
+            "If any is listed, this list replaces what GitHub says. * matches any text.",
+            field("value", "Names", Lines)),
+        section!("long_lived_branches", "Long-lived branches", Value,
+            "A pull request from one of these to another is a promotion.",
+            field("value", "Branches", Words)),
+    ] },
+    Page { slug: "calendar", title: "Markers and sprints", sections: &[
+        section!("markers", "Markers", List("a marker"),
+            "A marker appears on every chart over time, and compares before with after.",
+            field("text", "What happened", Text).required(), field("date", "Day", Date).required(),
+            field("repositories", "Only for these repositories", Words)),
+        section!("sprints", "Sprints", Table,
+            "With these, the filter offers this sprint and the last one.",
+            field("start", "First day of any one sprint", Date), field("days", "Length in days", Number)),
+    ] },
+    Page { slug: "hours", title: "Working hours", sections: &[
+        section!("working_hours", "The company's hours", Table,
+            "Business time counts only these hours.",
+            DAYS, START, END, ZONE, HOLIDAYS),
+        section!("team_hours", "Teams' own hours", Map("a team's hours"),
+            "A pull request is timed on the hours of its owner's team. A person's own are under People.",
+            TEAM, DAYS, START, END, ZONE, HOLIDAYS),
+    ] },
+    Page { slug: "targets", title: "Targets", sections: &[
+        section!("targets", "The company's targets", Table,
+            "Write them like 4 hours or 1 business day. A wait with no target has that of a wait on reviewers.",
+            FIRST_RESPONSE, REVIEW_WAIT, AUTHOR_WAIT, MERGE_WAIT, TIME_TO_MERGE,
+            field("dormant_after", "Dormant after", Text),
+            field("overloaded_at", "Pending requests that overload a person", Number)),
+        section!("team_targets", "Teams' own targets", Map("a team's targets"),
+            "Where a team gives none, the company's applies.",
+            TEAM, FIRST_RESPONSE, REVIEW_WAIT, AUTHOR_WAIT, MERGE_WAIT, TIME_TO_MERGE),
+    ] },
+    Page { slug: "messages", title: "Schedules and alerts", sections: &[
+        section!("destinations", "Destinations", List("a destination"),
+            "Whoever reads a destination sees all that its filter picks, private repositories too.",
+            NAME, field("kind", "Kind", Choice(Fixed(KINDS))).required(),
+            field("webhook", "Webhook address", Secret).hinting("For the three kinds of webhook"),
+            field("address", "Channel or email addresses", Text).hinting("For the other two: #reviews, or a@example.com")),
+        section!("schedules", "Schedules", List("a schedule"),
+            "Holidays are skipped. Without days or a zone, those of the working hours apply.",
+            NAME, field("send", "Send", Choice(Fixed(CONTENTS))).required(), DESTINATION,
+            field("time", "At", Time).required(), field("days", "On", Days), field("timezone", "Time zone", Zone),
+            FILTER, field("board", "Board, if it sends one", Choice(Boards))),
+        section!("alerts", "Alerts", List("an alert"),
+            "An alert is sent once, and again only after it has cleared.",
+            NAME, field("when", "When", Choice(Fixed(WATCHED))).required(), field("metric", "Metric", Choice(Metrics)),
+            field("above", "Above", Text).hinting("Like 2 days or 20%. Without a limit, its target applies"),
+            field("below", "Or below", Text), FILTER, DESTINATION),
+        section!(SECRETS, "Chat and mail accounts", Table,
+            "They are stored encrypted, and are never shown again or exported.",
+            field("TURNAROUND_SLACK_TOKEN", "Slack bot token", Secret).hinting("With the scopes chat:write and files:write"),
+            field("TURNAROUND_SMTP_URL", "Mail server", Secret).hinting("Like smtps://USER:PASSWORD@HOST"),
+            field("TURNAROUND_EMAIL_FROM", "Sender of emails", Secret),
+            field("TURNAROUND_SIGNING_KEY", "Key for signed webhooks", Secret)),
+    ] },
+    Page { slug: "people", title: "People and nudges", sections: &[
+        section!("hide_individuals", "Privacy", Value,
+            "It holds for admins too. The queue still says who holds a pull request.",
+            field("value", "Show figures about a person to that person alone", Flag)),
+        section!("nudges", "Nudges", Table,
+            "A nudge is one message a working day, about what waits on a person past its target.",
+            field("enabled", "Send nudges", Flag), FILTER),
+        section!("people", "People", List("a person"),
+            "Say how to reach each person, and their hours if those are not their team's.",
+            field("login", "Login", Text).required(), field("slack", "Slack member id", Text),
+            field("email", "Email", Text), field("hours.days", "Working days", Days),
+            field("hours.start", "From", Time), field("hours.end", "Until", Time),
+            field("hours.timezone", "Time zone", Zone), field("hours.holidays", "Holidays", Words)),
+    ] },
+];

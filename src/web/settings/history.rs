@@ -1,0 +1,112 @@
+//! Who changed which section when, and undoing that.
+
+use askama::Template;
+use axum::response::{IntoResponse, Redirect, Response};
+use serde_json::Value;
+
+use super::catalog::{self, PAGES};
+use super::edit::{Edit, SECRETS, version_of};
+use super::page::{Applying, Frame};
+use crate::model::BadParam;
+use crate::store::settings::{self, Change};
+use crate::web::ask::Ask;
+use crate::web::fields::Fields;
+use crate::web::pages::{Layout, render};
+use crate::web::{Error, NO_STORE};
+use crate::words;
+
+const ON_A_PAGE: usize = 30;
+const MOST_DIFFERENCES: usize = 6;
+
+#[derive(Template)]
+#[template(path = "settings/history.html")]
+struct HistoryPage {
+    layout: Layout,
+    frame: Frame,
+    /// Each with whether its section is still as it left it.
+    changes: Vec<(Change, bool)>,
+    older: Option<i64>,
+}
+
+fn title(change: &Change) -> &str {
+    catalog::section(&change.section).map_or(&change.section, |section| section.title)
+}
+
+/// What it took out and what it put in, in a few lines.
+fn differences(change: &Change) -> Vec<String> {
+    let Some(section) = catalog::section(&change.section).filter(|it| it.key != SECRETS) else {
+        return change
+            .after
+            .iter()
+            .filter_map(Value::as_array)
+            .flatten()
+            .filter_map(Value::as_str)
+            .map(|name| format!("Changed {name}"))
+            .collect();
+    };
+    let default =
+        crate::settings::Settings::default().sections().remove(section.key).unwrap_or_default();
+    let lines = |value: &Option<Value>| {
+        let said = |entry: &Value| {
+            let fields = section
+                .fields
+                .iter()
+                .map(|field| (field.label, field.texts(entry).join(", ").replace('\n', ", ")));
+            let parts = Vec::from_iter(
+                fields
+                    .filter(|it| !it.1.is_empty())
+                    .map(|(label, text)| format!("{label}: {text}")),
+            );
+            if section.noun().is_some() { vec![parts.join(" · ")] } else { parts }
+        };
+        Vec::from_iter(section.entries(value.as_ref().unwrap_or(&default)).iter().flat_map(said))
+    };
+    let (before, after) = (lines(&change.before), lines(&change.after));
+    let removed = before.iter().filter(|it| !after.contains(it)).map(|it| format!("− {it}"));
+    let added = after.iter().filter(|it| !before.contains(it)).map(|it| format!("+ {it}"));
+    removed.chain(added).take(MOST_DIFFERENCES).map(|line| words::clip(&line, 300)).collect()
+}
+
+pub async fn page(mut ask: Ask) -> Result<Response, Error> {
+    let from = ask.params.one("start")?.unwrap_or(i64::MAX);
+    ask.params.finish()?;
+    let db = ask.app.db.primary();
+    let (layers, mut changes) = (
+        settings::layers(db).await?,
+        settings::changes(db, None, from, ON_A_PAGE as i64 + 1).await?,
+    );
+    let older = changes.get(ON_A_PAGE).map(|change| change.id);
+    changes.truncate(ON_A_PAGE);
+    let is_current = |it: &Change| {
+        it.section != SECRETS
+            && layers.stored.get(&it.section) == it.after.as_ref()
+            && !layers.file.contains_key(&it.section)
+    };
+    let changes = changes
+        .into_iter()
+        .map(|change| (is_current(&change), change))
+        .map(|(is, change)| (change, is))
+        .collect();
+    let page = HistoryPage {
+        layout: Layout::of_viewer(&ask, "History"),
+        frame: Frame::read(&ask, "history", &layers).await?,
+        changes,
+        older,
+    };
+    Ok((NO_STORE, render(&page)?).into_response())
+}
+
+/// Refused if the section has been changed again since.
+pub async fn undo(ask: Ask, fields: Fields) -> Result<Redirect, Error> {
+    let id =
+        fields.get("change").parse().map_err(|_| BadParam::new("change", "expected a number"))?;
+    let change = settings::changes(ask.app.db.primary(), None, id, 1)
+        .await?
+        .pop()
+        .filter(|it| it.id == id && it.section != SECRETS);
+    let change = change.ok_or_else(|| Error::not_found("There is no such change to undo"))?;
+    let version = version_of(change.after.as_ref());
+    Edit::new(&change.section, Some(&version)).save(&ask, |_| Ok(change.before.clone())).await??;
+    let page = catalog::page_of(&change.section).unwrap_or(&PAGES[0]);
+    Ok(Redirect::to(&format!("/settings/{}#{}", page.slug, change.section)))
+}

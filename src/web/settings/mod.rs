@@ -1,0 +1,75 @@
+//! The settings in the browser, for admins.
+
+mod catalog;
+mod edit;
+mod form;
+mod history;
+mod page;
+mod tokens;
+
+use axum::Router;
+use axum::http::header;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use serde_json::{Value, json};
+
+pub(super) use self::edit::{Edit, version};
+use super::access::local_path;
+use super::ask::Ask;
+use super::fields::Fields;
+use super::{App, Error, NO_STORE};
+use crate::store;
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/settings", get(page::first))
+        .route("/settings.toml", get(download))
+        .route("/settings/history", get(history::page).post(history::undo))
+        .route("/settings/tokens", get(tokens::page).post(tokens::change))
+        .route("/settings/suggestion", post(take_suggestion))
+        .route("/settings/{page}", get(page::show).post(page::change))
+}
+
+async fn download(ask: Ask) -> Result<Response, Error> {
+    ask.params.finish()?;
+    let settings = store::settings::layers(ask.app.db.primary())
+        .await?
+        .merged()
+        .map_err(anyhow::Error::from)?;
+    let headers = [
+        (header::CONTENT_TYPE, "application/toml; charset=utf-8"),
+        (header::CONTENT_DISPOSITION, "attachment; filename=\"turnaround.toml\""),
+    ];
+    Ok((NO_STORE, headers, settings.to_toml()?).into_response())
+}
+
+/// Adds each `value` to a section, as a button on a dashboard suggested. Twice is the same as once.
+async fn take_suggestion(ask: Ask, fields: Fields) -> Result<Redirect, Error> {
+    let (section, list) = match fields.get("action") {
+        "bot" => ("bots", ""),
+        "person" => ("not_bots", ""),
+        "approval" => ("approval_patterns", ""),
+        "regular" => ("passers_by", "/exempt"),
+        _ => return Err(fields.unknown_action()),
+    };
+    fields.required("value", 200)?;
+    let add = |mut current: Value| {
+        for value in fields.all("value") {
+            match current.pointer_mut(list) {
+                Some(Value::Array(values)) if !values.contains(&json!(value)) => {
+                    values.push(json!(value))
+                }
+                Some(Value::Object(roles)) => {
+                    drop(roles.insert(value.to_owned(), json!(fields.get("role"))))
+                }
+                _ => {}
+            }
+        }
+        Ok(Some(current))
+    };
+    let saved = Edit::new(section, None).save(&ask, add).await??;
+    Ok(match saved.is_applied {
+        true => Redirect::to(&local_path(Some(fields.get("back").to_owned()))),
+        false => Redirect::to("/settings/history"),
+    })
+}

@@ -1,0 +1,408 @@
+//! One page of the settings: its sections, their forms, and what is posted from them.
+
+use askama::Template;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Redirect, Response};
+use serde_json::{Value, json};
+
+use super::catalog::{PAGES, Page};
+use super::edit::{Edit, Refusal, SECRETS, version};
+use super::form::{Choices, Field, Kind, Section};
+use crate::ingest::ApplySettings;
+use crate::jobs::BackgroundJob;
+use crate::messages::deliver;
+use crate::model::{BotRole, Query};
+use crate::secrets::{SecretChange, Secrets};
+use crate::settings::{Destination, Layers, Settings};
+use crate::store::jobs::{self, JobState};
+use crate::store::{self, boards};
+use crate::web::ask::{Ask, Segment};
+use crate::web::fields::Fields;
+use crate::web::pages::{Layout, render};
+use crate::web::{Error, NO_STORE};
+use crate::{metrics, words};
+
+const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+
+/// What surrounds every page of the settings.
+pub struct Frame {
+    pub slug: &'static str,
+    /// Why the settings file's latest version is not in force.
+    pub refusal: Option<String>,
+    pub applying: Option<Applying>,
+}
+
+pub enum Applying {
+    /// How many items have had their figures worked out again, and how many are to.
+    Running(u64, u64),
+    Failed(String),
+}
+
+impl Frame {
+    pub async fn read(ask: &Ask, slug: &'static str, layers: &Layers) -> Result<Self, Error> {
+        let applying = jobs::latest(&ask.app.db, ApplySettings::KIND).await?.and_then(|job| {
+            let counts = job
+                .outcome
+                .split_once('/')
+                .and_then(|(done, all)| Some((done.parse().ok()?, all.parse().ok()?)));
+            match (job.state, counts) {
+                (JobState::Done, _) => None,
+                (JobState::Running, Some((done, all))) => Some(Applying::Running(done, all)),
+                _ if job.outcome.is_empty() => Some(Applying::Running(0, 0)),
+                _ => Some(Applying::Failed(job.outcome)),
+            }
+        });
+        Ok(Self { slug, refusal: layers.refusal.clone(), applying })
+    }
+
+    pub fn pages(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        PAGES
+            .iter()
+            .map(|page| (page.slug, page.title))
+            .chain([("tokens", "API tokens"), ("history", "History")])
+    }
+}
+
+#[derive(Template)]
+#[template(path = "settings/page.html")]
+struct SettingsPage {
+    layout: Layout,
+    frame: Frame,
+    sections: Vec<Shown>,
+    /// The section that was just saved, and the change that would be undone.
+    saved: Option<(String, Option<i64>)>,
+}
+
+struct Shown {
+    section: &'static Section,
+    version: String,
+    /// The settings file, if it sets this section.
+    source: Option<String>,
+    is_stored: bool,
+    /// A title and the details of each entry.
+    rows: Vec<(String, String)>,
+    form: Option<Form>,
+    mistake: Option<String>,
+}
+
+struct Form {
+    /// Of the entry. A new one has none.
+    index: Option<usize>,
+    inputs: Vec<Input>,
+}
+
+struct Input {
+    field: &'static Field,
+    values: Vec<String>,
+    choices: Vec<(String, String)>,
+    /// For a secret: whether it is stored, and whether the environment has it.
+    is_set: bool,
+    is_fixed: bool,
+    mistake: Option<String>,
+}
+
+impl Input {
+    fn text(&self) -> &str {
+        self.values.first().map_or("", String::as_str)
+    }
+
+    fn has(&self, value: &str) -> bool {
+        self.values.iter().any(|it| it == value)
+    }
+
+    fn lines(&self) -> usize {
+        (self.text().lines().count() + 1).clamp(2, 12)
+    }
+}
+
+/// The form that is open: its section, its entry, and what was posted and refused.
+#[derive(Default)]
+struct Open {
+    section: String,
+    index: Option<usize>,
+    refused: Option<(Fields, Refusal)>,
+}
+
+fn page_in(slug: Segment) -> Result<&'static Page, Error> {
+    let Path(slug) = slug?;
+    PAGES
+        .iter()
+        .find(|page| page.slug == slug)
+        .ok_or_else(|| Error::not_found("The settings have no such page"))
+}
+
+pub async fn first(ask: Ask) -> Result<Response, Error> {
+    show_page(ask, &PAGES[0]).await
+}
+
+pub async fn show(slug: Segment, ask: Ask) -> Result<Response, Error> {
+    show_page(ask, page_in(slug)?).await
+}
+
+async fn show_page(mut ask: Ask, page: &'static Page) -> Result<Response, Error> {
+    let open = Open {
+        section: ask.params.one("edit")?.unwrap_or_default(),
+        index: ask.params.one("entry")?,
+        refused: None,
+    };
+    let (saved, change) = (ask.params.one::<String>("saved")?, ask.params.one("change")?);
+    ask.params.finish()?;
+    answer(&ask, page, open, saved.map(|section| (section, change))).await
+}
+
+async fn answer(
+    ask: &Ask,
+    page: &'static Page,
+    open: Open,
+    saved: Option<(String, Option<i64>)>,
+) -> Result<Response, Error> {
+    let layers = store::settings::layers(ask.app.db.primary()).await?;
+    let settings = layers.merged().map_err(anyhow::Error::from)?;
+    let boards = boards::list(&ask.app.db).await?.into_iter().map(|it| {
+        let owner = it.owner.map(|owner| format!(", by {owner}")).unwrap_or_default();
+        (it.id, it.name + &owner)
+    });
+    let context = Context {
+        layers: &layers,
+        settings: &settings,
+        secrets: &ask.app.github.secrets,
+        boards: boards.collect(),
+    };
+    let sections = page
+        .sections
+        .iter()
+        .map(|it| context.show(it, Some(&open).filter(|open| open.section == it.key)))
+        .collect();
+    let status = open.refused.map_or(StatusCode::OK, |(_, refusal)| refusal.status);
+    let (layout, frame) =
+        (Layout::of_viewer(ask, page.title), Frame::read(ask, page.slug, &layers).await?);
+    Ok((status, NO_STORE, render(&SettingsPage { layout, frame, sections, saved })?)
+        .into_response())
+}
+
+struct Context<'a> {
+    layers: &'a Layers,
+    settings: &'a Settings,
+    secrets: &'a Secrets,
+    boards: Vec<(String, String)>,
+}
+
+impl Context<'_> {
+    fn show(&self, section: &'static Section, open: Option<&Open>) -> Shown {
+        let entries =
+            section.entries(&self.settings.sections().remove(section.key).unwrap_or_default());
+        let source = self.layers.file.contains_key(section.key).then(|| self.layers.source.clone());
+        let refused = open.and_then(|open| open.refused.as_ref());
+        // After a conflict the form shows what the other admin saved, and a list's entries may have moved.
+        let posted = refused.filter(|(fields, it)| {
+            it.status != StatusCode::CONFLICT && fields.get("action") == "save"
+        });
+        let index = match (section.noun(), open) {
+            (None, _) => Some(Some(0)),
+            (_, Some(open)) if refused.is_none() || posted.is_some() => {
+                Some(open.index.filter(|it| *it < entries.len()))
+            }
+            _ => None,
+        };
+        // A new team's hours start from the company's.
+        let new = if section.key == "team_hours" {
+            json!(self.settings.working_hours)
+        } else {
+            Value::Null
+        };
+        let form = index.filter(|_| source.is_none()).map(|index| {
+            let entry = index.map_or(&new, |index| &entries[index]);
+            let is_only = |field: &Field| section.fields.len() == 1 || field.name == "value";
+            let input = |field: &'static Field| {
+                let secret = secret_name(field, entry);
+                let at_fault = posted.filter(|(_, it)| {
+                    field.is_at(&it.path)
+                        || (is_only(field)
+                            && !section.fields.iter().any(|other| other.is_at(&it.path)))
+                });
+                Input {
+                    field,
+                    values: posted.map_or_else(
+                        || field.texts(entry),
+                        |(fields, _)| fields.all(field.name).map(str::to_owned).collect(),
+                    ),
+                    choices: self.choices(field),
+                    is_set: secret.as_ref().is_some_and(|name| self.secrets.get(name).is_some()),
+                    is_fixed: secret
+                        .is_some_and(|name| self.secrets.in_environment(&name).is_some()),
+                    mistake: at_fault.map(|(_, refusal)| refusal.text.clone()),
+                }
+            };
+            Form { index, inputs: section.fields.iter().map(input).collect() }
+        });
+        let is_placed =
+            form.iter().flat_map(|form| &form.inputs).any(|input| input.mistake.is_some());
+        Shown {
+            section,
+            version: version(self.layers, section.key),
+            is_stored: self.layers.stored.contains_key(section.key),
+            rows: entries
+                .iter()
+                .filter(|_| section.noun().is_some() || source.is_some())
+                .map(|it| self.row(section, it))
+                .collect(),
+            source,
+            form,
+            mistake: refused.filter(|_| !is_placed).map(|(_, refusal)| refusal.text.clone()),
+        }
+    }
+
+    fn row(&self, section: &Section, entry: &Value) -> (String, String) {
+        let said = |field: &Field| {
+            let text = Some(field.texts(entry).join(", ").replace('\n', ", "))
+                .filter(|it| !it.is_empty())?;
+            let label = self
+                .choices(field)
+                .into_iter()
+                .find(|choice| choice.0 == text)
+                .map(|choice| choice.1);
+            Some((
+                field.label,
+                if field.kind == Kind::Flag { "yes".to_owned() } else { label.unwrap_or(text) },
+            ))
+        };
+        let mut parts = section.fields.iter().filter_map(said);
+        let title =
+            section.noun().and_then(|_| parts.next()).map(|(_, text)| text).unwrap_or_default();
+        let details = Vec::from_iter(
+            parts.map(|(label, text)| format!("{label}: {}", words::clip(&text, 600))),
+        )
+        .join(" · ");
+        (
+            title,
+            if details.is_empty() && section.noun().is_none() {
+                "Nothing is set.".to_owned()
+            } else {
+                details
+            },
+        )
+    }
+
+    fn choices(&self, field: &Field) -> Vec<(String, String)> {
+        let pair = |value: &str, label: &str| (value.to_owned(), label.to_owned());
+        match field.kind {
+            Kind::Choice(Choices::Fixed(choices)) => {
+                choices.iter().map(|(value, label)| pair(value, label)).collect()
+            }
+            Kind::Choice(Choices::BotRoles) => {
+                BotRole::ALL.iter().map(|it| pair(it.as_str(), it.label())).collect()
+            }
+            Kind::Choice(Choices::Metrics) => {
+                metrics::ALL.iter().map(|it| pair(it.name, it.label)).collect()
+            }
+            Kind::Choice(Choices::Destinations) => {
+                self.settings.destinations.iter().map(|it| pair(&it.name, &it.name)).collect()
+            }
+            Kind::Choice(Choices::Boards) => self.boards.clone(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The name under which a field's secret is kept. A destination's follows from its own name.
+fn secret_name(field: &Field, entry: &Value) -> Option<String> {
+    match (field.kind, field.name) {
+        (Kind::Secret, "webhook") => {
+            let destination = serde_json::from_value::<Destination>(entry.clone()).ok();
+            destination.filter(Destination::is_webhook).map(|it| it.secret_name())
+        }
+        (Kind::Secret, name) => Some(name.to_owned()),
+        _ => None,
+    }
+}
+
+/// Takes a `section`, its `version`, an `action` and, but for a new entry, the `entry`'s place.
+pub async fn change(slug: Segment, ask: Ask, fields: Fields) -> Result<Response, Error> {
+    let page = page_in(slug)?;
+    let section = page.sections.iter().find(|it| it.key == fields.get("section"));
+    let section = section.ok_or_else(|| Error::not_found("This page has no such section"))?;
+    let (action, index) = (
+        fields.get("action"),
+        fields.get("entry").parse::<usize>().ok().or(section.noun().is_none().then_some(0)),
+    );
+    if !["save", "remove", "reset"].contains(&action) {
+        return Err(fields.unknown_action());
+    }
+    let is_addition = action == "save" && index.is_none();
+    let mut edit = Edit::new(section.key, Some(fields.get("version")).filter(|_| !is_addition));
+    let company_hours = json!(store::state::settings(ask.app.db.primary()).await?.working_hours);
+    let entry = (action == "save").then(|| section.read(&fields)).transpose().and_then(|entry| {
+        edit.secrets = entry
+            .as_ref()
+            .map(|entry| secret_changes(section, entry, &fields, &ask.app.github.secrets))
+            .transpose()?
+            .unwrap_or_default();
+        Ok(entry)
+    });
+    let change = |current: Value| {
+        let (mut entries, mut entry) = (section.entries(&current), entry?);
+        // What a person's hours leave out is as in the company's.
+        if let Some(Value::Object(own)) = entry.as_mut().and_then(|entry| entry.get_mut("hours")) {
+            for (key, usual) in company_hours.as_object().into_iter().flatten() {
+                own.entry(key).or_insert(usual.clone());
+            }
+        }
+        match (entry, index) {
+            _ if action == "reset" || section.key == SECRETS => return Ok(None),
+            (Some(entry), None) => entries.push(entry),
+            (Some(entry), Some(index)) if index < entries.len() => entries[index] = entry,
+            (None, Some(index)) if index < entries.len() => drop(entries.remove(index)),
+            _ => return Err(Refusal::conflict("That entry is no longer there")),
+        }
+        section.value(entries)
+    };
+    match edit.save(&ask, change).await? {
+        Ok(saved) => {
+            let query = Query::default()
+                .and("saved", section.key)
+                .and_all("change", saved.change.filter(|_| section.key != SECRETS));
+            Ok(Redirect::to(&format!("/settings/{}{query}#{}", page.slug, section.key))
+                .into_response())
+        }
+        Err(refusal) => {
+            answer(
+                &ask,
+                page,
+                Open { section: section.key.to_owned(), index, refused: Some((fields, refusal)) },
+                None,
+            )
+            .await
+        }
+    }
+}
+
+/// An empty field keeps its secret, unless it is named in `clear`.
+fn secret_changes(
+    section: &Section,
+    entry: &Value,
+    fields: &Fields,
+    secrets: &Secrets,
+) -> Result<Vec<SecretChange>, Refusal> {
+    let mut changes = Vec::new();
+    for field in section.fields {
+        let Some(name) =
+            secret_name(field, entry).filter(|name| secrets.in_environment(name).is_none())
+        else {
+            continue;
+        };
+        match fields.get(field.name) {
+            "" if field.name == "webhook" && secrets.get(&name).is_none() => {
+                return Err(Refusal::of_field(field.name, "This kind of destination needs it"));
+            }
+            "" => changes
+                .extend(fields.all("clear").any(|it| it == field.name).then_some((name, None))),
+            value => {
+                deliver::check_secret(&name, value)
+                    .map_err(|error| Refusal::of_field(field.name, error))?;
+                changes.push((name, Some(value.to_owned())));
+            }
+        }
+    }
+    Ok(changes)
+}

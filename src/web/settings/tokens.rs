@@ -1,0 +1,104 @@
+//! Making and revoking tokens for the API.
+
+use askama::Template;
+use axum::response::{IntoResponse, Redirect, Response};
+use chrono::{TimeDelta, Utc};
+
+use super::page::{Applying, Frame};
+use crate::model::{BadParam, Filter, Time};
+use crate::store::access::Secret;
+use crate::store::access::tokens::{self, Token};
+use crate::store::read::{Reader, Visibility};
+use crate::store::settings;
+use crate::web::ask::Ask;
+use crate::web::fields::Fields;
+use crate::web::pages::{Layout, render};
+use crate::web::{Error, NO_STORE};
+use crate::words;
+
+#[derive(Template)]
+#[template(path = "settings/tokens.html")]
+struct TokensPage {
+    layout: Layout,
+    frame: Frame,
+    tokens: Vec<Token>,
+    /// The one that was just made, which is shown this once.
+    made: Option<String>,
+    mistake: Option<String>,
+    typed: Fields,
+}
+
+fn about(token: &Token) -> String {
+    let day = |time: Time| words::day(time.date_naive());
+    let repos = token
+        .repos
+        .as_ref()
+        .map_or("all repositories".to_owned(), |names| words::list(names, "and"));
+    let expiry = token.expires_at.map_or("never expires".to_owned(), |it| {
+        format!("{} on {}", if it > Utc::now() { "expires" } else { "expired" }, day(it))
+    });
+    format!(
+        "Reads {repos} · {expiry} · {}",
+        token.used_at.map_or("never used".to_owned(), |it| format!("last used on {}", day(it)))
+    )
+}
+
+async fn answer(
+    ask: &Ask,
+    made: Option<String>,
+    mistake: Option<String>,
+    typed: Fields,
+) -> Result<Response, Error> {
+    let status = if mistake.is_some() {
+        axum::http::StatusCode::BAD_REQUEST
+    } else {
+        axum::http::StatusCode::OK
+    };
+    let frame = Frame::read(ask, "tokens", &settings::layers(ask.app.db.primary()).await?).await?;
+    let (layout, tokens) = (Layout::of_viewer(ask, "API tokens"), tokens::list(&ask.app.db).await?);
+    Ok((status, NO_STORE, render(&TokensPage { layout, frame, tokens, made, mistake, typed })?)
+        .into_response())
+}
+
+pub async fn page(ask: Ask) -> Result<Response, Error> {
+    ask.params.finish()?;
+    answer(&ask, None, None, Fields::default()).await
+}
+
+pub async fn change(ask: Ask, fields: Fields) -> Result<Response, Error> {
+    if !fields.get("revoke").is_empty() {
+        tokens::revoke(&ask.app.db, fields.get("revoke")).await?;
+        tracing::info!(id = fields.get("revoke"), by = ask.viewer.login, "revoked a token");
+        return Ok(Redirect::to("/settings/tokens").into_response());
+    }
+    match make(&ask, &fields).await {
+        Ok(token) => answer(&ask, Some(token), None, Fields::default()).await,
+        Err(error) => {
+            answer(
+                &ask,
+                None,
+                Some(error.mistake().ok_or_else(|| error.clone())?.to_owned()),
+                fields,
+            )
+            .await
+        }
+    }
+}
+
+async fn make(ask: &Ask, fields: &Fields) -> Result<String, Error> {
+    let name = fields.required("name", 80)?.replace(char::is_control, " ");
+    let days = Some(fields.get("days")).filter(|days| !days.is_empty()).map(str::parse::<u16>);
+    let days = days.transpose().map_err(|_| BadParam::new("days", "expected a number"))?;
+    let repo = Vec::from_iter(
+        fields.get("repositories").split([',', ' ']).filter(|it| !it.is_empty()).map(str::to_owned),
+    );
+    let is_limited = !repo.is_empty();
+    let repos = Reader::open(&ask.app.db, &Visibility::All, &Filter { repo, ..Filter::default() })
+        .await?
+        .repos;
+    let (secret, expires_at) =
+        (Secret::new()?, days.map(|days| Utc::now() + TimeDelta::days(days.into())));
+    tokens::create(&ask.app.db, &secret, &name, is_limited.then_some(&repos), expires_at).await?;
+    tracing::info!(id = secret.id(), by = ask.viewer.login, "made a token");
+    Ok(format!("{}{}", tokens::PREFIX, secret.reveal()))
+}
