@@ -155,8 +155,27 @@ function addSuggestions(input) {
 function addMenus() {
   const menus = Array.from(document.querySelectorAll("details")).filter((menu) => menu.matches(".menu"));
   for (const menu of menus) {
-    menu.addEventListener("toggle", () => menu.open && all(".row input", menu)[0]?.focus());
+    menu.addEventListener("focusout", ({ relatedTarget }) => {
+      if (relatedTarget instanceof Node && !menu.contains(relatedTarget)) menu.open = false;
+    });
   }
+  for (const part of document.querySelectorAll("details")) {
+    if (!part.matches(".menu, .nested")) continue;
+    part.addEventListener("toggle", () => {
+      // Text that was abandoned in a menu must not come back with it.
+      if (!part.open) part.querySelectorAll("form").forEach((form) => form.reset());
+      else all(":scope > form > .row input", part)[0]?.focus();
+    });
+  }
+  document.addEventListener("keydown", (event) => {
+    const menu = within(event, ".menu[open]");
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    // These fields use the arrow keys themselves.
+    if (!menu || !step || within(event, "input[type=date], input[list]")) return;
+    event.preventDefault();
+    const stops = all("summary, .row input, .offers a, .offers button, .check input", menu).filter((stop) => stop.checkVisibility());
+    stops[stops.findIndex((stop) => stop === event.target) + step]?.focus();
+  });
   document.addEventListener("pointerdown", (event) => {
     menus.filter((menu) => menu !== within(event, ".menu")).forEach((menu) => (menu.open = false));
   });

@@ -7,6 +7,7 @@ mod duckdb;
 mod filters;
 mod importing;
 mod load;
+mod nudges;
 mod pages;
 mod rig;
 mod shapes;
@@ -39,6 +40,7 @@ async fn main() -> Result<()> {
     let args = Args::parse();
     let rig = Rig::start().await?;
     awkward::run(&rig).await?;
+    nudges::run(&rig).await?;
     if args.awkward_only {
         return Ok(());
     }

@@ -7,9 +7,10 @@ use anyhow::Result;
 use crate::rig::Server;
 use crate::{medians, ms};
 
-const PAGES: [&str; 13] = [
+const PAGES: [&str; 14] = [
     "/",
     "/time-to-merge",
+    "/where-time-goes",
     "/reviewers",
     "/bots",
     "/milestones",
@@ -53,7 +54,7 @@ pub async fn compare(servers: &[&Server]) -> Result<()> {
 /// Over 160 uncached pages of all repositories at 90 days, with a viewer's pauses between.
 pub async fn p95(server: &Server) -> Result<Duration> {
     let mut times = Vec::new();
-    for page in PAGES[..9].iter().cycle().take(160) {
+    for page in PAGES[..10].iter().cycle().take(160) {
         tokio::time::sleep(Duration::from_millis(100)).await;
         let start = Instant::now();
         server.fetch_uncached(&format!("{page}?range=90d")).await?;

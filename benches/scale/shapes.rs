@@ -95,3 +95,11 @@ pub fn add_label(backup: &mut Value, at: DateTime<Utc>) {
         events.push(labelled);
     }
 }
+
+/// One of `all`, which spread over 20 days. It waits on one of `people`.
+pub fn waiting_on_reviewer(number: i64, all: i64, people: i64) -> Value {
+    let opened = number * 20 * 86_400 / all;
+    let reviewer = json!({"requested_reviewer": user(1000 + number % people)});
+    let events = [event("review_requested", reviewer, number, 20 + number % 50, opened + 60)];
+    json!({"type": "pull", "pull": pull(number, opened, opened + 60), "events": events, "comments": []})
+}

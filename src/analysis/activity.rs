@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Cast, Timeline};
+use super::{Participants, Timeline};
 use crate::model::{ActorId, CommentFact, Event, EventKind, Hints, ReviewFact, Tone, Verdict};
 
 /// No person reads a change and answers within this many seconds of its opening.
@@ -20,8 +20,8 @@ pub struct Response {
 
 impl Response {
     /// `event` is one of a [`Timeline`]'s, and `author` that timeline's owner.
-    pub fn of(event: &Event, author: ActorId, cast: &Cast) -> Option<Self> {
-        let response = Self::before_discount(event, author, cast)?;
+    pub fn of(event: &Event, author: ActorId, participants: &Participants) -> Option<Self> {
+        let response = Self::before_discount(event, author, participants)?;
         if !event.hints.contains(Hints::PASSER_BY) {
             return Some(response);
         }
@@ -30,14 +30,18 @@ impl Response {
     }
 
     /// What the event would be if nobody were a passer-by.
-    fn before_discount(event: &Event, author: ActorId, cast: &Cast) -> Option<Self> {
+    fn before_discount(
+        event: &Event,
+        author: ActorId,
+        participants: &Participants,
+    ) -> Option<Self> {
         let is_review = match event.kind {
             EventKind::Reviewed => true,
             EventKind::Commented if event.tone != Tone::Command => event.tone.approves(),
             _ => return None,
         };
         let person = writer(event);
-        if person == author || cast.is_bot(person) {
+        if person == author || participants.is_bot(person) {
             return None;
         }
         let stated = event.verdict.filter(|verdict| *verdict > Verdict::Commented);
@@ -57,14 +61,17 @@ pub(super) fn is_command(event: &Event) -> bool {
 }
 
 /// Every review and conversation comment, also those after the end.
-pub fn activity(timeline: &Timeline, cast: &Cast) -> (Vec<ReviewFact>, Vec<CommentFact>) {
+pub fn activity(
+    timeline: &Timeline,
+    participants: &Participants,
+) -> (Vec<ReviewFact>, Vec<CommentFact>) {
     let (mut reviews, mut comments) = (Vec::new(), Vec::new());
     let (mut last_review, mut last_comment) = (HashMap::new(), HashMap::new());
     for event in timeline.events.iter().filter(|event| event.kind.is_written()) {
         let (actor, at) = (writer(event), event.at.midpoint().max(timeline.opened_at()));
-        let is_bot = cast.is_bot(actor);
-        let is_own = timeline.is_own(actor, cast);
-        let response = Response::before_discount(event, timeline.owner_or_author(), cast);
+        let is_bot = participants.is_bot(actor);
+        let is_own = timeline.is_own(actor, participants);
+        let response = Response::before_discount(event, timeline.owner_or_author(), participants);
         let is_review = (event.kind == EventKind::Reviewed && !is_own)
             || response.is_some_and(|response| response.is_review);
         if is_review {

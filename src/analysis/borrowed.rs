@@ -4,7 +4,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use super::forecast::{HORIZON_WEEKS, RUNS, Runs};
-use crate::model::{Stay, Time};
+use crate::model::{MilestoneMembership, Time};
 
 /// A larger milestone is not done when its slowest item is: its items wait for each other.
 pub(crate) const MOST_OPEN_ITEMS: i64 = 15;
@@ -21,9 +21,9 @@ pub(crate) struct Task {
 
 impl Task {
     /// `None` for an item that was attached when already closed.
-    pub fn of(stay: &Stay, is_pull: bool, now: Time) -> Option<Self> {
-        let days = |end: Time| (end - stay.joined_at).as_seconds_f64() / 86_400.0;
-        let took = stay.closed_at().into_iter().chain(stay.left_at).min().map(days);
+    pub fn of(membership: &MilestoneMembership, is_pull: bool, now: Time) -> Option<Self> {
+        let days = |end: Time| (end - membership.joined_at).as_seconds_f64() / 86_400.0;
+        let took = membership.closed_at().into_iter().chain(membership.left_at).min().map(days);
         took.is_none_or(|took| took > 0.0).then_some(Self {
             age: days(now).max(0.0),
             took,

@@ -72,3 +72,40 @@ impl Calendar {
         shift.map_or(0, |shift| shift.worked_before + time.min(shift.end) - shift.start)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOUR: i64 = 3600;
+
+    /// Nine to five in Berlin, whose clocks go forward on Sunday 29 March 2026.
+    fn berlin() -> Calendar {
+        Calendar::new(&WorkingHours {
+            timezone: chrono_tz::Europe::Berlin,
+            ..WorkingHours::default()
+        })
+    }
+
+    fn at(text: &str) -> Time {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn a_weekend_counts_no_business_time_even_when_the_clocks_change() {
+        let span = berlin().span(at("2026-03-27T16:00:00+01:00"), at("2026-03-30T10:00:00+02:00"));
+        assert_eq!((span.calendar, span.business), (65 * HOUR, 2 * HOUR));
+    }
+
+    #[test]
+    fn a_target_that_starts_on_friday_evening_ends_on_monday() {
+        let end = berlin().after(at("2026-03-27T19:00:00+01:00"), 4 * HOUR, Clock::Business);
+        assert_eq!(end, at("2026-03-30T13:00:00+02:00"));
+    }
+
+    #[test]
+    fn the_working_day_before_monday_is_friday() {
+        let day = |text: &str| text.parse::<NaiveDate>().unwrap();
+        assert_eq!(berlin().working_day_before(day("2026-03-30")), Some(day("2026-03-27")));
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::merge_queue::stays;
-use super::{Calendar, Cast, Course, Rules, Timeline};
+use super::{Calendar, Participants, Rules, StageHistory, Timeline};
 use crate::model::{
     Check, CheckFacts, CheckRun, CheckSummary, Conclusion, EventKind, Push, Span, Stage, Time, Turn,
 };
@@ -25,14 +25,14 @@ struct Commit {
 pub(crate) fn analyse<'a>(
     timeline: &Timeline,
     runs_of: impl Fn(&str) -> Option<&'a [CheckRun]>,
-    (rules, cast): (&Rules, &Cast),
+    (rules, participants): (&Rules, &Participants),
     as_of: Option<Time>,
 ) -> Option<CheckFacts> {
     let until = timeline.ended_at().into_iter().chain(as_of).min();
     let commits = BTreeSet::from_iter(timeline.commits()).into_iter();
     let runs = commits.filter_map(|commit| Some((commit, counted(runs_of(commit)?, until))));
     let runs = Vec::from_iter(runs.filter(|(_, runs)| !runs.is_empty()));
-    let queue = stays(timeline, cast);
+    let queue = stays(timeline, participants);
     if runs.is_empty() && queue.entries == 0 {
         return None;
     }
@@ -48,7 +48,7 @@ pub(crate) fn analyse<'a>(
         Vec::from_iter(runs.iter().map(|(commit, runs)| Commit::of(commit, runs, &is_required)));
     commits.sort_by_key(|commit| commit.started_at);
 
-    let course = Course::of(timeline, cast);
+    let history = StageHistory::of(timeline, participants);
     let head = head_of(timeline)
         .map_or(commits.last(), |head| commits.iter().find(|it| it.push.commit == head));
     let merged_at = timeline.header.merged.and(timeline.ended_at());
@@ -65,10 +65,10 @@ pub(crate) fn analyse<'a>(
         timeline.covers_all(timeline.coverage.reviews.min(timeline.coverage.comments));
     if let Some(end) = merged_at.filter(|_| knows_stages)
         && let Some([in_queue, on_checks, on_merger]) = after_approval(
-            &course,
+            &history,
             end,
             [&queue.times, &not_green(&commits, end)],
-            rules.terms_of(timeline, cast).calendar,
+            rules.terms_of(timeline, participants).calendar,
         )
     {
         summary.in_queue = Some(in_queue);
@@ -79,7 +79,7 @@ pub(crate) fn analyse<'a>(
     let failing = failing.filter(|check| check.conclusion == Conclusion::Failed);
     let failed_at = open_head.and_then(|head| head.failed_at);
     let times = commits.iter().flat_map(|it| it.started_at).chain(timeline.ended_at());
-    let times = Vec::from_iter(times.chain(queue.times.iter().map(|stay| stay.start)));
+    let times = Vec::from_iter(times.chain(queue.times.iter().map(|membership| membership.start)));
     Some(CheckFacts {
         summary,
         merged_at,
@@ -87,8 +87,8 @@ pub(crate) fn analyse<'a>(
         during: times.iter().copied().min().zip(times.iter().copied().max()),
         failing: failing.map(|check| check.name.clone()).collect(),
         blocked_since: failed_at
-            .filter(|_| course.current().turn == Some(Turn::Merge))
-            .and_then(|failed_at| failed_at.max(Some(course.turn_since()))),
+            .filter(|_| history.current().turn == Some(Turn::Merge))
+            .and_then(|failed_at| failed_at.max(Some(history.turn_since()))),
         pushes: commits.into_iter().map(|commit| commit.push).collect(),
     })
 }
@@ -207,12 +207,12 @@ fn not_green(commits: &[Commit], end: Time) -> Vec<Range<Time>> {
 /// Splits the time in the stage Approved by the first of these lists that holds each moment, and
 /// gives the rest last. `None` if it was never approved.
 fn after_approval(
-    course: &Course,
+    history: &StageHistory,
     end: Time,
     lists: [&[Range<Time>]; 2],
     calendar: &Calendar,
 ) -> Option<[Span; 3]> {
-    let approved = course.until(end).filter(|(stretch, _)| stretch.stage == Stage::Approved);
+    let approved = history.until(end).filter(|(stretch, _)| stretch.stage == Stage::Approved);
     let approved = Vec::from_iter(approved.map(|(stretch, stop)| stretch.start..stop));
     let ranges = lists.into_iter().flatten().chain(&approved);
     let edges = Vec::from_iter(BTreeSet::from_iter(ranges.flat_map(|it| [it.start, it.end])));

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::activity::writer;
 use super::rules::is_login;
-use super::{Cast, Rules};
+use super::{Participants, Rules};
 use crate::model::{Association, Event, EventKind, Hints, Item, Tone, Verdict};
 
 /// Drops deleted comments, gives each dismissed review its verdict back, and makes a review of
@@ -44,7 +44,12 @@ pub(super) fn resolve_reviews(events: &[Event]) -> Vec<Event> {
 }
 
 /// Gives each comment the tone that it has under the present approval patterns and bots.
-pub(super) fn apply_settings(events: &mut [Event], item: &Item, rules: &Rules, cast: &Cast) {
+pub(super) fn apply_settings(
+    events: &mut [Event],
+    item: &Item,
+    rules: &Rules,
+    participants: &Participants,
+) {
     let patterns_changed = item.patterns.is_some_and(|read| read != rules.patterns.fingerprint());
     // The first release kept no hints, so there the stored tone is all that is known.
     let need_text = rules.patterns.need_text();
@@ -57,7 +62,8 @@ pub(super) fn apply_settings(events: &mut [Event], item: &Item, rules: &Rules, c
         if fits && (patterns_changed || !need_text) {
             event.tone = event.tone.max(Tone::PatternApproval);
         }
-        let calls_a_bot = event.mention.is_some_and(|mention| rules.mentions_a_bot(mention, cast));
+        let calls_a_bot =
+            event.mention.is_some_and(|mention| rules.mentions_a_bot(mention, participants));
         if calls_a_bot || event.hints.contains(Hints::ONLY_COMMANDS) {
             event.tone = event.tone.max(Tone::Command);
         }
@@ -65,7 +71,7 @@ pub(super) fn apply_settings(events: &mut [Event], item: &Item, rules: &Rules, c
 }
 
 /// For a public repository, in which anyone can comment and approve.
-pub(super) fn mark_passers_by(events: &mut [Event], rules: &Rules, cast: &Cast) {
+pub(super) fn mark_passers_by(events: &mut [Event], rules: &Rules, participants: &Participants) {
     let settings = &rules.settings.passers_by;
     let mut asked = HashSet::new();
     for event in events.iter_mut().filter(|_| settings.discount) {
@@ -75,8 +81,8 @@ pub(super) fn mark_passers_by(events: &mut [Event], rules: &Rules, cast: &Cast) 
         let person = writer(event);
         let is_passer_by = event.association == Some(Association::Stranger)
             && !asked.contains(&person)
-            && !cast.team_members.contains(&person)
-            && !settings.exempt.iter().any(|name| is_login(name, cast.login(person)));
+            && !participants.team_members.contains(&person)
+            && !settings.exempt.iter().any(|name| is_login(name, participants.login(person)));
         event.hints.set(Hints::PASSER_BY, is_passer_by);
     }
 }

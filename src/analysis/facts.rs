@@ -2,45 +2,56 @@
 
 use super::activity::{Response, activity, writer};
 use super::holders::{holders, last_active_at};
-use super::stays::stays;
-use super::{Calendar, Cast, Course, Rules, Timeline, requests, threads};
+use super::memberships::memberships;
+use super::{Calendar, Participants, Rules, StageHistory, Timeline, requests, threads};
 use crate::model::{
     ApprovalWord, Event, EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime, Span, Stage,
     Standing, Time, Turn, Verdict,
 };
 
-pub fn analyse(timeline: &Timeline, rules: &Rules, cast: &Cast) -> Facts {
+pub fn analyse(timeline: &Timeline, rules: &Rules, participants: &Participants) -> Facts {
     let header = &timeline.header;
     // A guess at the outcome would skew every figure, so such a one waits for a fuller source.
     let is_pull = timeline.kind == ItemKind::Pull && !timeline.outcome_is_unknown();
-    let (reviews, comments) = if is_pull { activity(timeline, cast) } else { Default::default() };
-    let course = is_pull.then(|| Course::of(timeline, cast));
-    let requests = course.as_ref().map_or(&[][..], |course| &course.requests);
+    let (reviews, comments) =
+        if is_pull { activity(timeline, participants) } else { Default::default() };
+    let history = is_pull.then(|| StageHistory::of(timeline, participants));
+    let requests = history.as_ref().map_or(&[][..], |history| &history.requests);
     let is_relabelling = |e: &&Event| matches!(e.kind, EventKind::Labeled | EventKind::Unlabeled);
     let relabelling = timeline.events.iter().rfind(is_relabelling);
     Facts {
         relabelled_at: relabelling.filter(|_| header.labels.is_some()).map(|e| e.at.midpoint()),
         author: header.author,
         owner: timeline.owner(),
-        author_is_bot: cast.is_bot(header.author),
+        author_is_bot: participants.is_bot(header.author),
         labels: header.labels.as_ref().map(|labels| labels.value.clone()).unwrap_or_default(),
-        pull: course.as_ref().map(|course| {
-            pull_facts(timeline, course, cast, rules.terms_of(timeline, cast).calendar)
+        pull: history.as_ref().map(|history| {
+            pull_facts(
+                timeline,
+                history,
+                participants,
+                rules.terms_of(timeline, participants).calendar,
+            )
         }),
         reviews,
         comments,
-        requests: requests::facts(requests, rules, cast),
-        stays: stays(timeline),
+        requests: requests::facts(requests, rules, participants),
+        stays: memberships(timeline),
     }
 }
 
-fn pull_facts(timeline: &Timeline, course: &Course, cast: &Cast, calendar: &Calendar) -> PullFacts {
+fn pull_facts(
+    timeline: &Timeline,
+    history: &StageHistory,
+    participants: &Participants,
+    calendar: &Calendar,
+) -> PullFacts {
     let Timeline { header, coverage, .. } = timeline;
     let ended_at = timeline.ended_at();
     let responses_through = coverage.reviews.min(coverage.comments);
     let time_in = |fits: &dyn Fn(Stage) -> bool, end: Time| {
         let mut total = Span::default();
-        for (stretch, stop) in course.until(end).filter(|(stretch, _)| fits(stretch.stage)) {
+        for (stretch, stop) in history.until(end).filter(|(stretch, _)| fits(stretch.stage)) {
             total += calendar.span(stretch.start, stop);
         }
         total
@@ -52,9 +63,9 @@ fn pull_facts(timeline: &Timeline, course: &Course, cast: &Cast, calendar: &Cale
     let happened = |first: Option<Moment>, through: Option<Time>| {
         (first.is_some() || timeline.covers_all(through)).then_some(first.is_some())
     };
-    let marks = [timeline.end(), course.first_review, course.first_response];
+    let marks = [timeline.end(), history.first_review, history.first_response];
     let widest_mark = marks.into_iter().flatten().map(Moment::width).max().unwrap_or(0);
-    let current = course.current();
+    let current = history.current();
     PullFacts {
         state: timeline.state(),
         opened_at: timeline.opened_at(),
@@ -67,14 +78,16 @@ fn pull_facts(timeline: &Timeline, course: &Course, cast: &Cast, calendar: &Cale
         closed: ended_at.map(|end| time_in(&|stage| stage == Stage::Closed, end)),
         review_time: ended_at
             .filter(|_| timeline.covers_all(responses_through))
-            .map(|end| review_time(course, end, calendar)),
-        first_review: wait_for(course.first_review, coverage.reviews),
-        first_response: wait_for(course.first_response, responses_through),
-        reviewed: happened(course.first_review, coverage.reviews),
-        responded: happened(course.first_response, responses_through),
+            .map(|end| review_time(history, end, calendar)),
+        first_review: wait_for(history.first_review, coverage.reviews),
+        first_response: wait_for(history.first_response, responses_through),
+        reviewed: happened(history.first_review, coverage.reviews),
+        responded: happened(history.first_response, responses_through),
         bot_reviewed: timeline.before_end().iter().any(|event| {
             let actor = writer(event);
-            event.kind == EventKind::Reviewed && cast.is_bot(actor) && !timeline.is_own(actor, cast)
+            event.kind == EventKind::Reviewed
+                && participants.is_bot(actor)
+                && !timeline.is_own(actor, participants)
         }),
         drafts_known: timeline.covers_all(coverage.states),
         verdicts_known: timeline.verdicts_known,
@@ -82,19 +95,23 @@ fn pull_facts(timeline: &Timeline, course: &Course, cast: &Cast, calendar: &Cale
         standing: current.turn.filter(|_| ended_at.is_none()).map(|waiting_on| Standing {
             stage: current.stage,
             waiting_on,
-            since: course.turn_since(),
+            since: history.turn_since(),
         }),
-        holders: if ended_at.is_none() { holders(timeline, course, cast) } else { Vec::new() },
-        last_active_at: ended_at.is_none().then(|| last_active_at(timeline, cast)),
-        uncounted_approval: uncounted_approval(timeline, cast),
+        holders: if ended_at.is_none() {
+            holders(timeline, history, participants)
+        } else {
+            Vec::new()
+        },
+        last_active_at: ended_at.is_none().then(|| last_active_at(timeline, participants)),
+        uncounted_approval: uncounted_approval(timeline, participants),
         responses: timeline.covers_all(responses_through).then(|| {
             let is_response =
-                |it: &&Event| Response::of(it, timeline.owner_or_author(), cast).is_some();
+                |it: &&Event| Response::of(it, timeline.owner_or_author(), participants).is_some();
             timeline.before_end().iter().filter(is_response).count() as i32
         }),
-        ai_threads: threads::outcomes(timeline, cast),
-        was_approved: course.verdicts.amount_to_approval(timeline.required_approvals),
-        unanswered_wait: course.first_response.is_none().then(|| {
+        ai_threads: threads::outcomes(timeline, participants),
+        was_approved: history.verdicts.amount_to_approval(timeline.required_approvals),
+        unanswered_wait: history.first_response.is_none().then(|| {
             let since =
                 Some(current.start).filter(|_| ended_at.is_none() && current.stage.counts());
             (time_in(&Stage::counts, ended_at.unwrap_or(current.start)), since)
@@ -102,10 +119,10 @@ fn pull_facts(timeline: &Timeline, course: &Course, cast: &Cast, calendar: &Cale
     }
 }
 
-fn uncounted_approval(timeline: &Timeline, cast: &Cast) -> Option<ApprovalWord> {
+fn uncounted_approval(timeline: &Timeline, participants: &Participants) -> Option<ApprovalWord> {
     let mut word = None;
     for event in timeline.before_end() {
-        match Response::of(event, timeline.owner_or_author(), cast) {
+        match Response::of(event, timeline.owner_or_author(), participants) {
             Some(response) if response.verdict == Some(Verdict::Approved) => return None,
             Some(_) => word = word.or(ApprovalWord::in_hints(event.hints)),
             None => {}
@@ -114,10 +131,10 @@ fn uncounted_approval(timeline: &Timeline, cast: &Cast) -> Option<ApprovalWord> 
     word
 }
 
-fn review_time(course: &Course, end: Time, calendar: &Calendar) -> ReviewTime {
+fn review_time(history: &StageHistory, end: Time, calendar: &Calendar) -> ReviewTime {
     let mut time = ReviewTime::default();
     let mut round: Option<Span> = None;
-    for (stretch, stop) in course.until(end) {
+    for (stretch, stop) in history.until(end) {
         let span = calendar.span(stretch.start, stop);
         match stretch.stage {
             Stage::AwaitingReview => time.awaiting_review += span,

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use crate::model::{Stay, Time};
+use crate::model::{MilestoneMembership, Time};
 
 pub(super) const RUNS: usize = 1000;
 const RECENT_WEEKS: i32 = 12;
@@ -23,17 +23,24 @@ pub struct Week {
 
 /// The whole weeks before `now`, newest first. The milestone's first week is planning, not
 /// growth, and is left out. An item that was attached when already closed counts for nothing.
-pub fn recent_weeks(stays: &[Stay], now: Time) -> Vec<Week> {
+pub fn recent_weeks(stays: &[MilestoneMembership], now: Time) -> Vec<Week> {
     let week = TimeDelta::weeks(1);
-    let Some(first) = stays.iter().map(|stay| stay.joined_at).min() else { return Vec::new() };
-    let is_open = |stay: &Stay, time| stay.is_member_at(time) && !stay.is_closed_at(time);
-    let open_at = |time| stays.iter().filter(|stay| is_open(stay, time)).count() as i32;
+    let Some(first) = stays.iter().map(|membership| membership.joined_at).min() else {
+        return Vec::new();
+    };
+    let is_open = |membership: &MilestoneMembership, time| {
+        membership.is_member_at(time) && !membership.is_closed_at(time)
+    };
+    let open_at = |time| stays.iter().filter(|membership| is_open(membership, time)).count() as i32;
     let finished_in = |start: Time, end: Time| {
-        let finished = |stay: &&Stay| {
-            let mut closes = stay.toggles.iter().step_by(2).copied();
-            stay.is_closed_at(end)
+        let finished = |membership: &&MilestoneMembership| {
+            let mut closes = membership.toggles.iter().step_by(2).copied();
+            membership.is_closed_at(end)
                 && closes.any(|at| {
-                    start < at && at <= end && stay.joined_at < at && stay.is_member_at(at)
+                    start < at
+                        && at <= end
+                        && membership.joined_at < at
+                        && membership.is_member_at(at)
                 })
         };
         stays.iter().filter(finished).count() as u32

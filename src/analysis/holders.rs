@@ -3,24 +3,28 @@
 use std::collections::BTreeSet;
 
 use super::activity::{Response, writer};
-use super::course::is_owners_move;
-use super::{Cast, Course, Timeline};
+use super::stage_history::is_owners_move;
+use super::{Participants, StageHistory, Timeline};
 use crate::model::{
     ActorId, Asked, EventKind, Hints, Hold, HoldReason, Outcome, Stage, Time, Turn,
 };
 
-pub(super) fn holders(timeline: &Timeline, course: &Course, cast: &Cast) -> Vec<Hold> {
-    let (current, since) = (course.current(), course.turn_since());
+pub(super) fn holders(
+    timeline: &Timeline,
+    history: &StageHistory,
+    participants: &Participants,
+) -> Vec<Hold> {
+    let (current, since) = (history.current(), history.turn_since());
     let hold =
         |reason| move |person| Hold { who: Asked::Person(person), reason, since, is_rough: false };
     let owner = |reason| vec![hold(reason)(timeline.owner_or_author())];
-    let reviewers = || earlier_reviewers(timeline, cast).into_iter();
-    let is_approver = |person: &ActorId| course.verdicts.is_approver(*person);
+    let reviewers = || earlier_reviewers(timeline, participants).into_iter();
+    let is_approver = |person: &ActorId| history.verdicts.is_approver(*person);
     match current.turn {
         None => Vec::new(),
         Some(Turn::Author) if current.stage == Stage::Draft => owner(HoldReason::Draft),
         Some(Turn::Author) if current.stage == Stage::Approved => owner(HoldReason::Conflict),
-        Some(Turn::Author) if course.verdicts.has_objection() => {
+        Some(Turn::Author) if history.verdicts.has_objection() => {
             owner(HoldReason::ChangesRequested)
         }
         Some(Turn::Author) => owner(HoldReason::Commented),
@@ -30,7 +34,7 @@ pub(super) fn holders(timeline: &Timeline, course: &Course, cast: &Cast) -> Vec<
         }
         Some(Turn::Merge) => owner(HoldReason::Approved),
         Some(Turn::Reviewers) => {
-            let pending = course.requests.iter().filter(|r| r.outcome == Outcome::Pending);
+            let pending = history.requests.iter().filter(|r| r.outcome == Outcome::Pending);
             let asked = Vec::from_iter(pending.map(|request| Hold {
                 who: request.asked.clone(),
                 reason: HoldReason::Requested,
@@ -47,25 +51,26 @@ pub(super) fn holders(timeline: &Timeline, course: &Course, cast: &Cast) -> Vec<
 }
 
 /// Passers-by and deleted accounts cannot be waited for.
-fn earlier_reviewers(timeline: &Timeline, cast: &Cast) -> BTreeSet<ActorId> {
+fn earlier_reviewers(timeline: &Timeline, participants: &Participants) -> BTreeSet<ActorId> {
     let events = timeline.events.iter().filter(|event| !event.hints.contains(Hints::PASSER_BY));
-    let responses = events.filter_map(|e| Response::of(e, timeline.owner_or_author(), cast));
+    let responses =
+        events.filter_map(|e| Response::of(e, timeline.owner_or_author(), participants));
     let people = responses.filter(|response| response.is_review).map(|response| response.person);
     people.filter(|person| *person != ActorId::GHOST).collect()
 }
 
 /// When a person last did something to it. Where the source lacks events, any update may be that.
-pub(super) fn last_active_at(timeline: &Timeline, cast: &Cast) -> Time {
+pub(super) fn last_active_at(timeline: &Timeline, participants: &Participants) -> Time {
     use EventKind::*;
     let coverage = timeline.coverage;
     if !timeline.covers_all(coverage.reviews.min(coverage.comments)) {
         return timeline.header.updated_at();
     }
     let last = timeline.events.iter().rfind(|event| match event.kind {
-        _ if timeline.owner().is_some() && is_owners_move(event, timeline, cast) => true,
+        _ if timeline.owner().is_some() && is_owners_move(event, timeline, participants) => true,
         Committed if event.hints.contains(Hints::BRANCH_UPDATE) => false,
         Committed | ForcePushed | Commented | Reviewed | ReviewRequested | ReadyForReview
-        | Reopened => !cast.is_bot(writer(event)),
+        | Reopened => !participants.is_bot(writer(event)),
         _ => false,
     });
     last.map_or(timeline.opened_at(), |event| event.at.midpoint().max(timeline.opened_at()))

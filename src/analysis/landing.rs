@@ -1,7 +1,7 @@
 //! Pull requests that a merge bot landed and then closed, which GitHub calls closed.
 
 use super::rules::is_login;
-use super::{Cast, Course, Timeline};
+use super::{Participants, StageHistory, Timeline};
 use crate::model::{ActorId, Event, EventKind, Hints, PullState, Stage};
 use crate::settings::MergeRule;
 
@@ -10,21 +10,21 @@ const MERGED_LABEL: &str = "Merged";
 const GRAPHITE: &str = "graphite-app";
 
 /// Makes the close of such a pull request its merge.
-pub(super) fn recognise(timeline: &mut Timeline, rules: &[MergeRule], cast: &Cast) {
+pub(super) fn recognise(timeline: &mut Timeline, rules: &[MergeRule], participants: &Participants) {
     if timeline.state() != PullState::Closed {
         return;
     }
     let header = &timeline.header;
     let close = timeline.last_toggle().filter(|event| event.kind == EventKind::Closed);
     let closer = close.and_then(|event| event.actor);
-    let closed_it = |name: &str| closer.is_some_and(|id| is_login(name, cast.login(id)));
+    let closed_it = |name: &str| closer.is_some_and(|id| is_login(name, participants.login(id)));
     let has_label = |name: &str| {
         let mut labels = header.labels.iter().flat_map(|labels| &labels.value);
         labels.any(|label| label.eq_ignore_ascii_case(name))
     };
     // People use this label too, for work that went in some other way.
     let bot_labelled = || {
-        let is_bot = |actor: Option<ActorId>| actor.is_some_and(|actor| cast.is_bot(actor));
+        let is_bot = |actor: Option<ActorId>| actor.is_some_and(|actor| participants.is_bot(actor));
         let by_bot = |e: &Event| e.subject.as_deref() == Some(MERGED_LABEL) && is_bot(e.actor);
         closer.is_none() || is_bot(closer) || timeline.events.iter().any(by_bot)
     };
@@ -32,7 +32,7 @@ pub(super) fn recognise(timeline: &mut Timeline, rules: &[MergeRule], cast: &Cas
     let graphite_landed = || {
         closed_it(GRAPHITE)
             && closer != Some(header.author)
-            && Course::of(timeline, cast).current().stage == Stage::Approved
+            && StageHistory::of(timeline, participants).current().stage == Stage::Approved
     };
     let by_commit = close.is_some_and(|event| event.hints.contains(Hints::CLOSED_BY_COMMIT));
     let fits = |rule: &MergeRule| {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use chrono::TimeDelta;
 
-use super::{Cast, Timeline};
+use super::{Participants, Timeline};
 use crate::model::{Event, EventKind, Hints, Time};
 
 /// GitHub also writes a removal when the queue merges or someone closes, at about the same time.
@@ -18,7 +18,7 @@ pub(super) struct Stays {
     pub ejections: i32,
 }
 
-pub(super) fn stays(timeline: &Timeline, cast: &Cast) -> Stays {
+pub(super) fn stays(timeline: &Timeline, participants: &Participants) -> Stays {
     let (mut stays, mut since, end) = (Stays::default(), None, timeline.ended_at());
     for event in &timeline.events {
         let at = event.at.midpoint();
@@ -29,7 +29,7 @@ pub(super) fn stays(timeline: &Timeline, cast: &Cast) -> Stays {
             let is_echo = end.is_some_and(|end| end - at <= ECHO);
             // A removal may lack its addition.
             stays.entries += i32::from(since.is_none());
-            stays.ejections += i32::from(is_ejection(event, is_echo, cast));
+            stays.ejections += i32::from(is_ejection(event, is_echo, participants));
             stays
                 .times
                 .extend(since.take().map(|since| since..end.filter(|_| is_echo).unwrap_or(at)));
@@ -40,8 +40,8 @@ pub(super) fn stays(timeline: &Timeline, cast: &Cast) -> Stays {
 }
 
 /// Without a reason, a removal by a person is taken to be on purpose.
-fn is_ejection(removal: &Event, is_echo: bool, cast: &Cast) -> bool {
-    let is_by_the_queue = removal.actor.is_none_or(|actor| cast.is_bot(actor));
+fn is_ejection(removal: &Event, is_echo: bool, participants: &Participants) -> bool {
+    let is_by_the_queue = removal.actor.is_none_or(|actor| participants.is_bot(actor));
     !is_echo
         && !removal.hints.contains(Hints::LEFT_QUEUE_ON_PURPOSE)
         && (removal.hints.contains(Hints::EJECTED) || is_by_the_queue)

@@ -6,7 +6,6 @@ mod calendar;
 pub(crate) mod causes;
 pub(crate) mod checks;
 mod comments;
-mod course;
 mod drafts;
 mod facts;
 pub mod forecast;
@@ -14,13 +13,14 @@ mod holders;
 mod landing;
 pub(crate) mod like_for_like;
 mod listed;
+mod memberships;
 mod merge_queue;
 pub(crate) mod origins;
 mod pushes;
 mod requests;
 mod rules;
+mod stage_history;
 pub mod stats;
-mod stays;
 pub mod survival;
 mod terms;
 mod threads;
@@ -31,11 +31,16 @@ mod verdicts;
 
 pub use activity::Response;
 pub use calendar::Calendar;
-pub use course::{Course, Stretch};
 pub use facts::analyse;
 #[cfg(test)]
 pub(crate) use rules::ANALYSIS_VERSION;
-pub use rules::{Cast, Rules};
 pub(crate) use rules::{FACTS_VERSION, RepoRules};
+pub use rules::{Participants, Rules};
+pub use stage_history::{StageHistory, Stretch};
 pub(crate) use terms::{HoursOwner, Terms};
 pub use timeline::Timeline;
+
+/// The name that a release gave it.
+pub use Participants as Cast;
+/// The name that a release gave it.
+pub use StageHistory as Course;

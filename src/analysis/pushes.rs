@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Cast, Timeline};
+use super::{Participants, Timeline};
 use crate::model::{Event, EventKind, Hints};
 
 /// Moves each commit that a webhook saw pushed to the time of that push.
@@ -35,7 +35,13 @@ pub(super) fn apply_push_times(mut events: Vec<Event>) -> Vec<Event> {
 
 /// Whether a commit stands for a push by the pull request's owner. Sources seldom say whose a
 /// commit is, and people push each other's, so only a bot's is known not to be.
-pub(super) fn is_owners_commit(commit: &Event, timeline: &Timeline, cast: &Cast) -> bool {
+pub(super) fn is_owners_commit(
+    commit: &Event,
+    timeline: &Timeline,
+    participants: &Participants,
+) -> bool {
     !commit.hints.contains(Hints::BRANCH_UPDATE)
-        && commit.actor.is_none_or(|author| !cast.is_bot(author) || timeline.is_own(author, cast))
+        && commit.actor.is_none_or(|author| {
+            !participants.is_bot(author) || timeline.is_own(author, participants)
+        })
 }

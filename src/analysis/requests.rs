@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Cast, Rules, Timeline};
+use super::{Participants, Rules, Timeline};
 use crate::model::{
     ActorId, Asked, Event, Hints, Moment, Outcome, RequestFact, Time, UNKNOWN_TEAM,
 };
@@ -78,8 +78,8 @@ impl Requests {
     }
 
     /// Ends the requests to this person and their teams, unless the source still lists them.
-    pub fn respond(&mut self, person: ActorId, at: Moment, cast: &Cast) {
-        let is_in = |slug: &&String| cast.answers_for(slug, person, at.midpoint());
+    pub fn respond(&mut self, person: ActorId, at: Moment, participants: &Participants) {
+        let is_in = |slug: &&String| participants.answers_for(slug, person, at.midpoint());
         let teams = self.teams.iter().filter(is_in).cloned().map(Asked::Team);
         let is_listed_later = Some(at.earliest) <= self.listed_at;
         for asked in Vec::from_iter(teams.chain([Asked::Person(person)])) {
@@ -142,7 +142,11 @@ impl Requests {
     }
 }
 
-pub(super) fn facts(requests: &[Request], rules: &Rules, cast: &Cast) -> Vec<RequestFact> {
+pub(super) fn facts(
+    requests: &[Request],
+    rules: &Rules,
+    participants: &Participants,
+) -> Vec<RequestFact> {
     let mut last_start = HashMap::new();
     let fact = |request: &Request| {
         let (at, answer) = (request.start.midpoint(), request.answered_at);
@@ -153,7 +157,7 @@ pub(super) fn facts(requests: &[Request], rules: &Rules, cast: &Cast) -> Vec<Req
             outcome: request.outcome,
             // Without a true start there is no true response time.
             response: answer.filter(|_| !request.is_inferred).map(|answer| {
-                rules.terms_of_request(&request.asked, at, cast).span(at, answer.midpoint())
+                rules.terms_of_request(&request.asked, at, participants).span(at, answer.midpoint())
             }),
             slack: (request.start.width() + answer.map_or(0, Moment::width)) / 2,
             is_inferred: request.is_inferred,

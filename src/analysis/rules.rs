@@ -127,20 +127,25 @@ impl Rules {
     }
 
     /// A pull request is timed on the hours of its owner's team.
-    pub(crate) fn terms_of(&self, timeline: &Timeline, cast: &Cast) -> Terms<'_> {
+    pub(crate) fn terms_of(&self, timeline: &Timeline, participants: &Participants) -> Terms<'_> {
         self.pull_terms(
-            cast.teams_with_hours.teams_of(timeline.owner_or_author()),
+            participants.teams_with_hours.teams_of(timeline.owner_or_author()),
             timeline.opened_at().timestamp(),
         )
     }
 
     /// A request is timed on the hours of whoever was asked.
-    pub(crate) fn terms_of_request(&self, asked: &Asked, at: Time, cast: &Cast) -> Terms<'_> {
+    pub(crate) fn terms_of_request(
+        &self,
+        asked: &Asked,
+        at: Time,
+        participants: &Participants,
+    ) -> Terms<'_> {
         match asked {
             Asked::Team(slug) => self.team_terms(slug),
             Asked::Person(id) => self.personal_terms(
-                cast.login(*id),
-                cast.teams_with_hours.teams_of(*id),
+                participants.login(*id),
+                participants.teams_with_hours.teams_of(*id),
                 at.timestamp(),
             ),
         }
@@ -154,9 +159,9 @@ impl Rules {
             .collect()
     }
 
-    pub(super) fn mentions_a_bot(&self, mention: i64, cast: &Cast) -> bool {
+    pub(super) fn mentions_a_bot(&self, mention: i64, participants: &Participants) -> bool {
         !self.person_handles.contains(&mention)
-            && (self.bot_handles.contains(&mention) || cast.bot_handles.contains(&mention))
+            && (self.bot_handles.contains(&mention) || participants.bot_handles.contains(&mention))
     }
 
     /// `None` for a person.
@@ -179,7 +184,7 @@ pub(super) fn is_login(name: &str, login: &str) -> bool {
 
 /// The accounts and teams that some items name.
 #[derive(Debug, Default)]
-pub struct Cast {
+pub struct Participants {
     pub actors: HashMap<ActorId, Actor>,
     /// Everyone who was ever in each team, by slug in lower case. A team that is missing has
     /// unknown members.
@@ -197,7 +202,7 @@ pub struct Cast {
     pub(crate) code_owners: HashMap<RepoId, Arc<CodeOwners>>,
 }
 
-impl Cast {
+impl Participants {
     pub fn is_bot(&self, id: ActorId) -> bool {
         self.actors.get(&id).is_some_and(|actor| actor.role.is_some())
     }

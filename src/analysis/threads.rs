@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::activity::writer;
-use super::{Cast, Timeline};
+use super::{Participants, Timeline};
 use crate::model::{ActorId, Event, EventKind, Hints, Threads, Time};
 
 #[derive(Debug, Clone)]
@@ -16,13 +16,14 @@ pub(super) struct Thread {
 }
 
 /// `events` are an item's own, in order.
-pub(super) fn by_ai(events: &[Event], cast: &Cast) -> Vec<Thread> {
+pub(super) fn by_ai(events: &[Event], participants: &Participants) -> Vec<Thread> {
     let comments = || events.iter().filter(|event| event.kind == EventKind::LineCommented);
-    let is_start = |it: &&Event| it.hints.contains(Hints::STARTS_THREAD) && cast.is_ai(writer(it));
+    let is_start =
+        |it: &&Event| it.hints.contains(Hints::STARTS_THREAD) && participants.is_ai(writer(it));
     if !comments().any(|comment| is_start(&comment)) {
         return Vec::new();
     }
-    let replies = comments().rev().filter(|reply| !cast.is_bot(writer(reply)));
+    let replies = comments().rev().filter(|reply| !participants.is_bot(writer(reply)));
     let replies: HashMap<i64, Time> = replies
         .filter_map(|reply| Some((reply.subject.as_ref()?.parse().ok()?, reply.at.midpoint())))
         .collect();
@@ -44,15 +45,20 @@ pub(super) fn cut(threads: &mut Vec<Thread>, time: Time) {
     }
 }
 
-pub(super) fn outcomes(timeline: &Timeline, cast: &Cast) -> BTreeMap<String, Threads> {
+pub(super) fn outcomes(
+    timeline: &Timeline,
+    participants: &Participants,
+) -> BTreeMap<String, Threads> {
     let is_push = |event: &&Event| {
         matches!(event.kind, EventKind::Committed | EventKind::ForcePushed)
             && !event.hints.contains(Hints::BRANCH_UPDATE)
     };
     let last_push = timeline.before_end().iter().rfind(is_push).map(|push| push.at.midpoint());
     let mut outcomes = BTreeMap::<_, Threads>::new();
-    for thread in timeline.ai_threads.iter().filter(|it| !timeline.is_own(it.reviewer, cast)) {
-        let Some(name) = cast.ai_name(thread.reviewer) else { continue };
+    for thread in
+        timeline.ai_threads.iter().filter(|it| !timeline.is_own(it.reviewer, participants))
+    {
+        let Some(name) = participants.ai_name(thread.reviewer) else { continue };
         let counts = outcomes.entry(name).or_default();
         *match () {
             () if last_push > Some(thread.at) || thread.hints.contains(Hints::OUTDATED) => {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::stays::stays;
-use super::{Cast, RepoRules, Rules, comments, landing, listed, pushes, threads};
+use super::memberships::memberships;
+use super::{Participants, RepoRules, Rules, comments, landing, listed, pushes, threads};
 use crate::model::{
     ActorId, Code, CodeOwners, Coverage, Event, EventKind, Header, Item, ItemKind, Moment,
     PullState, RepoId, Seen, Size, Time,
@@ -34,18 +34,32 @@ pub struct Timeline {
 
 impl Timeline {
     /// As [`Self::in_repo`], for a repository of which nothing is known.
-    pub fn new(item: &Item, rules: &Rules, cast: &Cast) -> Option<Self> {
-        Self::under(item, RepoRules::default(), rules, cast)
+    pub fn new(item: &Item, rules: &Rules, participants: &Participants) -> Option<Self> {
+        Self::under(item, RepoRules::default(), rules, participants)
     }
 
     /// `None` for an item that was deleted, or of which only loose events are known.
-    pub fn in_repo(repo: RepoId, item: &Item, rules: &Rules, cast: &Cast) -> Option<Self> {
-        let timeline =
-            Self::under(item, cast.repos.get(&repo).copied().unwrap_or_default(), rules, cast);
-        Some(Self { code_owners: cast.code_owners.get(&repo).cloned(), ..timeline? })
+    pub fn in_repo(
+        repo: RepoId,
+        item: &Item,
+        rules: &Rules,
+        participants: &Participants,
+    ) -> Option<Self> {
+        let timeline = Self::under(
+            item,
+            participants.repos.get(&repo).copied().unwrap_or_default(),
+            rules,
+            participants,
+        );
+        Some(Self { code_owners: participants.code_owners.get(&repo).cloned(), ..timeline? })
     }
 
-    fn under(item: &Item, repo: RepoRules, rules: &Rules, cast: &Cast) -> Option<Self> {
+    fn under(
+        item: &Item,
+        repo: RepoRules,
+        rules: &Rules,
+        participants: &Participants,
+    ) -> Option<Self> {
         let header = item.header.clone().filter(|header| !is_deleted(header, &item.events))?;
         let events = pushes::apply_push_times(comments::resolve_reviews(&item.events));
         let first_change = events.iter().find_map(|event| match event.kind {
@@ -57,7 +71,7 @@ impl Timeline {
         let lacks_verdict = |e: &Event| e.kind == EventKind::Reviewed && e.verdict.is_none();
         let mut timeline = Self {
             kind: item.kind,
-            owner: find_owner(&header, &events, cast),
+            owner: find_owner(&header, &events, participants),
             header,
             events,
             coverage: item.coverage,
@@ -67,17 +81,17 @@ impl Timeline {
             draft_marks: Arc::clone(&rules.draft_marks),
             code: item.code.clone(),
             code_owners: None,
-            ai_threads: threads::by_ai(&item.events, cast),
+            ai_threads: threads::by_ai(&item.events, participants),
         };
         timeline.settle_end();
         timeline.settle_size(rules);
         if timeline.kind == ItemKind::Pull {
             listed::add_listed_requests(&mut timeline);
-            comments::apply_settings(&mut timeline.events, item, rules, cast);
+            comments::apply_settings(&mut timeline.events, item, rules, participants);
             if repo.is_public {
-                comments::mark_passers_by(&mut timeline.events, rules, cast);
+                comments::mark_passers_by(&mut timeline.events, rules, participants);
             }
-            landing::recognise(&mut timeline, &rules.settings.merge_bots, cast);
+            landing::recognise(&mut timeline, &rules.settings.merge_bots, participants);
         }
         Some(timeline)
     }
@@ -93,9 +107,9 @@ impl Timeline {
     }
 
     /// Whether this account is its owner, or the bot that opened it.
-    pub(crate) fn is_own(&self, actor: ActorId, cast: &Cast) -> bool {
+    pub(crate) fn is_own(&self, actor: ActorId, participants: &Participants) -> bool {
         let author = self.header.author;
-        actor == author || Some(actor) == self.owner() || cast.is_same_tool(author, actor)
+        actor == author || Some(actor) == self.owner() || participants.is_same_tool(author, actor)
     }
 
     /// It is closed, and its source cannot say whether it was merged.
@@ -146,7 +160,8 @@ impl Timeline {
         if self.opened_at() > time {
             return None;
         }
-        let stay = stays(&self).into_iter().find(|stay| stay.is_member_at(time));
+        let membership =
+            memberships(&self).into_iter().find(|membership| membership.is_member_at(time));
         let happened = |moment: &Moment| moment.midpoint() <= time;
         let later = self.events.split_off(self.events.partition_point(|e| happened(&e.at)));
         let reopened_later = later.iter().any(|event| event.kind == EventKind::Reopened);
@@ -154,8 +169,10 @@ impl Timeline {
         let closed_then = closed_then.map(|event| event.at).filter(|_| reopened_later);
         // The milestone may be known only by the title under which the item later left it.
         let joining = self.events.iter_mut().rfind(|event| event.kind == EventKind::Milestoned);
-        if let Some((joining, stay)) = joining.zip(stay.as_ref().filter(|s| s.title.is_some())) {
-            joining.subject.clone_from(&stay.title);
+        if let Some((joining, membership)) =
+            joining.zip(membership.as_ref().filter(|s| s.title.is_some()))
+        {
+            joining.subject.clone_from(&membership.title);
         }
         self.owner = self.owner.filter(|(_, since)| *since <= time);
         self.code.has_conflict.take_if(|seen| seen.at > time);
@@ -167,7 +184,7 @@ impl Timeline {
         header.closed.value = header.closed.value.filter(happened).or(closed_then);
         header.closed.at = header.closed.at.min(time);
         // A stay that is known only by its title must be left to the events.
-        let milestone = stay.map_or(Some(None), |stay| stay.milestone.map(Some));
+        let milestone = membership.map_or(Some(None), |membership| membership.milestone.map(Some));
         header.milestone = milestone.map(|number| Seen::new(time, number));
         for event in later.iter().rev() {
             undo(header, event);
@@ -248,15 +265,21 @@ fn is_deleted(header: &Header, events: &[Event]) -> bool {
     events.iter().any(is_deletion) && !events.iter().any(|e| e.kind == EventKind::Transferred)
 }
 
-fn find_owner(header: &Header, events: &[Event], cast: &Cast) -> Option<(ActorId, Time)> {
+fn find_owner(
+    header: &Header,
+    events: &[Event],
+    participants: &Participants,
+) -> Option<(ActorId, Time)> {
     let opened_at = header.opened.midpoint();
-    if !cast.is_bot(header.author) {
+    if !participants.is_bot(header.author) {
         return Some((header.author, opened_at));
     }
     let assignments = events.iter().filter(|event| event.kind == EventKind::Assigned);
     let assigned = assignments.filter_map(|event| Some((event.person?, event.at.midpoint())));
     let mut people = assigned.chain(header.assigned().map(|person| (*person, opened_at)));
-    people.find(|(person, _)| !cast.is_bot(*person)).filter(|_| cast.is_ai(header.author))
+    people
+        .find(|(person, _)| !participants.is_bot(*person))
+        .filter(|_| participants.is_ai(header.author))
 }
 
 /// Takes one later event back out of the header.

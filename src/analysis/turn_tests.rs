@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use chrono::TimeDelta;
 
-use super::{Cast, RepoRules, Rules, Timeline, analyse};
+use super::{Participants, RepoRules, Rules, Timeline, analyse};
 use crate::model::EventKind::{self, *};
 use crate::model::Turn::{Author, Merge, Reviewers};
 use crate::model::{
@@ -108,18 +108,18 @@ impl Pull {
             role: known_bot(None, login),
         };
         let repo = RepoRules { is_public: true, required_approvals: self.required_approvals };
-        let cast = Cast {
+        let participants = Participants {
             actors: LOGINS.map(|login| (id(login), actor(login))).into(),
             teams: [("core".to_owned(), HashSet::from([id("bo"), id("cy")]))].into(),
             repos: [(RepoId(1), repo)].into(),
-            ..Cast::default()
+            ..Participants::default()
         };
         let mut item = Item::new(ItemKind::Pull, 1);
         (item.header, item.events) = (Some(self.header), self.events);
         item.coverage = Coverage::whole(hour(100));
         let rules = Rules::of(Settings::default());
-        let timeline = Timeline::in_repo(RepoId(1), &item, &rules, &cast).unwrap();
-        analyse(&timeline, &rules, &cast).pull.unwrap()
+        let timeline = Timeline::in_repo(RepoId(1), &item, &rules, &participants).unwrap();
+        analyse(&timeline, &rules, &participants).pull.unwrap()
     }
 }
 

@@ -6,9 +6,9 @@ use anyhow::Result;
 use futures_util::TryStreamExt;
 use serde::Serialize;
 
+use super::format::{Entry, Heading, ItemEntry, MilestoneEntry, TeamEntry, VERSION};
 use crate::model::{CommitChecks, ItemKind, RepoId};
 use crate::store::db::Db;
-use crate::store::export_format::{Entry, Heading, ItemEntry, MilestoneEntry, TeamEntry, VERSION};
 use crate::store::ops::backup::{self, ROW_TABLES};
 use crate::store::{checks, code_owners, items, people, repos, state, teams};
 

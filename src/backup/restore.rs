@@ -6,10 +6,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 
+use super::format::{Entry, Heading, VERSION};
+use super::restorer::Restorer;
 use crate::ingest::Tally;
-use crate::ingest::restore::Restorer;
 use crate::store::db::Db;
-use crate::store::export_format::{Entry, Heading, VERSION};
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const ENTRIES_IN_FLIGHT: usize = 256;

@@ -200,7 +200,7 @@ impl Chart {
             has_peers: false,
             most_drawn: None,
             no_data: context.ends_before_window().map(|end| {
-                format!("The data ends on {}, before this window", words::day(filter.day_of(end)))
+                format!("The data ends on {}, before these days", words::day(filter.day_of(end)))
             }),
         }
     }

@@ -40,24 +40,30 @@ pub(super) fn code_owner(subject: &Subject<'_>, found: &mut Found<'_>) {
 }
 
 pub(super) fn ai(subject: &Subject<'_>, found: &mut Found<'_>) {
-    let Subject { timeline, cast, .. } = subject;
+    let Subject { timeline, participants, .. } = subject;
     let commits = || timeline.before_end().iter().filter(|it| it.kind == EventKind::Committed);
     let accounts = commits().filter_map(|commit| commit.actor).chain([timeline.header.author]);
     let by_branch = timeline.header.head.as_ref().and_then(|head| tool_of_branch(&head.value));
     let by_marks = commits().flat_map(|commit| commit.hints.signers()).chain(by_branch);
-    let tools =
-        accounts.filter_map(|account| cast.ai_name(account)).chain(by_marks.map(str::to_owned));
+    let tools = accounts
+        .filter_map(|account| participants.ai_name(account))
+        .chain(by_marks.map(str::to_owned));
     add_or(subject, found, tools.collect(), Value::text(NONE));
 }
 
 pub(super) fn ai_review(subject: &Subject<'_>, found: &mut Found<'_>) {
-    let Subject { timeline, cast, .. } = subject;
+    let Subject { timeline, participants, .. } = subject;
     let reviews = timeline.before_end().iter().filter(|it| it.kind == EventKind::Reviewed);
     let reviewers =
-        reviews.filter_map(|review| review.actor).filter(|it| !timeline.is_own(*it, cast));
+        reviews.filter_map(|review| review.actor).filter(|it| !timeline.is_own(*it, participants));
     let is_known = timeline.covers_all(timeline.coverage.reviews);
     let otherwise = if is_known { Value::text(NONE) } else { Value::Unknown };
-    add_or(subject, found, reviewers.filter_map(|it| cast.ai_name(it)).collect(), otherwise);
+    add_or(
+        subject,
+        found,
+        reviewers.filter_map(|it| participants.ai_name(it)).collect(),
+        otherwise,
+    );
 }
 
 fn add_or(

@@ -331,11 +331,11 @@ fn grouping_named(name: &str) -> Result<&'static Dimension, String> {
 }
 
 fn find(
-    among: impl Iterator<Item = &'static Dimension> + Clone,
+    fact_scope: impl Iterator<Item = &'static Dimension> + Clone,
     name: &str,
 ) -> Result<&'static Dimension, String> {
-    among.clone().find(|dimension| dimension.name == name).ok_or_else(|| {
-        format!("expected one of {}", Vec::from_iter(among.map(|it| it.name)).join(", "))
+    fact_scope.clone().find(|dimension| dimension.name == name).ok_or_else(|| {
+        format!("expected one of {}", Vec::from_iter(fact_scope.map(|it| it.name)).join(", "))
     })
 }
 

@@ -12,7 +12,7 @@ pub(super) fn oversight(subject: &Subject<'_>, found: &mut Found<'_>) {
 
 /// `None` where the source cannot tell.
 fn first_that_fits(subject: &Subject<'_>, pull: &PullFacts) -> Option<&'static str> {
-    let Subject { timeline, facts, cast, .. } = subject;
+    let Subject { timeline, facts, participants, .. } = subject;
     if pull.was_approved {
         return Some("approved");
     }
@@ -23,7 +23,7 @@ fn first_that_fits(subject: &Subject<'_>, pull: &PullFacts) -> Option<&'static s
     let merger = timeline.header.merged_by.or_else(close)?;
     let agents_owner = facts.owner.filter(|_| facts.author_is_bot);
     let mut reviews = timeline.before_end().iter().filter(|it| it.kind == EventKind::Reviewed);
-    Some(if !cast.is_bot(merger) && !timeline.is_own(merger, cast) {
+    Some(if !participants.is_bot(merger) && !timeline.is_own(merger, participants) {
         "merger_only"
     } else if agents_owner.is_some() && reviews.any(|review| review.actor == agents_owner) {
         "owner_only"

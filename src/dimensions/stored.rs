@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::column::{Found, Value};
-use crate::analysis::{Cast, Rules, Timeline};
+use crate::analysis::{Participants, Rules, Timeline};
 use crate::model::{Association, EventKind, Facts, Outcome, Seen, SizeClass, Time};
 
 /// A pull request or an issue, with what analysis found. An issue has no `facts.pull`.
 pub(crate) struct Subject<'a> {
     pub timeline: &'a Timeline,
     pub facts: &'a Facts,
-    pub cast: &'a Cast,
+    pub participants: &'a Participants,
     pub rules: &'a Rules,
 }
 
@@ -98,10 +98,10 @@ pub(super) fn size(subject: &Subject<'_>, found: &mut Found<'_>) {
 
 /// The milestone's number, or else the title that it had then.
 pub(super) fn stays(subject: &Subject<'_>, found: &mut Found<'_>) {
-    for stay in &subject.facts.stays {
-        let number = stay.milestone.map(|number| Value::Number(number.into()));
-        if let Some(milestone) = number.or(stay.title.as_deref().map(Value::text)) {
-            found.add_during(milestone, stay.joined_at, stay.left_at);
+    for membership in &subject.facts.stays {
+        let number = membership.milestone.map(|number| Value::Number(number.into()));
+        if let Some(milestone) = number.or(membership.title.as_deref().map(Value::text)) {
+            found.add_during(milestone, membership.joined_at, membership.left_at);
         }
     }
 }

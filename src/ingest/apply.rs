@@ -51,7 +51,7 @@ async fn put_in_force(writer: &mut Writer, settings: &Settings) -> Result<()> {
     let is_upgrade = writer.facts_fingerprint != before.fingerprint();
     let fingerprint = writer.rules.fingerprint();
     state::set_settings(writer.conn(), settings, fingerprint).await?;
-    people::recast(writer).await?;
+    people::reclassify(writer).await?;
     teams::set_teams(writer).await?;
     if writer.facts_fingerprint != fingerprint {
         writer.derive_all().await?;
@@ -92,7 +92,7 @@ async fn apply_layers(db: &Db, progress: Arc<Progress>) -> Result<()> {
 }
 
 /// The layers are read under the writer's lock, so the last to apply them has the newest.
-pub(super) async fn put_layers_in_force(writer: &mut Writer) -> Result<()> {
+pub(crate) async fn put_layers_in_force(writer: &mut Writer) -> Result<()> {
     let settings = store::settings::layers(writer.conn()).await?.merged()?;
     put_in_force(writer, &settings).await
 }

@@ -12,7 +12,7 @@ use crate::store::code_owners::{self, Rules};
 use crate::store::{items, repos};
 
 /// Joins these runs to the stored ones. No pull request is rewritten.
-pub(super) async fn merge_checks(
+pub(crate) async fn merge_checks(
     writer: &mut Writer,
     seen: Vec<(RepoId, CommitChecks)>,
 ) -> Result<()> {
@@ -39,7 +39,7 @@ pub(super) async fn merge_checks(
 }
 
 /// Keeps the newer file, less the people who were forgotten.
-pub(super) async fn merge_code_owners(
+pub(crate) async fn merge_code_owners(
     writer: &mut Writer,
     repo: RepoId,
     rules: Rules,

@@ -159,7 +159,7 @@ fn digests(account: &AccountEntry) -> impl Iterator<Item = i64> {
 
 /// Replaces every stored account that is among the forgotten, and takes its logins and `logins`
 /// out of teams, sessions and links. Gives the number of frozen links withdrawn.
-pub(super) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Result<u64> {
+pub(crate) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Result<u64> {
     let forgotten = Forgotten::read(writer.conn()).await?;
     if forgotten.is_empty() {
         return Ok(0);

@@ -1,16 +1,15 @@
 //! Merges what a source says with what is stored, analyses it and writes it.
 
-mod apply;
-mod code;
+pub(crate) mod apply;
+pub(crate) mod code;
 pub mod forget;
 mod forgotten;
 mod members;
-mod merge;
-mod people;
-mod repos;
-pub mod restore;
-mod teams;
-mod writer;
+pub(crate) mod merge;
+pub(crate) mod people;
+pub(crate) mod repos;
+pub(crate) mod teams;
+pub(crate) mod writer;
 
 use std::collections::BTreeMap;
 
@@ -22,6 +21,9 @@ pub use apply::{apply_settings, settings, upgrade_facts};
 pub use repos::merge_milestones;
 pub use teams::merge_teams;
 pub use writer::{Packing, Writer};
+
+/// The place that a release gave it.
+pub use crate::backup::restorer as restore;
 
 use crate::model::{Body, Record, Seen};
 use crate::store::db::Db;

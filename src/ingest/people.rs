@@ -10,23 +10,23 @@ use crate::model::{Account, Actor, ActorId, Time, handle_digest};
 use crate::store::{items, people};
 
 /// The accounts that one batch names.
-pub(super) struct Sightings {
+pub(crate) struct Sightings {
     newest: HashMap<ActorId, Actor>,
     former_logins: HashSet<(ActorId, String)>,
     forgotten: Forgotten,
 }
 
 impl Sightings {
-    pub(super) async fn new(writer: &mut Writer) -> Result<Self> {
+    pub(crate) async fn new(writer: &mut Writer) -> Result<Self> {
         let forgotten = Forgotten::read(writer.conn()).await?;
         Ok(Self { newest: HashMap::new(), former_logins: HashSet::new(), forgotten })
     }
 
-    pub(super) fn alias_of(&self, account: &Account, host: &str) -> Option<ActorId> {
+    pub(crate) fn alias_of(&self, account: &Account, host: &str) -> Option<ActorId> {
         self.forgotten.alias_of(account, host)
     }
 
-    pub(super) fn see(&mut self, account: Account, host: &str, seen_at: Time) -> ActorId {
+    pub(crate) fn see(&mut self, account: Account, host: &str, seen_at: Time) -> ActorId {
         if let Some(alias) = self.alias_of(&account, host) {
             return alias;
         }
@@ -47,11 +47,11 @@ impl Sightings {
     }
 
     /// Stores them, and gives the id that each login-only account turned out to have.
-    pub(super) async fn store(self, writer: &mut Writer) -> Result<HashMap<ActorId, ActorId>> {
+    pub(crate) async fn store(self, writer: &mut Writer) -> Result<HashMap<ActorId, ActorId>> {
         let ids = Vec::from_iter(self.newest.keys().copied());
         let stored = people::actors(writer.conn(), &ids).await?;
         let mut logins = self.former_logins;
-        let (mut changed, mut recast, mut handles) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut changed, mut reclassify, mut handles) = (Vec::new(), Vec::new(), Vec::new());
         let mut renamed = Vec::new();
         for (id, seen) in self.newest {
             let before = stored.get(&id);
@@ -62,7 +62,7 @@ impl Sightings {
             learn(&mut actor, seen.login, seen.is_app, seen.seen_at);
             actor.role = writer.rules.role_of(&actor);
             if before.is_some_and(|before| before.role != actor.role) {
-                recast.push(id);
+                reclassify.push(id);
             }
             let (old_handle, handle) = (before.and_then(bot_handle), bot_handle(&actor));
             if old_handle != handle {
@@ -77,7 +77,7 @@ impl Sightings {
             }
         }
         people::put_actors(writer.conn(), &changed).await?;
-        mark_stale(writer, &recast).await?;
+        mark_stale(writer, &reclassify).await?;
         let new_logins = people::add_logins(writer.conn(), Vec::from_iter(logins)).await?;
         mentions_changed(writer, &handles).await?;
         renamed.extend(new_logins.iter().cloned());
@@ -119,16 +119,16 @@ async fn logins_changed(writer: &mut Writer, logins: &[String]) -> Result<()> {
     teams::changed(writer, &slugs, logins).await
 }
 
-async fn mark_stale(writer: &mut Writer, recast: &[ActorId]) -> Result<()> {
-    if !recast.is_empty() {
-        let keys = items::keys_naming(writer.conn(), recast).await?;
+async fn mark_stale(writer: &mut Writer, reclassify: &[ActorId]) -> Result<()> {
+    if !reclassify.is_empty() {
+        let keys = items::keys_naming(writer.conn(), reclassify).await?;
         writer.stale.extend(keys);
     }
     Ok(())
 }
 
 /// Decides again who is a bot, under the writer's rules.
-pub(super) async fn recast(writer: &mut Writer) -> Result<()> {
+pub(super) async fn reclassify(writer: &mut Writer) -> Result<()> {
     let mut changed = Vec::new();
     for actor in people::all_actors(writer.conn()).await? {
         let role = writer.rules.role_of(&actor);

@@ -9,7 +9,7 @@ use crate::model::{Body, Milestone, Record, RepoDetails, RepoId, RepoRef, Time};
 use crate::store::items;
 use crate::store::repos::{self, Repo, StoredMilestone};
 
-pub(super) async fn resolve(
+pub(crate) async fn resolve(
     writer: &mut Writer,
     records: &[Record],
 ) -> Result<HashMap<RepoRef, RepoId>> {

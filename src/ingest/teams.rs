@@ -49,7 +49,7 @@ pub async fn merge_teams(writer: &mut Writer, mut lists: Vec<StoredTeam>) -> Res
 }
 
 /// Makes the stored teams of the settings the same as the writer's settings.
-pub(super) async fn set_teams(writer: &mut Writer) -> Result<()> {
+pub(crate) async fn set_teams(writer: &mut Writer) -> Result<()> {
     // Case is ignored, so `Core` and `core` are one team with the members of both.
     let mut members: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (slug, logins) in &writer.rules.settings.teams {

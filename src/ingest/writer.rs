@@ -17,7 +17,7 @@ use crate::store::rows::{FactRows, ItemRows};
 use crate::store::{checks, items, people, state};
 
 /// Items held in memory at once while many are rewritten.
-pub(super) const CHUNK: usize = 1000;
+pub(crate) const CHUNK: usize = 1000;
 
 /// When the packs that a write has outdated are made again.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ pub(super) struct Progress {
 
 pub struct Writer {
     transaction: Transaction<'static, Postgres>,
-    pub(super) rules: Arc<Rules>,
+    pub(crate) rules: Arc<Rules>,
     pub(super) facts_fingerprint: i64,
     /// Items whose facts no longer follow from the people, teams and rules.
     pub(super) stale: BTreeSet<ItemKey>,
@@ -192,12 +192,11 @@ impl Writer {
         let stored = items::load(self.conn(), keys).await?;
         let named = Vec::from_iter(stored.iter().map(|(key, item)| (key.0, item)));
         let (conn, rules) = (&mut *self.transaction, &*self.rules);
-        let cast = people::cast_of(conn, rules, &named).await?;
-        let timelines =
-            Vec::from_iter(stored.iter().filter_map(|(key, item)| {
-                Some((*key, Timeline::in_repo(key.0, item, rules, &cast)?))
-            }));
-        let facts = checks::derive(conn, &timelines, (rules, &cast), None).await?;
+        let participants = people::participants_of(conn, rules, &named).await?;
+        let timelines = Vec::from_iter(stored.iter().filter_map(|(key, item)| {
+            Some((*key, Timeline::in_repo(key.0, item, rules, &participants)?))
+        }));
+        let facts = checks::derive(conn, &timelines, (rules, &participants), None).await?;
         let blocked = facts.iter().filter_map(|(key, facts)| Some((*key, facts.blocked_since?)));
         self.changed |= checks::delete_facts(conn, keys).await? != blocked.collect();
         checks::insert_facts(conn, &facts).await?;
@@ -209,23 +208,25 @@ impl Writer {
             return Ok(());
         }
         let named = Vec::from_iter(changed.iter().map(|(key, item)| (key.0, item)));
-        let cast = people::cast_of(&mut self.transaction, &self.rules, &named).await?;
+        let participants =
+            people::participants_of(&mut self.transaction, &self.rules, &named).await?;
         let (mut item_rows, mut fact_rows) = (ItemRows::default(), FactRows::default());
         let mut timelines = Vec::new();
         for (key, item) in changed {
             if with_events {
                 item_rows.add(*key, item)?;
             }
-            if let Some(timeline) = Timeline::in_repo(key.0, item, &self.rules, &cast) {
+            if let Some(timeline) = Timeline::in_repo(key.0, item, &self.rules, &participants) {
                 let settled_at = item.settled_at().unwrap_or_default();
-                fact_rows.derive(*key, &timeline, settled_at, (&self.rules, &cast));
+                fact_rows.derive(*key, &timeline, settled_at, (&self.rules, &participants));
                 timelines.push((*key, timeline));
             }
             self.stale.remove(key);
             self.stale_checks.remove(key);
         }
         let facts =
-            checks::derive(&mut self.transaction, &timelines, (&self.rules, &cast), None).await?;
+            checks::derive(&mut self.transaction, &timelines, (&self.rules, &participants), None)
+                .await?;
         checks::insert_facts(self.conn(), &facts).await?;
         self.mark_changed();
         Ok(items::insert(&mut self.transaction, &item_rows, &fact_rows, &mut self.touched).await?)

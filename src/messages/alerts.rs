@@ -135,7 +135,7 @@ impl Messenger {
             path: format!("/pulls{}", filter.counted_by(metric, filter.days())),
             url: None,
         };
-        let path = format!("/compare{}", filter.dated().and("metric", metric.name));
+        let path = format!("/compare{}", filter.dated().chosen().and("metric", metric.name));
         let scope =
             format!("{} · {}", words::scope_with_freshness(context), words::days(filter.days()));
         let digest = digest(

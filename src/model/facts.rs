@@ -150,7 +150,7 @@ pub struct Facts {
     pub reviews: Vec<ReviewFact>,
     pub comments: Vec<CommentFact>,
     pub requests: Vec<RequestFact>,
-    pub stays: Vec<Stay>,
+    pub stays: Vec<MilestoneMembership>,
 }
 
 /// The migration that makes `pull_facts` says what each field means.
@@ -296,7 +296,7 @@ pub struct RequestFact {
 
 /// One stay of an item in a milestone.
 #[derive(Debug, Clone, sqlx::FromRow)]
-pub struct Stay {
+pub struct MilestoneMembership {
     pub milestone: Option<i32>,
     pub title: Option<String>,
     /// The title under which the item joined, if it left under another.
@@ -309,7 +309,7 @@ pub struct Stay {
     pub toggles: Vec<Time>,
 }
 
-impl Stay {
+impl MilestoneMembership {
     pub fn is_member_at(&self, time: Time) -> bool {
         self.joined_at <= time && self.left_at.is_none_or(|left| time < left)
     }
@@ -324,7 +324,7 @@ impl Stay {
     }
 }
 
-/// Whether a duration that may be off by `slack` seconds should be shown with "≈".
-pub fn is_rough(seconds: i64, slack: i64) -> bool {
-    slack > 60 && slack * 10 > seconds
+/// Whether a duration that may be off by `uncertainty` seconds should be shown with "≈".
+pub fn is_rough(seconds: i64, uncertainty: i64) -> bool {
+    uncertainty > 60 && uncertainty * 10 > seconds
 }

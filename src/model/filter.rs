@@ -69,6 +69,8 @@ pub struct Filter {
     pub as_of: Option<Time>,
     /// Set when `as_of` was given as a day, whose end depends on the time zone.
     pub as_of_day: Option<NaiveDate>,
+    /// The filter that the reader had chosen before a link narrowed it to one figure.
+    pub back: Option<Query>,
 }
 
 /// The parameters of the filter that are not dimensions.
@@ -106,6 +108,8 @@ pub(crate) struct FilterParams {
     clock: Option<Clock>,
     /// As it stood at this RFC 3339 moment, or at the end of this day.
     as_of: Option<String>,
+    /// A filter, as a query string, that a page's navigation returns to. It changes no figure.
+    back: Option<String>,
 }
 
 /// One dimension's part of a filter. An item passes if it has one of the values, or with
@@ -132,7 +136,7 @@ impl Filter {
     }
 
     pub fn take(params: &mut Params) -> Result<Self, BadParam> {
-        let FilterParams { from, to, range, against, tz, by, bots, excluded, clock, as_of } =
+        let FilterParams { from, to, range, against, tz, by, bots, excluded, clock, as_of, back } =
             params.take()?;
         let read_moment = |text: &str| {
             moment(text, tz.unwrap_or(Tz::UTC))
@@ -169,6 +173,7 @@ impl Filter {
             clock,
             as_of: as_of.as_deref().map(read_moment).transpose()?,
             as_of_day: as_of.as_deref().and_then(parse_day),
+            back: back.as_deref().map(read_back).transpose()?,
         };
         if range.is_some() && from.or(to).is_some() {
             return Err(BadParam::new("range", "give either `range` or `from` and `to`, not both"));
@@ -222,8 +227,14 @@ impl Filter {
         dimensions::filters().flat_map(both).filter(|criterion| !criterion.values.is_empty())
     }
 
+    /// What the header, the tabs and the footer keep.
+    pub(crate) fn for_navigation(&self) -> Query {
+        self.back.clone().unwrap_or_else(|| self.to_query())
+    }
+
     pub fn to_query(&self) -> Query {
-        self.criteria()
+        let query = self
+            .criteria()
             .fold(Query::default(), |query, it| query.and_all(&it.parameter(), it.values))
             .and_all("range", self.range)
             .and_all("from", self.from)
@@ -234,8 +245,14 @@ impl Filter {
             .and_all("bots", self.bots)
             .and_all("excluded", self.excluded)
             .and_all("clock", self.clock)
-            .and_all("as_of", self.as_of.map(|time| time.format("%FT%TZ")))
+            .and_all("as_of", self.as_of.map(|time| time.format("%FT%TZ")));
+        self.back.iter().fold(query, Query::returning_to)
     }
+}
+
+fn read_back(text: &str) -> Result<Query, BadParam> {
+    let filter = Filter::parse(text).map_err(|bad| BadParam::new("back", bad))?;
+    Ok(Filter { back: None, ..filter }.to_query())
 }
 
 fn zone<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Tz>, D::Error> {

@@ -10,8 +10,8 @@ mod facts;
 mod filter;
 mod hints;
 mod item;
+mod list_filter;
 mod moment;
-mod narrowing;
 mod params;
 mod paths;
 mod range;
@@ -29,8 +29,8 @@ pub(crate) use checks::{CheckFacts, CheckSummary, Push, join_runs};
 pub use code::{ChangedFile, Code, Files, Mention};
 pub use event::{Event, EventKind, Verdict};
 pub use facts::{
-    Asked, Clock, CommentFact, Facts, Hold, HoldReason, Outcome, PullFacts, PullState, RequestFact,
-    ReviewFact, ReviewTime, Span, Stage, Standing, Stay, Threads, Turn, is_rough,
+    Asked, Clock, CommentFact, Facts, Hold, HoldReason, MilestoneMembership, Outcome, PullFacts,
+    PullState, RequestFact, ReviewFact, ReviewTime, Span, Stage, Standing, Threads, Turn, is_rough,
 };
 pub use filter::{Bots, Excluded, Filter, Period};
 pub(crate) use filter::{Criterion, FilterParams};
@@ -38,10 +38,16 @@ pub(crate) use hints::handle_digest;
 pub use hints::{Association, Hints};
 pub use item::{Coverage, Header, Item, ItemKind, Requested, Seen, Size};
 pub(crate) use item::{SOURCE_VERSION, UNKNOWN_TEAM};
+pub(crate) use list_filter::PagingParams;
+pub use list_filter::{Cursor, Dated, ListFilter, Measure, Paging, SizeClass, Sort};
 pub(crate) use moment::present;
 pub use moment::{Moment, Time, local_time, parse_day, start_of_day};
-pub(crate) use narrowing::PagingParams;
-pub use narrowing::{Cursor, Dated, Measure, Narrowing, Paging, SizeClass, Sort};
+
+/// The name that a release gave it.
+pub use ListFilter as Narrowing;
+/// The name that a release gave it.
+pub use MilestoneMembership as Stay;
+
 pub use params::{BadParam, Params, Query};
 pub(crate) use params::{day, read_with};
 pub use paths::OwnerRule;

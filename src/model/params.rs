@@ -205,6 +205,20 @@ impl Query {
         self
     }
 
+    /// Names the filter that navigation returns to, unless it is too long for a parameter.
+    pub(crate) fn returning_to(self, filter: &Self) -> Self {
+        let text = filter.to_string();
+        match text.strip_prefix('?').filter(|text| text.len() <= LONGEST_VALUE) {
+            Some(text) => self.with("back", text),
+            None => self,
+        }
+    }
+
+    /// For a link with which the reader chooses a filter, or that is kept or shared.
+    pub(crate) fn chosen(self) -> Self {
+        self.without(&["back"])
+    }
+
     pub fn join(mut self, other: &Self) -> Self {
         self.0.extend_from_slice(&other.0);
         self

@@ -13,7 +13,7 @@ use crate::dimensions::{AREA, CODE_OWNER};
 use crate::model::{ActorId, Bots, ItemKey, RepoId};
 use crate::store::packs::Kind;
 use crate::store::packs::facts::Fact;
-use crate::store::read::{Among, Focus, Result};
+use crate::store::read::{FactScope, Focus, Result};
 
 /// With fewer pull requests, neither a lone reviewer nor an absent one means anything.
 const FEWEST: usize = 5;
@@ -107,7 +107,9 @@ pub(crate) async fn report(view: &mut View) -> Result<Areas> {
         }
     };
     let kinds = [Kind::Openings, Kind::Merges, Kind::Reviews].map(|kind| (kind, window));
-    view.reader.each_fact(&kinds, Among::Filtered(Focus::Authors, Bots::Include), count).await?;
+    view.reader
+        .each_fact(&kinds, FactScope::Filtered(Focus::Authors, Bots::Include), count)
+        .await?;
 
     let unknown = counted.extract_if(|(_, area), _| areas.keys[*area].is_unknown);
     let files_unknown = unknown.map(|(_, it)| it.time_to_merge.count() as i64).sum();

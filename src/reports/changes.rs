@@ -7,7 +7,7 @@ use crate::dimensions::{Dimension, LABEL, REPO, SIZE, TEAM};
 use crate::model::Turn;
 use crate::store::packs::Kind as PackKind;
 use crate::store::packs::facts::Fact;
-use crate::store::read::{Among, Focus, Result};
+use crate::store::read::{FactScope, Focus, Result};
 
 pub(crate) struct Findings {
     pub context: Context,
@@ -51,11 +51,11 @@ pub(crate) async fn report(view: &mut View) -> Result<Findings> {
             merges.push(Merged { period, seconds: times.time_to_merge(), turns });
         }
     };
-    let among = Among::Filtered(Focus::Authors, crate::model::Bots::Include);
+    let fact_scope = FactScope::Filtered(Focus::Authors, crate::model::Bots::Include);
     // All time has no earlier period, and needs no second reading to tell.
     if view.reader.nth_latest_merge(1, windows[0]).await?.is_some() {
         view.reader
-            .each_fact_by_place(&windows.map(|it| (PackKind::Merges, it)), among, take)
+            .each_fact_by_place(&windows.map(|it| (PackKind::Merges, it)), fact_scope, take)
             .await?;
     }
 

@@ -14,7 +14,7 @@ use crate::analysis::forecast::{Runs, recent_weeks};
 use crate::model::{Bots, RepoId, Time, named_enum};
 use crate::store::packs::Kind;
 use crate::store::packs::facts::Fact;
-use crate::store::read::{Among, Result, StayRow, Titles, Window};
+use crate::store::read::{FactScope, Result, StayRow, Titles, Window};
 
 /// How a repository worked before this says little about it now.
 const RECENT: TimeDelta = TimeDelta::days(730);
@@ -67,7 +67,8 @@ impl<'a> Forecaster<'a> {
             return Ok(None);
         }
         let from = view.known_until(repo);
-        let weeks = recent_weeks(&Vec::from_iter(rows.iter().map(|row| row.stay.clone())), from);
+        let weeks =
+            recent_weeks(&Vec::from_iter(rows.iter().map(|row| row.stay.clone())), from);
         let own = Runs::simulate(&weeks, open as u32);
         let own = own.map(|runs| dated(view, milestone, &runs, Basis::OwnPace, weeks.len()));
         if open > MOST_OPEN_ITEMS || own.as_ref().is_some_and(|it| it.p85.is_some()) {
@@ -78,8 +79,9 @@ impl<'a> Forecaster<'a> {
             Entry::Vacant(place) => place.insert(History::read(view, repo, self.titles).await?),
         };
         let milestones = history.finished.values().map(Vec::as_slice).collect();
-        let tasks =
-            Vec::from_iter(rows.iter().filter_map(|row| Task::of(&row.stay, row.is_pull, from)));
+        let tasks = Vec::from_iter(
+            rows.iter().filter_map(|row| Task::of(&row.stay, row.is_pull, from)),
+        );
         let runs = borrowed::simulate(&tasks, &Precedents { milestones, pulls: &history.pulls });
         Ok(runs.map(|runs| dated(view, milestone, &runs, Basis::Repository, 0)).or(own))
     }
@@ -89,9 +91,11 @@ impl History {
     async fn read(view: &mut View, repo: RepoId, titles: &Titles) -> Result<Self> {
         let now = view.known_until(repo);
         let mut finished = BTreeMap::<_, Vec<_>>::new();
-        for StayRow { stay, is_pull, .. } in view.reader.stays_since(repo, now - RECENT).await? {
-            let milestone = titles.of_stay(repo, stay.milestone, &stay.title);
-            if let Some((milestone, task)) = milestone.zip(Task::of(&stay, is_pull, now)) {
+        for StayRow { stay: membership, is_pull, .. } in
+            view.reader.stays_since(repo, now - RECENT).await?
+        {
+            let milestone = titles.of_stay(repo, membership.milestone, &membership.title);
+            if let Some((milestone, task)) = milestone.zip(Task::of(&membership, is_pull, now)) {
                 finished.entry(milestone).or_default().push(task);
             }
         }
@@ -106,7 +110,7 @@ impl History {
             _ => {}
         };
         let recent = Window { start: now - RECENT, end: now };
-        view.reader.each_fact(&[(Kind::Openings, recent)], Among::AllIn(&[repo]), add).await?;
+        view.reader.each_fact(&[(Kind::Openings, recent)], FactScope::AllIn(&[repo]), add).await?;
         Ok(Self { finished, pulls })
     }
 }

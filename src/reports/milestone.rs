@@ -93,16 +93,16 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
         view.reader.assignees(key.0, &issues).await?.into_iter().collect();
     let (mut remaining, mut finished, mut moved_out) = (Vec::new(), Vec::new(), Vec::new());
     let mut carried_over = Vec::new();
-    for StayRow { number, is_pull, stay, .. } in stays {
+    for StayRow { number, is_pull, stay: membership, .. } in stays {
         let pull = open.get(&number);
         let item = MilestoneItem {
             number,
             is_pull,
             title: titles.get(&number).cloned().unwrap_or_default(),
             url: view.github_url(key.0, if is_pull { "pull" } else { "issues" }, number),
-            added_at: stay.joined_at,
-            moved_out_at: stay.left_at,
-            closed_at: stay.closed_at(),
+            added_at: membership.joined_at,
+            moved_out_at: membership.left_at,
+            closed_at: membership.closed_at(),
             waiting_on: pull.map(|pull| pull.waiting_on),
             waiting_since: pull.map(|pull| pull.waiting_since),
             holders: name_holders(&view.reader, pull.map_or(&[], |pull| &pull.holders), |id| {
@@ -111,7 +111,7 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
             assignees: assignees.remove(&number).unwrap_or_default(),
         };
         carried_over.extend(carried.contains(&number).then(|| item.clone()));
-        match (stay.left_at, item.closed_at) {
+        match (membership.left_at, item.closed_at) {
             (Some(_), _) => moved_out.push(item),
             (None, Some(_)) => finished.push(item),
             (None, None) => remaining.push(item),

@@ -1,6 +1,6 @@
 //! Milestones: how far along each is, and when it will be done.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use chrono::{NaiveDate, TimeDelta};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +12,9 @@ pub use super::forecasts::{Basis, Forecast};
 use super::releases::{self, Release};
 use super::{Context, View};
 use crate::analysis::stats::share;
-use crate::model::{ItemKey, Milestone, RepoId, Stay, Time, named_enum, start_of_day};
+use crate::model::{
+    ItemKey, Milestone, MilestoneMembership, RepoId, Time, named_enum, start_of_day,
+};
 use crate::store::read::{MilestoneCount, Result, StayRow, Titles};
 use crate::store::repos::StoredMilestone;
 
@@ -33,6 +35,33 @@ named_enum! {
         Overdue = "overdue",
         NoDueDate = "no_due_date",
         NotEnoughHistory = "not_enough_history",
+    }
+}
+
+named_enum! {
+    /// A minus turns the order round. Milestones without the value come last.
+    MilestoneOrder {
+        Name = "name", NameReversed = "-name",
+        MostDone = "done", LeastDone = "-done",
+        EarliestDue = "due", LatestDue = "-due",
+    }
+}
+
+impl MilestoneOrder {
+    fn compare(self, a: &Progress, b: &Progress) -> Ordering {
+        let (lacking, order) = match self {
+            Self::Name | Self::NameReversed => {
+                (Ordering::Equal, a.title.to_lowercase().cmp(&b.title.to_lowercase()))
+            }
+            Self::MostDone | Self::LeastDone => (
+                a.done.is_none().cmp(&b.done.is_none()),
+                b.done.partial_cmp(&a.done).unwrap_or(Ordering::Equal),
+            ),
+            Self::EarliestDue | Self::LatestDue => {
+                (a.due_on.is_none().cmp(&b.due_on.is_none()), a.due_on.cmp(&b.due_on))
+            }
+        };
+        lacking.then(if self.as_str().starts_with('-') { order.reverse() } else { order })
     }
 }
 
@@ -123,7 +152,7 @@ pub struct BurnPoint {
 }
 
 pub async fn report(view: &mut View, page: usize) -> Result<Milestones> {
-    in_pages(view, page, PAGE).await
+    in_pages(view, page, PAGE, None).await
 }
 
 /// Those that are overdue, or unlikely to meet their due date.
@@ -141,11 +170,19 @@ pub(crate) async fn at_risk(view: &mut View) -> Result<Vec<Progress>> {
     Ok(due)
 }
 
-pub(crate) async fn in_pages(view: &mut View, page: usize, per_page: usize) -> Result<Milestones> {
+pub(crate) async fn in_pages(
+    view: &mut View,
+    page: usize,
+    per_page: usize,
+    sort: Option<MilestoneOrder>,
+) -> Result<Milestones> {
     // The settings exclude nothing from a milestone.
     view.context.data.excluded = 0;
     let (mut milestones, titles) = progress(view).await?;
     milestones.retain(Progress::fits_filter);
+    if let Some(sort) = sort {
+        milestones.sort_by(|a, b| sort.compare(a, b));
+    }
     let start = ((page - 1) * per_page).min(milestones.len());
     let end = start.saturating_add(per_page).min(milestones.len());
     add_outlooks(view, &mut milestones[start..end], &titles).await?;
@@ -259,7 +296,9 @@ pub(super) async fn add_outlooks(
 fn by_milestone(rows: Vec<StayRow>, titles: &Titles) -> FxHashMap<ItemKey, Vec<StayRow>> {
     let mut stays: FxHashMap<ItemKey, Vec<StayRow>> = FxHashMap::default();
     for row in rows {
-        if let Some(number) = titles.of_stay(row.repo_id, row.stay.milestone, &row.stay.title) {
+        if let Some(number) =
+            titles.of_stay(row.repo_id, row.stay.milestone, &row.stay.title)
+        {
             stays.entry((row.repo_id, number)).or_default().push(row);
         }
     }
@@ -267,11 +306,11 @@ fn by_milestone(rows: Vec<StayRow>, titles: &Titles) -> FxHashMap<ItemKey, Vec<S
 }
 
 /// Whether the item was still open when its milestone was closed.
-pub(super) fn is_carried_over(stay: &Stay, closed_at: Time) -> bool {
-    let last_moment = stay.left_at.map_or(closed_at, |left| left.min(closed_at));
-    stay.joined_at <= closed_at
+pub(super) fn is_carried_over(membership: &MilestoneMembership, closed_at: Time) -> bool {
+    let last_moment = membership.left_at.map_or(closed_at, |left| left.min(closed_at));
+    membership.joined_at <= closed_at
         && last_moment >= closed_at - CLEARING_OUT
-        && !stay.is_closed_at(last_moment)
+        && !membership.is_closed_at(last_moment)
 }
 
 fn outlook(
@@ -291,21 +330,21 @@ fn outlook(
         _ => Status::AtRisk,
     };
     // An item that leaves and comes back has several stays, and counts once.
-    let items = |fits: &dyn Fn(&Stay) -> bool| {
+    let items = |fits: &dyn Fn(&MilestoneMembership) -> bool| {
         FxHashSet::from_iter(rows.iter().filter(|row| fits(&row.stay)).map(|row| row.number))
     };
     let in_window = |time: Time| (window.start..window.end).contains(&time);
-    let left = items(&|stay| stay.left_at.is_some_and(in_window));
+    let left = items(&|membership| membership.left_at.is_some_and(in_window));
     let at_close = |at: Time| {
-        let done = items(&|stay| stay.is_member_at(at) && stay.is_closed_at(at));
-        let open = items(&|stay| is_carried_over(stay, at));
+        let done = items(&|membership| membership.is_member_at(at) && membership.is_closed_at(at));
+        let open = items(&|membership| is_carried_over(membership, at));
         AtClose { done: done.len(), carried_over: open.difference(&done).count() }
     };
     Outlook {
         status,
         forecast,
-        added: items(&|stay| in_window(stay.joined_at)).len(),
-        moved_out: left.difference(&items(&|stay| stay.left_at.is_none())).count(),
+        added: items(&|membership| in_window(membership.joined_at)).len(),
+        moved_out: left.difference(&items(&|membership| membership.left_at.is_none())).count(),
         finished: items(&|it| it.left_at.is_none() && it.closed_at().is_some_and(in_window)).len(),
         burn_up: burn_up(view, milestone, &stays(rows)),
         at_close: milestone.closed_at.map(at_close),
@@ -313,12 +352,15 @@ fn outlook(
 }
 
 /// From the day before its first item to today, or to its last change once it is finished.
-fn burn_up(view: &View, milestone: &Progress, stays: &[Stay]) -> Vec<BurnPoint> {
+fn burn_up(view: &View, milestone: &Progress, stays: &[MilestoneMembership]) -> Vec<BurnPoint> {
     let filter = view.filter();
-    let Some(first) = stays.iter().map(|stay| stay.joined_at).min() else { return Vec::new() };
-    let changes = stays.iter().flat_map(|stay| {
-        let as_member = stay.toggles.iter().copied().filter(|toggle| stay.is_member_at(*toggle));
-        as_member.chain([stay.joined_at]).chain(stay.left_at)
+    let Some(first) = stays.iter().map(|membership| membership.joined_at).min() else {
+        return Vec::new();
+    };
+    let changes = stays.iter().flat_map(|membership| {
+        let as_member =
+            membership.toggles.iter().copied().filter(|toggle| membership.is_member_at(*toggle));
+        as_member.chain([membership.joined_at]).chain(membership.left_at)
     });
     let last_change = changes.max().unwrap_or(first);
     let until = if milestone.is_finished() { first } else { view.known_until(milestone.key.0) };
@@ -338,12 +380,12 @@ fn burn_up(view: &View, milestone: &Progress, stays: &[Stay]) -> Vec<BurnPoint> 
             changes[to] -= 1;
         }
     };
-    for stay in stays {
-        let joined = first_after(&stay.joined_at);
-        let left = stay.left_at.as_ref().map_or(ends.len(), first_after);
+    for membership in stays {
+        let joined = first_after(&membership.joined_at);
+        let left = membership.left_at.as_ref().map_or(ends.len(), first_after);
         add(&mut scope, joined, left);
         let mut open_since = joined;
-        for closed in stay.toggles.chunks(2) {
+        for closed in membership.toggles.chunks(2) {
             let reopened = closed.get(1).map_or(left, first_after).min(left);
             add(&mut done, first_after(&closed[0]).max(open_since), reopened);
             open_since = open_since.max(reopened);

@@ -10,7 +10,7 @@ use super::pull_code::{self, PullCode};
 use super::pulls::{self, Pull};
 use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
-use crate::analysis::{Cast, Course, HoursOwner, Response, Timeline, analyse};
+use crate::analysis::{HoursOwner, Participants, Response, StageHistory, Timeline, analyse};
 use crate::model::{
     ActorId, Asked, Event, EventKind, Facts, Hints, Hold, ItemKind, Moment, Outcome, Stage, Tone,
     Turn, Verdict,
@@ -119,20 +119,20 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
     let key = (view.reader.repo_named(repo)?.id, number);
     let pull = pulls::by_keys(view, &[key]).await?.pop().ok_or_else(missing)?;
     let stored = view.reader.item(key).await?.filter(|(item, _)| item.kind == ItemKind::Pull);
-    let (item, cast) = stored.ok_or_else(missing)?;
+    let (item, participants) = stored.ok_or_else(missing)?;
     let rules = view.reader.rules.clone();
-    let mut timeline = Timeline::in_repo(key.0, &item, &rules, &cast);
+    let mut timeline = Timeline::in_repo(key.0, &item, &rules, &participants);
     if let Some(as_of) = view.filter().as_of {
         timeline = timeline.and_then(|timeline| timeline.until(as_of));
     }
     let timeline = timeline.ok_or_else(missing)?;
-    let facts = analyse(&timeline, &rules, &cast);
+    let facts = analyse(&timeline, &rules, &participants);
     let (header, clock) = (&timeline.header, view.filter().clock);
 
-    let course = Course::of(&timeline, &cast);
-    let end = timeline.ended_at().unwrap_or(view.judged_at(key.0).max(course.current().start));
-    let terms = rules.terms_of(&timeline, &cast);
-    let stretches = Vec::from_iter(course.until(end).map(|(stretch, to)| Stretch {
+    let history = StageHistory::of(&timeline, &participants);
+    let end = timeline.ended_at().unwrap_or(view.judged_at(key.0).max(history.current().start));
+    let terms = rules.terms_of(&timeline, &participants);
+    let stretches = Vec::from_iter(history.until(end).map(|(stretch, to)| Stretch {
         stage: stretch.stage,
         waiting_on: stretch.turn,
         from: stretch.start,
@@ -150,14 +150,15 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
         };
         (*stage, is_known.then_some(seconds))
     };
-    let in_milestone = facts.stays.iter().find(|stay| stay.left_at.is_none());
+    let in_milestone = facts.stays.iter().find(|membership| membership.left_at.is_none());
     let titles = view.reader.milestone_titles().await?;
-    let number = in_milestone.and_then(|stay| titles.of_stay(key.0, stay.milestone, &stay.title));
+    let number = in_milestone
+        .and_then(|membership| titles.of_stay(key.0, membership.milestone, &membership.title));
     let mut milestones = view.reader.milestones().await?.into_iter();
     let milestone = milestones.find(|it| it.repo_id == key.0 && Some(it.newest.number) == number);
-    let login = |id: ActorId| cast.login(id).to_owned();
+    let login = |id: ActorId| participants.login(id).to_owned();
     let last_close = timeline.events.iter().rfind(|event| event.kind == EventKind::Closed);
-    let (bots, reviewers) = participants(&timeline, &facts, &cast);
+    let (bots, reviewers) = bots_and_reviewers(&timeline, &facts, &participants);
     let blocked_since = view.reader.failing().await?.get(&key).and_then(|it| it.blocked_since);
     let holders = match blocked_since {
         Some(since) => vec![Hold::by_failed_check(timeline.owner_or_author(), since)],
@@ -187,17 +188,17 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
         drafts_known,
         stretches: if is_known { stretches } else { Vec::new() },
         holders: name_holders(&view.reader, &holders, login),
-        requests: requests(&facts, &cast, view),
+        requests: requests(&facts, &participants, view),
         reviewers,
         bots,
-        events: events(&timeline, &cast),
+        events: events(&timeline, &participants),
     })
 }
 
-fn requests(facts: &Facts, cast: &Cast, view: &View) -> Vec<Request> {
+fn requests(facts: &Facts, participants: &Participants, view: &View) -> Vec<Request> {
     let mut requests = Vec::from_iter(facts.requests.iter().map(|request| Request {
         reviewer: match &request.asked {
-            Asked::Person(person) => cast.login(*person).to_owned(),
+            Asked::Person(person) => participants.login(*person).to_owned(),
             Asked::Team(slug) => slug.clone(),
         },
         is_team: matches!(request.asked, Asked::Team(_)),
@@ -216,10 +217,10 @@ fn reviewers_by_review(timeline: &Timeline) -> HashMap<i64, ActorId> {
 }
 
 /// Bots that took part, and people who reviewed, each in the order of their first.
-fn participants(
+fn bots_and_reviewers(
     timeline: &Timeline,
     facts: &Facts,
-    cast: &Cast,
+    participants: &Participants,
 ) -> (Vec<Participant>, Vec<Participant>) {
     let reviewers = reviewers_by_review(timeline);
     let dismissals = timeline.events.iter().filter(|e| e.kind == EventKind::ReviewDismissed);
@@ -232,9 +233,9 @@ fn participants(
         facts.comments.iter().filter(|comment| comment.is_bot).map(|comment| comment.actor);
     let (mut seen, mut bots, mut people) = (HashSet::new(), Vec::new(), Vec::new());
     for actor in reviewing.chain(commenting).filter(|actor| seen.insert(*actor)) {
-        let group = if cast.is_bot(actor) { &mut bots } else { &mut people };
+        let group = if participants.is_bot(actor) { &mut bots } else { &mut people };
         group.push(Participant {
-            login: cast.login(actor).to_owned(),
+            login: participants.login(actor).to_owned(),
             reviews: reviews.get(&actor).copied().unwrap_or(0),
             comments: comments.get(&actor).copied().unwrap_or(0),
             dismissed: dismissed.contains(&actor),
@@ -243,24 +244,26 @@ fn participants(
     (bots, people)
 }
 
-fn events(timeline: &Timeline, cast: &Cast) -> Vec<TimelineEvent> {
+fn events(timeline: &Timeline, participants: &Participants) -> Vec<TimelineEvent> {
     let header = &timeline.header;
     let reviewers = reviewers_by_review(timeline);
     let shown = |event: &Event| {
-        let response = Response::of(event, timeline.owner_or_author(), cast);
+        let response = Response::of(event, timeline.owner_or_author(), participants);
         let person = event.person.or_else(|| reviewers.get(&event.review_id?).copied());
         TimelineEvent {
             kind: event.kind.as_str(),
             at: event.at.midpoint(),
             moment: event.at,
-            actor: event.actor.map(|actor| cast.login(actor).to_owned()),
-            is_bot: event.actor.is_some_and(|actor| cast.is_bot(actor)),
+            actor: event.actor.map(|actor| participants.login(actor).to_owned()),
+            is_bot: event.actor.is_some_and(|actor| participants.is_bot(actor)),
             is_response: response.is_some(),
             is_command: event.tone == Tone::Command && event.kind == EventKind::Commented,
             is_passer_by: event.hints.contains(Hints::PASSER_BY)
-                && event.actor.is_some_and(|it| !timeline.is_own(it, cast) && !cast.is_bot(it)),
+                && event.actor.is_some_and(|it| {
+                    !timeline.is_own(it, participants) && !participants.is_bot(it)
+                }),
             verdict: response.and_then(|response| response.verdict).or(event.verdict),
-            person: person.map(|person| cast.login(person).to_owned()),
+            person: person.map(|person| participants.login(person).to_owned()),
             subject: event.subject.clone(),
         }
     };

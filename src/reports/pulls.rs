@@ -8,7 +8,9 @@ use utoipa::ToSchema;
 
 use super::{Context, View};
 use crate::dimensions::{self, TEAM};
-use crate::model::{Cursor, ItemKey, Measure, Narrowing, Paging, PullState, Stage, Turn, is_rough};
+use crate::model::{
+    Cursor, ItemKey, ListFilter, Measure, Paging, PullState, RepoId, Stage, Turn, is_rough,
+};
 use crate::store::read::{MOST_COUNTED, PullRow, Result};
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -101,33 +103,47 @@ impl Pull {
     }
 }
 
-pub async fn report(view: &mut View, narrowing: &Narrowing, paging: &Paging) -> Result<Pulls> {
-    view.check_people("commenter", narrowing.commenter.as_slice()).await?;
+pub async fn report(view: &mut View, list_filter: &ListFilter, paging: &Paging) -> Result<Pulls> {
+    view.check_people("commenter", list_filter.commenter.as_slice()).await?;
     let window = view.window();
-    let mut page = view.reader.page_of_pulls(window, narrowing, paging).await?;
+    let mut page = view.reader.page_of_pulls(window, list_filter, paging).await?;
     let has_more = page.len() > paging.limit;
     page.truncate(paging.limit);
     let total = if has_more || paging.cursor.is_some() {
-        view.reader.count_pulls(window, narrowing).await?
+        view.reader.count_pulls(window, list_filter).await?
     } else {
         page.len() as i64
     };
-    let next = page.last().filter(|_| has_more).map(|&(key, repo, number)| {
-        Cursor { key, number, repo: view.reader.repo_name(repo).to_owned() }.to_string()
-    });
+    let next = page.last().filter(|_| has_more).map(|row| cursor(view, *row).to_string());
     let keys = Vec::from_iter(page.iter().map(|&(_, repo, number)| (repo, number)));
-    let pulls = measured(view, &keys, narrowing.measure.unwrap_or(Measure::TimeToMerge)).await?;
-    let context = view.context_with(view.reader.list_bots(narrowing));
-    let bots_left_out = view.reader.count_left_out(window, narrowing).await?;
-    let total_is_capped = narrowing.q.is_some() && total == MOST_COUNTED;
+    let pulls = measured(view, &keys, list_filter.measure.unwrap_or(Measure::TimeToMerge)).await?;
+    let context = view.context_with(view.reader.list_bots(list_filter));
+    let bots_left_out = view.reader.count_left_out(window, list_filter).await?;
+    let total_is_capped = list_filter.q.is_some() && total == MOST_COUNTED;
     Ok(Pulls { context, total, total_is_capped, bots_left_out, pulls, next })
 }
 
-/// Every pull request of the list, in its order.
-pub(crate) async fn all_keys(view: &mut View, narrowing: &Narrowing) -> Result<Vec<ItemKey>> {
-    view.check_people("commenter", narrowing.commenter.as_slice()).await?;
+/// The cursor that skips the list's first rows.
+pub(crate) async fn cursor_after(
+    view: &mut View,
+    list_filter: &ListFilter,
+    rows: usize,
+) -> Result<Option<Cursor>> {
     let window = view.window();
-    let all = view.reader.page_of_pulls(window, narrowing, &Paging::first(usize::MAX)).await?;
+    let mut first = view.reader.page_of_pulls(window, list_filter, &Paging::first(rows)).await?;
+    first.truncate(rows);
+    Ok(first.pop().map(|row| cursor(view, row)))
+}
+
+fn cursor(view: &View, (key, repo, number): (i64, RepoId, i32)) -> Cursor {
+    Cursor { key, number, repo: view.reader.repo_name(repo).to_owned() }
+}
+
+/// Every pull request of the list, in its order.
+pub(crate) async fn all_keys(view: &mut View, list_filter: &ListFilter) -> Result<Vec<ItemKey>> {
+    view.check_people("commenter", list_filter.commenter.as_slice()).await?;
+    let window = view.window();
+    let all = view.reader.page_of_pulls(window, list_filter, &Paging::first(usize::MAX)).await?;
     Ok(all.into_iter().map(|(_, repo, number)| (repo, number)).collect())
 }
 

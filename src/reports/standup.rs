@@ -10,7 +10,7 @@ use super::pulls::{self, Pull};
 use super::queue::{Listing, Picks, QueueSection, Waiting};
 use super::{Context, View};
 use crate::analysis::Rules;
-use crate::model::{BadParam, Dated, Filter, Narrowing, Paging};
+use crate::model::{BadParam, Dated, Filter, ListFilter, Paging};
 use crate::store::db::Db;
 use crate::store::read::{Result, Visibility};
 use crate::store::state;
@@ -134,7 +134,7 @@ async fn overloaded(view: &mut View) -> Result<Vec<Overloaded>> {
 }
 
 async fn latest(view: &mut View, dated: Dated, rows: usize) -> Result<Few<Pull>> {
-    let narrowing = Narrowing { dated: Some(dated), ..Narrowing::default() };
-    let list = pulls::report(view, &narrowing, &Paging::first(rows)).await?;
+    let list_filter = ListFilter { dated: Some(dated), ..ListFilter::default() };
+    let list = pulls::report(view, &list_filter, &Paging::first(rows)).await?;
     Ok(Few { total: list.total as usize, pulls: list.pulls })
 }

@@ -14,7 +14,7 @@ use super::View;
 use crate::model::{ActorId, ItemKey, RepoId};
 use crate::store::packs::Kind;
 use crate::store::packs::facts::Fact;
-use crate::store::read::{Among, Result, Window};
+use crate::store::read::{FactScope, Result, Window};
 
 const MOST_SUGGESTIONS: usize = 3;
 /// Reviews older than this say little about who could review now.
@@ -157,7 +157,7 @@ async fn recent_reviews(
         }
     };
     let repos = Vec::from_iter(ends.keys().copied());
-    view.reader.each_fact(&[(Kind::Reviews, lately)], Among::AllIn(&repos), add).await?;
+    view.reader.each_fact(&[(Kind::Reviews, lately)], FactScope::AllIn(&repos), add).await?;
     Ok(reviewed)
 }
 

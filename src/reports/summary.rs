@@ -31,9 +31,9 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    pub fn add(&mut self, seconds: impl Into<Option<i32>>, slack: i32) {
+    pub fn add(&mut self, seconds: impl Into<Option<i32>>, uncertainty: i32) {
         let Some(seconds) = seconds.into() else { return };
-        self.rough += usize::from(is_rough(seconds.into(), slack.into()));
+        self.rough += usize::from(is_rough(seconds.into(), uncertainty.into()));
         if seconds == 0 {
             self.zeros += 1;
             return;

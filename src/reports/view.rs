@@ -84,8 +84,11 @@ impl Resolved {
         self.during(self.days())
     }
 
+    /// For a link from a figure to what is behind it. Navigation from there returns to this filter.
     pub fn during(&self, days: Bucket) -> Query {
-        self.live().without(&["range", "by"]).with("from", days.from).with("to", days.to)
+        let dated =
+            self.live().without(&["range", "by"]).with("from", days.from).with("to", days.to);
+        dated.returning_to(&self.asked.for_navigation())
     }
 
     pub fn day_of(&self, time: Time) -> NaiveDate {

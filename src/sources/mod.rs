@@ -2,7 +2,14 @@
 
 mod address;
 mod commits;
+mod context;
 pub mod files;
 pub mod github;
 pub mod graphql;
+mod limits;
+mod rest;
 pub mod sample;
+mod scalars;
+
+use context::Context;
+use scalars::{Stamp, Text};

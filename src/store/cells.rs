@@ -97,3 +97,8 @@ impl<R: Serialize> Cell for Packed<R> {
         out.push(b'"');
     }
 }
+
+/// The columns hold 68 years.
+pub(super) fn seconds(duration: i64) -> i32 {
+    i32::try_from(duration).unwrap_or(i32::MAX)
+}

@@ -8,7 +8,7 @@ use sqlx::{PgConnection, Result, Row};
 use super::items;
 use super::rows::Rows;
 use crate::analysis::origins::Mark;
-use crate::analysis::{self, Cast, Rules, Timeline};
+use crate::analysis::{self, Participants, Rules, Timeline};
 use crate::model::{CheckFacts, CheckRun, ItemKey, ItemKind, RepoId, Time};
 
 pub(crate) type CommitKey = (RepoId, String);
@@ -77,7 +77,7 @@ pub(crate) async fn take_all(
 pub(crate) async fn derive(
     conn: &mut PgConnection,
     timelines: &[(ItemKey, Timeline)],
-    (rules, cast): (&Rules, &Cast),
+    (rules, participants): (&Rules, &Participants),
     as_of: Option<Time>,
 ) -> Result<Vec<(ItemKey, CheckFacts)>> {
     let pulls =
@@ -88,7 +88,7 @@ pub(crate) async fn derive(
         if commits.is_empty() { HashMap::new() } else { load(conn, commits.into_iter()).await? };
     let facts = pulls.into_iter().filter_map(|(key, timeline)| {
         let runs_of = |commit: &str| runs.get(&(key.0, commit.to_owned())).map(Vec::as_slice);
-        Some((*key, analysis::checks::analyse(timeline, runs_of, (rules, cast), as_of)?))
+        Some((*key, analysis::checks::analyse(timeline, runs_of, (rules, participants), as_of)?))
     });
     Ok(facts.collect())
 }

@@ -8,7 +8,6 @@ pub(crate) mod checks;
 pub(crate) mod code_owners;
 pub mod db;
 pub mod embedded;
-pub mod export_format;
 pub mod frozen;
 pub mod items;
 pub(crate) mod jobs;
@@ -26,3 +25,6 @@ pub mod state;
 pub mod sync;
 pub(crate) mod teams;
 pub(crate) mod withdrawn;
+
+/// The place that a release gave it.
+pub use crate::backup::format as export_format;

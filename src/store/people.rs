@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use sqlx::{PgConnection, Result};
 
 use super::{code_owners, repos};
-use crate::analysis::{Cast, Rules};
+use crate::analysis::{Participants, Rules};
 use crate::model::{
     Actor, ActorId, Association, EventKind, Item, RepoId, Roster, Tenure, Time, handle_digest,
 };
@@ -20,15 +20,16 @@ pub async fn all_actors(conn: &mut PgConnection) -> Result<Vec<Actor>> {
 }
 
 /// Everyone whom these items name, the teams that they ask, and the rules of their repositories.
-pub(crate) async fn cast_of(
+pub(crate) async fn participants_of(
     conn: &mut PgConnection,
     rules: &Rules,
     items: &[(RepoId, &Item)],
-) -> Result<Cast> {
-    let mut cast = cast(conn, &Vec::from_iter(items.iter().map(|(_, item)| *item))).await?;
+) -> Result<Participants> {
+    let mut participants =
+        participants(conn, &Vec::from_iter(items.iter().map(|(_, item)| *item))).await?;
     let ids = Vec::from_iter(BTreeSet::from_iter(items.iter().map(|(repo, _)| *repo)));
     if items.iter().any(|(_, item)| item.code.files.is_some()) {
-        cast.code_owners = code_owners::compiled(conn, &ids).await?;
+        participants.code_owners = code_owners::compiled(conn, &ids).await?;
     }
     let slugs = Vec::from_iter(rules.teams_with_hours());
     if !slugs.is_empty() {
@@ -36,20 +37,20 @@ pub(crate) async fn cast_of(
             "SELECT actor_id, slug, since, until FROM team_members JOIN actor_logins USING (login)
              WHERE slug = ANY($1) AND actor_id = ANY($2)",
         );
-        let query = query.bind(slugs).bind(Vec::from_iter(cast.actors.keys().copied()));
+        let query = query.bind(slugs).bind(Vec::from_iter(participants.actors.keys().copied()));
         let rows: Vec<(ActorId, String, _, _)> = query.fetch_all(&mut *conn).await?;
         for (person, slug, since, until) in rows {
-            cast.teams_with_hours.add(person, &slug, Tenure { since, until });
+            participants.teams_with_hours.add(person, &slug, Tenure { since, until });
         }
     }
     for repo in repos::with_ids(conn, &ids).await? {
-        cast.repos.insert(repo.id, rules.for_repo(&repo.names, &repo.details));
+        participants.repos.insert(repo.id, rules.for_repo(&repo.names, &repo.details));
     }
-    Ok(cast)
+    Ok(participants)
 }
 
 /// Everyone whom these items name, and the members of the teams that they ask.
-pub async fn cast(conn: &mut PgConnection, items: &[&Item]) -> Result<Cast> {
+pub async fn participants(conn: &mut PgConnection, items: &[&Item]) -> Result<Participants> {
     let ids: HashSet<ActorId> = items.iter().flat_map(|item| item.actors()).collect();
     let events = || items.iter().flat_map(|item| &item.events);
     let lists = items.iter().filter_map(|item| item.header.as_ref()?.requested.as_ref());
@@ -80,7 +81,7 @@ pub async fn cast(conn: &mut PgConnection, items: &[&Item]) -> Result<Cast> {
         member.inspect(|member| roster.add(*member, &slug, Tenure { since, until }));
         teams.entry(slug).or_default().extend(member);
     }
-    Ok(Cast { actors, teams, roster, team_members, bot_handles, ..Cast::default() })
+    Ok(Participants { actors, teams, roster, team_members, bot_handles, ..Participants::default() })
 }
 
 async fn in_any_team(conn: &mut PgConnection, ids: HashSet<ActorId>) -> Result<HashSet<ActorId>> {
@@ -215,3 +216,6 @@ pub async fn delete_team(conn: &mut PgConnection, team: &StoredTeam) -> Result<(
     let query = sqlx::query("DELETE FROM teams WHERE origin = $1 AND slug = $2");
     query.bind(&team.origin).bind(&team.slug).execute(conn).await.map(drop)
 }
+
+/// The name that a release gave it.
+pub use participants as cast;

@@ -1,9 +1,10 @@
 //! Facts and events as lines of text. One line suits both `COPY` and a row literal.
 
+use super::cells::seconds;
 use super::cells::{Cell, List, Packed};
 use super::packs::{Touched, columns::Changes, encode};
 use crate::analysis::origins::{self, Mark, Signs};
-use crate::analysis::{Cast, Rules, Timeline, analyse};
+use crate::analysis::{Participants, Rules, Timeline, analyse};
 use crate::dimensions::{ItemValues, Part, Subject};
 use crate::model::{
     ActorId, Asked, CheckFacts, Facts, Header, Item, ItemKey, ItemKind, Span, Time, Tone,
@@ -203,10 +204,11 @@ impl FactRows {
         key: ItemKey,
         timeline: &Timeline,
         settled_at: Time,
-        (rules, cast): (&Rules, &Cast),
+        (rules, participants): (&Rules, &Participants),
     ) -> Facts {
-        let (facts, header) = (analyse(timeline, rules, cast), &timeline.header);
-        let values = ItemValues::of(&Subject { timeline, facts: &facts, cast, rules }, settled_at);
+        let (facts, header) = (analyse(timeline, rules, participants), &timeline.header);
+        let values =
+            ItemValues::of(&Subject { timeline, facts: &facts, participants, rules }, settled_at);
         let lookups = Lookups {
             merged_by: header.merged.and(header.merged_by),
             dimensions: serde_json::to_string(&values.texts()).ok(),
@@ -227,22 +229,22 @@ impl FactRows {
     }
 
     fn add_rows(&mut self, key: ItemKey, kind: ItemKind, facts: &Facts, lookups: &Lookups) {
-        for stay in &facts.stays {
-            self.touched.milestones.add(key.0, kind, stay);
+        for membership in &facts.stays {
+            self.touched.milestones.add(key.0, kind, membership);
             self.stays
                 .start(key)
                 .cell(facts.author)
-                .cell(stay.joined_at)
-                .cell(stay.left_at)
-                .cell(stay.milestone)
+                .cell(membership.joined_at)
+                .cell(membership.left_at)
+                .cell(membership.milestone)
                 .cell(kind == ItemKind::Pull)
                 .cell(facts.author_is_bot)
-                .cell(stay.closed_at().is_some())
-                .cell(stay.title.as_deref())
+                .cell(membership.closed_at().is_some())
+                .cell(membership.title.as_deref())
                 .cell(List(facts.labels.iter().map(String::as_str)))
-                .cell(List(stay.toggles.iter().copied()))
+                .cell(List(membership.toggles.iter().copied()))
                 .cell(facts.owner)
-                .cell(stay.joined_title.as_deref())
+                .cell(membership.joined_title.as_deref())
                 .cell(facts.relabelled_at)
                 .end();
         }
@@ -348,9 +350,4 @@ impl FactRows {
                 .end();
         }
     }
-}
-
-/// The columns hold 68 years.
-pub(super) fn seconds(duration: i64) -> i32 {
-    i32::try_from(duration).unwrap_or(i32::MAX)
 }

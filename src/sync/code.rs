@@ -100,7 +100,7 @@ impl Pass<'_> {
     pub(super) async fn read_code_owners(&mut self) -> Result<()> {
         let is_due = is_due(self.progress.code.owners_read_at, DAY);
         let Some(repo) = self.progress.repo().filter(|_| is_due) else { return Ok(()) };
-        let (file, code) = (self.reader.code_owners(&repo).await, &mut self.progress.code);
+        let (file, code) = (self.fetcher.code_owners(&repo).await, &mut self.progress.code);
         let is_hidden = match &file {
             Ok(_) => false,
             Err(Error::Forbidden(_) | Error::MissingScope(_)) => true,
@@ -123,7 +123,7 @@ impl Pass<'_> {
     async fn read_files(&mut self, repo: &RepoRef, due: &[Due]) -> Result<()> {
         let (numbers, lane) =
             (Vec::from_iter(due.iter().map(|it| it.number)), &mut self.progress.code.files);
-        let reading = self.reader.files(&numbers, &mut lane.size).await?;
+        let reading = self.fetcher.files(&numbers, &mut lane.size).await?;
         lane.note(&reading);
         self.progress.code.skipped.extend(reading.failed);
         let refused = self.store_code(reading.records).await?;
@@ -144,7 +144,7 @@ impl Pass<'_> {
         };
         while !numbers.is_empty() && self.progress.code.checks.is_open() {
             let lane = &mut self.progress.code.checks;
-            let mut reading = self.reader.checks(&numbers, &mut lane.size, had_conflict).await?;
+            let mut reading = self.fetcher.checks(&numbers, &mut lane.size, had_conflict).await?;
             if reading.is_denied != lane.is_denied {
                 let hides_checks = Some(Seen::new(Utc::now(), reading.is_denied));
                 reading
@@ -161,7 +161,7 @@ impl Pass<'_> {
 
     /// Gives the pull requests that the database refused. None counts as updated.
     async fn store_code(&mut self, records: Vec<Record>) -> Result<Vec<i32>> {
-        self.claim.beat(self.reader.client.paused_until()).await?;
+        self.claim.beat(self.fetcher.client.paused_until()).await?;
         let tally = self.tally;
         let refused = self.write(records).await?;
         self.tally = tally;

@@ -13,7 +13,7 @@ use crate::model::{ApprovalPatterns, Record};
 use crate::secrets::Secrets;
 use crate::settings::{Settings, Source};
 use crate::sources::github::webhook::Delivery;
-use crate::sources::github::{Client, PageSize, Reader};
+use crate::sources::github::{Client, Fetcher, PageSize};
 use crate::store::db::{Db, is_unavailable};
 use crate::store::sync::deliveries::{self, Taken};
 use crate::store::sync::sources;
@@ -151,17 +151,17 @@ async fn read_again(
 ) -> Result<Vec<Record>> {
     let repo = batch.first().and_then(|delivery| delivery.repo.name.split_once('/'));
     let (owner, name) = repo.context("the repository has no owner")?;
-    let reader = Reader { client, owner, name, patterns };
+    let fetcher = Fetcher { client, owner, name, patterns };
     let numbers = Vec::from_iter(BTreeSet::from_iter(batch.iter().filter_map(Delivery::number)));
     let (mut records, mut rest, mut size) = (Vec::new(), &numbers[..], PageSize::default());
     while !rest.is_empty() {
-        let (read, count) = reader.items(rest, &mut size).await?;
+        let (read, count) = fetcher.items(rest, &mut size).await?;
         ensure!(read.damaged.is_empty(), "GitHub answered only in part");
         records.extend(read.records);
         rest = &rest[count..];
     }
     for number in BTreeSet::from_iter(batch.iter().filter_map(Delivery::milestone)) {
-        records.extend(reader.milestone(number).await?);
+        records.extend(fetcher.milestone(number).await?);
     }
     Ok(records)
 }

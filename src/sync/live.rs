@@ -142,7 +142,7 @@ impl Poller {
         jobs::ensure(db.primary(), host, &sources).await?;
         let patterns = settings.approval_patterns().fingerprint();
         let generation = Some(shared.github.secrets.generation());
-        jobs::hurry(db.primary(), host, patterns, self.tried_with != generation).await?;
+        jobs::schedule_now(db.primary(), host, patterns, self.tried_with != generation).await?;
         self.tried_with = generation;
         let due = jobs::wanted(db.primary(), host, &sources, true).await?;
         let Some(client) = shared.client().await else {
@@ -156,17 +156,17 @@ impl Poller {
         self.bars.retain(|id, _| due.iter().any(|job| job.0 == *id));
         let mut has_worked = false;
         for (id, source) in due {
-            has_worked |= self.turn(&worker, id, &source).await?;
+            has_worked |= self.run_job(&worker, id, &source).await?;
         }
         Ok(has_worked)
     }
 
-    async fn turn(&mut self, worker: &Worker, id: i32, source: &str) -> Result<bool> {
+    async fn run_job(&mut self, worker: &Worker, id: i32, source: &str) -> Result<bool> {
         let bar = self.bars.remove(&id).unwrap_or_else(|| self.screen.add(worker::bar(source)));
-        let Some(turn) = worker.turn(id, source, When::IfDue, &bar).await? else {
+        let Some(sync_run) = worker.run_job(id, source, When::IfDue, &bar).await? else {
             return Ok(false);
         };
-        match (&turn.error, turn.is_finished) {
+        match (&sync_run.error, sync_run.is_finished) {
             (None, false) => drop(self.bars.insert(id, bar)),
             (None, true) if bar.length().is_some() => {
                 bar.finish_and_clear();
@@ -174,12 +174,12 @@ impl Poller {
             }
             _ => {}
         }
-        self.log(source, turn.error.map(|error| describe(source, &error)));
-        let unread = turn.unread.map(|unread| format!("{source}: {unread}"));
+        self.log(source, sync_run.error.map(|error| describe(source, &error)));
+        let unread = sync_run.unread.map(|unread| format!("{source}: {unread}"));
         // Counts grow with each page, and are logged only when they stand.
-        let gaps = if turn.is_finished { turn.gaps.join(" ") } else { String::new() };
+        let gaps = if sync_run.is_finished { sync_run.gaps.join(" ") } else { String::new() };
         for (subject, text) in [
-            ("notices", turn.notices.join(" ")),
+            ("notices", sync_run.notices.join(" ")),
             ("gaps", gaps),
             ("unread", unread.unwrap_or_default()),
         ] {

@@ -72,7 +72,7 @@ async fn finish(worker: &Worker, id: i32, source: String) -> Result<Outcome> {
     let requests_before = worker.client.requests();
     let (mut tally, mut when, mut has_waited) = (Tally::default(), When::Now, false);
     loop {
-        let Some(turn) = worker.turn(id, &source, when, &bar).await? else {
+        let Some(sync_run) = worker.run_job(id, &source, when, &bar).await? else {
             let sources = std::slice::from_ref(&source);
             let jobs = jobs::wanted(worker.db.primary(), &worker.host, sources, false).await?;
             ensure!(
@@ -85,17 +85,17 @@ async fn finish(worker: &Worker, id: i32, source: String) -> Result<Outcome> {
             tokio::time::sleep(CLAIM_RETRY).await;
             continue;
         };
-        tally += turn.tally;
+        tally += sync_run.tally;
         when = When::Again;
-        if turn.is_finished || turn.error.is_some() {
+        if sync_run.is_finished || sync_run.error.is_some() {
             let requests = worker.client.requests() - requests_before;
             return Ok(Outcome {
                 source,
                 tally,
                 requests,
-                notices: turn.notices,
-                error: turn.error.or(turn.unread.map(anyhow::Error::msg)),
-                gaps: turn.gaps,
+                notices: sync_run.notices,
+                error: sync_run.error.or(sync_run.unread.map(anyhow::Error::msg)),
+                gaps: sync_run.gaps,
             });
         }
     }

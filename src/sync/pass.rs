@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use super::progress::{Backfill, Progress};
 use crate::ingest::{self, Tally};
 use crate::model::{Body, ItemKind, Record, RepoRef, SOURCE_VERSION, Time};
-use crate::sources::github::{Batch, Counts, Error, Gap, PageSize, Reader};
+use crate::sources::github::{Batch, Counts, Error, Fetcher, Gap, PageSize};
 use crate::store::db::{Db, is_unavailable};
 use crate::store::sync::claim::Claim;
 use crate::store::sync::stored::Stored;
@@ -33,7 +33,7 @@ const SWEEP_AT_MOST_EVERY: Duration = Duration::from_hours(1);
 pub struct Pass<'a> {
     pub db: &'a Db,
     pub claim: &'a Claim,
-    pub reader: Reader<'a>,
+    pub fetcher: Fetcher<'a>,
     pub bar: &'a ProgressBar,
     pub progress: Progress,
     pub lacks_teams: bool,
@@ -79,19 +79,19 @@ impl Pass<'_> {
 
     /// Whether the history was read by an earlier version, or under other approval patterns.
     fn is_outdated(&self) -> bool {
-        let patterns = self.reader.patterns;
+        let patterns = self.fetcher.patterns;
         self.progress.source_version < SOURCE_VERSION
             || (patterns.need_text() && self.progress.patterns != Some(patterns.fingerprint()))
     }
 
     async fn look(&mut self) -> Result<Counts> {
         let looked_at = Utc::now();
-        let mut changes = self.reader.changes(self.progress.since).await?;
+        let mut changes = self.fetcher.changes(self.progress.since).await?;
         let identity = |repo: &RepoRef| (repo.host.clone(), repo.github_id);
         if self.progress.repo().is_some_and(|known| identity(&known) != identity(&changes.repo)) {
             // The name has passed to another repository.
             self.progress = Progress::default();
-            changes = self.reader.changes(None).await?;
+            changes = self.fetcher.changes(None).await?;
         }
         let is_outdated = self.is_outdated();
         let progress = &mut self.progress;
@@ -109,7 +109,7 @@ impl Pass<'_> {
                 is_refresh,
             });
         }
-        progress.patterns = Some(self.reader.patterns.fingerprint());
+        progress.patterns = Some(self.fetcher.patterns.fingerprint());
         let mut queued = HashSet::new();
         let numbers = changes.numbers.into_iter().chain(progress.pending.drain(..));
         // An unread item keeps to its back-off, or it would fail a batch at every pass.
@@ -125,7 +125,7 @@ impl Pass<'_> {
         records.extend(changes.visibility);
         if is_due(progress.rules_read_at, RULES_EVERY) {
             // Rules are not worth holding up the history for.
-            let rules = self.reader.required_approvals(&changes.repo).await;
+            let rules = self.fetcher.required_approvals(&changes.repo).await;
             progress.gaps.set(Gap::Rules, rules.is_err().into());
             if !matches!(rules, Err(Error::RateLimited(_))) {
                 progress.rules_read_at = Some(looked_at);
@@ -135,9 +135,9 @@ impl Pass<'_> {
         self.store(Batch { records, ..Batch::default() }).await?;
 
         if changes.is_organisation
-            && self.claim.teams_are_due(self.reader.client.created_at()).await?
+            && self.claim.teams_are_due(self.fetcher.client.created_at()).await?
         {
-            let teams = self.reader.teams_and_unread(&changes.repo).await;
+            let teams = self.fetcher.teams_and_unread(&changes.repo).await;
             let is_denied = matches!(teams, Err(Error::MissingScope(_) | Error::Forbidden(_)));
             match teams {
                 // Teams are not worth holding up the history for; the next look tries again.
@@ -166,7 +166,7 @@ impl Pass<'_> {
         let too_long = lists.filter(|(open, count)| count.is_some_and(|count| open.len() > count));
         let suspects = Vec::from_iter(too_long.flat_map(|(open, _)| open));
         if counts.milestones.is_some_and(|count| milestones.len() > count) {
-            let present = self.reader.changes(None).await?.milestones;
+            let present = self.fetcher.changes(None).await?.milestones;
             let is_it = |record: &Record, number| matches!(&record.body, Body::Milestone(present) if present.number == number);
             milestones.retain(|stored| !present.iter().any(|it| is_it(it, stored.number)));
         } else {
@@ -186,7 +186,7 @@ impl Pass<'_> {
 
     async fn read_pending(&mut self) -> Result<()> {
         let progress = &mut self.progress;
-        let (batch, count) = self.reader.items(&progress.pending, &mut progress.page_size).await?;
+        let (batch, count) = self.fetcher.items(&progress.pending, &mut progress.page_size).await?;
         progress.pending.drain(..count);
         self.store_page(batch).await
     }
@@ -197,16 +197,16 @@ impl Pass<'_> {
         };
         self.bar.set_length(backfill.total);
         self.bar.set_position(backfill.read);
-        let page = match self.reader.page(backfill.kind, backfill.after.as_deref(), page_size).await
-        {
-            // GitHub may have stopped accepting the cursor, which would otherwise be final.
-            Err(Error::Unexpected(message)) if message.contains("cursor") => {
-                backfill.after = None;
-                self.save().await?;
-                bail!(Error::Failing(message));
-            }
-            page => page?,
-        };
+        let page =
+            match self.fetcher.page(backfill.kind, backfill.after.as_deref(), page_size).await {
+                // GitHub may have stopped accepting the cursor, which would otherwise be final.
+                Err(Error::Unexpected(message)) if message.contains("cursor") => {
+                    backfill.after = None;
+                    self.save().await?;
+                    bail!(Error::Failing(message));
+                }
+                page => page?,
+            };
         let before = backfill.read;
         backfill.read = (before + page.len as u64).min(backfill.total);
         self.bar.set_position(backfill.read);
@@ -232,7 +232,7 @@ impl Pass<'_> {
             let now = Utc::now();
             let due = self.progress.unread.items().filter(|it| takes_all || it.retry_at <= now);
             for number in Vec::from_iter(due.map(|item| item.number).take(MOST_RETRIES)) {
-                let (batch, _) = self.reader.items(&[number], &mut { PageSize::ONE }).await?;
+                let (batch, _) = self.fetcher.items(&[number], &mut { PageSize::ONE }).await?;
                 self.store(batch).await?;
             }
         }
@@ -277,7 +277,7 @@ impl Pass<'_> {
             }
         }
         // Proves that the claim still holds.
-        self.claim.beat(self.reader.client.paused_until()).await?;
+        self.claim.beat(self.fetcher.client.paused_until()).await?;
         let mut failed = self.write(records).await?;
         failed.extend(damaged.into_iter().map(|number| (number, cause.clone())));
         let (unread, timed_out) =

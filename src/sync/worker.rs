@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
+use tracing::Instrument;
 
 use super::pass::Pass;
 use super::progress::Progress;
 use crate::ingest::{self, Tally};
 use crate::settings::Source;
-use crate::sources::github::{Client, Error, Reader, repositories};
+use crate::settings::variable;
+use crate::sources::github::{Client, Error, Fetcher, repositories};
 use crate::store::db::Db;
 use crate::store::sync::claim::{Claim, HEARTBEAT};
 use crate::store::sync::jobs;
@@ -37,7 +39,7 @@ pub enum When {
 }
 
 #[derive(Default)]
-pub struct Turn {
+pub struct SyncRun {
     pub tally: Tally,
     pub is_finished: bool,
     pub error: Option<anyhow::Error>,
@@ -49,10 +51,10 @@ pub struct Turn {
 }
 
 pub fn interval() -> Result<Duration> {
-    let Some(text) = std::env::var(INTERVAL).ok().filter(|text| !text.is_empty()) else {
+    let Some(text) = variable(INTERVAL) else {
         return Ok(DEFAULT_INTERVAL);
     };
-    let seconds = text.trim().parse().ok().filter(|seconds| (1..=86_400).contains(seconds));
+    let seconds = text.parse().ok().filter(|seconds| (1..=86_400).contains(seconds));
     let seconds =
         seconds.with_context(|| format!("{INTERVAL} must be seconds, from 1 to 86400"))?;
     Ok(Duration::from_secs(seconds))
@@ -69,13 +71,13 @@ pub fn bar(source: &str) -> ProgressBar {
 
 impl Worker {
     /// `None` if the job was not to be had, or must wait for a rate limit. An `Err` is the database's.
-    pub async fn turn(
+    pub async fn run_job(
         &self,
         id: i32,
         source: &str,
         when: When,
         bar: &ProgressBar,
-    ) -> Result<Option<Turn>> {
+    ) -> Result<Option<SyncRun>> {
         let Some(claim) = Claim::take(self.db.primary(), id, when == When::IfDue).await? else {
             return Ok(None);
         };
@@ -84,32 +86,34 @@ impl Worker {
             // Other owners' repositories need not wait.
             client = client.without_waiting();
         }
-        let mut turn = Turn::default();
+        let mut sync_run = SyncRun::default();
         let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+        let span = tracing::info_span!("sync", source);
         let work = async {
-            let result = self.work(&client, &claim, source, when, bar, &mut turn).await;
+            let result =
+                self.work(&client, &claim, source, when, bar, &mut sync_run).instrument(span).await;
             drop(stop);
             Ok(result)
         };
         // The heartbeat is never cut off in mid-query, which would spoil the claim's connection.
         let (result, ()) = tokio::try_join!(work, Self::heartbeat(&client, &claim, bar, stopped))?;
-        turn.error = result.err();
+        sync_run.error = result.err();
         if let Some(Error::RateLimited(until)) =
-            turn.error.as_ref().and_then(|it| it.downcast_ref())
+            sync_run.error.as_ref().and_then(|it| it.downcast_ref())
         {
             claim.postpone(*until).await?;
             return Ok(None);
         }
-        let rest = match &turn.error {
+        let rest = match &sync_run.error {
             Some(_) => {
                 self.interval.min(FIRST_RETRY * 2u32.pow(claim.failures.clamp(0, 12) as u32))
             }
-            None if turn.is_finished => self.interval,
+            None if sync_run.is_finished => self.interval,
             None => Duration::ZERO,
         };
-        let error = turn.error.as_ref().map(|error| format!("{error:#}"));
+        let error = sync_run.error.as_ref().map(|error| format!("{error:#}"));
         claim.release(rest, error.as_deref()).await?;
-        Ok(Some(turn))
+        Ok(Some(sync_run))
     }
 
     async fn work(
@@ -119,25 +123,25 @@ impl Worker {
         source: &str,
         when: When,
         bar: &ProgressBar,
-        turn: &mut Turn,
+        sync_run: &mut SyncRun,
     ) -> Result<()> {
         let Source { owner, name } = source.parse()?;
         let Some(name) = name else {
             let mut progress = Progress::default();
             let mut names;
             (names, progress.gaps) = repositories(client, &owner).await?;
-            turn.gaps = progress.gaps.explain(source);
+            sync_run.gaps = progress.gaps.explain(source);
             claim.save(None, &serde_json::to_value(progress)?).await?;
             names.iter_mut().for_each(|name| name.make_ascii_lowercase());
             jobs::list(self.db.primary(), &self.host, source, &names).await?;
-            turn.is_finished = true;
+            sync_run.is_finished = true;
             return Ok(());
         };
         let patterns = ingest::settings(&self.db).await?.approval_patterns();
         let mut pass = Pass {
             db: &self.db,
             claim,
-            reader: Reader { client, owner: &owner, name: &name, patterns: &patterns },
+            fetcher: Fetcher { client, owner: &owner, name: &name, patterns: &patterns },
             bar,
             progress: Progress::load(&claim.progress),
             lacks_teams: claim.lacks_teams,
@@ -145,10 +149,10 @@ impl Worker {
             is_on_request: when != When::IfDue,
         };
         let result = pass.run(if when == When::Now { Duration::ZERO } else { self.interval }).await;
-        (turn.tally, turn.notices) = (pass.tally, pass.progress.notices(pass.lacks_teams));
-        (turn.gaps, turn.unread) =
+        (sync_run.tally, sync_run.notices) = (pass.tally, pass.progress.notices(pass.lacks_teams));
+        (sync_run.gaps, sync_run.unread) =
             (pass.progress.gaps.explain(source), pass.progress.unread.summary());
-        turn.is_finished = result?;
+        sync_run.is_finished = result?;
         Ok(())
     }
 

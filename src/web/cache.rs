@@ -13,7 +13,7 @@ use super::access::Viewer;
 use super::lanes::Lanes;
 use super::reply::Reply;
 use super::version::Versions;
-use super::{App, Error, ask};
+use super::{App, Error, request_context};
 use crate::metrics;
 use crate::model::Time;
 use crate::reports::View;
@@ -82,7 +82,7 @@ pub async fn serve(
     else {
         return app.cache.lanes.run(&app.db, request, next).await;
     };
-    let address = format!("{}{}", ask::origin(&app, request.headers()), request.uri());
+    let address = format!("{}{}", request_context::origin(&app, request.headers()), request.uri());
     let (version, checks_version) = app.cache.versions.current(&app.db).await?;
     let key = Key {
         version,

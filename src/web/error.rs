@@ -3,13 +3,15 @@
 use askama::Template;
 use axum::extract::Request;
 use axum::extract::rejection::PathRejection;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::NO_STORE;
 use super::pages::Layout;
+use super::slips::Slip;
 use crate::model::BadParam;
 use crate::store::db::is_unavailable;
 use crate::store::read::ReadError;
@@ -21,11 +23,13 @@ pub struct Error {
     status: StatusCode,
     detail: String,
     parameter: Option<String>,
+    /// The name of a repository that is not known, and the one that was probably meant.
+    unknown_repo: Option<Box<(String, Option<String>)>>,
 }
 
 impl Error {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into(), parameter: None }
+        Self { status, detail: detail.into(), parameter: None, unknown_repo: None }
     }
 
     pub fn not_found(detail: impl Into<String>) -> Self {
@@ -61,7 +65,8 @@ impl std::fmt::Display for Error {
 
 impl From<BadParam> for Error {
     fn from(bad: BadParam) -> Self {
-        Self { status: StatusCode::BAD_REQUEST, detail: bad.to_string(), parameter: Some(bad.name) }
+        let error = Self::new(StatusCode::BAD_REQUEST, bad.to_string());
+        Self { parameter: Some(bad.name), ..error }
     }
 }
 
@@ -70,6 +75,10 @@ impl From<ReadError> for Error {
         match error {
             ReadError::BadParam(bad) => bad.into(),
             ReadError::NotFound(_) => Self::not_found(error.to_string()),
+            ReadError::UnknownRepo { ref name, ref meant } => Self {
+                unknown_repo: Some(Box::new((name.clone(), meant.clone()))),
+                ..Self::not_found(error.to_string())
+            },
             ReadError::Personal(_) => Self::forbidden(error.to_string()),
             ReadError::Database(error) => error.into(),
         }
@@ -134,22 +143,32 @@ pub struct Problem {
 struct ErrorPage<'a> {
     layout: Layout,
     problem: &'a Problem,
+    slip: Option<Slip>,
 }
 
 pub async fn render(request: Request, next: Next) -> Response {
     let path = request.uri().path();
     let wants_json = path.starts_with("/api/") || path.ends_with(".json");
+    let page = Some(request.uri().clone()).filter(|_| !wants_json && is_from_a_browser(&request));
     let (mut parts, body) = next.run(request).await.into_parts();
-    let Some(Error { status, detail, parameter }) = parts.extensions.remove() else {
+    let Some(Error { status, detail, parameter, unknown_repo }) = parts.extensions.remove() else {
         return Response::from_parts(parts, body);
     };
+    let slip = page.and_then(|page| match (&parameter, unknown_repo.as_deref()) {
+        (Some(parameter), _) => Slip::in_parameter(&page, parameter, &detail),
+        (None, Some((name, meant))) => Slip::in_repo(&page, name, meant.as_deref(), &detail),
+        (None, None) => None,
+    });
+    if let Some(corrected) = slip.as_ref().and_then(|slip| slip.corrected.as_deref()) {
+        return (NO_STORE, Redirect::to(corrected)).into_response();
+    }
     let title = status.canonical_reason().unwrap_or("Error");
     let problem =
         Problem { r#type: "about:blank", title, status: status.as_u16(), detail, parameter };
     let (media_type, body) = if wants_json {
         ("application/problem+json", serde_json::to_string(&problem).ok())
     } else {
-        let page = ErrorPage { layout: Layout::plain(title), problem: &problem };
+        let page = ErrorPage { layout: Layout::plain(title), problem: &problem, slip };
         ("text/html; charset=utf-8", page.render().ok())
     };
     parts.headers.remove(header::CONTENT_LENGTH);
@@ -159,6 +178,12 @@ pub async fn render(request: Request, next: Next) -> Response {
         parts.headers.insert(header::RETRY_AFTER, HeaderValue::from_static("5"));
     }
     Response::from_parts(parts, body.unwrap_or(problem.detail).into())
+}
+
+/// A program gets the error itself, never a guess at what it meant.
+fn is_from_a_browser(request: &Request) -> bool {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    request.method() == Method::GET && accepted.is_some_and(|types| types.contains("text/html"))
 }
 
 pub fn from_panic(_: Box<dyn std::any::Any + Send>) -> Response {

@@ -10,9 +10,9 @@ use chrono::Utc;
 use chrono_tz::Tz;
 
 use super::access::Viewer;
-use super::ask::Ask;
 use super::fields::Fields;
 use super::pages::{Figure, Layout, render};
+use super::request_context::RequestContext;
 use super::{App, Error, NO_STORE, charts};
 use crate::analysis::Rules;
 use crate::digest::Digest;
@@ -133,10 +133,10 @@ fn standing(job: &Job) -> (&'static str, &'static str) {
     }
 }
 
-async fn page(mut ask: Ask) -> Result<Response, Error> {
-    let (only_troubled, page) = (ask.params.flag("failed")?.unwrap_or(false), ask.page()?);
-    ask.params.finish()?;
-    let db = &ask.app.db;
+async fn page(mut request: RequestContext) -> Result<Response, Error> {
+    let (only_troubled, page) = (request.params.flag("failed")?.unwrap_or(false), request.page()?);
+    request.params.finish()?;
+    let db = &request.app.db;
     let mut log = jobs::history(
         db,
         &messages::SENDING_KINDS,
@@ -148,7 +148,7 @@ async fn page(mut ask: Ask) -> Result<Response, Error> {
     let next_page = (log.len() > ON_A_PAGE).then_some(page + 1);
     log.truncate(ON_A_PAGE);
     let (settings, firing) = (state::settings(db.primary()).await?, alerts::firing(db).await?);
-    let layout = Layout::of_viewer(&ask, "Messages");
+    let layout = Layout::of_viewer(&request, "Messages");
     Ok((
         NO_STORE,
         render(&MessagesPage { layout, settings, firing, log, only_troubled, next_page })?,
@@ -166,36 +166,37 @@ struct PreviewPage<'a> {
 }
 
 async fn compose<'a>(
-    ask: &Ask,
+    request: &RequestContext,
     settings: &'a Settings,
     name: &str,
 ) -> Result<(&'a Schedule, Message), Error> {
     let schedule = settings.schedules.iter().find(|it| it.name == name);
     let schedule =
         schedule.ok_or_else(|| Error::not_found(format!("No schedule is called {name:?}")))?;
-    let message = Box::pin(ask.app.messenger().scheduled(schedule)).await.map_err(|failure| {
-        Error::new(
-            axum::http::StatusCode::CONFLICT,
-            format!("The message cannot be made: {failure}"),
-        )
-    })?;
+    let message =
+        Box::pin(request.app.messenger().scheduled(schedule)).await.map_err(|failure| {
+            Error::new(
+                axum::http::StatusCode::CONFLICT,
+                format!("The message cannot be made: {failure}"),
+            )
+        })?;
     Ok((schedule, message))
 }
 
-async fn preview(mut ask: Ask) -> Result<Response, Error> {
-    let name = ask.params.one::<String>("schedule")?.unwrap_or_default();
-    ask.params.finish()?;
-    let settings = state::settings(ask.app.db.primary()).await?;
-    let (schedule, Message { digest, charts }) = compose(&ask, &settings, &name).await?;
+async fn preview(mut request: RequestContext) -> Result<Response, Error> {
+    let name = request.params.one::<String>("schedule")?.unwrap_or_default();
+    request.params.finish()?;
+    let settings = state::settings(request.app.db.primary()).await?;
+    let (schedule, Message { digest, charts }) = compose(&request, &settings, &name).await?;
     let figures =
-        charts.into_iter().map(|(chart, note)| (Figure::unlinked(&ask, chart), note)).collect();
-    let layout = Layout { is_generated: digest.is_generated, ..Layout::of_viewer(&ask, &name) };
+        charts.into_iter().map(|(chart, note)| (Figure::unlinked(&request, chart), note)).collect();
+    let layout = Layout { is_generated: digest.is_generated, ..Layout::of_viewer(&request, &name) };
     Ok((NO_STORE, render(&PreviewPage { layout, schedule, digest, figures })?).into_response())
 }
 
 /// Takes a `schedule`, or a `destination` to greet.
-async fn test(ask: Ask, fields: Fields) -> Result<Redirect, Error> {
-    let settings = state::settings(ask.app.db.primary()).await?;
+async fn test(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
+    let settings = state::settings(request.app.db.primary()).await?;
     let (name, destination, message) = match (fields.get("schedule"), fields.get("destination")) {
         ("", name) => {
             let destination = settings
@@ -212,10 +213,10 @@ async fn test(ask: Ask, fields: Fields) -> Result<Redirect, Error> {
             (name, Some(destination), digest.into())
         }
         (name, _) => {
-            let (schedule, message) = compose(&ask, &settings, name).await?;
+            let (schedule, message) = compose(&request, &settings, name).await?;
             (name, settings.destination(&schedule.destination), message)
         }
     };
-    Box::pin(ask.app.messenger().send_test(name, destination, message)).await?;
+    Box::pin(request.app.messenger().send_test(name, destination, message)).await?;
     Ok(Redirect::to("/messages#log"))
 }

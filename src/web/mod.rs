@@ -1,7 +1,6 @@
 //! Routes, templates and access.
 
 pub mod access;
-mod ask;
 mod assets;
 mod badges;
 mod boards;
@@ -18,8 +17,10 @@ mod ops;
 mod pages;
 mod registry;
 mod reply;
+mod request_context;
 mod settings;
 mod setup;
+mod slips;
 mod version;
 
 use std::sync::Arc;

@@ -7,9 +7,9 @@ use axum::routing::get;
 use chrono::{TimeDelta, Utc};
 use chrono_tz::Tz;
 
-use super::ask::Ask;
 use super::fields::Fields;
 use super::pages::{Layout, render};
+use super::request_context::RequestContext;
 use super::{App, Error, NO_STORE};
 use crate::digest::Line;
 use crate::messages;
@@ -56,25 +56,26 @@ struct Own {
 }
 
 /// Whose nudges the request is about, in lower case, and the parameters that say so.
-async fn subject(ask: &mut Ask) -> Result<Option<(String, Query)>, Error> {
-    let (named, key) = (ask.params.one::<String>("person")?, ask.params.one::<String>("key")?);
-    ask.params.finish()?;
-    let own = ask.viewer.login.as_ref().map(|login| login.to_lowercase());
+async fn subject(request: &mut RequestContext) -> Result<Option<(String, Query)>, Error> {
+    let (named, key) =
+        (request.params.one::<String>("person")?, request.params.one::<String>("key")?);
+    request.params.finish()?;
+    let own = request.viewer.login.as_ref().map(|login| login.to_lowercase());
     if let Some(named) = named
         .map(|it| it.trim_start_matches('@').to_lowercase())
         .filter(|it| Some(it) != own.as_ref())
     {
-        if !ask.viewer.is_admin {
+        if !request.viewer.is_admin {
             return Err(Error::forbidden("Only an admin may manage someone else's nudges"));
         }
         return Ok(Some((named.clone(), Query::default().and("person", named))));
     }
     // Where people sign in, a forwarded message must not act in its recipient's name.
-    let Some(key) = key.filter(|_| !ask.viewer.needs_credentials) else {
+    let Some(key) = key.filter(|_| !request.viewer.needs_credentials) else {
         return Ok(own.map(|login| (login, Query::default())));
     };
     let recipient = match Secret::parse(&key) {
-        Some(secret) => nudges::recipient(&ask.app.db, &secret).await?,
+        Some(secret) => nudges::recipient(&request.app.db, &secret).await?,
         None => None,
     };
     let login = recipient
@@ -82,17 +83,18 @@ async fn subject(ask: &mut Ask) -> Result<Option<(String, Query)>, Error> {
     Ok(Some((login, Query::default().and("key", key))))
 }
 
-async fn zone_of(ask: &Ask, login: &str) -> Result<Tz, Error> {
-    Ok(messages::nudges::hours_of(&ask.app.db, &[login.to_owned()], Utc::now()).await?[0].timezone)
+async fn zone_of(request: &RequestContext, login: &str) -> Result<Tz, Error> {
+    Ok(messages::nudges::hours_of(&request.app.db, &[login.to_owned()], Utc::now()).await?[0]
+        .timezone)
 }
 
-async fn page(mut ask: Ask) -> Result<Response, Error> {
-    let subject = subject(&mut ask).await?;
-    let (db, visibility) = (&ask.app.db, &ask.viewer.visibility);
+async fn page(mut request: RequestContext) -> Result<Response, Error> {
+    let subject = subject(&mut request).await?;
+    let (db, visibility) = (&request.app.db, &request.viewer.visibility);
     let settings = state::settings(db.primary()).await?;
     let (preferences, zone) = match &subject {
         Some((login, _)) => {
-            (nudges::preferences_of(db, login, Utc::now()).await?, zone_of(&ask, login).await?)
+            (nudges::preferences_of(db, login, Utc::now()).await?, zone_of(&request, login).await?)
         }
         None => (Preferences::default(), Tz::UTC),
     };
@@ -101,7 +103,7 @@ async fn page(mut ask: Ask) -> Result<Response, Error> {
     let mut plan = queue::for_people(&mut view).await?;
     let people = plan
         .values()
-        .filter(|_| ask.viewer.is_admin && !settings.hide_individuals)
+        .filter(|_| request.viewer.is_admin && !settings.hide_individuals)
         .map(|it| (it.person.clone(), it.pulls.len()))
         .collect();
     let own = match subject {
@@ -117,8 +119,10 @@ async fn page(mut ask: Ask) -> Result<Response, Error> {
             Some(Own::new(&mut view, &settings, (login, query), (preferences, zone), late).await?)
         }
     };
-    let layout =
-        Layout { is_generated: view.context.data.generated, ..Layout::of_viewer(&ask, "Nudges") };
+    let layout = Layout {
+        is_generated: view.context.data.generated,
+        ..Layout::of_viewer(&request, "Nudges")
+    };
     let effect = view.reader().nudges_that_moved().await?;
     Ok((
         NO_STORE,
@@ -180,13 +184,13 @@ impl Own {
     }
 }
 
-async fn change(mut ask: Ask, fields: Fields) -> Result<Redirect, Error> {
-    let subject = subject(&mut ask).await?;
+async fn change(mut request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
+    let subject = subject(&mut request).await?;
     let (login, query) = subject.ok_or_else(|| {
         Error::forbidden("Sign in, or follow the link in a nudge, to manage your nudges")
     })?;
-    let (db, now) = (&ask.app.db, Utc::now());
-    let zone = zone_of(&ask, &login).await?;
+    let (db, now) = (&request.app.db, Utc::now());
+    let zone = zone_of(&request, &login).await?;
     match fields.get("action") {
         action @ ("opt_out" | "opt_in") => {
             nudges::set_opted_out(db, &login, action == "opt_out").await?
@@ -219,7 +223,7 @@ async fn change(mut ask: Ask, fields: Fields) -> Result<Redirect, Error> {
                 .parse()
                 .map_err(|_| BadParam::new("number", "expected a pull request's number"))?;
             let mut view =
-                messages::nudges::open(db, &ask.viewer.visibility, &Default::default()).await?;
+                messages::nudges::open(db, &request.viewer.visibility, &Default::default()).await?;
             let repo = view.reader().repo_named(fields.get("repo"))?.id;
             drop(view);
             let until =

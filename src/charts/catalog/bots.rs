@@ -33,7 +33,7 @@ pub(super) fn over_time(report: &BotReport) -> Chart {
             .linking(Link::page(format!("/bots{}#each-bot", filter.during(period.days))))
     };
     let title = match report.by_bots.total() {
-        0 => "No bot was active in this window".to_owned(),
+        0 => "No bot was active in these days".to_owned(),
         _ => format!("Bots account for {} of all activity", words::percent(report.share)),
     };
     let subtitle =
@@ -75,7 +75,7 @@ pub(super) fn comments(report: &BotReport) -> Chart {
     };
     let (drawn, others) = bots.split_at(bots.len().min(MOST_BARS));
     let people = bar("All people", all - report.by_bots.comments, Hue::Pale);
-    let title = bots.first().map_or("No bot commented in this window".to_owned(), |bot| {
+    let title = bots.first().map_or("No bot commented in these days".to_owned(), |bot| {
         format!(
             "{} writes {} of the conversation",
             bot.login,

@@ -43,7 +43,7 @@ pub(super) fn after_approval(report: &Checks) -> Chart {
                 label.to_lowercase()
             )
         }
-        None => "No approved merge in this window has checks with times".to_owned(),
+        None => "No approved merge in these days has checks with times".to_owned(),
     };
     let subtitle =
         "Each wait's share of all the time from approval to merge, which a few long waits can lead";
@@ -57,7 +57,7 @@ pub(super) fn after_approval(report: &Checks) -> Chart {
 pub(super) fn time_to_green(report: &Checks) -> Chart {
     let (all, context) = (&report.time_to_green, &report.context);
     let title = match all.count {
-        0 => "No commit's checks went green in this window".to_owned(),
+        0 => "No commit's checks went green in these days".to_owned(),
         _ => format!("A push goes green in a median of {}", words::median(all, Clock::Calendar)),
     };
     let subtitle = format!(
@@ -115,7 +115,7 @@ pub(super) fn areas(report: &Areas) -> Chart {
     };
     let title = match busiest.first() {
         Some(area) => format!("The busiest area is {}", words::clip(&area_name(area, context), 60)),
-        None => "No merged pull request in this window has known files".to_owned(),
+        None => "No merged pull request in these days has known files".to_owned(),
     };
     Chart::new(context, Shape::Bars, "Area", "areas")
         .saying(
@@ -157,7 +157,7 @@ pub(super) fn ai_share(report: &Ai) -> Chart {
             .linking(Link::list(list, with))
     };
     let title = match counts(None) {
-        (0, _) => "No pull request in this window has the mark of an AI tool".to_owned(),
+        (0, _) => "No pull request in these days has the mark of an AI tool".to_owned(),
         all => format!(
             "AI tools had a hand in at least {} of pull requests",
             words::percent(share(all))

@@ -6,7 +6,7 @@ use crate::model::{Bots, Measure};
 use crate::reports::merge::{Bin, MergePeriod, Point, SurvivalPoint, TimeToMerge, Trend};
 use crate::words;
 
-pub(super) const NO_MERGES: &str = "No pull request was merged in this window";
+pub(super) const NO_MERGES: &str = "No pull request was merged in these days";
 
 /// "332 merged pull requests; 12 by bots left out".
 pub(super) fn note(report: &TimeToMerge) -> String {
@@ -191,7 +191,7 @@ pub(super) fn survival(report: &TimeToMerge) -> Chart {
         (None, None) if survival.opened > 0 => {
             "It is too early to tell how soon they merge".to_owned()
         }
-        (None, None) => "No pull request was opened in this window".to_owned(),
+        (None, None) => "No pull request was opened in these days".to_owned(),
     };
     let note = format!(
         "{} opened, {} still open{}",

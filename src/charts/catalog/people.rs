@@ -11,7 +11,7 @@ use crate::words;
 
 const MOST_BARS: usize = 10;
 const HIDDEN: &str = "Figures about individuals are hidden";
-const NO_REVIEWS: &str = "Nobody reviewed in this window";
+const NO_REVIEWS: &str = "Nobody reviewed in these days";
 
 /// Here `team` picks the reviewers, and not whose pull requests they reviewed.
 fn of_reviewers(report: &Reviewers, shape: Shape) -> Chart {

@@ -8,7 +8,7 @@ const PADDING: f64 = 6.0;
 
 /// How a value stands against its target, which decides its colour.
 #[derive(Clone, Copy)]
-pub(crate) enum Standing {
+pub(crate) enum BadgeStatus {
     NoData,
     NoTarget,
     OnTarget,
@@ -16,12 +16,12 @@ pub(crate) enum Standing {
 }
 
 /// `description` is for screen readers and the tooltip.
-pub(crate) fn badge(label: &str, value: &str, standing: Standing, description: &str) -> String {
-    let colour = match standing {
-        Standing::NoData => "#6b7482",
-        Standing::NoTarget => "#0b62ba",
-        Standing::OnTarget => "#0a7a56",
-        Standing::PastTarget => "#b8430a",
+pub(crate) fn badge(label: &str, value: &str, status: BadgeStatus, description: &str) -> String {
+    let colour = match status {
+        BadgeStatus::NoData => "#6b7482",
+        BadgeStatus::NoTarget => "#0b62ba",
+        BadgeStatus::OnTarget => "#0a7a56",
+        BadgeStatus::PastTarget => "#b8430a",
     };
     let [left, right] = [label, value].map(|text| (ems(text) * FONT_SIZE + 2.0 * PADDING).ceil());
     let width = left + right;

@@ -11,7 +11,7 @@ mod series;
 mod spark;
 mod standalone;
 
-pub(crate) use badge::{Standing, badge};
+pub(crate) use badge::{BadgeStatus, badge};
 pub use life::life;
 pub(crate) use spark::spark;
 pub use standalone::standalone;

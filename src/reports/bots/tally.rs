@@ -10,7 +10,7 @@ use crate::reports::window::Edges;
 use crate::reports::{Depth, View};
 use crate::store::packs::Kind;
 use crate::store::packs::facts::{Fact, Merge, Review};
-use crate::store::read::{Among, Focus, Result};
+use crate::store::read::{FactScope, Focus, Result};
 
 /// What one bot, or all of one role, did and cost in the window.
 #[derive(Default)]
@@ -62,26 +62,27 @@ impl Activity {
             let bucket = if place < kinds.len() { 0 } else { 1 + edges.bucket_of(fact.at()) };
             all.add(fact, bucket, start);
             match fact {
-                _ if !is_full || bucket == 0 => {}
+                _ if bucket == 0 => {}
+                Fact::Review(review) if !reads_load_apart => all.add_load(repo, review),
+                _ if !is_full => {}
                 Fact::Opening(pull) if !pull.author_is_bot => all.suspects.opened(pull.author),
                 Fact::Comment(comment) => all.suspects.commented(comment, start),
-                Fact::Review(review) if !reads_load_apart => all.add_load(repo, review),
                 Fact::Merge(merge) => all.add_merge(merge, clock),
                 _ => {}
             }
         };
         let bots = view.reader.bots();
         view.reader
-            .each_fact_by_place(&wanted, Among::Filtered(Focus::Authors, bots), take)
+            .each_fact_by_place(&wanted, FactScope::Filtered(Focus::Authors, bots), take)
             .await?;
-        if is_full && reads_load_apart {
+        if reads_load_apart {
             let take = |repo, fact: Fact<'_>| {
                 if let Fact::Review(review) = fact {
                     all.add_load(repo, review);
                 }
             };
-            let among = Among::Filtered(Focus::Reviewers, bots);
-            view.reader.each_fact(&[(Kind::Reviews, window)], among, take).await?;
+            let fact_scope = FactScope::Filtered(Focus::Reviewers, bots);
+            view.reader.each_fact(&[(Kind::Reviews, window)], fact_scope, take).await?;
         }
         Ok(all)
     }

@@ -133,8 +133,7 @@ pub(crate) async fn report(
         metrics: metrics.iter().map(MetricInfo::of).collect(),
         groups,
         total: rows.len(),
-        next: (end < rows.len())
-            .then(|| Cursor { key: end as i64, number: 0, repo: String::new() }.to_string()),
+        next: (end < rows.len()).then(|| cursor_after(end).to_string()),
         ungrouped: (!tally.is_empty(ungrouped))
             .then(|| tally.take_figures(ungrouped).into_iter().collect()),
         overall: tally.take_figures(overall).into_iter().collect(),
@@ -181,4 +180,9 @@ fn in_order(
         }
     }
     Ok(rows)
+}
+
+/// The cursor that skips the first groups.
+pub(crate) fn cursor_after(groups: usize) -> Cursor {
+    Cursor { key: groups as i64, number: 0, repo: String::new() }
 }

@@ -69,7 +69,7 @@ impl Tally {
         let groups = view.reader.groups(dimension, windows[0].with(windows[1])).await?;
         let (ungrouped, overall) = (groups.keys.len(), groups.keys.len() + 1);
         let mut cells = vec![Values::default(); (overall + 1) * metrics.len()];
-        let add = |Reading { window, key, at, slack, values, .. }: Reading<'_>| {
+        let add = |Reading { window, key, at, uncertainty, values, .. }: Reading<'_>| {
             let period = (window == 1).then(|| edges.bucket_of(at) as u16);
             let mut own = groups.of(key).peekable();
             let none = own.peek().is_none().then_some(ungrouped);
@@ -80,7 +80,7 @@ impl Tally {
                         Some(period) => {
                             cell.now.push(value);
                             cell.periods.push(period);
-                            cell.rough += usize::from(is_rough(value.into(), slack.into()));
+                            cell.rough += usize::from(is_rough(value.into(), uncertainty.into()));
                         }
                         None => cell.before.push(value),
                     }

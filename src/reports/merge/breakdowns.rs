@@ -44,9 +44,9 @@ impl Collector {
         Ok(collector)
     }
 
-    pub fn add(&mut self, key: ItemKey, seconds: i32, slack: i32) {
+    pub fn add(&mut self, key: ItemKey, seconds: i32, uncertainty: i32) {
         for (_, groups, samples) in &mut self.0 {
-            groups.of(key).for_each(|group| samples[group].add(seconds, slack));
+            groups.of(key).for_each(|group| samples[group].add(seconds, uncertainty));
         }
     }
 

@@ -134,8 +134,8 @@ impl Collector {
 
     /// `times` are the merge's own, on the filter's clock.
     pub(super) fn add(&mut self, repo: RepoId, merge: &Merge<'_>, times: &MergeTimes) {
-        let (seconds, slack) = (times.time_to_merge(), merge.slack);
-        self.breakdowns.add((repo, merge.number), seconds, slack);
+        let (seconds, uncertainty) = (times.time_to_merge(), merge.slack);
+        self.breakdowns.add((repo, merge.number), seconds, uncertainty);
         self.bins[BIN_HOURS.partition_point(|hours| hours * 3600 <= seconds)] += 1;
         let terms =
             self.terms.as_ref().map(|it| it.of_pull(merge.owner_or_author(), merge.opened_at()));
@@ -161,10 +161,10 @@ impl Collector {
         }
         if let Some(review) = &times.review {
             self.pulls_re_reviewed += i64::from(!review.re_reviews.is_empty());
-            review.re_reviews.iter().for_each(|wait| self.re_reviews.add(*wait, slack));
-            self.on_reviewers.add(review.on_reviewers, slack);
-            self.on_author.add(review.on_author, slack);
-            self.on_merge.add(times.on_merge(), slack);
+            review.re_reviews.iter().for_each(|wait| self.re_reviews.add(*wait, uncertainty));
+            self.on_reviewers.add(review.on_reviewers, uncertainty);
+            self.on_author.add(review.on_author, uncertainty);
+            self.on_merge.add(times.on_merge(), uncertainty);
         }
         let Merge { at, number, .. } = *merge;
         keep_least(&mut self.slowest, SLOWEST, (Reverse(seconds), at, number, repo));

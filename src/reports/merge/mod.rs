@@ -21,7 +21,7 @@ use crate::analysis::stats::share;
 use crate::model::{Bots, Stage};
 use crate::store::packs::Kind;
 use crate::store::packs::facts::{Fact, MergeTimes};
-use crate::store::read::{Among, Focus, Result};
+use crate::store::read::{FactScope, Focus, Result};
 
 /// Figures on the pull requests merged in the window.
 #[derive(Debug, Serialize, ToSchema)]
@@ -81,10 +81,10 @@ struct Waits {
 }
 
 impl Waits {
-    fn add(&mut self, times: &MergeTimes, slack: i32) {
-        self.to_merge.add(times.time_to_merge(), slack);
-        self.first_review.add(times.first_review, slack);
-        self.first_response.add(times.first_response, slack);
+    fn add(&mut self, times: &MergeTimes, uncertainty: i32) {
+        self.to_merge.add(times.time_to_merge(), uncertainty);
+        self.first_review.add(times.first_review, uncertainty);
+        self.first_response.add(times.first_response, uncertainty);
         for (total, seconds) in self.stage_totals.iter_mut().zip(times.stages().unwrap_or_default())
         {
             *total += i64::from(seconds);
@@ -114,18 +114,18 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
             }
             _ => return,
         };
-        let (times, slack) = (merge.times.on(clock), merge.slack);
+        let (times, uncertainty) = (merge.times.on(clock), merge.slack);
         if !merge.passes(bots) {
             bots_left_out += i64::from(merge.author_is_bot && !is_before);
             return;
         }
         if is_before {
-            return before.add(times, slack);
+            return before.add(times, uncertainty);
         }
-        periods[edges.bucket_of(merge.at)].add(times, slack);
-        open_to_merge.add(times.open_to_merge, slack);
+        periods[edges.bucket_of(merge.at)].add(times, uncertainty);
+        open_to_merge.add(times.open_to_merge, uncertainty);
         for (sample, seconds) in in_stage.iter_mut().zip(times.stages().into_iter().flatten()) {
-            sample.add(seconds, slack);
+            sample.add(seconds, uncertainty);
         }
         unreviewed += i64::from(merge.reviewed == Some(false));
         without_response += i64::from(merge.responded == Some(false));
@@ -140,7 +140,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     wanted.extend((depth == Depth::Full).then(|| (Kind::Openings, view.window())));
     // Bots' too, since the report says how many it leaves out.
     view.reader
-        .each_fact_by_place(&wanted, Among::Filtered(Focus::Authors, Bots::Include), take)
+        .each_fact_by_place(&wanted, FactScope::Filtered(Focus::Authors, Bots::Include), take)
         .await?;
 
     // Each sample is let go as soon as it is summed up: at a million merges, they are large.

@@ -17,7 +17,7 @@ pub(super) use self::rows::name_holders;
 use super::pulls::Pull;
 pub use super::suggestions::Suggestion;
 use super::{Context, View};
-use crate::model::{HoldReason, Paging, Turn};
+use crate::model::{Cursor, HoldReason, Paging, Turn};
 use crate::store::read::Result;
 
 /// Open pull requests whatever the window, in the order of their sections, longest wait first.
@@ -112,6 +112,11 @@ pub async fn report(view: &mut View, picks: &Picks, paging: &Paging) -> Result<Q
 }
 
 impl Listing {
+    /// The cursor that skips the list's first rows.
+    pub(crate) fn cursor_after(&self, view: &View, picks: &Picks, rows: usize) -> Option<Cursor> {
+        self.in_order(view, picks).into_iter().take(rows).next_back().map(|(place, _)| place)
+    }
+
     pub(crate) async fn report(
         &self,
         view: &mut View,

@@ -18,7 +18,7 @@ use crate::analysis::stats::share;
 use crate::model::{ActorId, Asked};
 use crate::store::packs::Kind;
 use crate::store::packs::facts::Fact;
-use crate::store::read::{Among, Focus, Result};
+use crate::store::read::{FactScope, Focus, Result};
 
 /// The people of the heat map, and each side of who reviews whom.
 pub const MOST_PEOPLE: usize = 15;
@@ -122,8 +122,8 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
         Fact::Request(request) => requests.add(request),
         _ => {}
     };
-    let among = Among::Filtered(Focus::Reviewers, view.reader.bots());
-    view.reader.each_fact_by_place(&wanted, among, take).await?;
+    let fact_scope = FactScope::Filtered(Focus::Reviewers, view.reader.bots());
+    view.reader.each_fact_by_place(&wanted, fact_scope, take).await?;
 
     let (requests_unknown, all_unknown) = view.reader.requests_unknown(window).await?;
     let unasked = Requests::none(!all_unknown);

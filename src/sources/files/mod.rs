@@ -9,13 +9,11 @@ mod feed;
 mod format;
 mod html_page;
 mod json;
-mod limits;
+mod loose;
 mod migration;
 mod output;
 mod page;
-pub(super) mod rest;
 mod saved_page;
-mod scalars;
 mod unpack;
 mod walk;
 
@@ -23,19 +21,13 @@ use std::{fs::File, io::Read, ops::ControlFlow};
 
 pub use fault::{Fault, Position, Refusal, printable};
 pub use output::weight;
-pub use scalars::{Stamp, Text};
 pub use walk::Inputs;
 
 pub use super::address::parse_repo;
-use crate::model::{ApprovalPatterns, Record, RepoRef};
-
-/// What decoders need besides the bytes.
-#[derive(Debug, Clone, Default)]
-pub struct Context {
-    /// The repository for files that do not name theirs.
-    pub repo: Option<RepoRef>,
-    pub patterns: ApprovalPatterns,
-}
+pub use super::context::Context;
+pub use super::scalars::{Stamp, Text};
+use super::{limits, rest, scalars};
+use crate::model::Record;
 
 /// One result of reading.
 #[derive(Debug)]

@@ -6,9 +6,9 @@ use std::time::Instant;
 use chrono::{SubsecRound, Utc};
 use serde_json::{Value, json};
 
-use super::reader::{denied, identity, record};
+use super::fetcher::{denied, identity, record};
 use super::reply::{DAMAGED, Reply};
-use super::{Error, PageSize, Reader, paging, queries};
+use super::{Error, Fetcher, PageSize, paging, queries};
 use crate::model::{Body, Code, Files, Item, ItemKind, OwnerRule, Record, RepoRef, Seen, Time};
 use crate::sources::graphql;
 
@@ -23,7 +23,7 @@ pub(crate) struct Reading {
     pub is_denied: bool,
 }
 
-impl Reader<'_> {
+impl Fetcher<'_> {
     pub(crate) async fn files(
         &self,
         numbers: &[i32],

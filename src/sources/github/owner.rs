@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::fetcher::{absent, advance, denied, first_problem, record};
 use super::gaps::{Gap, Gaps};
 use super::queries::definition;
-use super::reader::{absent, advance, denied, first_problem, record};
 use super::{Client, Error, paging};
 use crate::model::{Body, Record, RepoRef, Team};
 use crate::sources::graphql::{self, Connection};

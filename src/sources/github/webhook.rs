@@ -10,11 +10,10 @@ use crate::model::{
     Account, ApprovalPatterns, Body, Event, EventKind, Hints, Item, ItemKind, Moment, Record,
     RepoRef, Time,
 };
-use crate::sources::files;
-use crate::sources::files::rest::{
+use crate::sources::graphql::{int, text, time};
+use crate::sources::rest::{
     Comment, Issue, Milestone, Pull, Repository, Review, User, check_records,
 };
-use crate::sources::graphql::{int, text, time};
 
 /// A payload has no time for its action, but the item's `updated_at` is this close to it.
 const SLACK: TimeDelta = TimeDelta::seconds(2);
@@ -140,7 +139,7 @@ impl Delivery {
         let payload = &self.payload;
         let kind = match (self.event.as_str(), self.action()) {
             (event, _) if CHECK_EVENTS.contains(&event) => {
-                let context = files::Context {
+                let context = crate::sources::Context {
                     repo: Some(self.repo.clone()),
                     patterns: ApprovalPatterns::default(),
                 };

@@ -46,7 +46,7 @@ pub struct History {
 }
 
 pub fn history(item: &Value, patterns: &ApprovalPatterns) -> Result<History> {
-    let mut reader = Reader {
+    let mut decoder = EventDecoder {
         patterns,
         history: History::default(),
         seen: HashSet::new(),
@@ -54,30 +54,30 @@ pub fn history(item: &Value, patterns: &ApprovalPatterns) -> Result<History> {
     };
     let list = |key: &str| Connection::of(&item[key]);
     let threads = list("reviewThreads").map_or(Vec::new(), |threads| threads.nodes);
-    reader.places = threads.iter().flat_map(|thread| places_in(thread)).collect();
+    decoder.places = threads.iter().flat_map(|thread| places_in(thread)).collect();
     if let Some(reviews) = list("reviews") {
-        reader.history.reviews = reader.written(&reviews, EventKind::Reviewed)?;
+        decoder.history.reviews = decoder.written(&reviews, EventKind::Reviewed)?;
         for review in reviews.nodes.iter().filter(|review| review["state"] != "PENDING") {
-            reader.line_comments(review, database_id(review))?;
+            decoder.line_comments(review, database_id(review))?;
         }
     }
     if let Some(comments) = list("comments") {
-        reader.history.comments = reader.written(&comments, EventKind::Commented)?;
+        decoder.history.comments = decoder.written(&comments, EventKind::Commented)?;
     }
     if let Some(timeline) = list("timelineItems") {
-        reader.timeline(&timeline)?;
+        decoder.timeline(&timeline)?;
     }
     for thread in threads {
-        reader.line_comments(thread, None)?;
+        decoder.line_comments(thread, None)?;
     }
     for commit in list("commits").iter().flat_map(|commits| &commits.nodes) {
-        reader.add(EventKind::Committed, commit)?;
+        decoder.add(EventKind::Committed, commit)?;
     }
-    reader.history.events.sort_by_key(|event| event.at.earliest);
-    Ok(reader.history)
+    decoder.history.events.sort_by_key(|event| event.at.earliest);
+    Ok(decoder.history)
 }
 
-struct Reader<'a> {
+struct EventDecoder<'a> {
     patterns: &'a ApprovalPatterns,
     history: History,
     /// What was already read from another connection of the same item.
@@ -106,7 +106,7 @@ fn places_in(thread: &Value) -> Vec<(String, Place)> {
     places.filter_map(|(comment, place)| Some((comment_key(comment)?, place))).collect()
 }
 
-impl Reader<'_> {
+impl EventDecoder<'_> {
     fn written(&mut self, list: &Connection, kind: EventKind) -> Result<Reach> {
         let mut reach = if list.starts_at_first { Reach::All } else { Reach::Nothing };
         let mut last = None;

@@ -5,7 +5,7 @@ use chrono::Datelike;
 use serde_json::Value;
 
 use crate::model::{Account, Association, Time};
-use crate::sources::files::Stamp;
+use crate::sources::Stamp;
 
 pub fn has(node: &Value, key: &str) -> bool {
     node.get(key).is_some()

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
-use super::cast::{Cast, Member, Team};
+use super::staff::{Member, Staff, Team};
 use super::{Plan, clock::time, repo::Repo, words};
 use crate::model::Time;
 
@@ -202,8 +202,13 @@ pub fn write(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
 }
 
 /// Backups have no teams, so these lines are Turnaround's own. `repo` gives their owner.
-pub fn write_teams(out: &mut impl Write, plan: &Plan, cast: &Cast, repo: &Repo) -> io::Result<()> {
-    cast.teams.iter().try_for_each(|team| {
+pub fn write_teams(
+    out: &mut impl Write,
+    plan: &Plan,
+    staff: &Staff,
+    repo: &Repo,
+) -> io::Result<()> {
+    staff.teams.iter().try_for_each(|team| {
         let team = json!({
             "slug": team.slug,
             "repository": { "id": repo.id(), "html_url": repo.url },

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::cast::Member;
 use super::clock::{DAY, HOUR, WEEK, time};
 use super::lines::{Entry, Item, Line, MilestoneName, Object};
+use super::staff::Member;
 use super::{Plan, dice::Dice, repo::Repo, words};
 
 const LENGTH: i64 = 10 * WEEK;

@@ -1,13 +1,13 @@
 //! Generated history: seeded, believable, and written in the shape of a repository backup so
 //! that it is loaded like any other.
 
-mod cast;
 mod clock;
 mod dice;
 mod lines;
 mod milestones;
 mod pull;
 mod repo;
+mod staff;
 mod words;
 
 use std::fs::{self, File};
@@ -17,8 +17,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use flate2::{Compression, write::GzEncoder};
 
-use self::{cast::Cast, clock::WEEK, repo::Repo};
-use super::files::Stamp;
+use self::{clock::WEEK, repo::Repo, staff::Staff};
+use super::Stamp;
 use crate::model::Time;
 
 const MOST_PULLS: u64 = 100_000_000;
@@ -91,19 +91,19 @@ pub fn write(plan: &Plan, out: &Path) -> Result<()> {
 }
 
 fn write_files(plan: &Plan, out: &Path) -> io::Result<()> {
-    let cast = Cast::new(plan);
-    let repos = Repo::all(plan, &cast);
-    let teams = |file: &mut Buffered<'_>| lines::write_teams(file, plan, &cast, &repos[0]);
+    let staff = Staff::new(plan);
+    let repos = Repo::all(plan, &staff);
+    let teams = |file: &mut Buffered<'_>| lines::write_teams(file, plan, &staff, &repos[0]);
     if out.extension().is_some_and(|extension| extension == "gz" || extension == "jsonl") {
         return create(out, |file| {
             teams(file)?;
-            repos.iter().try_for_each(|repo| repo.write(plan, &cast, file))
+            repos.iter().try_for_each(|repo| repo.write(plan, &staff, file))
         });
     }
     create(&out.join("generated-teams.jsonl"), teams)?;
     repos.iter().try_for_each(|repo| {
         let path = out.join(format!("generated-{}.jsonl", repo.name));
-        create(&path, |file| repo.write(plan, &cast, file))
+        create(&path, |file| repo.write(plan, &staff, file))
     })
 }
 

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use super::cast::{Cast, Member, Team};
 use super::clock::WEEK;
 use super::milestones::{Counts, Release};
 use super::pull::{Opening, Story};
+use super::staff::{Member, Staff, Team};
 use super::{Plan, dice::Dice, lines, words};
 use crate::model::GENERATED_HOST;
 
@@ -37,11 +37,11 @@ fn apportion(total: u64, weights: &[f64]) -> Vec<u64> {
 }
 
 impl Repo {
-    pub fn all(plan: &Plan, cast: &Cast) -> Vec<Self> {
+    pub fn all(plan: &Plan, staff: &Staff) -> Vec<Self> {
         let weight = |index: usize| 1.0 / (index % SIZE_CYCLE + 1) as f64;
         let weights: Vec<f64> = (0..plan.repos as usize).map(weight).collect();
         let sizes = apportion(plan.pulls - u64::from(plan.repos), &weights);
-        let team_at = |pulls: u64| (pulls * cast.teams.len() as u64 / plan.pulls) as usize;
+        let team_at = |pulls: u64| (pulls * staff.teams.len() as u64 / plan.pulls) as usize;
         let mut before = 0;
         let repo = |(index, size): (usize, u64)| {
             let (name, pulls) = (words::repo(index), size + 1);
@@ -58,16 +58,16 @@ impl Repo {
     }
 
     /// One of the teams that own the repository.
-    pub fn owners<'a>(&self, cast: &'a Cast, dice: &mut Dice) -> &'a Team {
-        &cast.teams[self.teams.start + dice.index(self.teams.len())]
+    pub fn owners<'a>(&self, staff: &'a Staff, dice: &mut Dice) -> &'a Team {
+        &staff.teams[self.teams.start + dice.index(self.teams.len())]
     }
 
     /// The person whom too many ask: the lead of the first of every four teams.
-    pub fn veteran<'a>(&self, cast: &'a Cast, dice: &mut Dice) -> &'a Member {
-        &cast.teams[(self.teams.start + dice.index(self.teams.len())) / 4 * 4].members[0]
+    pub fn veteran<'a>(&self, staff: &'a Staff, dice: &mut Dice) -> &'a Member {
+        &staff.teams[(self.teams.start + dice.index(self.teams.len())) / 4 * 4].members[0]
     }
 
-    pub fn write(&self, plan: &Plan, cast: &Cast, out: &mut impl Write) -> io::Result<()> {
+    pub fn write(&self, plan: &Plan, staff: &Staff, out: &mut impl Write) -> io::Result<()> {
         let dice = &mut Dice::new(plan.seed, self.id() as u64);
         let has_milestones = self.index % SIZE_CYCLE < WITH_MILESTONES && self.pulls >= 20;
         let releases =
@@ -79,10 +79,10 @@ impl Repo {
         // Reviews and comments have ids that no other repository's have.
         let (mut number, mut last_id) = (0, (self.id() as i64) << 32);
         let mut earlier = Vec::new();
-        lines::write_code_owners(out, plan, &cast.teams[self.teams.start], self)?;
+        lines::write_code_owners(out, plan, &staff.teams[self.teams.start], self)?;
         for (week, pulls) in apportion(self.pulls, &busyness).into_iter().enumerate() {
             let starts = plan.start() + week as i64 * WEEK;
-            let openings = (0..pulls).map(|_| Opening::draw(plan, cast, self, starts, dice));
+            let openings = (0..pulls).map(|_| Opening::draw(plan, staff, self, starts, dice));
             let mut work: Vec<_> =
                 openings.map(|opening| (opening.at, Work::Pull(opening))).collect();
             work.extend(filings.extract_if(.., |(at, _)| *at < starts + WEEK));
@@ -91,13 +91,13 @@ impl Repo {
                 number += 1;
                 let line = match work {
                     Work::Issue { release, done } => {
-                        let filing = (number, at, done, self.owners(cast, dice).anyone(dice));
+                        let filing = (number, at, done, self.owners(staff, dice).anyone(dice));
                         let (line, is_closed) = releases[release].issue(plan, self, filing, dice);
                         counts[release].add(is_closed);
                         line
                     }
                     Work::Pull(opening) => {
-                        let mut story = Story::tell(plan, cast, self, opening, &mut last_id, dice);
+                        let mut story = Story::tell(plan, staff, self, opening, &mut last_id, dice);
                         let release = releases.iter().position(|r| (r.starts..r.due).contains(&at));
                         if let Some(release) = release.filter(|&r| story.joins(&releases[r])) {
                             counts[release].add(story.is_closed());

@@ -102,7 +102,7 @@ impl Folder {
         Ok(log)
     }
 
-    /// Where the next server's output will start. An overgrown log is begun afresh.
+    /// Where the next server's output will start. A log that has grown too large is emptied first.
     pub fn log_length(&self) -> u64 {
         let length = fs::metadata(self.log_path()).map_or(0, |metadata| metadata.len());
         if length > MAX_LOG_BYTES { 0 } else { length }

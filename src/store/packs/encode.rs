@@ -4,14 +4,14 @@ use serde::Serialize;
 
 use super::Kind;
 use super::facts::{
-    Addressee, Clocks, Comment, FirstResponse, Merge, MergeTimes, Occasion, Opening, Request,
+    Addressee, Clocks, Comment, EventTime, FirstResponse, Merge, MergeTimes, Opening, Request,
     Review, ReviewTimes,
 };
 use crate::model::{
     ActorId, Asked, CommentFact, Facts, Outcome, PullFacts, PullState, RequestFact, ReviewFact,
     Span, Time,
 };
-use crate::store::rows::seconds;
+use crate::store::cells::seconds;
 
 /// Adds an item's facts of one kind to a pack.
 pub fn append(kind: Kind, number: i32, facts: &Facts, pack: &mut Vec<u8>) {
@@ -107,7 +107,7 @@ pub fn merge<'a>(
 
 pub fn review(number: i32, facts: &Facts, pull: &PullFacts, review: &ReviewFact) -> Review {
     Review {
-        when: occasion(review.at, review.previous_at),
+        when: event_time(review.at, review.previous_at),
         actor: review.actor,
         is_bot: review.is_bot,
         author: facts.author,
@@ -121,7 +121,7 @@ pub fn review(number: i32, facts: &Facts, pull: &PullFacts, review: &ReviewFact)
 
 pub fn comment(number: i32, facts: &Facts, comment: &CommentFact) -> Comment {
     Comment {
-        when: occasion(comment.at, comment.previous_at),
+        when: event_time(comment.at, comment.previous_at),
         actor: comment.actor,
         is_bot: comment.is_bot,
         is_by_author: comment.actor == facts.author || Some(comment.actor) == facts.owner,
@@ -132,7 +132,7 @@ pub fn comment(number: i32, facts: &Facts, comment: &CommentFact) -> Comment {
 
 pub fn request(number: i32, request: &RequestFact) -> Request<'_> {
     Request {
-        when: occasion(request.at, request.previous_at),
+        when: event_time(request.at, request.previous_at),
         to: match &request.asked {
             Asked::Person(person) => Addressee::Person(*person),
             Asked::Team(team) => Addressee::Team(team),
@@ -148,9 +148,9 @@ fn assignee(facts: &Facts) -> Option<ActorId> {
     facts.owner.filter(|_| facts.author_is_bot)
 }
 
-fn occasion(at: Time, previous_at: Option<Time>) -> Occasion {
+fn event_time(at: Time, previous_at: Option<Time>) -> EventTime {
     let at = at.timestamp();
-    Occasion { at, gap: previous_at.map(|previous| at - previous.timestamp()) }
+    EventTime { at, gap: previous_at.map(|previous| at - previous.timestamp()) }
 }
 
 fn clocks(span: Span) -> Clocks<i32> {

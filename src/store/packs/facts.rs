@@ -153,13 +153,13 @@ impl MergeTimes {
 
 /// When someone reviewed, commented or was asked.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Occasion {
+pub struct EventTime {
     pub at: i64,
     /// Since the last such on that pull request, which makes distinct counts plain counts.
     pub(super) gap: Option<i64>,
 }
 
-impl Occasion {
+impl EventTime {
     pub fn is_first_ever(self) -> bool {
         self.gap.is_none()
     }
@@ -171,7 +171,7 @@ impl Occasion {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Review {
-    pub when: Occasion,
+    pub when: EventTime,
     #[serde(with = "actor_id")]
     pub actor: ActorId,
     pub is_bot: bool,
@@ -204,7 +204,7 @@ of_a_pull_request!(Opening, Merge<'_>, Review);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Comment {
-    pub when: Occasion,
+    pub when: EventTime,
     #[serde(with = "actor_id")]
     pub actor: ActorId,
     pub is_bot: bool,
@@ -216,7 +216,7 @@ pub struct Comment {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Request<'a> {
-    pub when: Occasion,
+    pub when: EventTime,
     #[serde(borrow)]
     pub to: Addressee<'a>,
     pub is_unanswered: bool,
@@ -253,3 +253,6 @@ impl Merge<'_> {
         self.at - i64::from(self.times.calendar.open_to_merge)
     }
 }
+
+/// The name that a release gave it.
+pub use EventTime as Occasion;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::facts::{
-    Addressee, Clocks, Comment, FirstResponse, Merge, MergeTimes, Occasion, Opening, Request,
+    Addressee, Clocks, Comment, EventTime, FirstResponse, Merge, MergeTimes, Opening, Request,
     Review, ReviewTimes,
 };
 use crate::analysis::ANALYSIS_VERSION;
@@ -21,7 +21,7 @@ fn describe(fact: &impl Serialize) -> String {
 
 fn layout() -> u64 {
     let (actor, author, assignee) = (ActorId(1), ActorId(2), Some(ActorId(3)));
-    let (at, when) = (1_700_000_000, Occasion { at: 1_700_000_001, gap: Some(4) });
+    let (at, when) = (1_700_000_000, EventTime { at: 1_700_000_001, gap: Some(4) });
     let (author_is_bot, is_bot, number, slack, lines) = (true, false, 5, 6, Some(7));
     let clocks = Some(Clocks { calendar: 8, business: 9 });
     let times = Clocks::each(|_| MergeTimes {

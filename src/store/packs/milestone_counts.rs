@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use sqlx::postgres::PgRow;
 use sqlx::{PgConnection, Result, Row};
 
-use crate::model::{ItemKind, RepoId, Stay};
+use crate::model::{ItemKind, MilestoneMembership, RepoId};
 
 /// What [`Changes::remove`] needs of a row of `milestone_facts`.
 pub(in crate::store) const COLUMNS: &str =
@@ -19,12 +19,17 @@ type Key = (RepoId, Option<i32>, Option<String>, Option<String>);
 pub(in crate::store) struct Changes(BTreeMap<Key, [i64; 5]>);
 
 impl Changes {
-    pub fn add(&mut self, repo: RepoId, kind: ItemKind, stay: &Stay) {
+    pub fn add(&mut self, repo: RepoId, kind: ItemKind, membership: &MilestoneMembership) {
         // As the row has it: Postgres cannot store NUL.
         let stored = |title: &Option<String>| title.as_ref().map(|title| title.replace('\0', ""));
-        let key = (repo, stay.milestone, stored(&stay.title), stored(&stay.joined_title));
-        let is_closed = stay.closed_at().is_some();
-        self.change(key, counts(stay.left_at.is_none(), is_closed, kind == ItemKind::Pull));
+        let key = (
+            repo,
+            membership.milestone,
+            stored(&membership.title),
+            stored(&membership.joined_title),
+        );
+        let is_closed = membership.closed_at().is_some();
+        self.change(key, counts(membership.left_at.is_none(), is_closed, kind == ItemKind::Pull));
     }
 
     pub fn remove(&mut self, row: &PgRow) -> Result<()> {

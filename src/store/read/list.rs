@@ -6,7 +6,7 @@ use super::sql::{Binds, all_of, expression, is_among};
 use super::{Reader, Result, Window};
 use crate::dimensions::ItemSet;
 use crate::model::{
-    Bots, Dated, ItemKey, Measure, Narrowing, Outcome, Paging, PullState, RepoId, Search, Sort,
+    Bots, Dated, ItemKey, ListFilter, Measure, Outcome, Paging, PullState, RepoId, Search, Sort,
     Stage, Time, Turn,
 };
 use crate::store::items::split;
@@ -95,10 +95,11 @@ impl Reader {
         Ok(rows)
     }
 
-    pub async fn count_pulls(&mut self, window: Window, narrowing: &Narrowing) -> Result<i64> {
+    pub async fn count_pulls(&mut self, window: Window, list_filter: &ListFilter) -> Result<i64> {
         let mut binds = Binds::default();
-        let rows = self.narrowed(window, narrowing, self.list_bots(narrowing), &mut binds).await?;
-        let most = binds.add(narrowing.q.as_ref().map(|_| MOST_COUNTED));
+        let rows =
+            self.narrowed(window, list_filter, self.list_bots(list_filter), &mut binds).await?;
+        let most = binds.add(list_filter.q.as_ref().map(|_| MOST_COUNTED));
         let sql = format!("SELECT count(*) FROM (SELECT FROM {rows} LIMIT {most}) found");
         Ok(self.one::<(i64,)>(sql, binds).await?.0)
     }
@@ -107,13 +108,13 @@ impl Reader {
     pub(crate) async fn count_left_out(
         &mut self,
         window: Window,
-        narrowing: &Narrowing,
+        list_filter: &ListFilter,
     ) -> Result<i64> {
-        if self.list_bots(narrowing) == self.bots() {
+        if self.list_bots(list_filter) == self.bots() {
             return Ok(0);
         }
         let mut binds = Binds::default();
-        let rows = self.narrowed(window, narrowing, Bots::Only, &mut binds).await?;
+        let rows = self.narrowed(window, list_filter, Bots::Only, &mut binds).await?;
         let sql = format!("SELECT count(*) FROM {rows} AND owner_id IS NULL");
         Ok(self.one::<(i64,)>(sql, binds).await?.0)
     }
@@ -122,17 +123,17 @@ impl Reader {
     pub async fn page_of_pulls(
         &mut self,
         window: Window,
-        narrowing: &Narrowing,
+        list_filter: &ListFilter,
         paging: &Paging,
     ) -> Result<Vec<(i64, RepoId, i32)>> {
         let mut binds = Binds::default();
-        let date = match narrowing.dated {
+        let date = match list_filter.dated {
             Some(Dated::Merged | Dated::Closed) => "ended_at",
             _ => "opened_at",
         };
-        let measure = narrowing.sort_by.or(narrowing.measure).unwrap_or(Measure::TimeToMerge);
+        let measure = list_filter.sort_by.or(list_filter.measure).unwrap_or(Measure::TimeToMerge);
         let measure = expression(measure, self.clock());
-        let sort = narrowing.sort.unwrap_or(Sort::Newest);
+        let sort = list_filter.sort.unwrap_or(Sort::Newest);
         let key = match sort {
             Sort::Newest => format!("-date_part('epoch', {date})"),
             Sort::Oldest => format!("date_part('epoch', {date})"),
@@ -155,16 +156,16 @@ impl Reader {
                  SELECT {key} AS key, repo_id, number FROM {} AND {after}
                  ORDER BY {order} FETCH FIRST {limit} ROWS WITH TIES
              ) first ORDER BY key, number, {name} LIMIT {limit}",
-            self.narrowed(window, narrowing, self.list_bots(narrowing), &mut binds).await?,
+            self.narrowed(window, list_filter, self.list_bots(list_filter), &mut binds).await?,
         );
         self.all(sql, binds).await
     }
 
     /// What a list does with bots' pull requests: the same as the figures that lead to it.
-    pub fn list_bots(&self, narrowing: &Narrowing) -> Bots {
-        let names_a_bot = narrowing.bot.is_some() || narrowing.role.is_some();
-        match narrowing.dated {
-            _ if narrowing.counted_by.is_some() => self.merge_bots(),
+    pub fn list_bots(&self, list_filter: &ListFilter) -> Bots {
+        let names_a_bot = list_filter.bot.is_some() || list_filter.role.is_some();
+        match list_filter.dated {
+            _ if list_filter.counted_by.is_some() => self.merge_bots(),
             Some(Dated::Merged) if !names_a_bot => self.merge_bots(),
             _ => self.bots(),
         }
@@ -173,37 +174,38 @@ impl Reader {
     async fn narrowed(
         &mut self,
         window: Window,
-        narrowing: &Narrowing,
+        list_filter: &ListFilter,
         bots: Bots,
         binds: &mut Binds,
     ) -> Result<String> {
-        let counted = match narrowing.counted_by {
-            Some(metric) => Some(self.counted_by(metric.0, window, narrowing.in_share).await?),
+        let counted = match list_filter.counted_by {
+            Some(metric) => Some(self.counted_by(metric.0, window, list_filter.in_share).await?),
             None => None,
         };
         let mut with_value = ItemSet::default();
-        if let Some(dimension) = narrowing.without {
+        if let Some(dimension) = list_filter.without {
             self.each_value(dimension.0, Parts::Picked, |part, _, bits| with_value.add(part, bits))
                 .await?;
         }
-        let blocked = match narrowing.waiting_on {
+        let blocked = match list_filter.waiting_on {
             Some(turn) => Some((turn, self.blocked().await?)),
             None => None,
         };
-        let commenters = match &narrowing.commenter {
+        let commenters = match &list_filter.commenter {
             Some(login) => Some(self.accounts_named(std::slice::from_ref(login)).await?),
             None => None,
         };
-        let dated = narrowing.dated.unwrap_or(Dated::Active);
-        let on_requests = narrowing.request.is_some() || narrowing.asked_team.is_some();
-        let bot = bot_ids(narrowing, binds);
-        let focus = if narrowing.is_about_reviewers() { Focus::Reviewers } else { Focus::Authors };
+        let dated = list_filter.dated.unwrap_or(Dated::Active);
+        let on_requests = list_filter.request.is_some() || list_filter.asked_team.is_some();
+        let bot = bot_ids(list_filter, binds);
+        let focus =
+            if list_filter.is_about_reviewers() { Focus::Reviewers } else { Focus::Authors };
         let with_rows = |table, mut conditions: Vec<String>, in_window: bool, binds: &mut Binds| {
             conditions.extend(in_window.then(|| window.holds("at", binds)));
             with_one_of(&self.activity(table, focus, binds), conditions)
         };
         let by_bot = bot.as_ref().map(|ids| format!("actor_id IN {ids}"));
-        let mut conditions = self.on_columns(narrowing, binds);
+        let mut conditions = self.on_columns(list_filter, binds);
         if let Some((turn, blocked)) = blocked {
             let is_blocked = is_among(&blocked, binds);
             conditions.push(format!(
@@ -211,8 +213,8 @@ impl Reader {
             ));
         }
         conditions.extend(counted.map(|items| is_among(&items, binds)));
-        conditions.extend(narrowing.without.map(|_| is_among(&!with_value, binds)));
-        conditions.extend(narrowing.q.as_deref().map(|text| self.is_found_by(text, binds)));
+        conditions.extend(list_filter.without.map(|_| is_among(&!with_value, binds)));
+        conditions.extend(list_filter.q.as_deref().map(|text| self.is_found_by(text, binds)));
         match dated {
             Dated::Active => conditions.push(window.overlaps(binds)),
             Dated::Opened => conditions.push(window.holds("opened_at", binds)),
@@ -237,13 +239,13 @@ impl Reader {
             conditions.extend(bot.map(|ids| format!("author_id IN {ids}")));
         }
         if on_requests || dated == Dated::Requested {
-            let outcome = narrowing.request.map(|outcome| format!("outcome = '{outcome}'"));
-            let team = narrowing.asked_team.as_ref().map(|slug| slug.to_lowercase());
+            let outcome = list_filter.request.map(|outcome| format!("outcome = '{outcome}'"));
+            let team = list_filter.asked_team.as_ref().map(|slug| slug.to_lowercase());
             let team = team.map(|slug| format!("team = {}", binds.add(slug)));
             let in_window = dated == Dated::Requested
-                || (dated != Dated::Any && narrowing.request != Some(Outcome::Pending));
+                || (dated != Dated::Any && list_filter.request != Some(Outcome::Pending));
             let wanted = outcome.into_iter().chain(team).collect();
-            conditions.push(match narrowing.request {
+            conditions.push(match list_filter.request {
                 Some(Outcome::Pending) if !in_window => {
                     with_one_of(&self.pending_now(binds), wanted)
                 }
@@ -271,8 +273,8 @@ impl Reader {
         }
     }
 
-    fn on_columns(&self, narrowing: &Narrowing, binds: &mut Binds) -> Vec<String> {
-        let n = narrowing;
+    fn on_columns(&self, list_filter: &ListFilter, binds: &mut Binds) -> Vec<String> {
+        let n = list_filter;
         let measure = expression(n.measure.unwrap_or(Measure::TimeToMerge), self.clock());
         let lines = n.size.map(|size| size.lines().into_inner());
         let conditions = [
@@ -301,9 +303,9 @@ fn with_one_of(rows: &str, conditions: Vec<String>) -> String {
 }
 
 /// The bots that `bot` and `role` name, as a subquery.
-fn bot_ids(narrowing: &Narrowing, binds: &mut Binds) -> Option<String> {
-    let mut conditions = Vec::from_iter(narrowing.role.map(|role| format!("role = '{role}'")));
-    if let Some(bot) = &narrowing.bot {
+fn bot_ids(list_filter: &ListFilter, binds: &mut Binds) -> Option<String> {
+    let mut conditions = Vec::from_iter(list_filter.role.map(|role| format!("role = '{role}'")));
+    if let Some(bot) = &list_filter.bot {
         conditions.push(match bot.parse::<i64>() {
             Ok(id) => format!("github_id = {}", binds.add(id)),
             Err(_) => format!("lower(login) = {}", binds.add(bot.to_lowercase())),

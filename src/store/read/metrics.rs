@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Among, Focus, Reader, Result, Window};
+use super::{FactScope, Focus, Reader, Result, Window};
 use crate::dimensions::ItemSet;
 use crate::metrics::{Counts, Judge, Metric};
 use crate::model::{Bots, ItemKey};
@@ -15,7 +15,7 @@ pub(crate) struct Reading<'a> {
     pub window: usize,
     pub key: ItemKey,
     pub at: i64,
-    pub slack: i32,
+    pub uncertainty: i32,
     pub lines: Option<i32>,
     /// The place of each metric that counts it, with its value.
     pub values: &'a [(usize, i32)],
@@ -57,7 +57,7 @@ impl Reader {
             FxHashMap::from_iter(self.repos.iter().map(|id| (*id, self.judged_at(*id))));
         let (terms, clock, mut values) = (self.terms(), self.clock(), Vec::new());
         let read = |place: usize, repo, fact: Fact<'_>| {
-            let (slack, lines, terms) = match fact {
+            let (uncertainty, lines, terms) = match fact {
                 Fact::Opening(pull) if pull.passes(bots) => {
                     (pull.slack, pull.lines, terms.of_pull(pull.owner_or_author(), pull.at))
                 }
@@ -88,12 +88,13 @@ impl Reader {
                 window: place % windows.len(),
                 key,
                 at: fact.at(),
-                slack,
+                uncertainty,
                 lines,
                 values: &values,
             });
         };
-        self.each_fact_by_place(&wanted, Among::Filtered(Focus::Authors, Bots::Include), read).await
+        self.each_fact_by_place(&wanted, FactScope::Filtered(Focus::Authors, Bots::Include), read)
+            .await
     }
 
     /// The pull requests that a metric counts, or for a share, those inside or outside it.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::sql::Binds;
 use super::{Focus, Reader, Result};
-use crate::model::{Bots, ItemKey, RepoId, Stay, Time};
+use crate::model::{Bots, ItemKey, MilestoneMembership, RepoId, Time};
 use crate::store::items::split;
 use crate::store::packs::milestone_counts::count_stays;
 use crate::store::repos::StoredMilestone;
@@ -31,7 +31,7 @@ pub struct StayRow {
     pub number: i32,
     pub is_pull: bool,
     #[sqlx(flatten)]
-    pub stay: Stay,
+    pub stay: MilestoneMembership,
 }
 
 /// The number of the milestone that has had each title. Events name a milestone by title alone.

@@ -42,7 +42,9 @@ pub(crate) use metrics::Reading;
 pub(crate) use milestones::Titles;
 pub use milestones::{MilestoneCount, StayRow};
 pub use names::Actors;
-pub use packs::Among;
+pub use packs::FactScope;
+/// The name that a release gave it.
+pub use packs::FactScope as Among;
 pub use queue::OpenPull;
 pub(crate) use queue::PendingRequest;
 pub use requests::Pending;
@@ -55,7 +57,7 @@ use self::teams::{KnownTeams, Teams};
 use super::db::Db;
 use super::repos::Repo;
 use super::{items, people};
-use crate::analysis::{Cast, Rules};
+use crate::analysis::{Participants, Rules};
 use crate::dimensions::{REPO, TEAM};
 use crate::model::{BadParam, Filter, Item, ItemKey, RepoId, Time};
 
@@ -94,6 +96,9 @@ pub enum ReadError {
     /// Also for what the viewer may not see, so that the two cannot be told apart.
     #[error("{0} is not known here")]
     NotFound(String),
+    /// `meant` is the one visible repository that has this short name or address.
+    #[error("The repository {name} is not known here")]
+    UnknownRepo { name: String, meant: Option<String> },
     /// It asks for someone else's figures, which the settings hide.
     #[error("Figures about individuals are hidden on this server, so `{0}` may name only yourself")]
     Personal(String),
@@ -170,9 +175,18 @@ impl Reader {
     pub fn repo_named(&self, name: &str) -> Result<&Repo> {
         let lower = name.to_lowercase();
         let named = self.visible.values().filter(|repo| repo.names.contains(&lower));
-        named
-            .max_by_key(|repo| (repo.name.eq_ignore_ascii_case(name), repo.seen_at))
-            .ok_or_else(|| ReadError::NotFound(format!("The repository {name}")))
+        named.max_by_key(|repo| (repo.name.eq_ignore_ascii_case(name), repo.seen_at)).ok_or_else(
+            || ReadError::UnknownRepo { name: name.to_owned(), meant: self.repo_meant_by(&lower) },
+        )
+    }
+
+    fn repo_meant_by(&self, text: &str) -> Option<String> {
+        let text = text.trim_end_matches('/').trim_end_matches(".git");
+        let mut fitting = self.visible.values().filter(|repo| {
+            let name = repo.name.to_lowercase();
+            name.ends_with(&format!("/{text}")) || text.ends_with(&format!("{}/{name}", repo.host))
+        });
+        fitting.next().filter(|_| fitting.next().is_none()).map(|repo| repo.name.clone())
     }
 
     /// Those of the settings, and of the owners of the repositories that the viewer sees.
@@ -233,14 +247,15 @@ impl Reader {
     }
 
     /// One item with its events and the accounts it names.
-    pub async fn item(&mut self, key: ItemKey) -> Result<Option<(Item, Cast)>> {
+    pub async fn item(&mut self, key: ItemKey) -> Result<Option<(Item, Participants)>> {
         if !self.visible.contains_key(&key.0) {
             return Ok(None);
         }
         let Some(item) = items::load(&mut self.snapshot, &[key]).await?.remove(&key) else {
             return Ok(None);
         };
-        let cast = people::cast_of(&mut self.snapshot, &self.rules, &[(key.0, &item)]).await?;
-        Ok(Some((item, cast)))
+        let participants =
+            people::participants_of(&mut self.snapshot, &self.rules, &[(key.0, &item)]).await?;
+        Ok(Some((item, participants)))
     }
 }

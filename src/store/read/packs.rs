@@ -15,7 +15,7 @@ use crate::store::packs::{Kind, missing_packs, period_of};
 
 /// Whose facts are wanted.
 #[derive(Debug, Clone, Copy)]
-pub enum Among<'a> {
+pub enum FactScope<'a> {
     Filtered(Focus, Bots),
     /// These of the picked repositories, whatever else the filter says.
     AllIn(&'a [RepoId]),
@@ -26,21 +26,21 @@ impl Reader {
     pub async fn each_fact(
         &mut self,
         wanted: &[(Kind, Window)],
-        among: Among<'_>,
+        fact_scope: FactScope<'_>,
         mut take: impl FnMut(RepoId, Fact<'_>),
     ) -> Result<()> {
-        self.each_fact_by_place(wanted, among, |_, repo, fact| take(repo, fact)).await
+        self.each_fact_by_place(wanted, fact_scope, |_, repo, fact| take(repo, fact)).await
     }
 
     /// The same, with the place in `wanted` that each fact answers. Windows may overlap.
     pub(crate) async fn each_fact_by_place(
         &mut self,
         wanted: &[(Kind, Window)],
-        among: Among<'_>,
+        fact_scope: FactScope<'_>,
         mut take: impl FnMut(usize, RepoId, Fact<'_>),
     ) -> Result<()> {
         let (mut items, mut reviewers) = (!ItemSet::default(), Vec::new());
-        if let Among::Filtered(focus, bots) = among {
+        if let FactScope::Filtered(focus, bots) = fact_scope {
             items = self.passing(bots).await?.and(&self.picked_pulls(focus).unwrap_or(items));
             if focus == Focus::Reviewers {
                 reviewers.clone_from(&self.selection.reviewers);
@@ -60,7 +60,7 @@ impl Reader {
             Ok(unpacked.map_err(undecodable)?)
         };
         if let Some(past) = &self.past {
-            for (part, packs) in past.packs.iter().filter(|(part, _)| among.has(part.repo)) {
+            for (part, packs) in past.packs.iter().filter(|(part, _)| fact_scope.has(part.repo)) {
                 for (place, (kind, _)) in wanted.iter().enumerate() {
                     unpack(place, part.repo, items.in_part(*part), &packs[*kind as usize])?;
                 }
@@ -69,14 +69,14 @@ impl Reader {
         }
         let unpack =
             |place, part: Part, pack: &[u8]| unpack(place, part.repo, items.in_part(part), pack);
-        self.stored_packs(&wanted, among, unpack).await
+        self.stored_packs(&wanted, fact_scope, unpack).await
     }
 
     /// Packs that a write has left missing are made from their facts, in a second query.
     async fn stored_packs(
         &mut self,
         wanted: &[(Kind, Window)],
-        among: Among<'_>,
+        fact_scope: FactScope<'_>,
         mut unpack: impl FnMut(usize, Part, &[u8]) -> Result<()>,
     ) -> Result<()> {
         let periods = |window: Window| Window { start: period_of(window.start), ..window };
@@ -93,7 +93,7 @@ impl Reader {
             let columns = Vec::from_iter(columns).join(", ");
             let picked = all_of(vec![
                 self.in_repos(&mut binds),
-                among.repos(&mut binds),
+                fact_scope.repos(&mut binds),
                 all.holds("starts_at", &mut binds),
             ]);
             let packs = match from_rows {
@@ -134,7 +134,7 @@ fn is_by(people: &People, fact: Fact<'_>) -> bool {
     }
 }
 
-impl Among<'_> {
+impl FactScope<'_> {
     fn has(self, repo: RepoId) -> bool {
         !matches!(self, Self::AllIn(repos) if !repos.contains(&repo))
     }

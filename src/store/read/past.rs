@@ -126,20 +126,24 @@ impl Reader {
     ) -> Result<()> {
         let (as_of, items) = (past.as_of, items::load(&mut self.snapshot, keys).await?);
         let named = Vec::from_iter(items.iter().map(|(key, item)| (key.0, item)));
-        let cast = people::cast_of(&mut self.snapshot, &self.rules, &named).await?;
+        let participants = people::participants_of(&mut self.snapshot, &self.rules, &named).await?;
         let then = |(key, item): (&ItemKey, _)| {
-            Some((*key, Timeline::in_repo(key.0, item, &self.rules, &cast)?.until(as_of)?))
+            Some((*key, Timeline::in_repo(key.0, item, &self.rules, &participants)?.until(as_of)?))
         };
         let timelines = Vec::from_iter(items.iter().filter_map(then));
         for (key, then) in timelines.iter().filter(|_| is_whole) {
-            let facts = past.replayed.derive(*key, then, as_of, (&self.rules, &cast));
+            let facts = past.replayed.derive(*key, then, as_of, (&self.rules, &participants));
             let packs = past.packs.entry(Part::of(*key).0).or_default();
             for (kind, pack) in Kind::ALL.into_iter().zip(packs) {
                 encode::append(kind, key.1, &facts, pack);
             }
         }
-        let checks =
-            checks::derive(&mut self.snapshot, &timelines, (&self.rules, &cast), Some(as_of));
+        let checks = checks::derive(
+            &mut self.snapshot,
+            &timelines,
+            (&self.rules, &participants),
+            Some(as_of),
+        );
         past.checks.extend(checks.await?);
         Ok(())
     }

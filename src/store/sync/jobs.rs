@@ -59,7 +59,12 @@ pub async fn wanted(
 
 /// Makes due whatever was read by an earlier version or under other approval patterns and, if
 /// asked, whatever failed.
-pub async fn hurry(pool: &PgPool, host: &str, patterns: i64, failed: bool) -> sqlx::Result<()> {
+pub async fn schedule_now(
+    pool: &PgPool,
+    host: &str,
+    patterns: i64,
+    failed: bool,
+) -> sqlx::Result<()> {
     sqlx::query(
         "UPDATE sync_jobs SET due_at = now()
          WHERE host = $1 AND due_at > now() AND (paused_until IS NULL OR $3)
@@ -116,3 +121,6 @@ pub async fn standings(pool: &PgPool) -> sqlx::Result<Vec<Standing>> {
     .fetch_all(pool)
     .await
 }
+
+/// The name that a release gave it.
+pub use schedule_now as hurry;

@@ -6,7 +6,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 
 use super::{Gate, cookies};
 use crate::http::is_loopback_host;
-use crate::web::{App, Error, ask};
+use crate::web::{App, Error, request_context};
 
 pub fn check_host(headers: &HeaderMap) -> Result<(), Error> {
     // Every browser sends one, and only a browser can be tricked into asking.
@@ -24,7 +24,7 @@ pub fn check_origin(app: &App, gate: &Gate, headers: &HeaderMap) -> Result<(), E
         (Some(site), _) => matches!(site, "same-origin" | "none"),
         (None, Some(origin)) => {
             let direct = text(headers, "host").map(|host| format!("http://{host}"));
-            *origin == ask::origin(app, headers)
+            *origin == request_context::origin(app, headers)
                 || direct.is_some_and(|direct| *origin == direct && gate.sign_in().is_none())
         }
         // A script, which has no one's cookie to abuse.

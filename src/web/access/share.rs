@@ -14,9 +14,9 @@ use crate::model::{Params, Query, RepoId};
 use crate::store::access::Secret;
 use crate::store::access::shares::{self, Link, Subject};
 use crate::store::read::Visibility;
-use crate::web::ask::{Ask, Segment};
 use crate::web::charts::{self, Form};
 use crate::web::pages::{Figure, Layout, render};
+use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{App, Error, badges, boards, cache};
 
 const LIFETIME: TimeDelta = TimeDelta::days(30);
@@ -40,30 +40,30 @@ struct Opened {
 }
 
 /// The filter of the share link that the request came through, if it did.
-pub(in crate::web) fn query_of(request: &Request) -> Option<&str> {
-    Some(request.extensions().get::<Opened>()?.link.query.trim_start_matches('?'))
+pub(in crate::web) fn query_of(incoming: &Request) -> Option<&str> {
+    Some(incoming.extensions().get::<Opened>()?.link.query.trim_start_matches('?'))
 }
 
 /// Makes the link the viewer. It is looked up before the cache, so revoking it works at once.
-pub async fn admit(app: &App, mut request: Request, next: Next) -> Result<Response, Error> {
-    let rest = request.uri().path().trim_start_matches("/shared/");
+pub async fn admit(app: &App, mut incoming: Request, next: Next) -> Result<Response, Error> {
+    let rest = incoming.uri().path().trim_start_matches("/shared/");
     let (text, form) = rest.strip_suffix("/embed").map_or(Form::split(rest), |s| (s, Form::Embed));
     let unknown = || Error::not_found("This link is unknown, has expired or was revoked");
     let secret = Secret::parse(text).ok_or_else(unknown)?;
     let link = shares::find(&app.db, &secret).await?.ok_or_else(unknown)?;
-    let mut params = Params::parse(request.uri().query().unwrap_or_default())?;
+    let mut params = Params::parse(incoming.uri().query().unwrap_or_default())?;
     // It only makes the address new, for chats that keep pictures.
     params.many("v")?;
     params.finish()?;
     let viewer = Viewer::nameless(Visibility::Only(link.repo_ids.as_slice().into()));
     let is_board = matches!(link.subject(), Subject::Board(_));
     let opened = Opened { link, path: format!("/shared/{text}"), form };
-    request.extensions_mut().insert(viewer);
-    request.extensions_mut().insert(opened);
+    incoming.extensions_mut().insert(viewer);
+    incoming.extensions_mut().insert(opened);
     let mut response = match is_board {
         // A board changes without the data changing.
-        true => next.run(request).await,
-        false => cache::serve(State(app.clone()), request, next).await?,
+        true => next.run(incoming).await,
+        false => cache::serve(State(app.clone()), incoming, next).await?,
     };
     response.headers_mut().insert("x-robots-tag", HeaderValue::from_static("noindex"));
     Ok(response)
@@ -77,13 +77,17 @@ struct SharedPage {
     is_embed: bool,
 }
 
-async fn show(Extension(opened): Extension<Opened>, ask: Ask) -> Result<Response, Error> {
+async fn show(
+    Extension(opened): Extension<Opened>,
+    request: RequestContext,
+) -> Result<Response, Error> {
     let Opened { link, path, form } = opened;
-    let ask = Ask::new(&ask.app, ask.viewer, &path, ask.origin, &link.query)?;
+    let request =
+        RequestContext::new(&request.app, request.viewer, &path, request.origin, &link.query)?;
     let reply = match (link.subject(), form) {
-        (Subject::Chart(name), _) => show_chart(ask, name, form).await,
-        (Subject::Board(id), Form::Page | Form::Embed) => boards::answer_shared(&ask, id).await,
-        (Subject::Badge(metric), Form::Page | Form::Svg) => badges::answer(ask, metric).await,
+        (Subject::Chart(name), _) => show_chart(request, name, form).await,
+        (Subject::Board(id), Form::Page | Form::Embed) => boards::answer_shared(&request, id).await,
+        (Subject::Badge(metric), Form::Page | Form::Svg) => badges::answer(request, metric).await,
         _ => return Err(Error::not_found("This link does not come in that format")),
     };
     // The reader did not choose the filter, so a fault in it is not theirs.
@@ -96,9 +100,13 @@ async fn show(Extension(opened): Extension<Opened>, ask: Ask) -> Result<Response
     })
 }
 
-async fn show_chart(mut ask: Ask, name: &str, form: Form) -> Result<Response, Error> {
-    let (_, figure) = charts::draw(&mut ask, name).await?;
-    let figure = Figure::fixed(&ask, figure.chart.without_links(), ask.path.clone());
+async fn show_chart(
+    mut request: RequestContext,
+    name: &str,
+    form: Form,
+) -> Result<Response, Error> {
+    let (_, figure) = charts::draw(&mut request, name).await?;
+    let figure = Figure::fixed(&request, figure.chart.without_links(), request.path.clone());
     let figure = Figure { is_public: true, ..figure };
     if !matches!(form, Form::Page | Form::Embed) {
         return charts::answer(figure, form, Layout::default(), None).await;
@@ -113,25 +121,26 @@ pub(in crate::web) fn signed_in(viewer: &Viewer) -> Result<(i64, &str), Error> {
         .ok_or_else(|| Error::forbidden("Share links belong to people who have signed in"))
 }
 
-async fn share_chart(name: Segment, mut ask: Ask) -> Result<Redirect, Error> {
-    signed_in(&ask.viewer)?;
+async fn share_chart(name: Segment, mut request: RequestContext) -> Result<Redirect, Error> {
+    signed_in(&request.viewer)?;
     let Path(name) = name?;
-    let (mut view, figure) = charts::draw(&mut ask, &name).await?;
+    let (mut view, figure) = charts::draw(&mut request, &name).await?;
     let repo_ids = view.reader().repos.clone();
     drop(view);
-    make(&ask, Subject::Chart(&name), &figure.query, repo_ids, Some(LIFETIME)).await
+    make(&request, Subject::Chart(&name), &figure.query, repo_ids, Some(LIFETIME)).await
 }
 
 /// The repositories are fixed now, so that neither a new one nor a name that changes hands can
 /// widen the link. Without a lifetime, it lasts until it is revoked.
 pub(in crate::web) async fn make(
-    ask: &Ask,
+    request: &RequestContext,
     subject: Subject<'_>,
     query: &Query,
     repo_ids: Vec<RepoId>,
     lifetime: Option<TimeDelta>,
 ) -> Result<Redirect, Error> {
-    let ((maker_id, maker), secret, now) = (signed_in(&ask.viewer)?, Secret::new()?, Utc::now());
+    let ((maker_id, maker), secret, now) =
+        (signed_in(&request.viewer)?, Secret::new()?, Utc::now());
     let link = Link {
         id: secret.id(),
         chart: subject.stored(),
@@ -142,24 +151,24 @@ pub(in crate::web) async fn make(
         created_at: now,
         expires_at: lifetime.map(|lifetime| now + lifetime),
     };
-    shares::create(&ask.app.db, &secret, &link).await?;
+    shares::create(&request.app.db, &secret, &link).await?;
     tracing::info!(id = link.id, by = link.maker, chart = link.chart, "made a share link");
     Ok(Redirect::to(&format!("/shares?new={}", secret.reveal())))
 }
 
 /// The links that the viewer may change: their own, or for an admin everyone's.
-pub(in crate::web) async fn managed(ask: &Ask) -> Result<Vec<Link>, Error> {
-    let mut links = shares::list(&ask.app.db, None).await?;
-    links.retain(|link| ask.viewer.manages(Some(link.maker_id)));
+pub(in crate::web) async fn managed(request: &RequestContext) -> Result<Vec<Link>, Error> {
+    let mut links = shares::list(&request.app.db, None).await?;
+    links.retain(|link| request.viewer.manages(Some(link.maker_id)));
     Ok(links)
 }
 
-async fn managed_link(ask: &Ask, id: Segment) -> Result<Link, Error> {
-    if !ask.viewer.is_admin {
-        signed_in(&ask.viewer)?;
+async fn managed_link(request: &RequestContext, id: Segment) -> Result<Link, Error> {
+    if !request.viewer.is_admin {
+        signed_in(&request.viewer)?;
     }
     let Path(id) = id?;
-    let link = managed(ask).await?.into_iter().find(|link| link.id == id);
+    let link = managed(request).await?.into_iter().find(|link| link.id == id);
     link.ok_or_else(|| Error::not_found("You have no such link"))
 }
 
@@ -173,17 +182,18 @@ pub(in crate::web) fn lifetime(params: &mut Params) -> Result<Option<TimeDelta>,
     Ok(lifetime.unwrap_or(Some(LIFETIME)))
 }
 
-async fn set_expiry(id: Segment, ask: Ask, form: String) -> Result<Redirect, Error> {
-    let (link, mut params) = (managed_link(&ask, id).await?, Params::parse(&form)?);
+async fn set_expiry(id: Segment, request: RequestContext, form: String) -> Result<Redirect, Error> {
+    let (link, mut params) = (managed_link(&request, id).await?, Params::parse(&form)?);
     let (lifetime, back) = (lifetime(&mut params)?, back_to_list(&mut params)?);
     params.finish()?;
-    shares::keep_until(&ask.app.db, &link.id, lifetime.map(|it| Utc::now() + it)).await?;
+    shares::keep_until(&request.app.db, &link.id, lifetime.map(|it| Utc::now() + it)).await?;
     Ok(back)
 }
 
-async fn revoke(id: Segment, ask: Ask, form: String) -> Result<Redirect, Error> {
-    let (link, back) = (managed_link(&ask, id).await?, back_to_list(&mut Params::parse(&form)?)?);
-    shares::revoke(&ask.app.db, &link.id).await?;
+async fn revoke(id: Segment, request: RequestContext, form: String) -> Result<Redirect, Error> {
+    let (link, back) =
+        (managed_link(&request, id).await?, back_to_list(&mut Params::parse(&form)?)?);
+    shares::revoke(&request.app.db, &link.id).await?;
     Ok(back)
 }
 

@@ -19,7 +19,7 @@ use super::session::{SignIn, Verdict};
 use crate::model::Query;
 use crate::store::access::{Secret, sessions};
 use crate::web::pages::{Layout, render};
-use crate::web::{App, Error, NO_STORE, ask};
+use crate::web::{App, Error, NO_STORE, request_context};
 
 /// It has to fit in a cookie.
 const LONGEST_NEXT: usize = 2000;
@@ -44,12 +44,15 @@ struct Visit {
 impl FromRequest<App> for Visit {
     type Rejection = Error;
 
-    async fn from_request(request: Request, app: &App) -> Result<Self, Error> {
-        let gate = Gate::of(request.extensions()).clone();
+    async fn from_request(incoming: Request, app: &App) -> Result<Self, Error> {
+        let gate = Gate::of(incoming.extensions()).clone();
         let sign_in = gate.sign_in();
         let sign_in = sign_in.ok_or_else(|| Error::not_found("This server needs no sign-in"))?;
-        let (headers, query) = (request.headers().clone(), request.uri().query());
-        let callback = RedirectUrl::new(format!("{}/sign-in/callback", ask::origin(app, &headers)));
+        let (headers, query) = (incoming.headers().clone(), incoming.uri().query());
+        let callback = RedirectUrl::new(format!(
+            "{}/sign-in/callback",
+            request_context::origin(app, &headers)
+        ));
         let callback =
             callback.map_err(|_| Error::new(StatusCode::BAD_REQUEST, "The Host is malformed"))?;
         Ok(Self { gate, sign_in, headers, query: query.unwrap_or_default().to_owned(), callback })

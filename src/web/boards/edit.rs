@@ -7,9 +7,9 @@ use super::{all_visible, id_in, managed};
 use crate::model::{BadParam, RepoId};
 use crate::store::access::Secret;
 use crate::store::boards::{self, Board, Edit, Pin};
-use crate::web::ask::{Ask, Segment};
 use crate::web::fields::Fields;
 use crate::web::pages::{Figure, Layout, render};
+use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{Error, NO_STORE, charts};
 
 const MOST_CHARTS: usize = 24;
@@ -25,28 +25,35 @@ struct PinPage {
     boards: Vec<Board>,
 }
 
-async fn chart_to_pin(name: Segment, ask: &Ask) -> Result<(Figure, Vec<RepoId>), Error> {
-    if !ask.viewer.can_make_boards() {
+async fn chart_to_pin(
+    name: Segment,
+    request: &RequestContext,
+) -> Result<(Figure, Vec<RepoId>), Error> {
+    if !request.viewer.can_make_boards() {
         return Err(Error::forbidden("Boards belong to people who have signed in"));
     }
-    let query = ask.filter.to_query().join(&ask.params.to_query()).to_string();
+    let query = request.filter.to_query().join(&request.params.to_query()).to_string();
     let query = query.trim_start_matches('?');
-    charts::draw_in_lane(&ask.app, &ask.viewer, &ask.origin, &id_in(name)?, query).await
+    charts::draw_in_lane(&request.app, &request.viewer, &request.origin, &id_in(name)?, query).await
 }
 
-pub async fn pin_page(name: Segment, ask: Ask) -> Result<Response, Error> {
-    let (figure, _) = chart_to_pin(name, &ask).await?;
-    let mut boards = all_visible(&ask).await?;
-    boards.retain(|board| ask.viewer.manages(board.owner_id));
+pub async fn pin_page(name: Segment, request: RequestContext) -> Result<Response, Error> {
+    let (figure, _) = chart_to_pin(name, &request).await?;
+    let mut boards = all_visible(&request).await?;
+    boards.retain(|board| request.viewer.manages(board.owner_id));
     boards.sort_by_key(|board| std::cmp::Reverse(board.updated_at));
     let figure = Figure { stands_alone: false, is_on_board: true, share: None, ..figure };
-    let page = PinPage { layout: Layout::of_viewer(&ask, "Pin to a board"), figure, boards };
+    let page = PinPage { layout: Layout::of_viewer(&request, "Pin to a board"), figure, boards };
     Ok((NO_STORE, render(&page)?).into_response())
 }
 
 /// Takes `name` for a new board, or else `board`.
-pub async fn pin(name: Segment, ask: Ask, fields: Fields) -> Result<Redirect, Error> {
-    let (figure, repo_ids) = chart_to_pin(name, &ask).await?;
+pub async fn pin(
+    name: Segment,
+    request: RequestContext,
+    fields: Fields,
+) -> Result<Redirect, Error> {
+    let (figure, repo_ids) = chart_to_pin(name, &request).await?;
     let pin = Pin {
         id: Secret::new()?.id(),
         query: figure.query.to_string().trim_start_matches('?').to_owned(),
@@ -56,7 +63,7 @@ pub async fn pin(name: Segment, ask: Ask, fields: Fields) -> Result<Redirect, Er
     };
     let board = match (fields.get("name"), fields.get("board")) {
         ("", id) if !id.is_empty() => {
-            if managed(&ask, id).await?.charts.len() >= MOST_CHARTS {
+            if managed(&request, id).await?.charts.len() >= MOST_CHARTS {
                 let cause = format!("is full: a board holds at most {MOST_CHARTS} charts");
                 return Err(BadParam::new("board", cause).into());
             }
@@ -64,23 +71,27 @@ pub async fn pin(name: Segment, ask: Ask, fields: Fields) -> Result<Redirect, Er
         }
         _ => {
             let (id, name) = (Secret::new()?.id(), fields.required("name", LONGEST_NAME)?);
-            boards::create(&ask.app.db, &id, name, ask.viewer.person()).await?;
+            boards::create(&request.app.db, &id, name, request.viewer.person()).await?;
             id
         }
     };
-    boards::edit(&ask.app.db, &board, Edit::Pin(&pin)).await?;
+    boards::edit(&request.app.db, &board, Edit::Pin(&pin)).await?;
     Ok(Redirect::to(&format!("/boards/{board}#chart-{}", pin.id)))
 }
 
 /// Takes an `action`, and for one on a chart, that `chart`'s id.
-pub async fn change(id: Segment, ask: Ask, fields: Fields) -> Result<Redirect, Error> {
-    let board = managed(&ask, &id_in(id)?).await?;
+pub async fn change(
+    id: Segment,
+    request: RequestContext,
+    fields: Fields,
+) -> Result<Redirect, Error> {
+    let board = managed(&request, &id_in(id)?).await?;
     let mut order = Vec::from_iter(board.charts.iter().map(|pin| pin.id.as_str()));
     let place = order.iter().position(|id| *id == fields.get("chart"));
     let (pin, last) = (fields.get("chart"), order.len().saturating_sub(1));
     let edit = match (fields.get("action"), place) {
         ("delete", _) => {
-            boards::delete(&ask.app.db, &board.id).await?;
+            boards::delete(&request.app.db, &board.id).await?;
             return Ok(Redirect::to("/boards"));
         }
         ("rename", _) => Edit::Rename(fields.required("name", LONGEST_NAME)?),
@@ -98,7 +109,7 @@ pub async fn change(id: Segment, ask: Ask, fields: Fields) -> Result<Redirect, E
         }
         _ => return Err(fields.unknown_action()),
     };
-    boards::edit(&ask.app.db, &board.id, edit).await?;
+    boards::edit(&request.app.db, &board.id, edit).await?;
     let anchor = place.map(|_| format!("#chart-{pin}")).unwrap_or_default();
     Ok(Redirect::to(&format!("/boards/{}{anchor}", board.id)))
 }

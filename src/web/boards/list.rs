@@ -18,9 +18,9 @@ use crate::store::access::shares::{Link, Subject};
 use crate::store::boards::{Board, Pin};
 use crate::store::frozen;
 use crate::web::access::share;
-use crate::web::ask::Ask;
 use crate::web::openapi::Endpoint;
 use crate::web::pages::{Layout, embed_height, iframe, render};
+use crate::web::request_context::RequestContext;
 use crate::web::{Error, NO_STORE, charts};
 use crate::words;
 
@@ -31,7 +31,7 @@ const BOARD_FRAME_HEIGHT: u32 = 900;
 #[template(path = "boards/list.html")]
 struct ListPage<'a> {
     layout: Layout,
-    ask: &'a Ask,
+    request: &'a RequestContext,
     boards: Vec<Board>,
     frozen: Vec<frozen::Listed>,
     /// The number of the page with older frozen links.
@@ -74,9 +74,13 @@ impl ShareRow {
         Self { link, title, scope, href }
     }
 
-    async fn snippets(&self, ask: &Ask, secret: &Secret) -> Vec<(&'static str, String)> {
+    async fn snippets(
+        &self,
+        request: &RequestContext,
+        secret: &Secret,
+    ) -> Vec<(&'static str, String)> {
         let (url, title) =
-            (format!("{}/shared/{}", ask.origin, secret.reveal()), markdown_text(&self.title));
+            (format!("{}/shared/{}", request.origin, secret.reveal()), markdown_text(&self.title));
         let embed = |height| ("In a wiki", iframe(&format!("{url}/embed"), height));
         match self.link.subject() {
             Subject::Badge(_) => vec![
@@ -86,7 +90,8 @@ impl ShareRow {
             Subject::Board(_) => vec![("Link", url.clone()), embed(BOARD_FRAME_HEIGHT)],
             Subject::Chart(name) => {
                 let drawn =
-                    charts::draw_in_lane(&ask.app, &ask.viewer, "", name, &self.link.query).await;
+                    charts::draw_in_lane(&request.app, &request.viewer, "", name, &self.link.query)
+                        .await;
                 let mut snippets = vec![
                     ("Link", url.clone()),
                     ("Markdown", format!("[![{title}]({url}.png)]({url})")),
@@ -98,31 +103,40 @@ impl ShareRow {
     }
 }
 
-pub async fn shares_page(ask: Ask) -> Result<Response, Error> {
-    share::signed_in(&ask.viewer)?;
-    page(ask).await
+pub async fn shares_page(request: RequestContext) -> Result<Response, Error> {
+    share::signed_in(&request.viewer)?;
+    page(request).await
 }
 
-pub async fn page(mut ask: Ask) -> Result<Response, Error> {
+pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
     let (new, page) =
-        (ask.params.one::<String>("new")?.and_then(|it| Secret::parse(&it)), ask.page()?);
-    ask.params.finish()?;
-    let boards = all_visible(&ask).await?;
-    let frozen = frozen::list(&ask.app.db, &ask.viewer.visibility).await?;
+        (request.params.one::<String>("new")?.and_then(|it| Secret::parse(&it)), request.page()?);
+    request.params.finish()?;
+    let boards = all_visible(&request).await?;
+    let frozen = frozen::list(&request.app.db, &request.viewer.visibility).await?;
     let next_page = (frozen.len() > page * FROZEN_ON_A_PAGE).then_some(page + 1);
     let frozen =
         frozen.into_iter().skip((page - 1) * FROZEN_ON_A_PAGE).take(FROZEN_ON_A_PAGE).collect();
-    let shares = share::managed(&ask).await?.into_iter().map(|link| ShareRow::new(link, &boards));
+    let shares =
+        share::managed(&request).await?.into_iter().map(|link| ShareRow::new(link, &boards));
     let shares = Vec::from_iter(shares);
     let made = new
         .and_then(|secret| Some((shares.iter().find(|row| row.link.id == secret.id())?, secret)));
     let (new_secret, snippets) = match made {
-        Some((row, secret)) => (secret.reveal(), row.snippets(&ask, &secret).await),
+        Some((row, secret)) => (secret.reveal(), row.snippets(&request, &secret).await),
         None => Default::default(),
     };
-    let layout = Layout::of_viewer(&ask, "Boards and links");
-    let page =
-        ListPage { layout, ask: &ask, boards, frozen, next_page, shares, new_secret, snippets };
+    let layout = Layout::of_viewer(&request, "Boards and links");
+    let page = ListPage {
+        layout,
+        request: &request,
+        boards,
+        frozen,
+        next_page,
+        shares,
+        new_secret,
+        snippets,
+    };
     Ok((NO_STORE, render(&page)?).into_response())
 }
 
@@ -179,26 +193,32 @@ pub fn endpoints() -> [Endpoint; 2] {
     ]
 }
 
-pub async fn boards_as_json(ask: Ask, RawQuery(query): RawQuery) -> Result<Response, Error> {
+pub async fn boards_as_json(
+    request: RequestContext,
+    RawQuery(query): RawQuery,
+) -> Result<Response, Error> {
     Params::parse(&query.unwrap_or_default())?.finish()?;
     let chart = |Pin { id, chart, query, note, .. }| PinnedChart { id, chart, query, note };
     let entry = |Board { id, name, owner, updated_at, charts, .. }| BoardEntry {
-        url: format!("{}/boards/{id}", ask.origin),
+        url: format!("{}/boards/{id}", request.origin),
         charts: charts.0.into_iter().map(chart).collect(),
         id,
         name,
         owner,
         updated_at,
     };
-    let boards = all_visible(&ask).await?.into_iter().map(entry).collect();
+    let boards = all_visible(&request).await?.into_iter().map(entry).collect();
     Ok((NO_STORE, Json(Boards { boards })).into_response())
 }
 
-pub async fn frozen_as_json(ask: Ask, RawQuery(query): RawQuery) -> Result<Response, Error> {
+pub async fn frozen_as_json(
+    request: RequestContext,
+    RawQuery(query): RawQuery,
+) -> Result<Response, Error> {
     Params::parse(&query.unwrap_or_default())?.finish()?;
     let entry =
         |frozen::Listed { id, created_at, name, query, title, scope, maker, .. }| FrozenEntry {
-            url: format!("{}/frozen/{id}", ask.origin),
+            url: format!("{}/frozen/{id}", request.origin),
             chart: name,
             query: query.trim_start_matches('?').to_owned(),
             id,
@@ -207,7 +227,10 @@ pub async fn frozen_as_json(ask: Ask, RawQuery(query): RawQuery) -> Result<Respo
             maker,
             created_at,
         };
-    let frozen =
-        frozen::list(&ask.app.db, &ask.viewer.visibility).await?.into_iter().map(entry).collect();
+    let frozen = frozen::list(&request.app.db, &request.viewer.visibility)
+        .await?
+        .into_iter()
+        .map(entry)
+        .collect();
     Ok((NO_STORE, Json(FrozenLinks { frozen })).into_response())
 }

@@ -11,7 +11,7 @@ use axum::routing::{get, post};
 pub(super) use self::list::endpoints;
 pub(super) use self::view::{FROZEN_NAME, answer_frozen, answer_shared};
 use super::access::Viewer;
-use super::ask::{Ask, Segment};
+use super::request_context::{RequestContext, Segment};
 use super::{App, Error};
 use crate::store::boards::{self, Board};
 
@@ -35,20 +35,22 @@ fn may_see(viewer: &Viewer, board: &Board) -> bool {
         || (!board.charts.is_empty() && viewer.visibility.allows_all(&board.repo_ids()))
 }
 
-async fn all_visible(ask: &Ask) -> Result<Vec<Board>, Error> {
-    let mut all = boards::list(&ask.app.db).await?;
-    all.retain(|board| may_see(&ask.viewer, board));
+async fn all_visible(request: &RequestContext) -> Result<Vec<Board>, Error> {
+    let mut all = boards::list(&request.app.db).await?;
+    all.retain(|board| may_see(&request.viewer, board));
     Ok(all)
 }
 
-async fn visible(ask: &Ask, id: &str) -> Result<Board, Error> {
-    let board = boards::find(&ask.app.db, id).await?.filter(|board| may_see(&ask.viewer, board));
+async fn visible(request: &RequestContext, id: &str) -> Result<Board, Error> {
+    let board =
+        boards::find(&request.app.db, id).await?.filter(|board| may_see(&request.viewer, board));
     let detail = "This board counts a repository that you may not read, or it does not exist";
     board.ok_or_else(|| Error::not_found(detail))
 }
 
-async fn managed(ask: &Ask, id: &str) -> Result<Board, Error> {
-    let board = Some(visible(ask, id).await?).filter(|board| ask.viewer.manages(board.owner_id));
+async fn managed(request: &RequestContext, id: &str) -> Result<Board, Error> {
+    let board =
+        Some(visible(request, id).await?).filter(|board| request.viewer.manages(board.owner_id));
     board.ok_or_else(|| Error::forbidden("Only its owner or an admin may change or share a board"))
 }
 

@@ -16,9 +16,9 @@ use crate::store::access::shares::Subject;
 use crate::store::boards::{self, Pin};
 use crate::store::frozen::Frozen;
 use crate::web::access::share;
-use crate::web::ask::{Ask, Segment};
 use crate::web::charts::{Form, draw_in_lane, frozen};
 use crate::web::pages::{Figure, Layout, render};
+use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{Error, NO_STORE};
 use crate::words;
 
@@ -63,10 +63,12 @@ impl BoardPage {
 }
 
 /// One chart that cannot be drawn does not take the others with it.
-async fn slides(ask: &Ask, pins: &[Pin]) -> Result<Vec<Slide>, Error> {
+async fn slides(request: &RequestContext, pins: &[Pin]) -> Result<Vec<Slide>, Error> {
     let mut slides = Vec::new();
     for pin in pins {
-        let drawn = draw_in_lane(&ask.app, &ask.viewer, &ask.origin, &pin.chart, &pin.query).await;
+        let drawn =
+            draw_in_lane(&request.app, &request.viewer, &request.origin, &pin.chart, &pin.query)
+                .await;
         let (figure, repo_ids) = match drawn {
             Ok((figure, repos)) => {
                 (Ok(Figure { stands_alone: false, is_on_board: true, ..figure }), repos)
@@ -87,24 +89,24 @@ async fn slides(ask: &Ask, pins: &[Pin]) -> Result<Vec<Slide>, Error> {
     Ok(slides)
 }
 
-pub async fn page(id: Segment, ask: Ask) -> Result<Response, Error> {
-    ask.params.finish()?;
-    let board = visible(&ask, &id_in(id)?).await?;
+pub async fn page(id: Segment, request: RequestContext) -> Result<Response, Error> {
+    request.params.finish()?;
+    let board = visible(&request, &id_in(id)?).await?;
     let (layout, slides) =
-        (Layout::of_viewer(&ask, &board.name), slides(&ask, &board.charts).await?);
-    let is_managed = ask.viewer.manages(board.owner_id);
+        (Layout::of_viewer(&request, &board.name), slides(&request, &board.charts).await?);
+    let is_managed = request.viewer.manages(board.owner_id);
     let kind = Kind::Live { id: board.id, owner: board.owner, is_managed };
     Ok((NO_STORE, render(&BoardPage::new(layout, slides, kind))?).into_response())
 }
 
-pub async fn freeze(id: Segment, ask: Ask) -> Result<Redirect, Error> {
-    if !ask.viewer.can_make_boards() {
+pub async fn freeze(id: Segment, request: RequestContext) -> Result<Redirect, Error> {
+    if !request.viewer.can_make_boards() {
         return Err(Error::forbidden("A board is frozen by someone who has signed in"));
     }
-    let board = visible(&ask, &id_in(id)?).await?;
+    let board = visible(&request, &id_in(id)?).await?;
     // The notes were written about the repositories of that time.
     let (mut charts, mut repo_ids) = (Vec::new(), BTreeSet::from_iter(board.repo_ids()));
-    for slide in slides(&ask, &board.charts).await? {
+    for slide in slides(&request, &board.charts).await? {
         let advice = |cause| format!("{cause} Remove it, and then freeze the board");
         let figure = slide
             .figure
@@ -126,22 +128,26 @@ pub async fn freeze(id: Segment, ask: Ask) -> Result<Redirect, Error> {
         svg: String::new(),
         csv: String::new(),
     };
-    frozen::store(&ask, frozen).await
+    frozen::store(&request, frozen).await
 }
 
-pub fn answer_frozen(ask: &Ask, frozen: Frozen, form: Form) -> Result<Response, Error> {
+pub fn answer_frozen(
+    request: &RequestContext,
+    frozen: Frozen,
+    form: Form,
+) -> Result<Response, Error> {
     let board: FrozenBoard = serde_json::from_value(frozen.chart).map_err(anyhow::Error::from)?;
     match form {
         Form::Page => {
             let slide = |(place, (chart, note)): (usize, _)| Slide {
                 id: place.to_string(),
                 note,
-                figure: Ok(Figure::unlinked(ask, chart)),
+                figure: Ok(Figure::unlinked(request, chart)),
                 repo_ids: Vec::new(),
             };
             let slides = board.charts.into_iter().enumerate().map(slide).collect();
             let kind = Kind::Frozen { day: words::day(frozen.created_at.date_naive()) };
-            Ok(render(&BoardPage::new(Layout::of_viewer(ask, &board.title), slides, kind))?
+            Ok(render(&BoardPage::new(Layout::of_viewer(request, &board.title), slides, kind))?
                 .into_response())
         }
         Form::Json => {
@@ -155,23 +161,23 @@ pub fn answer_frozen(ask: &Ask, frozen: Frozen, form: Form) -> Result<Response, 
     }
 }
 
-pub async fn share(id: Segment, ask: Ask, form: String) -> Result<Redirect, Error> {
-    let board = managed(&ask, &id_in(id)?).await?;
+pub async fn share(id: Segment, request: RequestContext, form: String) -> Result<Redirect, Error> {
+    let board = managed(&request, &id_in(id)?).await?;
     let (mut repo_ids, lifetime) = (board.repo_ids(), share::lifetime(&mut Params::parse(&form)?)?);
-    repo_ids.retain(|repo| ask.viewer.visibility.allows(*repo));
-    share::make(&ask, Subject::Board(&board.id), &Query::default(), repo_ids, lifetime).await
+    repo_ids.retain(|repo| request.viewer.visibility.allows(*repo));
+    share::make(&request, Subject::Board(&board.id), &Query::default(), repo_ids, lifetime).await
 }
 
 /// A chart that was pinned later, and counts other repositories than the link, is left out.
-pub async fn answer_shared(ask: &Ask, id: &str) -> Result<Response, Error> {
-    let board = boards::find(&ask.app.db, id).await?;
+pub async fn answer_shared(request: &RequestContext, id: &str) -> Result<Response, Error> {
+    let board = boards::find(&request.app.db, id).await?;
     let mut board = board.ok_or_else(|| Error::not_found("its board was deleted"))?;
-    board.charts.retain(|pin| ask.viewer.visibility.allows_all(&pin.repo_ids));
+    board.charts.retain(|pin| request.viewer.visibility.allows_all(&pin.repo_ids));
     let without_links = |slide: Slide| Slide {
-        figure: slide.figure.map(|figure| Figure::unlinked(ask, figure.chart)),
+        figure: slide.figure.map(|figure| Figure::unlinked(request, figure.chart)),
         ..slide
     };
-    let slides = slides(ask, &board.charts).await?.into_iter().map(without_links).collect();
+    let slides = slides(request, &board.charts).await?.into_iter().map(without_links).collect();
     let page = BoardPage::new(
         Layout { is_bare: true, ..Layout::plain(&board.name) },
         slides,

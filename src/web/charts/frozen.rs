@@ -10,9 +10,9 @@ use crate::charts::svg;
 use crate::model::BadParam;
 use crate::store::frozen::{self, Frozen};
 use crate::store::{state, withdrawn};
-use crate::web::ask::{Ask, Segment};
 use crate::web::pages::{Figure, Layout};
 use crate::web::reply::fingerprint;
+use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{Error, boards};
 
 /// A frozen chart never changes, but it can be withdrawn.
@@ -22,8 +22,8 @@ const FROZEN: HeaderValue = HeaderValue::from_static("private, max-age=3600");
 const NOT_SHOWN: &str = "This frozen link counts a repository that you may not read, or its \
     address is wrong. Ask whoever sent it to freeze it again for the repositories that you share";
 
-pub async fn make(name: Segment, mut ask: Ask) -> Result<Redirect, Error> {
-    let (mut view, figure) = draw(&mut ask, &name?.0).await?;
+pub async fn make(name: Segment, mut request: RequestContext) -> Result<Redirect, Error> {
+    let (mut view, figure) = draw(&mut request, &name?.0).await?;
     let repo_ids = view.reader().repos.clone();
     drop(view);
     let chart = figure.chart.without_links();
@@ -31,35 +31,36 @@ pub async fn make(name: Segment, mut ask: Ask) -> Result<Redirect, Error> {
     let (name, query) = (chart.name.clone(), figure.query.to_string());
     let chart = serde_json::to_value(chart).map_err(anyhow::Error::from)?;
     let (id, created_at) = (String::new(), chrono::Utc::now());
-    store(&ask, Frozen { id, created_at, name, query, repo_ids, chart, svg, csv }).await
+    store(&request, Frozen { id, created_at, name, query, repo_ids, chart, svg, csv }).await
 }
 
 /// Gives it an id, and leads to it.
-pub async fn store(ask: &Ask, mut frozen: Frozen) -> Result<Redirect, Error> {
-    check_privacy(ask, &frozen).await?;
-    let (Frozen { repo_ids, query, chart, .. }, maker) = (&frozen, ask.viewer.person());
+pub async fn store(request: &RequestContext, mut frozen: Frozen) -> Result<Redirect, Error> {
+    check_privacy(request, &frozen).await?;
+    let (Frozen { repo_ids, query, chart, .. }, maker) = (&frozen, request.viewer.person());
     let maker_id = maker.map(|maker| maker.0.to_string()).unwrap_or_default();
     // Named by its content, so that one person who freezes the same chart twice stores it once.
     frozen.id = fingerprint(format!("{repo_ids:?}{query}{chart}{maker_id}").as_bytes());
-    while withdrawn::has(ask.app.db.primary(), &frozen.id).await? {
+    while withdrawn::has(request.app.db.primary(), &frozen.id).await? {
         frozen.id = fingerprint(format!("{}{}", frozen.id, frozen.chart).as_bytes());
     }
-    frozen::insert_by(&ask.app.db, &frozen, maker).await?;
+    frozen::insert_by(&request.app.db, &frozen, maker).await?;
     Ok(Redirect::to(&format!("/frozen/{}", frozen.id)))
 }
 
 /// A frozen link is the same for every reader, so it cannot show each of them only their own figures.
-async fn check_privacy(ask: &Ask, frozen: &Frozen) -> Result<(), Error> {
+async fn check_privacy(request: &RequestContext, frozen: &Frozen) -> Result<(), Error> {
     let is_hidden = frozen::is_about_people(&frozen.name, &frozen.query)
-        && state::settings(ask.app.db.primary()).await?.hide_individuals;
+        && state::settings(request.app.db.primary()).await?.hide_individuals;
     let detail = "Figures about individuals are hidden on this server, so a chart about people cannot be frozen or shown frozen";
     if is_hidden { Err(Error::forbidden(detail)) } else { Ok(()) }
 }
 
-pub async fn withdraw(id: Segment, ask: Ask) -> Result<Redirect, Error> {
-    let (Path(id), db) = (id?, &ask.app.db);
-    let link = frozen::list(db, &ask.viewer.visibility).await?.into_iter().find(|it| it.id == id);
-    if !ask.viewer.manages(link.ok_or_else(|| Error::not_found(NOT_SHOWN))?.maker_id) {
+pub async fn withdraw(id: Segment, request: RequestContext) -> Result<Redirect, Error> {
+    let (Path(id), db) = (id?, &request.app.db);
+    let link =
+        frozen::list(db, &request.viewer.visibility).await?.into_iter().find(|it| it.id == id);
+    if !request.viewer.manages(link.ok_or_else(|| Error::not_found(NOT_SHOWN))?.maker_id) {
         return Err(Error::forbidden("Only its maker or an admin may withdraw a frozen link"));
     }
     frozen::withdraw(db, &id).await?;
@@ -68,38 +69,43 @@ pub async fn withdraw(id: Segment, ask: Ask) -> Result<Redirect, Error> {
     Ok(Redirect::to("/boards#frozen"))
 }
 
-pub async fn show(segment: Segment, ask: Ask) -> Result<Response, Error> {
+pub async fn show(segment: Segment, request: RequestContext) -> Result<Response, Error> {
     let Path(segment) = segment?;
     let (id, form) = Form::split(&segment);
-    answer_frozen(ask, id, form).await
+    answer_frozen(request, id, form).await
 }
 
-pub async fn embed(id: Segment, ask: Ask) -> Result<Response, Error> {
-    answer_frozen(ask, &id?.0, Form::Embed).await
+pub async fn embed(id: Segment, request: RequestContext) -> Result<Response, Error> {
+    answer_frozen(request, &id?.0, Form::Embed).await
 }
 
-async fn answer_frozen(mut ask: Ask, id: &str, form: Form) -> Result<Response, Error> {
-    ask.params.many("v")?;
-    ask.params.finish()?;
-    if let Some((name, _)) = ask.filter.to_query().pairs().first() {
+async fn answer_frozen(
+    mut request: RequestContext,
+    id: &str,
+    form: Form,
+) -> Result<Response, Error> {
+    request.params.many("v")?;
+    request.params.finish()?;
+    if let Some((name, _)) = request.filter.to_query().pairs().first() {
         return Err(BadParam::new(name, "a frozen chart takes no filter").into());
     }
-    let Some(frozen) = frozen::find(&ask.app.db, id, &ask.viewer.visibility).await? else {
-        let is_withdrawn = !id.contains('\0') && withdrawn::has(ask.app.db.primary(), id).await?;
+    let Some(frozen) = frozen::find(&request.app.db, id, &request.viewer.visibility).await? else {
+        let is_withdrawn =
+            !id.contains('\0') && withdrawn::has(request.app.db.primary(), id).await?;
         return Err(Error::not_found(if is_withdrawn {
             "This frozen link was withdrawn"
         } else {
             NOT_SHOWN
         }));
     };
-    check_privacy(&ask, &frozen).await?;
+    check_privacy(&request, &frozen).await?;
     let mut response = match frozen.name == boards::FROZEN_NAME {
-        true => boards::answer_frozen(&ask, frozen, form)?,
+        true => boards::answer_frozen(&request, frozen, form)?,
         false => {
             let chart =
                 serde_json::from_value(frozen.chart.clone()).map_err(anyhow::Error::from)?;
-            let figure = Figure::fixed(&ask, chart, format!("/frozen/{}", frozen.id));
-            answer(figure, form, Layout::of_viewer(&ask, ""), Some(frozen)).await?
+            let figure = Figure::fixed(&request, chart, format!("/frozen/{}", frozen.id));
+            answer(figure, form, Layout::of_viewer(&request, ""), Some(frozen)).await?
         }
     };
     response.headers_mut().insert(header::CACHE_CONTROL, FROZEN);

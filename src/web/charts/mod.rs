@@ -10,8 +10,8 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 
 use super::access::Viewer;
-use super::ask::{Ask, Segment};
 use super::pages::{Figure, Layout, render};
+use super::request_context::{RequestContext, Segment};
 use super::{App, Error, registry};
 use crate::charts::{self, svg};
 use crate::model::RepoId;
@@ -68,15 +68,15 @@ pub fn routes() -> Router<App> {
 }
 
 /// Makes the report that a chart is drawn from, and draws it.
-pub async fn draw(ask: &mut Ask, name: &str) -> Result<(View, Figure), Error> {
+pub async fn draw(request: &mut RequestContext, name: &str) -> Result<(View, Figure), Error> {
     let report =
         registry::with_chart(name).ok_or_else(|| Error::not_found("There is no such chart"))?;
     // It only makes the address new.
-    ask.params.many("v")?;
-    let own = ask.params.to_query().without_value("page", "1");
-    ask.own = own.clone().without(&["page", "cursor"]);
-    let (view, chart) = (report.draw)(ask, name).await?;
-    let figure = Figure::live(ask, chart, view.context.filter.live().join(&own), report.path);
+    request.params.many("v")?;
+    let own = request.params.to_query().without_value("page", "1");
+    request.own = own.clone().without(&["page", "cursor"]);
+    let (view, chart) = (report.draw)(request, name).await?;
+    let figure = Figure::live(request, chart, view.context.filter.live().join(&own), report.path);
     Ok((view, Figure { stands_alone: true, ..figure }))
 }
 
@@ -90,11 +90,11 @@ pub async fn draw_in_lane(
     query: &str,
 ) -> Result<(Figure, Vec<RepoId>), Error> {
     let slot = app.cache.lanes.slot(&app.db, "/charts/{name}", query, Some(viewer)).await?;
-    let (mut ask, name) =
-        (Ask::new(app, viewer.clone(), "", origin.to_owned(), query)?, name.to_owned());
+    let (mut request, name) =
+        (RequestContext::new(app, viewer.clone(), "", origin.to_owned(), query)?, name.to_owned());
     on_own_thread(async move {
         let _slot = slot;
-        let (mut view, figure) = draw(&mut ask, &name).await?;
+        let (mut view, figure) = draw(&mut request, &name).await?;
         Ok((figure, view.reader().repos.clone()))
     })
     .await
@@ -146,20 +146,26 @@ pub async fn answer(
     })
 }
 
-async fn live(segment: Segment, ask: Ask) -> Result<Response, Error> {
+async fn live(segment: Segment, request: RequestContext) -> Result<Response, Error> {
     let Path(segment) = segment?;
     let (name, form) = Form::split(&segment);
-    answer_live(ask, name, form).await
+    answer_live(request, name, form).await
 }
 
-async fn live_embed(name: Segment, ask: Ask) -> Result<Response, Error> {
-    answer_live(ask, &name?.0, Form::Embed).await
+async fn live_embed(name: Segment, request: RequestContext) -> Result<Response, Error> {
+    answer_live(request, &name?.0, Form::Embed).await
 }
 
-async fn answer_live(mut ask: Ask, name: &str, form: Form) -> Result<Response, Error> {
-    let (mut view, figure) = draw(&mut ask, name).await?;
+async fn answer_live(
+    mut request: RequestContext,
+    name: &str,
+    form: Form,
+) -> Result<Response, Error> {
+    let (mut view, figure) = draw(&mut request, name).await?;
     let layout = match (form, &figure.share) {
-        (Form::Page, Some(share)) => Layout::new(&ask, &mut view, name).in_section(share.report),
+        (Form::Page, Some(share)) => {
+            Layout::new(&request, &mut view, name).in_section(share.report)
+        }
         _ => Layout::default(),
     };
     drop(view);

@@ -10,38 +10,41 @@ use crate::reports::{Resolved, repos_behind};
 use crate::store::read::Visibility;
 use crate::sync::deliveries;
 use crate::sync::status::{RepoStatus, SyncState, SyncStatus, status};
-use crate::web::ask::Ask;
 use crate::web::pages::{Layout, render};
+use crate::web::request_context::RequestContext;
 use crate::web::{Error, NO_STORE};
 use crate::words;
 
-async fn visible(ask: &Ask) -> Result<SyncStatus, Error> {
-    let visibility = &ask.viewer.visibility;
+async fn visible(request: &RequestContext) -> Result<SyncStatus, Error> {
+    let visibility = &request.viewer.visibility;
     // A name that GitHub has not confirmed may be that of a private repository.
     let may_see = |repo: Option<RepoId>| match repo {
         Some(repo) => visibility.allows(repo),
         None => *visibility == Visibility::All,
     };
-    Ok(status(&ask.app.db, may_see).await?)
+    Ok(status(&request.app.db, may_see).await?)
 }
 
-pub async fn api(ask: Ask, RawQuery(query): RawQuery) -> Result<impl IntoResponse, Error> {
+pub async fn api(
+    request: RequestContext,
+    RawQuery(query): RawQuery,
+) -> Result<impl IntoResponse, Error> {
     // Not even the filter applies.
     Params::parse(&query.unwrap_or_default())?.finish()?;
-    Ok((NO_STORE, Json(visible(&ask).await?)))
+    Ok((NO_STORE, Json(visible(&request).await?)))
 }
 
-pub async fn page(ask: Ask) -> Result<impl IntoResponse, Error> {
-    let mut view = ask.open().await?;
-    let layout = Layout { bar: None, ..Layout::undated(&ask, &mut view, "Status") };
+pub async fn page(request: RequestContext) -> Result<impl IntoResponse, Error> {
+    let mut view = request.open().await?;
+    let layout = Layout { bar: None, ..Layout::undated(&request, &mut view, "Status") };
     let (filter, now) = (view.context.filter.clone(), view.context.data.now);
     let behind = repos_behind(view.reader(), now).into_iter();
     let behind =
         behind.map(|repo| (repo.name.clone(), words::moment(repo.seen_at, &filter))).collect();
     drop(view);
-    let mut repos = visible(&ask).await?.repositories;
+    let mut repos = visible(&request).await?.repositories;
     repos.sort_by_key(|repo| (repo.state != SyncState::Failing, repo.unread.is_empty()));
-    let has_webhooks = deliveries::secret_among(&ask.app.github.secrets).is_some();
+    let has_webhooks = deliveries::secret_among(&request.app.github.secrets).is_some();
     Ok((NO_STORE, render(&StatusPage { layout, filter, repos, behind, has_webhooks })?))
 }
 

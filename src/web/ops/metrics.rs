@@ -13,6 +13,7 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
+use tracing::Instrument;
 
 use crate::store::db::Db;
 use crate::store::ops::Stock;
@@ -40,7 +41,9 @@ pub async fn count_requests(request: Request, next: Next) -> Response {
     let route = Route { route: pattern.map_or("other", MatchedPath::as_str).to_owned() };
     let method = request.method().clone();
     let start = Instant::now();
-    let response = next.run(request).await;
+    // The route's pattern, because a path may hold a share link's secret.
+    let span = tracing::info_span!("request", %method, route = route.route);
+    let response = next.run(request).instrument(span).await;
 
     let (seconds, status) = (start.elapsed().as_secs_f64(), response.status().as_u16());
     tracing::debug!(%method, route = route.route, status, seconds, "request");

@@ -12,13 +12,14 @@ use crate::metrics::MetricUnit;
 use crate::reports;
 use crate::reports::ai::{Ai, AiReviewer, Contrast, Finding};
 use crate::reports::compare::{Figures, MetricInfo};
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 #[derive(Template)]
 #[template(path = "ai.html")]
 struct AiPage {
     layout: Layout,
+    answer: String,
     share: Figure,
     tools: Vec<Linked>,
     /// `None` without any pull request that has a tool's mark.
@@ -26,11 +27,11 @@ struct AiPage {
     reviewers: Table,
 }
 
-pub async fn page(ask: Ask) -> Page {
-    let mut view = ask.open().await?;
+pub async fn page(request: RequestContext) -> Page {
+    let mut view = request.open().await?;
     let report = reports::ai::report(&mut view).await?;
     let filter = &report.context.filter;
-    let [share] = Figure::all(&ask, &catalog::AI, &report, filter, ["ai-share"])?;
+    let [share] = Figure::all(&request, &catalog::AI, &report, filter, ["ai-share"])?;
     let opened = filter.dated().with("bots", filter.bots).and("dated", "opened");
     let tools = report.tools.iter().map(|tool| {
         Linked::counted(
@@ -65,12 +66,13 @@ pub async fn page(ask: Ask) -> Page {
         first.into_iter().chain(shares).collect()
     };
     render(&AiPage {
-        layout: Layout::new(&ask, &mut view, "AI tools").previewing(&share),
+        answer: answer(&report),
+        layout: Layout::new(&request, &mut view, "AI tools").previewing(&share),
         share,
         tools: tools.collect(),
         contrasts: report.with_ai.as_ref().map(|_| contrasts.downloading("/ai", filter.live())),
         reviewers: Table::new("AI reviewers", heads, report.reviewers.iter().map(reviewer))
-            .or_saying("No AI reviewer began a thread on the code in this window.")
+            .or_saying("No AI reviewer began a thread on the code in these days.")
             .downloading("/ai", filter.live().and("table", "reviewers")),
     })
 }
@@ -110,4 +112,28 @@ fn finding(contrast: &Contrast, unit: MetricUnit) -> Cell {
     let interval =
         format!("between {} and {}{points}", amount(contrast.low), amount(contrast.high));
     Cell::from(main).hinting(Linked::plain(interval))
+}
+
+fn answer(report: &Ai) -> String {
+    let with = |wanted: fn(&Finding) -> bool| {
+        let is_wanted = |info: &&MetricInfo| {
+            report.like_for_like.iter().any(|it| it.metric == info.name && wanted(&it.finding))
+        };
+        Vec::from_iter(
+            report.metrics.iter().filter(is_wanted).map(|info| info.label.to_lowercase()),
+        )
+    };
+    let differing = with(|it| matches!(it, Finding::Higher | Finding::Lower));
+    if report.with_ai.is_none() {
+        "No pull request in these days shows that an AI tool wrote it.".to_owned()
+    } else if !differing.is_empty() {
+        format!(
+            "Compared with others of the same repository and size, pull requests written with AI differ in {}.",
+            words::list(&differing, "and")
+        )
+    } else if with(|it| matches!(it, Finding::NoClearDifference)).is_empty() {
+        "Too few pull requests were written with AI to compare them with the others.".to_owned()
+    } else {
+        "Compared with others of the same repository and size, pull requests written with AI show no clear difference.".to_owned()
+    }
 }

@@ -11,7 +11,7 @@ use crate::model::{Measure, Query};
 use crate::reports::areas::{AbsentOwner, Area};
 use crate::reports::{self, Resolved, Summary};
 use crate::sources::github::Gap;
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 const MOST_CALLED_OUT: usize = 6;
@@ -21,6 +21,7 @@ const MOST_REVIEWERS: usize = 3;
 #[template(path = "areas.html")]
 struct AreasPage {
     layout: Layout,
+    answer: String,
     chart: Figure,
     /// Each area that rests on one reviewer, with who that is.
     lone: Vec<(Linked, String)>,
@@ -30,7 +31,7 @@ struct AreasPage {
     files_unknown: Option<Linked>,
 }
 
-pub async fn page(mut ask: Ask) -> Page {
+pub async fn page(mut request: RequestContext) -> Page {
     let heads = vec![
         Head::text("Area", "name"),
         Head::number("Merged", "merged"),
@@ -39,11 +40,11 @@ pub async fn page(mut ask: Ask) -> Page {
         Head::number("Reviewers", "reviewers").optional(),
         Head::number("Carry half", "carry_half").optional(),
     ];
-    let arrangement = Arrangement::take(&mut ask, &heads)?;
-    let mut view = ask.open().await?;
+    let arrangement = Arrangement::take(&mut request, &heads)?;
+    let mut view = request.open().await?;
     let report = reports::areas::report(&mut view).await?;
     let filter = &report.context.filter;
-    let [chart] = Figure::all(&ask, &AREAS, &report, filter, ["areas"])?;
+    let [chart] = Figure::all(&request, &AREAS, &report, filter, ["areas"])?;
     let lone = Vec::from_iter(report.areas.iter().filter_map(|area| {
         let who = area.rests_on.as_ref()?;
         let most = area
@@ -66,9 +67,10 @@ pub async fn page(mut ask: Ask) -> Page {
         "The files of {} are unknown",
         words::plural(report.files_unknown, "merged pull request")
     );
-    let address = Address::new(&ask, filter);
+    let address = Address::new(&request, filter);
     render(&AreasPage {
-        layout: Layout::new(&ask, &mut view, "Areas")
+        answer: answer(report.areas.len() as i64, lone.len() as i64),
+        layout: Layout::new(&request, &mut view, "Areas")
             .previewing(&chart)
             .noting(notices::hidden_from_sync(&report.hidden_in, Gap::Contents)),
         chart,
@@ -77,7 +79,7 @@ pub async fn page(mut ask: Ask) -> Page {
         absent: Table::new("Owners who never review", vec![Head::text("Owner", ""), Head::number("Reviewed", "")], absent)
             .downloading("/areas", filter.live().and("table", "owners")),
         table: Table::arranged("Each area", heads, &report.areas, |area| row(area, filter), (&arrangement, &address), "areas")
-            .or_saying("No files are stored for this window. They come from sync, or from saved lists of files.")
+            .or_saying("No files are stored for these days. They come from sync, or from saved lists of files.")
             .downloading("/areas", filter.live()),
         files_unknown: Link::list(filter.merged().with("area", "unknown"), report.files_unknown)
             .map(|link| Linked::new(unknown, Some(link))),
@@ -114,4 +116,19 @@ fn row(area: &Area, filter: &Resolved) -> Vec<Cell> {
         Cell::count(Some(area.totals.0 as i64)),
         Cell::count(area.carry_half.map(|people| people as i64)),
     ]
+}
+
+fn answer(areas: i64, lone: i64) -> String {
+    let changed = words::plural(areas, "area");
+    match (areas, lone) {
+        (0, _) => "No merged pull request in these days has known files.".to_owned(),
+        (_, 0) => {
+            format!("Work was merged in {changed}, and none is known to rest on one reviewer.")
+        }
+        (_, 1) => format!("Work was merged in {changed}, and one of them rests on one reviewer."),
+        _ => format!(
+            "Work was merged in {changed}, and {} of them rest on one reviewer.",
+            words::count(lone)
+        ),
+    }
 }

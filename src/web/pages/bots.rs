@@ -11,13 +11,14 @@ use crate::charts::catalog::BOTS;
 use crate::model::{BotRole, Query};
 use crate::reports::bots::{Bot, BotReport, BotSuggestion, Role, Work};
 use crate::reports::{self, Depth, Resolved};
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 #[derive(Template)]
 #[template(path = "bots.html")]
 struct BotsPage<'a> {
     layout: Layout,
+    answer: String,
     stats: Vec<Stat>,
     figures: [Figure; 2],
     bots: Table,
@@ -78,20 +79,21 @@ fn bot_row(bot: &Bot, filter: &Resolved) -> Vec<Cell> {
     cells
 }
 
-pub async fn page(mut ask: Ask) -> Page {
-    let arrangement = Arrangement::take(&mut ask, &heads("Bot"))?;
-    let mut view = ask.open().await?;
+pub async fn page(mut request: RequestContext) -> Page {
+    let arrangement = Arrangement::take(&mut request, &heads("Bot"))?;
+    let mut view = request.open().await?;
     let report = reports::bots::report(&mut view, Depth::Full).await?;
     let filter = &report.context.filter;
-    let address = Address::new(&ask, filter);
+    let address = Address::new(&request, filter);
     let role = |role: &Role| {
         let name = Cell::text(role.role.label())
             .hinting(Linked::plain(words::plural(role.bots as i64, "bot")));
         cells(name, &role.work, filter, &Query::default().and("role", role.role))
     };
-    let figures = Figure::all(&ask, &BOTS, &report, filter, ["bot-activity", "bot-comments"])?;
+    let figures = Figure::all(&request, &BOTS, &report, filter, ["bot-activity", "bot-comments"])?;
     render(&BotsPage {
-        layout: Layout::new(&ask, &mut view, "Bot activity").previewing(&figures[0]),
+        answer: answer(&report),
+        layout: Layout::new(&request, &mut view, "Bot activity").previewing(&figures[0]),
         stats: stats(&report),
         figures,
         bots: Table::arranged(
@@ -102,7 +104,7 @@ pub async fn page(mut ask: Ask) -> Page {
             (&arrangement, &address),
             "each-bot",
         )
-        .or_saying("No bot was active in this window.")
+        .or_saying("No bot was active in these days.")
         .downloading("/bots", filter.live()),
         roles: Table::arranged(
             "Each role",
@@ -113,12 +115,16 @@ pub async fn page(mut ask: Ask) -> Page {
             "roles",
         )
         .downloading("/bots", filter.live().and("table", "roles")),
-        suggestions: report.suggestions.iter().map(|it| suggestion(&ask, &report, it)).collect(),
+        suggestions: report
+            .suggestions
+            .iter()
+            .map(|it| suggestion(&request, &report, it))
+            .collect(),
     })
 }
 
 fn suggestion<'a>(
-    ask: &Ask,
+    request: &RequestContext,
     report: &BotReport,
     account: &'a BotSuggestion,
 ) -> (&'a BotSuggestion, Option<String>, Suggestion) {
@@ -131,12 +137,20 @@ fn suggestion<'a>(
         vec![("bot", "Mark as a bot".to_owned()), ("person", "It is a person".to_owned())];
     let fields = Query::default().and("value", login).and("role", account.role);
     let href = (!report.context.data.individuals_hidden).then(|| format!("/pulls{did}"));
-    (account, href, Suggestion::new(ask, buttons, fields, format!("[bots]\n{}", account.setting)))
+    (
+        account,
+        href,
+        Suggestion::new(request, buttons, fields, format!("[bots]\n{}", account.setting)),
+    )
 }
 
-pub(super) fn change(report: &BotReport) -> Linked {
+fn change(report: &BotReport) -> Linked {
     Linked::plain(match report.previous_share {
-        Some(_) => format!("It was {} before", words::percent(report.previous_share)),
+        Some(_) => format!(
+            "{} in {}",
+            words::percent(report.previous_share),
+            words::period_before(&report.context.filter)
+        ),
         None => "No earlier period to compare".to_owned(),
     })
 }
@@ -170,4 +184,22 @@ fn stats(report: &BotReport) -> Vec<Stat> {
         )
         .saying("with no person's review"),
     ]
+}
+
+fn answer(report: &BotReport) -> String {
+    let BotReport { by_bots, by_everyone, human_reviews, .. } = report;
+    match (by_bots.total(), by_bots.pulls_opened) {
+        (0, _) => "No bot was active in these days.".to_owned(),
+        (_, 0) => format!(
+            "Bots opened no pull request. They wrote {} and {}.",
+            words::plural(by_bots.comments, "comment"),
+            words::plural(by_bots.reviews, "review")
+        ),
+        (_, opened) => format!(
+            "Bots opened {} of {}, and people spent {} on bots' work.",
+            words::count(opened),
+            words::plural(by_everyone.pulls_opened, "pull request"),
+            words::plural(*human_reviews, "review")
+        ),
+    }
 }

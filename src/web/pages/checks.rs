@@ -14,7 +14,7 @@ use crate::reports;
 use crate::reports::checks::{CheckRow, Checks};
 use crate::reports::compare::MetricInfo;
 use crate::sources::github::Gap;
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 const MOST_FLAKY: usize = 10;
@@ -23,6 +23,7 @@ const MOST_FLAKY: usize = 10;
 #[template(path = "checks.html")]
 struct ChecksPage<'a> {
     layout: Layout,
+    answer: String,
     report: &'a Checks,
     stats: Vec<Stat>,
     figures: [Figure; 2],
@@ -30,7 +31,7 @@ struct ChecksPage<'a> {
     slowest: Table,
 }
 
-pub async fn page(mut ask: Ask) -> Page {
+pub async fn page(mut request: RequestContext) -> Page {
     let heads = vec![
         Head::text("Check", "name"),
         Head::number("Median", "median"),
@@ -38,11 +39,12 @@ pub async fn page(mut ask: Ask) -> Page {
         Head::number("Commits", "commits").optional(),
         Head::number("Failed", "failed"),
     ];
-    let arrangement = Arrangement::take(&mut ask, &heads)?;
-    let mut view = ask.open().await?;
+    let arrangement = Arrangement::take(&mut request, &heads)?;
+    let mut view = request.open().await?;
     let report = reports::checks::report(&mut view).await?;
     let filter = &report.context.filter;
-    let figures = Figure::all(&ask, &CHECKS, &report, filter, ["after-approval", "time-to-green"])?;
+    let figures =
+        Figure::all(&request, &CHECKS, &report, filter, ["after-approval", "time-to-green"])?;
     let length = |seconds| {
         Cell::text(words::maybe_duration(seconds, false, Clock::Calendar)).valued(seconds)
     };
@@ -64,9 +66,10 @@ pub async fn page(mut ask: Ask) -> Page {
     });
     let flaky_heads =
         vec![Head::text("Check", ""), Head::number("Commits", ""), Head::number("Of all", "")];
-    let address = Address::new(&ask, filter);
+    let address = Address::new(&request, filter);
     render(&ChecksPage {
-        layout: Layout::new(&ask, &mut view, "Checks and merge queue")
+        answer: answer(&report),
+        layout: Layout::new(&request, &mut view, "Checks and merge queue")
             .previewing(&figures[0])
             .noting(notices::hidden_from_sync(&report.hidden_in, Gap::Checks)),
         stats: report.metrics.iter().filter_map(|metric| stat(&report, metric)).collect(),
@@ -105,4 +108,18 @@ fn stat(report: &Checks, info: &MetricInfo) -> Option<Stat> {
         .noting(score.sample())
         .noting(score.change());
     Some(stat.noting((info.name == "ejected").then(|| Linked::plain(entries))))
+}
+
+fn answer(report: &Checks) -> String {
+    if report.time_to_green.count == 0 {
+        return "No push is known to have passed its checks in these days.".to_owned();
+    }
+    let flaky = match report.checks.iter().filter(|row| row.flaky > 0).count() {
+        0 => "no check".to_owned(),
+        checks => words::plural(checks as i64, "check"),
+    };
+    format!(
+        "A push typically passes its checks in {}, and {flaky} failed and then passed on the same commit.",
+        words::median(&report.time_to_green, Clock::Calendar)
+    )
 }

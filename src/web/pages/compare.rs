@@ -6,17 +6,17 @@ use super::filter_bar::Choice;
 use super::notices::{self, Notice};
 use super::parts::Linked;
 use super::scorecard::Score;
-use super::table::{Address, Cell, Head, Pager, Table};
+use super::table::{ASCENDING, Address, Cell, DESCENDING, Head, ListPage, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::Link;
 use crate::charts::catalog::COMPARE;
 use crate::dimensions::{self, CONTRIBUTOR, Dimension, OVERSIGHT, Values};
 use crate::metrics::{self, Metric};
-use crate::model::{Paging, Query};
+use crate::model::Paging;
 use crate::reports::compare::{CompareParams, Comparison, Figures, MetricInfo};
 use crate::reports::{self, View};
 use crate::web::Error;
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 const ROWS: usize = 25;
@@ -38,28 +38,24 @@ struct ComparePage<'a> {
     figure: Figure,
 }
 
-pub async fn page(mut ask: Ask) -> Page {
-    let params: CompareParams = ask.params.take()?;
-    let own = ask.own.clone().without(&["limit"]);
-    let paging = Paging::take(&mut ask.params, ROWS)?;
-    let mut view = ask.open().await?;
+pub async fn page(mut request: RequestContext) -> Page {
+    let params: CompareParams = request.params.take()?;
+    let own = request.own.clone().without(&["limit"]);
+    let place = ListPage::take(&mut request, ROWS)?;
+    let skipping = place.skipped().map(reports::compare::cursor_after);
+    let paging =
+        Paging { cursor: skipping.or(place.paging.cursor.clone()), ..place.paging.clone() };
+    let mut view = request.open().await?;
     let report = reports::compare::report(&mut view, &params, &paging).await?;
     let (filter, dimension) = (&report.context.filter, report.dimension);
-    let address = Address::new(&ask, filter);
+    let address = Address::new(&request, filter);
     let has_before = report.overall.values().any(|figure| figure.before_count > 0);
     let rows = rows(&report, has_before);
-    let is_first = paging.cursor.is_none();
-    let pager = Pager::by_cursor(
-        &address,
-        is_first,
-        report.next.as_deref(),
-        report.groups.len(),
-        report.total,
-    );
+    let pager = place.pager(&address, report.next.as_deref(), report.total);
     let table = Table::new("Scorecard", heads(&report, params.sort.as_deref(), &address), rows)
-        .or_saying("No pull request counts in this window.")
+        .or_saying("No pull request counts in these days.")
         .downloading("/compare", filter.live().join(&own));
-    let [mut figure] = Figure::all(&ask, &COMPARE, &report, filter, ["compare"])?;
+    let [mut figure] = Figure::all(&request, &COMPARE, &report, filter, ["compare"])?;
     // The defaults are spelled out, so that a link keeps its meaning when teams are added.
     let chart = own.clone().with("group", dimension.name).with("chart", report.charted.name);
     figure.query = figure.query.join(&chart).and_all("cursor", paging.cursor.as_ref());
@@ -70,15 +66,14 @@ pub async fn page(mut ask: Ask) -> Page {
     };
     let charting = |metric: &MetricInfo| Choice {
         text: metric.label.to_owned(),
-        href: address.with(|query| {
-            query.with("chart", metric.name).and_all("cursor", paging.cursor.as_ref())
-        }) + "#chart",
+        href: address.with(|query| query.with("chart", metric.name).join(&place.query()))
+            + "#chart",
         is_current: metric.name == report.charted.name,
     };
     let is_shown = |metric: &Metric| report.metrics.iter().any(|it| it.name == metric.name);
     render(&ComparePage {
-        remarks: remarks(&ask, &mut view, &report).await?,
-        layout: Layout::new(&ask, &mut view, "Compare").previewing(&figure),
+        remarks: remarks(&request, &mut view, &report).await?,
+        layout: Layout::new(&request, &mut view, "Compare").previewing(&figure),
         meaning: match has_before {
             true => {
                 format!("{}, against {}.", words::days(filter.days()), words::days(filter.against))
@@ -98,21 +93,11 @@ pub async fn page(mut ask: Ask) -> Page {
 }
 
 fn heads(report: &Comparison, sort: Option<&str>, address: &Address) -> Vec<Head> {
-    let sortable = |head: Head, [natural, reverse]: [&'static str; 2]| {
-        let is_reversed =
-            sort.filter(|it| it.trim_start_matches('-') == head.key).map(|it| it.starts_with('-'));
-        let next = format!("{}{}", if is_reversed == Some(false) { "-" } else { "" }, head.key);
-        Head {
-            href: Some(address.with(|query: Query| query.with("sort", next))),
-            order: is_reversed.map(|is_reversed| if is_reversed { reverse } else { natural }),
-            ..head
-        }
-    };
-    let name = sortable(Head::text(report.dimension.label, "name"), ["ascending", "descending"]);
+    let name = Head::text(report.dimension.label, "name").sorting(sort, address, ASCENDING);
     let metrics = report
         .metrics
         .iter()
-        .map(|it| sortable(Head::number(it.label, it.name), ["descending", "ascending"]));
+        .map(|it| Head::number(it.label, it.name).sorting(sort, address, DESCENDING));
     [name].into_iter().chain(metrics).collect()
 }
 
@@ -142,7 +127,11 @@ fn rows(report: &Comparison, has_before: bool) -> Vec<Vec<Cell>> {
 }
 
 /// What a reader must know to read this grouping right.
-async fn remarks(ask: &Ask, view: &mut View, report: &Comparison) -> Result<Vec<Notice>, Error> {
+async fn remarks(
+    request: &RequestContext,
+    view: &mut View,
+    report: &Comparison,
+) -> Result<Vec<Notice>, Error> {
     let concerns = |dimension: &Dimension| {
         report.dimension == dimension
             || report.context.filter.asked.criteria().any(|it| it.dimension == dimension)
@@ -157,7 +146,7 @@ async fn remarks(ask: &Ask, view: &mut View, report: &Comparison) -> Result<Vec<
         remarks.push(Notice::new(notices::FIRST_IN_THE_DATA));
     }
     if concerns(&OVERSIGHT) {
-        remarks.extend(notices::uncounted_approvals(ask, view.reader()).await?);
+        remarks.extend(notices::uncounted_approvals(request, view.reader()).await?);
     }
     Ok(remarks)
 }

@@ -4,7 +4,7 @@ use askama::Template;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
 
 use super::{Layout, Page, render};
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 
 const METRICS: &str = include_str!("../../../docs/metrics.md");
 
@@ -15,8 +15,9 @@ struct Definitions {
     body: String,
 }
 
-pub async fn page(ask: Ask) -> Page {
-    let layout = Layout { bar: None, ..Layout::new(&ask, &mut ask.open().await?, "Definitions") };
+pub async fn page(request: RequestContext) -> Page {
+    let layout =
+        Layout { bar: None, ..Layout::new(&request, &mut request.open().await?, "Definitions") };
     let mut events = Vec::from_iter(Parser::new_ext(METRICS, Options::ENABLE_TABLES));
     for index in 1..events.len() {
         // The anchors that GitHub gives the same headings.

@@ -9,7 +9,7 @@ use crate::digest::markdown_text;
 use crate::model::Query;
 use crate::reports::Resolved;
 use crate::web::Error;
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 
 const MOST_UNDRAWN_ROWS: usize = 30;
 /// An embedded chart has larger type than its file, and a line of tools.
@@ -34,6 +34,8 @@ pub struct Figure {
     pub is_on_board: bool,
     /// Its addresses do not open for a chat, a wiki or GitHub, which cannot sign in.
     pub needs_credentials: bool,
+    /// The filter that its link to the definition keeps.
+    pub kept: Query,
 }
 
 pub struct Share {
@@ -45,51 +47,58 @@ pub struct Share {
 
 impl Figure {
     /// For a reader who may not follow the chart's links, or for whom they would no longer agree.
-    pub fn unlinked(ask: &Ask, chart: Chart) -> Self {
-        let figure = Self::fixed(ask, chart.without_links(), String::new());
+    pub fn unlinked(request: &RequestContext, chart: Chart) -> Self {
+        let figure = Self::fixed(request, chart.without_links(), String::new());
         Self { stands_alone: false, is_on_board: true, is_public: true, ..figure }
     }
 
-    pub fn live(ask: &Ask, chart: Chart, query: Query, report: &'static str) -> Self {
+    pub fn live(
+        request: &RequestContext,
+        chart: Chart,
+        query: Query,
+        report: &'static str,
+    ) -> Self {
         Self {
             path: format!("/charts/{}", chart.name),
             chart,
             size: Size::Full,
-            query,
-            origin: ask.origin.clone(),
+            query: query.chosen(),
+            origin: request.origin.clone(),
             share: Some(Share {
                 report,
-                can_publish: ask.viewer.can_share,
-                can_pin: ask.viewer.can_make_boards(),
+                can_publish: request.viewer.can_share,
+                can_pin: request.viewer.can_make_boards(),
             }),
             stands_alone: false,
             is_public: false,
             is_on_board: false,
-            needs_credentials: ask.viewer.needs_credentials,
+            needs_credentials: request.viewer.needs_credentials,
+            kept: request.filter.for_navigation(),
         }
     }
 
     /// A chart that has no filter to change and no menu.
-    pub fn fixed(ask: &Ask, chart: Chart, path: String) -> Self {
+    pub fn fixed(request: &RequestContext, chart: Chart, path: String) -> Self {
         Self {
             path,
             share: None,
             stands_alone: true,
-            ..Self::live(ask, chart, Query::default(), "")
+            ..Self::live(request, chart, Query::default(), "")
         }
     }
 
     /// These charts of a report.
     pub fn all<R, const N: usize>(
-        ask: &Ask,
+        request: &RequestContext,
         family: &Family<R>,
         report: &R,
         filter: &Resolved,
         names: [&str; N],
     ) -> Result<[Self; N], Error> {
         let charts = names.iter().filter_map(|name| family.draw(name, report));
-        let figures =
-            Vec::from_iter(charts.map(|chart| Self::live(ask, chart, filter.live(), family.path)));
+        let figures = Vec::from_iter(
+            charts.map(|chart| Self::live(request, chart, filter.live(), family.path)),
+        );
         figures
             .try_into()
             .map_err(|_| anyhow::anyhow!("one of the charts {names:?} is unknown").into())

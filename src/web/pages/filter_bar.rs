@@ -1,9 +1,9 @@
 //! The filter bar: links and plain forms, so that it works without JavaScript.
 
-use crate::dimensions::{self, AUTHOR, Dimension, LABEL, REPO, TEAM};
+use crate::dimensions::{self, Dimension, REPO, TEAM};
 use crate::model::{Against, Bots, Clock, Cycle, Period, Query, Range};
 use crate::reports::{Resolved, View};
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 /// Values offered as links. The rest are found by typing.
@@ -20,6 +20,8 @@ pub struct FilterBar {
     pub has_window: bool,
     pub filter: Resolved,
     pub menus: Vec<Menu>,
+    /// The working hours that the business clock counts.
+    pub hours: String,
     has_sprints: bool,
 }
 
@@ -36,17 +38,20 @@ pub struct Choice {
 }
 
 impl FilterBar {
-    pub fn new(ask: &Ask, view: &mut View) -> Self {
+    pub fn new(request: &RequestContext, view: &mut View) -> Self {
         let filter = view.context.filter.clone();
-        let query = filter.live().join(&ask.own);
+        let query = filter.live().chosen().join(&request.own);
+        let others = if view.terms_vary() { "; some teams have their own" } else { "" };
+        let hours = words::hours(view.terms().hours) + others;
         let reader = view.reader();
         let has_sprints = reader.rules.settings.sprints.is_some();
         let mut bar = Self {
-            path: ask.path.clone(),
+            path: request.path.clone(),
             query,
             has_window: true,
             filter,
             menus: Vec::new(),
+            hours,
             has_sprints,
         };
         let mut repos = Vec::from_iter(reader.visible.values().map(|repo| repo.name.as_str()));
@@ -56,12 +61,9 @@ impl FilterBar {
         }
         repos.sort_unstable();
         let teams = Vec::from_iter(reader.teams().keys().map(String::as_str));
-        bar.menus = vec![
-            bar.menu(&REPO, repos),
-            bar.menu(&TEAM, teams),
-            bar.menu(&AUTHOR, Vec::new()),
-            bar.menu(&LABEL, Vec::new()),
-        ];
+        let has_teams = !teams.is_empty();
+        bar.menus = vec![bar.menu(&REPO, repos)];
+        bar.menus.extend(has_teams.then_some(bar.menu(&TEAM, teams)));
         bar
     }
 
@@ -162,18 +164,16 @@ impl FilterBar {
 
     /// Each part of the filter, as a link that removes it.
     pub fn chips(&self) -> Vec<Choice> {
-        let filter = self.filter.live().without(WINDOW).without(&["by"]);
+        let filter = self.filter.live().chosen().without(WINDOW).without(&["by"]);
         let chips = |pairs: &[(String, String)]| {
             let name = &pairs[0].0;
-            let chip = |value: &str, query| {
-                self.choice(&format!("{}: {value}", name.replace('_', " ")), query, true)
-            };
+            let chip = |value: &str, query| self.choice(&words::chip(name, value), query, true);
             if pairs.len() > MOST_CHIPS {
                 let count = words::plural(pairs.len() as i64, "value");
                 return vec![chip(&count, self.query.clone().without(&[name]))];
             }
             let without = |value| self.query.clone().without_value(name, value);
-            pairs.iter().map(|(_, value)| chip(&words::clip(value, 40), without(value))).collect()
+            pairs.iter().map(|(_, value)| chip(value, without(value))).collect()
         };
         filter.pairs().chunk_by(|a, b| a.0 == b.0).flat_map(chips).collect()
     }
@@ -181,6 +181,11 @@ impl FilterBar {
     /// What a form must carry over, besides the fields that it has.
     pub fn hidden(&self, fields: &[&str]) -> Vec<(String, String)> {
         self.query.clone().without(fields).pairs().to_vec()
+    }
+
+    pub fn has_options(&self) -> bool {
+        let asked = &self.filter.asked;
+        asked.bots.is_some() || asked.clock.is_some() || asked.tz.is_some() || asked.as_of.is_some()
     }
 
     pub fn dates(&self) -> String {

@@ -6,9 +6,9 @@ use super::notices::{self, Notice};
 use crate::charts;
 use crate::model::Query;
 use crate::reports::View;
-use crate::web::ask::Ask;
 use crate::web::assets;
 use crate::web::reply::fingerprint;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 const SECTIONS: [(&str, &str); 7] = [
@@ -23,7 +23,12 @@ const SECTIONS: [(&str, &str); 7] = [
 
 /// The views of one dashboard. The first is the one in the header.
 const TABS: &[&[(&str, &str)]] = &[
-    &[("/time-to-merge", "Summary"), ("/checks", "Checks"), ("/newcomers", "Newcomers")],
+    &[
+        ("/time-to-merge", "Summary"),
+        ("/where-time-goes", "Where the time goes"),
+        ("/checks", "Checks and merge queue"),
+        ("/newcomers", "Newcomers"),
+    ],
     &[("/reviewers", "Load"), ("/areas", "Areas")],
     &[("/bots", "Activity"), ("/ai", "AI")],
 ];
@@ -68,41 +73,46 @@ impl Layout {
     }
 
     /// For a page that shows no report, but keeps the filter and who is signed in.
-    pub fn of_viewer(ask: &Ask, title: &str) -> Self {
+    pub fn of_viewer(request: &RequestContext, title: &str) -> Self {
         Self {
-            address: format!("{}{}{}", ask.origin, ask.path, ask.filter.to_query().join(&ask.own)),
-            query: ask.filter.to_query(),
-            signed_in: ask.viewer.login.clone(),
-            can_share: ask.viewer.can_share,
-            can_make_boards: ask.viewer.can_make_boards(),
-            is_admin: ask.viewer.is_admin,
-            is_bare: ask.viewer.has_only_setup,
-            is_visiting_sample: ask.viewer.is_visiting_sample,
+            address: format!(
+                "{}{}{}",
+                request.origin,
+                request.path,
+                request.filter.to_query().join(&request.own)
+            ),
+            query: request.filter.for_navigation(),
+            signed_in: request.viewer.login.clone(),
+            can_share: request.viewer.can_share,
+            can_make_boards: request.viewer.can_make_boards(),
+            is_admin: request.viewer.is_admin,
+            is_bare: request.viewer.has_only_setup,
+            is_visiting_sample: request.viewer.is_visiting_sample,
             ..Self::plain(title)
         }
     }
 
-    pub fn new(ask: &Ask, view: &mut View, title: &str) -> Self {
-        Self::of_report(ask, view, title, true)
+    pub fn new(request: &RequestContext, view: &mut View, title: &str) -> Self {
+        Self::of_report(request, view, title, true)
     }
 
     /// For a page that the window does not apply to. Navigation still keeps it.
-    pub fn undated(ask: &Ask, view: &mut View, title: &str) -> Self {
-        Self::of_report(ask, view, title, false)
+    pub fn undated(request: &RequestContext, view: &mut View, title: &str) -> Self {
+        Self::of_report(request, view, title, false)
     }
 
-    fn of_report(ask: &Ask, view: &mut View, title: &str, has_window: bool) -> Self {
-        let mut bar = FilterBar::new(ask, view);
+    fn of_report(request: &RequestContext, view: &mut View, title: &str, has_window: bool) -> Self {
+        let mut bar = FilterBar::new(request, view);
         bar.has_window = has_window;
         let (filter, data) = (&view.context.filter, &view.context.data);
         Self {
-            section: ask.path.clone(),
-            query: filter.live(),
+            section: request.path.clone(),
+            query: filter.asked.for_navigation(),
             bar: Some(bar).filter(|_| data.repositories > 0 || !filter.asked.not.is_empty()),
             is_generated: data.generated,
-            notices: notices::about_data(ask, &view.context, has_window),
+            notices: notices::about_data(request, &view.context, has_window),
             freshness: words::data_end(&view.context),
-            ..Self::of_viewer(ask, title)
+            ..Self::of_viewer(request, title)
         }
     }
 
@@ -117,8 +127,8 @@ impl Layout {
 
     /// For the page of one pull request or milestone, which has nothing to filter. Navigation
     /// keeps the filter that led here, not the one repository that the page reads.
-    pub fn of_one_item(self, ask: &Ask, section: &str) -> Self {
-        Self { bar: None, query: ask.filter.to_query(), ..self.in_section(section) }
+    pub fn of_one_item(self, request: &RequestContext, section: &str) -> Self {
+        Self { bar: None, query: request.filter.for_navigation(), ..self.in_section(section) }
     }
 
     /// Makes a chat show this chart for a link to the page.

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::notices::{self, Notice};
+use super::filter_bar::Choice;
 use super::parts::{Linked, Stat};
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
@@ -13,7 +13,7 @@ use crate::model::Measure;
 use crate::reports::merge::{TargetMet, TimeToMerge};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, Depth, Summary};
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 #[derive(Template)]
@@ -21,29 +21,54 @@ use crate::words;
 struct MergePage {
     layout: Layout,
     stats: Vec<Stat>,
-    against: String,
+    answer: String,
     changed: WhatChanged,
     caveats: Vec<String>,
-    approvals: Option<Notice>,
     trend: Figure,
-    where_it_goes: [Figure; 2],
-    waits: [Figure; 2],
-    round_stats: Vec<Stat>,
-    rounds: [Figure; 2],
+    /// Shown alone when nothing was merged, since it counts what was opened.
+    survival: Figure,
     spread: [Figure; 2],
-    breakdowns: Vec<Figure>,
+    breakdowns: Vec<Choice>,
+    breakdown: Option<Figure>,
     slowest: Table,
     all_merged: Linked,
 }
 
-pub async fn page(ask: Ask) -> Page {
-    let mut view = ask.open().await?;
+/// The `slowest_by` parameter's values, each with its label. Each has a chart called `by-VALUE`.
+const BREAKDOWNS: [(&str, &str); 5] = [
+    ("size", "Size"),
+    ("repository", "Repository"),
+    ("team", "Team"),
+    ("label", "Label"),
+    ("base", "Base branch"),
+];
+
+pub async fn page(mut request: RequestContext) -> Page {
+    let slowest_by = request.params.one_with("slowest_by", |text| {
+        let names = BREAKDOWNS.map(|(name, _)| name);
+        names
+            .into_iter()
+            .find(|name| *name == text)
+            .ok_or(format!("expected one of {}", names.join(", ")))
+    })?;
+    let mut view = request.open().await?;
     let report = reports::merge::report(&mut view, Depth::Full).await?;
     let filter = &report.context.filter;
-    let pair = |names| Figure::all::<_, 2>(&ask, &MERGE, &report, filter, names);
-    let [trend] = Figure::all(&ask, &MERGE, &report, filter, ["time-to-merge"])?;
-    let breakdowns = ["by-size", "by-repository", "by-team", "by-label", "by-base"];
-    let breakdowns = Figure::all(&ask, &MERGE, &report, filter, breakdowns)?;
+    let [trend, survival] =
+        Figure::all(&request, &MERGE, &report, filter, ["time-to-merge", "survival"])?;
+    let mut breakdowns = Vec::new();
+    for (name, label) in BREAKDOWNS {
+        let [figure] = Figure::all(&request, &MERGE, &report, filter, [&*format!("by-{name}")])?;
+        // One bar compares nothing.
+        breakdowns.extend((figure.chart.rows.len() > 1).then_some((name, label, figure)));
+    }
+    let shown = breakdowns.iter().position(|it| Some(it.0) == slowest_by).unwrap_or(0);
+    let choices =
+        Vec::from_iter(breakdowns.iter().enumerate().map(|(index, (name, label, _))| Choice {
+            text: (*label).to_owned(),
+            href: format!("{}{}#breakdowns", request.path, filter.live().and("slowest_by", name)),
+            is_current: index == shown,
+        }));
     let row = |pull: &Pull| {
         let waits = [pull.first_response, pull.open_to_merge, pull.time_to_merge];
         [Cell::pull(pull, filter)]
@@ -58,33 +83,44 @@ pub async fn page(ask: Ask) -> Page {
         Head::number("Time to merge", ""),
     ];
     let everything = Link::list(filter.measured(Measure::TimeToMerge), report.merged);
-    let approvals = notices::uncounted_approvals(&ask, view.reader()).await?;
     let changed = WhatChanged::of(reports::changes::report(&mut view).await?);
     render(&MergePage {
         changed,
-        against: words::days(filter.against),
-        approvals,
-        layout: Layout::new(&ask, &mut view, "Time to merge").previewing(&trend),
+        answer: answer(&report),
+        layout: Layout::new(&request, &mut view, "Time to merge").previewing(&trend),
         stats: stats(&report),
         caveats: caveats(&report),
         trend,
-        where_it_goes: pair(["stages", "stages-over-time"])?,
-        waits: pair(["first-response", "survival"])?,
-        round_stats: round_stats(&report),
-        rounds: pair(["waiting", "rounds"])?,
-        spread: pair(["distribution", "scatter"])?,
-        // One bar compares nothing.
-        breakdowns: breakdowns.into_iter().filter(|figure| figure.chart.rows.len() > 1).collect(),
+        survival,
+        spread: Figure::all(&request, &MERGE, &report, filter, ["distribution", "scatter"])?,
+        breakdowns: choices,
+        breakdown: breakdowns.into_iter().nth(shown).map(|it| it.2),
         slowest: Table::new("The slowest", heads, report.detail.slowest.iter().map(row))
             .downloading("/pulls", filter.measured(Measure::TimeToMerge)),
         all_merged: Linked::new("All of them, slowest first", everything),
     })
 }
 
-fn spread(summary: &Summary, report: &TimeToMerge) -> String {
-    let length =
-        |seconds| words::maybe_duration(seconds, summary.approximate, report.context.filter.clock);
-    format!("p75 {} · p90 {}", length(summary.p75), length(summary.p90))
+fn answer(report: &TimeToMerge) -> String {
+    match report.merged {
+        0 => "No pull request was merged in these days.".to_owned(),
+        merged => format!(
+            "{} merged in these days, typically {} after being ready for review.",
+            words::subject(merged, "pull request", ["was", "were"]),
+            words::unbroken(&words::median(&report.time_to_merge, report.context.filter.clock))
+        ),
+    }
+}
+
+pub(super) fn spread(summary: &Summary, report: &TimeToMerge) -> String {
+    let length = |seconds| {
+        words::unbroken(&words::maybe_duration(
+            seconds,
+            summary.approximate,
+            report.context.filter.clock,
+        ))
+    };
+    format!("75% within {} · 90% within {}", length(summary.p75), length(summary.p90))
 }
 
 fn stats(report: &TimeToMerge) -> Vec<Stat> {
@@ -153,36 +189,7 @@ fn stats(report: &TimeToMerge) -> Vec<Stat> {
     stats
 }
 
-fn round_stats(report: &TimeToMerge) -> Vec<Stat> {
-    let (filter, rounds) = (&report.context.filter, &report.detail.rounds);
-    let stat = |measure: Measure, label: &str, summary: &Summary, pulls| {
-        let link = Link::list(filter.measured(measure), pulls);
-        Stat::new(label, Linked::new(words::median(summary, filter.clock), link))
-            .saying(spread(summary, report))
-    };
-    vec![
-        stat(
-            Measure::OnReviewers,
-            "Waiting on reviewers, in all",
-            &rounds.on_reviewers,
-            rounds.on_reviewers.count,
-        ),
-        stat(
-            Measure::OnAuthor,
-            "Waiting on the author, in all",
-            &rounds.on_author,
-            rounds.on_author.count,
-        ),
-        stat(
-            Measure::ReReview,
-            "Each wait for a re-review",
-            &rounds.re_review,
-            rounds.pulls_re_reviewed,
-        ),
-    ]
-}
-
-fn caveats(report: &TimeToMerge) -> Vec<String> {
+pub(super) fn caveats(report: &TimeToMerge) -> Vec<String> {
     let of = |count: i64| {
         format!("{} of {}", words::count(count), words::plural(report.merged, "merge"))
     };

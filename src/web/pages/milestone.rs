@@ -14,7 +14,7 @@ use crate::dimensions::{MILESTONE, REPO};
 use crate::reports::milestone::{MilestoneDetail, MilestoneItem};
 use crate::reports::milestones::{Progress, Status};
 use crate::reports::{self, Resolved};
-use crate::web::ask::{Ask, ItemPath};
+use crate::web::request_context::{ItemPath, RequestContext};
 use crate::words;
 
 #[derive(Template)]
@@ -35,12 +35,12 @@ struct MilestonePage<'a> {
     backports: Table,
 }
 
-pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
-    let arrangement = Arrangement::take(&mut ask, &[])?;
-    let (mut view, repo, number) = ask.open_item(path).await?;
+pub async fn page(path: ItemPath, mut request: RequestContext) -> Page {
+    let arrangement = Arrangement::take(&mut request, &[])?;
+    let (mut view, repo, number) = request.open_item(path).await?;
     let report = reports::milestone::report(&mut view, &repo, number).await?;
     let (filter, milestone) = (&report.context.filter, &report.progress);
-    let address = Address::new(&ask, filter);
+    let address = Address::new(&request, filter);
     let table = |label, last, items: &[MilestoneItem], anchor| {
         let heads = vec![
             Head::text("Item", ""),
@@ -55,24 +55,24 @@ pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
             (&arrangement, &address),
             anchor,
         )
-        .downloading(&ask.path, ask.filter.to_query().and("table", anchor))
+        .downloading(&request.path, request.filter.to_query().and("table", anchor))
     };
-    let burn_up = burn_up(&ask, &report.context, milestone);
+    let burn_up = burn_up(&request, &report.context, milestone);
     let layout =
-        Layout::undated(&ask, &mut view, &milestone.title).of_one_item(&ask, "/milestones");
+        Layout::undated(&request, &mut view, &milestone.title).of_one_item(&request, "/milestones");
     let filtered = milestone.is_filtered.then(|| {
-        let narrowing =
-            ask.filter.criteria().filter(|it| ![&REPO, &MILESTONE].contains(&it.dimension));
-        let whole = narrowing.fold(ask.filter.to_query().without(&["bots"]), |query, it| {
+        let list_filter =
+            request.filter.criteria().filter(|it| ![&REPO, &MILESTONE].contains(&it.dimension));
+        let whole = list_filter.fold(request.filter.to_query().without(&["bots"]), |query, it| {
             query.without(&[&it.parameter()])
         });
         Notice::new(format!("Filter: {}. {FILTERED}", words::scope(&report.context)))
-            .linking("Show all its items", format!("{}{whole}", ask.path))
+            .linking("Show all its items", format!("{}{whole}", request.path))
     });
     render(&MilestonePage {
         layout: layout.previewing(&burn_up).noting(filtered),
         backports: backports(&report)
-            .downloading(&ask.path, ask.filter.to_query().and("table", "backports")),
+            .downloading(&request.path, request.filter.to_query().and("table", "backports")),
         at_close: at_close(milestone),
         carried_over: table("Carried over", "Now", &report.carried_over, "carried-over"),
         milestone,
@@ -105,7 +105,7 @@ fn backports(report: &MilestoneDetail) -> Table {
 
 fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
     let pulls = only(milestone, filter.live()).and("dated", "any");
-    let among = |count, list| {
+    let fact_scope = |count, list| {
         Linked::new(
             format!("{} among them", words::plural(count, "pull request")),
             Link::list(list, count),
@@ -119,9 +119,9 @@ fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
                 milestone.closed,
                 words::plural(milestone.open + milestone.closed, "item")
             ))
-            .noting(among(milestone.pulls, pulls.clone())),
+            .noting(fact_scope(milestone.pulls, pulls.clone())),
         Stat::new("Open", Linked::plain(words::count(milestone.open)))
-            .noting(among(milestone.open_pulls, pulls.and("state", "open"))),
+            .noting(fact_scope(milestone.open_pulls, pulls.and("state", "open"))),
         Stat::new("Due", Linked::plain(due)).noting(chance),
         Stat::new("Likely done (50%)", Linked::plain(likely))
             .noting(cautious)

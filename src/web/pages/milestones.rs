@@ -5,15 +5,17 @@ use askama::Template;
 use super::notices::Notice;
 use super::parts::Linked;
 use super::pull_code::first_names;
-use super::table::{Address, Cell, Head, Pager, Table};
+use super::table::{ASCENDING, Address, Cell, DESCENDING, Head, Pager, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::Link;
 use crate::charts::catalog::{MILESTONES, burn_up_of};
 use crate::model::Query;
-use crate::reports::milestones::{AtClose, Basis, Forecast, PAGE, Progress, Status};
+use crate::reports::milestones::{
+    AtClose, Basis, Forecast, MilestoneOrder, Milestones, PAGE, Progress, Status,
+};
 use crate::reports::releases::Release;
 use crate::reports::{self, Context, Resolved};
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 pub(super) const FILTERED: &str = "Only the items that fit the filter are counted. A status and a \
@@ -23,6 +25,7 @@ pub(super) const FILTERED: &str = "Only the items that fit the filter are counte
 #[template(path = "milestones.html")]
 struct MilestonesPage {
     layout: Layout,
+    answer: String,
     table: Table,
     releases: Table,
     burn_ups: Vec<Figure>,
@@ -45,9 +48,9 @@ pub(super) fn only(milestone: &Progress, query: Query) -> Query {
     query.with("repo", &milestone.repo).with("milestone", format!("#{}", milestone.number))
 }
 
-pub(super) fn burn_up(ask: &Ask, context: &Context, milestone: &Progress) -> Figure {
+pub(super) fn burn_up(request: &RequestContext, context: &Context, milestone: &Progress) -> Figure {
     let query = only(milestone, context.filter.live());
-    Figure::live(ask, burn_up_of(context, milestone), query, MILESTONES.path)
+    Figure::live(request, burn_up_of(context, milestone), query, MILESTONES.path)
 }
 
 /// Where GitHub's own counters say more than is stored, or are unknown.
@@ -136,10 +139,10 @@ pub(super) fn due(milestone: &Progress) -> (String, Option<Linked>) {
     (milestone.due_on.map_or(words::DASH.to_owned(), words::day), chance)
 }
 
-pub async fn page(mut ask: Ask) -> Page {
-    let page = ask.page()?;
-    let mut view = ask.open().await?;
-    let report = reports::milestones::report(&mut view, page).await?;
+pub async fn page(mut request: RequestContext) -> Page {
+    let (page, sort) = (request.page()?, request.params.one::<MilestoneOrder>("sort")?);
+    let mut view = request.open().await?;
+    let report = reports::milestones::in_pages(&mut view, page, PAGE, sort).await?;
     let filter = &report.context.filter;
     let row = |milestone: &Progress| {
         let link = Link::page(format!(
@@ -162,34 +165,52 @@ pub async fn page(mut ask: Ask) -> Page {
             Cell::text(likely).hinting(cautious).hinting(basis(milestone)),
         ]
     };
+    let (address, sort) = (Address::new(&request, filter), sort.map(MilestoneOrder::as_str));
     let heads = vec![
-        Head::text("Milestone", ""),
-        Head::text("Progress", ""),
-        Head::number("Due", ""),
+        Head::text("Milestone", "name").sorting(sort, &address, ASCENDING),
+        Head::text("Progress", "done").sorting(sort, &address, DESCENDING),
+        Head::number("Due", "due").sorting(sort, &address, ASCENDING),
         Head::number("Likely done", "").optional(),
     ];
     let table = Table::new("Milestones", heads, report.on_page().map(row))
         .or_saying("No milestone fits this filter.")
         .downloading("/milestones", filter.live());
-    let [mut progress] = Figure::all(&ask, &MILESTONES, &report, filter, ["milestone-progress"])?;
-    progress.query = progress.query.and_all("page", Some(page).filter(|page| *page > 1));
-    let burn_ups = report.on_page().map(|milestone| burn_up(&ask, &report.context, milestone));
+    let [mut progress] =
+        Figure::all(&request, &MILESTONES, &report, filter, ["milestone-progress"])?;
+    progress.query =
+        progress.query.and_all("page", Some(page).filter(|page| *page > 1)).and_all("sort", sort);
+    let burn_ups = report.on_page().map(|milestone| burn_up(&request, &report.context, milestone));
+    let late = reports::milestones::at_risk(&mut view).await?;
     render(&MilestonesPage {
-        layout: Layout::undated(&ask, &mut view, "Milestones")
+        answer: answer(&report, &late),
+        layout: Layout::undated(&request, &mut view, "Milestones")
             .previewing(&progress)
             .noting(report.is_filtered.then(|| Notice::new(FILTERED))),
         table: Table {
             is_stacked: true,
-            pager: Pager::numbered(
-                &Address::new(&ask, filter),
-                page,
-                PAGE,
-                report.milestones.len(),
-            ),
+            pager: Pager::numbered(&address, page, PAGE, report.milestones.len()),
             ..table
         },
         releases: releases(&report.releases, filter),
         burn_ups: burn_ups.filter(|figure| !figure.chart.is_empty()).collect(),
         progress,
     })
+}
+
+fn answer(report: &Milestones, late: &[Progress]) -> String {
+    let open = report.milestones.iter().filter(|it| !it.is_finished()).count() as i64;
+    let names = Vec::from_iter(late.iter().map(|it| words::clip(&it.title, 40)));
+    match (open, late.len()) {
+        (0, _) => "No milestone has open work.".to_owned(),
+        (_, 0) => format!(
+            "{} open, and none is known to be late or at risk.",
+            words::subject(open, "milestone", ["is", "are"])
+        ),
+        (_, count) => format!(
+            "{count} of {} {} overdue or at risk: {}.",
+            words::plural(open, "open milestone"),
+            if count == 1 { "is" } else { "are" },
+            words::list(&names, "and")
+        ),
+    }
 }

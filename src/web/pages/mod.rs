@@ -26,6 +26,7 @@ mod reference;
 pub(super) mod reviewers;
 mod scorecard;
 pub(super) mod search;
+mod stages;
 pub(super) mod standup;
 mod table;
 
@@ -49,6 +50,7 @@ pub fn render(page: &impl Template) -> Page {
 pub fn routes() -> Router<App> {
     Router::new()
         .route("/", get(overview::page))
+        .route("/where-time-goes", get(stages::page))
         .route("/people/{login}", get(person::page))
         .route("/standup.md", get(standup::markdown))
         .route("/definitions", get(definitions::page))

@@ -14,13 +14,14 @@ use crate::model::Turn;
 use crate::reports;
 use crate::reports::compare::{Figures, MetricInfo};
 use crate::reports::newcomers::Newcomers;
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 #[derive(Template)]
 #[template(path = "newcomers.html")]
 struct NewcomersPage {
     layout: Layout,
+    answer: String,
     stats: Vec<Stat>,
     remarks: Vec<String>,
     figures: [Figure; 2],
@@ -29,11 +30,12 @@ struct NewcomersPage {
     more: Option<Linked>,
 }
 
-pub async fn page(ask: Ask) -> Page {
-    let mut view = ask.open().await?;
+pub async fn page(request: RequestContext) -> Page {
+    let mut view = request.open().await?;
     let report = reports::newcomers::report(&mut view).await?;
     let (filter, waiting) = (&report.context.filter, &report.waiting);
-    let figures = Figure::all(&ask, &NEWCOMERS, &report, filter, ["newcomers", "newcomers-wait"])?;
+    let figures =
+        Figure::all(&request, &NEWCOMERS, &report, filter, ["newcomers", "newcomers-wait"])?;
     let queue = filter.live().with("contributor", "first").and("waiting_on", Turn::Reviewers);
     let unknown = (report.unknown > 0).then(|| {
         format!(
@@ -44,7 +46,8 @@ pub async fn page(ask: Ask) -> Page {
     });
     let imported = report.is_imported.then(|| FIRST_IN_THE_DATA.to_owned());
     render(&NewcomersPage {
-        layout: Layout::new(&ask, &mut view, "Newcomers").previewing(&figures[0]),
+        answer: answer(&report),
+        layout: Layout::new(&request, &mut view, "Newcomers").previewing(&figures[0]),
         stats: report
             .first
             .iter()
@@ -96,4 +99,17 @@ fn stat(report: &Newcomers, first: &Figures, info: &MetricInfo) -> Stat {
     let change =
         first.change().filter(|_| has_before && !["came_back", "unanswered"].contains(&info.name));
     Stat::new(label, first.value().classed("")).noting(first.sample()).noting(others).noting(change)
+}
+
+fn answer(report: &Newcomers) -> String {
+    let opened = report.first.as_ref().map_or(0, |figures| figures["opened"].count);
+    let waiting = match report.waiting.total {
+        0 => "none is".to_owned(),
+        1 => "one is".to_owned(),
+        many => format!("{} are", words::count(many as i64)),
+    };
+    format!(
+        "{} opened in these days. Of all first pull requests, {waiting} waiting on reviewers now.",
+        words::subject(opened, "first pull request", ["was", "were"])
+    )
 }

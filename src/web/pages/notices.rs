@@ -9,7 +9,7 @@ use crate::model::{Excluded, Query};
 use crate::reports::{Bucket, Context};
 use crate::sources::github::Gap;
 use crate::store::read::{Reader, Result, Unmatched};
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 /// Repositories named in a notice. The status page has the rest.
@@ -39,13 +39,13 @@ pub struct Suggestion {
 
 impl Suggestion {
     pub fn new(
-        ask: &Ask,
+        request: &RequestContext,
         buttons: Vec<(&'static str, String)>,
         fields: Query,
         line: String,
     ) -> Self {
-        let back = format!("{}{}", ask.path, ask.filter.to_query().join(&ask.own));
-        let may_change = ask.viewer.is_admin && !ask.viewer.is_visiting_sample;
+        let back = format!("{}{}", request.path, request.filter.to_query().join(&request.own));
+        let may_change = request.viewer.is_admin && !request.viewer.is_visiting_sample;
         Self {
             buttons: if may_change { buttons } else { Vec::new() },
             fields: fields.and("back", back).pairs().to_vec(),
@@ -70,12 +70,12 @@ impl Notice {
 }
 
 /// `has_window` is whether the window applies to the page.
-pub fn about_data(ask: &Ask, context: &Context, has_window: bool) -> Vec<Notice> {
+pub fn about_data(request: &RequestContext, context: &Context, has_window: bool) -> Vec<Notice> {
     let data = &context.data;
     let states = [
         (
             data.individuals_hidden
-                && ["/reviewers", "/areas", "/compare", "/queue"].contains(&&*ask.path),
+                && ["/reviewers", "/areas", "/compare", "/queue"].contains(&&*request.path),
             "Figures about individuals are hidden on this server. People who sign in see their own.",
         ),
         (
@@ -89,9 +89,10 @@ pub fn about_data(ask: &Ask, context: &Context, has_window: bool) -> Vec<Notice>
         ),
     ];
     let states = states.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| Notice::new(text));
-    let unmatched = data.unmatched.iter().take(MOST_NAMED).map(|it| unmatched(ask, context, it));
+    let unmatched =
+        data.unmatched.iter().take(MOST_NAMED).map(|it| unmatched(request, context, it));
     states
-        .chain(end_of_data(ask, context, has_window))
+        .chain(end_of_data(request, context, has_window))
         .chain(excluded(context))
         .chain(unmatched)
         .collect()
@@ -119,7 +120,7 @@ fn excluded(Context { filter, data }: &Context) -> Option<Notice> {
     Some(notice)
 }
 
-fn end_of_data(ask: &Ask, context: &Context, has_window: bool) -> Option<Notice> {
+fn end_of_data(request: &RequestContext, context: &Context, has_window: bool) -> Option<Notice> {
     let Context { filter, data } = context;
     let day = |time| words::day(filter.day_of(time));
     let (first, last) = (data.behind.first()?, data.fresh_at?);
@@ -144,15 +145,18 @@ fn end_of_data(ask: &Ask, context: &Context, has_window: bool) -> Option<Notice>
             notice.linking(format!("The same goes for {more} more"), "/status#imported".into());
     }
     if let Some(end) = context.ends_before_window().filter(|_| has_window) {
-        notice.text += " This window lies after it.";
-        let query = filter.during(Bucket::ending(filter.day_of(end), LAST_DAYS)).join(&ask.own);
+        notice.text += " The chosen days lie after it.";
+        let query = filter
+            .during(Bucket::ending(filter.day_of(end), LAST_DAYS))
+            .chosen()
+            .join(&request.own);
         let text = format!("Show the last {LAST_DAYS} days of data");
-        notice = notice.linking(text, format!("{}{query}", ask.path));
+        notice = notice.linking(text, format!("{}{query}", request.path));
     }
     Some(notice)
 }
 
-fn unmatched(ask: &Ask, context: &Context, unmatched: &Unmatched) -> Notice {
+fn unmatched(request: &RequestContext, context: &Context, unmatched: &Unmatched) -> Notice {
     let Unmatched { parameter, value, suggestion, is_left_out } = unmatched;
     let shown = words::clip(value, 60);
     let notice = Notice::new(match *parameter {
@@ -170,12 +174,12 @@ fn unmatched(ask: &Ask, context: &Context, unmatched: &Unmatched) -> Notice {
     let parameter = &format!("{}{parameter}", if *is_left_out { "not_" } else { "" });
     let Some(suggestion) = suggestion else { return notice };
     let (question, query) =
-        (format!("Did you mean {suggestion}?"), context.filter.live().join(&ask.own));
+        (format!("Did you mean {suggestion}?"), context.filter.live().join(&request.own));
     if !query.pairs().contains(&(parameter.to_string(), value.clone())) {
         return Notice::new(format!("{} {question}", notice.text));
     }
     let query = query.without_value(parameter, value).and(parameter, suggestion);
-    notice.linking(question, format!("{}{query}", ask.path))
+    notice.linking(question, format!("{}{query}", request.path))
 }
 
 /// For a page on which `team` picks the people who review, and not whose pull requests they are.
@@ -191,7 +195,10 @@ pub fn team_picks_reviewers(context: &Context) -> Option<Notice> {
 }
 
 /// Suggests the pattern that would count a repository's informal approvals.
-pub async fn uncounted_approvals(ask: &Ask, reader: &mut Reader) -> Result<Option<Notice>> {
+pub async fn uncounted_approvals(
+    request: &RequestContext,
+    reader: &mut Reader,
+) -> Result<Option<Notice>> {
     let Some(habit) = reader.uncounted_approvals().await? else { return Ok(None) };
     let settings = &reader.rules.settings;
     let known = settings.approval_patterns.iter().map(|pattern| pattern.0.as_str());
@@ -212,7 +219,7 @@ pub async fn uncounted_approvals(ask: &Ask, reader: &mut Reader) -> Result<Optio
         Query::default().and("value", habit.word.pattern()),
     );
     Ok(Some(notice.suggesting(Suggestion::new(
-        ask,
+        request,
         vec![button],
         fields,
         format!("approval_patterns = [{patterns}]"),

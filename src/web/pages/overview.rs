@@ -1,4 +1,4 @@
-//! The four questions, each with a headline, its change and a small chart.
+//! What needs attention, what changed, and the headline of each dashboard.
 
 use askama::Template;
 
@@ -8,16 +8,17 @@ use super::table::Table;
 use super::{Figure, Layout, Page, queue_table, render};
 use crate::charts::Link;
 use crate::charts::catalog::{BOTS, MERGE, MILESTONES, REVIEWERS, outlook_in_words};
+use crate::charts::causes::WhatChanged;
 use crate::ingest::NEEDS_IMPORT;
 use crate::model::{Measure, Paging};
 use crate::reports::bots::BotReport;
 use crate::reports::merge::TimeToMerge;
-use crate::reports::milestones::{Milestones, Status};
-use crate::reports::queue::{Picks, QueueSection};
+use crate::reports::milestones::{Milestones, Outlook, PAGE, Status};
+use crate::reports::queue::{Listing, Picks, Queue, QueueSection};
 use crate::reports::reviewers::Reviewers;
 use crate::reports::{self, Depth};
 use crate::web::Error;
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 const LONGEST_WAITS: usize = 4;
@@ -26,6 +27,8 @@ const LONGEST_WAITS: usize = 4;
 #[template(path = "overview.html")]
 struct Overview {
     layout: Layout,
+    attention: Vec<Linked>,
+    changed: WhatChanged,
     answers: [Answer; 4],
     stages: Figure,
     waiting: Table,
@@ -46,9 +49,9 @@ struct Answer {
     figure: Figure,
 }
 
-pub async fn page(ask: Ask) -> Page {
-    let mut view = ask.open().await?;
-    let layout = Layout::new(&ask, &mut view, "Overview");
+pub async fn page(request: RequestContext) -> Page {
+    let mut view = request.open().await?;
+    let layout = Layout::new(&request, &mut view, "Overview");
     if view.context.data.repositories == 0 {
         return render(&Welcome { layout });
     }
@@ -58,30 +61,109 @@ pub async fn page(ask: Ask) -> Page {
     let of_pulls = async {
         let merges = reports::merge::report(&mut view, Depth::Headline).await?;
         let milestones = reports::milestones::report(&mut view, 1).await?;
-        let waiting =
-            reports::queue::report(&mut view, &picks, &Paging::first(LONGEST_WAITS)).await?;
-        Ok::<_, Error>((merges, milestones, waiting))
+        let listing = Listing::read(&mut view, &picks).await?;
+        let waiting = listing.report(&mut view, &picks, &Paging::first(LONGEST_WAITS)).await?;
+        let attention = attention(&listing, &waiting, &milestones);
+        Ok::<_, Error>((merges, milestones, waiting, attention))
     };
     let of_activity = async {
-        let mut view = ask.open().await?;
+        let mut view = request.open().await?;
         let reviewers = reports::reviewers::report(&mut view, Depth::Headline).await?;
-        Ok((reviewers, reports::bots::report(&mut view, Depth::Headline).await?))
+        let bots = reports::bots::report(&mut view, Depth::Headline).await?;
+        Ok((reviewers, bots, WhatChanged::of(reports::changes::report(&mut view).await?)))
     };
-    let ((merges, milestones, waiting), (reviewers, bots)) =
+    let ((merges, milestones, waiting, attention), (reviewers, bots, changed)) =
         tokio::try_join!(of_pulls, of_activity)?;
     let answers = [
-        merging(&ask, &merges)?,
-        reviewing(&ask, &reviewers)?,
-        automation(&ask, &bots)?,
-        shipping(&ask, &milestones)?,
+        merging(&request, &merges)?,
+        reviewing(&request, &reviewers)?,
+        automation(&request, &bots)?,
+        shipping(&request, &milestones)?,
     ];
-    let [stages] = Figure::all(&ask, &MERGE, &merges, &merges.context.filter, ["stages"])?;
-    render(&Overview { layout, answers, stages, waiting: queue_table::brief_table(&waiting) })
+    let [stages] = Figure::all(&request, &MERGE, &merges, &merges.context.filter, ["stages"])?;
+    render(&Overview {
+        layout,
+        attention,
+        changed,
+        answers,
+        stages,
+        waiting: queue_table::brief_table(&waiting),
+    })
 }
 
-fn merging(ask: &Ask, report: &TimeToMerge) -> Result<Answer, Error> {
+/// What someone could act on today, each with a link to where they would.
+fn attention(listing: &Listing, queue: &Queue, milestones: &Milestones) -> Vec<Linked> {
+    let filter = queue.context.filter.live();
+    let in_queue = |name, value: &str| {
+        format!(
+            "/queue{}",
+            filter.clone().and("everyone", true).and("with_owed", false).and(name, value)
+        )
+    };
+    let in_section = |section| listing.count(&Picks::section(section));
+    let is_late = |outlook: &&Outlook| matches!(outlook.status, Status::AtRisk | Status::Overdue);
+    let late = milestones.on_page().filter_map(|it| it.outlook.as_ref()).filter(is_late).count();
+    // Only the first page of milestones has forecasts.
+    let at_least = if milestones
+        .milestones
+        .get(PAGE)
+        .is_some_and(|it| !it.is_finished() && it.due_on.is_some())
+    {
+        "At least "
+    } else {
+        ""
+    };
+    let overloaded = queue.people.iter().filter(|person| person.overloaded).count();
+    let line = |count: usize, start: &str, noun, verbs, end: &str, href| {
+        (count > 0).then(|| {
+            Linked::new(
+                format!("{start}{} {end}", words::subject(count as i64, noun, verbs)),
+                Link::page(href),
+            )
+        })
+    };
+    let (is, has) = (["is", "are"], ["has", "have"]);
+    let lines = [
+        line(
+            queue.stuck,
+            "",
+            "pull request",
+            has,
+            "waited past the target",
+            in_queue("stuck", "true"),
+        ),
+        line(
+            in_section(QueueSection::Merge),
+            "",
+            "pull request",
+            is,
+            "approved and ready to merge",
+            in_queue("section", "merge"),
+        ),
+        line(
+            overloaded,
+            "",
+            "reviewer",
+            is,
+            "overloaded",
+            format!("/reviewers{}#people", filter.clone().and("sort", "pending")),
+        ),
+        line(late, at_least, "milestone", is, "overdue or at risk", format!("/milestones{filter}")),
+        line(
+            in_section(QueueSection::Unanswered),
+            "",
+            "dormant pull request",
+            is,
+            "still waiting for an answer",
+            in_queue("section", "unanswered"),
+        ),
+    ];
+    lines.into_iter().flatten().collect()
+}
+
+fn merging(request: &RequestContext, report: &TimeToMerge) -> Result<Answer, Error> {
     let filter = &report.context.filter;
-    let [figure] = Figure::all(ask, &MERGE, report, filter, ["time-to-merge"])?;
+    let [figure] = Figure::all(request, &MERGE, report, filter, ["time-to-merge"])?;
 
     let meaning = match report.bots_left_out {
         0 => format!("median of {}", words::plural(report.merged, "merge")),
@@ -105,13 +187,15 @@ fn merging(ask: &Ask, report: &TimeToMerge) -> Result<Answer, Error> {
     })
 }
 
-fn reviewing(ask: &Ask, report: &Reviewers) -> Result<Answer, Error> {
+fn reviewing(request: &RequestContext, report: &Reviewers) -> Result<Answer, Error> {
     let filter = &report.context.filter;
-    let [figure] = Figure::all(ask, &REVIEWERS, report, filter, ["reviewer-load"])?;
+    let [figure] = Figure::all(request, &REVIEWERS, report, filter, ["reviewer-load"])?;
     let change = match (report.carry_half, report.previous_carry_half) {
         (_, None) => "No earlier period to compare".to_owned(),
-        (now, Some(before)) if now == Some(before) => "The same as before".to_owned(),
-        (_, Some(before)) => format!("It was {before} before"),
+        (now, Some(before)) if now == Some(before) => {
+            format!("The same as in {}", words::period_before(filter))
+        }
+        (_, Some(before)) => format!("It was {before} in {}", words::period_before(filter)),
     };
     let headline =
         report.carry_half.map(|few| format!("{few} of {}", words::count(report.active as i64)));
@@ -128,25 +212,29 @@ fn reviewing(ask: &Ask, report: &Reviewers) -> Result<Answer, Error> {
     })
 }
 
-fn automation(ask: &Ask, report: &BotReport) -> Result<Answer, Error> {
+fn automation(request: &RequestContext, report: &BotReport) -> Result<Answer, Error> {
     let filter = &report.context.filter;
-    let [figure] = Figure::all(ask, &BOTS, report, filter, ["bot-activity"])?;
+    let [figure] = Figure::all(request, &BOTS, report, filter, ["bot-activity"])?;
     Ok(Answer {
         question: "Bot activity",
         path: BOTS.path,
         headline: Linked::new(
-            words::percent(report.share),
+            words::count(report.human_reviews),
             Link::page(format!("/bots{}", filter.live())),
         ),
-        meaning: Linked::plain("of all activity is by bots"),
-        change: super::bots::change(report),
+        meaning: Linked::plain("reviews by people went to bots' work"),
+        change: Linked::plain(format!(
+            "Bots opened {} of {}",
+            words::count(report.by_bots.pulls_opened),
+            words::plural(report.by_everyone.pulls_opened, "pull request")
+        )),
         figure: figure.small(),
     })
 }
 
-fn shipping(ask: &Ask, report: &Milestones) -> Result<Answer, Error> {
+fn shipping(request: &RequestContext, report: &Milestones) -> Result<Answer, Error> {
     let filter = &report.context.filter;
-    let [figure] = Figure::all(ask, &MILESTONES, report, filter, ["milestone-progress"])?;
+    let [figure] = Figure::all(request, &MILESTONES, report, filter, ["milestone-progress"])?;
     let mut answer = Answer {
         question: "Milestones",
         path: MILESTONES.path,
@@ -169,7 +257,7 @@ fn shipping(ask: &Ask, report: &Milestones) -> Result<Answer, Error> {
         let meaning = format!("{}: {}", words::clip(&next.title, 24), outlook_in_words(next));
         answer.meaning = Linked::plain(meaning).classed(class);
         answer.change = Linked::plain(format!(
-            "{} closed, {} added in this window",
+            "{} closed, {} added in these days",
             outlook.finished, outlook.added
         ));
     }

@@ -46,13 +46,14 @@ impl Linked {
 
     /// A wait against the period before, where shorter is better.
     pub fn change(change: &Change, filter: &Resolved, measure: Measure) -> Self {
-        let before = words::median(&change.previous, filter.clock);
+        let before = words::unbroken(&words::median(&change.previous, filter.clock));
+        let period = words::period_before(filter);
         let (text, class) = match change.trend {
             _ if change.previous.count == 0 => ("No earlier period to compare".to_owned(), ""),
-            Trend::Faster => (format!("▼ Faster; it was {before}"), "good"),
-            Trend::Slower => (format!("▲ Slower; it was {before}"), "bad"),
-            Trend::NoClearChange => (format!("No clear change from {before}"), ""),
-            Trend::TooFew => (format!("Too few to compare with {before}"), ""),
+            Trend::Faster => (format!("▼ Faster than {period} ({before})"), "good"),
+            Trend::Slower => (format!("▲ Slower than {period} ({before})"), "bad"),
+            Trend::NoClearChange => (format!("About the same as {period} ({before})"), ""),
+            Trend::TooFew => (format!("Too few to compare with {period} ({before})"), ""),
         };
         let list = filter.merged_in(filter.against).and("measure", measure).and("sort", "slowest");
         Self { text, link: Link::list(list, change.previous.count), class }

@@ -14,7 +14,7 @@ use crate::reports::queue::{Listing, Picks};
 use crate::reports::reviewers::Reviewer;
 use crate::reports::{self, Depth};
 use crate::web::Error;
-use crate::web::ask::{Ask, Segment};
+use crate::web::request_context::{RequestContext, Segment};
 use crate::words;
 
 #[derive(Template)]
@@ -31,27 +31,27 @@ struct PersonPage {
 }
 
 /// The same page whether or not the login is known, so that it tells nothing of hidden people.
-pub async fn page(path: Segment, mut ask: Ask) -> Page {
+pub async fn page(path: Segment, mut request: RequestContext) -> Page {
     let Path(login) = path?;
     if login.len() > 100 || login.contains(char::is_control) {
         return Err(Error::not_found("There is no such person"));
     }
-    ask.filter.reviewer.clear();
-    let mut view = ask.open().await?;
+    request.filter.reviewer.clear();
+    let mut view = request.open().await?;
     let picks = Picks { person: vec![login.clone()], ..Picks::whole() };
     let listing = Listing::read(&mut view, &picks).await?;
     let everyone = view.context.filter.clone();
-    let layout = Layout::new(&ask, &mut view, &login)
+    let layout = Layout::new(&request, &mut view, &login)
         .in_section("/reviewers")
         .noting((!everyone.team.is_empty()).then(|| Notice::new(IGNORES_TEAM)));
-    let whose = Whose::of(&picks.person, &[], ask.viewer.login.as_deref());
+    let whose = Whose::of(&picks.person, &[], request.viewer.login.as_deref());
     let theirs = everyone.live().and("person", &login);
     let waiting = queue::sections(&mut view, &listing, whose, &theirs).await?;
     drop(view);
-    ask.filter = everyone.asked.clone();
-    ask.filter.team.clear();
-    ask.filter.reviewer = vec![login.clone()];
-    let report = reports::reviewers::report(&mut ask.open().await?, Depth::Full).await?;
+    request.filter = everyone.asked.clone();
+    request.filter.team.clear();
+    request.filter.reviewer = vec![login.clone()];
+    let report = reports::reviewers::report(&mut request.open().await?, Depth::Full).await?;
     let filter = &report.context.filter;
     let nobody = Reviewer { login: login.clone(), ..Reviewer::default() };
     let person = report.reviewers.first().unwrap_or(&nobody);
@@ -79,7 +79,7 @@ pub async fn page(path: Segment, mut ask: Ask) -> Page {
         is_overloaded: person.overloaded,
         stats,
         figures: Figure::all(
-            &ask,
+            &request,
             &REVIEWERS,
             &report,
             filter,

@@ -10,7 +10,7 @@ use crate::dimensions::{self, Dimension, NONE, UNKNOWN};
 use crate::model::{Clock, EventKind, Stage, Verdict};
 use crate::reports;
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
-use crate::web::ask::{Ask, ItemPath};
+use crate::web::request_context::{ItemPath, RequestContext};
 use crate::words;
 
 #[derive(Template)]
@@ -38,9 +38,9 @@ struct Entry {
     is_major: bool,
 }
 
-pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
-    ask.wants_dimensions = true;
-    let (mut view, repo, number) = ask.open_item(path).await?;
+pub async fn page(path: ItemPath, mut request: RequestContext) -> Page {
+    request.wants_dimensions = true;
+    let (mut view, repo, number) = request.open_item(path).await?;
     let detail = reports::pull::report(&mut view, &repo, number).await?;
     let (filter, pull) = (&detail.context.filter, &detail.pull);
     let stage = |(stage, seconds): (&Stage, &Option<i64>)| {
@@ -54,11 +54,11 @@ pub async fn page(path: ItemPath, mut ask: Ask) -> Page {
             && (is_push || ["reviewed", "commented", "review_requested"].contains(&event.kind));
         shown.then(|| format!("{} {}", actor(event), did(event, &detail)))
     };
-    let mut layout = Layout::undated(&ask, &mut view, &format!("{}#{number}", pull.repo))
-        .of_one_item(&ask, "/pulls");
+    let mut layout = Layout::undated(&request, &mut view, &format!("{}#{number}", pull.repo))
+        .of_one_item(&request, "/pulls");
     layout.title = format!("{} · {}", pull.title, layout.title);
     render(&PullPage {
-        code: CodeParts::new(&detail, &ask.path, &layout.query),
+        code: CodeParts::new(&detail, &request.path, &layout.query),
         outcome: outcome(&detail),
         stats: stats(&detail),
         bar: svg::life(&detail, on_bar),
@@ -217,10 +217,10 @@ fn entries(detail: &PullDetail) -> Vec<Entry> {
 }
 
 impl PullPage<'_> {
-    fn answer(&self, request: &Request) -> String {
+    fn answer(&self, review_request: &Request) -> String {
         let clock = self.detail.context.filter.clock;
-        match request.response_time {
-            None => request.outcome.to_string(),
+        match review_request.response_time {
+            None => review_request.outcome.to_string(),
             seconds => format!("answered in {}", words::wait(seconds, &self.detail.pull, clock)),
         }
     }

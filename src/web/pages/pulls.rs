@@ -4,14 +4,14 @@ use askama::Template;
 
 use super::filter_bar::Choice;
 use super::parts::Linked;
-use super::table::{Address, Cell, Head, Pager, Table};
+use super::table::{Address, Cell, Head, ListPage, Table};
 use super::{Layout, Page, notices, render};
 use crate::charts::Link;
-use crate::model::{Dated, Measure, Narrowing, Paging, PullState, Query, Sort, Stage};
+use crate::model::{Dated, ListFilter, Measure, PullState, Query, Sort, Stage};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, Resolved};
-use crate::web::ask::Ask;
 use crate::web::registry::open_list;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 const ROWS: usize = 50;
@@ -27,23 +27,32 @@ struct PullsPage {
     tabs: Vec<Choice>,
     /// Each narrowing, as a link that removes it.
     chips: Vec<Choice>,
+    /// The sortable columns, for a phone, which has no room for the table's head.
+    orders: Vec<Choice>,
     table: Table,
     json_href: String,
 }
 
-pub async fn page(mut ask: Ask) -> Page {
-    let narrowing = Narrowing::take(&mut ask.params)?;
-    let paging = Paging::take(&mut ask.params, ROWS)?;
-    let mut view = open_list(&ask, &narrowing).await?;
-    let report = reports::pulls::report(&mut view, &narrowing, &paging).await?;
+pub async fn page(mut request: RequestContext) -> Page {
+    let list_filter = ListFilter::take(&mut request.params)?;
+    let mut place = ListPage::take(&mut request, ROWS)?;
+    let mut view = open_list(&request, &list_filter).await?;
+    if let Some(rows) = place.skipped() {
+        place.paging.cursor = reports::pulls::cursor_after(&mut view, &list_filter, rows).await?;
+    }
+    let report = reports::pulls::report(&mut view, &list_filter, &place.paging).await?;
     let filter = &report.context.filter;
-    let address = Address::new(&ask, filter);
-    let dated = narrowing.dated.unwrap_or(Dated::Active);
-    let own = ask.own.clone().without(ORDERING);
+    let address = Address::new(&request, filter);
+    let dated = list_filter.dated.unwrap_or(Dated::Active);
+    let own = request.own.clone().without(ORDERING);
     let tab = |(text, pairs): (&str, &[(&str, &str)])| {
         let query =
             pairs.iter().fold(Query::default(), |query, (name, value)| query.and(name, value));
-        let href = format!("/pulls{}", filter.live().join(&query));
+        let sorted = query
+            .clone()
+            .and_all("sort", list_filter.sort)
+            .and_all("sort_by", list_filter.sort_by.or(list_filter.measure));
+        let href = format!("/pulls{}", filter.live().join(&sorted));
         Choice { text: text.to_owned(), href, is_current: query == own }
     };
     let tabs: [(&str, &[(&str, &str)]); 6] = [
@@ -56,65 +65,70 @@ pub async fn page(mut ask: Ask) -> Page {
     ];
     let tabs = Vec::from_iter(tabs.into_iter().map(tab));
     let chip = |(name, value): &(String, String)| {
-        let seconds = [("min", narrowing.min), ("max", narrowing.max)]
+        let seconds = [("min", list_filter.min), ("max", list_filter.max)]
             .into_iter()
             .find(|bound| bound.0 == name);
         let shown = seconds
             .and_then(|bound| bound.1)
-            .map_or(value.replace('_', " "), |s| words::duration(s as f64, filter.clock));
+            .map_or(value.clone(), |s| words::duration(s as f64, filter.clock));
         let href = address.with(|query| query.without_value(name, value));
-        Choice {
-            text: format!("{}: {}", name.replace('_', " "), words::clip(&shown, 40)),
-            href,
-            is_current: true,
-        }
+        Choice { text: words::chip(name, &shown), href, is_current: true }
     };
     let is_a_tab = tabs.iter().any(|tab| tab.is_current);
     let measure =
-        narrowing.measure.filter(|m| ![Measure::FirstResponse, Measure::FirstReview].contains(m));
+        list_filter.measure.filter(|m| ![Measure::FirstResponse, Measure::FirstReview].contains(m));
     let measure = measure.unwrap_or(Measure::TimeToMerge);
     let rows = report.pulls.iter().map(|pull| row(pull, filter, dated, measure));
-    let table = Table::new("Pull requests", heads(&narrowing, measure, &address), rows)
-        .or_saying("No pull request fits.");
-    let pager = Pager::by_cursor(
-        &address,
-        paging.cursor.is_none(),
-        report.next.as_deref(),
-        report.pulls.len(),
-        report.total as usize,
-    );
+    let heads = heads(&list_filter, measure, &address);
+    let orders = Vec::from_iter(heads.iter().filter_map(|head| {
+        Some(Choice {
+            text: head.text.to_owned(),
+            href: head.href.clone()?,
+            is_current: head.order.is_some(),
+        })
+    }));
+    let table =
+        Table::new("Pull requests", heads, rows).or_saying("No pull request fits this filter.");
+    let pager = place.pager(&address, report.next.as_deref(), report.total as usize);
     let layout = match dated {
-        Dated::Any => Layout::undated(&ask, &mut view, "Pull requests"),
-        _ => Layout::new(&ask, &mut view, "Pull requests"),
+        Dated::Any => Layout::undated(&request, &mut view, "Pull requests"),
+        _ => Layout::new(&request, &mut view, "Pull requests"),
     };
     let picks_reviewers = notices::team_picks_reviewers(&report.context);
     render(&PullsPage {
-        layout: layout.noting(picks_reviewers.filter(|_| narrowing.is_about_reviewers())),
+        layout: layout.noting(picks_reviewers.filter(|_| list_filter.is_about_reviewers())),
         left_out: (report.bots_left_out > 0).then(|| {
             let text = format!("{} by bots left out", words::count(report.bots_left_out));
             Linked::new(text, Link::page(address.with(|query| query.with("bots", "include"))))
         }),
         heading: words::total(&report),
         meaning: match dated {
-            Dated::Active => "Open at some time in the window",
-            Dated::Opened => "Opened in the window",
-            Dated::Merged => "Merged in the window",
-            Dated::Closed => "Closed without a merge in the window",
-            Dated::Reviewed => "Reviewed in the window",
-            Dated::Requested => "With a review requested in the window",
-            Dated::Commented => "Commented on in the window",
-            Dated::Any => "Whatever the window",
+            Dated::Active => "Open at some time in these days",
+            Dated::Opened => "Opened in these days",
+            Dated::Merged => "Merged in these days",
+            Dated::Closed => "Closed without a merge in these days",
+            Dated::Reviewed => "Reviewed in these days",
+            Dated::Requested => "With a review requested in these days",
+            Dated::Commented => "Commented on in these days",
+            Dated::Any => "From any date",
         },
-        chips: own.pairs().iter().filter(|_| !is_a_tab).map(chip).collect(),
+        chips: own
+            .pairs()
+            .iter()
+            .filter(|(name, _)| !is_a_tab && name != "dated")
+            .map(chip)
+            .collect(),
         tabs,
-        table: Table { pager, ..table }.downloading("/pulls", filter.live().join(&ask.own)),
-        json_href: format!("/api/v1{}", address.with(|query| query)),
+        orders,
+        table: Table { pager, is_labelled: true, ..table }
+            .downloading("/pulls", filter.live().join(&request.own)),
+        json_href: format!("/api/v1{}", address.with(Query::chosen)),
     })
 }
 
-fn heads(narrowing: &Narrowing, measure: Measure, address: &Address) -> Vec<Head> {
-    let sort = narrowing.sort.unwrap_or(Sort::Newest);
-    let sorted_by = narrowing.sort_by.or(narrowing.measure).unwrap_or(Measure::TimeToMerge);
+fn heads(list_filter: &ListFilter, measure: Measure, address: &Address) -> Vec<Head> {
+    let sort = list_filter.sort.unwrap_or(Sort::Newest);
+    let sorted_by = list_filter.sort_by.or(list_filter.measure).unwrap_or(Measure::TimeToMerge);
     let sortable = |head: Head, [down, up]: [Sort; 2], by: Option<Measure>| {
         let is_it = by.is_none_or(|by| by == sorted_by);
         let order =
@@ -127,17 +141,17 @@ fn heads(narrowing: &Narrowing, measure: Measure, address: &Address) -> Vec<Head
     let wait = |measure: Measure| {
         sortable(Head::number(measure.label(), ""), [Sort::Slowest, Sort::Fastest], Some(measure))
     };
-    let date = match narrowing.dated {
+    let date = match list_filter.dated {
         Some(Dated::Merged) => "Merged",
         Some(Dated::Closed) => "Closed",
         _ => "Opened",
     };
     vec![
         Head::text("Pull request", ""),
-        sortable(Head::number(date, "").optional(), [Sort::Newest, Sort::Oldest], None),
-        sortable(Head::number("Lines", "").optional(), [Sort::Largest, Sort::Smallest], None),
-        wait(Measure::FirstResponse).optional(),
-        wait(Measure::FirstReview).optional(),
+        sortable(Head::number(date, ""), [Sort::Newest, Sort::Oldest], None),
+        sortable(Head::number("Lines", ""), [Sort::Largest, Sort::Smallest], None),
+        wait(Measure::FirstResponse),
+        wait(Measure::FirstReview),
         wait(measure),
     ]
 }

@@ -6,7 +6,7 @@ use super::filter_bar::Choice;
 use super::notices::Notice;
 use super::parts::Linked;
 use super::queue_table::{Whose, table};
-use super::table::{Address, Pager, Table};
+use super::table::{Address, ListPage, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::Link;
 use crate::charts::catalog::QUEUE;
@@ -14,7 +14,7 @@ use crate::model::{Filter, Paging, Query};
 use crate::reports::queue::{Listing, Picks, QueueOrder, QueueSection};
 use crate::reports::{self, View};
 use crate::web::Error;
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 const ROWS: usize = 50;
@@ -47,20 +47,20 @@ pub struct Part {
     more: Option<Linked>,
 }
 
-pub async fn page(mut ask: Ask) -> Page {
-    let is_everyones = ask.params.flag("everyone")?;
-    let mut picks = Picks::take(&mut ask.params)?;
-    let paging = Paging::take(&mut ask.params, ROWS)?;
-    let Filter { team, author, reviewer, .. } = &ask.filter;
+pub async fn page(mut request: RequestContext) -> Page {
+    let is_everyones = request.params.flag("everyone")?;
+    let mut picks = Picks::take(&mut request.params)?;
+    let mut place = ListPage::take(&mut request, ROWS)?;
+    let Filter { team, author, reviewer, .. } = &request.filter;
     let names_nobody =
-        ask.own.pairs().is_empty() && [team, author, reviewer].iter().all(|it| it.is_empty());
-    let viewer = ask.viewer.login.clone().filter(|_| names_nobody && is_everyones.is_none());
+        request.own.pairs().is_empty() && [team, author, reviewer].iter().all(|it| it.is_empty());
+    let viewer = request.viewer.login.clone().filter(|_| names_nobody && is_everyones.is_none());
     if let Some(login) = &viewer {
         picks.person.push(login.clone());
-        ask.own = ask.own.and("person", login);
+        request.own = request.own.and("person", login);
     }
     picks.with_owed.get_or_insert(true);
-    let mut view = ask.open().await?;
+    let mut view = request.open().await?;
     let listing = Listing::read(&mut view, &picks).await?;
     if viewer.is_some() {
         // It is no slip that a viewer has done nothing here yet.
@@ -69,17 +69,20 @@ pub async fn page(mut ask: Ask) -> Page {
     let filter = view.context.filter.clone();
     let teams = if picks.owed_by.is_empty() { &filter.team } else { &picks.owed_by };
     let owing = if picks.team_owes_too() { teams } else { &picks.owed_by };
-    let whose = Whose::of(&picks.person, owing, ask.viewer.login.as_deref());
-    let chosen = ask.own.clone().without(&AUDIENCE);
-    let audience = ask.own.pairs().iter().filter(|(name, _)| AUDIENCE.contains(&name.as_str()));
+    let whose = Whose::of(&picks.person, owing, request.viewer.login.as_deref());
+    let chosen = request.own.clone().without(&AUDIENCE);
+    let audience = request.own.pairs().iter().filter(|(name, _)| AUDIENCE.contains(&name.as_str()));
     let mut whole = audience.fold(filter.live(), |query, (name, value)| query.and(name, value));
-    if whose == Whose::Everyone && ask.viewer.login.is_some() {
+    if whose == Whose::Everyone && request.viewer.login.is_some() {
         whole = whole.with("everyone", true);
     }
-    let lists = if chosen.pairs().is_empty() && paging.cursor.is_none() {
+    let lists = if chosen.pairs().is_empty() && place.is_first() {
         sections(&mut view, &listing, whose, &whole).await?
     } else {
-        vec![one_list(&ask, &mut view, &listing, whose, &picks, &paging).await?]
+        if let Some(rows) = place.skipped() {
+            place.paging.cursor = listing.cursor_after(&view, &picks, rows);
+        }
+        vec![one_list(&request, &mut view, &listing, whose, &picks, &place).await?]
     };
     // The chart obeys the filter alone, as it does at its own address.
     let charted = match whose {
@@ -88,7 +91,7 @@ pub async fn page(mut ask: Ask) -> Page {
         }
         _ => reports::queue::report(&mut view, &Picks::whole(), &Paging::first(0)).await?,
     };
-    let [figure] = Figure::all(&ask, &QUEUE, &charted, &filter, ["queue"])?;
+    let [figure] = Figure::all(&request, &QUEUE, &charted, &filter, ["queue"])?;
     let title = match whose {
         Whose::Everyone => "Queue".to_owned(),
         Whose::Viewer => "Your queue".to_owned(),
@@ -99,12 +102,12 @@ pub async fn page(mut ask: Ask) -> Page {
     let everyone = filter.live().without(&["team"]).and("everyone", true);
     render(&QueuePage {
         meaning: meaning(&view, whose, &picks),
-        layout: Layout::undated(&ask, &mut view, &title)
+        layout: Layout::undated(&request, &mut view, &title)
             .previewing(&figure)
             .noting(ignores_team.then(|| Notice::new(IGNORES_TEAM))),
         everyone_href: (whose != Whose::Everyone).then(|| format!("/queue{everyone}")),
         hidden: filter.live().pairs().to_vec(),
-        tabs: tabs(&listing, whose, &whole, &chosen),
+        tabs: tabs(&listing, whose, &whole, &chosen, picks.sort),
         lists,
         figure,
     })
@@ -132,7 +135,13 @@ fn meaning(view: &View, whose: Whose, picks: &Picks) -> String {
     )
 }
 
-fn tabs(listing: &Listing, whose: Whose, whole: &Query, chosen: &Query) -> Vec<Choice> {
+fn tabs(
+    listing: &Listing,
+    whose: Whose,
+    whole: &Query,
+    chosen: &Query,
+    sort: Option<QueueOrder>,
+) -> Vec<Choice> {
     let by_section = QueueSection::ALL.iter().filter(|it| **it < QueueSection::Unanswered);
     let by_section = by_section.map(|&section| {
         (whose.tab(section), Picks::section(section), Query::default().and("section", section))
@@ -147,7 +156,13 @@ fn tabs(listing: &Listing, whose: Whose, whole: &Query, chosen: &Query) -> Vec<C
             (listing.count(&picks), query == chosen.clone().without(&["sort"]));
         (count > 0 || is_current).then(|| Choice {
             text: format!("{text} {}", words::count(count as i64)),
-            href: format!("/queue{}", whole.clone().join(&query)),
+            href: format!(
+                "/queue{}",
+                whole
+                    .clone()
+                    .join(&query)
+                    .and_all("sort", sort.filter(|_| !query.pairs().is_empty()))
+            ),
             is_current,
         })
     };
@@ -187,16 +202,16 @@ fn for_csv(query: Query) -> Query {
 }
 
 async fn one_list(
-    ask: &Ask,
+    request: &RequestContext,
     view: &mut View,
     listing: &Listing,
     whose: Whose,
     picks: &Picks,
-    paging: &Paging,
+    place: &ListPage,
 ) -> Result<Part, Error> {
-    let report = listing.report(view, picks, paging).await?;
+    let report = listing.report(view, picks, &place.paging).await?;
     let filter = &report.context.filter;
-    let address = Address::new(ask, filter);
+    let address = Address::new(request, filter);
     let heading = match (picks.section, picks.stuck, picks.owed) {
         (Some(section), ..) => whose.heading(section),
         (_, Some(true), Some(true)) => "Past the target, and owed",
@@ -206,10 +221,9 @@ async fn one_list(
         _ if picks.moved_since.is_some() => "Changed hands",
         _ => "Open pull requests",
     };
-    let (is_first, next) = (paging.cursor.is_none(), report.next.as_deref());
-    let pager = Pager::by_cursor(&address, is_first, next, report.pulls.len(), report.total);
+    let pager = place.pager(&address, report.next.as_deref(), report.total);
     let mut table = Table { pager, ..table(heading, &report.pulls, filter) }
-        .downloading("/queue", for_csv(filter.live().join(&ask.own)));
+        .downloading("/queue", for_csv(filter.live().join(&request.own)));
     if let Some(wait) = table.heads.last_mut() {
         let is_longest = picks.sort == Some(QueueOrder::Longest);
         let next = if is_longest { QueueOrder::Shortest } else { QueueOrder::Longest };

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::{Layout, Page, render};
 use crate::charts::catalog;
-use crate::model::{Narrowing, Paging};
+use crate::model::{ListFilter, Paging};
 use crate::reports;
-use crate::web::ask::Ask;
 use crate::web::openapi::DOCUMENT;
+use crate::web::request_context::RequestContext;
 
 #[derive(Template)]
 #[template(path = "reference.html")]
@@ -49,11 +49,11 @@ struct Field {
 /// Text, and whether it is code.
 type Phrase = (&'static str, bool);
 
-pub async fn page(ask: Ask) -> Page {
-    let mut view = ask.open().await?;
-    let layout = Layout { bar: None, ..Layout::new(&ask, &mut view, "API") };
+pub async fn page(request: RequestContext) -> Page {
+    let mut view = request.open().await?;
+    let layout = Layout { bar: None, ..Layout::new(&request, &mut view, "API") };
     // Examples for single items need ones that exist.
-    let pull = reports::pulls::report(&mut view, &Narrowing::default(), &Paging::first(1))
+    let pull = reports::pulls::report(&mut view, &ListFilter::default(), &Paging::first(1))
         .await?
         .pulls
         .pop();
@@ -96,7 +96,7 @@ pub async fn page(ask: Ask) -> Page {
     };
     render(&Reference {
         layout,
-        origin: ask.origin.clone(),
+        origin: request.origin.clone(),
         about: text(&document["info"]["description"]),
         filter: shared.iter().copied().map(parameter).collect(),
         operations: paths.iter().map(operation).collect(),

@@ -11,7 +11,7 @@ use crate::charts::catalog::REVIEWERS;
 use crate::model::Query;
 use crate::reports::reviewers::{Requests, Reviewer, Reviewers, TeamRequests};
 use crate::reports::{self, Depth, Resolved};
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 /// Someone who gave this many approvals in the window is suggested as no passer-by.
@@ -22,6 +22,7 @@ const MOST_REGULARS: usize = 10;
 #[template(path = "reviewers.html")]
 struct ReviewersPage {
     layout: Layout,
+    answer: String,
     stats: Vec<Stat>,
     requests_unknown: i64,
     remarks: Vec<Notice>,
@@ -62,7 +63,7 @@ pub(super) fn request_cells(asked: &Requests, filter: &Resolved, whose: (&str, &
     ]
 }
 
-pub async fn page(mut ask: Ask) -> Page {
+pub async fn page(mut request: RequestContext) -> Page {
     let own_heads = [
         Head::text("Person", "name"),
         Head::number("Reviewed", "reviewed"),
@@ -70,11 +71,11 @@ pub async fn page(mut ask: Ask) -> Page {
         Head::number("Lines reviewed", "lines").optional(),
     ];
     let heads = Vec::from_iter(own_heads.into_iter().chain(request_heads()));
-    let arrangement = Arrangement::take(&mut ask, &heads)?;
-    let mut view = ask.open().await?;
+    let arrangement = Arrangement::take(&mut request, &heads)?;
+    let mut view = request.open().await?;
     let report = reports::reviewers::report(&mut view, Depth::Full).await?;
     let filter = &report.context.filter;
-    let address = Address::new(&ask, filter);
+    let address = Address::new(&request, filter);
     let person = |person: &Reviewer| {
         let page =
             format!("{}{}", Link::person_path(&person.login), filter.live().without(&["reviewer"]));
@@ -102,18 +103,22 @@ pub async fn page(mut ask: Ask) -> Page {
     };
     let team_heads = [Head::text("Team", "name")].into_iter().chain(request_heads()).collect();
     let figures = Figure::all(
-        &ask,
+        &request,
         &REVIEWERS,
         &report,
         filter,
         ["reviewer-load", "reviewer-heat-map", "who-reviews-whom"],
     )?;
-    let layout = Layout::new(&ask, &mut view, "Reviewer load").previewing(&figures[0]);
-    let approvals = notices::uncounted_approvals(&ask, view.reader()).await?;
+    let layout = Layout::new(&request, &mut view, "Reviewer load").previewing(&figures[0]);
+    let approvals = notices::uncounted_approvals(&request, view.reader()).await?;
     let exempt = &view.reader().rules.settings.passers_by.exempt;
     render(&ReviewersPage {
+        answer: answer(&report),
         layout: layout.noting(notices::team_picks_reviewers(&report.context)),
-        remarks: discounted_approvals(&ask, &report, exempt).into_iter().chain(approvals).collect(),
+        remarks: discounted_approvals(&request, &report, exempt)
+            .into_iter()
+            .chain(approvals)
+            .collect(),
         stats: stats(&report),
         requests_unknown: report.requests_unknown,
         figures,
@@ -125,7 +130,7 @@ pub async fn page(mut ask: Ask) -> Page {
             (&arrangement, &address),
             "people",
         )
-        .or_saying("Nobody reviewed or was asked in this window.")
+        .or_saying("Nobody reviewed or was asked in these days.")
         .downloading("/reviewers", filter.live()),
         teams: Table::arranged(
             "Requests to teams",
@@ -140,7 +145,11 @@ pub async fn page(mut ask: Ask) -> Page {
 }
 
 /// How many approvals were a passer-by's, and who gave so many that they may be a regular.
-fn discounted_approvals(ask: &Ask, report: &Reviewers, exempt: &[String]) -> Option<Notice> {
+fn discounted_approvals(
+    request: &RequestContext,
+    report: &Reviewers,
+    exempt: &[String],
+) -> Option<Notice> {
     let count = Some(report.discounted_approvals).filter(|count| *count > 0)?;
     let text = format!(
         "{} came from passers-by, whom GitHub does not connect with the repository. They count as \
@@ -167,7 +176,7 @@ fn discounted_approvals(ask: &Ask, report: &Reviewers, exempt: &[String]) -> Opt
         Query::default().and_all("value", regulars.iter().map(|it| &it.login)),
     );
     Some(Notice::new(text).suggesting(Suggestion::new(
-        ask,
+        request,
         vec![button],
         fields,
         format!("passers_by.exempt = {logins:?}"),
@@ -187,11 +196,23 @@ fn stats(report: &Reviewers) -> Vec<Stat> {
         Stat::new("Requests", Linked::new(sum(totals.requests), by("asked")))
             .saying(format!("{} ended unanswered", sum(totals.unanswered))),
         Stat::new("Pending now", Linked::new(sum(totals.pending), by("pending")))
-            .saying("whatever the window"),
+            .saying("from any date"),
         Stat::new(
             "Overloaded",
             Linked::new(words::plural(totals.overloaded, "person"), by("pending")),
         )
         .saying(format!("with {} or more pending", report.overloaded_at)),
     ]
+}
+
+fn answer(report: &Reviewers) -> String {
+    let Some(few) = report.carry_half else { return "Nobody reviewed in these days.".to_owned() };
+    let overloaded = match report.totals.overloaded {
+        0 => "nobody is".to_owned(),
+        people => words::subject(people, "person", ["is", "are"]),
+    };
+    format!(
+        "{few} of {} did half of the reviewing, and {overloaded} overloaded now.",
+        words::plural(report.active as i64, "reviewer")
+    )
 }

@@ -8,11 +8,11 @@ use super::table::{Cell, Head, Table};
 use super::{Layout, render};
 use crate::charts::Link;
 use crate::dimensions::{REPO, TEAM};
-use crate::model::{Excluded, Narrowing, Paging, Query, Search};
+use crate::model::{Excluded, Filter, ListFilter, Paging, Query, Search};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, View};
-use crate::web::ask::Ask;
 use crate::web::registry::open_list;
+use crate::web::request_context::RequestContext;
 use crate::web::{Error, NO_STORE};
 use crate::words;
 
@@ -30,14 +30,17 @@ struct SearchPage {
     more: Option<Linked>,
 }
 
-pub async fn page(mut ask: Ask) -> Result<Response, Error> {
-    let text: String = ask.params.one("q")?.unwrap_or_default();
-    let narrowing = Narrowing { q: Some(text.clone()), ..Narrowing::default() };
-    let kept = ask.filter.to_query();
+pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
+    let text: String = request.params.one("q")?.unwrap_or_default();
+    let list_filter = ListFilter { q: Some(text.clone()), ..ListFilter::default() };
+    let kept = request.filter.for_navigation();
+    // A search looks everywhere. The filter is only carried on to the pages that it finds.
+    request.filter =
+        Filter { tz: request.filter.tz, as_of: request.filter.as_of, ..Filter::default() };
     // What the figures leave out can still be found.
-    ask.filter.excluded.get_or_insert(Excluded::Include);
-    let mut view = open_list(&ask, &narrowing).await?;
-    let list = reports::pulls::report(&mut view, &narrowing, &Paging::first(ROWS)).await?;
+    request.filter.excluded = Some(Excluded::Include);
+    let mut view = open_list(&request, &list_filter).await?;
+    let list = reports::pulls::report(&mut view, &list_filter, &Paging::first(ROWS)).await?;
     let others = if text.is_empty() { Vec::new() } else { others(&mut view, &text, &kept).await? };
     let path = |pull: &Pull| format!("{}{kept}", Link::pull_path(&pull.repo, pull.number));
     if let ([only], [], Search::Number { .. }) = (&*list.pulls, &*others, Search::parse(&text)) {
@@ -50,13 +53,13 @@ pub async fn page(mut ask: Ask) -> Result<Response, Error> {
         vec![cell.tagged(pull.state.as_str(), Some(pull.state.as_str())), opened]
     };
     let heads = vec![Head::text("Pull request", ""), Head::number("Opened", "")];
-    let whole = filter.live().and("q", &text);
+    let whole = filter.live().and("q", &text).returning_to(&kept);
     let page = SearchPage {
         layout: Layout {
             is_generated: list.context.data.generated,
             query: kept.clone(),
             searched: text,
-            ..Layout::of_viewer(&ask, "Search")
+            ..Layout::of_viewer(&request, "Search")
         },
         others,
         heading: words::total(&list),

@@ -4,15 +4,18 @@ use askama::Template;
 
 use super::parts::Linked;
 use crate::charts::Link;
-use crate::model::Query;
+use crate::model::{Paging, Query};
 use crate::reports::Resolved;
 use crate::reports::pulls::Pull;
 use crate::web::Error;
-use crate::web::ask::Ask;
 use crate::web::registry::csv_path;
+use crate::web::request_context::RequestContext;
 use crate::words;
 
 const ROWS: usize = 25;
+/// How a column sorts at the first click, and at the second.
+pub const ASCENDING: [&str; 2] = ["ascending", "descending"];
+pub const DESCENDING: [&str; 2] = ["descending", "ascending"];
 
 #[derive(Template, Default)]
 #[template(path = "parts/table.html")]
@@ -20,6 +23,8 @@ pub struct Table {
     pub label: &'static str,
     /// On a phone, each row's first cell takes a line of its own.
     pub is_stacked: bool,
+    /// On a phone, the other cells go under the first, each with its column's name.
+    pub is_labelled: bool,
     pub heads: Vec<Head>,
     pub rows: Vec<Vec<Cell>>,
     /// What to say when there are no rows.
@@ -52,6 +57,18 @@ impl Head {
     /// For figures that come with words, which must fit a phone.
     pub fn wrapping(self) -> Self {
         Self { class: "num worded", ..self }
+    }
+
+    /// Links to the table sorted by this column. `sort` is the present key, with a minus if it is reversed.
+    pub fn sorting(self, sort: Option<&str>, address: &Address, orders: [&'static str; 2]) -> Self {
+        let is_reversed =
+            sort.filter(|it| it.trim_start_matches('-') == self.key).map(|it| it.starts_with('-'));
+        let next = format!("{}{}", if is_reversed == Some(false) { "-" } else { "" }, self.key);
+        Self {
+            href: Some(address.with(|query| query.with("sort", next))),
+            order: is_reversed.map(|is_reversed| orders[usize::from(is_reversed)]),
+            ..self
+        }
     }
 
     /// Left out on a phone.
@@ -149,24 +166,58 @@ impl Pager {
         let last_page = total.div_ceil(per_page).max(1);
         let previous = (page > 1).then(|| to("← Previous", (page - 1).min(last_page)));
         let next = (page < last_page).then(|| to("Next →", page + 1));
-        let place = format!("Page {page} of {last_page}, {} in all", words::count(total as i64));
+        let (first, last) = ((page - 1) * per_page + 1, total.min(page * per_page));
+        let [from, until, all] = [first, last, total].map(|number| words::count(number as i64));
+        let place = if first > total {
+            format!("{all} in all")
+        } else {
+            format!("{from} to {until} of {all}")
+        };
         Self { place, links: previous.into_iter().chain(next).collect() }
     }
+}
 
-    pub fn by_cursor(
-        address: &Address,
-        is_first: bool,
-        next: Option<&str>,
-        shown: usize,
-        total: usize,
-    ) -> Self {
-        if shown == total {
-            return Self::default();
+/// The place in a list that is read one page at a time.
+pub struct ListPage {
+    pub paging: Paging,
+    /// `None` where the address has a cursor, which does not tell how many rows came before.
+    number: Option<usize>,
+}
+
+impl ListPage {
+    pub fn take(request: &mut RequestContext, rows: usize) -> Result<Self, Error> {
+        let (paging, number) = (Paging::take(&mut request.params, rows)?, request.page()?);
+        Ok(Self { number: paging.cursor.is_none().then_some(number), paging })
+    }
+
+    /// The parameters that lead to this page of the list.
+    pub fn query(&self) -> Query {
+        match self.number {
+            Some(number) => Query::default().and_all("page", (number > 1).then_some(number)),
+            None => Query::default().and_all("cursor", self.paging.cursor.as_ref()),
         }
-        let first = (!is_first).then(|| ("← First", address.with(|query| query)));
-        let next = next.map(|cursor| ("Next →", address.with(|query| query.and("cursor", cursor))));
-        let place = format!("{shown} of {}", words::count(total as i64));
-        Self { place, links: first.into_iter().chain(next).collect() }
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.number == Some(1)
+    }
+
+    /// How many rows lie before this page, where the caller must find their cursor.
+    pub fn skipped(&self) -> Option<usize> {
+        Some((self.number? - 1) * self.paging.limit).filter(|rows| *rows > 0)
+    }
+
+    pub fn pager(&self, address: &Address, next: Option<&str>, total: usize) -> Pager {
+        let Some(number) = self.number else {
+            let first = ("← First", address.with(|query| query));
+            let next =
+                next.map(|cursor| ("Next →", address.with(|query| query.and("cursor", cursor))));
+            let place = format!("{} in all", words::count(total as i64));
+            return Pager { place, links: [first].into_iter().chain(next).collect() };
+        };
+        // A search stops counting before its rows end.
+        let least = next.map_or(0, |_| number * self.paging.limit + 1);
+        Pager::numbered(address, number, self.paging.limit, total.max(least))
     }
 }
 
@@ -177,8 +228,8 @@ pub struct Address {
 }
 
 impl Address {
-    pub fn new(ask: &Ask, filter: &Resolved) -> Self {
-        Self { path: ask.path.clone(), query: filter.live().join(&ask.own) }
+    pub fn new(request: &RequestContext, filter: &Resolved) -> Self {
+        Self { path: request.path.clone(), query: filter.live().join(&request.own) }
     }
 
     pub fn with(&self, change: impl FnOnce(Query) -> Query) -> String {
@@ -194,7 +245,7 @@ pub struct Arrangement {
 }
 
 impl Arrangement {
-    pub fn take(ask: &mut Ask, heads: &[Head]) -> Result<Self, Error> {
+    pub fn take(request: &mut RequestContext, heads: &[Head]) -> Result<Self, Error> {
         let read = |text: &str| {
             let head = heads
                 .iter()
@@ -204,8 +255,8 @@ impl Arrangement {
             head.map(|head| (head.key, text.starts_with('-')))
                 .ok_or(format!("expected one of {}", keys.join(", ")))
         };
-        let sort = if heads.is_empty() { None } else { ask.params.one_with("sort", read)? };
-        Ok(Self { sort, page: ask.page()? })
+        let sort = if heads.is_empty() { None } else { request.params.one_with("sort", read)? };
+        Ok(Self { sort, page: request.page()? })
     }
 }
 

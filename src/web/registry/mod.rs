@@ -18,8 +18,8 @@ use self::parameters::{Parameters, filter_parameters, item_parameters};
 pub(super) use self::reports::open_list;
 use self::tables::CsvTable;
 pub(super) use self::tables::whole_list;
-use super::ask::{Ask, ItemPath};
 use super::openapi::Endpoint;
+use super::request_context::{ItemPath, RequestContext};
 use super::{App, Error};
 use crate::charts::Chart;
 use crate::charts::catalog::Family;
@@ -37,8 +37,8 @@ enum Purpose<'a> {
 }
 
 /// A request for a report, whose own parameters have been taken.
-struct Order<'a> {
-    ask: &'a Ask,
+struct ReportRequest<'a> {
+    request: &'a RequestContext,
     purpose: Purpose<'a>,
     /// For a report on one pull request or milestone.
     item: Option<ItemPath>,
@@ -57,13 +57,14 @@ trait Report: Serialize + ToSchema + Send + Sized + 'static {
     type ListParams: Parameters;
 
     fn make(
-        order: Order<'_>,
+        wanted: ReportRequest<'_>,
         params: Self::Params,
         list: Self::ListParams,
     ) -> impl Future<Output = Result<(View, Self), Error>> + Send;
 }
 
-type Draw = for<'a> fn(&'a mut Ask, &'a str) -> BoxFuture<'a, Result<(View, Chart), Error>>;
+type Draw =
+    for<'a> fn(&'a mut RequestContext, &'a str) -> BoxFuture<'a, Result<(View, Chart), Error>>;
 
 /// A report without its type.
 pub(super) struct Registered {
@@ -89,7 +90,7 @@ impl Registered {
                 Endpoint::new::<R>(R::PATH, R::SUMMARY, parameters, R::EXAMPLE)
             },
             charts: R::CHARTS.into_iter().flat_map(Family::names).collect(),
-            draw: |ask, name| Box::pin(draw::<R>(ask, name)),
+            draw: |request, name| Box::pin(draw::<R>(request, name)),
         }
     }
 
@@ -124,30 +125,32 @@ pub(super) fn with_chart(name: &str) -> Option<&'static Registered> {
 }
 
 async fn make<R: Report>(
-    mut ask: Ask,
+    mut request: RequestContext,
     item: ItemPath,
     purpose: Purpose<'_>,
 ) -> Result<(View, R), Error> {
-    let (params, list) = (R::Params::take(&mut ask.params)?, R::ListParams::take(&mut ask.params)?);
-    ask.wants_dimensions = true;
-    R::make(Order { ask: &ask, purpose, item: Some(item) }, params, list).await
+    let (params, list) =
+        (R::Params::take(&mut request.params)?, R::ListParams::take(&mut request.params)?);
+    request.wants_dimensions = true;
+    R::make(ReportRequest { request: &request, purpose, item: Some(item) }, params, list).await
 }
 
-async fn json<R: Report>(item: ItemPath, ask: Ask) -> Result<Json<R>, Error> {
-    Ok(Json(make::<R>(ask, item, Purpose::Json).await?.1))
+async fn json<R: Report>(item: ItemPath, request: RequestContext) -> Result<Json<R>, Error> {
+    Ok(Json(make::<R>(request, item, Purpose::Json).await?.1))
 }
 
-async fn csv<R: Report>(item: ItemPath, mut ask: Ask) -> Result<Response, Error> {
-    let table = tables::take(&mut ask.params, R::TABLES)?;
-    let (view, report) = make::<R>(ask, item, Purpose::Csv).await?;
+async fn csv<R: Report>(item: ItemPath, mut request: RequestContext) -> Result<Response, Error> {
+    let table = tables::take(&mut request.params, R::TABLES)?;
+    let (view, report) = make::<R>(request, item, Purpose::Csv).await?;
     table.download(&report, view.context.data.generated)
 }
 
-async fn draw<R: Report>(ask: &mut Ask, name: &str) -> Result<(View, Chart), Error> {
+async fn draw<R: Report>(request: &mut RequestContext, name: &str) -> Result<(View, Chart), Error> {
     let (params, list) =
-        (R::Params::take(&mut ask.params)?, R::ListParams::take(&mut Default::default())?);
+        (R::Params::take(&mut request.params)?, R::ListParams::take(&mut Default::default())?);
     let (view, report) =
-        R::make(Order { ask, purpose: Purpose::Chart(name), item: None }, params, list).await?;
+        R::make(ReportRequest { request, purpose: Purpose::Chart(name), item: None }, params, list)
+            .await?;
     let chart = R::CHARTS.and_then(|charts| charts.draw(name, &report));
     Ok((view, chart.ok_or_else(|| Error::not_found("There is no such chart"))?))
 }

@@ -9,6 +9,7 @@ use utoipa::openapi::path::ParameterIn;
 
 use crate::dimensions::{self, Dimension, FilterName};
 use crate::model::{BadParam, FilterParams, Params, day};
+use crate::reports::milestones::MilestoneOrder;
 
 /// A tuple of structs whose fields are parameters.
 pub(super) trait Parameters: Sized + Send {
@@ -70,6 +71,9 @@ pub(super) struct PageParams {
     /// Which twelve milestones get a forecast and a burn-up.
     #[param(minimum = 1, maximum = 100_000)]
     pub page: Option<usize>,
+    /// Default: the open ones by due date, then the closed ones.
+    #[param(inline)]
+    pub sort: Option<MilestoneOrder>,
 }
 
 #[derive(Default, Deserialize, IntoParams)]

@@ -6,11 +6,11 @@ use utoipa::ToSchema;
 
 use super::parameters::{ChoiceParams, PageParams, StandupParams};
 use super::tables::{CsvTable, pull_columns};
-use super::{Order, Purpose, Registered, Report};
+use super::{Purpose, Registered, Report, ReportRequest};
 use crate::charts::catalog::{self, Family};
 use crate::charts::causes::WhatChanged;
 use crate::metrics::MetricUnit;
-use crate::model::{Filter, Narrowing, Paging, PagingParams, Range};
+use crate::model::{Filter, ListFilter, Paging, PagingParams, Range};
 use crate::reports::ai::Ai;
 use crate::reports::areas::Areas;
 use crate::reports::bots::BotReport;
@@ -26,7 +26,7 @@ use crate::reports::queue::{Picks, Queue};
 use crate::reports::reviewers::Reviewers;
 use crate::reports::standup::Standup;
 use crate::reports::{self, Depth, View};
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::web::{Error, pages};
 
 const DEFAULT_LIMIT: usize = 100;
@@ -56,7 +56,7 @@ pub(super) fn all() -> Vec<Registered> {
 
 type Made<R> = Result<(View, R), Error>;
 
-impl Order<'_> {
+impl ReportRequest<'_> {
     fn paging(&self, params: PagingParams) -> Paging {
         match self.purpose {
             Purpose::Csv => Paging::first(usize::MAX),
@@ -65,7 +65,7 @@ impl Order<'_> {
     }
 
     async fn open_item(self) -> Result<(View, String, i32), Error> {
-        self.ask
+        self.request
             .open_item(self.item.ok_or_else(|| Error::not_found("There is no such page"))?)
             .await
     }
@@ -79,11 +79,11 @@ impl Report for TimeToMerge {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
         let is_brief =
-            matches!(order.purpose, Purpose::Chart(name) if !catalog::needs_detail(name));
+            matches!(wanted.purpose, Purpose::Chart(name) if !catalog::needs_detail(name));
         let (mut view, depth) =
-            (order.ask.open().await?, if is_brief { Depth::Headline } else { Depth::Full });
+            (wanted.request.open().await?, if is_brief { Depth::Headline } else { Depth::Full });
         Ok(reports::merge::report(&mut view, depth).await.map(|report| (view, report))?)
     }
 }
@@ -95,8 +95,8 @@ impl Report for WhatChanged {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = order.ask.open().await?;
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = wanted.request.open().await?;
         Ok(reports::changes::report(&mut view).await.map(|found| (view, Self::of(found)))?)
     }
 }
@@ -109,8 +109,8 @@ impl Report for Newcomers {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = order.ask.open().await?;
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = wanted.request.open().await?;
         Ok(reports::newcomers::report(&mut view).await.map(|report| (view, report))?)
     }
 }
@@ -128,8 +128,8 @@ impl Report for Checks {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = order.ask.open().await?;
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = wanted.request.open().await?;
         Ok(reports::checks::report(&mut view).await.map(|report| (view, report))?)
     }
 }
@@ -156,8 +156,8 @@ impl Report for Areas {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = order.ask.open().await?;
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = wanted.request.open().await?;
         Ok(reports::areas::report(&mut view).await.map(|report| (view, report))?)
     }
 }
@@ -185,8 +185,8 @@ impl Report for Ai {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = order.ask.open().await?;
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = wanted.request.open().await?;
         Ok(reports::ai::report(&mut view).await.map(|report| (view, report))?)
     }
 }
@@ -211,8 +211,8 @@ impl Report for Reviewers {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = order.ask.open().await?;
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = wanted.request.open().await?;
         Ok(reports::reviewers::report(&mut view, Depth::Full).await.map(|report| (view, report))?)
     }
 }
@@ -232,8 +232,8 @@ impl Report for BotReport {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = order.ask.open().await?;
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let mut view = wanted.request.open().await?;
         Ok(reports::bots::report(&mut view, Depth::Full).await.map(|report| (view, report))?)
     }
 }
@@ -262,12 +262,13 @@ impl Report for Milestones {
     type Params = (PageParams,);
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (params,): Self::Params, (): ()) -> Made<Self> {
-        let mut view = order.ask.open().await?;
-        let report = match order.purpose {
-            Purpose::Csv => reports::milestones::in_pages(&mut view, 1, usize::MAX).await?,
-            _ => reports::milestones::report(&mut view, params.page.unwrap_or(1)).await?,
+    async fn make(wanted: ReportRequest<'_>, (params,): Self::Params, (): ()) -> Made<Self> {
+        let mut view = wanted.request.open().await?;
+        let (page, per_page) = match wanted.purpose {
+            Purpose::Csv => (1, usize::MAX),
+            _ => (params.page.unwrap_or(1), reports::milestones::PAGE),
         };
+        let report = reports::milestones::in_pages(&mut view, page, per_page, params.sort).await?;
         Ok((view, report))
     }
 }
@@ -292,8 +293,8 @@ impl Report for Comparison {
     type Params = (CompareParams, PagingParams);
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (params, paging): Self::Params, (): ()) -> Made<Self> {
-        let (mut view, paging) = (order.ask.open().await?, order.paging(paging));
+    async fn make(wanted: ReportRequest<'_>, (params, paging): Self::Params, (): ()) -> Made<Self> {
+        let (mut view, paging) = (wanted.request.open().await?, wanted.paging(paging));
         Ok(reports::compare::report(&mut view, &params, &paging).await.map(|it| (view, it))?)
     }
 }
@@ -316,12 +317,16 @@ impl Report for Queue {
     type Params = ();
     type ListParams = (Picks, PagingParams);
 
-    async fn make(order: Order<'_>, (): (), (picks, paging): Self::ListParams) -> Made<Self> {
-        let (picks, paging) = match order.purpose {
+    async fn make(
+        wanted: ReportRequest<'_>,
+        (): (),
+        (picks, paging): Self::ListParams,
+    ) -> Made<Self> {
+        let (picks, paging) = match wanted.purpose {
             Purpose::Chart(_) => (Picks::whole(), Paging::first(0)),
-            _ => (picks, order.paging(paging)),
+            _ => (picks, wanted.paging(paging)),
         };
-        let mut view = order.ask.open().await?;
+        let mut view = wanted.request.open().await?;
         Ok(reports::queue::report(&mut view, &picks, &paging).await.map(|it| (view, it))?)
     }
 }
@@ -332,8 +337,8 @@ impl Report for Standup {
     type Params = (StandupParams,);
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (params,): Self::Params, (): ()) -> Made<Self> {
-        let mut view = order.ask.open_standup(params.since).await?;
+    async fn make(wanted: ReportRequest<'_>, (params,): Self::Params, (): ()) -> Made<Self> {
+        let mut view = wanted.request.open_standup(params.since).await?;
         let rows = params.limit.unwrap_or(reports::standup::ROWS);
         Ok(reports::standup::with_rows(&mut view, rows).await.map(|report| (view, report))?)
     }
@@ -344,19 +349,27 @@ impl Report for Pulls {
     const SUMMARY: &str = "Pull requests";
     const EXAMPLE: &str = "?range=all&dated=merged&sort=slowest&limit=5";
     type Params = ();
-    type ListParams = (Narrowing, PagingParams);
+    type ListParams = (ListFilter, PagingParams);
 
-    async fn make(order: Order<'_>, (): (), (narrowing, paging): Self::ListParams) -> Made<Self> {
-        let (mut view, paging) = (open_list(order.ask, &narrowing).await?, order.paging(paging));
-        Ok(reports::pulls::report(&mut view, &narrowing, &paging).await.map(|it| (view, it))?)
+    async fn make(
+        wanted: ReportRequest<'_>,
+        (): (),
+        (list_filter, paging): Self::ListParams,
+    ) -> Made<Self> {
+        let (mut view, paging) =
+            (open_list(wanted.request, &list_filter).await?, wanted.paging(paging));
+        Ok(reports::pulls::report(&mut view, &list_filter, &paging).await.map(|it| (view, it))?)
     }
 }
 
 /// A search goes over all time, unless a window is given.
-pub(in crate::web) async fn open_list(ask: &Ask, narrowing: &Narrowing) -> Result<View, Error> {
-    let Filter { from, to, range, .. } = ask.filter;
-    let all_time = (narrowing.q.is_some() && from.or(to).is_none()).then_some(Range::All);
-    ask.open_with(&Filter { range: range.or(all_time), ..ask.filter.clone() }).await
+pub(in crate::web) async fn open_list(
+    request: &RequestContext,
+    list_filter: &ListFilter,
+) -> Result<View, Error> {
+    let Filter { from, to, range, .. } = request.filter;
+    let all_time = (list_filter.q.is_some() && from.or(to).is_none()).then_some(Range::All);
+    request.open_with(&Filter { range: range.or(all_time), ..request.filter.clone() }).await
 }
 
 impl Report for PullDetail {
@@ -370,8 +383,8 @@ impl Report for PullDetail {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
-        let (mut view, repo, number) = order.open_item().await?;
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let (mut view, repo, number) = wanted.open_item().await?;
         Ok(reports::pull::report(&mut view, &repo, number).await.map(|report| (view, report))?)
     }
 }
@@ -400,8 +413,8 @@ impl Report for MilestoneDetail {
     type Params = ();
     type ListParams = ();
 
-    async fn make(order: Order<'_>, (): (), (): ()) -> Made<Self> {
-        let (mut view, repo, number) = order.open_item().await?;
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let (mut view, repo, number) = wanted.open_item().await?;
         Ok(reports::milestone::report(&mut view, &repo, number).await.map(|it| (view, it))?)
     }
 }
@@ -419,8 +432,8 @@ impl Report for Choices {
     type Params = ();
     type ListParams = (ChoiceParams,);
 
-    async fn make(order: Order<'_>, (): (), (params,): Self::ListParams) -> Made<Self> {
-        let (mut view, typed) = (order.ask.open().await?, params.q.unwrap_or_default());
+    async fn make(wanted: ReportRequest<'_>, (): (), (params,): Self::ListParams) -> Made<Self> {
+        let (mut view, typed) = (wanted.request.open().await?, params.q.unwrap_or_default());
         let values = view.reader().choices_of(params.field.0, &typed, MOST_CHOICES).await?;
         Ok((view, Self { values }))
     }

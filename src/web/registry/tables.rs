@@ -11,9 +11,9 @@ use serde_json::Value;
 use super::open_list;
 use crate::charts::Sheet;
 use crate::dimensions;
-use crate::model::{BadParam, Narrowing, PagingParams, Params};
+use crate::model::{BadParam, ListFilter, PagingParams, Params};
 use crate::reports::pulls;
-use crate::web::ask::Ask;
+use crate::web::request_context::RequestContext;
 use crate::web::{Error, NO_STORE};
 
 /// Pull requests in memory at once.
@@ -68,14 +68,14 @@ pub(super) fn pull_columns() -> String {
 }
 
 /// `/pulls.csv`. The database is let go before a slow client has read the file.
-pub(in crate::web) async fn whole_list(mut ask: Ask) -> Result<Response, Error> {
-    let narrowing = Narrowing::take(&mut ask.params)?;
-    ask.params.take::<PagingParams>()?;
-    let mut view = open_list(&ask, &narrowing).await?.with_dimensions();
+pub(in crate::web) async fn whole_list(mut request: RequestContext) -> Result<Response, Error> {
+    let list_filter = ListFilter::take(&mut request.params)?;
+    request.params.take::<PagingParams>()?;
+    let mut view = open_list(&request, &list_filter).await?.with_dimensions();
     let columns = Columns::new(&pull_columns());
     let file = tempfile::spooled_tempfile(MOST_BYTES_IN_MEMORY);
     let mut sheet = Sheet::new(file, columns.headings(), view.context.data.generated)?;
-    for keys in pulls::all_keys(&mut view, &narrowing).await?.chunks(CHUNK) {
+    for keys in pulls::all_keys(&mut view, &list_filter).await?.chunks(CHUNK) {
         for pull in pulls::by_keys(&mut view, keys).await? {
             sheet.add(columns.cells(&to_json(&pull)?))?;
         }

@@ -11,8 +11,8 @@ use crate::ingest::ApplySettings;
 use crate::secrets::SecretChange;
 use crate::settings::{Layers, Settings};
 use crate::store::{jobs, settings};
-use crate::web::ask::Ask;
 use crate::web::reply::fingerprint;
+use crate::web::request_context::RequestContext;
 use crate::web::{Error, Sample};
 use crate::{messages, words};
 
@@ -79,10 +79,10 @@ impl<'a> Edit<'a> {
     /// `change` is given the section's present value. It gives the new one, or `None` for the default.
     pub async fn save(
         self,
-        ask: &Ask,
+        request: &RequestContext,
         change: impl FnOnce(Value) -> Result<Option<Value>, Refusal>,
     ) -> Result<Result<Saved, Refusal>, Error> {
-        let (app, section, author) = (&ask.app, self.section, ask.viewer.login.as_deref());
+        let (app, section, author) = (&request.app, self.section, request.viewer.login.as_deref());
         let mut transaction = app.db.primary().begin().await?;
         let layers = settings::lock(&mut transaction).await?;
         if self.version.is_some_and(|seen| seen != version(&layers, section)) {
@@ -102,11 +102,11 @@ impl<'a> Edit<'a> {
         }
         let before = layers.merged().map_err(anyhow::Error::from)?;
         let current = before.sections().remove(section).unwrap_or_default();
-        let after = match change(current).and_then(|value| self.check(ask, &layers, &before, value))
-        {
-            Ok(after) => after,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+        let after =
+            match change(current).and_then(|value| self.check(request, &layers, &before, value)) {
+                Ok(after) => after,
+                Err(refusal) => return Ok(Err(refusal)),
+            };
         let mut change = None;
         if !self.secrets.is_empty() {
             if let Err(error) = app.github.secrets.key_or_new() {
@@ -135,7 +135,7 @@ impl<'a> Edit<'a> {
     /// Gives the value to store. A mistake that was there before does not block this change.
     fn check(
         &self,
-        ask: &Ask,
+        request: &RequestContext,
         layers: &Layers,
         before: &Settings,
         value: Option<Value>,
@@ -147,7 +147,7 @@ impl<'a> Edit<'a> {
                 layers.source
             )));
         }
-        if section == "repositories" && matches!(*ask.app.sample, Sample::Itself) {
+        if section == "repositories" && matches!(*request.app.sample, Sample::Itself) {
             return Err(Refusal::conflict(
                 "This server shows the sample. To read real repositories, start it without --demo",
             ));
@@ -178,7 +178,8 @@ impl<'a> Edit<'a> {
             }
             Ok(()) => {}
         }
-        let (secrets, has_url) = (&ask.app.github.secrets, ask.app.options.public_url.is_some());
+        let (secrets, has_url) =
+            (&request.app.github.secrets, request.app.options.public_url.is_some());
         let trouble = |settings, secrets| {
             messages::check(settings, secrets, has_url).err().map(|error| one_line(&error))
         };

@@ -9,9 +9,9 @@ use super::edit::{Edit, SECRETS, version_of};
 use super::page::{Applying, Frame};
 use crate::model::BadParam;
 use crate::store::settings::{self, Change};
-use crate::web::ask::Ask;
 use crate::web::fields::Fields;
 use crate::web::pages::{Layout, render};
+use crate::web::request_context::RequestContext;
 use crate::web::{Error, NO_STORE};
 use crate::words;
 
@@ -67,10 +67,10 @@ fn differences(change: &Change) -> Vec<String> {
     removed.chain(added).take(MOST_DIFFERENCES).map(|line| words::clip(&line, 300)).collect()
 }
 
-pub async fn page(mut ask: Ask) -> Result<Response, Error> {
-    let from = ask.params.one("start")?.unwrap_or(i64::MAX);
-    ask.params.finish()?;
-    let db = ask.app.db.primary();
+pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
+    let from = request.params.one("start")?.unwrap_or(i64::MAX);
+    request.params.finish()?;
+    let db = request.app.db.primary();
     let (layers, mut changes) = (
         settings::layers(db).await?,
         settings::changes(db, None, from, ON_A_PAGE as i64 + 1).await?,
@@ -88,8 +88,8 @@ pub async fn page(mut ask: Ask) -> Result<Response, Error> {
         .map(|(is, change)| (change, is))
         .collect();
     let page = HistoryPage {
-        layout: Layout::of_viewer(&ask, "History"),
-        frame: Frame::read(&ask, "history", &layers).await?,
+        layout: Layout::of_viewer(&request, "History"),
+        frame: Frame::read(&request, "history", &layers).await?,
         changes,
         older,
     };
@@ -97,16 +97,18 @@ pub async fn page(mut ask: Ask) -> Result<Response, Error> {
 }
 
 /// Refused if the section has been changed again since.
-pub async fn undo(ask: Ask, fields: Fields) -> Result<Redirect, Error> {
+pub async fn undo(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
     let id =
         fields.get("change").parse().map_err(|_| BadParam::new("change", "expected a number"))?;
-    let change = settings::changes(ask.app.db.primary(), None, id, 1)
+    let change = settings::changes(request.app.db.primary(), None, id, 1)
         .await?
         .pop()
         .filter(|it| it.id == id && it.section != SECRETS);
     let change = change.ok_or_else(|| Error::not_found("There is no such change to undo"))?;
     let version = version_of(change.after.as_ref());
-    Edit::new(&change.section, Some(&version)).save(&ask, |_| Ok(change.before.clone())).await??;
+    Edit::new(&change.section, Some(&version))
+        .save(&request, |_| Ok(change.before.clone()))
+        .await??;
     let page = catalog::page_of(&change.section).unwrap_or(&PAGES[0]);
     Ok(Redirect::to(&format!("/settings/{}#{}", page.slug, change.section)))
 }

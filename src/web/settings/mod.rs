@@ -15,8 +15,8 @@ use serde_json::{Value, json};
 
 pub(super) use self::edit::{Edit, version};
 use super::access::local_path;
-use super::ask::Ask;
 use super::fields::Fields;
+use super::request_context::RequestContext;
 use super::{App, Error, NO_STORE};
 use crate::store;
 
@@ -30,9 +30,9 @@ pub fn routes() -> Router<App> {
         .route("/settings/{page}", get(page::show).post(page::change))
 }
 
-async fn download(ask: Ask) -> Result<Response, Error> {
-    ask.params.finish()?;
-    let settings = store::settings::layers(ask.app.db.primary())
+async fn download(request: RequestContext) -> Result<Response, Error> {
+    request.params.finish()?;
+    let settings = store::settings::layers(request.app.db.primary())
         .await?
         .merged()
         .map_err(anyhow::Error::from)?;
@@ -44,7 +44,7 @@ async fn download(ask: Ask) -> Result<Response, Error> {
 }
 
 /// Adds each `value` to a section, as a button on a dashboard suggested. Twice is the same as once.
-async fn take_suggestion(ask: Ask, fields: Fields) -> Result<Redirect, Error> {
+async fn take_suggestion(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
     let (section, list) = match fields.get("action") {
         "bot" => ("bots", ""),
         "person" => ("not_bots", ""),
@@ -67,7 +67,7 @@ async fn take_suggestion(ask: Ask, fields: Fields) -> Result<Redirect, Error> {
         }
         Ok(Some(current))
     };
-    let saved = Edit::new(section, None).save(&ask, add).await??;
+    let saved = Edit::new(section, None).save(&request, add).await??;
     Ok(match saved.is_applied {
         true => Redirect::to(&local_path(Some(fields.get("back").to_owned()))),
         false => Redirect::to("/settings/history"),

@@ -17,9 +17,9 @@ use crate::secrets::{SecretChange, Secrets};
 use crate::settings::{Destination, Layers, Settings};
 use crate::store::jobs::{self, JobState};
 use crate::store::{self, boards};
-use crate::web::ask::{Ask, Segment};
 use crate::web::fields::Fields;
 use crate::web::pages::{Layout, render};
+use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{Error, NO_STORE};
 use crate::{metrics, words};
 
@@ -40,8 +40,12 @@ pub enum Applying {
 }
 
 impl Frame {
-    pub async fn read(ask: &Ask, slug: &'static str, layers: &Layers) -> Result<Self, Error> {
-        let applying = jobs::latest(&ask.app.db, ApplySettings::KIND).await?.and_then(|job| {
+    pub async fn read(
+        request: &RequestContext,
+        slug: &'static str,
+        layers: &Layers,
+    ) -> Result<Self, Error> {
+        let applying = jobs::latest(&request.app.db, ApplySettings::KIND).await?.and_then(|job| {
             let counts = job
                 .outcome
                 .split_once('/')
@@ -132,41 +136,41 @@ fn page_in(slug: Segment) -> Result<&'static Page, Error> {
         .ok_or_else(|| Error::not_found("The settings have no such page"))
 }
 
-pub async fn first(ask: Ask) -> Result<Response, Error> {
-    show_page(ask, &PAGES[0]).await
+pub async fn first(request: RequestContext) -> Result<Response, Error> {
+    show_page(request, &PAGES[0]).await
 }
 
-pub async fn show(slug: Segment, ask: Ask) -> Result<Response, Error> {
-    show_page(ask, page_in(slug)?).await
+pub async fn show(slug: Segment, request: RequestContext) -> Result<Response, Error> {
+    show_page(request, page_in(slug)?).await
 }
 
-async fn show_page(mut ask: Ask, page: &'static Page) -> Result<Response, Error> {
+async fn show_page(mut request: RequestContext, page: &'static Page) -> Result<Response, Error> {
     let open = Open {
-        section: ask.params.one("edit")?.unwrap_or_default(),
-        index: ask.params.one("entry")?,
+        section: request.params.one("edit")?.unwrap_or_default(),
+        index: request.params.one("entry")?,
         refused: None,
     };
-    let (saved, change) = (ask.params.one::<String>("saved")?, ask.params.one("change")?);
-    ask.params.finish()?;
-    answer(&ask, page, open, saved.map(|section| (section, change))).await
+    let (saved, change) = (request.params.one::<String>("saved")?, request.params.one("change")?);
+    request.params.finish()?;
+    answer(&request, page, open, saved.map(|section| (section, change))).await
 }
 
 async fn answer(
-    ask: &Ask,
+    request: &RequestContext,
     page: &'static Page,
     open: Open,
     saved: Option<(String, Option<i64>)>,
 ) -> Result<Response, Error> {
-    let layers = store::settings::layers(ask.app.db.primary()).await?;
+    let layers = store::settings::layers(request.app.db.primary()).await?;
     let settings = layers.merged().map_err(anyhow::Error::from)?;
-    let boards = boards::list(&ask.app.db).await?.into_iter().map(|it| {
+    let boards = boards::list(&request.app.db).await?.into_iter().map(|it| {
         let owner = it.owner.map(|owner| format!(", by {owner}")).unwrap_or_default();
         (it.id, it.name + &owner)
     });
     let context = Context {
         layers: &layers,
         settings: &settings,
-        secrets: &ask.app.github.secrets,
+        secrets: &request.app.github.secrets,
         boards: boards.collect(),
     };
     let sections = page
@@ -176,7 +180,7 @@ async fn answer(
         .collect();
     let status = open.refused.map_or(StatusCode::OK, |(_, refusal)| refusal.status);
     let (layout, frame) =
-        (Layout::of_viewer(ask, page.title), Frame::read(ask, page.slug, &layers).await?);
+        (Layout::of_viewer(request, page.title), Frame::read(request, page.slug, &layers).await?);
     Ok((status, NO_STORE, render(&SettingsPage { layout, frame, sections, saved })?)
         .into_response())
 }
@@ -318,7 +322,11 @@ fn secret_name(field: &Field, entry: &Value) -> Option<String> {
 }
 
 /// Takes a `section`, its `version`, an `action` and, but for a new entry, the `entry`'s place.
-pub async fn change(slug: Segment, ask: Ask, fields: Fields) -> Result<Response, Error> {
+pub async fn change(
+    slug: Segment,
+    request: RequestContext,
+    fields: Fields,
+) -> Result<Response, Error> {
     let page = page_in(slug)?;
     let section = page.sections.iter().find(|it| it.key == fields.get("section"));
     let section = section.ok_or_else(|| Error::not_found("This page has no such section"))?;
@@ -331,11 +339,12 @@ pub async fn change(slug: Segment, ask: Ask, fields: Fields) -> Result<Response,
     }
     let is_addition = action == "save" && index.is_none();
     let mut edit = Edit::new(section.key, Some(fields.get("version")).filter(|_| !is_addition));
-    let company_hours = json!(store::state::settings(ask.app.db.primary()).await?.working_hours);
+    let company_hours =
+        json!(store::state::settings(request.app.db.primary()).await?.working_hours);
     let entry = (action == "save").then(|| section.read(&fields)).transpose().and_then(|entry| {
         edit.secrets = entry
             .as_ref()
-            .map(|entry| secret_changes(section, entry, &fields, &ask.app.github.secrets))
+            .map(|entry| secret_changes(section, entry, &fields, &request.app.github.secrets))
             .transpose()?
             .unwrap_or_default();
         Ok(entry)
@@ -357,7 +366,7 @@ pub async fn change(slug: Segment, ask: Ask, fields: Fields) -> Result<Response,
         }
         section.value(entries)
     };
-    match edit.save(&ask, change).await? {
+    match edit.save(&request, change).await? {
         Ok(saved) => {
             let query = Query::default()
                 .and("saved", section.key)
@@ -367,7 +376,7 @@ pub async fn change(slug: Segment, ask: Ask, fields: Fields) -> Result<Response,
         }
         Err(refusal) => {
             answer(
-                &ask,
+                &request,
                 page,
                 Open { section: section.key.to_owned(), index, refused: Some((fields, refusal)) },
                 None,

@@ -10,9 +10,9 @@ use crate::store::access::Secret;
 use crate::store::access::tokens::{self, Token};
 use crate::store::read::{Reader, Visibility};
 use crate::store::settings;
-use crate::web::ask::Ask;
 use crate::web::fields::Fields;
 use crate::web::pages::{Layout, render};
+use crate::web::request_context::RequestContext;
 use crate::web::{Error, NO_STORE};
 use crate::words;
 
@@ -44,7 +44,7 @@ fn about(token: &Token) -> String {
 }
 
 async fn answer(
-    ask: &Ask,
+    request: &RequestContext,
     made: Option<String>,
     mistake: Option<String>,
     typed: Fields,
@@ -54,28 +54,30 @@ async fn answer(
     } else {
         axum::http::StatusCode::OK
     };
-    let frame = Frame::read(ask, "tokens", &settings::layers(ask.app.db.primary()).await?).await?;
-    let (layout, tokens) = (Layout::of_viewer(ask, "API tokens"), tokens::list(&ask.app.db).await?);
+    let frame =
+        Frame::read(request, "tokens", &settings::layers(request.app.db.primary()).await?).await?;
+    let (layout, tokens) =
+        (Layout::of_viewer(request, "API tokens"), tokens::list(&request.app.db).await?);
     Ok((status, NO_STORE, render(&TokensPage { layout, frame, tokens, made, mistake, typed })?)
         .into_response())
 }
 
-pub async fn page(ask: Ask) -> Result<Response, Error> {
-    ask.params.finish()?;
-    answer(&ask, None, None, Fields::default()).await
+pub async fn page(request: RequestContext) -> Result<Response, Error> {
+    request.params.finish()?;
+    answer(&request, None, None, Fields::default()).await
 }
 
-pub async fn change(ask: Ask, fields: Fields) -> Result<Response, Error> {
+pub async fn change(request: RequestContext, fields: Fields) -> Result<Response, Error> {
     if !fields.get("revoke").is_empty() {
-        tokens::revoke(&ask.app.db, fields.get("revoke")).await?;
-        tracing::info!(id = fields.get("revoke"), by = ask.viewer.login, "revoked a token");
+        tokens::revoke(&request.app.db, fields.get("revoke")).await?;
+        tracing::info!(id = fields.get("revoke"), by = request.viewer.login, "revoked a token");
         return Ok(Redirect::to("/settings/tokens").into_response());
     }
-    match make(&ask, &fields).await {
-        Ok(token) => answer(&ask, Some(token), None, Fields::default()).await,
+    match make(&request, &fields).await {
+        Ok(token) => answer(&request, Some(token), None, Fields::default()).await,
         Err(error) => {
             answer(
-                &ask,
+                &request,
                 None,
                 Some(error.mistake().ok_or_else(|| error.clone())?.to_owned()),
                 fields,
@@ -85,7 +87,7 @@ pub async fn change(ask: Ask, fields: Fields) -> Result<Response, Error> {
     }
 }
 
-async fn make(ask: &Ask, fields: &Fields) -> Result<String, Error> {
+async fn make(request: &RequestContext, fields: &Fields) -> Result<String, Error> {
     let name = fields.required("name", 80)?.replace(char::is_control, " ");
     let days = Some(fields.get("days")).filter(|days| !days.is_empty()).map(str::parse::<u16>);
     let days = days.transpose().map_err(|_| BadParam::new("days", "expected a number"))?;
@@ -93,12 +95,14 @@ async fn make(ask: &Ask, fields: &Fields) -> Result<String, Error> {
         fields.get("repositories").split([',', ' ']).filter(|it| !it.is_empty()).map(str::to_owned),
     );
     let is_limited = !repo.is_empty();
-    let repos = Reader::open(&ask.app.db, &Visibility::All, &Filter { repo, ..Filter::default() })
-        .await?
-        .repos;
+    let repos =
+        Reader::open(&request.app.db, &Visibility::All, &Filter { repo, ..Filter::default() })
+            .await?
+            .repos;
     let (secret, expires_at) =
         (Secret::new()?, days.map(|days| Utc::now() + TimeDelta::days(days.into())));
-    tokens::create(&ask.app.db, &secret, &name, is_limited.then_some(&repos), expires_at).await?;
-    tracing::info!(id = secret.id(), by = ask.viewer.login, "made a token");
+    tokens::create(&request.app.db, &secret, &name, is_limited.then_some(&repos), expires_at)
+        .await?;
+    tracing::info!(id = secret.id(), by = request.viewer.login, "made a token");
     Ok(format!("{}{}", tokens::PREFIX, secret.reveal()))
 }

@@ -41,7 +41,7 @@ const EVENTS: [&str; 10] = [
 impl Visit {
     /// The GitHub that was typed, unless the environment has settled it.
     fn endpoint(&self, typed: &str) -> anyhow::Result<Endpoint> {
-        let github = &self.ask.app.github;
+        let github = &self.request.app.github;
         let present = github.endpoint()?;
         if typed.is_empty() {
             return Ok(present);
@@ -73,7 +73,7 @@ impl Visit {
         endpoint: &Endpoint,
         new: Vec<(&str, Option<String>)>,
     ) -> Vec<SecretChange> {
-        let has_moved = self.ask.app.github.endpoint().ok().as_ref() != Some(endpoint);
+        let has_moved = self.request.app.github.endpoint().ok().as_ref() != Some(endpoint);
         let others = SIGN_IN_CREDENTIALS
             .into_iter()
             .chain([WEBHOOK_SECRET, STORED_ORG, STORED_ADMIN])
@@ -91,7 +91,7 @@ impl Visit {
 /// Without a token, the one that `gh` has for that address is used. Nothing is stored unless
 /// GitHub accepts it.
 pub async fn with_token(visit: Visit, fields: Fields) -> Result<Response, Error> {
-    let app = &visit.ask.app;
+    let app = &visit.request.app;
     let tried = async {
         anyhow::ensure!(
             !app.github.secrets.environment_has_any(&SYNC_CREDENTIALS),
@@ -129,7 +129,7 @@ struct AppPage {
 
 /// GitHub takes the manifest only as a form that the browser posts.
 pub async fn leave_for_app(visit: Visit, fields: Fields) -> Result<Response, Error> {
-    let (origin, org) = (&visit.ask.origin, fields.get("organisation").trim_start_matches('@'));
+    let (origin, org) = (&visit.request.origin, fields.get("organisation").trim_start_matches('@'));
     let is_local = origin.split("://").nth(1).is_some_and(is_loopback_host);
     let prepared = visit.endpoint(fields.get("address")).and_then(|endpoint| {
         anyhow::ensure!(
@@ -141,7 +141,7 @@ pub async fn leave_for_app(visit: Visit, fields: Fields) -> Result<Response, Err
             "{org:?} is not an organisation's login"
         );
         // A key that cannot be made must stop the set-up before GitHub has made the App.
-        visit.ask.app.github.secrets.key_or_new()?;
+        visit.request.app.github.secrets.key_or_new()?;
         Ok((endpoint.web()?, endpoint))
     });
     let (web, endpoint) = match prepared {
@@ -182,9 +182,9 @@ pub async fn come_back_with_app(mut visit: Visit, headers: HeaderMap) -> Result<
         Params::parse(&cookies::NEW_APP.read(&visit.gate, &headers).unwrap_or_default())?;
     let (ours, address) = (attempt.one::<String>("state")?, attempt.one::<String>("address")?);
     let (theirs, code) =
-        (visit.ask.params.one::<String>("state")?, visit.ask.params.one::<String>("code")?);
-    visit.ask.params = Params::default();
-    let app = &visit.ask.app;
+        (visit.request.params.one::<String>("state")?, visit.request.params.one::<String>("code")?);
+    visit.request.params = Params::default();
+    let app = &visit.request.app;
     let stored = async {
         let is_ours = ours
             .zip(theirs)

@@ -31,7 +31,7 @@ pub async fn upload(
     if paths.is_empty() {
         return visit.answer(Remark::failure(Step::Files, "Choose at least one file", typed)).await;
     }
-    let db = visit.ask.app.db.clone();
+    let db = visit.request.app.db.clone();
     // A task of its own, so that a closed tab does not stop it half way.
     let imported = tokio::spawn(on_own_thread(async move {
         let summary = import(&db, &paths, Some(&*repo).filter(|it| !it.is_empty())).await?;

@@ -22,9 +22,9 @@ use serde_json::json;
 pub(super) use self::files::{UPLOAD, UPLOAD_TIMEOUT};
 pub(crate) use self::sample::Sample;
 use super::access::{Gate, Viewer, cookies, wants_page};
-use super::ask::Ask;
 use super::fields::Fields;
 use super::pages::{Layout, render};
+use super::request_context::RequestContext;
 use super::{App, Error, NO_STORE, settings};
 use crate::doctor::{self, Finding, Findings, Level};
 use crate::model::{Filter, Range};
@@ -55,21 +55,21 @@ pub fn routes() -> Router<App> {
 /// An admin's browser goes from the overview of an empty server to the set-up.
 pub async fn lead_to_setup(
     State(app): State<App>,
-    request: Request,
+    incoming: Request,
     next: Next,
 ) -> Result<Response, Error> {
-    let is_admin = request
+    let is_admin = incoming
         .extensions()
         .get::<Viewer>()
         .is_some_and(|it| it.is_admin && !it.is_visiting_sample);
-    if request.uri().path() == "/"
+    if incoming.uri().path() == "/"
         && is_admin
-        && wants_page(request.headers())
+        && wants_page(incoming.headers())
         && !store::repos::any(app.db.primary()).await?
     {
         return Ok((NO_STORE, Redirect::to("/setup")).into_response());
     }
-    Ok(next.run(request).await)
+    Ok(next.run(incoming).await)
 }
 
 #[derive(Template)]
@@ -88,7 +88,7 @@ pub fn code_page(was_wrong: bool, has_sign_in: bool) -> Result<Response, Error> 
 
 /// A request from someone who may set the server up.
 struct Visit {
-    ask: Ask,
+    request: RequestContext,
     gate: Arc<Gate>,
 }
 
@@ -104,7 +104,7 @@ impl FromRequestParts<App> for Visit {
         }
         Ok(Self {
             gate: Gate::of(&parts.extensions).clone(),
-            ask: Ask::from_request_parts(parts, app).await?,
+            request: RequestContext::from_request_parts(parts, app).await?,
         })
     }
 }
@@ -193,9 +193,10 @@ impl SetupPage {
 
 async fn page(mut visit: Visit) -> Result<Response, Error> {
     // A code in the address has had its use.
-    visit.ask.params.many("code")?;
-    let [wants_picker, wants_checks] = ["choose", "check"].map(|name| visit.ask.params.flag(name));
-    visit.ask.params.finish()?;
+    visit.request.params.many("code")?;
+    let [wants_picker, wants_checks] =
+        ["choose", "check"].map(|name| visit.request.params.flag(name));
+    visit.request.params.finish()?;
     let mut page = visit.page(Remark::default(), wants_picker? == Some(true)).await?;
     if wants_checks? == Some(true) {
         page.findings = Some(visit.check(&page.chosen).await);
@@ -211,7 +212,7 @@ impl Visit {
     }
 
     async fn page(&self, remark: Remark, wants_picker: bool) -> Result<SetupPage, Error> {
-        let App { db, github, sample, .. } = &self.ask.app;
+        let App { db, github, sample, .. } = &self.request.app;
         let (secrets, client, layers) =
             (&github.secrets, github.client().await?, store::settings::layers(db.primary()).await?);
         let chosen = layers.merged().map_err(anyhow::Error::from)?.repositories;
@@ -232,8 +233,8 @@ impl Visit {
         };
         Ok(SetupPage {
             layout: Layout {
-                is_bare: self.ask.viewer.has_only_setup,
-                ..Layout::of_viewer(&self.ask, "Set up")
+                is_bare: self.request.viewer.has_only_setup,
+                ..Layout::of_viewer(&self.request, "Set up")
             },
             remark,
             connection: client.map(|client| (client.endpoint().host.clone(), client.origin())),
@@ -253,14 +254,16 @@ impl Visit {
             figures: self.first_figures().await?,
             findings: None,
             offers_sample: matches!(**sample, Sample::Beside { .. })
-                && !self.ask.viewer.has_only_setup,
+                && !self.request.viewer.has_only_setup,
         })
     }
 
     /// `None` until a pull request is stored.
     async fn first_figures(&self) -> Result<Option<String>, Error> {
-        let mut view =
-            self.ask.open_with(&Filter { range: Some(Range::All), ..Filter::default() }).await?;
+        let mut view = self
+            .request
+            .open_with(&Filter { range: Some(Range::All), ..Filter::default() })
+            .await?;
         let mut read = async |name| {
             Ok::<_, Error>(
                 compare::overall(&mut view, metrics::named(name).map_err(anyhow::Error::msg)?)
@@ -285,7 +288,7 @@ impl Visit {
 
     async fn check(&self, chosen: &[String]) -> Vec<(Step, Finding)> {
         let (app, mut of_github, mut of_server) =
-            (&self.ask.app, Findings::default(), Findings::default());
+            (&self.request.app, Findings::default(), Findings::default());
         let checks = async {
             let github = doctor::github::check(
                 &app.github,
@@ -356,7 +359,7 @@ async fn choose_repositories(visit: Visit, fields: Fields) -> Result<Response, E
         Ok(names) if names.is_empty() => "Choose at least one repository".to_owned(),
         Ok(names) => {
             let edit = settings::Edit::new("repositories", Some(fields.get("version")));
-            match edit.save(&visit.ask, |_| Ok(Some(json!(names)))).await? {
+            match edit.save(&visit.request, |_| Ok(Some(json!(names)))).await? {
                 Ok(_) => return Ok(Redirect::to("/setup#progress").into_response()),
                 Err(refusal) => refusal.text,
             }

@@ -37,7 +37,8 @@ impl Sample {
 }
 
 pub async fn visit(visit: Visit) -> Result<Response, Error> {
-    let (sample, options) = (Arc::clone(&visit.ask.app.sample), (*visit.ask.app.options).clone());
+    let (sample, options) =
+        (Arc::clone(&visit.request.app.sample), (*visit.request.app.options).clone());
     let opening = tokio::spawn(on_own_thread(async move {
         let Sample::Beside { address, app } = &*sample else {
             return Err(Error::not_found("This server has no sample"));

@@ -23,6 +23,7 @@ mod links;
 mod markup;
 mod messages;
 mod milestones;
+mod navigation;
 mod newcomers;
 mod origins;
 mod packs;

@@ -9,9 +9,10 @@ use super::properties::{milestones, random_items, settings, with_code};
 use super::site::Site;
 
 /// The pages that take the filter and nothing else.
-pub const DASHBOARDS: [&str; 13] = [
+pub const DASHBOARDS: [&str; 14] = [
     "/",
     "/time-to-merge",
+    "/where-time-goes",
     "/newcomers",
     "/reviewers",
     "/bots",

@@ -13,9 +13,10 @@ use super::{
     Context, Fault, Found, Position, Text,
     feed::FeedEvent,
     limits,
+    loose::{Loose, listed_issue},
     migration::MigratedPull,
     output::Output,
-    rest::{self, Backup, BackupState, Entry, Loose, Tolerant},
+    rest::{self, Backup, BackupState, Entry, Tolerant},
     scalars::List,
 };
 use crate::{
@@ -177,7 +178,7 @@ fn decode(shape: Shape, text: &[u8], loose: &mut Loose<'_>, output: &mut Output<
             let pull = parse::<rest::Pull>(text)?;
             return Ok(pull.records(&pull.repo(context)?, Vec::new(), &context.patterns));
         }
-        Shape::Issue => return Ok(parse::<rest::Issue>(text)?.listed(output)?),
+        Shape::Issue => return Ok(listed_issue(&parse(text)?, output)?),
         Shape::FeedEvent => return Ok(parse::<FeedEvent>(text)?.records(output)?),
         Shape::MigratedPull => return Ok(parse::<MigratedPull>(text)?.records()?),
         Shape::OtherMigrated => {
@@ -221,7 +222,7 @@ fn decode_search(text: &[u8], output: &mut Output<'_>) -> Result<Vec<Decoded>, P
     let text = Text::decode(text);
     let decode = |(place, item): (usize, &RawValue)| {
         let issue = serde_json::from_str::<rest::Issue>(item.get());
-        Ok(issue.map_err(|error| format!("its item {place}: {error}"))?.listed(output)?)
+        Ok(listed_issue(&issue.map_err(|error| format!("its item {place}: {error}"))?, output)?)
     };
     Ok((1..).zip(serde_json::from_str::<Page>(&text)?.items.0).map(decode).collect())
 }

@@ -16,7 +16,7 @@ pub(super) struct Timeline {
     pub doubt: Option<&'static str>,
 }
 
-struct Reader<'a> {
+struct TimelineDecoder<'a> {
     place: &'a Place,
     hints: &'a Hints,
     opening: Option<(Account, Moment)>,
@@ -32,7 +32,7 @@ struct Reader<'a> {
 
 impl Timeline {
     pub fn read(links: &[Link<'_>], place: &Place, hints: &Hints) -> Result<Self, Fault> {
-        let mut reader = Reader {
+        let mut decoder = TimelineDecoder {
             place,
             hints,
             opening: None,
@@ -48,7 +48,7 @@ impl Timeline {
         for (index, link) in links.iter().enumerate() {
             let fault = |cause| Fault::at(Position { line: link.line as u64, column: 1 }, cause);
             let lead_up = &links[start..index];
-            reader.note_commit(lead_up.last(), link);
+            decoder.note_commit(lead_up.last(), link);
             let Target::Anchor(anchor) = link.target else { continue };
             let is_new = anchor == Anchor::Aside || !seen.contains(&anchor);
             let Some(at) = table::date(&link.text) else {
@@ -62,13 +62,13 @@ impl Timeline {
             if is_new && anchor != Anchor::Aside {
                 Stamp::checked(at.earliest).map_err(fault)?;
                 seen.insert(anchor);
-                reader.add(anchor, at, lead_up, links.get(index + 1));
+                decoder.add(anchor, at, lead_up, links.get(index + 1));
             }
-            if reader.events.len() > limits::EVENTS {
+            if decoder.events.len() > limits::EVENTS {
                 return Err(fault(limits::too_many_events()));
             }
         }
-        let Reader { opening, mut events, commits, lone, .. } = reader;
+        let TimelineDecoder { opening, mut events, commits, lone, .. } = decoder;
         let (author, opened) = opening.ok_or_else(|| Fault::new("the opening has no date"))?;
         let doubt = lone_actions::settle(&mut events, &lone, &commits, hints);
         let opened = narrow(opened, &mut events);
@@ -99,7 +99,7 @@ fn split_actor<'a, 'b>(lead_up: &'a [Link<'b>]) -> (Option<&'a Account>, &'a [Li
     }
 }
 
-impl Reader<'_> {
+impl TimelineDecoder<'_> {
     /// A commit is listed as two links, its subject and its short hash.
     fn note_commit(&mut self, previous: Option<&Link<'_>>, link: &Link<'_>) {
         if let Target::OwnCommit(sha) = &link.target

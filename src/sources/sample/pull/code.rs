@@ -95,7 +95,7 @@ impl Story<'_, '_> {
 
     /// In one repository of three, the merge bot works through the merge queue.
     fn queue(&mut self, dice: &mut Dice) {
-        let (bot, merged_at) = (&self.cast.merge_bot, self.now);
+        let (bot, merged_at) = (&self.staff.merge_bot, self.now);
         let is_bots = |by| matches!(by, &Detail::Action { actor, .. } if actor.is(bot));
         if !self.events.iter().any(|entry| entry.event == "merged" && is_bots(&entry.detail)) {
             return;

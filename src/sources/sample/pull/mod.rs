@@ -4,12 +4,12 @@ mod code;
 mod review;
 
 pub use self::code::Original;
-use super::cast::{Cast, Member, Team};
 use super::clock::{DAY, HOUR, MINUTE, WEEK, time};
 use super::lines::{
     Base, Change, Detail, Entry, Identity, Item, Label, Line, LineComment, MilestoneName, Object,
     Signature,
 };
+use super::staff::{Member, Staff, Team};
 use super::{Plan, dice::Dice, milestones::Release, repo::Repo, words};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,16 +33,16 @@ pub struct Opening<'a> {
 }
 
 impl<'a> Opening<'a> {
-    pub fn draw(plan: &Plan, cast: &'a Cast, repo: &Repo, week: i64, dice: &mut Dice) -> Self {
-        let team = repo.owners(cast, dice);
+    pub fn draw(plan: &Plan, staff: &'a Staff, repo: &Repo, week: i64, dice: &mut Dice) -> Self {
+        let team = repo.owners(staff, dice);
         let is_visitor = dice.chance(0.08);
-        let home = if is_visitor { &cast.teams[dice.index(cast.teams.len())] } else { team };
+        let home = if is_visitor { &staff.teams[dice.index(staff.teams.len())] } else { team };
         let driver = home.anyone(dice);
         let agent_share = (plan.progress(week) - 0.5).max(0.0) * 0.16;
         let (source, author) = match dice.fraction() {
-            ..0.09 => (Source::Dependency, &cast.dependency_bot),
-            ..0.105 => (Source::Release, &cast.release_bot),
-            draw if draw < 0.105 + agent_share => (Source::Agent, &cast.coding_bot),
+            ..0.09 => (Source::Dependency, &staff.dependency_bot),
+            ..0.105 => (Source::Release, &staff.release_bot),
+            draw if draw < 0.105 + agent_share => (Source::Agent, &staff.coding_bot),
             _ => (Source::Person, driver),
         };
         let hours = author.hours;
@@ -59,7 +59,7 @@ impl<'a> Opening<'a> {
 
 pub struct Story<'a, 'd> {
     plan: &'a Plan,
-    cast: &'a Cast,
+    staff: &'a Staff,
     repo: &'a Repo,
     dice: &'d mut Dice,
     last_id: &'d mut i64,
@@ -76,7 +76,7 @@ pub struct Story<'a, 'd> {
 impl<'a, 'd> Story<'a, 'd> {
     pub fn tell(
         plan: &'a Plan,
-        cast: &'a Cast,
+        staff: &'a Staff,
         repo: &'a Repo,
         opening: Opening<'a>,
         last_id: &'d mut i64,
@@ -91,7 +91,7 @@ impl<'a, 'd> Story<'a, 'd> {
         let milestone = None;
         let mut story = Self {
             plan,
-            cast,
+            staff,
             repo,
             dice,
             last_id,
@@ -132,12 +132,12 @@ impl<'a, 'd> Story<'a, 'd> {
         if self.dice.chance(0.45) {
             self.act(at + 2, "assigned", author, Some(Object::Assignee(driver)));
         }
-        let cast = self.cast;
+        let staff = self.staff;
         let previews = if self.repo.index % 5 == 1 { 0.97 } else { 0.0 };
         let bots = [
-            (&cast.unmarked_bot, previews, 7),
-            (&cast.ci_bot, 0.5, 90),
-            (&cast.coverage_bot, 0.4, 500),
+            (&staff.unmarked_bot, previews, 7),
+            (&staff.ci_bot, 0.5, 90),
+            (&staff.coverage_bot, 0.4, 500),
         ];
         for (bot, share, seconds) in bots {
             if self.dice.chance(share) {
@@ -160,7 +160,7 @@ impl<'a, 'd> Story<'a, 'd> {
         let adoption = ((self.plan.progress(self.now) - 0.45) * 2.5).clamp(0.0, 0.65);
         if !self.is_routine() && self.dice.chance(adoption) {
             let (at, remarks) = (self.now + self.dice.around(3 * MINUTE, 0.4), self.dice.index(4));
-            self.review(at, &self.cast.review_bot, "COMMENTED", remarks);
+            self.review(at, &self.staff.review_bot, "COMMENTED", remarks);
         }
     }
 
@@ -168,8 +168,8 @@ impl<'a, 'd> Story<'a, 'd> {
         let driver = self.opening.driver;
         let merger = if self.repo.index % 3 == 2 && self.dice.chance(0.85) {
             self.now += self.dice.around(18 * MINUTE, 0.5);
-            self.comment(self.now - 1, &self.cast.merge_bot, "Queued.");
-            &self.cast.merge_bot
+            self.comment(self.now - 1, &self.staff.merge_bot, "Queued.");
+            &self.staff.merge_bot
         } else {
             let is_held = self.dice.chance(0.07);
             self.now = self.after_work(driver, if is_held { 25 * HOUR } else { 25 * MINUTE }, 1.2);
@@ -182,7 +182,7 @@ impl<'a, 'd> Story<'a, 'd> {
     /// Nobody comes back to it.
     fn fade(&mut self) {
         let closer = if self.dice.chance(0.5) {
-            let stale_bot = &self.cast.stale_bot;
+            let stale_bot = &self.staff.stale_bot;
             self.now += 45 * DAY;
             self.comment(self.now, stale_bot, "No activity for 45 days.");
             self.act(self.now, "labeled", stale_bot, Some(Object::Label(Label { name: "stale" })));

@@ -1,9 +1,9 @@
 //! The rounds of review between asking and approval.
 
 use super::{Opening, Story};
-use crate::sources::sample::cast::Member;
 use crate::sources::sample::clock::{HOUR, MINUTE, WEEK};
 use crate::sources::sample::lines::Object;
+use crate::sources::sample::staff::Member;
 
 const MOST_ROUNDS: usize = 6;
 
@@ -47,7 +47,7 @@ impl<'a> Story<'a, '_> {
     /// Asks a person or a team, and returns who will answer.
     fn ask(&mut self) -> &'a Member {
         let Opening { team, driver, .. } = self.opening;
-        let veteran = self.repo.veteran(self.cast, self.dice);
+        let veteran = self.repo.veteran(self.staff, self.dice);
         let mut reviewer = team.anyone_but(driver, self.dice);
         self.now += self.dice.between(3, 40);
         match self.dice.index(100) {
@@ -86,7 +86,7 @@ impl<'a> Story<'a, '_> {
         // Veterans are swamped as the history ends, so that it always shows someone overloaded.
         let is_late = self.now > self.plan.end() - 2 * WEEK;
         let is_veteran =
-            || self.cast.teams.iter().step_by(4).any(|team| team.members[0].is(reviewer));
+            || self.staff.teams.iter().step_by(4).any(|team| team.members[0].is(reviewer));
         if is_late && at % 3 != 0 && is_veteran() { at + 2 * WEEK } else { at }
     }
 

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     model::{Account, ApprovalPatterns, Association, Event, EventKind, Hints, Moment, Verdict},
     sources::commits::{bot_author, commit_hints},
-    sources::files::{
+    sources::{
         Stamp, Text,
         scalars::{List, Whole},
     },
@@ -25,8 +25,8 @@ pub struct Review<'a> {
     state: Option<Text<'a>>,
     submitted_at: Option<Stamp>,
     author_association: Option<Text<'a>>,
-    pub(super) html_url: Option<Text<'a>>,
-    pub(super) pull_request_url: Option<Text<'a>>,
+    pub(in crate::sources) html_url: Option<Text<'a>>,
+    pub(in crate::sources) pull_request_url: Option<Text<'a>>,
 }
 
 impl Review<'_> {
@@ -54,9 +54,9 @@ pub struct Comment<'a> {
     pull_request_review_id: Option<Whole<i64>>,
     in_reply_to_id: Option<Whole<i64>>,
     author_association: Option<Text<'a>>,
-    pub(super) html_url: Option<Text<'a>>,
-    pub(super) issue_url: Option<Text<'a>>,
-    pub(super) pull_request_url: Option<Text<'a>>,
+    pub(in crate::sources) html_url: Option<Text<'a>>,
+    pub(in crate::sources) issue_url: Option<Text<'a>>,
+    pub(in crate::sources) pull_request_url: Option<Text<'a>>,
 }
 
 impl Comment<'_> {
@@ -92,7 +92,7 @@ fn with_text(
     event
 }
 
-pub(super) fn association(name: &Option<Text<'_>>) -> Option<Association> {
+pub(in crate::sources) fn association(name: &Option<Text<'_>>) -> Option<Association> {
     Association::from_github(name.as_deref()?)
 }
 
@@ -109,12 +109,12 @@ fn is_pending(state: &Option<Text<'_>>) -> bool {
 /// One entry of `issues/N/timeline` or `issues/events`. Each kind has a few of these fields.
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "an event")]
-pub(in crate::sources::files) struct Entry<'a> {
+pub(in crate::sources) struct Entry<'a> {
     event: Option<Text<'a>>,
     id: Option<Whole<i64>>,
     actor: Option<User<'a>>,
     user: Option<User<'a>>,
-    pub(super) created_at: Option<Stamp>,
+    pub(in crate::sources) created_at: Option<Stamp>,
     submitted_at: Option<Stamp>,
     body: Option<Text<'a>>,
     state: Option<Text<'a>>,
@@ -134,11 +134,11 @@ pub(in crate::sources::files) struct Entry<'a> {
     requested_reviewer: Option<User<'a>>,
     requested_team: Option<TeamName<'a>>,
     dismissed_review: Option<Dismissal<'a>>,
-    pub(super) comments: Option<List<Comment<'a>>>,
-    pub(super) url: Option<Text<'a>>,
-    pub(super) html_url: Option<Text<'a>>,
+    pub(in crate::sources) comments: Option<List<Comment<'a>>>,
+    pub(in crate::sources) url: Option<Text<'a>>,
+    pub(in crate::sources) html_url: Option<Text<'a>>,
     /// Only in the list for a whole repository.
-    pub(super) issue: Option<Box<Issue<'a>>>,
+    pub(in crate::sources) issue: Option<Box<Issue<'a>>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -163,7 +163,7 @@ struct Titled<'a> {
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a")]
-pub(super) struct TeamName<'a> {
+pub(in crate::sources) struct TeamName<'a> {
     slug: Option<Text<'a>>,
     name: Option<Text<'a>>,
 }
@@ -216,12 +216,12 @@ fn kind_named(name: &str) -> Option<EventKind> {
 }
 
 impl Entry<'_> {
-    pub(super) fn kind(&self) -> Option<EventKind> {
+    pub(in crate::sources) fn kind(&self) -> Option<EventKind> {
         kind_named(self.event.as_deref()?)
     }
 
     /// Adds what this entry says to `events`: nothing, if its kind is not kept.
-    pub(super) fn decode_into(
+    pub(in crate::sources) fn decode_into(
         &self,
         events: &mut Vec<Event<Account>>,
         patterns: &ApprovalPatterns,
@@ -304,7 +304,7 @@ impl Entry<'_> {
 
 /// An entry that may be of a new kind, which uses a known field's name for something else.
 /// It takes two passes, so it is tried only where [`Entry`] fails.
-pub(in crate::sources::files) struct Tolerant<'a>(Option<Entry<'a>>);
+pub(in crate::sources) struct Tolerant<'a>(Option<Entry<'a>>);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Tolerant<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

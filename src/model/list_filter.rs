@@ -127,7 +127,7 @@ named_enum! {
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(default)]
-pub struct Narrowing {
+pub struct ListFilter {
     /// A number, a pull request's address, or the beginnings of words in its title. Without a window, it searches all time.
     pub q: Option<String>,
     /// What must have happened in the window. Default: `active`.
@@ -196,7 +196,7 @@ pub struct Narrowing {
     pub sort_by: Option<Measure>,
 }
 
-impl Narrowing {
+impl ListFilter {
     /// Whether it lists people's load, so that `team` and `reviewer` pick reviewers.
     pub(crate) fn is_about_reviewers(&self) -> bool {
         let names_a_bot = self.bot.is_some() || self.role.is_some();

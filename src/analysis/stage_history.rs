@@ -4,7 +4,7 @@ use super::activity::{Response, is_command, writer};
 use super::pushes::is_owners_commit;
 use super::requests::{Request, Requests, addressee};
 use super::verdicts::Verdicts;
-use super::{Cast, Timeline, drafts};
+use super::{Participants, Timeline, drafts};
 use crate::model::{Event, EventKind, Hints, Moment, Stage, Time, Turn, Verdict};
 
 /// The label by which Prow shows that an `/lgtm` stands.
@@ -27,7 +27,7 @@ impl Stretch {
 }
 
 #[derive(Debug, Clone)]
-pub struct Course {
+pub struct StageHistory {
     /// Never empty; the first starts at the opening.
     pub stretches: Vec<Stretch>,
     pub first_review: Option<Moment>,
@@ -37,15 +37,15 @@ pub struct Course {
     pub(super) verdicts: Verdicts,
 }
 
-impl Course {
-    pub fn of(timeline: &Timeline, cast: &Cast) -> Self {
+impl StageHistory {
+    pub fn of(timeline: &Timeline, participants: &Participants) -> Self {
         let opened_at = timeline.opened_at();
         let events = timeline.before_end();
         let last_reopening = events.iter().rposition(|event| event.kind == EventKind::Reopened);
         let drafts = drafts::states(timeline);
         let mut state = State {
             timeline,
-            cast,
+            participants,
             is_closed: false,
             is_draft: false,
             has_response: false,
@@ -59,7 +59,7 @@ impl Course {
         for (index, event) in events.iter().enumerate() {
             let at =
                 if event.at.midpoint() < opened_at { timeline.header.opened } else { event.at };
-            let response = Response::of(event, timeline.owner_or_author(), cast);
+            let response = Response::of(event, timeline.owner_or_author(), participants);
             if let Some(response) = response {
                 first_response.get_or_insert(event.at);
                 if response.is_review {
@@ -117,7 +117,7 @@ fn still_needs_review(timeline: &Timeline) -> bool {
 
 struct State<'a> {
     timeline: &'a Timeline,
-    cast: &'a Cast,
+    participants: &'a Participants,
     is_closed: bool,
     is_draft: bool,
     has_response: bool,
@@ -139,7 +139,7 @@ impl State<'_> {
     fn take_response(&mut self, response: Response, event: &Event, at: Moment) {
         self.has_response = true;
         self.owner_owes_reply |= response.verdict != Some(Verdict::Approved);
-        self.requests.respond(response.person, at, self.cast);
+        self.requests.respond(response.person, at, self.participants);
         if let Some(verdict) = response.verdict {
             self.verdicts.give(response.person, verdict, event);
         }
@@ -147,7 +147,7 @@ impl State<'_> {
 
     fn take(&mut self, event: &Event, at: Moment) {
         use EventKind::*;
-        let Self { timeline, cast, .. } = *self;
+        let Self { timeline, participants, .. } = *self;
         match event.kind {
             Closed => self.is_closed = true,
             Reopened => self.is_closed = false,
@@ -155,9 +155,10 @@ impl State<'_> {
             Commented | Reviewed if event.hints.contains(Hints::CANCEL_COMMAND) => {
                 self.verdicts.cancel_approval(writer(event));
             }
-            Unlabeled if removes_lgtm(event, cast) => self.verdicts.end_lgtm_approvals(),
+            Unlabeled if removes_lgtm(event, participants) => self.verdicts.end_lgtm_approvals(),
             ReviewRequested => {
-                let is_no_reviewer = |person| cast.is_bot(person) || timeline.is_own(person, cast);
+                let is_no_reviewer =
+                    |person| participants.is_bot(person) || timeline.is_own(person, participants);
                 if !event.person.is_some_and(is_no_reviewer) {
                     self.requests.ask(addressee(event), at, event.hints);
                 }
@@ -165,7 +166,7 @@ impl State<'_> {
             ReviewRequestRemoved => self.requests.withdraw(&addressee(event), at),
             _ => {}
         }
-        self.owner_owes_reply &= !is_owners_move(event, timeline, cast);
+        self.owner_owes_reply &= !is_owners_move(event, timeline, participants);
     }
 
     /// The turn is the first of these arms that fits.
@@ -192,18 +193,23 @@ impl State<'_> {
     }
 }
 
-fn removes_lgtm(event: &Event, cast: &Cast) -> bool {
-    event.actor.is_some_and(|actor| cast.is_bot(actor))
+fn removes_lgtm(event: &Event, participants: &Participants) -> bool {
+    event.actor.is_some_and(|actor| participants.is_bot(actor))
         && event.subject.as_ref().is_some_and(|label| label.eq_ignore_ascii_case(LGTM_LABEL))
 }
 
 /// A push, a reply or a request for review, by the owner or by the agent that works for them.
-pub(super) fn is_owners_move(event: &Event, timeline: &Timeline, cast: &Cast) -> bool {
+pub(super) fn is_owners_move(
+    event: &Event,
+    timeline: &Timeline,
+    participants: &Participants,
+) -> bool {
     use EventKind::*;
     match event.kind {
-        Committed => is_owners_commit(event, timeline, cast),
+        Committed => is_owners_commit(event, timeline, participants),
         ForcePushed | ReviewRequested | Reviewed | Commented => {
-            !is_command(event) && event.actor.is_some_and(|actor| timeline.is_own(actor, cast))
+            !is_command(event)
+                && event.actor.is_some_and(|actor| timeline.is_own(actor, participants))
         }
         _ => false,
     }

@@ -17,7 +17,7 @@ pub type Segment = Result<Path<String>, PathRejection>;
 /// Owner, name and number.
 pub type ItemPath = Result<Path<(String, String, i32)>, PathRejection>;
 
-pub struct Ask {
+pub struct RequestContext {
     pub app: App,
     pub viewer: Viewer,
     pub path: String,
@@ -32,7 +32,7 @@ pub struct Ask {
     pub wants_dimensions: bool,
 }
 
-impl Ask {
+impl RequestContext {
     pub fn new(
         app: &App,
         viewer: Viewer,
@@ -99,7 +99,7 @@ impl Ask {
     }
 }
 
-impl FromRequestParts<App> for Ask {
+impl FromRequestParts<App> for RequestContext {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Error> {

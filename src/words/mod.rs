@@ -1,12 +1,13 @@
 //! Numbers, durations and dates as people read them.
 
+mod filter;
+
 use chrono::{Datelike, NaiveDate};
 
-use crate::dimensions::REPO;
+pub use self::filter::scope;
+pub(crate) use self::filter::{chip, filter, period_before, scope_with_freshness};
 use crate::metrics::MetricUnit;
-use crate::model::{
-    Bots, Clock, Criterion, Excluded, Filter, HoldReason, Moment, Range, Time, Turn,
-};
+use crate::model::{Clock, HoldReason, Moment, Time, Turn};
 use crate::reports::pulls::{Pull, Pulls};
 use crate::reports::queue::{NamedHold, Waiting};
 use crate::reports::{Bucket, Context, Resolved, Summary};
@@ -66,6 +67,11 @@ pub(crate) fn figure(value: Option<f64>, unit: MetricUnit, is_rough: bool, clock
             value.map_or(DASH.to_owned(), |it| count(it.round() as i64))
         }
     }
+}
+
+/// For a duration inside running text, which must stay on one line.
+pub(crate) fn unbroken(text: &str) -> String {
+    text.replace(' ', "\u{a0}")
 }
 
 /// To one decimal place, unless that is zero.
@@ -248,68 +254,6 @@ pub fn holder(row: &Waiting) -> String {
     }
 }
 
-/// The filter, but for its window: "acme/api · team platform · business hours".
-pub fn scope(Context { filter, data }: &Context) -> String {
-    let repos = match &data.repository {
-        Some(only) => only.clone(),
-        None if filter.repo.is_empty() => plural(data.repositories as i64, "repository"),
-        None => list(&filter.repo, "and"),
-    };
-    let mut parts = vec![repos];
-    parts.extend(conditions(&filter.asked));
-    parts.extend(filter.as_of.map(|as_of| format!("as of {}", moment(as_of, filter))));
-    parts.join(" · ")
-}
-
-/// The same, and where the data ends if some of it is old.
-pub(crate) fn scope_with_freshness(context: &Context) -> String {
-    let end = data_end(context).filter(|_| context.data.repositories_behind > 0);
-    scope(context) + &end.map(|end| format!(" · data up to {end}")).unwrap_or_default()
-}
-
-/// A filter as it was asked for, with its window: "acme/api · team platform · last 90 days".
-pub(crate) fn filter(filter: &Filter) -> String {
-    let repos = match filter.repo.is_empty() {
-        true => "All repositories".to_owned(),
-        false => list(&filter.repo, "and"),
-    };
-    let window = match (filter.range, filter.from, filter.to) {
-        (Some(Range::Days(days)), ..) => Some(format!("last {}", plural(days.into(), "day"))),
-        (Some(range), ..) => Some(range.label().to_lowercase()),
-        (None, Some(from), Some(to)) => Some(days(Bucket { from, to })),
-        (None, Some(from), None) => Some(format!("from {}", day(from))),
-        (None, None, to) => to.map(|to| format!("until {}", day(to))),
-    };
-    let as_of = filter.as_of.map(|as_of| format!("as of {}", day(as_of.date_naive())));
-    Vec::from_iter([repos].into_iter().chain(conditions(filter)).chain(window).chain(as_of))
-        .join(" · ")
-}
-
-/// What a filter asks beyond its repositories and its dates.
-fn conditions(filter: &Filter) -> Vec<String> {
-    let named = filter.criteria().filter(|it| *it.dimension != REPO || !it.is_wanted);
-    let mut parts = Vec::new();
-    parts.extend(named.map(|Criterion { dimension, values, is_wanted }| {
-        format!(
-            "{} {}{}",
-            dimension.name.replace('_', " "),
-            if is_wanted { "" } else { "not " },
-            list(values, "or")
-        )
-    }));
-    parts.extend(filter.excluded.map(|excluded| match excluded {
-        Excluded::Include => "with what the settings exclude".to_owned(),
-        Excluded::Only => "only what the settings exclude".to_owned(),
-    }));
-    parts.extend(filter.bots.map(|bots| match bots {
-        Bots::Include => "with bots' pull requests".to_owned(),
-        Bots::Exclude => "without bots' pull requests".to_owned(),
-        Bots::Only => "bots' pull requests only".to_owned(),
-    }));
-    parts.extend((filter.clock == Some(Clock::Business)).then(|| "business hours".to_owned()));
-    parts
-}
-
 /// "Mon to Fri, 09:00 to 17:00, Europe/Berlin".
 pub(crate) fn hours(hours: &WorkingHours) -> String {
     let days = match &hours.days.0[..] {
@@ -324,4 +268,46 @@ pub(crate) fn hours(hours: &WorkingHours) -> String {
         String::from(hours.end),
         hours.timezone
     )
+}
+
+/// "1 pull request is", "2 pull requests are".
+pub(crate) fn subject(number: i64, noun: &str, [one, many]: [&str; 2]) -> String {
+    format!("{} {}", plural(number, noun), if number == 1 { one } else { many })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duration_takes_the_unit_that_suits_its_length() {
+        let cases = [
+            (59.0, "59 s"),
+            (60.0, "1 min"),
+            (12_000.0, "3 h 20 min"),
+            (40_000.0, "11 h"),
+            (216_000.0, "2.5 d"),
+            (1e8, "1,157 d"),
+        ];
+        for (seconds, text) in cases {
+            assert_eq!(duration(seconds, Clock::Calendar), text);
+        }
+        assert_eq!(duration(216_000.0, Clock::Business), "60 h");
+    }
+
+    #[test]
+    fn a_share_is_never_rounded_to_none_or_to_all() {
+        let texts = [0.0, 0.001, 0.5, 0.999, 1.0].map(|share| percent(Some(share)));
+        assert_eq!(texts, ["0%", "<1%", "50%", ">99%", "100%"]);
+    }
+
+    #[test]
+    fn a_span_of_days_names_its_month_and_year_once() {
+        let span = |from: &str, to: &str| {
+            days(Bucket { from: from.parse().unwrap(), to: to.parse().unwrap() })
+        };
+        assert_eq!(span("2026-12-01", "2026-12-07"), "1 to 7 Dec 2026");
+        assert_eq!(span("2026-02-01", "2026-02-28"), "February 2026");
+        assert_eq!(span("2025-12-30", "2026-01-02"), "30 Dec 2025 to 2 Jan 2026");
+    }
 }

@@ -1,19 +1,19 @@
 //! Which milestones an item was in, and when.
 
 use super::Timeline;
-use crate::model::{Event, EventKind, Stay, Time};
+use crate::model::{Event, EventKind, MilestoneMembership, Time};
 
-pub fn stays(timeline: &Timeline) -> Vec<Stay> {
-    let mut stays: Vec<Stay> = Vec::new();
+pub fn memberships(timeline: &Timeline) -> Vec<MilestoneMembership> {
+    let mut memberships: Vec<MilestoneMembership> = Vec::new();
     let mut last_change = timeline.opened_at();
     for event in &timeline.events {
         let at = event.at.midpoint().max(timeline.opened_at());
-        let is_first = stays.is_empty();
-        let current = stays.last_mut().filter(|stay| stay.left_at.is_none());
+        let is_first = memberships.is_empty();
+        let current = memberships.last_mut().filter(|membership| membership.left_at.is_none());
         match (event.kind, current) {
             (EventKind::Milestoned, current) => {
-                current.into_iter().for_each(|stay| stay.left_at = Some(at));
-                stays.push(stay(event.milestone, event.subject.clone(), at));
+                current.into_iter().for_each(|membership| membership.left_at = Some(at));
+                memberships.push(membership(event.milestone, event.subject.clone(), at));
             }
             // A move is two events in one second, listed in either order.
             (EventKind::Demilestoned, Some(current)) => {
@@ -28,8 +28,8 @@ pub fn stays(timeline: &Timeline) -> Vec<Stay> {
                 }
             }
             (EventKind::Demilestoned, None) if is_first => {
-                let earlier = stay(event.milestone, event.subject.clone(), last_change);
-                stays.push(Stay { left_at: Some(at), ..earlier });
+                let earlier = membership(event.milestone, event.subject.clone(), last_change);
+                memberships.push(MilestoneMembership { left_at: Some(at), ..earlier });
             }
             _ => continue,
         }
@@ -39,22 +39,25 @@ pub fn stays(timeline: &Timeline) -> Vec<Stay> {
     if let Some(seen) =
         timeline.header.milestone.as_ref().filter(|seen| is_current(timeline, seen.at))
     {
-        match (stays.last_mut().filter(|stay| stay.left_at.is_none()), seen.value) {
+        match (memberships.last_mut().filter(|membership| membership.left_at.is_none()), seen.value)
+        {
             (Some(current), Some(number)) => current.milestone = Some(number),
             (Some(current), None) => current.left_at = Some(seen.at.max(current.joined_at)),
-            (None, Some(number)) => stays.push(stay(Some(number), None, last_change)),
+            (None, Some(number)) => memberships.push(membership(Some(number), None, last_change)),
             (None, None) => {}
         }
     }
     let transfer = timeline.events.iter().find(|event| event.kind == EventKind::Transferred);
-    if let Some((stay, transfer)) = stays.last_mut().zip(transfer) {
-        stay.left_at.get_or_insert(transfer.at.midpoint().max(stay.joined_at));
+    if let Some((membership, transfer)) = memberships.last_mut().zip(transfer) {
+        membership.left_at.get_or_insert(transfer.at.midpoint().max(membership.joined_at));
     }
-    if !stays.is_empty() {
+    if !memberships.is_empty() {
         let toggles = toggles(timeline);
-        stays.iter_mut().for_each(|stay| stay.toggles = toggles_during(stay, &toggles));
+        memberships
+            .iter_mut()
+            .for_each(|membership| membership.toggles = toggles_during(membership, &toggles));
     }
-    stays
+    memberships
 }
 
 /// Whether a header seen at this time already knew of every milestone event.
@@ -65,20 +68,33 @@ fn is_current(timeline: &Timeline, seen_at: Time) -> bool {
     !timeline.events.iter().filter(is_move).any(late)
 }
 
-fn stay(milestone: Option<i32>, title: Option<String>, joined_at: Time) -> Stay {
-    Stay { milestone, title, joined_title: None, joined_at, left_at: None, toggles: Vec::new() }
+fn membership(
+    milestone: Option<i32>,
+    title: Option<String>,
+    joined_at: Time,
+) -> MilestoneMembership {
+    MilestoneMembership {
+        milestone,
+        title,
+        joined_title: None,
+        joined_at,
+        left_at: None,
+        toggles: Vec::new(),
+    }
 }
 
-fn names(event: &Event, stay: &Stay) -> bool {
-    event.subject == stay.title || (event.milestone.is_some() && event.milestone == stay.milestone)
+fn names(event: &Event, membership: &MilestoneMembership) -> bool {
+    event.subject == membership.title
+        || (event.milestone.is_some() && event.milestone == membership.milestone)
 }
 
 /// Only what tells the item's state during the stay, and its last close.
-fn toggles_during(stay: &Stay, all: &[Time]) -> Vec<Time> {
+fn toggles_during(membership: &MilestoneMembership, all: &[Time]) -> Vec<Time> {
     let count_by = |time: Time| all.partition_point(|toggle| *toggle <= time);
     // Closes have even places, so these bounds keep each close with its reopening.
-    let first = count_by(stay.joined_at) / 2 * 2;
-    let end = stay.left_at.map_or(all.len(), count_by).next_multiple_of(2).clamp(first, all.len());
+    let first = count_by(membership.joined_at) / 2 * 2;
+    let end =
+        membership.left_at.map_or(all.len(), count_by).next_multiple_of(2).clamp(first, all.len());
     let last_close = all.last().filter(|_| all.len() % 2 == 1 && end < all.len());
     all[first..end].iter().chain(last_close).copied().collect()
 }

@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::people::Sightings;
-use super::teams::set_teams;
-use super::writer::CHUNK;
-use super::{Tally, Writer, code, forget, merge, merge_milestones, merge_teams, repos};
+use super::format::{AccountEntry, Columns, Entry, ItemEntry, RepoEntry};
 use crate::analysis::Rules;
+use crate::ingest::people::Sightings;
+use crate::ingest::teams::set_teams;
+use crate::ingest::writer::CHUNK;
+use crate::ingest::{Tally, Writer, code, forget, merge, merge_milestones, merge_teams, repos};
 use crate::model::{Account, ActorId, Body, Item, ItemKey, Record, RepoId, RepoRef, Time};
 use crate::settings::Settings;
 use crate::store::db::Db;
-use crate::store::export_format::{AccountEntry, Columns, Entry, ItemEntry, RepoEntry};
 use crate::store::ops::{backup, erase};
 use crate::store::people::StoredTeam;
 use crate::store::repos::StoredMilestone;
@@ -106,7 +106,7 @@ impl Restorer {
     pub async fn commit(mut self) -> Result<Tally> {
         self.flush().await?;
         if self.must_apply_settings {
-            super::apply::put_layers_in_force(&mut self.writer).await?;
+            crate::ingest::apply::put_layers_in_force(&mut self.writer).await?;
         }
         store::settings::layers(self.writer.conn())
             .await?

@@ -40,7 +40,7 @@ pub struct Team {
     pub members: Vec<Member>,
 }
 
-pub struct Cast {
+pub struct Staff {
     pub teams: Vec<Team>,
     pub dependency_bot: Member,
     pub coding_bot: Member,
@@ -54,7 +54,7 @@ pub struct Cast {
     pub unmarked_bot: Member,
 }
 
-impl Cast {
+impl Staff {
     pub fn new(plan: &Plan) -> Self {
         let dice = &mut Dice::new(plan.seed, 0);
         let people = (plan.pulls as usize / 100)

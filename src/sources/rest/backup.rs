@@ -13,13 +13,13 @@ use super::{
 };
 use crate::{
     model::{Body, EventKind, Files, ItemKind, OwnerRule, Record, Seen, Team},
-    sources::files::{Context, Stamp, Text, scalars::List},
+    sources::{Context, Stamp, Text, scalars::List},
 };
 
 /// `{type, pull, events, comments}` or `{type, issue, events}`, with entries read as `E`.
 #[derive(Deserialize)]
 #[serde(bound = "'de: 'a, E: Deserialize<'de>")]
-pub(in crate::sources::files) struct Backup<'a, E> {
+pub(in crate::sources) struct Backup<'a, E> {
     pull: Option<Pull<'a>>,
     issue: Option<Issue<'a>>,
     events: Option<List<E>>,
@@ -106,7 +106,7 @@ impl Roster<'_> {
 
 /// The backup tool's `state.json`.
 #[derive(Deserialize)]
-pub(in crate::sources::files) struct BackupState {
+pub(in crate::sources) struct BackupState {
     failed_pulls: Option<Vec<IgnoredAny>>,
     failed_issues: Option<Vec<IgnoredAny>>,
 }

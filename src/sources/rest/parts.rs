@@ -6,7 +6,7 @@ use super::{address, repo_or_fallback};
 use crate::{
     model::{self, Account, Body, Record, RepoRef, Time},
     sources::address::{Address, parse_repo},
-    sources::files::{Context, Stamp, Text, scalars::Whole},
+    sources::{Context, Stamp, Text, scalars::Whole},
 };
 
 #[derive(Debug, Deserialize)]
@@ -30,20 +30,20 @@ impl User<'_> {
 }
 
 /// Whoever wrote something: the ghost if the account is gone.
-pub(super) fn writer(user: Option<&User<'_>>) -> Account {
+pub(in crate::sources) fn writer(user: Option<&User<'_>>) -> Account {
     user.map_or_else(Account::ghost, User::account)
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a label")]
-pub(super) struct Label<'a> {
+pub(in crate::sources) struct Label<'a> {
     pub name: Text<'a>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a repository")]
 pub struct Repository<'a> {
-    pub(super) id: Option<Whole<i64>>,
+    pub(in crate::sources) id: Option<Whole<i64>>,
     full_name: Option<Text<'a>>,
     html_url: Option<Text<'a>>,
     url: Option<Text<'a>>,
@@ -77,14 +77,14 @@ impl Repository<'_> {
 }
 
 /// For dates that people or their tools set freely, where a wild one must not cost the item.
-pub(super) fn lenient_time(text: &Option<Text<'_>>) -> Option<Time> {
+pub(in crate::sources) fn lenient_time(text: &Option<Text<'_>>) -> Option<Time> {
     Stamp::parse(text.as_deref()?).ok().map(|stamp| stamp.0)
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a milestone")]
 pub struct Milestone<'a> {
-    pub(super) number: Whole<i32>,
+    pub(in crate::sources) number: Whole<i32>,
     title: Text<'a>,
     html_url: Option<Text<'a>>,
     url: Option<Text<'a>>,
@@ -114,11 +114,11 @@ impl Milestone<'_> {
         Record { repo: repo.clone(), seen_at, body: Body::Milestone(milestone) }
     }
 
-    pub(super) fn address(&self) -> Option<Address<'_>> {
+    pub(in crate::sources) fn address(&self) -> Option<Address<'_>> {
         address(&[&self.html_url, &self.url])
     }
 
-    pub(in crate::sources::files) fn repo(&self, context: &Context) -> Result<RepoRef, String> {
+    pub(in crate::sources) fn repo(&self, context: &Context) -> Result<RepoRef, String> {
         repo_or_fallback(self.address().map(|address| address.repo()), context)
     }
 }

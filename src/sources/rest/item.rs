@@ -13,9 +13,8 @@ use crate::{
         Account, ApprovalPatterns, Body, Code, Coverage, Event, EventKind, Header, Item, ItemKind,
         Record, RepoRef, Requested, Seen, Size, Time,
     },
-    sources::files::{
+    sources::{
         Context, Stamp, Text,
-        output::Output,
         scalars::{List, Whole},
     },
     sources::{address::Address, commits::SaidOfCode},
@@ -24,16 +23,16 @@ use crate::{
 /// A pull request, in full or as a list has it.
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", transparent)]
-pub struct Pull<'a>(pub(super) Fields<'a>);
+pub struct Pull<'a>(pub(in crate::sources) Fields<'a>);
 
 /// An issue, or a pull request as the lists of issues have it.
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", transparent)]
-pub struct Issue<'a>(pub(super) Fields<'a>);
+pub struct Issue<'a>(pub(in crate::sources) Fields<'a>);
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a pull request or an issue")]
-pub(super) struct Fields<'a> {
+pub(in crate::sources) struct Fields<'a> {
     pub number: Whole<i32>,
     title: Text<'a>,
     html_url: Option<Text<'a>>,
@@ -98,7 +97,7 @@ fn present<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Option<Stamp>>, 
 
 /// How much of the timeline comes with an item.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Timeline {
+pub(in crate::sources) enum Timeline {
     Whole,
     Part,
 }
@@ -114,7 +113,7 @@ impl Pull<'_> {
         self.0.records(ItemKind::Pull, repo, events, Timeline::Part, patterns)
     }
 
-    pub(in crate::sources::files) fn repo(&self, context: &Context) -> Result<RepoRef, String> {
+    pub(in crate::sources) fn repo(&self, context: &Context) -> Result<RepoRef, String> {
         self.0.repo(context)
     }
 }
@@ -133,16 +132,6 @@ impl Issue<'_> {
     pub fn kind(&self) -> ItemKind {
         if self.0.pull_request.is_some() { ItemKind::Pull } else { ItemKind::Issue }
     }
-
-    pub(in crate::sources::files) fn listed(
-        &self,
-        output: &mut Output<'_>,
-    ) -> Result<Vec<Record>, String> {
-        if self.0.has_foreign_milestone() {
-            output.note("milestones that belong to another repository were left out".to_owned());
-        }
-        Ok(self.records(&self.0.repo(output.context)?, Vec::new(), &output.context.patterns))
-    }
 }
 
 impl Fields<'_> {
@@ -158,7 +147,7 @@ impl Fields<'_> {
     }
 
     /// Its number would mean some other milestone here.
-    fn has_foreign_milestone(&self) -> bool {
+    pub(crate) fn has_foreign_milestone(&self) -> bool {
         let theirs = self.milestone.as_ref().and_then(Milestone::address);
         theirs.is_some_and(|theirs| self.address().is_some_and(|ours| !ours.is_same_repo(&theirs)))
     }
@@ -278,7 +267,7 @@ fn accounts(users: &Option<List<Option<User<'_>>>>) -> impl Iterator<Item = Acco
 }
 
 /// An issue is kept only for the progress of its milestone.
-pub(super) fn concerns_issues(kind: EventKind) -> bool {
+pub(in crate::sources) fn concerns_issues(kind: EventKind) -> bool {
     use EventKind::{Closed, Demilestoned, Milestoned, Reopened};
     matches!(kind, Closed | Reopened | Milestoned | Demilestoned)
 }

@@ -93,14 +93,14 @@ pub struct Page {
     pub next: Option<String>,
 }
 
-pub struct Reader<'a> {
+pub struct Fetcher<'a> {
     pub client: &'a Client,
     pub owner: &'a str,
     pub name: &'a str,
     pub patterns: &'a ApprovalPatterns,
 }
 
-impl Reader<'_> {
+impl Fetcher<'_> {
     /// What was updated at or after `since`. With no `since`: every milestone, and no items.
     pub async fn changes(&self, since: Option<Time>) -> Result<Changes, Error> {
         let reply = self.list("Changes", json!({}), &mut 100).await?;

@@ -5,18 +5,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    FileEntry, address,
-    item::concerns_issues,
-    repo_or_fallback,
-    timeline::{Comment, Entry, Review},
-};
+use super::output::Output;
+use crate::sources::rest::item::concerns_issues;
+use crate::sources::rest::{Comment, Entry, FileEntry, Issue, Review, address, repo_or_fallback};
 use crate::{
     model::{
         Account, Body, ChangedFile, Coverage, Event, EventKind, Files, Item, ItemKind, Record,
         RepoRef, Seen, Time,
     },
-    sources::files::{Context, Text, limits, output::Output},
+    sources::{Context, Text, limits},
 };
 
 /// With more events than this in hand, they are passed on and only their coverage waits.
@@ -53,7 +50,7 @@ struct Reply {
     is_full_timeline: bool,
 }
 
-pub(in crate::sources::files) struct Loose<'a> {
+pub(super) struct Loose<'a> {
     file: &'a str,
     /// Which array of the file is being read.
     pub reply: usize,
@@ -122,7 +119,7 @@ impl<'a> Loose<'a> {
         events.retain(|event| is_pull || concerns_issues(event.kind));
         let key = (issue.0.repo(output.context)?, issue.0.number.0);
         self.add(key, is_pull, events)?.opened = Some(issue.0.created_at.0);
-        issue.listed(output)
+        listed_issue(issue, output)
     }
 
     fn add_unplaced(&mut self, entry: &Entry<'_>, new: Vec<Event<Account>>) -> Result<(), String> {
@@ -297,4 +294,15 @@ fn is_only_on_pulls(event: &Event<Account>) -> bool {
     use EventKind::{Assigned, Commented, Labeled, Renamed, Unlabeled};
     !concerns_issues(event.kind)
         && !matches!(event.kind, Assigned | Commented | Labeled | Unlabeled | Renamed)
+}
+
+/// The records of an issue as a list has it, without its timeline.
+pub(super) fn listed_issue(
+    issue: &Issue<'_>,
+    output: &mut Output<'_>,
+) -> Result<Vec<Record>, String> {
+    if issue.0.has_foreign_milestone() {
+        output.note("milestones that belong to another repository were left out".to_owned());
+    }
+    Ok(issue.records(&issue.0.repo(output.context)?, Vec::new(), &output.context.patterns))
 }

@@ -6,22 +6,22 @@ use super::parts::{Repository, lenient_time};
 use super::{address, repo_or_fallback};
 use crate::model::{Body, ChangedFile, CheckRun, CommitChecks, Conclusion, Record, RepoRef};
 use crate::sources::commits::commit_hash;
-use crate::sources::files::scalars::{List, Whole};
-use crate::sources::files::{Context, Text};
+use crate::sources::scalars::{List, Whole};
+use crate::sources::{Context, Text};
 
 /// One entry of `pulls/N/files`.
 #[derive(Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a changed file")]
-pub(in crate::sources::files) struct FileEntry<'a> {
+pub(in crate::sources) struct FileEntry<'a> {
     filename: Text<'a>,
     additions: Whole<i32>,
     deletions: Whole<i32>,
-    pub(super) blob_url: Option<Text<'a>>,
-    pub(super) contents_url: Option<Text<'a>>,
+    pub(in crate::sources) blob_url: Option<Text<'a>>,
+    pub(in crate::sources) contents_url: Option<Text<'a>>,
 }
 
 impl FileEntry<'_> {
-    pub(super) fn file(&self) -> ChangedFile {
+    pub(in crate::sources) fn file(&self) -> ChangedFile {
         ChangedFile {
             path: self.filename.to_string(),
             additions: self.additions.0,
@@ -33,7 +33,7 @@ impl FileEntry<'_> {
 /// A check run, a workflow's job or a check suite.
 #[derive(Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a check run")]
-pub(super) struct Run<'a> {
+pub(in crate::sources) struct Run<'a> {
     id: Option<Whole<i64>>,
     head_sha: Text<'a>,
     name: Option<Text<'a>>,
@@ -55,7 +55,7 @@ struct App<'a> {
 }
 
 impl Run<'_> {
-    pub(super) fn checks(&self) -> Result<CommitChecks, String> {
+    pub(in crate::sources) fn checks(&self) -> Result<CommitChecks, String> {
         let is_suite = self.name.is_none();
         let name = self.name.as_deref().or_else(|| self.app.as_ref()?.name.as_deref());
         let (start, end) = match is_suite {
