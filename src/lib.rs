@@ -10,6 +10,7 @@ mod demo;
 pub mod digest;
 mod dimensions;
 mod doctor;
+mod environment;
 mod errors;
 pub mod http;
 pub mod import;

@@ -11,7 +11,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 use anyhow::{Context, Result};
 use sqlx::PgConnection;
 
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::sources::github::Endpoint;
 use crate::store::access::Secret;
 use crate::store::db::Db;

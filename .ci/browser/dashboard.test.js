@@ -1,4 +1,4 @@
-// The dashboard in headless Chromium: on the generated sample, and on real history if it is there.
+// The dashboard in a headless browser: on the generated sample, and on real history if it is there.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -39,18 +39,24 @@ async function visit(server, options, use) {
 
 const json = async (server, path) => (await fetch(server.url + path)).json();
 
+async function addFilter(page, dimension) {
+  await page.locator("summary", { hasText: "Add filter" }).click();
+  await page.locator(".nested summary").getByText(dimension, { exact: true }).click();
+}
+
 async function everyPage(server) {
   const { pulls: [pull] } = await json(server, "/api/v1/pulls?range=all&dated=merged&sort=slowest&limit=1");
   const { milestones: [milestone] } = await json(server, "/api/v1/milestones");
   const { reviewers: [person] } = await json(server, "/api/v1/reviewers?range=all");
   const frozen = await fetch(`${server.url}/charts/stages/freeze?range=all`, { method: "POST", headers: { origin: server.url } });
   return [
-    ...["/", "/time-to-merge", "/newcomers", "/reviewers", "/bots", "/milestones", "/compare", "/checks", "/areas", "/ai", "/queue", "/standup", "/pulls"].map((path) => `${path}?range=all`),
+    ...["/", "/time-to-merge", "/where-time-goes", "/newcomers", "/reviewers", "/bots", "/milestones", "/compare", "/checks", "/areas", "/ai", "/queue", "/standup", "/pulls"].map((path) => `${path}?range=all`),
     `/repos/${pull.repo}/pulls/${pull.number}`,
     `/repos/${milestone.repo}/milestones/${milestone.number}`,
     `/people/${person.login}`,
     new URL(frozen.url).pathname,
     ...["/charts/time-to-merge", "/charts/bot-activity/embed", "/search?q=a", "/api", "/definitions", "/status"],
+    ...["/boards", "/badges", "/nudges", "/messages", "/settings/teams", "/settings/messages"],
   ];
 }
 
@@ -97,12 +103,14 @@ for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE],
       await page.locator("summary", { hasText: "Repository" }).click();
       await page.locator(".offers").getByText("acme/api", { exact: true }).click();
       await page.waitForURL(/repo=acme/);
-      await page.locator("summary", { hasText: "Label" }).click();
+      await addFilter(page, "Label");
       await page.getByRole("textbox", { name: "Label" }).fill("bug");
       await page.keyboard.press("Enter");
       await page.waitForURL(/label=bug/);
       await page.getByRole("navigation", { name: "Sections" }).getByText("Time to merge").click();
       await page.waitForURL(/time-to-merge\?repo=acme\/api&label=bug&range=90d/);
+      await page.getByRole("link", { name: "Where the time goes" }).click();
+      await page.waitForURL(/where-time-goes\?repo=acme\/api&label=bug&range=90d/);
 
       const { series } = await json(sample, "/api/v1/time-to-merge?repo=acme/api&label=bug&range=90d");
       const { merged } = series.find((period) => period.merged > 0);
@@ -209,24 +217,122 @@ test("typing in the filter bar finds people, and tables sort", () =>
     const pending = (await page.locator("#people td:nth-child(8)").allInnerTexts()).map(Number);
     assert.deepEqual(pending, pending.toSorted((a, b) => b - a));
     assert.ok(pending[0] > pending.at(-1));
-    await page.locator("summary", { hasText: "Author" }).click();
+    await addFilter(page, "Author");
     await page.getByRole("textbox", { name: "Author" }).fill("okaf");
-    await page.getByRole("button", { name: "amara-okafor" }).click();
+    await page.locator("[open].nested .offers button:only-child", { hasText: "amara-okafor" }).waitFor();
+    await page.keyboard.press("ArrowDown");
+    await page.keyboard.press("Enter");
     await page.waitForURL(/author=amara-okafor/);
   }));
 
-test("the overview's answers are above the fold, and the standup is one screen", () =>
+test("the overview's headlines are above the fold, and the standup is legible on a projector", () =>
   visit(sample, {}, async (page) => {
     await page.goto("/");
-    const plots = await page.locator(".answer .plot").all();
-    assert.equal(plots.length, 4);
-    for (const plot of plots) {
-      const { y, height } = await plot.boundingBox();
+    const headlines = await page.locator(".attention, .answer .big").all();
+    assert.equal(headlines.length, 5);
+    for (const headline of headlines) {
+      const { y, height } = await headline.boundingBox();
       assert.ok(y + height <= WIDE.height);
     }
-    await page.setViewportSize({ width: 1920, height: 1080 });
     await page.goto("/standup");
+    const sizes = await page.locator("#content li, #content li *").evaluateAll((all) => all.map((it) => parseFloat(getComputedStyle(it).fontSize)));
+    assert.ok(sizes.length > 10 && Math.min(...sizes) >= 14, `text of ${Math.min(...sizes)} px`);
+    await page.setViewportSize({ width: 1920, height: 1080 });
     assert.equal(await page.evaluate(() => document.documentElement.scrollHeight), 1080);
+  }));
+
+test("every kind of link keeps the filter", () =>
+  visit(sample, {}, async (page) => {
+    const filter = "?repo=acme/api&not_label=docs&range=90d";
+    const click = (selector) => () => page.locator(selector).first().click();
+    const kinds = [
+      ["the header", "/", click('nav[aria-label="Sections"] a')],
+      ["a tab", "/reviewers", click('#content a[href^="/areas"]')],
+      ["the footer", "/bots", click('footer a[href^="/definitions"]')],
+      ["the API's page", "/bots", click('footer a[href^="/api"]')],
+      ["a definition", "/time-to-merge", click('figure a[href^="/definitions"]')],
+      ["a headline figure", "/time-to-merge", click("#content a[data-count]")],
+      ["a line that needs attention", "/", click(".attention a")],
+      ["a chart's title", "/reviewers", click("figcaption a")],
+      ["a chart's mark", "/where-time-goes", click('[data-chart="stages-over-time"] a.mark')],
+      ["the chart selector", "/time-to-merge", click('#breakdowns a[href*="slowest_by"]')],
+      ["a scorecard's cell", "/compare", click(".scorecard td:nth-child(2) > a")],
+      ["a bot's figure", "/bots", click("tbody a[data-count]")],
+      ["a person", "/reviewers", click('#people a[href^="/people/"]')],
+      ["a pull request", "/queue", click("a.title")],
+      ["a milestone", "/milestones", click('tbody a[href*="/milestones/"]')],
+      ["a sort", "/pulls", click("thead a")],
+      ["the next page", "/pulls", click('.pager a[href*="page=2"]')],
+      ["the menu", "/", async () => { await click("header summary")(); await click('header a[href^="/boards"]')(); }],
+      ["a search", "/", async () => { await page.getByRole("searchbox").fill("fix"); await page.keyboard.press("Enter"); }],
+    ];
+    for (const [kind, path, follow] of kinds) {
+      await page.goto(path + filter);
+      const start = page.url();
+      await follow();
+      await page.waitForURL((url) => url.href !== start);
+      const next = await page.getByRole("navigation", { name: "Sections" }).getByText("Bots").getAttribute("href");
+      assert.equal(next, `/bots${filter}`, `after ${kind}, at ${page.url()}`);
+    }
+  }));
+
+test("a slip in the filter is mended, and abandoned text is not applied", () =>
+  visit(sample, {}, async (page) => {
+    await page.goto("/bots?range=90d");
+    await addFilter(page, "Label");
+    await page.getByRole("textbox", { name: "Label" }).fill("abandoned");
+    await page.locator("summary", { hasText: "Options" }).click();
+    await page.getByRole("textbox", { name: "Time zone" }).fill("berlin");
+    await page.keyboard.press("Enter");
+    await page.waitForURL(`${sample.url}/bots?range=90d&tz=Europe/Berlin`);
+  }));
+
+test("build a board, present it, freeze it and find it again", () =>
+  visit(sample, {}, async (page) => {
+    const titles = [];
+    for (const [path, chart, name] of [["/time-to-merge", "time-to-merge", "Quarterly <review>"], ["/reviewers", "reviewer-load", ""]]) {
+      await page.goto(`${path}?range=90d`);
+      const figure = page.locator(`[data-chart="${chart}"]`);
+      titles.unshift(await figure.locator("h2").innerText());
+      await figure.locator(".share summary").click();
+      await figure.getByText("Pin to a board").click();
+      await page.locator('input[name="name"]').fill(name);
+      await page.getByRole("textbox", { name: "Note" }).fill(`About ${chart}`);
+      await page.getByRole("button", { name: "Pin", exact: true }).click();
+      await page.waitForURL(/\/boards\//);
+    }
+    await page.getByRole("button", { name: "Move earlier" }).click();
+    await page.locator('.slide:first-child [data-chart="reviewer-load"]').waitFor();
+
+    await page.getByRole("button", { name: "Present" }).click();
+    const visible = () => page.locator(".slide:visible h2").allInnerTexts();
+    assert.deepEqual(await visible(), [titles[0]]);
+    await page.keyboard.press("ArrowRight");
+    assert.deepEqual(await visible(), [titles[1]]);
+    await page.keyboard.press("Escape");
+    assert.deepEqual(await visible(), titles);
+
+    await page.getByRole("button", { name: "Freeze" }).click();
+    await page.waitForURL(/\/frozen\//);
+    const frozen = page.url();
+    await page.goto("/");
+    await page.locator("header summary").click();
+    await page.getByRole("link", { name: "Boards and links" }).click();
+    await page.locator("#frozen").getByRole("link", { name: "Quarterly <review>" }).click();
+    await page.waitForURL(frozen);
+    assert.deepEqual(await page.locator(".slide .note").allInnerTexts(), ["About reviewer-load", "About time-to-merge"]);
+    await checkPage(page, "a frozen board");
+  }));
+
+test("the offered iframe is high enough for its chart", () =>
+  visit(sample, {}, async (page) => {
+    for (const chart of ["time-to-merge", "stages", "reviewer-load", "reviewer-heat-map", "who-reviews-whom", "by-size", "queue", "milestone-progress", "survival", "bot-activity", "compare"]) {
+      await page.goto(`/charts/${chart}?range=90d`);
+      const [, width, height] = (await page.locator("#share").innerText()).match(/width="(\d+)" height="(\d+)"/).map(Number);
+      await page.setViewportSize({ width, height });
+      await page.goto(`/charts/${chart}/embed?range=90d`);
+      assert.equal(await page.evaluate(() => document.documentElement.scrollHeight), height, chart);
+    }
   }));
 
 test("a newcomer's four questions of bitcoin-core/gui take three clicks at most", needsHistory, () =>
@@ -239,6 +345,7 @@ test("a newcomer's four questions of bitcoin-core/gui take three clicks at most"
     };
     const finding = (chart) => page.locator(`[data-chart="${chart}"] h2`).innerText();
     await follow("Time to merge", "/time-to-merge");
+    await page.getByRole("link", { name: "Where the time goes" }).click();
     assert.match(await finding("stages"), /^\d+% of the time is spent in review$/);
     await follow("Reviewers", "/reviewers");
     assert.match(await page.locator('[data-chart="reviewer-load"] .plot').innerText(), /^hebasto\s*206/);

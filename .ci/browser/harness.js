@@ -1,11 +1,11 @@
-// Starts the real binary and headless Chromium, for the checks and the README's picture.
+// Starts the real binary and a headless browser, for the checks and the README's picture.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
 
@@ -37,12 +37,19 @@ export async function serve(args) {
   throw new Error(`turnaround serve ${args.join(" ")} did not start`);
 }
 
-/** Chromium from `CHROMIUM`, or else from the PATH. */
-export function launch() {
+export const IS_FIREFOX = process.env.TURNAROUND_BROWSER === "firefox";
+
+/** @param {string[]} names */
+function installed(names) {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const names = ["chromium", "chromium-browser", "google-chrome"];
   const found = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  const executablePath = process.env.CHROMIUM ?? found;
-  if (!executablePath) throw new Error("Install Chromium, or name it in CHROMIUM");
+  if (!found) throw new Error(`Install ${names[0]}`);
+  return found;
+}
+
+/** Chromium from `CHROMIUM` or the PATH, or with `TURNAROUND_BROWSER=firefox` the Firefox that is installed. */
+export function launch() {
+  if (IS_FIREFOX) return firefox.launch({ channel: "moz-firefox", executablePath: installed(["firefox-esr", "firefox"]) });
+  const executablePath = process.env.CHROMIUM ?? installed(["chromium", "chromium-browser", "google-chrome"]);
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }

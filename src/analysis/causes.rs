@@ -7,7 +7,7 @@ use super::stats::{percentile, rank_sum_z};
 use crate::model::Turn;
 
 /// Each period needs this many merges, and a group this many in each.
-const FEWEST: usize = 10;
+pub(crate) const FEWEST: usize = 10;
 const FEWEST_IN_A_GROUP: f64 = 5.0;
 /// A group's finding stands when its chance of being a fluke is below this.
 const FLUKE: f64 = 0.02;

@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Link;
-use crate::analysis::causes::Kind;
+use crate::analysis::causes::{FEWEST, Kind};
 use crate::dimensions::{Dimension, LABEL, SIZE, TEAM};
 use crate::model::{Measure, Query, Turn};
 use crate::reports::changes::{BeforeAndNow, Finding, Findings};
@@ -20,6 +20,8 @@ pub(crate) struct WhatChanged {
     pub summary: Option<String>,
     /// The largest first. It is empty when the data supports no cause.
     pub causes: Vec<Cause>,
+    #[serde(skip)]
+    fewest_merges: i64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -39,6 +41,16 @@ pub(crate) struct Cause {
 }
 
 impl WhatChanged {
+    /// Why no cause is named.
+    pub fn silence(&self) -> &'static str {
+        match self.fewest_merges < FEWEST as i64 {
+            true => "These days or the period before have too few merges to compare.",
+            false => {
+                "No wait, repository, team, size or label stands out against the period before."
+            }
+        }
+    }
+
     pub fn of(Findings { context, overall, findings }: Findings) -> Self {
         let filter = &context.filter;
         let summary = findings.first().map(|first| {
@@ -53,6 +65,7 @@ impl WhatChanged {
         });
         Self {
             summary,
+            fewest_merges: overall[0].count.min(overall[1].count),
             causes: findings.iter().map(|finding| cause(finding, filter)).collect(),
             context,
         }

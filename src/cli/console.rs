@@ -23,7 +23,7 @@ pub fn start_log(format: LogFormat) {
         .with_env_filter(filter.unwrap_or_else(|_| "error,turnaround=info".into()))
         .with_writer(stderr)
         .log_internal_errors(false);
-    let wants_colour = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let wants_colour = stderr().is_terminal() && !crate::environment::Environment::read().no_colour;
     match FORMAT.get_or_init(|| format) {
         LogFormat::Text => log.with_target(false).with_ansi(wants_colour).init(),
         LogFormat::Json => log.json().flatten_event(true).init(),

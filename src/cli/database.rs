@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::environment::Environment;
 use crate::secrets::Secrets;
-use crate::settings::variable;
 use crate::store::db::{Address, Db};
 use crate::store::embedded::Embedded;
 
@@ -38,15 +38,19 @@ pub enum Location {
 
 impl Args {
     pub fn secrets(&self) -> Secrets {
-        let home =
-            if variable("DATABASE_URL").is_some() { dirs::config_dir() } else { dirs::data_dir() };
+        let home = if Environment::read().database_url.is_some() {
+            dirs::config_dir()
+        } else {
+            dirs::data_dir()
+        };
         let folder = self.data_dir.clone().or(home.map(|home| home.join("turnaround")));
         Secrets::from_env()
             .with_key_file(self.key_file.clone().or(folder.map(|it| it.join("secret.key"))))
     }
 
     pub fn location(&self) -> Result<Location> {
-        Ok(match (&self.data_dir, variable("DATABASE_URL")) {
+        let environment = Environment::read();
+        Ok(match (&self.data_dir, environment.database_url) {
             (Some(folder), url) => {
                 if url.is_some() {
                     tracing::warn!("a data folder is given, so DATABASE_URL is ignored");
@@ -54,7 +58,7 @@ impl Args {
                 Location::Folder(folder.clone())
             }
             (None, Some(url)) => Location::Server(Address {
-                read_url: variable("DATABASE_READ_URL"),
+                read_url: environment.database_read_url,
                 ..Address::new(&url)
             }),
             (None, None) => {

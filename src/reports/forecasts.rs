@@ -67,8 +67,7 @@ impl<'a> Forecaster<'a> {
             return Ok(None);
         }
         let from = view.known_until(repo);
-        let weeks =
-            recent_weeks(&Vec::from_iter(rows.iter().map(|row| row.stay.clone())), from);
+        let weeks = recent_weeks(&Vec::from_iter(rows.iter().map(|row| row.stay.clone())), from);
         let own = Runs::simulate(&weeks, open as u32);
         let own = own.map(|runs| dated(view, milestone, &runs, Basis::OwnPace, weeks.len()));
         if open > MOST_OPEN_ITEMS || own.as_ref().is_some_and(|it| it.p85.is_some()) {
@@ -79,9 +78,8 @@ impl<'a> Forecaster<'a> {
             Entry::Vacant(place) => place.insert(History::read(view, repo, self.titles).await?),
         };
         let milestones = history.finished.values().map(Vec::as_slice).collect();
-        let tasks = Vec::from_iter(
-            rows.iter().filter_map(|row| Task::of(&row.stay, row.is_pull, from)),
-        );
+        let tasks =
+            Vec::from_iter(rows.iter().filter_map(|row| Task::of(&row.stay, row.is_pull, from)));
         let runs = borrowed::simulate(&tasks, &Precedents { milestones, pulls: &history.pulls });
         Ok(runs.map(|runs| dated(view, milestone, &runs, Basis::Repository, 0)).or(own))
     }

@@ -296,9 +296,7 @@ pub(super) async fn add_outlooks(
 fn by_milestone(rows: Vec<StayRow>, titles: &Titles) -> FxHashMap<ItemKey, Vec<StayRow>> {
     let mut stays: FxHashMap<ItemKey, Vec<StayRow>> = FxHashMap::default();
     for row in rows {
-        if let Some(number) =
-            titles.of_stay(row.repo_id, row.stay.milestone, &row.stay.title)
-        {
+        if let Some(number) = titles.of_stay(row.repo_id, row.stay.milestone, &row.stay.title) {
             stays.entry((row.repo_id, number)).or_default().push(row);
         }
     }

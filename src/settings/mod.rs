@@ -32,13 +32,8 @@ pub use targets::{Targets, TeamTargets};
 pub use teams::{Membership, Subteams};
 pub use values::{Day, Day as Holiday, Pattern, Target, TimeOfDay, WorkingDays};
 
+pub use crate::environment::variable;
 use crate::model::{ApprovalPatterns, BotRole};
-
-/// From the environment. One that is set but empty, as compose files leave them, is unset.
-pub fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
-    (!value.is_empty()).then_some(value)
-}
 
 /// Its JSON form is stored, so fields may be added but not renamed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

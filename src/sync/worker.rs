@@ -8,15 +8,14 @@ use tracing::Instrument;
 
 use super::pass::Pass;
 use super::progress::Progress;
+use crate::environment::{Environment, SYNC_INTERVAL};
 use crate::ingest::{self, Tally};
 use crate::settings::Source;
-use crate::settings::variable;
 use crate::sources::github::{Client, Error, Fetcher, repositories};
 use crate::store::db::Db;
 use crate::store::sync::claim::{Claim, HEARTBEAT};
 use crate::store::sync::jobs;
 
-const INTERVAL: &str = "TURNAROUND_SYNC_INTERVAL";
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(180);
 const FIRST_RETRY: Duration = Duration::from_secs(15);
 
@@ -51,12 +50,12 @@ pub struct SyncRun {
 }
 
 pub fn interval() -> Result<Duration> {
-    let Some(text) = variable(INTERVAL) else {
+    let Some(text) = Environment::read().sync_interval else {
         return Ok(DEFAULT_INTERVAL);
     };
     let seconds = text.parse().ok().filter(|seconds| (1..=86_400).contains(seconds));
     let seconds =
-        seconds.with_context(|| format!("{INTERVAL} must be seconds, from 1 to 86400"))?;
+        seconds.with_context(|| format!("{SYNC_INTERVAL} must be seconds, from 1 to 86400"))?;
     Ok(Duration::from_secs(seconds))
 }
 

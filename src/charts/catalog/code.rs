@@ -45,8 +45,7 @@ pub(super) fn after_approval(report: &Checks) -> Chart {
         }
         None => "No approved merge in these days has checks with times".to_owned(),
     };
-    let subtitle =
-        "Each wait's share of all the time from approval to merge, which a few long waits can lead";
+    let subtitle = "Each wait's share of all the time from approval to merge. A few long waits can dominate it";
     Chart::new(&report.context, Shape::Bars, "Wait", CHECKS)
         .saying(title, subtitle, words::plural(time.merged, "merged pull request"))
         .column("Share", Unit::Share, Hue::Blue)

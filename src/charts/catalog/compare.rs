@@ -25,7 +25,7 @@ pub(super) fn by_group(report: &Comparison) -> Chart {
     solid.sort_by(|a, b| a.1.value.unwrap_or_default().total_cmp(&b.1.value.unwrap_or_default()));
     let title = match solid[..] {
         _ if overall.count == 0 => {
-            format!("{}: no pull request counts in these days", metric.label)
+            format!("{}: there is no data for these days", metric.label)
         }
         // A title that named people would rank them.
         [low, .., high] if dimension.values != Values::People && text(low.1) != text(high.1) => {
@@ -85,7 +85,7 @@ fn of_newcomers(report: &Newcomers, name: &str, title: impl Fn(&Figure) -> Strin
         Vec::from_iter(lines.into_iter().filter_map(|(name, it)| Some((name.to_owned(), it?))));
     let title = first
         .filter(|it| it.count > 0)
-        .map_or("No first pull request counts in these days".to_owned(), title);
+        .map_or("There is no data on first pull requests for these days".to_owned(), title);
     let subtitle = format!("{} By {} of opening{}", metric.description, filter.by, scale(metric));
     let note = words::plural(first.map_or(0, |it| it.count), "first pull request");
     let link = |days, place: usize| {

@@ -17,7 +17,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use flate2::{Compression, write::GzEncoder};
 
-use self::{clock::WEEK, repo::Repo, staff::Staff};
+use self::clock::{DAY, WEEK};
+use self::{repo::Repo, staff::Staff};
 use super::Stamp;
 use crate::model::Time;
 
@@ -25,7 +26,7 @@ const MOST_PULLS: u64 = 100_000_000;
 const MOST_REPOS: u32 = 100_000;
 /// In the demo, the busiest repository's reviews have been slow for this long.
 const SLOWED_REPO: usize = 0;
-const SLOWDOWN: i64 = 4 * WEEK;
+const SLOWDOWN: i64 = 26 * DAY;
 
 /// What to generate. The same plan gives the same bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,10 +41,10 @@ pub struct Plan {
 impl Plan {
     /// A small company's last fifteen months.
     pub fn demo(now: Time) -> Self {
-        Self { pulls: 2_000, repos: 5, seed: 1, ends: now }
+        Self { pulls: 3_000, repos: 5, seed: 1, ends: now }
     }
 
-    /// The demo has more teams than its size would give it, and a slowdown to explain.
+    /// The demo has something for each page to find, such as newcomers and a slowdown.
     fn is_demo(&self) -> bool {
         *self == Self::demo(self.ends)
     }

@@ -6,6 +6,7 @@ use super::clock::{HOUR, Hours, MINUTE};
 use super::{Plan, dice::Dice, words};
 
 const TEAM_SIZE: usize = 7;
+const DEMO_NEWCOMERS: usize = 300;
 /// Hours east of UTC.
 const OFFICES: [i64; 6] = [0, 1, -5, 1, -8, 2];
 
@@ -42,6 +43,8 @@ pub struct Team {
 
 pub struct Staff {
     pub teams: Vec<Team>,
+    /// People in no team, who each contribute for a short while. They arrive in this order.
+    pub newcomers: Vec<Member>,
     pub dependency_bot: Member,
     pub coding_bot: Member,
     pub review_bot: Member,
@@ -77,8 +80,22 @@ impl Staff {
             hours: Hours { starts: 5 * HOUR },
             delay: 0.0,
         };
+        let teams = Vec::from_iter((0..people.div_ceil(TEAM_SIZE)).map(team));
+        let newcomer = |place: usize| {
+            let index = teams.len() * TEAM_SIZE + place;
+            let hours = Hours { starts: (9 - OFFICES[place % 6]) * HOUR };
+            Member {
+                login: words::login(index),
+                id: 1_000 + index,
+                kind: "User",
+                hours,
+                delay: 1.0,
+            }
+        };
+        let newcomers = if plan.is_demo() { DEMO_NEWCOMERS } else { 0 };
         Self {
-            teams: (0..people.div_ceil(TEAM_SIZE)).map(team).collect(),
+            newcomers: (0..newcomers).map(newcomer).collect(),
+            teams,
             dependency_bot: bot(1, "dependabot[bot]"),
             coding_bot: bot(2, "copilot-swe-agent[bot]"),
             review_bot: bot(3, "coderabbitai[bot]"),
@@ -89,6 +106,15 @@ impl Staff {
             release_bot: bot(8, "release-please[bot]"),
             unmarked_bot: bot(9, "acme-previews"),
         }
+    }
+}
+
+impl Staff {
+    /// Now and then, one of the newcomers who are around at this point of the history, from 0 to 1.
+    pub fn newcomer(&self, progress: f64, dice: &mut Dice) -> Option<&Member> {
+        const AROUND: usize = 12;
+        let first = (progress * self.newcomers.len().checked_sub(AROUND)? as f64) as usize;
+        dice.chance(0.09).then(|| &self.newcomers[first + dice.index(AROUND)])
     }
 }
 

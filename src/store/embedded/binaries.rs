@@ -7,10 +7,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::download;
+use crate::environment::{Environment, POSTGRES};
 use crate::store::db::OLDEST_POSTGRES;
-
-/// A folder that holds `postgres` and `initdb`, or `download` to pass over what is installed.
-const SETTING: &str = "TURNAROUND_POSTGRES";
 
 /// Where packages install: the folders in each that start with the prefix have a `bin`.
 const PACKAGED: [(&str, &str); 6] = [
@@ -48,16 +46,16 @@ pub(crate) fn find_installed(major: Option<u32>) -> Result<Option<(PathBuf, u32)
     let usable = |folder: PathBuf| {
         major_version(&folder).ok().filter(|found| fits(*found)).map(|found| (folder, found))
     };
-    let found = match env::var_os(SETTING).filter(|value| !value.is_empty()) {
+    let found = match Environment::read().postgres {
         Some(value) if value == "download" => None,
         Some(value) => {
             let folder = std::path::absolute(value)?;
             let found = major_version(&folder).with_context(|| {
-                format!("{SETTING}: no working postgres and initdb in {}", folder.display())
+                format!("{POSTGRES}: no working postgres and initdb in {}", folder.display())
             })?;
             ensure!(
                 fits(found),
-                "{SETTING} holds Postgres {found}, and {} is needed",
+                "{POSTGRES} holds Postgres {found}, and {} is needed",
                 wanted(major)
             );
             Some((folder, found))

@@ -38,7 +38,7 @@ pub async fn page(mut request: RequestContext) -> Page {
         Head::number("First review", "first_review").optional(),
         Head::number("Time to merge", "time_to_merge"),
         Head::number("Reviewers", "reviewers").optional(),
-        Head::number("Carry half", "carry_half").optional(),
+        Head::number("Do half of the reviews", "carry_half").optional(),
     ];
     let arrangement = Arrangement::take(&mut request, &heads)?;
     let mut view = request.open().await?;

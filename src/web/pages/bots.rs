@@ -163,8 +163,6 @@ fn stats(report: &BotReport) -> Vec<Stat> {
         .and("unreviewed", true)
         .and("bot_reviewed", true);
     vec![
-        Stat::new("Share of all activity", Linked::plain(words::percent(report.share)))
-            .noting(change(report)),
         Stat::new(
             "Pull requests opened",
             Linked::count(report.by_bots.pulls_opened, dated("opened").with("bots", "only")),
@@ -183,6 +181,8 @@ fn stats(report: &BotReport) -> Vec<Stat> {
             Linked::count(report.merged_on_bot_review, on_bot_review),
         )
         .saying("with no person's review"),
+        Stat::new("Share of all activity", Linked::plain(words::percent(report.share)))
+            .noting(change(report)),
     ]
 }
 

@@ -35,7 +35,7 @@ pub async fn page(mut request: RequestContext) -> Page {
     let heads = vec![
         Head::text("Check", "name"),
         Head::number("Median", "median"),
-        Head::number("p90", "p90").optional(),
+        Head::number("90% within", "p90").optional(),
         Head::number("Commits", "commits").optional(),
         Head::number("Failed", "failed"),
     ];

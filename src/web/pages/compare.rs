@@ -53,7 +53,7 @@ pub async fn page(mut request: RequestContext) -> Page {
     let rows = rows(&report, has_before);
     let pager = place.pager(&address, report.next.as_deref(), report.total);
     let table = Table::new("Scorecard", heads(&report, params.sort.as_deref(), &address), rows)
-        .or_saying("No pull request counts in these days.")
+        .or_saying("No pull request fits this filter.")
         .downloading("/compare", filter.live().join(&own));
     let [mut figure] = Figure::all(&request, &COMPARE, &report, filter, ["compare"])?;
     // The defaults are spelled out, so that a link keeps its meaning when teams are added.

@@ -87,6 +87,11 @@ impl FilterBar {
     }
 
     /// The dimensions that have no menu of their own.
+    /// Each dimension's form repeats the filter, so a very long one would make a huge page.
+    pub fn can_grow(&self) -> bool {
+        crate::charts::Link::page(self.query.to_string()).is_some()
+    }
+
     pub fn other_dimensions(&self) -> Vec<&'static Dimension> {
         let has_menu =
             |dimension: &Dimension| self.menus.iter().any(|it| it.dimension == dimension);

@@ -47,6 +47,8 @@ pub struct Layout {
     pub is_generated: bool,
     pub notices: Vec<Notice>,
     pub freshness: Option<String>,
+    /// The data ends before the chosen days, so the page has no answer.
+    pub is_past_the_data: bool,
     pub signed_in: Option<String>,
     pub can_share: bool,
     pub can_make_boards: bool,
@@ -112,6 +114,7 @@ impl Layout {
             is_generated: data.generated,
             notices: notices::about_data(request, &view.context, has_window),
             freshness: words::data_end(&view.context),
+            is_past_the_data: has_window && view.context.ends_before_window().is_some(),
             ..Self::of_viewer(request, title)
         }
     }

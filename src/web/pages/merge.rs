@@ -3,6 +3,7 @@
 use askama::Template;
 
 use super::filter_bar::Choice;
+use super::notices::{self, Notice};
 use super::parts::{Linked, Stat};
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
@@ -24,6 +25,7 @@ struct MergePage {
     answer: String,
     changed: WhatChanged,
     caveats: Vec<String>,
+    approvals: Option<Notice>,
     trend: Figure,
     /// Shown alone when nothing was merged, since it counts what was opened.
     survival: Figure,
@@ -90,6 +92,7 @@ pub async fn page(mut request: RequestContext) -> Page {
         layout: Layout::new(&request, &mut view, "Time to merge").previewing(&trend),
         stats: stats(&report),
         caveats: caveats(&report),
+        approvals: notices::uncounted_approvals(&request, view.reader()).await?,
         trend,
         survival,
         spread: Figure::all(&request, &MERGE, &report, filter, ["distribution", "scatter"])?,

@@ -219,7 +219,10 @@ fn automation(request: &RequestContext, report: &BotReport) -> Result<Answer, Er
         question: "Bot activity",
         path: BOTS.path,
         headline: Linked::new(
-            words::count(report.human_reviews),
+            match report.context.ends_before_window() {
+                Some(_) => words::DASH.to_owned(),
+                None => words::count(report.human_reviews),
+            },
             Link::page(format!("/bots{}", filter.live())),
         ),
         meaning: Linked::plain("reviews by people went to bots' work"),

@@ -52,7 +52,12 @@ impl Linked {
             _ if change.previous.count == 0 => ("No earlier period to compare".to_owned(), ""),
             Trend::Faster => (format!("▼ Faster than {period} ({before})"), "good"),
             Trend::Slower => (format!("▲ Slower than {period} ({before})"), "bad"),
-            Trend::NoClearChange => (format!("About the same as {period} ({before})"), ""),
+            Trend::NoClearChange if change.ratio.is_none_or(|it| (0.75..1.33).contains(&it)) => {
+                (format!("About the same as {period} ({before})"), "")
+            }
+            Trend::NoClearChange => {
+                (format!("Differs from {period} ({before}), perhaps by chance"), "")
+            }
             Trend::TooFew => (format!("Too few to compare with {period} ({before})"), ""),
         };
         let list = filter.merged_in(filter.against).and("measure", measure).and("sort", "slowest");

@@ -42,16 +42,24 @@ pub async fn page(request: RequestContext) -> Page {
 
 fn answer(report: &TimeToMerge) -> String {
     let rounds = &report.detail.rounds;
-    let median = |summary| words::unbroken(&words::median(summary, report.context.filter.clock));
-    match (report.merged, rounds.on_reviewers.count) {
+    let waits = [
+        ("reviewers", rounds.total_on_reviewers),
+        ("authors", rounds.total_on_author),
+        ("a merge", rounds.total_on_merge),
+    ];
+    // Shares add up to the whole, which medians do not.
+    let whole: i64 = waits.iter().map(|wait| wait.1).sum();
+    let part = |(whom, total): &(&str, i64)| {
+        format!("{} on {whom}", words::percent(Some(*total as f64 / whole as f64)))
+    };
+    match (report.merged, whole) {
         (0, _) => "No pull request was merged in these days.".to_owned(),
         (_, 0) => "The source lacks the reviews and comments that would show who was waited on."
             .to_owned(),
-        _ => format!(
-            "A typical pull request waits {} on reviewers and {} on its author.",
-            median(&rounds.on_reviewers),
-            median(&rounds.on_author)
-        ),
+        _ => {
+            let parts = Vec::from_iter(waits.iter().filter(|wait| wait.1 > 0).map(part));
+            format!("Of all the time to merge, pull requests wait {}.", words::list(&parts, "and"))
+        }
     }
 }
 

@@ -32,7 +32,7 @@ fn waits_and_due_dates_are_judged_where_each_repositorys_data_ends() {
     assert!(said.contains("acme/early (3 Mar 2025) and acme/late (23 Mar 2025)"), "{said}");
 
     let page = site.page("/time-to-merge?range=28d&repo=acme/late");
-    assert!(notices(&page).contains("This window lies after it"), "{}", notices(&page));
+    assert!(notices(&page).contains("The chosen days lie after it"), "{}", notices(&page));
     assert!(!page.html().contains("No pull request was merged"));
     let moved_back = link_to(&page, "Show the last 90 days of data");
     assert_has!(site.json(&format!("/api/v1{moved_back}")), {"merged": 1});

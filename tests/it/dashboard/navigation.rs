@@ -78,7 +78,9 @@ fn milestones_sort_by_name_share_done_and_due_date() {
     let open = [(1, &a), (2, &b), (3, &c)].map(|(n, of)| pull(n, "ana").join(0, of));
     let done = [(4, &b), (5, &b), (6, &c)].map(|(n, of)| pull(n, "ana").join(0, of).merge(1));
     let repo = site.repo().with_milestones(&[a, b, c]).with(open.into_iter().chain(done));
-    for (sort, titles) in [("name", ["A", "B", "C"]), ("done", ["B", "C", "A"]), ("due", ["C", "B", "A"])] {
+    for (sort, titles) in
+        [("name", ["A", "B", "C"]), ("done", ["B", "C", "A"]), ("due", ["C", "B", "A"])]
+    {
         let report = repo.report(&format!("milestones?sort={sort}"));
         assert_eq!(column(&report["milestones"], "title"), json!(titles), "{sort}");
     }

@@ -73,7 +73,7 @@ fn the_demo_looks_like_a_company_at_work() {
     }
     let mut loads = Vec::from_iter(reviews.into_values());
     loads.sort_by_key(|&load| std::cmp::Reverse(load));
-    assert!(loads[0] > loads[1] * 3 / 2, "{loads:?}");
+    assert!(loads[1] > loads[2] * 3 / 2, "{loads:?}");
 
     let actors: HashSet<_> = events().filter_map(|event| event.actor.as_ref()).collect();
     let roles: HashSet<_> = actors.iter().filter_map(|who| known_bot(None, &who.login)).collect();
@@ -108,15 +108,25 @@ async fn on_any_day_one_milestone_is_on_track_and_one_is_overdue() {
 }
 
 #[tokio::test]
-async fn the_demo_has_an_overloaded_reviewer() {
+async fn the_demo_has_an_overloaded_reviewer_newcomers_and_a_slowdown_with_a_cause() {
     for day in 0..3 {
         let ends = at("12:00") + TimeDelta::hours(61 * day);
         let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
         sample::write(&Plan::demo(ends), folder.path()).unwrap();
         test.cli().arg("import").arg(folder.path()).run().await.success();
-        let path = format!("/api/v1/reviewers?as_of={}", ends.format("%FT%TZ"));
-        let busiest = &test.cli().serve().await.json(&path).await["reviewers"][0];
-        assert_eq!(busiest["overloaded"], true, "{ends}: {busiest}");
+        let server = test.cli().serve().await;
+        let report = async |name: &str| {
+            server.json(&format!("/api/v1/{name}as_of={}", ends.format("%FT%TZ"))).await
+        };
+        let people = report("reviewers?").await;
+        assert!(
+            people["reviewers"].as_array().unwrap().iter().any(|it| it["overloaded"] == true),
+            "{ends}"
+        );
+        let cause = &report("changes?").await["causes"][0];
+        assert_eq!([&cause["value"], &cause["turn"]], ["acme/api", "reviewers"], "{ends}: {cause}");
+        let firsts = &report("pulls?dated=opened&contributor=first&").await["total"];
+        assert!(firsts.as_i64() >= Some(10), "{ends}: {firsts}");
     }
 }
 

@@ -60,7 +60,14 @@ async fn each_repository_shows_its_last_success_lag_and_error() {
 #[tokio::test]
 async fn a_server_with_a_bad_or_missing_token_stays_up_and_says_so_once() {
     let rig = Rig::new(&ordinary(1)).await;
-    assert!(rig.cli().serve().await.text("/status").await.contains("turnaround serve OWNER/REPO"));
+    assert!(
+        rig.cli()
+            .serve()
+            .await
+            .text("/status")
+            .await
+            .contains("Connect GitHub and choose repositories")
+    );
     let listed = || {
         rig.cli()
             .config("repositories = ['acme/web', 'acme/api']")

@@ -5,6 +5,7 @@ use super::{Source, Story};
 use crate::sources::sample::clock::{DAY, MINUTE, time};
 use crate::sources::sample::dice::Dice;
 use crate::sources::sample::lines::{CheckRun, Detail, File, Head};
+use crate::sources::sample::staff::Member;
 use crate::sources::sample::words;
 
 /// GitHub keeps checks for about this long.
@@ -77,18 +78,28 @@ impl Story<'_, '_> {
         }
         // Each area has its regular reviewer.
         let reviewer = self.events.iter().rev().find_map(|entry| match entry.detail {
-            Detail::Review { user, state: "APPROVED", .. } => Some(user.seat()),
+            Detail::Review { user, state: "APPROVED", .. } => Some(user),
             _ => None,
         });
         let areas = words::AREAS.len();
-        let area =
-            reviewer.filter(|_| dice.chance(0.75)).unwrap_or_else(|| dice.index(areas - 1)) % areas;
+        let area = reviewer
+            .filter(|_| dice.chance(0.75))
+            .map_or_else(|| dice.index(areas - 1), Member::seat)
+            % areas;
+        // In the demo, the first area of the largest repository rests on one reviewer.
+        let rests_on_one = self.plan.is_demo() && self.repo.index == 0;
+        let is_theirs = reviewer.is_some_and(|it| it.is(&self.staff.teams[0].members[0]));
+        let area = if rests_on_one && is_theirs { 0 } else { area };
+        let least_area = usize::from(rests_on_one && !is_theirs);
         let (count, first) =
             ((self.lines as f64).ln_1p() as i64 / 2 + 1, dice.index(words::FILES.len()));
         let files = (0..count.min(self.lines)).map(|place| {
             let area = if place == 2 { dice.index(areas - 1) } else { area };
             let name = words::FILES[(first + place as usize) % words::FILES.len()];
-            file(format!("{}/{name}", words::AREAS[area]), (self.lines + place) / count)
+            file(
+                format!("{}/{name}", words::AREAS[area.max(least_area)]),
+                (self.lines + place) / count,
+            )
         });
         files.collect()
     }

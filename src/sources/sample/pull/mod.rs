@@ -30,6 +30,7 @@ pub struct Opening<'a> {
     team: &'a Team,
     /// The author, or the person who looks after a bot's change.
     driver: &'a Member,
+    is_newcomers: bool,
 }
 
 impl<'a> Opening<'a> {
@@ -37,7 +38,8 @@ impl<'a> Opening<'a> {
         let team = repo.owners(staff, dice);
         let is_visitor = dice.chance(0.08);
         let home = if is_visitor { &staff.teams[dice.index(staff.teams.len())] } else { team };
-        let driver = home.anyone(dice);
+        let newcomer = staff.newcomer(plan.progress(week), dice);
+        let driver = newcomer.unwrap_or_else(|| home.anyone(dice));
         let agent_share = (plan.progress(week) - 0.5).max(0.0) * 0.16;
         let (source, author) = match dice.fraction() {
             ..0.09 => (Source::Dependency, &staff.dependency_bot),
@@ -53,7 +55,7 @@ impl<'a> Opening<'a> {
                 hours.when_worked(dice.between(first, last))
             }
         };
-        Self { at, source, author, team, driver }
+        Self { at, source, author, team, driver, is_newcomers: newcomer.is_some() }
     }
 }
 
@@ -133,7 +135,9 @@ impl<'a, 'd> Story<'a, 'd> {
             self.act(at + 2, "assigned", author, Some(Object::Assignee(driver)));
         }
         let staff = self.staff;
-        let previews = if self.repo.index % 5 == 1 { 0.97 } else { 0.0 };
+        // In the demo it must be noticed, but not make a whole team's first responses instant.
+        let previews = if self.plan.is_demo() { 0.3 } else { 0.97 };
+        let previews = if self.repo.index % 5 == 1 { previews } else { 0.0 };
         let bots = [
             (&staff.unmarked_bot, previews, 7),
             (&staff.ci_bot, 0.5, 90),
@@ -165,7 +169,8 @@ impl<'a, 'd> Story<'a, 'd> {
     }
 
     fn merge(&mut self) {
-        let driver = self.opening.driver;
+        let Opening { driver, team, is_newcomers, .. } = self.opening;
+        let driver = if is_newcomers { &team.members[0] } else { driver };
         let merger = if self.repo.index % 3 == 2 && self.dice.chance(0.85) {
             self.now += self.dice.around(18 * MINUTE, 0.5);
             self.comment(self.now - 1, &self.staff.merge_bot, "Queued.");

@@ -79,10 +79,12 @@ impl<'a> Story<'a, '_> {
     /// When a reviewer gets to it. The company grows quicker over the years.
     fn turn_of(&mut self, reviewer: &Member, heft: f64) -> i64 {
         let habit = 1.35 - 0.6 * self.plan.progress(self.now).min(1.0);
-        let habit = habit * if self.plan.is_slowed(self.repo.index, self.now) { 7.0 } else { 1.0 };
+        let habit = habit * if self.opening.is_newcomers { 2.5 } else { 1.0 };
         let usual = if self.dice.chance(0.04) { 40 * HOUR } else { 80 * MINUTE };
         let at =
             self.after_work(reviewer, (usual as f64 * reviewer.delay * heft * habit) as i64, 1.1);
+        let is_slowed = self.plan.is_slowed(self.repo.index, self.now);
+        let at = if is_slowed { reviewer.hours.after(at, 22 * HOUR) } else { at };
         // Veterans are swamped as the history ends, so that it always shows someone overloaded.
         let is_late = self.now > self.plan.end() - 2 * WEEK;
         let is_veteran =
