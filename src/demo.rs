@@ -34,6 +34,8 @@ pub async fn open(address: &Address, file: SettingsFile) -> Result<Db> {
         tokio::task::spawn_blocking(move || sample::write(&Plan::demo(now), &out)).await??;
         let summary = import(&db, &[path], None).await?;
         ensure!(summary.refused.is_empty(), "the sample did not load:\n{summary}");
+    } else {
+        ingest::upgrade_facts(&db).await?;
     }
     schema.release_filled().await?;
     Ok(db)

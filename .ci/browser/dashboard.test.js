@@ -2,15 +2,17 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { after, before, describe, test } from "node:test";
 import axe from "axe-core";
-import { ROOT, launch, serve } from "./harness.js";
+import { IS_FIREFOX, ROOT, launch, serve } from "./harness.js";
 
 const HISTORY = join(ROOT, "..", "shared", "data", "bitcoin-gui.tar.gz");
 const needsHistory = { skip: !existsSync(HISTORY) && "needs ../shared" };
+const needsEmulation = { skip: IS_FIREFOX && "Playwright cannot switch scripts off or imitate touch in a stock Firefox" };
 const WIDE = { width: 1280, height: 720 };
 const PHONE = { width: 375, height: 700 };
 const MOST_BYTES = 150_000;
+const SAME_FOR_ANY_DATA = ["/api", "/definitions", "/status", "/boards", "/badges", "/nudges", "/messages", "/settings/messages", "/settings/hours"];
 
 let browser, sample, real;
 before(async () => {
@@ -55,8 +57,8 @@ async function everyPage(server) {
     `/repos/${milestone.repo}/milestones/${milestone.number}`,
     `/people/${person.login}`,
     new URL(frozen.url).pathname,
-    ...["/charts/time-to-merge", "/charts/bot-activity/embed", "/search?q=a", "/api", "/definitions", "/status"],
-    ...["/boards", "/badges", "/nudges", "/messages", "/settings/teams", "/settings/messages"],
+    ...["/charts/time-to-merge", "/charts/bot-activity/embed", "/search?q=a"],
+    ...(server === sample ? SAME_FOR_ANY_DATA : []),
   ];
 }
 
@@ -73,30 +75,33 @@ async function checkPage(page, path) {
   }
 }
 
-for (const [name, options] of [["the sample", {}], ["real history", needsHistory]]) {
-  test(`every page of ${name} is accessible, fits a phone and is small`, options, async (t) => {
-    const server = name === "the sample" ? sample : real;
-    let largest = 0;
-    for (const path of await everyPage(server)) {
-      await visit(server, {}, async (page) => {
-        assert.equal((await page.goto(path)).status(), 200, path);
-        const bytes = await page.evaluate(() =>
-          ["navigation", "resource"].flatMap((kind) => performance.getEntriesByType(kind)).reduce((sum, entry) => sum + entry.encodedBodySize, 0),
-        );
-        assert.ok(bytes > 1000 && bytes < MOST_BYTES, `${path} loads ${bytes} bytes`);
-        largest = Math.max(largest, bytes);
-        await checkPage(page, path);
-      });
-    }
-    t.diagnostic(`largest page: ${largest} bytes compressed`);
-  });
-}
+describe("every page", { concurrency: 2 }, () => {
+  for (const [name, options] of [["the sample", {}], ["real history", needsHistory]]) {
+    test(`of ${name} is accessible, fits a phone and is small`, options, async (t) => {
+      const server = name === "the sample" ? sample : real;
+      let largest = 0;
+      for (const path of await everyPage(server)) {
+        await visit(server, {}, async (page) => {
+          assert.equal((await page.goto(path)).status(), 200, path);
+          const bytes = await page.evaluate(() =>
+            ["navigation", "resource"].flatMap((kind) => performance.getEntriesByType(kind)).reduce((sum, entry) => sum + entry.encodedBodySize, 0),
+          );
+          assert.ok(bytes > 1000 && bytes < MOST_BYTES, `${path} loads ${bytes} bytes`);
+          largest = Math.max(largest, bytes);
+          await checkPage(page, path);
+        });
+      }
+      t.diagnostic(`largest page: ${largest} bytes compressed`);
+    });
+  }
+});
 
 for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE], [true, "dark", PHONE], [false, "light", WIDE]]) {
   const how = `${colorScheme}, ${viewport.width} px, JavaScript ${javaScriptEnabled ? "on" : "off"}`;
+  const needs = javaScriptEnabled ? {} : needsEmulation;
   const options = { javaScriptEnabled, colorScheme, viewport, permissions: ["clipboard-read", "clipboard-write"] };
 
-  test(`filter, and drill down to a pull request (${how})`, () =>
+  test(`filter, and drill down to a pull request (${how})`, needs, () =>
     visit(sample, options, async (page) => {
       await page.goto("/");
       await page.getByRole("link", { name: "90 days" }).click();
@@ -124,7 +129,7 @@ for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE],
       assert.match(await page.locator(".timeline").innerText(), /opened it[^]*merged it/);
     }));
 
-  test(`copy a link and open it in a clean profile (${how})`, async () => {
+  test(`copy a link and open it in a clean profile (${how})`, needs, async () => {
     const chart = '[data-chart="time-to-merge"]';
     const numbers = (page) => page.locator(`${chart} table`).textContent();
     const [shown, links] = await visit(sample, options, async (page) => {
@@ -154,7 +159,7 @@ for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE],
     }
   });
 
-  test(`compare sizes without one team, open a cell, and search (${how})`, () =>
+  test(`compare sizes without one team, open a cell, and search (${how})`, needs, () =>
     visit(sample, options, async (page) => {
       await page.goto("/compare?range=90d&not_team=platform");
       await page.locator("summary", { hasText: "Group by" }).click();
@@ -174,11 +179,11 @@ for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE],
       await page.waitForURL(new RegExp(`/repos/${reference.replace("#", "/pulls/")}`));
     }));
 
-  test(`follow an API example (${how})`, () =>
+  test(`follow an API example (${how})`, needs, () =>
     visit(sample, options, async (page) => {
       await page.goto("/");
       await page.getByRole("contentinfo").getByText("API").click();
-      await page.waitForURL(/\/api$/);
+      await page.waitForURL(/\/api(\?|$)/);
       const examples = await Promise.all((await page.locator("a.example").all()).map((link) => link.getAttribute("href")));
       assert.equal(examples.length, Object.keys((await json(sample, "/api/v1/openapi.json")).paths).length);
       for (const example of examples) assert.equal((await fetch(sample.url + example)).status, 200, example);
@@ -187,8 +192,8 @@ for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE],
     }));
 }
 
-test("tooltips show on hover, on focus and on the first touch", async () => {
-  await visit(sample, {}, async (page) => {
+test("tooltips show on hover and on focus", () =>
+  visit(sample, {}, async (page) => {
     await page.goto("/charts/reviewer-load?range=90d");
     const { reviewers } = await json(sample, "/api/v1/reviewers?range=90d");
     const says = async ({ login, pulls_reviewed }) =>
@@ -198,16 +203,17 @@ test("tooltips show on hover, on focus and on the first touch", async () => {
     await page.locator(".mark").first().focus();
     await page.keyboard.press("ArrowDown");
     await says(reviewers[1]);
-  });
-  await visit(sample, { hasTouch: true, viewport: PHONE }, async (page) => {
+  }));
+
+test("the first touch shows a tooltip, and the second follows the link", needsEmulation, () =>
+  visit(sample, { hasTouch: true, viewport: PHONE }, async (page) => {
     await page.goto("/charts/reviewer-load?range=90d");
     await page.locator(".mark").first().tap();
     await page.locator(".tip").waitFor();
     assert.match(page.url(), /charts/);
     await page.locator(".mark").first().tap();
     await page.waitForURL(/\/pulls\?/);
-  });
-});
+  }));
 
 test("typing in the filter bar finds people, and tables sort", () =>
   visit(sample, {}, async (page) => {
@@ -218,7 +224,7 @@ test("typing in the filter bar finds people, and tables sort", () =>
     assert.deepEqual(pending, pending.toSorted((a, b) => b - a));
     assert.ok(pending[0] > pending.at(-1));
     await addFilter(page, "Author");
-    await page.getByRole("textbox", { name: "Author" }).fill("okaf");
+    await page.getByRole("textbox", { name: "Author" }).fill("amara-ok");
     await page.locator("[open].nested .offers button:only-child", { hasText: "amara-okafor" }).waitFor();
     await page.keyboard.press("ArrowDown");
     await page.keyboard.press("Enter");

@@ -66,13 +66,21 @@ impl WhatChanged {
         Self {
             summary,
             fewest_merges: overall[0].count.min(overall[1].count),
-            causes: findings.iter().map(|finding| cause(finding, filter)).collect(),
+            causes: findings
+                .iter()
+                .enumerate()
+                .map(|(place, it)| cause(it, place == 0, filter))
+                .collect(),
             context,
         }
     }
 }
 
-fn cause(Finding { cause, group, subject, rest }: &Finding, filter: &Resolved) -> Cause {
+fn cause(
+    Finding { cause, group, subject, rest }: &Finding,
+    is_first: bool,
+    filter: &Resolved,
+) -> Cause {
     let (what, change) = typical(*subject, cause.seconds, filter);
     let wait = match cause.turn {
         Some(Turn::Reviewers) => "wait on reviewers",
@@ -90,10 +98,13 @@ fn cause(Finding { cause, group, subject, rest }: &Finding, filter: &Resolved) -
     let waits = ["time_to_merge", "on_reviewers", "on_author", "on_merge"];
     let (kind, text, link) = match cause.kind {
         Kind::Wait => ("wait", format!("The {what} {wait} {change}."), compare(&waits)),
+        Kind::Inside(_) if !is_first => {
+            ("group", format!("For {named}, the {what} {wait} also {change}."), compare(&waits))
+        }
         Kind::Inside(_) => {
             let others = rest.map(|it| length(it.median));
             let text = format!(
-                "For {named}, the {what} {wait} {change}; the others' median time to merge went from {} to {}.",
+                "For {named}, the {what} {wait} {change}. For all others, the median time to merge went from {} to {}.",
                 others[0], others[1]
             );
             ("group", text, compare(&waits))

@@ -224,6 +224,10 @@ impl Section {
             _ if self.total == 0 => Some(self.none.clone()),
             _ if self.is_summary => None,
             0 => None,
+            // What is stuck starts with the newest, so that the same few do not lead every day.
+            more if self.heading.starts_with("Stuck") => {
+                Some(format!("and {} stuck for longer", words::count(more as i64)))
+            }
             more => Some(format!("and {} more", words::count(more as i64))),
         }
     }

@@ -383,9 +383,9 @@ impl Dimension {
 
     /// What to call the pull requests that have no value.
     pub fn label_of_none(&self) -> String {
-        match self.values {
-            Values::Fixed(_) => "Not merged".to_owned(),
-            _ => format!("No {}", self.label.to_lowercase()),
+        match ["oversight", "reverted"].contains(&self.name) {
+            true => "Not merged".to_owned(),
+            false => format!("No {}", self.label.to_lowercase()),
         }
     }
 

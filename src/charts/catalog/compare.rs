@@ -48,7 +48,9 @@ pub(super) fn by_group(report: &Comparison) -> Chart {
     };
     let subtitle =
         format!("{} By {kind} and {}{}", metric.description, context.filter.by, scale(metric));
-    let note = words::plural(overall.count, "pull request") + &some;
+    let has_small = solid.len() > 1 && lines.iter().any(|it| it.1.count > 0 && it.1.small_sample);
+    let small = if has_small { "; the title leaves out groups with small samples" } else { "" };
+    let note = words::plural(overall.count, "pull request") + &some + small;
     let link = |days, place: usize| {
         Link::list(context.filter.counted_by(metric, days), overall.series_counts[place])
     };

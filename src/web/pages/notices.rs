@@ -92,10 +92,22 @@ pub fn about_data(request: &RequestContext, context: &Context, has_window: bool)
     let unmatched =
         data.unmatched.iter().take(MOST_NAMED).map(|it| unmatched(request, context, it));
     states
+        .chain(no_data(request, context))
         .chain(end_of_data(request, context, has_window))
         .chain(excluded(context))
         .chain(unmatched)
         .collect()
+}
+
+/// Without it, an empty server's pages read like an all-clear. The overview says so itself.
+fn no_data(request: &RequestContext, context: &Context) -> Option<Notice> {
+    let is_empty = context.data.repositories == 0 && context.filter.asked.not.is_empty();
+    let (text, href) = match request.viewer.is_admin {
+        true => ("Connect GitHub, load files or open the sample", "/setup"),
+        false => ("See whether a sync is under way", "/status"),
+    };
+    let notice = Notice::new("There is no data yet, so nothing on this page is measured.");
+    (is_empty && request.path != "/").then(|| notice.linking(text.to_owned(), href.to_owned()))
 }
 
 /// Says which permission would bring what these repositories hide from sync.

@@ -105,7 +105,7 @@ fn stuck_has_every_turn_with_the_newest_first_and_leads_to_the_rest() {
     assert_has!(repo.report(&format!("standup?as_of={}", hour(50 * DAY))), {"unanswered": null});
 
     let page = repo.site.page(&format!("/standup?{at}&repo={}", repo.name));
-    for (text, rows) in [("and 3 more", 9), ("2 dormant, counted apart", 2)] {
+    for (text, rows) in [("and 3 stuck for longer", 9), ("2 dormant, counted apart", 2)] {
         assert_eq!(select(&repo.site.page(&link_to(&page, text)), ".stack tbody tr").len(), rows);
     }
     let queue = repo.report(&format!("queue?{at}"));

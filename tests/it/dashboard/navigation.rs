@@ -5,7 +5,7 @@ use scraper::Html;
 use serde_json::json;
 
 use super::history::{milestone, pull};
-use super::pages::{BUSY, DASHBOARDS, link_to, select, text_of};
+use super::pages::{BUSY, DASHBOARDS, link_to, notices, select, text_of};
 use super::site::{Reply, Site, column};
 
 fn in_a_browser(site: &Site, path: &str) -> Reply {
@@ -84,4 +84,13 @@ fn milestones_sort_by_name_share_done_and_due_date() {
         let report = repo.report(&format!("milestones?sort={sort}"));
         assert_eq!(column(&report["milestones"], "title"), json!(titles), "{sort}");
     }
+}
+
+#[test]
+fn an_empty_server_says_so_on_every_dashboard() {
+    let site = Site::new("");
+    for path in &DASHBOARDS[1..] {
+        assert!(notices(&site.page(path)).contains("There is no data yet"), "{path}");
+    }
+    assert!(!notices(&BUSY.page("/standup")).contains("There is no data yet"));
 }
