@@ -48,6 +48,7 @@ pub async fn page(request: RequestContext) -> Page {
     ];
     let contrasts =
         Table::new("With AI and without", heads, report.metrics.iter().map(|it| row(&report, it)));
+    let contrasts = Table { is_labelled: true, ..contrasts };
     let heads = ["Threads", "Followed by a push", "Resolved", "Answered", "Ignored", "Still open"];
     let heads = heads.into_iter().zip([false, false, true, true, false, true]);
     let heads = heads.map(|(text, is_minor)| {

@@ -120,6 +120,6 @@ fn answer(report: &Checks) -> String {
     };
     format!(
         "A push typically passes its checks in {}, and {flaky} failed and then passed on the same commit.",
-        words::median(&report.time_to_green, Clock::Calendar)
+        words::unbroken(&words::median(&report.time_to_green, Clock::Calendar))
     )
 }

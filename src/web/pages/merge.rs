@@ -164,8 +164,10 @@ fn stats(report: &TimeToMerge) -> Vec<Stat> {
         .saying(format!("{} within {limit}", target.measure.label()))
         .noting(some(target.of - target.met, "missed it", missed))
     };
-    let open_to_merge =
-        format!("Open to merge {}", words::median(&report.open_to_merge, filter.clock));
+    let open_to_merge = format!(
+        "Open to merge {}",
+        words::unbroken(&words::median(&report.open_to_merge, filter.clock))
+    );
     let mut stats =
         vec![
             wait(Measure::TimeToMerge, &report.time_to_merge, &change.time_to_merge).noting(

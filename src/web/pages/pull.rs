@@ -99,10 +99,10 @@ fn outcome(detail: &PullDetail) -> String {
     let by = ender.as_ref().map(|login| format!(" by {login}")).unwrap_or_default();
     match (pull.closed_at, pull.waiting_on.zip(pull.waiting_since)) {
         (Some(end), _) => format!("{opened}, {}{by} on {}", pull.state, day(end)),
-        (None, Some((turn, since))) => {
+        (None, Some((_, since))) => {
             let why = words::reason(detail.holders.first().map(|hold| hold.reason));
             let whom = words::names(&detail.holders);
-            format!("{opened}; waiting on {turn} since {}: {whom}, {why}", day(since))
+            format!("{opened}. It has waited on {whom} since {} ({why})", day(since))
         }
         (None, None) => opened,
     }
