@@ -11,6 +11,7 @@ use crate::model::{
 };
 use crate::settings::{Target, Targets};
 use crate::store::packs::facts::{Clocks, FirstResponse, Merge, MergeTimes, Opening};
+use crate::store::packs::summary::MergeSummary;
 
 named_enum! {
     /// `seconds` and `lines` are medians, `mean` is a mean, and a `share` is from 0 to 1.
@@ -45,7 +46,9 @@ pub(crate) struct Metric {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Counts {
     Opened(fn(&Opening, &Judge<'_>) -> Option<i32>),
-    Merged(fn(&Merge<'_>, &Judge<'_>) -> Option<i32>),
+    Merged(fn(&MergeSummary, &Judge<'_>) -> Option<i32>),
+    /// For what a summary lacks. It is slower to read.
+    MergedInFull(fn(&Merge<'_>, &Judge<'_>) -> Option<i32>),
 }
 
 /// What a metric may need beyond the pull request.
@@ -60,7 +63,7 @@ pub(crate) struct Judge<'a> {
 }
 
 use Better::{Higher, Lower, Neither};
-use Counts::{Merged, Opened};
+use Counts::{Merged, MergedInFull, Opened};
 use MetricUnit::{Count, Lines, Mean, Seconds, Share};
 
 /// In the order of menus.
@@ -84,7 +87,7 @@ pub(crate) static ALL: &[Metric] = &[
         "Time to merge",
         Measure::TimeToMerge,
         "time-to-merge",
-        Merged(|merge, judge| Some(judge.times(merge).time_to_merge())),
+        Merged(|merge, judge| Some(merge.waits.on(judge.clock).time_to_merge)),
     )
     .meaning("The median time from opening to merge, less time as a draft or closed."),
     wait(
@@ -92,7 +95,7 @@ pub(crate) static ALL: &[Metric] = &[
         "First review",
         Measure::FirstReview,
         FIRST,
-        Merged(|merge, judge| judge.times(merge).first_review),
+        Merged(|merge, judge| merge.waits.on(judge.clock).first_review),
     )
     .meaning("The median wait for a first review, of those merged."),
     wait(
@@ -100,7 +103,7 @@ pub(crate) static ALL: &[Metric] = &[
         "First response",
         Measure::FirstResponse,
         FIRST,
-        Merged(|merge, judge| judge.times(merge).first_response),
+        Merged(|merge, judge| merge.waits.on(judge.clock).first_response),
     )
     .meaning("The median wait for a first response, of those merged."),
     wait(
@@ -132,7 +135,7 @@ pub(crate) static ALL: &[Metric] = &[
         Higher,
         Merged(|merge, judge| {
             let target = judge.terms.targets.first_response;
-            Some(judge.is_within(target, merge.times.on(target.clock).first_response?).into())
+            Some(judge.is_within(target, merge.waits.on(target.clock).first_response?).into())
         }),
     )
     .meaning("Of those merged after a response, the share that had it within the target."),
@@ -143,7 +146,7 @@ pub(crate) static ALL: &[Metric] = &[
         Higher,
         Merged(|merge, judge| {
             let target = judge.terms.targets.time_to_merge?;
-            Some(judge.is_within(target, merge.times.on(target.clock).time_to_merge()).into())
+            Some(judge.is_within(target, merge.waits.on(target.clock).time_to_merge).into())
         }),
     )
     .meaning("The share that was merged within the target, if the settings have one."),
@@ -152,7 +155,7 @@ pub(crate) static ALL: &[Metric] = &[
         "Waiting on reviewers",
         Measure::OnReviewers,
         TURN,
-        Merged(|merge, judge| Some(judge.times(merge).review.as_ref()?.on_reviewers)),
+        MergedInFull(|merge, judge| Some(judge.times(merge).review.as_ref()?.on_reviewers)),
     )
     .meaning("The median time that a merged pull request waited on reviewers."),
     wait(
@@ -160,7 +163,7 @@ pub(crate) static ALL: &[Metric] = &[
         "Waiting on the author",
         Measure::OnAuthor,
         TURN,
-        Merged(|merge, judge| Some(judge.times(merge).review.as_ref()?.on_author)),
+        MergedInFull(|merge, judge| Some(judge.times(merge).review.as_ref()?.on_author)),
     )
     .meaning("The median time that a merged pull request waited on its author."),
     wait(
@@ -168,13 +171,19 @@ pub(crate) static ALL: &[Metric] = &[
         "Waiting on a merge",
         Measure::OnMerge,
         TURN,
-        Merged(|merge, judge| judge.times(merge).on_merge()),
+        MergedInFull(|merge, judge| judge.times(merge).on_merge()),
     )
     .meaning("The median time that a merged pull request waited for its merge once it was ready."),
-    metric("rounds", "Rounds of review", Mean, Lower, Merged(|merge, _| merge.rounds))
+    metric("rounds", "Rounds of review", Mean, Lower, MergedInFull(|merge, _| merge.rounds))
         .meaning("The mean number of rounds of review, of those merged."),
-    metric("responses", "Reviews and comments", Mean, Neither, Merged(|merge, _| merge.responses))
-        .meaning("The mean number of reviews and comments that people gave, of those merged."),
+    metric(
+        "responses",
+        "Reviews and comments",
+        Mean,
+        Neither,
+        MergedInFull(|merge, _| merge.responses),
+    )
+    .meaning("The mean number of reviews and comments that people gave, of those merged."),
     metric("lines", "Lines changed", Lines, Lower, Merged(|merge, _| merge.lines))
         .meaning("The median of lines added and deleted, of those merged."),
     metric(
@@ -182,7 +191,7 @@ pub(crate) static ALL: &[Metric] = &[
         "Unreviewed",
         Share,
         Lower,
-        Merged(|merge, _| merge.reviewed.map(|it| (!it).into())),
+        MergedInFull(|merge, _| merge.reviewed.map(|it| (!it).into())),
     )
     .meaning("The share that was merged before any person reviewed it."),
     Metric {
@@ -261,7 +270,7 @@ const fn of_checks(
     name: &'static str,
     label: &'static str,
     unit: MetricUnit,
-    value: fn(&Merge<'_>, &Judge<'_>) -> Option<i32>,
+    value: fn(&MergeSummary, &Judge<'_>) -> Option<i32>,
 ) -> Metric {
     Metric {
         anchor: "checks-and-the-merge-queue",

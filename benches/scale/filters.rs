@@ -81,7 +81,8 @@ pub async fn groupings(server: &Server) -> Result<()> {
 
 pub async fn search(server: &Server) -> Result<()> {
     println!("\n| search for | pull requests found | API | page |\n|---|--:|--:|--:|");
-    for text in ["482", "acme/api%23482", "fix", "a", "retry+cache", "amara", "zeppelin"] {
+    let one = ["482", "acme/api%23482", "fix", "a", "cach", "amara", "zeppelin"];
+    for text in one.into_iter().chain(["fix+cache", "retry+cache", "fix+add", "the+zeppelin"]) {
         let paths = [format!("/api/v1/pulls?q={text}"), format!("/search?q={text}")];
         let fetch = async |which: usize| server.fetch_uncached(&paths[which]).await.map(drop);
         let times = medians(2, 11, fetch).await?;

@@ -15,7 +15,7 @@ use crate::model::{
 use crate::settings::{DraftMarks, Settings};
 
 /// Raise this when analysis or a packed fact changes, and by two when a dimension is removed.
-pub(crate) const ANALYSIS_VERSION: i32 = 4;
+pub(crate) const ANALYSIS_VERSION: i32 = 5;
 /// When it rises, stored facts are derived again at the next start, and older binaries refuse them.
 pub(crate) const FACTS_VERSION: i32 = ANALYSIS_VERSION + crate::dimensions::COUNT as i32;
 

@@ -68,7 +68,7 @@ impl Resolved {
     pub(crate) fn counted_by(&self, metric: &Metric, days: Bucket) -> Query {
         let dated = match metric.counts {
             Counts::Opened(_) => Dated::Opened,
-            Counts::Merged(_) => Dated::Merged,
+            Counts::Merged(_) | Counts::MergedInFull(_) => Dated::Merged,
         };
         let query = self.during(days).with("bots", self.bots).and("dated", dated);
         match (metric.measure, metric.unit) {

@@ -18,6 +18,8 @@ pub(crate) enum Value<'a> {
     Number(i64),
     /// A milestone's number and its present title.
     Titled(i32, #[serde(borrow)] Cow<'a, str>),
+    /// Figures of one item, in a helper's column.
+    Record(#[serde(borrow)] Cow<'a, [u8]>),
 }
 
 impl<'a> Value<'a> {
@@ -30,7 +32,7 @@ impl<'a> Value<'a> {
         match self {
             Self::Unknown => Some(UNKNOWN),
             Self::Text(text) | Self::Titled(_, text) => Some(text),
-            Self::Account(_) | Self::Number(_) => None,
+            Self::Account(_) | Self::Number(_) | Self::Record(_) => None,
         }
     }
 
@@ -43,23 +45,30 @@ impl<'a> Value<'a> {
             Self::Account(id) => Value::Account(id),
             Self::Number(number) => Value::Number(number),
             Self::Titled(number, title) => Value::Titled(number, owned(title)),
+            Self::Record(bytes) => Value::Record(bytes.into_owned().into()),
         }
     }
 }
 
-/// When an item had a value, in seconds since 1970. The default is always.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// When an item had a value, in seconds since 1970.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct During {
-    from: i64,
-    until: Option<i64>,
+    from: u32,
+    until: u32,
 }
 
 impl During {
+    const NO_END: u32 = u32::MAX;
+    const ALWAYS: Self = Self { from: 0, until: Self::NO_END };
+
+    fn new(from: Time, until: Option<Time>) -> Self {
+        let seconds = |at: Time| at.timestamp().clamp(0, i64::from(Self::NO_END) - 1) as u32;
+        Self { from: seconds(from), until: until.map_or(Self::NO_END, seconds) }
+    }
+
     fn holds(self, as_of: Option<i64>) -> bool {
-        match as_of {
-            None => self.until.is_none(),
-            Some(at) => self.from <= at && self.until.is_none_or(|until| at < until),
-        }
+        as_of.is_none_or(|at| i64::from(self.from) <= at)
+            && (self.until == Self::NO_END || as_of.is_some_and(|at| at < i64::from(self.until)))
     }
 }
 
@@ -69,17 +78,30 @@ struct Run<'a> {
     #[serde(borrow)]
     value: Value<'a>,
     always: &'a [u8],
-    dated: Vec<(u8, During)>,
+    /// An offset and the two ends of a [`During`] for each item. Fixed widths are read in place.
+    dated: &'a [u8],
 }
 
-fn runs(mut bytes: &[u8]) -> impl Iterator<Item = postcard::Result<Run<'_>>> {
-    std::iter::from_fn(move || {
-        let rest = Some(std::mem::take(&mut bytes)).filter(|rest| !rest.is_empty())?;
-        Some(postcard::take_from_bytes(rest).map(|(run, rest)| {
-            bytes = rest;
-            run
-        }))
-    })
+impl<'a> Run<'a> {
+    fn dated(&self) -> impl Iterator<Item = (u8, During)> + use<'a> {
+        self.dated.as_chunks::<9>().0.iter().map(|&[offset, a, b, c, d, until @ ..]| {
+            (
+                offset,
+                During { from: u32::from_le_bytes([a, b, c, d]), until: u32::from_le_bytes(until) },
+            )
+        })
+    }
+}
+
+/// Hands over the runs in these bytes.
+#[inline]
+fn each_run<'a>(mut bytes: &'a [u8], mut take: impl FnMut(Run<'a>)) -> postcard::Result<()> {
+    while !bytes.is_empty() {
+        let run;
+        (run, bytes) = postcard::take_from_bytes(bytes)?;
+        take(run);
+    }
+    Ok(())
 }
 
 /// Takes the values that a dimension finds for one item.
@@ -91,21 +113,21 @@ pub(crate) struct Found<'a> {
 
 impl Found<'_> {
     pub(super) fn add(&mut self, value: Value<'_>) {
-        self.push(value, During::default());
+        self.push(value, During::ALWAYS);
     }
 
     /// For a value that came or went. `as_of` replays an item up to the time at which it settled,
     /// so only changes after that time are kept.
     pub(super) fn add_during(&mut self, value: Value<'_>, from: Time, until: Option<Time>) {
         if until.is_none_or(|until| until > self.settled_at) {
-            let from = if from > self.settled_at { from.timestamp() } else { 0 };
-            self.push(value, During { from, until: until.map(|until| until.timestamp()) });
+            let from = if from > self.settled_at { from } else { Time::UNIX_EPOCH };
+            self.push(value, During::new(from, until));
         }
     }
 
     /// For a value whose time a derived dimension needs.
     pub(super) fn add_at(&mut self, value: Value<'_>, at: Time) {
-        self.push(value, During { from: at.timestamp(), until: None });
+        self.push(value, During::new(at, None));
     }
 
     fn push(&mut self, value: Value<'_>, during: During) {
@@ -163,11 +185,12 @@ impl Change {
         gone: Bits,
     ) -> postcard::Result<Vec<u8>> {
         let (mut entries, removed) = (Vec::new(), self.replaced | gone);
-        let stored = runs(before).collect::<postcard::Result<Vec<_>>>()?;
-        for Run { value, always, dated } in &stored {
-            let all = always.iter().map(|offset| (*offset, During::default()));
-            let kept = all.chain(dated.iter().copied()).filter(|it| !removed.contains(it.0));
-            entries.extend(kept.map(|entry| (value, entry)));
+        let mut stored = Vec::new();
+        each_run(before, |run| stored.push(run))?;
+        for run in &stored {
+            let all = run.always.iter().map(|offset| (*offset, During::ALWAYS));
+            let kept = all.chain(run.dated()).filter(|it| !removed.contains(it.0));
+            entries.extend(kept.map(|entry| (&run.value, entry)));
         }
         for (offset, values) in &self.added {
             let own = values.0.iter().filter(|(of, ..)| *of == dimension);
@@ -176,47 +199,72 @@ impl Change {
         entries.sort();
         entries.dedup();
         entries.chunk_by(|a, b| a.0 == b.0).try_fold(Vec::new(), |bytes, run| {
-            let (always, dated): (Vec<_>, Vec<_>) =
-                run.iter().map(|it| it.1).partition(|(_, during)| *during == During::default());
-            let always = Vec::from_iter(always.into_iter().map(|(offset, _)| offset));
-            postcard::to_extend(&Run { value: run[0].0.clone(), always: &always, dated }, bytes)
+            let (mut always, mut dated) = (Vec::new(), Vec::new());
+            for &(_, (offset, during)) in run {
+                if during == During::ALWAYS {
+                    always.push(offset);
+                } else {
+                    dated.push(offset);
+                    dated
+                        .extend([during.from, during.until].into_iter().flat_map(u32::to_le_bytes));
+                }
+            }
+            let run = Run { value: run[0].0.clone(), always: &always, dated: &dated };
+            postcard::to_extend(&run, bytes)
         })
     }
 }
 
 /// One stored dimension over some parts, now or at a past moment.
 pub(crate) struct Column<'a> {
-    runs: Vec<(Part, Run<'a>)>,
+    parts: Vec<(Part, &'a [u8])>,
     as_of: Option<i64>,
 }
 
 impl<'a> Column<'a> {
-    pub fn read(
-        parts: impl Iterator<Item = (Part, &'a [u8])>,
-        as_of: Option<Time>,
-    ) -> postcard::Result<Self> {
-        let all = parts.flat_map(|(part, bytes)| runs(bytes).map(move |run| Ok((part, run?))));
-        let as_of = as_of.map(|time| time.timestamp());
-        Ok(Self { runs: all.collect::<postcard::Result<_>>()?, as_of })
+    pub fn new(parts: impl IntoIterator<Item = (Part, &'a [u8])>, as_of: Option<Time>) -> Self {
+        Self { parts: Vec::from_iter(parts), as_of: as_of.map(|time| time.timestamp()) }
     }
 
-    /// Each value in each part, with the items that have it.
-    pub fn values(&self) -> impl Iterator<Item = (Part, &Value<'a>, Bits)> {
-        let all = self.runs.iter().map(|(part, run)| {
-            let dated = run.dated.iter().filter(|(_, during)| during.holds(self.as_of));
-            (*part, &run.value, run.always.iter().copied().chain(dated.map(|it| it.0)).collect())
-        });
-        all.filter(|(_, _, bits): &(_, _, Bits)| !bits.is_empty())
+    #[inline]
+    fn each_run(&self, mut take: impl FnMut(Part, Run<'a>)) -> postcard::Result<()> {
+        self.parts.iter().try_for_each(|(part, bytes)| each_run(bytes, |run| take(*part, run)))
     }
 
-    /// The same for values that were added with their times: each item's offset and time.
-    pub(super) fn timed_values(
+    /// Hands over each value in each part, with the items that have it.
+    pub fn each(&self, mut take: impl FnMut(Part, Value<'a>, Bits)) -> postcard::Result<()> {
+        self.each_run(|part, run| {
+            let mut bits = Bits::from_iter(run.always.iter().copied());
+            run.dated().filter(|it| it.1.holds(self.as_of)).for_each(|it| bits.insert(it.0));
+            if !bits.is_empty() {
+                take(part, run.value, bits);
+            }
+        })
+    }
+
+    /// The same for accounts that were added with their times: each item's offset and time.
+    pub(super) fn each_timed(
         &self,
-    ) -> impl Iterator<Item = (Part, &Value<'a>, impl Iterator<Item = (u8, i64)> + Clone)> {
-        self.runs.iter().map(|(part, run)| {
-            let dated = run.dated.iter().filter(|(_, during)| during.holds(self.as_of));
-            let at_the_epoch = run.always.iter().map(|offset| (*offset, 0));
-            (*part, &run.value, at_the_epoch.chain(dated.map(|(offset, it)| (*offset, it.from))))
+        mut take: impl FnMut(Part, ActorId, &[(u8, i64)]),
+    ) -> postcard::Result<()> {
+        let mut items = Vec::new();
+        self.each_run(|part, run| {
+            if let Value::Account(account) = run.value {
+                items.clear();
+                items.extend(run.always.iter().map(|offset| (*offset, 0)));
+                let dated = run.dated().filter(|it| it.1.holds(self.as_of));
+                dated.for_each(|(offset, during)| items.push((offset, during.from.into())));
+                take(part, account, &items);
+            }
+        })
+    }
+
+    /// Hands over each item's offset with its [`Value::Record`].
+    pub fn each_record(&self, mut take: impl FnMut(u8, &[u8])) -> postcard::Result<()> {
+        self.each_run(|_, run| {
+            if let Value::Record(bytes) = &run.value {
+                run.always.iter().for_each(|offset| take(*offset, bytes));
+            }
         })
     }
 }
@@ -240,10 +288,12 @@ mod tests {
 
     fn held(bytes: &[u8], as_of: Option<i64>) -> String {
         let part = Part { repo: RepoId(1), index: 0 };
-        let column = Column::read([(part, bytes)].into_iter(), as_of.map(time)).unwrap();
-        String::from_iter(column.values().map(|(_, value, bits)| {
-            format!("{}{:?}", value.as_str().unwrap(), Vec::from_iter(bits.offsets()))
-        }))
+        let (column, mut text) = (Column::new([(part, bytes)], as_of.map(time)), String::new());
+        let write = |_, value: Value<'_>, bits: Bits| {
+            text += &format!("{}{:?}", value.as_str().unwrap(), Vec::from_iter(bits.offsets()));
+        };
+        column.each(write).unwrap();
+        text
     }
 
     #[test]
@@ -280,6 +330,6 @@ mod tests {
             found.add(Value::Account(ActorId(1)));
             found.add_at(Value::Number(2), time(3));
         });
-        assert_eq!(hex::encode(bytes), "00010500010161010500020201050003040001050600");
+        assert_eq!(hex::encode(bytes), "000105000101610105000202010500030400090503000000ffffffff");
     }
 }

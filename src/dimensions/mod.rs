@@ -14,7 +14,7 @@ mod stored;
 pub(crate) use column::{Change, Column, ItemValues, Value};
 pub(crate) use derived::{Emit, Inputs};
 pub(crate) use items::{Bits, ItemSet, NUMBERS_IN_A_PART, Part};
-pub(crate) use stored::Subject;
+pub(crate) use stored::{CLOSED, PULL, Subject};
 
 use self::column::Found;
 use crate::model::{SizeClass, described_by_names, tool_label};
@@ -53,6 +53,9 @@ pub(crate) enum Values {
     Milestones,
 }
 
+/// It fails if a column's bytes are damaged.
+type Derive = fn(&Inputs<'_>, Emit<'_>) -> postcard::Result<()>;
+
 pub(crate) enum Source {
     /// Found from the one item when it is written, and stored in a column.
     Stored(fn(&Subject<'_>, &mut Found<'_>)),
@@ -61,7 +64,7 @@ pub(crate) enum Source {
         needs: &'static [&'static Dimension],
         /// Whether it depends on the repository's other pull requests.
         needs_history: bool,
-        derive: fn(&Inputs<'_>, Emit<'_>),
+        derive: Derive,
     },
 }
 
@@ -91,8 +94,9 @@ pub(crate) const ALL: &[&Dimension] = &[
 /// These have too many values to group by, or to list for each pull request.
 const ONLY_FILTERS: &[&Dimension] = &[&PATH];
 
-/// Stored only for derived dimensions to read.
-const HELPERS: &[&Dimension] = &[&OWNER, &ASSOCIATION, &MERGER, &STAYS, &REVERT_OF, &MARKS];
+/// Stored only for derived dimensions and reports to read.
+const HELPERS: &[&Dimension] =
+    &[&OWNER, &ASSOCIATION, &MERGER, &STAYS, &STANDING, &REVERT_OF, &MARKS, &MERGE_SUMMARY];
 
 /// It grows with each new dimension, and so raises the version of the stored facts.
 pub(crate) const COUNT: usize = ALL.len() + ONLY_FILTERS.len() + HELPERS.len();
@@ -294,7 +298,10 @@ pub(crate) static CAME_BACK: Dimension =
 static OWNER: Dimension = helper("owner", Source::Stored(stored::owner));
 static ASSOCIATION: Dimension = helper("association", Source::Stored(stored::association));
 static MERGER: Dimension = helper("merger", Source::Stored(stored::merger));
-static STAYS: Dimension = helper("stays", Source::Stored(stored::stays));
+pub(crate) static STAYS: Dimension = helper("stays", Source::Stored(stored::stays));
+pub(crate) static STANDING: Dimension = helper("standing", Source::Stored(stored::standing));
+pub(crate) static MERGE_SUMMARY: Dimension =
+    helper("merge_summary", Source::Stored(stored::merge_summary));
 static REVERT_OF: Dimension = helper("revert_of", Source::Stored(kind::revert_of));
 static MARKS: Dimension = helper("marks", Source::Stored(kind::own_marks));
 
@@ -302,11 +309,11 @@ const fn helper(name: &'static str, source: Source) -> Dimension {
     Dimension { name, label: "", description: "", values: Values::Text, source }
 }
 
-const fn derived(needs: &'static [&Dimension], derive: fn(&Inputs<'_>, Emit<'_>)) -> Source {
+const fn derived(needs: &'static [&Dimension], derive: Derive) -> Source {
     Source::Derived { needs, needs_history: false, derive }
 }
 
-const fn from_history(needs: &'static [&Dimension], derive: fn(&Inputs<'_>, Emit<'_>)) -> Source {
+const fn from_history(needs: &'static [&Dimension], derive: Derive) -> Source {
     Source::Derived { needs, needs_history: true, derive }
 }
 
@@ -331,11 +338,11 @@ fn grouping_named(name: &str) -> Result<&'static Dimension, String> {
 }
 
 fn find(
-    fact_scope: impl Iterator<Item = &'static Dimension> + Clone,
+    among: impl Iterator<Item = &'static Dimension> + Clone,
     name: &str,
 ) -> Result<&'static Dimension, String> {
-    fact_scope.clone().find(|dimension| dimension.name == name).ok_or_else(|| {
-        format!("expected one of {}", Vec::from_iter(fact_scope.map(|it| it.name)).join(", "))
+    among.clone().find(|dimension| dimension.name == name).ok_or_else(|| {
+        format!("expected one of {}", Vec::from_iter(among.map(|it| it.name)).join(", "))
     })
 }
 

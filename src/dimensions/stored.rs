@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::column::{Found, Value};
 use crate::analysis::{Participants, Rules, Timeline};
 use crate::model::{Association, EventKind, Facts, Outcome, Seen, SizeClass, Time};
+use crate::store::packs::summary::MergeSummary;
 
 /// A pull request or an issue, with what analysis found. An issue has no `facts.pull`.
 pub(crate) struct Subject<'a> {
@@ -106,6 +107,17 @@ pub(super) fn stays(subject: &Subject<'_>, found: &mut Found<'_>) {
     }
 }
 
+pub(crate) const CLOSED: &str = "closed";
+pub(crate) const PULL: &str = "pull";
+
+/// Of an item that is now in a milestone: whether it is [`CLOSED`], and whether it is a [`PULL`].
+pub(super) fn standing(subject: &Subject<'_>, found: &mut Found<'_>) {
+    for membership in subject.facts.stays.iter().filter(|it| it.left_at.is_none()) {
+        let holding = [(CLOSED, membership.closed_at().is_some()), (PULL, subject.is_pull())];
+        holding.into_iter().filter(|it| it.1).for_each(|it| found.add(Value::text(it.0)));
+    }
+}
+
 /// What GitHub says of the author. That tells nothing about the owner of an agent's pull request.
 pub(super) fn association(subject: &Subject<'_>, found: &mut Found<'_>) {
     let Facts { author, owner, .. } = *subject.facts;
@@ -116,6 +128,12 @@ pub(super) fn association(subject: &Subject<'_>, found: &mut Found<'_>) {
             Some(Association::Contributor | Association::Stranger) => Value::text("outside"),
             None => Value::Unknown,
         });
+    }
+}
+
+pub(super) fn merge_summary(subject: &Subject<'_>, found: &mut Found<'_>) {
+    if let Some(summary) = MergeSummary::of_item(subject.facts) {
+        found.add(Value::Record(summary.to_bytes().into()));
     }
 }
 

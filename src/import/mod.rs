@@ -66,11 +66,10 @@ pub async fn import(db: &Db, paths: &[PathBuf], repo: Option<&str>) -> Result<Su
         }
     }
     anyhow::ensure!(reader.join().is_ok(), "reading stopped early; what was loaded is kept");
-    if summary.tally.new > 0 {
-        ingest::refresh_statistics(db).await?;
-    }
-    // Makes the packs that the batches left.
-    Writer::begin(db).await?.commit().await?;
+    let statistics =
+        async { if summary.tally.new > 0 { ingest::refresh_statistics(db).await } else { Ok(()) } };
+    // An empty write makes the packs that the batches left.
+    tokio::try_join!(statistics, async { Writer::begin(db).await?.commit().await })?;
     Ok(summary)
 }
 

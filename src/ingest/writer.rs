@@ -9,11 +9,11 @@ use sqlx::{PgConnection, Postgres, Transaction};
 
 use super::Tally;
 use super::merge::{merge, tidy};
-use crate::analysis::{Rules, Timeline};
+use crate::analysis::{Participants, Rules, Timeline};
 use crate::model::{ActorId, EventKind, Item, ItemKey, ItemKind, RepoId, Time};
 use crate::store::db::{Db, explaining_delay};
 use crate::store::packs::{self, Touched};
-use crate::store::rows::{FactRows, ItemRows};
+use crate::store::rows::FactRows;
 use crate::store::{checks, items, people, state};
 
 /// Items held in memory at once while many are rewritten.
@@ -138,7 +138,7 @@ impl Writer {
             }
         }
         items::delete(&mut self.transaction, &outdated, &mut self.touched).await?;
-        self.insert(&changed, true).await?;
+        self.insert(changed, true).await?;
         Ok(tally)
     }
 
@@ -151,7 +151,7 @@ impl Writer {
             let changed =
                 Vec::from_iter(stored.map(|(key, item)| (key, tidy(item.map_actors(replace)))));
             items::delete(&mut self.transaction, keys, &mut self.touched).await?;
-            self.insert(&changed, true).await?;
+            self.insert(changed, true).await?;
         }
         Ok(people::delete_actors(self.conn(), &replaced).await?)
     }
@@ -184,7 +184,7 @@ impl Writer {
         let stored = Vec::from_iter(items::load(self.conn(), keys).await?);
         items::delete_facts(&mut self.transaction, keys, &mut self.touched).await?;
         self.progress.done.fetch_add(keys.len() as u64, Relaxed);
-        self.insert(&stored, false).await
+        self.insert(stored, false).await
     }
 
     /// Leaves the pull requests and their other facts as they are.
@@ -203,32 +203,53 @@ impl Writer {
         Ok(state::raise_checks_version(conn).await?)
     }
 
-    async fn insert(&mut self, changed: &[(ItemKey, Item)], with_events: bool) -> Result<()> {
+    async fn insert(&mut self, changed: Vec<(ItemKey, Item)>, with_events: bool) -> Result<()> {
         if changed.is_empty() {
             return Ok(());
+        }
+        for (key, _) in &changed {
+            self.stale.remove(key);
+            self.stale_checks.remove(key);
         }
         let named = Vec::from_iter(changed.iter().map(|(key, item)| (key.0, item)));
         let participants =
             people::participants_of(&mut self.transaction, &self.rules, &named).await?;
-        let (mut item_rows, mut fact_rows) = (ItemRows::default(), FactRows::default());
-        let mut timelines = Vec::new();
-        for (key, item) in changed {
-            if with_events {
-                item_rows.add(*key, item)?;
-            }
-            if let Some(timeline) = Timeline::in_repo(key.0, item, &self.rules, &participants) {
-                let settled_at = item.settled_at().unwrap_or_default();
-                fact_rows.derive(*key, &timeline, settled_at, (&self.rules, &participants));
-                timelines.push((*key, timeline));
-            }
-            self.stale.remove(key);
-            self.stale_checks.remove(key);
+        // The facts are derived while Postgres takes in the events.
+        let changed = Arc::new(changed);
+        let (to_derive, rules) = (Arc::clone(&changed), Arc::clone(&self.rules));
+        let deriving = tokio::task::spawn_blocking(move || {
+            let (rows, timelines) = derive(&to_derive, (&rules, &participants));
+            (rows, timelines, participants)
+        });
+        if with_events {
+            items::insert_events(self.conn(), &changed).await?;
         }
+        let (fact_rows, timelines, participants) = deriving.await?;
         let facts =
             checks::derive(&mut self.transaction, &timelines, (&self.rules, &participants), None)
                 .await?;
         checks::insert_facts(self.conn(), &facts).await?;
         self.mark_changed();
-        Ok(items::insert(&mut self.transaction, &item_rows, &fact_rows, &mut self.touched).await?)
+        Ok(items::insert_facts(&mut self.transaction, &fact_rows, &mut self.touched).await?)
     }
+}
+
+/// The rows of these items' facts, and the timelines of those that have one.
+fn derive(
+    items: &[(ItemKey, Item)],
+    (rules, participants): (&Rules, &Participants),
+) -> (FactRows, Vec<(ItemKey, Timeline)>) {
+    let (mut rows, mut timelines) = (FactRows::default(), Vec::new());
+    for (key, item) in items {
+        if let Some(timeline) = Timeline::in_repo(key.0, item, rules, participants) {
+            rows.derive(
+                *key,
+                &timeline,
+                item.settled_at().unwrap_or_default(),
+                (rules, participants),
+            );
+            timelines.push((*key, timeline));
+        }
+    }
+    (rows, timelines)
 }

@@ -58,7 +58,7 @@ pub use record::{
     Team,
 };
 pub(crate) use roster::{Roster, Tenure};
-pub(crate) use search::{Search, title_words};
+pub(crate) use search::{Search, word_beginnings};
 pub use tone::{ApprovalPatterns, ApprovalWord, Tone};
 
 /// Declares a field-less enum with one spelling for JSON, SQL and query strings.

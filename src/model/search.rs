@@ -37,9 +37,19 @@ impl Search {
     }
 }
 
+/// Every beginning of a title's words, with spaces between. The index holds these, since Postgres
+/// finds a whole entry eight times as fast as one by its beginning.
+pub(crate) fn word_beginnings(title: &str) -> String {
+    let words = title_words(title);
+    let beginnings = words.iter().flat_map(|word| {
+        word.char_indices().map(|(start, character)| &word[..start + character.len_utf8()])
+    });
+    Vec::from_iter(beginnings).join(" ")
+}
+
 /// Runs of letters and digits, in lower case. Chinese and Japanese put no spaces between words, so
 /// each of their characters counts as one.
-pub(crate) fn title_words(title: &str) -> Vec<String> {
+fn title_words(title: &str) -> Vec<String> {
     let stands_alone = |character: char| ('\u{3040}'..='\u{9fff}').contains(&character);
     let (mut words, mut is_within) = (Vec::<String>::new(), false);
     for character in title.chars().flat_map(char::to_lowercase) {
@@ -83,6 +93,7 @@ mod tests {
             title_words("fix(API): don't_panic 2× Über 修复x"),
             ["fix", "api", "don", "t", "panic", "2", "über", "修", "复", "x"]
         );
+        assert_eq!(word_beginnings("Für 修复 it"), "f fü für 修 复 i it");
         assert_eq!(Search::parse("12 tips"), Search::Words(vec!["12".into(), "tips".into()]));
     }
 }

@@ -87,11 +87,11 @@ pub(crate) struct AiReviewer {
 
 pub(crate) async fn report(view: &mut View) -> Result<Ai> {
     let metrics = Vec::from_iter(METRICS.into_iter().flat_map(metrics::named));
-    let mut tally = Tally::read(view, &WITH_AI, &metrics).await?;
+    let tally = Tally::read(view, &WITH_AI, &metrics).await?;
     let [with_ai, without_ai]: [Option<Figures>; 2] = ["true", "false"].map(|value| {
         let row =
             tally.keys.iter().position(|key| key.name == value).filter(|row| !tally.is_empty(*row));
-        row.map(|row| tally.take_figures(row).into_iter().collect())
+        row.map(|row| tally.figures(row))
     });
     let (window, bots) = (view.window(), view.reader.merge_bots());
     let tools = view.reader.groups(&AI, window).await?;

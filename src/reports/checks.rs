@@ -72,7 +72,7 @@ pub(crate) struct CheckRow {
 
 pub(crate) async fn report(view: &mut View) -> Result<Checks> {
     let metrics = Vec::from_iter(metrics::ALL.iter().filter(|metric| metric.needs_checks));
-    let mut tally = Tally::read(view, &OPENED_BY, &metrics).await?;
+    let tally = Tally::read(view, &OPENED_BY, &metrics).await?;
     let (window, clock) = (view.window(), view.filter().clock);
     let edges = Edges::of(&tally.periods, view.filter().tz);
     let picked = view.reader.repos.iter().map(|id| &view.reader.visible[id]);
@@ -81,7 +81,7 @@ pub(crate) async fn report(view: &mut View) -> Result<Checks> {
     let mut report = Checks {
         context: view.context_with(view.reader.merge_bots()),
         metrics: metrics.iter().map(MetricInfo::of).collect(),
-        figures: tally.take_figures(tally.overall()).into_iter().collect(),
+        figures: tally.figures(tally.overall()),
         after_approval: ApprovedTime::default(),
         pushes: 0,
         time_to_green: Summary::default(),

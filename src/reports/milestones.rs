@@ -278,11 +278,14 @@ pub(super) async fn add_outlooks(
     titles: &Titles,
 ) -> Result<FxHashMap<ItemKey, Vec<StayRow>>> {
     let keys = Vec::from_iter(milestones.iter().map(|milestone| milestone.key));
-    let stays = by_milestone(view.reader.stays_in(&keys).await?, titles);
-    let whole = match view.reader.narrows_milestones() {
-        true => Some(by_milestone(view.reader.stays(&keys, false).await?, titles)),
-        false => None,
-    };
+    let mut stays = by_milestone(view.reader.stays(&keys, false).await?, titles);
+    let whole = view.reader.narrows_milestones().then(|| stays.clone());
+    if whole.is_some() {
+        let passing = view.reader.passing_in_milestones().await?;
+        stays
+            .values_mut()
+            .for_each(|rows| rows.retain(|it| passing.contains((it.repo_id, it.number))));
+    }
     let mut forecaster = Forecaster::new(titles);
     for milestone in milestones {
         let [rows, whole] = [&stays, whole.as_ref().unwrap_or(&stays)]

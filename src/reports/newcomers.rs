@@ -39,14 +39,14 @@ pub(crate) struct Newcomers {
 
 pub(crate) async fn report(view: &mut View) -> Result<Newcomers> {
     let metrics = Vec::from_iter(METRICS.into_iter().flat_map(metrics::named));
-    let mut tally = Tally::read(view, &CONTRIBUTOR, &metrics).await?;
+    let tally = Tally::read(view, &CONTRIBUTOR, &metrics).await?;
     let row = |value: &str| {
         tally.keys.iter().position(|key| key.name == value).filter(|row| !tally.is_empty(*row))
     };
     let (first, returning) = (row("first"), row("returning"));
     let unknown = row(UNKNOWN).map_or(0, |row| tally.size(row));
-    let mut figures = |row: usize| tally.take_figures(row).into_iter().collect();
-    let (first, returning) = (first.map(&mut figures), returning.map(figures));
+    let figures = |row: usize| tally.figures(row);
+    let (first, returning) = (first.map(figures), returning.map(figures));
     view.reader.narrow(&CONTRIBUTOR, "first").await?;
     let picks = Picks { waiting_on: Some(Turn::Reviewers), ..Picks::default() };
     let queue = queue::report(view, &picks, &Paging::first(MOST_WAITING)).await?;

@@ -47,12 +47,13 @@ pub(crate) async fn put(
     changed: &[(CommitKey, Vec<CheckRun>)],
 ) -> Result<Vec<ItemKey>> {
     let keys = || changed.iter().map(|(key, _)| key);
+    // The subquery hides how many commits there are, or Postgres would scan the table for many.
     sqlx::query_as(
         "WITH stored AS (
              INSERT INTO commit_checks SELECT * FROM unnest($1::int[], $2::text[], $3::jsonb[])
              ON CONFLICT (repo_id, commit) DO UPDATE SET runs = excluded.runs)
          SELECT repo_id, number FROM (
-             SELECT repo_id, number FROM pull_facts WHERE marks && $4 OFFSET 0) found
+             SELECT repo_id, number FROM pull_facts WHERE marks && (SELECT $4::bigint[]) OFFSET 0) found
          WHERE repo_id = ANY($1)",
     )
     .bind(Vec::from_iter(keys().map(|key| key.0)))

@@ -14,6 +14,7 @@ use crate::model::{
     ActorId, Event, Hints, Item, ItemKey, Moment, RepoId, SOURCE_VERSION, Time, Tone,
 };
 
+const ITEMS_IN_A_PIECE: usize = 32;
 const KEYS: &str = "unnest($1::int[], $2::int[]) AS wanted (repo_id, number)";
 
 /// Each account that each item's header names, as `repo_id`, `number` and `actor_id`.
@@ -150,6 +151,48 @@ pub async fn insert(
 ) -> Result<()> {
     copy(conn, "items", &items.items).await?;
     copy(conn, "events", &items.events).await?;
+    insert_facts(conn, facts, touched).await
+}
+
+/// The items with their events, and without their facts.
+pub(crate) async fn insert_events(
+    conn: &mut PgConnection,
+    items: &[(ItemKey, Item)],
+) -> Result<()> {
+    copy_each(conn, "items", items, Rows::add_item).await?;
+    let add_events = |rows: &mut Rows, key, item: &Item| {
+        rows.add_events(key, item);
+        Ok(())
+    };
+    copy_each(conn, "events", items, add_events).await
+}
+
+/// Sends the rows in pieces, so that Postgres reads one while the next is written.
+async fn copy_each(
+    conn: &mut PgConnection,
+    table: &str,
+    items: &[(ItemKey, Item)],
+    add: fn(&mut Rows, ItemKey, &Item) -> serde_json::Result<()>,
+) -> Result<()> {
+    let mut copy = conn.copy_in_raw(&copy_statement(table)).await?;
+    for piece in items.chunks(ITEMS_IN_A_PIECE) {
+        let mut rows = Rows::default();
+        let added = piece.iter().try_for_each(|(key, item)| add(&mut rows, *key, item));
+        added.map_err(|error| sqlx::Error::Encode(error.into()))?;
+        copy.send(rows.as_bytes()).await?;
+    }
+    copy.finish().await.map(drop)
+}
+
+fn copy_statement(table: &str) -> String {
+    format!("COPY {table} ({}) FROM STDIN {COPY_FORMAT}", columns(table))
+}
+
+pub(crate) async fn insert_facts(
+    conn: &mut PgConnection,
+    facts: &FactRows,
+    touched: &mut Touched,
+) -> Result<()> {
     for (table, rows) in Vec::from_iter(facts.tables()) {
         copy(conn, table, rows).await?;
     }
@@ -159,8 +202,7 @@ pub async fn insert(
 
 pub(super) async fn copy(conn: &mut PgConnection, table: &str, rows: &Rows) -> Result<()> {
     if !rows.as_bytes().is_empty() {
-        let statement = format!("COPY {table} ({}) FROM STDIN {COPY_FORMAT}", columns(table));
-        let mut copy = conn.copy_in_raw(&statement).await?;
+        let mut copy = conn.copy_in_raw(&copy_statement(table)).await?;
         copy.send(rows.as_bytes()).await?;
         copy.finish().await?;
     }

@@ -8,7 +8,7 @@ use crate::analysis::{Participants, Rules, Timeline, analyse};
 use crate::dimensions::{ItemValues, Part, Subject};
 use crate::model::{
     ActorId, Asked, CheckFacts, Facts, Header, Item, ItemKey, ItemKind, Span, Time, Tone,
-    title_words,
+    word_beginnings,
 };
 
 pub(super) const COPY_FORMAT: &str = r"(FORMAT csv, ESCAPE '\')";
@@ -126,10 +126,16 @@ pub struct ItemRows {
 
 impl ItemRows {
     pub fn add(&mut self, key: ItemKey, item: &Item) -> serde_json::Result<()> {
+        self.events.add_events(key, item);
+        self.items.add_item(key, item)
+    }
+}
+
+impl Rows {
+    pub(super) fn add_item(&mut self, key: ItemKey, item: &Item) -> serde_json::Result<()> {
         let header = item.header.as_ref().map(serde_json::to_string).transpose()?;
         let code = (!item.code.is_empty()).then(|| serde_json::to_string(&item.code));
-        self.items
-            .start(key)
+        self.start(key)
             .cell(item.kind.as_str())
             .cell(header.as_deref())
             .cell(serde_json::to_string(&item.coverage)?.as_str())
@@ -143,9 +149,12 @@ impl ItemRows {
                     > item.code.files.as_ref().map(|it| it.at),
             )
             .end();
+        Ok(())
+    }
+
+    pub(super) fn add_events(&mut self, key: ItemKey, item: &Item) {
         for (position, event) in (0_i32..).zip(&item.events) {
-            self.events
-                .start(key)
+            self.start(key)
                 .cell(event.at.earliest)
                 .cell(seconds(event.at.width()))
                 .cell(position)
@@ -164,7 +173,6 @@ impl ItemRows {
                 .cell(Some(event.hints.bits()).filter(|bits| *bits != 0))
                 .end();
         }
-        Ok(())
     }
 }
 
@@ -212,7 +220,7 @@ impl FactRows {
         let lookups = Lookups {
             merged_by: header.merged.and(header.merged_by),
             dimensions: serde_json::to_string(&values.texts()).ok(),
-            words: Some(title_words(&header.title.value).join(" ")),
+            words: Some(word_beginnings(&header.title.value)),
             marks: origins::marks(timeline).map(Mark::hash).collect(),
             targets: Signs::of(timeline, rules).targets().into_iter().map(Mark::hash).collect(),
             has_conflict: timeline.conflict_since().is_some(),

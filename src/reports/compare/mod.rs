@@ -109,7 +109,7 @@ pub(crate) async fn report(
     let charted = params.chart.map_or(*first_measure, |chart| chart.0);
     metrics.extend(metrics.iter().all(|it| it.name != charted.name).then_some(charted));
 
-    let mut tally = Tally::read(view, dimension, &metrics).await?;
+    let tally = Tally::read(view, dimension, &metrics).await?;
     let mut rows = in_order(&tally, dimension, &metrics, params.sort.as_deref())?;
     rows.retain(|row| dimension.values != Values::People || view.shows(&tally.keys[*row].name));
     let start =
@@ -123,10 +123,15 @@ pub(crate) async fn report(
     }
     let group = |row: &usize| GroupFigures {
         key: tally.keys[*row].name.clone(),
-        figures: tally.take_figures(*row).into_iter().collect(),
+        figures: tally.figures(*row),
     };
-    let groups = rows[start..end].iter().map(group).collect();
-    let (ungrouped, overall) = (tally.ungrouped(), tally.overall());
+    // All together are as much work as the groups, so they get a thread of their own.
+    let mut overall = Figures::new();
+    let groups = std::thread::scope(|scope| {
+        scope.spawn(|| overall = tally.figures(tally.overall()));
+        rows[start..end].iter().map(group).collect()
+    });
+    let ungrouped = tally.ungrouped();
     Ok(Comparison {
         context: view.context_with(view.reader.merge_bots()),
         group: dimension.name,
@@ -134,9 +139,8 @@ pub(crate) async fn report(
         groups,
         total: rows.len(),
         next: (end < rows.len()).then(|| cursor_after(end).to_string()),
-        ungrouped: (!tally.is_empty(ungrouped))
-            .then(|| tally.take_figures(ungrouped).into_iter().collect()),
-        overall: tally.take_figures(overall).into_iter().collect(),
+        ungrouped: (!tally.is_empty(ungrouped)).then(|| tally.figures(ungrouped)),
+        overall,
         periods: tally.periods,
         dimension,
         charted,
@@ -145,8 +149,8 @@ pub(crate) async fn report(
 
 /// One metric over all that passes the filter.
 pub(crate) async fn overall(view: &mut View, metric: &'static Metric) -> Result<Figure> {
-    let mut tally = Tally::read(view, &REPO, &[metric]).await?;
-    Ok(tally.take_figures(tally.overall()).swap_remove(0).1)
+    let tally = Tally::read(view, &REPO, &[metric]).await?;
+    Ok(tally.figures(tally.overall())[metric.name].clone())
 }
 
 fn in_order(
@@ -164,7 +168,7 @@ fn in_order(
     match sort.map(|sort| sort.strip_prefix('-').unwrap_or(sort)) {
         // People are never ranked unless someone asks for it.
         None if matches!(dimension.values, Values::People | Values::Fixed(_)) => {}
-        None => rows.sort_by_key(|row| Reverse(tally.size(*row))),
+        None => rows.sort_by_cached_key(|row| Reverse(tally.size(*row))),
         Some("name") if is_reversed => rows.reverse(),
         Some("name") => {}
         Some(key) => {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::Figures;
 use crate::analysis::stats::{percentile, rank_sum_z};
 use crate::dimensions::Dimension;
 use crate::metrics::{Metric, MetricUnit};
@@ -38,12 +39,19 @@ pub(crate) struct Figure {
     pub series_counts: Vec<i64>,
 }
 
-#[derive(Default, Clone)]
+/// A pull request's opening or merge.
+struct Counted {
+    /// 0 in the window to compare with, and from 1 on, one of the report's periods.
+    period: u16,
+    uncertainty: i32,
+}
+
+/// One row's values of one metric.
 struct Values {
-    now: Vec<i32>,
-    /// The period of each value in `now`.
-    periods: Vec<u16>,
-    before: Vec<i32>,
+    /// Those of the window to compare with, then those of each period.
+    all: Vec<i32>,
+    /// Where each of these stretches ends.
+    ends: Vec<usize>,
     rough: usize,
 }
 
@@ -52,7 +60,11 @@ pub(in crate::reports) struct Tally {
     pub keys: Vec<Key>,
     pub periods: Vec<Bucket>,
     metrics: Vec<&'static Metric>,
-    cells: Vec<Values>,
+    counted: Vec<Counted>,
+    /// For each in `counted`, the value of each metric.
+    values: Vec<Option<i32>>,
+    /// For each row, its places in `counted`.
+    rows: Vec<Vec<u32>>,
     /// The window's part of the time in both periods for which there is data.
     share_of_time: f64,
 }
@@ -66,37 +78,40 @@ impl Tally {
         let periods = view.filter().days().split(view.filter().by)?;
         let (edges, windows) =
             (Edges::of(&periods, view.filter().tz), [view.window_before(), view.window()]);
-        let groups = view.reader.groups(dimension, windows[0].with(windows[1])).await?;
-        let (ungrouped, overall) = (groups.keys.len(), groups.keys.len() + 1);
-        let mut cells = vec![Values::default(); (overall + 1) * metrics.len()];
-        let add = |Reading { window, key, at, uncertainty, values, .. }: Reading<'_>| {
-            let period = (window == 1).then(|| edges.bucket_of(at) as u16);
-            let mut own = groups.of(key).peekable();
-            let none = own.peek().is_none().then_some(ungrouped);
-            for row in own.chain(none).chain([overall]) {
-                for &(metric, value) in values {
-                    let cell = &mut cells[row * metrics.len() + metric];
-                    match period {
-                        Some(period) => {
-                            cell.now.push(value);
-                            cell.periods.push(period);
-                            cell.rough += usize::from(is_rough(value.into(), uncertainty.into()));
-                        }
-                        None => cell.before.push(value),
-                    }
-                }
+        let (keys, grouping) = view.reader.grouping(dimension, windows[0].with(windows[1])).await?;
+        let (ungrouped, overall) = (keys.len(), keys.len() + 1);
+        let (mut counted, mut rows) = (Vec::new(), vec![Vec::new(); overall + 1]);
+        let (mut all, mut own) = (Vec::new(), Vec::new());
+        let add = |reading: Reading<'_>| {
+            let Reading { window, at, uncertainty, values, .. } = reading;
+            if values.is_empty() {
+                return;
+            }
+            grouping.find(&reading, &mut own);
+            let place = counted.len();
+            let period = if window == 1 { edges.bucket_of(at) as u16 + 1 } else { 0 };
+            counted.push(Counted { period, uncertainty });
+            let start = all.len();
+            all.resize(start + metrics.len(), None);
+            values.iter().for_each(|&(metric, value)| all[start + metric] = Some(value));
+            own.iter().for_each(|row| rows[*row as usize].push(place as u32));
+            if own.is_empty() {
+                rows[ungrouped].push(place as u32);
             }
         };
         view.reader.each_reading(metrics, &windows, view.reader.merge_bots(), add).await?;
+        rows[overall] = (0..counted.len() as u32).collect();
         let start = view.reader.first_opening().await?.unwrap_or_default();
         let end = view.reader.repos.iter().map(|repo| view.judged_at(*repo)).max().unwrap_or(start);
         let [before, now] =
             windows.map(|it| (it.end.min(end) - it.start.max(start)).as_seconds_f64().max(0.0));
         Ok(Self {
-            keys: groups.keys,
+            keys,
             periods,
             metrics: metrics.to_vec(),
-            cells,
+            counted,
+            values: all,
+            rows,
             share_of_time: now / (now + before),
         })
     }
@@ -109,40 +124,60 @@ impl Tally {
         self.keys.len() + 1
     }
 
-    fn row(&self, row: usize) -> &[Values] {
-        &self.cells[row * self.metrics.len()..][..self.metrics.len()]
-    }
-
     /// Whether no metric counts a pull request of this row, in either period.
     pub fn is_empty(&self, row: usize) -> bool {
-        self.row(row).iter().all(|cell| cell.now.is_empty() && cell.before.is_empty())
+        self.rows[row].is_empty()
+    }
+
+    fn in_window(&self, row: usize, metric: usize) -> impl Iterator<Item = i32> {
+        let places = self.rows[row].iter().filter(|it| self.counted[**it as usize].period > 0);
+        places.filter_map(move |place| self.value_at(*place, metric))
+    }
+
+    fn value_at(&self, place: u32, metric: usize) -> Option<i32> {
+        self.values[place as usize * self.metrics.len() + metric]
     }
 
     /// The most pull requests that one metric counts.
     pub fn size(&self, row: usize) -> usize {
-        self.row(row).iter().map(|cell| cell.now.len()).max().unwrap_or(0)
+        (0..self.metrics.len()).map(|metric| self.in_window(row, metric).count()).max().unwrap_or(0)
     }
 
     pub fn value(&self, row: usize, metric: usize) -> Option<f64> {
-        summed_up(self.metrics[metric].unit, &mut self.row(row)[metric].now.clone())
+        summed_up(self.metrics[metric].unit, &mut Vec::from_iter(self.in_window(row, metric)))
     }
 
-    /// In the order of the metrics. It uses the row's values up.
-    pub fn take_figures(&mut self, row: usize) -> Vec<(&'static str, Figure)> {
-        let cells = self.cells[row * self.metrics.len()..].iter_mut().map(std::mem::take);
-        let figure = |(metric, values): (&&'static Metric, Values)| {
-            (metric.name, values.figure(metric.unit, self.periods.len(), self.share_of_time))
+    pub fn figures(&self, row: usize) -> Figures {
+        let mut by_period = vec![Vec::new(); self.periods.len() + 1];
+        for place in &self.rows[row] {
+            let Counted { period, uncertainty } = self.counted[*place as usize];
+            by_period[usize::from(period)].push((*place, uncertainty));
+        }
+        let figure = |(column, metric): (usize, &&'static Metric)| {
+            let (mut all, mut ends, mut rough) =
+                (Vec::with_capacity(self.rows[row].len()), Vec::new(), 0);
+            for (period, places) in by_period.iter().enumerate() {
+                for &(place, uncertainty) in places {
+                    let Some(value) = self.value_at(place, column) else { continue };
+                    all.push(value);
+                    rough += usize::from(period > 0 && is_rough(value.into(), uncertainty.into()));
+                }
+                ends.push(all.len());
+            }
+            (metric.name, Values { all, ends, rough }.figure(metric.unit, self.share_of_time))
         };
-        self.metrics.iter().zip(cells).map(figure).collect()
+        self.metrics.iter().enumerate().map(figure).collect()
     }
 }
 
 impl Values {
-    fn figure(self, unit: MetricUnit, periods: usize, share_of_time: f64) -> Figure {
-        let Self { mut now, periods: period_of, mut before, rough } = self;
-        let mut by_period = vec![Vec::new(); periods];
-        now.iter().zip(period_of).for_each(|(value, it)| by_period[usize::from(it)].push(*value));
-        let (value, earlier) = (summed_up(unit, &mut now), summed_up(unit, &mut before));
+    fn figure(self, unit: MetricUnit, share_of_time: f64) -> Figure {
+        let Self { mut all, ends, rough } = self;
+        let periods = || ends.windows(2).map(|ends| ends[0]..ends[1]);
+        // The periods come first, since a median reorders the values.
+        let series = periods().map(|period| summed_up(unit, &mut all[period])).collect();
+        let (before, now) = all.split_at_mut(ends[0]);
+        let (value, earlier) = (summed_up(unit, now), summed_up(unit, before));
         let (count, total) = (now.len(), (now.len() + before.len()) as f64);
         let z = match unit {
             // The periods may differ in length, so it is the rates that are compared.
@@ -151,7 +186,7 @@ impl Values {
                 (total >= FEWEST as f64 && spread > 0.0)
                     .then(|| (count as f64 - total * share_of_time) / spread)
             }
-            _ => (count.min(before.len()) >= FEWEST).then(|| rank_sum_z(&mut now, &mut before)),
+            _ => (count.min(before.len()) >= FEWEST).then(|| rank_sum_z(now, before)),
         };
         let direction = match z {
             None => Direction::TooFew,
@@ -172,8 +207,8 @@ impl Values {
             direction,
             small_sample: unit != MetricUnit::Count && (1..FEWEST).contains(&count),
             approximate: unit == MetricUnit::Seconds && rough > 0 && rough * 10 >= count,
-            series_counts: by_period.iter().map(|values| values.len() as i64).collect(),
-            series: by_period.iter_mut().map(|values| summed_up(unit, values)).collect(),
+            series_counts: periods().map(|period| period.len() as i64).collect(),
+            series,
         }
     }
 }

@@ -39,7 +39,7 @@ impl Fact<'_> {
 }
 
 /// One value for each clock.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Clocks<T> {
     pub calendar: T,
     pub business: T,

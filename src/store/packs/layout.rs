@@ -10,8 +10,12 @@ use crate::analysis::ANALYSIS_VERSION;
 use crate::model::{ActorId, Check, CheckSummary, Conclusion, PullState, Push, stable_hash};
 
 /// Each version's layout. A stored pack has it for good, so lines are added and never changed.
-const LAYOUTS: &[(i32, u64)] =
-    &[(2, 8019297948913650594), (3, 10759456552759635770), (4, 3304303544956042748)];
+const LAYOUTS: &[(i32, u64)] = &[
+    (2, 8019297948913650594),
+    (3, 10759456552759635770),
+    (4, 3304303544956042748),
+    (5, 3304303544956042748),
+];
 
 /// The JSON has the fields' names and order, and the bytes have their encoding.
 fn describe(fact: &impl Serialize) -> String {

@@ -12,6 +12,7 @@ mod kind;
 mod layout;
 pub(super) mod milestone_counts;
 pub(crate) mod sizes;
+pub(crate) mod summary;
 
 use std::collections::BTreeSet;
 
@@ -70,8 +71,9 @@ pub async fn settle(conn: &mut PgConnection, touched: Touched) -> Result<()> {
 /// Makes the packs that are missing. No report changes by it, only its speed.
 pub async fn fill(conn: &mut PgConnection) -> Result<()> {
     let columns = Kind::ALL.map(|kind| format!("{0} = made.{0}", kind.column())).join(", ");
+    // Without the fence, Postgres may make a part's packs anew for each one of them.
     let sql = format!(
-        "UPDATE packs SET {columns} FROM ({}) made
+        "WITH made AS MATERIALIZED ({}) UPDATE packs SET {columns} FROM made
          WHERE packs.openings IS NULL AND (packs.repo_id, packs.starts_at, packs.part)
              = (made.repo_id, made.starts_at, made.part)",
         missing_packs("true")

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sqlx::Row;
 
-use super::sql::Binds;
+use super::sql::{Binds, is_among};
 use super::{Focus, Reader, Result, Window};
 use crate::dimensions::ItemSet;
 use crate::model::{CheckSummary, ItemKey, Push, RepoId, Time};
@@ -22,17 +22,35 @@ impl Reader {
     pub(crate) async fn failing(&mut self) -> Result<&FxHashMap<ItemKey, Failing>> {
         if self.failing.is_none() {
             let mut binds = Binds::default();
-            let sql = format!(
-                "SELECT repo_id, number, failing, blocked_since FROM {} c WHERE is_open AND failing <> '{{}}'",
-                self.facts("check_facts", &mut binds)
-            );
-            let rows = self.all::<(RepoId, i32, _, _)>(sql, binds).await?.into_iter();
-            let entry = |(repo, number, checks, blocked_since)| {
-                ((repo, number), Failing { checks, blocked_since })
-            };
-            self.failing = Some(rows.map(entry).collect());
+            let checks = self.facts("check_facts", &mut binds);
+            self.failing = Some(self.failing_in(&checks, binds).await?);
         }
         Ok(self.failing.get_or_insert_default())
+    }
+
+    /// The same for some items only.
+    pub(super) async fn failing_among(
+        &mut self,
+        items: &ItemSet,
+    ) -> Result<FxHashMap<ItemKey, Failing>> {
+        let mut binds = Binds::default();
+        let checks = self.facts_where("check_facts", vec![is_among(items, &mut binds)], &mut binds);
+        self.failing_in(&checks, binds).await
+    }
+
+    async fn failing_in(
+        &mut self,
+        checks: &str,
+        binds: Binds,
+    ) -> Result<FxHashMap<ItemKey, Failing>> {
+        let sql = format!(
+            "SELECT repo_id, number, failing, blocked_since FROM {checks} c WHERE is_open AND failing <> '{{}}'"
+        );
+        let rows = self.all::<(RepoId, i32, _, _)>(sql, binds).await?.into_iter();
+        let entry = |(repo, number, checks, blocked_since)| {
+            ((repo, number), Failing { checks, blocked_since })
+        };
+        Ok(rows.map(entry).collect())
     }
 
     pub(super) async fn blocked(&mut self) -> Result<ItemSet> {

@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError};
 
 use chrono::TimeDelta;
 use rustc_hash::FxHashMap;
+use sqlx::Row;
 
 use super::sql::Binds;
 use super::{Reader, Result, Titles, Window};
@@ -30,6 +31,19 @@ pub(super) enum Parts<'a> {
     Items(&'a ItemSet),
 }
 
+impl Parts<'_> {
+    /// `None` for the picked ones.
+    fn repos(self) -> Option<Vec<RepoId>> {
+        match self {
+            Self::Picked | Self::During(_) => None,
+            Self::InRepos(repos) => Some(repos.to_vec()),
+            Self::Items(items) => {
+                Some(Vec::from_iter(BTreeSet::from_iter(items.parts().map(|it| it.0.repo))))
+            }
+        }
+    }
+}
+
 impl Reader {
     /// Hands over each value with some items of one part that have it, at the filter's moment.
     pub(super) async fn each_value(
@@ -41,13 +55,7 @@ impl Reader {
         let Source::Derived { needs_history: true, .. } = dimension.source else {
             return self.read_values(dimension, parts, &mut take).await;
         };
-        let repos = match parts {
-            Parts::Picked | Parts::During(_) => self.repos.clone(),
-            Parts::InRepos(repos) => repos.to_vec(),
-            Parts::Items(items) => {
-                Vec::from_iter(BTreeSet::from_iter(items.parts().map(|it| it.0.repo)))
-            }
-        };
+        let repos = parts.repos().unwrap_or_else(|| self.repos.clone());
         if self.past.is_some() {
             return self.read_values(dimension, Parts::InRepos(&repos), &mut take).await;
         }
@@ -84,43 +92,51 @@ impl Reader {
             Source::Stored(_) => vec![dimension],
             Source::Derived { needs, .. } => needs.to_vec(),
         };
-        let mut stored = Vec::new();
-        for needed in needs {
-            stored.push(self.column_bytes(needed, parts).await?);
-        }
-        let milestones = match dimension.values {
-            Values::Milestones => self.milestone_titles().await?,
+        let milestones = match (dimension.values, parts.repos()) {
+            (Values::Milestones, Some(repos)) => self.milestone_titles_in(&repos).await?,
+            (Values::Milestones, None) => self.milestone_titles().await?,
             _ => Titles::default(),
         };
-        let columns = stored.iter().map(|parts| {
-            Column::read(parts.iter().map(|(part, bytes)| (*part, &**bytes)), self.filter.as_of)
-        });
-        let columns = columns.collect::<postcard::Result<Vec<_>>>().map_err(undecodable)?;
-        let mut emit = |part, value: &Value<'_>, bits: Bits| {
-            if !bits.is_empty() {
-                take(part, value, bits);
-            }
+        let needs_history = matches!(dimension.source, Source::Derived { needs_history: true, .. });
+        // What is kept for all viewers cannot depend on the teams that one of them sees.
+        let teams = Arc::clone(if needs_history { &self.directory.teams } else { &self.teams });
+        let (repos, as_of) = (Arc::clone(&self.visible), self.filter.as_of);
+        let mut read = |columns: &[Column<'_>]| match dimension.source {
+            Source::Stored(_) => columns[0].each(|part, value, bits| take(part, &value, bits)),
+            Source::Derived { derive, .. } => derive(
+                &Inputs { columns, repos: &repos, roster: &teams.roster, milestones: &milestones },
+                &mut |part, value, bits| {
+                    if !bits.is_empty() {
+                        take(part, value, bits);
+                    }
+                },
+            ),
         };
-        match dimension.source {
-            Source::Stored(_) => columns[0].values().for_each(|it| emit(it.0, it.1, it.2)),
-            Source::Derived { derive, needs_history, .. } => {
-                // What is kept for all viewers cannot depend on the teams that one of them sees.
-                let teams = if needs_history { &self.directory.teams } else { &self.teams };
-                let (repos, roster) = (&*self.visible, &teams.roster);
-                derive(
-                    &Inputs { columns: &columns, repos, roster, milestones: &milestones },
-                    &mut emit,
-                );
-            }
+        if let ([only], false) = (needs.as_slice(), needs_history) {
+            let read = |part, bytes: &[u8]| read(&[Column::new([(part, bytes)], as_of)]);
+            return self.each_part(only, parts, read).await;
         }
-        Ok(())
+        let mut stored = vec![BTreeMap::new(); needs.len()];
+        for (needed, column) in needs.into_iter().zip(&mut stored) {
+            let keep = |part, bytes: &[u8]| {
+                column.insert(part, bytes.to_vec());
+                Ok(())
+            };
+            self.each_part(needed, parts, keep).await?;
+        }
+        let columns = stored
+            .iter()
+            .map(|parts| Column::new(parts.iter().map(|(part, bytes)| (*part, &**bytes)), as_of));
+        Ok(read(&Vec::from_iter(columns)).map_err(undecodable)?)
     }
 
-    async fn column_bytes(
+    /// Hands over the bytes of a stored column as they arrive, each part once.
+    pub(super) async fn each_part(
         &mut self,
         dimension: &'static Dimension,
         parts: Parts<'_>,
-    ) -> Result<BTreeMap<Part, Vec<u8>>> {
+        mut take: impl FnMut(Part, &[u8]) -> postcard::Result<()>,
+    ) -> Result<()> {
         let mut binds = Binds::default();
         let wanted = match parts {
             Parts::Picked => self.in_repos(&mut binds),
@@ -150,16 +166,27 @@ impl Reader {
             "SELECT repo_id, part, bytes FROM dimension_packs WHERE dimension = {} AND {wanted}",
             binds.add(dimension.name)
         );
-        let rows = self.all::<(RepoId, i32, Vec<u8>)>(sql, binds).await?.into_iter();
-        let mut column =
-            BTreeMap::from_iter(rows.map(|(repo, index, bytes)| (Part { repo, index }, bytes)));
-        let replayed = self.past.iter().flat_map(|past| past.changes());
         let is_wanted =
             |part: Part| !matches!(parts, Parts::Items(items) if items.in_part(part).is_empty());
-        for (part, change) in replayed.filter(|(part, _)| is_wanted(**part)) {
-            let bytes = column.entry(*part).or_default();
-            *bytes = change.apply(dimension, bytes, Bits::NONE).map_err(undecodable)?;
+        let changed = self.past.iter().flat_map(|past| past.changes().keys().copied());
+        let mut replayed =
+            BTreeMap::from_iter(changed.filter(|it| is_wanted(*it)).map(|it| (it, Vec::new())));
+        self.each(sql, binds, |row| {
+            let part = Part { repo: row.try_get_unchecked(0)?, index: row.try_get_unchecked(1)? };
+            let bytes: &[u8] = row.try_get_unchecked(2)?;
+            match replayed.get_mut(&part) {
+                Some(stored) => stored.extend(bytes),
+                None => take(part, bytes).map_err(undecodable)?,
+            }
+            Ok(())
+        })
+        .await?;
+        for (part, change) in self.past.iter().flat_map(|past| past.changes()) {
+            if let Some(stored) = replayed.get(part) {
+                let bytes = change.apply(dimension, stored, Bits::NONE).map_err(undecodable)?;
+                take(*part, &bytes).map_err(undecodable)?;
+            }
         }
-        Ok(column)
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::columns::Parts;
 use super::{Reader, Result, Window};
-use crate::dimensions::{Bits, Dimension, ItemSet, NUMBERS_IN_A_PART, PATH, Part, Value, Values};
+use crate::dimensions::{Dimension, ItemSet, NUMBERS_IN_A_PART, PATH, Part, Value, Values};
 use crate::model::ItemKey;
 
 /// A value as the filter takes it.
@@ -30,18 +30,35 @@ struct Members {
 }
 
 impl Members {
-    /// `runs` has each group once.
-    fn of(runs: &[(u32, Bits)]) -> Self {
+    /// From each item's offset with each of its values. Several values may be in one group.
+    fn of(values: &[(u8, u32)], group_of: &[u32]) -> Self {
         let mut starts = vec![0; NUMBERS_IN_A_PART as usize + 1];
-        runs.iter().flat_map(|run| run.1.offsets()).for_each(|it| starts[usize::from(it)] += 1);
+        values.iter().for_each(|(offset, _)| starts[usize::from(*offset)] += 1);
         (1..starts.len()).for_each(|offset| starts[offset] += starts[offset - 1]);
-        let mut groups = vec![0; starts[starts.len() - 1] as usize];
-        for (group, bits) in runs {
-            for offset in bits.offsets().map(usize::from) {
-                starts[offset] -= 1;
-                groups[starts[offset] as usize] = *group;
+        let mut groups = vec![0; values.len()];
+        for &(offset, value) in values {
+            let start = &mut starts[usize::from(offset)];
+            *start -= 1;
+            groups[*start as usize] = group_of[value as usize];
+        }
+        Self { starts, groups }.without_repeats()
+    }
+
+    fn without_repeats(self) -> Self {
+        let (Self { mut starts, mut groups }, mut kept) = (self, 0);
+        for offset in 0..NUMBERS_IN_A_PART as usize {
+            let own = starts[offset] as usize..starts[offset + 1] as usize;
+            starts[offset] = kept as u32;
+            groups[own.clone()].sort_unstable();
+            for place in own.clone() {
+                if place == own.start || groups[place] != groups[kept - 1] {
+                    groups[kept] = groups[place];
+                    kept += 1;
+                }
             }
         }
+        starts[NUMBERS_IN_A_PART as usize] = kept as u32;
+        groups.truncate(kept);
         Self { starts, groups }
     }
 }
@@ -49,12 +66,16 @@ impl Members {
 impl Groups {
     /// Places in `keys`.
     pub fn of(&self, key: ItemKey) -> impl Iterator<Item = usize> {
+        self.places_of(key).iter().map(|group| *group as usize)
+    }
+
+    #[inline]
+    pub fn places_of(&self, key: ItemKey) -> &[u32] {
         let (part, offset) = Part::of(key);
         let offset = usize::from(offset);
-        let groups = self.members.get(&part).map(|Members { starts, groups }| {
+        self.members.get(&part).map_or(&[], |Members { starts, groups }| {
             &groups[starts[offset] as usize..starts[offset + 1] as usize]
-        });
-        groups.into_iter().flatten().map(|group| *group as usize)
+        })
     }
 
     /// How many items each group has.
@@ -91,29 +112,20 @@ impl Reader {
         let matcher =
             if picked.is_empty() { None } else { Some(self.matcher(dimension, picked).await?) };
         let mut values = Distinct::default();
-        let mut runs: FxHashMap<Part, Vec<(u32, Bits)>> = FxHashMap::default();
+        let mut held: FxHashMap<Part, Vec<(u8, u32)>> = FxHashMap::default();
         self.each_value(dimension, parts, |part, value, bits| {
             let bits = match parts {
                 Parts::Items(items) => bits & items.in_part(part),
                 _ => bits,
             };
             if !bits.is_empty() && matcher.as_ref().is_none_or(|it| it.matches(part, value)) {
-                runs.entry(part).or_default().push((values.place_of(value), bits));
+                let (place, held) = (values.place_of(value), held.entry(part).or_default());
+                bits.offsets().for_each(|offset| held.push((offset, place)));
             }
         })
         .await?;
         let (keys, group_of) = self.name(dimension, values.all).await?;
-        let members = runs.into_iter().map(|(part, mut runs)| {
-            runs.iter_mut().for_each(|run| run.0 = group_of[run.0 as usize]);
-            runs.sort_unstable_by_key(|run| run.0);
-            runs.dedup_by(|later, first| {
-                later.0 == first.0 && {
-                    first.1 |= later.1;
-                    true
-                }
-            });
-            (part, Members::of(&runs))
-        });
+        let members = held.into_iter().map(|(part, held)| (part, Members::of(&held, &group_of)));
         Ok(Groups { keys, members: members.collect() })
     }
 

@@ -6,8 +6,8 @@ use super::sql::{Binds, all_of, expression, is_among};
 use super::{Reader, Result, Window};
 use crate::dimensions::ItemSet;
 use crate::model::{
-    Bots, Dated, ItemKey, ListFilter, Measure, Outcome, Paging, PullState, RepoId, Search, Sort,
-    Stage, Time, Turn,
+    Bots, Dated, ItemKey, ListFilter, Measure, Outcome, Paging, PullState, RepoId, Sort, Stage,
+    Time, Turn,
 };
 use crate::store::items::split;
 
@@ -42,6 +42,13 @@ pub struct PullRow {
     pub has_conflict: Option<bool>,
     #[sqlx(skip)]
     pub failing_checks: Vec<String>,
+}
+
+/// A list's pull requests, as a table with its conditions.
+struct Narrowed {
+    rows: String,
+    /// It is a search that finds few of them.
+    are_few: bool,
 }
 
 /// A search stops counting here, since a common word is in many titles.
@@ -83,10 +90,14 @@ impl Reader {
             self.facts_for("pull_facts", &format!("SELECT * FROM {keys}"), &mut binds),
         );
         let mut rows: Vec<PullRow> = self.all(sql, binds).await?;
-        for row in rows.iter_mut().filter(|row| row.state == PullState::Open) {
-            let Some(failing) = self.failing().await?.get(&(row.repo_id, row.number)) else {
-                continue;
-            };
+        let open = rows.iter().filter(|row| row.state == PullState::Open);
+        let open = ItemSet::from_iter(open.map(|row| (row.repo_id, row.number)));
+        if open.parts().next().is_none() {
+            return Ok(rows);
+        }
+        let failing = self.failing_among(&open).await?;
+        for row in &mut rows {
+            let Some(failing) = failing.get(&(row.repo_id, row.number)) else { continue };
             row.failing_checks.clone_from(&failing.checks);
             if failing.blocked_since.is_some() {
                 (row.waiting_on, row.waiting_since) = (Some(Turn::Author), failing.blocked_since);
@@ -97,7 +108,7 @@ impl Reader {
 
     pub async fn count_pulls(&mut self, window: Window, list_filter: &ListFilter) -> Result<i64> {
         let mut binds = Binds::default();
-        let rows =
+        let Narrowed { rows, .. } =
             self.narrowed(window, list_filter, self.list_bots(list_filter), &mut binds).await?;
         let most = binds.add(list_filter.q.as_ref().map(|_| MOST_COUNTED));
         let sql = format!("SELECT count(*) FROM (SELECT FROM {rows} LIMIT {most}) found");
@@ -114,7 +125,8 @@ impl Reader {
             return Ok(0);
         }
         let mut binds = Binds::default();
-        let rows = self.narrowed(window, list_filter, Bots::Only, &mut binds).await?;
+        let Narrowed { rows, .. } =
+            self.narrowed(window, list_filter, Bots::Only, &mut binds).await?;
         let sql = format!("SELECT count(*) FROM {rows} AND owner_id IS NULL");
         Ok(self.one::<(i64,)>(sql, binds).await?.0)
     }
@@ -149,14 +161,19 @@ impl Reader {
             format!("({key}, number, {name}) > ({last}, {number}, {})", binds.add(&cursor.repo))
         });
         let limit = paging.limit.saturating_add(1).min(i32::MAX as usize);
-        // The newest are read from an index, so that the rest need not be sorted.
-        let order = if sort == Sort::Newest { format!("{date} DESC") } else { "key".to_owned() };
+        let Narrowed { rows, are_few } =
+            self.narrowed(window, list_filter, self.list_bots(list_filter), &mut binds).await?;
+        // The newest of many are read from an index, so that the rest need not be sorted.
+        let order = if sort == Sort::Newest && !are_few {
+            format!("{date} DESC")
+        } else {
+            "key".to_owned()
+        };
         let sql = format!(
             "SELECT * FROM (
-                 SELECT {key} AS key, repo_id, number FROM {} AND {after}
+                 SELECT {key} AS key, repo_id, number FROM {rows} AND {after}
                  ORDER BY {order} FETCH FIRST {limit} ROWS WITH TIES
-             ) first ORDER BY key, number, {name} LIMIT {limit}",
-            self.narrowed(window, list_filter, self.list_bots(list_filter), &mut binds).await?,
+             ) first ORDER BY key, number, {name} LIMIT {limit}"
         );
         self.all(sql, binds).await
     }
@@ -177,7 +194,7 @@ impl Reader {
         list_filter: &ListFilter,
         bots: Bots,
         binds: &mut Binds,
-    ) -> Result<String> {
+    ) -> Result<Narrowed> {
         let counted = match list_filter.counted_by {
             Some(metric) => Some(self.counted_by(metric.0, window, list_filter.in_share).await?),
             None => None,
@@ -195,6 +212,11 @@ impl Reader {
             Some(login) => Some(self.accounts_named(std::slice::from_ref(login)).await?),
             None => None,
         };
+        let found = match &list_filter.q {
+            Some(text) => Some(self.found_by(text, binds).await?),
+            None => None,
+        };
+        let are_few = found.as_ref().is_some_and(|found| found.is_rare);
         let dated = list_filter.dated.unwrap_or(Dated::Active);
         let on_requests = list_filter.request.is_some() || list_filter.asked_team.is_some();
         let bot = bot_ids(list_filter, binds);
@@ -214,7 +236,7 @@ impl Reader {
         }
         conditions.extend(counted.map(|items| is_among(&items, binds)));
         conditions.extend(list_filter.without.map(|_| is_among(&!with_value, binds)));
-        conditions.extend(list_filter.q.as_deref().map(|text| self.is_found_by(text, binds)));
+        conditions.extend(found.map(|found| found.condition));
         match dated {
             Dated::Active => conditions.push(window.overlaps(binds)),
             Dated::Opened => conditions.push(window.holds("opened_at", binds)),
@@ -253,24 +275,7 @@ impl Reader {
             });
         }
         let pulls = self.pulls(focus, bots, binds);
-        Ok(format!("{pulls} p WHERE {}", all_of(conditions)))
-    }
-
-    fn is_found_by(&self, text: &str, binds: &mut Binds) -> String {
-        match Search::parse(text) {
-            Search::Number { repo, number } => {
-                let repos = match repo {
-                    Some(name) => Vec::from_iter(self.repo_named(&name).map(|repo| repo.id)),
-                    None => self.repos.clone(),
-                };
-                format!("repo_id = ANY({}) AND number = {number}", binds.add(repos))
-            }
-            Search::Words(words) if words.is_empty() => "false".to_owned(),
-            Search::Words(words) => {
-                let beginnings = Vec::from_iter(words.iter().map(|word| format!("'{word}':*")));
-                format!("words @@ {}::text::tsquery", binds.add(beginnings.join(" & ")))
-            }
-        }
+        Ok(Narrowed { rows: format!("{pulls} p WHERE {}", all_of(conditions)), are_few })
     }
 
     fn on_columns(&self, list_filter: &ListFilter, binds: &mut Binds) -> Vec<String> {

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use super::columns::Parts;
 use super::sql::Binds;
 use super::{Focus, Reader, Result};
+use crate::dimensions::{self, CLOSED, ItemSet, PULL, STANDING, Value};
 use crate::model::{Bots, ItemKey, MilestoneMembership, RepoId, Time};
 use crate::store::items::split;
 use crate::store::packs::milestone_counts::count_stays;
@@ -62,6 +64,16 @@ impl Reader {
     pub(crate) async fn milestone_titles(&mut self) -> Result<Titles> {
         let mut binds = Binds::default();
         let in_repos = self.in_repos(&mut binds);
+        self.titles_where(&in_repos, binds).await
+    }
+
+    pub(super) async fn milestone_titles_in(&mut self, repos: &[RepoId]) -> Result<Titles> {
+        let mut binds = Binds::default();
+        let in_repos = format!("repo_id = ANY({})", binds.add(repos));
+        self.titles_where(&in_repos, binds).await
+    }
+
+    async fn titles_where(&mut self, in_repos: &str, binds: Binds) -> Result<Titles> {
         // A title's present holder comes first, then its earlier holders, then what stays tell.
         let sql = format!(
             "SELECT repo_id, number, title, joined_title, rank = 0 AND is_kept FROM (
@@ -98,6 +110,12 @@ impl Reader {
         self.bots() != Bots::Include || self.picks_in_milestones()
     }
 
+    /// The items of milestones that pass the filter, with what it says of bots.
+    pub(crate) async fn passing_in_milestones(&mut self) -> Result<ItemSet> {
+        let picked = self.picked_in_milestones().unwrap_or(!ItemSet::default());
+        Ok(self.passing(self.bots()).await?.and(&picked))
+    }
+
     fn stay_conditions(&self, is_filtered: bool, binds: &mut Binds) -> Vec<String> {
         if is_filtered {
             self.conditions(STAYS, Focus::Authors, self.bots(), binds)
@@ -118,14 +136,47 @@ impl Reader {
 
     pub(crate) async fn count_items(&mut self, is_filtered: bool) -> Result<Vec<MilestoneCount>> {
         let mut binds = Binds::default();
-        let conditions = self.stay_conditions(is_filtered, &mut binds);
-        let sql = if conditions.is_empty() && self.past.is_none() {
+        let sql = if self.past.is_some() {
+            let conditions = self.stay_conditions(is_filtered, &mut binds);
+            count_stays(&self.facts_where(STAYS, conditions, &mut binds))
+        } else if is_filtered && self.narrows_milestones() {
+            return self.count_from_columns().await;
+        } else {
             let in_repos = self.in_repos(&mut binds);
             format!("SELECT * FROM milestone_counts WHERE {in_repos} AND open + closed > 0")
-        } else {
-            count_stays(&self.facts_where(STAYS, conditions, &mut binds))
         };
         self.all(sql, binds).await
+    }
+
+    /// Today's counts under the filter, without reading a row for each item.
+    async fn count_from_columns(&mut self) -> Result<Vec<MilestoneCount>> {
+        let passing = self.passing_in_milestones().await?;
+        let (mut closed, mut pulls) = (ItemSet::default(), ItemSet::default());
+        self.each_value(&STANDING, Parts::Picked, |part, value, bits| match value.as_str() {
+            Some(CLOSED) => closed.add(part, bits),
+            Some(PULL) => pulls.add(part, bits),
+            _ => {}
+        })
+        .await?;
+        let mut counts: FxHashMap<_, [i64; 4]> = FxHashMap::default();
+        self.each_value(&dimensions::STAYS, Parts::Picked, |part, named, bits| {
+            let items = bits & passing.in_part(part);
+            if !items.is_empty() {
+                let (open, pulls) = (items & !closed.in_part(part), items & pulls.in_part(part));
+                let sums = counts.entry((part.repo, named.clone().into_owned())).or_default();
+                let sets = [open, items & !open, pulls, open & pulls];
+                sums.iter_mut().zip(sets).for_each(|(sum, set)| *sum += set.len() as i64);
+            }
+        })
+        .await?;
+        let count =
+            |((repo_id, named), [open, closed, pulls, open_pulls]): ((_, Value<'_>), [_; 4])| {
+                let milestone =
+                    if let Value::Number(number) = named { Some(number as i32) } else { None };
+                let title = named.as_str().map(str::to_owned);
+                MilestoneCount { repo_id, milestone, title, open, closed, pulls, open_pulls }
+            };
+        Ok(counts.into_iter().map(count).collect())
     }
 
     /// The stays in these milestones, and those in their repositories that have only a title.

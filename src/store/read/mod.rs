@@ -6,6 +6,7 @@ mod checks;
 mod choices;
 mod columns;
 mod directory;
+mod grouping;
 mod groups;
 mod links;
 mod list;

@@ -1,7 +1,6 @@
 //! Which items the filter picks, as sets. Packs and SQL both go by these.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use wildmatch::WildMatch;
 
 use super::columns::Parts;
@@ -53,12 +52,12 @@ impl People {
 /// Tells whether a dimension's value is one of those in a filter.
 pub(super) enum Matcher {
     /// In lower case.
-    Names(HashSet<String>),
+    Names(FxHashSet<String>),
     Patterns(Vec<WildMatch>),
     Paths(PathPatterns),
-    Accounts(HashSet<ActorId>),
-    Repos(HashSet<RepoId>),
-    Milestones(HashSet<ItemKey>),
+    Accounts(FxHashSet<ActorId>),
+    Repos(FxHashSet<RepoId>),
+    Milestones(FxHashSet<ItemKey>),
 }
 
 impl Matcher {
@@ -75,6 +74,11 @@ impl Matcher {
 
     pub fn matches_text(&self, text: &str) -> bool {
         match self {
+            Self::Names(names)
+                if text.bytes().all(|it| it.is_ascii() && !it.is_ascii_uppercase()) =>
+            {
+                names.contains(text)
+            }
             Self::Names(names) => names.contains(&text.to_lowercase()),
             Self::Patterns(patterns) => patterns.iter().any(|pattern| pattern.matches(text)),
             Self::Paths(patterns) => patterns.fit(text),

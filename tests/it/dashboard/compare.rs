@@ -182,6 +182,24 @@ fn each_cell_equals_the_figure_worked_out_from_its_list() {
     }
 }
 
+/// Metrics that are asked for alone are read from summaries of merges where those are enough.
+#[test]
+fn a_metric_has_the_same_figures_alone_as_among_all() {
+    for query in
+        ["group=team", "group=size&clock=business&not_author=bo&as_of=2025-04-20T12:00:00Z"]
+    {
+        let all = compare(query);
+        for metric in valid("metric") {
+            let alone = SITE.json(&format!("/api/v1/compare?metric={metric}&{WINDOW}&{query}"));
+            assert_eq!(alone["overall"][&metric], all["overall"][&metric], "{metric}, {query}");
+            for group in rows(&alone["groups"]) {
+                let same = rows(&all["groups"]).iter().find(|it| it["key"] == group["key"]);
+                assert_eq!(group["figures"][&metric], same.unwrap()["figures"][&metric]);
+            }
+        }
+    }
+}
+
 #[test]
 fn the_counts_for_a_value_and_for_its_exclusion_add_up_to_the_whole() {
     let counts = |filter: &str| {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::history::{Item, Milestone, START, account, after, hour, issue, milestone, pull, time};
 use super::pages::{notices, select, text_of};
-use super::site::{Repo, assert_has, column, numbers, shared};
+use super::site::{Repo, assert_has, column, numbers, rows, shared};
 
 const DAY: i32 = 24;
 const WEEK: i32 = 7 * DAY;
@@ -172,6 +172,35 @@ fn a_filter_picks_items_but_never_changes_how_a_milestone_stands() {
     ]);
     let page = repo.site.page(&format!("/repos/{}/milestones/1?label=bug", repo.name));
     assert!(notices(&page).contains("label bug"));
+}
+
+#[test]
+fn a_filter_counts_only_the_items_that_are_in_the_milestone_now() {
+    let [one, two] = [milestone(1, "One"), milestone(2, "Two")];
+    let bug = |item: Item| item.label(0, "bug").join(0, &one);
+    let repo = repo(
+        &[one.clone(), two.clone()],
+        [
+            bug(issue(1)),
+            bug(issue(2)).close(1).reopen(2),
+            bug(issue(3)).close(1),
+            bug(pull(4, "ana")),
+            bug(pull(300, "ana")).merge(3),
+            bug(pull(301, "dependabot[bot]")),
+            bug(pull(5, "ana")).leave(1, &one).join(1, &two).merge(2),
+            pull(6, "ana").join(0, &one),
+        ],
+    );
+    let counts = |filter: &str| {
+        let report = repo.report(&format!("milestones?{filter}"));
+        let row = |it: &Value| {
+            json!(["title", "open", "closed", "pulls", "open_pulls"].map(|key| &it[key]))
+        };
+        Value::from_iter(rows(&report["milestones"]).iter().map(row))
+    };
+    assert_eq!(counts("label=bug"), json!([["One", 4, 2, 3, 2], ["Two", 0, 1, 1, 0]]));
+    assert_eq!(counts("not_label=bug"), json!([["One", 1, 0, 1, 1]]));
+    assert_eq!(counts("label=bug&bots=only"), json!([["One", 1, 0, 1, 1]]));
 }
 
 #[test]

@@ -45,6 +45,23 @@ fn a_number_an_address_or_words_find_pull_requests_over_all_time() {
     assert_eq!(found("cache", "&from=2025-01-01"), [2]);
 }
 
+/// Common and rare words are looked up in different ways.
+#[test]
+fn a_common_word_and_a_rare_one_both_page_from_the_newest() {
+    let site = Site::new("");
+    let title = |n: i32| if n % 10 == 0 { "Fixes a leak" } else { "Fixes a test" };
+    site.repo().with((1..=40).map(|n| pull(n, "ana").titled(title(n)).opened(&hour(n))));
+    for (text, total, pages) in
+        [("fix", 40, [[40, 39], [38, 37]]), ("fi+lea", 4, [[40, 30], [20, 10]])]
+    {
+        let first = site.json(&format!("/api/v1/pulls?q={text}&limit=2"));
+        let cursor = Query::default().and("cursor", first["next"].as_str().unwrap());
+        let second = site.json(&format!("/api/v1/pulls{cursor}&q={text}&limit=2"));
+        assert_eq!([numbers(&first["pulls"]), numbers(&second["pulls"])], pages, "{text}");
+        assert_eq!(first["total"], total);
+    }
+}
+
 #[test]
 fn the_field_in_the_header_finds_people_repositories_and_milestones_too() {
     let site = site();
