@@ -40,8 +40,17 @@ pub struct Section {
     pub none: String,
     /// A remark under the lines, with the page that it is about.
     pub(crate) remark: Option<(String, String)>,
-    /// Its one line stands for all `total`.
-    pub(crate) is_summary: bool,
+    pub(crate) rest: Rest,
+}
+
+/// What a section says of those beyond its lines.
+#[derive(Clone, Copy)]
+pub(crate) enum Rest {
+    More,
+    /// What is stuck starts with the newest, so that the same few do not lead every day.
+    StuckForLonger,
+    /// Its one line stands for all.
+    Nothing,
 }
 
 #[derive(Clone)]
@@ -69,7 +78,7 @@ impl Digest {
             link: Link::list(filter.dated().and("dated", dated), few.total as i64),
             lines: few.pulls.iter().take(MOST_LINES).map(|it| line(it, words::owner(it))).collect(),
             remark: None,
-            is_summary: false,
+            rest: Rest::More,
             none: nothing(format!("Nothing was {dated}.")),
         };
         let with_owed = standup.team_stuck.as_ref().map(|_| true);
@@ -93,7 +102,7 @@ impl Digest {
                 lines,
                 none,
                 remark: None,
-                is_summary: false,
+                rest: Rest::More,
             }
         };
         let overloaded = standup.overloaded.iter().take(MOST_LINES).map(|person| Line {
@@ -107,22 +116,24 @@ impl Digest {
             .iter()
             .take(MOST_LINES)
             .map(|it| Line::of_milestone(it, &undated));
-        let on_time = || "Nothing is past its target.".to_owned();
-        let stuck = queue("stuck", &true);
+        let stuck = |heading, few, narrowed: &str| Section {
+            rest: Rest::StuckForLonger,
+            ..waiting(
+                heading,
+                few,
+                queue("stuck", &true) + narrowed,
+                "Nothing is past its target.".to_owned(),
+            )
+        };
         let mut sections = vec![
             listed("Merged", &standup.merged, "merged"),
             listed("Opened", &standup.opened, "opened"),
         ];
         match &standup.team_stuck {
-            None => sections.push(waiting("Stuck", &standup.stuck, stuck, on_time())),
+            None => sections.push(stuck("Stuck", &standup.stuck, "")),
             Some(team) => sections.extend([
-                waiting("Stuck with the team", &team.owed, format!("{stuck}&owed=true"), on_time()),
-                waiting(
-                    "Stuck elsewhere",
-                    &team.elsewhere,
-                    format!("{stuck}&owed=false"),
-                    on_time(),
-                ),
+                stuck("Stuck with the team", &team.owed, "&owed=true"),
+                stuck("Stuck elsewhere", &team.elsewhere, "&owed=false"),
             ]),
         }
         sections[2].remark = (standup.dormant > 0).then(|| {
@@ -145,7 +156,7 @@ impl Digest {
                 }
                 .to_owned(),
                 remark: None,
-                is_summary: false,
+                rest: Rest::More,
             },
             Section {
                 heading: "Milestones at risk",
@@ -154,7 +165,7 @@ impl Digest {
                 lines: at_risk.collect(),
                 none: "No milestone is known to be at risk.".to_owned(),
                 remark: None,
-                is_summary: false,
+                rest: Rest::More,
             },
         ]);
         sections.extend(standup.unanswered.as_ref().filter(|few| few.total > 0).map(|few| {
@@ -215,20 +226,18 @@ impl Section {
             lines,
             none: String::new(),
             remark: None,
-            is_summary: false,
+            rest: Rest::More,
         }
     }
 
     pub fn last_line(&self) -> Option<String> {
-        match self.total - self.lines.len() {
+        let more = self.total - self.lines.len();
+        let count = words::count(more as i64);
+        match self.rest {
             _ if self.total == 0 => Some(self.none.clone()),
-            _ if self.is_summary => None,
-            0 => None,
-            // What is stuck starts with the newest, so that the same few do not lead every day.
-            more if self.heading.starts_with("Stuck") => {
-                Some(format!("and {} stuck for longer", words::count(more as i64)))
-            }
-            more => Some(format!("and {} more", words::count(more as i64))),
+            Rest::More if more > 0 => Some(format!("and {count} more")),
+            Rest::StuckForLonger if more > 0 => Some(format!("and {count} stuck for longer")),
+            Rest::More | Rest::StuckForLonger | Rest::Nothing => None,
         }
     }
 

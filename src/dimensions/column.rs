@@ -73,9 +73,8 @@ impl During {
 }
 
 /// One value, and the items of a part that have it.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Run<'a> {
-    #[serde(borrow)]
     value: Value<'a>,
     always: &'a [u8],
     /// An offset and the two ends of a [`During`] for each item. Fixed widths are read in place.
@@ -97,9 +96,12 @@ impl<'a> Run<'a> {
 #[inline]
 fn each_run<'a>(mut bytes: &'a [u8], mut take: impl FnMut(Run<'a>)) -> postcard::Result<()> {
     while !bytes.is_empty() {
-        let run;
-        (run, bytes) = postcard::take_from_bytes(bytes)?;
-        take(run);
+        // Field by field is a third faster than a whole run at once.
+        let (value, always, dated);
+        (value, bytes) = postcard::take_from_bytes(bytes)?;
+        (always, bytes) = postcard::take_from_bytes(bytes)?;
+        (dated, bytes) = postcard::take_from_bytes(bytes)?;
+        take(Run { value, always, dated });
     }
     Ok(())
 }

@@ -33,11 +33,8 @@ pub(crate) struct Bits([u64; 4]);
 impl Bits {
     pub const NONE: Self = Self([0; 4]);
 
-    /// It touches every word, which lets the bits stay in registers.
     pub fn insert(&mut self, offset: u8) {
-        for (index, word) in (0..).zip(&mut self.0) {
-            *word |= u64::from(index == offset / 64) << (offset % 64);
-        }
+        self.0[usize::from(offset / 64)] |= 1 << (offset % 64);
     }
 
     pub fn contains(self, offset: u8) -> bool {

@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 
 use super::Messenger;
 use super::deliver::Route;
-use crate::digest::{Digest, Line, Section};
+use crate::digest::{Digest, Line, Rest, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
 use crate::model::{Asked, Filter, HoldReason, Query, Range, RepoId, Time};
 use crate::reports::queue::{self, Late, Nudge};
@@ -222,7 +222,7 @@ impl Messenger {
         };
         let mut private =
             Section::new("In private repositories", vec![line], unnamed, queue.clone());
-        private.is_summary = true;
+        private.rest = Rest::Nothing;
         sections.push(private);
         sections.retain(|section| section.total > 0);
         let count = nudge.pulls.len() as i64;

@@ -181,7 +181,10 @@ pub(super) fn queue(report: &Queue) -> Chart {
         let values = [holder.to_review, holder.own, holder.overdue].map(number);
         Row::new(&holder.login, &holder.login, values)
             .linking(Link::page(format!("/queue{}", live.clone().and("person", &holder.login))))
-            .captioned(format!("{} + {}", holder.to_review, holder.own))
+            .captioned(match (holder.to_review, holder.own) {
+                (count, 0) | (0, count) => count.to_string(),
+                (to_review, own) => format!("{to_review} + {own}"),
+            })
     };
     let active = report.on_reviewers + report.on_author + report.on_merge - report.dormant;
     let noun = if report.dormant > 0 { "active pull request" } else { "open pull request" };
