@@ -106,13 +106,13 @@ impl Pull {
 pub async fn report(view: &mut View, list_filter: &ListFilter, paging: &Paging) -> Result<Pulls> {
     view.check_people("commenter", list_filter.commenter.as_slice()).await?;
     let window = view.window();
-    let mut page = view.reader.page_of_pulls(window, list_filter, paging).await?;
+    let (mut page, counted) = view.reader.counted_page(window, list_filter, paging).await?;
     let has_more = page.len() > paging.limit;
     page.truncate(paging.limit);
-    let total = if has_more || paging.cursor.is_some() {
-        view.reader.count_pulls(window, list_filter).await?
-    } else {
-        page.len() as i64
+    let total = match counted {
+        _ if !has_more && paging.cursor.is_none() => page.len() as i64,
+        Some(total) => total,
+        None => view.reader.count_pulls(window, list_filter).await?,
     };
     let next = page.last().filter(|_| has_more).map(|row| cursor(view, *row).to_string());
     let keys = Vec::from_iter(page.iter().map(|&(_, repo, number)| (repo, number)));

@@ -9,7 +9,9 @@ use sqlx::Row;
 
 use super::sql::Binds;
 use super::{Reader, Result, Titles, Window};
-use crate::dimensions::{Bits, Column, Dimension, Inputs, ItemSet, Part, Source, Value, Values};
+use crate::dimensions::{
+    Bits, Column, Dimension, Inputs, ItemSet, Part, STAYS, Source, Value, Values,
+};
 use crate::model::RepoId;
 use crate::store::packs::columns::undecodable;
 use crate::store::packs::period_of;
@@ -92,9 +94,8 @@ impl Reader {
             Source::Stored(_) => vec![dimension],
             Source::Derived { needs, .. } => needs.to_vec(),
         };
-        let milestones = match (dimension.values, parts.repos()) {
-            (Values::Milestones, Some(repos)) => self.milestone_titles_in(&repos).await?,
-            (Values::Milestones, None) => self.milestone_titles().await?,
+        let milestones = match dimension.values {
+            Values::Milestones => self.titles_for(parts).await?,
             _ => Titles::default(),
         };
         let needs_history = matches!(dimension.source, Source::Derived { needs_history: true, .. });
@@ -128,6 +129,27 @@ impl Reader {
             .iter()
             .map(|parts| Column::new(parts.iter().map(|(part, bytes)| (*part, &**bytes)), as_of));
         Ok(read(&Vec::from_iter(columns)).map_err(undecodable)?)
+    }
+
+    /// The titles of milestones in these parts. Few of a list's items are in one, as a rule.
+    async fn titles_for(&mut self, parts: Parts<'_>) -> Result<Titles> {
+        let repos = match parts {
+            Parts::Picked | Parts::During(_) => return self.milestone_titles().await,
+            Parts::InRepos(repos) => repos.to_vec(),
+            Parts::Items(items) => {
+                let (mut repos, as_of) = (BTreeSet::new(), self.filter.as_of);
+                let keep = |part, bytes: &[u8]| {
+                    Column::new([(part, bytes)], as_of).each(|part, _, bits| {
+                        repos.extend(
+                            (!(bits & items.in_part(part)).is_empty()).then_some(part.repo),
+                        );
+                    })
+                };
+                self.each_part(&STAYS, parts, keep).await?;
+                Vec::from_iter(repos)
+            }
+        };
+        self.milestone_titles_in(&repos).await
     }
 
     /// Hands over the bytes of a stored column as they arrive, each part once.

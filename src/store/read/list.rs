@@ -138,6 +138,16 @@ impl Reader {
         list_filter: &ListFilter,
         paging: &Paging,
     ) -> Result<Vec<(i64, RepoId, i32)>> {
+        Ok(self.counted_page(window, list_filter, paging).await?.0)
+    }
+
+    /// The same, with the list's total if finding the page has counted it.
+    pub(crate) async fn counted_page(
+        &mut self,
+        window: Window,
+        list_filter: &ListFilter,
+        paging: &Paging,
+    ) -> Result<(Vec<(i64, RepoId, i32)>, Option<i64>)> {
         let mut binds = Binds::default();
         let date = match list_filter.dated {
             Some(Dated::Merged | Dated::Closed) => "ended_at",
@@ -169,13 +179,19 @@ impl Reader {
         } else {
             "key".to_owned()
         };
+        let total = match are_few && paging.cursor.is_none() {
+            true => format!("least(count(*) OVER (), {MOST_COUNTED})"),
+            false => "NULL::bigint".to_owned(),
+        };
         let sql = format!(
             "SELECT * FROM (
-                 SELECT {key} AS key, repo_id, number FROM {rows} AND {after}
+                 SELECT {key} AS key, repo_id, number, {total} FROM {rows} AND {after}
                  ORDER BY {order} FETCH FIRST {limit} ROWS WITH TIES
              ) first ORDER BY key, number, {name} LIMIT {limit}"
         );
-        self.all(sql, binds).await
+        let rows: Vec<(i64, RepoId, i32, Option<i64>)> = self.all(sql, binds).await?;
+        let total = rows.first().and_then(|row| row.3);
+        Ok((rows.into_iter().map(|(key, repo, number, _)| (key, repo, number)).collect(), total))
     }
 
     /// What a list does with bots' pull requests: the same as the figures that lead to it.
