@@ -93,7 +93,7 @@ pub(crate) async fn report(view: &mut View) -> Result<Ai> {
             tally.keys.iter().position(|key| key.name == value).filter(|row| !tally.is_empty(*row));
         row.map(|row| tally.figures(row))
     });
-    let (window, bots) = (view.window(), view.reader.merge_bots());
+    let (periods, window, bots) = (tally.into_periods(), view.window(), view.reader.merge_bots());
     let tools = view.reader.groups(&AI, window).await?;
     let mut opened = vec![0; tools.keys.len()];
     let mut strata = BTreeMap::<_, [[Sums; 2]; METRICS.len()]>::new();
@@ -129,7 +129,7 @@ pub(crate) async fn report(view: &mut View) -> Result<Ai> {
     Ok(Ai {
         context: view.context_with(bots),
         metrics: metrics.iter().map(MetricInfo::of).collect(),
-        periods: tally.periods,
+        periods,
         with_ai,
         without_ai,
         like_for_like,

@@ -77,7 +77,7 @@ pub(crate) async fn report(view: &mut View) -> Result<Areas> {
     let (window, clock, bots) = (view.window(), view.filter().clock, view.reader.merge_bots());
     let areas = view.reader.groups(&AREA, window).await?;
     let mut counted: FxHashMap<(RepoId, usize), Counted> = FxHashMap::default();
-    let (mut opened, mut reviews) = (Vec::new(), FxHashMap::<ItemKey, Vec<ActorId>>::default());
+    let (mut opened, mut reviews) = (Vec::new(), Vec::new());
     let count = |repo, fact: Fact<'_>| {
         let key = (repo, fact.number());
         match fact {
@@ -93,7 +93,7 @@ pub(crate) async fn report(view: &mut View) -> Result<Areas> {
                     && !review.is_bot
                     && review.when.is_first_since(window.start.timestamp()) =>
             {
-                reviews.entry(key).or_default().push(review.actor);
+                reviews.push((key, review.actor));
                 for area in areas.of(key) {
                     *counted
                         .entry((repo, area))
@@ -110,6 +110,7 @@ pub(crate) async fn report(view: &mut View) -> Result<Areas> {
     view.reader
         .each_fact(&kinds, FactScope::Filtered(Focus::Authors, Bots::Include), count)
         .await?;
+    reviews.sort_unstable();
 
     let unknown = counted.extract_if(|(_, area), _| areas.keys[*area].is_unknown);
     let files_unknown = unknown.map(|(_, it)| it.time_to_merge.count() as i64).sum();
@@ -154,11 +155,11 @@ pub(crate) async fn report(view: &mut View) -> Result<Areas> {
     })
 }
 
-/// An email address, and a team whose members are unknown, cannot be judged.
+/// An email address, and a team whose members are unknown, cannot be judged. `reviews` is sorted.
 async fn absent_owners(
     view: &mut View,
     opened: &[(ItemKey, ActorId)],
-    reviews: &FxHashMap<ItemKey, Vec<ActorId>>,
+    reviews: &[(ItemKey, ActorId)],
 ) -> Result<Vec<AbsentOwner>> {
     let owners = view.reader.groups(&CODE_OWNER, view.window()).await?;
     let names = Vec::from_iter(owners.keys.iter().map(|key| key.name.strip_prefix('@')));
@@ -175,13 +176,17 @@ async fn absent_owners(
     // How many pull requests they could have reviewed, and whether they reviewed any.
     let mut chances = FxHashMap::<(RepoId, usize), (usize, bool)>::default();
     for (key, author) in opened {
-        let Some(reviewers) = reviews.get(key) else { continue };
+        let from = &reviews[reviews.partition_point(|it| it.0 < *key)..];
+        let reviewers = &from[..from.iter().take_while(|it| it.0 == *key).count()];
+        if reviewers.is_empty() {
+            continue;
+        }
         for (owner, people) in
             owners.of(*key).filter_map(|owner| Some((owner, people[owner].as_ref()?)))
         {
             let (pulls, has_reviewed) = chances.entry((key.0, owner)).or_default();
             *pulls += usize::from(people.len() != 1 || !people.contains(author));
-            *has_reviewed |= reviewers.iter().any(|reviewer| people.contains(reviewer));
+            *has_reviewed |= reviewers.iter().any(|(_, reviewer)| people.contains(reviewer));
         }
     }
     let absent =

@@ -47,13 +47,14 @@ pub(crate) async fn report(view: &mut View) -> Result<Newcomers> {
     let unknown = row(UNKNOWN).map_or(0, |row| tally.size(row));
     let figures = |row: usize| tally.figures(row);
     let (first, returning) = (first.map(figures), returning.map(figures));
+    let periods = tally.into_periods();
     view.reader.narrow(&CONTRIBUTOR, "first").await?;
     let picks = Picks { waiting_on: Some(Turn::Reviewers), ..Picks::default() };
     let queue = queue::report(view, &picks, &Paging::first(MOST_WAITING)).await?;
     Ok(Newcomers {
         context: view.context_with(view.reader.merge_bots()),
         metrics: metrics.iter().map(MetricInfo::of).collect(),
-        periods: tally.periods,
+        periods,
         first,
         returning,
         unknown,

@@ -39,6 +39,9 @@ pub(crate) struct Figure {
     pub series_counts: Vec<i64>,
 }
 
+/// It takes half the memory of `None`. No metric has a negative value.
+const NO_VALUE: i32 = i32::MIN;
+
 /// A pull request's opening or merge.
 struct Counted {
     /// 0 in the window to compare with, and from 1 on, one of the report's periods.
@@ -61,8 +64,8 @@ pub(in crate::reports) struct Tally {
     pub periods: Vec<Bucket>,
     metrics: Vec<&'static Metric>,
     counted: Vec<Counted>,
-    /// For each in `counted`, the value of each metric.
-    values: Vec<Option<i32>>,
+    /// For each metric, the value of each in `counted`, up to the last that has one.
+    values: Vec<Vec<i32>>,
     /// For each row, its places in `counted`.
     rows: Vec<Vec<u32>>,
     /// The window's part of the time in both periods for which there is data.
@@ -81,7 +84,7 @@ impl Tally {
         let (keys, grouping) = view.reader.grouping(dimension, windows[0].with(windows[1])).await?;
         let (ungrouped, overall) = (keys.len(), keys.len() + 1);
         let (mut counted, mut rows) = (Vec::new(), vec![Vec::new(); overall + 1]);
-        let (mut all, mut own) = (Vec::new(), Vec::new());
+        let (mut columns, mut own) = (vec![Vec::new(); metrics.len()], Vec::new());
         let add = |reading: Reading<'_>| {
             let Reading { window, at, uncertainty, values, .. } = reading;
             if values.is_empty() {
@@ -91,9 +94,11 @@ impl Tally {
             let place = counted.len();
             let period = if window == 1 { edges.bucket_of(at) as u16 + 1 } else { 0 };
             counted.push(Counted { period, uncertainty });
-            let start = all.len();
-            all.resize(start + metrics.len(), None);
-            values.iter().for_each(|&(metric, value)| all[start + metric] = Some(value));
+            for &(metric, value) in values {
+                let column: &mut Vec<i32> = &mut columns[metric];
+                column.resize(place, NO_VALUE);
+                column.push(value);
+            }
             own.iter().for_each(|row| rows[*row as usize].push(place as u32));
             if own.is_empty() {
                 rows[ungrouped].push(place as u32);
@@ -110,10 +115,15 @@ impl Tally {
             periods,
             metrics: metrics.to_vec(),
             counted,
-            values: all,
+            values: columns,
             rows,
             share_of_time: now / (now + before),
         })
+    }
+
+    /// Frees the values.
+    pub fn into_periods(self) -> Vec<Bucket> {
+        self.periods
     }
 
     pub fn ungrouped(&self) -> usize {
@@ -135,7 +145,7 @@ impl Tally {
     }
 
     fn value_at(&self, place: u32, metric: usize) -> Option<i32> {
-        self.values[place as usize * self.metrics.len() + metric]
+        self.values[metric].get(place as usize).copied().filter(|value| *value != NO_VALUE)
     }
 
     /// The most pull requests that one metric counts.
