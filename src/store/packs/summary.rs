@@ -44,7 +44,7 @@ impl MergeSummary {
             opener: Opener {
                 author: merge.author,
                 assignee: merge.assignee,
-                at: merge.at - i64::from(merge.times.calendar.open_to_merge),
+                at: merge.opened_at(),
             },
             author_is_bot: merge.author_is_bot,
             slack: merge.slack,

@@ -33,19 +33,6 @@ pub(super) enum Parts<'a> {
     Items(&'a ItemSet),
 }
 
-impl Parts<'_> {
-    /// `None` for the picked ones.
-    fn repos(self) -> Option<Vec<RepoId>> {
-        match self {
-            Self::Picked | Self::During(_) => None,
-            Self::InRepos(repos) => Some(repos.to_vec()),
-            Self::Items(items) => {
-                Some(Vec::from_iter(BTreeSet::from_iter(items.parts().map(|it| it.0.repo))))
-            }
-        }
-    }
-}
-
 impl Reader {
     /// Hands over each value with some items of one part that have it, at the filter's moment.
     pub(super) async fn each_value(
@@ -57,7 +44,13 @@ impl Reader {
         let Source::Derived { needs_history: true, .. } = dimension.source else {
             return self.read_values(dimension, parts, &mut take).await;
         };
-        let repos = parts.repos().unwrap_or_else(|| self.repos.clone());
+        let repos = match parts {
+            Parts::Picked | Parts::During(_) => self.repos.clone(),
+            Parts::InRepos(repos) => repos.to_vec(),
+            Parts::Items(items) => {
+                Vec::from_iter(BTreeSet::from_iter(items.parts().map(|it| it.0.repo)))
+            }
+        };
         if self.past.is_some() {
             return self.read_values(dimension, Parts::InRepos(&repos), &mut take).await;
         }
