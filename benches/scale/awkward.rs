@@ -10,7 +10,7 @@ use sqlx::PgConnection;
 
 use crate::importing::{generate, load};
 use crate::rig::{Rig, Server};
-use crate::{medians, ms, shapes};
+use crate::{median, medians, ms, shapes};
 
 const WEBHOOKS: i64 = 41;
 
@@ -108,9 +108,8 @@ async fn busy_month(rig: &Rig, pulls: i64) -> Result<()> {
     let stored = "SELECT count(*) FROM review_facts";
     let stored: i64 = sqlx::query_scalar(stored).fetch_one(&mut connection).await?;
     ensure!(stored == pulls + WEBHOOKS, "{stored} reviews are stored");
-    times.sort();
     logged.sort();
-    let (time, logged) = (ms(times[times.len() / 2]), logged[logged.len() / 2] / 1000);
+    let (time, logged) = (ms(median(times)), logged[logged.len() / 2] / 1000);
     println!(
         "| {pulls} | {time} | {logged} kB | {} |",
         megabytes(importing.max(server.peak_bytes()))

@@ -1,10 +1,12 @@
 //! Reports under filters, comparisons with many groups, and search.
 
+use std::time::Instant;
+
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::rig::Server;
-use crate::{medians, ms};
+use crate::rig::{Rig, Server};
+use crate::{median, medians, ms, shapes};
 
 const REPORTS: [&str; 12] = [
     "time-to-merge",
@@ -21,7 +23,7 @@ const REPORTS: [&str; 12] = [
     "pulls",
 ];
 /// Between them they let few and most pull requests pass, and use stored and derived dimensions.
-const FILTERS: [&str; 11] = [
+const FILTERS: [&str; 15] = [
     "label=bug",
     "base=main",
     "not_label=bug",
@@ -33,7 +35,25 @@ const FILTERS: [&str; 11] = [
     "contributor=returning",
     "affiliation=member",
     "not_team=platform&not_size=xl&kind=change&oversight=approved",
+    LARGEST_COLUMNS,
+    "not_head=change-1*&not_head=*-7&not_head=fix/*&not_head=develop&not_head=chnage-5",
+    "not_path=src/**/*.test.ts&not_path=docs&not_path=*.lock&not_author=no-such-person",
+    EVERY_DIMENSION,
 ];
+const LARGEST_COLUMNS: &str = "not_head=change-1*&not_path=src/**/*.test.ts&not_team=platform";
+const EVERY_DIMENSION: &str = "not_repo=acme/admin-5&not_team=platform&not_author=amara-okafor\
+    &not_reviewer=amara-okafor&not_label=bug&base=main&not_head=change-1*&not_milestone=v1.12\
+    &not_size=xl&kind=change&contributor=returning&affiliation=member&oversight=approved\
+    &reverted=false&opened_by=person&not_area=src/billing&not_code_owner=acme/platform&ai=none\
+    &not_ai_review=coderabbitai&not_path=src/**/*.test.ts";
+
+fn name_of(query: &str) -> String {
+    match query {
+        "" => "none".to_owned(),
+        EVERY_DIMENSION => "all 20 dimensions at once".to_owned(),
+        _ => format!("`{query}`"),
+    }
+}
 
 async fn json(server: &Server, path: &str) -> Result<Value> {
     Ok(serde_json::from_slice(&server.fetch(path).await?)?)
@@ -62,10 +82,71 @@ pub async fn compare(server: &Server) -> Result<()> {
             0 => ms(times[0]),
             _ => format!("×{:.1}", times[row].div_duration_f64(times[0])),
         });
-        let name = if row == 0 { "none".to_owned() } else { format!("`{query}`") };
+        let name = name_of(query);
         println!("| {name} | {:.1}% | {} |", share * 100.0, Vec::from_iter(cells).join(" | "));
     }
     Ok(())
+}
+
+/// The quickest reports, when the server must first make indexes: some after a new pull request in
+/// the largest repository, and all after its start. Each reply is the first since that.
+pub async fn with_indexes_to_make(rig: &Rig, database: &str) -> Result<()> {
+    const TURNS: usize = 7;
+    let queries = ["", "label=bug", LARGEST_COLUMNS, EVERY_DIMENSION];
+    println!("\n| report | first reply after | {} |", queries.map(name_of).join(" | "));
+    println!("|---|---|{}", "--:|".repeat(queries.len()));
+    let (mut server, mut added) = (rig.serve(database).await?, 0);
+    let count = async |server: &Server| {
+        let list = json(server, "/api/v1/pulls?range=all&limit=1&repo=acme/api").await?;
+        anyhow::Ok(list["total"].as_i64().unwrap_or_default())
+    };
+    let before = count(&server).await?;
+    for (report, restarts) in
+        [("milestones", false), ("compare", false), ("milestones", true), ("compare", true)]
+    {
+        let mut times = queries.map(|_| Vec::new());
+        for (which, query) in queries.iter().enumerate().cycle().take(TURNS * queries.len()) {
+            let path = format!("/api/v1/{report}?range=all&{query}");
+            if restarts {
+                server = rig.serve(database).await?;
+            } else {
+                server.fetch_uncached(&path).await?;
+                added += 1;
+                add_pull(rig, database, 1_000_000 + added).await?;
+            }
+            let start = Instant::now();
+            server.fetch_uncached(&path).await?;
+            times[which].push(start.elapsed());
+        }
+        let times = times.map(median);
+        let ratios = times[1..].iter().map(|it| format!("×{:.1}", it.div_duration_f64(times[0])));
+        let after = if restarts { "a start" } else { "a new pull request" };
+        println!(
+            "| {report} | {after} | {} | {} |",
+            ms(times[0]),
+            Vec::from_iter(ratios).join(" | ")
+        );
+    }
+    ensure!(count(&server).await? == before + added, "the new pull requests went elsewhere");
+    Ok(())
+}
+
+async fn add_pull(rig: &Rig, database: &str, number: i64) -> Result<()> {
+    let file = rig.path("new.jsonl");
+    std::fs::write(
+        &file,
+        shapes::one_more(number).to_string().replace("github.com", "generated.invalid"),
+    )?;
+    let mut import = rig.command();
+    let done =
+        import.env("DATABASE_URL", rig.url(database)).arg("import").arg(file).output().await?;
+    ensure!(done.status.success(), "import failed: {done:?}");
+    Ok(())
+}
+
+/// Has the server make every index, so that its memory includes them.
+pub async fn use_every_dimension(server: &Server) -> Result<()> {
+    server.fetch(&format!("/api/v1/compare?range=all&{EVERY_DIMENSION}")).await.map(drop)
 }
 
 pub async fn groupings(server: &Server) -> Result<()> {

@@ -74,12 +74,14 @@ async fn main() -> Result<()> {
         let large = rig.serve("large").await?;
         pages::compare(&[&server, &large]).await?;
         filters::search(&large).await?;
+        filters::use_every_dimension(&large).await?;
         load::heaviest(&large).await?;
         imports[1].serving_bytes = large.peak_bytes();
     }
     load::heaviest(&server).await?;
     imports[0].serving_bytes = server.peak_bytes();
     drop(server);
+    filters::with_indexes_to_make(&rig, "small").await?;
     importing::print(&imports);
     println!("\nWarm start, with the embedded database: {}", ms(rig.warm_start("small").await?));
     Ok(())
@@ -107,6 +109,10 @@ async fn medians(
             times.extend((turn > 0).then(|| start.elapsed()));
         }
     }
-    times.iter_mut().for_each(|times| times.sort());
-    Ok(times.iter().map(|times| times[turns / 2]).collect())
+    Ok(times.into_iter().map(median).collect())
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
 }

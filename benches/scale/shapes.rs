@@ -83,6 +83,14 @@ pub fn merged_in_month(number: i64, all: i64) -> Value {
     json!({"type": "pull", "pull": pull, "events": events, "comments": []})
 }
 
+/// It has a value in most dimensions, and so changes their columns.
+pub fn one_more(number: i64) -> Value {
+    let mut backup = merged_in_month(number, number);
+    backup["pull"]["head"] = json!({"ref": format!("new-{number}")});
+    backup["pull"]["labels"] = json!([{"name": "bug"}]);
+    backup
+}
+
 /// Does nothing to an entry that is no pull request.
 pub fn add_label(backup: &mut Value, at: DateTime<Utc>) {
     let label = json!({"name": "archived"});

@@ -28,7 +28,7 @@ impl Part {
 
 /// Some of the items of one part, by their offsets.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Bits([u64; 4]);
+pub(crate) struct Bits(pub(super) [u64; 4]);
 
 impl Bits {
     pub const NONE: Self = Self([0; 4]);

@@ -6,6 +6,7 @@
 mod code;
 mod column;
 mod derived;
+mod index;
 mod items;
 mod kind;
 mod oversight;
@@ -13,6 +14,7 @@ mod stored;
 
 pub(crate) use column::{Change, Column, ItemValues, Value};
 pub(crate) use derived::{Emit, Inputs};
+pub(crate) use index::{Distinct, Index, IndexBuilder};
 pub(crate) use items::{Bits, ItemSet, NUMBERS_IN_A_PART, Part};
 pub(crate) use stored::{CLOSED, PULL, Subject};
 

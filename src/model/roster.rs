@@ -21,7 +21,7 @@ impl Tenure {
 }
 
 /// Each person's teams by slug. A member of a subteam is listed under its parents too.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Roster(FxHashMap<ActorId, Vec<(String, Tenure)>>);
 
 impl Roster {

@@ -49,9 +49,10 @@ pub(in crate::store) async fn write(
     let (names, repos, indexes, bytes): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
         written.into_iter().collect();
     let query = sqlx::query(
-        "INSERT INTO dimension_packs (dimension, repo_id, part, bytes)
-         SELECT * FROM unnest($1::text[], $2::int[], $3::int[], $4::bytea[])
-         ON CONFLICT (repo_id, part, dimension) DO UPDATE SET bytes = excluded.bytes",
+        "INSERT INTO dimension_packs (dimension, repo_id, part, bytes, version)
+         SELECT *, (SELECT version FROM state) FROM unnest($1::text[], $2::int[], $3::int[], $4::bytea[])
+         ON CONFLICT (repo_id, part, dimension)
+         DO UPDATE SET bytes = excluded.bytes, version = excluded.version",
     );
     query.bind(names).bind(repos).bind(indexes).bind(bytes).execute(conn).await.map(drop)
 }

@@ -1,10 +1,9 @@
 //! Reads the values of dimensions: stored ones from their columns, and derived ones from those.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use chrono::TimeDelta;
-use rustc_hash::FxHashMap;
 use sqlx::Row;
 
 use super::sql::Binds;
@@ -18,10 +17,6 @@ use crate::store::packs::period_of;
 
 /// Finding the parts of a longer window takes more time than reading them all.
 const MOST_OF_HISTORY: TimeDelta = TimeDelta::days(3 * 365);
-
-/// By dimension and repository.
-pub(super) type FromHistory =
-    FxHashMap<(&'static str, RepoId), Arc<[(Part, Value<'static>, Bits)]>>;
 
 /// The parts whose values are wanted. Values of other parts may come too.
 #[derive(Clone, Copy)]
@@ -51,33 +46,33 @@ impl Reader {
                 Vec::from_iter(BTreeSet::from_iter(items.parts().map(|it| it.0.repo)))
             }
         };
-        if self.past.is_some() {
-            return self.read_values(dimension, Parts::InRepos(&repos), &mut take).await;
-        }
-        // Even one pull request needs its whole repository read, so the small result is kept.
-        let directory = Arc::clone(&self.directory);
-        let kept = || directory.from_history.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_missing = |repo: &RepoId| !kept().contains_key(&(dimension.name, *repo));
-        let missing = Vec::from_iter(repos.iter().copied().filter(is_missing));
-        if !missing.is_empty() {
-            let mut found = BTreeMap::from_iter(missing.iter().map(|id| (*id, BTreeMap::new())));
-            let mut keep = |part: Part, value: &Value<'_>, bits| {
-                let of_repo = found.entry(part.repo).or_default();
-                *of_repo.entry((part, value.clone().into_owned())).or_default() |= bits;
-            };
-            self.read_values(dimension, Parts::InRepos(&missing), &mut keep).await?;
-            let flat = |((part, value), bits)| (part, value, bits);
-            kept().extend(found.into_iter().map(|(repo, values)| {
-                ((dimension.name, repo), values.into_iter().map(flat).collect())
-            }));
-        }
-        for values in repos.iter().filter_map(|id| kept().get(&(dimension.name, *id)).cloned()) {
-            values.iter().for_each(|(part, value, bits)| take(*part, value, *bits));
-        }
-        Ok(())
+        // Even one pull request needs its whole repository read, so the index is used.
+        self.each_fitting(dimension, &repos, |_, _| true, take).await
     }
 
-    async fn read_values(
+    /// The same for the values that fit in these repositories, from the indexes if they apply.
+    pub(super) async fn each_fitting(
+        &mut self,
+        dimension: &'static Dimension,
+        repos: &[RepoId],
+        mut fits: impl FnMut(RepoId, &Value<'_>) -> bool + Send,
+        mut take: impl FnMut(Part, &Value<'_>, Bits) + Send,
+    ) -> Result<()> {
+        if self.is_indexed(dimension) {
+            for (repo, index) in repos.iter().zip(self.indexes(dimension, repos).await?) {
+                index.each(|value| fits(*repo, value), &mut take);
+            }
+            return Ok(());
+        }
+        self.read_values(dimension, Parts::InRepos(repos), &mut |part, value, bits| {
+            if fits(part.repo, value) {
+                take(part, value, bits);
+            }
+        })
+        .await
+    }
+
+    pub(super) async fn read_values(
         &mut self,
         dimension: &'static Dimension,
         parts: Parts<'_>,

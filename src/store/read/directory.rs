@@ -7,7 +7,7 @@ use chrono::Utc;
 use sqlx::{AssertSqlSafe, PgConnection, Result};
 use tokio::sync::OnceCell;
 
-use super::columns::FromHistory;
+use super::indexes::Indexes;
 use super::teams::{KnownTeams, TeamRow, next_change, team_rows};
 use super::{Actors, UncountedApprovals};
 use crate::analysis::Rules;
@@ -16,8 +16,10 @@ use crate::store::repos::{self, Repo};
 use crate::store::{items, nudges, people, state, teams};
 
 pub(super) struct Directory {
-    /// The state row's table and version: which database this is, and how far it had come.
-    read_at: (i64, i64),
+    /// The id of the state's table, which tells one database from another.
+    pub database: i64,
+    /// How far the data had come.
+    pub version: i64,
     /// Neither servers' command lines nor sync's failures change that version.
     sync: (Vec<String>, Vec<String>),
     /// The repositories that a server keeps current.
@@ -38,8 +40,7 @@ pub(super) struct Directory {
     pub with_own_hours: HashMap<ActorId, String>,
     /// When someone next joins or leaves a team.
     teams_last_until: Option<Time>,
-    /// The dimensions that depend on whole histories, for the repositories read so far.
-    pub from_history: Mutex<FromHistory>,
+    pub indexes: Indexes,
     /// Those that reports have named so far.
     pub actors: Mutex<Actors>,
     /// Repositories in which some comments were read under other approval patterns.
@@ -59,17 +60,17 @@ impl Directory {
              FROM state",
             state::FORMATS
         )));
-        let (facts_version, migration, table, version, sources, failing) =
+        let (facts_version, migration, database, version, sources, failing) =
             query.fetch_one(&mut *snapshot).await?;
         state::check_formats(facts_version, migration)?;
-        let (read_at, sync) = ((table, version), (sources, failing));
-        let now = Utc::now();
+        let (sync, now) = ((sources, failing), Utc::now());
         let is_current = |known: &&Arc<Self>| {
-            known.read_at == read_at
+            (known.database, known.version) == (database, version)
                 && known.sync == sync
                 && known.teams_last_until.is_none_or(|until| now < until)
         };
-        if let Some(known) = last().as_ref().filter(is_current) {
+        let earlier = last().clone();
+        if let Some(known) = earlier.as_ref().filter(is_current) {
             return Ok(Arc::clone(known));
         }
         let rules = Rules::of(state::settings(&mut *snapshot).await?);
@@ -83,7 +84,8 @@ impl Directory {
         let patterns = rules.settings.approval_patterns();
         let stale = stale.bind(patterns.fingerprint()).bind(patterns.need_text());
         let mut directory = Self {
-            read_at,
+            database,
+            version,
             kept_in_sync: kept_in_sync(&repos, &rules.settings.repositories, &sync),
             sync,
             read_earlier: items::repos_read_earlier(snapshot).await?,
@@ -102,8 +104,8 @@ impl Directory {
             .await?
             .into_iter()
             .collect(),
-            from_history: Mutex::default(),
-            stale_approvals: stale.fetch_all(snapshot).await?,
+            indexes: Indexes::default(),
+            stale_approvals: stale.fetch_all(&mut *snapshot).await?,
             rules,
         };
         directory.teams = Arc::new(KnownTeams::of(
@@ -112,6 +114,9 @@ impl Directory {
             &directory.repos,
             now,
         ));
+        if let Some(earlier) = earlier {
+            directory.indexes = Indexes::still_true(&earlier, &directory, snapshot).await?;
+        }
         Ok(Arc::clone(last().insert(Arc::new(directory))))
     }
 }

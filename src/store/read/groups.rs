@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::columns::Parts;
 use super::{Reader, Result, Window};
-use crate::dimensions::{Dimension, ItemSet, NUMBERS_IN_A_PART, PATH, Part, Value, Values};
+use crate::dimensions::{
+    Dimension, Distinct, ItemSet, NUMBERS_IN_A_PART, PATH, Part, Value, Values,
+};
 use crate::model::ItemKey;
 
 /// A value as the filter takes it.
@@ -118,7 +120,7 @@ impl Reader {
                 Parts::Items(items) => bits & items.in_part(part),
                 _ => bits,
             };
-            if !bits.is_empty() && matcher.as_ref().is_none_or(|it| it.matches(part, value)) {
+            if !bits.is_empty() && matcher.as_ref().is_none_or(|it| it.matches(part.repo, value)) {
                 let (place, held) = (values.place_of(value), held.entry(part).or_default());
                 bits.offsets().for_each(|offset| held.push((offset, place)));
             }
@@ -177,28 +179,5 @@ impl Reader {
             }
         }
         Ok(found)
-    }
-}
-
-/// Numbers values in the order in which they first come.
-#[derive(Default)]
-struct Distinct {
-    all: Vec<Value<'static>>,
-    texts: FxHashMap<String, u32>,
-    others: FxHashMap<Value<'static>, u32>,
-}
-
-impl Distinct {
-    fn place_of(&mut self, value: &Value<'_>) -> u32 {
-        let next = self.all.len() as u32;
-        let place = match value {
-            Value::Text(text) | Value::Titled(_, text) => match self.texts.get(&**text) {
-                Some(place) => *place,
-                None => *self.texts.entry(text.to_string()).or_insert(next),
-            },
-            other => *self.others.entry(other.clone().into_owned()).or_insert(next),
-        };
-        self.all.extend((place == next).then(|| value.clone().into_owned()));
-        place
     }
 }

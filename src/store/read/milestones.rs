@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::columns::Parts;
 use super::sql::Binds;
 use super::{Focus, Reader, Result};
 use crate::dimensions::{self, CLOSED, ItemSet, PULL, STANDING, Value};
@@ -62,12 +61,19 @@ impl Titles {
 impl Reader {
     /// As known today, whatever the filter: what items did later tells whose an old title was.
     pub(crate) async fn milestone_titles(&mut self) -> Result<Titles> {
+        if let Some(titles) = &self.titles {
+            return Ok(titles.clone());
+        }
         let mut binds = Binds::default();
         let in_repos = self.in_repos(&mut binds);
-        self.titles_where(&in_repos, binds).await
+        let titles = self.titles_where(&in_repos, binds).await?;
+        Ok(self.titles.insert(titles).clone())
     }
 
     pub(super) async fn milestone_titles_in(&mut self, repos: &[RepoId]) -> Result<Titles> {
+        if repos == self.repos {
+            return self.milestone_titles().await;
+        }
         let mut binds = Binds::default();
         let in_repos = format!("repo_id = ANY({})", binds.add(repos));
         self.titles_where(&in_repos, binds).await
@@ -152,22 +158,34 @@ impl Reader {
     async fn count_from_columns(&mut self) -> Result<Vec<MilestoneCount>> {
         let passing = self.passing_in_milestones().await?;
         let (mut closed, mut pulls) = (ItemSet::default(), ItemSet::default());
-        self.each_value(&STANDING, Parts::Picked, |part, value, bits| match value.as_str() {
-            Some(CLOSED) => closed.add(part, bits),
-            Some(PULL) => pulls.add(part, bits),
-            _ => {}
-        })
+        let repos = self.repos.clone();
+        self.each_fitting(
+            &STANDING,
+            &repos,
+            |_, _| true,
+            |part, value, bits| match value.as_str() {
+                Some(CLOSED) => closed.add(part, bits),
+                Some(PULL) => pulls.add(part, bits),
+                _ => {}
+            },
+        )
         .await?;
         let mut counts: FxHashMap<_, [i64; 4]> = FxHashMap::default();
-        self.each_value(&dimensions::STAYS, Parts::Picked, |part, named, bits| {
-            let items = bits & passing.in_part(part);
-            if !items.is_empty() {
-                let (open, pulls) = (items & !closed.in_part(part), items & pulls.in_part(part));
-                let sums = counts.entry((part.repo, named.clone().into_owned())).or_default();
-                let sets = [open, items & !open, pulls, open & pulls];
-                sums.iter_mut().zip(sets).for_each(|(sum, set)| *sum += set.len() as i64);
-            }
-        })
+        self.each_fitting(
+            &dimensions::STAYS,
+            &repos,
+            |_, _| true,
+            |part, named, bits| {
+                let items = bits & passing.in_part(part);
+                if !items.is_empty() {
+                    let (open, pulls) =
+                        (items & !closed.in_part(part), items & pulls.in_part(part));
+                    let sums = counts.entry((part.repo, named.clone().into_owned())).or_default();
+                    let sets = [open, items & !open, pulls, open & pulls];
+                    sums.iter_mut().zip(sets).for_each(|(sum, set)| *sum += set.len() as i64);
+                }
+            },
+        )
         .await?;
         let count =
             |((repo_id, named), [open, closed, pulls, open_pulls]): ((_, Value<'_>), [_; 4])| {

@@ -8,8 +8,10 @@ mod columns;
 mod directory;
 mod grouping;
 mod groups;
+mod indexes;
 mod links;
 mod list;
+mod matcher;
 mod metrics;
 mod milestones;
 mod names;
@@ -128,6 +130,8 @@ pub struct Reader {
     past: Option<past::Past>,
     /// Read when it is first needed.
     failing: Option<FxHashMap<ItemKey, checks::Failing>>,
+    /// The same, for the picked repositories.
+    titles: Option<Titles>,
 }
 
 impl Reader {
@@ -163,6 +167,7 @@ impl Reader {
             teams,
             past: None,
             failing: None,
+            titles: None,
         };
         reader.follow_team_renames();
         reader.repos = reader.picked_repos()?;

@@ -1,17 +1,8 @@
 //! Which items the filter picks, as sets. Packs and SQL both go by these.
 
-use rustc_hash::FxHashSet;
-use wildmatch::WildMatch;
-
-use super::columns::Parts;
-use super::sql::Binds;
 use super::{Focus, Reader, Result};
-use crate::dimensions::{
-    Dimension, ItemSet, MILESTONE, OPENED_BY, Part, REPO, REVIEWER, TEAM, Value, Values,
-};
-use crate::model::{
-    ActorId, BadParam, Bots, Criterion, Excluded, ItemKey, PathPatterns, RepoId, Tenure,
-};
+use crate::dimensions::{Dimension, ItemSet, MILESTONE, OPENED_BY, REPO, REVIEWER, TEAM, Value};
+use crate::model::{ActorId, BadParam, Bots, Criterion, Excluded, Tenure};
 
 #[derive(Default)]
 pub(super) struct Selection {
@@ -46,44 +37,6 @@ impl People {
 
     pub fn admits_team(&self, slug: &str) -> bool {
         self.teams.iter().any(|team| team == slug) == self.is_wanted
-    }
-}
-
-/// Tells whether a dimension's value is one of those in a filter.
-pub(super) enum Matcher {
-    /// In lower case.
-    Names(FxHashSet<String>),
-    Patterns(Vec<WildMatch>),
-    Paths(PathPatterns),
-    Accounts(FxHashSet<ActorId>),
-    Repos(FxHashSet<RepoId>),
-    Milestones(FxHashSet<ItemKey>),
-}
-
-impl Matcher {
-    pub fn matches(&self, part: Part, value: &Value<'_>) -> bool {
-        match (self, value) {
-            (Self::Accounts(ids), Value::Account(id)) => ids.contains(id),
-            (Self::Repos(ids), _) => ids.contains(&part.repo),
-            (Self::Milestones(keys), Value::Titled(number, _)) => {
-                keys.contains(&(part.repo, *number))
-            }
-            _ => value.as_str().is_some_and(|text| self.matches_text(text)),
-        }
-    }
-
-    pub fn matches_text(&self, text: &str) -> bool {
-        match self {
-            Self::Names(names)
-                if text.bytes().all(|it| it.is_ascii() && !it.is_ascii_uppercase()) =>
-            {
-                names.contains(text)
-            }
-            Self::Names(names) => names.contains(&text.to_lowercase()),
-            Self::Patterns(patterns) => patterns.iter().any(|pattern| pattern.matches(text)),
-            Self::Paths(patterns) => patterns.fit(text),
-            Self::Accounts(_) | Self::Repos(_) | Self::Milestones(_) => false,
-        }
     }
 }
 
@@ -159,42 +112,6 @@ impl Reader {
         inside.map(str::to_owned).chain(own.clone()).collect()
     }
 
-    pub(super) async fn matcher(
-        &mut self,
-        dimension: &Dimension,
-        values: &[String],
-    ) -> Result<Matcher> {
-        let lower = || values.iter().map(|value| value.to_lowercase());
-        Ok(match dimension.values {
-            Values::Fixed(_) | Values::Text => Matcher::Names(lower().collect()),
-            Values::Owners => {
-                Matcher::Names(lower().flat_map(|it| [format!("@{it}"), it]).collect())
-            }
-            Values::Paths => Matcher::Paths(PathPatterns::from_root(values)),
-            Values::Teams => Matcher::Names(self.with_subteams(values).into_iter().collect()),
-            Values::Branches => {
-                Matcher::Patterns(values.iter().map(|it| WildMatch::new(it)).collect())
-            }
-            Values::People => {
-                Matcher::Accounts(self.accounts_named(values).await?.into_iter().collect())
-            }
-            Values::Repositories => {
-                let patterns = Vec::from_iter(lower().map(|name| WildMatch::new(&name)));
-                let fits = |name: &String| patterns.iter().any(|pattern| pattern.matches(name));
-                let repos = self.visible.values().filter(|repo| repo.names.iter().any(fits));
-                Matcher::Repos(repos.map(|repo| repo.id).collect())
-            }
-            Values::Milestones => {
-                let mut binds = Binds::default();
-                let sql = format!(
-                    "SELECT repo_id, number FROM {} m",
-                    self.milestones_named(values, &[], &mut binds)
-                );
-                Matcher::Milestones(self.all(sql, binds).await?.into_iter().collect())
-            }
-        })
-    }
-
     /// The items of the picked repositories that have one of these values.
     pub(super) async fn having(
         &mut self,
@@ -202,12 +119,9 @@ impl Reader {
         values: &[String],
     ) -> Result<ItemSet> {
         let (matcher, mut items) = (self.matcher(dimension, values).await?, ItemSet::default());
-        self.each_value(dimension, Parts::Picked, |part, value, bits| {
-            if matcher.matches(part, value) {
-                items.add(part, bits);
-            }
-        })
-        .await?;
+        let fits = |repo, value: &Value<'_>| matcher.matches(repo, value);
+        let repos = self.repos.clone();
+        self.each_fitting(dimension, &repos, fits, |part, _, bits| items.add(part, bits)).await?;
         Ok(items)
     }
 

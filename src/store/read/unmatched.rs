@@ -1,16 +1,18 @@
 //! Names in a filter that match nothing the viewer may see, and what may have been meant.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::columns::Parts;
+use super::matcher::Matcher;
 use super::sql::Binds;
 use super::{Reader, Result};
-use crate::dimensions::{Dimension, Values};
+use crate::dimensions::{Dimension, Value, Values};
 use crate::model::Criterion;
 
 /// Each costs a look through the facts, and more would not be read.
 const MOST_CHECKED: usize = 50;
+/// For one parameter. Each pull request may have a head branch of its own, and comparing is slow.
 const MOST_COMPARED: usize = 5000;
 const LEAST_LIKENESS: f64 = 0.6;
 
@@ -27,8 +29,15 @@ pub struct Unmatched {
 }
 
 impl Unmatched {
-    fn new(parameter: &'static str, value: String, known: &[String]) -> Self {
-        Self { parameter, suggestion: nearest(&value, known), value, is_left_out: false }
+    fn all(parameter: &'static str, values: Vec<String>, known: &[String]) -> Vec<Self> {
+        let known = &known[..known.len().min(MOST_COMPARED / values.len().max(1))];
+        let one = |value: String| Self {
+            parameter,
+            suggestion: nearest(&value, known),
+            value,
+            is_left_out: false,
+        };
+        values.into_iter().map(one).collect()
     }
 }
 
@@ -65,17 +74,29 @@ impl Reader {
         dimension: &'static Dimension,
         values: &[String],
     ) -> Result<Vec<Unmatched>> {
-        let visible = Vec::from_iter(self.visible.keys().copied());
-        let keys = self.groups_in(dimension, Parts::InRepos(&visible), &[]).await?.keys;
-        let known = Vec::from_iter(keys.into_iter().map(|key| key.name));
-        let mut unmatched = Vec::new();
-        for value in values.iter().take(MOST_CHECKED) {
-            let matcher = self.matcher(dimension, std::slice::from_ref(value)).await?;
-            if !known.iter().any(|name| matcher.matches_text(name)) {
-                unmatched.push(Unmatched::new(dimension.name, value.clone(), &known));
+        let mut missing = values[..values.len().min(MOST_CHECKED)].to_vec();
+        let mut any_missing = Matcher::of_texts(dimension, &missing)?;
+        let alone = |value: &String| Matcher::of_texts(dimension, std::slice::from_ref(value));
+        let mut each: Vec<_> = missing.iter().map(alone).collect::<Result<_>>()?;
+        let mut known = FxHashSet::<String>::default();
+        let look_at = |_, value: &Value<'_>| {
+            if let Some(name) = value.as_str().filter(|_| !missing.is_empty()) {
+                if any_missing.matches_text(name) {
+                    let pairs = missing.drain(..).zip(each.drain(..));
+                    (missing, each) = pairs.filter(|it| !it.1.matches_text(name)).unzip();
+                    if let Ok(narrower) = Matcher::of_texts(dimension, &missing) {
+                        any_missing = narrower;
+                    }
+                }
+                if known.len() < MOST_COMPARED && !known.contains(name) {
+                    known.insert(name.to_owned());
+                }
             }
-        }
-        Ok(unmatched)
+            false
+        };
+        let visible = Vec::from_iter(self.visible.keys().copied());
+        self.each_fitting(dimension, &visible, look_at, |_, _, _| {}).await?;
+        Ok(Unmatched::all(dimension.name, missing, &Vec::from_iter(known)))
     }
 
     /// For people, or for the parameter `milestone`.
@@ -107,7 +128,7 @@ impl Reader {
         let sql = format!("SELECT DISTINCT name FROM ({names}) known WHERE name IS NOT NULL");
         let known =
             Vec::from_iter(self.all::<(String,)>(sql, binds).await?.into_iter().map(|r| r.0));
-        Ok(missing.into_iter().map(|(value,)| Unmatched::new(parameter, value, &known)).collect())
+        Ok(Unmatched::all(parameter, missing.into_iter().map(|row| row.0).collect(), &known))
     }
 
     /// A query for every name that the parameter could have, in all that the viewer may see.
@@ -145,12 +166,6 @@ fn nearest(value: &str, known: &[String]) -> Option<String> {
     let value = value.to_lowercase();
     let likeness =
         |name: &String| strsim::normalized_damerau_levenshtein(&value, &name.to_lowercase());
-    // Each pull request may have a head branch of its own, and comparing is slow.
-    let alike = known
-        .iter()
-        .rev()
-        .take(MOST_COMPARED)
-        .map(|name| (likeness(name), name))
-        .filter(|it| it.0 >= LEAST_LIKENESS);
+    let alike = known.iter().map(|name| (likeness(name), name)).filter(|it| it.0 >= LEAST_LIKENESS);
     alike.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1))).map(|(_, name)| name.clone())
 }

@@ -136,6 +136,8 @@ fn a_name_that_matches_nothing_is_pointed_out_with_the_nearest_one() {
         ("person=bartolomew", "person", "bartholomew"),
         ("author=mariane", "author", "marianne"),
         ("label=bakend", "label", "backend"),
+        ("label=backend&label=bakend", "label", "backend"),
+        ("base=ma*&base=m?in&base=maim", "base", "main"),
         ("team=core", "team", "bartholomew"),
     ] {
         let data = &site.json(&format!("/api/v1/queue?{query}"))["data"];

@@ -18,6 +18,7 @@ pub mod expected;
 mod filter;
 mod history;
 mod inbox;
+mod indexes;
 mod limits_of_data;
 mod links;
 mod markup;
