@@ -31,6 +31,9 @@ pub use console::say;
 use database::Database;
 use signals::Signals;
 
+/// The allocator keeps the memory of a thread's last report until the thread works again, or ends.
+const IDLE_THREADS_LAST: std::time::Duration = std::time::Duration::from_millis(20);
+
 const EXAMPLES: &str = "Examples:
   turnaround serve                 set it up in the browser
   turnaround serve --demo          look around a generated sample
@@ -103,7 +106,10 @@ pub fn main() -> ExitCode {
     let outcome = embedded::run_role().unwrap_or_else(|| {
         let cli = Cli::parse();
         console::start_log(cli.common.log_format);
-        let runtime = tokio::runtime::Runtime::new()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .thread_keep_alive(IDLE_THREADS_LAST)
+            .build()?;
         let outcome = runtime.block_on(run(cli));
         // An interrupted command may have left a blocking read behind.
         runtime.shutdown_background();

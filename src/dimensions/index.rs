@@ -17,16 +17,15 @@ pub(crate) struct Index {
     words: Box<[Word]>,
 }
 
-/// Some of the items in a quarter of a part.
+/// Some of the items in an eighth of a part. Most values have few, so a whole part would waste room.
 #[derive(Clone, Copy)]
-#[repr(Rust, packed(4))]
 struct Word {
     place: i32,
-    bits: u64,
+    bits: u32,
 }
 
 impl Word {
-    const IN_A_PART: i32 = 4;
+    const IN_A_PART: i32 = 8;
 
     fn part(self) -> i32 {
         self.place.div_euclid(Self::IN_A_PART)
@@ -44,8 +43,8 @@ impl Index {
             if fits(value) {
                 for words in words.chunk_by(|a, b| a.part() == b.part()) {
                     let mut bits = Bits::NONE;
-                    for &Word { place, bits: word } in words {
-                        bits.0[place.rem_euclid(Word::IN_A_PART) as usize] |= word;
+                    for word in words {
+                        bits.add_word(word.place.rem_euclid(Word::IN_A_PART) as usize, word.bits);
                     }
                     take(Part { repo: self.repo, index: words[0].part() }, value, bits);
                 }
@@ -73,7 +72,7 @@ pub(crate) struct IndexBuilder {
 impl IndexBuilder {
     pub fn add(&mut self, part: Part, value: &Value<'_>, bits: Bits) {
         let value = self.values.place_of(value);
-        let words = (part.index * Word::IN_A_PART..).zip(bits.0).filter(|it| it.1 != 0);
+        let words = (part.index * Word::IN_A_PART..).zip(bits.words()).filter(|it| it.1 != 0);
         self.words.extend(words.map(|(place, bits)| (value, Word { place, bits })));
     }
 

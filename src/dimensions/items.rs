@@ -28,7 +28,7 @@ impl Part {
 
 /// Some of the items of one part, by their offsets.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Bits(pub(super) [u64; 4]);
+pub(crate) struct Bits([u64; 4]);
 
 impl Bits {
     pub const NONE: Self = Self([0; 4]);
@@ -56,6 +56,16 @@ impl Bits {
             *word &= *word - 1;
             Some(offset)
         })
+    }
+
+    /// 32 offsets at a time, in order.
+    pub(super) fn words(self) -> impl Iterator<Item = u32> {
+        self.0.into_iter().flat_map(|pair| [pair as u32, (pair >> 32) as u32])
+    }
+
+    /// Adds the items of one of those words.
+    pub(super) fn add_word(&mut self, place: usize, word: u32) {
+        self.0[place / 2] |= u64::from(word) << (place % 2 * 32);
     }
 
     /// In the order in which Postgres's `get_bit` counts.
@@ -141,9 +151,14 @@ impl ItemSet {
     }
 
     pub fn and(&self, other: &Self) -> Self {
-        let listed = self.parts.keys().chain(other.parts.keys());
-        let parts = listed.map(|&part| (part, self.in_part(part) & other.in_part(part)));
-        Self { parts: parts.collect(), rest: self.rest & other.rest }
+        let mut parts = self.parts.clone();
+        parts.iter_mut().for_each(|(part, bits)| *bits = *bits & other.in_part(*part));
+        if !self.rest.is_empty() {
+            for (part, bits) in other.parts() {
+                parts.entry(part).or_insert(self.rest & bits);
+            }
+        }
+        Self { parts, rest: self.rest & other.rest }
     }
 
     pub fn or(self, other: Self) -> Self {

@@ -392,7 +392,7 @@ impl Dimension {
 
     /// What to call the pull requests that have no value.
     pub fn label_of_none(&self) -> String {
-        match ["oversight", "reverted"].contains(&self.name) {
+        match [&OVERSIGHT, &REVERTED].contains(&self) {
             true => "Not merged".to_owned(),
             false => format!("No {}", self.label.to_lowercase()),
         }

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::Figures;
 use crate::analysis::stats::{percentile, rank_sum_z};
 use crate::dimensions::Dimension;
-use crate::metrics::{Metric, MetricUnit};
+use crate::metrics::{Counts, Metric, MetricUnit};
 use crate::model::{is_rough, named_enum};
 use crate::reports::merge::{CRITICAL_Z, FEWEST};
 use crate::reports::window::Edges;
@@ -43,10 +43,26 @@ pub(crate) struct Figure {
 const NO_VALUE: i32 = i32::MIN;
 
 /// A pull request's opening or merge.
+#[derive(Clone)]
 struct Counted {
     /// 0 in the window to compare with, and from 1 on, one of the report's periods.
     period: u16,
     uncertainty: i32,
+}
+
+/// The openings, or the merges. They are apart because each metric has values for only one.
+#[derive(Clone)]
+struct Events {
+    counted: Vec<Counted>,
+    /// For each row, its places in `counted`.
+    rows: Vec<Vec<u32>>,
+}
+
+impl Events {
+    /// Which of the two a metric counts.
+    fn place_for(metric: &Metric) -> usize {
+        usize::from(!matches!(metric.counts, Counts::Opened(_)))
+    }
 }
 
 /// One row's values of one metric.
@@ -63,11 +79,9 @@ pub(in crate::reports) struct Tally {
     pub keys: Vec<Key>,
     pub periods: Vec<Bucket>,
     metrics: Vec<&'static Metric>,
-    counted: Vec<Counted>,
-    /// For each metric, the value of each in `counted`, up to the last that has one.
+    events: [Events; 2],
+    /// For each metric, the value of each of its events, up to the last that has one.
     values: Vec<Vec<i32>>,
-    /// For each row, its places in `counted`.
-    rows: Vec<Vec<u32>>,
     /// The window's part of the time in both periods for which there is data.
     share_of_time: f64,
 }
@@ -83,13 +97,13 @@ impl Tally {
             (Edges::of(&periods, view.filter().tz), [view.window_before(), view.window()]);
         let (keys, grouping) = view.reader.grouping(dimension, windows[0].with(windows[1])).await?;
         let (ungrouped, overall) = (keys.len(), keys.len() + 1);
-        let (mut counted, mut rows) = (Vec::new(), vec![Vec::new(); overall + 1]);
+        let none = Events { counted: Vec::new(), rows: vec![Vec::new(); overall + 1] };
+        let mut events = [none.clone(), none];
         let (mut columns, mut own) = (vec![Vec::new(); metrics.len()], Vec::new());
         let add = |reading: Reading<'_>| {
             let Reading { window, at, uncertainty, values, .. } = reading;
-            if values.is_empty() {
-                return;
-            }
+            let Some(&(first, _)) = values.first() else { return };
+            let Events { counted, rows } = &mut events[Events::place_for(metrics[first])];
             grouping.find(&reading, &mut own);
             let place = counted.len();
             let period = if window == 1 { edges.bucket_of(at) as u16 + 1 } else { 0 };
@@ -105,7 +119,9 @@ impl Tally {
             }
         };
         view.reader.each_reading(metrics, &windows, view.reader.merge_bots(), add).await?;
-        rows[overall] = (0..counted.len() as u32).collect();
+        for Events { counted, rows } in &mut events {
+            rows[overall] = (0..counted.len() as u32).collect();
+        }
         let start = view.reader.first_opening().await?.unwrap_or_default();
         let end = view.reader.repos.iter().map(|repo| view.judged_at(*repo)).max().unwrap_or(start);
         let [before, now] =
@@ -114,9 +130,8 @@ impl Tally {
             keys,
             periods,
             metrics: metrics.to_vec(),
-            counted,
+            events,
             values: columns,
-            rows,
             share_of_time: now / (now + before),
         })
     }
@@ -136,11 +151,12 @@ impl Tally {
 
     /// Whether no metric counts a pull request of this row, in either period.
     pub fn is_empty(&self, row: usize) -> bool {
-        self.rows[row].is_empty()
+        self.events.iter().all(|events| events.rows[row].is_empty())
     }
 
     fn in_window(&self, row: usize, metric: usize) -> impl Iterator<Item = i32> {
-        let places = self.rows[row].iter().filter(|it| self.counted[**it as usize].period > 0);
+        let Events { counted, rows } = &self.events[Events::place_for(self.metrics[metric])];
+        let places = rows[row].iter().filter(|it| counted[**it as usize].period > 0);
         places.filter_map(move |place| self.value_at(*place, metric))
     }
 
@@ -158,15 +174,19 @@ impl Tally {
     }
 
     pub fn figures(&self, row: usize) -> Figures {
-        let mut by_period = vec![Vec::new(); self.periods.len() + 1];
-        for place in &self.rows[row] {
-            let Counted { period, uncertainty } = self.counted[*place as usize];
-            by_period[usize::from(period)].push((*place, uncertainty));
-        }
+        let by_period = self.events.each_ref().map(|Events { counted, rows }| {
+            let mut by_period = vec![Vec::new(); self.periods.len() + 1];
+            for place in &rows[row] {
+                let Counted { period, uncertainty } = counted[*place as usize];
+                by_period[usize::from(period)].push((*place, uncertainty));
+            }
+            by_period
+        });
         let figure = |(column, metric): (usize, &&'static Metric)| {
+            let events = Events::place_for(metric);
             let (mut all, mut ends, mut rough) =
-                (Vec::with_capacity(self.rows[row].len()), Vec::new(), 0);
-            for (period, places) in by_period.iter().enumerate() {
+                (Vec::with_capacity(self.events[events].rows[row].len()), Vec::new(), 0);
+            for (period, places) in by_period[events].iter().enumerate() {
                 for &(place, uncertainty) in places {
                     let Some(value) = self.value_at(place, column) else { continue };
                     all.push(value);

@@ -15,7 +15,7 @@ use crate::dimensions::{Dimension, Index, IndexBuilder, Source, Values};
 use crate::model::RepoId;
 
 /// The columns of this many repositories are held at once while their indexes are made.
-const REPOS_AT_ONCE: usize = 50;
+const REPOS_AT_ONCE: usize = 16;
 
 type Kept = FxHashMap<(&'static str, RepoId), (&'static Dimension, Arc<Index>)>;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use sqlx::Row;
 use sqlx::types::Json;
 
 use super::sql::Binds;
@@ -60,13 +61,15 @@ impl Reader {
             window.holds("opened_at", &mut binds),
         );
         let mut all = BTreeMap::<_, (i64, Threads)>::new();
-        for (Json(of_pull),) in self.all::<(Json<BTreeMap<String, Threads>>,)>(sql, binds).await? {
-            for (reviewer, threads) in of_pull {
+        self.each(sql, binds, |row| {
+            for (reviewer, threads) in row.try_get::<Json<BTreeMap<String, Threads>>, _>(0)?.0 {
                 let sum = all.entry(reviewer).or_default();
                 sum.0 += 1;
                 sum.1 += threads;
             }
-        }
+            Ok(())
+        })
+        .await?;
         Ok(all)
     }
 }

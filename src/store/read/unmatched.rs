@@ -164,8 +164,10 @@ impl Reader {
 
 fn nearest(value: &str, known: &[String]) -> Option<String> {
     let value = value.to_lowercase();
-    let likeness =
-        |name: &String| strsim::normalized_damerau_levenshtein(&value, &name.to_lowercase());
+    let likeness = |name: &String| {
+        let longest = value.chars().count().max(name.chars().count()).max(1);
+        1.0 - strsim::osa_distance(&value, &name.to_lowercase()) as f64 / longest as f64
+    };
     let alike = known.iter().map(|name| (likeness(name), name)).filter(|it| it.0 >= LEAST_LIKENESS);
     alike.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1))).map(|(_, name)| name.clone())
 }
