@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use crate::rig::{Rig, Server};
-use crate::{median, medians, ms, shapes};
+use crate::{load, median, medians, ms, shapes};
 
 const REPORTS: [&str; 12] = [
     "time-to-merge",
@@ -23,7 +23,7 @@ const REPORTS: [&str; 12] = [
     "pulls",
 ];
 /// Between them they let few and most pull requests pass, and use stored and derived dimensions.
-const FILTERS: [&str; 15] = [
+const FILTERS: [&str; 16] = [
     "label=bug",
     "base=main",
     "not_label=bug",
@@ -37,6 +37,7 @@ const FILTERS: [&str; 15] = [
     "not_team=platform&not_size=xl&kind=change&oversight=approved",
     LARGEST_COLUMNS,
     "not_head=change-1*&not_head=*-7&not_head=fix/*&not_head=develop&not_head=chnage-5",
+    "head=*a*&not_head=*-7&not_head=*x*",
     "not_path=src/**/*.test.ts&not_path=docs&not_path=*.lock&not_author=no-such-person",
     EVERY_DIMENSION,
 ];
@@ -144,9 +145,11 @@ async fn add_pull(rig: &Rig, database: &str, number: i64) -> Result<()> {
     Ok(())
 }
 
-/// Has the server make every index, so that its memory includes them.
-pub async fn use_every_dimension(server: &Server) -> Result<()> {
-    server.fetch(&format!("/api/v1/compare?range=all&{EVERY_DIMENSION}")).await.map(drop)
+/// The server's peak of memory once it holds every index, and has made the largest reports again.
+pub async fn memory_with_every_index(server: &Server) -> Result<u64> {
+    server.fetch(&format!("/api/v1/compare?range=all&{EVERY_DIMENSION}")).await?;
+    load::heaviest(server).await?;
+    Ok(server.peak_bytes())
 }
 
 pub async fn groupings(server: &Server) -> Result<()> {

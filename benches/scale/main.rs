@@ -74,12 +74,13 @@ async fn main() -> Result<()> {
         let large = rig.serve("large").await?;
         pages::compare(&[&server, &large]).await?;
         filters::search(&large).await?;
-        filters::use_every_dimension(&large).await?;
         load::heaviest(&large).await?;
         imports[1].serving_bytes = large.peak_bytes();
+        imports[1].indexed_bytes = filters::memory_with_every_index(&large).await?;
     }
     load::heaviest(&server).await?;
     imports[0].serving_bytes = server.peak_bytes();
+    imports[0].indexed_bytes = filters::memory_with_every_index(&server).await?;
     drop(server);
     filters::with_indexes_to_make(&rig, "small").await?;
     importing::print(&imports);

@@ -33,28 +33,34 @@ impl Word {
 }
 
 impl Index {
+    /// Whether some value may have this text in it. It is far quicker than a look at each.
+    pub fn may_have(&self, text: &str) -> bool {
+        let others = self.others.iter().filter_map(Value::as_str);
+        others.chain([&*self.texts]).any(|values| values.contains(text))
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = Value<'_>> {
+        let texts = spans(&self.text_ends).map(|span| Value::text(&self.texts[span]));
+        texts.chain(self.others.iter().cloned())
+    }
+
     /// Hands over the items of each value that `fits`, which is asked once for each.
     pub fn each(
         &self,
         mut fits: impl FnMut(&Value<'_>) -> bool,
         mut take: impl FnMut(Part, &Value<'_>, Bits),
     ) {
-        let mut visit = |value: &Value<'_>, words: &[Word]| {
-            if fits(value) {
-                for words in words.chunk_by(|a, b| a.part() == b.part()) {
-                    let mut bits = Bits::NONE;
-                    for word in words {
-                        bits.add_word(word.place.rem_euclid(Word::IN_A_PART) as usize, word.bits);
-                    }
-                    take(Part { repo: self.repo, index: words[0].part() }, value, bits);
+        let mut runs = spans(&self.word_ends);
+        self.values().for_each(|value| {
+            let Some(run) = runs.next().filter(|_| fits(&value)) else { return };
+            for words in self.words[run].chunk_by(|a, b| a.part() == b.part()) {
+                let mut bits = Bits::NONE;
+                for word in words {
+                    bits.add_word(word.place.rem_euclid(Word::IN_A_PART) as usize, word.bits);
                 }
+                take(Part { repo: self.repo, index: words[0].part() }, &value, bits);
             }
-        };
-        let mut runs = spans(&self.word_ends).map(|span| &self.words[span]);
-        for (span, words) in spans(&self.text_ends).zip(&mut runs) {
-            visit(&Value::text(&self.texts[span]), words);
-        }
-        self.others.iter().zip(runs).for_each(|(value, words)| visit(value, words));
+        });
     }
 }
 

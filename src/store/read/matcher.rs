@@ -1,9 +1,9 @@
 //! Tells whether a dimension's value is one of those in a filter.
 
-use regex::bytes::{Regex, RegexBuilder};
 use rustc_hash::FxHashSet;
 use wildmatch::WildMatch;
 
+use super::branches::Branches;
 use super::sql::Binds;
 use super::{Reader, Result};
 use crate::dimensions::{Dimension, Value, Values};
@@ -12,9 +12,7 @@ use crate::model::{ActorId, BadParam, ItemKey, PathPatterns, RepoId};
 pub(super) enum Matcher {
     /// In lower case.
     Names(FxHashSet<String>),
-    Branches(FxHashSet<String>),
-    /// One expression for all, since there may be a branch to test for each pull request.
-    BranchPatterns(Regex),
+    Branches(Branches),
     Paths(PathPatterns),
     Accounts(FxHashSet<ActorId>),
     Repos(FxHashSet<RepoId>),
@@ -28,11 +26,10 @@ impl Matcher {
         Ok(match dimension.values {
             Values::Owners => Self::Names(lower().flat_map(|it| [format!("@{it}"), it]).collect()),
             Values::Paths => Self::Paths(PathPatterns::from_root(values)),
-            Values::Branches if values.iter().any(|it| it.contains(['*', '?'])) => {
+            Values::Branches => {
                 let too_long = |_| BadParam::new(dimension.name, "the patterns are too long");
-                Self::BranchPatterns(any_of(values).map_err(too_long)?)
+                Self::Branches(Branches::new(values).map_err(too_long)?)
             }
-            Values::Branches => Self::Branches(values.iter().cloned().collect()),
             _ => Self::Names(lower().collect()),
         })
     }
@@ -54,24 +51,11 @@ impl Matcher {
                 names.contains(text)
             }
             Self::Names(names) => names.contains(&text.to_lowercase()),
-            Self::Branches(names) => names.contains(text),
-            Self::BranchPatterns(patterns) => patterns.is_match(text.as_bytes()),
+            Self::Branches(branches) => branches.fit(text),
             Self::Paths(patterns) => patterns.fit(text),
             Self::Accounts(_) | Self::Repos(_) | Self::Milestones(_) => false,
         }
     }
-}
-
-/// `*` stands for any text, and `?` for any one character.
-fn any_of(patterns: &[String]) -> std::result::Result<Regex, regex::Error> {
-    let piece = |character: char| match character {
-        '*' => "(?-u:.)*".to_owned(),
-        '?' => ".".to_owned(),
-        _ => regex::escape(&character.to_string()),
-    };
-    let choices =
-        Vec::from_iter(patterns.iter().map(|it| String::from_iter(it.chars().map(piece))));
-    RegexBuilder::new(&format!("^(?:{})$", choices.join("|"))).dot_matches_new_line(true).build()
 }
 
 impl Reader {
@@ -104,23 +88,5 @@ impl Reader {
                 Matcher::Milestones(self.all(sql, binds).await?.into_iter().collect())
             }
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::dimensions::BASE;
-
-    #[test]
-    fn only_a_star_and_a_question_mark_are_special_in_a_branch() {
-        let patterns = ["v1.?", "a|b", "(c++)/*", "*-é"].map(String::from);
-        let matcher = Matcher::of_texts(&BASE, &patterns).unwrap();
-        for branch in ["v1.0", "v1.é", "a|b", "(c++)/", "(c++)/x/ü", "-é"] {
-            assert!(matcher.matches_text(branch), "{branch}");
-        }
-        for branch in ["v1.", "v1.10", "v1x0", "xv1.0", "a", "cc/x", "x-éa", "V1.0"] {
-            assert!(!matcher.matches_text(branch), "{branch}");
-        }
     }
 }

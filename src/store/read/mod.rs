@@ -2,6 +2,7 @@
 //! viewer may see and which filter applies, and puts both into every query.
 
 mod approvals;
+mod branches;
 mod checks;
 mod choices;
 mod columns;

@@ -4,10 +4,12 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::branches::Branches;
+use super::columns::Parts;
 use super::matcher::Matcher;
 use super::sql::Binds;
 use super::{Reader, Result};
-use crate::dimensions::{Dimension, Value, Values};
+use crate::dimensions::{Dimension, Index, Value, Values};
 use crate::model::Criterion;
 
 /// Each costs a look through the facts, and more would not be read.
@@ -38,6 +40,52 @@ impl Unmatched {
             is_left_out: false,
         };
         values.into_iter().map(one).collect()
+    }
+}
+
+/// A search through a dimension's values for those that a filter names.
+struct Search {
+    dimension: &'static Dimension,
+    missing: Vec<(String, Matcher)>,
+    /// It saves testing each value against each of those.
+    any_missing: Matcher,
+    /// Values to suggest.
+    known: FxHashSet<String>,
+}
+
+impl Search {
+    fn new(dimension: &'static Dimension, values: &[String]) -> Result<Self> {
+        let alone = |value: &String| {
+            Ok((value.clone(), Matcher::of_texts(dimension, std::slice::from_ref(value))?))
+        };
+        Ok(Self {
+            dimension,
+            missing: values.iter().map(alone).collect::<Result<_>>()?,
+            any_missing: Matcher::of_texts(dimension, values)?,
+            known: FxHashSet::default(),
+        })
+    }
+
+    fn may_gain_from(&self, index: &Index) -> bool {
+        self.missing.iter().any(|(value, _)| {
+            self.known.len() < MOST_COMPARED
+                || self.dimension.values != Values::Branches
+                || index.may_have(Branches::sure_part(value))
+        })
+    }
+
+    fn look_at(&mut self, value: &Value<'_>) {
+        let Some(name) = value.as_str().filter(|_| !self.missing.is_empty()) else { return };
+        if self.any_missing.matches_text(name) {
+            self.missing.retain(|(_, matcher)| !matcher.matches_text(name));
+            let values = Vec::from_iter(self.missing.iter().map(|(value, _)| value.clone()));
+            if let Ok(narrower) = Matcher::of_texts(self.dimension, &values) {
+                self.any_missing = narrower;
+            }
+        }
+        if self.known.len() < MOST_COMPARED && !self.known.contains(name) {
+            self.known.insert(name.to_owned());
+        }
     }
 }
 
@@ -74,29 +122,22 @@ impl Reader {
         dimension: &'static Dimension,
         values: &[String],
     ) -> Result<Vec<Unmatched>> {
-        let mut missing = values[..values.len().min(MOST_CHECKED)].to_vec();
-        let mut any_missing = Matcher::of_texts(dimension, &missing)?;
-        let alone = |value: &String| Matcher::of_texts(dimension, std::slice::from_ref(value));
-        let mut each: Vec<_> = missing.iter().map(alone).collect::<Result<_>>()?;
-        let mut known = FxHashSet::<String>::default();
-        let look_at = |_, value: &Value<'_>| {
-            if let Some(name) = value.as_str().filter(|_| !missing.is_empty()) {
-                if any_missing.matches_text(name) {
-                    let pairs = missing.drain(..).zip(each.drain(..));
-                    (missing, each) = pairs.filter(|it| !it.1.matches_text(name)).unzip();
-                    if let Ok(narrower) = Matcher::of_texts(dimension, &missing) {
-                        any_missing = narrower;
-                    }
-                }
-                if known.len() < MOST_COMPARED && !known.contains(name) {
-                    known.insert(name.to_owned());
+        let mut search = Search::new(dimension, &values[..values.len().min(MOST_CHECKED)])?;
+        let visible = Vec::from_iter(self.visible.keys().copied());
+        if self.is_indexed(dimension) {
+            for index in self.indexes(dimension, &visible).await? {
+                if search.may_gain_from(&index) {
+                    index.values().for_each(|value| search.look_at(&value));
                 }
             }
-            false
-        };
-        let visible = Vec::from_iter(self.visible.keys().copied());
-        self.each_fitting(dimension, &visible, look_at, |_, _, _| {}).await?;
-        Ok(Unmatched::all(dimension.name, missing, &Vec::from_iter(known)))
+        } else {
+            self.each_value(dimension, Parts::InRepos(&visible), |_, value, _| {
+                search.look_at(value)
+            })
+            .await?;
+        }
+        let missing = search.missing.into_iter().map(|(value, _)| value).collect();
+        Ok(Unmatched::all(dimension.name, missing, &Vec::from_iter(search.known)))
     }
 
     /// For people, or for the parameter `milestone`.
