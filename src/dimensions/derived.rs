@@ -14,6 +14,8 @@ use crate::store::repos::Repo;
 /// Takes a value, and some items of one part that have it. A value may come more than once.
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(Part, &Value<'_>, Bits);
 
+/// A server's indexes are dropped when the columns, the roster or `backfilling` change. A dimension
+/// that uses anything else here must be left out in `Reader::is_indexed`.
 pub(crate) struct Inputs<'a> {
     /// In the order of the dimension's `needs`.
     pub columns: &'a [Column<'a>],
