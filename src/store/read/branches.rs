@@ -6,7 +6,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use rustc_hash::FxHashSet;
 
 const WILDCARDS: [char; 2] = ['*', '?'];
-/// One expression is quicker than more of them.
+/// Beyond this many patterns, one regular expression is quicker than a test for each.
 const MOST_STARRED: usize = 6;
 
 #[derive(Default)]

@@ -131,7 +131,7 @@ pub struct Reader {
     past: Option<past::Past>,
     /// Read when it is first needed.
     failing: Option<FxHashMap<ItemKey, checks::Failing>>,
-    /// The same, for the picked repositories.
+    /// Those of the picked repositories' milestones, read when they are first needed.
     titles: Option<Titles>,
 }
 

@@ -212,3 +212,28 @@ fn nearest(value: &str, known: &[String]) -> Option<String> {
     let alike = known.iter().map(|name| (likeness(name), name)).filter(|it| it.0 >= LEAST_LIKENESS);
     alike.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1))).map(|(_, name)| name.clone())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dimensions::{BASE, Bits, IndexBuilder, Part};
+    use crate::model::RepoId;
+
+    #[test]
+    fn with_enough_to_suggest_only_repositories_that_may_have_a_missing_branch_are_searched() {
+        let holding = |value: Value<'_>| {
+            let (repo, mut builder) = (RepoId(1), IndexBuilder::default());
+            builder.add(Part { repo, index: 0 }, &value, Bits::from_iter([1]));
+            builder.finish(repo)
+        };
+        let mut search = Search::new(&BASE, &["*/hotfix-?", "unknown"].map(String::from)).unwrap();
+        assert!(search.may_gain_from(&holding(Value::text("main"))));
+        (0..MOST_COMPARED).for_each(|number| search.look_at(&Value::text(&number.to_string())));
+        assert!(!search.may_gain_from(&holding(Value::text("main"))));
+        for value in [Value::text("ana/hotfix-2"), Value::Unknown] {
+            assert!(search.may_gain_from(&holding(value.clone())));
+            search.look_at(&value);
+            assert!(!search.may_gain_from(&holding(value)));
+        }
+    }
+}
