@@ -60,6 +60,12 @@ async fn json(server: &Server, path: &str) -> Result<Value> {
     Ok(serde_json::from_slice(&server.fetch(path).await?)?)
 }
 
+/// How many pull requests pass the filter, over all time.
+async fn total(server: &Server, query: &str) -> Result<i64> {
+    let list = json(server, &format!("/api/v1/pulls?range=all&limit=1&{query}")).await?;
+    Ok(list["total"].as_i64().unwrap_or_default())
+}
+
 /// Over all time, how many times its unfiltered time each report takes under each filter.
 pub async fn compare(server: &Server) -> Result<()> {
     println!("\n| filter | passes | {} |", REPORTS.join(" | "));
@@ -71,13 +77,9 @@ pub async fn compare(server: &Server) -> Result<()> {
         let fetch = async |which| server.fetch_uncached(&path(which)).await.map(drop);
         columns.push(medians(queries.len(), 9, fetch).await?);
     }
-    let total = async |query: &str| {
-        let list = json(server, &format!("/api/v1/pulls?range=all&limit=1&{query}")).await?;
-        anyhow::Ok(list["total"].as_f64().unwrap_or_default())
-    };
-    let all = total("").await?;
+    let all = total(server, "").await?;
     for (row, query) in queries.iter().enumerate() {
-        let share = total(query).await? / all;
+        let share = total(server, query).await? as f64 / all as f64;
         ensure!(share > 0.0 && (share < 1.0 || row == 0), "{query} is no real filter");
         let cells = columns.iter().map(|times| match row {
             0 => ms(times[0]),
@@ -97,11 +99,7 @@ pub async fn with_indexes_to_make(rig: &Rig, database: &str) -> Result<()> {
     println!("\n| report | first reply after | {} |", queries.map(name_of).join(" | "));
     println!("|---|---|{}", "--:|".repeat(queries.len()));
     let (mut server, mut added) = (rig.serve(database).await?, 0);
-    let count = async |server: &Server| {
-        let list = json(server, "/api/v1/pulls?range=all&limit=1&repo=acme/api").await?;
-        anyhow::Ok(list["total"].as_i64().unwrap_or_default())
-    };
-    let before = count(&server).await?;
+    let before = total(&server, "repo=acme/api").await?;
     for (report, restarts) in
         [("milestones", false), ("compare", false), ("milestones", true), ("compare", true)]
     {
@@ -128,7 +126,8 @@ pub async fn with_indexes_to_make(rig: &Rig, database: &str) -> Result<()> {
             Vec::from_iter(ratios).join(" | ")
         );
     }
-    ensure!(count(&server).await? == before + added, "the new pull requests went elsewhere");
+    let after = total(&server, "repo=acme/api").await?;
+    ensure!(after == before + added, "the new pull requests went elsewhere");
     Ok(())
 }
 
