@@ -41,14 +41,23 @@ pub struct RepoDetails {
     pub is_public: Option<Seen<bool>>,
     /// How many approvals the rules of its default branch ask for.
     pub required_approvals: Option<Seen<u32>>,
+    /// Each number of required approvals, with the time at which it was first read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvals_read: Vec<Seen<u32>>,
     /// Sync's token may not read its checks, or its files' contents.
     pub hides_checks: Option<Seen<bool>>,
     pub hides_contents: Option<Seen<bool>>,
 }
 
 impl RepoDetails {
+    /// In order of time.
+    pub(crate) fn approval_readings(&self) -> impl Iterator<Item = Seen<u32>> {
+        self.approvals_read.iter().chain(&self.required_approvals).cloned()
+    }
+
     /// Keeps the newer of each field.
     pub(crate) fn absorb(&mut self, other: &Self) {
+        self.approvals_read = changes(self.approval_readings().chain(other.approval_readings()));
         self.is_public = self.is_public.take().max(other.is_public.clone());
         self.required_approvals =
             self.required_approvals.take().max(other.required_approvals.clone());
@@ -107,6 +116,9 @@ pub struct Milestone {
     pub closed_items: Option<i32>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_deleted: bool,
+    /// Each due date that it has had, with the `updated_at` of the first copy that showed it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub due_dates: Vec<Seen<Option<Time>>>,
 }
 
 impl Milestone {
@@ -114,6 +126,20 @@ impl Milestone {
     pub(crate) fn deleted(self) -> Self {
         let updated_at = Some(self.updated_at.unwrap_or_default() + TimeDelta::seconds(1));
         Self { is_deleted: true, updated_at, ..self }
+    }
+
+    /// The due dates that this copy or the other knows of.
+    pub(crate) fn due_dates_with(&self, other: &Self) -> Vec<Seen<Option<Time>>> {
+        changes([self, other].into_iter().flat_map(|copy| {
+            let own = copy.updated_at.map(|at| Seen::new(at, copy.due_on));
+            copy.due_dates.iter().cloned().chain(own)
+        }))
+    }
+
+    /// The first due date that was seen counts from the beginning.
+    pub(crate) fn due_as_of(&self, moment: Time) -> Option<Time> {
+        let mut moves = self.due_dates.windows(2);
+        moves.find(|pair| moment < pair[1].at).map_or(self.due_on, |pair| pair[0].value)
     }
 
     pub fn titled(number: i32, title: &str) -> Self {
@@ -128,8 +154,17 @@ impl Milestone {
             open_items: None,
             closed_items: None,
             is_deleted: false,
+            due_dates: Vec::new(),
         }
     }
+}
+
+/// The first sighting of each run of one value, in order of time.
+fn changes<T: Ord>(sightings: impl Iterator<Item = Seen<T>>) -> Vec<Seen<T>> {
+    let mut all = Vec::from_iter(sightings);
+    all.sort();
+    all.dedup_by(|later, earlier| later.value == earlier.value);
+    all
 }
 
 /// All the members of one of the teams of the repository's owner.

@@ -119,6 +119,15 @@ impl Client {
 
     /// One request to the REST API, about something of `owner`'s. It is not retried.
     pub(super) async fn get(&self, owner: &str, path: &str) -> Result<Value, Error> {
+        Ok(self.get_with_status(owner, path).await?.1)
+    }
+
+    /// As [`Self::get`], for a caller to whom 403 and 404 mean different things.
+    pub(super) async fn get_with_status(
+        &self,
+        owner: &str,
+        path: &str,
+    ) -> Result<(StatusCode, Value), Error> {
         let Shared { http, endpoint, credentials, requests, .. } = &*self.shared;
         let token = credentials.token(http, endpoint, owner).await?;
         requests.fetch_add(1, Relaxed);
@@ -129,8 +138,10 @@ impl Client {
         let response = request.send().await.map_err(Error::from_transport)?;
         match response.status() {
             StatusCode::UNAUTHORIZED => Err(credentials.refused(owner).await),
-            StatusCode::NOT_FOUND | StatusCode::FORBIDDEN => Ok(Value::Null),
-            status if status.is_success() => response.json().await.map_err(Error::from_transport),
+            status @ (StatusCode::NOT_FOUND | StatusCode::FORBIDDEN) => Ok((status, Value::Null)),
+            status if status.is_success() => {
+                Ok((status, response.json().await.map_err(Error::from_transport)?))
+            }
             status => Err(Error::Failing(status.to_string())),
         }
     }

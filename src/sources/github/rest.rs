@@ -32,6 +32,37 @@ impl Client {
             && matches!(reply["permission"].as_str(), Some("read" | "write" | "admin")))
     }
 
+    /// Whether this person may read the repository `owner/name`, or `None` if GitHub will not say.
+    pub(crate) async fn is_reader(
+        &self,
+        repo: &str,
+        login: &str,
+        github_id: Option<i64>,
+    ) -> Result<Option<bool>, Error> {
+        let owner = repo.split('/').next().unwrap_or_default();
+        let reply =
+            self.get(owner, &format!("/repos/{repo}/collaborators/{login}/permission")).await?;
+        // The login may have passed to someone else.
+        let is_same_account = github_id.is_none_or(|id| reply["user"]["id"] == id);
+        let permission = reply["permission"].as_str().filter(|_| is_same_account);
+        Ok(permission.map(|permission| matches!(permission, "read" | "write" | "admin")))
+    }
+
+    /// Whether this person is a member of the organisation, or `None` if GitHub will not say.
+    pub(crate) async fn is_member(
+        &self,
+        org: &str,
+        login: &str,
+        github_id: i64,
+    ) -> Result<Option<bool>, Error> {
+        let (status, reply) =
+            self.get_with_status(org, &format!("/orgs/{org}/memberships/{login}")).await?;
+        Ok(match status {
+            reqwest::StatusCode::NOT_FOUND => Some(false),
+            _ => (reply["user"]["id"] == github_id).then(|| reply["state"] == "active"),
+        })
+    }
+
     /// Up to 1,000 for a token, or for each installation of an App. Archived ones are left out.
     pub(crate) async fn readable_repositories(&self) -> Result<Vec<Readable>, Error> {
         let (owners, path) = match self.installations().await? {

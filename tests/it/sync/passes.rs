@@ -108,7 +108,7 @@ async fn new_approval_patterns_have_the_history_read_again() {
     assert_eq!(rig.count("review_facts").await, 0);
     rig.sync().config("approval_patterns = ['^ACK']").run().await.success();
     assert_eq!(rig.count("pull_facts WHERE approved = 3 * 3600").await, 1);
-    rig.sync().config("").run().await.success();
+    rig.sync().config("# Nothing is set.").run().await.success();
     assert_eq!(rig.count("review_facts").await, 0);
 }
 

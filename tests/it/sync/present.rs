@@ -20,15 +20,15 @@ async fn rules_say_how_many_approvals_it_takes_unless_the_settings_do() {
     for (protection, ruleset, lacks_rulesets, hours) in
         [(0, 0, false, 4), (2, 1, false, 1), (1, 2, false, 1), (2, 0, true, 1)]
     {
-        let rig = Rig::new(&[approved_twice()]).await;
-        rig.github.change(|world| {
-            world.repo(REPO).required_approvals = (protection, ruleset);
-            world.lacks_rulesets = lacks_rulesets;
-        });
-        rig.sync().run().await.success();
-        assert_eq!(rig.count(&format!("pull_facts WHERE approved = {hours} * 3600")).await, 1);
-        rig.sync().config("required_approvals = 1").run().await.success();
-        assert_eq!(rig.count("pull_facts WHERE approved = 4 * 3600").await, 1);
+        for (settings, hours) in [("# Nothing is set.", hours), ("required_approvals = 1", 4)] {
+            let rig = Rig::new(&[approved_twice()]).await;
+            rig.github.change(|world| {
+                world.repo(REPO).required_approvals = (protection, ruleset);
+                world.lacks_rulesets = lacks_rulesets;
+            });
+            rig.sync().config(settings).run().await.success();
+            assert_eq!(rig.count(&format!("pull_facts WHERE approved = {hours} * 3600")).await, 1);
+        }
     }
 }
 
