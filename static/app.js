@@ -136,7 +136,9 @@ function addSuggestions(input) {
     if (!typed && given.length > 0) return offers?.replaceChildren(...given);
     const query = new URLSearchParams({ field: input.name.replace(/^not_/, ""), q: typed, range: "28d" });
     new URLSearchParams(location.search).getAll("repo").forEach((repo) => query.append("repo", repo));
-    const response = await fetch(`/api/v1/choices?${query}`).catch(() => null);
+    // The sample beside real data has its own home.
+    const home = document.querySelector("a.brand")?.getAttribute("href")?.split("?")[0] ?? "/";
+    const response = await fetch(`${home}api/v1/choices?${query}`).catch(() => null);
     if (!response?.ok || input.value !== typed) return;
     /** @type {{values: string[]}} */
     const { values } = await response.json();

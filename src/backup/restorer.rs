@@ -112,6 +112,7 @@ impl Restorer {
             .await?
             .merged()
             .context("the export's settings")?;
+        store::access::sign_in_used::record_if_restored_rows_show_it(self.writer.conn()).await?;
         store::withdrawn::enforce(self.writer.conn()).await?;
         forget::enforce(&mut self.writer, self.forgotten_logins).await?;
         self.writer.commit().await?;

@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -74,8 +75,7 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
     let address = listener.local_addr()?;
     let secrets = common.database.secrets();
     let public_url = common.public_url.as_ref();
-    let gate =
-        access::Gate::with_secrets(&args.access, address, public_url, args.demo, secrets.clone())?;
+    let gate = access::Gate::new(&args.access, address, public_url, args.demo, secrets.clone())?;
     let watcher = common.config.watch();
     let Ready { database, db, live, app } = tokio::select! {
         ready = prepare(common, &args, &gate, &secrets) => ready?,
@@ -84,16 +84,18 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
 
     let mut background = JoinSet::new();
     background.spawn(follow_admins(db.clone(), secrets.clone()));
+    background.spawn(follow_sign_ins(db.clone(), gate.clone()));
     if !args.demo {
         background.spawn(on_own_thread(app.messenger().run()));
     }
     let (stop, stopped) = oneshot::channel::<()>();
     let listener = gate.watch(listener).tap_io(|io| drop(io.stream.set_nodelay(true)));
-    let service = gate.govern(web::router(app)).into_make_service_with_connect_info::<SocketAddr>();
+    let service =
+        web::router(app, gate.clone()).into_make_service_with_connect_info::<SocketAddr>();
     let server =
         axum::serve(listener, service).with_graceful_shutdown(async { drop(stopped.await) });
     let server = tokio::spawn(server.into_future());
-    gate.announce_setup();
+    gate.announce();
     say(format_args!("Serving on http://{address}"));
 
     tokio::select! {
@@ -159,6 +161,8 @@ async fn prepare(
     if !paths.is_empty() {
         say(db.unless_silent(import(&db, &paths, None)).await??);
     }
+    // This comes after the import, since an export may be a team's.
+    gate.refresh(&db).await?;
     db.wait_for_replica().await;
     let options = web::Options { public_url: common.public_url.clone() };
     let app = web::App::with_secrets(db.clone(), options, secrets.clone());
@@ -194,6 +198,16 @@ async fn follow_admins(db: Db, secrets: Secrets) {
             async { anyhow::Ok((secrets.refresh(&db).await?, ApplySettings::work(&db).await?)) };
         if let Err(error) = db.unless_silent(step).await.map_err(anyhow::Error::from).flatten() {
             tracing::debug!("cannot look for new settings: {error:#}");
+        }
+    }
+}
+
+/// Closes an open server once anyone signs in through another, or a team's export is restored.
+async fn follow_sign_ins(db: Db, gate: Arc<access::Gate>) {
+    loop {
+        tokio::time::sleep(POLL).await;
+        if let Err(error) = db.unless_silent(gate.refresh(&db)).await.flatten() {
+            tracing::debug!("cannot look for sign-ins: {error:#}");
         }
     }
 }

@@ -2,14 +2,14 @@
 
 use std::sync::LazyLock;
 
-use axum::Router;
 use axum::extract::{Path, RawQuery};
 use axum::http::{HeaderMap, HeaderValue, header};
 use axum::response::Response;
 use axum::routing::get;
 
+use super::Error;
 use super::reply::{Reply, fingerprint};
-use super::{App, Error};
+use crate::web::access::{Routes, Who};
 
 const STYLE: &str = concat!(
     include_str!("../../static/base.css"),
@@ -40,9 +40,13 @@ static REPLIES: LazyLock<[Reply; 3]> = LazyLock::new(|| {
     })
 });
 
-pub fn routes() -> Router<App> {
+pub(super) fn routes() -> Routes {
     let icon = async |asked: HeaderMap| REPLIES[2].send(&asked);
-    Router::new().route("/static/{file}", get(serve)).route("/favicon.ico", get(icon))
+    Routes::new().route(Who::Anyone, "/static/{file}", get(serve)).route(
+        Who::Anyone,
+        "/favicon.ico",
+        get(icon),
+    )
 }
 
 async fn serve(

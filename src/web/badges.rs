@@ -1,29 +1,29 @@
 //! Badges for a README: one metric under a filter, as a small picture.
 
 use askama::Template;
-use axum::Router;
 use axum::extract::Path;
 use axum::http::header;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 
+use super::Error;
 use super::access::share;
 use super::pages::{Layout, Page, render};
 use super::request_context::{RequestContext, Segment};
-use super::{App, Error};
 use crate::charts::svg::{self, BadgeStatus};
 use crate::digest::markdown_text;
 use crate::metrics::{self, Metric, MetricUnit};
 use crate::model::{BadParam, Clock, Params, Query};
 use crate::reports::compare;
 use crate::store::access::shares::Subject;
+use crate::web::access::{Routes, Who};
 use crate::words;
 
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/badges", get(page))
-        .route("/badges/{metric}", get(show))
-        .route("/badges/{metric}/share", post(make_link))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route(Who::Readers, "/badges", get(page))
+        .route(Who::Readers, "/badges/{metric}", get(show))
+        .route(Who::Readers, "/badges/{metric}/share", post(make_link))
 }
 
 fn metric_named(name: &str) -> Result<&'static Metric, BadParam> {

@@ -66,7 +66,6 @@ fn may_show_checks(address: &str) -> bool {
 
 /// Keeps no reply, but limits the work as for any report.
 pub async fn pass(State(app): State<App>, request: Request, next: Next) -> Result<Response, Error> {
-    let app = app.serving(request.extensions()).clone();
     app.cache.lanes.run(&app.db, request, next).await
 }
 
@@ -76,7 +75,6 @@ pub async fn serve(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Error> {
-    let app = app.serving(request.extensions()).clone();
     let viewer = request.extensions().get::<Viewer>().cloned();
     let Some(viewer) = viewer.filter(|_| matches!(*request.method(), Method::GET | Method::HEAD))
     else {

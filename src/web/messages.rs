@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::Router;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use chrono::Utc;
@@ -22,15 +21,16 @@ use crate::model::Time;
 use crate::settings::{Alert, Content, Destination, DestinationKind, Schedule, Settings, Watched};
 use crate::store::jobs::{self, Job, JobState};
 use crate::store::{alerts, state};
+use crate::web::access::{Routes, Who};
 use crate::words;
 
 const ON_A_PAGE: usize = 50;
 
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/messages", get(page))
-        .route("/messages/preview", get(preview))
-        .route("/messages/test", post(test))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route(Who::Admins, "/messages", get(page))
+        .route(Who::Admins, "/messages/preview", get(preview))
+        .route(Who::Admins, "/messages/test", post(test))
 }
 
 /// Charts for messages wait in the same lanes as those for pages.

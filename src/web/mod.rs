@@ -26,13 +26,14 @@ mod version;
 use std::sync::Arc;
 
 use axum::extract::FromRef;
-use axum::http::{Extensions, header};
+use axum::http::header;
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use tower_http::catch_panic::CatchPanicLayer;
 use url::Url;
 
+use access::{Gate, Routes, Who};
 use error::Error;
 pub(crate) use setup::Sample;
 
@@ -58,6 +59,8 @@ pub struct App {
     cache: Arc<cache::Cache>,
     pub(crate) github: Connection,
     sample: Arc<Sample>,
+    /// The path under which its pages stand. It is empty, but for the sample beside real data.
+    root: &'static str,
 }
 
 impl App {
@@ -72,16 +75,12 @@ impl App {
             cache: Arc::default(),
             github: Connection::new(secrets),
             sample: Arc::new(Sample::Unavailable),
+            root: "",
         }
     }
 
     pub(crate) fn with_sample(self, sample: Sample) -> Self {
         Self { sample: Arc::new(sample), ..self }
-    }
-
-    /// This one, or the sample's for an admin who is looking at that.
-    fn serving<'a>(&'a self, extensions: &'a Extensions) -> &'a Self {
-        extensions.get().unwrap_or(self)
     }
 
     /// What sends this server's messages.
@@ -106,38 +105,55 @@ impl FromRef<App> for Db {
     }
 }
 
-pub fn router(app: App) -> Router {
-    let reports = Router::new()
-        .merge(pages::routes())
-        .merge(charts::routes())
-        .merge(badges::routes())
-        .merge(registry::routes())
-        .route("/api/v1/openapi.json", get(async || Json(&*openapi::DOCUMENT)))
-        .route_layer(from_fn_with_state(app.clone(), cache::serve))
-        .route_layer(from_fn_with_state(app.clone(), setup::lead_to_setup));
-    // These are too large to keep, may answer with a redirect, or change without the data changing.
-    let uncached = Router::new()
-        .route("/pulls.csv", get(registry::whole_list))
-        .route("/search", get(pages::search::page))
-        .merge(nudges::routes())
-        .route_layer(from_fn_with_state(app.clone(), cache::pass));
-    Router::new()
-        .merge(reports)
-        .merge(uncached)
-        .merge(assets::routes())
-        .merge(access::routes())
-        .merge(boards::routes())
-        .merge(messages::routes())
-        .merge(settings::routes())
-        .merge(setup::routes())
-        .merge(github::routes())
-        .merge(ops::routes())
-        .fallback(async || Error::not_found("There is no such page"))
-        .method_not_allowed_fallback(async || Error::wrong_method())
-        .layer(from_fn_with_state(app.clone(), access::guard))
+/// The whole server, behind its gate.
+pub fn router(app: App, gate: Arc<Gate>) -> Router {
+    let entrances = access::routes().merge(setup::routes()).merge(ops::routes());
+    guarded(dashboard(&app).merge(entrances).merge(assets::routes()), app, gate)
+}
+
+fn guarded(routes: Routes, app: App, gate: Arc<Gate>) -> Router {
+    let (router, rules) = routes.into_parts();
+    with_fallbacks(router)
+        .layer(from_fn_with_state((app.clone(), Arc::new(rules)), access::guard))
         .layer(CatchPanicLayer::custom(error::from_panic))
         .layer(from_fn(error::render))
         .layer(from_fn(access::security_headers))
         .layer(from_fn(ops::count_requests))
+        .layer(Extension(gate))
         .with_state(app)
+}
+
+/// For requests that another router's guard has already given a viewer.
+fn dashboard_alone(app: App) -> Router {
+    with_fallbacks(dashboard(&app).into_parts().0).layer(from_fn(error::render)).with_state(app)
+}
+
+fn with_fallbacks(router: Router<App>) -> Router<App> {
+    router
+        .fallback(async || Error::not_found("There is no such page"))
+        .method_not_allowed_fallback(async || Error::wrong_method())
+}
+
+fn dashboard(app: &App) -> Routes {
+    let reports = pages::routes()
+        .merge(charts::routes())
+        .merge(badges::routes())
+        .merge(registry::routes())
+        .route(Who::Readers, "/api/v1/openapi.json", get(async || Json(&*openapi::DOCUMENT)))
+        .wrap(|router| {
+            router
+                .route_layer(from_fn_with_state(app.clone(), cache::serve))
+                .route_layer(from_fn_with_state(app.clone(), setup::lead_to_setup))
+        });
+    // These are too large to keep, may answer with a redirect, or change without the data changing.
+    let uncached = nudges::routes()
+        .route(Who::Readers, "/pulls.csv", get(registry::whole_list))
+        .route(Who::Readers, "/search", get(pages::search::page))
+        .wrap(|router| router.route_layer(from_fn_with_state(app.clone(), cache::pass)));
+    reports
+        .merge(uncached)
+        .merge(boards::routes())
+        .merge(messages::routes())
+        .merge(settings::routes())
+        .merge(github::routes())
 }

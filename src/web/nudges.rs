@@ -1,7 +1,6 @@
 //! A person's own nudges: snoozing, being away and opting out. Also whether nudges work.
 
 use askama::Template;
-use axum::Router;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use chrono::{TimeDelta, Utc};
@@ -10,7 +9,7 @@ use chrono_tz::Tz;
 use super::fields::Fields;
 use super::pages::{Layout, render};
 use super::request_context::RequestContext;
-use super::{App, Error, NO_STORE};
+use super::{Error, NO_STORE};
 use crate::digest::Line;
 use crate::messages;
 use crate::model::{BadParam, Query, Time, parse_day, start_of_day};
@@ -20,14 +19,15 @@ use crate::settings::Settings;
 use crate::store::access::Secret;
 use crate::store::nudges::{self, Preferences};
 use crate::store::state;
+use crate::web::access::{Routes, Who};
 use crate::words;
 
 const MOST_LISTED: usize = 100;
 const LONGEST_SNOOZE: i64 = 30;
 const LONGEST_ABSENCE: i64 = 366;
 
-pub fn routes() -> Router<App> {
-    Router::new().route("/nudges", get(page).post(change))
+pub(super) fn routes() -> Routes {
+    Routes::new().route(Who::Readers, "/nudges", get(page).post(change))
 }
 
 #[derive(Template)]

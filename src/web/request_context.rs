@@ -107,22 +107,16 @@ impl FromRequestParts<App> for RequestContext {
         let viewer =
             viewer.ok_or_else(|| Error::new(StatusCode::UNAUTHORIZED, "Sign in to see this"))?;
         let query = parts.uri.query().unwrap_or_default();
-        Self::new(
-            app.serving(&parts.extensions),
-            viewer,
-            parts.uri.path(),
-            origin(app, &parts.headers),
-            query,
-        )
+        Self::new(app, viewer, parts.uri.path(), origin(app, &parts.headers), query)
     }
 }
 
 pub fn origin(app: &App, headers: &HeaderMap) -> String {
     if let Some(url) = &app.options.public_url {
-        return url.as_str().trim_end_matches('/').to_owned();
+        return format!("{}{}", url.as_str().trim_end_matches('/'), app.root);
     }
     let is_host =
         |host: &&str| host.chars().all(|c| c.is_ascii_alphanumeric() || "-.:[]_".contains(c));
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).filter(is_host);
-    format!("http://{}", host.unwrap_or("localhost"))
+    format!("http://{}{}", host.unwrap_or("localhost"), app.root)
 }

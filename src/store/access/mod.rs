@@ -4,6 +4,7 @@
 mod secret;
 pub mod sessions;
 pub mod shares;
+pub(crate) mod sign_in_used;
 pub mod tokens;
 
 pub use secret::Secret;

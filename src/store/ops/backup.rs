@@ -16,6 +16,7 @@ use crate::store::repos::SELECT_REPOS;
 /// Tables that are copied row for row. The columns `repo_id` and `repo_ids` are renumbered on the
 /// way in.
 pub const ROW_TABLES: &[&str] = &[
+    "sign_in_used",
     "frozen_links",
     "api_tokens",
     "share_links",

@@ -25,9 +25,6 @@ pub const SETUP: Kind =
 /// Ties a new App to the browser that asked GitHub for it.
 pub const NEW_APP: Kind =
     Kind { secure_name: "__Host-turnaround-new-app", lifetime: Duration::from_hours(1) };
-/// An admin is looking at the sample.
-pub const SAMPLE: Kind =
-    Kind { secure_name: "__Host-turnaround-sample", lifetime: Duration::from_hours(2) };
 
 impl Kind {
     pub fn read(&self, gate: &Gate, headers: &HeaderMap) -> Option<String> {

@@ -1,13 +1,14 @@
-//! The options of `serve` that decide who gets in.
+//! Decides who gets in. [`Gate::door`] is the one place that says whether a server is open.
 
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use axum::http::Extensions;
-use axum::{Extension, Router};
 use clap::builder::BoolishValueParser;
 use tokio::net::TcpListener;
 use url::Url;
@@ -21,13 +22,15 @@ use super::setup_code::SetupCode;
 use crate::http::is_loopback_host;
 use crate::secrets::{SIGN_IN_CREDENTIALS, Secrets};
 use crate::sources::github::Endpoint;
+use crate::store::access::sign_in_used;
+use crate::store::db::Db;
 
 const REQUESTS_A_MINUTE: u32 = 1200;
 const TIMEOUT_SECONDS: u32 = 60;
 pub(in crate::web) const NEEDS_HTTPS: &str =
     "sign-in needs an https --public-url: without it, cookies travel in the clear";
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[group(id = "access")]
 #[command(next_help_heading = "Access (sign-in needs GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET)")]
 pub struct Args {
@@ -42,71 +45,67 @@ pub struct Args {
     /// Requests a minute from one client, or 0 for no limit [default: 1200; 0 when open on loopback]
     #[arg(long, env = "TURNAROUND_RATE_LIMIT", value_name = "N")]
     rate_limit: Option<u32>,
-    /// Take a client's address from the last entry of X-Forwarded-For
+    /// Say that a proxy is in front, and take a client's address from the last entry of X-Forwarded-For
     #[arg(long, env = "TURNAROUND_BEHIND_PROXY", value_parser = BoolishValueParser::new())]
     behind_proxy: bool,
-    /// How long a request may take
+    /// How long a request may take [default: 60]
     #[arg(long, env = "TURNAROUND_REQUEST_TIMEOUT", value_name = "SECONDS")]
-    #[arg(default_value_t = TIMEOUT_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
-    request_timeout: u32,
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    request_timeout: Option<u32>,
 }
 
 pub struct Gate {
     mode: Mode,
     secrets: Secrets,
+    address: SocketAddr,
     has_public_url: bool,
     /// People reach the server over HTTPS.
     pub(super) is_secure: bool,
-    pub(super) rate: Option<Rate>,
+    rate: Option<Rate>,
+    /// An open server limits the rate only when it is told to.
+    has_given_rate: bool,
     pub(super) timeout: Duration,
+    /// What the database last said. Until it has been asked, the gate takes the safe answer.
+    sign_in_used: AtomicBool,
 }
 
+/// What the flags and variables alone say.
 enum Mode {
-    /// Only this machine reaches the server, and its user is an admin.
-    Local,
     Public,
+    /// Sign-in with the credentials in the environment.
     SignIn(Arc<SignIn>),
-    /// Other machines may reach the server, so it needs the sign-in that the set-up stores.
-    Stored(Box<StoredSignIn>),
+    /// The rest depends on what is stored.
+    Stored(Box<Stored>),
 }
 
-struct StoredSignIn {
+struct Stored {
     policy: policy::Args,
-    address: SocketAddr,
+    is_demo: bool,
+    /// The first sign in the flags that other people reach this server.
+    shared_because: Option<&'static str>,
     /// Cookies would travel in the clear.
     is_exposed: bool,
     setup: Option<SetupCode>,
-    /// With the generation of the secrets that it was made from.
+    /// The stored sign-in, with the generation of the secrets that it was made from.
     made: Mutex<(u64, Option<Arc<SignIn>>)>,
 }
 
-/// For a router that no gate governs.
-static OPEN_ON_LOOPBACK: LazyLock<Arc<Gate>> = LazyLock::new(|| {
-    let timeout = Duration::from_secs(TIMEOUT_SECONDS.into());
-    Arc::new(Gate {
-        mode: Mode::Local,
-        secrets: Secrets::from_env(),
-        has_public_url: false,
-        is_secure: false,
-        rate: None,
-        timeout,
-    })
-});
+/// How the server meets a request.
+pub(super) enum Door {
+    /// The server is plainly one person's own. Whoever asks directly, by a loopback name, is its admin.
+    Open,
+    /// Anyone reads, and nobody is an admin.
+    Public,
+    SignIn(Arc<SignIn>),
+    /// Other people may reach the server, and it has no way to tell who they are.
+    Closed {
+        because: &'static str,
+    },
+}
 
 impl Gate {
-    /// Refuses any combination that would show more than was meant.
+    /// Refuses flags that contradict each other. The gate opens nothing until [`Self::refresh`].
     pub fn new(
-        args: &Args,
-        address: SocketAddr,
-        public_url: Option<&Url>,
-        is_demo: bool,
-    ) -> Result<Arc<Self>> {
-        let gate = Self::with_secrets(args, address, public_url, is_demo, Secrets::from_env())?;
-        gate.check_protection().map(|()| gate)
-    }
-
-    /// Call [`Self::check_protection`] once the stored secrets have been read.
-    pub(crate) fn with_secrets(
         args: &Args,
         address: SocketAddr,
         public_url: Option<&Url>,
@@ -115,10 +114,16 @@ impl Gate {
     ) -> Result<Arc<Self>> {
         let is_secure = public_url.is_some_and(|url| url.scheme() == "https");
         let has_outside_url = public_url.is_some_and(|url| !is_loopback_host(url.authority()));
-        let (is_local, is_exposed) =
-            (is_loopback(address) && !has_outside_url, has_outside_url && !is_secure);
+        let is_exposed = has_outside_url && !is_secure;
         let policy = Policy::new(&args.policy, is_demo)?;
-        let may_be_stored = !args.public && (args.setup || (!is_local && secrets.has_key()?));
+        let signs_of_sharing = [
+            (args.setup, "it was started with --setup"),
+            (!is_loopback(address), "other machines can reach it"),
+            (has_outside_url, "it has a --public-url"),
+            (args.behind_proxy, "it is behind a proxy"),
+            (policy.names_anyone(), "its flags name the people who may sign in"),
+        ];
+        let may_be_stored = !args.public && (args.setup || secrets.has_key()?);
         let mode = if secrets.environment_has_any(&SIGN_IN_CREDENTIALS)
             || (policy.names_anyone() && !may_be_stored)
         {
@@ -132,118 +137,137 @@ impl Gate {
             Mode::SignIn(sign_in)
         } else if args.public {
             Mode::Public
-        } else if is_local && !args.setup {
-            Mode::Local
         } else {
-            let setup = args.setup.then(|| SetupCode::new(public_url, address)).transpose()?;
-            Mode::Stored(Box::new(StoredSignIn {
+            Mode::Stored(Box::new(Stored {
                 policy: args.policy.clone(),
-                address,
+                is_demo,
+                shared_because: signs_of_sharing.into_iter().find(|sign| sign.0).map(|sign| sign.1),
                 is_exposed,
-                setup,
+                setup: args.setup.then(|| SetupCode::new(public_url, address)).transpose()?,
                 made: Mutex::default(),
             }))
         };
-        let is_open =
-            matches!(mode, Mode::Local | Mode::Stored(_)) && is_loopback(address) && !may_be_stored;
-        let limit = args.rate_limit.unwrap_or(if is_open { 0 } else { REQUESTS_A_MINUTE });
+        let limit = NonZeroU32::new(args.rate_limit.unwrap_or(REQUESTS_A_MINUTE));
         Ok(Arc::new(Self {
             mode,
             secrets,
+            address,
             has_public_url: public_url.is_some(),
             is_secure,
-            rate: NonZeroU32::new(limit).map(|limit| Rate::new(limit, args.behind_proxy)),
-            timeout: Duration::from_secs(args.request_timeout.into()),
+            rate: limit.map(|limit| Rate::new(limit, args.behind_proxy)),
+            has_given_rate: args.rate_limit.is_some(),
+            timeout: Duration::from_secs(args.request_timeout.unwrap_or(TIMEOUT_SECONDS).into()),
+            sign_in_used: AtomicBool::new(true),
         }))
     }
 
-    /// Refuses a server that other machines can reach and that has no way to keep them out.
-    pub(crate) fn check_protection(&self) -> Result<()> {
-        let Mode::Stored(stored) = &self.mode else { return Ok(()) };
-        if self.sign_in().is_some() || stored.setup.is_some() {
-            return Ok(());
+    /// Learns whether anyone has signed in to this database, through any server.
+    pub async fn refresh(&self, db: &Db) -> sqlx::Result<()> {
+        let mut is_used = sign_in_used::read(db.primary()).await?;
+        // Sign-in that was set up for a team must outlast its flags, even before anyone has used it.
+        let is_set_up = matches!(&self.mode, Mode::Stored(stored)
+            if stored.shared_because.is_some() && self.stored_sign_in(stored).is_some());
+        if is_set_up && !is_used {
+            sign_in_used::record(db.primary()).await?;
+            is_used = true;
         }
-        let address = stored.address;
-        ensure!(
-            is_loopback(address),
-            "other machines can reach {address}, so say who may read it: pass --setup to set up \
-             sign-in in the browser, give GITHUB_CLIENT_ID, GITHUB_CLIENT_SECRET and --allow-org \
-             (see docs/access.md), or pass --public to let anyone read everything"
-        );
-        static WARNED: std::sync::Once = std::sync::Once::new();
-        WARNED.call_once(|| {
-            tracing::warn!(
-                "to be reached at its --public-url, the server needs sign-in or --public"
-            )
-        });
+        self.sign_in_used.store(is_used, Relaxed);
         Ok(())
     }
 
-    pub(in crate::web) fn sign_in(&self) -> Option<Arc<SignIn>> {
+    pub(super) fn door(&self) -> Door {
         let stored = match &self.mode {
-            Mode::Local | Mode::Public => return None,
-            Mode::SignIn(sign_in) => return Some(sign_in.clone()),
+            Mode::Public => return Door::Public,
+            Mode::SignIn(sign_in) => return Door::SignIn(sign_in.clone()),
             Mode::Stored(stored) => stored,
         };
-        let (mut made, generation) =
-            (stored.made.lock().unwrap_or_else(PoisonError::into_inner), self.secrets.generation());
+        let used =
+            self.sign_in_used.load(Relaxed).then_some("its data belongs to a team that signs in");
+        match stored.shared_because.or(used) {
+            None => Door::Open,
+            Some(because) => {
+                self.stored_sign_in(stored).map_or(Door::Closed { because }, Door::SignIn)
+            }
+        }
+    }
+
+    /// Refuses to start a server that other machines can reach and that nobody could ever enter.
+    pub(crate) fn check_protection(&self) -> Result<()> {
+        ensure!(
+            !self.is_closed() || self.setup_code().is_some() || is_loopback(self.address),
+            "other machines can reach {}, so say who may read it: pass --setup to set up \
+             sign-in in the browser, give GITHUB_CLIENT_ID, GITHUB_CLIENT_SECRET and --allow-org \
+             (see docs/access.md), or pass --public to let anyone read everything",
+            self.address
+        );
+        Ok(())
+    }
+
+    /// Says in the log how to get in, where that is not obvious.
+    pub(crate) fn announce(&self) {
+        match (self.setup_code(), self.door()) {
+            (Some(code), _) => code.announce(),
+            (None, Door::Closed { because }) => tracing::warn!("{}", closed(because)),
+            (None, _) => {}
+        }
+    }
+
+    pub(in crate::web) fn sign_in(&self) -> Option<Arc<SignIn>> {
+        if let Door::SignIn(sign_in) = self.door() { Some(sign_in) } else { None }
+    }
+
+    pub(in crate::web) fn is_closed(&self) -> bool {
+        matches!(self.door(), Door::Closed { .. })
+    }
+
+    fn stored_sign_in(&self, stored: &Stored) -> Option<Arc<SignIn>> {
+        let mut made = stored.made.lock().unwrap_or_else(PoisonError::into_inner);
+        let generation = self.secrets.generation();
         if made.0 != generation {
             let make = |_| {
                 ensure!(!stored.is_exposed, NEEDS_HTTPS);
-                sign_in(
-                    Policy::new(&stored.policy.clone().or_stored(&self.secrets), false)?,
-                    &self.secrets,
-                )
+                let policy = stored.policy.clone().or_stored(&self.secrets);
+                sign_in(Policy::new(&policy, stored.is_demo)?, &self.secrets)
             };
             let sign_in = self.secrets.get("GITHUB_CLIENT_ID").map(make).transpose();
-            *made = (
-                generation,
-                sign_in.inspect_err(|error| tracing::error!("{error:#}")).ok().flatten(),
-            );
+            let sign_in = sign_in.inspect_err(|error| tracing::error!("{error:#}"));
+            *made = (generation, sign_in.ok().flatten());
         }
         made.1.clone()
     }
 
-    /// Whether the server waits for sign-in to be set up, and shows nothing until then.
-    pub(in crate::web) fn is_closed(&self) -> bool {
-        matches!(&self.mode, Mode::Stored(it) if it.setup.is_some() || !is_loopback(it.address))
-            && self.sign_in().is_none()
-    }
-
     /// Whether only a loopback name passes as the Host.
-    pub(super) fn is_local(&self) -> bool {
-        match self.sign_in() {
-            Some(_) => !self.has_public_url,
-            None => !matches!(self.mode, Mode::Public) && !self.is_closed(),
-        }
+    pub(super) fn needs_loopback_host(&self, door: &Door) -> bool {
+        matches!(door, Door::Open) || (matches!(door, Door::SignIn(_)) && !self.has_public_url)
     }
 
-    /// The code opens the set-up until an admin has signed in.
+    pub(super) fn rate(&self, door: &Door) -> Option<&Rate> {
+        self.rate.as_ref().filter(|_| self.has_given_rate || !matches!(door, Door::Open))
+    }
+
+    /// The code opens the set-up until an admin has signed in, and again if sign-in is lost.
     pub(super) fn setup_code(&self) -> Option<&SetupCode> {
         let Mode::Stored(stored) = &self.mode else { return None };
-        stored
-            .setup
-            .as_ref()
-            .filter(|_| self.secrets.get(SetupCode::USED_UP).is_none() || self.sign_in().is_none())
-    }
-
-    pub(crate) fn announce_setup(&self) {
-        self.setup_code().inspect(|code| code.announce());
-    }
-
-    /// Puts these rules in force for the router's guard.
-    pub fn govern(self: &Arc<Self>, router: Router) -> Router {
-        router.layer(Extension(self.clone()))
+        let is_needed = self.secrets.get(SetupCode::USED_UP).is_none() || self.sign_in().is_none();
+        stored.setup.as_ref().filter(|_| is_needed)
     }
 
     pub(in crate::web) fn of(extensions: &Extensions) -> &Arc<Self> {
-        extensions.get().unwrap_or(&OPEN_ON_LOOPBACK)
+        extensions.get().expect("the router gives each request its gate")
     }
 
     /// Closes connections that idle or stall.
-    pub fn watch(&self, listener: TcpListener) -> Impatient {
+    pub(crate) fn watch(&self, listener: TcpListener) -> Impatient {
         Impatient { listener, patience: self.timeout * 2 }
     }
+}
+
+/// Why a server shows nothing, and what to do about it.
+pub(super) fn closed(because: &str) -> String {
+    format!(
+        "This server is closed, because {because} and it has no sign-in that works. Start it with \
+         its secret key, with --setup to set up sign-in, or with --public to let anyone read everything"
+    )
 }
 
 fn is_loopback(address: SocketAddr) -> bool {

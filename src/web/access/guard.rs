@@ -1,12 +1,18 @@
 //! The middleware that every request passes. It gives the request its viewer, or refuses it.
 
+use std::sync::Arc;
+
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::caller::{Caller, identify};
-use super::request::{check_host, check_origin, text, wants_page, with_body_up_to};
+use super::gate::{Door, closed};
+use super::request::{
+    check_host, check_not_forwarded, check_origin, text, wants_page, with_body_up_to,
+};
+use super::routes::{Rule, Rules, Who};
 use super::setup_code::SetupCode;
 use super::{Gate, Viewer, cookies, share};
 use crate::model::{Params, Query};
@@ -17,54 +23,18 @@ const LARGEST_FORM: usize = 16 * 1024;
 /// An admin's form may list thousands of names.
 const LARGEST_ADMIN_FORM: usize = 512 * 1024;
 
-/// What a route asks of a request.
-#[derive(Clone, Copy, PartialEq)]
-enum Needs {
-    /// It shows no data.
-    Nothing,
-    /// It checks a signature of its own.
-    Signature,
-    /// The checks on host, origin, size and rate. It gets no viewer.
-    RequestChecks,
-    /// A share link in its path, whoever is asking.
-    Link,
-    Viewer,
-    /// A viewer who sees every repository.
-    FullView,
-    Admin,
-    /// An admin, or whoever gave the set-up's code.
-    Setup,
-}
-
-impl Needs {
-    /// A route that is not named here needs a viewer.
-    fn of(request: &Request) -> Self {
-        match route(request) {
-            "/healthz" | "/static/{file}" | "/favicon.ico" => Self::Nothing,
-            "/webhooks/github" => Self::Signature,
-            "/sign-in" | "/sign-in/github" | "/sign-in/callback" | "/sign-out" => {
-                Self::RequestChecks
-            }
-            "/shared/{secret}" | "/shared/{secret}/embed" => Self::Link,
-            "/metrics" => Self::FullView,
-            route if route.starts_with("/setup") => Self::Setup,
-            route if route.starts_with("/messages") || route.starts_with("/settings") => {
-                Self::Admin
-            }
-            _ => Self::Viewer,
-        }
-    }
-}
-
-fn route(request: &Request) -> &str {
-    request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str)
-}
-
-pub async fn guard(State(app): State<App>, request: Request, next: Next) -> Response {
+pub(in crate::web) async fn guard(
+    State((app, rules)): State<(App, Arc<Rules>)>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let pattern = request.extensions().get::<MatchedPath>();
+    let Some(rule) = rules.of(pattern.map(MatchedPath::as_str)) else {
+        return Error::forbidden("This route does not say who may use it").into_response();
+    };
     let gate = Gate::of(request.extensions()).clone();
-    let timeout =
-        if route(&request) == setup::UPLOAD { setup::UPLOAD_TIMEOUT } else { gate.timeout };
-    let work = async { app.db.unless_silent(admit(&app, &gate, request, next)).await? };
+    let timeout = rule.upload_timeout.unwrap_or(gate.timeout);
+    let work = async { app.db.unless_silent(admit(&app, &gate, rule, request, next)).await? };
     let answer = tokio::time::timeout(timeout, work).await;
     let too_slow = |_| {
         let detail = format!("The request took over the limit of {} s", timeout.as_secs());
@@ -76,51 +46,50 @@ pub async fn guard(State(app): State<App>, request: Request, next: Next) -> Resp
 async fn admit(
     app: &App,
     gate: &Gate,
+    rule: Rule,
     mut request: Request,
     next: Next,
 ) -> Result<Response, Error> {
-    let needs = Needs::of(&request);
-    if gate.is_closed() && !matches!(needs, Needs::Nothing | Needs::Setup) {
-        return Ok(match wants_page(request.headers()) && request.method().is_safe() {
-            true => (NO_STORE, Redirect::to("/setup")).into_response(),
-            false => Error::forbidden("This server has no sign-in yet, so it serves only /setup")
-                .into_response(),
-        });
-    }
-    if matches!(needs, Needs::Nothing | Needs::Signature) {
+    let (who, door, code) = (rule.who, gate.door(), gate.setup_code());
+    if who == Who::Anyone {
         return Ok(next.run(request).await);
     }
-    if gate.is_local() {
+    match door {
+        Door::Open => check_not_forwarded(&request)?,
+        Door::Closed { because } if code.is_none() => {
+            return Err(Error::forbidden(closed(because)));
+        }
+        Door::Closed { .. } if who != Who::Installers => return Ok(lead_to_setup(&request)),
+        _ => {}
+    }
+    if gate.needs_loopback_host(&door) {
         check_host(request.headers())?;
     }
+    let is_for_admins = matches!(who, Who::Admins | Who::Installers);
     if !request.method().is_safe() {
         check_origin(app, gate, request.headers())?;
-        // An upload is read by its handler, once its sender has been admitted.
-        if route(&request) != setup::UPLOAD {
-            let most = if matches!(needs, Needs::Admin | Needs::Setup) {
-                LARGEST_ADMIN_FORM
-            } else {
-                LARGEST_FORM
-            };
+        if rule.upload_timeout.is_none() {
+            let most = if is_for_admins { LARGEST_ADMIN_FORM } else { LARGEST_FORM };
             request = with_body_up_to(most, request).await?;
         }
     }
-    let caller = match needs {
-        Needs::RequestChecks | Needs::Link => Caller::Nobody,
+    let caller = match who {
+        Who::Visitors | Who::LinkHolders => Caller::Nobody,
         // Boxed, so that the open server's requests do not carry its state.
         _ => Box::pin(identify(app, gate, request.headers())).await?,
     };
-    if let Some(refusal) = gate.rate.as_ref().and_then(|r| r.refusal(caller.client(), &request)) {
+    if let Some(refusal) = gate.rate(&door).and_then(|rate| rate.refusal(caller.client(), &request))
+    {
         return Ok(refusal);
     }
-    match needs {
-        Needs::RequestChecks => return Ok(next.run(request).await),
-        Needs::Link => return Box::pin(share::admit(app, request, next)).await,
+    match who {
+        Who::Visitors => return Ok(next.run(request).await),
+        Who::LinkHolders => return Box::pin(share::admit(app, request, next)).await,
         _ => {}
     }
-    let (is_person, has_sign_in) = (matches!(caller, Caller::Person(_)), gate.sign_in().is_some());
-    let code = gate.setup_code();
-    let setup_code = code.filter(|_| needs == Needs::Setup);
+    let is_person = matches!(caller, Caller::Person(_));
+    let has_sign_in = matches!(door, Door::SignIn(_));
+    let setup_code = code.filter(|_| who == Who::Installers);
     let pass = setup_code.and_then(|_| cookies::SETUP.read(gate, request.headers()));
     let viewer = match (caller, setup_code) {
         (Caller::Person(person), _) if person.viewer().is_admin => person.viewer(),
@@ -132,48 +101,30 @@ async fn admit(
         (Caller::Rejected, _) => {
             return Ok(unauthorized("The token is unknown, revoked or expired"));
         }
-        (_, None) if gate.is_closed() => {
-            return Err(Error::forbidden(
-                "This server has lost its sign-in: start it with --setup",
-            ));
-        }
-        // On an open server, only someone on this machine can ask.
-        (Caller::Nobody, _) if !has_sign_in => {
-            Viewer { is_admin: gate.is_local(), ..Viewer::nameless(Visibility::All) }
-        }
-        (Caller::Nobody, _) => return Ok(ask_to_sign_in(&request)),
         (Caller::Token { visibility, .. }, _) => {
             Viewer { needs_credentials: has_sign_in, ..Viewer::nameless(visibility) }
         }
+        (Caller::Nobody, _) => match door {
+            Door::Open => Viewer { is_admin: true, ..Viewer::nameless(Visibility::All) },
+            Door::Public => Viewer::nameless(Visibility::All),
+            Door::SignIn(_) | Door::Closed { .. } => return Ok(ask_to_sign_in(&request)),
+        },
     };
     if code.is_some() && is_person && viewer.is_admin {
         let used_up = [(SetupCode::USED_UP.to_owned(), Some("yes".to_owned()))];
         Box::pin(app.github.secrets.store_now(&app.db, &used_up)).await?;
     }
-    if matches!(needs, Needs::Admin | Needs::Setup) && !viewer.is_admin {
+    if is_for_admins && !viewer.is_admin {
         let detail = "This is for admins: the organisation's owners, and those named by --admin. \
                       A server with --public has none";
         return Err(Error::forbidden(detail));
     }
-    if needs == Needs::FullView && viewer.visibility != Visibility::All {
+    if who == Who::FullReaders && viewer.visibility != Visibility::All {
         return Err(Error::forbidden(
             "This counts every repository, so it needs a token made without --repo",
         ));
     }
-    let wants_sample = viewer.is_admin
-        && needs == Needs::Viewer
-        && cookies::SAMPLE.read(gate, request.headers()).is_some();
-    match app.sample.opened().filter(|_| wants_sample) {
-        Some(sample) => {
-            request.extensions_mut().insert(sample.clone());
-            request.extensions_mut().insert(Viewer {
-                is_admin: true,
-                is_visiting_sample: true,
-                ..Viewer::nameless(Visibility::All)
-            });
-        }
-        None => drop(request.extensions_mut().insert(viewer)),
-    }
+    request.extensions_mut().insert(viewer);
     let mut response = next.run(request).await;
     if has_sign_in {
         keep_out_of_caches(response.headers_mut(), is_person);
@@ -181,9 +132,17 @@ async fn admit(
     Ok(response)
 }
 
+fn lead_to_setup(request: &Request) -> Response {
+    match wants_page(request.headers()) && request.method().is_safe() {
+        true => (NO_STORE, Redirect::to("/setup")).into_response(),
+        false => Error::forbidden("This server has no sign-in yet, so it serves only /setup")
+            .into_response(),
+    }
+}
+
 /// Takes the code from the address, and else shows the form for it.
 fn ask_for_code(gate: &Gate, code: &SetupCode, request: &Request) -> Result<Response, Error> {
-    let query = request.uri().query().filter(|_| route(request) == "/setup");
+    let query = request.uri().query().filter(|_| request.uri().path() == "/setup");
     let given = Params::parse(query.unwrap_or_default())?.one::<String>("code")?;
     match given.as_ref().map(|given| code.redeem(given)).transpose()?.flatten() {
         Some(pass) => {

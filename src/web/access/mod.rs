@@ -11,23 +11,22 @@ mod headers;
 mod policy;
 mod rate;
 mod request;
+mod routes;
 mod session;
 mod setup_code;
 pub(super) mod share;
 mod sign_in;
 
-use axum::Router;
-
 pub(super) use gate::NEEDS_HTTPS;
 pub use gate::{Args, Gate};
-pub use guard::guard;
+pub(super) use guard::guard;
 pub(super) use headers::policy_posting_to;
 pub use headers::security_headers;
 pub(super) use policy::{STORED_ADMIN, STORED_ORG};
 pub(super) use request::wants_page;
+pub(super) use routes::{Routes, Who};
 pub(super) use sign_in::local_path;
 
-use super::App;
 use crate::store::read::Visibility;
 
 /// Who is asking. It is part of every cache key, so a page may show any of it.
@@ -78,6 +77,6 @@ impl Viewer {
     }
 }
 
-pub fn routes() -> Router<App> {
+pub(super) fn routes() -> Routes {
     sign_in::routes().merge(share::routes())
 }

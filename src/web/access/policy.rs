@@ -8,7 +8,7 @@ use crate::model::{GENERATED_HOST, stable_hash};
 use crate::secrets::Secrets;
 use crate::store::repos::Repo;
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[group(id = "policy")]
 pub struct Args {
     /// Let the members of this GitHub organisation sign in

@@ -1,9 +1,10 @@
-//! What is checked of a request, whoever sent it: its host, its origin and its size.
+//! What is checked of a request, whoever sent it: its host, its path here, its origin and its size.
 
 use axum::body::to_bytes;
 use axum::extract::Request;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, Version, header};
 
+use super::gate::closed;
 use super::{Gate, cookies};
 use crate::http::is_loopback_host;
 use crate::web::{App, Error, request_context};
@@ -16,6 +17,31 @@ pub fn check_host(headers: &HeaderMap) -> Result<(), Error> {
     let detail = "This server answers only when the Host is localhost. To reach it by another \
                   name, start it with --public, or with sign-in and --public-url";
     Err(Error::new(StatusCode::FORBIDDEN, detail))
+}
+
+/// Proxies, tunnels and load balancers add one of these, or a header that starts with `x-forwarded-`.
+const PROXY_HEADERS: [&str; 7] = [
+    "forwarded",
+    "via",
+    "x-real-ip",
+    "cf-connecting-ip",
+    "true-client-ip",
+    "x-original-forwarded-for",
+    "x-envoy-external-address",
+];
+
+/// A proxy on this machine makes every visitor look local, so an open server takes no request from one.
+pub fn check_not_forwarded(request: &Request) -> Result<(), Error> {
+    let headers = request.headers();
+    let is_a_proxys =
+        |name: &str| name.starts_with("x-forwarded-") || PROXY_HEADERS.contains(&name);
+    // A bare `proxy_pass` in nginx adds no header, but it asks in a way that no browser does.
+    let is_from_nginx =
+        request.version() == Version::HTTP_10 && text(headers, "connection") == Some("close");
+    match is_from_nginx || headers.keys().any(|name| is_a_proxys(name.as_str())) {
+        true => Err(Error::forbidden(closed("this request came through a proxy"))),
+        false => Ok(()),
+    }
 }
 
 /// Cached pages cannot hold a token, so a write is judged by what the browser says of its source.

@@ -1,15 +1,16 @@
 //! Share links: one chart, board or badge, and nothing else, without sign-in.
 
 use askama::Template;
+use axum::Extension;
 use axum::extract::{Path, Request, State};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use axum::{Extension, Router};
 use chrono::{TimeDelta, Utc};
 
 use super::Viewer;
+use super::{Routes, Who};
 use crate::model::{Params, Query, RepoId};
 use crate::store::access::Secret;
 use crate::store::access::shares::{self, Link, Subject};
@@ -22,13 +23,13 @@ use crate::web::{App, Error, badges, boards, cache};
 const LIFETIME: TimeDelta = TimeDelta::days(30);
 const MOST_DAYS: u32 = 3650;
 
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/charts/{name}/share", post(share_chart))
-        .route("/shares/{id}/expiry", post(set_expiry))
-        .route("/shares/{id}/revoke", post(revoke))
-        .route("/shared/{secret}", get(show))
-        .route("/shared/{secret}/embed", get(show))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route(Who::Readers, "/charts/{name}/share", post(share_chart))
+        .route(Who::Readers, "/shares/{id}/expiry", post(set_expiry))
+        .route(Who::Readers, "/shares/{id}/revoke", post(revoke))
+        .route(Who::LinkHolders, "/shared/{secret}", get(show))
+        .route(Who::LinkHolders, "/shared/{secret}/embed", get(show))
 }
 
 /// The link in a request's path, and the form that it asks for.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::Router;
 use axum::extract::{FromRequest, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
@@ -16,20 +15,25 @@ use super::Gate;
 use super::cookies::{ATTEMPT, SESSION};
 use super::github::Failure;
 use super::session::{SignIn, Verdict};
+use super::{Routes, Who};
 use crate::model::Query;
-use crate::store::access::{Secret, sessions};
+use crate::store::access::{Secret, sessions, sign_in_used};
 use crate::web::pages::{Layout, render};
 use crate::web::{App, Error, NO_STORE, request_context};
 
 /// It has to fit in a cookie.
 const LONGEST_NEXT: usize = 2000;
 
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/sign-in", get(async |visit: Visit| page(StatusCode::OK, None, &visit.next())))
-        .route("/sign-in/github", get(leave))
-        .route("/sign-in/callback", get(come_back))
-        .route("/sign-out", post(sign_out))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route(
+            Who::Visitors,
+            "/sign-in",
+            get(async |visit: Visit| page(StatusCode::OK, None, &visit.next())),
+        )
+        .route(Who::Visitors, "/sign-in/github", get(leave))
+        .route(Who::Visitors, "/sign-in/callback", get(come_back))
+        .route(Who::Visitors, "/sign-out", post(sign_out))
 }
 
 /// A request to a server that has sign-in.
@@ -160,6 +164,7 @@ async fn come_back(State(app): State<App>, visit: Visit) -> Result<Response, Err
         }
     };
     end_session(&app, &visit).await?;
+    sign_in_used::record(app.db.primary()).await?;
     let secret = SignIn::start(&app.db, &clearance, &tokens).await?;
     tracing::info!(login = clearance.login, repositories = clearance.repo_ids.len(), "signed in");
     let cookies = [SESSION.set(&visit.gate, &secret.reveal()), ATTEMPT.clear(&visit.gate)];

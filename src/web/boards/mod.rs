@@ -4,28 +4,28 @@ mod edit;
 mod list;
 mod view;
 
-use axum::Router;
 use axum::extract::Path;
 use axum::routing::{get, post};
 
 pub(super) use self::list::endpoints;
 pub(super) use self::view::{FROZEN_NAME, answer_frozen, answer_shared};
+use super::Error;
 use super::access::Viewer;
 use super::request_context::{RequestContext, Segment};
-use super::{App, Error};
 use crate::store::boards::{self, Board};
+use crate::web::access::{Routes, Who};
 
 /// None of these is cached, since a board changes without the data changing.
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/boards", get(list::page))
-        .route("/shares", get(list::shares_page))
-        .route("/api/v1/boards", get(list::boards_as_json))
-        .route("/api/v1/frozen", get(list::frozen_as_json))
-        .route("/charts/{name}/pin", get(edit::pin_page).post(edit::pin))
-        .route("/boards/{id}", get(view::page).post(edit::change))
-        .route("/boards/{id}/freeze", post(view::freeze))
-        .route("/boards/{id}/share", post(view::share))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route(Who::Readers, "/boards", get(list::page))
+        .route(Who::Readers, "/shares", get(list::shares_page))
+        .route(Who::Readers, "/api/v1/boards", get(list::boards_as_json))
+        .route(Who::Readers, "/api/v1/frozen", get(list::frozen_as_json))
+        .route(Who::Readers, "/charts/{name}/pin", get(edit::pin_page).post(edit::pin))
+        .route(Who::Readers, "/boards/{id}", get(view::page).post(edit::change))
+        .route(Who::Readers, "/boards/{id}/freeze", post(view::freeze))
+        .route(Who::Readers, "/boards/{id}/share", post(view::share))
 }
 
 /// Its name and notes may speak of any repository that its charts count, so a viewer must be

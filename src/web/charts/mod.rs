@@ -3,11 +3,11 @@
 pub(super) mod frozen;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::Path;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
 
 use super::access::Viewer;
 use super::pages::{Figure, Layout, render};
@@ -18,6 +18,7 @@ use crate::model::RepoId;
 use crate::own_thread::on_own_thread;
 use crate::reports::View;
 use crate::store::frozen::Frozen;
+use crate::web::access::{Routes, Who};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Form {
@@ -57,14 +58,14 @@ struct EmbedPage {
     figure: Figure,
 }
 
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/charts/{name}", get(live))
-        .route("/charts/{name}/embed", get(live_embed))
-        .route("/charts/{name}/freeze", post(frozen::make))
-        .route("/frozen/{id}", get(frozen::show))
-        .route("/frozen/{id}/embed", get(frozen::embed))
-        .route("/frozen/{id}/withdraw", post(frozen::withdraw))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route(Who::Readers, "/charts/{name}", get(live))
+        .route(Who::Readers, "/charts/{name}/embed", get(live_embed))
+        .route(Who::Readers, "/charts/{name}/freeze", post(frozen::make))
+        .route(Who::Readers, "/frozen/{id}", get(frozen::show))
+        .route(Who::Readers, "/frozen/{id}/embed", get(frozen::embed))
+        .route(Who::Readers, "/frozen/{id}/withdraw", post(frozen::withdraw))
 }
 
 /// Makes the report that a chart is drawn from, and draws it.

@@ -3,16 +3,15 @@
 mod status;
 mod webhook;
 
-use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post};
 
-use super::App;
+use crate::web::access::{Routes, Who};
 
-pub fn routes() -> Router<App> {
+pub(super) fn routes() -> Routes {
     let receive = post(webhook::receive).layer(DefaultBodyLimit::max(webhook::LARGEST_BODY));
-    Router::new()
-        .route("/webhooks/github", receive)
-        .route("/status", get(status::page))
-        .route("/api/v1/status", get(status::api))
+    Routes::new()
+        .route(Who::Anyone, "/webhooks/github", receive)
+        .route(Who::Readers, "/status", get(status::page))
+        .route(Who::Readers, "/api/v1/status", get(status::api))
 }

@@ -2,22 +2,26 @@
 
 mod metrics;
 
-use axum::Router;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
 
-use super::{App, NO_STORE};
+use super::NO_STORE;
 use crate::store::db::Db;
 use crate::store::ops;
 use crate::store::state::DatabaseIsNewer;
+use crate::web::access::{Routes, Who};
 pub use metrics::count_requests;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-pub fn routes() -> Router<App> {
-    Router::new().route("/healthz", get(health)).route("/metrics", get(scrape))
+pub(super) fn routes() -> Routes {
+    Routes::new().route(Who::Anyone, "/healthz", get(health)).route(
+        Who::FullReaders,
+        "/metrics",
+        get(scrape),
+    )
 }
 
 async fn health(State(db): State<Db>) -> impl IntoResponse {

@@ -6,9 +6,9 @@ use super::notices::{self, Notice};
 use crate::charts;
 use crate::model::Query;
 use crate::reports::View;
-use crate::web::assets;
 use crate::web::reply::fingerprint;
 use crate::web::request_context::RequestContext;
+use crate::web::{Sample, assets};
 use crate::words;
 
 const SECTIONS: [(&str, &str); 7] = [
@@ -89,6 +89,7 @@ impl Layout {
             can_make_boards: request.viewer.can_make_boards(),
             is_admin: request.viewer.is_admin,
             is_bare: request.viewer.has_only_setup,
+            is_generated: matches!(*request.app.sample, Sample::Itself),
             is_visiting_sample: request.viewer.is_visiting_sample,
             ..Self::plain(title)
         }

@@ -31,14 +31,14 @@ pub(super) mod standup;
 mod table;
 
 use askama::Template;
-use axum::Router;
 use axum::response::Html;
 use axum::routing::get;
 
 pub use figure::{Figure, embed_height, iframe};
 pub use layout::Layout;
 
-use super::{App, Error};
+use super::Error;
+use crate::web::access::{Routes, Who};
 
 pub type Page = Result<Html<String>, Error>;
 
@@ -47,12 +47,12 @@ pub fn render(page: &impl Template) -> Page {
 }
 
 /// The pages that are not a registered report's own.
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/", get(overview::page))
-        .route("/where-time-goes", get(stages::page))
-        .route("/people/{login}", get(person::page))
-        .route("/standup.md", get(standup::markdown))
-        .route("/definitions", get(definitions::page))
-        .route("/api", get(reference::page))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route(Who::Readers, "/", get(overview::page))
+        .route(Who::Readers, "/where-time-goes", get(stages::page))
+        .route(Who::Readers, "/people/{login}", get(person::page))
+        .route(Who::Readers, "/standup.md", get(standup::markdown))
+        .route(Who::Readers, "/definitions", get(definitions::page))
+        .route(Who::Readers, "/api", get(reference::page))
 }

@@ -45,7 +45,7 @@ impl Suggestion {
         line: String,
     ) -> Self {
         let back = format!("{}{}", request.path, request.filter.to_query().join(&request.own));
-        let may_change = request.viewer.is_admin && !request.viewer.is_visiting_sample;
+        let may_change = request.viewer.is_admin;
         Self {
             buttons: if may_change { buttons } else { Vec::new() },
             fields: fields.and("back", back).pairs().to_vec(),

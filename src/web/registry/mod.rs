@@ -7,9 +7,9 @@ mod tables;
 
 use std::sync::LazyLock;
 
+use axum::Json;
 use axum::response::Response;
 use axum::routing::{MethodRouter, get};
-use axum::{Json, Router};
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -24,6 +24,7 @@ use super::{App, Error};
 use crate::charts::Chart;
 use crate::charts::catalog::Family;
 use crate::reports::View;
+use crate::web::access::{Routes, Who};
 
 static ALL: LazyLock<Vec<Registered>> = LazyLock::new(reports::all);
 
@@ -111,9 +112,11 @@ pub(super) fn csv_path(path: &str) -> String {
     if path.starts_with("/repos/") { format!("{path}/items.csv") } else { format!("{path}.csv") }
 }
 
-pub(super) fn routes() -> Router<App> {
+pub(super) fn routes() -> Routes {
     let routes = ALL.iter().flat_map(|report| &report.routes);
-    routes.fold(Router::new(), |router, (path, handler)| router.route(path, handler.clone()))
+    routes.fold(Routes::new(), |routes, (path, handler)| {
+        routes.route(Who::Readers, path, handler.clone())
+    })
 }
 
 pub(super) fn endpoints() -> impl Iterator<Item = Endpoint> {

@@ -7,7 +7,6 @@ mod history;
 mod page;
 mod tokens;
 
-use axum::Router;
 use axum::http::header;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
@@ -17,17 +16,18 @@ pub(super) use self::edit::{Edit, version};
 use super::access::local_path;
 use super::fields::Fields;
 use super::request_context::RequestContext;
-use super::{App, Error, NO_STORE};
+use super::{Error, NO_STORE};
 use crate::store;
+use crate::web::access::{Routes, Who};
 
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/settings", get(page::first))
-        .route("/settings.toml", get(download))
-        .route("/settings/history", get(history::page).post(history::undo))
-        .route("/settings/tokens", get(tokens::page).post(tokens::change))
-        .route("/settings/suggestion", post(take_suggestion))
-        .route("/settings/{page}", get(page::show).post(page::change))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route(Who::Admins, "/settings", get(page::first))
+        .route(Who::Admins, "/settings.toml", get(download))
+        .route(Who::Admins, "/settings/history", get(history::page).post(history::undo))
+        .route(Who::Admins, "/settings/tokens", get(tokens::page).post(tokens::change))
+        .route(Who::Admins, "/settings/suggestion", post(take_suggestion))
+        .route(Who::Admins, "/settings/{page}", get(page::show).post(page::change))
 }
 
 async fn download(request: RequestContext) -> Result<Response, Error> {

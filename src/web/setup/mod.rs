@@ -10,18 +10,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use askama::Template;
-use axum::Router;
-use axum::extract::{DefaultBodyLimit, FromRequestParts, Request, State};
+use axum::extract::{FromRequestParts, Request, State};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::{get, post};
+use axum::routing::{any, get, post};
 use serde_json::json;
 
-pub(super) use self::files::{UPLOAD, UPLOAD_TIMEOUT};
 pub(crate) use self::sample::Sample;
-use super::access::{Gate, Viewer, cookies, wants_page};
+use super::access::{Gate, Routes, Viewer, Who, wants_page};
 use super::fields::Fields;
 use super::pages::{Layout, render};
 use super::request_context::RequestContext;
@@ -41,15 +39,23 @@ const MOST_CHECKED: usize = 3;
 const MOST_SHOWN: usize = 12;
 const PATIENCE: Duration = Duration::from_secs(20);
 
-pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/setup", get(page))
-        .route("/setup/token", post(connect::with_token))
-        .route("/setup/app", post(connect::leave_for_app).get(connect::come_back_with_app))
-        .route("/setup/installed", get(async || Redirect::to("/setup")))
-        .route("/setup/repositories", post(choose_repositories))
-        .route(UPLOAD, post(files::upload).layer(DefaultBodyLimit::max(files::LARGEST_UPLOAD)))
-        .route("/setup/sample", post(sample::visit))
+pub(super) fn routes() -> Routes {
+    let upload_limits = (files::LARGEST_UPLOAD, files::UPLOAD_TIMEOUT);
+    Routes::new()
+        .route(Who::Installers, "/setup", get(page))
+        .route(Who::Installers, "/setup/token", post(connect::with_token))
+        .route(
+            Who::Installers,
+            "/setup/app",
+            post(connect::leave_for_app).get(connect::come_back_with_app),
+        )
+        .route(Who::Installers, "/setup/installed", get(async || Redirect::to("/setup")))
+        .route(Who::Installers, "/setup/repositories", post(choose_repositories))
+        .upload(Who::Installers, files::UPLOAD, post(files::upload), upload_limits)
+        .route(Who::Admins, "/setup/sample", post(sample::visit))
+        .route(Who::Admins, "/sample", get(async || Redirect::to("/sample/")))
+        .route(Who::Admins, "/sample/", get(sample::answer))
+        .route(Who::Admins, "/sample/{*path}", any(sample::answer))
 }
 
 /// An admin's browser goes from the overview of an empty server to the set-up.
@@ -58,10 +64,7 @@ pub async fn lead_to_setup(
     incoming: Request,
     next: Next,
 ) -> Result<Response, Error> {
-    let is_admin = incoming
-        .extensions()
-        .get::<Viewer>()
-        .is_some_and(|it| it.is_admin && !it.is_visiting_sample);
+    let is_admin = incoming.extensions().get::<Viewer>().is_some_and(|viewer| viewer.is_admin);
     if incoming.uri().path() == "/"
         && is_admin
         && wants_page(incoming.headers())
@@ -201,7 +204,7 @@ async fn page(mut visit: Visit) -> Result<Response, Error> {
     if wants_checks? == Some(true) {
         page.findings = Some(visit.check(&page.chosen).await);
     }
-    Ok((NO_STORE, [cookies::SAMPLE.clear(&visit.gate)], render(&page)?).into_response())
+    Ok((NO_STORE, render(&page)?).into_response())
 }
 
 impl Visit {

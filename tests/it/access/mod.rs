@@ -1,11 +1,13 @@
 //! Who gets in and what they see: the real binary, and a fake GitHub on loopback.
 
+mod doors;
 mod github;
 mod history;
 mod limits;
 mod modes;
 mod privacy;
 mod roles;
+mod sample;
 mod sessions;
 mod shares;
 mod sign_in;

@@ -13,7 +13,7 @@ async fn status_as(server: &Server, host: &str, path: &str) -> u16 {
 #[tokio::test]
 async fn loopback_is_open_to_loopback_names_alone() {
     let test = TestDb::new().await;
-    let server = test.cli().args(["--public-url", "https://reviews.test"]).serve().await;
+    let server = test.cli().serve().await;
     for host in ["localhost", "LOCALHOST:1", "127.0.0.1:80", "[::1]:7878", "[::1]", "a.localhost."]
     {
         assert_eq!(status_as(&server, host, "/api/v1/pulls").await, 200, "{host}");
@@ -32,7 +32,6 @@ async fn loopback_is_open_to_loopback_names_alone() {
         assert_eq!(status_as(&server, host, "/healthz").await, 200, "{host}");
     }
     assert_eq!(server.status("/sign-in").await, 404);
-    assert!(server.process.stderr().contains("needs sign-in or --public"));
 }
 
 #[tokio::test]

@@ -75,7 +75,7 @@ async fn no_route_gives_a_persons_figures_to_someone_else() {
         shared: vec![share(&server, &ines, "who-reviews-whom", "?range=all").await],
         boards: vec![board],
     };
-    let all = routes(&company.test).into_iter().flat_map(|route| addresses(&route, &links));
+    let all = routes(&company.test).await.into_iter().flat_map(|route| addresses(&route, &links));
     let all = Vec::from_iter(all.filter(|path| !path.contains("zebra") && !path.contains(".png")));
     let mut telling = Vec::new();
     for path in &all {

@@ -10,7 +10,7 @@ use turnaround::web;
 use super::history::{self, MARK, OPEN, PRIVATE};
 use super::shares::share;
 use super::{Company, Visitor, header, sign_in};
-use crate::support::{Server, TestDb};
+use crate::support::{Server, TestDb, open_router};
 
 const FORMS: [&str; 5] = ["", ".svg", ".png", ".csv", ".json"];
 /// These answer without credentials. All else must refuse.
@@ -18,9 +18,9 @@ const OPEN_ROUTES: [&str; 6] =
     ["/healthz", "/static/", "/favicon", "/sign-", "/shared/", "/webhooks/"];
 
 /// The router's `Debug` output quotes each path.
-pub fn routes(test: &TestDb) -> BTreeSet<String> {
-    let router =
-        format!("{:?}", web::router(web::App::new(test.db.clone(), web::Options::default())));
+pub async fn routes(test: &TestDb) -> BTreeSet<String> {
+    let app = web::App::new(test.db.clone(), web::Options::default());
+    let router = format!("{:?}", open_router(app).await);
     let paths = router.split('"').filter(|text| text.starts_with('/') && !text.contains("_axum_"));
     paths.map(str::to_owned).collect()
 }
@@ -65,6 +65,8 @@ pub fn addresses(route: &str, links: &Links) -> Vec<String> {
         "/badges/{metric}/share" => filled("{metric}", &["merged"]),
         "/nudges" => vec![route.to_owned(), format!("{route}?person=bo")],
         "/messages/preview" => vec![format!("{route}?schedule=Daily")],
+        // An admin's request would generate the sample, which has a test of its own.
+        "/sample/" | "/sample/{*path}" => Vec::new(),
         "/static/{file}" => filled("{file}", &["app.css", "app.js"]),
         "/people/{login}" => filled("{login}", &["bo", "zebra-reviewer"]),
         "/api/v1/choices" => ["repo", "team", "author", "reviewer", "label", "base", "milestone"]
@@ -170,7 +172,7 @@ async fn no_route_shows_anything_of_a_private_repository() {
         (token.clone(), token, true),
     ];
 
-    let routes = routes(&real.test);
+    let routes = routes(&real.test).await;
     assert!(routes.len() > 40 && routes.contains("/webhooks/github"), "{routes:?}");
     let mut shown_to_insider = BTreeSet::new();
     for route in &routes {

@@ -17,7 +17,7 @@ use turnaround::settings::Settings;
 use turnaround::web;
 
 use super::history::{Item, Milestone, id_of, time};
-use crate::support::{TestDb, client};
+use crate::support::{TestDb, client, open_router};
 
 /// The settings of the shared site.
 pub const TEAMS: &str = "[teams]\ncore = ['bo', 'cy']\nweb = ['ana', 'di']\n";
@@ -68,7 +68,7 @@ impl Site {
             let test = TestDb::new().await;
             let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
             let url = format!("http://{}", listener.local_addr().unwrap());
-            let router = web::router(web::App::new(test.db.clone(), web::Options::default()));
+            let router = open_router(web::App::new(test.db.clone(), web::Options::default())).await;
             let service = router.into_make_service_with_connect_info::<SocketAddr>();
             let server = tokio::spawn(axum::serve(listener, service).into_future());
             Self { test, url, client: client(), server: server.abort_handle() }

@@ -3,6 +3,9 @@
 use nix::sys::signal::Signal;
 use reqwest::{Client, Method, RequestBuilder, Response};
 use serde_json::Value;
+use turnaround::secrets::Secrets;
+use turnaround::web::App;
+use turnaround::web::access::Gate;
 
 use super::{Output, PATIENCE, Process, eventually};
 
@@ -12,6 +15,14 @@ pub fn client() -> Client {
         turnaround::http::client_builder().no_proxy().redirect(reqwest::redirect::Policy::none());
     // Tests speak plain HTTP, and loading the system's certificates is slow.
     builder.tls_certs_only([]).timeout(PATIENCE).build().unwrap()
+}
+
+/// The router of a server that was started on loopback with no flags.
+pub async fn open_router(app: App) -> axum::Router {
+    let address = ([127, 0, 0, 1], 0).into();
+    let gate = Gate::new(&Default::default(), address, None, false, Secrets::only([])).unwrap();
+    gate.refresh(&app.db).await.unwrap();
+    turnaround::web::router(app, gate)
 }
 
 /// Dropping it kills the server.

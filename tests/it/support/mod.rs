@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 pub use database::TestDb;
-pub use http::{Server, client};
+pub use http::{Server, client, open_router};
 pub use process::{BINARY, Cli, Output, Process, cli};
 
 /// How long anything may take before a test gives up. Generous, for loaded machines.

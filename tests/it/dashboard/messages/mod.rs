@@ -45,7 +45,8 @@ impl Office {
             ("GITHUB_TOKEN", "the-sync-token".to_owned()),
         ]);
         let mut office = Self { site: Site::new(settings), slack, secrets };
-        let service = web::router(office.app()).into_make_service_with_connect_info::<SocketAddr>();
+        let service = block_on(crate::support::open_router(office.app()))
+            .into_make_service_with_connect_info::<SocketAddr>();
         office.site.url = block_on(async {
             let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
             let url = format!("http://{}", listener.local_addr().unwrap());
