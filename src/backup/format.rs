@@ -11,10 +11,11 @@ use crate::model::{
     ItemKind, Milestone, Moment, OwnerRule, RepoId, Seen, Time, Tone, Verdict,
 };
 use crate::settings::Settings;
-pub use crate::store::ops::backup::{AccountEntry, Columns, RepoEntry};
+use crate::store::ops::backup::{AccountEntry, Columns, RepoEntry};
 
 /// Version 2 has files, checks, CODEOWNERS, more kinds of event and more settings than version 1.
-pub const VERSION: u32 = 2;
+/// Version 3 has more tables, such as that of forgotten repositories, and the settings' past.
+pub const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Heading {

@@ -3,7 +3,10 @@
 mod export;
 pub mod format;
 mod restore;
-pub mod restorer;
+mod restorer;
+mod settings;
 
 pub use export::export;
 pub use restore::restore;
+pub use restorer::{Choices, Restored};
+pub use settings::SettingsOutcome;

@@ -7,18 +7,21 @@ use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 
 use super::format::{Entry, Heading, VERSION};
-use super::restorer::Restorer;
-use crate::ingest::Tally;
+use super::restorer::{Choices, Restored, Restorer};
 use crate::store::db::Db;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const ENTRIES_IN_FLIGHT: usize = 256;
 
 /// Merges an export into the database in one transaction, so that a damaged one changes nothing.
-pub async fn restore(db: &Db, input: impl BufRead + Send + 'static) -> Result<Tally> {
+pub async fn restore(
+    db: &Db,
+    input: impl BufRead + Send + 'static,
+    choices: Choices,
+) -> Result<Restored> {
     let (sender, mut entries) = mpsc::channel(ENTRIES_IN_FLIGHT);
     let reader = tokio::task::spawn_blocking(move || read(input, &sender));
-    let mut restorer = Restorer::begin(db).await?;
+    let mut restorer = Restorer::begin(db, choices).await?;
     while let Some((line, entry)) = entries.recv().await {
         restorer.add(entry).await.with_context(|| format!("line {line}"))?;
     }

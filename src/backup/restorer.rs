@@ -3,30 +3,44 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::format::{AccountEntry, Columns, Entry, ItemEntry, RepoEntry};
-use crate::analysis::Rules;
+use super::format::{Entry, ItemEntry};
+use super::settings::{RestoredSettings, SettingsOutcome};
 use crate::ingest::people::Sightings;
-use crate::ingest::teams::set_teams;
 use crate::ingest::writer::CHUNK;
 use crate::ingest::{Tally, Writer, code, forget, merge, merge_milestones, merge_teams, repos};
 use crate::model::{Account, ActorId, Body, Item, ItemKey, Record, RepoId, RepoRef, Time};
-use crate::settings::Settings;
+use crate::store;
 use crate::store::db::Db;
-use crate::store::ops::{backup, erase};
+use crate::store::ops::backup::{self, AccountEntry, Columns, RepoEntry};
+use crate::store::ops::{erase, forgotten_repos};
 use crate::store::people::StoredTeam;
 use crate::store::repos::StoredMilestone;
-use crate::store::{self, state};
+
+/// What a restore does only when it is asked to.
+#[derive(Clone, Default)]
+pub struct Choices {
+    /// Takes the export's settings even where the database has its own.
+    pub takes_settings: bool,
+    /// A forgotten repository to bring back.
+    pub admits: Option<String>,
+}
+
+pub struct Restored {
+    pub tally: Tally,
+    pub settings: SettingsOutcome,
+    /// The names of the forgotten repositories that were left out.
+    pub left_out: Vec<String>,
+}
 
 pub struct Restorer {
     writer: Writer,
+    choices: Choices,
     was_empty: bool,
-    /// Whether this database takes the settings that the export's admins stored.
-    takes_stored_settings: bool,
-    /// Some were taken, and the export's settings in force were not.
-    must_apply_settings: bool,
-    has_adopted_settings: bool,
+    settings: RestoredSettings,
+    /// The names of forgotten repositories, by the export's ids.
+    left_out: HashMap<RepoId, String>,
     /// From the export's ids to this database's.
     repos: HashMap<RepoId, RepoId>,
     actors: HashMap<ActorId, ActorId>,
@@ -37,15 +51,13 @@ pub struct Restorer {
 }
 
 impl Restorer {
-    pub async fn begin(db: &Db) -> Result<Self> {
+    pub async fn begin(db: &Db, choices: Choices) -> Result<Self> {
         let mut writer = Writer::begin(db).await?;
-        let was_empty = !store::repos::any(writer.conn()).await?;
         Ok(Self {
-            was_empty,
-            takes_stored_settings: was_empty
-                && store::settings::layers(writer.conn()).await?.stored.is_empty(),
-            must_apply_settings: false,
-            has_adopted_settings: false,
+            was_empty: !store::repos::any(writer.conn()).await?,
+            choices,
+            settings: RestoredSettings::default(),
+            left_out: HashMap::new(),
             writer,
             repos: HashMap::new(),
             actors: HashMap::from([(ActorId::GHOST, ActorId::GHOST)]),
@@ -57,8 +69,16 @@ impl Restorer {
 
     pub async fn add(&mut self, entry: Entry) -> Result<()> {
         match entry {
-            Entry::Settings(settings) => self.adopt_settings(*settings).await,
-            Entry::Repos(repos) => self.add_repos(&repos).await,
+            Entry::Settings(settings) => {
+                let replaces = self.choices.takes_settings;
+                self.settings =
+                    RestoredSettings::take(&mut self.writer, &settings, replaces).await?;
+                Ok(())
+            }
+            Entry::Repos(repos) => {
+                let repos = self.without_forgotten(repos).await?;
+                self.add_repos(&repos).await
+            }
             Entry::Accounts(accounts) => self.add_accounts(accounts).await,
             Entry::Forgotten(digests) => {
                 let known =
@@ -75,7 +95,8 @@ impl Restorer {
                 });
                 merge_teams(&mut self.writer, teams.collect()).await
             }
-            Entry::Milestones(milestones) => {
+            Entry::Milestones(mut milestones) => {
+                milestones.retain(|entry| !self.left_out.contains_key(&entry.repo));
                 let stored = milestones.into_iter().map(|entry| {
                     let (repo_id, seen_at) = (self.repo(entry.repo)?, entry.seen_at);
                     Ok(StoredMilestone {
@@ -88,49 +109,58 @@ impl Restorer {
                 let stored = stored.collect::<Result<_>>()?;
                 merge_milestones(&mut self.writer, stored).await
             }
+            Entry::CodeOwners(repo, _) if self.left_out.contains_key(&repo) => Ok(()),
             Entry::CodeOwners(repo, rules) => {
                 let repo = self.repo(repo)?;
                 code::merge_code_owners(&mut self.writer, repo, rules).await
             }
-            Entry::Checks(commits) => {
+            Entry::Checks(mut commits) => {
+                commits.retain(|(repo, _)| !self.left_out.contains_key(repo));
                 let known = commits.into_iter().map(|(repo, runs)| Ok((self.repo(repo)?, runs)));
                 let known = known.collect::<Result<_>>()?;
                 code::merge_checks(&mut self.writer, known).await
             }
+            Entry::Item(item) if self.left_out.contains_key(&item.repo) => Ok(()),
             Entry::Item(item) => self.add_item(*item).await,
             Entry::Row { table, columns } => self.add_row(&table, columns).await,
             Entry::End { .. } => Ok(()),
         }
     }
 
-    pub async fn commit(mut self) -> Result<Tally> {
+    pub async fn commit(mut self) -> Result<Restored> {
         self.flush().await?;
-        if self.must_apply_settings {
-            crate::ingest::apply::put_layers_in_force(&mut self.writer).await?;
+        if !self.left_out.is_empty() {
+            erase::orphans(self.writer.conn()).await?;
         }
-        store::settings::layers(self.writer.conn())
-            .await?
-            .merged()
-            .context("the export's settings")?;
+        let settings = self.settings.finish(&mut self.writer).await?;
         store::access::sign_in_used::record_if_restored_rows_show_it(self.writer.conn()).await?;
         store::withdrawn::enforce(self.writer.conn()).await?;
         forget::enforce(&mut self.writer, self.forgotten_logins).await?;
         self.writer.commit().await?;
-        Ok(self.tally)
+        let mut left_out = Vec::from_iter(self.left_out.into_values());
+        left_out.sort();
+        Ok(Restored { tally: self.tally, settings, left_out })
     }
 
-    /// A database that has history or settings of its own keeps its settings.
-    async fn adopt_settings(&mut self, settings: Settings) -> Result<()> {
-        let writer = &mut self.writer;
-        if self.was_empty && self.repos.is_empty() && writer.rules.settings == Settings::default() {
-            writer.rules = Rules::of(settings.clone());
-            let fingerprint = writer.rules.fingerprint();
-            state::set_settings(writer.conn(), &settings, fingerprint).await?;
-            set_teams(writer).await?;
-            self.has_adopted_settings = true;
-            writer.mark_changed();
+    async fn without_forgotten(&mut self, mut entries: Vec<RepoEntry>) -> Result<Vec<RepoEntry>> {
+        let named = Vec::from_iter(entries.iter().map(|entry| RepoRef {
+            host: entry.host.clone(),
+            github_id: entry.github_id,
+            name: entry.name.clone(),
+        }));
+        let (conn, admitted) =
+            (self.writer.conn(), self.choices.admits.as_deref().unwrap_or_default());
+        let forgotten = forgotten_repos::among(&mut *conn, &Vec::from_iter(&named)).await?;
+        for (entry, repo) in entries.iter().zip(&named).filter(|(_, repo)| forgotten.contains(repo))
+        {
+            if repo.name.eq_ignore_ascii_case(admitted) {
+                forgotten_repos::admit_repo(conn, repo).await?;
+            } else {
+                self.left_out.insert(entry.id, entry.name.clone());
+            }
         }
-        Ok(())
+        entries.retain(|entry| !self.left_out.contains_key(&entry.id));
+        Ok(entries)
     }
 
     async fn add_repos(&mut self, entries: &[RepoEntry]) -> Result<()> {
@@ -204,11 +234,14 @@ impl Restorer {
 
     async fn add_row(&mut self, table: &str, mut columns: Columns) -> Result<()> {
         ensure!(backup::ROW_TABLES.contains(&table), "there is no table {table:?} to restore");
-        if ["stored_settings", "settings_changes"].contains(&table) {
-            if !self.takes_stored_settings {
+        match table {
+            "settings_changes" => {
+                self.settings.add_change(columns);
                 return Ok(());
             }
-            self.must_apply_settings = !self.has_adopted_settings;
+            "stored_settings" if !self.settings.takes_stored(&columns) => return Ok(()),
+            _ if self.is_about_forgotten_repo(table, &columns) => return Ok(()),
+            _ => {}
         }
         if let Some(ids) = columns.get_mut("repo_ids").filter(|ids| !ids.is_null()) {
             let theirs: Vec<RepoId> = serde_json::from_value(ids.take())?;
@@ -225,6 +258,19 @@ impl Restorer {
             self.writer.mark_changed();
         }
         Ok(backup::insert_row(self.writer.conn(), table, &columns).await?)
+    }
+
+    /// Boards and live links over several repositories go on showing the others.
+    fn is_about_forgotten_repo(&self, table: &str, columns: &Columns) -> bool {
+        let column = |name| columns.get(name).unwrap_or(&Value::Null);
+        // Alerts about milestones name them as `OWNER/REPO#NUMBER`.
+        let subject = column("subject").as_str().and_then(|subject| subject.split_once('#'));
+        let frozen = column("repo_ids").as_array().filter(|_| table == "frozen_links");
+        self.left_out.iter().any(|(id, name)| {
+            *column("repo_id") == id.0
+                || frozen.is_some_and(|ids| ids.contains(&json!(id)))
+                || subject.is_some_and(|(repo, _)| repo.eq_ignore_ascii_case(name))
+        })
     }
 
     fn repo(&self, id: RepoId) -> Result<RepoId> {

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::environment::Environment;
 use crate::secrets::Secrets;
 use crate::store::db::{Address, Db};
-use crate::store::embedded::Embedded;
+use crate::store::embedded::{self, Embedded};
+use crate::store::ops::upgrade;
 
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -76,7 +77,20 @@ impl Database {
             Location::Folder(folder) => folder,
         };
         let embedded = Embedded::start(&data_dir, &std::env::current_exe()?).await?;
-        Ok(Self { address: Address::new(&embedded.url("postgres")), _embedded: Some(embedded) })
+        let copier = Some(embedded.copier());
+        let address = Address { copier, ..Address::new(&embedded.url("postgres")) };
+        Ok(Self { address, _embedded: Some(embedded) })
+    }
+
+    /// Starts it only if it exists, and can be opened without being changed.
+    pub async fn start_unchanged(args: &Args) -> Result<Self> {
+        if let Location::Folder(folder) = args.location()? {
+            let exists = embedded::inspect(&folder)?.major.is_some();
+            ensure!(exists, "nothing is stored in {}", folder.display());
+        }
+        let database = Self::start(args).await?;
+        upgrade::ensure_none_is_due(&database.address).await?;
+        Ok(database)
     }
 
     /// Says goodbye on each connection first, which keeps the server's log free of complaints.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::say;
-use crate::import::import;
+use crate::import::{Request, import_on_request};
 use crate::store::db::Db;
 
 #[derive(clap::Args)]
@@ -13,13 +13,17 @@ pub struct Args {
     /// Files, folders, .gz or .tar.gz. Formats are recognised by content
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The repository, for files that do not name theirs
+    /// The repository, for files that do not name theirs. It also brings a forgotten one back from an export
     #[arg(long, value_name = "OWNER/REPO")]
     repo: Option<String>,
+    /// Take an export's settings even where the database has its own
+    #[arg(long)]
+    take_settings: bool,
 }
 
 pub async fn run(db: &Db, args: Args) -> Result<()> {
-    let summary = import(db, &args.paths, args.repo.as_deref()).await?;
+    let request = Request { takes_settings: args.take_settings };
+    let summary = import_on_request(db, &args.paths, args.repo.as_deref(), request).await?;
     say(&summary);
     match summary.refused.len() {
         0 => Ok(()),

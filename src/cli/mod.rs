@@ -22,8 +22,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::settings::Layers;
-use crate::store::db::Db;
+use crate::settings::{Layers, SettingsFile};
+use crate::store::db::{Address, Db};
 use crate::store::embedded;
 use crate::{demo, ingest, store};
 use config::Config;
@@ -125,7 +125,7 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(Cli { command, common }: Cli) -> Result<()> {
-    use SettingsUse::{Apply, Keep, Sample};
+    use SettingsUse::{Apply, DryRun, Keep, Sample};
     match command {
         Command::Serve(args) => serve::run(&common, *args).await,
         Command::Import(args) => {
@@ -146,7 +146,10 @@ async fn run(Cli { command, common }: Cli) -> Result<()> {
             common.with_db(purpose, async |db| nudge::run(db, args).await).await
         }
         Command::Export(args) => common.with_db(Keep, async |db| export::run(db, args).await).await,
-        Command::Forget(args) => common.with_db(Keep, async |db| forget::run(db, args).await).await,
+        Command::Forget(args) => {
+            let purpose = if args.dry_run { DryRun } else { Keep };
+            common.with_database(purpose, async |db, at| forget::run(db, at, args).await).await
+        }
         Command::Token(it) => common.with_db(Keep, async |db| token::run(db, it).await).await,
         Command::Share(it) => common.with_db(Keep, async |db| share::run(db, it).await).await,
         Command::Doctor(args) => doctor::run(&common, args).await,
@@ -168,6 +171,8 @@ enum SettingsUse {
     Apply,
     /// The stored ones.
     Keep,
+    /// The stored ones, in a database that is neither created nor upgraded.
+    DryRun,
     /// The generated sample's, with the sample for data.
     Sample,
 }
@@ -179,10 +184,21 @@ impl Common {
         settings: SettingsUse,
         command: impl AsyncFnOnce(&Db) -> Result<()>,
     ) -> Result<()> {
+        self.with_database(settings, async |db, _| command(db).await).await
+    }
+
+    async fn with_database(
+        &self,
+        settings: SettingsUse,
+        command: impl AsyncFnOnce(&Db, &Address) -> Result<()>,
+    ) -> Result<()> {
         let mut signals = Signals::listen()?;
         let work = async {
             let in_file = self.config.load()?;
-            let database = Database::start(&self.database).await?;
+            let database = match settings {
+                SettingsUse::DryRun => Database::start_unchanged(&self.database).await?,
+                _ => Database::start(&self.database).await?,
+            };
             let db = match settings {
                 SettingsUse::Sample => demo::open_existing(&database.address).await?,
                 _ => Db::open(&database.address).await?,
@@ -193,19 +209,15 @@ impl Common {
                     Some(in_file) if settings == SettingsUse::Apply => {
                         ingest::apply_file(&db, in_file).await?;
                     }
+                    _ if settings == SettingsUse::DryRun => {}
                     _ => ingest::upgrade_facts(&db).await?,
                 }
                 if let (SettingsUse::Keep, Some(in_file)) = (settings, in_file)
-                    && (Layers {
-                        file: in_file.sections,
-                        ..store::settings::layers(db.primary()).await?
-                    })
-                    .merged()?
-                        != ingest::settings(&db).await?
+                    && differs_from_stored(&db, in_file).await?
                 {
                     tracing::warn!("{IGNORES_FILE}");
                 }
-                command(&db).await
+                command(&db, &database.address).await
             });
             let outcome = outcome.await;
             database.close(&db).await;
@@ -216,6 +228,13 @@ impl Common {
             () = signals.next() => anyhow::bail!("interrupted; run the command again to finish"),
         }
     }
+}
+
+async fn differs_from_stored(db: &Db, mut file: SettingsFile) -> Result<bool> {
+    ingest::forget::read_as_aliases(&mut *db.primary().acquire().await?, &mut file.sections)
+        .await?;
+    let layers = Layers { file: file.sections, ..store::settings::layers(db.primary()).await? };
+    Ok(layers.merged()? != ingest::settings(db).await?)
 }
 
 fn public_url(text: &str) -> Result<url::Url, &'static str> {

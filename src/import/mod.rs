@@ -12,13 +12,15 @@ use anyhow::{Context as _, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::sync::mpsc;
 
-pub use summary::Summary;
+pub use summary::{Summary, TAKE_SETTINGS};
 
+use crate::backup::Choices;
 use crate::ingest::{Packing, Writer};
 use crate::model::Record;
 use crate::sources::files::{self, Context, Fault, Found, Inputs, Refusal};
 use crate::store::db::{self, Db};
 use crate::store::items;
+use crate::store::ops::forgotten_repos;
 use crate::{backup, ingest};
 
 /// The size of one transaction, by [`files::weight`].
@@ -28,7 +30,36 @@ const ITEMS_BEFORE_STATISTICS: u64 = 1_000;
 
 /// Loads files, folders and archives. A file that cannot be read is listed in the summary and
 /// the others still load; an error means that the database failed.
+///
+/// Forgotten repositories stay out, as they must when a server loads its sources at each start.
 pub async fn import(db: &Db, paths: &[PathBuf], repo: Option<&str>) -> Result<Summary> {
+    load(db, paths, repo, None).await
+}
+
+/// What someone who asks for an import has chosen.
+#[derive(Clone, Copy)]
+pub struct Request {
+    /// Takes an export's settings even where the database has its own.
+    pub takes_settings: bool,
+}
+
+/// Loads files that someone has just named, which brings back any forgotten repository in them.
+/// An export holds every repository, so it brings back only `repo`.
+pub async fn import_on_request(
+    db: &Db,
+    paths: &[PathBuf],
+    repo: Option<&str>,
+    request: Request,
+) -> Result<Summary> {
+    load(db, paths, repo, Some(request)).await
+}
+
+async fn load(
+    db: &Db,
+    paths: &[PathBuf],
+    repo: Option<&str>,
+    request: Option<Request>,
+) -> Result<Summary> {
     let parse = |text| {
         files::parse_repo(text).with_context(|| format!("--repo must be OWNER/REPO, not `{text}`"))
     };
@@ -36,6 +67,10 @@ pub async fn import(db: &Db, paths: &[PathBuf], repo: Option<&str>) -> Result<Su
         repo: repo.map(parse).transpose()?,
         patterns: ingest::settings(db).await?.approval_patterns(),
     };
+    let choices = request.map_or_else(Choices::default, |request| Choices {
+        takes_settings: request.takes_settings,
+        admits: context.repo.as_ref().map(|repo| repo.name.clone()),
+    });
     let bar = progress_bar()?;
     let (sender, mut receiver) = mpsc::channel(1);
     let (inputs, reader_bar) = (Inputs(paths.to_vec()), bar.downgrade());
@@ -51,13 +86,26 @@ pub async fn import(db: &Db, paths: &[PathBuf], repo: Option<&str>) -> Result<Su
     let mut analysed_at = 0;
     while let Some(found) = receiver.recv().await {
         match found {
-            Found::Records(batch) => {
+            Found::Records(mut batch) => {
+                let named = ingest::repos::named_by(&batch);
+                for repo in forgotten_repos::among(db.primary(), &named).await? {
+                    if request.is_some() {
+                        forgotten_repos::admit_repo(&mut *db.primary().acquire().await?, &repo)
+                            .await?;
+                        summary.brought_back.insert(repo.name);
+                    } else {
+                        batch.retain(|record| record.repo != repo);
+                        summary.left_out.insert(repo.name);
+                    }
+                }
                 summary.gaps.see(&batch);
                 summary.tally += ingest::write_with(db, batch, Packing::Later).await?;
             }
             Found::Refused(refusal) => summary.refused.push(refusal),
             Found::Note(note) => summary.note(note),
-            Found::Export { name, text } => restore(db, name, text, &mut summary).await?,
+            Found::Export { name, text } => {
+                restore(db, name, text, choices.clone(), &mut summary).await?
+            }
         }
         bar.set_message(format!("{} pull requests", summary.pulls()));
         if summary.tally.new >= ITEMS_BEFORE_STATISTICS.max(analysed_at * 4) {
@@ -109,9 +157,19 @@ fn read_in_batches(
     }
 }
 
-async fn restore(db: &Db, file: String, text: File, summary: &mut Summary) -> Result<()> {
-    match backup::restore(db, BufReader::new(text)).await {
-        Ok(tally) => summary.tally += tally,
+async fn restore(
+    db: &Db,
+    file: String,
+    text: File,
+    choices: Choices,
+    summary: &mut Summary,
+) -> Result<()> {
+    match backup::restore(db, BufReader::new(text), choices).await {
+        Ok(restored) => {
+            summary.tally += restored.tally;
+            summary.left_out.extend(restored.left_out);
+            summary.settings.push(restored.settings);
+        }
         Err(error) if db::is_unavailable(&error) => return Err(error),
         Err(error) => {
             let fault = Fault { cause: format!("{error:#}"), position: None };

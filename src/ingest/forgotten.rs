@@ -1,10 +1,10 @@
 //! Recognises the people who were forgotten, from hashes of their ids and logins.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use sqlx::PgConnection;
 
-use crate::model::{Account, ActorId};
+use crate::model::{Account, Actor, ActorId};
 use crate::store::people;
 
 #[derive(Default)]
@@ -12,17 +12,35 @@ pub(super) struct Forgotten {
     aliases: HashMap<i64, ActorId>,
     /// How many hashes lead to each alias. A person who was known by a login alone has one.
     hashes: HashMap<ActorId, usize>,
+    accounts: HashMap<ActorId, Actor>,
+    hosts: BTreeSet<String>,
 }
 
 impl Forgotten {
     pub async fn read(conn: &mut PgConnection) -> sqlx::Result<Self> {
         let mut all = Self { aliases: people::forgotten(conn).await?, ..Self::default() };
         all.aliases.values().for_each(|alias| *all.hashes.entry(*alias).or_default() += 1);
+        if !all.is_empty() {
+            all.accounts =
+                people::actors(conn, &Vec::from_iter(all.hashes.keys().copied())).await?;
+            all.hosts = all.accounts.values().map(|alias| alias.host.clone()).collect();
+        }
         Ok(all)
     }
 
     pub fn is_empty(&self) -> bool {
         self.aliases.is_empty()
+    }
+
+    /// The login of an anonymous account. `None` for any other account.
+    pub fn login_of(&self, alias: ActorId) -> Option<&str> {
+        self.accounts.get(&alias).map(|account| account.login.as_str())
+    }
+
+    /// The anonymous login of whoever had this one, on any host.
+    pub fn login_in_place_of(&self, login: &str) -> Option<&str> {
+        let account = Account::user(None, login);
+        self.login_of(self.hosts.iter().find_map(|host| self.alias_of(&account, host))?)
     }
 
     /// Logins pass from one account to another, so they count only where either side has no id.

@@ -22,12 +22,10 @@ pub use repos::merge_milestones;
 pub use teams::merge_teams;
 pub use writer::{Packing, Writer};
 
-/// The place that a release gave it.
-pub use crate::backup::restorer as restore;
-
 use crate::model::{Body, Record, Seen};
 use crate::store::db::Db;
 use crate::store::items;
+use crate::store::ops::forgotten_repos;
 use crate::store::repos::StoredMilestone;
 
 /// What an earlier release did not read. Sync reads it by itself.
@@ -58,7 +56,7 @@ impl std::ops::AddAssign for Tally {
 }
 
 /// Stores a batch in one transaction. Neither repeats nor the order of records or batches
-/// change the result.
+/// change the result. Records of forgotten repositories are left out.
 pub async fn write(db: &Db, records: Vec<Record>) -> Result<Tally> {
     write_with(db, records, Packing::Now).await
 }
@@ -66,6 +64,8 @@ pub async fn write(db: &Db, records: Vec<Record>) -> Result<Tally> {
 pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> Result<Tally> {
     records.iter_mut().for_each(|record| record.seen_at = record.seen_at.trunc_subsecs(6));
     let mut writer = Writer::begin(db).await?;
+    let forgotten = forgotten_repos::among(writer.conn(), &repos::named_by(&records)).await?;
+    records.retain(|record| !forgotten.contains(&record.repo));
     let repo_ids = repos::resolve(&mut writer, &records).await?;
     let mut accounts = people::Sightings::new(&mut writer).await?;
     let (mut copies, mut milestones, mut teams) = (Vec::new(), Vec::new(), Vec::new());
@@ -91,10 +91,9 @@ pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> 
             Body::Team(team) => {
                 let owner = repo.name.split('/').next().unwrap_or_default();
                 let members = team.members.into_iter();
-                let named =
-                    members.filter(|member| accounts.alias_of(member, &repo.host).is_none());
+                let logins = members.map(|member| accounts.login_of(member, &repo.host));
                 let origin = format!("{}/{owner}", repo.host);
-                teams.push(teams::team(&origin, &team.slug, seen_at, named.map(|m| m.login)));
+                teams.push(teams::team(&origin, &team.slug, seen_at, logins));
             }
             Body::Checks(runs) => checks.push((repo_id, runs)),
             Body::CodeOwners(rules) => {

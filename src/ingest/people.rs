@@ -26,6 +26,12 @@ impl Sightings {
         self.forgotten.alias_of(account, host)
     }
 
+    /// The account's login, or the anonymous one if it was forgotten.
+    pub(crate) fn login_of(&self, account: Account, host: &str) -> String {
+        let alias = self.alias_of(&account, host).and_then(|alias| self.forgotten.login_of(alias));
+        alias.map_or(account.login, str::to_owned)
+    }
+
     pub(crate) fn see(&mut self, account: Account, host: &str, seen_at: Time) -> ActorId {
         if let Some(alias) = self.alias_of(&account, host) {
             return alias;

@@ -9,6 +9,11 @@ use crate::model::{Body, Milestone, Record, RepoDetails, RepoId, RepoRef, Time};
 use crate::store::items;
 use crate::store::repos::{self, Repo, StoredMilestone};
 
+/// The repositories of these records, each once.
+pub(crate) fn named_by(records: &[Record]) -> Vec<&RepoRef> {
+    Vec::from_iter(BTreeSet::from_iter(records.iter().map(|record| &record.repo)))
+}
+
 pub(crate) async fn resolve(
     writer: &mut Writer,
     records: &[Record],
@@ -126,18 +131,23 @@ pub async fn merge_milestones(writer: &mut Writer, copies: Vec<StoredMilestone>)
     let stored = repos::milestones(writer.conn(), &repo_ids).await?;
     let stored: HashMap<_, _> = stored.into_iter().map(|m| (key(&m), m)).collect();
     let mut merged = BTreeMap::new();
-    for copy in copies {
+    for mut copy in copies {
         let known =
             merged.entry(key(&copy)).or_insert_with_key(|k| stored.get(k).unwrap_or(&copy).clone());
         known.titles.extend(copy.titles);
         known.titles.sort();
         known.titles.dedup();
+        // The history of due dates has no say in which copy is the newer.
+        let due_dates = known.newest.due_dates_with(&copy.newest);
+        known.newest.due_dates.clear();
+        copy.newest.due_dates.clear();
         let age = |at: Time, copy: &Milestone| (copy.updated_at, at);
         if (age(copy.seen_at, &copy.newest), &copy.newest)
             > (age(known.seen_at, &known.newest), &known.newest)
         {
             (known.seen_at, known.newest) = (copy.seen_at, copy.newest);
         }
+        known.newest.due_dates = due_dates;
     }
     for (key, milestone) in merged {
         if stored.get(&key) != Some(&milestone) {

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::Result;
-use sqlx::{PgConnection, Postgres, Transaction};
+use sqlx::{AssertSqlSafe, PgConnection, Postgres, Transaction};
 
-use super::Tally;
 use super::merge::{merge, tidy};
+use super::{Tally, forget};
 use crate::analysis::{Participants, Rules, Timeline};
 use crate::model::{ActorId, EventKind, Item, ItemKey, ItemKind, RepoId, Time};
-use crate::store::db::{Db, explaining_delay};
+use crate::store::db::{Db, READ_ONLY, explaining_delay};
+use crate::store::ops::writes;
 use crate::store::packs::{self, Touched};
 use crate::store::rows::FactRows;
 use crate::store::{checks, items, people, state};
@@ -53,11 +54,21 @@ impl Writer {
     /// Waits for its turn: there is one writer at a time, across all processes.
     pub async fn begin(db: &Db) -> Result<Self> {
         // A writer whose machine or network is gone must not keep the others out.
-        let begin = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '60s'";
-        let mut transaction = db.primary().begin_with(begin).await?;
+        let seconds = writes::LONGEST_SILENCE.as_secs();
+        let begin = format!("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{seconds}s'");
+        let mut transaction = db.primary().begin_with(AssertSqlSafe(begin)).await?;
         let reason = "waiting for another import, restore or sync that is writing to the database";
-        let (settings, stored_fingerprint) =
-            explaining_delay(reason, state::lock(&mut transaction)).await?;
+        let locked = tokio::select! {
+            locked = explaining_delay(reason, state::lock(&mut transaction)) => locked,
+            never = writes::end_silent_holders(db) => match never {},
+        };
+        let (settings, stored_fingerprint) = locked.inspect_err(|error| {
+            if error.as_database_error().and_then(|error| error.code()).as_deref()
+                == Some(READ_ONLY)
+            {
+                db.renew_connections();
+            }
+        })?;
         let rules = Rules::of(settings);
         let facts_fingerprint = stored_fingerprint.unwrap_or_else(|| rules.fingerprint());
         if stored_fingerprint.is_none() {
@@ -109,7 +120,8 @@ impl Writer {
     }
 
     /// Merges copies into what is stored, and writes the items that this changes.
-    pub async fn merge_items(&mut self, copies: BTreeMap<ItemKey, Item>) -> Result<Tally> {
+    pub async fn merge_items(&mut self, mut copies: BTreeMap<ItemKey, Item>) -> Result<Tally> {
+        forget::anonymise_texts(self, &mut copies).await?;
         let keys = Vec::from_iter(copies.keys().copied());
         let mut stored = items::load(self.conn(), &keys).await?;
         let mut tally = Tally::default();
@@ -154,6 +166,21 @@ impl Writer {
             self.insert(changed, true).await?;
         }
         Ok(people::delete_actors(self.conn(), &replaced).await?)
+    }
+
+    /// Takes forgotten people's logins out of these stored items' titles and branches.
+    pub(super) async fn anonymise_texts(&mut self, keys: &[ItemKey]) -> Result<()> {
+        for keys in keys.chunks(CHUNK) {
+            let stored = items::load(self.conn(), keys).await?;
+            let mut changed = stored.clone();
+            forget::anonymise_texts(self, &mut changed).await?;
+            changed.retain(|key, item| stored[key] != *item);
+            let keys = Vec::from_iter(changed.keys().copied());
+            items::delete(&mut self.transaction, &keys, &mut self.touched).await?;
+            let changed = changed.into_iter().map(|(key, item)| (key, tidy(item)));
+            self.insert(changed.collect(), true).await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn move_items(&mut self, from: RepoId, to: RepoId) -> Result<()> {

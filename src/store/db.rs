@@ -9,6 +9,8 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool};
 
+use super::embedded::Copier;
+use super::ops::upgrade;
 use super::silence::Silence;
 use super::state::DatabaseIsNewer;
 
@@ -16,6 +18,9 @@ pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// The oldest major version of Postgres that the SQL is written for.
 pub const OLDEST_POSTGRES: u32 = 15;
+
+/// The code of the error for a write to a read-only database.
+pub(crate) const READ_ONLY: &str = "25006";
 
 const POOL_SIZE: u32 = 16;
 /// Short, so that a lost database is a prompt error and not a page that hangs.
@@ -42,11 +47,13 @@ pub struct Address {
     pub read_url: Option<String>,
     /// An existing schema to use in place of the connection's default.
     pub schema: Option<&'static str>,
+    /// Keeps a copy of an embedded database before it is upgraded.
+    pub copier: Option<Copier>,
 }
 
 impl Address {
     pub fn new(url: &str) -> Self {
-        Self { url: url.to_owned(), read_url: None, schema: None }
+        Self { url: url.to_owned(), read_url: None, schema: None, copier: None }
     }
 }
 
@@ -69,7 +76,12 @@ impl Db {
         let options = parse_url(&address.url, "DATABASE_URL")?;
         let mut connection = connect_once(&options, address.schema).await?;
         check_server(&mut connection).await?;
-        migrate(&mut connection, options.get_username()).await?;
+        let migration = async {
+            upgrade::prepare(&mut connection, address).await?;
+            migrate(&mut connection, options.get_username()).await
+        };
+        let slow = "upgrading the database's tables, or waiting for another process that does";
+        explaining_delay(slow, migration).await?;
         let silence = Silence::default();
         let primary = pool(options, address.schema, &silence);
         let replica = match &address.read_url {
@@ -98,6 +110,11 @@ impl Db {
     /// Abandons `work` if the connections that are open meanwhile stop answering.
     pub(crate) async fn unless_silent<T>(&self, work: impl Future<Output = T>) -> sqlx::Result<T> {
         self.silence.interrupt(work).await
+    }
+
+    /// A session that began while the database was read-only stays so after it no longer is.
+    pub(crate) fn renew_connections(&self) {
+        self.silence.doubt_all();
     }
 
     /// For writes, and for reads that must see the latest write.
@@ -150,9 +167,12 @@ pub fn is_unavailable(error: &anyhow::Error) -> bool {
         | sqlx::Error::PoolClosed => true,
         // Work that waits in the database is then left for a newer server.
         sqlx::Error::Configuration(cause) => cause.is::<DatabaseIsNewer>(),
-        // Connection failures, exhausted resources, long locks, shutdowns, and a replica's replay.
+        // Connection failures, exhausted resources, long locks, shutdowns, a replica's replay, and a
+        // database that is read-only.
         sqlx::Error::Database(error) => error.code().is_some_and(|code| {
-            ["08", "53", "55P03", "57P", "40001"].iter().any(|class| code.starts_with(class))
+            ["08", "53", "55P03", "57P", "40001", READ_ONLY]
+                .iter()
+                .any(|class| code.starts_with(class))
         }),
         _ => false,
     })
@@ -172,7 +192,8 @@ pub(super) fn parse_url(url: &str, variable: &str) -> Result<PgConnectOptions> {
         Some(_) => options,
         None => options.application_name("turnaround"),
     };
-    Ok(options.disable_statement_logging())
+    // PgBouncer refuses this parameter, and since Postgres 12 floats are exact without it.
+    Ok(options.extra_float_digits(None).disable_statement_logging())
 }
 
 /// One connection outside any pool. A pool would retry, and then report only that it timed out.
@@ -242,9 +263,7 @@ pub(super) async fn check_server(connection: &mut PgConnection) -> Result<()> {
 
 async fn migrate(connection: &mut PgConnection, user: &str) -> Result<()> {
     // `run` would make this future lose `Send`, through its `Acquire` bound.
-    let migration = MIGRATOR.run_direct(None, connection, false);
-    let slow = "upgrading the database's tables, or waiting for another process that does";
-    explaining_delay(slow, migration).await.map_err(|error| match error {
+    MIGRATOR.run_direct(None, connection, false).await.map_err(|error| match error {
         MigrateError::VersionMissing(_) | MigrateError::VersionMismatch(_) => {
             anyhow!("the database was set up by a newer Turnaround or another program: {error}")
         }

@@ -46,7 +46,7 @@ impl Silence {
         matches!(timeout(PING_TIMEOUT, connection.ping()).await, Ok(Ok(())))
     }
 
-    fn doubt_all(&self) {
+    pub fn doubt_all(&self) {
         *self.doubted_before.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
     }
 

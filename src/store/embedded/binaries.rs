@@ -53,11 +53,7 @@ pub(crate) fn find_installed(major: Option<u32>) -> Result<Option<(PathBuf, u32)
             let found = major_version(&folder).with_context(|| {
                 format!("{POSTGRES}: no working postgres and initdb in {}", folder.display())
             })?;
-            ensure!(
-                fits(found),
-                "{POSTGRES} holds Postgres {found}, and {} is needed",
-                wanted(major)
-            );
+            ensure!(fits(found), "{POSTGRES} holds Postgres {found}, and {}", advice(major));
             Some((folder, found))
         }
         None => installed().find_map(usable),
@@ -76,9 +72,16 @@ fn wanted(major: Option<u32>) -> String {
 
 fn advice(major: Option<u32>) -> String {
     let apt = major.map_or("postgresql".to_owned(), |major| format!("postgresql-{major}"));
+    let otherwise = match major {
+        Some(_) => {
+            "To move to another version, run `turnaround export` with this one, and import the \
+             export into a new data folder"
+        }
+        None => "Or set DATABASE_URL",
+    };
     format!(
         "{} is needed: install it (apt install {apt}, dnf install postgresql-server, \
-         brew install postgresql@{}) or set DATABASE_URL",
+         brew install postgresql@{}), or name its programs' folder in {POSTGRES}. {otherwise}",
         wanted(major),
         major.unwrap_or(download::MAJOR)
     )

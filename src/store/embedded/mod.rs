@@ -9,6 +9,7 @@
 //!   that no server runs, and hands it to a new keeper.
 
 mod binaries;
+mod copy;
 mod download;
 mod folder;
 mod keeper;
@@ -26,6 +27,7 @@ use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use binaries::find_binaries;
+pub use copy::Copier;
 pub use download::release_name;
 use folder::Folder;
 
@@ -68,6 +70,7 @@ pub fn run_role() -> Option<Result<()>> {
 /// and is started again if it dies.
 pub struct Embedded {
     folder: Folder,
+    binaries: PathBuf,
     users: File,
     watchdog: Option<(mpsc::Sender<()>, JoinHandle<Starter>)>,
 }
@@ -82,13 +85,13 @@ impl Embedded {
     }
 
     fn join(mut starter: Starter) -> Result<Self> {
-        let folder = starter.folder.clone();
+        let (folder, binaries) = (starter.folder.clone(), starter.binaries.clone());
         let users = folder.users_lock()?;
         users.lock_shared().context("cannot lock the data folder")?;
         starter.wait_until_ready()?;
         let (stop, stopped) = mpsc::channel();
         let watchdog = thread::spawn(move || starter.watch(&stopped));
-        Ok(Self { folder, users, watchdog: Some((stop, watchdog)) })
+        Ok(Self { folder, binaries, users, watchdog: Some((stop, watchdog)) })
     }
 
     /// The URL of one of the server's databases. `postgres` always exists.
@@ -96,6 +99,10 @@ impl Embedded {
         let socket_dir = self.folder.socket_dir();
         let host = utf8_percent_encode(socket_dir.to_str().unwrap_or_default(), NON_ALPHANUMERIC);
         format!("postgres://{SUPERUSER}@{host}:{}/{database}?sslmode=disable", folder::PORT)
+    }
+
+    pub fn copier(&self) -> Copier {
+        Copier { folder: self.folder.clone(), binaries: self.binaries.clone() }
     }
 
     /// Others hold the lock shared. Had the keeper taken it, sharing would fail too.

@@ -1,7 +1,7 @@
 //! What an export reads and a restore writes, beyond what the ingester does.
 //! The types here are written to exports as they are, so their fields are never renamed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
@@ -23,6 +23,7 @@ pub const ROW_TABLES: &[&str] = &[
     "boards",
     "board_charts",
     "withdrawn",
+    "forgotten_repos",
     "team_renames",
     "firing_alerts",
     "nudge_preferences",
@@ -103,6 +104,24 @@ pub async fn insert_row(conn: &mut PgConnection, table: &str, columns: &Columns)
         sqlx::query(AssertSqlSafe(revoke)).bind(Json(columns)).execute(conn).await?;
     }
     Ok(())
+}
+
+/// The sections of the settings that an admin has ever changed.
+pub(crate) async fn changed_sections(conn: &mut PgConnection) -> Result<BTreeSet<String>> {
+    let query = sqlx::query_scalar("SELECT DISTINCT section FROM settings_changes");
+    Ok(query.fetch_all(conn).await?.into_iter().collect())
+}
+
+/// Adds a row of `settings_changes` after those that are there, unless it is among them.
+pub(crate) async fn append_change(conn: &mut PgConnection, mut row: Columns) -> Result<()> {
+    let next = sqlx::query_scalar::<_, i64>(
+        "SELECT greatest((SELECT max(id) FROM settings_changes) + 1, theirs.id)
+         FROM jsonb_populate_record(NULL::settings_changes, $1) theirs
+         WHERE (at, section) NOT IN (SELECT at, section FROM settings_changes)",
+    );
+    let Some(id) = next.bind(Json(&row)).fetch_optional(&mut *conn).await? else { return Ok(()) };
+    row.insert("id".to_owned(), id.into());
+    insert_row(conn, "settings_changes", &row).await
 }
 
 /// Makes `id` the next repository's, unless it or a later one has been given out.

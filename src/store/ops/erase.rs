@@ -1,11 +1,14 @@
 //! What `forget` deletes.
 
+use serde_json::{Map, Value};
+use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, FromRow, PgConnection, Result, Row};
 
 use super::backup::{AccountEntry, SELECT_ACCOUNTS};
-use crate::model::ActorId;
+use crate::model::{ActorId, ItemKey};
 use crate::store::items::HEADER_ACTORS;
 use crate::store::repos::Repo;
+use crate::store::settings::Change;
 use crate::store::withdrawn;
 
 /// A link or a pinned chart over several repositories goes on showing the others, unless its filter
@@ -57,7 +60,12 @@ pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u6
         crate::store::sync::forget(conn, &repo.host, name).await?;
     }
     sqlx::query("DELETE FROM repos WHERE id = $1").bind(repo.id).execute(&mut *conn).await?;
+    orphans(conn).await?;
+    Ok((pulls.unsigned_abs(), frozen_links))
+}
 
+/// Deletes the teams and accounts that no stored repository accounts for.
+pub(crate) async fn orphans(conn: &mut PgConnection) -> Result<()> {
     let is_orphan = "origin <> ''
         AND origin NOT IN (SELECT lower(host || '/' || split_part(name, '/', 1)) FROM repos)";
     sqlx::raw_sql(AssertSqlSafe(format!(
@@ -70,19 +78,12 @@ pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u6
              EXCEPT SELECT actor_id FROM {HEADER_ACTORS})"
     )))
     .execute(conn)
-    .await?;
-    Ok((pulls.unsigned_abs(), frozen_links))
+    .await
+    .map(drop)
 }
 
-/// Who has `login` now or, failing that, once had it; and whether each is a bot.
-pub async fn accounts_called(
-    conn: &mut PgConnection,
-    login: &str,
-) -> Result<Vec<(AccountEntry, bool)>> {
-    accounts_matching(conn, None, login, None).await
-}
-
-/// The same on one host, or those with this id on GitHub.
+/// Returns the accounts that have `login` now or, failing that, once had it, or that have this id
+/// on GitHub. Each comes with whether it is a bot.
 pub(crate) async fn accounts_matching(
     conn: &mut PgConnection,
     host: Option<&str>,
@@ -126,67 +127,111 @@ pub async fn add_forgotten(conn: &mut PgConnection, digests: &[(i64, ActorId)]) 
     .map(drop)
 }
 
-/// Gives the teams that changed.
-pub async fn leave_teams(conn: &mut PgConnection, logins: &[String]) -> Result<Vec<String>> {
-    let leave = "SET logins = ARRAY(SELECT login FROM unnest(logins) login WHERE login <> ALL($1))
-                 WHERE logins && $1";
-    sqlx::query_scalar(AssertSqlSafe(format!(
-        "WITH earlier AS (UPDATE team_history {leave}) UPDATE teams {leave} RETURNING slug"
-    )))
-    .bind(logins)
-    .fetch_all(conn)
-    .await
+/// Returns the items with an `@` in a title, and the pull requests of anonymous accounts.
+pub(crate) async fn items_that_may_name_the_forgotten(
+    conn: &mut PgConnection,
+) -> Result<Vec<ItemKey>> {
+    let query = sqlx::query_as(
+        "SELECT repo_id, number FROM items WHERE header#>>'{title,value}' LIKE '%@%'
+             OR (header->>'author')::bigint IN (SELECT alias_id FROM forgotten)
+             OR header#>'{assignees,value}' @> ANY(ARRAY(SELECT DISTINCT to_jsonb(alias_id) FROM forgotten))
+         UNION SELECT repo_id, number FROM events WHERE kind = 'renamed' AND subject LIKE '%@%'",
+    );
+    query.fetch_all(conn).await
 }
 
-/// Signs these people out, and revokes and blanks the share links that they made or that name them.
-pub async fn access_of(conn: &mut PgConnection, logins: &[String]) -> Result<()> {
-    sqlx::query(AssertSqlSafe(format!(
-        "WITH ended AS (DELETE FROM sessions WHERE lower(login) = ANY($1))
-         UPDATE share_links
-         SET revoked_at = coalesce(revoked_at, now()), query = '', maker = '', maker_id = 0
-         WHERE {}",
-        names_them("maker || ' ' || query")
-    )))
-    .bind(logins)
-    .execute(conn)
-    .await
-    .map(drop)
+/// Puts `alias` in this login's place in every list of a team's members.
+pub(crate) async fn rename_member(conn: &mut PgConnection, login: &str, alias: &str) -> Result<()> {
+    let rename = r#"SET logins = ARRAY(
+        SELECT DISTINCT unnest(array_replace(logins, $1, $2)) COLLATE "C" ORDER BY 1) WHERE $1 = ANY(logins)"#;
+    let sql = format!("WITH earlier AS (UPDATE team_history {rename}) UPDATE teams {rename}");
+    sqlx::query(AssertSqlSafe(sql)).bind(login).bind(alias).execute(conn).await.map(drop)
 }
 
-/// A condition that one of the logins in `$1` stands in the text as a word. In a query, which is
-/// percent-encoded, `@login` stands as `%40login`.
-fn names_them(text: &str) -> String {
-    format!("regexp_split_to_array(lower({text}), '(%[0-9a-f]{{2}}|[^a-z0-9_-])+') && $1")
-}
-
-/// Withdraws the frozen links in which one of these logins stands as a word, and counts them.
-pub async fn frozen_links_naming(conn: &mut PgConnection, logins: &[String]) -> Result<u64> {
-    // Values only: a login may well be spelled like one of the JSON's keys.
-    let text =
-        "query || jsonb_path_query_array(chart, 'strict $.** ? (@.type() == \"string\")')::text";
-    // In JSON, the escape for a line break would join the word after it.
-    let text = format!(r"regexp_replace({text}, '\\[nrt]', ' ', 'g')");
-    let withdraw = sqlx::query(withdrawn::statement("frozen_links", &names_them(&text)));
-    Ok(withdraw.bind(logins).execute(conn).await?.rows_affected())
-}
-
-/// Takes these people out of boards, and of the records of nudges and settings. What they made passes to the admins.
-pub(crate) async fn boards_and_nudges_of(conn: &mut PgConnection, logins: &[String]) -> Result<()> {
+/// Signs these people out, revokes their share links, and takes them out of the records of nudges
+/// and settings. What else they made passes to the admins.
+pub(crate) async fn records_of(conn: &mut PgConnection, logins: &[String]) -> Result<()> {
     let statements = [
-        withdrawn::statement("board_charts", &names_them("query")).0,
-        format!("UPDATE board_charts SET note = '' WHERE {}", names_them("note")),
-        format!("UPDATE boards SET name = 'Board' WHERE {}", names_them("name")),
-        "UPDATE boards SET owner = NULL, owner_id = 0 WHERE lower(owner) = ANY($1)".to_owned(),
-        "UPDATE frozen_links SET maker = NULL, maker_id = NULL WHERE lower(maker) = ANY($1)"
-            .to_owned(),
-        "DELETE FROM jobs WHERE payload->>'login' = ANY($1)".to_owned(),
-        format!("DELETE FROM settings_changes WHERE {}", names_them("concat(before, ' ', after)")),
-        "UPDATE settings_changes SET author = 'someone' WHERE lower(author) = ANY($1)".to_owned(),
+        "DELETE FROM sessions WHERE lower(login) = ANY($1)",
+        "UPDATE share_links SET revoked_at = coalesce(revoked_at, now()), query = '', maker = '', maker_id = 0
+         WHERE lower(maker) = ANY($1)",
+        "UPDATE boards SET owner = NULL, owner_id = 0 WHERE lower(owner) = ANY($1)",
+        "UPDATE frozen_links SET maker = NULL, maker_id = NULL WHERE lower(maker) = ANY($1)",
+        "DELETE FROM jobs WHERE payload->>'login' = ANY($1)",
+        "UPDATE settings_changes SET author = 'someone' WHERE lower(author) = ANY($1)",
+        "DELETE FROM nudge_preferences WHERE login = ANY($1)",
+        "DELETE FROM snoozes WHERE login = ANY($1)",
+        "DELETE FROM nudges WHERE login = ANY($1)",
     ];
-    let own_rows = ["nudge_preferences", "snoozes", "nudges"]
-        .map(|table| format!("DELETE FROM {table} WHERE login = ANY($1)"));
-    for sql in statements.into_iter().chain(own_rows) {
-        sqlx::query(AssertSqlSafe(sql)).bind(logins).execute(&mut *conn).await?;
+    for sql in statements {
+        sqlx::query(sql).bind(logins).execute(&mut *conn).await?;
     }
     Ok(())
+}
+
+/// A column of text that may name a person, and what becomes of a row in which it does.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Place {
+    ShareQuery,
+    PinQuery,
+    PinNote,
+    BoardName,
+    FrozenQuery,
+    FrozenChart,
+}
+
+impl Place {
+    fn table_and_column(self) -> (&'static str, &'static str) {
+        match self {
+            Self::ShareQuery => ("share_links", "query"),
+            Self::PinQuery => ("board_charts", "query"),
+            Self::PinNote => ("board_charts", "note"),
+            Self::BoardName => ("boards", "name"),
+            Self::FrozenQuery => ("frozen_links", "query"),
+            Self::FrozenChart => ("frozen_links", "chart::text"),
+        }
+    }
+
+    /// Returns the id and the text of each row that has one of `logins` anywhere in that text.
+    pub async fn containing(
+        self,
+        conn: &mut PgConnection,
+        logins: &[String],
+    ) -> Result<Vec<(String, String)>> {
+        let (table, column) = self.table_and_column();
+        let query = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT id, {column} FROM {table}
+             WHERE EXISTS (SELECT FROM unnest($1::text[]) login WHERE strpos(lower({column}), login) > 0)"
+        )));
+        query.bind(logins).fetch_all(conn).await
+    }
+
+    /// Blanks or withdraws these rows, and counts them.
+    pub async fn clear(self, conn: &mut PgConnection, ids: &[String]) -> Result<u64> {
+        let (table, _) = self.table_and_column();
+        let update = |set| AssertSqlSafe(format!("UPDATE {table} SET {set} WHERE id = ANY($1)"));
+        let statement = match self {
+            Self::ShareQuery => update("revoked_at = coalesce(revoked_at, now()), query = ''"),
+            Self::PinNote => update("note = ''"),
+            Self::BoardName => update("name = 'Board'"),
+            Self::PinQuery | Self::FrozenQuery | Self::FrozenChart => {
+                withdrawn::statement(table, "id = ANY($1)")
+            }
+        };
+        Ok(sqlx::query(statement).bind(ids).execute(conn).await?.rows_affected())
+    }
+}
+
+/// Writes the file's sections again, and leaves all else that is known of the file.
+pub(crate) async fn rewrite_file_settings(
+    conn: &mut PgConnection,
+    file: &Map<String, Value>,
+) -> Result<()> {
+    let query = sqlx::query("UPDATE file_settings SET sections = $1");
+    query.bind(Json(file)).execute(conn).await.map(drop)
+}
+
+pub(crate) async fn rewrite_change(conn: &mut PgConnection, change: &Change) -> Result<()> {
+    let query = sqlx::query("UPDATE settings_changes SET before = $2, after = $3 WHERE id = $1");
+    query.bind(change.id).bind(&change.before).bind(&change.after).execute(conn).await.map(drop)
 }

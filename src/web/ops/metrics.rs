@@ -16,7 +16,7 @@ use prometheus_client::registry::Registry;
 use tracing::Instrument;
 
 use crate::store::db::Db;
-use crate::store::ops::Stock;
+use crate::store::ops::{Stock, Writes};
 
 const BUCKETS: [f64; 11] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
 
@@ -52,8 +52,8 @@ pub async fn count_requests(request: Request, next: Next) -> Response {
     response
 }
 
-/// `stock` is `None` while the database cannot be reached.
-pub fn render(db: &Db, stock: Option<Stock>) -> String {
+/// `stock` and `writes` are `None` while the database cannot be reached.
+pub fn render(db: &Db, stock: Option<Stock>, writes: Option<Writes>) -> String {
     let mut registry = Registry::with_prefix("turnaround");
     let build = Info::new([("version", env!("CARGO_PKG_VERSION"))]);
     registry.register("build", "The running version", build);
@@ -69,6 +69,20 @@ pub fn render(db: &Db, stock: Option<Stock>) -> String {
         gauge("pull_requests", "Pull requests stored", stock.pulls);
         gauge("webhooks_waiting", "Deliveries acknowledged and not yet handled", stock.deliveries);
         gauge("sync_jobs_failing", "Repositories whose last sync failed", stock.failing_jobs);
+    }
+    if let Some(writes) = writes {
+        gauge(
+            "database_read_only",
+            "Whether the primary refuses writes",
+            writes.is_read_only.into(),
+        );
+        gauge("writers_blocked", "Writers that wait for another", writes.waiting);
+        gauge("writer_blocked_seconds", "The longest of those waits", writes.waiting_seconds);
+        gauge(
+            "writer_silent_seconds",
+            "How long the writer at work has not answered",
+            writes.silent_seconds,
+        );
     }
 
     let mut body = String::new();

@@ -40,6 +40,10 @@ async fn health(State(db): State<Db>) -> impl IntoResponse {
 
 /// Answers without the database too, since that is when it is needed most.
 async fn scrape(State(db): State<Db>) -> impl IntoResponse {
-    let stock = ops::stock(&db).await.ok();
-    (NO_STORE, [(header::CONTENT_TYPE, OPEN_METRICS)], metrics::render(&db, stock))
+    let (stock, writes) = tokio::join!(ops::stock(&db), ops::writes(&db));
+    (
+        NO_STORE,
+        [(header::CONTENT_TYPE, OPEN_METRICS)],
+        metrics::render(&db, stock.ok(), writes.ok()),
+    )
 }

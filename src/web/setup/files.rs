@@ -11,7 +11,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::{Remark, Step, Visit};
 use crate::errors::one_line;
-use crate::import::import;
+use crate::import::{Request, TAKE_SETTINGS, import_on_request};
 use crate::own_thread::on_own_thread;
 use crate::web::Error;
 use crate::web::fields::Fields;
@@ -26,39 +26,55 @@ pub async fn upload(
 ) -> Result<Response, Error> {
     let form = form.map_err(|refusal| Error::new(refusal.status(), refusal.body_text()))?;
     let folder = tempfile::tempdir().map_err(anyhow::Error::from)?;
-    let (paths, repo) = receive(form, folder.path()).await?;
-    let typed = Fields::of(vec![("repo".to_owned(), repo.clone())]);
+    let Upload { paths, repo, takes_settings } = receive(form, folder.path()).await?;
+    let mut typed = vec![("repo".to_owned(), repo.clone())];
     if paths.is_empty() {
-        return visit.answer(Remark::failure(Step::Files, "Choose at least one file", typed)).await;
+        let remark = Remark::failure(Step::Files, "Choose at least one file", Fields::of(typed));
+        return visit.answer(remark).await;
     }
     let db = visit.request.app.db.clone();
     // A task of its own, so that a closed tab does not stop it half way.
     let imported = tokio::spawn(on_own_thread(async move {
-        let summary = import(&db, &paths, Some(&*repo).filter(|it| !it.is_empty())).await?;
+        let repo = Some(&*repo).filter(|repo| !repo.is_empty());
+        let summary = import_on_request(&db, &paths, repo, Request { takes_settings }).await?;
         let without_folder = |text: String, path: &PathBuf| {
             text.replace(&format!("{}/", path.parent().unwrap_or(folder.path()).display()), "")
         };
-        anyhow::Ok((
-            paths.iter().fold(summary.to_string(), without_folder),
-            !summary.refused.is_empty(),
-        ))
+        anyhow::Ok((paths.iter().fold(summary.to_string(), without_folder), summary))
     }));
-    let (text, is_failure) = imported
-        .await
-        .map_err(anyhow::Error::from)?
-        .unwrap_or_else(|error| (one_line(&error), true));
-    visit
-        .answer(Remark {
-            step: Step::Files,
-            text: text.replace("--repo", "the repository's name"),
-            is_failure,
-            typed,
-        })
-        .await
+    let (text, is_failure) = match imported.await.map_err(anyhow::Error::from)? {
+        Ok((text, summary)) => {
+            // The form shows these two as a warning in place of a success, and as a box to tick.
+            let marks = [
+                ("is_partial", summary.is_partial()),
+                ("offers_settings", summary.offers_settings()),
+            ];
+            typed.extend(
+                marks
+                    .into_iter()
+                    .filter(|mark| mark.1)
+                    .map(|(name, _)| (name.into(), "true".into())),
+            );
+            (text, !summary.refused.is_empty())
+        }
+        Err(error) => (one_line(&error), true),
+    };
+    let text = text
+        .replace(TAKE_SETTINGS, "tick the box below and load the export again")
+        .replace("--repo", "the repository's name");
+    visit.answer(Remark { step: Step::Files, text, is_failure, typed: Fields::of(typed) }).await
 }
 
-/// Gives the files, each under its own name, and the repository that was named for them.
-async fn receive(mut form: Multipart, folder: &Path) -> Result<(Vec<PathBuf>, String), Error> {
+#[derive(Default)]
+struct Upload {
+    /// The files, each under its own name.
+    paths: Vec<PathBuf>,
+    /// The repository that was named for them.
+    repo: String,
+    takes_settings: bool,
+}
+
+async fn receive(mut form: Multipart, folder: &Path) -> Result<Upload, Error> {
     let refused = |error: MultipartError| match error.status() {
         StatusCode::PAYLOAD_TOO_LARGE => {
             let detail = format!(
@@ -69,10 +85,15 @@ async fn receive(mut form: Multipart, folder: &Path) -> Result<(Vec<PathBuf>, St
         }
         status => Error::new(status, error.body_text()),
     };
-    let (mut paths, mut repo) = (Vec::<PathBuf>::new(), String::new());
+    let mut upload = Upload::default();
     while let Some(mut field) = form.next_field().await.map_err(refused)? {
         let Some(given) = field.file_name() else {
-            repo = field.text().await.map_err(refused)?.trim().chars().take(200).collect();
+            if field.name() == Some("take_settings") {
+                upload.takes_settings = true;
+            } else {
+                upload.repo =
+                    field.text().await.map_err(refused)?.trim().chars().take(200).collect();
+            }
             continue;
         };
         let name =
@@ -81,7 +102,7 @@ async fn receive(mut form: Multipart, folder: &Path) -> Result<(Vec<PathBuf>, St
             continue;
         }
         // Files that belong together must share a folder, and namesakes cannot.
-        let namesakes = paths.iter().filter(|path| path.ends_with(&name)).count();
+        let namesakes = upload.paths.iter().filter(|path| path.ends_with(&name)).count();
         let parent = folder.join(namesakes.to_string());
         tokio::fs::create_dir_all(&parent).await.map_err(anyhow::Error::from)?;
         let mut file =
@@ -90,7 +111,7 @@ async fn receive(mut form: Multipart, folder: &Path) -> Result<(Vec<PathBuf>, St
             file.write_all(&chunk).await.map_err(anyhow::Error::from)?;
         }
         file.flush().await.map_err(anyhow::Error::from)?;
-        paths.push(parent.join(name));
+        upload.paths.push(parent.join(name));
     }
-    Ok((paths, repo))
+    Ok(upload)
 }

@@ -1,4 +1,4 @@
-//! Removes a repository, or puts an anonymous account in a person's place.
+//! Puts an anonymous account in a person's place.
 
 use std::collections::HashMap;
 
@@ -6,84 +6,36 @@ use anyhow::{Result, anyhow, bail, ensure};
 use futures_util::TryStreamExt;
 use ring::rand::{SecureRandom, SystemRandom};
 
-use super::Writer;
-use super::forgotten::Forgotten;
-use super::people::Sightings;
+use super::aliases::{ALIAS_PREFIX, Aliases};
+use super::{Mode, links, settings};
+use crate::ingest::forgotten::Forgotten;
+use crate::ingest::people::Sightings;
+use crate::ingest::{Writer, code, teams};
 use crate::model::{Account, ActorId, GITHUB_HOST, Time};
 use crate::store::db::Db;
-use crate::store::items;
 use crate::store::ops::backup::{self, AccountEntry};
 use crate::store::ops::erase;
-use crate::store::repos::{self, Repo};
-
-pub struct Removed {
-    pub name: String,
-    pub pulls: u64,
-    pub frozen_links: u64,
-}
-
-/// `name` is `OWNER/REPO`, or `HOST/OWNER/REPO` where several hosts have one so named.
-pub async fn repository(db: &Db, name: &str) -> Result<Removed> {
-    remove_repository(db, name, Mode::Commit).await
-}
-
-/// A dry run does all the work and then rolls it back, so its counts are the real ones.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Mode {
-    Commit,
-    DryRun,
-}
-
-impl Mode {
-    async fn finish(self, writer: Writer) -> Result<()> {
-        if self == Self::Commit { writer.commit().await } else { Ok(()) }
-    }
-}
-
-pub(crate) async fn remove_repository(db: &Db, name: &str, mode: Mode) -> Result<Removed> {
-    let mut writer = Writer::begin(db).await?;
-    let repo = find_repository(repos::all(writer.conn()).await?, name)?;
-    let (pulls, frozen_links) = erase::repository(writer.conn(), &repo).await?;
-    writer.mark_changed();
-    mode.finish(writer).await?;
-    Ok(Removed { name: repo.name, pulls, frozen_links })
-}
-
-/// Only present names count: an old one is too easily mistaken.
-fn find_repository(mut all: Vec<Repo>, name: &str) -> Result<Repo> {
-    let in_full = |repo: &Repo| format!("{}/{}", repo.host, repo.name);
-    let formerly = all.iter().find(|repo| repo.names.contains(&name.to_lowercase()));
-    let hint = formerly.map_or(String::new(), |repo| format!(": it is now {}", repo.name));
-    all.retain(|repo| {
-        [&repo.name, &in_full(repo)].iter().any(|its| its.eq_ignore_ascii_case(name))
-    });
-    if all.iter().any(|repo| repo.host != all[0].host) {
-        bail!("{name} is ambiguous: say {}", Vec::from_iter(all.iter().map(in_full)).join(" or "));
-    }
-    // Of a deleted repository and its namesake, the older goes first.
-    let oldest = all.into_iter().min_by_key(|repo| repo.seen_at);
-    oldest.ok_or_else(|| anyhow!("no repository {name} is stored{hint}"))
-}
+use crate::store::{items, repos};
 
 pub struct Anonymised {
-    /// Every login that they had and nobody else has now, in lower case.
-    pub logins: Vec<String>,
     pub frozen_links: u64,
     /// Which account it was, in words.
     pub account: String,
     /// The pull requests and issues that name them.
     pub items: usize,
+    /// The sections of the settings that still spell one of their logins, in a name or an address.
+    pub spelled_in: Vec<String>,
 }
 
 /// Their activity stays in the figures, under a random name. `None` if that was already done.
-/// `login` may also be `HOST/LOGIN` or `id:NUMBER`.
-pub async fn person(db: &Db, login: &str) -> Result<Option<Anonymised>> {
-    anonymise(db, login, Mode::Commit).await
-}
-
-pub(crate) async fn anonymise(db: &Db, name: &str, mode: Mode) -> Result<Option<Anonymised>> {
+/// `name` is a login, `HOST/LOGIN` or `id:NUMBER`.
+pub async fn person(db: &Db, name: &str, mode: Mode) -> Result<Option<Anonymised>> {
     let mut writer = Writer::begin(db).await?;
-    let Some(mut account) = find_account(&mut writer, name).await? else { return Ok(None) };
+    let Some(mut account) = find_account(&mut writer, name).await? else {
+        // An earlier release left their login in more places.
+        enforce(&mut writer, Vec::new()).await?;
+        return mode.finish(writer).await.map(|()| None);
+    };
     let is_anonymous = account.id == ActorId::GHOST || account.login.starts_with(ALIAS_PREFIX);
     ensure!(!is_anonymous, "{} is anonymous already", account.login);
     let described = describe(&account);
@@ -99,8 +51,10 @@ pub(crate) async fn anonymise(db: &Db, name: &str, mode: Mode) -> Result<Option<
     let digests = Vec::from_iter(digests(&account).map(|digest| (digest, alias)));
     erase::add_forgotten(writer.conn(), &digests).await?;
     let frozen_links = enforce(&mut writer, Vec::new()).await?;
+    let aliases = Aliases::in_texts(writer.conn(), &account.logins).await?;
+    let spelled_in = settings::sections_spelling(&writer.rules.settings, &aliases);
     mode.finish(writer).await?;
-    Ok(Some(Anonymised { logins: account.logins, frozen_links, account: described, items }))
+    Ok(Some(Anonymised { frozen_links, account: described, items, spelled_in }))
 }
 
 /// Exactly one account, or `None` if the name is that of someone already forgotten.
@@ -142,9 +96,6 @@ fn describe(account: &AccountEntry) -> String {
     format!("{login} ({id} on {host}{former})")
 }
 
-/// No login on GitHub has a dot.
-const ALIAS_PREFIX: &str = "anonymous.";
-
 fn random_alias() -> Result<Account> {
     let mut bytes = [0; 4];
     SystemRandom::new().fill(&mut bytes).map_err(|_| anyhow!("no random numbers"))?;
@@ -158,37 +109,41 @@ fn digests(account: &AccountEntry) -> impl Iterator<Item = i64> {
 }
 
 /// Replaces every stored account that is among the forgotten, and takes its logins and `logins`
-/// out of teams, sessions and links. Gives the number of frozen links withdrawn.
+/// out of all that is stored. Returns the number of frozen links withdrawn.
 pub(crate) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Result<u64> {
     let forgotten = Forgotten::read(writer.conn()).await?;
     if forgotten.is_empty() {
         return Ok(0);
     }
-    super::code::forget_owners(writer).await?;
-    let mut aliases = HashMap::new();
+    let mut replacements = HashMap::new();
     {
         let mut accounts = backup::accounts(writer.conn());
         while let Some(account) = accounts.try_next().await? {
             let alias = forgotten
                 .alias_of(&Account::user(account.github_id, &account.login), &account.host);
             if let Some(alias) = alias.filter(|alias| *alias != account.id) {
-                aliases.insert(account.id, alias);
+                replacements.insert(account.id, alias);
                 logins.extend(account.logins);
             }
         }
     }
-    if logins.is_empty() {
+    if !replacements.is_empty() {
+        writer.replace_actors(&replacements).await?;
+        writer.mark_changed();
+    }
+    code::forget_owners(writer).await?;
+    let keys = erase::items_that_may_name_the_forgotten(writer.conn()).await?;
+    writer.anonymise_texts(&keys).await?;
+
+    let aliases = Aliases::in_texts(writer.conn(), &logins).await?;
+    for (login, alias) in aliases.pairs() {
+        erase::rename_member(writer.conn(), login, alias).await?;
+    }
+    settings::anonymise(writer).await?;
+    teams::refresh_members(writer).await?;
+    if aliases.is_empty() {
         return Ok(0);
     }
-    let replaced = Vec::from_iter(aliases.keys().copied());
-    let taken = erase::held_by_others(writer.conn(), &logins, &replaced).await?;
-    logins.retain(|login| !taken.contains(login));
-    erase::leave_teams(writer.conn(), &logins).await?;
-    super::teams::refresh_members(writer).await?;
-    writer.replace_actors(&aliases).await?;
-    writer.mark_changed();
-    super::apply::forget_people(writer, &logins).await?;
-    erase::access_of(writer.conn(), &logins).await?;
-    erase::boards_and_nudges_of(writer.conn(), &logins).await?;
-    Ok(erase::frozen_links_naming(writer.conn(), &logins).await?)
+    erase::records_of(writer.conn(), &aliases.logins()).await?;
+    links::withdraw(writer, &aliases).await
 }

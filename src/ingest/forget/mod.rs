@@ -1,0 +1,31 @@
+//! Removes a repository, or puts an anonymous account in a person's place.
+
+mod aliases;
+mod links;
+mod person;
+mod repository;
+mod settings;
+mod texts;
+
+use anyhow::Result;
+
+pub(crate) use person::enforce;
+pub use person::person;
+pub use repository::repository;
+pub(crate) use settings::{anonymise_layers, read_as_aliases};
+pub(super) use texts::{anonymise_owners, anonymise_texts};
+
+use super::Writer;
+
+/// A dry run does all the work and then rolls it back, so its counts are the real ones.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Commit,
+    DryRun,
+}
+
+impl Mode {
+    async fn finish(self, writer: Writer) -> Result<()> {
+        if self == Self::Commit { writer.commit().await } else { Ok(()) }
+    }
+}
