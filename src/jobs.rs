@@ -50,6 +50,13 @@ impl Failure {
     pub fn passing(cause: impl ToString) -> Self {
         Self::Passing { cause: cause.to_string(), wait: None }
     }
+
+    /// The same kind of failure, with `text` in front of its cause.
+    pub fn after(mut self, text: &str) -> Self {
+        let (Self::Passing { cause, .. } | Self::Lasting(cause) | Self::Unknown(cause)) = &mut self;
+        cause.insert_str(0, text);
+        self
+    }
 }
 
 impl From<sqlx::Error> for Failure {
@@ -91,9 +98,20 @@ pub(crate) struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
+    /// Claims the due job of these kinds that expires first.
     pub async fn claim(db: &'a Db, kinds: &[&str], clock: WallClock) -> sqlx::Result<Option<Self>> {
+        for job in jobs::due(db, kinds, clock.now()).await? {
+            if let Some(attempt) = Self::claim_id(db, job.id, clock).await? {
+                return Ok(Some(attempt));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Claims this job, if it is due.
+    pub async fn claim_id(db: &'a Db, id: i64, clock: WallClock) -> sqlx::Result<Option<Self>> {
         let now = clock.now();
-        Ok(jobs::claim(db, kinds, now, now + LEASE).await?.map(|job| Self { db, clock, job }))
+        Ok(jobs::claim(db, id, now, now + LEASE).await?.map(|job| Self { db, clock, job }))
     }
 
     /// Call before anything that must not happen twice. If the server stops after this, the job is

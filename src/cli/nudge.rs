@@ -4,6 +4,7 @@ use anyhow::Result;
 use chrono::Utc;
 
 use super::say;
+use crate::messages::coverage::OLDEST_DATA;
 use crate::messages::nudges;
 use crate::reports::queue;
 use crate::store::db::Db;
@@ -35,7 +36,7 @@ pub async fn run(db: &Db, args: Args) -> Result<()> {
     let plan = nudges::wanted(db, &queue::for_people(&mut view).await?, None, Utc::now()).await?;
     let context = &view.context;
     if let Some(repo) =
-        context.data.behind.first().filter(|it| Utc::now() - it.data_ends_at > nudges::OLDEST_DATA)
+        context.data.behind.first().filter(|it| Utc::now() - it.data_ends_at > OLDEST_DATA)
     {
         tracing::warn!(
             "the data of {} is over a week old, so the server would send no nudge about it",

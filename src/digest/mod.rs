@@ -1,9 +1,12 @@
 //! Sections of lines: the standup, and every message that the server sends.
 
 mod formats;
+mod slack;
+mod teams;
 
 pub use formats::markdown_text;
-pub(crate) use formats::{on_server, slack_text};
+pub(crate) use formats::on_server;
+pub(crate) use slack::slack_text;
 
 use std::fmt::Display;
 

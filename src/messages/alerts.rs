@@ -2,16 +2,18 @@
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::Messenger;
+use super::coverage::stale_repos;
 use crate::analysis::Rules;
 use crate::digest::{Digest, Line, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
 use crate::metrics::MetricUnit;
-use crate::model::{Filter, Range};
-use crate::reports::{View, compare, milestones};
+use crate::model::{Filter, Range, stable_hash};
+use crate::reports::{Context, View, compare, milestones};
 use crate::settings::{Alert, Settings, Threshold, Watched};
-use crate::store::alerts;
+use crate::store::alerts::{self, AlertState, Check};
 use crate::store::read::Visibility;
 use crate::words;
 
@@ -22,6 +24,19 @@ const FEWEST: i64 = 5;
 /// What an alert has found: the subject, which is a milestone or empty, and the message about it.
 type Finding = (String, Digest);
 
+enum Reading {
+    Measured(Vec<Finding>),
+    /// With the reason why the data cannot tell.
+    Unmeasured(String),
+}
+
+/// Changes when the alert is edited.
+pub(crate) fn definition(alert: &Alert) -> String {
+    let Alert { name, when, metric, above, below, filter, destination } = alert;
+    let fields = json!([name, when, metric, above, below, filter, destination]);
+    stable_hash(&[&fields.to_string()]).to_string()
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct CheckAlerts {}
 
@@ -31,21 +46,38 @@ impl BackgroundJob for CheckAlerts {
 
     async fn run(self, messenger: &Messenger, _: &Attempt<'_>) -> Result<Outcome, Failure> {
         let (settings, now) = (messenger.settings().await?, messenger.clock.now());
+        let mut outcome = Ok(Outcome::Done(String::new()));
         for alert in &settings.alerts {
-            let subjects = match messenger.findings(alert, &settings).await {
-                Ok(None) => continue,
-                Ok(Some(found)) => Vec::from_iter(found.into_iter().map(|(subject, _)| subject)),
-                // Its message fails in the same way, which puts the mistake in the log once.
-                Err(Failure::Lasting(_)) => vec!["mistake".to_owned()],
-                Err(failure) => return Err(failure),
+            let (state, reason, found) = match messenger.read(alert, &settings).await {
+                Ok(Reading::Measured(found)) => {
+                    let state =
+                        if found.is_empty() { AlertState::Quiet } else { AlertState::Firing };
+                    (state, String::new(), Some(found))
+                }
+                Ok(Reading::Unmeasured(reason)) => (AlertState::Unmeasured, reason, None),
+                Err(Failure::Lasting(mistake)) => {
+                    tracing::warn!("the alert {:?} cannot be checked: {mistake}", alert.name);
+                    (AlertState::Faulty, mistake, None)
+                }
+                // The other alerts are checked all the same, and the job is then tried again.
+                Err(failure) => {
+                    let reason = failure.to_string();
+                    outcome = Err(failure);
+                    (AlertState::Unmeasured, reason, None)
+                }
             };
-            let message = |subject: String| {
-                let key = format!("{} {subject} {now}", alert.name);
-                SendAlert { name: alert.name.clone(), subject }.planned(key, now, now + USEFUL_FOR)
+            let reason = reason.replace(char::is_control, " ");
+            let check =
+                Check { alert: alert.name.clone(), definition: definition(alert), state, reason };
+            let message = |(subject, _): Finding| {
+                let key = format!("{} {subject} {now} {}", alert.name, check.definition);
+                let job = SendAlert { name: alert.name.clone(), subject: subject.clone() };
+                (subject, job.planned(key, now, now + USEFUL_FOR))
             };
-            alerts::set_firing(&messenger.db, &alert.name, &subjects, message).await?;
+            let messages = found.map(|found| found.into_iter().map(message).collect());
+            alerts::record(&messenger.db, &check, messages).await?;
         }
-        Ok(Outcome::Done(String::new()))
+        outcome
     }
 }
 
@@ -61,11 +93,13 @@ impl BackgroundJob for SendAlert {
 
     async fn run(self, messenger: &Messenger, attempt: &Attempt<'_>) -> Result<Outcome, Failure> {
         let settings = messenger.settings().await?;
-        let Some(alert) = settings.alerts.iter().find(|it| it.name == self.name) else {
+        let Some(alert) = settings.alerts.iter().find(|alert| alert.name == self.name) else {
             return Ok(Outcome::Skipped("The alert was removed"));
         };
         let route = messenger.route(settings.destination(&alert.destination))?;
-        let found = messenger.findings(alert, &settings).await?.unwrap_or_default();
+        let Reading::Measured(found) = messenger.read(alert, &settings).await? else {
+            return Ok(Outcome::Skipped("It could no longer be measured"));
+        };
         match found.into_iter().find(|(subject, _)| *subject == self.subject) {
             Some((_, digest)) => messenger.deliver(&route, &digest.into(), attempt).await,
             None => Ok(Outcome::Skipped("It cleared before it was sent")),
@@ -74,19 +108,31 @@ impl BackgroundJob for SendAlert {
 }
 
 impl Messenger {
-    /// `None` if the data cannot tell.
-    async fn findings(
-        &self,
-        alert: &Alert,
-        settings: &Settings,
-    ) -> Result<Option<Vec<Finding>>, Failure> {
+    async fn read(&self, alert: &Alert, settings: &Settings) -> Result<Reading, Failure> {
         let mut filter = self.filter(&alert.filter);
         if filter.from.or(filter.to).is_none() {
             filter.range = filter.range.or(Some(Range::Days28));
         }
-        match alert.when {
-            Watched::Metric => self.past_limit(alert, settings, filter).await,
-            Watched::MilestoneAtRisk => self.at_risk(alert, &filter).await.map(Some),
+        self.in_turn(async {
+            let coverage = self.coverage(settings, alert.into()).await?;
+            let visibility = coverage.visibility();
+            let mut reading = match alert.when {
+                Watched::Metric => self.past_limit(alert, settings, &visibility, filter).await?,
+                Watched::MilestoneAtRisk => self.at_risk(alert, &visibility, &filter).await?,
+            };
+            if let Reading::Measured(found) = &mut reading {
+                found.iter_mut().for_each(|(_, digest)| coverage.mark(digest));
+            }
+            Ok(reading)
+        })
+        .await
+    }
+
+    /// The picked repositories whose data is too old, or the reason why nothing can be measured.
+    fn judge_data(&self, view: &mut View) -> Result<Vec<String>, String> {
+        match view.context.data.repositories {
+            0 => Err("it covers no repository yet".to_owned()),
+            _ => stale_repos(view.reader(), self.clock.now()),
         }
     }
 
@@ -94,8 +140,9 @@ impl Messenger {
         &self,
         alert: &Alert,
         settings: &Settings,
+        visibility: &Visibility,
         mut filter: Filter,
-    ) -> Result<Option<Vec<Finding>>, Failure> {
+    ) -> Result<Reading, Failure> {
         let rules = Rules::of(settings.clone());
         let terms = rules.terms_of_teams(&filter.team);
         let metric = alert.metric().map_err(Failure::Lasting)?;
@@ -105,7 +152,9 @@ impl Messenger {
             .map_err(Failure::Lasting)?
             .or(metric.target(terms.targets).map(Threshold::Duration));
         let (limit, limit_in_words) = match threshold {
-            None => return Ok(None),
+            None => {
+                return Err(Failure::Lasting("it has no limit, and its metric no target".into()));
+            }
             Some(Threshold::Duration(target)) => {
                 filter.clock = Some(target.clock);
                 (target.seconds(terms.hours) as f64, target.into())
@@ -115,13 +164,24 @@ impl Messenger {
                 words::figure(Some(number), metric.unit, false, crate::model::Clock::Calendar),
             ),
         };
-        let mut view = View::open(&self.db, &Visibility::All, &filter).await?;
+        let mut view = View::open(&self.db, visibility, &filter).await?;
+        if let Err(reason) = self.judge_data(&mut view) {
+            return Ok(Reading::Unmeasured(reason));
+        }
         let figure = compare::overall(&mut view, metric).await?;
         let (context, filter) = (&view.context, &view.context.filter);
-        let is_known = !context.data.incomplete
-            && context.ends_before_window().is_none()
-            && (metric.unit == MetricUnit::Count || figure.count >= FEWEST);
-        let Some(value) = figure.value.filter(|_| is_known) else { return Ok(None) };
+        let is_enough = metric.unit == MetricUnit::Count || figure.count >= FEWEST;
+        let doubt = match () {
+            () if context.data.incomplete => Some("older history is still being read".to_owned()),
+            () if context.ends_before_window().is_some() => {
+                Some("its data ends before the days that it looks at".to_owned())
+            }
+            () => unmatched(context),
+        };
+        let Some(value) = figure.value.filter(|_| is_enough && doubt.is_none()) else {
+            let too_few = || format!("it needs {FEWEST} pull requests, and has {}", figure.count);
+            return Ok(Reading::Unmeasured(doubt.unwrap_or_else(too_few)));
+        };
         let (is_past, side) =
             if alert.below.is_some() { (value < limit, "below") } else { (value > limit, "above") };
         let shown = |value| words::figure(value, metric.unit, figure.approximate, filter.clock);
@@ -145,12 +205,25 @@ impl Messenger {
             Section::new("Past its limit", vec![line], 1, path.clone()),
             path,
         );
-        Ok(Some(Vec::from_iter(is_past.then(|| (String::new(), digest)))))
+        Ok(Reading::Measured(Vec::from_iter(is_past.then(|| (String::new(), digest)))))
     }
 
-    async fn at_risk(&self, alert: &Alert, filter: &Filter) -> Result<Vec<Finding>, Failure> {
-        let mut view = View::open(&self.db, &Visibility::All, filter).await?;
-        let at_risk = milestones::at_risk(&mut view).await?;
+    async fn at_risk(
+        &self,
+        alert: &Alert,
+        visibility: &Visibility,
+        filter: &Filter,
+    ) -> Result<Reading, Failure> {
+        let mut view = View::open(&self.db, visibility, filter).await?;
+        let stale = match self.judge_data(&mut view) {
+            Ok(stale) => stale,
+            Err(reason) => return Ok(Reading::Unmeasured(reason)),
+        };
+        let mut at_risk = milestones::at_risk(&mut view).await?;
+        at_risk.retain(|milestone| !stale.contains(&milestone.repo));
+        if let Some(reason) = unmatched(&view.context).filter(|_| at_risk.is_empty()) {
+            return Ok(Reading::Unmeasured(reason));
+        }
         let finding = |milestone: &milestones::Progress| {
             let line = Line::of_milestone(milestone, &view.context.filter.live());
             let (path, scope) = (line.path.clone(), words::scope_with_freshness(&view.context));
@@ -160,8 +233,21 @@ impl Messenger {
                 digest(alert, &view, scope, section, path),
             )
         };
-        Ok(at_risk.iter().map(finding).collect())
+        Ok(Reading::Measured(at_risk.iter().map(finding).collect()))
     }
+}
+
+/// Says so if all that the filter asks for under one parameter matches nothing.
+fn unmatched(context: &Context) -> Option<String> {
+    let is_unmatched = |parameter: &str, value: &String| {
+        let mut unmatched = context.data.unmatched.iter();
+        unmatched.any(|name| name.parameter == parameter && name.value.eq_ignore_ascii_case(value))
+    };
+    let mut wanted = context.filter.asked.criteria().filter(|criterion| criterion.is_wanted);
+    let criterion = wanted.find(|criterion| {
+        criterion.values.iter().all(|value| is_unmatched(criterion.dimension.name, value))
+    })?;
+    Some(format!("nothing matches {}={}", criterion.dimension.name, criterion.values.join(",")))
 }
 
 fn digest(alert: &Alert, view: &View, scope: String, section: Section, path: String) -> Digest {

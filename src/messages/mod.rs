@@ -3,7 +3,10 @@
 //! Every server plans the same jobs under the same keys, so each message is sent once.
 
 pub(crate) mod alerts;
+mod boards;
+pub(crate) mod coverage;
 pub(crate) mod deliver;
+mod lanes;
 pub(crate) mod nudges;
 pub(crate) mod schedules;
 
@@ -13,16 +16,18 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use chrono::{DurationRound, TimeDelta};
 use futures_util::future::BoxFuture;
+use tokio::sync::Semaphore;
 
 use self::alerts::{CheckAlerts, SendAlert};
-use self::deliver::Route;
+use self::deliver::{Parcel, Route};
+use self::lanes::Lanes;
 use self::nudges::{PlanNudges, SendNudge};
 use self::schedules::SendScheduled;
 use crate::analysis::Rules;
 use crate::charts::Chart;
 use crate::digest::Digest;
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome, WallClock};
-use crate::model::{Filter, Time};
+use crate::model::{Filter, Time, stable_hash};
 use crate::reports::View;
 use crate::secrets::Secrets;
 use crate::settings::{Destination, FilterText, Settings};
@@ -37,7 +42,14 @@ const CHECK_EVERY: TimeDelta = TimeDelta::minutes(15);
 /// How long the log of messages and the record of nudges are kept.
 pub(crate) const KEPT: TimeDelta = TimeDelta::days(30);
 
-const TEST: &str = "test";
+/// How long a message that an admin sends again is tried.
+const RESENT_WITHIN: TimeDelta = TimeDelta::hours(2);
+/// Making a message takes a database connection and memory, which sending it does not.
+const MADE_AT_ONCE: usize = 2;
+const NEEDS_PUBLIC_URL: &str =
+    "nudges need --public-url, for the link by which people snooze them or opt out";
+
+pub(crate) const TEST: &str = "test";
 /// The kinds of job that send something.
 pub(crate) const SENDING_KINDS: [&str; 4] =
     [SendScheduled::KIND, SendNudge::KIND, SendAlert::KIND, TEST];
@@ -68,11 +80,14 @@ pub struct Messenger {
     draw: Draw,
     clock: WallClock,
     last_plan: nudges::LastPlan,
+    /// Whoever makes a message holds a permit.
+    making: Arc<Semaphore>,
 }
 
 impl Messenger {
     pub(crate) fn new(db: Db, github: Connection, origin: Option<String>, draw: Draw) -> Self {
-        Self { db, github, origin, draw, clock: WallClock::default(), last_plan: Arc::default() }
+        let (clock, making) = (WallClock::default(), Arc::new(Semaphore::new(MADE_AT_ONCE)));
+        Self { db, github, origin, draw, clock, last_plan: Arc::default(), making }
     }
 
     /// One for which it is this time, and whose reports are as of this time.
@@ -82,29 +97,38 @@ impl Messenger {
 
     /// Plans what is to come, and does all that is due.
     pub async fn tick(&self) -> Result<()> {
-        self.plan(&self.settings().await?).await?;
-        self.work().await
+        let (settings, mut lanes) = (self.settings().await?, Lanes::default());
+        self.plan(&settings).await?;
+        loop {
+            lanes.start_due(self, &settings).await?;
+            let Some(outcome) = lanes.next_done().await else { return Ok(()) };
+            outcome?;
+        }
     }
 
     /// Never returns.
     pub(crate) async fn run(self) {
-        let (mut planned, mut last_trouble) = (None, String::new());
+        let (mut lanes, mut planned, mut last_trouble) = (Lanes::default(), None, String::new());
         loop {
             let step = self.db.unless_silent(async {
                 let basis = (View::present(), self.settings().await?);
                 if planned.as_ref() != Some(&basis) {
                     self.plan(&basis.1).await?;
-                    planned = Some(basis);
+                    planned = Some(basis.clone());
                 }
-                self.work().await
+                lanes.start_due(&self, &basis.1).await
             });
-            let outcome = step.await.map_err(anyhow::Error::from).flatten();
+            let mut outcome = step.await.map_err(anyhow::Error::from).flatten();
+            let next_step = tokio::time::Instant::now() + POLL;
+            while let Ok(Some(done)) = tokio::time::timeout_at(next_step, lanes.next_done()).await {
+                outcome = outcome.and(done);
+            }
             let trouble = outcome.err().map(|error| format!("{error:#}")).unwrap_or_default();
             if !trouble.is_empty() && trouble != last_trouble {
                 tracing::warn!("messages are held up: {trouble}");
             }
             last_trouble = trouble;
-            tokio::time::sleep(POLL).await;
+            tokio::time::sleep_until(next_step).await;
         }
     }
 
@@ -118,34 +142,27 @@ impl Messenger {
         planned.extend(
             settings.nudges.enabled.then(|| PlanNudges {}.planned(key.clone(), start, end)),
         );
-        planned
-            .extend((!settings.alerts.is_empty()).then(|| CheckAlerts {}.planned(key, start, end)));
+        if !settings.alerts.is_empty() {
+            // An edit changes the key, so it is checked at once.
+            let definitions = Vec::from_iter(settings.alerts.iter().map(alerts::definition));
+            let edition = stable_hash(&Vec::from_iter(definitions.iter().map(String::as_str)));
+            planned.push(CheckAlerts {}.planned(format!("{key} {edition}"), start, end));
+        }
         jobs::enqueue(self.db.primary(), &planned).await?;
         let alerts = Vec::from_iter(settings.alerts.iter().map(|alert| alert.name.as_str()));
         store::alerts::keep_only(&self.db, &alerts).await?;
-        jobs::end_overdue(&self.db, now).await?;
+        for job in jobs::end_overdue(&self.db, now).await? {
+            if SENDING_KINDS.contains(&&*job.kind) {
+                tracing::warn!(
+                    kind = job.kind,
+                    id = job.id,
+                    "a message was given up: see /messages"
+                );
+            }
+        }
+        self.observe_coverage(settings).await?;
         store::nudges::purge(&self.db, now - KEPT).await?;
         Ok(jobs::purge(&self.db, now - KEPT).await?)
-    }
-
-    async fn work(&self) -> Result<()> {
-        let kinds = [
-            SendScheduled::KIND,
-            PlanNudges::KIND,
-            SendNudge::KIND,
-            CheckAlerts::KIND,
-            SendAlert::KIND,
-        ];
-        while let Some(attempt) = Attempt::claim(&self.db, &kinds, self.clock).await? {
-            match &*attempt.job.kind {
-                SendScheduled::KIND => Box::pin(attempt.run::<SendScheduled>(self)).await,
-                PlanNudges::KIND => Box::pin(attempt.run::<PlanNudges>(self)).await,
-                SendNudge::KIND => Box::pin(attempt.run::<SendNudge>(self)).await,
-                CheckAlerts::KIND => Box::pin(attempt.run::<CheckAlerts>(self)).await,
-                _ => Box::pin(attempt.run::<SendAlert>(self)).await,
-            }?;
-        }
-        Ok(())
     }
 
     async fn settings(&self) -> sqlx::Result<Settings> {
@@ -164,37 +181,73 @@ impl Messenger {
         Route::to(destination, &self.github.secrets).map_err(Failure::passing)
     }
 
+    async fn prepare<'a>(
+        &self,
+        route: &'a Route,
+        message: &Message,
+    ) -> Result<Parcel<'a>, Failure> {
+        let pictures = match route.takes_pictures() && !message.charts.is_empty() {
+            true => self.in_turn(deliver::pictures(message)).await?,
+            false => Vec::new(),
+        };
+        route.prepare(message, pictures, self.origin.as_deref()).await
+    }
+
+    /// Does a heavy part of making a message, once few enough others are at it.
+    async fn in_turn<T>(&self, work: impl Future<Output = T>) -> T {
+        let _permit = self.making.acquire().await;
+        work.await
+    }
+
     async fn deliver(
         &self,
         route: &Route,
         message: &Message,
         attempt: &Attempt<'_>,
     ) -> Result<Outcome, Failure> {
-        let parcel = route.prepare(message, self.origin.as_deref()).await?;
+        let parcel = self.prepare(route, message).await?;
         attempt.begin_sending().await?;
-        parcel.send().await.map(Outcome::Done)
+        let mut parts = attempt.job.sent_parts.clone();
+        let sent = parcel.send(&mut parts).await;
+        if let Err(failure) = &sent
+            && parts != attempt.job.sent_parts
+        {
+            // Without this record, another attempt would send those parts twice.
+            let recorded = jobs::set_sent_parts(&self.db, &attempt.job, &parts).await;
+            recorded.map_err(|_| Failure::Unknown(failure.to_string()))?;
+        }
+        sent.map(|how| Outcome::Done(how.to_owned()))
     }
 
-    /// Sends at once, and notes in the log how it went.
+    /// Queues a message that did not arrive again. It is made anew, from the present data.
+    pub(crate) async fn send_again(&self, id: i64) -> sqlx::Result<()> {
+        let kinds = [SendScheduled::KIND, SendNudge::KIND, SendAlert::KIND];
+        jobs::requeue(&self.db, &kinds, id, self.clock.now() + RESENT_WITHIN).await
+    }
+
+    /// Sends at once, and notes in the log how it went. `of` says whether `name` is that of a
+    /// `schedule` or a `destination`.
     pub(crate) async fn send_test(
         &self,
-        name: &str,
+        (of, name): (&str, &str),
         destination: Option<&Destination>,
         mut message: Message,
     ) -> sqlx::Result<()> {
         message.digest.title.insert_str(0, "Test: ");
         let sent = async {
-            self.route(destination)?.prepare(&message, self.origin.as_deref()).await?.send().await
+            let route = self.route(destination)?;
+            self.prepare(&route, &message).await?.send(&mut Vec::new()).await
         };
         let (state, outcome) = match sent.await {
-            Ok(text) => (jobs::JobState::Done, text),
+            Ok(how) => (jobs::JobState::Done, how.to_owned()),
+            Err(Failure::Unknown(cause)) => (jobs::JobState::Unknown, cause),
             Err(failure) => (jobs::JobState::Failed, failure.to_string()),
         };
         let now = self.clock.now();
         let job = jobs::NewJob {
             kind: TEST,
             key: now.to_rfc3339(),
-            payload: serde_json::json!({"name": name}),
+            payload: serde_json::json!({"name": name, "of": of}),
             due_at: now,
             expires_at: now,
         };
@@ -209,10 +262,7 @@ pub(crate) fn check(settings: &Settings, secrets: &Secrets, has_public_url: bool
             .with_context(|| format!("the destination {:?}", destination.name))?;
     }
     if settings.nudges.enabled {
-        ensure!(
-            has_public_url,
-            "nudges need --public-url, for the link by which people snooze them or opt out"
-        );
+        ensure!(has_public_url, NEEDS_PUBLIC_URL);
         for person in &settings.people {
             Route::to_person(person, secrets)
                 .transpose()

@@ -7,8 +7,9 @@ use chrono::{DurationRound, TimeDelta};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
-use super::Messenger;
+use super::coverage::is_stale;
 use super::deliver::Route;
+use super::{Messenger, NEEDS_PUBLIC_URL};
 use crate::digest::{Digest, Line, Rest, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
 use crate::model::{Asked, Filter, HoldReason, Query, Range, RepoId, Time};
@@ -23,8 +24,6 @@ use crate::store::{jobs, nudges};
 use crate::words;
 
 const MOST_LINES: usize = 10;
-/// In a repository whose data is older, a pull request may long have been merged.
-pub(crate) const OLDEST_DATA: TimeDelta = TimeDelta::days(7);
 
 /// By login in lower case.
 type Plan = BTreeMap<String, Nudge>;
@@ -128,6 +127,10 @@ impl BackgroundJob for SendNudge {
         let Some(route) = route.transpose()? else {
             return Ok(Outcome::Skipped("Their nudges were switched off"));
         };
+        if messenger.origin.is_none() {
+            // Another server may have one.
+            return Err(Failure::passing(NEEDS_PUBLIC_URL));
+        }
         let plan = messenger.nudge_plan(&settings).await?;
         let Some(nudge) = wanted(&messenger.db, &plan, Some(login), now).await?.remove(login)
         else {
@@ -163,10 +166,8 @@ impl Messenger {
         let mut view = open(&self.db, &Visibility::All, &basis.1).await?;
         let mut plan = queue::for_people(&mut view).await?;
         let reader = view.reader();
-        let is_fresh = |repo| {
-            reader.is_kept_in_sync(repo) || now - reader.visible[&repo].seen_at < OLDEST_DATA
-        };
-        plan.values_mut().for_each(|nudge| nudge.pulls.retain(|pull| is_fresh(pull.key.0)));
+        plan.values_mut()
+            .for_each(|nudge| nudge.pulls.retain(|pull| !is_stale(reader, pull.key.0, now)));
         Ok(last.insert((basis, Arc::new(plan))).1.clone())
     }
 
@@ -242,16 +243,16 @@ impl Messenger {
 
     /// Whether the repository is public, or GitHub says now that this person can read it.
     async fn may_read(&self, nudge: &Nudge, repo: &Repo) -> bool {
-        if repo.details.is_public.as_ref().is_some_and(|seen| seen.value) {
+        if repo.is_public() {
             return true;
         }
         if !self.github.endpoint().is_ok_and(|endpoint| endpoint.serves(&repo.host)) {
             return false;
         }
         let Ok(Some(client)) = self.github.client().await else { return false };
-        let confirmed = client.confirms_reader(&repo.name, &nudge.person, nudge.github_id).await;
+        let confirmed = client.is_reader(&repo.name, &nudge.person, nudge.github_id).await;
         confirmed
             .inspect_err(|error| tracing::warn!("cannot confirm a person's access: {error}"))
-            .unwrap_or(false)
+            .is_ok_and(|answer| answer == Some(true))
     }
 }

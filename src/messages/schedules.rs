@@ -3,18 +3,18 @@
 use chrono::{Datelike, NaiveTime, TimeDelta};
 use serde::{Deserialize, Serialize};
 
-use super::{Message, Messenger};
+use super::coverage::stale_repos;
+use super::{Message, Messenger, nudges};
 use crate::analysis::Rules;
-use crate::charts::catalog;
 use crate::digest::{Digest, Line, Section};
+use crate::dimensions::REPO;
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
-use crate::model::{Filter, Params, Range, Time, local_time};
+use crate::model::{Filter, Time, local_time};
 use crate::reports::queue::{self, Waiting};
-use crate::reports::{View, standup};
-use crate::settings::{Content, Schedule, WorkingHours};
-use crate::store::boards;
+use crate::reports::standup;
+use crate::settings::{Content, Schedule, Settings, WorkingHours};
 use crate::store::jobs::NewJob;
-use crate::store::read::Visibility;
+use crate::store::read::{Reader, Visibility};
 use crate::words;
 
 /// Planning ahead lets the log show what was missed while no server ran.
@@ -74,7 +74,7 @@ impl BackgroundJob for SendScheduled {
             return Ok(Outcome::Skipped("The schedule was removed"));
         };
         let route = messenger.route(settings.destination(&schedule.destination))?;
-        let message = messenger.scheduled(schedule).await?;
+        let message = messenger.in_turn(messenger.scheduled(&settings, schedule)).await?;
         if message.digest.sections.is_empty() {
             return Ok(Outcome::Skipped("There was nothing to report"));
         }
@@ -84,92 +84,45 @@ impl BackgroundJob for SendScheduled {
 
 impl Messenger {
     /// What the schedule would send now, without its empty sections.
-    pub(crate) async fn scheduled(&self, schedule: &Schedule) -> Result<Message, Failure> {
+    pub(crate) async fn scheduled(
+        &self,
+        settings: &Settings,
+        schedule: &Schedule,
+    ) -> Result<Message, Failure> {
+        let coverage = self.coverage(settings, schedule.into()).await?;
         let filter = self.filter(&schedule.filter);
-        let mut message = match schedule.send {
+        let visibility = coverage.visibility();
+        let mut message: Message = match schedule.send {
             Content::Standup => {
                 let filter = filter.in_zone(filter.tz.or(schedule.timezone));
-                let mut view = standup::open(&self.db, &Visibility::All, &filter, None).await?;
+                let mut view = standup::open(&self.db, &visibility, &filter, None).await?;
                 Digest::new(&standup::with_rows(&mut view, crate::digest::MOST_LINES).await?).into()
             }
             Content::Board => {
-                self.board(schedule.board.as_deref().unwrap_or_default(), &filter).await?
+                self.board(schedule.board.as_deref().unwrap_or_default(), &filter, &coverage)
+                    .await?
             }
-            Content::Nudges => self.unattended(filter).await?.into(),
+            Content::Nudges => self.unattended(&visibility, filter).await?.into(),
         };
         message.digest.sections.retain(|section| section.total > 0);
+        coverage.mark(&mut message.digest);
         Ok(message)
     }
 
-    /// What `filter` gives replaces the same parameters in each chart's own.
-    async fn board(&self, id: &str, filter: &Filter) -> Result<Message, Failure> {
-        let board = boards::find(&self.db, id).await?;
-        let board =
-            board.ok_or_else(|| Failure::Lasting(format!("there is no board with the id {id}")))?;
-        let given = filter.to_query();
-        let mut replaced = Vec::from_iter(given.pairs().iter().map(|pair| pair.0.as_str()));
-        if filter.range.is_some() || filter.from.or(filter.to).is_some() {
-            replaced.extend(["range", "from", "to"]);
+    async fn unattended(
+        &self,
+        visibility: &Visibility,
+        mut filter: Filter,
+    ) -> Result<Digest, Failure> {
+        let reader = Reader::open(&self.db, visibility, &filter).await?;
+        let stale = stale_repos(&reader, self.clock.now()).map_err(Failure::Lasting)?;
+        drop(reader);
+        if !stale.is_empty() {
+            // As part of the filter, the message names them and its links open the same list.
+            filter.not.entry(REPO.name).or_default().extend(stale);
         }
-        let (mut lines, mut charts) = (Vec::new(), Vec::new());
-        for pin in board.charts.iter() {
-            // Its owner must not see, through a schedule, a repository that was added since.
-            let visibility = board
-                .owner_id
-                .map_or(Visibility::All, |_| Visibility::Only(pin.repo_ids.as_slice().into()));
-            let query = Params::parse(&pin.query)
-                .unwrap_or_default()
-                .to_query()
-                .without(&replaced)
-                .join(&given)
-                .to_string();
-            let path = format!("/charts/{}{query}", pin.chart);
-            let (text, detail) = match (self.draw)(
-                visibility,
-                pin.chart.clone(),
-                query.trim_start_matches('?').to_owned(),
-            )
-            .await
-            {
-                Ok(chart) => {
-                    let said = (
-                        chart.title.clone(),
-                        if pin.note.is_empty() {
-                            chart.scope.clone()
-                        } else {
-                            words::clip(&pin.note, 300)
-                        },
-                    );
-                    charts.push((chart, pin.note.clone()));
-                    said
-                }
-                Err(Failure::Lasting(cause)) => {
-                    (catalog::label(&pin.chart), format!("It cannot be drawn: {cause}"))
-                }
-                Err(failure) => return Err(failure),
-            };
-            lines.push(Line { text, detail, path, url: None });
-        }
-        let (path, total) = (format!("/boards/{id}"), lines.len());
-        let digest = Digest {
-            title: board.name,
-            scope: words::day(self.clock.now().date_naive()),
-            is_generated: charts.iter().any(|(chart, _)| chart.generated),
-            sections: vec![Section::new("Charts", lines, total, path.clone())],
-            path,
-            action: "Open the board",
-        };
-        Ok(Message { digest, charts })
-    }
-
-    async fn unattended(&self, filter: Filter) -> Result<Digest, Failure> {
         let query = filter.to_query().without(&["range", "from", "to"]);
-        let mut view = View::open(
-            &self.db,
-            &Visibility::All,
-            &Filter { range: Some(Range::Days28), from: None, to: None, ..filter },
-        )
-        .await?;
+        let mut view = nudges::open(&self.db, visibility, &filter).await?;
         let late = queue::for_team(&mut view, MOST_UNATTENDED).await?;
         let context = &view.context;
         let line = |row: &Waiting| {

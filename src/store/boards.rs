@@ -18,6 +18,10 @@ pub(crate) struct Board {
     /// GitHub's id. A board without one is managed by admins alone.
     pub owner_id: Option<i64>,
     pub owner: Option<String>,
+    /// What the owner could read when GitHub last said.
+    #[sqlx(rename = "repo_ids")]
+    owner_reads: Vec<RepoId>,
+    owner_is_admin: bool,
     pub updated_at: Time,
     pub charts: Json<Vec<Pin>>,
 }
@@ -37,6 +41,14 @@ impl Board {
     pub fn repo_ids(&self) -> Vec<RepoId> {
         let all = self.charts.iter().flat_map(|pin| pin.repo_ids.iter().copied());
         Vec::from_iter(BTreeSet::from_iter(all))
+    }
+
+    /// Whether whoever chooses its charts is known to be allowed to see this repository.
+    pub fn owner_may_see(&self, repo: RepoId) -> bool {
+        self.owner_id.is_none()
+            || self.owner_is_admin
+            || self.owner_reads.contains(&repo)
+            || self.charts.iter().any(|pin| pin.repo_ids.contains(&repo))
     }
 }
 
@@ -71,6 +83,20 @@ pub(crate) async fn create(
     let (owner_id, owner) = owner.unzip();
     let query = sqlx::query("INSERT INTO boards VALUES ($1, $2, $3, $4)");
     query.bind(id).bind(name).bind(owner_id).bind(owner).execute(db.primary()).await.map(drop)
+}
+
+/// Notes on a person's boards what they can read now.
+pub(crate) async fn follow_owner(
+    db: &Db,
+    owner_id: i64,
+    readable: &[RepoId],
+    is_admin: bool,
+) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE boards SET repo_ids = $2, owner_is_admin = $3
+         WHERE owner_id = $1 AND (repo_ids, owner_is_admin) <> ($2, $3)",
+    );
+    query.bind(owner_id).bind(readable).bind(is_admin).execute(db.primary()).await.map(drop)
 }
 
 pub(crate) enum Edit<'a> {

@@ -1,6 +1,6 @@
 //! Frozen charts and boards.
 
-use sqlx::Result;
+use sqlx::{PgConnection, Result};
 
 use super::db::Db;
 use super::read::Visibility;
@@ -31,17 +31,38 @@ pub(crate) struct Listed {
     pub scope: String,
     pub maker_id: Option<i64>,
     pub maker: Option<String>,
+    /// `None` if it was frozen before this was recorded.
+    pub is_anonymous: Option<bool>,
+    pub bytes: i32,
 }
 
-pub async fn insert(db: &Db, frozen: &Frozen) -> Result<()> {
-    insert_by(db, frozen, None).await
+#[derive(Clone, Copy)]
+pub(crate) enum Maker<'a> {
+    /// GitHub's id and the login.
+    Person(i64, &'a str),
+    /// An API token, or the user of a server that is open on their own machine.
+    Trusted,
+    /// A visitor of a public server.
+    Anonymous,
 }
 
-/// `maker` is GitHub's id and the login.
-pub(crate) async fn insert_by(db: &Db, frozen: &Frozen, maker: Option<(i64, &str)>) -> Result<()> {
-    let (maker_id, maker) = maker.unzip();
-    sqlx::query(
-        "INSERT INTO frozen_links VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+/// What all anonymous visitors together may store, in megabytes before compression.
+#[derive(Clone, Copy)]
+pub(crate) enum Quota {
+    Daily = 5,
+    Total = 50,
+}
+
+/// Stores nothing if that would exceed a quota, and then gives that quota.
+pub(crate) async fn insert(db: &Db, frozen: &Frozen, maker: Maker<'_>) -> Result<Option<Quota>> {
+    let (maker_id, login) = match maker {
+        Maker::Person(id, login) => (Some(id), Some(login)),
+        Maker::Trusted | Maker::Anonymous => (None, None),
+    };
+    let is_anonymous = matches!(maker, Maker::Anonymous);
+    let mut transaction = db.primary().begin().await?;
+    let insert = sqlx::query(
+        "INSERT INTO frozen_links VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
          ON CONFLICT DO NOTHING",
     )
     .bind(&frozen.id)
@@ -53,10 +74,30 @@ pub(crate) async fn insert_by(db: &Db, frozen: &Frozen, maker: Option<(i64, &str
     .bind(&frozen.svg)
     .bind(&frozen.csv)
     .bind(maker_id)
-    .bind(maker)
-    .execute(db.primary())
-    .await
-    .map(drop)
+    .bind(login)
+    .bind(is_anonymous);
+    let is_new = insert.execute(&mut *transaction).await?.rows_affected() > 0;
+    if is_anonymous
+        && is_new
+        && let Some(quota) = exceeded_quota(&mut transaction).await?
+    {
+        return transaction.rollback().await.map(|()| Some(quota));
+    }
+    transaction.commit().await.map(|()| None)
+}
+
+async fn exceeded_quota(conn: &mut PgConnection) -> Result<Option<Quota>> {
+    // Visitors take turns, so that each sees what the one before has stored.
+    let lock = "SELECT pg_advisory_xact_lock('frozen_links'::regclass::oid::bigint)";
+    sqlx::query(lock).execute(&mut *conn).await?;
+    let query = sqlx::query_as(
+        "SELECT coalesce(sum(bytes), 0),
+             coalesce(sum(bytes) FILTER (WHERE created_at > now() - interval '1 day'), 0)
+         FROM frozen_links WHERE is_anonymous",
+    );
+    let (total, daily): (i64, i64) = query.fetch_one(conn).await?;
+    let mut used = [(Quota::Total, total), (Quota::Daily, daily)].into_iter();
+    Ok(used.find(|(quota, bytes)| *bytes > *quota as i64 * 1_000_000).map(|(quota, _)| quota))
 }
 
 /// From the primary, since a link is opened the moment it is made.
@@ -69,18 +110,13 @@ pub async fn find(db: &Db, id: &str, visibility: &Visibility) -> Result<Option<F
     Ok(found.filter(|frozen| visibility.allows_all(&frozen.repo_ids)))
 }
 
-/// Those that the viewer may open, newest first.
+/// All whose repositories the viewer may see, newest first.
 pub(crate) async fn list(db: &Db, visibility: &Visibility) -> Result<Vec<Listed>> {
     let query = sqlx::query_as(
-        "SELECT id, created_at, name, query, maker_id, maker,
-             coalesce(chart->>'title', name) AS title, coalesce(chart->>'scope', '') AS scope
+        "SELECT id, created_at, name, query, title, scope, maker_id, maker, is_anonymous, bytes
          FROM frozen_links WHERE coalesce(repo_ids <@ $1, true) ORDER BY created_at DESC, id",
     );
-    let mut all: Vec<Listed> = query.bind(visibility.repo_ids()).fetch_all(db.primary()).await?;
-    if state::settings(db.primary()).await?.hide_individuals {
-        all.retain(|link| !is_about_people(&link.name, &link.query));
-    }
-    Ok(all)
+    query.bind(visibility.repo_ids()).fetch_all(db.primary()).await
 }
 
 /// Whether it may hold figures about individuals. A board's query has a `chart` for each of its
@@ -99,6 +135,9 @@ pub(crate) fn is_about_people(name: &str, query: &str) -> bool {
         )
 }
 
-pub(crate) async fn withdraw(db: &Db, id: &str) -> Result<()> {
-    withdrawn::by_id(db.primary(), "frozen_links", id).await
+pub(crate) async fn withdraw(db: &Db, ids: &[&str]) -> Result<()> {
+    let withdraw = sqlx::query(withdrawn::statement("frozen_links", "id = ANY($1)"));
+    withdraw.bind(ids).execute(db.primary()).await?;
+    // Every server must drop its cached copies.
+    state::raise_version(&mut *db.primary().acquire().await?).await.map(drop)
 }

@@ -1,7 +1,7 @@
 //! The table of background jobs. Every time comes from the caller, so that tests can set the clock.
 
 use serde_json::Value;
-use sqlx::{PgExecutor, Result};
+use sqlx::{AssertSqlSafe, PgConnection, PgExecutor, Result};
 
 use super::db::Db;
 use crate::model::{Time, named_enum};
@@ -42,7 +42,12 @@ pub(crate) struct Job {
     pub expires_at: Time,
     pub attempts: i32,
     pub outcome: String,
+    /// The recipients and pictures that have been sent, which another attempt leaves out.
+    pub sent_parts: Vec<String>,
 }
+
+/// Whether a job can be claimed at the time `$2`.
+const IS_DUE: &str = "state IN ('waiting', 'running') AND run_at <= $2 AND $2 < expires_at";
 
 /// A job whose kind and key are already there is left as it is.
 pub(crate) async fn enqueue(conn: impl PgExecutor<'_>, jobs: &[NewJob]) -> Result<()> {
@@ -57,6 +62,38 @@ pub(crate) async fn enqueue(conn: impl PgExecutor<'_>, jobs: &[NewJob]) -> Resul
          ORDER BY kind, key ON CONFLICT DO NOTHING",
     );
     query.bind(kinds).bind(keys).bind(payloads).bind(due).bind(expiry).execute(conn).await.map(drop)
+}
+
+/// Queues the job in place of any with the same payload that still waits.
+pub(super) async fn supersede(conn: &mut PgConnection, job: NewJob) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE jobs SET state = 'dropped'
+         WHERE kind = $1 AND payload = $2 AND key <> $3 AND state = 'waiting'",
+    );
+    query.bind(job.kind).bind(&job.payload).bind(&job.key).execute(&mut *conn).await?;
+    enqueue(conn, &[job]).await
+}
+
+/// Queues the newest job with this one's payload again, if it has ended and surely sent nothing.
+pub(super) async fn revive_unsent(conn: &mut PgConnection, job: &NewJob) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE jobs SET state = 'waiting', run_at = $3, expires_at = $4
+         WHERE id = (SELECT max(id) FROM jobs WHERE kind = $1 AND payload = $2)
+             AND state IN ('failed', 'dropped', 'skipped') AND sent_parts = '{}'",
+    );
+    let query = query.bind(job.kind).bind(&job.payload).bind(job.due_at).bind(job.expires_at);
+    query.execute(conn).await.map(drop)
+}
+
+/// Has a job of one of these kinds tried again at once, unless it is done or being done.
+pub(crate) async fn requeue(db: &Db, kinds: &[&str], id: i64, expires_at: Time) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE jobs SET state = 'waiting', run_at = due_at, expires_at = greatest(expires_at, $3),
+             outcome = 'An admin has asked to send it again'
+         WHERE kind = ANY($1) AND id = $2
+             AND (state IN ('failed', 'dropped', 'unknown') OR (state = 'waiting' AND attempts > 0))",
+    );
+    query.bind(kinds).bind(id).bind(expires_at).execute(db.primary()).await.map(drop)
 }
 
 /// Records something that was done at once, outside the queue.
@@ -78,32 +115,32 @@ pub(crate) async fn cancel_future(db: &Db, kind: &str, kept: &[&str], now: Time)
 }
 
 /// Ends the jobs that ran out of time, and those whose server stopped while it was sending.
-pub(crate) async fn end_overdue(db: &Db, now: Time) -> Result<()> {
-    let query = sqlx::query(
+pub(crate) async fn end_overdue(db: &Db, now: Time) -> Result<Vec<Job>> {
+    let query = sqlx::query_as(
         "UPDATE jobs SET state = CASE state WHEN 'sending' THEN 'unknown' ELSE 'dropped' END,
              outcome = CASE state WHEN 'sending' THEN 'The server stopped while it was sending' ELSE outcome END
          WHERE id IN (SELECT id FROM jobs WHERE state IN ('waiting', 'running', 'sending')
              AND CASE state WHEN 'waiting' THEN expires_at WHEN 'sending' THEN run_at
-                 ELSE greatest(run_at, expires_at) END <= $1 FOR UPDATE SKIP LOCKED)",
-    );
-    query.bind(now).execute(db.primary()).await.map(drop)
-}
-
-/// Takes the due job that expires first. Another server may take it again after `lease_end`.
-pub(crate) async fn claim(
-    db: &Db,
-    kinds: &[&str],
-    now: Time,
-    lease_end: Time,
-) -> Result<Option<Job>> {
-    let query = sqlx::query_as(
-        "UPDATE jobs SET state = 'running', run_at = $3, attempts = attempts + 1 WHERE id = (
-             SELECT id FROM jobs
-             WHERE state IN ('waiting', 'running') AND kind = ANY($1) AND run_at <= $2 AND $2 < expires_at
-             ORDER BY expires_at, id LIMIT 1 FOR UPDATE SKIP LOCKED)
+                 ELSE greatest(run_at, expires_at) END <= $1 FOR UPDATE SKIP LOCKED)
          RETURNING *",
     );
-    query.bind(kinds).bind(now).bind(lease_end).fetch_optional(db.primary()).await
+    query.bind(now).fetch_all(db.primary()).await
+}
+
+/// Those that can be claimed, the one that expires first at the front.
+pub(crate) async fn due(db: &Db, kinds: &[&str], now: Time) -> Result<Vec<Job>> {
+    let sql =
+        format!("SELECT * FROM jobs WHERE kind = ANY($1) AND {IS_DUE} ORDER BY expires_at, id");
+    sqlx::query_as(AssertSqlSafe(sql)).bind(kinds).bind(now).fetch_all(db.primary()).await
+}
+
+/// Takes the job if it is still due. Another server may take it again after `lease_end`.
+pub(crate) async fn claim(db: &Db, id: i64, now: Time, lease_end: Time) -> Result<Option<Job>> {
+    let query = sqlx::query_as(AssertSqlSafe(format!(
+        "UPDATE jobs SET state = 'running', run_at = $3, attempts = attempts + 1
+         WHERE id = $1 AND {IS_DUE} RETURNING *"
+    )));
+    query.bind(id).bind(now).bind(lease_end).fetch_optional(db.primary()).await
 }
 
 /// Gives `false` if the claim has passed to another attempt, or the job was dropped.
@@ -122,6 +159,11 @@ pub(crate) async fn advance(
     Ok(query.execute(db.primary()).await?.rows_affected() > 0)
 }
 
+pub(crate) async fn set_sent_parts(db: &Db, job: &Job, parts: &[String]) -> Result<()> {
+    let query = sqlx::query("UPDATE jobs SET sent_parts = $2 WHERE id = $1");
+    query.bind(job.id).bind(parts).execute(db.primary()).await.map(drop)
+}
+
 /// Those of these kinds that have come due, the newest first.
 pub(crate) async fn history(
     db: &Db,
@@ -131,7 +173,7 @@ pub(crate) async fn history(
     most: usize,
 ) -> Result<Vec<Job>> {
     let query = sqlx::query_as(
-        "SELECT * FROM jobs WHERE kind = ANY($1) AND (state <> 'waiting' OR attempts > 0)
+        "SELECT * FROM jobs WHERE kind = ANY($1) AND (state <> 'waiting' OR attempts > 0 OR outcome <> '')
              AND (NOT $2 OR state IN ('waiting', 'failed', 'dropped', 'unknown'))
          ORDER BY due_at DESC, id DESC OFFSET $3 LIMIT $4",
     );

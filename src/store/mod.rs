@@ -6,6 +6,7 @@ pub(crate) mod boards;
 mod cells;
 pub(crate) mod checks;
 pub(crate) mod code_owners;
+pub(crate) mod coverage;
 pub mod db;
 pub mod embedded;
 pub mod frozen;
@@ -25,6 +26,3 @@ pub mod state;
 pub mod sync;
 pub(crate) mod teams;
 pub(crate) mod withdrawn;
-
-/// The place that a release gave it.
-pub use crate::backup::format as export_format;

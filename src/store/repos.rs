@@ -19,6 +19,13 @@ pub struct Repo {
     pub details: RepoDetails,
 }
 
+impl Repo {
+    /// Whether it is known to be public.
+    pub(crate) fn is_public(&self) -> bool {
+        self.details.is_public.as_ref().is_some_and(|seen| seen.value)
+    }
+}
+
 pub(super) const SELECT_REPOS: &str = "SELECT repos.*, named.names FROM repos JOIN (
     SELECT repo_id AS id, array_agg(name ORDER BY name) AS names FROM repo_names GROUP BY repo_id
 ) named USING (id)";

@@ -8,7 +8,7 @@ use axum::routing::{get, post};
 use chrono::Utc;
 use chrono_tz::Tz;
 
-use super::access::Viewer;
+use super::access::{Routes, Viewer, Who};
 use super::fields::Fields;
 use super::pages::{Figure, Layout, render};
 use super::request_context::RequestContext;
@@ -16,19 +16,21 @@ use super::{App, Error, NO_STORE, charts};
 use crate::analysis::Rules;
 use crate::digest::Digest;
 use crate::jobs::Failure;
-use crate::messages::{self, Draw, Message, schedules};
-use crate::model::Time;
+use crate::messages::{self, Draw, Message, coverage, schedules};
+use crate::model::{BadParam, RepoId, Time};
 use crate::settings::{Alert, Content, Destination, DestinationKind, Schedule, Settings, Watched};
+use crate::store::alerts::{self, AlertState, Check};
+use crate::store::coverage::SenderKind;
 use crate::store::jobs::{self, Job, JobState};
-use crate::store::{alerts, state};
-use crate::web::access::{Routes, Who};
+use crate::store::repos::Repo;
+use crate::store::{self, state};
 use crate::words;
 
 const ON_A_PAGE: usize = 50;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
-        .route(Who::Admins, "/messages", get(page))
+        .route(Who::Admins, "/messages", get(page).post(change))
         .route(Who::Admins, "/messages/preview", get(preview))
         .route(Who::Admins, "/messages/test", post(test))
 }
@@ -53,13 +55,47 @@ pub fn drawing_with(app: App) -> Draw {
 struct MessagesPage {
     layout: Layout,
     settings: Settings,
-    firing: Vec<String>,
+    checks: Vec<Check>,
+    notices: Vec<Notice>,
     log: Vec<Job>,
     only_troubled: bool,
     next_page: Option<usize>,
 }
 
+/// What keeps a schedule or an alert from sending all that it was set up for.
+struct Notice {
+    kind: SenderKind,
+    name: String,
+    held_back: Vec<Repo>,
+    mistake: Option<String>,
+}
+
+impl Notice {
+    fn names(&self) -> String {
+        Vec::from_iter(self.held_back.iter().map(|repo| repo.name.as_str())).join(", ")
+    }
+}
+
 impl MessagesPage {
+    fn notice(&self, kind: SenderKind, name: &str) -> Option<&Notice> {
+        self.notices.iter().find(|notice| notice.kind == kind && notice.name == name)
+    }
+
+    /// The class and the text of an alert's tag, and the reason if it has one.
+    fn alert_standing(&self, alert: &Alert) -> (&'static str, &'static str, &str) {
+        let definition = messages::alerts::definition(alert);
+        let Some(check) = self.checks.iter().find(|check| check.definition == definition) else {
+            return ("", "Not checked yet", "");
+        };
+        let (class, text) = match check.state {
+            AlertState::Quiet => ("", "Quiet"),
+            AlertState::Firing => ("alert", "Firing"),
+            AlertState::Unmeasured => ("pending", "Cannot be measured"),
+            AlertState::Faulty => ("alert", "Has a mistake"),
+        };
+        (class, text, &check.reason)
+    }
+
     fn time(&self, time: &Time) -> String {
         in_zone(*time, self.settings.working_hours.timezone)
     }
@@ -123,6 +159,9 @@ fn title(job: &Job) -> String {
 /// The class and the text of its tag.
 fn standing(job: &Job) -> (&'static str, &'static str) {
     match job.state {
+        JobState::Failed | JobState::Dropped if !job.sent_parts.is_empty() => {
+            ("alert", "Sent in part")
+        }
         JobState::Waiting => ("pending", "Will be retried"),
         JobState::Running | JobState::Sending => ("", "Being sent"),
         JobState::Done => ("done", "Sent"),
@@ -131,6 +170,60 @@ fn standing(job: &Job) -> (&'static str, &'static str) {
         JobState::Dropped => ("alert", "Dropped as too late"),
         JobState::Unknown => ("pending", "May not have arrived"),
     }
+}
+
+/// Where the form that sends it again goes, and its button's name and value.
+fn way_to_resend(job: &Job) -> Option<(&'static str, &str, String)> {
+    let has_ended = matches!(job.state, JobState::Failed | JobState::Dropped | JobState::Unknown);
+    match &*job.kind {
+        messages::TEST if has_ended => Some((
+            "/messages/test",
+            job.payload["of"].as_str()?,
+            job.payload["name"].as_str()?.to_owned(),
+        )),
+        _ if has_ended || (job.state == JobState::Waiting && job.run_at > Utc::now()) => {
+            Some(("/messages", "again", job.id.to_string()))
+        }
+        _ => None,
+    }
+}
+
+async fn notices(app: &App, settings: &Settings) -> Vec<Notice> {
+    let (messenger, mut notices) = (app.messenger(), Vec::new());
+    for sender in Vec::from_iter(coverage::senders(settings)) {
+        let (held_back, mistake) = match Box::pin(messenger.coverage(settings, sender)).await {
+            Ok(coverage) => (coverage.held_back, None),
+            Err(failure) => (Vec::new(), Some(failure.to_string())),
+        };
+        notices.push(Notice {
+            kind: sender.kind,
+            name: sender.name.to_owned(),
+            held_back,
+            mistake,
+        });
+    }
+    notices
+}
+
+/// Takes the id of a message to send `again`. Or it takes the `kind` and `name` of a schedule or an
+/// alert, and the id of each repository to `accept` for it.
+async fn change(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
+    if !fields.get("again").is_empty() {
+        let id =
+            fields.get("again").parse().map_err(|_| BadParam::new("again", "expected a number"))?;
+        request.app.messenger().send_again(id).await?;
+        return Ok(Redirect::to("/messages#log"));
+    }
+    let settings = state::settings(request.app.db.primary()).await?;
+    let (kind, name) = (fields.get("kind"), fields.get("name"));
+    let sender = coverage::senders(&settings)
+        .find(|sender| sender.kind.as_str() == kind && sender.name == name);
+    let sender = sender
+        .ok_or_else(|| Error::not_found(format!("No schedule or alert is called {name:?}")))?;
+    let ids = fields.all("accept").map(|id| id.parse().map(RepoId)).collect::<Result<Vec<_>, _>>();
+    let ids = ids.map_err(|_| BadParam::new("accept", "expected a number"))?;
+    store::coverage::accept(&request.app.db, sender.kind, name, &ids).await?;
+    Ok(Redirect::to("/messages"))
 }
 
 async fn page(mut request: RequestContext) -> Result<Response, Error> {
@@ -147,11 +240,12 @@ async fn page(mut request: RequestContext) -> Result<Response, Error> {
     .await?;
     let next_page = (log.len() > ON_A_PAGE).then_some(page + 1);
     log.truncate(ON_A_PAGE);
-    let (settings, firing) = (state::settings(db.primary()).await?, alerts::firing(db).await?);
+    let (settings, checks) = (state::settings(db.primary()).await?, alerts::checks(db).await?);
+    let notices = notices(&request.app, &settings).await;
     let layout = Layout::of_viewer(&request, "Messages");
     Ok((
         NO_STORE,
-        render(&MessagesPage { layout, settings, firing, log, only_troubled, next_page })?,
+        render(&MessagesPage { layout, settings, checks, notices, log, only_troubled, next_page })?,
     )
         .into_response())
 }
@@ -173,13 +267,14 @@ async fn compose<'a>(
     let schedule = settings.schedules.iter().find(|it| it.name == name);
     let schedule =
         schedule.ok_or_else(|| Error::not_found(format!("No schedule is called {name:?}")))?;
-    let message =
-        Box::pin(request.app.messenger().scheduled(schedule)).await.map_err(|failure| {
+    let message = Box::pin(request.app.messenger().scheduled(settings, schedule)).await.map_err(
+        |failure| {
             Error::new(
                 axum::http::StatusCode::CONFLICT,
                 format!("The message cannot be made: {failure}"),
             )
-        })?;
+        },
+    )?;
     Ok((schedule, message))
 }
 
@@ -197,7 +292,7 @@ async fn preview(mut request: RequestContext) -> Result<Response, Error> {
 /// Takes a `schedule`, or a `destination` to greet.
 async fn test(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
     let settings = state::settings(request.app.db.primary()).await?;
-    let (name, destination, message) = match (fields.get("schedule"), fields.get("destination")) {
+    let (named, destination, message) = match (fields.get("schedule"), fields.get("destination")) {
         ("", name) => {
             let destination = settings
                 .destination(name)
@@ -210,13 +305,13 @@ async fn test(request: RequestContext, fields: Fields) -> Result<Redirect, Error
                 path: "/".to_owned(),
                 action: "Open the dashboard",
             };
-            (name, Some(destination), digest.into())
+            (("destination", name), Some(destination), digest.into())
         }
         (name, _) => {
             let (schedule, message) = compose(&request, &settings, name).await?;
-            (name, settings.destination(&schedule.destination), message)
+            (("schedule", name), settings.destination(&schedule.destination), message)
         }
     };
-    Box::pin(request.app.messenger().send_test(name, destination, message)).await?;
+    Box::pin(request.app.messenger().send_test(named, destination, message)).await?;
     Ok(Redirect::to("/messages#log"))
 }

@@ -8,7 +8,7 @@ pub(crate) mod webhook;
 
 use anyhow::{Context, Result};
 
-use self::email::Mailer;
+use self::email::{MailServer, Mailer};
 use self::slack::Slack;
 use self::webhook::Webhook;
 use super::Message;
@@ -41,7 +41,7 @@ pub(crate) enum Route {
 pub(crate) enum Parcel<'a> {
     Post { webhook: &'a Webhook, body: String, signature: Option<String> },
     Slack { slack: &'a Slack, body: serde_json::Value, pictures: Vec<Picture> },
-    Email { mailer: &'a Mailer, email: Box<lettre::Message> },
+    Email { server: Box<MailServer<'a>>, email: Box<lettre::Message> },
 }
 
 pub(crate) struct Picture {
@@ -107,9 +107,14 @@ impl Route {
         }
     }
 
+    pub fn takes_pictures(&self) -> bool {
+        matches!(self, Self::Slack { .. } | Self::Email { .. })
+    }
+
     pub async fn prepare(
         &self,
         message: &Message,
+        pictures: Vec<Picture>,
         origin: Option<&str>,
     ) -> Result<Parcel<'_>, Failure> {
         let digest = &message.digest;
@@ -128,33 +133,38 @@ impl Route {
             Self::Slack { slack, channel } => {
                 let mut body = digest.slack(origin);
                 body["channel"] = channel.as_str().into();
-                Parcel::Slack { slack, body, pictures: pictures(message).await? }
+                Parcel::Slack { slack, body, pictures }
             }
             Self::Email { mailer, addresses } => {
-                let email = mailer.compose(addresses, digest, pictures(message).await?, origin)?;
-                mailer.check_connection().await?;
-                Parcel::Email { mailer, email: Box::new(email) }
+                let email = mailer.compose(addresses, digest, pictures, origin)?;
+                Parcel::Email {
+                    server: Box::new(mailer.reach(origin).await?),
+                    email: Box::new(email),
+                }
             }
         })
     }
 }
 
 impl Parcel<'_> {
-    /// Gives a sentence for the log.
-    pub async fn send(self) -> Result<String, Failure> {
+    /// Leaves out the recipients and pictures in `sent_parts`, and adds those that it sends. Gives
+    /// a sentence for the log.
+    pub async fn send(self, sent_parts: &mut Vec<String>) -> Result<&'static str, Failure> {
         match self {
             Self::Post { webhook, body, signature } => {
-                webhook.post(body, signature).await.map(|()| "By webhook".to_owned())
+                webhook.post(body, signature).await.map(|()| "By webhook")
             }
-            Self::Slack { slack, body, pictures } => slack.send(&body, pictures).await,
-            Self::Email { mailer, email } => {
-                mailer.send(*email).await.map(|()| "By email".to_owned())
+            Self::Slack { slack, body, pictures } => {
+                slack.send(&body, pictures, sent_parts).await.map(|()| "By Slack")
+            }
+            Self::Email { server, email } => {
+                server.send(&email, sent_parts).await.map(|()| "By email")
             }
         }
     }
 }
 
-async fn pictures(message: &Message) -> Result<Vec<Picture>> {
+pub(super) async fn pictures(message: &Message) -> Result<Vec<Picture>> {
     let mut pictures = Vec::new();
     for (chart, note) in &message.charts {
         let drawing = svg::standalone(chart);

@@ -17,6 +17,8 @@ use crate::{charts, words};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT: Duration = Duration::from_secs(20);
+/// How many bytes of a refusal are read.
+const MOST_READ: usize = 16 * 1024;
 
 pub(crate) struct Webhook {
     service: &'static str,
@@ -43,9 +45,18 @@ impl Webhook {
         };
         // An error page may quote the address.
         let secrets = [self.url.path(), self.url.query().unwrap_or_default()];
-        send(request.body(body), &format!("the {} webhook", self.service), name, &secrets)
-            .await
-            .map(drop)
+        let place = format!("the {} webhook", self.service);
+        let response = send(request.body(body), &place, name, &secrets).await?;
+        if self.service != "Teams" {
+            return Ok(());
+        }
+        // A Teams connector, unlike a workflow, reports a refusal in the body of a 200.
+        let said = excerpt(response, &secrets).await;
+        let status = said.split_once("returned HTTP error ").and_then(|(_, rest)| rest.get(..3));
+        match status.and_then(|status| status.parse().ok()) {
+            Some(status) => Err(failure(name, status, &said, None)),
+            None => Ok(()),
+        }
     }
 }
 
@@ -81,20 +92,38 @@ pub(super) async fn send(
     }
     let seconds =
         response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse::<u32>().ok());
-    let said = response.text().await.unwrap_or_default();
-    let said = secrets
-        .iter()
-        .filter(|it| it.len() > 1)
-        .fold(said, |said, secret| said.replace(secret, "…"));
-    let cause = format!("{name} refused the message: {status} {}", words::clip(said.trim(), 200));
-    let may_pass = status.is_server_error()
-        || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT);
-    Err(match may_pass {
-        true => {
-            Failure::Passing { cause, wait: seconds.map(|it| TimeDelta::seconds(it.max(1).into())) }
-        }
-        false => Failure::Lasting(cause),
-    })
+    let wait = seconds.map(|seconds| TimeDelta::seconds(seconds.max(1).into()));
+    Err(failure(name, status, &excerpt(response, secrets).await, wait))
+}
+
+fn failure(name: &str, status: StatusCode, said: &str, wait: Option<TimeDelta>) -> Failure {
+    let cause = format!("{name} refused the message: {status} {said}");
+    match status.as_u16() {
+        408 | 429 | 500 | 503 => Failure::Passing { cause, wait },
+        // A gateway has lost touch with the service behind it, which may have the message.
+        502 | 504.. => Failure::Unknown(format!(
+            "{name} may have the message, but its gateway answered {status} {said}"
+        )),
+        _ => Failure::Lasting(cause),
+    }
+}
+
+/// Stops reading soon after `most` bytes, or where the body breaks off.
+pub(super) async fn start_of(mut response: Response, most: usize) -> Vec<u8> {
+    let mut body = Vec::new();
+    while body.len() < most
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend_from_slice(&chunk);
+    }
+    body
+}
+
+/// The first words of the body, without these secrets.
+async fn excerpt(response: Response, secrets: &[&str]) -> String {
+    let said = String::from_utf8_lossy(&start_of(response, MOST_READ).await).into_owned();
+    let secrets = secrets.iter().filter(|secret| secret.len() > 1);
+    words::clip(secrets.fold(said, |said, secret| said.replace(secret, "…")).trim(), 200)
 }
 
 /// The body of a signed webhook.

@@ -1,5 +1,6 @@
 //! Share links.
 
+use chrono::{TimeDelta, Utc};
 use sqlx::{AssertSqlSafe, Result};
 
 use super::Secret;
@@ -7,6 +8,8 @@ use crate::model::{RepoId, Time};
 use crate::store::db::Db;
 
 const IN_FORCE: &str = "revoked_at IS NULL AND coalesce(expires_at > now(), true)";
+/// How long a link works after its maker's access was last confirmed.
+const TRUSTED_FOR: TimeDelta = TimeDelta::days(30);
 
 #[derive(Clone, sqlx::FromRow)]
 pub struct Link {
@@ -21,6 +24,12 @@ pub struct Link {
     pub maker: String,
     pub created_at: Time,
     pub expires_at: Option<Time>,
+    /// When the maker was last known to be able to read what it shows.
+    pub confirmed_at: Time,
+    /// When GitHub was last asked about that.
+    pub asked_at: Time,
+    /// GitHub's last answer was that they cannot.
+    pub is_denied: bool,
 }
 
 /// What a share link opens.
@@ -42,6 +51,11 @@ impl Subject<'_> {
 }
 
 impl Link {
+    /// By what was last learnt about them.
+    pub(crate) fn maker_has_access(&self) -> bool {
+        !self.is_denied && Utc::now() < self.confirmed_at + TRUSTED_FOR
+    }
+
     pub(crate) fn subject(&self) -> Subject<'_> {
         match self.chart.split_once('/') {
             Some(("boards", id)) => Subject::Board(id),
@@ -86,12 +100,51 @@ pub async fn revoke(db: &Db, id: &str) -> Result<()> {
     query.bind(id).execute(db.primary()).await.map(drop)
 }
 
-pub async fn set_expiry(db: &Db, id: &str, expires_at: Time) -> Result<()> {
-    keep_until(db, id, Some(expires_at)).await
-}
-
 /// Without a time, the link lasts until it is revoked.
 pub(crate) async fn keep_until(db: &Db, id: &str, expires_at: Option<Time>) -> Result<()> {
     let query = sqlx::query("UPDATE share_links SET expires_at = $2 WHERE id = $1");
     query.bind(id).bind(expires_at).execute(db.primary()).await.map(drop)
+}
+
+/// Lets the link count these repositories too.
+pub(crate) async fn widen(db: &Db, id: &str, repo_ids: &[RepoId]) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE share_links SET repo_ids = ARRAY(SELECT DISTINCT unnest(repo_ids || $2) ORDER BY 1)
+         WHERE id = $1",
+    );
+    query.bind(id).bind(repo_ids).execute(db.primary()).await.map(drop)
+}
+
+/// Gives `false` if someone else has asked GitHub about the link's maker since it was read.
+pub(crate) async fn claim_check(db: &Db, link: &Link) -> Result<bool> {
+    let query =
+        sqlx::query("UPDATE share_links SET asked_at = now() WHERE id = $1 AND asked_at = $2");
+    Ok(query.bind(&link.id).bind(link.asked_at).execute(db.primary()).await?.rows_affected() > 0)
+}
+
+pub(crate) async fn record_answer(db: &Db, id: &str, has_access: bool) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE share_links SET is_denied = NOT $2,
+             confirmed_at = CASE WHEN $2 THEN now() ELSE confirmed_at END
+         WHERE id = $1",
+    );
+    query.bind(id).bind(has_access).execute(db.primary()).await.map(drop)
+}
+
+/// Confirms or denies each of a person's links by what they can read now. `readable` is `None`
+/// for someone who may no longer sign in.
+pub(crate) async fn follow_maker(
+    db: &Db,
+    (maker_id, maker): (i64, &str),
+    readable: Option<&[RepoId]>,
+) -> Result<()> {
+    // A repository that has been removed shows nothing, so it needs no access.
+    let has_access = "($3::int[] IS NOT NULL
+        AND NOT EXISTS (SELECT FROM repos WHERE id = ANY(repo_ids) AND id <> ALL($3)))";
+    let query = sqlx::query(AssertSqlSafe(format!(
+        "UPDATE share_links SET maker = $2, asked_at = now(), is_denied = NOT {has_access},
+             confirmed_at = CASE WHEN {has_access} THEN now() ELSE confirmed_at END
+         WHERE maker_id = $1 AND {IN_FORCE}"
+    )));
+    query.bind(maker_id).bind(maker).bind(readable).execute(db.primary()).await.map(drop)
 }

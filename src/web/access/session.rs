@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::anyhow;
 use axum::http::StatusCode;
 
-use super::github::{Failure, Github, Membership, Tokens};
+use super::github::{Failure, Github, Membership, Tokens, User};
 use super::policy::Policy;
 use super::{Viewer, cookies};
 use crate::model::RepoId;
-use crate::store::access::Secret;
 use crate::store::access::sessions::{self, Clearance};
+use crate::store::access::{Secret, shares};
+use crate::store::boards;
 use crate::store::db::Db;
 use crate::store::read::Visibility;
 use crate::web::Error;
@@ -62,8 +63,24 @@ pub enum Verdict {
 }
 
 impl SignIn {
+    /// Asks GitHub about a person. Their share links and boards follow the answer.
     pub async fn judge(&self, db: &Db, tokens: &Tokens) -> Result<Verdict, Failure> {
         let user = self.github.user(tokens).await?;
+        let verdict = self.verdict_on(db, &user, tokens).await?;
+        let (readable, is_admin) = match &verdict {
+            Verdict::Welcome(clearance) => (Some(&*clearance.repo_ids), clearance.is_admin),
+            Verdict::Stranger { .. } => (None, false),
+            Verdict::NeedsSso { .. } => return Ok(verdict),
+        };
+        let follow = async {
+            shares::follow_maker(db, (user.id, &user.login), readable).await?;
+            boards::follow_owner(db, user.id, readable.unwrap_or_default(), is_admin).await
+        };
+        follow.await.map_err(anyhow::Error::from)?;
+        Ok(verdict)
+    }
+
+    async fn verdict_on(&self, db: &Db, user: &User, tokens: &Tokens) -> Result<Verdict, Failure> {
         let mut is_admin = self.policy.names_as_admin(user.id, &user.login);
         let mut belongs = is_admin || self.policy.names(user.id, &user.login);
         let mut refusal = Verdict::Stranger { login: user.login.clone() };
@@ -89,9 +106,8 @@ impl SignIn {
         repo_ids.extend(shown.map(|repo| repo.id));
         repo_ids.sort();
         let policy = self.policy.fingerprint.clone();
-        let clearance =
-            Clearance { github_id: user.id, login: user.login, repo_ids, policy, stock, is_admin };
-        Ok(Verdict::Welcome(clearance))
+        let (github_id, login) = (user.id, user.login.clone());
+        Ok(Verdict::Welcome(Clearance { github_id, login, repo_ids, policy, stock, is_admin }))
     }
 
     /// Gives the secret for the cookie.

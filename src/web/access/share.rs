@@ -1,5 +1,7 @@
 //! Share links: one chart, board or badge, and nothing else, without sign-in.
 
+mod maker;
+
 use askama::Template;
 use axum::Extension;
 use axum::extract::{Path, Request, State};
@@ -9,8 +11,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use chrono::{TimeDelta, Utc};
 
-use super::Viewer;
-use super::{Routes, Who};
+use super::{Gate, Routes, Viewer, Who};
 use crate::model::{Params, Query, RepoId};
 use crate::store::access::Secret;
 use crate::store::access::shares::{self, Link, Subject};
@@ -52,6 +53,15 @@ pub async fn admit(app: &App, mut incoming: Request, next: Next) -> Result<Respo
     let unknown = || Error::not_found("This link is unknown, has expired or was revoked");
     let secret = Secret::parse(text).ok_or_else(unknown)?;
     let link = shares::find(&app.db, &secret).await?.ok_or_else(unknown)?;
+    // Without sign-in, everyone can read everything, the maker included.
+    if let Some(sign_in) = Gate::of(incoming.extensions()).sign_in()
+        && !maker::has_access(app, sign_in, &link).await
+    {
+        return Err(Error::not_found(
+            "This link has stopped, because its maker's access has ended or cannot be confirmed. \
+             Ask for a new one",
+        ));
+    }
     let mut params = Params::parse(incoming.uri().query().unwrap_or_default())?;
     // It only makes the address new, for chats that keep pictures.
     params.many("v")?;
@@ -151,6 +161,9 @@ pub(in crate::web) async fn make(
         maker: maker.to_owned(),
         created_at: now,
         expires_at: lifetime.map(|lifetime| now + lifetime),
+        confirmed_at: now,
+        asked_at: now,
+        is_denied: false,
     };
     shares::create(&request.app.db, &secret, &link).await?;
     tracing::info!(id = link.id, by = link.maker, chart = link.chart, "made a share link");

@@ -1,16 +1,20 @@
 //! Pinning a chart, and changing a board.
 
 use askama::Template;
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::{all_visible, id_in, managed};
+use super::{all_visible, id_in, managed, shared};
 use crate::model::{BadParam, RepoId};
 use crate::store::access::Secret;
 use crate::store::boards::{self, Board, Edit, Pin};
+use crate::store::state;
+use crate::web::access::Viewer;
 use crate::web::fields::Fields;
 use crate::web::pages::{Figure, Layout, render};
 use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{Error, NO_STORE, charts};
+use crate::words;
 
 const MOST_CHARTS: usize = 24;
 pub(super) const LONGEST_NAME: usize = 100;
@@ -72,6 +76,10 @@ pub async fn pin(
         _ => {
             let (id, name) = (Secret::new()?.id(), fields.required("name", LONGEST_NAME)?);
             boards::create(&request.app.db, &id, name, request.viewer.person()).await?;
+            if let Viewer { github_id: Some(owner), visibility, is_admin, .. } = &request.viewer {
+                let readable = visibility.repo_ids().unwrap_or_default();
+                boards::follow_owner(&request.app.db, *owner, readable, *is_admin).await?;
+            }
             id
         }
     };
@@ -84,15 +92,18 @@ pub async fn change(
     id: Segment,
     request: RequestContext,
     fields: Fields,
-) -> Result<Redirect, Error> {
+) -> Result<Response, Error> {
     let board = managed(&request, &id_in(id)?).await?;
     let mut order = Vec::from_iter(board.charts.iter().map(|pin| pin.id.as_str()));
     let place = order.iter().position(|id| *id == fields.get("chart"));
     let (pin, last) = (fields.get("chart"), order.len().saturating_sub(1));
     let edit = match (fields.get("action"), place) {
         ("delete", _) => {
-            boards::delete(&request.app.db, &board.id).await?;
-            return Ok(Redirect::to("/boards"));
+            return delete(&request, &board, !fields.get("confirmed").is_empty()).await;
+        }
+        ("update_links", _) => {
+            shared::update_links(&request, &board).await?;
+            return Ok(Redirect::to(&format!("/boards/{}", board.id)).into_response());
         }
         ("rename", _) => Edit::Rename(fields.required("name", LONGEST_NAME)?),
         ("note", Some(_)) => Edit::Note { pin, note: fields.text("note", LONGEST_NOTE)? },
@@ -111,5 +122,32 @@ pub async fn change(
     };
     boards::edit(&request.app.db, &board.id, edit).await?;
     let anchor = place.map(|_| format!("#chart-{pin}")).unwrap_or_default();
-    Ok(Redirect::to(&format!("/boards/{}{anchor}", board.id)))
+    Ok(Redirect::to(&format!("/boards/{}{anchor}", board.id)).into_response())
+}
+
+#[derive(Template)]
+#[template(path = "boards/delete.html")]
+struct DeletePage<'a> {
+    layout: Layout,
+    board: &'a Board,
+    /// The names of those that send it.
+    schedules: Vec<String>,
+}
+
+/// Asks first if a schedule sends the board.
+async fn delete(
+    request: &RequestContext,
+    board: &Board,
+    is_confirmed: bool,
+) -> Result<Response, Error> {
+    let schedules = state::settings(request.app.db.primary()).await?.schedules.into_iter();
+    let sending = schedules.filter(|schedule| schedule.board.as_ref() == Some(&board.id));
+    let schedules = Vec::from_iter(sending.map(|schedule| format!("“{}”", schedule.name)));
+    if !schedules.is_empty() && !is_confirmed {
+        let layout = Layout::of_viewer(request, "Delete a scheduled board");
+        let page = render(&DeletePage { layout, board, schedules })?;
+        return Ok((StatusCode::CONFLICT, NO_STORE, page).into_response());
+    }
+    boards::delete(&request.app.db, &board.id).await?;
+    Ok(Redirect::to("/boards").into_response())
 }

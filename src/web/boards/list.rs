@@ -9,6 +9,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::all_visible;
+use super::shared::lacking;
 use crate::charts::catalog;
 use crate::digest::markdown_text;
 use crate::metrics;
@@ -48,6 +49,8 @@ struct ShareRow {
     scope: String,
     /// The same thing inside the dashboard.
     href: String,
+    /// How many of its board's charts it does not show.
+    lacking: usize,
 }
 
 fn day(time: &Time) -> String {
@@ -71,7 +74,9 @@ impl ShareRow {
                 (name.to_owned(), "A board".to_owned(), format!("/boards/{id}"))
             }
         };
-        Self { link, title, scope, href }
+        let is_its_board = |board: &&Board| link.chart == Subject::Board(&board.id).stored();
+        let lacking = boards.iter().find(is_its_board).map_or(0, |board| lacking(&link, board));
+        Self { link, title, scope, href, lacking }
     }
 
     async fn snippets(
@@ -113,7 +118,7 @@ pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
         (request.params.one::<String>("new")?.and_then(|it| Secret::parse(&it)), request.page()?);
     request.params.finish()?;
     let boards = all_visible(&request).await?;
-    let frozen = frozen::list(&request.app.db, &request.viewer.visibility).await?;
+    let frozen = charts::frozen::listed(&request).await?;
     let next_page = (frozen.len() > page * FROZEN_ON_A_PAGE).then_some(page + 1);
     let frozen =
         frozen.into_iter().skip((page - 1) * FROZEN_ON_A_PAGE).take(FROZEN_ON_A_PAGE).collect();
@@ -227,10 +232,6 @@ pub async fn frozen_as_json(
             maker,
             created_at,
         };
-    let frozen = frozen::list(&request.app.db, &request.viewer.visibility)
-        .await?
-        .into_iter()
-        .map(entry)
-        .collect();
+    let frozen = charts::frozen::listed(&request).await?.into_iter().map(entry).collect();
     Ok((NO_STORE, Json(FrozenLinks { frozen })).into_response())
 }

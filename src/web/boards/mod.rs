@@ -2,6 +2,7 @@
 
 mod edit;
 mod list;
+mod shared;
 mod view;
 
 use axum::extract::Path;
@@ -25,7 +26,7 @@ pub(super) fn routes() -> Routes {
         .route(Who::Readers, "/charts/{name}/pin", get(edit::pin_page).post(edit::pin))
         .route(Who::Readers, "/boards/{id}", get(view::page).post(edit::change))
         .route(Who::Readers, "/boards/{id}/freeze", post(view::freeze))
-        .route(Who::Readers, "/boards/{id}/share", post(view::share))
+        .route(Who::Readers, "/boards/{id}/share", post(shared::make))
 }
 
 /// Its name and notes may speak of any repository that its charts count, so a viewer must be

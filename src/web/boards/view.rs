@@ -9,13 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::edit::{LONGEST_NAME, LONGEST_NOTE};
-use super::{id_in, managed, visible};
+use super::{id_in, shared, visible};
 use crate::charts::{self, Chart};
-use crate::model::{Params, Query, RepoId};
-use crate::store::access::shares::Subject;
-use crate::store::boards::{self, Pin};
+use crate::model::RepoId;
+use crate::store::access::shares::Link;
+use crate::store::boards::{self, Board, Pin};
 use crate::store::frozen::Frozen;
-use crate::web::access::share;
 use crate::web::charts::{Form, draw_in_lane, frozen};
 use crate::web::pages::{Figure, Layout, render};
 use crate::web::request_context::{RequestContext, Segment};
@@ -34,9 +33,20 @@ struct BoardPage {
 }
 
 enum Kind {
-    Live { id: String, owner: Option<String>, is_managed: bool },
-    Frozen { day: String },
-    Shared,
+    Live {
+        id: String,
+        owner: Option<String>,
+        is_managed: bool,
+        /// The viewer has made a share link that shows less than they see here.
+        has_narrow_link: bool,
+    },
+    Frozen {
+        day: String,
+    },
+    Shared {
+        /// How many charts the link does not show, in words.
+        lacking: Option<String>,
+    },
 }
 
 struct Slide {
@@ -95,7 +105,11 @@ pub async fn page(id: Segment, request: RequestContext) -> Result<Response, Erro
     let (layout, slides) =
         (Layout::of_viewer(&request, &board.name), slides(&request, &board.charts).await?);
     let is_managed = request.viewer.manages(board.owner_id);
-    let kind = Kind::Live { id: board.id, owner: board.owner, is_managed };
+    let (counted, links) =
+        (counted_by(&request, &board, &slides), shared::own_links(&request, &board).await?);
+    let is_narrow = |link: &Link| counted.iter().any(|repo| !link.repo_ids.contains(repo));
+    let has_narrow_link = is_managed && links.iter().any(is_narrow);
+    let kind = Kind::Live { id: board.id, owner: board.owner, is_managed, has_narrow_link };
     Ok((NO_STORE, render(&BoardPage::new(layout, slides, kind))?).into_response())
 }
 
@@ -161,18 +175,13 @@ pub fn answer_frozen(
     }
 }
 
-pub async fn share(id: Segment, request: RequestContext, form: String) -> Result<Redirect, Error> {
-    let board = managed(&request, &id_in(id)?).await?;
-    let (mut repo_ids, lifetime) = (board.repo_ids(), share::lifetime(&mut Params::parse(&form)?)?);
-    repo_ids.retain(|repo| request.viewer.visibility.allows(*repo));
-    share::make(&request, Subject::Board(&board.id), &Query::default(), repo_ids, lifetime).await
-}
-
-/// A chart that was pinned later, and counts other repositories than the link, is left out.
+/// A chart that was pinned later, and counts other repositories than the link, is only counted.
 pub async fn answer_shared(request: &RequestContext, id: &str) -> Result<Response, Error> {
     let board = boards::find(&request.app.db, id).await?;
     let mut board = board.ok_or_else(|| Error::not_found("its board was deleted"))?;
+    let pinned = board.charts.len();
     board.charts.retain(|pin| request.viewer.visibility.allows_all(&pin.repo_ids));
+    let lacking = (pinned - board.charts.len()) as i64;
     let without_links = |slide: Slide| Slide {
         figure: slide.figure.map(|figure| Figure::unlinked(request, figure.chart)),
         ..slide
@@ -181,7 +190,19 @@ pub async fn answer_shared(request: &RequestContext, id: &str) -> Result<Respons
     let page = BoardPage::new(
         Layout { is_bare: true, ..Layout::plain(&board.name) },
         slides,
-        Kind::Shared,
+        Kind::Shared { lacking: (lacking > 0).then(|| words::plural(lacking, "chart")) },
     );
     Ok((NO_STORE, render(&page)?).into_response())
+}
+
+/// The repositories that the board's charts count for this viewer now, or that its notes may
+/// speak of.
+pub(super) async fn counted(request: &RequestContext, board: &Board) -> Result<Vec<RepoId>, Error> {
+    Ok(counted_by(request, board, &slides(request, &board.charts).await?))
+}
+
+fn counted_by(request: &RequestContext, board: &Board, slides: &[Slide]) -> Vec<RepoId> {
+    let mut repo_ids = BTreeSet::from_iter(board.repo_ids());
+    repo_ids.extend(slides.iter().flat_map(|slide| &slide.repo_ids));
+    repo_ids.into_iter().filter(|repo| request.viewer.visibility.allows(*repo)).collect()
 }

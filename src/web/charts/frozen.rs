@@ -1,15 +1,16 @@
 //! Frozen links: a chart as it was, stored whole.
 
 use axum::extract::Path;
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{Redirect, Response};
 
 use super::{Form, answer, draw};
 use crate::charts;
 use crate::charts::svg;
 use crate::model::BadParam;
-use crate::store::frozen::{self, Frozen};
+use crate::store::frozen::{self, Frozen, Listed, Maker, Quota};
 use crate::store::{state, withdrawn};
+use crate::web::access::Viewer;
 use crate::web::pages::{Figure, Layout};
 use crate::web::reply::fingerprint;
 use crate::web::request_context::{RequestContext, Segment};
@@ -37,15 +38,57 @@ pub async fn make(name: Segment, mut request: RequestContext) -> Result<Redirect
 /// Gives it an id, and leads to it.
 pub async fn store(request: &RequestContext, mut frozen: Frozen) -> Result<Redirect, Error> {
     check_privacy(request, &frozen).await?;
-    let (Frozen { repo_ids, query, chart, .. }, maker) = (&frozen, request.viewer.person());
-    let maker_id = maker.map(|maker| maker.0.to_string()).unwrap_or_default();
+    let (Frozen { repo_ids, query, chart, .. }, maker) = (&frozen, maker_of(&request.viewer));
+    let who = match maker {
+        Maker::Person(id, _) => id.to_string(),
+        Maker::Trusted => String::new(),
+        Maker::Anonymous => "anonymous".to_owned(),
+    };
     // Named by its content, so that one person who freezes the same chart twice stores it once.
-    frozen.id = fingerprint(format!("{repo_ids:?}{query}{chart}{maker_id}").as_bytes());
+    frozen.id = fingerprint(format!("{repo_ids:?}{query}{chart}{who}").as_bytes());
     while withdrawn::has(request.app.db.primary(), &frozen.id).await? {
         frozen.id = fingerprint(format!("{}{}", frozen.id, frozen.chart).as_bytes());
     }
-    frozen::insert_by(&request.app.db, &frozen, maker).await?;
-    Ok(Redirect::to(&format!("/frozen/{}", frozen.id)))
+    let Some(quota) = frozen::insert(&request.app.db, &frozen, maker).await? else {
+        return Ok(Redirect::to(&format!("/frozen/{}", frozen.id)));
+    };
+    let (period, advice) = match quota {
+        Quota::Daily => ("a day", "Try again tomorrow"),
+        Quota::Total => ("in all", "Ask whoever runs this server to withdraw some"),
+    };
+    let detail = format!(
+        "Visitors may freeze {} MB of charts {period}, and this chart does not fit. {advice}, or \
+         download the chart, or link to it with fixed dates",
+        quota as i64
+    );
+    Err(Error::new(StatusCode::TOO_MANY_REQUESTS, detail))
+}
+
+fn maker_of(viewer: &Viewer) -> Maker<'_> {
+    match viewer.person() {
+        Some((id, login)) => Maker::Person(id, login),
+        None if is_anonymous(viewer) => Maker::Anonymous,
+        None => Maker::Trusted,
+    }
+}
+
+fn is_anonymous(viewer: &Viewer) -> bool {
+    viewer.github_id.is_none() && !viewer.is_admin && !viewer.needs_credentials
+}
+
+/// The links to list for a viewer, newest first. A title repeats the words of its filter, so what
+/// anonymous visitors froze is left out.
+pub async fn listed(request: &RequestContext) -> Result<Vec<Listed>, Error> {
+    let (db, viewer) = (&request.app.db, &request.viewer);
+    let hides_people = state::settings(db.primary()).await?.hide_individuals;
+    let mut links = frozen::list(db, &viewer.visibility).await?;
+    links.retain(|link| {
+        // On a public server, an older link without a maker is probably a visitor's.
+        let may_be_a_visitors = link.maker_id.is_none() && is_anonymous(viewer);
+        let is_hidden = hides_people && frozen::is_about_people(&link.name, &link.query);
+        !link.is_anonymous.unwrap_or(may_be_a_visitors) && !is_hidden
+    });
+    Ok(links)
 }
 
 /// A frozen link is the same for every reader, so it cannot show each of them only their own figures.
@@ -63,9 +106,7 @@ pub async fn withdraw(id: Segment, request: RequestContext) -> Result<Redirect, 
     if !request.viewer.manages(link.ok_or_else(|| Error::not_found(NOT_SHOWN))?.maker_id) {
         return Err(Error::forbidden("Only its maker or an admin may withdraw a frozen link"));
     }
-    frozen::withdraw(db, &id).await?;
-    // Every server must drop its cached copies.
-    state::raise_version(&mut *db.primary().acquire().await?).await?;
+    frozen::withdraw(db, &[&id]).await?;
     Ok(Redirect::to("/boards#frozen"))
 }
 

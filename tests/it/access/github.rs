@@ -20,6 +20,8 @@ pub const CLIENT_ID: &str = "the-client";
 pub const CLIENT_SECRET: &str = "the-client-secret";
 /// Every token that is given out starts with it.
 pub const TOKEN_PREFIX: &str = "gh-token-";
+/// The server's own, which may ask about anyone.
+pub const SERVER_TOKEN: &str = "the-servers-token";
 
 type Fields = HashMap<String, String>;
 type Shared = Arc<Mutex<World>>;
@@ -82,6 +84,8 @@ impl Github {
             .route("/login/oauth/access_token", post(access_token))
             .route("/user", get(user))
             .route("/user/memberships/orgs/{org}", get(membership))
+            .route("/orgs/{org}/memberships/{login}", get(membership_of))
+            .route("/repos/{owner}/{name}/collaborators/{login}/permission", get(permission_of))
             .route("/graphql", post(graphql))
             .layer(from_fn_with_state(world.clone(), falter))
             .route("/login/oauth/authorize", get(authorize))
@@ -188,6 +192,35 @@ async fn membership(
     }
     let state = account.membership.filter(|_| org == "acme").ok_or(StatusCode::NOT_FOUND)?;
     Ok(Json(json!({"state": state, "role": role})).into_response())
+}
+
+fn asked_about(world: &World, headers: &HeaderMap, login: &str) -> Result<Account, StatusCode> {
+    if headers["authorization"] != format!("Bearer {SERVER_TOKEN}") {
+        return Err(StatusCode::UNAUTHORIZED);
+    }
+    world.accounts.get(login).cloned().ok_or(StatusCode::NOT_FOUND)
+}
+
+async fn membership_of(
+    State(world): State<Shared>,
+    Path((org, login)): Path<(String, String)>,
+    headers: HeaderMap,
+) -> Result<Json<Value>, StatusCode> {
+    let account = asked_about(&world.lock().unwrap(), &headers, &login)?;
+    let state = account.membership.filter(|_| org == "acme").ok_or(StatusCode::NOT_FOUND)?;
+    Ok(Json(json!({"state": state, "role": "member", "user": {"login": login, "id": account.id}})))
+}
+
+async fn permission_of(
+    State(world): State<Shared>,
+    Path((owner, name, login)): Path<(String, String, String)>,
+    headers: HeaderMap,
+) -> Result<Json<Value>, StatusCode> {
+    let world = world.lock().unwrap();
+    let account = asked_about(&world, &headers, &login)?;
+    let repo = world.repos.get(&format!("{owner}/{name}")).ok_or(StatusCode::NOT_FOUND)?;
+    let permission = if account.reads.contains(repo) { "read" } else { "none" };
+    Ok(Json(json!({"permission": permission, "user": {"login": login, "id": account.id}})))
 }
 
 async fn graphql(

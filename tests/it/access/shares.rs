@@ -1,5 +1,8 @@
 //! Share links.
 
+mod frozen;
+mod makers;
+
 use super::history::{self, MARK, OPEN, PRIVATE};
 use super::{Company, ORIGIN, Visitor, header, sign_in, stored};
 use crate::support::Server;

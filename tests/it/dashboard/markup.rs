@@ -197,7 +197,13 @@ fn in_chat_messages() {
 
     // A TextBlock takes Markdown, so people's words must all be in text runs, which do not.
     let mut runs = Vec::new();
-    for block in rows(&teams["attachments"][0]["content"]["body"]) {
+    let mut links = 0;
+    for row in rows(&teams["attachments"][0]["content"]["body"]) {
+        if let Some(url) = row["selectAction"]["url"].as_str() {
+            assert!(row["type"] == "Container" && url.starts_with("https://github.com/acme/api/"));
+            links += 1;
+        }
+        let block = row["items"].get(0).unwrap_or(row);
         match block["text"].as_str() {
             Some(ours) => {
                 assert!(ours.chars().all(|c| c.is_alphanumeric() || " ,()".contains(c)), "{ours}")
@@ -205,13 +211,11 @@ fn in_chat_messages() {
             None => runs.extend(rows(&block["inlines"])),
         }
     }
+    assert!(links >= 6, "{teams}");
     for run in &runs {
         assert_inert(run["text"].as_str().unwrap());
-        let link = run["selectAction"]["url"].as_str();
-        assert!(
-            run["type"] == "TextRun"
-                && link.is_none_or(|url| url.starts_with("https://github.com/acme/api/"))
-        );
+        // Some Teams clients show a run with an action as plain text.
+        assert!(run["type"] == "TextRun" && run.get("selectAction").is_none());
     }
     assert!(runs.iter().any(|run| run["text"] == TEXTS[0]), "{teams}");
 }

@@ -1,7 +1,8 @@
 //! An alert fires once until it clears.
 
+use super::slack::Fault;
 use super::{CHAT, Office, text};
-use crate::dashboard::history::{issue, milestone, pull};
+use crate::dashboard::history::{issue, milestone, pull, time};
 
 #[test]
 fn a_metric_fires_when_it_passes_its_target_and_again_only_after_it_has_cleared() {
@@ -37,7 +38,8 @@ fn each_milestone_at_risk_fires_once() {
         .site
         .repo()
         .with_milestones(&due)
-        .with([issue(1).join(0, &due[0]), issue(2).join(0, &due[1])]);
+        .with([issue(1).join(0, &due[0]), issue(2).join(0, &due[1])])
+        .known_until(time("2025-03-22T00:00:00Z"));
     let sent = |day: &str| {
         Vec::from_iter(
             office
@@ -50,4 +52,72 @@ fn each_milestone_at_risk_fires_once() {
         ["04", "11", "12", "21", "22"].map(sent),
         [vec![], vec![true], vec![], vec![false], vec![]]
     );
+}
+
+/// Five pull requests took six hours each to merge on 3 March.
+fn slow_office(alert: &str) -> Office {
+    let office = Office::new(&slow(alert));
+    office.site.repo().with((1..=5).map(|number| pull(number, "ana").merge(6)));
+    office
+}
+
+fn slow(rest: &str) -> String {
+    format!(
+        "{CHAT}[[alerts]]\nname = 'Slow'\ndestination = 'chat'\nmetric = 'time_to_merge'\n{rest}\n"
+    )
+}
+
+#[test]
+fn one_whose_message_reached_nobody_is_sent_at_a_later_check() {
+    let office = slow_office("above = '4 hours'");
+    let sent = |at: &str| office.tick(&format!("2025-03-{at}:00Z")).len();
+    let faults = [Fault::Status(404, "no_service"), Fault::RateLimited(200_000)];
+    office.slack.world().faults.extend(faults);
+    assert_eq!(["04T09:00", "04T09:15", "04T09:30"].map(sent), [0; 3]);
+    // By now it has been dropped as too late.
+    assert_eq!(["05T10:00", "05T10:15"].map(sent), [1, 0]);
+    assert_eq!(office.log().matches("Alert: Slow").count(), 1);
+}
+
+#[test]
+fn one_that_is_edited_starts_afresh() {
+    let office = slow_office("above = '4 hours'");
+    let sent = |minute: &str| office.tick(&format!("2025-03-04T09:{minute}:00Z"));
+    assert_eq!(sent("00").len(), 1);
+    office.site.configure(&slow("above = '5 hours'"));
+    assert!(office.log().contains("Not checked yet"));
+    assert!(text(&sent("01")[0]).contains("above the limit of 5 hours"));
+    assert!(sent("15").is_empty());
+}
+
+#[test]
+fn the_page_says_why_one_cannot_be_measured() {
+    let office = slow_office("above = '4 hours'");
+    for (filter, day, tag, reason) in [
+        ("repo=acme/typo", "04", "Has a mistake", "acme/typo is not known"),
+        ("label=typo", "04", "Cannot be measured", "nothing matches label=typo"),
+        ("size=xl", "04", "Cannot be measured", "it needs 5 pull requests, and has 0"),
+        ("range=all", "20", "Cannot be measured", "its data ends on 3 Mar 2025"),
+    ] {
+        office.site.configure(&slow(&format!("above = '4 hours'\nfilter = '{filter}'")));
+        assert!(office.tick(&format!("2025-03-{day}T09:00:00Z")).is_empty());
+        let log = office.log();
+        assert!(log.contains(tag) && log.contains(reason), "{filter}: {log}");
+        assert!(!log.contains("Firing") && !log.contains("Quiet"), "{filter}: {log}");
+    }
+}
+
+#[test]
+fn a_milestone_in_a_repository_whose_data_has_ended_does_not_fire() {
+    let alert = "[[alerts]]\nname = 'Late'\nwhen = 'milestone_at_risk'\ndestination = 'chat'";
+    let office = Office::new(&format!("{CHAT}{alert}"));
+    for (title, end) in [("Old", "2025-03-04T00:00:00Z"), ("New", "2025-06-01T00:00:00Z")] {
+        let due = [milestone(1, title).due("2025-03-10")];
+        let repo = office.site.repo().with_milestones(&due);
+        repo.with([issue(1).join(0, &due[0])]).known_until(time(end));
+    }
+    let [message] = &office.tick("2025-06-02T09:00:00Z")[..] else {
+        panic!("expected one message")
+    };
+    assert!(text(message).contains("• New"), "{message}");
 }

@@ -1,10 +1,13 @@
 //! Schedules, nudges and alerts, with a clock that the tests set and a fake Slack on loopback.
 
 mod alerts;
+mod coverage;
+mod delivery;
 mod email;
 mod nudges;
 mod schedules;
 mod slack;
+mod smtp;
 
 use std::net::SocketAddr;
 
@@ -13,7 +16,7 @@ use turnaround::messages::Messenger;
 use turnaround::secrets::Secrets;
 use turnaround::web;
 
-use self::slack::{Slack, TOKEN};
+use self::slack::{PROGRAM_PATH, Slack, TEAMS_PATH, TOKEN};
 use super::history::time;
 use super::site::{Site, block_on};
 
@@ -21,6 +24,7 @@ const ORIGIN: &str = "https://reviews.test";
 const HOOK_PATH: &str = "/hooks/very-secret-path";
 const SIGNING_KEY: &str = "the-signing-key";
 const CHAT: &str = "[[destinations]]\nname = 'chat'\nkind = 'slack_webhook'\n";
+const TEAMS: &str = "[[destinations]]\nname = 'teams'\nkind = 'teams'\n";
 
 /// A site whose messages go to a fake Slack.
 struct Office {
@@ -38,6 +42,8 @@ impl Office {
         let slack = block_on(Slack::start());
         secrets.extend([
             ("TURNAROUND_DESTINATION_CHAT", format!("{}{HOOK_PATH}", slack.url)),
+            ("TURNAROUND_DESTINATION_TEAMS", format!("{}{TEAMS_PATH}", slack.url)),
+            ("TURNAROUND_DESTINATION_PROGRAM", format!("{}{PROGRAM_PATH}", slack.url)),
             ("TURNAROUND_SIGNING_KEY", SIGNING_KEY.to_owned()),
             ("TURNAROUND_SLACK_API_URL", format!("{}/api", slack.url)),
             ("TURNAROUND_SLACK_TOKEN", TOKEN.to_owned()),
@@ -57,9 +63,13 @@ impl Office {
     }
 
     fn app(&self) -> web::App {
+        self.app_at(Some(ORIGIN))
+    }
+
+    fn app_at(&self, public_url: Option<&str>) -> web::App {
         let secrets =
             Secrets::only(self.secrets.iter().map(|(name, value)| (*name, value.as_str())));
-        let options = web::Options { public_url: Some(ORIGIN.parse().unwrap()) };
+        let options = web::Options { public_url: public_url.map(|url| url.parse().unwrap()) };
         web::App::with_secrets(self.site.test.db.clone(), options, secrets)
     }
 
@@ -78,6 +88,20 @@ impl Office {
         let reply = self.site.send(self.site.request(Method::POST, path).form(form));
         assert_eq!(reply.status, 303, "{}", reply.text());
         reply.header("location").to_owned()
+    }
+
+    /// The value of the first field or button with this name on the page of messages.
+    fn value_of(&self, name: &str) -> String {
+        let page = self.log();
+        let (_, rest) = page.split_once(&format!("name=\"{name}\" value=\"")).expect(&page);
+        rest.split('"').next().unwrap().to_owned()
+    }
+
+    /// Presses the first button with this name, and gives its value.
+    fn click(&self, name: &str) -> String {
+        let value = self.value_of(name);
+        self.post("/messages", &[(name, &value)]);
+        value
     }
 
     /// Gives the id of a new board with two charts.

@@ -202,3 +202,17 @@ fn the_page_shows_how_many_moved_within_a_working_day_and_a_link_manages_one_per
     assert!(office.tick("2025-03-06T10:00:00Z").is_empty());
     assert_eq!(office.site.get(&format!("/nudges?key={}", "0".repeat(64))).status, 404);
 }
+
+#[test]
+fn no_nudge_goes_out_without_its_link_and_a_closed_messages_tab_is_explained() {
+    let office = Office::new(&format!("{}{ON}", person("bo")));
+    office.site.repo().with([pull(1, "ana").ask(0, "bo").in_public(), recent()]);
+    let without_url = office.app_at(None).messenger();
+    block_on(without_url.at("2025-03-05T10:00:00Z".parse().unwrap()).tick()).unwrap();
+    assert!(office.slack.take().is_empty());
+    assert!(office.log().contains("nudges need --public-url"));
+
+    office.slack.world().has_no_messages_tab = true;
+    assert!(office.tick("2025-03-05T10:01:00Z").is_empty());
+    assert!(office.log().contains("switch on the Messages Tab"));
+}

@@ -2,18 +2,18 @@
 
 use ring::hmac;
 
-use super::slack::Fault;
-use super::{CHAT, HOOK_PATH, Office, SIGNING_KEY, text};
+use super::slack::{CHANNEL_ID, Fault};
+use super::{CHAT, HOOK_PATH, Office, SIGNING_KEY, TEAMS, text};
 use crate::dashboard::history::pull;
 use crate::dashboard::site::block_on;
 use crate::support::{cli, eventually};
 
-const CHANNEL: &str =
+pub const CHANNEL: &str =
     "[[destinations]]\nname = 'chat'\nkind = 'slack_channel'\naddress = '#reviews'\n";
-const AT_NINE: &str = "[[schedules]]\nname = 'Daily'\ntime = '09:00'\ndestination = 'chat'\n";
+pub const AT_NINE: &str = "[[schedules]]\nname = 'Daily'\ntime = '09:00'\ndestination = 'chat'\n";
 
 /// A server has run on Monday evening, and one pull request is stuck for the rest of March.
-fn office(settings: &str) -> Office {
+pub fn office(settings: &str) -> Office {
     let office = Office::new(settings);
     let stuck =
         pull(1, "ana").titled("Tell <!channel> *now*").ask(0, "bo").say(500, "ana", "Anyone?");
@@ -103,7 +103,7 @@ fn it_waits_as_slack_asks_backs_off_after_errors_and_gives_up_on_a_refusal() {
     };
     office.slack.world().faults.extend([
         Fault::RateLimited(600),
-        Fault::Broken,
+        Fault::Status(503, ""),
         Fault::NotOk("ratelimited"),
     ]);
     assert_eq!(
@@ -121,7 +121,11 @@ fn it_waits_as_slack_asks_backs_off_after_errors_and_gives_up_on_a_refusal() {
     assert!(office.log().contains("not_in_channel. Invite the app"));
 
     office.site.configure(&format!("{CHAT}{AT_NINE}"));
-    office.slack.world().faults.push_back(Fault::Broken);
+    office
+        .slack
+        .world()
+        .faults
+        .push_back(Fault::Status(500, "cannot POST /hooks/very-secret-path"));
     assert_eq!(["06T09:00", "06T11:00"].map(step), [(0, 0), (0, 0)]);
     assert!(office.log().contains("500 Internal Server Error cannot POST …"));
 }
@@ -145,7 +149,7 @@ fn a_board_arrives_with_its_pictures_and_can_be_previewed_and_tested() {
     assert_eq!(files.len(), 2);
     assert!(files.iter().all(|(length, bytes, channel)| bytes.len() == *length
         && bytes.starts_with(b"\x89PNG")
-        && channel == "C123"));
+        && channel == CHANNEL_ID));
 
     assert_eq!(office.site.text("/messages/preview?schedule=Daily").matches("<figure").count(), 2);
     assert!(office.slack.take().is_empty());
@@ -155,8 +159,23 @@ fn a_board_arrives_with_its_pictures_and_can_be_previewed_and_tested() {
 }
 
 #[test]
+fn deleting_a_scheduled_board_asks_first() {
+    let office = office("");
+    let board = office.board();
+    office.site.configure(&format!("{CHAT}{AT_NINE}send = 'board'\nboard = '{board}'"));
+    let (path, site) = (format!("/boards/{board}"), &office.site);
+    let asked = site.send(site.request(reqwest::Method::POST, &path).form(&[("action", "delete")]));
+    assert!(asked.text().contains("The schedule “Daily” sends this board"), "{}", asked.text());
+    assert_eq!(site.get(&path).status, 200);
+    office.post(&path, &[("action", "delete"), ("confirmed", "yes")]);
+    assert_eq!(site.get(&path).status, 404);
+    assert!(office.log().contains("It cannot be sent: there is no board"));
+}
+
+#[test]
 fn a_generic_webhook_is_signed_and_teams_gets_a_card() {
-    let office = office(&format!("{}{AT_NINE}", CHAT.replace("slack_webhook", "webhook")));
+    let settings = format!("{CHAT}{AT_NINE}").replace("slack_webhook", "webhook");
+    let office = office(&settings.replace("chat", "program"));
     let message = office.tick("2025-03-05T09:00:00Z").remove(0);
     assert_eq!(message["sections"][0]["lines"][0]["text"], "Tell <!channel> *now*");
     let (body, signature) = office.slack.world().signed.clone();
@@ -164,7 +183,7 @@ fn a_generic_webhook_is_signed_and_teams_gets_a_card() {
     hmac::verify(&hmac::Key::new(hmac::HMAC_SHA256, SIGNING_KEY.as_bytes()), &body, &signature)
         .unwrap();
 
-    office.site.configure(&format!("{}{AT_NINE}", CHAT.replace("slack_webhook", "teams")));
+    office.site.configure(&format!("{TEAMS}{}", AT_NINE.replace("chat", "teams")));
     assert_eq!(
         office.tick("2025-03-06T09:00:00Z")[0]["attachments"][0]["content"]["type"],
         "AdaptiveCard"
