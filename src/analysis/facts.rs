@@ -110,7 +110,7 @@ fn pull_facts(
             timeline.before_end().iter().filter(is_response).count() as i32
         }),
         ai_threads: threads::outcomes(timeline, participants),
-        was_approved: history.verdicts.amount_to_approval(timeline.required_approvals),
+        was_approved: history.verdicts.amount_to_approval(timeline.last_required_approvals()),
         unanswered_wait: history.first_response.is_none().then(|| {
             let since =
                 Some(current.start).filter(|_| ended_at.is_none() && current.stage.counts());

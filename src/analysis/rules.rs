@@ -42,15 +42,18 @@ pub struct Rules {
 }
 
 /// What analysis needs to know of an item's repository.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct RepoRules {
     pub is_public: bool,
+    /// From the beginning.
     pub required_approvals: u32,
+    /// Each later number, with the time from which it applies.
+    pub approval_changes: Vec<(Time, u32)>,
 }
 
 impl Default for RepoRules {
     fn default() -> Self {
-        Self { is_public: false, required_approvals: 1 }
+        Self { is_public: false, required_approvals: 1, approval_changes: Vec::new() }
     }
 }
 
@@ -98,16 +101,22 @@ impl Rules {
             Some(&self.settings.subteams).filter(|_| !self.settings.team_hours.is_empty());
         let hours = (working_hours, &self.settings.team_hours, nesting, Vec::from_iter(personal));
         let parts = (FACTS_VERSION, hours, merge_bots, marks, passers_by, approvals, code);
-        stable_hash(&[&serde_json::to_string(&parts).unwrap_or_default()]) as i64
+        let mut text = serde_json::to_string(&parts).unwrap_or_default();
+        for former in &self.settings.past.required_approvals {
+            text += &serde_json::to_string(former).unwrap_or_default();
+        }
+        stable_hash(&[&text]) as i64
     }
 
     /// For a repository that has had these names, in lower case.
     pub(crate) fn for_repo(&self, names: &[String], details: &RepoDetails) -> RepoRules {
-        let by_github = details.required_approvals.as_ref().map(|seen| seen.value);
-        let required = self.settings.required_approvals.of(names).or(by_github);
+        let readings = Vec::from_iter(details.approval_readings());
+        let (required_approvals, approval_changes) =
+            self.settings.approvals_over_time(names, &readings);
         RepoRules {
             is_public: details.is_public.as_ref().is_some_and(|seen| seen.value),
-            required_approvals: required.unwrap_or(1).max(1),
+            required_approvals,
+            approval_changes,
         }
     }
 
@@ -142,7 +151,7 @@ impl Rules {
         participants: &Participants,
     ) -> Terms<'_> {
         match asked {
-            Asked::Team(slug) => self.team_terms(slug),
+            Asked::Team(slug) => self.team_terms(slug, at.timestamp()),
             Asked::Person(id) => self.personal_terms(
                 participants.login(*id),
                 participants.teams_with_hours.teams_of(*id),

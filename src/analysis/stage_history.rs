@@ -50,6 +50,8 @@ impl StageHistory {
             is_draft: false,
             has_response: false,
             owner_owes_reply: false,
+            required_approvals: timeline.required_approvals,
+            approval_changes: timeline.approval_changes(),
             verdicts: Verdicts::default(),
             requests: Requests::new(timeline),
         };
@@ -59,6 +61,7 @@ impl StageHistory {
         for (index, event) in events.iter().enumerate() {
             let at =
                 if event.at.midpoint() < opened_at { timeline.header.opened } else { event.at };
+            state.follow_rules(at.midpoint(), &mut stretches);
             let response = Response::of(event, timeline.owner_or_author(), participants);
             if let Some(response) = response {
                 first_response.get_or_insert(event.at);
@@ -76,6 +79,7 @@ impl StageHistory {
                 stretches.push(next);
             }
         }
+        state.follow_rules(Time::MAX_UTC, &mut stretches);
         if still_needs_review(timeline) {
             let approved = stretches.iter_mut().rev().take_while(|s| s.stage == Stage::Approved);
             approved.for_each(|stretch| stretch.turn = Some(Turn::Reviewers));
@@ -123,11 +127,26 @@ struct State<'a> {
     has_response: bool,
     /// A response other than an approval came after the owner's last move.
     owner_owes_reply: bool,
+    required_approvals: u32,
+    /// The changes to that number that are still to come.
+    approval_changes: &'a [(Time, u32)],
     verdicts: Verdicts,
     requests: Requests,
 }
 
 impl State<'_> {
+    /// Takes the changes to the number of required approvals up to this time.
+    fn follow_rules(&mut self, until: Time, stretches: &mut Vec<Stretch>) {
+        let due = self.approval_changes.partition_point(|(at, _)| *at <= until);
+        for &(at, count) in self.approval_changes.split_off(..due).unwrap_or_default() {
+            self.required_approvals = count;
+            let next = self.stretch(at, false);
+            if stretches.last().is_some_and(|last| !last.is_like(&next)) {
+                stretches.push(next);
+            }
+        }
+    }
+
     fn set_draft(&mut self, is_draft: bool, at: Moment) {
         if is_draft != self.is_draft {
             self.is_draft = is_draft;
@@ -174,9 +193,7 @@ impl State<'_> {
         let stage = match () {
             () if self.is_closed => Stage::Closed,
             () if self.is_draft => Stage::Draft,
-            () if self.verdicts.amount_to_approval(self.timeline.required_approvals) => {
-                Stage::Approved
-            }
+            () if self.verdicts.amount_to_approval(self.required_approvals) => Stage::Approved,
             () if self.has_response => Stage::InReview,
             () => Stage::AwaitingReview,
         };

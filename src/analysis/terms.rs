@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Calendar;
 use crate::model::{Span, Tenure, Time};
-use crate::settings::{Settings, Target, Targets, WorkingHours};
+use crate::settings::{OwnHours, Settings, Target, Targets, WorkingHours};
 
 /// Working hours, with a calendar that is laid out when it is first needed.
 #[derive(Debug)]
@@ -14,12 +14,25 @@ struct Hours {
     calendar: OnceLock<Calendar>,
 }
 
-/// The hours and targets that differ from the company's. Slugs and logins are in lower case.
-#[derive(Debug, Default)]
+/// A moment after every change, in seconds since 1970.
+const PRESENT: i64 = i64::MAX;
+
+/// The targets that held from one change to the next.
+#[derive(Debug)]
+struct Era {
+    until: i64,
+    company: Targets,
+    /// A team comes before those that it is inside.
+    teams: Vec<(String, Targets)>,
+}
+
+/// What differs from the company's present hours and targets. Slugs and logins are in lower case.
+#[derive(Debug)]
 pub(super) struct Exceptions {
     /// A team comes before those that it is inside.
     team_hours: Vec<(String, Arc<Hours>)>,
-    team_targets: Vec<(String, Targets)>,
+    /// In order. The last is the present one.
+    eras: Vec<Era>,
     personal_hours: BTreeMap<String, Arc<Hours>>,
 }
 
@@ -53,40 +66,51 @@ impl Terms<'_> {
 impl Exceptions {
     pub fn of(settings: &Settings) -> Self {
         let mut distinct: Vec<Arc<Hours>> = Vec::new();
-        let mut shared = |given: &WorkingHours| {
-            distinct.iter().find(|it| it.given == *given).cloned().unwrap_or_else(|| {
-                distinct.push(Arc::new(Hours { given: given.clone(), calendar: OnceLock::new() }));
+        let mut shared = |own: &OwnHours| {
+            let given = own.over(&settings.working_hours);
+            distinct.iter().find(|known| known.given == given).cloned().unwrap_or_else(|| {
+                distinct.push(Arc::new(Hours { given, calendar: OnceLock::new() }));
                 distinct[distinct.len() - 1].clone()
             })
         };
         let mut team_hours = Vec::from_iter(
             settings.team_hours.iter().map(|(slug, hours)| (slug.to_lowercase(), shared(hours))),
         );
-        let mut team_targets = Vec::from_iter(
-            settings
-                .team_targets
-                .iter()
-                .map(|(slug, own)| (slug.to_lowercase(), own.over(&settings.targets))),
-        );
         team_hours.sort_by_cached_key(|(slug, _)| settings.subteams.inside(slug).len());
-        team_targets.sort_by_cached_key(|(slug, _)| settings.subteams.inside(slug).len());
+        let era = |end: Time| {
+            let (company, mut teams) = settings.targets_before(end);
+            teams.sort_by_cached_key(|(slug, _)| settings.subteams.inside(slug).len());
+            Era { until: end.timestamp(), company, teams }
+        };
+        let eras = settings.target_changes().into_iter().chain([Time::MAX_UTC]).map(era).collect();
         let people = settings
             .people
             .iter()
             .filter_map(|it| Some((it.login.to_lowercase(), shared(it.hours.as_ref()?))));
-        Self { team_hours, team_targets, personal_hours: people.collect() }
+        Self { team_hours, eras, personal_hours: people.collect() }
+    }
+
+    fn era_at(&self, at: i64) -> &Era {
+        let ended = self.eras.partition_point(|era| era.until <= at);
+        &self.eras[ended.min(self.eras.len() - 1)]
     }
 }
 
 impl super::Rules {
-    pub(crate) fn company_terms(&self) -> Terms<'_> {
-        let Settings { working_hours: hours, targets, .. } = &self.settings;
+    /// With the targets that held at this time, in seconds since 1970.
+    pub(crate) fn company_terms(&self, at: i64) -> Terms<'_> {
+        let (hours, targets) = (&self.settings.working_hours, &self.exceptions.era_at(at).company);
         Terms { owner: HoursOwner::Company, hours, calendar: &self.calendar, targets }
     }
 
-    /// Whether any team has hours or targets of its own.
+    /// Whether any team has hours or targets of its own, or had.
     pub(crate) fn terms_differ_by_team(&self) -> bool {
-        !self.exceptions.team_hours.is_empty() || !self.exceptions.team_targets.is_empty()
+        let Exceptions { team_hours, eras, .. } = &self.exceptions;
+        !team_hours.is_empty() || eras.iter().any(|era| !era.teams.is_empty())
+    }
+
+    pub(crate) fn targets_have_changed(&self) -> bool {
+        self.exceptions.eras.len() > 1
     }
 
     pub(crate) fn teams_with_hours(&self) -> impl Iterator<Item = &str> {
@@ -97,11 +121,12 @@ impl super::Rules {
         self.exceptions.personal_hours.keys().map(String::as_str)
     }
 
-    /// Those of the innermost team that `is_in` accepts, or else the company's.
-    fn terms_where(&self, is_in: impl Fn(&str) -> bool) -> Terms<'_> {
-        let (Exceptions { team_hours, team_targets, .. }, mut terms) =
-            (&self.exceptions, self.company_terms());
-        if let Some((_, targets)) = team_targets.iter().find(|it| is_in(&it.0)) {
+    /// Those of the innermost team that `is_in` accepts, or else the company's, with the targets
+    /// that held at `at`.
+    fn terms_where(&self, at: i64, is_in: impl Fn(&str) -> bool) -> Terms<'_> {
+        let (team_hours, mut terms) = (&self.exceptions.team_hours, self.company_terms(at));
+        let team_targets = &self.exceptions.era_at(at).teams;
+        if let Some((_, targets)) = team_targets.iter().find(|(slug, _)| is_in(slug)) {
             terms.targets = targets;
         }
         match team_hours.iter().find(|it| is_in(&it.0)) {
@@ -110,22 +135,38 @@ impl super::Rules {
         }
     }
 
-    /// For a request to this team.
-    pub(crate) fn team_terms(&self, slug: &str) -> Terms<'_> {
-        self.terms_where(|team| {
-            team.eq_ignore_ascii_case(slug)
-                || self.settings.subteams.inside(team).contains(&*slug.to_lowercase())
+    /// For a request to this team, with the targets that held at `at`.
+    pub(crate) fn team_terms(&self, slug: &str, at: i64) -> Terms<'_> {
+        let slug = self.settings.present_team(slug);
+        self.terms_where(at, |team| {
+            team == slug || self.settings.subteams.inside(team).contains(&*slug)
         })
     }
 
-    /// For a view that may be about one team.
+    /// For a view of the present that may be about one team.
     pub(crate) fn terms_of_teams(&self, slugs: &[String]) -> Terms<'_> {
-        if let [only] = slugs { self.team_terms(only) } else { self.company_terms() }
+        self.terms_of_teams_at(slugs, PRESENT)
+    }
+
+    pub(crate) fn terms_of_teams_at(&self, slugs: &[String], at: i64) -> Terms<'_> {
+        if let [only] = slugs { self.team_terms(only, at) } else { self.company_terms(at) }
     }
 
     /// For a pull request that was opened at `at`, by an owner with these teams.
     pub(crate) fn pull_terms(&self, teams: &[(String, Tenure)], at: i64) -> Terms<'_> {
-        self.terms_where(|slug| teams.iter().any(|(team, tenure)| team == slug && tenure.holds(at)))
+        self.member_terms(teams, at, at)
+    }
+
+    /// Those of the teams that someone was in at `since`, with the targets that held at `now`.
+    pub(crate) fn member_terms(
+        &self,
+        teams: &[(String, Tenure)],
+        since: i64,
+        now: i64,
+    ) -> Terms<'_> {
+        let is_in =
+            |slug: &str| teams.iter().any(|(team, tenure)| team == slug && tenure.holds(since));
+        self.terms_where(now, is_in)
     }
 
     /// For a wait on a person that began at `at`.
@@ -135,7 +176,12 @@ impl super::Rules {
         teams: &[(String, Tenure)],
         at: i64,
     ) -> Terms<'_> {
-        let (of_team, all) = (self.pull_terms(teams, at), &self.exceptions.personal_hours);
+        self.with_own_hours(login, self.pull_terms(teams, at))
+    }
+
+    /// The terms of a person's team, with the person's own hours if they have any.
+    pub(crate) fn with_own_hours<'a>(&'a self, login: &str, of_team: Terms<'a>) -> Terms<'a> {
+        let all = &self.exceptions.personal_hours;
         let own = (!all.is_empty()).then(|| all.get_key_value(&login.to_lowercase())).flatten();
         own.map_or(of_team, |(login, hours)| hours.apply(HoursOwner::Person(login), of_team))
     }
@@ -161,5 +207,5 @@ fn a_persons_hours_come_before_those_of_their_innermost_team_at_the_time() {
     assert_eq!(said(rules.pull_terms(&teams, 100)), (8, "2 hours".into()));
     assert_eq!(said(rules.personal_terms("bO", &teams, 99)), (11, "2 hours".into()));
     assert_eq!(said(rules.personal_terms("cy", &[], 99)), (9, "1 business day".into()));
-    assert_eq!(said(rules.team_terms("web")), (10, "2 hours".into()));
+    assert_eq!(said(rules.team_terms("web", 0)), (10, "2 hours".into()));
 }

@@ -25,7 +25,10 @@ pub struct Timeline {
     owner: Option<(ActorId, Time)>,
     /// A page saved as text shows that someone reviewed, but not whether they approved.
     pub(crate) verdicts_known: bool,
+    /// When it was opened.
     pub(super) required_approvals: u32,
+    /// Each later number of required approvals, with the time from which it applies.
+    approval_changes: Vec<(Time, u32)>,
     pub(super) draft_marks: Arc<DraftMarks>,
     pub(crate) code: Code,
     pub(crate) code_owners: Option<Arc<CodeOwners>>,
@@ -47,7 +50,7 @@ impl Timeline {
     ) -> Option<Self> {
         let timeline = Self::under(
             item,
-            participants.repos.get(&repo).copied().unwrap_or_default(),
+            participants.repos.get(&repo).cloned().unwrap_or_default(),
             rules,
             participants,
         );
@@ -69,6 +72,9 @@ impl Timeline {
         });
         let is_draft = header.draft.as_ref().is_some_and(|draft| draft.value);
         let lacks_verdict = |e: &Event| e.kind == EventKind::Reviewed && e.verdict.is_none();
+        let mut approval_changes = repo.approval_changes;
+        let earlier = approval_changes.extract_if(.., |(at, _)| *at <= header.opened.midpoint());
+        let required_approvals = earlier.last().map_or(repo.required_approvals, |(_, count)| count);
         let mut timeline = Self {
             kind: item.kind,
             owner: find_owner(&header, &events, participants),
@@ -77,7 +83,8 @@ impl Timeline {
             coverage: item.coverage,
             opened_as_draft: first_change.unwrap_or(is_draft),
             verdicts_known: !item.events.iter().any(lacks_verdict),
-            required_approvals: repo.required_approvals,
+            required_approvals,
+            approval_changes,
             draft_marks: Arc::clone(&rules.draft_marks),
             code: item.code.clone(),
             code_owners: None,
@@ -94,6 +101,17 @@ impl Timeline {
             landing::recognise(&mut timeline, &rules.settings.merge_bots, participants);
         }
         Some(timeline)
+    }
+
+    /// The changes to the number of required approvals during its life.
+    pub(crate) fn approval_changes(&self) -> &[(Time, u32)] {
+        let is_in_time = |at: Time| self.ended_at().is_none_or(|end| at <= end);
+        &self.approval_changes[..self.approval_changes.partition_point(|(at, _)| is_in_time(*at))]
+    }
+
+    /// The number of approvals that it needed at its end, or needs now.
+    pub(super) fn last_required_approvals(&self) -> u32 {
+        self.approval_changes().last().map_or(self.required_approvals, |(_, count)| *count)
     }
 
     /// The author if that is a person, else the first person assigned to a coding agent's.
@@ -174,6 +192,7 @@ impl Timeline {
         {
             joining.subject.clone_from(&membership.title);
         }
+        self.approval_changes.retain(|(at, _)| *at <= time);
         self.owner = self.owner.filter(|(_, since)| *since <= time);
         self.code.has_conflict.take_if(|seen| seen.at > time);
         self.code.heads.values_mut().filter(|at| **at > time).for_each(|at| *at = Time::UNIX_EPOCH);

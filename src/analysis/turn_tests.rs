@@ -107,7 +107,11 @@ impl Pull {
             seen_at: hour(0),
             role: known_bot(None, login),
         };
-        let repo = RepoRules { is_public: true, required_approvals: self.required_approvals };
+        let repo = RepoRules {
+            is_public: true,
+            required_approvals: self.required_approvals,
+            ..RepoRules::default()
+        };
         let participants = Participants {
             actors: LOGINS.map(|login| (id(login), actor(login))).into(),
             teams: [("core".to_owned(), HashSet::from([id("bo"), id("cy")]))].into(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::settings::SettingsFile;
+use crate::settings::{EmptyFile, SettingsFile};
 
 const DEFAULT_PATH: &str = "turnaround.toml";
 const POLL: Duration = Duration::from_millis(400);
@@ -18,12 +18,18 @@ pub struct Config {
 }
 
 impl Config {
-    /// `None` when no file was named and the default one is not there.
+    /// `None` when no file was named and the default one is not there, or when the file is empty.
     pub fn load(&self) -> Result<Option<SettingsFile>> {
         if self.path.is_none() && !self.path().exists() {
             return Ok(None);
         }
-        SettingsFile::load(self.path()).map(Some)
+        match SettingsFile::load(self.path()) {
+            Err(error) if error.is::<EmptyFile>() => {
+                tracing::warn!("{error}; the earlier settings stay in force");
+                Ok(None)
+            }
+            file => file.map(Some),
+        }
     }
 
     /// Notes the file as it is now, to report changes from here on.

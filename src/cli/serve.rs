@@ -13,6 +13,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
 use super::{Common, Database, Signals, say};
+use crate::doctor::settings::log_doubts;
 use crate::import::import;
 use crate::ingest::{self, ApplySettings};
 use crate::own_thread::on_own_thread;
@@ -85,6 +86,8 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
     let mut background = JoinSet::new();
     background.spawn(follow_admins(db.clone(), secrets.clone()));
     background.spawn(follow_sign_ins(db.clone(), gate.clone()));
+    let checked = db.clone();
+    background.spawn(on_own_thread(async move { log_doubts(&checked).await }));
     if !args.demo {
         background.spawn(on_own_thread(app.messenger().run()));
     }
@@ -102,7 +105,12 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
         () = watcher.follow(async |file| match file.and_then(|file| check(common, &args, file, &secrets)) {
             Ok(file) => {
                 let db = db.clone();
-                on_own_thread(async move { apply(&db, &file).await }).await.map(|()| None)
+                on_own_thread(async move {
+                    apply(&db, &file).await?;
+                    db.unless_silent(log_doubts(&db)).await?;
+                    Ok(None)
+                })
+                .await
             }
             Err(mistake) => {
                 let mistake = format!("{mistake:#}");
@@ -143,21 +151,26 @@ async fn prepare(
     secrets: &Secrets,
 ) -> Result<Ready> {
     let (paths, repositories) = sort_sources(&args.sources)?;
-    let file = common.config.load()?.unwrap_or_default();
+    let file = common.config.load()?;
     // Without a key nothing stored can help, so a mistake need not wait for the database.
     if !secrets.has_key()? {
         gate.check_protection()?;
-        check(common, args, file.clone(), secrets)?;
+        file.clone().map(|file| check(common, args, file, secrets)).transpose()?;
     }
     let database = Database::start(&common.database).await?;
     let db = match args.demo {
-        true => demo::open(&database.address, file.clone()).await?,
+        true => demo::open(&database.address, file.clone().unwrap_or_default()).await?,
         false => Db::open(&database.address).await?,
     };
     db.watch_connections();
+    ingest::apply::drop_unused_addresses(&db).await?;
     secrets.refresh(&db).await?;
     gate.check_protection()?;
-    apply(&db, &check(common, args, file, secrets)?).await?;
+    // The sample keeps no settings of a file that is gone.
+    match file.or_else(|| args.demo.then(SettingsFile::default)) {
+        Some(file) => apply(&db, &check(common, args, file, secrets)?).await?,
+        None => db.unless_silent(ingest::apply::apply_stored(&db)).await??,
+    }
     if !paths.is_empty() {
         say(db.unless_silent(import(&db, &paths, None)).await??);
     }

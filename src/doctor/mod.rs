@@ -3,6 +3,7 @@
 
 pub(crate) mod github;
 pub(crate) mod server;
+pub(crate) mod settings;
 
 use std::fmt::Display;
 

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::writer::Progress;
-use super::{NEEDS_IMPORT, Writer, people, teams};
+use super::{NEEDS_IMPORT, Writer, forget, people, teams};
 use crate::analysis::Rules;
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome, WallClock};
 use crate::own_thread::on_own_thread;
-use crate::settings::{Settings, SettingsFile};
+use crate::settings::{Layers, Settings, SettingsFile};
 use crate::store::db::Db;
 use crate::store::jobs::{JobState, NewJob};
 use crate::store::{self, items, state};
@@ -41,7 +41,7 @@ async fn is_in_force(db: &Db, settings: &Settings) -> Result<bool> {
     Ok(in_force == *settings && fingerprint == Some(Rules::of(in_force).fingerprint()))
 }
 
-async fn put_in_force(writer: &mut Writer, settings: &Settings) -> Result<()> {
+pub(crate) async fn put_in_force(writer: &mut Writer, settings: &Settings) -> Result<()> {
     if writer.rules.settings != *settings {
         writer.mark_changed();
     }
@@ -77,8 +77,53 @@ pub async fn upgrade_facts(db: &Db) -> Result<()> {
 
 /// Lays the file's sections over the stored ones, and puts the result in force.
 pub(crate) async fn apply_file(db: &Db, file: &SettingsFile) -> Result<()> {
-    store::settings::set_file(db, file).await?;
+    let mut file = file.clone();
+    forget::read_as_aliases(&mut *db.primary().acquire().await?, &mut file.sections).await?;
+    let known = store::settings::layers(db.primary()).await?;
+    if (&known.source, &known.file, &known.refusal) != (&file.source, &file.sections, &None) {
+        let mut transaction = db.primary().begin().await?;
+        let before = store::settings::lock(&mut transaction).await?;
+        store::settings::set_file(&mut transaction, &file).await?;
+        store::settings::follow_change(&mut transaction, &before, false, Vec::new()).await?;
+        transaction.commit().await?;
+    }
     apply_layers(db, Arc::default()).await
+}
+
+/// For a server that has no settings file, which leaves what any file set in force.
+pub(crate) async fn apply_stored(db: &Db) -> Result<()> {
+    if !in_no_layer(db, &store::settings::layers(db.primary()).await?).await?.is_empty() {
+        let mut transaction = db.primary().begin().await?;
+        let layers = store::settings::lock(&mut transaction).await?;
+        for (section, value) in in_no_layer(db, &layers).await? {
+            store::settings::put(&mut transaction, &section, Some(&value)).await?;
+        }
+        transaction.commit().await?;
+    }
+    apply_layers(db, Arc::default()).await
+}
+
+/// The sections that an earlier release put in force without noting where they came from.
+async fn in_no_layer(db: &Db, layers: &Layers) -> Result<Vec<(String, Value)>> {
+    let latest = store::jobs::latest(db, ApplySettings::KIND).await?;
+    // A section that an admin has just reset is in no layer either.
+    if latest.is_some_and(|job| job.state != JobState::Done) {
+        return Ok(Vec::new());
+    }
+    let is_known = |key: &String| layers.stored.contains_key(key) || layers.file.contains_key(key);
+    let in_force = settings(db).await?.set_sections().into_iter();
+    Ok(in_force.filter(|(section, _)| !is_known(section)).collect())
+}
+
+/// An earlier release kept the addresses of removed destinations.
+pub(crate) async fn drop_unused_addresses(db: &Db) -> Result<()> {
+    let mut transaction = db.primary().begin().await?;
+    let layers = store::settings::layers(&mut *transaction).await?;
+    if !store::settings::unused_addresses(&mut transaction, &layers).await?.is_empty() {
+        let layers = store::settings::lock(&mut transaction).await?;
+        store::settings::follow_change(&mut transaction, &layers, false, Vec::new()).await?;
+    }
+    Ok(transaction.commit().await?)
 }
 
 async fn apply_layers(db: &Db, progress: Arc<Progress>) -> Result<()> {
@@ -93,38 +138,9 @@ async fn apply_layers(db: &Db, progress: Arc<Progress>) -> Result<()> {
 
 /// The layers are read under the writer's lock, so the last to apply them has the newest.
 pub(crate) async fn put_layers_in_force(writer: &mut Writer) -> Result<()> {
+    forget::anonymise_layers(writer).await?;
     let settings = store::settings::layers(writer.conn()).await?.merged()?;
     put_in_force(writer, &settings).await
-}
-
-/// Takes these logins out of the stored settings.
-pub(super) async fn forget_people(writer: &mut Writer, logins: &[String]) -> Result<()> {
-    let mut has_changed = false;
-    for (section, before) in store::settings::lock(writer.conn()).await?.stored {
-        let mut after = before.clone();
-        if ["teams", "memberships", "people", "not_bots", "passers_by"].contains(&&*section) {
-            remove_logins(&mut after, logins);
-        }
-        if after != before {
-            store::settings::put(writer.conn(), &section, Some(&after)).await?;
-            has_changed = true;
-        }
-    }
-    if has_changed { put_layers_in_force(writer).await } else { Ok(()) }
-}
-
-fn remove_logins(value: &mut Value, logins: &[String]) {
-    let is_theirs = |it: &Value| {
-        it.as_str()
-            .is_some_and(|name| logins.contains(&name.trim_start_matches('@').to_lowercase()))
-    };
-    match value {
-        Value::Array(entries) => {
-            entries.retain(|it| ![it, &it["login"], &it["person"]].into_iter().any(is_theirs))
-        }
-        Value::Object(fields) => fields.values_mut().for_each(|field| remove_logins(field, logins)),
-        _ => {}
-    }
 }
 
 /// Follows each change that an admin makes. While it runs, its outcome is `DONE/ALL` in items.

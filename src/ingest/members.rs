@@ -2,21 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::TimeDelta;
-
-use crate::model::{Tenure, start_of_day};
-use crate::settings::Settings;
+use crate::model::Tenure;
+use crate::settings::{Settings, Stint, likely_renames};
 use crate::store::people::StoredTeam;
 use crate::store::teams::Member;
 
-/// `sightings` are in the order of team, then time.
 pub(super) fn members(sightings: &[StoredTeam], settings: &Settings) -> BTreeSet<Member> {
-    let dated = Vec::from_iter(dated_members(settings));
-    let overridden = BTreeSet::from_iter(dated.iter().map(|it| (&it.slug, &it.login)));
-    let teams = sightings.chunk_by(|a, b| (&a.origin, &a.slug) == (&b.origin, &b.slug));
-    let listed = teams.flat_map(listed_members);
-    let listed = listed.filter(|it| !overridden.contains(&(&it.slug, &it.login)));
-    let mut members = BTreeSet::from_iter(listed.chain(dated.iter().cloned()));
+    let synced = sightings.iter().filter(|team| !team.origin.is_empty());
+    let renamed =
+        |team: &StoredTeam| StoredTeam { slug: settings.declared_team(&team.slug), ..team.clone() };
+    let mut synced = Vec::from_iter(synced.map(renamed));
+    synced.sort_by_cached_key(|team| (team.origin.clone(), team.slug.clone(), team.seen_at));
+    let teams = synced.chunk_by(|a, b| (&a.origin, &a.slug) == (&b.origin, &b.slug));
+    let dated = settings.memberships.iter().map(|row| (row.team.to_lowercase(), row.login()));
+    let dated = BTreeSet::from_iter(dated);
+    let mut members = BTreeSet::from_iter(teams.flat_map(listed_members));
+    members.retain(|member| !dated.contains(&(member.slug.clone(), member.login.clone())));
+    members.extend(settings.stints().into_iter().map(|Stint { team, login, since, until }| {
+        Member { origin: String::new(), slug: team, login, tenure: Tenure { since, until } }
+    }));
     let direct = members.clone();
     for parent in settings.subteams.parents() {
         let inside = settings.subteams.inside(parent);
@@ -26,28 +30,19 @@ pub(super) fn members(sightings: &[StoredTeam], settings: &Settings) -> BTreeSet
     members
 }
 
-/// Each team that is gone, with the new team that took its place: the only one whose members are
-/// mostly the same.
-pub(super) fn renamed_teams<'a>(
-    before: &'a BTreeSet<Member>,
-    after: &'a BTreeSet<Member>,
-) -> Vec<(&'a str, &'a str)> {
-    let by_team = |members: &'a BTreeSet<Member>| {
-        let mut teams = BTreeMap::<&str, BTreeSet<&str>>::new();
+/// The old and new names of the teams that seem to have been renamed.
+pub(super) fn renamed_teams(
+    before: &BTreeSet<Member>,
+    after: &BTreeSet<Member>,
+) -> Vec<(String, String)> {
+    let by_team = |members: &BTreeSet<Member>| {
+        let mut teams = BTreeMap::<_, BTreeSet<_>>::new();
         for member in members {
-            teams.entry(&member.slug).or_default().insert(&member.login);
+            teams.entry(member.slug.clone()).or_default().insert(member.login.clone());
         }
         teams
     };
-    let (before, after) = (by_team(before), by_team(after));
-    let successor = |(former, theirs): (&&'a str, &BTreeSet<&str>)| {
-        let new = after.iter().filter(|(slug, _)| !before.contains_key(*slug));
-        let mut alike =
-            new.filter(|(_, it)| it.intersection(theirs).count() * 2 > it.union(theirs).count());
-        let (slug, _) = alike.next()?;
-        alike.next().is_none().then_some((*former, *slug))
-    };
-    before.iter().filter(|(slug, _)| !after.contains_key(*slug)).filter_map(successor).collect()
+    likely_renames(&by_team(before), &by_team(after))
 }
 
 /// Nothing tells when the people on a team's first list joined, so they always were members.
@@ -71,21 +66,10 @@ fn listed_members(lists: &[StoredTeam]) -> Vec<Member> {
     members
 }
 
-fn dated_members(settings: &Settings) -> impl Iterator<Item = Member> {
-    let start = |day| start_of_day(day, settings.working_hours.timezone);
-    settings.memberships.iter().map(move |membership| Member {
-        origin: String::new(),
-        slug: membership.team.to_lowercase(),
-        login: membership.person.trim_start_matches('@').to_lowercase(),
-        tenure: Tenure {
-            since: membership.from.map(|day| start(day.0)),
-            until: membership.to.map(|day| start(day.0 + TimeDelta::days(1))),
-        },
-    })
-}
-
 #[cfg(test)]
 mod tests {
+    use chrono::TimeDelta;
+
     use super::*;
     use crate::model::Time;
 

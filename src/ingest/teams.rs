@@ -1,7 +1,7 @@
 //! Keeps teams current, and with them the requests that their members answer.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 
@@ -50,14 +50,11 @@ pub async fn merge_teams(writer: &mut Writer, mut lists: Vec<StoredTeam>) -> Res
 
 /// Makes the stored teams of the settings the same as the writer's settings.
 pub(crate) async fn set_teams(writer: &mut Writer) -> Result<()> {
-    // Case is ignored, so `Core` and `core` are one team with the members of both.
-    let mut members: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for (slug, logins) in &writer.rules.settings.teams {
-        members.entry(slug.to_lowercase()).or_default().extend(logins.iter().cloned());
-    }
-    let from_settings =
-        |(slug, logins): (String, Vec<_>)| team("", &slug, Time::UNIX_EPOCH, logins.into_iter());
-    let wanted = Vec::from_iter(members.into_iter().map(from_settings));
+    let from_settings = |(slug, logins): (String, BTreeSet<_>)| {
+        team("", &slug, Time::UNIX_EPOCH, logins.into_iter())
+    };
+    let wanted =
+        Vec::from_iter(writer.rules.settings.listed_members().into_iter().map(from_settings));
     let mut stored = people::teams(writer.conn()).await?;
     stored.retain(|team| team.origin.is_empty());
     for team in stored.iter().filter(|team| !wanted.contains(team)).collect::<Vec<_>>() {
@@ -74,8 +71,12 @@ pub(super) async fn refresh_members(writer: &mut Writer) -> Result<()> {
     let sightings = teams::sightings(writer.conn()).await?;
     let wanted = members(&sightings, &writer.rules.settings);
     let stored = BTreeSet::from_iter(teams::members(writer.conn()).await?);
-    for (former, slug) in renamed_teams(&stored, &wanted) {
-        teams::record_rename(writer.conn(), former, slug).await?;
+    let known = teams::renames(writer.conn()).await?;
+    let renames = renamed_teams(&stored, &wanted).into_iter();
+    for (former, slug) in renames.chain(writer.rules.settings.team_renames()) {
+        if known.get(&former) != Some(&slug) {
+            teams::record_rename(writer.conn(), &former, &slug).await?;
+        }
     }
     let (slugs, logins): (BTreeSet<_>, BTreeSet<_>) =
         wanted.symmetric_difference(&stored).map(|it| (it.slug.clone(), it.login.clone())).unzip();
@@ -92,7 +93,10 @@ pub(super) async fn changed(
     logins: &[String],
 ) -> Result<()> {
     if !slugs.is_empty() {
-        let keys = items::keys_asking(writer.conn(), slugs).await?;
+        let renames = teams::renames(writer.conn()).await?.into_iter();
+        let former = renames.filter(|(_, slug)| slugs.contains(slug)).map(|(former, _)| former);
+        let names = Vec::from_iter(former.chain(slugs.iter().cloned()));
+        let keys = items::keys_asking(writer.conn(), &names).await?;
         writer.stale.extend(keys);
         writer.mark_changed();
     }

@@ -235,13 +235,14 @@ fn standing(view: &View, repo: RepoId, milestone: Milestone) -> Progress {
     let as_of = view.filter().as_of;
     let closed_later = as_of.zip(milestone.closed_at).is_some_and(|(as_of, at)| at > as_of);
     let counted = milestone.open_items.zip(milestone.closed_items).filter(|_| as_of.is_none());
+    let due_on = as_of.map_or(milestone.due_on, |as_of| milestone.due_as_of(as_of));
     Progress {
         repo: view.reader.repo_name(repo).to_owned(),
         number: milestone.number,
         title: milestone.title,
         url: view.github_url(repo, "milestone", milestone.number),
         is_closed: milestone.is_closed.map(|is_closed| is_closed && !closed_later),
-        due_on: milestone.due_on.map(|due| due.date_naive()),
+        due_on: due_on.map(|due| due.date_naive()),
         open: 0,
         closed: 0,
         done: None,

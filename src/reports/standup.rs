@@ -122,7 +122,7 @@ pub(crate) async fn with_rows(view: &mut View, rows: usize) -> Result<Standup> {
 }
 
 async fn overloaded(view: &mut View) -> Result<Vec<Overloaded>> {
-    let most = i64::from(view.reader.rules.settings.targets.overloaded_at.get());
+    let most = i64::from(view.terms().targets.overloaded_at.get());
     let rows = view.reader.pending().await?.into_iter().filter(|row| row.pending >= most);
     let people = Vec::from_iter(rows.filter_map(|row| Some((row.actor_id?, row.pending))));
     let actors = view.reader.actors(people.iter().map(|(id, _)| *id)).await?;

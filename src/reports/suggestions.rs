@@ -108,7 +108,7 @@ pub(super) async fn suggest(
         .reader
         .actors(BTreeSet::from_iter(people.chain(needs.iter().map(|it| it.owner))))
         .await?;
-    let overloaded_at = f64::from(view.reader.rules.settings.targets.overloaded_at.get());
+    let overloaded_at = f64::from(view.terms().targets.overloaded_at.get());
     let suggestions = |need: &Need<'_>| {
         let topics = need.labels.iter().map(|it| Topic::Label(it)).chain(paths_of(need.key));
         let topics =

@@ -295,7 +295,13 @@ impl View {
 
     /// Those of the filter's team, if it names one, and else the company's.
     pub(crate) fn terms(&self) -> Terms<'_> {
-        self.reader.rules.terms_of_teams(&self.filter().team)
+        self.reader.rules.terms_of_teams_at(&self.filter().team, self.reader.now.timestamp())
+    }
+
+    /// The terms of the view, with the targets that held at the end of its window.
+    pub(crate) fn terms_of_window(&self) -> Terms<'_> {
+        let last = (self.window().end.timestamp() - 1).min(self.reader.now.timestamp());
+        self.reader.rules.terms_of_teams_at(&self.filter().team, last)
     }
 
     /// Whether some waits in this view are on other hours or targets than those.

@@ -37,6 +37,25 @@ impl TryFrom<Written> for RequiredApprovals {
 }
 
 impl RequiredApprovals {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Option<NonZeroU8> {
+        self.0.get(name).copied()
+    }
+
+    /// The names whose entries differ from the other's. One may come twice.
+    pub(crate) fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        self.names().chain(other.names()).filter(|name| self.entry(name) != other.entry(name))
+    }
+
+    /// Makes one entry the same as the other's.
+    pub(super) fn copy_entry(&mut self, other: &Self, name: &str) {
+        self.0.remove(name);
+        self.0.extend(other.entry(name).map(|count| (name.to_owned(), count)));
+    }
+
     /// The most specific entry for a repository that has had these names, in lower case.
     pub(crate) fn of(&self, names: &[String]) -> Option<u32> {
         let owners = names.iter().filter_map(|name| Some(format!("{}/*", name.split_once('/')?.0)));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dimensions;
+use crate::dimensions::{self, TEAM};
 use crate::model::Criterion;
 
 /// Values by a dimension's parameter, as in a filter. A pull request that fits them all is excluded.
@@ -46,6 +46,11 @@ impl TryFrom<BTreeMap<String, Written>> for Exclusion {
 }
 
 impl Exclusion {
+    pub(super) fn teams_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let is_team = |parameter: &str| parameter.trim_start_matches("not_") == TEAM.name;
+        self.0.iter_mut().filter(move |(name, _)| is_team(name)).flat_map(|(_, teams)| teams)
+    }
+
     pub(crate) fn criteria(&self) -> impl Iterator<Item = Criterion<'_>> {
         self.0.iter().filter_map(|(parameter, values)| {
             let negated = parameter.strip_prefix("not_");

@@ -20,6 +20,42 @@ pub struct WorkingHours {
     pub timezone: Tz,
     #[serde(deserialize_with = "values::each")]
     pub holidays: Vec<Day>,
+    /// Days that are worked although their day of the week is not.
+    #[serde(deserialize_with = "values::each", skip_serializing_if = "Vec::is_empty")]
+    pub working_dates: Vec<Day>,
+}
+
+/// The hours in which a team or a person differs from the company.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OwnHours {
+    pub days: Option<WorkingDays>,
+    pub start: Option<TimeOfDay>,
+    pub end: Option<TimeOfDay>,
+    #[serde(deserialize_with = "values::optional_timezone")]
+    pub timezone: Option<Tz>,
+    #[serde(deserialize_with = "values::each")]
+    pub holidays: Vec<Day>,
+    #[serde(deserialize_with = "values::each", skip_serializing_if = "Vec::is_empty")]
+    pub working_dates: Vec<Day>,
+}
+
+impl OwnHours {
+    /// Those who name a time zone are somewhere else, so the company's dates do not apply to them.
+    pub(crate) fn over(&self, company: &WorkingHours) -> WorkingHours {
+        let dates = |own: &[Day], inherited: &[Day], overruled: &[Day]| {
+            let applies = |day: &&Day| self.timezone.is_none() && !overruled.contains(day);
+            inherited.iter().filter(applies).chain(own).copied().collect()
+        };
+        WorkingHours {
+            days: self.days.as_ref().unwrap_or(&company.days).clone(),
+            start: self.start.unwrap_or(company.start),
+            end: self.end.unwrap_or(company.end),
+            timezone: self.timezone.unwrap_or(company.timezone),
+            holidays: dates(&self.holidays, &company.holidays, &self.working_dates),
+            working_dates: dates(&self.working_dates, &company.working_dates, &self.holidays),
+        }
+    }
 }
 
 impl Default for WorkingHours {
@@ -31,6 +67,7 @@ impl Default for WorkingHours {
             end: TimeOfDay(17 * 60),
             timezone: Tz::UTC,
             holidays: Vec::new(),
+            working_dates: Vec::new(),
         }
     }
 }
@@ -41,13 +78,21 @@ impl WorkingHours {
         if minutes > 0 { minutes } else { (minutes + 24 * 60).max(1) }
     }
 
+    /// The end that was probably meant, if this one makes a day too long to be a night shift.
+    pub(crate) fn end_in_the_afternoon(&self) -> Option<TimeOfDay> {
+        let is_overlong = self.end.0 < self.start.0 && self.minutes_a_day() >= 16 * 60;
+        Some(TimeOfDay(self.end.0 + 12 * 60)).filter(|end| is_overlong && end.0 < 24 * 60)
+    }
+
     pub(crate) fn is_holiday(&self, day: NaiveDate) -> bool {
         self.holidays.contains(&Day(day))
     }
 
     /// The hours that start on this day, if it is a working day.
     pub(crate) fn shift(&self, day: NaiveDate) -> Option<Range<Time>> {
-        if self.is_holiday(day) || !self.days.0.contains(&day.weekday()) {
+        let is_worked =
+            self.days.0.contains(&day.weekday()) || self.working_dates.contains(&Day(day));
+        if self.is_holiday(day) || !is_worked {
             return None;
         }
         let opens = day.and_time(NaiveTime::MIN) + TimeDelta::minutes(self.start.0);

@@ -3,10 +3,10 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Map, Value, json};
 
-use super::{Mistake, Settings};
+use super::{Mistake, Past, Settings};
 
 /// The JSON form of some sections, by their keys.
 pub(crate) type Sections = Map<String, Value>;
@@ -19,10 +19,16 @@ pub(crate) struct SettingsFile {
     pub sections: Sections,
 }
 
+/// An editor or a full disk leaves a file so, and that must not switch every setting off.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is empty")]
+pub(crate) struct EmptyFile(String);
+
 impl SettingsFile {
     pub fn load(path: &Path) -> Result<Self> {
         let text = crate::text::read(path)
             .with_context(|| format!("cannot read the settings in {}", path.display()))?;
+        ensure!(!text.trim().is_empty(), EmptyFile(path.display().to_string()));
         let at = |offset: usize, cause: String| {
             let line = text.get(..offset).unwrap_or_default().matches('\n').count() + 1;
             anyhow!("{}:{line}: {}", path.display(), cause.replace('\n', " "))
@@ -34,7 +40,17 @@ impl SettingsFile {
             .check()
             .map_err(|mistake| at(offset_of(&mistake, &text).unwrap_or(0), mistake.to_string()))?;
         let (named, mut sections) = (toml::from_str::<toml::Table>(&text)?, settings.sections());
+        ensure!(
+            !named.contains_key(Past::SECTION),
+            "{}: unknown field `{}`",
+            path.display(),
+            Past::SECTION
+        );
         sections.retain(|key, _| named.contains_key(key));
+        // A target that the file gives counts as set, even if it equals the default.
+        if let Some(Value::Object(targets)) = sections.get_mut("targets") {
+            targets.retain(|field, _| named["targets"].get(field).is_some());
+        }
         Ok(Self { source: path.display().to_string(), settings, sections })
     }
 }
@@ -59,23 +75,31 @@ impl Layers {
     pub fn merged(&self) -> Result<Settings, serde_path_to_error::Error<serde_json::Error>> {
         let all =
             self.stored.iter().chain(&self.file).map(|(key, value)| (key.clone(), value.clone()));
-        serde_path_to_error::deserialize(Value::Object(all.collect()))
+        let mut settings: Settings =
+            serde_path_to_error::deserialize(Value::Object(all.collect()))?;
+        settings.use_present_team_names();
+        Ok(settings)
     }
 }
 
 impl Settings {
+    /// Those that a file or a form can set.
     pub(crate) fn sections(&self) -> Sections {
-        match json!(self) {
-            Value::Object(sections) => sections,
-            _ => Sections::new(),
-        }
+        let Value::Object(mut sections) = json!(self) else { return Sections::new() };
+        sections.remove(Past::SECTION);
+        sections
+    }
+
+    /// The sections that differ from their defaults.
+    pub(crate) fn set_sections(&self) -> Sections {
+        let (mut sections, defaults) = (self.sections(), Self::default().sections());
+        sections.retain(|key, value| defaults.get(key) != Some(value));
+        sections
     }
 
     /// As a settings file, without the sections that have their defaults.
     pub(crate) fn to_toml(&self) -> Result<String> {
-        let (mut sections, defaults) = (self.sections(), Self::default().sections());
-        sections.retain(|key, value| defaults.get(key) != Some(value));
-        Ok(toml::to_string(&without_nulls(Value::Object(sections)))?)
+        Ok(toml::to_string(&without_nulls(Value::Object(self.set_sections())))?)
     }
 }
 

@@ -3,7 +3,7 @@
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
-use super::{Target, TimeOfDay, WorkingDays, WorkingHours, values};
+use super::{OwnHours, Target, TimeOfDay, WorkingDays, values};
 use crate::metrics::{self, Metric, MetricUnit};
 use crate::model::{Filter, named_enum};
 
@@ -32,6 +32,8 @@ pub struct Destination {
 }
 
 impl Destination {
+    pub(crate) const SECRET_PREFIX: &str = "TURNAROUND_DESTINATION_";
+
     pub(crate) fn is_webhook(&self) -> bool {
         !matches!(self.kind, DestinationKind::SlackChannel | DestinationKind::Email)
     }
@@ -40,7 +42,7 @@ impl Destination {
     pub(crate) fn secret_name(&self) -> String {
         let name =
             self.name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        format!("TURNAROUND_DESTINATION_{name}")
+        format!("{}{name}", Self::SECRET_PREFIX)
     }
 }
 
@@ -92,7 +94,7 @@ pub struct Person {
     /// Their member id.
     pub slack: Option<String>,
     pub email: Option<String>,
-    pub hours: Option<WorkingHours>,
+    pub hours: Option<OwnHours>,
 }
 
 named_enum! {
@@ -177,15 +179,31 @@ impl TryFrom<String> for FilterText {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let is_link = text.starts_with(['/', '?']) || text.starts_with("http");
-        let query = if is_link { text.split_once('?').unwrap_or_default().1 } else { &text };
-        match Filter::parse(query).map_err(|bad| format!("in the filter, {bad}"))?.as_of {
+        let query = query_in(&text);
+        match Filter::parse(&query).map_err(|bad| format!("in the filter, {bad}"))?.as_of {
             Some(_) => {
                 Err("a message is about the present, so its filter takes no as_of".to_owned())
             }
-            None => Ok(Self(query.to_owned())),
+            None => Ok(Self(query)),
         }
     }
+}
+
+/// The query string of a filter that was typed, or pasted as a link.
+///
+/// In a link, `+` stands for a space between two words. One that is not between two words is kept,
+/// as in `label=c++`.
+pub(crate) fn query_in(text: &str) -> String {
+    let before_values = text.split('=').next().unwrap_or_default();
+    let is_link = text.starts_with('/') || text.starts_with("http") || before_values.contains('?');
+    let query = if is_link { text.split_once('?').unwrap_or_default().1 } else { text };
+    let is_word = |next_to: Option<char>| next_to.is_some_and(|mark| !"+&= ".contains(mark));
+    let escaped = query.char_indices().map(|(at, mark)| {
+        let (before, after) = (&query[..at], &query[at + mark.len_utf8()..]);
+        let is_space = is_word(before.chars().next_back()) && is_word(after.chars().next());
+        if mark == '+' && !is_space { "%2B" } else { &query[at..at + mark.len_utf8()] }
+    });
+    escaped.collect()
 }
 
 impl FilterText {

@@ -6,6 +6,8 @@ mod exclusions;
 mod hours;
 mod layers;
 mod messages;
+mod past;
+mod renames;
 mod source;
 mod targets;
 mod teams;
@@ -20,13 +22,16 @@ use serde::{Deserialize, Serialize};
 pub use approvals::RequiredApprovals;
 pub(crate) use check::Mistake;
 pub use exclusions::Exclusion;
-pub use hours::WorkingHours;
-pub(crate) use layers::{Layers, SettingsFile};
-pub(crate) use messages::Threshold;
+pub use hours::{OwnHours, WorkingHours};
+pub(crate) use layers::{EmptyFile, Layers, SettingsFile};
 pub use messages::{
     Alert, Content, Destination, DestinationKind, FilterText, Limit, Nudges, Person, Schedule,
     Watched,
 };
+pub(crate) use messages::{Threshold, query_in};
+pub use past::Past;
+pub(crate) use past::{Former, Revision, Stint};
+pub(crate) use renames::likely_renames;
 pub use source::Source;
 pub use targets::{Targets, TeamTargets};
 pub use teams::{Membership, Subteams};
@@ -45,9 +50,13 @@ pub struct Settings {
     #[serde(deserialize_with = "values::each")]
     pub approval_patterns: Vec<Pattern>,
     pub required_approvals: RequiredApprovals,
+    #[serde(deserialize_with = "values::logins")]
     pub not_bots: Vec<String>,
     pub bots: BTreeMap<String, BotRole>,
+    #[serde(deserialize_with = "teams::lists")]
     pub teams: BTreeMap<String, Vec<String>>,
+    /// Each earlier name, with the new one.
+    pub renamed_teams: BTreeMap<String, String>,
     #[serde(deserialize_with = "values::each")]
     pub memberships: Vec<Membership>,
     pub subteams: Subteams,
@@ -78,10 +87,12 @@ pub struct Settings {
     #[serde(deserialize_with = "values::each")]
     pub alerts: Vec<Alert>,
     /// By team.
-    pub team_hours: BTreeMap<String, WorkingHours>,
+    pub team_hours: BTreeMap<String, OwnHours>,
     pub team_targets: BTreeMap<String, TeamTargets>,
     /// Figures about a person are shown to that person alone.
     pub hide_individuals: bool,
+    #[serde(skip_serializing_if = "Past::is_empty")]
+    pub past: Past,
 }
 
 /// Patterns of the files whose lines do not count towards size.
@@ -150,6 +161,7 @@ pub struct PassersBy {
     /// Whether strangers' comments and approvals in public repositories are discounted.
     pub discount: bool,
     /// Logins that are never passers-by.
+    #[serde(deserialize_with = "values::logins")]
     pub exempt: Vec<String>,
 }
 

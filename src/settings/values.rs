@@ -1,5 +1,8 @@
 //! Single values of the settings. Each checks itself as it is read, so a mistake has a line.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 use chrono::{NaiveDate, Weekday};
 use chrono_tz::Tz;
 use regex::Regex;
@@ -19,6 +22,13 @@ where
     #[derive(Deserialize)]
     struct Entry<T>(T);
     Ok(Vec::<Entry<T>>::deserialize(from)?.into_iter().map(|entry| entry.0).collect())
+}
+
+/// A login has no space and no comma, so a text that has one is a list.
+pub(super) fn logins<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    let written = Vec::<String>::deserialize(from)?;
+    let words = written.iter().flat_map(|text| text.split(',').flat_map(str::split_whitespace));
+    Ok(words.map(str::to_owned).collect())
 }
 
 #[derive(Deserialize)]
@@ -71,8 +81,26 @@ impl PartialEq for Pattern {
 impl TryFrom<String> for Pattern {
     type Error = String;
 
+    /// The settings are read several times a second, so each pattern is compiled only once.
     fn try_from(text: String) -> Result<Self, String> {
-        let pattern = Regex::new(&text).map_err(|error| {
+        const MOST_KEPT: usize = 1000;
+        static COMPILED: Mutex<BTreeMap<String, Pattern>> = Mutex::new(BTreeMap::new());
+        let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = compiled().get(&text) {
+            return Ok(known.clone());
+        }
+        let (pattern, mut compiled) = (Self::compile(&text)?, compiled());
+        if compiled.len() >= MOST_KEPT {
+            compiled.pop_first();
+        }
+        compiled.insert(text, pattern.clone());
+        Ok(pattern)
+    }
+}
+
+impl Pattern {
+    fn compile(text: &str) -> Result<Self, String> {
+        let pattern = Regex::new(text).map_err(|error| {
             let error = error.to_string();
             let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
             format!("{text:?} is not a regular expression: {cause}")
@@ -245,4 +273,12 @@ impl From<Target> for String {
         let plural = if target.amount == 1.0 { "" } else { "s" };
         format!("{} {clock}{unit}{plural}", target.amount)
     }
+}
+
+#[test]
+fn a_pattern_that_is_read_again_is_not_compiled_again() {
+    let read = || serde_json::from_str::<Pattern>("\"^Ship it\"").unwrap();
+    let (first, second) = (read(), read());
+    // Only copies of one compiled expression share their text.
+    assert!(std::ptr::eq(first.0.as_str(), second.0.as_str()));
 }

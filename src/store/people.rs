@@ -71,7 +71,10 @@ pub async fn participants(conn: &mut PgConnection, items: &[&Item]) -> Result<Pa
     type Row = (String, Option<ActorId>, Option<Time>, Option<Time>);
     let members: Vec<Row> = sqlx::query_as(
         "SELECT slug, actor_id, since, until FROM team_members LEFT JOIN actor_logins USING (login)
-         WHERE slug = ANY($1)",
+         WHERE slug = ANY($1)
+         UNION ALL SELECT former, actor_id, since, until
+         FROM team_renames JOIN team_members USING (slug) LEFT JOIN actor_logins USING (login)
+         WHERE former = ANY($1) AND former NOT IN (SELECT slug FROM team_members)",
     )
     .bind(Vec::from_iter(slugs))
     .fetch_all(conn)

@@ -22,3 +22,8 @@ pub(crate) async fn put(
     };
     sqlx::query(sql).bind(name).bind(sealed).execute(conn).await.map(drop)
 }
+
+pub(super) async fn names_starting(conn: &mut PgConnection, prefix: &str) -> Result<Vec<String>> {
+    let query = sqlx::query_scalar("SELECT name FROM secrets WHERE starts_with(name, $1)");
+    query.bind(prefix).fetch_all(conn).await
+}

@@ -1,12 +1,15 @@
 //! The layers of the settings, and the record of changes to the stored one.
 
-use serde_json::Value;
+use chrono::Utc;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, Result};
 
 use super::db::Db;
+use super::{secrets, teams};
 use crate::model::Time;
-use crate::settings::{Layers, SettingsFile};
+use crate::settings::{Destination, Layers, Past, Revision, Settings, SettingsFile};
 
 #[derive(sqlx::FromRow)]
 pub(crate) struct Change {
@@ -17,6 +20,8 @@ pub(crate) struct Change {
     /// `None` where the section had its default.
     pub before: Option<Value>,
     pub after: Option<Value>,
+    /// The settings' past before it. An earlier release recorded none.
+    pub past_before: Option<Json<Past>>,
 }
 
 pub(crate) async fn layers(conn: impl PgExecutor<'_>) -> Result<Layers> {
@@ -34,12 +39,71 @@ pub(crate) async fn lock(conn: &mut PgConnection) -> Result<Layers> {
     layers(conn).await
 }
 
-pub(crate) async fn set_file(db: &Db, file: &SettingsFile) -> Result<()> {
-    let query = sqlx::query(
-        "UPDATE file_settings SET source = $1, sections = $2, refusal = NULL
-         WHERE (source, sections) <> ($1, $2) OR refusal IS NOT NULL",
-    );
-    query.bind(&file.source).bind(Json(&file.sections)).execute(db.primary()).await.map(drop)
+/// Call it under the lock, and then [`follow_change`].
+pub(crate) async fn set_file(conn: &mut PgConnection, file: &SettingsFile) -> Result<()> {
+    let query = sqlx::query("UPDATE file_settings SET source = $1, sections = $2, refusal = NULL");
+    query.bind(&file.source).bind(Json(&file.sections)).execute(conn).await.map(drop)
+}
+
+/// Does what follows from any change to the layers, which were `before` when the lock was taken:
+/// dates the change, and drops the addresses of the destinations that it removed.
+/// Gives the settings that result.
+pub(crate) async fn follow_change(
+    conn: &mut PgConnection,
+    before: &Layers,
+    corrects_past: bool,
+    renames: Vec<(String, String)>,
+) -> Result<Settings> {
+    let merged =
+        |layers: &Layers| layers.merged().map_err(|error| sqlx::Error::Decode(error.into()));
+    let (earlier, mut changed) = (merged(before)?, layers(&mut *conn).await?);
+    // Sections that still call a team by an old name must not pass to a new team of that name.
+    let teams_now = merged(&changed)?.listed_members();
+    if earlier.team_renames().keys().any(|old| teams_now.contains_key(old)) {
+        for (section, value) in earlier.sections() {
+            let stored = changed.stored.get_mut(&section);
+            let stored = stored.filter(|stored| before.stored.get(&section) == Some(stored));
+            if let Some(stored) = stored.filter(|_| !before.file.contains_key(&section)) {
+                put(conn, &section, Some(&value)).await?;
+                *stored = value;
+            }
+        }
+    }
+    let revision = Revision {
+        at: Utc::now(),
+        corrects_past,
+        renames,
+        synced_members: teams::synced_members(conn).await?,
+        earlier_file: before.file.clone(),
+    };
+    put_past(conn, &Past::following(earlier, merged(&changed)?, &revision)).await?;
+    for name in unused_addresses(conn, &changed).await? {
+        secrets::put(conn, &name, None).await?;
+    }
+    merged(&layers(conn).await?)
+}
+
+pub(crate) async fn put_past(conn: &mut PgConnection, past: &Past) -> Result<()> {
+    put(conn, Past::SECTION, (!past.is_empty()).then(|| json!(past)).as_ref()).await
+}
+
+/// The names of the stored webhook addresses that belong to no destination in either layer.
+pub(crate) async fn unused_addresses(
+    conn: &mut PgConnection,
+    layers: &Layers,
+) -> Result<Vec<String>> {
+    let mut names = secrets::names_starting(conn, Destination::SECRET_PREFIX).await?;
+    for listed in
+        [&layers.stored, &layers.file].into_iter().filter_map(|layer| layer.get("destinations"))
+    {
+        let listed = Vec::<Destination>::deserialize(listed)
+            .map_err(|error| sqlx::Error::Decode(error.into()))?;
+        let in_use = Vec::from_iter(
+            listed.iter().filter(|to| to.is_webhook()).map(Destination::secret_name),
+        );
+        names.retain(|name| !in_use.contains(name));
+    }
+    Ok(names)
 }
 
 pub(crate) async fn set_refusal(db: &Db, refusal: &str) -> Result<()> {
@@ -70,11 +134,14 @@ pub(crate) async fn record(
     after: Option<&Value>,
 ) -> Result<i64> {
     let query = sqlx::query_scalar(
-        "INSERT INTO settings_changes (id, author, section, before, after)
-         SELECT coalesce(max(id), 0) + 1, $1, $2, (SELECT value FROM stored_settings WHERE section = $2), $3
+        "INSERT INTO settings_changes (id, author, section, before, after, past_before)
+         SELECT coalesce(max(id), 0) + 1, $1, $2, (SELECT value FROM stored_settings WHERE section = $2), $3,
+             CASE WHEN $4 THEN coalesce((SELECT value FROM stored_settings WHERE section = $5), '{}') END
          FROM settings_changes RETURNING id",
     );
-    query.bind(author).bind(section).bind(after).fetch_one(conn).await
+    let has_past = Past::dates(section) || section == "memberships";
+    let query = query.bind(author).bind(section).bind(after).bind(has_past).bind(Past::SECTION);
+    query.fetch_one(conn).await
 }
 
 /// The newest first, from the one with the id `from`.

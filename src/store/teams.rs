@@ -1,6 +1,6 @@
 //! What teams' members were in the past, and the dated memberships that follow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sqlx::{PgConnection, Result};
 
@@ -44,6 +44,12 @@ pub(crate) async fn put_history(conn: &mut PgConnection, lists: &[StoredTeam]) -
 
 pub(crate) async fn members(conn: &mut PgConnection) -> Result<Vec<Member>> {
     sqlx::query_as("SELECT * FROM team_members").fetch_all(conn).await
+}
+
+/// The slug and login of everyone who was ever in a team on GitHub.
+pub(super) async fn synced_members(conn: &mut PgConnection) -> Result<BTreeSet<(String, String)>> {
+    let query = sqlx::query_as("SELECT slug, login FROM team_members WHERE origin <> ''");
+    Ok(query.fetch_all(conn).await?.into_iter().collect())
 }
 
 /// Replaces the members of these teams.

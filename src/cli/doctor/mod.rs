@@ -5,11 +5,13 @@ mod database;
 use anyhow::{Result, ensure};
 
 use super::{Common, Database, say};
+use crate::doctor::settings::{Doubt, doubts};
 use crate::doctor::{Finding, Findings, Level, github, server};
 use crate::secrets::Secrets;
+use crate::settings::{Layers, SettingsFile};
 use crate::sources::github::Connection;
 use crate::store::db::Db;
-use crate::{ingest, words};
+use crate::{ingest, store, words};
 
 const SECRETS: &str = "Stored secrets";
 
@@ -34,15 +36,26 @@ pub async fn run(common: &Common, Args { mut sources }: Args) -> Result<()> {
         None => {}
     }
     let mut synced = database::check(&common.database, &mut findings).await;
-    let secrets = common.database.secrets();
-    if findings.failures().count() == 0 && findings.check(SECRETS, secrets.has_key()) == Some(true)
-    {
-        synced.extend(
-            findings.check(SECRETS, read_stored(common, &secrets).await).unwrap_or_default(),
-        );
+    let (secrets, file) = (common.database.secrets(), settings.flatten());
+    // Opening the database must not create it, upgrade it or download anything.
+    let is_sound = findings.all.iter().all(|finding| finding.level == Level::Ok);
+    let opened = if is_sound { open_unchanged(common).await.ok() } else { None };
+    let db = opened.as_ref().map(|(_, db)| db);
+    let found = doubts_with(file.clone().unwrap_or_default(), db).await;
+    for doubt in findings.check("Settings", found).unwrap_or_default() {
+        findings.warn("Settings", doubt);
+    }
+    let has_key = findings.check(SECRETS, secrets.has_key()) == Some(true);
+    if let Some((database, db)) = opened {
+        if has_key {
+            synced.extend(
+                findings.check(SECRETS, read_stored(&db, &secrets).await).unwrap_or_default(),
+            );
+        }
+        database.close(&db).await;
     }
     if sources.is_empty() {
-        let listed = settings.flatten().map(|file| file.settings.repositories).unwrap_or_default();
+        let listed = file.map(|file| file.settings.repositories).unwrap_or_default();
         sources = listed.into_iter().chain(synced).map(|source| source.to_lowercase()).collect();
         sources.sort();
         sources.dedup();
@@ -54,13 +67,30 @@ pub async fn run(common: &Common, Args { mut sources }: Args) -> Result<()> {
     Ok(())
 }
 
-/// Loads what was entered in the browser, and gives the repositories that were chosen there.
-async fn read_stored(common: &Common, secrets: &Secrets) -> Result<Vec<String>> {
-    let database = Database::start(&common.database).await?;
+async fn open_unchanged(common: &Common) -> Result<(Database, Db)> {
+    let database = Database::start_unchanged(&common.database).await?;
     let db = Db::open(&database.address).await?;
-    secrets.refresh(&db).await?;
-    let repositories = ingest::settings(&db).await?.repositories;
-    database.close(&db).await;
+    Ok((database, db))
+}
+
+/// The doubts about the settings as they will be once the file has been applied.
+async fn doubts_with(mut file: SettingsFile, db: Option<&Db>) -> Result<Vec<Doubt>> {
+    let mut layers = Layers::default();
+    if let Some(db) = db {
+        layers = store::settings::layers(db.primary()).await?;
+        let mut conn = db.primary().acquire().await?;
+        ingest::forget::read_as_aliases(&mut conn, &mut file.sections).await?;
+    }
+    if !file.source.is_empty() {
+        layers.file = file.sections;
+    }
+    doubts(&layers.merged()?, db, |_| true).await
+}
+
+/// Loads what was entered in the browser, and gives the repositories that were chosen there.
+async fn read_stored(db: &Db, secrets: &Secrets) -> Result<Vec<String>> {
+    secrets.refresh(db).await?;
+    let repositories = ingest::settings(db).await?.repositories;
     ensure!(
         secrets.unreadable() == 0,
         "the key does not open all that are stored: enter them again"

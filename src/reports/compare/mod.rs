@@ -96,7 +96,7 @@ pub(crate) async fn report(
     let dimension = params.group.map_or(if has_teams { &TEAM } else { &REPO }, |group| group.0);
     let mut metrics = Vec::from_iter(params.metric.iter().map(|metric| metric.0));
     if metrics.is_empty() {
-        let has_target = view.terms().targets.time_to_merge.is_some();
+        let has_target = view.terms_of_window().targets.time_to_merge.is_some();
         let target = if has_target { "merge_on_target" } else { "response_on_target" };
         metrics.extend(
             ["merged", "time_to_merge", "first_response", target]

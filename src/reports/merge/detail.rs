@@ -46,7 +46,7 @@ pub struct TargetMet {
     pub met: i64,
     pub of: i64,
     pub share: Option<f64>,
-    /// Some were held to their team's own target, or to its own length of a business day.
+    /// Some were held to another target: their team's, or the one that held when they were opened.
     pub varies: bool,
 }
 
@@ -112,11 +112,10 @@ impl Collector {
     pub(super) async fn new(view: &mut View) -> Result<Self> {
         let breakdowns = breakdowns::Collector::new(view).await?;
         let rules = &view.reader.rules;
-        let terms = rules.terms_differ_by_team().then(|| view.reader.terms());
-        let (mut collector, usual) = (
-            Self { breakdowns, terms, ..Self::default() },
-            rules.terms_of_teams(&view.filter().team),
-        );
+        let may_vary = rules.terms_differ_by_team() || rules.targets_have_changed();
+        let terms = may_vary.then(|| view.reader.terms());
+        let (mut collector, usual) =
+            (Self { breakdowns, terms, ..Self::default() }, view.terms_of_window());
         for measure in [Measure::FirstResponse, Measure::TimeToMerge] {
             collector.targets.extend(usual.targets.of(measure).map(|target| TargetMet {
                 measure,

@@ -91,9 +91,8 @@ impl Listed {
 }
 
 fn is_dormant(view: &View, pull: &OpenPull) -> bool {
-    let rules = &view.reader.rules;
-    rules.company_terms().deadline(pull.last_active_at, rules.settings.targets.dormant_after)
-        <= view.judged_at(pull.repo_id)
+    let terms = view.reader.rules.company_terms(view.reader.now.timestamp());
+    terms.deadline(pull.last_active_at, terms.targets.dormant_after) <= view.judged_at(pull.repo_id)
 }
 
 fn terms_of<'a>(
@@ -104,7 +103,7 @@ fn terms_of<'a>(
 ) -> Terms<'a> {
     match on {
         Some(on) => terms.of_wait(on, since),
-        None => terms.of_pull(pull.owner_id.unwrap_or(pull.author_id), pull.opened_at.timestamp()),
+        None => terms.of_open_pull(pull.owner_id.unwrap_or(pull.author_id), pull.opened_at),
     }
 }
 
@@ -136,7 +135,7 @@ impl Listing {
             listed: Vec::new(),
             holders: HashMap::new(),
             pending: HashMap::new(),
-            overloaded_at: view.reader.rules.settings.targets.overloaded_at.get() as usize,
+            overloaded_at: view.terms().targets.overloaded_at.get() as usize,
         };
         let mut asked: HashMap<ItemKey, Vec<Hold>> = HashMap::new();
         for PendingRequest { repo_id, number, actor_id, team, at, is_inferred } in requests {

@@ -131,7 +131,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
     let reviewed = loads.of.iter().filter(|(_, load)| load.reviews > 0).map(|(id, _)| *id);
     let ids = FxHashSet::from_iter(reviewed.chain(asked.keys().filter_map(Asked::person)));
     let actors = view.reader.actors(ids.iter().copied()).await?;
-    let overloaded_at = view.reader.rules.settings.targets.overloaded_at.get();
+    let overloaded_at = view.terms().targets.overloaded_at.get();
     let pulls_reviewed = loads.of.values().map(|load| load.pulls).sum();
     let (idle, mut ids) = (Load::default(), Vec::from_iter(ids));
     let load_of = |id: &ActorId| loads.of.get(id).unwrap_or(&idle);

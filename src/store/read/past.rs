@@ -9,7 +9,7 @@ use super::sql::Binds;
 use super::{Reader, Result};
 use crate::analysis::Timeline;
 use crate::dimensions::{ItemSet, Part};
-use crate::model::{CheckFacts, ItemKey, Time};
+use crate::model::{CheckFacts, ItemKey, RepoId, Time};
 use crate::store::packs::columns::Changes;
 use crate::store::packs::{Kind, encode};
 use crate::store::rows::{FactRows, Rows, columns};
@@ -19,6 +19,8 @@ const CHUNK: usize = 500;
 
 pub(super) struct Past {
     pub as_of: Time,
+    /// The repositories whose number of required approvals has changed since.
+    with_new_rules: Vec<RepoId>,
     replayed: FactRows,
     checks: Vec<(ItemKey, CheckFacts)>,
     /// Those that were replayed, and whose stored facts do not apply.
@@ -31,6 +33,18 @@ impl Past {
     /// What the replay changes in the dimensions' columns.
     pub(super) fn changes(&self) -> &Changes {
         &self.replayed.columns
+    }
+
+    /// A condition on the row `i` of the items: its stored facts do not tell how it stood then.
+    fn has_changed_since(&self, as_of: &str, binds: &mut Binds) -> String {
+        if self.with_new_rules.is_empty() {
+            return format!("settled_at > {as_of}");
+        }
+        format!(
+            "(settled_at > {as_of} OR i.repo_id = ANY({}) AND EXISTS (SELECT FROM pull_facts p
+                 WHERE p.repo_id = i.repo_id AND p.number = i.number AND p.ended_at IS NULL))",
+            binds.add(&self.with_new_rules[..])
+        )
     }
 
     /// A table of facts as a subquery. `picked` is a condition on the stored rows.
@@ -56,10 +70,11 @@ impl Past {
         let replayed = self.replayed.tables().filter(|(name, _)| *name == table);
         let replayed = replayed.map(|(_, rows)| rows).chain(&checks);
         let replayed = binds.add(Vec::from_iter(replayed.flat_map(Rows::literals)));
+        let has_changed = self.has_changed_since(&as_of, binds);
         format!(
             "(SELECT {columns} FROM {table} f WHERE {picked} AND {began} <= {as_of} AND NOT EXISTS (
                   SELECT FROM items i WHERE i.repo_id = f.repo_id AND i.number = f.number
-                      AND settled_at > {as_of})
+                      AND {has_changed})
               UNION ALL SELECT * FROM unnest({replayed}::text[]::{table}[]))"
         )
     }
@@ -86,19 +101,25 @@ fn labels_at(moment: &str) -> String {
 impl Reader {
     pub(super) async fn replay(&mut self) -> Result<Option<Past>> {
         let Some(as_of) = self.filter.as_of else { return Ok(None) };
-        let mut binds = Binds::default();
-        let (in_repos, moment) = (self.in_repos(&mut binds), binds.add(as_of));
-        let sql = format!(
-            "SELECT repo_id, number FROM items
-             WHERE {in_repos} AND opened_at <= {moment} AND settled_at > {moment}"
-        );
+        let has_new_rules = |id: &RepoId| {
+            let repo = &self.visible[id];
+            let changes = self.rules.for_repo(&repo.names, &repo.details).approval_changes;
+            changes.last().is_some_and(|(at, _)| *at > as_of)
+        };
         let mut past = Past {
             as_of,
+            with_new_rules: self.repos.iter().copied().filter(has_new_rules).collect(),
             replayed: FactRows::default(),
             checks: Vec::new(),
             items: ItemSet::default(),
             packs: BTreeMap::new(),
         };
+        let mut binds = Binds::default();
+        let (in_repos, moment) = (self.in_repos(&mut binds), binds.add(as_of));
+        let sql = format!(
+            "SELECT repo_id, number FROM items i WHERE {in_repos} AND opened_at <= {moment} AND {}",
+            past.has_changed_since(&moment, &mut binds)
+        );
         for keys in self.all::<ItemKey>(sql, binds).await?.chunks(CHUNK) {
             keys.iter().for_each(|key| past.items.insert(*key));
             self.replay_items(&mut past, keys, true).await?;

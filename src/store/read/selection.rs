@@ -1,7 +1,11 @@
 //! Which items the filter picks, as sets. Packs and SQL both go by these.
 
+use wildmatch::WildMatch;
+
 use super::{Focus, Reader, Result};
-use crate::dimensions::{Dimension, ItemSet, MILESTONE, OPENED_BY, REPO, REVIEWER, TEAM, Value};
+use crate::dimensions::{
+    Dimension, ItemSet, MILESTONE, OPENED_BY, REPO, REVIEWER, TEAM, Value, Values,
+};
 use crate::model::{ActorId, BadParam, Bots, Criterion, Excluded, Tenure};
 
 #[derive(Default)]
@@ -57,6 +61,9 @@ impl Reader {
             });
         }
         for rule in &rules.settings.exclude {
+            if rule.criteria().any(|criterion| self.spares_nothing(criterion)) {
+                continue;
+            }
             let mut fitting = !ItemSet::default();
             for Criterion { dimension, values, is_wanted } in Vec::from_iter(rule.criteria()) {
                 let items = self.having(dimension, values).await?;
@@ -65,6 +72,21 @@ impl Reader {
             selection.excluded = Some(selection.excluded.take().unwrap_or_default().or(fitting));
         }
         Ok(selection)
+    }
+
+    /// Whether an exclusion spares only teams or repositories that do not exist. A slip in such a
+    /// name would exclude everything, so the rule is not applied.
+    fn spares_nothing(&self, Criterion { dimension, values, is_wanted }: Criterion<'_>) -> bool {
+        let exists = |name: String| match dimension.values {
+            Values::Teams => self.directory.teams.members.contains_key(&name),
+            Values::Repositories => {
+                let pattern = WildMatch::new(&name);
+                let mut known = self.directory.repos.values().flat_map(|repo| &repo.names);
+                known.any(|known| pattern.matches(known))
+            }
+            _ => true,
+        };
+        !is_wanted && !values.iter().map(|name| name.to_lowercase()).any(exists)
     }
 
     /// From here on, only the items that also have this value pass the filter.

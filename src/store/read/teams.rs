@@ -57,7 +57,10 @@ impl KnownTeams {
         let origins: HashSet<String> = repos.values().map(origin).chain([String::new()]).collect();
         let mut teams = Self::default();
         teams.members.extend(settings.subteams.parents().map(|slug| (slug.to_owned(), Vec::new())));
-        for row in rows.iter().filter(|row| origins.contains(&row.origin)) {
+        let is_renamed = |row: &TeamRow| {
+            !settings.renamed_teams.is_empty() && settings.declared_team(&row.slug) != row.slug
+        };
+        for row in rows.iter().filter(|row| origins.contains(&row.origin) && !is_renamed(row)) {
             let members = teams.members.entry(row.slug.clone()).or_default();
             members.extend(row.actor_id.filter(|_| row.tenure.holds(at.timestamp())));
             row.actor_id.inspect(|person| teams.roster.add(*person, &row.slug, row.tenure));

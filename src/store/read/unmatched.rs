@@ -35,11 +35,23 @@ impl Unmatched {
         let known = &known[..known.len().min(MOST_COMPARED / values.len().max(1))];
         let one = |value: String| Self {
             parameter,
-            suggestion: nearest(&value, known),
+            suggestion: Self::nearest(&value, known),
             value,
             is_left_out: false,
         };
         values.into_iter().map(one).collect()
+    }
+
+    /// The known name that is most like this one, if one is.
+    pub(crate) fn nearest(value: &str, known: &[String]) -> Option<String> {
+        let value = value.to_lowercase();
+        let likeness = |name: &String| {
+            let longest = value.chars().count().max(name.chars().count()).max(1);
+            1.0 - strsim::osa_distance(&value, &name.to_lowercase()) as f64 / longest as f64
+        };
+        let alike =
+            known.iter().map(|name| (likeness(name), name)).filter(|it| it.0 >= LEAST_LIKENESS);
+        alike.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1))).map(|(_, name)| name.clone())
     }
 }
 
@@ -101,18 +113,34 @@ impl Reader {
         let mut unmatched = self.unmatched("team", &members).await?;
         for criterion in Vec::from_iter(filter.criteria()) {
             let Criterion { dimension, values, is_wanted } = criterion;
-            let found = match dimension.values {
-                _ if values.len() == 1 && self.has_match(criterion) => continue,
-                Values::Fixed(_) | Values::Repositories | Values::Teams => continue,
+            if values.len() == 1 && self.has_match(criterion) {
+                continue;
+            }
+            let found =
+                self.all_unmatched(dimension, &values[..values.len().min(MOST_CHECKED)]).await?;
+            unmatched
+                .extend(found.into_iter().map(|it| Unmatched { is_left_out: !is_wanted, ..it }));
+        }
+        Ok(unmatched)
+    }
+
+    /// It does not look up repositories and teams, since a filter refuses unknown ones.
+    pub(crate) async fn all_unmatched(
+        &mut self,
+        dimension: &'static Dimension,
+        values: &[String],
+    ) -> Result<Vec<Unmatched>> {
+        let mut unmatched = Vec::new();
+        for values in values.chunks(MOST_CHECKED) {
+            unmatched.extend(match dimension.values {
+                Values::Fixed(_) | Values::Repositories | Values::Teams => break,
                 Values::People | Values::Milestones => {
                     self.unmatched(dimension.name, values).await?
                 }
                 Values::Text | Values::Branches | Values::Paths | Values::Owners => {
                     self.unmatched_texts(dimension, values).await?
                 }
-            };
-            unmatched
-                .extend(found.into_iter().map(|it| Unmatched { is_left_out: !is_wanted, ..it }));
+            });
         }
         Ok(unmatched)
     }
@@ -122,7 +150,7 @@ impl Reader {
         dimension: &'static Dimension,
         values: &[String],
     ) -> Result<Vec<Unmatched>> {
-        let mut search = Search::new(dimension, &values[..values.len().min(MOST_CHECKED)])?;
+        let mut search = Search::new(dimension, values)?;
         let visible = Vec::from_iter(self.visible.keys().copied());
         if self.is_indexed(dimension) {
             for index in self.indexes(dimension, &visible).await? {
@@ -201,16 +229,6 @@ impl Reader {
             }
         }
     }
-}
-
-fn nearest(value: &str, known: &[String]) -> Option<String> {
-    let value = value.to_lowercase();
-    let likeness = |name: &String| {
-        let longest = value.chars().count().max(name.chars().count()).max(1);
-        1.0 - strsim::osa_distance(&value, &name.to_lowercase()) as f64 / longest as f64
-    };
-    let alike = known.iter().map(|name| (likeness(name), name)).filter(|it| it.0 >= LEAST_LIKENESS);
-    alike.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1))).map(|(_, name)| name.clone())
 }
 
 #[cfg(test)]

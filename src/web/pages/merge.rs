@@ -148,7 +148,7 @@ fn stats(report: &TimeToMerge) -> Vec<Stat> {
                 (
                     counted.clone().and("in_share", true),
                     counted.and("in_share", false),
-                    "each team's target",
+                    "its own target",
                 )
             }
             false => (

@@ -35,6 +35,8 @@ const END: Field = field("end", "Until", Time).required();
 const ZONE: Field = field("timezone", "Time zone", Zone).required();
 const HOLIDAYS: Field =
     field("holidays", "Holidays", Words).hinting("Days like 2026-12-25, with commas between them");
+const WORKING_DATES: Field = field("working_dates", "Extra working days", Words)
+    .hinting("Single days that are worked, such as one Saturday");
 const FIRST_RESPONSE: Field = field("first_response", "First response", Text);
 const REVIEW_WAIT: Field = field("review_wait", "A wait on reviewers", Text);
 const AUTHOR_WAIT: Field = field("author_wait", "A wait on the author", Text);
@@ -71,15 +73,19 @@ pub static PAGES: &[Page] = &[
     ] },
     Page { slug: "teams", title: "Teams", sections: &[
         section!("teams", "Teams", Map("a team"),
-            "These are in addition to the teams that sync reads from GitHub.",
+            "These add to the teams that sync reads from GitHub. Leaving or moving takes effect today. A new team, and someone in their first team, count from the beginning.",
             TEAM, field("value", "Members", Words).hinting("Logins, with commas between them")),
         section!("memberships", "Dated membership", List("a membership"),
-            "Give someone's days in a team, so that a move leaves earlier figures alone.",
+            "Enter a move that happened on another day. For these days, the person is in this team instead of their other teams above.",
             field("person", "Login", Text).required(), field("team", "Team", Text).required(),
-            field("from", "First day", Date), field("to", "Last day", Date)),
+            field("from", "First day", Date), field("to", "Last day", Date),
+            field("keeps_other_teams", "They stay in their other teams too", Flag)),
         section!("subteams", "Teams inside teams", Map("a parent team"),
             "A parent team's figures include those of the teams inside it.",
             TEAM, field("value", "Teams inside it", Words).required()),
+        section!("renamed_teams", "Renamed teams", Map("a renamed team"),
+            "A team that was renamed on GitHub or in the settings file keeps its history. To rename one of the teams above, edit it.",
+            field("name", "Old name", Text).required(), field("value", "New name", Text).required()),
     ] },
     Page { slug: "bots", title: "Bots", sections: &[
         section!("bots", "Accounts that are bots", Map("a bot"),
@@ -99,7 +105,7 @@ pub static PAGES: &[Page] = &[
             "A comment counts as an approval if one of its lines fits one of these.",
             field("value", "Regular expressions", Lines).hinting(r"One on each line, like ^(ut|t)?ACK\b")),
         section!("required_approvals", "Required approvals", Map("a requirement"),
-            "Without an entry, the repository's rules on GitHub apply, and else one approval.",
+            "Without an entry, the repository's rules on GitHub apply, and else one approval. The first number counts from the beginning, and a later one from today.",
             field("name", "Repository", Text).hinting("owner/name, owner/* or *").required(),
             field("value", "Approvals", Number).required()),
         section!("passers_by", "Passers-by", Table,
@@ -136,14 +142,14 @@ pub static PAGES: &[Page] = &[
     Page { slug: "hours", title: "Working hours", sections: &[
         section!("working_hours", "The company's hours", Table,
             "Business time counts only these hours.",
-            DAYS, START, END, ZONE, HOLIDAYS),
+            DAYS, START, END, ZONE, HOLIDAYS, WORKING_DATES),
         section!("team_hours", "Teams' own hours", Map("a team's hours"),
-            "A pull request is timed on the hours of its owner's team. A person's own are under People.",
-            TEAM, DAYS, START, END, ZONE, HOLIDAYS),
+            "A pull request is timed on the hours of its owner's team. What you leave empty is as in the company's hours. The company's holidays apply too, unless the team has its own time zone.",
+            TEAM, DAYS.optional(), START.optional(), END.optional(), ZONE.optional(), HOLIDAYS, WORKING_DATES),
     ] },
     Page { slug: "targets", title: "Targets", sections: &[
         section!("targets", "The company's targets", Table,
-            "Write them like 4 hours or 1 business day. A wait with no target has that of a wait on reviewers.",
+            "Write them like 4 hours or 1 business day. A wait with no target has that of a wait on reviewers. A first target counts from the beginning, and a later one from today.",
             FIRST_RESPONSE, REVIEW_WAIT, AUTHOR_WAIT, MERGE_WAIT, TIME_TO_MERGE,
             field("dormant_after", "Dormant after", Text),
             field("overloaded_at", "Pending requests that overload a person", Number)),
@@ -186,6 +192,7 @@ pub static PAGES: &[Page] = &[
             field("login", "Login", Text).required(), field("slack", "Slack member id", Text),
             field("email", "Email", Text), field("hours.days", "Working days", Days),
             field("hours.start", "From", Time), field("hours.end", "Until", Time),
-            field("hours.timezone", "Time zone", Zone), field("hours.holidays", "Holidays", Words)),
+            field("hours.timezone", "Time zone", Zone), field("hours.holidays", "Holidays", Words),
+            field("hours.working_dates", "Extra working days", Words)),
     ] },
 ];

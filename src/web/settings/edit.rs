@@ -5,11 +5,14 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 use serde_path_to_error::Segment;
+use sqlx::PgConnection;
 
 use crate::errors::one_line;
 use crate::ingest::ApplySettings;
 use crate::secrets::SecretChange;
-use crate::settings::{Layers, Settings};
+use crate::settings::{Layers, Past, Settings};
+use crate::store::db::Db;
+use crate::store::ops::forgotten_repos;
 use crate::store::{jobs, settings};
 use crate::web::reply::fingerprint;
 use crate::web::request_context::RequestContext;
@@ -63,6 +66,18 @@ pub struct Edit<'a> {
     /// The version that the admin saw. An addition overwrites nothing, and needs none.
     version: Option<&'a str>,
     pub secrets: Vec<SecretChange>,
+    pub dating: Dating<'a>,
+    /// The old and the new names of the teams that it renames.
+    pub renames: Vec<(String, String)>,
+}
+
+/// What a change does to the past, in a section that has one.
+pub enum Dating<'a> {
+    FromToday,
+    /// If it changes no value, the entry with this name gets its present one from the beginning.
+    FromTheBeginning(&'a str),
+    /// It undoes a change, before which the past was this.
+    Back(&'a Past),
 }
 
 pub struct Saved {
@@ -73,7 +88,13 @@ pub struct Saved {
 
 impl<'a> Edit<'a> {
     pub fn new(section: &'a str, version: Option<&'a str>) -> Self {
-        Self { section, version, secrets: Vec::new() }
+        Self {
+            section,
+            version,
+            secrets: Vec::new(),
+            dating: Dating::FromToday,
+            renames: Vec::new(),
+        }
     }
 
     /// `change` is given the section's present value. It gives the new one, or `None` for the default.
@@ -120,16 +141,56 @@ impl<'a> Edit<'a> {
             change =
                 Some(settings::record(&mut transaction, author, section, after.as_ref()).await?);
             settings::put(&mut transaction, section, after.as_ref()).await?;
+            let corrects_past = matches!(self.dating, Dating::FromTheBeginning(_));
+            let Settings { mut past, repositories: mut added, .. } =
+                settings::follow_change(&mut transaction, &layers, corrects_past, self.renames)
+                    .await?;
+            added.retain(|name| !before.repositories.contains(name));
+            forgotten_repos::admit(&mut *transaction, &added).await?;
+            if let Dating::Back(earlier) = self.dating {
+                past.undo(section, earlier);
+                settings::put_past(&mut transaction, &past).await?;
+            }
             jobs::enqueue(&mut *transaction, &[ApplySettings::now()]).await?;
+        } else {
+            change = change.or(self.change_past(&mut transaction, author, &layers).await?);
         }
         transaction.commit().await?;
         app.github.secrets.refresh(&app.db).await?;
-        let db = app.db.clone();
-        let applying = tokio::spawn(async move { ApplySettings::finish(&db).await });
-        Ok(Ok(Saved {
-            change,
-            is_applied: matches!(tokio::time::timeout(BRIEF, applying).await, Ok(Ok(Ok(())))),
-        }))
+        Ok(Ok(Saved { change, is_applied: apply_soon(&app.db).await }))
+    }
+
+    /// Leaves the section's value alone, so it also works on a section that the file sets.
+    pub async fn save_past(self, request: &RequestContext) -> Result<Saved, Error> {
+        let mut transaction = request.app.db.primary().begin().await?;
+        let layers = settings::lock(&mut transaction).await?;
+        let author = request.viewer.login.as_deref();
+        let change = self.change_past(&mut transaction, author, &layers).await?;
+        transaction.commit().await?;
+        Ok(Saved { change, is_applied: apply_soon(&request.app.db).await })
+    }
+
+    /// Gives the id of the change, if the past is not already as the dating asks.
+    async fn change_past(
+        &self,
+        conn: &mut PgConnection,
+        author: Option<&str>,
+        layers: &Layers,
+    ) -> Result<Option<i64>, Error> {
+        let (section, before) = (self.section, layers.merged().map_err(anyhow::Error::from)?);
+        let mut past = before.past.clone();
+        match self.dating {
+            Dating::FromToday => {}
+            Dating::FromTheBeginning(name) => past = before.corrected_past(section, name),
+            Dating::Back(earlier) => past.undo(section, earlier),
+        }
+        if past == before.past {
+            return Ok(None);
+        }
+        let change = settings::record(conn, author, section, layers.stored.get(section)).await?;
+        settings::put_past(conn, &past).await?;
+        jobs::enqueue(conn, &[ApplySettings::now()]).await?;
+        Ok(Some(change))
     }
 
     /// Gives the value to store. A mistake that was there before does not block this change.
@@ -192,9 +253,13 @@ impl<'a> Edit<'a> {
                 new,
             ));
         }
-        Ok(after
-            .sections()
-            .remove(section)
-            .filter(|value| Settings::default().sections().get(section) != Some(value)))
+        Ok(after.set_sections().remove(section))
     }
+}
+
+/// Puts the stored changes in force. Says whether that was done in a short while; if not, it goes on.
+pub(super) async fn apply_soon(db: &Db) -> bool {
+    let db = db.clone();
+    let applying = tokio::spawn(async move { ApplySettings::finish(&db).await });
+    matches!(tokio::time::timeout(BRIEF, applying).await, Ok(Ok(Ok(()))))
 }

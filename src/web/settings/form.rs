@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::edit::Refusal;
 use crate::model::{Params, Query};
+use crate::settings::{Past, query_in};
 use crate::web::fields::Fields;
 
 pub struct Section {
@@ -80,6 +81,10 @@ impl Field {
         Self { is_required: true, ..self }
     }
 
+    pub const fn optional(self) -> Self {
+        Self { is_required: false, ..self }
+    }
+
     /// The entry's values for this field, as the form posts them.
     pub fn texts(&self, entry: &Value) -> Vec<String> {
         let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
@@ -136,6 +141,10 @@ impl Section {
             Shape::Value | Shape::Table => None,
             Shape::List(noun) | Shape::Map(noun) | Shape::Filters(noun) => Some(noun),
         }
+    }
+
+    pub fn is_dated(&self) -> bool {
+        Past::dates(self.key)
     }
 
     fn has_plain_values(&self) -> bool {
@@ -223,8 +232,7 @@ fn filter_text(rule: &Value) -> String {
 }
 
 fn filter_rule(text: &str) -> Result<Value, Refusal> {
-    let params = Params::parse(text.rsplit('?').next().unwrap_or_default())
-        .map_err(|bad| Refusal::of_field("filter", bad))?;
+    let params = Params::parse(&query_in(text)).map_err(|bad| Refusal::of_field("filter", bad))?;
     let mut rule = std::collections::BTreeMap::<_, Vec<_>>::new();
     params
         .to_query()

@@ -2,10 +2,11 @@
 
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
+use chrono::{TimeDelta, Utc};
 use serde_json::Value;
 
 use super::catalog::{self, PAGES};
-use super::edit::{Edit, SECRETS, version_of};
+use super::edit::{Dating, Edit, Refusal, SECRETS, version_of};
 use super::page::{Applying, Frame};
 use crate::model::BadParam;
 use crate::store::settings::{self, Change};
@@ -32,6 +33,16 @@ fn title(change: &Change) -> &str {
     catalog::section(&change.section).map_or(&change.section, |section| section.title)
 }
 
+/// It applied a present value from the beginning, and changed nothing else.
+fn is_correction(change: &Change) -> bool {
+    change.before == change.after && change.past_before.is_some()
+}
+
+/// Undoing a correction drops the dates of later changes, and those in the file leave no record.
+fn is_recent(change: &Change) -> bool {
+    Utc::now() - change.at < TimeDelta::hours(1)
+}
+
 /// What it took out and what it put in, in a few lines.
 fn differences(change: &Change) -> Vec<String> {
     let Some(section) = catalog::section(&change.section).filter(|it| it.key != SECRETS) else {
@@ -44,6 +55,9 @@ fn differences(change: &Change) -> Vec<String> {
             .map(|name| format!("Changed {name}"))
             .collect();
     };
+    if is_correction(change) {
+        return vec!["Applied a present value from the beginning".to_owned()];
+    }
     let default =
         crate::settings::Settings::default().sections().remove(section.key).unwrap_or_default();
     let lines = |value: &Option<Value>| {
@@ -80,7 +94,11 @@ pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
     let is_current = |it: &Change| {
         it.section != SECRETS
             && layers.stored.get(&it.section) == it.after.as_ref()
-            && !layers.file.contains_key(&it.section)
+            && if is_correction(it) {
+                is_recent(it)
+            } else {
+                !layers.file.contains_key(&it.section)
+            }
     };
     let changes = changes
         .into_iter()
@@ -106,9 +124,23 @@ pub async fn undo(request: RequestContext, fields: Fields) -> Result<Redirect, E
         .filter(|it| it.id == id && it.section != SECRETS);
     let change = change.ok_or_else(|| Error::not_found("There is no such change to undo"))?;
     let version = version_of(change.after.as_ref());
-    Edit::new(&change.section, Some(&version))
-        .save(&request, |_| Ok(change.before.clone()))
-        .await??;
+    let mut edit = Edit::new(&change.section, Some(&version));
+    let layers = settings::layers(request.app.db.primary()).await?;
+    if let Some(earlier) = change.past_before.as_deref() {
+        edit.dating = Dating::Back(earlier);
+        let renames = layers.merged().map_err(anyhow::Error::from)?.past.renamed_teams.into_iter();
+        let since = renames.filter(|(old, _)| {
+            change.section == "teams" && !earlier.renamed_teams.contains_key(old)
+        });
+        edit.renames = since.map(|(old, new)| (new, old)).collect();
+    }
+    if !is_correction(&change) {
+        edit.save(&request, |_| Ok(change.before.clone())).await??;
+    } else if is_recent(&change) && layers.stored.get(&change.section) == change.after.as_ref() {
+        edit.save_past(&request).await?;
+    } else {
+        return Err(Refusal::conflict("This correction can no longer be undone").into());
+    }
     let page = catalog::page_of(&change.section).unwrap_or(&PAGES[0]);
     Ok(Redirect::to(&format!("/settings/{}#{}", page.slug, change.section)))
 }

@@ -2,9 +2,11 @@
 
 mod catalog;
 mod edit;
+mod file;
 mod form;
 mod history;
 mod page;
+mod past;
 mod tokens;
 
 use axum::http::header;
@@ -25,6 +27,7 @@ pub(super) fn routes() -> Routes {
         .route(Who::Admins, "/settings", get(page::first))
         .route(Who::Admins, "/settings.toml", get(download))
         .route(Who::Admins, "/settings/history", get(history::page).post(history::undo))
+        .route(Who::Admins, "/settings/file", post(file::stop_using))
         .route(Who::Admins, "/settings/tokens", get(tokens::page).post(tokens::change))
         .route(Who::Admins, "/settings/suggestion", post(take_suggestion))
         .route(Who::Admins, "/settings/{page}", get(page::show).post(page::change))

@@ -4,11 +4,13 @@ use askama::Template;
 use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::catalog::{PAGES, Page};
-use super::edit::{Edit, Refusal, SECRETS, version};
+use super::edit::{Dating, Edit, Refusal, SECRETS, version};
 use super::form::{Choices, Field, Kind, Section};
+use super::past::{Earlier, earlier};
+use crate::doctor::settings::{Doubt, doubts};
 use crate::ingest::ApplySettings;
 use crate::jobs::BackgroundJob;
 use crate::messages::deliver;
@@ -23,6 +25,8 @@ use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{Error, NO_STORE};
 use crate::{metrics, words};
 
+/// The field, and the action, that apply a value from the beginning.
+const CORRECT: &str = "correct_past";
 const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
 /// What surrounds every page of the settings.
@@ -30,6 +34,8 @@ pub struct Frame {
     pub slug: &'static str,
     /// Why the settings file's latest version is not in force.
     pub refusal: Option<String>,
+    /// The settings file, while it sets anything or is refused.
+    pub file: Option<String>,
     pub applying: Option<Applying>,
 }
 
@@ -57,7 +63,9 @@ impl Frame {
                 _ => Some(Applying::Failed(job.outcome)),
             }
         });
-        Ok(Self { slug, refusal: layers.refusal.clone(), applying })
+        let has_file = !layers.file.is_empty() || layers.refusal.is_some();
+        let file = has_file.then(|| layers.source.clone());
+        Ok(Self { slug, refusal: layers.refusal.clone(), file, applying })
     }
 
     pub fn pages(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -84,16 +92,23 @@ struct Shown {
     /// The settings file, if it sets this section.
     source: Option<String>,
     is_stored: bool,
-    /// A title and the details of each entry.
-    rows: Vec<(String, String)>,
+    rows: Vec<Row>,
+    earlier: Vec<Earlier>,
     form: Option<Form>,
     mistake: Option<String>,
+}
+
+struct Row {
+    title: String,
+    details: String,
+    doubts: Vec<String>,
 }
 
 struct Form {
     /// Of the entry. A new one has none.
     index: Option<usize>,
     inputs: Vec<Input>,
+    corrects_past: bool,
 }
 
 struct Input {
@@ -104,6 +119,7 @@ struct Input {
     is_set: bool,
     is_fixed: bool,
     mistake: Option<String>,
+    doubts: Vec<String>,
 }
 
 impl Input {
@@ -167,7 +183,9 @@ async fn answer(
         let owner = it.owner.map(|owner| format!(", by {owner}")).unwrap_or_default();
         (it.id, it.name + &owner)
     });
+    let is_shown = |key: &str| page.sections.iter().any(|section| section.key == key);
     let context = Context {
+        doubts: doubts(&settings, Some(&request.app.db), is_shown).await?,
         layers: &layers,
         settings: &settings,
         secrets: &request.app.github.secrets,
@@ -190,6 +208,7 @@ struct Context<'a> {
     settings: &'a Settings,
     secrets: &'a Secrets,
     boards: Vec<(String, String)>,
+    doubts: Vec<Doubt>,
 }
 
 impl Context<'_> {
@@ -209,14 +228,8 @@ impl Context<'_> {
             }
             _ => None,
         };
-        // A new team's hours start from the company's.
-        let new = if section.key == "team_hours" {
-            json!(self.settings.working_hours)
-        } else {
-            Value::Null
-        };
         let form = index.filter(|_| source.is_none()).map(|index| {
-            let entry = index.map_or(&new, |index| &entries[index]);
+            let entry = index.map_or(&Value::Null, |index| &entries[index]);
             let is_only = |field: &Field| section.fields.len() == 1 || field.name == "value";
             let input = |field: &'static Field| {
                 let secret = secret_name(field, entry);
@@ -236,9 +249,11 @@ impl Context<'_> {
                     is_fixed: secret
                         .is_some_and(|name| self.secrets.in_environment(&name).is_some()),
                     mistake: at_fault.map(|(_, refusal)| refusal.text.clone()),
+                    doubts: self.doubts(section, index.filter(|_| posted.is_none()), Some(field)),
                 }
             };
-            Form { index, inputs: section.fields.iter().map(input).collect() }
+            let corrects_past = posted.is_some_and(|(fields, _)| !fields.get(CORRECT).is_empty());
+            Form { index, inputs: section.fields.iter().map(input).collect(), corrects_past }
         });
         let is_placed =
             form.iter().flat_map(|form| &form.inputs).any(|input| input.mistake.is_some());
@@ -249,15 +264,31 @@ impl Context<'_> {
             rows: entries
                 .iter()
                 .filter(|_| section.noun().is_some() || source.is_some())
-                .map(|it| self.row(section, it))
+                .enumerate()
+                .map(|(index, entry)| self.row(section, index, entry))
                 .collect(),
+            earlier: earlier(section, self.settings),
             source,
             form,
             mistake: refused.filter(|_| !is_placed).map(|(_, refusal)| refusal.text.clone()),
         }
     }
 
-    fn row(&self, section: &Section, entry: &Value) -> (String, String) {
+    /// The doubts about one entry, or about one of its fields.
+    fn doubts(
+        &self,
+        section: &Section,
+        entry: Option<usize>,
+        field: Option<&Field>,
+    ) -> Vec<String> {
+        let is_here = |Doubt { place, .. }: &&Doubt| {
+            (place.section, Some(place.entry)) == (section.key, entry)
+                && field.is_none_or(|field| field.name == place.field)
+        };
+        self.doubts.iter().filter(is_here).map(|doubt| doubt.text.clone()).collect()
+    }
+
+    fn row(&self, section: &Section, index: usize, entry: &Value) -> Row {
         let said = |field: &Field| {
             let text = Some(field.texts(entry).join(", ").replace('\n', ", "))
                 .filter(|it| !it.is_empty())?;
@@ -274,18 +305,21 @@ impl Context<'_> {
         let mut parts = section.fields.iter().filter_map(said);
         let title =
             section.noun().and_then(|_| parts.next()).map(|(_, text)| text).unwrap_or_default();
-        let details = Vec::from_iter(
+        let mut details = Vec::from_iter(
             parts.map(|(label, text)| format!("{label}: {}", words::clip(&text, 600))),
-        )
-        .join(" · ");
-        (
-            title,
-            if details.is_empty() && section.noun().is_none() {
-                "Nothing is set.".to_owned()
-            } else {
-                details
-            },
-        )
+        );
+        let membership =
+            self.settings.memberships.get(index).filter(|_| section.key == "memberships");
+        if let Some(left) = membership.and_then(|row| self.settings.teams_left_by(row)) {
+            details
+                .push(format!("Instead of: {}", Vec::from_iter(left.iter().cloned()).join(", ")));
+        }
+        if details.is_empty() && section.noun().is_none() {
+            details.push("Nothing is set.".to_owned());
+        }
+        Row {
+            title, details: details.join(" · "), doubts: self.doubts(section, Some(index), None)
+        }
     }
 
     fn choices(&self, field: &Field) -> Vec<(String, String)> {
@@ -334,13 +368,26 @@ pub async fn change(
         fields.get("action"),
         fields.get("entry").parse::<usize>().ok().or(section.noun().is_none().then_some(0)),
     );
+    if action == CORRECT && section.is_dated() {
+        let mut edit = Edit::new(section.key, None);
+        edit.dating = Dating::FromTheBeginning(fields.get("name"));
+        return Ok(back_to(page, section, edit.save_past(&request).await?.change));
+    }
     if !["save", "remove", "reset"].contains(&action) {
         return Err(fields.unknown_action());
     }
     let is_addition = action == "save" && index.is_none();
     let mut edit = Edit::new(section.key, Some(fields.get("version")).filter(|_| !is_addition));
-    let company_hours =
-        json!(store::state::settings(request.app.db.primary()).await?.working_hours);
+    if !fields.get(CORRECT).is_empty() {
+        edit.dating = Dating::FromTheBeginning(fields.get("name"));
+    }
+    if section.key == "teams" && action == "save" {
+        // The version that was posted vouches that these are the teams that the admin saw.
+        let layers = store::settings::layers(request.app.db.primary()).await?;
+        let teams = layers.merged().map_err(anyhow::Error::from)?.teams;
+        let old = index.and_then(|index| teams.into_keys().nth(index));
+        edit.renames.extend(old.map(|old| (old, fields.get("name").to_owned())));
+    }
     let entry = (action == "save").then(|| section.read(&fields)).transpose().and_then(|entry| {
         edit.secrets = entry
             .as_ref()
@@ -350,13 +397,7 @@ pub async fn change(
         Ok(entry)
     });
     let change = |current: Value| {
-        let (mut entries, mut entry) = (section.entries(&current), entry?);
-        // What a person's hours leave out is as in the company's.
-        if let Some(Value::Object(own)) = entry.as_mut().and_then(|entry| entry.get_mut("hours")) {
-            for (key, usual) in company_hours.as_object().into_iter().flatten() {
-                own.entry(key).or_insert(usual.clone());
-            }
-        }
+        let (mut entries, entry) = (section.entries(&current), entry?);
         match (entry, index) {
             _ if action == "reset" || section.key == SECRETS => return Ok(None),
             (Some(entry), None) => entries.push(entry),
@@ -368,11 +409,10 @@ pub async fn change(
     };
     match edit.save(&request, change).await? {
         Ok(saved) => {
-            let query = Query::default()
-                .and("saved", section.key)
-                .and_all("change", saved.change.filter(|_| section.key != SECRETS));
-            Ok(Redirect::to(&format!("/settings/{}{query}#{}", page.slug, section.key))
-                .into_response())
+            // A secret that is gone cannot be brought back.
+            let loses_secret =
+                section.key == SECRETS || (section.key == "destinations" && action == "remove");
+            Ok(back_to(page, section, saved.change.filter(|_| !loses_secret)))
         }
         Err(refusal) => {
             answer(
@@ -384,6 +424,11 @@ pub async fn change(
             .await
         }
     }
+}
+
+fn back_to(page: &Page, section: &Section, change: Option<i64>) -> Response {
+    let query = Query::default().and("saved", section.key).and_all("change", change);
+    Redirect::to(&format!("/settings/{}{query}#{}", page.slug, section.key)).into_response()
 }
 
 /// An empty field keeps its secret, unless it is named in `clear`.

@@ -3,11 +3,11 @@
 use reqwest::Method;
 use scraper::{Html, Selector};
 
-use super::history::pull;
+use super::history::{Item, pull};
 use crate::support::{Server, TestDb, eventually};
 
 /// The texts, or an attribute, of what the selector picks.
-fn picked(page: &str, selector: &str, attribute: Option<&str>) -> Vec<String> {
+pub(super) fn picked(page: &str, selector: &str, attribute: Option<&str>) -> Vec<String> {
     let (page, selector) = (Html::parse_document(page), Selector::parse(selector).unwrap());
     page.select(&selector)
         .map(|it| {
@@ -21,13 +21,13 @@ async fn version(server: &Server, page: &str, section: &str) -> String {
     picked(&page, &format!("#{section} [name=version]"), Some("value")).pop().unwrap_or_default()
 }
 
-async fn post(server: &Server, path: &str, form: &[(&str, &str)]) -> (u16, String) {
+pub(super) async fn post(server: &Server, path: &str, form: &[(&str, &str)]) -> (u16, String) {
     let reply = server.request(Method::POST, path).form(form).send().await.unwrap();
     (reply.status().as_u16(), reply.text().await.unwrap())
 }
 
 /// As the form does that was loaded just now.
-async fn save(
+pub(super) async fn save(
     server: &Server,
     page: &str,
     section: &str,
@@ -43,10 +43,18 @@ async fn save(
 }
 
 async fn with_history() -> (TestDb, tempfile::TempDir) {
-    let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
-    let history = (1..=6).map(|number| {
+    with_pulls((1..=6).map(|number| {
         pull(number, "ana").say(0.01, "previews", "Built").say(1, "bo", "ACK 1234abc").merge(2)
-    });
+    }))
+    .await
+}
+
+/// A database that has imported these into acme/api, and the folder that holds them.
+pub(super) async fn with_pulls(
+    pulls: impl IntoIterator<Item = Item>,
+) -> (TestDb, tempfile::TempDir) {
+    let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
+    let history = pulls.into_iter();
     let lines =
         String::from_iter(history.map(|item| format!("{}\n", item.saved("acme/api", 1, &[]))));
     std::fs::write(folder.path().join("history.jsonl"), lines).unwrap();
@@ -83,11 +91,11 @@ async fn they_survive_a_restart_a_second_server_and_a_restore_and_the_file_comes
     let page = with_file.text("/settings/targets").await;
     assert!(
         picked(&page, "#targets", None)[0].contains("settings.toml")
-            && picked(&page, "#targets form", None).is_empty()
+            && picked(&page, "#targets-form", None).is_empty()
     );
     assert_eq!(save(&with_file, "targets", "targets", &[("review_wait", "1 hour")]).await.0, 409);
     drop(with_file);
-    let restarted = test.cli().serve().await;
+    let restarted = test.cli().config("# Nothing is set.").serve().await;
     assert_eq!(seen(&restarted).await, expected);
 
     let (copy, export) = (TestDb::new().await, folder.path().join("export.gz"));
@@ -103,10 +111,14 @@ async fn they_survive_a_restart_a_second_server_and_a_restore_and_the_file_comes
     assert_eq!(seen(&copy.cli().config(&toml).serve().await).await, expected);
 
     test.cli().args(["forget", "person", "bo"]).run().await.success();
-    assert!(restarted.text("/settings.toml").await.contains("web = [\"ana\"]"));
+    let settings = restarted.text("/settings.toml").await;
+    assert!(
+        settings.contains("\"ana\", \"anonymous.") && !settings.contains("\"bo\""),
+        "{settings}"
+    );
     assert_eq!(
         picked(&restarted.text("/settings/history").await, ".listed .title", None),
-        ["The company's targets"]
+        ["The company's targets", "Teams"]
     );
 }
 
@@ -298,6 +310,34 @@ async fn a_secret_is_encrypted_never_shown_and_opens_only_with_the_key() {
         !has_it(&without_key).await
             && without_key.text("/setup").await.contains("does not open the secrets")
     );
+}
+
+#[tokio::test]
+async fn a_removed_destinations_address_is_deleted_with_it() {
+    let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
+    let start = || test.cli().env("TURNAROUND_KEY_FILE", folder.path().join("secret.key")).serve();
+    let server = start().await;
+    let stored = async || {
+        let names = sqlx::query_scalar::<_, String>("SELECT name FROM secrets ORDER BY name");
+        names.fetch_all(test.db.primary()).await.unwrap()
+    };
+    for name in ["chat", "other"] {
+        let fields = [("name", name), ("kind", "teams"), ("webhook", &server.url)];
+        assert_eq!(save(&server, "messages", "destinations", &fields).await.0, 303);
+    }
+    let version = version(&server, "messages", "destinations").await;
+    let removal =
+        [("section", "destinations"), ("version", &version), ("entry", "0"), ("action", "remove")];
+    assert_eq!(post(&server, "/settings/messages", &removal).await.0, 303);
+    assert_eq!(stored().await, ["TURNAROUND_DESTINATION_OTHER"]);
+    let again = [("name", "chat"), ("kind", "teams")];
+    let (status, page) = save(&server, "messages", "destinations", &again).await;
+    assert!(status == 400 && page.contains("needs it"));
+
+    let left_by_a_release = "INSERT INTO secrets VALUES ('TURNAROUND_DESTINATION_OLD', 'sealed')";
+    sqlx::query(left_by_a_release).execute(test.db.primary()).await.unwrap();
+    start().await;
+    assert_eq!(stored().await, ["TURNAROUND_DESTINATION_OTHER"]);
 }
 
 #[tokio::test]
