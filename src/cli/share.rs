@@ -6,7 +6,6 @@ use super::console::{say, table, when};
 use crate::store::access::{Secret, shares};
 use crate::store::db::Db;
 use crate::store::frozen::{self, Listed};
-use crate::store::read::Visibility;
 use crate::words;
 
 const LONGEST_FILTER: usize = 100;
@@ -78,7 +77,7 @@ fn is_by(given: Option<&str>, maker: &str) -> bool {
 
 /// It prints the encoded filter and not the title, which may hold a stranger's control characters.
 async fn list_frozen(db: &Db) -> Result<()> {
-    let rows = frozen::list(db, &Visibility::All).await?.into_iter().map(|link| {
+    let rows = frozen::all(db).await?.into_iter().map(|link| {
         let nobody = if link.is_anonymous == Some(true) { "(anonymous)" } else { "-" };
         let maker = link.maker.unwrap_or_else(|| nobody.to_owned());
         let filter = words::clip(link.query.trim_start_matches('?'), LONGEST_FILTER);
@@ -91,7 +90,7 @@ async fn list_frozen(db: &Db) -> Result<()> {
 async fn withdraw(db: &Db, named: &[String], by: Option<&str>, anonymous: bool) -> Result<()> {
     let is_named =
         |text: &str, link: &Listed| text.split(['/', '.', '?', '#']).any(|part| part == link.id);
-    let mut links = frozen::list(db, &Visibility::All).await?;
+    let mut links = frozen::all(db).await?;
     links.retain(|link| {
         named.iter().any(|text| is_named(text, link))
             || link.maker.as_ref().is_some_and(|maker| is_by(by, maker))

@@ -1,12 +1,15 @@
 //! Frozen charts and boards.
 
-use sqlx::{PgConnection, Result};
+use sqlx::{AssertSqlSafe, PgConnection, Result};
 
 use super::db::Db;
 use super::read::Visibility;
 use super::{state, withdrawn};
 use crate::dimensions::{self, Values};
 use crate::model::{RepoId, Time};
+
+const SELECT_LISTED: &str = "SELECT id, created_at, name, query, title, scope, maker_id, maker,
+    is_anonymous, bytes FROM frozen_links";
 
 #[derive(Debug, sqlx::FromRow)]
 pub struct Frozen {
@@ -110,13 +113,20 @@ pub async fn find(db: &Db, id: &str, visibility: &Visibility) -> Result<Option<F
     Ok(found.filter(|frozen| visibility.allows_all(&frozen.repo_ids)))
 }
 
-/// All whose repositories the viewer may see, newest first.
+/// Those whose repositories the viewer may see, newest first. A title repeats the words of its
+/// filter, so what anonymous visitors froze is left out.
 pub(crate) async fn list(db: &Db, visibility: &Visibility) -> Result<Vec<Listed>> {
-    let query = sqlx::query_as(
-        "SELECT id, created_at, name, query, title, scope, maker_id, maker, is_anonymous, bytes
-         FROM frozen_links WHERE coalesce(repo_ids <@ $1, true) ORDER BY created_at DESC, id",
-    );
+    let query = sqlx::query_as(AssertSqlSafe(format!(
+        "{SELECT_LISTED} WHERE coalesce(repo_ids <@ $1, true) AND is_anonymous IS NOT TRUE
+         ORDER BY created_at DESC, id"
+    )));
     query.bind(visibility.repo_ids()).fetch_all(db.primary()).await
+}
+
+/// Every link, newest first.
+pub(crate) async fn all(db: &Db) -> Result<Vec<Listed>> {
+    let sql = AssertSqlSafe(format!("{SELECT_LISTED} ORDER BY created_at DESC, id"));
+    sqlx::query_as(sql).fetch_all(db.primary()).await
 }
 
 /// Whether it may hold figures about individuals. A board's query has a `chart` for each of its

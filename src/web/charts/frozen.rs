@@ -76,17 +76,17 @@ fn is_anonymous(viewer: &Viewer) -> bool {
     viewer.github_id.is_none() && !viewer.is_admin && !viewer.needs_credentials
 }
 
-/// The links to list for a viewer, newest first. A title repeats the words of its filter, so what
-/// anonymous visitors froze is left out.
+/// The links to list for a viewer, newest first.
 pub async fn listed(request: &RequestContext) -> Result<Vec<Listed>, Error> {
     let (db, viewer) = (&request.app.db, &request.viewer);
     let hides_people = state::settings(db.primary()).await?.hide_individuals;
     let mut links = frozen::list(db, &viewer.visibility).await?;
     links.retain(|link| {
         // On a public server, an older link without a maker is probably a visitor's.
-        let may_be_a_visitors = link.maker_id.is_none() && is_anonymous(viewer);
+        let may_be_a_visitors =
+            link.is_anonymous.is_none() && link.maker_id.is_none() && is_anonymous(viewer);
         let is_hidden = hides_people && frozen::is_about_people(&link.name, &link.query);
-        !link.is_anonymous.unwrap_or(may_be_a_visitors) && !is_hidden
+        !may_be_a_visitors && !is_hidden
     });
     Ok(links)
 }
