@@ -14,13 +14,15 @@ jobs:
   binary:
     strategy:
       matrix:
-        # The older Ubuntu links against an older glibc, so its binaries run in more places.
+        # Linux binaries are built in a container with glibc 2.35, so that they run on systems older
+        # than the runner.
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, container: "buildpack-deps:jammy", target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, container: "buildpack-deps:jammy", target: aarch64-unknown-linux-gnu }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: macos-15, target: aarch64-apple-darwin }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 45
     env:
       ARCHIVE: turnaround-${{ matrix.target }}.tar.gz
@@ -28,6 +30,10 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - if: matrix.container
+        run: |
+          curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo build --release --locked
       - name: Check that it runs, and has the tag's version

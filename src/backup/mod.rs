@@ -1,7 +1,7 @@
 //! Everything stored, as one file that does not depend on the schema or the version of Postgres.
 
 mod export;
-pub mod format;
+mod format;
 mod restore;
 mod restorer;
 mod settings;

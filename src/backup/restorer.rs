@@ -11,6 +11,7 @@ use crate::ingest::people::Sightings;
 use crate::ingest::writer::CHUNK;
 use crate::ingest::{Tally, Writer, code, forget, merge, merge_milestones, merge_teams, repos};
 use crate::model::{Account, ActorId, Body, Item, ItemKey, Record, RepoId, RepoRef, Time};
+use crate::settings::Settings;
 use crate::store;
 use crate::store::db::Db;
 use crate::store::ops::backup::{self, AccountEntry, Columns, RepoEntry};
@@ -38,6 +39,7 @@ pub struct Restorer {
     writer: Writer,
     choices: Choices,
     was_empty: bool,
+    undecided: Option<Box<Settings>>,
     settings: RestoredSettings,
     /// The names of forgotten repositories, by the export's ids.
     left_out: HashMap<RepoId, String>,
@@ -56,6 +58,7 @@ impl Restorer {
         Ok(Self {
             was_empty: !store::repos::any(writer.conn()).await?,
             choices,
+            undecided: None,
             settings: RestoredSettings::default(),
             left_out: HashMap::new(),
             writer,
@@ -68,11 +71,13 @@ impl Restorer {
     }
 
     pub async fn add(&mut self, entry: Entry) -> Result<()> {
+        // The settings can be compared only once it is known who is forgotten.
+        if !matches!(entry, Entry::Repos(_) | Entry::Accounts(_) | Entry::Forgotten(_)) {
+            self.decide_settings().await?;
+        }
         match entry {
             Entry::Settings(settings) => {
-                let replaces = self.choices.takes_settings;
-                self.settings =
-                    RestoredSettings::take(&mut self.writer, &settings, replaces).await?;
+                self.undecided = Some(settings);
                 Ok(())
             }
             Entry::Repos(repos) => {
@@ -128,6 +133,7 @@ impl Restorer {
     }
 
     pub async fn commit(mut self) -> Result<Restored> {
+        self.decide_settings().await?;
         self.flush().await?;
         if !self.left_out.is_empty() {
             erase::orphans(self.writer.conn()).await?;
@@ -140,6 +146,15 @@ impl Restorer {
         let mut left_out = Vec::from_iter(self.left_out.into_values());
         left_out.sort();
         Ok(Restored { tally: self.tally, settings, left_out })
+    }
+
+    async fn decide_settings(&mut self) -> Result<()> {
+        if let Some(settings) = self.undecided.take() {
+            forget::anonymise_settings(&mut self.writer).await?;
+            let replaces = self.choices.takes_settings;
+            self.settings = RestoredSettings::take(&mut self.writer, &settings, replaces).await?;
+        }
+        Ok(())
     }
 
     async fn without_forgotten(&mut self, mut entries: Vec<RepoEntry>) -> Result<Vec<RepoEntry>> {

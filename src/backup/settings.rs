@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 
 use crate::ingest::{Writer, apply, forget};
-use crate::settings::Settings;
+use crate::settings::{Past, Settings};
 use crate::store::ops::backup::{self, Columns};
 use crate::store::settings;
 
@@ -42,8 +42,8 @@ impl RestoredSettings {
         let (layers, defaults) = (settings::lock(conn).await?, Settings::default().sections());
         let mut set_by_admins = backup::changed_sections(conn).await?;
         set_by_admins.extend(layers.stored.keys().cloned());
-        let mut theirs = exported.sections();
-        forget::read_as_aliases(conn, &mut theirs).await?;
+        let exported = forget::with_aliases(conn, exported).await?;
+        let theirs = exported.sections();
 
         let mut outcome = SettingsOutcome { file: layers.source.clone(), ..Default::default() };
         let mut taken = Sections::new();
@@ -64,7 +64,8 @@ impl RestoredSettings {
                 outcome.left.push(section.clone());
             }
         }
-        let merged = lay_over(&in_force, &mut taken, &mut outcome.left)?;
+        let mut merged = lay_over(&in_force, &mut taken, &mut outcome.left)?;
+        outcome.left.sort();
         for (section, value) in &taken {
             if set_by_admins.contains(section) {
                 // So that the settings' history can undo it.
@@ -73,13 +74,25 @@ impl RestoredSettings {
             settings::put(conn, section, Some(value)).await?;
         }
         outcome.taken = taken.keys().cloned().collect();
-        if !taken.is_empty() {
-            apply::put_layers_in_force(writer).await?;
-        }
         let now = merged.sections();
+        let (differing, same): (BTreeSet<_>, _) =
+            defaults.into_iter().map(|(key, _)| key).partition(|key| now[key] != theirs[key]);
+
+        // A section that was the same already, as when its file came along, lacks only its past.
+        let our_past = layers.merged()?.past;
+        merged.past = our_past.clone();
+        for section in
+            same.iter().filter(|key| taken.contains_key(*key) || !has_past(&our_past, key))
+        {
+            merged.past.take_part(section, &exported.past);
+        }
+        if !taken.is_empty() || merged.past != our_past {
+            settings::put_past(conn, &merged.past).await?;
+            apply::put_in_force(writer, &merged).await?;
+        }
         Ok(Self {
             outcome,
-            differing: defaults.keys().filter(|key| now[*key] != theirs[*key]).cloned().collect(),
+            differing,
             only_in_file: layers
                 .file
                 .keys()
@@ -111,6 +124,12 @@ impl RestoredSettings {
         layers.merged().context("the export's settings")?;
         Ok(self.outcome)
     }
+}
+
+fn has_past(past: &Past, section: &str) -> bool {
+    let mut part = Past::default();
+    part.take_part(section, past);
+    !part.is_empty()
 }
 
 fn section_of(row: &Columns) -> &str {

@@ -89,7 +89,7 @@ enum Command {
     /// Make, list and revoke tokens for the API
     #[command(subcommand)]
     Token(token::Action),
-    /// List and revoke share links
+    /// List and revoke share links, and list and withdraw frozen links
     #[command(subcommand)]
     Share(share::Action),
     /// Write generated history as files that `import` reads
@@ -203,6 +203,7 @@ impl Common {
                 SettingsUse::Sample => demo::open_existing(&database.address).await?,
                 _ => Db::open(&database.address).await?,
             };
+            let has_applied_file = settings == SettingsUse::Apply && in_file.is_some();
             db.watch_connections();
             let outcome = db.unless_silent(async {
                 match &in_file {
@@ -217,7 +218,12 @@ impl Common {
                 {
                     tracing::warn!("{IGNORES_FILE}");
                 }
-                command(&db, &database.address).await
+                command(&db, &database.address).await?;
+                if has_applied_file {
+                    // Only now are the names stored that the file may refer to.
+                    crate::doctor::settings::log_doubts(&db).await;
+                }
+                Ok(())
             });
             let outcome = outcome.await;
             database.close(&db).await;

@@ -12,7 +12,7 @@ use anyhow::Result;
 pub(crate) use person::enforce;
 pub use person::person;
 pub use repository::repository;
-pub(crate) use settings::{anonymise_layers, read_as_aliases};
+pub(crate) use settings::{anonymise_layers, anonymise_settings, read_as_aliases, with_aliases};
 pub(super) use texts::{anonymise_owners, anonymise_texts};
 
 use super::Writer;

@@ -139,7 +139,7 @@ pub(crate) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
     for (login, alias) in aliases.pairs() {
         erase::rename_member(writer.conn(), login, alias).await?;
     }
-    settings::anonymise(writer).await?;
+    settings::anonymise_settings(writer).await?;
     teams::refresh_members(writer).await?;
     if aliases.is_empty() {
         return Ok(0);

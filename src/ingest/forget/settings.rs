@@ -9,11 +9,11 @@ use super::aliases::{ALIAS_PREFIX, Aliases};
 use crate::analysis::Rules;
 use crate::ingest::forgotten::Forgotten;
 use crate::ingest::{Writer, apply};
-use crate::settings::Settings;
+use crate::settings::{Past, Settings};
 use crate::store::ops::erase;
 use crate::store::{settings, state};
 
-/// For the sections of a settings file or an export, before they are stored or compared.
+/// For the sections of a settings file, before they are stored or compared.
 pub(crate) async fn read_as_aliases(
     conn: &mut PgConnection,
     sections: &mut Map<String, Value>,
@@ -24,6 +24,12 @@ pub(crate) async fn read_as_aliases(
         *sections = Renamer { aliases: &aliases, rules: &rules }.sections(sections);
     }
     Ok(())
+}
+
+pub(crate) async fn with_aliases(conn: &mut PgConnection, settings: &Settings) -> Result<Settings> {
+    let mut sections = serde_json::from_value(json!(settings))?;
+    read_as_aliases(conn, &mut sections).await?;
+    Ok(serde_json::from_value(Value::Object(sections))?)
 }
 
 /// Rewrites the stored sections, the file's, and the record of changes.
@@ -37,7 +43,8 @@ pub(crate) async fn anonymise_layers(writer: &mut Writer) -> Result<()> {
     let changes = settings::changes(&mut *conn, None, i64::MAX, i64::MAX).await?;
     let values = changes.iter().flat_map(|change| change.before.iter().chain(&change.after));
     let values = values.chain(layers.stored.values()).chain(layers.file.values());
-    let texts = Vec::from_iter(values.map(Value::to_string));
+    let pasts = changes.iter().map(|change| json!(change.past_before).to_string());
+    let texts = Vec::from_iter(values.map(Value::to_string).chain(pasts));
     let aliases = Aliases::among(conn, &forgotten, &texts).await?;
     let renamer = Renamer { aliases: &aliases, rules: &rules };
 
@@ -53,8 +60,10 @@ pub(crate) async fn anonymise_layers(writer: &mut Writer) -> Result<()> {
     for mut change in changes {
         let [before, after] = [&change.before, &change.after]
             .map(|value| value.as_ref().map(|value| renamer.section(&change.section, value)));
-        if (&before, &after) != (&change.before, &change.after) {
-            (change.before, change.after) = (before, after);
+        let past = renamer.section(Past::SECTION, &json!(change.past_before));
+        let past_before = serde_json::from_value(past)?;
+        if (&before, &after, &past_before) != (&change.before, &change.after, &change.past_before) {
+            (change.before, change.after, change.past_before) = (before, after, past_before);
             erase::rewrite_change(conn, &change).await?;
         }
     }
@@ -62,13 +71,17 @@ pub(crate) async fn anonymise_layers(writer: &mut Writer) -> Result<()> {
 }
 
 /// Rewrites the layers and the settings in force. Nobody joins or leaves a team by that.
-pub(super) async fn anonymise(writer: &mut Writer) -> Result<()> {
+pub(crate) async fn anonymise_settings(writer: &mut Writer) -> Result<()> {
     anonymise_layers(writer).await?;
-    let mut sections = writer.rules.settings.sections();
-    read_as_aliases(writer.conn(), &mut sections).await?;
-    let settings: Settings = serde_json::from_value(Value::Object(sections))?;
-    if settings != writer.rules.settings {
-        apply::put_layers_in_force(writer).await?;
+    let in_force = writer.rules.settings.clone();
+    let settings = with_aliases(writer.conn(), &in_force).await?;
+    if settings != in_force {
+        apply::put_in_force(writer, &settings).await?;
+    }
+    let names = erase::message_names(writer.conn()).await?;
+    let aliases = Aliases::in_texts(writer.conn(), &names).await?;
+    for name in names.iter().filter(|name| aliases.is_spelled_in(name)) {
+        erase::rename_message(writer.conn(), name, &aliases.in_prose(name)).await?;
     }
     Ok(())
 }
@@ -100,7 +113,7 @@ impl Renamer<'_> {
         let mut value = value.clone();
         match section {
             "teams" | "not_bots" => rewrite(&mut value, &login),
-            "past" => {
+            Past::SECTION => {
                 for dated in ["teams", "memberships"] {
                     for entry in
                         value.get_mut(dated).and_then(Value::as_array_mut).into_iter().flatten()

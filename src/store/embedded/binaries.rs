@@ -29,7 +29,11 @@ pub async fn find_binaries(major: Option<u32>) -> Result<PathBuf> {
     for version in download::VERSIONS {
         match download::fetch_once(version).await {
             Err(error) => causes.push(format!("The download of {version} failed: {error:#}")),
-            Ok(folder) => match major_version(&folder) {
+            Ok(folder) => match version_in(&folder) {
+                Ok(found) if is_outdated(found, major) => causes.push(format!(
+                    "The download of {version} holds Postgres {}.{}, which lacks later security fixes",
+                    found.0, found.1
+                )),
                 Ok(_) => return Ok(folder),
                 Err(error) => {
                     causes.push(format!("{} does not run here: {error}", folder.display()))
@@ -58,9 +62,16 @@ pub(crate) fn find_installed(major: Option<u32>) -> Result<Option<(PathBuf, u32)
         }
         None => installed().find_map(usable),
     };
-    let found = found.or_else(|| download::cached().find_map(usable));
+    let is_current =
+        |folder: &PathBuf| version_in(folder).is_ok_and(|found| !is_outdated(found, major));
+    let found = found.or_else(|| download::cached().filter(is_current).find_map(usable));
     ensure!(found.is_some() || fits(download::MAJOR), advice(major));
     Ok(found)
+}
+
+/// Whether a download is older than its name says. A data folder that exists must open even so.
+fn is_outdated((major, minor): (u32, u32), needed: Option<u32>) -> bool {
+    needed.is_none() && major == download::MAJOR && minor < download::MINOR
 }
 
 fn wanted(major: Option<u32>) -> String {
@@ -104,14 +115,19 @@ fn installed() -> impl Iterator<Item = PathBuf> {
     on_path.into_iter().filter(|folder| folder.is_absolute()).chain(packaged).chain(configured)
 }
 
-/// Fails unless the folder holds a server that the user who will run it can run.
 fn major_version(folder: &Path) -> Result<u32> {
+    Ok(version_in(folder)?.0)
+}
+
+/// Fails unless the folder holds a server that the user who will run it can run.
+fn version_in(folder: &Path) -> Result<(u32, u32)> {
     ensure!(folder.join("initdb").is_file(), "there is no initdb");
     // Such as "postgres (PostgreSQL) 15.8 (Debian 15.8-1)" or "postgres (PostgreSQL) 19beta1".
     let banner = output_of(&folder.join("postgres"), "--version")?;
     let version = banner.split_whitespace().nth(2).unwrap_or_default();
     let major = version.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
-    major.parse().context("postgres names no version")
+    let minor = version.split_once('.').and_then(|(_, minor)| minor.parse().ok());
+    Ok((major.parse().context("postgres names no version")?, minor.unwrap_or(0)))
 }
 
 /// The error has the program's own words, which name a library that is missing.

@@ -14,6 +14,8 @@ use ring::digest;
 use crate::environment::{CACHE_DIR, Environment};
 
 pub const MAJOR: u32 = 18;
+/// An archive has been published with an older Postgres in it than its name says.
+pub const MINOR: u32 = 6;
 /// In the order in which they are tried. The first bundles its libraries and needs glibc 2.36. The
 /// second runs on older systems, if they have its libraries.
 pub const VERSIONS: [&str; 2] = ["18.6.1", "18.6.0"];

@@ -26,6 +26,7 @@ pub const ROW_TABLES: &[&str] = &[
     "forgotten_repos",
     "team_renames",
     "firing_alerts",
+    "message_coverage",
     "nudge_preferences",
     "snoozes",
     "nudges",

@@ -38,6 +38,8 @@ pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u6
          DELETE FROM jobs WHERE lower(split_part(payload->>'subject', '#', 1)) = ANY($1)",
     ).bind(&repo.names).execute(&mut *conn).await?;
 
+    forget_alert_reasons(conn).await?;
+
     // Asked of the catalogue, so that a new table cannot be overlooked.
     let tables: Vec<String> = sqlx::query_scalar(
         "SELECT attrelid::regclass::text FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
@@ -155,7 +157,8 @@ pub(crate) async fn records_of(conn: &mut PgConnection, logins: &[String]) -> Re
         "DELETE FROM sessions WHERE lower(login) = ANY($1)",
         "UPDATE share_links SET revoked_at = coalesce(revoked_at, now()), query = '', maker = '', maker_id = 0
          WHERE lower(maker) = ANY($1)",
-        "UPDATE boards SET owner = NULL, owner_id = 0 WHERE lower(owner) = ANY($1)",
+        "UPDATE boards SET owner = NULL, owner_id = 0, repo_ids = '{}', owner_is_admin = false
+         WHERE lower(owner) = ANY($1)",
         "UPDATE frozen_links SET maker = NULL, maker_id = NULL WHERE lower(maker) = ANY($1)",
         "DELETE FROM jobs WHERE payload->>'login' = ANY($1)",
         "UPDATE settings_changes SET author = 'someone' WHERE lower(author) = ANY($1)",
@@ -166,7 +169,44 @@ pub(crate) async fn records_of(conn: &mut PgConnection, logins: &[String]) -> Re
     for sql in statements {
         sqlx::query(sql).bind(logins).execute(&mut *conn).await?;
     }
+    forget_alert_reasons(conn).await
+}
+
+/// The names of the schedules and alerts of which something is recorded.
+pub(crate) async fn message_names(conn: &mut PgConnection) -> Result<Vec<String>> {
+    let query = sqlx::query_scalar(
+        "SELECT name FROM message_coverage UNION SELECT alert FROM firing_alerts
+         UNION SELECT alert FROM alert_checks
+         UNION SELECT payload->>'name' FROM jobs WHERE payload->>'name' IS NOT NULL",
+    );
+    query.fetch_all(conn).await
+}
+
+/// Moves what is recorded of a schedule or an alert to its new name, unless that has its own.
+pub(crate) async fn rename_message(conn: &mut PgConnection, old: &str, new: &str) -> Result<()> {
+    let tables =
+        [("message_coverage", "name"), ("firing_alerts", "alert"), ("alert_checks", "alert")];
+    let moves = tables.map(|(table, name)| {
+        format!(
+            "WITH moved AS (DELETE FROM {table} WHERE {name} = $1 RETURNING *)
+             INSERT INTO {table} SELECT renamed.* FROM moved, jsonb_populate_record(
+                 NULL::{table}, to_jsonb(moved) || jsonb_build_object('{name}', $2::text)) renamed
+             ON CONFLICT DO NOTHING"
+        )
+    });
+    // A job's key starts with the name, and keeps a message from being sent twice.
+    let jobs = "UPDATE jobs SET key = replace(key, $1, $2), payload = payload || jsonb_build_object('name', $2::text)
+        WHERE payload->>'name' = $1
+            AND NOT EXISTS (SELECT FROM jobs other WHERE other.key = replace(jobs.key, $1, $2))";
+    for sql in moves.into_iter().chain([jobs.to_owned()]) {
+        sqlx::query(AssertSqlSafe(sql)).bind(old).bind(new).execute(&mut *conn).await?;
+    }
     Ok(())
+}
+
+/// A reason may quote a login or a repository, and the alert's next check gives it again.
+async fn forget_alert_reasons(conn: &mut PgConnection) -> Result<()> {
+    sqlx::query("DELETE FROM alert_checks WHERE reason <> ''").execute(conn).await.map(drop)
 }
 
 /// A column of text that may name a person, and what becomes of a row in which it does.
@@ -232,6 +272,7 @@ pub(crate) async fn rewrite_file_settings(
 }
 
 pub(crate) async fn rewrite_change(conn: &mut PgConnection, change: &Change) -> Result<()> {
-    let query = sqlx::query("UPDATE settings_changes SET before = $2, after = $3 WHERE id = $1");
-    query.bind(change.id).bind(&change.before).bind(&change.after).execute(conn).await.map(drop)
+    let sql = "UPDATE settings_changes SET before = $2, after = $3, past_before = $4 WHERE id = $1";
+    let query = sqlx::query(sql).bind(change.id).bind(&change.before).bind(&change.after);
+    query.bind(&change.past_before).execute(conn).await.map(drop)
 }

@@ -94,11 +94,11 @@ async fn the_server_follows_its_settings_file_and_survives_a_mistake() {
     eventually("the change is applied", async || in_force().await == ["second"]).await;
     server.stop().await.success();
 
-    // Without a file, other commands leave the settings alone, and `serve` goes back to defaults.
+    // Without a file, no command changes the settings.
     History::generate(3).await.import(test.cli()).run().await.success();
     assert_eq!(in_force().await, ["second"]);
     let _server = test.cli().serve().await;
-    assert!(in_force().await.is_empty());
+    assert_eq!(in_force().await, ["second"]);
 }
 
 #[tokio::test]

@@ -106,3 +106,18 @@ async fn a_download_that_does_not_run_is_reported_in_the_loaders_words() {
     let stderr = cli.args(["import", "."]).run().await.failure().stderr;
     assert!(stderr.contains("/18.6.1/") && stderr.contains("libxml2.so.2"), "{stderr}");
 }
+
+#[tokio::test]
+async fn a_download_that_is_older_than_its_name_makes_no_data_folder() {
+    let release = archive(|_| "echo 'postgres (PostgreSQL) 18.1'".into());
+    let mirror = Mirror::start(release.clone(), &release).await;
+    // The second time, it is in the cache.
+    for _ in 0..2 {
+        let (cli, _data) = mirror.cli();
+        let stderr = cli.args(["import", "."]).run().await.failure().stderr;
+        assert!(
+            stderr.contains("18.6.0 holds Postgres 18.1") && stderr.contains("apt install"),
+            "{stderr}"
+        );
+    }
+}

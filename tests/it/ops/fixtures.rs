@@ -8,11 +8,12 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
 use sqlx::{Connection, PgConnection};
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 use turnaround::store::db::Db;
 use turnaround::store::embedded::Embedded;
 
 use crate::support::{BINARY, Cli, Server, TestDb, cli, eventually};
+use crate::sync::story::Story;
 
 /// Files written by `generate`.
 pub struct History {
@@ -174,4 +175,43 @@ pub async fn freeze(server: &Server, chart: &str, query: &str) -> String {
     let reply = request.header("origin", &server.url).send().await.unwrap();
     assert_eq!(reply.status(), 303);
     reply.headers()["location"].to_str().unwrap().to_owned()
+}
+
+/// Every table that holds `text` anywhere, in any case.
+pub async fn tables_holding(test: &TestDb, text: &str) -> Vec<String> {
+    sqlx::query_scalar(
+        "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()
+         AND query_to_xml(format('TABLE %I', tablename), false, false, '')::text ILIKE '%' || $1 || '%'",
+    )
+    .bind(text)
+    .fetch_all(test.db.primary())
+    .await
+    .unwrap()
+}
+
+pub fn file_of(text: &str) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    file
+}
+
+pub fn history_of(stories: impl IntoIterator<Item = Story>) -> NamedTempFile {
+    file_of(&Value::from_iter(stories.into_iter().map(Value::from)).to_string())
+}
+
+pub async fn settings_in_force(test: &TestDb) -> Value {
+    sqlx::query_scalar("SELECT settings FROM state").fetch_one(test.db.primary()).await.unwrap()
+}
+
+/// Submits a form of the settings, which adds an entry to a list or sets a plain value.
+pub async fn add_setting(server: &Server, page: &str, section: &str, fields: &[(&str, &str)]) {
+    let form = server.text(&format!("/settings/{page}?edit={section}")).await;
+    let selector = scraper::Selector::parse(&format!("#{section} [name=version]")).unwrap();
+    let form = scraper::Html::parse_document(&form);
+    let version = form.select(&selector).last().and_then(|input| input.attr("value"));
+    let fixed =
+        [("section", section), ("action", "save"), ("version", version.unwrap_or_default())];
+    let request = server.request(reqwest::Method::POST, &format!("/settings/{page}"));
+    let reply = request.form(&[fields, &fixed].concat()).send().await.unwrap();
+    assert_eq!(reply.status(), 303, "{}", reply.text().await.unwrap());
 }

@@ -4,23 +4,11 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::fixtures::{History, contents, export, freeze, only_line};
+use super::fixtures::{History, contents, export, freeze, only_line, tables_holding};
 use crate::support::{Server, TestDb};
 use crate::sync::story::Story;
 
 const PERSON: &str = "amara-okafor";
-
-/// Every table that holds `text` anywhere, in any case.
-async fn tables_holding(test: &TestDb, text: &str) -> Vec<String> {
-    sqlx::query_scalar(
-        "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()
-         AND query_to_xml(format('TABLE %I', tablename), false, false, '')::text ILIKE '%' || $1 || '%'",
-    )
-    .bind(text)
-    .fetch_all(test.db.primary())
-    .await
-    .unwrap()
-}
 
 /// Stores a share link over every repository.
 async fn share(test: &TestDb, id: &str, maker: &str, query: &str) {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use sqlx::AssertSqlSafe;
+use turnaround::store::db::Db;
 
-use crate::support::TestDb;
+use crate::support::{Server, TestDb};
 
 fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/releases")
@@ -35,6 +36,34 @@ fn keeps(now: &Value, then: &Value) -> bool {
     }
 }
 
+/// What the first release did not have.
+async fn assert_made_in_the_browser(server: &Server, release: &Path) {
+    let parse = |text: &str| toml::from_str::<Value>(text).unwrap();
+    let settings = parse(&server.text("/settings.toml").await);
+    assert!(keeps(&settings, &parse(&read(release, "settings.toml"))), "{settings}");
+    let board = server.text(read(release, "board.txt").trim()).await;
+    for words in ["Spring review", "The first month with a target", "Median time to merge is 7 h"] {
+        assert!(board.contains(words), "{words}");
+    }
+    assert!(server.text("/messages").await.contains("Weekly"));
+    // Ana opened hers on her last day in `apps`. Those of `core` are Bo's and Cy's.
+    for (team, total) in [("apps", 1), ("core", 2)] {
+        assert_eq!(
+            server.json(&format!("/api/v1/pulls?range=all&team={team}")).await["total"],
+            total
+        );
+    }
+    let checks = server.text("/api/v1/checks?range=all").await;
+    assert!(checks.contains("\"test\"") && checks.contains("\"lint\""), "{checks}");
+}
+
+/// Puts what a release stored in place of this database's tables.
+pub(super) async fn load_database(db: &Db, release: &str) {
+    let dump = read(&folder().join(release), "database.sql");
+    let sql = format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {dump}");
+    sqlx::raw_sql(AssertSqlSafe(sql)).execute(db.primary()).await.unwrap();
+}
+
 async fn assert_whole(test: &TestDb, release: &Path) {
     let exported = test.cli().args(["export", "--out", "-"]).run().await.success().stdout;
     let parse = |line: &str| serde_json::from_str::<Value>(line).unwrap();
@@ -56,6 +85,10 @@ async fn assert_whole(test: &TestDb, release: &Path) {
     assert_eq!(milestones["milestones"][0]["open"], 1);
     assert_eq!(milestones["milestones"][0]["closed"], 2);
 
+    if release.join("board.txt").exists() {
+        assert_made_in_the_browser(&server, release).await;
+    }
+
     let link = read(release, "frozen-link.txt").trim().to_owned();
     assert!(server.text(&link).await.contains("Median time to merge is 7 h"));
     let csv = server.get(&format!("{link}.csv")).await.bytes().await.unwrap();
@@ -72,9 +105,7 @@ async fn assert_whole(test: &TestDb, release: &Path) {
 async fn the_database_of_each_release_opens_whole() {
     for release in releases() {
         let test = TestDb::new().await;
-        let dump = read(&release, "database.sql");
-        let sql = format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {dump}");
-        sqlx::raw_sql(AssertSqlSafe(sql)).execute(test.db.primary()).await.unwrap();
+        load_database(&test.db, release.file_name().unwrap().to_str().unwrap()).await;
         assert_whole(&test, &release).await;
     }
 }

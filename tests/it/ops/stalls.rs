@@ -5,13 +5,13 @@ use std::time::Instant;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use sqlx::{Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tokio::net::{TcpListener, UnixStream};
 use tokio::sync::watch;
 
 use super::fixtures::{History, only_line, pull_count};
 use super::postgres::Postgres;
-use crate::support::{BINARY, TestDb, cli, eventually};
+use crate::support::{BINARY, Server, TestDb, cli, eventually};
 
 /// Passes connections on to Postgres. Sending on the channel makes those that are open go silent,
 /// without closing them, as a failover does.
@@ -152,4 +152,63 @@ async fn a_user_who_may_not_create_tables_is_told_what_to_grant() {
     assert!(advised.contains("GRANT ALL ON SCHEMA public TO reviews"), "{advised}");
     postgres.execute(r#"GRANT ALL ON SCHEMA public TO "reviews""#).await;
     as_reviews().args(["token", "list"]).run().await.success();
+}
+
+async fn gauge(server: &Server, name: &str) -> i64 {
+    let (metrics, name) = (server.text("/metrics").await, format!("turnaround_{name} "));
+    metrics.lines().find_map(|line| line.strip_prefix(&name)?.parse().ok()).unwrap_or(-1)
+}
+
+/// It takes the minute that the manual promises.
+#[tokio::test]
+async fn an_import_that_is_suspended_during_a_copy_is_shown_and_then_loses_its_lock() {
+    let (test, history) = tokio::join!(TestDb::new(), History::generate(20));
+    let server = test.cli().serve().await;
+    let mut blocker = PgConnection::connect(&test.url).await.unwrap();
+    let mut watcher = PgConnection::connect(&test.url).await.unwrap();
+    sqlx::raw_sql("BEGIN; LOCK events IN SHARE MODE").execute(&mut blocker).await.unwrap();
+    let mut suspended = history.import(test.cli()).spawn();
+    let copying = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
+        AND query LIKE 'COPY events%' AND wait_event_type = 'Lock'";
+    eventually("its COPY begins", async || count(&mut watcher, copying).await == 1).await;
+    suspended.signal(Signal::SIGSTOP);
+    blocker.close().await.unwrap();
+
+    let next = history.import(test.cli()).spawn();
+    eventually("both are shown", async || {
+        gauge(&server, "writers_blocked").await == 1
+            && gauge(&server, "writer_silent_seconds").await >= 5
+    })
+    .await;
+    assert!(server.text("/status").await.contains("Writing is blocked"));
+    assert_eq!(server.status("/healthz").await, 200);
+
+    assert!(next.wait().await.success().stdout.contains("20 new"));
+    assert_eq!((gauge(&server, "writers_blocked").await, pull_count(&server).await), (0, 20));
+    suspended.signal(Signal::SIGCONT);
+    suspended.wait().await.failure();
+}
+
+#[tokio::test]
+async fn a_read_only_database_is_shown_for_as_long_as_it_lasts() {
+    let test = TestDb::new().await;
+    let server = test.cli().serve().await;
+    assert_eq!(gauge(&server, "database_read_only").await, 0);
+    let mut admin = PgConnection::connect(&test.url).await.unwrap();
+    let name: String =
+        sqlx::query_scalar("SELECT current_database()::text").fetch_one(&mut admin).await.unwrap();
+    let mut run =
+        async |sql: String| sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut admin).await.unwrap();
+    run(format!("ALTER DATABASE {name} SET default_transaction_read_only = on")).await;
+    // The setting reaches only new sessions.
+    run(format!(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+         WHERE datname = '{name}' AND application_name = 'turnaround'"
+    ))
+    .await;
+    eventually("it is shown", async || gauge(&server, "database_read_only").await == 1).await;
+    assert!(server.text("/status").await.contains("The database is read-only"));
+    assert_eq!(server.status("/healthz").await, 200);
+    run(format!("ALTER DATABASE {name} RESET default_transaction_read_only")).await;
+    eventually("it is over", async || gauge(&server, "database_read_only").await == 0).await;
 }

@@ -1,9 +1,11 @@
 //! A database from before the newest migrations.
 
-use sqlx::AssertSqlSafe;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use turnaround::store::embedded::Embedded;
 
-use super::fixtures::{History, contents, reports};
-use crate::support::TestDb;
+use super::fixtures::{DataDir, History, contents, reports};
+use super::releases::load_database;
+use crate::support::{BINARY, TestDb};
 
 const BEFORE_PACKS: i64 = 5;
 
@@ -69,5 +71,71 @@ async fn a_database_that_a_newer_release_wrote_is_neither_read_nor_written() {
         let refused = history.import(test.cli()).run().await.failure();
         assert!(refused.stderr.contains("newer"), "{}", refused.stderr);
         assert!(contents(&test.db).await == stored);
+    }
+}
+
+/// The number of migrations, and a digest of every table, read without upgrading anything.
+async fn as_it_is(url: &str) -> (i64, String) {
+    let sql = "SELECT (SELECT count(*) FROM _sqlx_migrations), md5(string_agg(
+                   query_to_xml(format('TABLE %I', tablename), false, false, '')::text, '' ORDER BY tablename))
+               FROM pg_tables WHERE schemaname = 'public'";
+    let mut connection = PgConnection::connect(url).await.unwrap();
+    sqlx::query_as(sql).fetch_one(&mut connection).await.unwrap()
+}
+
+#[tokio::test]
+async fn a_dry_run_upgrades_nothing_and_any_other_command_says_that_it_does() {
+    let test = TestDb::new().await;
+    for release in ["0006", "0013"] {
+        load_database(&test.db, release).await;
+        let before = as_it_is(&test.url).await;
+        for subject in [["repo", "acme/api"], ["person", "bo"]] {
+            let dry = test.cli().args(["forget", "--dry-run"]).args(subject).run().await.failure();
+            assert!(dry.stderr.contains("a dry run does not upgrade it"), "{}", dry.stderr);
+        }
+        assert_eq!(as_it_is(&test.url).await, before);
+        let list = async || test.cli().args(["token", "list"]).run().await.success().stderr;
+        assert!(list().await.contains("upgrading the database, which the earlier release"));
+        assert!(!list().await.contains("earlier release"));
+    }
+    let absent = DataDir::new();
+    absent.cli().args(["forget", "repo", "acme/api", "--dry-run"]).run().await.failure();
+    assert!(!absent.path.exists());
+}
+
+#[tokio::test]
+async fn an_embedded_database_is_copied_before_its_upgrade_until_something_is_forgotten() {
+    let data = DataDir::new();
+    let (db, server) = data.join().await;
+    load_database(&db, "0013").await;
+    std::fs::write(data.path.join("secret.key"), "00".repeat(32)).unwrap();
+    let before = as_it_is(&server.url("postgres")).await;
+    let copy = data.path.join("before-upgrade");
+
+    // Both find it from the earlier release, and the second must not copy what the first upgraded.
+    let list = || data.cli().args(["token", "list"]).run();
+    let (first, second) = tokio::join!(list(), list());
+    assert!((first.success().stderr + &second.success().stderr).contains("/before-upgrade, which"));
+    assert!(as_it_is(&server.url("postgres")).await.0 > before.0);
+    let opened = Embedded::start(&copy, std::path::Path::new(BINARY)).await.unwrap();
+    assert_eq!(as_it_is(&opened.url("postgres")).await, before);
+    assert!(copy.join("secret.key").is_file());
+    drop(opened);
+
+    let forget = || data.cli().args(["forget", "person", "bo"]);
+    let dry = forget().arg("--dry-run").run().await.success().stdout;
+    assert!(dry.contains("Would remove the copy") && copy.exists(), "{dry}");
+    let done = forget().run().await.success().stdout;
+    assert!(done.contains("Removed the copy") && !copy.exists(), "{done}");
+}
+
+#[tokio::test]
+async fn a_data_folder_of_a_missing_postgres_says_how_to_open_it_and_how_to_move() {
+    let data = DataDir::new();
+    std::fs::create_dir_all(data.path.join("postgres")).unwrap();
+    std::fs::write(data.path.join("postgres/PG_VERSION"), "99").unwrap();
+    let stderr = data.cli().args(["token", "list"]).run().await.failure().stderr;
+    for words in ["Postgres 99", "TURNAROUND_POSTGRES", "turnaround export"] {
+        assert!(stderr.contains(words), "{stderr}");
     }
 }
