@@ -56,7 +56,9 @@ impl Copier {
     }
 
     fn fill(&self, draft: &Folder, found: Formats) -> Result<()> {
-        let program = self.binaries.join("pg_basebackup");
+        // A folder on `PATH` may hold links to only some of the programs.
+        let program =
+            self.binaries.join("postgres").canonicalize()?.with_file_name("pg_basebackup");
         let mut command = Command::new(&program);
         // `PG*` variables would redirect it.
         let needed = ["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"];

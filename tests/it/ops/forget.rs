@@ -64,7 +64,8 @@ async fn a_forgotten_repository_leaves_no_trace_and_the_others_untouched() {
 #[tokio::test]
 async fn a_forgotten_person_stays_anonymous_through_every_later_import() {
     let (test, history) = (TestDb::new().await, History::generate(120).await);
-    let server = test.cli().arg(&history.path).serve().await;
+    // A restore of share links shows that people have signed in, which closes any other server.
+    let server = test.cli().arg("--public").arg(&history.path).serve().await;
     let reviews = reviewers(&server).await.into_iter().find(|row| row.0 == PERSON).unwrap().1;
     let showing = freeze(&server, "reviewer-load", "range=all").await;
     let filtered = freeze(&server, "time-to-merge", &format!("range=all&author={PERSON}")).await;

@@ -11,20 +11,20 @@ use super::fixtures::{
 use crate::support::{Server, TestDb};
 use crate::sync::story::Story;
 
-const PERSON: &str = "amara-okafor";
+const PERSON: &str = "priya-nair";
 const SETTINGS: &str = "
-teams = { pair = ['@Amara-Okafor', 'someone-else'], MOVED }
-memberships = [{ team = 'guild', person = 'amara-okafor', from = 2026-01-01 }]
+teams = { pair = ['@Priya-Nair', 'someone-else'], MOVED }
+memberships = [{ team = 'guild', person = 'priya-nair', from = 2025-05-01 }]
 team_hours.pair = { timezone = 'Asia/Tokyo' }
-passers_by = { exempt = ['amara-okafor'] }
-not_bots = ['amara-okafor']
-exclude = [{ reviewer = 'amara-okafor', size = 'xs' }, { author = 'amara-okafor', size = 'l' }]
-markers = [{ date = 2026-03-02, text = 'Amara-Okafor leads the team' }]
+passers_by = { exempt = ['priya-nair'] }
+not_bots = ['priya-nair']
+exclude = [{ reviewer = 'priya-nair', size = 'xs' }, { author = 'priya-nair', size = 'l' }]
+markers = [{ date = 2026-03-02, text = 'Priya-Nair leads the team' }]
 destinations = [{ name = 'leads', kind = 'email', address = 'leads@example.com' }]
-schedules = [{ name = 'For amara-okafor', time = '09:00', destination = 'leads', filter = 'author=amara-okafor' }]
-alerts = [{ name = 'Slow', metric = 'time_to_merge', above = '900 days', destination = 'leads', filter = 'code_owner=%40amara-okafor' }]
-nudges = { filter = 'not_author=amara-okafor' }
-people = [{ login = 'amara-okafor', email = 'amara-okafor@example.com', hours = { timezone = 'America/Lima' } }]";
+schedules = [{ name = 'For priya-nair', time = '09:00', destination = 'leads', filter = 'author=priya-nair' }]
+alerts = [{ name = 'Slow', metric = 'time_to_merge', above = '900 days', destination = 'leads', filter = 'code_owner=%40priya-nair' }]
+nudges = { filter = 'not_author=priya-nair' }
+people = [{ login = 'priya-nair', email = 'priya-nair@example.com', hours = { timezone = 'America/Lima' } }]";
 
 /// The values that the API's description lists for a parameter of Compare.
 async fn choices(server: &Server, parameter: &str) -> Vec<String> {
@@ -79,7 +79,7 @@ async fn every_figure_stays_and_the_login_goes_though_the_settings_file_still_ha
     let owners = history.path.with_file_name("CODEOWNERS");
     std::fs::write(&owners, format!("* @{PERSON}\n*.md @keeper\n")).unwrap();
     // They leave a team, which gives it a past.
-    let earlier = SETTINGS.replace("MOVED", "former = ['amara-okafor', 'keeper']");
+    let earlier = SETTINGS.replace("MOVED", "former = ['priya-nair', 'keeper']");
     let settings = SETTINGS.replace("MOVED", "former = ['keeper']");
     let cli = |test: &TestDb, settings: &str| {
         let cli = test.cli().config(settings).env("TURNAROUND_SMTP_URL", "smtp://127.0.0.1:1");
@@ -91,7 +91,8 @@ async fn every_figure_stays_and_the_login_goes_though_the_settings_file_still_ha
     import_owners().run().await.success();
     let server = cli(&test, &settings).serve().await;
     let before = figures(&server).await;
-    for key in ["team pair", "team guild", "team former", "author X", "reviewer X"] {
+    for key in ["team pair", "team guild", "team former", "author X", "reviewer X", "code_owner @X"]
+    {
         assert!(before.contains_key(&format!("business {key}")), "{key}");
     }
     let earlier_export = file_of(&export(&test).await);
