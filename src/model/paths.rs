@@ -1,5 +1,10 @@
 //! Patterns of paths: in CODEOWNERS, in the settings and in the filter.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
+
+use aho_corasick::AhoCorasick;
 use globset::{GlobBuilder, GlobSet};
 use serde::{Deserialize, Serialize};
 
@@ -11,24 +16,21 @@ pub(crate) const LARGEST_CODE_OWNERS: usize = 3_000_000;
 #[derive(Debug, Default)]
 pub(crate) struct PathPatterns {
     globs: GlobSet,
-    /// The place of the pattern that each glob came from.
-    places: Vec<usize>,
 }
 
 impl PathPatterns {
     /// A pattern that makes no sense fits nothing.
     pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let (mut globs, mut places) = (GlobSet::builder(), Vec::new());
-        for (place, pattern) in patterns.into_iter().enumerate() {
+        let mut globs = GlobSet::builder();
+        for pattern in patterns {
             for glob in globs_of(pattern.as_ref()) {
                 let mut builder = GlobBuilder::new(&glob);
                 if let Ok(glob) = builder.literal_separator(true).backslash_escape(true).build() {
                     globs.add(glob);
-                    places.push(place);
                 }
             }
         }
-        Self { globs: globs.build().unwrap_or_default(), places }
+        Self { globs: globs.build().unwrap_or_default() }
     }
 
     /// Each is taken from the repository's root.
@@ -43,18 +45,24 @@ impl PathPatterns {
     pub fn fit(&self, path: &str) -> bool {
         self.globs.is_match(path)
     }
+}
 
-    /// The places of the patterns that fit, in order and perhaps with repeats.
-    pub fn fitting(&self, path: &str) -> impl Iterator<Item = usize> {
-        self.globs.matches(path).into_iter().map(|glob| self.places[glob])
-    }
+/// Each character, and whether a backslash escapes it.
+fn with_escapes(pattern: &str) -> impl Iterator<Item = (char, bool)> {
+    pattern.chars().scan(false, |escapes_next, character| {
+        let is_escaped = *escapes_next;
+        *escapes_next = character == '\\' && !is_escaped;
+        Some((character, is_escaped))
+    })
 }
 
 fn globs_of(pattern: &str) -> Vec<String> {
     let (is_folder, inner) = (pattern.ends_with('/'), pattern.trim_end_matches('/'));
-    let escaped = String::from_iter(inner.trim_start_matches('/').chars().flat_map(|it| {
-        matches!(it, '[' | ']' | '{' | '}').then_some('\\').into_iter().chain([it])
-    }));
+    let mut escaped = String::new();
+    for (character, is_escaped) in with_escapes(inner.trim_start_matches('/')) {
+        escaped.extend((!is_escaped && "[]{}".contains(character)).then_some('\\'));
+        escaped.push(character);
+    }
     let glob = match () {
         () if escaped.is_empty() => return Vec::from_iter(is_folder.then(|| "**".to_owned())),
         () if inner.contains('/') => escaped,
@@ -84,8 +92,8 @@ impl OwnerRule {
             let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
             let Some(pattern) = words.next().map(|word| word.replace('\0', " ")) else { continue };
             let owners = Vec::from_iter(words.map(str::to_lowercase));
-            let is_unsupported =
-                pattern.starts_with('!') || pattern.contains(['[', ']']) || pattern.contains("***");
+            let has_range = with_escapes(&pattern).any(|found| matches!(found, ('[' | ']', false)));
+            let is_unsupported = pattern.starts_with('!') || has_range || pattern.contains("***");
             match !is_unsupported && owners.iter().all(|owner| is_owner(owner)) {
                 true => rules.push(Self { pattern, owners }),
                 false => broken.push(number),
@@ -106,20 +114,56 @@ fn is_owner(word: &str) -> bool {
     }
 }
 
+/// One set of thousands of wildcards is slow to match. So each rule is filed under a piece of text
+/// that a path must contain, and only the rules whose piece is found are tried.
 #[derive(Debug)]
 pub(crate) struct CodeOwners {
-    rules: Vec<OwnerRule>,
-    patterns: PathPatterns,
+    /// Each with its pattern, which is compiled when it is first tried.
+    rules: Vec<(OwnerRule, OnceLock<PathPatterns>)>,
+    /// `None` if it could not be built, and then every rule is tried.
+    pieces: Option<AhoCorasick>,
+    /// The places of the rules that are filed under each piece.
+    filed: Vec<Vec<usize>>,
 }
 
 impl CodeOwners {
     pub fn new(rules: Vec<OwnerRule>) -> Self {
-        Self { patterns: PathPatterns::new(rules.iter().map(|rule| &rule.pattern)), rules }
+        fn pieces_of(rule: &OwnerRule) -> impl Iterator<Item = &str> {
+            rule.pattern.split(['*', '?', '/', '\\']).filter(|piece| !piece.is_empty())
+        }
+        let mut uses = HashMap::<_, usize>::new();
+        rules.iter().flat_map(pieces_of).for_each(|piece| *uses.entry(piece).or_default() += 1);
+        let mut by_piece = HashMap::<_, Vec<_>>::new();
+        for (place, rule) in rules.iter().enumerate() {
+            // The empty piece, for a pattern that is all wildcards, is in every path.
+            let rarest = pieces_of(rule).min_by_key(|piece| (uses[piece], Reverse(piece.len())));
+            by_piece.entry(rarest.unwrap_or_default()).or_default().push(place);
+        }
+        let (pieces, filed): (Vec<_>, _) = by_piece.into_iter().unzip();
+        let pieces = AhoCorasick::new(pieces).ok();
+        let rules = rules.into_iter().map(|rule| (rule, OnceLock::new())).collect();
+        Self { rules, pieces, filed }
     }
 
     /// The last line that fits decides.
     pub fn of(&self, path: &str) -> &[String] {
-        self.patterns.fitting(path).max().map_or(&[], |place| &self.rules[place].owners)
+        let candidates = self.candidates(path).into_iter().rev();
+        let mut fitting = candidates.map(|place| &self.rules[place]).filter(|(rule, compiled)| {
+            compiled.get_or_init(|| PathPatterns::new([&rule.pattern])).fit(path)
+        });
+        fitting.next().map_or(&[], |(rule, _)| &rule.owners)
+    }
+
+    /// The places of the rules that may fit, in order.
+    fn candidates(&self, path: &str) -> Vec<usize> {
+        let Some(pieces) = &self.pieces else { return (0..self.rules.len()).collect() };
+        let found =
+            BTreeSet::from_iter(pieces.find_overlapping_iter(path).map(|found| found.pattern()));
+        let mut places = Vec::from_iter(
+            found.into_iter().flat_map(|piece| &self.filed[piece.as_usize()]).copied(),
+        );
+        places.sort_unstable();
+        places
     }
 }
 
@@ -149,6 +193,30 @@ mod tests {
         ] {
             assert_eq!(owners.of(path).join(" "), expected, "{path}");
         }
+    }
+
+    #[test]
+    fn escaped_brackets_mean_themselves() {
+        let (rules, broken) =
+            OwnerRule::parse_all("* @all\n/app/\\[id\\]/ @wendy\n/app/[slug]/ @nobody");
+        assert_eq!(broken, [3]);
+        let owners = CodeOwners::new(rules);
+        assert_eq!(owners.of("app/[id]/page.tsx"), ["@wendy"]);
+        assert_eq!(owners.of("app/i/page.tsx"), ["@all"]);
+    }
+
+    #[test]
+    fn a_path_is_tried_against_few_of_many_wildcard_rules() {
+        let lines = (0..5000).map(|n| format!("**/generated/*-{n}-*/**/*.rs @team{n}\n"));
+        let owners = CodeOwners::new(
+            OwnerRule::parse_all(&format!("* @all\n{}", String::from_iter(lines))).0,
+        );
+        for n in (0..5000).step_by(100) {
+            let path = format!("src/generated/api-{n}-v2/deep/client.rs");
+            assert_eq!(owners.of(&path), [format!("@team{n}")]);
+            assert_eq!(owners.candidates(&path), [0, n + 1]);
+        }
+        assert_eq!(owners.of("src/generated/api-7-v2/notes.md"), ["@all"]);
     }
 
     #[test]

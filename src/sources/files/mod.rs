@@ -49,5 +49,7 @@ pub type Sink<'a> = dyn FnMut(Found) -> ControlFlow<()> + 'a;
 
 /// Reads one file or archive that goes by `name`.
 pub fn read(name: &str, input: impl Read, context: &Context, sink: &mut Sink<'_>) {
-    unpack::read(name, input, walk::Origin::Named, &mut output::Output::new(context, sink));
+    let output = &mut output::Output::new(context, sink);
+    unpack::read(name, input, walk::Origin::Named, output);
+    code_owners::finish(output);
 }

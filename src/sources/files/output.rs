@@ -1,5 +1,6 @@
 //! Holds a file's records back until it has been read to its end.
 
+use super::code_owners::Candidate;
 use super::{Context, Fault, Found, Refusal, Sink, Stamp, limits};
 use crate::model::{Body, Record};
 
@@ -27,13 +28,24 @@ pub(super) struct Output<'a> {
     /// Pull requests and issues of the current file that have been passed on.
     passed_items: usize,
     notes: Vec<String>,
+    /// The CODEOWNERS file that GitHub would use, of those read so far.
+    pub code_owners: Option<Candidate>,
     stopped: bool,
 }
 
 impl<'a> Output<'a> {
     pub fn new(context: &'a Context, sink: &'a mut Sink<'a>) -> Self {
         let (held, notes) = (Vec::new(), Vec::new());
-        Self { context, sink, held, held_weight: 0, passed_items: 0, notes, stopped: false }
+        Self {
+            context,
+            sink,
+            held,
+            held_weight: 0,
+            passed_items: 0,
+            notes,
+            code_owners: None,
+            stopped: false,
+        }
     }
 
     /// Whether the sink wants no more.

@@ -3,6 +3,7 @@
 use std::{
     cell::Cell,
     io::{self, Cursor, Read},
+    path::Path,
 };
 
 use flate2::read::MultiGzDecoder;
@@ -79,7 +80,7 @@ impl Layer<'_> {
 
     fn read_text(self, mut input: Peeked<'_>, output: &mut Output<'_>) -> Result<(), Fault> {
         if code_owners::has_its_name(self.name) {
-            return code_owners::read(&mut input, output);
+            return code_owners::read(self.name, &mut input, output);
         }
         let format = Format::of(input.get_ref().0.get_ref());
         let is_prose = matches!(format, Format::Foreign | Format::Html);
@@ -130,7 +131,7 @@ impl Layer<'_> {
                 return Err(Fault::new(format!("{path} is sparse: unpack the archive first")));
             }
             let mut member = Exactly { left: entry.size(), input: entry };
-            if kind.is_file() && !path.split('/').any(is_clutter) {
+            if kind.is_file() && !is_clutter(Path::new(&path)) {
                 is_empty = false;
                 let layer = Layer { name: &name, origin: Origin::Inside, ..self };
                 let result = layer.read(&mut member, output);

@@ -8,7 +8,7 @@ use std::{
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Context, Fault, Sink, limits, output::Output, unpack};
+use super::{Context, Fault, Sink, code_owners, limits, output::Output, unpack};
 
 /// How a file came to be read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,14 +61,16 @@ impl Inputs {
                 output.refuse(&root.display().to_string(), Fault::new("the folder has no files"));
             }
         }
+        code_owners::finish(output);
     }
 }
 
 /// Files in name order, with their sizes. Only a path that was named may be a pipe.
 fn files_in(root: &Path) -> impl Iterator<Item = walkdir::Result<(PathBuf, u64)>> {
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-    let is_wanted = |entry: &DirEntry| {
-        !is_clutter(&entry.file_name().to_string_lossy()) && !holds_a_pages_assets(entry.path())
+    let is_wanted = move |entry: &DirEntry| {
+        let inside = entry.path().strip_prefix(root).unwrap_or(entry.path());
+        !is_clutter(inside) && !holds_a_pages_assets(entry.path())
     };
     walk.filter_entry(move |entry| entry.depth() == 0 || is_wanted(entry))
         .filter(|entry| {
@@ -83,8 +85,27 @@ fn files_in(root: &Path) -> impl Iterator<Item = walkdir::Result<(PathBuf, u64)>
         })
 }
 
+/// Whether a path inside a folder or an archive is no history. Of `.github`, only CODEOWNERS counts.
+pub(super) fn is_clutter(path: &Path) -> bool {
+    let names = Vec::from_iter(path.iter().map(|name| name.to_string_lossy()));
+    let names = Vec::from_iter(names.iter().map(AsRef::<str>::as_ref));
+    let checked = match names.as_slice() {
+        [above @ .., ".github"] | [above @ .., ".github", "CODEOWNERS"] => above,
+        all => all,
+    };
+    checked.iter().any(|name| has_clutters_name(name)) || is_beside_a_backup(&names)
+}
+
+/// The clones, downloads and checkpoints that python-github-backup keeps beside its JSON.
+fn is_beside_a_backup(names: &[&str]) -> bool {
+    let is_download = |part: &[&str]| matches!(part, ["repositories", _, "repository" | "wiki"]);
+    names.windows(3).any(is_download)
+        || names.windows(2).any(|part| matches!(part, ["issues" | "pulls", "attachments"]))
+        || names.last().is_some_and(|name| name.ends_with("last_update"))
+}
+
 /// What git, file managers and browsers leave beside the files that people save.
-pub(super) fn is_clutter(name: &str) -> bool {
+fn has_clutters_name(name: &str) -> bool {
     let is_hidden = name.starts_with('.') && !matches!(name, "." | "..");
     is_hidden
         || matches!(name, "__MACOSX" | "Thumbs.db" | "desktop.ini")

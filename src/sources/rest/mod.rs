@@ -2,12 +2,14 @@
 //!
 //! Each struct borrows from the JSON and names only the fields that are kept.
 
+mod attached;
 mod backup;
 mod code;
 pub(in crate::sources) mod item;
 mod parts;
 mod timeline;
 
+pub(in crate::sources) use attached::Attached;
 pub(in crate::sources) use backup::{Backup, BackupState};
 pub(in crate::sources) use code::FileEntry;
 pub(in crate::sources) use code::check_records;

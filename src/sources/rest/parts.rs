@@ -1,6 +1,10 @@
 //! The small objects that sit inside pull requests, issues and events.
 
-use serde::Deserialize;
+use std::fmt;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, IntoDeserializer, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::{address, repo_or_fallback};
 use crate::{
@@ -34,10 +38,37 @@ pub(in crate::sources) fn writer(user: Option<&User<'_>>) -> Account {
     user.map_or_else(Account::ghost, User::account)
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(bound = "'de: 'a", expecting = "a label")]
+/// GitHub's schema allows a label to be an object or just its name.
+#[derive(Debug)]
 pub(in crate::sources) struct Label<'a> {
     pub name: Text<'a>,
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Label<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Named<'a> {
+            #[serde(borrow)]
+            name: Text<'a>,
+        }
+        struct LabelVisitor;
+        impl<'de> Visitor<'de> for LabelVisitor {
+            type Value = Text<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a label")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<Self::Value, E> {
+                Text::deserialize(name.to_owned().into_deserializer())
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+                Ok(Named::deserialize(MapAccessDeserializer::new(map))?.name)
+            }
+        }
+        Ok(Self { name: deserializer.deserialize_any(LabelVisitor)? })
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -181,6 +181,49 @@ struct Dismissal<'a> {
     state: Option<Text<'a>>,
 }
 
+/// One entry of `pulls/N/commits`.
+#[derive(Deserialize)]
+#[serde(bound = "'de: 'a", expecting = "a commit")]
+pub(super) struct ListedCommit<'a> {
+    sha: Option<Text<'a>>,
+    parents: Option<List<de::IgnoredAny>>,
+    commit: CommitText<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound = "'de: 'a")]
+struct CommitText<'a> {
+    message: Option<Text<'a>>,
+    author: Option<Signature<'a>>,
+    committer: Option<Signature<'a>>,
+}
+
+impl ListedCommit<'_> {
+    pub fn event(&self) -> Option<Event<Account>> {
+        let CommitText { message, author, committer } = &self.commit;
+        commit(&self.sha, &self.parents, [author, committer], message)
+    }
+}
+
+fn commit(
+    sha: &Option<Text<'_>>,
+    parents: &Option<List<de::IgnoredAny>>,
+    [author, committer]: [&Option<Signature<'_>>; 2],
+    message: &Option<Text<'_>>,
+) -> Option<Event<Account>> {
+    let (author, committer) = (author.as_ref(), committer.as_ref()?);
+    let at = Moment::exact(lenient_time(&committer.date)?);
+    let actor = author.and_then(|author| bot_author(author.name.as_deref()?));
+    let is_merge = parents.as_ref().is_some_and(|parents| parents.0.len() > 1);
+    let email = author.and_then(|author| author.email.as_deref());
+    let signers = Hints::of_signers(email, message.as_deref().unwrap_or_default());
+    Some(Event {
+        subject: sha.as_deref().map(str::to_owned),
+        hints: commit_hints(committer.email.as_deref(), is_merge) | signers,
+        ..Event::new(EventKind::Committed, at, actor)
+    })
+}
+
 fn kind_named(name: &str) -> Option<EventKind> {
     use EventKind::*;
     let name = name.trim();
@@ -246,17 +289,7 @@ impl Entry<'_> {
     }
 
     fn commit(&self) -> Option<Event<Account>> {
-        let committer = self.committer.as_ref()?;
-        let at = Moment::exact(lenient_time(&committer.date)?);
-        let author = self.author.as_ref().and_then(|author| bot_author(author.name.as_deref()?));
-        let is_merge = self.parents.as_ref().is_some_and(|parents| parents.0.len() > 1);
-        let email = self.author.as_ref().and_then(|author| author.email.as_deref());
-        let signers = Hints::of_signers(email, self.message.as_deref().unwrap_or_default());
-        Some(Event {
-            subject: self.sha.as_deref().map(str::to_owned),
-            hints: commit_hints(committer.email.as_deref(), is_merge) | signers,
-            ..Event::new(EventKind::Committed, at, author)
-        })
+        commit(&self.sha, &self.parents, [&self.author, &self.committer], &self.message)
     }
 
     fn event(&self, kind: EventKind, at: Moment, patterns: &ApprovalPatterns) -> Event<Account> {

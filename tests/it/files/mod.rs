@@ -4,6 +4,7 @@ mod backups;
 mod html_pages;
 mod import;
 mod limits;
+mod other_tools;
 mod reader;
 mod real_code;
 mod real_files;

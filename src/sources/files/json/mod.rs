@@ -16,16 +16,19 @@ use super::{
     loose::{Loose, listed_issue},
     migration::MigratedPull,
     output::Output,
-    rest::{self, Backup, BackupState, Entry, Tolerant},
+    rest::{self, Attached, Backup, BackupState, Entry, Tolerant},
     scalars::List,
 };
 use crate::{
-    model::{Body, Record},
+    model::{Body, ItemKind, Record},
     sources::graphql,
 };
 
 const FOREIGN: &str = "not GitHub's JSON: expected a pull request, issue, review, comment, event, \
                        milestone, changed file or check, a backup of one, or a GraphQL reply";
+
+const NO_REVIEWS: &str = "it has no reviews, so its first response is its first comment: back up \
+                          with --pull-reviews for the rest";
 
 /// Why one object was not loaded.
 enum Problem {
@@ -179,6 +182,20 @@ fn decode(shape: Shape, text: &[u8], loose: &mut Loose<'_>, output: &mut Output<
             return Ok(pull.records(&pull.repo(context)?, Vec::new(), &context.patterns));
         }
         Shape::Issue => return Ok(listed_issue(&parse(text)?, output)?),
+        Shape::PullWithLists => {
+            let (pull, lists) = (parse::<rest::Pull>(text)?, parse::<Attached>(text)?);
+            if lists.lacks_reviews() {
+                output.note(NO_REVIEWS.to_owned());
+            }
+            return Ok(lists.records(&pull.0, ItemKind::Pull, false, context)?);
+        }
+        Shape::IssueWithLists => {
+            let (issue, lists) = (parse::<rest::Issue>(text)?, parse::<Attached>(text)?);
+            return Ok(lists.records(&issue.0, issue.kind(), true, context)?);
+        }
+        Shape::Unused => {
+            output.note("labels, releases, hooks and accounts are passed over".to_owned())
+        }
         Shape::FeedEvent => return Ok(parse::<FeedEvent>(text)?.records(output)?),
         Shape::MigratedPull => return Ok(parse::<MigratedPull>(text)?.records()?),
         Shape::OtherMigrated => {
