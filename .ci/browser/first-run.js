@@ -43,7 +43,7 @@ try {
     await page.getByLabel("Code").fill(code);
     await page.keyboard.press("Enter");
     for (const onGithub of ["Create it too late", "Create GitHub App"]) {
-      await page.getByLabel("Organisation").fill("acme");
+      await page.getByLabel("Organisation", { exact: true }).fill("acme");
       await page.getByRole("button", { name: "Create the App" }).click();
       await page.getByRole("link", { name: onGithub }).click();
       if (onGithub.includes("late")) await page.getByRole("alert").getByText("works once and for an hour").waitFor();
@@ -54,8 +54,9 @@ try {
     await page.getByRole("link", { name: "Install the App" }).click();
     await page.getByRole("link", { name: "Install", exact: true }).click();
     await page.getByRole("searchbox", { name: "Search the repositories" }).fill("WEB");
-    assert.equal(await page.getByRole("checkbox").count(), 1);
-    await page.getByRole("checkbox").check();
+    const offered = page.locator("#offered").getByRole("checkbox");
+    assert.equal(await offered.count(), 1);
+    await offered.check();
     await page.getByRole("button", { name: "Read these repositories" }).click();
     await page.getByText("SAML is not in its way").waitFor();
     await page.getByRole("link", { name: "Sign in and open the dashboard" }).click();

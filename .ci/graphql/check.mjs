@@ -67,9 +67,9 @@ for (const wrong of [{ url: null }, { databaseId: "one" }, { unasked: 1 }]) {
   assert.throws(() => check(sound.request, { data: { repository } }));
 }
 
-// Nothing may go unchecked for want of a test that uses it. Five queries are built in code.
+// Nothing may go unchecked for want of a test that uses it. These queries are built in code.
 const source = parse(readFileSync(queriesPath, "utf8"));
-const expected = ["Items", "Files", "Checks", "More", "Readable", ...source.definitions.map((found) => found.name.value)];
+const expected = ["Items", "Files", "Checks", "More", "Survey", "Pulses", "Readable", ...source.definitions.map((found) => found.name.value)];
 visit(source, {
   InlineFragment: ({ typeCondition }) => void expected.push(`type ${typeCondition.name.value}`),
 });

@@ -6,7 +6,7 @@ use super::Findings;
 use crate::model::{ApprovalPatterns, Body, ItemKind};
 use crate::settings::Source;
 use crate::sources::github::{
-    Client, Connection, Error, Gap, PageSize, Reader, budget, repositories,
+    Client, Connection, Error, Fetcher, Gap, PageSize, budget, repositories,
 };
 
 pub(crate) const TOKEN: &str = "Token";
@@ -15,7 +15,7 @@ pub(crate) const RATE_LIMIT: &str = "Rate limit";
 const SAMPLE: usize = 3;
 pub(crate) const PERMISSIONS: &str = "Permissions";
 /// A page of history costs up to 13 points.
-const FEW_POINTS: u64 = 250;
+const FEW_POINTS: i32 = 250;
 
 pub(crate) async fn check(github: &Connection, sources: &[String], findings: &mut Findings) {
     let Some(client) = findings.check(TOKEN, github.client().await) else { return };
@@ -55,7 +55,7 @@ pub(crate) async fn check(github: &Connection, sources: &[String], findings: &mu
         };
         for (index, name) in names.iter().enumerate() {
             let patterns = &ApprovalPatterns::default();
-            let reader = Reader { client: &client, owner: &owner, name, patterns };
+            let reader = Fetcher { client: &client, owner: &owner, name, patterns };
             let checked = check_repository(&reader, is_new_owner && index == 0, findings).await;
             findings.check(&format!("{owner}/{name}"), checked);
         }
@@ -80,11 +80,11 @@ async fn check_budget(
     };
     let Some(points) = points else { return false };
     findings.ok(TOKEN, accepted);
-    match points {
+    match points.map(|budget| (budget.remaining, budget.points)) {
         Some((left, all)) if left < FEW_POINTS => findings.warn(
             RATE_LIMIT,
             format_args!(
-                "only {left} of {all} points are left this hour, so sync will pause. If other \
+                "only {left} of {all} points are left this hour, so sync will slow down. If other \
                  programs share the token, give Turnaround its own"
             ),
         ),
@@ -108,7 +108,7 @@ async fn check_listing(client: &Client, owner: &str, findings: &mut Findings) ->
 }
 
 async fn check_repository(
-    reader: &Reader<'_>,
+    reader: &Fetcher<'_>,
     checks_teams: bool,
     findings: &mut Findings,
 ) -> anyhow::Result<()> {
@@ -142,7 +142,7 @@ async fn check_repository(
         note("checks", checks.is_denied.then(|| Gap::Checks.explain(1)));
     }
     if checks_teams && changes.is_organisation {
-        let trouble = match reader.teams_and_unread(&changes.repo).await {
+        let trouble = match reader.teams(&changes.repo).await {
             Ok((_, unread)) => (unread > 0).then(|| Gap::Teams.explain(unread)),
             Err(Error::MissingScope(_) | Error::Forbidden(_)) => Some(
                 "teams are hidden. Give the token the scope read:org, or read access to the \

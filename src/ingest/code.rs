@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Writer;
-use super::forgotten::Forgotten;
-use crate::model::{Account, CheckRun, CommitChecks, RepoId, join_runs};
+use crate::model::{CheckRun, CommitChecks, RepoId, join_runs};
 use crate::store::checks::{self, CommitKey};
 use crate::store::code_owners::{self, Rules};
-use crate::store::{items, repos};
+use crate::store::items;
 
 /// Joins these runs to the stored ones. No pull request is rewritten.
 pub(crate) async fn merge_checks(
@@ -38,7 +37,7 @@ pub(crate) async fn merge_checks(
     Ok(())
 }
 
-/// Keeps the newer file, less the people who were forgotten.
+/// Keeps the newer file, with forgotten people under their anonymous names.
 pub(crate) async fn merge_code_owners(
     writer: &mut Writer,
     repo: RepoId,
@@ -46,14 +45,7 @@ pub(crate) async fn merge_code_owners(
 ) -> Result<()> {
     let stored = code_owners::load(writer.conn(), repo).await?;
     let mut newest = stored.clone().filter(|stored| *stored > rules).unwrap_or(rules);
-    let forgotten = Forgotten::read(writer.conn()).await?;
-    for host in repos::with_ids(writer.conn(), &[repo]).await?.into_iter().map(|repo| repo.host) {
-        let is_forgotten =
-            |login: &str| forgotten.alias_of(&Account::user(None, login), &host).is_some();
-        for rule in &mut newest.value {
-            rule.owners.retain(|owner| !owner.strip_prefix('@').is_some_and(is_forgotten));
-        }
-    }
+    super::forget::anonymise_owners(writer, &mut newest.value).await?;
     code_owners::put(writer.conn(), repo, &newest).await?;
     if stored.is_none_or(|stored| stored.value != newest.value) {
         let keys = items::keys_with_files(writer.conn(), repo).await?;
@@ -62,7 +54,7 @@ pub(crate) async fn merge_code_owners(
     Ok(())
 }
 
-/// Takes forgotten people out of every stored CODEOWNERS file.
+/// Gives forgotten people their anonymous names in every stored CODEOWNERS file.
 pub(super) async fn forget_owners(writer: &mut Writer) -> Result<()> {
     for repo in code_owners::repos(writer.conn()).await? {
         if let Some(rules) = code_owners::load(writer.conn(), repo).await? {

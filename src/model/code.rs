@@ -86,6 +86,16 @@ impl Code {
         })
     }
 
+    /// Whether a pull request that was last updated at `updated_at` may have other files than
+    /// those listed. A comment or a review changes none, so it takes a new head or an end.
+    pub(crate) fn has_stale_files(&self, updated_at: Time, ended_at: Option<Time>) -> bool {
+        let Some(listed_at) = self.files.as_ref().map(|files| files.at) else { return true };
+        let mut heads = self.heads.values().filter(|seen_at| **seen_at >= listed_at);
+        let has_same_head = heads.next().is_some() && heads.next().is_none();
+        updated_at > listed_at
+            && (!has_same_head || self.lacks_files() || ended_at > Some(listed_at))
+    }
+
     /// Keeps the newer of each field. Lists of files from one time are pages of one list.
     pub(crate) fn absorb(&mut self, other: Self) {
         self.files = match (self.files.take(), other.files) {

@@ -1,6 +1,7 @@
 //! Outside bytes to [`crate::model`] records.
 
 mod address;
+pub mod clock;
 mod commits;
 mod context;
 pub mod files;

@@ -7,8 +7,7 @@ use crate::analysis::origins::{self, Mark, Signs};
 use crate::analysis::{Participants, Rules, Timeline, analyse};
 use crate::dimensions::{ItemValues, Part, Subject};
 use crate::model::{
-    ActorId, Asked, CheckFacts, Facts, Header, Item, ItemKey, ItemKind, Span, Time, Tone,
-    word_beginnings,
+    ActorId, Asked, CheckFacts, Facts, Item, ItemKey, ItemKind, Span, Time, Tone, word_beginnings,
 };
 
 pub(super) const COPY_FORMAT: &str = r"(FORMAT csv, ESCAPE '\')";
@@ -144,10 +143,10 @@ impl Rows {
             .cell(item.settled_at())
             .cell(i32::from(item.source_version))
             .cell(code.transpose()?.as_deref())
-            .cell(
-                item.header.as_ref().map(Header::updated_at)
-                    > item.code.files.as_ref().map(|it| it.at),
-            )
+            .cell(item.header.as_ref().is_some_and(|header| {
+                let ended_at = header.merged.max(header.closed.value).map(|end| end.latest);
+                item.code.has_stale_files(header.updated_at(), ended_at)
+            }))
             .end();
         Ok(())
     }

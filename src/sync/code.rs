@@ -1,22 +1,26 @@
 //! The last part of a pass: CODEOWNERS, files and checks. The dashboards do not wait for them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::Result;
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::pass::{PAGES_A_TURN, Pass, is_due};
+use super::watch::{Depth, Findings};
 use crate::model::{Body, Record, RepoDetails, RepoRef, Seen, Time};
-use crate::sources::github::{Error, Gap, PageSize, Reading};
+use crate::sources::clock;
+use crate::sources::github::{Error, Gap, PageSize, Pulse, Reading};
 use crate::store::sync::code::{self, Due};
 
 const DAY: Duration = Duration::from_hours(24);
 /// After a refusal or several failures, files or checks are left alone for this long.
 const PAUSE: Duration = Duration::from_hours(1);
 const FAILURES_BEFORE_A_PAUSE: u32 = 3;
-const MOST_WATCHED: usize = 50;
-/// GitHub has deleted the checks of older pull requests.
+/// Checks that GitHub failed to give are asked for again, this many at each look.
+const MOST_RETRIED: usize = 25;
+/// GitHub keeps checks for 90 days by default, and for at most this long.
 const CHECKS_KEPT: TimeDelta = TimeDelta::days(400);
 
 /// Its JSON form is stored, as part of the progress.
@@ -32,6 +36,10 @@ pub struct CodeProgress {
     /// Those that are still due after this pass has read them, because a newer copy is stored than
     /// GitHub shows. The next pass asks again.
     ahead: Vec<i32>,
+    /// How the checks of each open pull request stood when they were last read.
+    pub(super) pulses: BTreeMap<i32, Pulse>,
+    /// Pull requests whose checks GitHub failed to give in full.
+    unread_checks: BTreeSet<i32>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,12 +60,17 @@ impl Lane {
         self.is_denied = reading.is_denied;
         self.failures = if reading.failed.len() == reading.asked { self.failures + 1 } else { 0 };
         if self.is_denied || self.failures >= FAILURES_BEFORE_A_PAUSE {
-            self.paused_at = Some(Utc::now());
+            self.paused_at = Some(clock::now());
         }
     }
 }
 
 impl CodeProgress {
+    /// Whether a pass would read the files of any of these pull requests now.
+    pub(super) fn would_read_files(&self, numbers: &[i32]) -> bool {
+        self.files.is_open() && numbers.iter().any(|number| !self.skipped.contains(number))
+    }
+
     /// For a pass that a person asked for, perhaps with a better token.
     pub(super) fn try_again(&mut self) {
         (self.files.paused_at, self.checks.paused_at) = (None, None);
@@ -67,33 +80,59 @@ impl CodeProgress {
 }
 
 impl Pass<'_> {
-    /// Returns whether all is read. Neither a check nor a conflict moves a pull request's time of
-    /// change, so a pass that has looked for changes also asks about those that are open.
-    pub(super) async fn read_code(&mut self, has_looked: bool) -> Result<bool> {
+    /// Reads the files and checks that are due, or only those of pull requests that were updated
+    /// after `updated_after`. Returns whether all of them are read.
+    pub(super) async fn read_code(&mut self, updated_after: Option<Time>) -> Result<bool> {
         let Some(repo) = self.progress.repo() else { return Ok(true) };
-        let mut watched = Vec::new();
-        if has_looked {
-            watched = code::watched(self.db.primary(), &repo, MOST_WATCHED).await?;
-        }
-        let mut is_finished = false;
         for _ in 0..PAGES_A_TURN {
             let CodeProgress { files, skipped, ahead, .. } = &self.progress.code;
-            let passed_over = [&**skipped, ahead].concat();
+            let (passed_over, pool) = ([&**skipped, ahead].concat(), self.db.primary());
             let due =
-                code::changed(self.db.primary(), &repo, &passed_over, files.size.get()).await?;
-            is_finished = due.is_empty() || !files.is_open();
-            if is_finished {
+                code::changed(pool, &repo, &passed_over, updated_after, files.size.get()).await?;
+            if due.is_empty() || !files.is_open() {
                 if !std::mem::take(&mut self.progress.code.ahead).is_empty() {
                     self.save().await?;
                 }
-                break;
+                return Ok(true);
             }
-            watched.retain(|open| due.iter().all(|it| it.number != open.number));
             self.read_checks(&repo, &due).await?;
             self.read_files(&repo, &due).await?;
         }
-        self.read_checks(&repo, &watched).await?;
-        Ok(is_finished)
+        Ok(false)
+    }
+
+    /// Finds the open pull requests whose checks or conflicts have changed, and reads those.
+    pub(super) async fn watch(&mut self) -> Result<()> {
+        let Some(repo) = self.progress.repo() else { return Ok(()) };
+        let open = code::open(self.db.primary(), &repo, None).await?;
+        let asked = Vec::from_iter(open.iter().map(|pull| (repo.name.as_str(), pull.number)));
+        let pulsed = self.fetcher.client.pulses(&asked, &mut { PageSize::LARGEST }).await?;
+        let answers = open.iter().zip(pulsed);
+        let found = Findings::of(&repo, answers, &self.progress.code.pulses, Depth::Whole);
+        if !found.conflicts.is_empty() {
+            self.store_code(found.conflicts).await?;
+        }
+        self.read_checks_of(&found.checks).await
+    }
+
+    pub(super) async fn retry_checks(&mut self) -> Result<()> {
+        let unread = self.progress.code.unread_checks.iter().rev().take(MOST_RETRIED);
+        self.read_checks_of(&Vec::from_iter(unread.copied())).await
+    }
+
+    pub(super) async fn read_checks_of(&mut self, numbers: &[i32]) -> Result<()> {
+        let Some(repo) = self.progress.repo().filter(|_| !numbers.is_empty()) else {
+            return Ok(());
+        };
+        let due = code::numbered(self.db.primary(), &repo, numbers).await?;
+        // One that was deleted meanwhile has no checks left to read.
+        let is_stored = |number: &i32| due.iter().any(|pull| pull.number == *number);
+        self.progress
+            .code
+            .unread_checks
+            .retain(|number| is_stored(number) || !numbers.contains(number));
+        self.progress.gaps.set(Gap::UnreadChecks, self.progress.code.unread_checks.len() as u64);
+        self.read_checks(&repo, &due).await
     }
 
     /// Before the files, so that no pull request's owners must be worked out twice.
@@ -106,16 +145,18 @@ impl Pass<'_> {
             Err(Error::Forbidden(_) | Error::MissingScope(_)) => true,
             Err(error) => {
                 tracing::debug!("CODEOWNERS: {error}");
-                return Ok(());
+                self.progress.gaps.set(Gap::UnreadCodeOwners, 1);
+                return self.save().await;
             }
         };
         let mut records = Vec::from_iter(file);
         if std::mem::replace(&mut code.hides_contents, is_hidden) != is_hidden {
-            let hides_contents = Some(Seen::new(Utc::now(), is_hidden));
+            let hides_contents = Some(Seen::new(clock::now(), is_hidden));
             records.push(details(&repo, RepoDetails { hides_contents, ..RepoDetails::default() }));
         }
-        code.owners_read_at = Some(Utc::now());
+        code.owners_read_at = Some(clock::now());
         code.skipped.clear();
+        self.progress.gaps.set(Gap::UnreadCodeOwners, 0);
         self.progress.gaps.set(Gap::Contents, is_hidden.into());
         self.store_code(records).await.map(drop)
     }
@@ -146,13 +187,21 @@ impl Pass<'_> {
             let lane = &mut self.progress.code.checks;
             let mut reading = self.fetcher.checks(&numbers, &mut lane.size, had_conflict).await?;
             if reading.is_denied != lane.is_denied {
-                let hides_checks = Some(Seen::new(Utc::now(), reading.is_denied));
+                let hides_checks = Some(Seen::new(clock::now(), reading.is_denied));
                 reading
                     .records
                     .push(details(repo, RepoDetails { hides_checks, ..RepoDetails::default() }));
             }
             lane.note(&reading);
-            numbers.drain(..reading.asked);
+            let CodeProgress { pulses, unread_checks, .. } = &mut self.progress.code;
+            for number in numbers.drain(..reading.asked) {
+                pulses.remove(&number);
+                unread_checks.remove(&number);
+            }
+            let is_open = |(number, _): &(i32, Pulse)| had_conflict(*number).is_some();
+            pulses.extend(reading.pulses.into_iter().filter(is_open));
+            unread_checks.extend(reading.failed.iter().filter(|_| !reading.is_denied));
+            self.progress.gaps.set(Gap::UnreadChecks, unread_checks.len() as u64);
             self.progress.gaps.set(Gap::Checks, reading.is_denied.into());
             self.store_code(reading.records).await?;
         }

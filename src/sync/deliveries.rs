@@ -12,35 +12,48 @@ use crate::ingest;
 use crate::model::{ApprovalPatterns, Record};
 use crate::secrets::Secrets;
 use crate::settings::{Settings, Source};
+use crate::sources::clock;
 use crate::sources::github::webhook::Delivery;
 use crate::sources::github::{Client, Fetcher, PageSize};
 use crate::store::db::{Db, is_unavailable};
-use crate::store::sync::deliveries::{self, Taken};
+use crate::store::ops::forgotten_repos;
+use crate::store::sync::deliveries::{self, Stored, Taken};
 use crate::store::sync::sources;
 
+const SECRET: &str = "GITHUB_WEBHOOK_SECRET";
 /// A burst for one repository is read again in one request.
 const AT_ONCE: i64 = 50;
 /// How soon a dead server's deliveries are noticed.
 const POLL: Duration = Duration::from_secs(1);
-/// After this the payload is used instead, and the next pass makes up the rest.
+/// After this the payload is used instead, and the next survey makes up the rest.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// A server with no secret leaves deliveries for this long to the servers that received them.
+const LEFT_TO_OTHERS: Duration = Duration::from_secs(30);
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_mins(10);
 
-pub fn secret() -> Option<String> {
-    std::env::var("GITHUB_WEBHOOK_SECRET").ok().filter(|secret| !secret.trim().is_empty())
-}
-
-/// The same, or else the one that the set-up stored.
+/// The webhook secret, from the environment or from the set-up.
 pub(crate) fn secret_among(secrets: &Secrets) -> Option<String> {
-    secret().or_else(|| secrets.get("GITHUB_WEBHOOK_SECRET"))
+    // The environment's is taken as it is, since white space would be part of GitHub's copy too.
+    let exact = std::env::var(SECRET).ok().filter(|secret| !secret.trim().is_empty());
+    exact.or_else(|| secrets.get(SECRET))
 }
 
-/// Queues a delivery, unless its repository is neither configured nor already stored.
-pub async fn accept(db: &Db, delivery: &Delivery, event: &str, payload: &[u8]) -> Result<bool> {
+/// Queues a delivery, unless its repository was forgotten, or is neither configured nor stored. `guid` is
+/// GitHub's name for it.
+pub async fn accept(
+    db: &Db,
+    delivery: &Delivery,
+    guid: Option<&str>,
+    payload: &[u8],
+) -> Result<bool> {
     let settings = ingest::settings(db).await?;
     let is_wanted = sources::is_stored(db.primary(), &delivery.repo).await?
         || (!delivery.is_about_repository() && is_named(db, &settings, delivery, None).await?);
+    let is_wanted =
+        is_wanted && forgotten_repos::among(db.primary(), &[&delivery.repo]).await?.is_empty();
     if is_wanted {
-        deliveries::add(db.primary(), &delivery.repo, event, payload).await?;
+        deliveries::add(db.primary(), &delivery.repo, guid, &delivery.event, payload).await?;
     }
     Ok(is_wanted)
 }
@@ -57,21 +70,23 @@ async fn is_named(
 }
 
 pub(super) async fn handle_forever(shared: Arc<Shared>) {
-    // Deliveries are for servers that could have received them.
-    if secret().is_none() {
-        return;
-    }
-    let mut listener = None;
+    let (mut listener, mut is_held_up) = (None, false);
     loop {
-        if listener.is_none() {
+        // The set-up may store a secret at any time.
+        if listener.is_none() && secret_among(&shared.github.secrets).is_some() {
             let listen = shared.db.unless_silent(deliveries::listen(shared.db.primary()));
             listener = listen.await.flatten().ok();
         }
-        match async { shared.db.unless_silent(handle_oldest(&shared)).await? }.await {
+        let result = async { shared.db.unless_silent(handle_oldest(&shared)).await? }.await;
+        let was_held_up = std::mem::replace(&mut is_held_up, result.is_err());
+        match result {
             Ok(true) => continue,
             Ok(false) => {}
             Err(error) => {
-                tracing::debug!("webhook deliveries are held up: {error:#}");
+                // An outage of the database is logged elsewhere.
+                if !was_held_up && !is_unavailable(&error) {
+                    tracing::warn!("webhook deliveries are held up: {error:#}");
+                }
                 listener = None;
             }
         }
@@ -88,22 +103,44 @@ pub(super) async fn handle_forever(shared: Arc<Shared>) {
     }
 }
 
-async fn handle_oldest(shared: &Shared) -> Result<bool> {
-    let db = &shared.db;
-    let Some(taken) = Taken::oldest(db.primary(), AT_ONCE).await? else { return Ok(false) };
-    let parsed =
-        taken.deliveries.iter().map(|stored| Delivery::parse(&stored.event, &stored.payload));
-    let batch: Vec<Delivery> = parsed.flatten().flatten().collect();
-    for records in read(shared, &batch).await?.into_iter().filter(|records| !records.is_empty()) {
-        match ingest::write(db, records).await {
-            Err(error) if is_unavailable(&error) => return Err(error),
-            // Kept, it would block the queue for good.
-            Err(error) => tracing::error!("a webhook delivery could not be stored: {error:#}"),
-            Ok(_) => {}
+/// Returns whether there was anything to handle.
+pub(super) async fn handle_oldest(shared: &Shared) -> Result<bool> {
+    let has_secret = secret_among(&shared.github.secrets).is_some();
+    let least_age = if has_secret { Duration::ZERO } else { LEFT_TO_OTHERS };
+    let Some(taken) = Taken::oldest(shared.db.primary(), AT_ONCE, least_age).await? else {
+        return Ok(false);
+    };
+    let Err(error) = store(shared, &taken.deliveries).await else {
+        taken.finish().await?;
+        return Ok(true);
+    };
+    let (error, mut attempts) = (format!("{error:#}"), 0);
+    for stored in &taken.deliveries {
+        let Stored { repo, event, guid, .. } = stored;
+        attempts = stored.attempts.clamp(0, 12).unsigned_abs();
+        if attempts == 0 {
+            let guid = guid.as_deref().unwrap_or("with no id");
+            tracing::warn!(
+                "{repo}: the {event} delivery {guid} is not stored yet, and will be tried again: {error}"
+            );
         }
     }
-    taken.finish().await?;
+    taken.defer(LONGEST_RETRY.min(FIRST_RETRY * 2u32.pow(attempts)), &error).await?;
     Ok(true)
+}
+
+async fn store(shared: &Shared, taken: &[Stored]) -> Result<()> {
+    let mut batch = Vec::new();
+    for stored in taken {
+        batch.extend(Delivery::parse(&stored.event, &stored.payload)?);
+    }
+    for records in read(shared, &batch).await?.into_iter().filter(|records| !records.is_empty()) {
+        ingest::write(&shared.db, records).await?;
+    }
+    if let Some(delivery) = batch.iter().find(|delivery| delivery.is_about_checks()) {
+        deliveries::heard_of_checks(shared.db.primary(), &delivery.repo, clock::now()).await?;
+    }
+    Ok(())
 }
 
 /// What GitHub says now; where it cannot be asked, what each payload says.
@@ -115,7 +152,9 @@ async fn read(shared: &Shared, batch: &[Delivery]) -> Result<Vec<Vec<Record>>> {
         || is_named(&shared.db, &settings, first, Some(&shared.host())).await?;
     let owner = first.repo.name.split('/').next().unwrap_or_default();
     let client = shared.client().await.map(|client| client.for_owner(owner));
-    let client = client.as_ref().filter(|client| client.paused_until().is_none());
+    // When points are short, the next survey reads many changes for the price of one.
+    let client =
+        client.as_ref().filter(|client| client.paused_until().is_none() && client.slowdown() == 1);
     let mut fresh = None;
     if let Some(client) = client.filter(|_| is_ours) {
         let mut pauses = client.pauses();
@@ -129,19 +168,15 @@ async fn read(shared: &Shared, batch: &[Delivery]) -> Result<Vec<Vec<Record>>> {
         fresh =
             result.inspect_err(|e| tracing::warn!("{name}: using a webhook's payload: {e:#}")).ok();
     }
-    let decode = |delivery: &Delivery| {
-        let records = match fresh.is_none() || delivery.is_about_repository() {
-            true => delivery.records(&patterns),
-            false => delivery.unlisted_records(),
-        };
-        let name = &delivery.repo.name;
-        records
-            .inspect_err(|e| tracing::warn!("{name}: a webhook's payload is malformed: {e:#}"))
-            .ok()
-    };
-    let decoded = Vec::from_iter(batch.iter().filter_map(decode));
+    let mut decoded = Vec::new();
+    for delivery in batch {
+        decoded.extend(match fresh.is_none() || delivery.is_about_repository() {
+            true => delivery.records(&patterns)?,
+            false => delivery.unlisted_records()?,
+        });
+    }
     // The payloads go first, so that a transfer is known before its issue is found missing.
-    Ok(decoded.into_iter().chain(fresh).collect())
+    Ok([decoded].into_iter().chain(fresh).collect())
 }
 
 async fn read_again(

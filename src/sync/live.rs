@@ -5,21 +5,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use indicatif::{MultiProgress, ProgressBar};
+use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
-use super::source::{configured, normalise};
-use super::worker::{self, When, Worker};
-use super::{deliveries, describe};
-use crate::ingest;
+use super::poller::Poller;
+use super::source::normalise;
+use super::{deliveries, worker};
 use crate::own_thread::on_own_thread;
 use crate::secrets::Secrets;
-use crate::sources::github::{Client, Connection, Credentials, Error};
+use crate::sources::github::{Budget, Client, Connection, Credentials, Error};
 use crate::store::db::Db;
-use crate::store::sync::{jobs, sources};
+use crate::store::sync::{budgets, jobs, sources};
 
 /// How often to look for jobs that are due, and for those whose server has died.
-const TICK: Duration = Duration::from_secs(1);
+pub(super) const TICK: Duration = Duration::from_secs(1);
 
 pub struct Live {
     shared: Arc<Shared>,
@@ -28,12 +27,31 @@ pub struct Live {
 
 pub(super) struct Shared {
     pub db: Db,
-    github: Connection,
+    pub github: Connection,
     /// From the command line.
     sources: Vec<String>,
+    /// The budgets as they were last stored, by payer.
+    budgets: Mutex<HashMap<String, Budget>>,
 }
 
 impl Shared {
+    fn new(db: Db, sources: &[String], github: Connection) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { db, github, sources: normalise(sources)?, budgets: Mutex::default() }))
+    }
+
+    /// Renews the command line's sources, and stores the budgets that have changed.
+    async fn keep_up(&self) -> sqlx::Result<()> {
+        self.renew_sources().await?;
+        let mut stored = self.budgets.lock().await;
+        for (payer, budget) in self.github.budgets() {
+            if stored.get(&payer) != Some(&budget) {
+                budgets::put(self.db.primary(), &self.host(), &payer, budget).await?;
+                stored.insert(payer, budget);
+            }
+        }
+        Ok(())
+    }
+
     pub async fn client(&self) -> Option<Client> {
         self.github.client().await.inspect_err(|e| tracing::error!("{e:#}")).ok()?
     }
@@ -53,10 +71,6 @@ impl Shared {
 impl Live {
     /// Fails if `sources` could never be filled: there is neither a token nor a webhook secret.
     /// Any later trouble is logged and shown on the status page, and the server stays up.
-    pub async fn start(db: Db, sources: Vec<String>) -> Result<Self> {
-        Self::start_with(db, sources, Connection::new(Secrets::from_env())).await
-    }
-
     pub(crate) async fn start_with(
         db: Db,
         sources: Vec<String>,
@@ -65,7 +79,7 @@ impl Live {
         // A mistake in these stops the server at its start.
         let (_, interval) = (github.endpoint()?, worker::interval()?);
         Credentials::from_secrets(&github.secrets)?;
-        let shared = Arc::new(Shared { db, github, sources: normalise(&sources)? });
+        let shared = Shared::new(db, &sources, github)?;
         if !sources.is_empty()
             && deliveries::secret_among(&shared.github.secrets).is_none()
             && shared.client().await.is_none()
@@ -83,7 +97,7 @@ impl Live {
         tasks.spawn(async move {
             loop {
                 tokio::time::sleep(TICK).await;
-                let _ = renewing.db.unless_silent(renewing.renew_sources()).await;
+                let _ = renewing.db.unless_silent(renewing.keep_up()).await;
             }
         });
         Ok(Self { shared, tasks })
@@ -100,102 +114,22 @@ impl Live {
     }
 }
 
-struct Poller {
+/// The same work with no background task, for a simulation that controls the clock.
+pub struct Stepped {
     shared: Arc<Shared>,
-    interval: Duration,
-    /// The generation of the secrets at the last tick. A new process or a new secret may bring a
-    /// better token, so what has failed is then retried at once.
-    tried_with: Option<u64>,
-    /// What was last logged about each source, so that a lasting trouble takes one line.
-    logged: HashMap<String, String>,
-    screen: MultiProgress,
-    bars: HashMap<i32, ProgressBar>,
+    poller: Poller,
 }
 
-impl Poller {
-    fn new(shared: Arc<Shared>, interval: Duration) -> Self {
-        let (logged, bars) = Default::default();
-        Self { shared, interval, tried_with: None, logged, screen: MultiProgress::new(), bars }
+impl Stepped {
+    pub fn new(db: Db, sources: &[String], secrets: Secrets) -> Result<Self> {
+        let shared = Shared::new(db, sources, Connection::new(secrets))?;
+        Ok(Self { poller: Poller::new(shared.clone(), worker::interval()?), shared })
     }
 
-    async fn run(mut self) {
-        let db = self.shared.db.clone();
-        loop {
-            let result = async { db.unless_silent(self.tick()).await? }.await;
-            let trouble = result.as_ref().err().map(|error| format!("sync is held up: {error:#}"));
-            self.log("", trouble);
-            if !matches!(result, Ok(true)) {
-                tokio::time::sleep(TICK).await;
-            }
-        }
-    }
-
-    /// Gives each due job a turn. Returns whether any was to be had.
-    async fn tick(&mut self) -> Result<bool> {
-        let shared = self.shared.clone();
-        let (db, host) = (&shared.db, &*shared.host());
-        let settings = ingest::settings(db).await?;
-        let sources = configured(db, &settings, Some(host)).await?;
-        if sources.is_empty() {
-            return Ok(false);
-        }
-        jobs::ensure(db.primary(), host, &sources).await?;
-        let patterns = settings.approval_patterns().fingerprint();
-        let generation = Some(shared.github.secrets.generation());
-        jobs::schedule_now(db.primary(), host, patterns, self.tried_with != generation).await?;
-        self.tried_with = generation;
-        let due = jobs::wanted(db.primary(), host, &sources, true).await?;
-        let Some(client) = shared.client().await else {
-            let error = Error::NoToken.to_string();
-            jobs::explain(db.primary(), &Vec::from_iter(due.iter().map(|job| job.0)), &error)
-                .await?;
-            self.log("token", Some(error));
-            return Ok(false);
-        };
-        let worker = Worker { db: db.clone(), client, host: host.into(), interval: self.interval };
-        self.bars.retain(|id, _| due.iter().any(|job| job.0 == *id));
-        let mut has_worked = false;
-        for (id, source) in due {
-            has_worked |= self.run_job(&worker, id, &source).await?;
-        }
-        Ok(has_worked)
-    }
-
-    async fn run_job(&mut self, worker: &Worker, id: i32, source: &str) -> Result<bool> {
-        let bar = self.bars.remove(&id).unwrap_or_else(|| self.screen.add(worker::bar(source)));
-        let Some(sync_run) = worker.run_job(id, source, When::IfDue, &bar).await? else {
-            return Ok(false);
-        };
-        match (&sync_run.error, sync_run.is_finished) {
-            (None, false) => drop(self.bars.insert(id, bar)),
-            (None, true) if bar.length().is_some() => {
-                bar.finish_and_clear();
-                self.screen.suspend(|| tracing::info!("{source}: the whole history has been read"));
-            }
-            _ => {}
-        }
-        self.log(source, sync_run.error.map(|error| describe(source, &error)));
-        let unread = sync_run.unread.map(|unread| format!("{source}: {unread}"));
-        // Counts grow with each page, and are logged only when they stand.
-        let gaps = if sync_run.is_finished { sync_run.gaps.join(" ") } else { String::new() };
-        for (subject, text) in [
-            ("notices", sync_run.notices.join(" ")),
-            ("gaps", gaps),
-            ("unread", unread.unwrap_or_default()),
-        ] {
-            self.log(&format!("{source} {subject}"), Some(text).filter(|text| !text.is_empty()));
-        }
-        Ok(true)
-    }
-
-    fn log(&mut self, subject: &str, trouble: Option<String>) {
-        let Some(trouble) = trouble else {
-            self.logged.remove(subject);
-            return;
-        };
-        if !self.logged.values().any(|logged| *logged == trouble) {
-            self.screen.suspend(|| tracing::warn!("{trouble}"));
-        }
-        self.logged.insert(subject.to_owned(), trouble);
+    /// Handles the deliveries that wait, and then polls once. Returns whether any job had a turn.
+    pub async fn step(&mut self) -> Result<bool> {
+        self.shared.keep_up().await?;
+        while deliveries::handle_oldest(&self.shared).await? {}
+        self.poller.tick().await
     }
 }

@@ -3,21 +3,26 @@
 //! Each repository is a job in Postgres. Whoever claims one works on it for a turn: what changed
 //! first, then a stretch of older history. Records are stored before the progress that counts
 //! them, and storing is idempotent, so a crash at any point only repeats a page.
+//!
+//! A server does not ask each repository what changed. It surveys many in one request, and gives a
+//! turn only to those that need one. Old history waits until the budget has points to spare.
 
 mod code;
 pub mod deliveries;
 mod live;
 mod once;
 mod pass;
+mod poller;
 mod progress;
 mod source;
 pub mod status;
+mod survey;
 mod unread;
+mod watch;
 mod worker;
 
-pub use live::Live;
-pub(crate) use once::once_with;
-pub use once::{Outcome, once};
+pub use live::{Live, Stepped};
+pub(crate) use once::{Outcome, once_with};
 pub use source::is_source;
 
 use crate::sources::github::Error;

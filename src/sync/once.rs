@@ -10,7 +10,8 @@ use crate::ingest::{self, Tally};
 use crate::secrets::Secrets;
 use crate::sources::github::{Connection, Error};
 use crate::store::db::Db;
-use crate::store::sync::jobs;
+use crate::store::ops::forgotten_repos;
+use crate::store::sync::{budgets, jobs};
 
 const CLAIM_RETRY: Duration = Duration::from_millis(200);
 
@@ -26,10 +27,6 @@ pub struct Outcome {
 }
 
 /// With no `sources`, those in the settings. An `Err` is a trouble that all of them share.
-pub async fn once(db: &Db, sources: &[String], report: impl FnMut(Outcome)) -> Result<()> {
-    once_with(db, sources, Secrets::from_env(), report).await
-}
-
 pub(crate) async fn once_with(
     db: &Db,
     sources: &[String],
@@ -37,6 +34,7 @@ pub(crate) async fn once_with(
     mut report: impl FnMut(Outcome),
 ) -> Result<()> {
     let listed = ingest::settings(db).await?.repositories;
+    forgotten_repos::admit(db.primary(), &normalise(sources)?).await?;
     let sources = normalise(if sources.is_empty() { &listed } else { sources })?;
     ensure!(
         !sources.is_empty(),
@@ -49,7 +47,9 @@ pub(crate) async fn once_with(
 
     // Owners first, because they add to the repositories.
     for of_owners in [true, false] {
-        for (id, source) in jobs::wanted(db.primary(), &worker.host, &sources, false).await? {
+        for jobs::Wanted { id, source, .. } in
+            jobs::wanted(db.primary(), &worker.host, &sources, false).await?
+        {
             if source.ends_with("/*") != of_owners {
                 continue;
             }
@@ -64,6 +64,9 @@ pub(crate) async fn once_with(
             }
         }
     }
+    for (payer, budget) in worker.client.budgets() {
+        budgets::put(db.primary(), &worker.host, &payer, budget).await?;
+    }
     Ok(())
 }
 
@@ -72,11 +75,11 @@ async fn finish(worker: &Worker, id: i32, source: String) -> Result<Outcome> {
     let requests_before = worker.client.requests();
     let (mut tally, mut when, mut has_waited) = (Tally::default(), When::Now, false);
     loop {
-        let Some(sync_run) = worker.run_job(id, &source, when, &bar).await? else {
+        let Some(sync_run) = worker.run_job(id, &source, &when, &bar).await? else {
             let sources = std::slice::from_ref(&source);
             let jobs = jobs::wanted(worker.db.primary(), &worker.host, sources, false).await?;
             ensure!(
-                jobs.iter().any(|job| job.0 == id),
+                jobs.iter().any(|job| job.id == id),
                 "{source} was removed while it was being read"
             );
             if !std::mem::replace(&mut has_waited, true) {

@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use chrono::Utc;
+use chrono::TimeDelta;
 use indicatif::ProgressBar;
 
 use super::progress::{Backfill, Progress};
+use super::survey::Cue;
 use crate::ingest::{self, Tally};
 use crate::model::{Body, ItemKind, Record, RepoRef, SOURCE_VERSION, Time};
+use crate::sources::clock;
 use crate::sources::github::{Batch, Counts, Error, Fetcher, Gap, PageSize};
 use crate::store::db::{Db, is_unavailable};
+use crate::store::ops::forgotten_repos;
 use crate::store::sync::claim::Claim;
 use crate::store::sync::stored::Stored;
 
@@ -25,10 +28,14 @@ const MOST_FAILED_ALONE: u32 = 20;
 /// Unread items that one pass asks for again.
 const MOST_RETRIES: usize = 100;
 
+/// Surveys find changes. A full look also finds deleted issues, and reads teams and rules.
+pub(super) const LOOK_EVERY: Duration = Duration::from_hours(1);
+/// The files and checks of a pull request that was updated this recently do not wait for spare points.
+const RECENT: TimeDelta = TimeDelta::days(1);
 /// Rules seldom change, and asking costs a request for each repository.
 const RULES_EVERY: Duration = Duration::from_hours(24);
 /// Counts also differ for a moment when something changes in mid-pass.
-const SWEEP_AT_MOST_EVERY: Duration = Duration::from_hours(1);
+pub(super) const SWEEP_AT_MOST_EVERY: Duration = Duration::from_hours(1);
 
 pub struct Pass<'a> {
     pub db: &'a Db,
@@ -45,15 +52,17 @@ pub struct Pass<'a> {
 impl Pass<'_> {
     /// Looks for changes unless that was done within `recently`. Returns whether all is read.
     pub async fn run(&mut self, recently: Duration) -> Result<bool> {
-        let is_under_way = self.progress.backfill.is_some()
-            || !self.progress.pending.is_empty()
-            || self.progress.reads_code;
+        let is_under_way = self.progress.is_under_way();
         if recently.is_zero() {
             self.progress.code.try_again();
         }
+        let was_empty = self.progress.since.is_none();
         let mut counts = None;
         if !is_under_way || self.is_outdated() || is_due(self.progress.looked_at, recently) {
-            counts = Some(self.look().await?);
+            counts = self.look().await?;
+            if counts.is_none() {
+                return Ok(true);
+            }
         }
         for _ in 0..PAGES_A_TURN {
             if !self.progress.pending.is_empty() {
@@ -70,11 +79,50 @@ impl Pass<'_> {
             self.sweep(counts).await?;
         }
         self.read_code_owners().await?;
-        let reads_code = !self.read_code(counts.is_some()).await?;
+        if counts.is_some() {
+            self.retry_checks().await?;
+        }
+        let reads_code = !self.read_code(None).await?;
+        // On a server, the surveys watch the open pull requests.
+        if counts.is_some() && self.is_on_request && !was_empty {
+            self.watch().await?;
+        }
         if std::mem::replace(&mut self.progress.reads_code, reads_code) || reads_code {
             self.save().await?;
         }
         Ok(self.progress.pending.is_empty() && !reads_code)
+    }
+
+    /// Reads what a survey found, and no old history. Returns whether all is read.
+    pub async fn follow(&mut self, cue: &Cue) -> Result<bool> {
+        if cue.has_changes {
+            let Some(counts) = self.look().await? else { return Ok(true) };
+            self.read_all_pending().await?;
+            if self.progress.backfill.is_none() && self.progress.pending.is_empty() {
+                self.sweep(&counts).await?;
+                self.read_all_pending().await?;
+            }
+            if self.progress.pending.is_empty() {
+                self.retry_unread(false).await?;
+                self.retry_checks().await?;
+                self.read_code_owners().await?;
+            }
+        }
+        let read_before = self.progress.code.pulses.clone();
+        self.read_code(self.progress.since.map(|newest| newest - RECENT)).await?;
+        let pulses = &self.progress.code.pulses;
+        let is_unread = |number: &&i32| pulses.get(number) == read_before.get(number);
+        self.read_checks_of(&Vec::from_iter(cue.checks.iter().filter(is_unread).copied())).await?;
+        Ok(!self.progress.is_under_way())
+    }
+
+    async fn read_all_pending(&mut self) -> Result<()> {
+        for _ in 0..PAGES_A_TURN {
+            if !self.progress.pending.is_empty() {
+                self.read_pending().await?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether the history was read by an earlier version, or under other approval patterns.
@@ -84,14 +132,37 @@ impl Pass<'_> {
             || (patterns.need_text() && self.progress.patterns != Some(patterns.fingerprint()))
     }
 
-    async fn look(&mut self) -> Result<Counts> {
-        let looked_at = Utc::now();
+    /// Says whether the repository was forgotten, and if so drops all progress on it.
+    async fn leaves_out(&mut self, repo: &RepoRef) -> Result<bool> {
+        let is_forgotten = !forgotten_repos::among(self.db.primary(), &[repo]).await?.is_empty();
+        if is_forgotten {
+            self.progress = Progress::default();
+        }
+        self.progress.gaps.set(Gap::Forgotten, is_forgotten.into());
+        if is_forgotten {
+            self.save().await?;
+        }
+        Ok(is_forgotten)
+    }
+
+    /// Asks what has changed. `None` if the repository was forgotten.
+    async fn look(&mut self) -> Result<Option<Counts>> {
+        let Fetcher { client, owner, name, .. } = self.fetcher;
+        let (host, name) = (client.endpoint().host.clone(), format!("{owner}/{name}"));
+        if self.leaves_out(&RepoRef { host, github_id: None, name }).await? {
+            return Ok(None);
+        }
+        let looked_at = clock::now();
         let mut changes = self.fetcher.changes(self.progress.since).await?;
         let identity = |repo: &RepoRef| (repo.host.clone(), repo.github_id);
         if self.progress.repo().is_some_and(|known| identity(&known) != identity(&changes.repo)) {
             // The name has passed to another repository.
             self.progress = Progress::default();
             changes = self.fetcher.changes(None).await?;
+        }
+        // It may have been forgotten under another name.
+        if self.leaves_out(&changes.repo).await? {
+            return Ok(None);
         }
         let is_outdated = self.is_outdated();
         let progress = &mut self.progress;
@@ -137,7 +208,7 @@ impl Pass<'_> {
         if changes.is_organisation
             && self.claim.teams_are_due(self.fetcher.client.created_at()).await?
         {
-            let teams = self.fetcher.teams_and_unread(&changes.repo).await;
+            let teams = self.fetcher.teams(&changes.repo).await;
             let is_denied = matches!(teams, Err(Error::MissingScope(_) | Error::Forbidden(_)));
             match teams {
                 // Teams are not worth holding up the history for; the next look tries again.
@@ -151,7 +222,7 @@ impl Pass<'_> {
                 }
             }
         }
-        Ok(changes.counts)
+        Ok(Some(changes.counts))
     }
 
     /// Where more is stored than GitHub counts, finds out what was deleted or transferred.
@@ -175,10 +246,10 @@ impl Pass<'_> {
         if suspects.is_empty() && milestones.is_empty() {
             return Ok(());
         }
-        (self.progress.pending, self.progress.swept_at) = (suspects, Some(Utc::now()));
+        (self.progress.pending, self.progress.swept_at) = (suspects, Some(clock::now()));
         let deleted = milestones.into_iter().map(|milestone| Record {
             repo: repo.clone(),
-            seen_at: Utc::now(),
+            seen_at: clock::now(),
             body: Body::Milestone(milestone.deleted()),
         });
         self.store(Batch { records: deleted.collect(), ..Batch::default() }).await
@@ -229,7 +300,7 @@ impl Pass<'_> {
     /// Asks for each unread item alone, so that one cannot fail another.
     async fn retry_unread(&mut self, is_on_request: bool) -> Result<()> {
         for takes_all in [is_on_request, false] {
-            let now = Utc::now();
+            let now = clock::now();
             let due = self.progress.unread.items().filter(|it| takes_all || it.retry_at <= now);
             for number in Vec::from_iter(due.map(|item| item.number).take(MOST_RETRIES)) {
                 let (batch, _) = self.fetcher.items(&[number], &mut { PageSize::ONE }).await?;
@@ -273,7 +344,7 @@ impl Pass<'_> {
                 let body = Body::Repo { backfilling: Some(is_incomplete) };
                 // Under the name in the newest reply, should there have been a rename.
                 let repo = records.last().map_or(repo, |record| record.repo.clone());
-                records.push(Record { repo, seen_at: Utc::now(), body });
+                records.push(Record { repo, seen_at: clock::now(), body });
             }
         }
         // Proves that the claim still holds.
@@ -283,7 +354,9 @@ impl Pass<'_> {
         let (unread, timed_out) =
             (&mut self.progress.unread, matches!(failure, Some(Error::TimedOut)));
         read.into_iter().filter(|it| !failed.contains_key(it)).for_each(|it| unread.remove(it));
-        failed.iter().for_each(|(number, error)| unread.add(*number, error, timed_out, Utc::now()));
+        failed
+            .iter()
+            .for_each(|(number, error)| unread.add(*number, error, timed_out, clock::now()));
         self.save().await
     }
 
@@ -319,5 +392,5 @@ fn number_of(record: &Record) -> Option<i32> {
 }
 
 pub(super) fn is_due(last: Option<Time>, every: Duration) -> bool {
-    last.is_none_or(|at| at + every <= Utc::now())
+    last.is_none_or(|at| at + every <= clock::now())
 }

@@ -1,5 +1,7 @@
 //! How far a repository has been read.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::code::CodeProgress;
@@ -72,6 +74,17 @@ impl Progress {
     pub fn repo(&self) -> Option<RepoRef> {
         let Identity { host, github_id, name } = self.repo.as_ref()?;
         Some(RepoRef { host: host.clone(), github_id: *github_id, name: name.clone() })
+    }
+
+    /// Whether history, changes or files are still to be read.
+    pub fn is_under_way(&self) -> bool {
+        self.backfill.is_some() || !self.pending.is_empty() || self.reads_code
+    }
+
+    /// When the next full look or the next retry of an item is due.
+    pub fn next_work_at(&self, look_every: Duration) -> Option<Time> {
+        let retries = self.unread.items().map(|item| item.retry_at);
+        retries.chain(self.looked_at.map(|at| at + look_every)).min()
     }
 
     pub fn set_repo(&mut self, RepoRef { host, github_id, name }: RepoRef) {

@@ -1,17 +1,23 @@
 //! How the sync of each repository stands.
 
 use anyhow::Result;
-use chrono::{SubsecRound, Utc};
+use chrono::SubsecRound;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::progress::Progress;
 use super::source::configured;
-pub use super::unread::UnreadItem;
+use super::unread::UnreadItem;
 use crate::ingest;
 use crate::model::{RepoId, Time, named_enum};
+use crate::sources::clock;
+use crate::sources::github::Gap;
 use crate::store::db::Db;
+use crate::store::ops;
 use crate::store::sync::jobs::{self, Standing};
+use crate::store::sync::{budgets, deliveries};
+
+const MOST_FAILING_SHOWN: i64 = 100;
 
 named_enum! {
     /// The first of these that fits.
@@ -25,7 +31,7 @@ named_enum! {
         Waiting = "waiting",
         /// Older history is still being read.
         Backfilling = "backfilling",
-        /// Its pass is more than five minutes late.
+        /// Its survey is more than five minutes late.
         Behind = "behind",
         Current = "current",
     }
@@ -34,6 +40,54 @@ named_enum! {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct SyncStatus {
     pub repositories: Vec<RepoStatus>,
+    /// GitHub's rate limit: one for a token, or one for each owner that installed the App. It is
+    /// empty if nothing was asked this hour, or if GitHub has no limit.
+    pub budgets: Vec<BudgetStatus>,
+    pub webhooks: WebhookStatus,
+    /// Why nothing can be stored just now: the database is read-only, or a writer is blocked.
+    pub write_trouble: Option<String>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct BudgetStatus {
+    /// `null` for a token, whose budget covers every owner.
+    pub owner: Option<String>,
+    /// How many points GitHub allows each hour.
+    pub points: i32,
+    /// How many are left. Other programs that use the token spend them too.
+    pub remaining: i32,
+    #[schema(value_type = String, format = DateTime)]
+    pub resets_at: Time,
+    /// Old history is put off, to keep points for changes.
+    pub history_waits: bool,
+    /// How many times longer than usual sync waits between surveys. It is 1 at full speed.
+    pub slowdown: u32,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct WebhookStatus {
+    /// When what a delivery said was last stored.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub last_handled_at: Option<Time>,
+    /// How many deliveries were acknowledged and are not handled yet.
+    pub waiting: i64,
+    /// The oldest 100 of those that have failed. Each is tried again until it is stored.
+    pub failing: Vec<FailingDelivery>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct FailingDelivery {
+    /// Its `X-GitHub-Delivery`, by which GitHub's log names it.
+    pub id: Option<String>,
+    pub repo: String,
+    pub event: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub received_at: Time,
+    pub attempts: i32,
+    /// Why the last attempt failed.
+    pub error: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub retry_at: Time,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -99,15 +153,59 @@ pub async fn status(db: &Db, may_see: impl Fn(Option<RepoId>) -> bool) -> Result
     }
     // A renamed repository can have a job under each name. The latest to succeed comes first.
     rows.dedup_by(|later, first| later.repo == first.repo);
-    Ok(SyncStatus { repositories: rows })
+    let is_shown = |owner: &str| {
+        let prefix = format!("{owner}/");
+        owner.is_empty()
+            || may_see(None)
+            || rows.iter().any(|row| row.repo.to_lowercase().starts_with(&prefix))
+    };
+    let budgets = budgets::current(db.primary()).await?.into_iter();
+    let budgets = budgets.filter(|stored| is_shown(&stored.owner)).map(budget).collect();
+    let write_trouble = ops::writes(db).await?.trouble();
+    Ok(SyncStatus {
+        write_trouble,
+        budgets,
+        webhooks: webhooks(db, may_see).await?,
+        repositories: rows,
+    })
+}
+
+fn budget(budgets::StoredBudget { owner, budget }: budgets::StoredBudget) -> BudgetStatus {
+    let now = clock::now();
+    BudgetStatus {
+        owner: Some(owner).filter(|owner| !owner.is_empty()),
+        points: budget.points,
+        remaining: budget.remaining,
+        resets_at: budget.resets_at.trunc_subsecs(0),
+        history_waits: !budget.has_spare(now),
+        slowdown: budget.slowdown(now),
+    }
+}
+
+async fn webhooks(db: &Db, may_see: impl Fn(Option<RepoId>) -> bool) -> Result<WebhookStatus> {
+    let pool = db.primary();
+    let waiting = deliveries::waiting(pool).await?.into_iter().filter(|(repo, _)| may_see(*repo));
+    let waiting = waiting.map(|(_, count)| count).sum();
+    let last_handled_at = deliveries::last_handled_at(pool).await?.map(|at| at.trunc_subsecs(0));
+    let failing = deliveries::failing(pool, MOST_FAILING_SHOWN).await?.into_iter();
+    let failing = failing.filter(|stored| may_see(stored.repo_id)).map(|stored| FailingDelivery {
+        id: stored.guid,
+        repo: stored.repo,
+        event: stored.event,
+        received_at: stored.received_at.trunc_subsecs(0),
+        attempts: stored.attempts,
+        error: stored.error,
+        retry_at: stored.retry_at.trunc_subsecs(0),
+    });
+    Ok(WebhookStatus { last_handled_at, waiting, failing: failing.collect() })
 }
 
 fn row(job: Standing, is_wanted: bool) -> RepoStatus {
-    let (progress, now) = (Progress::load(&job.progress), Utc::now());
+    let (progress, now) = (Progress::load(&job.progress), clock::now());
     let whole_seconds = |at: Option<Time>| at.map(|at| at.trunc_subsecs(0));
     let rate_limited_until = job.paused_until.filter(|until| *until > now);
     let state = match () {
-        () if !is_wanted => SyncState::Stopped,
+        () if !is_wanted || progress.gaps.has(Gap::Forgotten) => SyncState::Stopped,
         () if rate_limited_until.is_some() => SyncState::RateLimited,
         () if job.failed_at > job.succeeded_at => SyncState::Failing,
         () if job.source.ends_with("/*") && job.succeeded_at.is_some() => SyncState::Current,
@@ -124,7 +222,7 @@ fn row(job: Standing, is_wanted: bool) -> RepoStatus {
         repo,
         state,
         last_success: whole_seconds(job.succeeded_at.max(progress.current_at)),
-        lag: progress.current_at.map(|at| (now - at).num_seconds().max(0)),
+        lag: progress.current_at.max(job.quiet_at).map(|at| (now - at).num_seconds().max(0)),
         last_error: job.error,
         last_error_at: whole_seconds(job.failed_at),
         rate_limited_until: whole_seconds(rate_limited_until),

@@ -6,41 +6,57 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use tracing::Instrument;
 
-use super::pass::Pass;
+use super::pass::{LOOK_EVERY, Pass};
 use super::progress::Progress;
+use super::survey::Cue;
 use crate::environment::{Environment, SYNC_INTERVAL};
 use crate::ingest::{self, Tally};
+use crate::model::Time;
 use crate::settings::Source;
+use crate::sources::clock;
 use crate::sources::github::{Client, Error, Fetcher, repositories};
 use crate::store::db::Db;
+use crate::store::ops::forgotten_repos;
 use crate::store::sync::claim::{Claim, HEARTBEAT};
 use crate::store::sync::jobs;
 
-const DEFAULT_INTERVAL: Duration = Duration::from_secs(180);
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(60);
+/// An owner's repositories are listed, and a failing job is tried, after this many intervals.
+const SLOW_INTERVALS: u32 = 3;
 const FIRST_RETRY: Duration = Duration::from_secs(15);
 
 pub struct Worker {
     pub db: Db,
     pub client: Client,
     pub host: String,
-    /// Between passes.
+    /// Between surveys.
     pub interval: Duration,
 }
 
 /// When a job is worked on.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 pub enum When {
     IfDue,
+    /// For what a survey found, and nothing else.
+    Cued(Cue),
     /// With a look for changes, however recent the last.
     Now,
     /// Carrying on from the last turn.
     Again,
 }
 
+impl When {
+    fn is_on_request(&self) -> bool {
+        matches!(self, Self::Now | Self::Again)
+    }
+}
+
 #[derive(Default)]
 pub struct SyncRun {
     pub tally: Tally,
     pub is_finished: bool,
+    /// When a job that is finished has work again.
+    pub next_at: Option<Time>,
     pub error: Option<anyhow::Error>,
     pub notices: Vec<&'static str>,
     /// What GitHub did not show, in sentences.
@@ -74,14 +90,14 @@ impl Worker {
         &self,
         id: i32,
         source: &str,
-        when: When,
+        when: &When,
         bar: &ProgressBar,
     ) -> Result<Option<SyncRun>> {
-        let Some(claim) = Claim::take(self.db.primary(), id, when == When::IfDue).await? else {
+        let Some(claim) = Claim::take(self.db.primary(), id, *when == When::IfDue).await? else {
             return Ok(None);
         };
         let mut client = self.client.for_owner(source.split('/').next().unwrap_or_default());
-        if when == When::IfDue && client.has_budget_per_owner() {
+        if !when.is_on_request() && client.has_budget_per_owner() {
             // Other owners' repositories need not wait.
             client = client.without_waiting();
         }
@@ -103,15 +119,16 @@ impl Worker {
             claim.postpone(*until).await?;
             return Ok(None);
         }
+        let slow = self.interval * SLOW_INTERVALS;
         let rest = match &sync_run.error {
-            Some(_) => {
-                self.interval.min(FIRST_RETRY * 2u32.pow(claim.failures.clamp(0, 12) as u32))
-            }
-            None if sync_run.is_finished => self.interval,
+            Some(_) => slow.min(FIRST_RETRY * 2u32.pow(claim.failures.clamp(0, 12) as u32)),
+            None if sync_run.is_finished => sync_run.next_at.map_or(slow, |at| {
+                (at - clock::now()).to_std().unwrap_or_default().max(self.interval)
+            }),
             None => Duration::ZERO,
         };
         let error = sync_run.error.as_ref().map(|error| format!("{error:#}"));
-        claim.release(rest, error.as_deref()).await?;
+        claim.release(rest, self.interval, error.as_deref()).await?;
         Ok(Some(sync_run))
     }
 
@@ -120,7 +137,7 @@ impl Worker {
         client: &Client,
         claim: &Claim,
         source: &str,
-        when: When,
+        when: &When,
         bar: &ProgressBar,
         sync_run: &mut SyncRun,
     ) -> Result<()> {
@@ -132,6 +149,9 @@ impl Worker {
             sync_run.gaps = progress.gaps.explain(source);
             claim.save(None, &serde_json::to_value(progress)?).await?;
             names.iter_mut().for_each(|name| name.make_ascii_lowercase());
+            let forgotten =
+                forgotten_repos::among_names(self.db.primary(), &self.host, &names).await?;
+            names.retain(|name| !forgotten.contains(name));
             jobs::list(self.db.primary(), &self.host, source, &names).await?;
             sync_run.is_finished = true;
             return Ok(());
@@ -145,9 +165,16 @@ impl Worker {
             progress: Progress::load(&claim.progress),
             lacks_teams: claim.lacks_teams,
             tally: Tally::default(),
-            is_on_request: when != When::IfDue,
+            is_on_request: when.is_on_request(),
         };
-        let result = pass.run(if when == When::Now { Duration::ZERO } else { self.interval }).await;
+        let result = match when {
+            When::Cued(cue) => pass.follow(cue).await,
+            When::Now => pass.run(Duration::ZERO).await,
+            // No survey covers a job that is failing.
+            When::IfDue if claim.failures == 0 => pass.run(LOOK_EVERY.max(self.interval)).await,
+            When::IfDue | When::Again => pass.run(self.interval * SLOW_INTERVALS).await,
+        };
+        sync_run.next_at = pass.progress.next_work_at(LOOK_EVERY.max(self.interval));
         (sync_run.tally, sync_run.notices) = (pass.tally, pass.progress.notices(pass.lacks_teams));
         (sync_run.gaps, sync_run.unread) =
             (pass.progress.gaps.explain(source), pass.progress.unread.summary());

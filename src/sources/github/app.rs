@@ -76,7 +76,8 @@ impl App {
         }
         let installation = installation.ok_or_else(|| Error::NotFound {
             name: format!("the App's installation for {owner}"),
-            advice: "install the App there",
+            advice: "install the App there. If another account owns the App, first make it public, under \
+                \"Advanced\" in its settings",
         })?;
         let url = format!("{rest}/app/installations/{installation}/access_tokens");
         let reply = self.send(http.post(url)).await?;

@@ -5,15 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use chrono::Utc;
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::queries::{self, TeamNames};
-use super::reply::{Outcome, Reply, blind_wait, classify, requested_wait};
-use super::{Credentials, Endpoint, Error};
-use crate::model::Time;
+use super::reply::{self, Outcome, Reply, blind_wait, classify, requested_wait};
+use super::{Budget, Credentials, Endpoint, Error};
+use crate::model::{LARGEST_CODE_OWNERS, Time};
+use crate::sources::clock;
 
 /// GitHub gives up on a query after 10 seconds; the rest is for a slow line.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
@@ -23,14 +23,19 @@ const RETRIES: u32 = 4;
 /// Even a client that does not wait sits out a pause this short.
 const SHORT_PAUSE: Duration = Duration::from_secs(5);
 
-/// When the rate limit that is being waited out ends.
-type Pause = watch::Sender<Option<Time>>;
+/// The rate limit of a token, or of one installation of an App.
+#[derive(Clone, Default)]
+struct Limit {
+    /// When the wait that is under way ends.
+    pause: watch::Sender<Option<Time>>,
+    budget: Arc<Mutex<Option<Budget>>>,
+}
 
 /// Clones share one budget.
 #[derive(Clone)]
 pub struct Client {
     shared: Arc<Shared>,
-    pause: Pause,
+    limit: Limit,
     waits_out_limits: bool,
 }
 
@@ -38,7 +43,8 @@ struct Shared {
     http: reqwest::Client,
     endpoint: Endpoint,
     credentials: Credentials,
-    pauses_by_owner: Mutex<HashMap<String, Pause>>,
+    /// By [`Client::payer`].
+    limits: Mutex<HashMap<String, Limit>>,
     team_names: Mutex<TeamNames>,
     requests: AtomicU64,
     created_at: Time,
@@ -51,16 +57,17 @@ impl Client {
     pub fn new(endpoint: Endpoint, credentials: Credentials) -> anyhow::Result<Self> {
         let http =
             endpoint.client_builder().connect_timeout(CONNECT_TIMEOUT).timeout(REQUEST_TIMEOUT);
+        let limit = Limit::default();
         let shared = Arc::new(Shared {
             http: http.build()?,
             endpoint,
             credentials,
-            pauses_by_owner: Mutex::default(),
+            limits: Mutex::new(HashMap::from([(String::new(), limit.clone())])),
             team_names: Mutex::new(TeamNames::All),
             requests: AtomicU64::new(0),
-            created_at: Utc::now(),
+            created_at: clock::now(),
         });
-        Ok(Self { shared, pause: Pause::default(), waits_out_limits: true })
+        Ok(Self { shared, limit, waits_out_limits: true })
     }
 
     /// Whether each owner has a budget of its own, as an App's installations do.
@@ -68,14 +75,38 @@ impl Client {
         self.shared.credentials.is_app()
     }
 
+    /// Whose budget pays for this owner's repositories. It is empty where all owners share one.
+    pub(crate) fn payer(&self, owner: &str) -> String {
+        if self.has_budget_per_owner() { owner.to_lowercase() } else { String::new() }
+    }
+
     /// The client that spends the budget for this owner's repositories.
     pub(crate) fn for_owner(&self, owner: &str) -> Self {
-        let mut client = self.clone();
-        if self.has_budget_per_owner() {
-            let mut pauses = lock(&self.shared.pauses_by_owner);
-            client.pause = pauses.entry(owner.to_lowercase()).or_default().clone();
-        }
-        client
+        let limit = lock(&self.shared.limits).entry(self.payer(owner)).or_default().clone();
+        Self { limit, ..self.clone() }
+    }
+
+    /// `None` until GitHub has named a rate limit.
+    pub(crate) fn budget(&self) -> Option<Budget> {
+        *lock(&self.limit.budget)
+    }
+
+    /// Every budget that is known, with its payer.
+    pub(crate) fn budgets(&self) -> Vec<(String, Budget)> {
+        let limits = lock(&self.shared.limits);
+        let known =
+            |(payer, limit): (&String, &Limit)| Some((payer.clone(), (*lock(&limit.budget))?));
+        limits.iter().filter_map(known).collect()
+    }
+
+    /// Whether work that can wait may spend points now.
+    pub(crate) fn has_spare(&self) -> bool {
+        self.budget().is_none_or(|budget| budget.has_spare(clock::now()))
+    }
+
+    /// How many times longer than usual to wait between surveys.
+    pub(crate) fn slowdown(&self) -> u32 {
+        self.budget().map_or(1, |budget| budget.slowdown(clock::now()))
     }
 
     /// One that fails with [`Error::RateLimited`] where this one would wait.
@@ -85,12 +116,12 @@ impl Client {
 
     /// When the rate limit that is being waited out ends.
     pub fn paused_until(&self) -> Option<Time> {
-        self.pause.borrow().filter(|until| *until > Utc::now())
+        self.limit.pause.borrow().filter(|until| *until > clock::now())
     }
 
     /// Changes whenever a wait begins or ends.
     pub fn pauses(&self) -> watch::Receiver<Option<Time>> {
-        self.pause.subscribe()
+        self.limit.pause.subscribe()
     }
 
     pub fn requests(&self) -> u64 {
@@ -144,6 +175,28 @@ impl Client {
             }
             status => Err(Error::Failing(status.to_string())),
         }
+    }
+
+    /// The text of a CODEOWNERS file that is too long for GraphQL, by its blob's id.
+    pub(super) async fn blob(&self, owner: &str, name: &str, oid: &str) -> Result<String, Error> {
+        let Shared { http, endpoint, credentials, requests, .. } = &*self.shared;
+        let token = credentials.token(http, endpoint, owner).await?;
+        requests.fetch_add(1, Relaxed);
+        let request = http.get(format!("{}/repos/{owner}/{name}/git/blobs/{oid}", endpoint.rest));
+        let request =
+            request.bearer_auth(token).header("accept", "application/vnd.github.raw+json");
+        let mut response = request.send().await.map_err(Error::from_transport)?;
+        if !response.status().is_success() {
+            return Err(Error::Failing(response.status().to_string()));
+        }
+        let mut text = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(Error::from_transport)? {
+            text.extend_from_slice(&chunk);
+            if text.len() > LARGEST_CODE_OWNERS {
+                return Err(Error::Unexpected("the file is longer than GitHub said".into()));
+            }
+        }
+        Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
     /// Runs `operation`, with the fragments that it uses, against something of `owner`'s.
@@ -257,6 +310,9 @@ impl Client {
         let response = request.send().await.map_err(Error::from_transport)?;
         let (status, headers) = (response.status(), response.headers().clone());
         let body = response.bytes().await.map_err(Error::from_transport)?;
+        if let Some(budget) = reply::budget(&headers) {
+            *lock(&self.limit.budget) = Some(budget);
+        }
         let outcome = classify(status, &headers, &body, &token);
         if !matches!(outcome, Outcome::RateLimited(_))
             && let Some(wait) = requested_wait(&headers)
@@ -267,19 +323,19 @@ impl Client {
     }
 
     fn pause(&self, wait: Duration) {
-        let until = Utc::now() + wait;
-        self.pause.send_modify(|paused| *paused = (*paused).max(Some(until)));
+        let until = clock::now() + wait;
+        self.limit.pause.send_modify(|paused| *paused = (*paused).max(Some(until)));
     }
 
     async fn wait_for_budget(&self) -> Result<(), Error> {
         while let Some(until) = self.paused_until() {
-            let wait = (until - Utc::now()).to_std().unwrap_or_default();
+            let wait = (until - clock::now()).to_std().unwrap_or_default();
             if wait > SHORT_PAUSE && !self.waits_out_limits {
                 return Err(Error::RateLimited(until));
             }
             tokio::time::sleep(wait).await;
         }
-        self.pause.send_if_modified(|paused| paused.take().is_some());
+        self.limit.pause.send_if_modified(|paused| paused.take().is_some());
         Ok(())
     }
 }

@@ -3,14 +3,16 @@
 
 use std::time::Instant;
 
-use chrono::{SubsecRound, Utc};
+use chrono::SubsecRound;
 use serde_json::{Value, json};
 
 use super::fetcher::{denied, identity, record};
 use super::reply::{DAMAGED, Reply};
-use super::{Error, Fetcher, PageSize, paging, queries};
-use crate::model::{Body, Code, Files, Item, ItemKind, OwnerRule, Record, RepoRef, Seen, Time};
-use crate::sources::graphql;
+use super::{Error, Fetcher, PageSize, Pulse, paging, queries};
+use crate::model::{
+    Body, Code, Files, Item, ItemKind, LARGEST_CODE_OWNERS, OwnerRule, Record, RepoRef, Seen,
+};
+use crate::sources::{clock, graphql};
 
 /// What one request gave.
 #[derive(Default)]
@@ -19,6 +21,8 @@ pub(crate) struct Reading {
     pub asked: usize,
     pub records: Vec<Record>,
     pub failed: Vec<i32>,
+    /// How the checks of each pull request stood when they were read.
+    pub pulses: Vec<(i32, Pulse)>,
     /// The token lacks the permission.
     pub is_denied: bool,
 }
@@ -41,8 +45,9 @@ impl Fetcher<'_> {
                     let files = graphql::files(node).unwrap_or(Files::new(Vec::new(), true));
                     let file_count =
                         graphql::int(node, "changedFiles").map(|count| Seen::new(at, count));
-                    let code =
-                        Code { files: Some(Seen::new(at, files)), file_count, ..Code::default() };
+                    let heads = graphql::text(&node["headRefOid"]).map(|head| (head, at));
+                    let (files, heads) = (Some(Seen::new(at, files)), heads.into_iter().collect());
+                    let code = Code { files, file_count, heads, ..Code::default() };
                     reading.records.push(code_record(&repo, *number, code));
                 }
                 None => reading.failed.push(*number),
@@ -59,20 +64,20 @@ impl Fetcher<'_> {
         had_conflict: impl Fn(i32) -> Option<bool>,
     ) -> Result<Reading, Error> {
         let (mut reading, reply) = self.some(numbers, size, queries::checks, json!({})).await?;
-        let Some((repo, nodes)) = reply else { return Ok(reading) };
-        let now: Time = Utc::now().trunc_subsecs(0);
+        let Some((repo, mut nodes)) = reply else { return Ok(reading) };
+        paging::complete(self.client, self.owner, &mut nodes).await?;
         for (number, node) in numbers.iter().zip(&nodes) {
             let checks = graphql::checks(node).into_iter().filter(|_| node[DAMAGED] != true);
             reading
                 .records
                 .extend(checks.map(|checks| Record::timeless(&repo, Body::Checks(checks))));
-            reading.failed.extend((node.is_null() || node[DAMAGED] == true).then_some(*number));
-            if let Some(has) =
-                graphql::has_conflict(node).filter(|has| had_conflict(*number) == Some(!has))
-            {
-                let code = Code { has_conflict: Some(Seen::new(now, has)), ..Code::default() };
-                reading.records.push(code_record(&repo, *number, code));
+            match node.is_null() || node[DAMAGED] == true {
+                true => reading.failed.push(*number),
+                false => reading.pulses.push((*number, Pulse::of(node))),
             }
+            let change =
+                graphql::has_conflict(node).filter(|has| had_conflict(*number) == Some(!has));
+            reading.records.extend(change.map(|has| conflict_record(&repo, *number, has)));
         }
         Ok(reading)
     }
@@ -84,11 +89,15 @@ impl Fetcher<'_> {
             return Err(denied(&reply));
         }
         let places = ["inGithub", "inRoot", "inDocs"].map(|place| &reply.data["repository"][place]);
-        let file = places.into_iter().find(|file| file["text"].is_string());
-        // Its later lines would have overridden these.
-        let text =
-            file.filter(|file| file["isTruncated"] != true).and_then(|file| file["text"].as_str());
-        Ok(record(repo, Body::CodeOwners(OwnerRule::parse_all(text.unwrap_or_default()).0)))
+        let file = places.into_iter().find(|file| file["oid"].is_string()).unwrap_or(&Value::Null);
+        let text = match (file["oid"].as_str(), repo.name.split_once('/')) {
+            _ if file["byteSize"].as_u64() >= Some(LARGEST_CODE_OWNERS as u64) => String::new(),
+            (Some(oid), Some((owner, name))) if file["isTruncated"] == true => {
+                self.client.blob(owner, name, oid).await?
+            }
+            _ => file["text"].as_str().unwrap_or_default().to_owned(),
+        };
+        Ok(record(repo, Body::CodeOwners(OwnerRule::parse_all(&text).0)))
     }
 
     /// Asks about as many of `numbers` as one request allows, and gives a node for each.
@@ -129,6 +138,11 @@ fn nodes_of(mut reply: Reply, numbers: &[i32]) -> Result<(RepoRef, Vec<Value>), 
     let nodes = numbers.iter().map(|number| repo.get_mut(format!("n{number}")).map(Value::take));
     let nodes = nodes.map(Option::unwrap_or_default).collect();
     Ok((identity(repo)?, nodes))
+}
+
+pub(crate) fn conflict_record(repo: &RepoRef, number: i32, has_conflict: bool) -> Record {
+    let has_conflict = Some(Seen::new(clock::now().trunc_subsecs(0), has_conflict));
+    code_record(repo, number, Code { has_conflict, ..Code::default() })
 }
 
 fn code_record(repo: &RepoRef, number: i32, code: Code) -> Record {

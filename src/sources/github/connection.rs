@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio::sync::Mutex;
 
-use super::{Client, Credentials, Endpoint};
+use super::{Budget, Client, Credentials, Endpoint};
 use crate::secrets::Secrets;
 
 /// A client, and the generation of the secrets that it was made from.
@@ -26,6 +26,12 @@ impl Connection {
 
     pub fn endpoint(&self) -> Result<Endpoint> {
         Endpoint::from_secrets(&self.secrets)
+    }
+
+    /// The budgets that the client has learnt of, by payer. It makes no client.
+    pub fn budgets(&self) -> Vec<(String, Budget)> {
+        let client = self.made.try_lock().ok().and_then(|made| made.as_ref()?.1.clone());
+        client.map(|client| client.budgets()).unwrap_or_default()
     }
 
     /// `None` without credentials.

@@ -63,11 +63,15 @@ impl Endpoint {
         );
         let origin = match name.as_str() {
             "github.com" => "https://api.github.com".to_owned(),
+            // Enterprise Cloud with data residency has its API on a host of its own.
+            tenant if tenant.ends_with(".ghe.com") && !tenant.starts_with("api.") => {
+                format!("https://api.{tenant}")
+            }
             _ => url.origin().ascii_serialization(),
         };
         let path = url.path().trim_end_matches('/').trim_end_matches("/graphql");
-        let is_cloud = matches!(name.as_str(), "github.com" | "api.github.com")
-            || (name.starts_with("api.") && name.ends_with(".ghe.com"));
+        let is_cloud =
+            matches!(name.as_str(), "github.com" | "api.github.com") || name.ends_with(".ghe.com");
         let (rest, graphql) = match path.trim_end_matches("/v3").strip_suffix("/api") {
             _ if is_cloud => (String::new(), "/graphql".into()),
             Some(prefix) => (format!("{prefix}/api/v3"), format!("{prefix}/api/graphql")),
@@ -96,6 +100,8 @@ mod tests {
             ("https://git.test/api/v3/", server),
             ("https://git.test/api/graphql", server),
             ("https://api.a.ghe.com", tenant),
+            ("https://a.ghe.com", tenant),
+            ("https://a.ghe.com/api/v3", tenant),
         ] {
             let found = Endpoint::parse(text).unwrap();
             assert_eq!((&*found.rest, &*found.graphql, &*found.host), expected, "{text}");

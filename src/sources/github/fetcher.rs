@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use serde_json::{Value, json};
 
 use super::client::Attempt;
@@ -13,6 +13,7 @@ use crate::model::{
     ApprovalPatterns, Body, Event, EventKind, Item, ItemKind, Moment, Record, RepoDetails, RepoRef,
     Seen, Time,
 };
+use crate::sources::clock;
 use crate::sources::graphql::{self, Connection, Origin};
 
 /// How long a change may take to show in GitHub's lists.
@@ -131,7 +132,7 @@ impl Fetcher<'_> {
         let milestones = milestone_records(&repo, &nodes.await?);
         let total = |field: &str| first[field]["totalCount"].as_u64().unwrap_or(0);
         Ok(Changes {
-            visibility: graphql::visibility(first, &repo, Utc::now()),
+            visibility: graphql::visibility(first, &repo, clock::now()),
             counts: Counts::of(first),
             nameless,
             hides_issues: first["issues"].is_null(),
@@ -271,30 +272,23 @@ impl Fetcher<'_> {
             Err(Error::Unexpected(_)) => self.whole("Protection", json!({})).await?,
             reply => reply?,
         };
-        if reply.hidden() > 0 {
-            return Err(denied(&reply));
-        }
         let branch = &reply.data["repository"]["defaultBranchRef"];
         let rulesets = Connection::of(&branch["rules"]).map_or(Vec::new(), |list| list.nodes);
-        let rules =
-            rulesets.iter().map(|rule| &rule["parameters"]).chain([&branch["refUpdateRule"]]);
+        // Only an admin sees the protection rule, and the update rule omits what the viewer may bypass.
+        let protection = [&branch["branchProtectionRule"], &branch["refUpdateRule"]];
+        if reply.hidden_fields.iter().any(|field| field != "branchProtectionRule") {
+            return Err(denied(&reply));
+        }
+        let rules = rulesets.iter().map(|rule| &rule["parameters"]).chain(protection);
         let most =
             rules.filter_map(|rule| graphql::int(rule, "requiredApprovingReviewCount")).max();
-        let required_approvals = Some(Seen::new(Utc::now(), most.unwrap_or(0).unsigned_abs()));
+        let required_approvals = Some(Seen::new(clock::now(), most.unwrap_or(0).unsigned_abs()));
         let details = RepoDetails { required_approvals, ..RepoDetails::default() };
         Ok(record(repo, Body::RepoDetails(details)))
     }
 
-    /// The owner's teams whose members could all be read.
-    pub async fn teams(&self, repo: &RepoRef) -> Result<Vec<Record>, Error> {
-        Ok(self.teams_and_unread(repo).await?.0)
-    }
-
-    /// The same, and how many others there are.
-    pub(crate) async fn teams_and_unread(
-        &self,
-        repo: &RepoRef,
-    ) -> Result<(Vec<Record>, u64), Error> {
+    /// The owner's teams whose members could all be read, and how many others there are.
+    pub(crate) async fn teams(&self, repo: &RepoRef) -> Result<(Vec<Record>, u64), Error> {
         owner::teams(self.client, repo).await
     }
 
@@ -405,7 +399,7 @@ fn stuck() -> Error {
     Error::Unexpected("it gives the same page again and again".into())
 }
 
-fn updated_at(node: &Value) -> Option<Time> {
+pub(super) fn updated_at(node: &Value) -> Option<Time> {
     graphql::time(node, "updatedAt").ok().flatten()
 }
 
@@ -415,7 +409,7 @@ pub(super) fn identity(node: &Value) -> Result<RepoRef, Error> {
 }
 
 pub(super) fn record(repo: &RepoRef, body: Body) -> Record {
-    Record { repo: repo.clone(), seen_at: Utc::now(), body }
+    Record { repo: repo.clone(), seen_at: clock::now(), body }
 }
 
 /// One that makes no sense is left out, and is known by its title until it next changes.

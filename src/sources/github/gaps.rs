@@ -19,6 +19,9 @@ pub(crate) enum Gap {
     Checks,
     Contents,
     UnreadFiles,
+    UnreadChecks,
+    UnreadCodeOwners,
+    Forgotten,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -28,6 +31,10 @@ impl Gaps {
     pub fn set(&mut self, gap: Gap, count: u64) {
         self.0.remove(&gap);
         self.add(gap, count);
+    }
+
+    pub fn has(&self, gap: Gap) -> bool {
+        self.0.contains_key(&gap)
     }
 
     pub fn add(&mut self, gap: Gap, count: u64) {
@@ -92,6 +99,18 @@ impl Gap {
                 "GitHub failed to list the files of {}. It is asked again within a day.",
                 counted("pull request", "pull requests")
             ),
+            Self::UnreadChecks => format!(
+                "GitHub failed to give all the checks of {}. It is asked again within an hour.",
+                counted("pull request", "pull requests")
+            ),
+            Self::UnreadCodeOwners => {
+                "GitHub failed to give CODEOWNERS, so code owners may be out \
+                of date. It is asked again within an hour."
+                    .to_owned()
+            }
+            Self::Forgotten => "it was forgotten, so it is left out. To bring it back, add it \
+                again on the settings page, or name it to `turnaround sync`."
+                .to_owned(),
             Self::Teams => {
                 format!("the members of {} could not be read.", counted("team", "teams"))
             }

@@ -1,6 +1,7 @@
 //! The GitHub client: where it is, who we are, what we ask, and what to do when it falters.
 
 mod app;
+mod budget;
 mod client;
 mod code;
 mod connection;
@@ -15,10 +16,12 @@ mod paging;
 mod queries;
 mod reply;
 mod rest;
+mod survey;
 pub mod webhook;
 
+pub(crate) use budget::Budget;
 pub use client::Client;
-pub(crate) use code::Reading;
+pub(crate) use code::{Reading, conflict_record};
 pub(crate) use connection::Connection;
 pub use credentials::Credentials;
 pub use endpoint::Endpoint;
@@ -26,10 +29,7 @@ pub use error::Error;
 pub(crate) use fetcher::Counts;
 pub use fetcher::{Batch, Changes, Fetcher, Page};
 pub(crate) use gaps::{Gap, Gaps};
-pub use owner::owner_repositories;
 pub(crate) use owner::{budget, repositories};
 pub use page_size::PageSize;
 pub(crate) use rest::{NewApp, Readable};
-
-/// The name that a release gave it.
-pub use Fetcher as Reader;
+pub(crate) use survey::{Glance, Pulse, Pulsed};

@@ -5,16 +5,11 @@ use serde_json::{Value, json};
 use super::fetcher::{absent, advance, denied, first_problem, record};
 use super::gaps::{Gap, Gaps};
 use super::queries::definition;
-use super::{Client, Error, paging};
+use super::{Budget, Client, Error, paging};
 use crate::model::{Body, Record, RepoRef, Team};
 use crate::sources::graphql::{self, Connection};
 
-/// The full names of those of an owner's repositories that have pull requests.
-pub async fn owner_repositories(client: &Client, owner: &str) -> Result<Vec<String>, Error> {
-    Ok(repositories(client, owner).await?.0)
-}
-
-/// The same, with what GitHub withheld.
+/// The full names of an owner's repositories that have pull requests, and what GitHub withheld.
 pub(crate) async fn repositories(
     client: &Client,
     owner: &str,
@@ -68,8 +63,8 @@ pub(super) async fn teams(client: &Client, repo: &RepoRef) -> Result<(Vec<Record
     }
 }
 
-/// The points that are left this hour for this owner's repositories, and how many an hour has.
-/// `None` where GitHub has no rate limit.
-pub(crate) async fn budget(client: &Client, owner: &str) -> Result<Option<(u64, u64)>, Error> {
-    Ok(client.query(owner, definition("Ping"), &json!({})).await?.budget)
+/// Asks for the budget of this owner's repositories. `None` where GitHub has no rate limit.
+pub(crate) async fn budget(client: &Client, owner: &str) -> Result<Option<Budget>, Error> {
+    client.query(owner, definition("Ping"), &json!({})).await?;
+    Ok(client.budget())
 }

@@ -21,6 +21,7 @@ impl Default for PageSize {
 
 impl PageSize {
     pub(crate) const ONE: Self = Self(1);
+    pub(crate) const LARGEST: Self = Self(LARGEST);
 
     pub fn get(self) -> usize {
         self.0.max(1)

@@ -4,10 +4,19 @@ use serde_json::{Value, json};
 
 use super::reply::DAMAGED;
 use super::{Client, Error, queries};
-use crate::sources::graphql::Connection;
+use crate::sources::graphql::{self, Connection};
 
-const PAGED: [&str; 6] =
-    ["timelineItems", "reviews", "reviewThreads", "comments", "members", "files"];
+const PAGED: [&str; 9] = [
+    "timelineItems",
+    "reviews",
+    "reviewThreads",
+    "comments",
+    "members",
+    "files",
+    "contexts",
+    "checkSuites",
+    "checkRuns",
+];
 const MOST_AT_ONCE: usize = 10;
 
 /// A connection that has more pages.
@@ -38,7 +47,10 @@ pub async fn complete(client: &Client, owner: &str, nodes: &mut [Value]) -> Resu
             variables[format!("id{index}")] = list.id.as_str().into();
             variables[format!("after{index}")] = list.after.as_str().into();
         }
-        let asked: Vec<_> = open.iter().map(|list| (list.type_name.as_str(), list.field)).collect();
+        let asked = Vec::from_iter(open.iter().map(|list| {
+            let number = graphql::int(&nodes[list.root], "number").unwrap_or_default();
+            (list.type_name.as_str(), list.field, number)
+        }));
         let can_shrink = open.len() > 1 || inner > 25;
         let mut data = match client.attempt(owner, &queries::more(&asked), &variables).await? {
             Ok(reply) => reply.data,
@@ -58,6 +70,15 @@ pub async fn complete(client: &Client, owner: &str, nodes: &mut [Value]) -> Resu
 }
 
 fn find_unfinished(node: &Value, root: usize, holder: String, found: &mut Vec<Unfinished>) {
+    // Checks hang from commits, whose own list is not paged.
+    for field in ["commits", "lastCommit"] {
+        for (index, entry) in node[field]["nodes"].as_array().into_iter().flatten().enumerate() {
+            let (commit, at) = (&entry["commit"], format!("{holder}/{field}/nodes/{index}/commit"));
+            let rollup = format!("{at}/statusCheckRollup");
+            find_unfinished(&commit["statusCheckRollup"], root, rollup, found);
+            find_unfinished(commit, root, at, found);
+        }
+    }
     let (Some(type_name), Some(id)) = (node["__typename"].as_str(), node["id"].as_str()) else {
         return;
     };

@@ -72,38 +72,65 @@ pub fn items(numbers: &[i32]) -> String {
 pub(super) fn files(numbers: &[i32]) -> String {
     by_number("Files", ", $inner: Int!", numbers, |number| {
         format!(
-            "pullRequest(number: {number}) {{ __typename id updatedAt changedFiles ...PullRequestFiles }}"
+            "pullRequest(number: {number}) {{ __typename id updatedAt headRefOid changedFiles ...PullRequestFiles }}"
         )
     })
 }
 
-/// A fragment cannot take the number that `isRequired` needs.
+/// A rollup's checks. A fragment cannot take the number that `isRequired` needs.
+fn contexts(number: i32) -> String {
+    let required = format!("isRequired(pullRequestNumber: {number})");
+    format!(
+        "contexts(first: 100) {{ pageInfo {{ ...Next }} nodes {{
+           __typename ... on CheckRun {{ ...Run {required} }} ... on StatusContext {{ ...StatusNow {required} }}
+         }} }}"
+    )
+}
+
 pub(super) fn checks(numbers: &[i32]) -> String {
     by_number("Checks", "", numbers, |number| {
-        let required = format!("isRequired(pullRequestNumber: {number})");
+        let contexts = contexts(number);
         format!(
             "pullRequest(number: {number}) {{
-               mergeable
-               commits(last: 5) {{ nodes {{ commit {{ oid statusCheckRollup {{ contexts(first: 100) {{ nodes {{
-                 __typename ... on CheckRun {{ ...Run {required} }} ... on StatusContext {{ ...StatusNow {required} }}
-               }} }} }} }} }} }}
-               lastCommit: commits(last: 1) {{ nodes {{ commit {{ ...Attempts }} }} }}
+               number ...Pulse
+               commits(last: 5) {{ nodes {{ commit {{ oid statusCheckRollup {{ __typename id {contexts} }} }} }} }}
+               lastCommit: commits(last: 1) {{ nodes {{ commit {{ __typename id oid ...CommitCheckSuites }} }} }}
              }}"
         )
     })
 }
 
-/// Reads the next page of several connections. For each, `$id` and `$after` with its index say
-/// where; the reply is under `m` and that index.
-pub fn more(connections: &[(&str, &str)]) -> String {
+/// Asks each of several repositories for its selection. For each, `$owner` and `$name` with its
+/// index say which it is; the reply is under `r` and that index.
+pub(super) fn across<'a>(operation: &str, selections: impl Iterator<Item = &'a str>) -> String {
+    let (mut variables, mut fields) = (Vec::new(), String::new());
+    for (index, selection) in selections.enumerate() {
+        variables.push(format!("$owner{index}: String!, $name{index}: String!"));
+        let _ = writeln!(
+            fields,
+            "r{index}: repository(owner: $owner{index}, name: $name{index}) {{ {selection} }}"
+        );
+    }
+    format!("query {operation}({}) {{\n{fields}}}", variables.join(", "))
+}
+
+/// Reads the next page of several connections, each given by its holder's type, its name and the
+/// number of its pull request. For each, `$id` and `$after` with its index say where; the reply
+/// is under `m` and that index.
+pub fn more(connections: &[(&str, &str, i32)]) -> String {
     let (mut variables, mut fields) = (String::new(), String::new());
-    for (index, (type_name, field)) in connections.iter().enumerate() {
+    for (index, (type_name, field, number)) in connections.iter().enumerate() {
         // The first page's definition says what to ask for, so that later pages cannot differ.
-        let first = definition(&fragment_name(type_name, field));
+        let first = match *field {
+            "contexts" => format!("{{ {} }}", contexts(*number)),
+            _ => definition(&fragment_name(type_name, field)).to_owned(),
+        };
         let selection = first.split_once('{').map_or("", |(_, rest)| rest);
         let selection = selection.replacen("first: ", &format!("after: $after{index}, first: "), 1);
         let selection =
-            selection.replace("$threads", "$inner").replace("first: 25", "first: $inner");
+            ["$threads", "20", "25", "100"].iter().fold(selection, |selection, size| {
+                selection.replace(&format!("first: {size}"), "first: $inner")
+            });
         let _ = write!(variables, ", $id{index}: ID!, $after{index}: String!");
         let _ = writeln!(
             fields,

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta};
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::Error;
+use super::{Budget, Error};
 use crate::model::Time;
+use crate::sources::clock;
 
 /// Set on every object that holds a field which GitHub failed to produce.
 pub const DAMAGED: &str = "$damaged";
@@ -24,14 +25,14 @@ pub struct Reply {
     pub date: Time,
     /// Types and messages of the errors that came with the data.
     pub problems: Vec<(String, String)>,
+    /// The name of each field that the token may not see. It is empty for an entry of a list.
+    pub hidden_fields: Vec<String>,
     /// A classic token without `repo`, to which private repositories seem not to exist.
     pub sees_only_public: bool,
     /// SAML single sign-on withheld something.
     pub needs_sso: bool,
     /// Something failed that is no entry of a list, so a whole list may be missing.
     pub lacks_a_list: bool,
-    /// The points that are left this hour, and how many an hour has.
-    pub budget: Option<(u64, u64)>,
 }
 
 impl Reply {
@@ -41,7 +42,7 @@ impl Reply {
 
     /// How many fields or entries the token may not see.
     pub fn hidden(&self) -> u64 {
-        self.problems.iter().filter(|(kind, _)| kind == "FORBIDDEN").count() as u64
+        self.hidden_fields.len() as u64
     }
 }
 
@@ -59,7 +60,19 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 fn date(headers: &HeaderMap) -> Time {
     let date = header(headers, "date").and_then(|text| DateTime::parse_from_rfc2822(text).ok());
-    date.map_or_else(Utc::now, |date| date.to_utc())
+    date.map_or_else(clock::now, |date| date.to_utc())
+}
+
+/// `None` where GitHub has no rate limit.
+pub fn budget(headers: &HeaderMap) -> Option<Budget> {
+    let points = |name| header(headers, name)?.trim().parse().ok();
+    let reset = DateTime::from_timestamp(header(headers, "x-ratelimit-reset")?.parse().ok()?, 0)?;
+    Some(Budget {
+        points: points("x-ratelimit-limit")?,
+        remaining: points("x-ratelimit-remaining")?,
+        resets_at: clock::now()
+            + (reset - date(headers)).clamp(TimeDelta::zero(), TimeDelta::hours(1)),
+    })
 }
 
 /// How long the headers ask us to hold back, whatever became of this request.
@@ -127,10 +140,14 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], token: &st
             let is_in_list = |error: &Value| {
                 error["path"].as_array().is_some_and(|path| path.iter().any(Value::is_u64))
             };
-            let number = |name| header(headers, name)?.parse().ok();
+            let field_of = |error: &Value| {
+                let last = error["path"].as_array().and_then(|path| path.last()?.as_str());
+                last.unwrap_or_default().to_owned()
+            };
+            let hidden = errors.iter().filter(|error| error["type"] == "FORBIDDEN");
             return Outcome::Data(Reply {
+                hidden_fields: hidden.map(field_of).collect(),
                 lacks_a_list: errors.iter().any(|error| !is_lasting(error) && !is_in_list(error)),
-                budget: number("x-ratelimit-remaining").zip(number("x-ratelimit-limit")),
                 data,
                 date: date(headers),
                 problems,

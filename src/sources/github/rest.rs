@@ -16,22 +16,6 @@ pub(crate) struct Readable {
 }
 
 impl Client {
-    /// Whether GitHub confirms that this person may read the repository `owner/name`.
-    pub(crate) async fn confirms_reader(
-        &self,
-        repo: &str,
-        login: &str,
-        github_id: Option<i64>,
-    ) -> Result<bool, Error> {
-        let owner = repo.split('/').next().unwrap_or_default();
-        let reply =
-            self.get(owner, &format!("/repos/{repo}/collaborators/{login}/permission")).await?;
-        // The login may have passed to someone else.
-        let is_same_account = github_id.is_none_or(|id| reply["user"]["id"] == id);
-        Ok(is_same_account
-            && matches!(reply["permission"].as_str(), Some("read" | "write" | "admin")))
-    }
-
     /// Whether this person may read the repository `owner/name`, or `None` if GitHub will not say.
     pub(crate) async fn is_reader(
         &self,

@@ -28,7 +28,7 @@ pub fn is_signed(secret: &str, body: &[u8], signature: &str) -> bool {
 }
 
 pub struct Delivery {
-    event: String,
+    pub event: String,
     payload: Value,
     pub repo: RepoRef,
     /// Only the public feed says when an event happened.
@@ -89,6 +89,10 @@ impl Delivery {
 
     pub fn is_about_repository(&self) -> bool {
         self.event == "repository"
+    }
+
+    pub(crate) fn is_about_checks(&self) -> bool {
+        CHECK_EVENTS.contains(&self.event.as_str())
     }
 
     fn action(&self) -> &str {

@@ -110,12 +110,20 @@ impl Claim {
         Ok(())
     }
 
-    /// Gives the job back, to be due again after `rest`.
-    pub async fn release(self, rest: Duration, error: Option<&str>) -> sqlx::Result<()> {
+    /// Gives the job back, to be due again after `rest`. If its repository is known and has no
+    /// survey yet, the first is due after `interval`.
+    pub async fn release(
+        self,
+        rest: Duration,
+        interval: Duration,
+        error: Option<&str>,
+    ) -> sqlx::Result<()> {
         let mut conn = self.conn.into_inner();
         sqlx::query(
             "UPDATE sync_jobs SET
                  due_at = now() + make_interval(secs => $2),
+                 survey_at = coalesce(survey_at,
+                     CASE WHEN repo_id IS NOT NULL THEN now() + make_interval(secs => $4) END),
                  paused_until = NULL,
                  succeeded_at = CASE WHEN $3::text IS NULL THEN now() ELSE succeeded_at END,
                  failed_at = CASE WHEN $3 IS NULL THEN failed_at ELSE now() END,
@@ -126,6 +134,7 @@ impl Claim {
         .bind(self.id)
         .bind(rest.as_secs_f64())
         .bind(error)
+        .bind(interval.as_secs_f64())
         .execute(&mut conn)
         .await?;
         unlock(conn).await

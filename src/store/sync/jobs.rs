@@ -37,15 +37,22 @@ pub async fn list(pool: &PgPool, host: &str, owner: &str, repos: &[String]) -> s
     Ok(())
 }
 
-/// The jobs that `sources` call for, with their sources, longest due first.
+#[derive(sqlx::FromRow)]
+pub struct Wanted {
+    pub id: i32,
+    pub source: String,
+    pub is_failing: bool,
+}
+
+/// The jobs that `sources` call for, longest due first.
 pub async fn wanted(
     pool: &PgPool,
     host: &str,
     sources: &[String],
     only_due: bool,
-) -> sqlx::Result<Vec<(i32, String)>> {
+) -> sqlx::Result<Vec<Wanted>> {
     sqlx::query_as(
-        "SELECT id, source FROM sync_jobs
+        "SELECT id, source, failures > 0 AS is_failing FROM sync_jobs
          WHERE host = $1 AND (source = ANY($2) OR listed_by = ANY($2))
            AND (due_at <= now() OR NOT $3)
          ORDER BY due_at, id",
@@ -104,6 +111,7 @@ pub struct Standing {
     pub name: Option<String>,
     pub progress: Value,
     pub succeeded_at: Option<Time>,
+    pub quiet_at: Option<Time>,
     pub error: Option<String>,
     pub failed_at: Option<Time>,
     pub paused_until: Option<Time>,
@@ -114,13 +122,11 @@ pub struct Standing {
 pub async fn standings(pool: &PgPool) -> sqlx::Result<Vec<Standing>> {
     sqlx::query_as(
         "SELECT source, listed_by, repo_id, repos.name, progress, succeeded_at, error, failed_at,
-                paused_until, lacks_teams, due_at < now() - interval '5 minutes' AS is_overdue
+                quiet_at, paused_until, lacks_teams,
+                coalesce(survey_at, due_at) < now() - interval '5 minutes' AS is_overdue
          FROM sync_jobs LEFT JOIN repos ON repos.id = repo_id
          ORDER BY lower(coalesce(repos.name, source)), succeeded_at DESC NULLS LAST",
     )
     .fetch_all(pool)
     .await
 }
-
-/// The name that a release gave it.
-pub use schedule_now as hurry;

@@ -9,7 +9,7 @@ use crate::model::{Clock, Params, RepoId, Time};
 use crate::reports::{Resolved, repos_behind};
 use crate::store::read::Visibility;
 use crate::sync::deliveries;
-use crate::sync::status::{RepoStatus, SyncState, SyncStatus, status};
+use crate::sync::status::{BudgetStatus, RepoStatus, SyncState, SyncStatus, WebhookStatus, status};
 use crate::web::pages::{Layout, render};
 use crate::web::request_context::RequestContext;
 use crate::web::{Error, NO_STORE};
@@ -20,7 +20,7 @@ async fn visible(request: &RequestContext) -> Result<SyncStatus, Error> {
     // A name that GitHub has not confirmed may be that of a private repository.
     let may_see = |repo: Option<RepoId>| match repo {
         Some(repo) => visibility.allows(repo),
-        None => *visibility == Visibility::All,
+        None => request.viewer.is_admin || *visibility == Visibility::All,
     };
     Ok(status(&request.app.db, may_see).await?)
 }
@@ -42,10 +42,23 @@ pub async fn page(request: RequestContext) -> Result<impl IntoResponse, Error> {
     let behind =
         behind.map(|repo| (repo.name.clone(), words::moment(repo.seen_at, &filter))).collect();
     drop(view);
-    let mut repos = visible(&request).await?.repositories;
+    let SyncStatus { repositories: mut repos, budgets, webhooks, write_trouble } =
+        visible(&request).await?;
     repos.sort_by_key(|repo| (repo.state != SyncState::Failing, repo.unread.is_empty()));
     let has_webhooks = deliveries::secret_among(&request.app.github.secrets).is_some();
-    Ok((NO_STORE, render(&StatusPage { layout, filter, repos, behind, has_webhooks })?))
+    Ok((
+        NO_STORE,
+        render(&StatusPage {
+            layout,
+            filter,
+            repos,
+            budgets,
+            webhooks,
+            write_trouble,
+            behind,
+            has_webhooks,
+        })?,
+    ))
 }
 
 #[derive(Template)]
@@ -54,6 +67,9 @@ struct StatusPage {
     layout: Layout,
     filter: Resolved,
     repos: Vec<RepoStatus>,
+    budgets: Vec<BudgetStatus>,
+    webhooks: WebhookStatus,
+    write_trouble: Option<String>,
     /// The repositories that are not kept current, each with the end of its data.
     behind: Vec<(String, String)>,
     has_webhooks: bool,

@@ -6,6 +6,7 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, Request, State};
 use axum::http::StatusCode;
 
+use crate::model::ApprovalPatterns;
 use crate::sources::github::webhook::{Delivery, is_signed};
 use crate::sync::deliveries;
 use crate::web::App;
@@ -25,7 +26,7 @@ pub async fn receive(State(app): State<App>, request: Request) -> Result<Answer,
             server's GITHUB_WEBHOOK_SECRET.\n";
         (StatusCode::UNAUTHORIZED, advice.into())
     };
-    let [signature, event] = ["x-hub-signature-256", "x-github-event"]
+    let [signature, event, guid] = ["x-hub-signature-256", "x-github-event", "x-github-delivery"]
         .map(|name| request.headers().get(name)?.to_str().ok().map(str::to_owned));
     let signature = signature.ok_or_else(unsigned)?;
     let body = Bytes::from_request(request, &()).await;
@@ -41,11 +42,14 @@ pub async fn receive(State(app): State<App>, request: Request) -> Result<Answer,
     let Some(delivery) = delivery else {
         return Ok((StatusCode::OK, "Received; there is nothing to do for this event.\n".into()));
     };
-    match deliveries::accept(&app.db, &delivery, &event, &payload).await {
+    // What is acknowledged is kept until it is stored, so what never could be is refused here.
+    delivery.records(&ApprovalPatterns::default()).map_err(|e| malformed(format!("{e:#}")))?;
+    match deliveries::accept(&app.db, &delivery, guid.as_deref(), &payload).await {
         Ok(true) => Ok((StatusCode::ACCEPTED, "Stored.\n".into())),
         Ok(false) => Ok((StatusCode::OK, "Ignored: this repository is not configured.\n".into())),
         Err(error) => {
-            tracing::error!("a webhook delivery could not be stored: {error:#}");
+            let (repo, guid) = (&delivery.repo.name, guid.as_deref().unwrap_or("with no id"));
+            tracing::error!("{repo}: the {event} delivery {guid} was refused: {error:#}");
             Err((
                 StatusCode::SERVICE_UNAVAILABLE,
                 "Not stored: the database is unavailable.\n".into(),

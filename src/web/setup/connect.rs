@@ -125,6 +125,10 @@ struct AppPage {
     layout: Layout,
     action: String,
     manifest: Value,
+    /// What the new App would take over. The page then waits for a click.
+    replaces_app: bool,
+    keeps_sign_in: bool,
+    replaces_sign_in: bool,
 }
 
 /// GitHub takes the manifest only as a form that the browser posts.
@@ -157,30 +161,59 @@ pub async fn leave_for_app(visit: Visit, fields: Fields) -> Result<Response, Err
         "redirect_url": format!("{origin}/setup/app"),
         "callback_urls": [format!("{origin}/sign-in/callback")],
         "setup_url": format!("{origin}/setup/installed"),
-        "public": false,
+        // A private App can be installed only on its owner.
+        "public": !fields.get("several").is_empty(),
         "default_permissions": Value::from_iter(PERMISSIONS.map(|name| (name, "read"))),
     });
     // GitHub cannot reach a laptop.
-    if !is_local {
+    let has_webhook = !is_local && fields.get("no_webhook").is_empty();
+    if has_webhook {
         manifest["hook_attributes"] = json!({"url": format!("{origin}/webhooks/github")});
         manifest["default_events"] = json!(EVENTS);
     }
     let owner = if org.is_empty() { String::new() } else { format!("organizations/{org}/") };
     let action = format!("{web}{owner}settings/apps/new?state={}", state.reveal());
-    let attempt =
-        Query::default().and("state", state.reveal()).and("address", &endpoint.rest).to_string();
+    let secrets = &visit.request.app.github.secrets;
+    let has_stored_sign_in =
+        visit.gate.sign_in().is_some() && !secrets.environment_has_any(&SIGN_IN_CREDENTIALS);
+    // Whoever came with the code cannot sign in, and is here to mend that.
+    let keeps_sign_in = has_stored_sign_in
+        && !visit.request.viewer.has_only_setup
+        && fields.get("move_sign_in").is_empty();
+    let replaces_sign_in = has_stored_sign_in && !keeps_sign_in;
+    let replaces_app = secrets.get(INSTALL_URL).is_some();
+    let attempt = Query::default()
+        .and("state", state.reveal())
+        .and("address", &endpoint.rest)
+        .and("webhook", has_webhook)
+        .and("keep_sign_in", keeps_sign_in)
+        .to_string();
     let headers = [
         cookies::NEW_APP.set(&visit.gate, &attempt[1..]),
         policy_posting_to(&web.origin().ascii_serialization()),
     ];
     let layout = Layout { is_bare: true, ..Layout::plain("Create the App") };
-    Ok((NO_STORE, headers, render(&AppPage { layout, action, manifest })?).into_response())
+    Ok((
+        NO_STORE,
+        headers,
+        render(&AppPage {
+            layout,
+            action,
+            manifest,
+            replaces_app,
+            keeps_sign_in,
+            replaces_sign_in,
+        })?,
+    )
+        .into_response())
 }
 
 pub async fn come_back_with_app(mut visit: Visit, headers: HeaderMap) -> Result<Response, Error> {
     let mut attempt =
         Params::parse(&cookies::NEW_APP.read(&visit.gate, &headers).unwrap_or_default())?;
     let (ours, address) = (attempt.one::<String>("state")?, attempt.one::<String>("address")?);
+    let has_webhook = attempt.flag("webhook")? != Some(false);
+    let keeps_sign_in = attempt.flag("keep_sign_in")? == Some(true);
     let (theirs, code) =
         (visit.request.params.one::<String>("state")?, visit.request.params.one::<String>("code")?);
     visit.request.params = Params::default();
@@ -202,19 +235,22 @@ pub async fn come_back_with_app(mut visit: Visit, headers: HeaderMap) -> Result<
             .join(&format!("{}/installations/new", url::Url::parse(&html_url)?.path()))?
             .to_string();
         let is_organisation = owner.kind == "Organization";
-        let changes = visit.replacing(
-            &endpoint,
-            vec![
-                ("GITHUB_APP_ID", Some(id.to_string())),
-                ("GITHUB_APP_PRIVATE_KEY", Some(pem)),
+        let mut new = vec![
+            ("GITHUB_APP_ID", Some(id.to_string())),
+            ("GITHUB_APP_PRIVATE_KEY", Some(pem)),
+            (INSTALL_URL, Some(install.clone())),
+        ];
+        // Without a webhook of its own, it leaves the secret to one that was added before.
+        new.extend(has_webhook.then_some((WEBHOOK_SECRET, webhook_secret)));
+        if !keeps_sign_in {
+            new.extend([
                 ("GITHUB_CLIENT_ID", Some(client_id)),
                 ("GITHUB_CLIENT_SECRET", Some(client_secret)),
-                (WEBHOOK_SECRET, webhook_secret),
                 (STORED_ORG, is_organisation.then_some(owner.login)),
                 (STORED_ADMIN, (!is_organisation).then(|| format!("id:{}", owner.id))),
-                (INSTALL_URL, Some(install.clone())),
-            ],
-        );
+            ]);
+        }
+        let changes = visit.replacing(&endpoint, new);
         Credentials::from_secrets(&app.github.secrets.trying(&changes))?;
         app.github.secrets.store_now(&app.db, &changes).await.map(|()| install)
     };

@@ -36,7 +36,7 @@ async fn sync_reads_files_owners_and_checks_and_follows_an_open_pull_request() {
     let rig = Rig::new(&[]).await;
     let mut runs = vec![run(1, "test", "failure"), run(2, "optional", "failure")];
     rig.github.put(REPO, with_code(approved(), &runs));
-    rig.github.change(|world| world.repo(REPO).code_owners = Some("/api/ @cat"));
+    rig.github.change(|world| world.repo(REPO).code_owners = Some("/api/ @cat".into()));
     rig.sync().run().await.success();
     let server = rig.test.cli().serve().await;
     let pull = server.json(PULL).await;
@@ -53,6 +53,77 @@ async fn sync_reads_files_owners_and_checks_and_follows_an_open_pull_request() {
         assert_eq!(pull["waiting_on"], turn);
         assert_eq!(pull["pushes"][0]["time_to_green"], 3 * 3600);
         assert_eq!(pull["pushes"][0]["checks"][1]["flaky"], true);
+    }
+}
+
+/// 37 suites. The first has 130 runs, and the check that fails is the last of the last suite.
+fn many_runs() -> Vec<Value> {
+    let in_suite = |suite: i64, id: i64, name: &str, conclusion| {
+        let mut run = run(1, name, conclusion);
+        (run["id"], run["check_suite"]) = (id.into(), json!({ "id": suite }));
+        run
+    };
+    let mut runs =
+        Vec::from_iter((0..130).map(|n| in_suite(1, 100 + n, &format!("a{n:03}"), "success")));
+    runs.extend((2..37).map(|suite| in_suite(suite, suite, &format!("b{suite:02}"), "success")));
+    // Earlier attempts show only in their suites: past the first page of runs, and of suites.
+    runs.extend([in_suite(1, 900, "x", "cancelled"), in_suite(1, 901, "x", "success")]);
+    runs.extend([in_suite(37, 902, "z", "cancelled"), in_suite(37, 903, "z", "failure")]);
+    runs
+}
+
+#[tokio::test]
+async fn sync_reads_checks_past_every_page_or_says_that_it_could_not() {
+    let rig = Rig::new(&[]).await;
+    rig.github.put(REPO, with_code(approved(), &many_runs()));
+    rig.github.script(|request| {
+        let is_for_checks = request.variables["id0"].as_str().is_some_and(|id| id.contains('@'));
+        is_for_checks.then_some(Fault::Status(502))
+    });
+    let gap = "failed to give all the checks of 1 pull request";
+    assert!(rig.sync().run().await.success().stdout.contains(gap));
+    let server = rig.test.cli().serve().await;
+    assert!(server.text("/status").await.contains(gap));
+
+    rig.github.script(|_| None);
+    assert!(!rig.sync().run().await.success().stdout.contains(gap));
+    assert_eq!(rig.count("commit_checks, jsonb_array_elements(runs)").await, 130 + 35 + 4);
+    let pull = server.json(PULL).await;
+    let last = pull["pushes"][0]["checks"].as_array().unwrap().last().unwrap();
+    assert_eq!(
+        json!([last["name"], last["required"], pull["waiting_on"]]),
+        json!(["z", true, "author"])
+    );
+}
+
+#[tokio::test]
+async fn a_long_code_owners_file_is_read_whole_unless_github_ignores_it() {
+    for (bytes, owners) in [(600_000, json!(["@last"])), (3_000_000, json!([]))] {
+        let rig = Rig::new(&[]).await;
+        rig.github.put(REPO, with_code(approved(), &[]));
+        let text = format!("* @first\n#{}\n/api/ @last\n", "-".repeat(bytes));
+        rig.github.change(|world| world.repo(REPO).code_owners = Some(text));
+        rig.sync().run().await.success();
+        assert_eq!(
+            rig.test.cli().serve().await.json(PULL).await["dimensions"]["code_owner"],
+            owners
+        );
+    }
+}
+
+#[tokio::test]
+async fn files_are_read_again_after_a_push_and_not_after_a_comment() {
+    let rig = Rig::new(&[]).await;
+    let commented = approved().comment("bob", 2, "Nice");
+    let pushed = commented.clone().commit(3);
+    let head = json!({ "ref": "change", "sha": pushed.events[3]["sha"] });
+    for (story, readings) in [(approved(), 1), (commented, 1), (pushed.set("head", head), 2)] {
+        rig.github.put(REPO, with_code(story, &[]));
+        rig.sync().run().await.success();
+        assert_eq!(
+            rig.github.requests().iter().filter(|request| request.operation == "Files").count(),
+            readings
+        );
     }
 }
 

@@ -34,7 +34,7 @@ async fn a_sound_set_up_passes_every_check_and_nothing_is_stored() {
     let output =
         doctor(hooked().env("TURNAROUND_PUBLIC_URL", &server.url), "acme/*").await.success();
     assert!(output.stdout.lines().skip(1).all(|line| line.starts_with("ok ")), "{}", output.stdout);
-    assert_finds(&output, "ok    Rate limit", "4900 of 5000");
+    assert_finds(&output, "ok    Rate limit", "4999 of 5000");
     assert_finds(
         &output,
         "ok    acme/web",
@@ -60,14 +60,14 @@ async fn each_trouble_with_the_token_comes_with_its_remedy() {
     assert_finds(&doctor(none(), "").await.success(), "warn  Token", "Imports need none");
 
     rig.github.change(|world| {
-        (world.scopes, world.points_left) = (vec!["repo"], 12);
+        (world.scopes, world.meter.used) = (vec!["repo"], 5000 - 51);
         (world.hides_commits, world.hides_issues) = (true, true);
     });
     let limited = doctor(rig.cli().config("repositories = ['acme/web']"), "").await.success();
     for remedy in ["read access to Contents", "read access to issues", "read:org"] {
         assert_finds(&limited, "warn  acme/web", remedy);
     }
-    assert_finds(&limited, "warn  Rate limit", "only 12 of 5000");
+    assert_finds(&limited, "warn  Rate limit", "only 50 of 5000");
 
     rig.github.change(|world| world.repo(REPO).needs_sso = true);
     assert_finds(&doctor(rig.cli(), REPO).await.failure(), "FAIL  acme/web", "Configure SSO");

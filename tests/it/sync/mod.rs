@@ -1,5 +1,6 @@
 //! Sync, webhooks and the GraphQL decoders, against a fake GitHub.
 
+mod budget;
 mod code;
 mod credentials;
 mod doctor;
@@ -13,6 +14,7 @@ pub mod real;
 mod saved;
 mod servers;
 mod setup;
+mod simulation;
 mod status;
 pub mod story;
 pub mod webhooks;

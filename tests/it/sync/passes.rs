@@ -64,6 +64,7 @@ async fn a_backfill_and_an_idle_pass_keep_to_their_budgets() {
     let rig = Rig::new(&stories).await;
     let output = rig.sync().run().await.success();
     let (all, backfill) = (rig.github.requests().len(), rig.github.requests_for_history());
+    let points = rig.github.change(|world| world.meter.used);
     assert!(output.stdout.contains("1000 new"), "{}", output.stdout);
     assert!(backfill <= 60 && all <= 120, "{backfill} and {all} requests");
     assert_eq!(
@@ -74,14 +75,17 @@ async fn a_backfill_and_an_idle_pass_keep_to_their_budgets() {
 
     rig.sync().run().await.success();
     assert_eq!(rig.github.requests_for_history(), backfill + 1);
-    // The other asks about the checks of those that are approved and open.
-    assert_eq!(rig.github.requests().len(), all + 2);
+    // The others take the pulse of those that are open, 50 at a time.
+    let open = stories.iter().filter(|story| story.item["state"] == "open").count();
+    assert_eq!(rig.github.requests().len(), all + 1 + open.div_ceil(50));
 
     rig.github.put(REPO, stories[2].clone().comment("dan", 9000, "Late"));
     let output = rig.sync().run().await.success();
     assert!(output.stdout.contains("0 new, 1 updated and 0 unchanged"), "{}", output.stdout);
     assert_eq!(rig.github.requests_for_history(), backfill + 3);
-    println!("1,000 pull requests took {backfill} requests, and {all} with files and checks");
+    println!(
+        "1,000 pull requests took {backfill} requests; with files and checks, {all} and {points} points"
+    );
 }
 
 #[tokio::test]

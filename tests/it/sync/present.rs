@@ -33,6 +33,15 @@ async fn rules_say_how_many_approvals_it_takes_unless_the_settings_do() {
 }
 
 #[tokio::test]
+async fn an_admins_token_finds_the_same_required_approvals() {
+    let rig = Rig::new(&[approved_twice()]).await;
+    rig.github
+        .change(|world| (world.is_admin, world.repo(REPO).required_approvals) = (true, (2, 0)));
+    rig.sync().run().await.success();
+    assert_eq!(rig.count("pull_facts WHERE approved = 3600").await, 1);
+}
+
+#[tokio::test]
 async fn rules_about_turns_apply_to_synced_pull_requests() {
     let mut by_stranger = Story::pull(1, "ann", 0).review("dan", 1, "APPROVED");
     by_stranger.events[0]["author_association"] = "NONE".into();

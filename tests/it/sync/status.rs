@@ -52,7 +52,7 @@ async fn each_repository_shows_its_last_success_lag_and_error() {
 
     // The rate limit holds up the others too.
     let age =
-        "UPDATE sync_jobs SET due_at = now() - interval '20 minutes' WHERE source = 'acme/api'";
+        "UPDATE sync_jobs SET survey_at = now() - interval '20 minutes' WHERE source = 'acme/api'";
     sqlx::query(age).execute(rig.test.db.primary()).await.unwrap();
     once(&server, "acme/api", "behind").await;
 }

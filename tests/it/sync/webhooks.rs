@@ -10,6 +10,7 @@ use super::fake::Fault;
 use super::story::{REPO, Story, repository, user};
 use crate::support::{Cli, Server, eventually};
 
+const GUID: &str = "72d3162e-cc78-11e3-81ab-4c9367dc0958";
 const SECRET: &str = "a shared secret";
 
 /// With webhooks on and no way to a token.
@@ -17,7 +18,7 @@ pub fn without_token(cli: Cli) -> Cli {
     cli.env("GITHUB_WEBHOOK_SECRET", SECRET).env_remove("GITHUB_TOKEN").env("PATH", "/nonexistent")
 }
 
-async fn post(server: &Server, event: &str, body: String, secret: &str) -> u16 {
+pub(super) async fn post(server: &Server, event: &str, body: String, secret: &str) -> u16 {
     let digest = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), body.as_bytes());
     let kind = if body.starts_with("payload=") {
         "application/x-www-form-urlencoded"
@@ -26,14 +27,22 @@ async fn post(server: &Server, event: &str, body: String, secret: &str) -> u16 {
     };
     let request = server.request(Method::POST, "/webhooks/github").header("content-type", kind);
     let request = request.header("x-hub-signature-256", format!("sha256={}", hex::encode(digest)));
-    request.header("x-github-event", event).body(body).send().await.unwrap().status().as_u16()
+    request
+        .header("x-github-delivery", GUID)
+        .header("x-github-event", event)
+        .body(body)
+        .send()
+        .await
+        .unwrap()
+        .status()
+        .as_u16()
 }
 
 pub async fn deliver(server: &Server, event: &str, payload: &Value) -> u16 {
     post(server, event, payload.to_string(), SECRET).await
 }
 
-fn payload(action: &str, story: &Story) -> Value {
+pub(super) fn payload(action: &str, story: &Story) -> Value {
     json!({ "action": action, "pull_request": story.item, "repository": repository(REPO), "sender": user("bob") })
 }
 
@@ -75,7 +84,9 @@ impl Rig {
     }
 
     pub(super) async fn serve_hooked(&self) -> Server {
-        let server = self.cli().env("GITHUB_WEBHOOK_SECRET", SECRET).arg(REPO).serve().await;
+        // No survey comes to the webhooks' aid.
+        let cli = self.cli().env("TURNAROUND_SYNC_INTERVAL", "3600");
+        let server = cli.env("GITHUB_WEBHOOK_SECRET", SECRET).arg(REPO).serve().await;
         let is_idle = "sync_jobs WHERE succeeded_at IS NOT NULL";
         eventually("the first pass is over", async || self.count(is_idle).await == 1).await;
         server
@@ -88,6 +99,7 @@ async fn only_signed_deliveries_for_configured_repositories_change_anything() {
     let opened = payload("opened", &Story::pull(1, "ann", 0));
     let closed_door = rig.cli().env("GITHUB_WEBHOOK_SECRET", "").serve().await;
     assert_eq!(post(&closed_door, "pull_request", opened.to_string(), "").await, 403);
+    drop(closed_door);
 
     let server = without_token(rig.cli()).arg("acme/*").serve().await;
     assert_eq!(post(&server, "pull_request", opened.to_string(), "another").await, 401);
@@ -102,9 +114,9 @@ async fn only_signed_deliveries_for_configured_repositories_change_anything() {
     let mut foreign = opened.clone();
     foreign["repository"] = repository("other/web");
     assert_eq!(deliver(&server, "pull_request", &foreign).await, 200);
-    // One that cannot be decoded does not block the queue.
+    // One that could never be stored is not acknowledged.
     let broken = payload("opened", &Story::pull(2, "ann", 0).set("created_at", "soon"));
-    assert_eq!(deliver(&server, "pull_request", &broken).await, 202);
+    assert_eq!(deliver(&server, "pull_request", &broken).await, 400);
     rig.drained().await;
     assert_eq!(rig.count("repos").await, 0);
 
@@ -157,6 +169,56 @@ async fn an_acknowledged_delivery_outlives_its_server() {
     rig.drained().await;
     assert_eq!(rig.github.requests().len(), hung + 2);
     rig.assert_holds(&[merged]).await;
+}
+
+#[tokio::test]
+async fn a_delivery_that_cannot_be_stored_is_kept_shown_and_tried_again() {
+    // A cancelled or timed-out statement, a read-only database, and a fault of our own.
+    for code in ["57014", "25006", "23514"] {
+        let rig = Rig::new(&[]).await;
+        let server = without_token(rig.cli()).arg(REPO).serve().await;
+        let refuse = format!(
+            "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS
+                 $$ BEGIN RAISE 'not just now' USING ERRCODE = '{code}'; END $$;
+             CREATE TRIGGER refuse BEFORE INSERT ON items FOR EACH ROW WHEN (NEW.number = 1) EXECUTE FUNCTION refuse()"
+        );
+        sqlx::raw_sql(sqlx::AssertSqlSafe(refuse)).execute(rig.test.db.primary()).await.unwrap();
+        for number in [1, 2] {
+            let opened = payload("opened", &Story::pull(number, "ann", 0));
+            assert_eq!(deliver(&server, "pull_request", &opened).await, 202);
+        }
+        let webhooks = async || server.json("/api/v1/status").await["webhooks"].take();
+        eventually("one has failed twice, and has not held up the other", async || {
+            let status = webhooks().await;
+            status["waiting"] == 1 && status["failing"][0]["attempts"].as_i64() >= Some(2)
+        })
+        .await;
+        assert_eq!(rig.count("pull_facts").await, 1);
+        let page = server.text("/status").await;
+        assert!(page.contains(GUID) && page.contains("not just now"), "{page}");
+        assert!(server.process.stderr().contains(GUID));
+
+        sqlx::query("DROP TRIGGER refuse ON items").execute(rig.test.db.primary()).await.unwrap();
+        rig.drained().await;
+        assert_eq!(rig.count("pull_facts").await, 2);
+        let status = webhooks().await;
+        assert!(
+            status["last_handled_at"].is_string() && status["failing"] == json!([]),
+            "{status}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_server_without_the_secret_handles_what_was_left_behind() {
+    let rig = Rig::new(&[]).await;
+    let left = "INSERT INTO webhook_deliveries (host, repo, event, payload, received_at)
+                VALUES ('github.com', 'acme/web', 'pull_request', $1, now() - interval '1 hour')";
+    let body = payload("opened", &Story::pull(1, "ann", 0)).to_string().into_bytes();
+    sqlx::query(left).bind(body).execute(rig.test.db.primary()).await.unwrap();
+    let _server = without_token(rig.cli()).env_remove("GITHUB_WEBHOOK_SECRET").serve().await;
+    rig.drained().await;
+    assert_eq!(rig.count("pull_facts").await, 1);
 }
 
 /// Also prints how long that takes, which is the figure in the docs.

@@ -1,15 +1,21 @@
 //! Runs a GraphQL query against the fake's world.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use graphql_parser::query::{
     self as ast, Definition, OperationDefinition, Selection, TypeCondition,
 };
 use serde_json::{Map, Value, json};
 
-use super::world::{Repo, World};
+use super::world::{CODE_OWNERS_BLOB, Repo, World};
 
-type Selections<'q> = ast::SelectionSet<'q, &'q str>;
+/// GraphQL cuts a file's text off here.
+const LONGEST_TEXT: usize = 512_000;
+
+pub type Document = ast::Document<'static, &'static str>;
+pub type Selections<'q> = ast::SelectionSet<'q, &'q str>;
 type Field<'q> = ast::Field<'q, &'q str>;
 type Broken = Option<(i64, Option<&'static str>)>;
 
@@ -21,7 +27,7 @@ enum Node<'w> {
     Milestone(&'w Repo, &'w Value),
     Json(Cow<'w, Value>),
     List(Vec<Node<'w>>),
-    Page { nodes: Vec<Node<'w>>, total: usize, info: Value },
+    Page { nodes: Vec<Node<'w>>, total: usize, info: Value, states: BTreeMap<String, usize> },
 }
 
 fn owned<'w>(value: impl Into<Value>) -> Node<'w> {
@@ -53,6 +59,25 @@ impl Node<'_> {
     }
 }
 
+/// Parsing is slow, and the same queries come again and again.
+pub fn parsed(query: &str) -> &'static Document {
+    static PARSED: Mutex<BTreeMap<&str, &Document>> = Mutex::new(BTreeMap::new());
+    if let Some(document) = PARSED.lock().unwrap().get(query) {
+        return document;
+    }
+    let query: &'static str = query.to_owned().leak();
+    let document: &'static Document = Box::leak(Box::new(ast::parse_query(query).unwrap()));
+    PARSED.lock().unwrap().insert(query, document);
+    document
+}
+
+pub fn operation_of(document: &Document) -> &Selections<'static> {
+    match &document.definitions[0] {
+        Definition::Operation(OperationDefinition::Query(operation)) => &operation.selection_set,
+        other => panic!("not a query: {other}"),
+    }
+}
+
 pub fn execute(world: &World, query: &str, variables: &Value, broken: Broken) -> Value {
     // GitHub checks scopes before it runs anything.
     if query.contains("slug") && !world.scopes.contains(&"read:org") {
@@ -66,14 +91,10 @@ pub fn execute(world: &World, query: &str, variables: &Value, broken: Broken) ->
         let message = "No such type EnterpriseTeam, so it can't be a fragment condition";
         return json!({ "errors": [{ "message": message }] });
     }
-    let document = ast::parse_query::<&str>(query).unwrap();
-    let Definition::Operation(OperationDefinition::Query(operation)) = &document.definitions[0]
-    else {
-        panic!("not a query: {query}");
-    };
+    let document = parsed(query);
     let (path, errors) = (Vec::new(), Vec::new());
-    let mut run = Run { world, document: &document, variables, broken, item: 0, path, errors };
-    let mut reply = json!({ "data": run.complete(Node::Query, &operation.selection_set) });
+    let mut run = Run { world, document, variables, broken, item: 0, path, errors };
+    let mut reply = json!({ "data": run.complete(Node::Query, operation_of(document)) });
     if !run.errors.is_empty() {
         reply["errors"] = run.errors.into();
     }
@@ -94,8 +115,15 @@ struct Run<'w, 'd, 'q> {
 impl<'w, 'q> Run<'w, '_, 'q> {
     fn fail(&mut self, kind: &str, deeper: Option<&str>) -> Node<'w> {
         let path = Vec::from_iter(self.path.iter().cloned().chain(deeper.map(Value::from)));
-        self.errors
-            .push(json!({ "type": kind, "path": path, "message": "It could not be resolved." }));
+        let message = match kind {
+            "FORBIDDEN" => "Resource not accessible by integration",
+            "NOT_FOUND" => "Could not resolve to a node with that name or number.",
+            _ => "Something went wrong while executing your query.",
+        };
+        let locations = json!([{ "line": 1, "column": 1 }]);
+        self.errors.push(
+            json!({ "type": kind, "path": path, "locations": locations, "message": message }),
+        );
         owned(Value::Null)
     }
 
@@ -217,6 +245,8 @@ impl<'w, 'q> Run<'w, '_, 'q> {
                 return owned(format!("https://github.com/{}", repo.name()));
             }
             (Node::Repo(repo), "isPrivate") => return owned(repo.is_private),
+            (Node::Repo(repo), "pushedAt") => return owned(repo.pushed_at.as_str()),
+            (_, "branchProtectionRule") if !world.is_admin => return self.fail("FORBIDDEN", None),
             (
                 Node::Repo(Repo { required_approvals: (protection, ruleset), .. }),
                 "defaultBranchRef",
@@ -225,7 +255,9 @@ impl<'w, 'q> Run<'w, '_, 'q> {
                     |name, n| json!({ "__typename": name, "requiredApprovingReviewCount": n });
                 let rule = json!({ "parameters": count("PullRequestParameters", ruleset) });
                 return owned(json!({
-                    "refUpdateRule": count("RefUpdateRule", protection),
+                    "branchProtectionRule": (*protection > 0).then(|| count("BranchProtectionRule", protection)),
+                    // It holds the rules that are enforced on the viewer.
+                    "refUpdateRule": (*protection > 0 && !world.is_admin).then(|| count("RefUpdateRule", protection)),
                     "rules": { "nodes": [rule] },
                 }));
             }
@@ -247,12 +279,12 @@ impl<'w, 'q> Run<'w, '_, 'q> {
                 return self.fail("FORBIDDEN", None);
             }
             (Node::Repo(repo), "object") => {
-                let file = repo.code_owners.filter(|_| args["expression"] == "HEAD:CODEOWNERS");
-                return owned(
-                    file.map(
-                        |it| json!({ "__typename": "Blob", "text": it, "isTruncated": false }),
-                    ),
-                );
+                let file =
+                    repo.code_owners.as_deref().filter(|_| args["expression"] == "HEAD:CODEOWNERS");
+                return owned(file.map(|text| json!({
+                    "__typename": "Blob", "oid": CODE_OWNERS_BLOB, "byteSize": text.len(),
+                    "text": text[..text.len().min(LONGEST_TEXT)], "isTruncated": text.len() > LONGEST_TEXT,
+                })));
             }
             (_, "statusCheckRollup" | "checkSuites") if world.hides_checks => {
                 return self.fail("FORBIDDEN", None);
@@ -272,6 +304,15 @@ impl<'w, 'q> Run<'w, '_, 'q> {
                 });
                 return page(members.collect(), &args, borrowed);
             }
+            (Node::Page { states, .. }, "checkRunCountsByState") => {
+                let count = |(state, count)| {
+                    owned(
+                        json!({ "__typename": "CheckRunStateCount", "state": state, "count": count }),
+                    )
+                };
+                return Node::List(states.iter().map(count).collect());
+            }
+            (Node::Page { .. }, "statusContextCountsByState") => return Node::List(Vec::new()),
             (Node::Page { nodes, .. }, "nodes") => {
                 assert!(nodes.len() <= 100, "a connection's nodes need `first`");
                 return Node::List(nodes.clone());
@@ -333,8 +374,15 @@ fn cut<'w>(nodes: Vec<Node<'w>>, args: &Value) -> Node<'w> {
 fn slice<'w>(placed: Vec<(String, Node<'w>)>, start: usize, args: &Value) -> Node<'w> {
     let (total, first) = (placed.len(), args["first"].as_u64());
     assert!(first.is_none_or(|first| (1..=100).contains(&first)), "`first` is {first:?}");
+    let mut states = BTreeMap::new();
+    for (_, node) in placed.iter().filter(|(_, node)| node.type_name() == "CheckRun") {
+        let Node::Json(run) = node else { continue };
+        *states
+            .entry(run["conclusion"].as_str().unwrap_or("IN_PROGRESS").to_owned())
+            .or_default() += 1;
+    }
     let taken = placed.into_iter().skip(start).take(first.map_or(total, |first| first as usize));
     let (cursors, nodes): (Vec<_>, Vec<_>) = taken.unzip();
     let info = json!({ "hasNextPage": start + nodes.len() < total, "endCursor": cursors.last() });
-    Node::Page { nodes, total, info }
+    Node::Page { nodes, total, info, states }
 }

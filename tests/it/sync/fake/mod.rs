@@ -10,23 +10,45 @@
 mod app;
 mod execute;
 mod nodes;
+mod points;
 mod world;
 
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+pub use app::{installation_of, refusal};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
+use chrono::{DateTime, TimeDelta, Utc};
+pub use points::POINTS_AN_HOUR;
 use serde_json::{Value, json};
 pub use world::World;
 
 use crate::support::Cli;
 
 pub const TOKEN: &str = "fake-token-7f3a9c";
+
+/// A time that passes only when it is told to.
+#[derive(Clone)]
+pub struct SimulatedClock(Arc<Mutex<DateTime<Utc>>>);
+
+impl SimulatedClock {
+    pub fn starting_now() -> Self {
+        Self(Arc::new(Mutex::new(Utc::now())))
+    }
+
+    pub fn now(&self) -> DateTime<Utc> {
+        *self.0.lock().unwrap()
+    }
+
+    pub fn advance(&self, by: TimeDelta) {
+        *self.0.lock().unwrap() += by;
+    }
+}
 
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -125,7 +147,7 @@ impl FakeGithub {
     /// Without those for files, checks and CODEOWNERS.
     pub fn requests_for_history(&self) -> usize {
         let is_for_code =
-            |it: &&Request| ["Files", "Checks", "CodeOwners"].contains(&&*it.operation);
+            |it: &&Request| ["Files", "Checks", "Pulses", "CodeOwners"].contains(&&*it.operation);
         self.lock().requests.iter().filter(|it| !is_for_code(it)).count()
     }
 
@@ -161,8 +183,11 @@ async fn graphql(
     Json(body): Json<Value>,
 ) -> Response {
     let response = answer(&mut inner.lock().unwrap(), &headers, &body);
+    let now = inner.lock().unwrap().world.clock.as_ref().map_or_else(Utc::now, SimulatedClock::now);
     match response {
-        Some(response) => response,
+        Some(response) => {
+            ([("date", now.format("%a, %d %b %Y %T GMT").to_string())], response).into_response()
+        }
         None => std::future::pending().await,
     }
 }
@@ -178,13 +203,20 @@ fn answer(inner: &mut Inner, headers: &HeaderMap, body: &Value) -> Option<Respon
     inner.requests.push(request.clone());
     inner.too_early += usize::from(inner.limited_until.is_some_and(|until| Instant::now() < until));
     if !headers.contains_key("user-agent") {
-        return Some(StatusCode::FORBIDDEN.into_response());
+        let text = "Request forbidden by administrative rules. Please make sure your request has a User-Agent header.";
+        return Some((StatusCode::FORBIDDEN, text).into_response());
     }
     if !inner.world.tokens.contains(&request.token) {
-        return Some(
-            (StatusCode::UNAUTHORIZED, Json(json!({ "message": "Bad credentials" })))
-                .into_response(),
-        );
+        return Some(refusal(StatusCode::UNAUTHORIZED, "Bad credentials").into_response());
+    }
+    if let Some(clock) = &inner.world.clock {
+        let is_wide = ["Survey", "Pulses"].contains(&&*request.operation);
+        clock.advance(TimeDelta::milliseconds(if is_wide { 2000 } else { 500 }));
+    }
+    let now = inner.world.clock.as_ref().map_or_else(Utc::now, SimulatedClock::now);
+    let cost = points::cost(execute::parsed(query), &request.variables);
+    if !inner.world.meter.charge(now, &request.operation, cost) {
+        return Some((inner.world.meter.headers(), over_the_limit()).into_response());
     }
     let fault = inner.script.as_mut().and_then(|script| script(&request));
     let fault = match fault {
@@ -202,16 +234,16 @@ fn answer(inner: &mut Inner, headers: &HeaderMap, body: &Value) -> Option<Respon
     let reply = match fault {
         Some(Fault::Hang) => return None,
         Some(Fault::RateLimited(seconds)) => {
-            let reset = chrono::Utc::now().timestamp() as u64 + seconds + 1;
-            let headers =
-                [("x-ratelimit-remaining", "0".into()), ("x-ratelimit-reset", reset.to_string())];
-            let error = json!({ "type": "RATE_LIMITED", "message": "API rate limit exceeded" });
-            return Some((headers, Json(json!({ "errors": [error] }))).into_response());
+            let reset = now.timestamp() + seconds.cast_signed() + 1;
+            return Some(
+                (points::headers(POINTS_AN_HOUR, reset), over_the_limit()).into_response(),
+            );
         }
         Some(Fault::SecondaryLimit(status, seconds)) => {
-            let body = Json(json!({ "message": "You have exceeded a secondary rate limit." }));
-            let status = StatusCode::from_u16(status).unwrap();
-            return Some((status, [("retry-after", seconds.to_string())], body).into_response());
+            let message = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.";
+            let (status, body) = refusal(StatusCode::from_u16(status).unwrap(), message);
+            let wait = [("retry-after", seconds.to_string())];
+            return Some((status, inner.world.meter.headers(), wait, body).into_response());
         }
         Some(Fault::Status(status)) => {
             return Some(
@@ -233,12 +265,17 @@ fn answer(inner: &mut Inner, headers: &HeaderMap, body: &Value) -> Option<Respon
         None | Some(Fault::Because(..)) => execute(None),
     };
     record(body, &reply);
-    let headers = [
-        ("x-oauth-scopes", inner.world.scopes.join(", ")),
-        ("x-ratelimit-remaining", inner.world.points_left.to_string()),
-        ("x-ratelimit-limit", "5000".to_owned()),
-    ];
-    Some((headers, Json(reply)).into_response())
+    // Only a classic token has scopes.
+    let scopes = (!request.token.starts_with("ghs_"))
+        .then(|| [("x-oauth-scopes", inner.world.scopes.join(", "))]);
+    Some((inner.world.meter.headers(), scopes, Json(reply)).into_response())
+}
+
+fn over_the_limit() -> Json<Value> {
+    let message = "API rate limit already exceeded for user ID 1.";
+    Json(
+        json!({ "errors": [{ "type": "RATE_LIMIT", "code": "graphql_rate_limit", "message": message }] }),
+    )
 }
 
 fn holds(reply: &Value, number: i64) -> bool {

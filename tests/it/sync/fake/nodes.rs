@@ -100,12 +100,12 @@ fn code(repo: &str, rest: &Value, backup: &Value) -> Value {
         },
         "changedFiles": rest["changed_files"].as_u64().or(files.map(|it| it.len() as u64)).unwrap_or(1),
         "files": files.map(|files| Vec::from_iter(files.iter().map(file))),
-        "commits": checked_commits(backup),
+        "commits": checked_commits(repo, backup),
     })
 }
 
-/// The rollup has each check's last attempt, and the suite has them all.
-fn checked_commits(backup: &Value) -> Vec<Value> {
+/// The rollup has each check's last attempt, and the suites have them all.
+fn checked_commits(repo: &str, backup: &Value) -> Vec<Value> {
     let run = |run: &Value| {
         json!({
             "__typename": "CheckRun",
@@ -116,15 +116,25 @@ fn checked_commits(backup: &Value) -> Vec<Value> {
     };
     let checked = |event: &Value| {
         let runs = list(&backup["check_runs"]).iter().filter(|it| it["head_sha"] == event["sha"]);
-        let all = Vec::from_iter(runs.map(run));
-        let last = BTreeMap::from_iter(all.iter().map(|run| (run["name"].as_str(), run)));
-        let rollup =
-            json!({ "__typename": "StatusCheckRollup", "contexts": Vec::from_iter(last.values()) });
+        let id = format!("{repo}@{}", event["sha"].as_str().unwrap_or_default());
+        let (mut last, mut suites) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+        for rest in runs {
+            last.insert(rest["name"].as_str(), run(rest));
+            suites
+                .entry(rest["check_suite"]["id"].as_i64().unwrap_or(0))
+                .or_default()
+                .push(run(rest));
+        }
+        let rollup = json!({
+            "__typename": "StatusCheckRollup", "id": format!("{id}/rollup"), "contexts": Vec::from_iter(last.values()),
+        });
+        let suite = |(suite, runs)| json!({ "__typename": "CheckSuite", "id": format!("{id}/{suite}"), "checkRuns": runs });
         json!({ "__typename": "PullRequestCommit", "commit": {
             "__typename": "Commit",
+            "id": id,
             "oid": event["sha"],
-            "statusCheckRollup": (!all.is_empty()).then_some(rollup),
-            "checkSuites": [{ "__typename": "CheckSuite", "checkRuns": all }],
+            "statusCheckRollup": (!last.is_empty()).then_some(rollup),
+            "checkSuites": Vec::from_iter(suites.into_iter().map(suite)),
         }})
     };
     list(&backup["events"]).iter().filter(|it| it["event"] == "committed").map(checked).collect()

@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{TOKEN, nodes};
-use crate::sync::story::{repo_id, user};
+use super::points::Meter;
+use super::{SimulatedClock, TOKEN, nodes};
+use crate::sync::story::{hour, repo_id, user};
+
+pub const CODE_OWNERS_BLOB: &str = "c0de0000000000000000000000000000000000aa";
 
 pub struct World {
     pub repos: Vec<Repo>,
@@ -21,7 +24,11 @@ pub struct World {
     pub lacks_enterprise_teams: bool,
     /// As for a fine-grained token that may not read issues.
     pub hides_issues: bool,
-    pub points_left: u32,
+    /// The token is that of an admin of every repository.
+    pub is_admin: bool,
+    pub meter: Meter,
+    /// In place of the system's clock. Each request moves it on.
+    pub clock: Option<SimulatedClock>,
     /// An App's id, and its public key in PKCS #1 DER.
     pub app: Option<(String, Vec<u8>)>,
 }
@@ -39,7 +46,8 @@ pub struct Repo {
     pub needs_sso: bool,
     /// The approvals that its branch protection and its ruleset require.
     pub required_approvals: (u32, u32),
-    pub code_owners: Option<&'static str>,
+    pub code_owners: Option<String>,
+    pub pushed_at: String,
 }
 
 impl Default for World {
@@ -54,7 +62,9 @@ impl Default for World {
             lacks_rulesets: false,
             lacks_enterprise_teams: false,
             hides_issues: false,
-            points_left: 4900,
+            is_admin: false,
+            meter: Meter::default(),
+            clock: None,
             app: None,
         }
     }
@@ -84,6 +94,7 @@ impl World {
                 needs_sso: false,
                 required_approvals: (0, 0),
                 code_owners: None,
+                pushed_at: hour(0),
             });
         }
         self.repos.iter_mut().find(|repo| repo.is_called(name)).unwrap()
@@ -120,6 +131,15 @@ impl World {
     pub fn node(&self, id: &str) -> Option<&Value> {
         let items = || self.repos.iter().flat_map(|repo| repo.items.values());
         let threads = items().filter_map(|item| item["reviewThreads"].as_array()).flatten();
-        items().chain(&self.teams).chain(threads).find(|node| node["id"] == id)
+        let commits = || {
+            items()
+                .filter_map(|item| item["commits"].as_array())
+                .flatten()
+                .map(|entry| &entry["commit"])
+        };
+        let rollups = commits().map(|commit| &commit["statusCheckRollup"]);
+        let suites = commits().filter_map(|commit| commit["checkSuites"].as_array()).flatten();
+        let checks = commits().chain(rollups).chain(suites);
+        items().chain(&self.teams).chain(threads).chain(checks).find(|node| node["id"] == id)
     }
 }
