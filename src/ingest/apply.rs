@@ -106,8 +106,8 @@ pub(crate) async fn apply_stored(db: &Db) -> Result<()> {
 /// The sections that an earlier release put in force without noting where they came from.
 async fn in_no_layer(db: &Db, layers: &Layers) -> Result<Vec<(String, Value)>> {
     let latest = store::jobs::latest(db, ApplySettings::KIND).await?;
-    // A section that an admin has just reset is in no layer either.
-    if latest.is_some_and(|job| job.state != JobState::Done) {
+    // A section that a file or an admin has just reset is in no layer either.
+    if !layers.source.is_empty() || latest.is_some_and(|job| job.state != JobState::Done) {
         return Ok(Vec::new());
     }
     let is_known = |key: &String| layers.stored.contains_key(key) || layers.file.contains_key(key);

@@ -35,7 +35,7 @@ pub(crate) use renames::likely_renames;
 pub use source::Source;
 pub use targets::{Targets, TeamTargets};
 pub use teams::{Membership, Subteams};
-pub use values::{Day, Day as Holiday, Pattern, Target, TimeOfDay, WorkingDays};
+pub use values::{Day, Pattern, Target, TimeOfDay, WorkingDays};
 
 pub use crate::environment::variable;
 use crate::model::{ApprovalPatterns, BotRole};

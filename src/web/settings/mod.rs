@@ -1,6 +1,7 @@
 //! The settings in the browser, for admins.
 
 mod catalog;
+mod change;
 mod edit;
 mod file;
 mod form;
@@ -30,7 +31,7 @@ pub(super) fn routes() -> Routes {
         .route(Who::Admins, "/settings/file", post(file::stop_using))
         .route(Who::Admins, "/settings/tokens", get(tokens::page).post(tokens::change))
         .route(Who::Admins, "/settings/suggestion", post(take_suggestion))
-        .route(Who::Admins, "/settings/{page}", get(page::show).post(page::change))
+        .route(Who::Admins, "/settings/{page}", get(page::show).post(change::take))
 }
 
 async fn download(request: RequestContext) -> Result<Response, Error> {

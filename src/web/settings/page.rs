@@ -1,21 +1,20 @@
-//! One page of the settings: its sections, their forms, and what is posted from them.
+//! One page of the settings: its sections and their forms.
 
 use askama::Template;
 use axum::extract::Path;
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use serde_json::Value;
 
 use super::catalog::{PAGES, Page};
-use super::edit::{Dating, Edit, Refusal, SECRETS, version};
+use super::edit::{Refusal, version};
 use super::form::{Choices, Field, Kind, Section};
 use super::past::{Earlier, earlier};
 use crate::doctor::settings::{Doubt, doubts};
 use crate::ingest::ApplySettings;
 use crate::jobs::BackgroundJob;
-use crate::messages::deliver;
-use crate::model::{BotRole, Query};
-use crate::secrets::{SecretChange, Secrets};
+use crate::model::{BotRole, Time};
+use crate::secrets::Secrets;
 use crate::settings::{Destination, Layers, Settings};
 use crate::store::jobs::{self, JobState};
 use crate::store::{self, boards};
@@ -26,7 +25,7 @@ use crate::web::{Error, NO_STORE};
 use crate::{metrics, words};
 
 /// The field, and the action, that apply a value from the beginning.
-const CORRECT: &str = "correct_past";
+pub const CORRECT: &str = "correct_past";
 const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
 /// What surrounds every page of the settings.
@@ -138,13 +137,13 @@ impl Input {
 
 /// The form that is open: its section, its entry, and what was posted and refused.
 #[derive(Default)]
-struct Open {
-    section: String,
-    index: Option<usize>,
-    refused: Option<(Fields, Refusal)>,
+pub struct Open {
+    pub section: String,
+    pub index: Option<usize>,
+    pub refused: Option<(Fields, Refusal)>,
 }
 
-fn page_in(slug: Segment) -> Result<&'static Page, Error> {
+pub fn page_in(slug: Segment) -> Result<&'static Page, Error> {
     let Path(slug) = slug?;
     PAGES
         .iter()
@@ -171,7 +170,7 @@ async fn show_page(mut request: RequestContext, page: &'static Page) -> Result<R
     answer(&request, page, open, saved.map(|section| (section, change))).await
 }
 
-async fn answer(
+pub async fn answer(
     request: &RequestContext,
     page: &'static Page,
     open: Open,
@@ -184,7 +183,13 @@ async fn answer(
         (it.id, it.name + &owner)
     });
     let is_shown = |key: &str| page.sections.iter().any(|section| section.key == key);
+    let mut repos = Vec::new();
+    if is_shown("required_approvals") {
+        repos = store::repos::all(&mut *request.app.db.primary().acquire().await?).await?;
+    }
+    let readings = repos.iter().flat_map(|repo| repo.details.approval_readings());
     let context = Context {
+        first_read: readings.filter(|seen| seen.value > 0).map(|seen| seen.at).min(),
         doubts: doubts(&settings, Some(&request.app.db), is_shown).await?,
         layers: &layers,
         settings: &settings,
@@ -209,6 +214,8 @@ struct Context<'a> {
     secrets: &'a Secrets,
     boards: Vec<(String, String)>,
     doubts: Vec<Doubt>,
+    /// When a rule about approvals was first read from GitHub.
+    first_read: Option<Time>,
 }
 
 impl Context<'_> {
@@ -267,7 +274,7 @@ impl Context<'_> {
                 .enumerate()
                 .map(|(index, entry)| self.row(section, index, entry))
                 .collect(),
-            earlier: earlier(section, self.settings),
+            earlier: earlier(section, self.settings, self.first_read),
             source,
             form,
             mistake: refused.filter(|_| !is_placed).map(|(_, refusal)| refusal.text.clone()),
@@ -344,7 +351,7 @@ impl Context<'_> {
 }
 
 /// The name under which a field's secret is kept. A destination's follows from its own name.
-fn secret_name(field: &Field, entry: &Value) -> Option<String> {
+pub fn secret_name(field: &Field, entry: &Value) -> Option<String> {
     match (field.kind, field.name) {
         (Kind::Secret, "webhook") => {
             let destination = serde_json::from_value::<Destination>(entry.clone()).ok();
@@ -353,110 +360,4 @@ fn secret_name(field: &Field, entry: &Value) -> Option<String> {
         (Kind::Secret, name) => Some(name.to_owned()),
         _ => None,
     }
-}
-
-/// Takes a `section`, its `version`, an `action` and, but for a new entry, the `entry`'s place.
-pub async fn change(
-    slug: Segment,
-    request: RequestContext,
-    fields: Fields,
-) -> Result<Response, Error> {
-    let page = page_in(slug)?;
-    let section = page.sections.iter().find(|it| it.key == fields.get("section"));
-    let section = section.ok_or_else(|| Error::not_found("This page has no such section"))?;
-    let (action, index) = (
-        fields.get("action"),
-        fields.get("entry").parse::<usize>().ok().or(section.noun().is_none().then_some(0)),
-    );
-    if action == CORRECT && section.is_dated() {
-        let mut edit = Edit::new(section.key, None);
-        edit.dating = Dating::FromTheBeginning(fields.get("name"));
-        return Ok(back_to(page, section, edit.save_past(&request).await?.change));
-    }
-    if !["save", "remove", "reset"].contains(&action) {
-        return Err(fields.unknown_action());
-    }
-    let is_addition = action == "save" && index.is_none();
-    let mut edit = Edit::new(section.key, Some(fields.get("version")).filter(|_| !is_addition));
-    if !fields.get(CORRECT).is_empty() {
-        edit.dating = Dating::FromTheBeginning(fields.get("name"));
-    }
-    if section.key == "teams" && action == "save" {
-        // The version that was posted vouches that these are the teams that the admin saw.
-        let layers = store::settings::layers(request.app.db.primary()).await?;
-        let teams = layers.merged().map_err(anyhow::Error::from)?.teams;
-        let old = index.and_then(|index| teams.into_keys().nth(index));
-        edit.renames.extend(old.map(|old| (old, fields.get("name").to_owned())));
-    }
-    let entry = (action == "save").then(|| section.read(&fields)).transpose().and_then(|entry| {
-        edit.secrets = entry
-            .as_ref()
-            .map(|entry| secret_changes(section, entry, &fields, &request.app.github.secrets))
-            .transpose()?
-            .unwrap_or_default();
-        Ok(entry)
-    });
-    let change = |current: Value| {
-        let (mut entries, entry) = (section.entries(&current), entry?);
-        match (entry, index) {
-            _ if action == "reset" || section.key == SECRETS => return Ok(None),
-            (Some(entry), None) => entries.push(entry),
-            (Some(entry), Some(index)) if index < entries.len() => entries[index] = entry,
-            (None, Some(index)) if index < entries.len() => drop(entries.remove(index)),
-            _ => return Err(Refusal::conflict("That entry is no longer there")),
-        }
-        section.value(entries)
-    };
-    match edit.save(&request, change).await? {
-        Ok(saved) => {
-            // A secret that is gone cannot be brought back.
-            let loses_secret =
-                section.key == SECRETS || (section.key == "destinations" && action == "remove");
-            Ok(back_to(page, section, saved.change.filter(|_| !loses_secret)))
-        }
-        Err(refusal) => {
-            answer(
-                &request,
-                page,
-                Open { section: section.key.to_owned(), index, refused: Some((fields, refusal)) },
-                None,
-            )
-            .await
-        }
-    }
-}
-
-fn back_to(page: &Page, section: &Section, change: Option<i64>) -> Response {
-    let query = Query::default().and("saved", section.key).and_all("change", change);
-    Redirect::to(&format!("/settings/{}{query}#{}", page.slug, section.key)).into_response()
-}
-
-/// An empty field keeps its secret, unless it is named in `clear`.
-fn secret_changes(
-    section: &Section,
-    entry: &Value,
-    fields: &Fields,
-    secrets: &Secrets,
-) -> Result<Vec<SecretChange>, Refusal> {
-    let mut changes = Vec::new();
-    for field in section.fields {
-        let Some(name) =
-            secret_name(field, entry).filter(|name| secrets.in_environment(name).is_none())
-        else {
-            continue;
-        };
-        match fields.get(field.name) {
-            "" if field.name == "webhook" && secrets.get(&name).is_none() => {
-                return Err(Refusal::of_field(field.name, "This kind of destination needs it"));
-            }
-            "" => changes
-                .extend(fields.all("clear").any(|it| it == field.name).then_some((name, None))),
-            value => {
-                deliver::check_secret(&name, value)
-                    .map_err(|error| Refusal::of_field(field.name, error))?;
-                changes.push((name, Some(value.to_owned())));
-            }
-        }
-    }
-    Ok(changes)
 }

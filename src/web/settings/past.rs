@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::form::Section;
 use crate::model::Time;
-use crate::settings::{Former, Settings, Stint, TeamTargets};
+use crate::settings::{Former, RequiredApprovals, Settings, Stint, TeamTargets};
 use crate::words;
 
 /// An entry whose present value has not always held.
@@ -18,7 +18,8 @@ pub struct Earlier {
     pub details: String,
 }
 
-pub fn earlier(section: &Section, settings: &Settings) -> Vec<Earlier> {
+/// `first_read` is when a rule about approvals was first read from GitHub.
+pub fn earlier(section: &Section, settings: &Settings, first_read: Option<Time>) -> Vec<Earlier> {
     let past = &settings.past;
     let mut entries = BTreeMap::<&str, Vec<String>>::new();
     match section.key {
@@ -37,11 +38,19 @@ pub fn earlier(section: &Section, settings: &Settings) -> Vec<Earlier> {
             }
         }
         "required_approvals" => {
-            for (former, next) in with_next(&past.required_approvals, &settings.required_approvals)
+            // The first numbers replaced the built-in default from the beginning.
+            let is_default = |former: &Former<RequiredApprovals>| {
+                former.value == RequiredApprovals::default()
+                    && first_read.is_none_or(|read| former.until < read)
+            };
+            let skipped = usize::from(past.required_approvals.first().is_some_and(is_default));
+            for (former, next) in
+                with_next(&past.required_approvals[skipped..], &settings.required_approvals)
             {
                 for name in BTreeSet::from_iter(former.value.differences(next)) {
                     let number = former.value.entry(name);
-                    let number = number.map_or("Not set".to_owned(), |number| number.to_string());
+                    let number =
+                        number.map_or("Not set here".to_owned(), |number| number.to_string());
                     let until = day(former.until, settings);
                     entries.entry(name).or_default().push(format!("{number} before {until}"));
                 }

@@ -202,15 +202,15 @@ fn a_rule_that_changes_on_github_applies_from_the_day_on_which_it_is_read() {
 
 #[tokio::test]
 async fn as_of_shows_the_due_date_of_its_time() {
-    let (test, history) =
-        with_pulls([pull(1, "ana").opened(&hour(-48)).join(0, &milestone(1, "One"))]).await;
+    let (test, history) = with_pulls([pull(1, "ana")]).await;
     // The copies arrive out of order.
     for (updated_at, due) in
         [(hour(48), "2025-05-01"), (hour(0), "2025-04-01"), (hour(96), "2025-06-01")]
     {
-        let mut saved = milestone(1, "One").due(due).saved("acme/api");
-        saved["updated_at"] = updated_at.into();
-        std::fs::write(history.path().join("milestones.json"), json!([saved]).to_string()).unwrap();
+        let one = milestone(1, "One").due(due);
+        let mut saved = pull(2, "ana").join(0, &one).saved("acme/api", 1, &[one]);
+        saved["pull"]["milestone"]["updated_at"] = updated_at.into();
+        std::fs::write(history.path().join("2.json"), saved.to_string()).unwrap();
         test.cli().arg("import").arg(history.path()).run().await.success();
     }
     let server = test.cli().serve().await;
