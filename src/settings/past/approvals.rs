@@ -39,7 +39,8 @@ impl Settings {
             let known = &readings[..readings.partition_point(|seen| seen.at <= moment)];
             let number = set.or(known.last().map(|seen| seen.value).filter(|read| *read > 0));
             // A rule that GitHub is known to have gained is a change, even if it is the first.
-            if first.is_none() && set.is_none() && known.len() > 1 && number.is_some() {
+            let had_no_rule = known.first().is_some_and(|seen| seen.value == 0);
+            if first.is_none() && set.is_none() && had_no_rule && number.is_some() {
                 first = Some(1);
             }
             let Some(initial) = first else {
