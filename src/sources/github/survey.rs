@@ -76,7 +76,7 @@ impl Pulse {
             format!("{} {}", entry["count"], entry["state"].as_str().unwrap_or_default())
         });
         Self {
-            head: pull["headRefOid"].as_str().unwrap_or_default().chars().take(10).collect(),
+            head: pull["headRefOid"].as_str().unwrap_or_default().to_owned(),
             count: contexts["totalCount"].as_u64().unwrap_or(0),
             states: Vec::from_iter(named).join(", "),
         }

@@ -76,7 +76,8 @@ pub async fn schedule_now(
         "UPDATE sync_jobs SET due_at = now()
          WHERE host = $1 AND due_at > now() AND (paused_until IS NULL OR $3)
            AND CASE WHEN failures > 0 THEN $3 ELSE (progress->>'patterns')::bigint <> $2
-               OR (progress ? 'patterns' AND coalesce((progress->>'source_version')::int, 0) < $4)
+               OR (progress->>'patterns' IS NOT NULL
+                   AND coalesce((progress->>'source_version')::int, 0) < $4)
            END",
     )
     .bind(host)

@@ -434,6 +434,8 @@ async fn a_survey_finds_a_change_and_a_finished_check_without_asking_each_reposi
         r#"SELECT EXISTS (SELECT FROM commit_checks WHERE runs @> '[{"conclusion": "failed"}]')"#;
     company.simulation.until(has_failed, TimeDelta::minutes(6)).await;
     let asked = company.simulation.rig.github.requests().split_off(asked_before);
+    // The owner's repositories are listed every three minutes, and this took at most eight.
+    assert!(asked.iter().filter(|request| request.operation == "Repositories").count() <= 3);
     let single = asked
         .iter()
         .filter_map(|request| Some((&*request.operation, request.variables["name"].as_str()?)));
