@@ -152,7 +152,9 @@ impl Restorer {
         if let Some(settings) = self.undecided.take() {
             forget::anonymise_settings(&mut self.writer).await?;
             let replaces = self.choices.takes_settings;
-            self.settings = RestoredSettings::take(&mut self.writer, &settings, replaces).await?;
+            self.settings =
+                RestoredSettings::take(&mut self.writer, &settings, replaces, self.was_empty)
+                    .await?;
         }
         Ok(())
     }

@@ -35,8 +35,14 @@ pub(super) struct RestoredSettings {
 
 impl RestoredSettings {
     /// Takes each section that has never been set here and, if `replaces`, the others too. They are
-    /// stored as an admin's are, even if the exporter had them in a file.
-    pub async fn take(writer: &mut Writer, exported: &Settings, replaces: bool) -> Result<Self> {
+    /// stored as an admin's are, even if the exporter had them in a file. `was_empty` says that
+    /// the database had no history, to which a past of its own could apply.
+    pub async fn take(
+        writer: &mut Writer,
+        exported: &Settings,
+        replaces: bool,
+        was_empty: bool,
+    ) -> Result<Self> {
         let in_force = writer.rules.settings.sections();
         let conn = writer.conn();
         let (layers, defaults) = (settings::lock(conn).await?, Settings::default().sections());
@@ -78,13 +84,20 @@ impl RestoredSettings {
         let (differing, same): (BTreeSet<_>, _) =
             defaults.into_iter().map(|(key, _)| key).partition(|key| now[key] != theirs[key]);
 
-        // A section that was the same already, as when its file came along, lacks only its past.
+        // A section can be the same and have another past, as when its file came along.
         let our_past = layers.merged()?.past;
         merged.past = our_past.clone();
-        for section in
-            same.iter().filter(|key| taken.contains_key(*key) || !has_past(&our_past, key))
-        {
-            merged.past.take_part(section, &exported.past);
+        for section in &same {
+            let (ours, theirs) = (part_of(&our_past, section), part_of(&exported.past, section));
+            let is_unset = ours.is_empty()
+                && !set_by_admins.contains(section)
+                && !layers.file.contains_key(section);
+            let is_news = !theirs.is_empty() && theirs != ours;
+            if taken.contains_key(section) || (is_news && (is_unset || was_empty || replaces)) {
+                merged.past.take_part(section, &theirs);
+            } else if is_news {
+                outcome.left.push(format!("the past of {section}"));
+            }
         }
         if !taken.is_empty() || merged.past != our_past {
             settings::put_past(conn, &merged.past).await?;
@@ -126,10 +139,10 @@ impl RestoredSettings {
     }
 }
 
-fn has_past(past: &Past, section: &str) -> bool {
+fn part_of(past: &Past, section: &str) -> Past {
     let mut part = Past::default();
     part.take_part(section, past);
-    !part.is_empty()
+    part
 }
 
 fn section_of(row: &Columns) -> &str {

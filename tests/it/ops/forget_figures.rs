@@ -86,8 +86,9 @@ async fn every_figure_stays_and_the_login_goes_though_the_settings_file_still_ha
         cli.env("TURNAROUND_EMAIL_FROM", "reviews@example.com")
     };
     history.import(cli(&test, &earlier)).run().await.success();
-    let import_owners =
-        || cli(&test, &settings).args(["import", "--repo", "acme/web"]).arg(&owners);
+    let import_owners = || {
+        cli(&test, &settings).args(["import", "--repo", "generated.invalid/acme/web"]).arg(&owners)
+    };
     import_owners().run().await.success();
     let server = cli(&test, &settings).serve().await;
     let before = figures(&server).await;

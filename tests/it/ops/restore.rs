@@ -129,4 +129,17 @@ async fn a_restore_keeps_the_past_of_a_team_with_or_without_its_file() {
         let report = cli().serve().await.json("/api/v1/time-to-merge?range=all&team=core").await;
         assert_eq!(report["merged"], 2, "with the file: {has_file}");
     }
+
+    // Where there are figures already, their past is not rewritten unasked.
+    let other = TestDb::new().await;
+    other.cli().config(later).arg("import").arg(history.path()).run().await.success();
+    let server = other.cli().serve().await;
+    for (flags, merged) in [(&[][..], 1), (&["--take-settings"], 2)] {
+        let said = restore(&other, &file, flags).await;
+        assert_eq!(said.contains("has its own: the past of teams."), flags.is_empty(), "{said}");
+        assert_eq!(
+            server.json("/api/v1/time-to-merge?range=all&team=core").await["merged"],
+            merged
+        );
+    }
 }
