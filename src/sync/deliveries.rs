@@ -137,7 +137,7 @@ async fn store(shared: &Shared, taken: &[Stored]) -> Result<()> {
     for records in read(shared, &batch).await?.into_iter().filter(|records| !records.is_empty()) {
         ingest::write(&shared.db, records).await?;
     }
-    if let Some(delivery) = batch.iter().find(|delivery| delivery.is_about_checks()) {
+    if let Some(delivery) = batch.iter().find(|delivery| delivery.may_add_a_check()) {
         deliveries::heard_of_checks(shared.db.primary(), &delivery.repo, clock::now()).await?;
     }
     Ok(())

@@ -10,7 +10,7 @@ use indicatif::{MultiProgress, ProgressBar};
 use super::describe;
 use super::live::{Shared, TICK};
 use super::source::configured;
-use super::survey::Surveyor;
+use super::survey::{Found, Surveyor};
 use super::worker::{self, When, Worker};
 use crate::ingest;
 use crate::sources::clock;
@@ -85,7 +85,7 @@ impl Poller {
         let worker = Worker { db: db.clone(), client, host: host.into(), interval: self.interval };
         self.bars.retain(|id, _| due.iter().any(|job| job.id == *id));
         let mut has_worked = false;
-        let (cued, failure) = self.surveyor.run(&worker, &sources).await?;
+        let Found { cued, failure } = self.surveyor.run(&worker, &sources).await?;
         if failure.is_some() || !cued.is_empty() {
             self.log("survey", failure.map(|error| error.to_string()));
         }

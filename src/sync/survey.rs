@@ -1,14 +1,16 @@
 //! Finds the repositories that need a pass, for a fraction of a point each.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::pass::{SWEEP_AT_MOST_EVERY, is_due};
 use super::progress::Progress;
-use super::watch::{Findings, Watch};
+use super::watch::{Depth, Findings, Watch};
 use super::worker::Worker;
 use crate::ingest;
 use crate::model::{Record, Time};
@@ -31,11 +33,18 @@ pub struct Cue {
 /// A job that needs a pass, with its source.
 pub(super) type Cued = (i32, String, Cue);
 
-/// Remembers how much GitHub can answer at once.
+/// Routine watching asks about this many pull requests before it gives way to the next survey.
+const WATCHED_AT_ONCE: i64 = 100;
+
 #[derive(Default)]
 pub(super) struct Surveyor {
+    /// How much GitHub can answer at once.
     glances: PageSize,
     pulses: PageSize,
+    /// By payer, the repositories that are due for routine watching, with the longest due last.
+    /// Each survey lists them anew.
+    routine: BTreeMap<String, Vec<Subject>>,
+    has_just_surveyed: bool,
 }
 
 /// One repository during a survey.
@@ -45,51 +54,72 @@ struct Subject {
     watch: Watch,
     /// `None` if GitHub gave none, or if the name has passed to another repository.
     glance: Option<Glance>,
+    /// How it is to be watched next, if at all.
+    depth: Option<Depth>,
     cue: Cue,
 }
 
+/// The jobs that need a pass, and GitHub's last failure.
+#[derive(Default)]
+pub(super) struct Found {
+    pub cued: Vec<Cued>,
+    pub failure: Option<Error>,
+}
+
+impl Found {
+    /// Takes what a request about these jobs gave. An `Err` is the database's.
+    async fn add(&mut self, db: &Db, ids: &[i32], result: Result<Vec<Cued>>) -> Result<()> {
+        match result.map_err(|error| error.downcast()) {
+            Ok(cued) => self.cued.extend(cued),
+            Err(Ok(Error::RateLimited(until))) => {
+                survey::postpone(db.primary(), ids, until).await?
+            }
+            Err(Ok(error)) => {
+                jobs::explain(db.primary(), ids, &error.to_string()).await?;
+                self.failure = Some(error);
+            }
+            Err(Err(error)) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
 impl Surveyor {
-    /// Runs the surveys that are due. Gives the jobs that need a pass, and GitHub's last failure.
-    pub async fn run(
-        &mut self,
-        worker: &Worker,
-        sources: &[String],
-    ) -> Result<(Vec<Cued>, Option<Error>)> {
-        let pool = worker.db.primary();
+    /// Runs the surveys that are due or, between surveys, some routine watching.
+    pub async fn run(&mut self, worker: &Worker, sources: &[String]) -> Result<Found> {
+        let (db, mut found) = (&worker.db, Found::default());
         let mut by_payer = BTreeMap::<_, (Vec<i32>, bool)>::new();
-        for (id, source, is_due) in survey::candidates(pool, &worker.host, sources).await? {
+        for (id, source, is_due) in survey::candidates(db.primary(), &worker.host, sources).await? {
             let payer = worker.client.payer(source.split('/').next().unwrap_or_default());
             let (ids, is_any_due) = by_payer.entry(payer).or_default();
             ids.push(id);
             *is_any_due |= is_due;
         }
-        let (mut cued, mut failure) = (Vec::new(), None);
-        for (payer, (ids, _)) in by_payer.into_iter().filter(|(_, (_, is_due))| *is_due) {
+        by_payer.retain(|_, (_, is_due)| *is_due);
+        // Surveys that follow each other without a pause must not keep routine watching out.
+        let was_surveying = std::mem::replace(&mut self.has_just_surveyed, !by_payer.is_empty());
+        if (by_payer.is_empty() || was_surveying)
+            && let Some((payer, subjects)) = self.next_routine()
+        {
+            let client = worker.client.for_owner(&payer).without_waiting();
+            let ids = Vec::from_iter(subjects.iter().map(|subject| subject.job.id));
+            found.add(db, &ids, self.watch_routinely(db, &client, subjects).await).await?;
+        }
+        for (payer, (ids, _)) in by_payer {
             let client = worker.client.for_owner(&payer).without_waiting();
             let interval = worker.interval * client.slowdown();
-            let taken = survey::take(pool, &ids, interval).await?;
+            let taken = survey::take(db.primary(), &ids, interval).await?;
             let ids = Vec::from_iter(taken.iter().map(|job| job.id));
-            match self
-                .survey(&worker.db, &client, taken, interval)
-                .await
-                .map_err(|error| error.downcast())
-            {
-                Ok(found) => cued.extend(found),
-                Err(Ok(Error::RateLimited(until))) => survey::postpone(pool, &ids, until).await?,
-                Err(Ok(error)) => {
-                    jobs::explain(pool, &ids, &error.to_string()).await?;
-                    failure = Some(error);
-                }
-                Err(Err(error)) => return Err(error),
-            }
+            found.add(db, &ids, self.survey(db, &client, payer, taken, interval).await).await?;
         }
-        Ok((cued, failure))
+        Ok(found)
     }
 
     async fn survey(
         &mut self,
         db: &Db,
         client: &Client,
+        payer: String,
         jobs: Vec<Surveyed>,
         interval: Duration,
     ) -> Result<Vec<Cued>> {
@@ -98,41 +128,75 @@ impl Surveyor {
         let glances = client.glances(&names, &mut self.glances).await?;
         let mut subjects = Vec::from_iter(jobs.into_iter().zip(glances).map(Subject::new));
         find_changes(db, &mut subjects).await?;
-        let mut records = self.watch(db, client, &mut subjects, interval).await?;
-        let mut notes = Vec::new();
-        for Subject { job, watch, glance, cue, .. } in &subjects {
+        let mut records = self.watch(db, client, &mut subjects).await?;
+        let (mut notes, mut cued) = (Vec::new(), Vec::new());
+        for subject in &mut subjects {
+            let Subject { job, progress, watch, glance, depth, cue } = subject;
             let quiet = glance.as_ref().filter(|_| !cue.has_changes);
             records.extend(quiet.into_iter().flat_map(|glance| glance.records(started_at)));
-            notes.push((job.id, serde_json::to_value(watch)?, quiet.map(|_| started_at)));
+            notes.push((job.id, serde_json::to_value(&*watch)?, quiet.map(|_| started_at)));
+            // Until the history is read, a pull request without a pulse is still to be read anyway.
+            let has_spare = client.has_spare() && !progress.is_under_way();
+            *depth = watch.routine(job.checks_heard_at, interval, has_spare);
+            if *cue != Cue::default() || progress.code.would_read_files(&job.files_due) {
+                cued.push((job.id, job.source.clone(), std::mem::take(cue)));
+            }
         }
-        if !records.is_empty() {
-            ingest::write(db, records).await?;
-        }
-        survey::finish(db.primary(), &notes).await?;
-        let cued = subjects.into_iter().filter(Subject::needs_a_pass);
-        Ok(cued.map(|Subject { job, cue, .. }| (job.id, job.source, cue)).collect())
+        finish(db, records, &notes).await?;
+        let routine = self.routine.entry(payer).or_default();
+        let surveyed = HashSet::<i32>::from_iter(notes.iter().map(|note| note.0));
+        routine.retain(|subject| !surveyed.contains(&subject.job.id));
+        routine.extend(subjects.into_iter().filter(|subject| subject.depth.is_some()));
+        routine.sort_by_key(|subject| Reverse(subject.watch.watched_at));
+        Ok(cued)
     }
 
-    /// Takes the pulse of open pull requests where that is due. Gives the conflicts that changed.
+    /// Takes some of one payer's repositories off the list for routine watching.
+    fn next_routine(&mut self) -> Option<(String, Vec<Subject>)> {
+        let lists = self.routine.iter_mut().filter(|(_, list)| !list.is_empty());
+        let (payer, list) =
+            lists.min_by_key(|(_, list)| list.last().map(|next| next.watch.watched_at))?;
+        let (mut taken, mut pulls) = (Vec::new(), 0);
+        while let Some(subject) =
+            list.pop_if(|next| pulls == 0 || pulls + next.job.open_pulls <= WATCHED_AT_ONCE)
+        {
+            pulls += subject.job.open_pulls;
+            taken.push(subject);
+        }
+        Some((payer.clone(), taken))
+    }
+
+    async fn watch_routinely(
+        &mut self,
+        db: &Db,
+        client: &Client,
+        mut subjects: Vec<Subject>,
+    ) -> Result<Vec<Cued>> {
+        let records = self.watch(db, client, &mut subjects).await?;
+        let (mut notes, mut cued) = (Vec::new(), Vec::new());
+        for Subject { job, watch, cue, .. } in subjects {
+            notes.push((job.id, serde_json::to_value(watch)?, None));
+            cued.extend((cue != Cue::default()).then_some((job.id, job.source, cue)));
+        }
+        finish(db, records, &notes).await?;
+        Ok(cued)
+    }
+
+    /// Takes the pulse of each subject that has a depth. Gives the conflicts that changed.
     async fn watch(
         &mut self,
         db: &Db,
         client: &Client,
         subjects: &mut [Subject],
-        interval: Duration,
     ) -> Result<Vec<Record>> {
-        let (at, has_spare, mut watched) = (clock::now(), client.has_spare(), Vec::new());
+        let (at, mut watched) = (clock::now(), Vec::new());
         for subject in subjects {
-            let Subject { job, progress, watch, glance: Some(glance), cue } = subject else {
-                continue;
-            };
-            // Until the history is read, a pull request without a pulse is still to be read anyway.
-            let has_spare = has_spare && !progress.is_under_way();
-            if let Some(depth) =
-                watch.due(glance.pushed_at(), job.checks_heard_at, interval, has_spare)
+            if let Subject {
+                progress, watch, glance: Some(glance), depth: Some(depth), cue, ..
+            } = subject
             {
                 let open = code::open(db.primary(), &glance.repo, depth.limit()).await?;
-                watched.push((&*glance, open, depth, &progress.code.pulses, watch, cue));
+                watched.push((&*glance, open, *depth, &progress.code.pulses, watch, cue));
             }
         }
         let asked = watched.iter().flat_map(|(glance, open, ..)| {
@@ -149,6 +213,14 @@ impl Surveyor {
         }
         Ok(conflicts)
     }
+}
+
+/// Stores the records before the notes that count them as read.
+async fn finish(db: &Db, records: Vec<Record>, notes: &[(i32, Value, Option<Time>)]) -> Result<()> {
+    if !records.is_empty() {
+        ingest::write(db, records).await?;
+    }
+    Ok(survey::finish(db.primary(), notes).await?)
 }
 
 /// Marks the repositories in which GitHub lists an update that is not stored. One that a webhook
@@ -175,7 +247,10 @@ impl Subject {
         };
         let (glance, watch) =
             (glance.filter(is_same), Watch::deserialize(&job.watch).unwrap_or_default());
-        Self { job, progress, watch, glance, cue: Cue::default() }
+        let depth = glance
+            .as_ref()
+            .and_then(|glance| watch.prompted(glance.pushed_at(), job.checks_heard_at));
+        Self { job, progress, watch, glance, depth, cue: Cue::default() }
     }
 
     /// The items that were updated since the last look. `None` if it takes a look to tell.
@@ -191,9 +266,5 @@ impl Subject {
         // An unread item keeps to its back-off.
         updated.retain(|(number, _)| !progress.unread.contains(*number));
         Some(updated)
-    }
-
-    fn needs_a_pass(&self) -> bool {
-        self.cue != Cue::default() || self.progress.code.would_read_files(&self.job.files_due)
     }
 }

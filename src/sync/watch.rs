@@ -16,14 +16,14 @@ const MOST_WATCHED: i64 = 100;
 /// With no sign of activity, a repository is watched once in this many surveys.
 const SURVEYS_APART: u32 = 5;
 const SURVEYS_APART_WITH_WEBHOOKS: u32 = 30;
-/// Webhooks are relied on for this long after the last one that reported a check.
+/// Webhooks are relied on for this long after the last one that reported a new check.
 const WEBHOOKS_TRUSTED: Duration = Duration::from_hours(1);
 
 /// When one repository was watched. Its JSON form is stored.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Watch {
-    watched_at: Option<Time>,
+    pub watched_at: Option<Time>,
     all_watched_at: Option<Time>,
     /// The repository's last push at that time.
     pushed_at: Option<Time>,
@@ -48,25 +48,32 @@ impl Depth {
 }
 
 impl Watch {
-    /// `None` if nothing is likely to have changed. `interval` is the time between surveys.
-    pub fn due(
+    /// How to watch after a push or a new check. `None` if there was neither.
+    pub fn prompted(
         &self,
         pushed_at: Option<Time>,
+        checks_heard_at: Option<Time>,
+    ) -> Option<Depth> {
+        if checks_heard_at > Some(self.watched_at?) {
+            return Some(Depth::NewChecks);
+        }
+        (self.is_undecided || pushed_at != self.pushed_at).then_some(Depth::Active)
+    }
+
+    /// How to watch because time has passed. `interval` is the time between surveys.
+    pub fn routine(
+        &self,
         checks_heard_at: Option<Time>,
         interval: Duration,
         has_spare: bool,
     ) -> Option<Depth> {
+        if has_spare && is_due(self.all_watched_at, LOOK_EVERY) {
+            return Some(Depth::Whole);
+        }
         let has_webhooks = !is_due(checks_heard_at, WEBHOOKS_TRUSTED);
         let apart = if has_webhooks { SURVEYS_APART_WITH_WEBHOOKS } else { SURVEYS_APART };
         // Half an interval early, so that a survey that is a moment too soon still counts.
-        let is_stale = is_due(self.watched_at, interval * apart - interval / 2);
-        if has_spare && is_due(self.all_watched_at, LOOK_EVERY) {
-            Some(Depth::Whole)
-        } else if checks_heard_at > self.watched_at {
-            Some(Depth::NewChecks)
-        } else {
-            (is_stale || self.is_undecided || pushed_at != self.pushed_at).then_some(Depth::Active)
-        }
+        is_due(self.watched_at, interval * apart - interval / 2).then_some(Depth::Active)
     }
 
     pub fn note(&mut self, at: Time, depth: Depth, pushed_at: Option<Time>, found: &Findings) {

@@ -91,8 +91,9 @@ impl Delivery {
         self.event == "repository"
     }
 
-    pub(crate) fn is_about_checks(&self) -> bool {
-        CHECK_EVENTS.contains(&self.event.as_str())
+    /// Whether it may report a check that is not known yet.
+    pub(crate) fn may_add_a_check(&self) -> bool {
+        CHECK_EVENTS.contains(&self.event.as_str()) && self.action() != "completed"
     }
 
     fn action(&self) -> &str {

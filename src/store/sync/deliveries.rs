@@ -126,7 +126,7 @@ impl Taken {
     }
 }
 
-/// Notes that a webhook has just reported one of this repository's checks.
+/// Notes that a webhook has just reported a new check in this repository.
 pub async fn heard_of_checks(pool: &PgPool, repo: &RepoRef, at: Time) -> sqlx::Result<()> {
     let sql = format!("UPDATE sync_jobs SET checks_heard_at = $3 WHERE {IN_REPO}");
     let query = sqlx::query(AssertSqlSafe(sql)).bind(&repo.host).bind(repo.github_id);
