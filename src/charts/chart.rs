@@ -286,6 +286,14 @@ impl Chart {
         !self.rows.iter().any(has_mark)
     }
 
+    /// What stands in the place of an empty chart.
+    pub fn why_empty(&self) -> &'static str {
+        match self.title == words::HIDDEN || self.note.starts_with(words::HIDDEN) {
+            true => "This chart is hidden, because it would show figures about individuals.",
+            false => "No data fits this filter.",
+        }
+    }
+
     /// Lines are labelled at their ends, and one colour needs no key.
     pub fn legend(&self) -> Vec<(&str, Hue)> {
         let is_stacked = matches!(self.shape, Shape::Columns | Shape::Bars | Shape::Proportions);

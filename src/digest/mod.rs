@@ -79,7 +79,12 @@ impl Digest {
             heading,
             total: few.total,
             link: Link::list(filter.dated().and("dated", dated), few.total as i64),
-            lines: few.pulls.iter().take(MOST_LINES).map(|it| line(it, words::owner(it))).collect(),
+            lines: few
+                .pulls
+                .iter()
+                .take(MOST_LINES)
+                .map(|it| line(it, words::owner(it).unwrap_or(words::SOMEONE.into())))
+                .collect(),
             remark: None,
             rest: Rest::More,
             none: nothing(format!("Nothing was {dated}.")),

@@ -196,7 +196,8 @@ async fn absent_owners(
         owner: owners.keys[owner].name.clone(),
         pulls,
     }));
-    absent.retain(|it| it.owner.contains('/') || view.shows(it.owner.trim_start_matches('@')));
+    let hidden = view.hidden_groups(&CODE_OWNER, &owners).await?;
+    absent.retain(|absent| !hidden.contains(&absent.owner));
     absent.sort_by_cached_key(|it| (Reverse(it.pulls), it.repo.clone(), it.owner.clone()));
     Ok(absent)
 }

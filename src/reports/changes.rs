@@ -66,7 +66,9 @@ pub(crate) async fn report(view: &mut View) -> Result<Findings> {
         keys.iter()
             .enumerate()
             .for_each(|(at, key)| found.of(*key).for_each(|it| members[it].push(at)));
-        for (key, members) in found.keys.into_iter().zip(members).filter(|it| !it.0.is_unknown) {
+        let hidden = view.hidden_groups(dimension, &found).await?;
+        let known = found.keys.into_iter().zip(members).filter(|(key, _)| !key.is_unknown);
+        for (key, members) in known.filter(|(key, _)| !hidden.contains(&key.name)) {
             names.push((dimension, key.name));
             groups.push(members);
         }

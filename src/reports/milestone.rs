@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::milestones::{Progress, add_outlooks, is_carried_over, progress};
 use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
+use crate::dimensions::AUTHOR;
 use crate::model::Turn;
 use crate::store::read::{OpenPull, ReadError, Result, StayRow};
 
@@ -50,7 +51,7 @@ pub struct MilestoneItem {
     pub waiting_since: Option<DateTime<Utc>>,
     pub holders: Vec<NamedHold>,
     /// For an open issue. They have no history, so `as_of` shows today's.
-    pub assignees: Vec<String>,
+    pub assignees: Vec<Option<String>>,
 }
 
 pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<MilestoneDetail> {
@@ -108,7 +109,7 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
             holders: name_holders(&view.reader, pull.map_or(&[], |pull| &pull.holders), |id| {
                 actors.login(id)
             }),
-            assignees: assignees.remove(&number).unwrap_or_default(),
+            assignees: assignees.remove(&number).into_iter().flatten().map(Some).collect(),
         };
         carried_over.extend(carried.contains(&number).then(|| item.clone()));
         match (membership.left_at, item.closed_at) {
@@ -117,6 +118,15 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
             (None, None) => remaining.push(item),
         }
     }
+    let (mut holds, mut assigned) = (Vec::new(), Vec::new());
+    for item in
+        [&mut remaining, &mut finished, &mut moved_out, &mut carried_over].into_iter().flatten()
+    {
+        holds.extend(&mut item.holders);
+        assigned.extend(&mut item.assignees);
+    }
+    view.hide_in_holds(holds).await?;
+    view.hide_in(&AUTHOR, assigned).await?;
     let context = view.context.clone();
     let open_backports = Vec::from_iter(backports.into_iter().map(|link| Backport {
         number: link.number,

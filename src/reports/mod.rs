@@ -12,6 +12,7 @@ pub mod merge;
 pub mod milestone;
 pub mod milestones;
 pub(crate) mod newcomers;
+mod privacy;
 pub mod pull;
 pub mod pull_code;
 pub mod pulls;

@@ -50,7 +50,8 @@ pub(crate) async fn report(view: &mut View) -> Result<Newcomers> {
     let periods = tally.into_periods();
     view.reader.narrow(&CONTRIBUTOR, "first").await?;
     let picks = Picks { waiting_on: Some(Turn::Reviewers), ..Picks::default() };
-    let queue = queue::report(view, &picks, &Paging::first(MOST_WAITING)).await?;
+    let mut queue = queue::report(view, &picks, &Paging::first(MOST_WAITING)).await?;
+    view.hide_in_waiting(&mut queue.pulls).await?;
     Ok(Newcomers {
         context: view.context_with(view.reader.merge_bots()),
         metrics: metrics.iter().map(MetricInfo::of).collect(),

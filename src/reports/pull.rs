@@ -12,8 +12,8 @@ use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
 use crate::analysis::{HoursOwner, Participants, Response, StageHistory, Timeline, analyse};
 use crate::model::{
-    ActorId, Asked, Event, EventKind, Facts, Hints, Hold, ItemKind, Moment, Outcome, Stage, Tone,
-    Turn, Verdict,
+    ActorId, Asked, Event, EventKind, Facts, Hints, Hold, ItemKind, Measure, Moment, Outcome,
+    Stage, Tone, Turn, Verdict,
 };
 use crate::settings::WorkingHours;
 use crate::store::read::{ReadError, Result};
@@ -117,7 +117,10 @@ pub struct TimelineEvent {
 pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDetail> {
     let missing = || ReadError::NotFound(format!("Pull request {repo}#{number}"));
     let key = (view.reader.repo_named(repo)?.id, number);
-    let pull = pulls::by_keys(view, &[key]).await?.pop().ok_or_else(missing)?;
+    let pull = pulls::with_all_names(view, &[key], Measure::TimeToMerge)
+        .await?
+        .pop()
+        .ok_or_else(missing)?;
     let stored = view.reader.item(key).await?.filter(|(item, _)| item.kind == ItemKind::Pull);
     let (item, participants) = stored.ok_or_else(missing)?;
     let rules = view.reader.rules.clone();

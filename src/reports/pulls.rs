@@ -7,7 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Context, View};
-use crate::dimensions::{self, TEAM};
+use crate::dimensions::{self, AUTHOR, TEAM};
 use crate::model::{
     Cursor, ItemKey, ListFilter, Measure, Paging, PullState, RepoId, Stage, Turn, is_rough,
 };
@@ -27,7 +27,8 @@ pub struct Pulls {
     pub next: Option<String>,
 }
 
-/// Durations are seconds.
+/// Durations are seconds. Where individuals are hidden, `null` stands in the place of each name
+/// that the viewer may not see, except in the queue and for one pull request by itself.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Pull {
     pub repo: String,
@@ -35,7 +36,7 @@ pub struct Pull {
     pub title: String,
     /// On GitHub. Generated history has none.
     pub url: Option<String>,
-    pub author: String,
+    pub author: Option<String>,
     pub author_is_bot: bool,
     /// The author if that is a person, else the first person assigned to a coding agent's.
     pub owner: Option<String>,
@@ -67,10 +68,10 @@ pub struct Pull {
     pub has_conflict: bool,
     pub failing_checks: Vec<String>,
     /// Its owner's teams when it was opened.
-    pub team: Vec<String>,
+    pub team: Vec<Option<String>>,
     /// Its values of every dimension, by the dimension's name.
-    #[schema(value_type = BTreeMap<String, Vec<String>>)]
-    pub dimensions: BTreeMap<&'static str, Vec<String>>,
+    #[schema(value_type = BTreeMap<String, Vec<Option<String>>>)]
+    pub dimensions: BTreeMap<&'static str, Vec<Option<String>>>,
     /// The value of the list's `measure`.
     #[serde(skip)]
     pub measured: Option<i32>,
@@ -104,7 +105,7 @@ impl Pull {
 }
 
 pub async fn report(view: &mut View, list_filter: &ListFilter, paging: &Paging) -> Result<Pulls> {
-    view.check_people("commenter", list_filter.commenter.as_slice()).await?;
+    view.refuse_hidden("commenter", &AUTHOR, list_filter.commenter.as_slice()).await?;
     let window = view.window();
     let (mut page, counted) = view.reader.counted_page(window, list_filter, paging).await?;
     let has_more = page.len() > paging.limit;
@@ -141,7 +142,7 @@ fn cursor(view: &View, (key, repo, number): (i64, RepoId, i32)) -> Cursor {
 
 /// Every pull request of the list, in its order.
 pub(crate) async fn all_keys(view: &mut View, list_filter: &ListFilter) -> Result<Vec<ItemKey>> {
-    view.check_people("commenter", list_filter.commenter.as_slice()).await?;
+    view.refuse_hidden("commenter", &AUTHOR, list_filter.commenter.as_slice()).await?;
     let window = view.window();
     let all = view.reader.page_of_pulls(window, list_filter, &Paging::first(usize::MAX)).await?;
     Ok(all.into_iter().map(|(_, repo, number)| (repo, number)).collect())
@@ -153,6 +154,17 @@ pub(crate) async fn by_keys(view: &mut View, keys: &[ItemKey]) -> Result<Vec<Pul
 }
 
 async fn measured(view: &mut View, keys: &[ItemKey], measure: Measure) -> Result<Vec<Pull>> {
+    let mut pulls = with_all_names(view, keys, measure).await?;
+    view.hide_in_pulls(pulls.iter_mut().collect()).await?;
+    Ok(pulls)
+}
+
+/// For the queue and for one pull request, which name people even where individuals are hidden.
+pub(super) async fn with_all_names(
+    view: &mut View,
+    keys: &[ItemKey],
+    measure: Measure,
+) -> Result<Vec<Pull>> {
     let rows = view.reader.pull_rows(keys, measure).await?;
     let keys = Vec::from_iter(rows.iter().map(|row| (row.repo_id, row.number)));
     let wanted = if view.gives_dimensions { dimensions::ALL } else { &[] };
@@ -163,6 +175,9 @@ async fn measured(view: &mut View, keys: &[ItemKey], measure: Measure) -> Result
 fn pull(view: &View, row: PullRow, dimensions: BTreeMap<&'static str, Vec<String>>) -> Pull {
     let [draft, awaiting_review, in_review, approved, closed, on_reviewers, on_author, on_merge] =
         row.times.try_into().unwrap_or_default();
+    let named =
+        |(name, values): (_, Vec<String>)| (name, Vec::from_iter(values.into_iter().map(Some)));
+    let dimensions = BTreeMap::from_iter(dimensions.into_iter().map(named));
     Pull {
         reviewed: row.reviewed,
         responded: row.responded,
@@ -184,7 +199,7 @@ fn pull(view: &View, row: PullRow, dimensions: BTreeMap<&'static str, Vec<String
         number: row.number,
         title: row.title,
         url: view.github_url(row.repo_id, "pull", row.number),
-        author: row.author,
+        author: Some(row.author),
         author_is_bot: row.author_is_bot,
         owner: row.owner,
         state: row.state,

@@ -10,13 +10,11 @@ use utoipa::ToSchema;
 use super::Bucket;
 use super::markers::{self, Marker};
 use crate::analysis::Terms;
-use crate::dimensions::Values;
 use crate::model::{
-    ActorId, Bots, Clock, Excluded, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time,
-    present,
+    Bots, Clock, Excluded, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time, present,
 };
 use crate::store::db::Db;
-use crate::store::read::{ReadError, Reader, Result, Unmatched, Visibility, Window};
+use crate::store::read::{Reader, Result, Unmatched, Visibility, Window};
 use crate::store::repos::Repo;
 
 /// With no window given, the shortest that holds this many merges is taken.
@@ -160,7 +158,7 @@ pub struct View {
     pub context: Context,
     pub(super) gives_dimensions: bool,
     /// Who is looking, if they have signed in.
-    viewer: Option<String>,
+    pub(super) viewer: Option<String>,
 }
 
 impl View {
@@ -258,39 +256,11 @@ impl View {
         let viewer = viewer.map(str::to_owned);
         let mut view =
             Self { reader, context: Context { filter, data }, gives_dimensions: false, viewer };
-        // Leaving one person out would give their figures by subtraction.
-        for criterion in view
-            .reader
-            .filter()
-            .clone()
-            .criteria()
-            .filter(|it| it.dimension.values == Values::People)
-        {
-            view.check_people(&criterion.parameter(), criterion.values).await?;
+        for criterion in view.reader.filter().clone().criteria() {
+            view.refuse_hidden(&criterion.parameter(), criterion.dimension, criterion.values)
+                .await?;
         }
         Ok(view)
-    }
-
-    /// Whether the viewer may see figures about this person.
-    pub(crate) fn shows(&self, login: &str) -> bool {
-        !self.context.data.individuals_hidden
-            || self.viewer.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(login))
-    }
-
-    /// Refuses a parameter that names a person whose figures the viewer may not see.
-    pub(super) async fn check_people(&mut self, parameter: &str, logins: &[String]) -> Result<()> {
-        for login in logins.iter().filter(|_| self.context.data.individuals_hidden) {
-            let accounts = self.reader.accounts_named(std::slice::from_ref(login)).await?;
-            let actors = self.reader.actors(accounts.iter().copied()).await?;
-            // By account, because someone else may have had the viewer's login before.
-            let is_shown = |id: &ActorId| {
-                actors.get(*id).is_some_and(|it| it.role.is_some() || self.shows(&it.login))
-            };
-            if !accounts.iter().all(is_shown) || (accounts.is_empty() && !self.shows(login)) {
-                return Err(ReadError::Personal(parameter.to_owned()));
-            }
-        }
-        Ok(())
     }
 
     /// Those of the filter's team, if it names one, and else the company's.

@@ -174,11 +174,26 @@ pub(crate) fn data_end(Context { filter, data }: &Context) -> Option<String> {
     })
 }
 
+/// In the place of a name that is hidden.
+pub(crate) const SOMEONE: &str = "someone";
+pub(crate) const HIDDEN: &str = "Figures about individuals are hidden";
+
+/// What a note adds where some groups are hidden. It is empty where none is.
+pub(crate) fn hidden_groups(count: usize) -> String {
+    match count {
+        0 => String::new(),
+        1 => "; 1 group of fewer than three people is hidden".to_owned(),
+        _ => format!("; {count} groups of fewer than three people are hidden"),
+    }
+}
+
 /// "bo, cy and team core".
 pub(crate) fn names(holders: &[NamedHold]) -> String {
-    let name = |hold: &NamedHold| match &hold.team {
-        Some(team) => format!("team {team}"),
-        None => hold.login.clone().unwrap_or_default() + if hold.away { " (away)" } else { "" },
+    let name = |hold: &NamedHold| match (&hold.team, &hold.login) {
+        (Some(Some(team)), _) => format!("team {team}"),
+        (Some(None), _) => "a team".to_owned(),
+        (None, Some(Some(login))) => format!("{login}{}", if hold.away { " (away)" } else { "" }),
+        (None, _) => SOMEONE.to_owned(),
     };
     if holders.is_empty() {
         "nobody".to_owned()
@@ -218,12 +233,13 @@ pub(crate) fn waited(row: &Waiting, clock: Clock) -> String {
     if row.since_is_rough { format!("up to {text}") } else { text }
 }
 
-/// "ana", or "ana with Copilot" for a coding agent's pull request.
-pub(crate) fn owner(pull: &Pull) -> String {
-    match pull.owner.as_ref().filter(|_| pull.author_is_bot) {
-        Some(owner) => format!("{owner} with {}", pull.author),
-        None => pull.author.clone(),
-    }
+/// "ana", or "ana with Copilot" for a coding agent's pull request. `None` where the name is hidden.
+pub(crate) fn owner(pull: &Pull) -> Option<String> {
+    let author = pull.author.as_ref()?;
+    Some(match pull.owner.as_ref().filter(|_| pull.author_is_bot) {
+        Some(owner) => format!("{owner} with {author}"),
+        None => author.clone(),
+    })
 }
 
 /// Cuts a long name short, with an ellipsis.

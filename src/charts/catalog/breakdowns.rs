@@ -61,6 +61,7 @@ fn chart(report: &TimeToMerge, heading: &str, parameter: &str, all: &[Group]) ->
             )
         }
     };
+    let hidden = report.detail.breakdowns.hidden.get(parameter).copied().unwrap_or(0);
     let rank = |group: &Group| (group.time_to_merge.count >= FEW, median(group) as i64);
     let title = match groups.iter().max_by_key(|group| rank(group)) {
         Some(slowest) => {
@@ -73,6 +74,7 @@ fn chart(report: &TimeToMerge, heading: &str, parameter: &str, all: &[Group]) ->
                 _ => format!("Slowest by {kind}: {name}, at {median}"),
             }
         }
+        None if hidden > 0 => words::HIDDEN.to_owned(),
         None if report.merged == 0 => NO_MERGES.to_owned(),
         None => format!("No merged pull request has a known {kind}"),
     };
@@ -87,7 +89,11 @@ fn chart(report: &TimeToMerge, heading: &str, parameter: &str, all: &[Group]) ->
         String::new()
     };
     Chart::new(&report.context, Shape::Bars, heading, "breakdowns")
-        .saying(title, format!("Median time to merge by {kind}{largest}"), note(report) + &pale)
+        .saying(
+            title,
+            format!("Median time to merge by {kind}{largest}"),
+            note(report) + &pale + &words::hidden_groups(hidden),
+        )
         .column("Median", Unit::Seconds, Hue::Blue)
         .column("p75", Unit::Seconds, None)
         .column("p90", Unit::Seconds, None)

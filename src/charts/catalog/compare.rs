@@ -27,6 +27,7 @@ pub(super) fn by_group(report: &Comparison) -> Chart {
         _ if overall.count == 0 => {
             format!("{}: there is no data for these days", metric.label)
         }
+        _ if report.hidden > 0 && report.groups.is_empty() => words::HIDDEN.to_owned(),
         // A title that named people would rank them.
         [low, .., high] if dimension.values != Values::People && text(low.1) != text(high.1) => {
             format!(
@@ -50,7 +51,10 @@ pub(super) fn by_group(report: &Comparison) -> Chart {
         format!("{} By {kind} and {}{}", metric.description, context.filter.by, scale(metric));
     let has_small = solid.len() > 1 && lines.iter().any(|it| it.1.count > 0 && it.1.small_sample);
     let small = if has_small { "; the title leaves out groups with small samples" } else { "" };
-    let note = words::plural(overall.count, "pull request") + &some + small;
+    let note = words::plural(overall.count, "pull request")
+        + &some
+        + small
+        + &words::hidden_groups(report.hidden);
     let link = |days, place: usize| {
         Link::list(context.filter.counted_by(metric, days), overall.series_counts[place])
     };

@@ -7,10 +7,9 @@ use crate::model::Period;
 use crate::reports::Bucket;
 use crate::reports::queue::{Holder, Queue};
 use crate::reports::reviewers::{HeatRow, MOST_PEOPLE, Reviewer, Reviewers};
-use crate::words;
+use crate::words::{self, HIDDEN};
 
 const MOST_BARS: usize = 10;
-const HIDDEN: &str = "Figures about individuals are hidden";
 const NO_REVIEWS: &str = "Nobody reviewed in these days";
 
 /// Here `team` picks the reviewers, and not whose pull requests they reviewed.
@@ -100,6 +99,9 @@ pub(super) fn heat_map(report: &Reviewers) -> Chart {
         .flat_map(|person| person.pulls_reviewed.iter().map(|pulls| (*pulls, &person.login)));
     let is_cut = weeks.first().is_some_and(|first| first.from > filter.from);
     let title = match cells.filter(|cell| cell.0 > 0).max() {
+        Some((pulls, _)) if report.context.data.individuals_hidden => {
+            format!("Your heaviest week had {}", words::plural(pulls, "pull request"))
+        }
         Some((pulls, login)) => format!(
             "The heaviest {} was {login}'s, with {}",
             if is_cut { "of the last 26 weeks" } else { "week" },
@@ -115,6 +117,7 @@ pub(super) fn heat_map(report: &Reviewers) -> Chart {
     );
     let active = words::plural(report.heat_map.active as i64, "reviewer");
     let note = match people.len() < report.heat_map.active {
+        _ if report.context.data.individuals_hidden => HIDDEN.to_owned(),
         true => format!("The {} busiest of {active} in these weeks", people.len()),
         false => format!("{active} in these weeks"),
     };

@@ -62,7 +62,7 @@ fn lay_out(chart: &Chart) -> (String, f64) {
     sheet.legend(chart);
     if chart.is_empty() {
         sheet.y += 40.0;
-        sheet.paragraph("Nothing to draw for this filter.", 14.0, MUTED, "normal");
+        sheet.paragraph(chart.why_empty(), 14.0, MUTED, "normal");
         sheet.y += 50.0;
     } else {
         let Plot { marks, height, margins } = plot(chart, Size::Full, Canvas::for_file());

@@ -49,6 +49,8 @@ pub(crate) struct Comparison {
     pub groups: Vec<GroupFigures>,
     /// How many groups there are on all pages.
     pub total: usize,
+    /// How many more groups are hidden, because they stand for a person or for fewer than three.
+    pub hidden: usize,
     pub next: Option<String>,
     /// The pull requests that have no value of the dimension, if there are any.
     #[schema(value_type = Option<BTreeMap<String, Figure>>)]
@@ -111,7 +113,9 @@ pub(crate) async fn report(
 
     let tally = Tally::read(view, dimension, &metrics).await?;
     let mut rows = in_order(&tally, dimension, &metrics, params.sort.as_deref())?;
-    rows.retain(|row| dimension.values != Values::People || view.shows(&tally.keys[*row].name));
+    let names = Vec::from_iter(rows.iter().map(|row| tally.keys[*row].name.as_str()));
+    let hidden = view.hidden_among(dimension, names).await?;
+    rows.retain(|row| !hidden.contains(&tally.keys[*row].name));
     let start =
         paging.cursor.as_ref().map_or(0, |cursor| cursor.key.clamp(0, rows.len() as i64) as usize);
     let end = rows.len().min(start.saturating_add(paging.limit));
@@ -138,6 +142,7 @@ pub(crate) async fn report(
         metrics: metrics.iter().map(MetricInfo::of).collect(),
         groups,
         total: rows.len(),
+        hidden: hidden.len(),
         next: (end < rows.len()).then(|| cursor_after(end).to_string()),
         ungrouped: (!tally.is_empty(ungrouped)).then(|| tally.figures(ungrouped)),
         overall,

@@ -1,6 +1,7 @@
 //! Time to merge by repository, team, size, label and base branch.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -21,6 +22,9 @@ pub struct Breakdowns {
     pub size: Vec<Group>,
     pub label: Vec<Group>,
     pub base: Vec<Group>,
+    /// How many groups of each dimension are hidden.
+    #[serde(skip)]
+    pub(crate) hidden: BTreeMap<&'static str, usize>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -31,7 +35,7 @@ pub struct Group {
 }
 
 #[derive(Default)]
-pub(super) struct Collector(Vec<(&'static Dimension, Groups, Vec<Sample>)>);
+pub(super) struct Collector(Vec<(&'static Dimension, Groups, Vec<Sample>, BTreeSet<String>)>);
 
 impl Collector {
     pub async fn new(view: &mut View) -> Result<Self> {
@@ -39,21 +43,25 @@ impl Collector {
         for dimension in [&REPO, &TEAM, &SIZE, &LABEL, &BASE] {
             let groups = view.reader.groups(dimension, window).await?;
             let samples = vec![Sample::default(); groups.keys.len()];
-            collector.0.push((dimension, groups, samples));
+            let hidden = view.hidden_groups(dimension, &groups).await?;
+            collector.0.push((dimension, groups, samples, hidden));
         }
         Ok(collector)
     }
 
     pub fn add(&mut self, key: ItemKey, seconds: i32, uncertainty: i32) {
-        for (_, groups, samples) in &mut self.0 {
+        for (_, groups, samples, _) in &mut self.0 {
             groups.of(key).for_each(|group| samples[group].add(seconds, uncertainty));
         }
     }
 
     pub fn finish(self) -> Breakdowns {
-        let mut largest = self.0.into_iter().map(|(dimension, groups, samples)| {
+        let mut hidden = BTreeMap::new();
+        let mut largest = self.0.into_iter().map(|(dimension, groups, samples, private)| {
             let all = groups.keys.into_iter().zip(samples);
             let mut all = Vec::from_iter(all.filter(|(key, it)| !key.is_unknown && it.count() > 0));
+            let left_out = all.extract_if(.., |(key, _)| private.contains(&key.name));
+            hidden.insert(dimension.name, left_out.count());
             all.sort_by_cached_key(|(key, it)| {
                 (dimension.place_of(&key.name), Reverse(it.count()), key.name.clone())
             });
@@ -61,6 +69,7 @@ impl Collector {
             all.map(|(key, it)| Group { name: key.name, time_to_merge: it.summary() }).collect()
         });
         let mut next = || largest.next().unwrap_or_default();
-        Breakdowns { repo: next(), team: next(), size: next(), label: next(), base: next() }
+        let [repo, team, size, label, base] = std::array::from_fn(|_| next());
+        Breakdowns { repo, team, size, label, base, hidden }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Picks;
+use crate::dimensions::{AUTHOR, TEAM};
 use crate::model::{ActorId, Asked, BadParam, Hold};
 use crate::reports::View;
 use crate::store::read::{OpenPull, PendingRequest, Result};
@@ -35,12 +36,13 @@ impl Audience {
     pub async fn of(view: &mut View, picks: &Picks, pending: &[PendingRequest]) -> Result<Self> {
         let mut audience = Self { people: None, teams: None, authors: None };
         if !picks.person.is_empty() {
-            view.check_people("person", &picks.person).await?;
+            view.refuse_hidden("person", &AUTHOR, &picks.person).await?;
             let unmatched = view.reader.unmatched("person", &picks.person).await?;
             view.context.data.unmatched.extend(unmatched);
             let people = view.reader.accounts_named(&picks.person).await?;
             audience.people = Some(Group::of_people(view, people));
         }
+        view.refuse_hidden("owed_by", &TEAM, &picks.owed_by).await?;
         let own_teams = &view.filter().team;
         if !picks.owed_by.is_empty() {
             let is_known = |slug: &str| {

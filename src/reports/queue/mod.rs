@@ -87,19 +87,22 @@ pub struct Waiting {
     /// Every pending request, whoever's turn it is.
     pub asked: Vec<NamedHold>,
     /// The names in `holders`.
-    pub people: Vec<String>,
-    pub teams: Vec<String>,
+    pub people: Vec<Option<String>>,
+    pub teams: Vec<Option<String>>,
     /// For one that waits on nobody, or on someone who is overloaded or away.
     pub suggestions: Vec<Suggestion>,
 }
 
-/// A person or a team, with why and since when a pull request waits on them.
+/// A person or a team, with why and since when a pull request waits on them. It has either `login`
+/// or `team`, which is `null` where that name is hidden.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct NamedHold {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub login: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub login: Option<Option<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub team: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub team: Option<Option<String>>,
     pub since: DateTime<Utc>,
     pub reason: HoldReason,
     /// The person has marked themselves away. It is left out when it is false.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::open::{Listed, Listing, waited};
 use super::{NamedHold, Waiting};
-use crate::model::{ActorId, Asked, Hold, Turn};
+use crate::model::{ActorId, Asked, Hold, Measure, Turn};
 use crate::reports::View;
 use crate::reports::pulls::{self, Pull};
 use crate::reports::suggestions::{Need, suggest};
@@ -18,8 +18,8 @@ pub(in crate::reports) fn name_holders(
 ) -> Vec<NamedHold> {
     let name = |hold: &Hold| {
         let (login, team) = match &hold.who {
-            Asked::Person(person) => (Some(login(*person)), None),
-            Asked::Team(slug) => (None, Some(slug.clone())),
+            Asked::Person(person) => (Some(Some(login(*person))), None),
+            Asked::Team(slug) => (None, Some(Some(slug.clone()))),
         };
         let away = hold.who.person().is_some_and(|person| reader.is_away(person));
         NamedHold { login, team, since: hold.since, reason: hold.reason, away }
@@ -43,7 +43,7 @@ impl Listing {
     ) -> Result<Vec<Waiting>> {
         let keys =
             Vec::from_iter(page.iter().map(|listed| (listed.pull.repo_id, listed.pull.number)));
-        let pulls = pulls::by_keys(view, &keys).await?;
+        let pulls = pulls::with_all_names(view, &keys, Measure::TimeToMerge).await?;
         let needs =
             Vec::from_iter(page.iter().zip(&pulls).filter_map(|(listed, pull)| {
                 self.need(&view.reader, listed, pull, suggest_for_all)

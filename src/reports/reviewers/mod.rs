@@ -15,6 +15,7 @@ use self::load::{Load, Loads};
 use self::requests::Tallies;
 use super::{Bucket, Context, Depth, View};
 use crate::analysis::stats::share;
+use crate::dimensions::TEAM;
 use crate::model::{ActorId, Asked};
 use crate::store::packs::Kind;
 use crate::store::packs::facts::Fact;
@@ -174,6 +175,9 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
         overloaded: people.iter().filter(|(_, person)| person.overloaded).count() as i64,
     };
     people.retain(|(_, person)| view.shows(&person.login));
+    let slugs = Vec::from_iter(teams.iter().map(|team| team.team.as_str()));
+    let hidden = view.hidden_among(&TEAM, slugs).await?;
+    teams.retain(|team| !hidden.contains(&team.team));
     let shown = people.partition_point(|(_, person)| person.pulls_reviewed > 0);
     let (heat_map, pairs) = match (depth, &people[..shown]) {
         (Depth::Headline, _) | (_, []) => Default::default(),

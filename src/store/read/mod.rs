@@ -104,7 +104,9 @@ pub enum ReadError {
     #[error("The repository {name} is not known here")]
     UnknownRepo { name: String, meant: Option<String> },
     /// It asks for someone else's figures, which the settings hide.
-    #[error("Figures about individuals are hidden on this server, so `{0}` may name only yourself")]
+    #[error(
+        "Figures about individuals are hidden on this server, so `{0}` may name only yourself, a bot or a team of three or more"
+    )]
     Personal(String),
     #[error(transparent)]
     Database(#[from] sqlx::Error),

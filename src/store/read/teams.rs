@@ -1,9 +1,10 @@
 //! The teams that a viewer may know of, with their members over time.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use sqlx::{PgConnection, Result};
 
+use super::{Reader, Window};
 use crate::model::{ActorId, RepoId, Roster, Tenure, Time};
 use crate::settings::Settings;
 use crate::store::repos::Repo;
@@ -16,6 +17,8 @@ pub(super) struct KnownTeams {
     /// As they stand at one moment.
     pub members: Teams,
     pub roster: Roster,
+    /// Each team's members by login, also those who have no stored activity.
+    listed: BTreeMap<String, Vec<(String, Tenure)>>,
 }
 
 /// A stretch of membership, or a team alone.
@@ -23,6 +26,7 @@ pub(super) struct KnownTeams {
 pub(super) struct TeamRow {
     origin: String,
     slug: String,
+    login: Option<String>,
     actor_id: Option<ActorId>,
     #[sqlx(flatten)]
     tenure: Tenure,
@@ -30,8 +34,8 @@ pub(super) struct TeamRow {
 
 pub(super) async fn team_rows(conn: &mut PgConnection) -> Result<Vec<TeamRow>> {
     let query = sqlx::query_as(
-        "SELECT origin, slug, actor_id, since, until FROM team_members LEFT JOIN actor_logins USING (login)
-         UNION SELECT origin, slug, NULL, NULL, NULL FROM teams",
+        "SELECT origin, slug, login, actor_id, since, until FROM team_members LEFT JOIN actor_logins USING (login)
+         UNION SELECT origin, slug, NULL, NULL, NULL, NULL FROM teams",
     );
     query.fetch_all(conn).await
 }
@@ -64,11 +68,28 @@ impl KnownTeams {
             let members = teams.members.entry(row.slug.clone()).or_default();
             members.extend(row.actor_id.filter(|_| row.tenure.holds(at.timestamp())));
             row.actor_id.inspect(|person| teams.roster.add(*person, &row.slug, row.tenure));
+            let listed = row.login.clone().map(|login| (login, row.tenure));
+            teams.listed.entry(row.slug.clone()).or_default().extend(listed);
         }
         for members in teams.members.values_mut() {
             members.sort();
             members.dedup();
         }
         teams
+    }
+}
+
+impl Reader {
+    /// The logins in a team at the window's start, and after each change in it. None is empty.
+    pub(crate) fn line_ups(&self, slug: &str, window: Window) -> Vec<Vec<&str>> {
+        let listed = self.teams.listed.get(slug).map_or(&[][..], Vec::as_slice);
+        let changes = listed.iter().flat_map(|(_, tenure)| [tenure.since, tenure.until]).flatten();
+        let changes = changes.map(|at| at.timestamp()).filter(|at| window.seconds().contains(at));
+        let line_up = |at| {
+            let members = listed.iter().filter(|(_, tenure)| tenure.holds(at));
+            Vec::from_iter(BTreeSet::from_iter(members.map(|(login, _)| login.as_str())))
+        };
+        let moments = BTreeSet::from_iter(changes.chain([window.start.timestamp()]));
+        moments.into_iter().map(line_up).filter(|members| !members.is_empty()).collect()
     }
 }

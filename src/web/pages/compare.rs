@@ -53,7 +53,11 @@ pub async fn page(mut request: RequestContext) -> Page {
     let rows = rows(&report, has_before);
     let pager = place.pager(&address, report.next.as_deref(), report.total);
     let table = Table::new("Scorecard", heads(&report, params.sort.as_deref(), &address), rows)
-        .or_saying("No pull request fits this filter.")
+        .or_saying(if report.hidden > 0 {
+            "Every group is hidden."
+        } else {
+            "No pull request fits this filter."
+        })
         .downloading("/compare", filter.live().join(&own));
     let [mut figure] = Figure::all(&request, &COMPARE, &report, filter, ["compare"])?;
     // The defaults are spelled out, so that a link keeps its meaning when teams are added.
@@ -137,7 +141,13 @@ async fn remarks(
             || report.context.filter.asked.criteria().any(|it| it.dimension == dimension)
     };
     let mut remarks = Vec::new();
-    if report.dimension.values == Values::People {
+    if report.hidden > 0 {
+        remarks.push(Notice::new(format!(
+            "{}{}.",
+            words::HIDDEN,
+            words::hidden_groups(report.hidden).replacen(';', ":", 1)
+        )));
+    } else if report.dimension.values == Values::People {
         remarks.push(Notice::new(
             "These figures describe pull requests and the waits around them, not how well a person works.",
         ));

@@ -158,7 +158,10 @@ fn item_row(item: &MilestoneItem, report: &MilestoneDetail, says_which: bool) ->
             Cell::text("nobody").hinting(Linked::plain("not assigned"))
         }
         (None, None) => {
-            Cell::text(words::list(&item.assignees, "and")).hinting(Linked::plain("assigned"))
+            let names =
+                item.assignees.iter().map(|name| name.clone().unwrap_or(words::SOMEONE.into()));
+            Cell::text(words::list(&Vec::from_iter(names), "and"))
+                .hinting(Linked::plain("assigned"))
         }
     };
     let title =

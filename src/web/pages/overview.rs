@@ -62,7 +62,8 @@ pub async fn page(request: RequestContext) -> Page {
         let merges = reports::merge::report(&mut view, Depth::Headline).await?;
         let milestones = reports::milestones::report(&mut view, 1).await?;
         let listing = Listing::read(&mut view, &picks).await?;
-        let waiting = listing.report(&mut view, &picks, &Paging::first(LONGEST_WAITS)).await?;
+        let mut waiting = listing.report(&mut view, &picks, &Paging::first(LONGEST_WAITS)).await?;
+        view.hide_in_waiting(&mut waiting.pulls).await?;
         let attention = attention(&listing, &waiting, &milestones);
         Ok::<_, Error>((merges, milestones, waiting, attention))
     };

@@ -78,7 +78,7 @@ fn dimensions(detail: &PullDetail) -> Vec<(&'static str, String)> {
     const SHOWN: [&str; 8] =
         ["repo", "author", "reviewer", "label", "base", "milestone", "size", "opened_by"];
     let row = |dimension: &&Dimension| {
-        let values = detail.pull.dimensions.get(dimension.name)?.iter();
+        let values = detail.pull.dimensions.get(dimension.name)?.iter().flatten();
         let is_usual = |value: &str| {
             [UNKNOWN, "false", "change"].contains(&value)
                 || (value == NONE && dimension.fixed_values().is_empty())
@@ -94,7 +94,8 @@ fn dimensions(detail: &PullDetail) -> Vec<(&'static str, String)> {
 fn outcome(detail: &PullDetail) -> String {
     let (filter, pull) = (&detail.context.filter, &detail.pull);
     let day = |time| words::day(filter.day_of(time));
-    let opened = format!("Opened by {} on {}", words::owner(pull), day(pull.opened_at));
+    let opened =
+        format!("Opened by {} on {}", words::owner(pull).unwrap_or_default(), day(pull.opened_at));
     let ender = if pull.merged_at.is_some() { &detail.merged_by } else { &detail.closed_by };
     let by = ender.as_ref().map(|login| format!(" by {login}")).unwrap_or_default();
     match (pull.closed_at, pull.waiting_on.zip(pull.waiting_since)) {
@@ -144,7 +145,7 @@ fn did(event: &TimelineEvent, detail: &PullDetail) -> String {
     };
     let whom = event.person.clone().unwrap_or_else(team);
     let is_author = event.actor.as_ref().is_some_and(|actor| {
-        *actor == detail.pull.author || Some(actor) == detail.pull.owner.as_ref()
+        [detail.pull.author.as_ref(), detail.pull.owner.as_ref()].contains(&Some(actor))
     });
     let Ok(kind) = event.kind.parse() else { return "opened it".to_owned() };
     let text = match (kind, event.verdict) {

@@ -117,7 +117,9 @@ impl Cell {
         Self {
             main: Linked::new(&pull.title, Link::page(path)).classed("title"),
             reference: Some(Linked::new(name, pull.url.clone().and_then(Link::page))),
-            hints: vec![Linked::plain(format!("by {}", words::owner(pull)))],
+            hints: Vec::from_iter(
+                words::owner(pull).map(|owner| Linked::plain(format!("by {owner}"))),
+            ),
             ..Self::default()
         }
     }

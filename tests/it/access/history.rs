@@ -61,7 +61,9 @@ fn pull(repo: &Repo, number: i64) -> Value {
         events.extend([review(2, &bo, "commented"), review(4, &reviewer, "approved")]);
         events.push(json!({"event": "merged", "actor": bo, "created_at": merged_at}));
     }
-    json!({"type": "pull", "comments": [], "events": events, "pull": {
+    let files = json!([{"filename": format!("part{}/code.rs", number % 2), "additions": number * 9, "deletions": 1}]);
+    json!({"type": "pull", "comments": [], "events": events, "files": files, "pull": {
+        "head": {"ref": format!("{}/change", author["login"].as_str().unwrap())}, "changed_files": 1,
         "number": number, "html_url": format!("{url}/pull/{number}"),
         "title": format!("{word} change {number}"), "user": author, "draft": false,
         "state": if merged_at.is_some() { "closed" } else { "open" },

@@ -2,6 +2,7 @@
 
 mod doors;
 mod github;
+mod hidden_names;
 mod history;
 mod limits;
 mod modes;
