@@ -5,7 +5,6 @@ use sqlx::{AssertSqlSafe, PgConnection, Result};
 use super::db::Db;
 use super::read::Visibility;
 use super::{state, withdrawn};
-use crate::dimensions::{self, Values};
 use crate::model::{RepoId, Time};
 
 const SELECT_LISTED: &str = "SELECT id, created_at, name, query, title, scope, maker_id, maker,
@@ -127,22 +126,6 @@ pub(crate) async fn list(db: &Db, visibility: &Visibility) -> Result<Vec<Listed>
 pub(crate) async fn all(db: &Db) -> Result<Vec<Listed>> {
     let sql = AssertSqlSafe(format!("{SELECT_LISTED} ORDER BY created_at DESC, id"));
     sqlx::query_as(sql).fetch_all(db.primary()).await
-}
-
-/// Whether it may hold figures about individuals. A board's query has a `chart` for each of its
-/// charts, and all their filters.
-pub(crate) fn is_about_people(name: &str, query: &str) -> bool {
-    const CHARTS: [&str; 4] = ["reviewer-load", "reviewer-heat-map", "who-reviews-whom", "queue"];
-    let is_people =
-        |name: &str| dimensions::named(name).is_ok_and(|it| it.values == Values::People);
-    CHARTS.contains(&name)
-        || url::form_urlencoded::parse(query.trim_start_matches('?').as_bytes()).any(
-            |(parameter, value)| match &*parameter {
-                "chart" => CHARTS.contains(&&*value),
-                "group" => is_people(&value),
-                other => is_people(other.trim_start_matches("not_")),
-            },
-        )
 }
 
 pub(crate) async fn withdraw(db: &Db, ids: &[&str]) -> Result<()> {

@@ -4,12 +4,13 @@ use axum::extract::Path;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{Redirect, Response};
 
+use super::frozen_privacy::{Privacy, groups_in};
 use super::{Form, answer, draw};
 use crate::charts;
 use crate::charts::svg;
 use crate::model::BadParam;
 use crate::store::frozen::{self, Frozen, Listed, Maker, Quota};
-use crate::store::{state, withdrawn};
+use crate::store::withdrawn;
 use crate::web::access::Viewer;
 use crate::web::pages::{Figure, Layout};
 use crate::web::reply::fingerprint;
@@ -79,23 +80,25 @@ fn is_anonymous(viewer: &Viewer) -> bool {
 /// The links to list for a viewer, newest first.
 pub async fn listed(request: &RequestContext) -> Result<Vec<Listed>, Error> {
     let (db, viewer) = (&request.app.db, &request.viewer);
-    let hides_people = state::settings(db.primary()).await?.hide_individuals;
-    let mut links = frozen::list(db, &viewer.visibility).await?;
-    links.retain(|link| {
+    let (mut privacy, mut links) = (Privacy::of(request).await?, Vec::new());
+    for link in frozen::list(db, &viewer.visibility).await? {
         // On a public server, an older link without a maker is probably a visitor's.
         let may_be_a_visitors =
             link.is_anonymous.is_none() && link.maker_id.is_none() && is_anonymous(viewer);
-        let is_hidden = hides_people && frozen::is_about_people(&link.name, &link.query);
-        !may_be_a_visitors && !is_hidden
-    });
+        let words = link.title.split([' ', '(', ')', ',']).collect();
+        if !may_be_a_visitors
+            && !privacy.hides((&link.name, &link.query, link.created_at), words).await?
+        {
+            links.push(link);
+        }
+    }
     Ok(links)
 }
 
-/// A frozen link is the same for every reader, so it cannot show each of them only their own figures.
 async fn check_privacy(request: &RequestContext, frozen: &Frozen) -> Result<(), Error> {
-    let is_hidden = frozen::is_about_people(&frozen.name, &frozen.query)
-        && state::settings(request.app.db.primary()).await?.hide_individuals;
-    let detail = "Figures about individuals are hidden on this server, so a chart about people cannot be frozen or shown frozen";
+    let link = (&*frozen.name, &*frozen.query, frozen.created_at);
+    let is_hidden = Privacy::of(request).await?.hides(link, groups_in(&frozen.chart)).await?;
+    let detail = "Figures about individuals are hidden on this server, so a chart about people or small teams cannot be frozen or shown frozen";
     if is_hidden { Err(Error::forbidden(detail)) } else { Ok(()) }
 }
 

@@ -41,13 +41,16 @@ impl Privacy {
         let pairs = url::form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
         let mut has_groups = false;
         for (parameter, value) in pairs.chain([("chart".into(), name.into())]) {
-            let is_hidden = match (&*parameter, dimensions::named(parameter.trim_start_matches("not_"))) {
-                ("chart", _) => OF_PEOPLE.contains(&&*value),
-                ("group", _) => dimensions::named(&value)
-                    .is_ok_and(|group| matches!(group.values, Values::People | Values::Owners)),
-                (_, Ok(dimension)) => !view.hidden_during(then, dimension, [&*value].into()).await?.is_empty(),
-                (_, Err(_)) => false,
-            };
+            let is_hidden =
+                match (&*parameter, dimensions::named(parameter.trim_start_matches("not_"))) {
+                    ("chart", _) => OF_PEOPLE.contains(&&*value),
+                    ("group", _) => dimensions::named(&value)
+                        .is_ok_and(|group| matches!(group.values, Values::People | Values::Owners)),
+                    (_, Ok(dimension)) => {
+                        !view.hidden_during(then, dimension, [&*value].into()).await?.is_empty()
+                    }
+                    (_, Err(_)) => false,
+                };
             if is_hidden {
                 return Ok(true);
             }
@@ -67,7 +70,11 @@ pub fn groups_in(chart: &Value) -> BTreeSet<&str> {
         Value::Array(values) => values.iter().flat_map(groups_in).collect(),
         Value::Object(fields) if fields.contains_key("rows") => {
             let names = |list: &str, field: &'static str| {
-                fields[list].as_array().into_iter().flatten().filter_map(move |entry| entry[field].as_str())
+                fields[list]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(move |entry| entry[field].as_str())
             };
             names("rows", "key").chain(names("columns", "name")).collect()
         }

@@ -1,6 +1,7 @@
 //! Every chart at its own address, live or frozen, in each of its forms.
 
 pub(super) mod frozen;
+mod frozen_privacy;
 
 use askama::Template;
 use axum::Json;
