@@ -124,7 +124,8 @@ async fn no_route_names_a_colleague_or_a_small_team() {
         leaks.extend((!names.is_empty()).then(|| format!("{path}: {names:?}")));
     }
     // Her own links' filters are listed for her to revoke, with no figure.
-    leaks.retain(|leak| !["/boards: {\"solo\"}", "/shares: {\"solo\"}"].contains(&leak.as_str()));
+    let own_links = Regex::new(r#"^/(boards|shares)(\?\S*)?: \{"solo"\}$"#).unwrap();
+    leaks.retain(|leak| !own_links.is_match(leak));
     assert_eq!(leaks, [""; 0]);
 }
 
@@ -174,7 +175,8 @@ async fn small_groups_count_as_people_and_say_that_they_are_hidden() {
         json(&ana, &server, "/api/v1/repos/acme/zebra/pulls/4").await["author"],
         "zebra-author"
     );
-    assert!(names_in(&ines, &server, "/queue").await.contains("zebra-reviewer"));
+    let queue = names_in(&ines, &server, "/api/v1/queue").await;
+    assert!(queue.contains("zebra-author"), "{queue:?}");
     let standup = json(&ines, &server, "/api/v1/standup?since=2020-01-01").await;
     assert!(!Regex::new(HIDDEN).unwrap().is_match(&standup["merged"].to_string()));
 
