@@ -15,6 +15,7 @@ use crate::store::access::{Secret, shares};
 use crate::store::boards;
 use crate::store::db::Db;
 use crate::store::read::Visibility;
+use crate::store::repos::Repo;
 use crate::web::Error;
 
 /// While GitHub does not answer, its last word is relied on for this much longer.
@@ -102,12 +103,18 @@ impl SignIn {
         let (verifiable, others): (Vec<_>, Vec<_>) =
             repos.iter().partition(|repo| self.github.can_vouch_for(repo));
         let mut repo_ids = self.github.readable(tokens, &verifiable).await?;
-        let shown = others.into_iter().filter(|repo| self.policy.shows_unverified(repo));
+        // An admin loaded these, and could read them with a token anyway.
+        let shown = others.into_iter().filter(|repo| is_admin || !self.shows_only_admins(repo));
         repo_ids.extend(shown.map(|repo| repo.id));
         repo_ids.sort();
         let policy = self.policy.fingerprint.clone();
         let (github_id, login) = (user.id, user.login.clone());
         Ok(Verdict::Welcome(Clearance { github_id, login, repo_ids, policy, stock, is_admin }))
+    }
+
+    /// Whether GitHub cannot say who may read it, and no flag shows it to everyone.
+    pub fn shows_only_admins(&self, repo: &Repo) -> bool {
+        !self.github.can_vouch_for(repo) && !self.policy.shows_unverified(repo)
     }
 
     /// Gives the secret for the cookie.

@@ -13,6 +13,7 @@ use super::{Remark, Step, Visit};
 use crate::errors::one_line;
 use crate::import::{Request, TAKE_SETTINGS, import_on_request};
 use crate::own_thread::on_own_thread;
+use crate::store::repos;
 use crate::web::Error;
 use crate::web::fields::Fields;
 
@@ -61,8 +62,24 @@ pub async fn upload(
     };
     let text = text
         .replace(TAKE_SETTINGS, "tick the box below and load the export again")
-        .replace("--repo", "the repository's name");
+        .replace("--repo", "the repository's name")
+        + &only_for_admins(&visit).await?.unwrap_or_default();
     visit.answer(Remark { step: Step::Files, text, is_failure, typed: Fields::of(typed) }).await
+}
+
+/// Says which repositories the team will not see, and how to show them.
+async fn only_for_admins(visit: &Visit) -> Result<Option<String>, Error> {
+    let Some(sign_in) = visit.gate.sign_in() else { return Ok(None) };
+    let all = repos::all(&mut *visit.request.app.db.primary().acquire().await?).await?;
+    let hidden = all.into_iter().filter(|repo| sign_in.shows_only_admins(repo));
+    let names = Vec::from_iter(hidden.map(|repo| repo.name)).join(", ");
+    Ok((!names.is_empty()).then(|| {
+        format!(
+            "\nOnly admins see {names}, because GitHub cannot say who may read what is known only \
+             by name or is on another host. To show a repository to its readers, pick it for sync. \
+             To show it to everyone who signs in, start the server with --show-unverified."
+        )
+    }))
 }
 
 #[derive(Default)]

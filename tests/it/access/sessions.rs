@@ -114,6 +114,25 @@ async fn a_name_that_has_passed_to_another_repository_opens_nothing() {
 }
 
 #[tokio::test]
+async fn uploaded_pages_show_to_admins_who_are_told_that_nobody_else_sees_them() {
+    let company = Company::without_history().await;
+    let server = company.cli().args(["--admin", "ines"]).serve().await;
+    let (ines, otto) = (sign_in(&server, "ines").await, sign_in(&server, "otto").await);
+    let body = format!(
+        "--cut\r\nContent-Disposition: form-data; name=\"files\"; filename=\"1.html\"\r\n\r\n{}\r\n--cut--\r\n",
+        include_str!("../files/fixtures/page.html")
+    );
+    let upload = ines
+        .request(&server, reqwest::Method::POST, "/setup/files")
+        .header("sec-fetch-site", "same-origin")
+        .body(body);
+    let reply = upload.header("content-type", "multipart/form-data; boundary=cut").send().await;
+    let (said, seen) = (reply.unwrap().text().await.unwrap(), ines.repos(&server).await);
+    assert_eq!((seen.len(), otto.repos(&server).await.len()), (1, 0));
+    assert!(said.contains(&format!("Only admins see {},", seen[0])), "{said}");
+}
+
+#[tokio::test]
 async fn what_github_cannot_vouch_for_is_hidden_unless_listed() {
     let company = Company::new().await;
     let unverifiable = [

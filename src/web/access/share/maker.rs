@@ -99,10 +99,11 @@ impl Inquiry<'_> {
     }
 
     async fn reads(&self, repo: &Repo) -> Answer {
-        if !self.sign_in.github.can_vouch_for(repo) {
-            return Some(self.sign_in.policy.shows_unverified(repo)).into();
+        // Only the maker's own visits tell whether they are still an admin.
+        if self.sign_in.shows_only_admins(repo) {
+            return Answer::Unknown;
         }
-        if repo.is_public() {
+        if repo.is_public() || !self.sign_in.github.can_vouch_for(repo) {
             return Answer::Yes;
         }
         let Some(client) = self.client else { return Answer::Unknown };
