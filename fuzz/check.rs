@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use turnaround::model::{Body, Record};
-use turnaround::sources::files::{self, Context, Found};
+use turnaround::testing::model::{Body, Record};
+use turnaround::testing::files::{self, Context, Found};
 
 /// Reads `bytes` as a file. Each record must be fit to store, and each refusal fit to print.
 pub fn read(bytes: &[u8]) {

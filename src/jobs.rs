@@ -9,7 +9,6 @@ use tracing::Instrument;
 use crate::model::Time;
 use crate::store::db::Db;
 use crate::store::jobs::{self, Job, JobState, NewJob};
-use crate::store::read::ReadError;
 
 /// After this long, a job's server is taken to have stopped.
 const LEASE: TimeDelta = TimeDelta::minutes(2);
@@ -47,12 +46,12 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
-    pub fn passing(cause: impl ToString) -> Self {
+    pub(crate) fn passing(cause: impl ToString) -> Self {
         Self::Passing { cause: cause.to_string(), wait: None }
     }
 
     /// The same kind of failure, with `text` in front of its cause.
-    pub fn after(mut self, text: &str) -> Self {
+    pub(crate) fn after(mut self, text: &str) -> Self {
         let (Self::Passing { cause, .. } | Self::Lasting(cause) | Self::Unknown(cause)) = &mut self;
         cause.insert_str(0, text);
         self
@@ -71,21 +70,12 @@ impl From<anyhow::Error> for Failure {
     }
 }
 
-impl From<ReadError> for Failure {
-    fn from(error: ReadError) -> Self {
-        match error {
-            ReadError::Database(error) => error.into(),
-            mistake => Self::Lasting(mistake.to_string()),
-        }
-    }
-}
-
 /// The real time, or one that a test has set.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct WallClock(pub Option<Time>);
 
 impl WallClock {
-    pub fn now(self) -> Time {
+    pub(crate) fn now(self) -> Time {
         self.0.unwrap_or_else(Utc::now)
     }
 }
@@ -99,7 +89,11 @@ pub(crate) struct Attempt<'a> {
 
 impl<'a> Attempt<'a> {
     /// Claims the due job of these kinds that expires first.
-    pub async fn claim(db: &'a Db, kinds: &[&str], clock: WallClock) -> sqlx::Result<Option<Self>> {
+    pub(crate) async fn claim(
+        db: &'a Db,
+        kinds: &[&str],
+        clock: WallClock,
+    ) -> sqlx::Result<Option<Self>> {
         for job in jobs::due(db, kinds, clock.now()).await? {
             if let Some(attempt) = Self::claim_id(db, job.id, clock).await? {
                 return Ok(Some(attempt));
@@ -109,28 +103,32 @@ impl<'a> Attempt<'a> {
     }
 
     /// Claims this job, if it is due.
-    pub async fn claim_id(db: &'a Db, id: i64, clock: WallClock) -> sqlx::Result<Option<Self>> {
+    pub(crate) async fn claim_id(
+        db: &'a Db,
+        id: i64,
+        clock: WallClock,
+    ) -> sqlx::Result<Option<Self>> {
         let now = clock.now();
         Ok(jobs::claim(db, id, now, now + LEASE).await?.map(|job| Self { db, clock, job }))
     }
 
     /// Call before anything that must not happen twice. If the server stops after this, the job is
     /// not tried again.
-    pub async fn begin_sending(&self) -> Result<(), Failure> {
+    pub(crate) async fn begin_sending(&self) -> Result<(), Failure> {
         let lease_end = self.clock.now() + LEASE;
         let is_ours = jobs::advance(self.db, &self.job, JobState::Sending, lease_end, "").await?;
         is_ours.then_some(()).ok_or_else(|| Failure::passing("another server has taken the job"))
     }
 
     /// Tells other servers how far the job has come, and that this one is still at it.
-    pub async fn report(&self, progress: &str) -> sqlx::Result<()> {
+    pub(crate) async fn report(&self, progress: &str) -> sqlx::Result<()> {
         jobs::advance(self.db, &self.job, JobState::Running, self.clock.now() + LEASE, progress)
             .await
             .map(drop)
     }
 
     /// Runs the job as a `J`, and stores how it went.
-    pub async fn run<J: BackgroundJob>(&self, context: &J::Context) -> sqlx::Result<()> {
+    pub(crate) async fn run<J: BackgroundJob>(&self, context: &J::Context) -> sqlx::Result<()> {
         let work = async {
             let job = serde_json::from_value::<J>(self.job.payload.clone());
             let job =

@@ -1,31 +1,55 @@
 //! Turnaround: code-review metrics from GitHub pull requests.
 //!
-//! Data moves one way: [`sources`] → [`ingest`] → [`store`] → [`reports`] → [`charts`] → [`web`].
+//! The product is the binary, and no item of this library is promised. Each module may use only
+//! those above it in this list, which a test checks.
 
-pub mod analysis;
-pub mod backup;
-pub mod charts;
-pub mod cli;
-mod demo;
-pub mod digest;
-mod dimensions;
-mod doctor;
-mod environment;
-mod errors;
-pub mod http;
-pub mod import;
-pub mod ingest;
+#![warn(unreachable_pub)]
+
+mod base;
+
+mod model;
+
+mod settings;
+
+mod analysis;
+
+mod store;
+
+mod secrets;
+
+mod sources;
+
 mod jobs;
-pub mod messages;
-mod metrics;
-pub mod model;
-mod own_thread;
-pub mod reports;
-pub mod secrets;
-pub mod settings;
-pub mod sources;
-pub mod store;
-pub mod sync;
-mod text;
-pub mod web;
-pub mod words;
+
+mod ingest;
+
+mod backup;
+
+mod import;
+
+mod sync;
+
+mod snapshot;
+
+mod query;
+
+mod reports;
+
+mod words;
+
+mod charts;
+
+mod digest;
+
+mod messages;
+
+mod doctor;
+
+mod web;
+
+mod cli;
+
+#[doc(hidden)]
+pub mod testing;
+
+pub use cli::main;

@@ -8,7 +8,7 @@ use chrono::TimeDelta;
 use chrono_tz::Tz;
 use serde_json::Value;
 use sqlx::Row;
-use turnaround::model::{parse_day, start_of_day};
+use turnaround::testing::model::{parse_day, start_of_day};
 
 use crate::rig::{Rig, Server, never_seen};
 use crate::{medians, ms};

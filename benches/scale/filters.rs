@@ -91,9 +91,9 @@ pub async fn compare(server: &Server) -> Result<()> {
     Ok(())
 }
 
-/// The quickest reports, when the server must first make indexes: some after a new pull request in
+/// The quickest reports, when the server must first load facts: some after a new pull request in
 /// the largest repository, and all after its start. Each reply is the first since that.
-pub async fn with_indexes_to_make(rig: &Rig, database: &str) -> Result<()> {
+pub async fn with_facts_to_load(rig: &Rig, database: &str) -> Result<()> {
     const TURNS: usize = 7;
     let queries = ["", "label=bug", LARGEST_COLUMNS, EVERY_DIMENSION];
     println!("\n| report | first reply after | {} |", queries.map(name_of).join(" | "));
@@ -144,8 +144,8 @@ async fn add_pull(rig: &Rig, database: &str, number: i64) -> Result<()> {
     Ok(())
 }
 
-/// The server's peak of memory once it holds every index, and has made the largest reports again.
-pub async fn memory_with_every_index(server: &Server) -> Result<u64> {
+/// The server's peak of memory once every dimension has been used, and the largest reports made at once.
+pub async fn peak_memory(server: &Server) -> Result<u64> {
     server.fetch(&format!("/api/v1/compare?range=all&{EVERY_DIMENSION}")).await?;
     load::heaviest(server).await?;
     Ok(server.peak_bytes())

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use futures_util::TryStreamExt;
 use tokio::fs::File;
 use tokio::io::AsyncWriteExt;
-use turnaround::store::db::Db;
+use turnaround::testing::Db;
 
 use crate::rig::{Rig, peak_bytes};
 
@@ -23,7 +23,6 @@ pub struct Import {
     importing_bytes: u64,
     pub copy_time: Option<Duration>,
     pub serving_bytes: u64,
-    pub indexed_bytes: u64,
 }
 
 pub async fn generate(rig: &Rig, pulls: u32, repos: u32, more: &[&str]) -> Result<PathBuf> {
@@ -82,15 +81,7 @@ pub async fn import(
     let mut connection = rig.connect(database).await?;
     let events =
         sqlx::query_scalar("SELECT count(*) FROM events").fetch_one(&mut connection).await?;
-    Ok(Import {
-        pulls,
-        events,
-        time,
-        importing_bytes,
-        copy_time: None,
-        serving_bytes: 0,
-        indexed_bytes: 0,
-    })
+    Ok(Import { pulls, events, time, importing_bytes, copy_time: None, serving_bytes: 0 })
 }
 
 pub async fn plain_copy(rig: &Rig, database: &str) -> Result<Duration> {
@@ -120,22 +111,19 @@ pub async fn plain_copy(rig: &Rig, database: &str) -> Result<Duration> {
 
 pub fn print(imports: &[Import]) {
     println!(
-        "\n| pull requests | events | import | each event | plain COPY | rate against COPY | memory, importing | memory, serving | with every index |"
+        "\n| pull requests | events | import | each event | plain COPY | rate against COPY | memory, importing | memory, serving |"
     );
-    println!("|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
-    for Import { pulls, events, time, importing_bytes, copy_time, serving_bytes, indexed_bytes } in
-        imports
-    {
+    println!("|--:|--:|--:|--:|--:|--:|--:|--:|");
+    for Import { pulls, events, time, importing_bytes, copy_time, serving_bytes } in imports {
         let seconds = time.as_secs_f64();
         let copy = copy_time.map_or("| ".to_owned(), |copy| {
             format!("{:.1} s | {:.2} ", copy.as_secs_f64(), copy.div_duration_f64(*time))
         });
         println!(
-            "| {pulls} | {events} | {seconds:.1} s | {:.1} µs | {copy}| {} MB | {} MB | {} MB |",
+            "| {pulls} | {events} | {seconds:.1} s | {:.1} µs | {copy}| {} MB | {} MB |",
             seconds * 1e6 / *events as f64,
             importing_bytes / 1_000_000,
             serving_bytes / 1_000_000,
-            indexed_bytes / 1_000_000,
         );
     }
 }

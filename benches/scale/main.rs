@@ -74,15 +74,11 @@ async fn main() -> Result<()> {
         let large = rig.serve("large").await?;
         pages::compare(&[&server, &large]).await?;
         filters::search(&large).await?;
-        load::heaviest(&large).await?;
-        imports[1].serving_bytes = large.peak_bytes();
-        imports[1].indexed_bytes = filters::memory_with_every_index(&large).await?;
+        imports[1].serving_bytes = filters::peak_memory(&large).await?;
     }
-    load::heaviest(&server).await?;
-    imports[0].serving_bytes = server.peak_bytes();
-    imports[0].indexed_bytes = filters::memory_with_every_index(&server).await?;
+    imports[0].serving_bytes = filters::peak_memory(&server).await?;
     drop(server);
-    filters::with_indexes_to_make(&rig, "small").await?;
+    filters::with_facts_to_load(&rig, "small").await?;
     importing::print(&imports);
     println!("\nWarm start, with the embedded database: {}", ms(rig.warm_start("small").await?));
     Ok(())

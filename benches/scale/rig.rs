@@ -10,7 +10,7 @@ use ring::hmac;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
-use turnaround::store::embedded::Embedded;
+use turnaround::testing::embedded::Embedded;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_turnaround");
 const WEBHOOK_SECRET: &str = "only for the benchmark";
@@ -95,7 +95,7 @@ impl Server {
         let mut lines = BufReader::new(process.stdout.take().context("no output")?).lines();
         while let Some(line) = lines.next_line().await? {
             if let Some(address) = line.strip_prefix("Serving on http://") {
-                let client = turnaround::http::client_builder().no_proxy().build()?;
+                let client = turnaround::testing::client_builder().no_proxy().build()?;
                 return Ok(Self { process, address: address.to_owned(), client });
             }
         }

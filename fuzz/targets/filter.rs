@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use turnaround::model::{Filter, Narrowing, Paging, Params};
+use turnaround::testing::model::{Filter, ListFilter, Paging, Params};
 
 libfuzzer_sys::fuzz_target!(|query: &str| {
     if let Ok(filter) = Filter::parse(query) {
@@ -10,6 +10,6 @@ libfuzzer_sys::fuzz_target!(|query: &str| {
         assert_eq!(Filter::parse(link.trim_start_matches('?')).ok(), Some(filter), "{link}");
     }
     if let Ok(mut params) = Params::parse(query) {
-        let _ = (Narrowing::take(&mut params), Paging::take(&mut params, 50));
+        let _ = (params.take::<ListFilter>(), Paging::take(&mut params, 50));
     }
 });

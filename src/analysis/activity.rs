@@ -11,7 +11,7 @@ const INSTANT: i64 = 90;
 /// A review or comment by a person other than the owner. A command is none, and neither is a
 /// passer-by's comment or approval.
 #[derive(Debug, Clone, Copy)]
-pub struct Response {
+pub(crate) struct Response {
     pub person: ActorId,
     pub is_review: bool,
     /// Approval or changes requested.
@@ -20,7 +20,7 @@ pub struct Response {
 
 impl Response {
     /// `event` is one of a [`Timeline`]'s, and `author` that timeline's owner.
-    pub fn of(event: &Event, author: ActorId, participants: &Participants) -> Option<Self> {
+    pub(crate) fn of(event: &Event, author: ActorId, participants: &Participants) -> Option<Self> {
         let response = Self::before_discount(event, author, participants)?;
         if !event.hints.contains(Hints::PASSER_BY) {
             return Some(response);
@@ -50,7 +50,7 @@ impl Response {
     }
 }
 
-pub fn writer(event: &Event) -> ActorId {
+pub(super) fn writer(event: &Event) -> ActorId {
     event.actor.unwrap_or(ActorId::GHOST)
 }
 
@@ -61,7 +61,7 @@ pub(super) fn is_command(event: &Event) -> bool {
 }
 
 /// Every review and conversation comment, also those after the end.
-pub fn activity(
+pub(super) fn activity(
     timeline: &Timeline,
     participants: &Participants,
 ) -> (Vec<ReviewFact>, Vec<CommentFact>) {

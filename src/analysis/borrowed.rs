@@ -21,7 +21,7 @@ pub(crate) struct Task {
 
 impl Task {
     /// `None` for an item that was attached when already closed.
-    pub fn of(membership: &MilestoneMembership, is_pull: bool, now: Time) -> Option<Self> {
+    pub(crate) fn of(membership: &MilestoneMembership, is_pull: bool, now: Time) -> Option<Self> {
         let days = |end: Time| (end - membership.joined_at).as_seconds_f64() / 86_400.0;
         let took = membership.closed_at().into_iter().chain(membership.left_at).min().map(days);
         took.is_none_or(|took| took > 0.0).then_some(Self {

@@ -10,7 +10,7 @@ const YEARS: std::ops::Range<i32> = 2005..2080;
 
 /// Every working day laid out once, so that a duration costs two binary searches.
 #[derive(Debug)]
-pub struct Calendar {
+pub(crate) struct Calendar {
     shifts: Vec<Shift>,
 }
 
@@ -23,7 +23,7 @@ struct Shift {
 }
 
 impl Calendar {
-    pub fn new(hours: &WorkingHours) -> Self {
+    pub(crate) fn new(hours: &WorkingHours) -> Self {
         let first = NaiveDate::from_yo_opt(YEARS.start, 1).unwrap_or_default();
         let mut shifts = Vec::new();
         let (mut worked_before, mut last_end) = (0, i64::MIN);
@@ -39,7 +39,7 @@ impl Calendar {
     }
 
     /// The time from `from` to `to` on both clocks; never negative.
-    pub fn span(&self, from: Time, to: Time) -> Span {
+    pub(crate) fn span(&self, from: Time, to: Time) -> Span {
         let (from, to) = (from.timestamp(), to.timestamp());
         if to <= from {
             return Span::default();
@@ -61,7 +61,7 @@ impl Calendar {
         end.and_then(|end| Time::from_timestamp(end, 0)).unwrap_or(Time::MAX_UTC)
     }
 
-    pub fn working_day_before(&self, day: NaiveDate) -> Option<NaiveDate> {
+    pub(crate) fn working_day_before(&self, day: NaiveDate) -> Option<NaiveDate> {
         let earlier = self.shifts.partition_point(|shift| shift.day < day);
         self.shifts[..earlier].last().map(|shift| shift.day)
     }

@@ -82,8 +82,6 @@ pub(crate) fn analyse<'a>(
     let times = Vec::from_iter(times.chain(queue.times.iter().map(|membership| membership.start)));
     Some(CheckFacts {
         summary,
-        merged_at,
-        is_open: timeline.end().is_none(),
         during: times.iter().copied().min().zip(times.iter().copied().max()),
         failing: failing.map(|check| check.name.clone()).collect(),
         blocked_since: failed_at

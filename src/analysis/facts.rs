@@ -9,7 +9,7 @@ use crate::model::{
     Standing, Time, Turn, Verdict,
 };
 
-pub fn analyse(timeline: &Timeline, rules: &Rules, participants: &Participants) -> Facts {
+pub(crate) fn analyse(timeline: &Timeline, rules: &Rules, participants: &Participants) -> Facts {
     let header = &timeline.header;
     // A guess at the outcome would skew every figure, so such a one waits for a fuller source.
     let is_pull = timeline.kind == ItemKind::Pull && !timeline.outcome_is_unknown();
@@ -17,14 +17,10 @@ pub fn analyse(timeline: &Timeline, rules: &Rules, participants: &Participants) 
         if is_pull { activity(timeline, participants) } else { Default::default() };
     let history = is_pull.then(|| StageHistory::of(timeline, participants));
     let requests = history.as_ref().map_or(&[][..], |history| &history.requests);
-    let is_relabelling = |e: &&Event| matches!(e.kind, EventKind::Labeled | EventKind::Unlabeled);
-    let relabelling = timeline.events.iter().rfind(is_relabelling);
     Facts {
-        relabelled_at: relabelling.filter(|_| header.labels.is_some()).map(|e| e.at.midpoint()),
         author: header.author,
         owner: timeline.owner(),
         author_is_bot: participants.is_bot(header.author),
-        labels: header.labels.as_ref().map(|labels| labels.value.clone()).unwrap_or_default(),
         pull: history.as_ref().map(|history| {
             pull_facts(
                 timeline,
@@ -71,7 +67,6 @@ fn pull_facts(
         opened_at: timeline.opened_at(),
         ended_at,
         slack: (header.opened.width() + widest_mark) / 2,
-        base: header.base.as_ref().map(|base| base.value.clone()),
         lines: header.size.as_ref().map(|s| s.value.additions.saturating_add(s.value.deletions)),
         lifetime: ended_at.map(|end| calendar.span(timeline.opened_at(), end)),
         draft: ended_at.map(|end| time_in(&|stage| stage == Stage::Draft, end)),

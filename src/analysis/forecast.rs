@@ -15,7 +15,7 @@ pub(super) const HORIZON_WEEKS: u32 = 104;
 
 /// What one past week did to the open items.
 #[derive(Debug, Clone, Copy)]
-pub struct Week {
+pub(crate) struct Week {
     pub finished: u32,
     /// Open items added or reopened, less those moved out.
     pub growth: i32,
@@ -23,7 +23,7 @@ pub struct Week {
 
 /// The whole weeks before `now`, newest first. The milestone's first week is planning, not
 /// growth, and is left out. An item that was attached when already closed counts for nothing.
-pub fn recent_weeks(stays: &[MilestoneMembership], now: Time) -> Vec<Week> {
+pub(crate) fn recent_weeks(stays: &[MilestoneMembership], now: Time) -> Vec<Week> {
     let week = TimeDelta::weeks(1);
     let Some(first) = stays.iter().map(|membership| membership.joined_at).min() else {
         return Vec::new();
@@ -57,11 +57,11 @@ pub fn recent_weeks(stays: &[MilestoneMembership], now: Time) -> Vec<Week> {
 
 /// The days that each simulated run took, sorted; infinite for one that never finished.
 #[derive(Debug)]
-pub struct Runs(Vec<f64>);
+pub(crate) struct Runs(Vec<f64>);
 
 impl Runs {
     /// `None` when there is not enough history. The seed is fixed: same data, same forecast.
-    pub fn simulate(weeks: &[Week], open: u32) -> Option<Self> {
+    pub(crate) fn simulate(weeks: &[Week], open: u32) -> Option<Self> {
         let finished: u32 = weeks.iter().map(|week| week.finished).sum();
         if weeks.len() < FEWEST_WEEKS || finished < FEWEST_FINISHED {
             return None;
@@ -94,12 +94,12 @@ impl Runs {
     }
 
     /// The days within which this share of the runs finished.
-    pub fn days_for(&self, share: f64) -> Option<f64> {
+    pub(crate) fn days_for(&self, share: f64) -> Option<f64> {
         let rank = (share * self.0.len() as f64).ceil() as usize;
         self.0.get(rank.saturating_sub(1)).copied().filter(|days| days.is_finite())
     }
 
-    pub fn share_within(&self, days: f64) -> f64 {
+    pub(crate) fn share_within(&self, days: f64) -> f64 {
         self.0.partition_point(|taken| *taken <= days) as f64 / self.0.len() as f64
     }
 }

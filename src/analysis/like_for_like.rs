@@ -20,7 +20,7 @@ pub(crate) struct Sums {
 }
 
 impl Sums {
-    pub fn add(&mut self, x: f64, y: f64) {
+    pub(crate) fn add(&mut self, x: f64, y: f64) {
         *self = self.with(Self { n: 1.0, x, y, xx: x * x, xy: x * y, yy: y * y });
     }
 

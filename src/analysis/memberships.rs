@@ -3,7 +3,7 @@
 use super::Timeline;
 use crate::model::{Event, EventKind, MilestoneMembership, Time};
 
-pub fn memberships(timeline: &Timeline) -> Vec<MilestoneMembership> {
+pub(super) fn memberships(timeline: &Timeline) -> Vec<MilestoneMembership> {
     let mut memberships: Vec<MilestoneMembership> = Vec::new();
     let mut last_change = timeline.opened_at();
     for event in &timeline.events {

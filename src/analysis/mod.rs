@@ -8,8 +8,9 @@ pub(crate) mod checks;
 mod comments;
 mod drafts;
 mod facts;
-pub mod forecast;
+pub(crate) mod forecast;
 mod holders;
+mod item_facts;
 mod landing;
 pub(crate) mod like_for_like;
 mod listed;
@@ -20,27 +21,23 @@ mod pushes;
 mod requests;
 mod rules;
 mod stage_history;
-pub mod stats;
-pub mod survival;
+pub(crate) mod stats;
+#[cfg(test)]
+pub(crate) mod story;
+pub(crate) mod survival;
 mod terms;
 mod threads;
 mod timeline;
 #[cfg(test)]
 mod turn_tests;
+mod values;
 mod verdicts;
 
-pub use activity::Response;
-pub use calendar::Calendar;
-pub use facts::analyse;
-#[cfg(test)]
-pub(crate) use rules::ANALYSIS_VERSION;
-pub(crate) use rules::{FACTS_VERSION, RepoRules};
-pub use rules::{Participants, Rules};
-pub use stage_history::{StageHistory, Stretch};
+pub(crate) use activity::Response;
+pub(crate) use calendar::Calendar;
+pub(crate) use facts::analyse;
+pub(crate) use item_facts::item_facts;
+pub(crate) use rules::{FACTS_VERSION, Participants, RepoRules, Rules};
+pub(crate) use stage_history::StageHistory;
 pub(crate) use terms::{HoursOwner, Terms};
-pub use timeline::Timeline;
-
-/// The name that a release gave it.
-pub use Participants as Cast;
-/// The name that a release gave it.
-pub use StageHistory as Course;
+pub(crate) use timeline::Timeline;

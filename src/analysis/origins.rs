@@ -51,7 +51,7 @@ pub(crate) enum Mark<'a> {
 
 impl Mark<'_> {
     /// Forty bits tell one repository's marks apart, and keep them small.
-    pub fn hash(self) -> i64 {
+    pub(crate) fn hash(self) -> i64 {
         match self {
             Self::Number(number) => -i64::from(number),
             Self::Text(text) => (stable_hash(&[text.trim()]) >> 24) as i64,
@@ -94,7 +94,7 @@ pub(crate) struct Signs<'a> {
 }
 
 impl<'a> Signs<'a> {
-    pub fn of(timeline: &'a Timeline, rules: &'a Rules) -> Self {
+    pub(crate) fn of(timeline: &'a Timeline, rules: &'a Rules) -> Self {
         let header = &timeline.header;
         let name = |branch: &'a Option<Seen<String>>| branch.as_ref().map_or("", |it| &it.value);
         Self {
@@ -107,7 +107,7 @@ impl<'a> Signs<'a> {
         }
     }
 
-    pub fn kind(&self) -> &'static str {
+    pub(crate) fn kind(&self) -> &'static str {
         let &Self { title, head, base, is_from_fork, .. } = self;
         let is_long_lived = |branch: &str| self.long_lived.iter().any(|it| it.matches(branch));
         let goes_to_a_side_branch = !matches!(base, "" | "main" | "master");
@@ -143,7 +143,7 @@ impl<'a> Signs<'a> {
     }
 
     /// What a revert undoes, or a backport repeats. A title counts only where no number is given.
-    pub fn targets(&self) -> Vec<Mark<'a>> {
+    pub(crate) fn targets(&self) -> Vec<Mark<'a>> {
         let number_in = |pattern: &Regex, text: &str| {
             let found = pattern.captures(text)?;
             found.iter().skip(1).flatten().next()?.as_str().parse().ok().map(Mark::Number)

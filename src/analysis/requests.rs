@@ -42,7 +42,7 @@ struct Open {
 }
 
 impl Requests {
-    pub fn new(timeline: &Timeline) -> Self {
+    pub(super) fn new(timeline: &Timeline) -> Self {
         let listed_at = timeline.header.requested.as_ref().map(|list| list.at);
         Self { listed_at, ..Self::default() }
     }
@@ -52,7 +52,7 @@ impl Requests {
         self.step
     }
 
-    pub fn set_draft(&mut self, is_draft: bool, at: Moment) {
+    pub(super) fn set_draft(&mut self, is_draft: bool, at: Moment) {
         let change = Some((self.next_step(), at));
         match (is_draft, self.draft_since) {
             (true, None) => self.draft_since = change,
@@ -62,7 +62,7 @@ impl Requests {
     }
 
     /// Asking again while a request is open begins no new one.
-    pub fn ask(&mut self, asked: Asked, at: Moment, hints: Hints) {
+    pub(super) fn ask(&mut self, asked: Asked, at: Moment, hints: Hints) {
         let step = self.next_step();
         if let Asked::Team(slug) = &asked {
             self.teams.insert(slug.clone());
@@ -73,12 +73,12 @@ impl Requests {
         open.hints |= hints & Hints::STILL_ASKED;
     }
 
-    pub fn withdraw(&mut self, asked: &Asked, at: Moment) {
+    pub(super) fn withdraw(&mut self, asked: &Asked, at: Moment) {
         self.end(asked, Outcome::Withdrawn, at);
     }
 
     /// Ends the requests to this person and their teams, unless the source still lists them.
-    pub fn respond(&mut self, person: ActorId, at: Moment, participants: &Participants) {
+    pub(super) fn respond(&mut self, person: ActorId, at: Moment, participants: &Participants) {
         let is_in = |slug: &&String| participants.answers_for(slug, person, at.midpoint());
         let teams = self.teams.iter().filter(is_in).cloned().map(Asked::Team);
         let is_listed_later = Some(at.earliest) <= self.listed_at;
@@ -92,12 +92,12 @@ impl Requests {
     }
 
     /// Whether a pending request was made, made again or begun again after the last response.
-    pub fn has_unseen(&self) -> bool {
+    pub(super) fn has_unseen(&self) -> bool {
         let begun_again = self.last_ready.is_some_and(|(step, _)| step > self.last_response);
         self.unseen > 0 || (begun_again && !self.open.is_empty())
     }
 
-    pub fn asks_a_team(&self) -> bool {
+    pub(super) fn asks_a_team(&self) -> bool {
         !self.teams.is_empty()
     }
 
@@ -125,7 +125,7 @@ impl Requests {
     }
 
     /// Every request, once the last event before the end has been replayed.
-    pub fn finish(mut self, timeline: &Timeline) -> Vec<Request> {
+    pub(super) fn finish(mut self, timeline: &Timeline) -> Vec<Request> {
         let header = &timeline.header;
         if let Some((merger, at)) = header.merged_by.zip(header.merged) {
             self.end(&Asked::Person(merger), Outcome::Answered, at);

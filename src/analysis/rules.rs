@@ -14,17 +14,16 @@ use crate::model::{
 };
 use crate::settings::{DraftMarks, Settings};
 
-/// Raise this when analysis or a packed fact changes, and by two when a dimension is removed.
-pub(crate) const ANALYSIS_VERSION: i32 = 5;
-/// When it rises, stored facts are derived again at the next start, and older binaries refuse them.
-pub(crate) const FACTS_VERSION: i32 = ANALYSIS_VERSION + crate::dimensions::COUNT as i32;
+/// Raise this when analysis or the form of a stored fact changes. Stored facts are then derived
+/// again at the next start, and older binaries refuse them.
+pub(crate) const FACTS_VERSION: i32 = 40;
 
 /// Folders that hold several areas.
 const CONTAINERS: [&str; 6] = ["src", "packages", "crates", "services", "apps", "libs"];
 const ROOT_AREA: &str = "(root)";
 
 #[derive(Debug)]
-pub struct Rules {
+pub(crate) struct Rules {
     pub settings: Settings,
     /// The company's.
     pub calendar: Calendar,
@@ -59,7 +58,7 @@ impl Default for RepoRules {
 
 impl Rules {
     /// Laying out the calendar takes milliseconds, so the last result is reused.
-    pub fn of(settings: Settings) -> Arc<Self> {
+    pub(crate) fn of(settings: Settings) -> Arc<Self> {
         static LAST: Mutex<Option<Arc<Rules>>> = Mutex::new(None);
         let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(rules) = last.as_ref().filter(|rules| rules.settings == settings) {
@@ -89,7 +88,7 @@ impl Rules {
 
     /// Changes when every fact must be derived again. Bots and teams are left out, because a
     /// change to them touches only the pull requests that name them.
-    pub fn fingerprint(&self) -> i64 {
+    pub(crate) fn fingerprint(&self) -> i64 {
         let Settings { working_hours, merge_bots, drafts, passers_by, .. } = &self.settings;
         let approvals = (&self.settings.required_approvals, self.patterns.fingerprint());
         let marks = (drafts, &self.settings.long_lived_branches);
@@ -174,7 +173,7 @@ impl Rules {
     }
 
     /// `None` for a person.
-    pub fn role_of(&self, actor: &Actor) -> Option<BotRole> {
+    pub(crate) fn role_of(&self, actor: &Actor) -> Option<BotRole> {
         let names = |name: &str| is_login(name, &actor.login);
         if actor.id == ActorId::GHOST || self.settings.not_bots.iter().any(|name| names(name)) {
             return None;
@@ -193,7 +192,7 @@ pub(super) fn is_login(name: &str, login: &str) -> bool {
 
 /// The accounts and teams that some items name.
 #[derive(Debug, Default)]
-pub struct Participants {
+pub(crate) struct Participants {
     pub actors: HashMap<ActorId, Actor>,
     /// Everyone who was ever in each team, by slug in lower case. A team that is missing has
     /// unknown members.
@@ -212,7 +211,7 @@ pub struct Participants {
 }
 
 impl Participants {
-    pub fn is_bot(&self, id: ActorId) -> bool {
+    pub(crate) fn is_bot(&self, id: ActorId) -> bool {
         self.actors.get(&id).is_some_and(|actor| actor.role.is_some())
     }
 
@@ -242,7 +241,7 @@ impl Participants {
         self.is_bot(a) && self.is_bot(b) && tool(a).is_some_and(|name| Some(name) == tool(b))
     }
 
-    pub fn login(&self, id: ActorId) -> &str {
+    pub(crate) fn login(&self, id: ActorId) -> &str {
         self.actors.get(&id).map_or("ghost", |actor| &actor.login)
     }
 }

@@ -11,7 +11,7 @@ use crate::model::{Event, EventKind, Hints, Moment, Stage, Time, Turn, Verdict};
 const LGTM_LABEL: &str = "lgtm";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Stretch {
+pub(crate) struct Stretch {
     /// It lasts until the next one starts.
     pub start: Time,
     pub stage: Stage,
@@ -27,7 +27,7 @@ impl Stretch {
 }
 
 #[derive(Debug, Clone)]
-pub struct StageHistory {
+pub(crate) struct StageHistory {
     /// Never empty; the first starts at the opening.
     pub stretches: Vec<Stretch>,
     pub first_review: Option<Moment>,
@@ -38,7 +38,7 @@ pub struct StageHistory {
 }
 
 impl StageHistory {
-    pub fn of(timeline: &Timeline, participants: &Participants) -> Self {
+    pub(crate) fn of(timeline: &Timeline, participants: &Participants) -> Self {
         let opened_at = timeline.opened_at();
         let events = timeline.before_end();
         let last_reopening = events.iter().rposition(|event| event.kind == EventKind::Reopened);
@@ -94,18 +94,18 @@ impl StageHistory {
         Self { stretches, first_review, first_response, requests, verdicts }
     }
 
-    pub fn current(&self) -> Stretch {
+    pub(crate) fn current(&self) -> Stretch {
         self.stretches[self.stretches.len() - 1]
     }
 
     /// Each stretch that began by `end`, with the time at which it stopped.
-    pub fn until(&self, end: Time) -> impl Iterator<Item = (Stretch, Time)> {
+    pub(crate) fn until(&self, end: Time) -> impl Iterator<Item = (Stretch, Time)> {
         let stops = self.stretches.iter().skip(1).map(move |next| next.start.min(end)).chain([end]);
         self.stretches.iter().copied().zip(stops).filter(move |(stretch, _)| stretch.start <= end)
     }
 
     /// When the turn last changed hands.
-    pub fn turn_since(&self) -> Time {
+    pub(crate) fn turn_since(&self) -> Time {
         let current = self.current();
         let same_turn = self.stretches.iter().rev().take_while(|s| s.turn == current.turn);
         same_turn.last().unwrap_or(&current).start

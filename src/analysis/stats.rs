@@ -1,7 +1,7 @@
 //! Percentiles, and whether two samples differ.
 
 /// Interpolates linearly, as `percentile_cont` does. Reorders the values.
-pub fn percentile(values: &mut [i32], share: f64) -> Option<f64> {
+pub(crate) fn percentile(values: &mut [i32], share: f64) -> Option<f64> {
     let place = share * values.len().checked_sub(1)? as f64;
     let (_, &mut below, above) = values.select_nth_unstable(place as usize);
     let above = above.iter().min().copied().unwrap_or(below);
@@ -12,7 +12,7 @@ pub fn percentile(values: &mut [i32], share: f64) -> Option<f64> {
 
 /// The Mann-Whitney statistic as a z-score, corrected for ties: positive when `a` tends to be
 /// the larger. Sorts both.
-pub fn rank_sum_z(a: &mut [i32], b: &mut [i32]) -> f64 {
+pub(crate) fn rank_sum_z(a: &mut [i32], b: &mut [i32]) -> f64 {
     a.sort_unstable();
     b.sort_unstable();
     let (count_a, count_b) = (a.len() as f64, b.len() as f64);
@@ -32,6 +32,6 @@ pub fn rank_sum_z(a: &mut [i32], b: &mut [i32]) -> f64 {
 }
 
 /// `part / whole`, or `None` when there is no whole.
-pub fn share(part: i64, whole: i64) -> Option<f64> {
+pub(crate) fn share(part: i64, whole: i64) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
 }

@@ -4,7 +4,7 @@ use crate::model::PullState;
 
 /// The estimate just after `seconds`.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Step {
+pub(crate) struct Step {
     pub seconds: i32,
     pub merged: f64,
     pub closed: f64,
@@ -15,7 +15,7 @@ pub struct Step {
 }
 
 /// One step for each distinct duration. An open pull request is censored at its age.
-pub fn steps(lives: &mut [(i32, PullState)]) -> impl Iterator<Item = Step> {
+pub(crate) fn steps(lives: &mut [(i32, PullState)]) -> impl Iterator<Item = Step> {
     lives.sort_unstable_by_key(|life| life.0);
     let start = Step { at_risk: lives.len() as u32, ..Step::default() };
     lives.chunk_by(|a, b| a.0 == b.0).scan(start, |step, ending| {

@@ -53,18 +53,18 @@ pub(crate) struct Terms<'a> {
 }
 
 impl Terms<'_> {
-    pub fn span(&self, from: Time, to: Time) -> Span {
+    pub(crate) fn span(&self, from: Time, to: Time) -> Span {
         self.calendar.span(from, to)
     }
 
     /// The last moment at which a wait that began at `since` is within the target.
-    pub fn deadline(&self, since: Time, target: Target) -> Time {
+    pub(crate) fn deadline(&self, since: Time, target: Target) -> Time {
         self.calendar.after(since, target.seconds(self.hours), target.clock)
     }
 }
 
 impl Exceptions {
-    pub fn of(settings: &Settings) -> Self {
+    pub(super) fn of(settings: &Settings) -> Self {
         let mut distinct: Vec<Arc<Hours>> = Vec::new();
         let mut shared = |own: &OwnHours| {
             let given = own.over(&settings.working_hours);
@@ -107,10 +107,6 @@ impl super::Rules {
     pub(crate) fn terms_differ_by_team(&self) -> bool {
         let Exceptions { team_hours, eras, .. } = &self.exceptions;
         !team_hours.is_empty() || eras.iter().any(|era| !era.teams.is_empty())
-    }
-
-    pub(crate) fn targets_have_changed(&self) -> bool {
-        self.exceptions.eras.len() > 1
     }
 
     pub(crate) fn teams_with_hours(&self) -> impl Iterator<Item = &str> {

@@ -11,7 +11,7 @@ use crate::model::{
 use crate::settings::DraftMarks;
 
 #[derive(Debug, Clone)]
-pub struct Timeline {
+pub(crate) struct Timeline {
     pub kind: ItemKind,
     /// Agrees with the events on whether and when it ended, and counts a bot's landing as merged.
     pub header: Header,
@@ -36,13 +36,8 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// As [`Self::in_repo`], for a repository of which nothing is known.
-    pub fn new(item: &Item, rules: &Rules, participants: &Participants) -> Option<Self> {
-        Self::under(item, RepoRules::default(), rules, participants)
-    }
-
     /// `None` for an item that was deleted, or of which only loose events are known.
-    pub fn in_repo(
+    pub(crate) fn in_repo(
         repo: RepoId,
         item: &Item,
         rules: &Rules,
@@ -115,7 +110,7 @@ impl Timeline {
     }
 
     /// The author if that is a person, else the first person assigned to a coding agent's.
-    pub fn owner(&self) -> Option<ActorId> {
+    pub(crate) fn owner(&self) -> Option<ActorId> {
         self.owner.map(|(owner, _)| owner)
     }
 
@@ -135,7 +130,7 @@ impl Timeline {
         self.header.lacks_outcome() && !self.covers_all(self.coverage.states)
     }
 
-    pub fn state(&self) -> PullState {
+    pub(crate) fn state(&self) -> PullState {
         match (self.header.merged, self.header.closed.value) {
             (Some(_), _) => PullState::Merged,
             (None, Some(_)) => PullState::Closed,
@@ -143,22 +138,22 @@ impl Timeline {
         }
     }
 
-    pub fn opened_at(&self) -> Time {
+    pub(crate) fn opened_at(&self) -> Time {
         self.header.opened.midpoint()
     }
 
     /// The merge, or the close that was never undone.
-    pub fn end(&self) -> Option<Moment> {
+    pub(crate) fn end(&self) -> Option<Moment> {
         self.header.merged.or(self.header.closed.value)
     }
 
-    pub fn ended_at(&self) -> Option<Time> {
+    pub(crate) fn ended_at(&self) -> Option<Time> {
         self.end().map(|end| end.midpoint().max(self.opened_at()))
     }
 
     /// The events up to the end. Of those in the same second all count; of those known only
     /// to the same day, the ones that the source lists first.
-    pub fn before_end(&self) -> &[Event] {
+    pub(crate) fn before_end(&self) -> &[Event] {
         let Some(end) = self.end() else { return &self.events };
         let count = self.events.partition_point(|event| event.at.midpoint() <= end.midpoint());
         let ends_it = |event: &Event| {
@@ -169,12 +164,12 @@ impl Timeline {
     }
 
     /// Whether events covered up to `through` are all there were before the end.
-    pub fn covers_all(&self, through: Option<Time>) -> bool {
+    pub(crate) fn covers_all(&self, through: Option<Time>) -> bool {
         through >= Some(self.end().map_or(self.header.updated_at(), |end| end.earliest))
     }
 
     /// The timeline as it stood at `time`, or `None` if it was opened later.
-    pub fn until(mut self, time: Time) -> Option<Self> {
+    pub(crate) fn until(mut self, time: Time) -> Option<Self> {
         if self.opened_at() > time {
             return None;
         }

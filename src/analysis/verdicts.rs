@@ -22,7 +22,7 @@ struct Standing {
 }
 
 impl Verdicts {
-    pub fn give(&mut self, person: ActorId, verdict: Verdict, event: &Event) {
+    pub(super) fn give(&mut self, person: ActorId, verdict: Verdict, event: &Event) {
         let rests_on_lgtm = event.hints.contains(Hints::LGTM_COMMAND)
             && !event.hints.contains(Hints::APPROVE_COMMAND)
             && event.verdict != Some(Verdict::Approved);
@@ -33,17 +33,17 @@ impl Verdicts {
         self.gave_lgtm.extend(rests_on_lgtm.then_some(person));
     }
 
-    pub fn dismiss(&mut self, review_id: i64) {
+    pub(super) fn dismiss(&mut self, review_id: i64) {
         if let Some(&person) = self.reviewers.get(&review_id) {
             self.end_if(person, |standing| standing.review_id == Some(review_id));
         }
     }
 
-    pub fn cancel_approval(&mut self, person: ActorId) {
+    pub(super) fn cancel_approval(&mut self, person: ActorId) {
         self.end_if(person, |standing| standing.verdict == Verdict::Approved);
     }
 
-    pub fn end_lgtm_approvals(&mut self) {
+    pub(super) fn end_lgtm_approvals(&mut self) {
         for person in std::mem::take(&mut self.gave_lgtm) {
             self.end_if(person, |standing| standing.rests_on_lgtm);
         }
@@ -56,15 +56,15 @@ impl Verdicts {
         }
     }
 
-    pub fn has_objection(&self) -> bool {
+    pub(super) fn has_objection(&self) -> bool {
         self.standing.len() > self.approvals
     }
 
-    pub fn amount_to_approval(&self, required: u32) -> bool {
+    pub(super) fn amount_to_approval(&self, required: u32) -> bool {
         self.approvals >= required as usize && !self.has_objection()
     }
 
-    pub fn is_approver(&self, person: ActorId) -> bool {
+    pub(super) fn is_approver(&self, person: ActorId) -> bool {
         self.standing.get(&person).is_some_and(|standing| standing.verdict == Verdict::Approved)
     }
 }

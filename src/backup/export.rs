@@ -18,7 +18,7 @@ const COMMITS_ON_A_LINE: i64 = 50;
 
 /// Writes the database as it stood at one instant, without holding up its writers.
 /// Gives the number of pull requests.
-pub async fn export(db: &Db, out: impl Write) -> Result<u64> {
+pub(crate) async fn export(db: &Db, out: impl Write) -> Result<u64> {
     let mut snapshot = backup::snapshot(db).await?;
     let conn = &mut *snapshot;
     let mut lines = Lines { out, entries: 0 };

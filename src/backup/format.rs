@@ -15,10 +15,10 @@ use crate::store::ops::backup::{AccountEntry, Columns, RepoEntry};
 
 /// Version 2 has files, checks, CODEOWNERS, more kinds of event and more settings than version 1.
 /// Version 3 has more tables, such as that of forgotten repositories, and the settings' past.
-pub const VERSION: u32 = 3;
+pub(super) const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
-pub struct Heading {
+pub(super) struct Heading {
     /// The format's version.
     pub turnaround_export: u32,
     #[serde(default)]
@@ -27,7 +27,7 @@ pub struct Heading {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Entry {
+pub(super) enum Entry {
     Settings(Box<Settings>),
     Repos(Vec<RepoEntry>),
     Accounts(Vec<AccountEntry>),
@@ -50,7 +50,7 @@ pub enum Entry {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct TeamEntry {
+pub(super) struct TeamEntry {
     pub origin: String,
     pub slug: String,
     pub seen_at: Time,
@@ -58,7 +58,7 @@ pub struct TeamEntry {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct MilestoneEntry {
+pub(super) struct MilestoneEntry {
     pub repo: RepoId,
     pub seen_at: Time,
     pub newest: Milestone,
@@ -66,7 +66,7 @@ pub struct MilestoneEntry {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct ItemEntry {
+pub(super) struct ItemEntry {
     pub repo: RepoId,
     number: i32,
     kind: ItemKind,
@@ -81,13 +81,13 @@ pub struct ItemEntry {
 }
 
 impl ItemEntry {
-    pub fn new(repo: RepoId, item: Item) -> Self {
+    pub(super) fn new(repo: RepoId, item: Item) -> Self {
         let Item { kind, number, header, events, coverage, patterns, source_version, code } = item;
         let events = events.into_iter().map(EventEntry::new).collect();
         Self { repo, number, kind, header, coverage, patterns, source_version, events, code }
     }
 
-    pub fn into_item(self) -> Item {
+    pub(super) fn into_item(self) -> Item {
         let Self {
             repo: _,
             number,

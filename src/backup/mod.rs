@@ -6,7 +6,7 @@ mod restore;
 mod restorer;
 mod settings;
 
-pub use export::export;
-pub use restore::restore;
-pub use restorer::{Choices, Restored};
-pub use settings::SettingsOutcome;
+pub(crate) use export::export;
+pub(crate) use restore::restore;
+pub(crate) use restorer::Choices;
+pub(crate) use settings::SettingsOutcome;

@@ -14,7 +14,7 @@ const MAX_LINE_BYTES: u64 = 64 << 20;
 const ENTRIES_IN_FLIGHT: usize = 256;
 
 /// Merges an export into the database in one transaction, so that a damaged one changes nothing.
-pub async fn restore(
+pub(crate) async fn restore(
     db: &Db,
     input: impl BufRead + Send + 'static,
     choices: Choices,

@@ -21,21 +21,21 @@ use crate::store::repos::StoredMilestone;
 
 /// What a restore does only when it is asked to.
 #[derive(Clone, Default)]
-pub struct Choices {
+pub(crate) struct Choices {
     /// Takes the export's settings even where the database has its own.
     pub takes_settings: bool,
     /// A forgotten repository to bring back.
     pub admits: Option<String>,
 }
 
-pub struct Restored {
+pub(crate) struct Restored {
     pub tally: Tally,
     pub settings: SettingsOutcome,
     /// The names of the forgotten repositories that were left out.
     pub left_out: Vec<String>,
 }
 
-pub struct Restorer {
+pub(super) struct Restorer {
     writer: Writer,
     choices: Choices,
     was_empty: bool,
@@ -53,7 +53,7 @@ pub struct Restorer {
 }
 
 impl Restorer {
-    pub async fn begin(db: &Db, choices: Choices) -> Result<Self> {
+    pub(super) async fn begin(db: &Db, choices: Choices) -> Result<Self> {
         let mut writer = Writer::begin(db).await?;
         Ok(Self {
             was_empty: !store::repos::any(writer.conn()).await?,
@@ -70,7 +70,7 @@ impl Restorer {
         })
     }
 
-    pub async fn add(&mut self, entry: Entry) -> Result<()> {
+    pub(super) async fn add(&mut self, entry: Entry) -> Result<()> {
         // The settings can be compared only once it is known who is forgotten.
         if !matches!(entry, Entry::Repos(_) | Entry::Accounts(_) | Entry::Forgotten(_)) {
             self.decide_settings().await?;
@@ -132,7 +132,7 @@ impl Restorer {
         }
     }
 
-    pub async fn commit(mut self) -> Result<Restored> {
+    pub(super) async fn commit(mut self) -> Result<Restored> {
         self.decide_settings().await?;
         self.flush().await?;
         if !self.left_out.is_empty() {

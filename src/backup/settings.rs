@@ -14,7 +14,7 @@ type Sections = Map<String, Value>;
 
 /// What became of the sections in which the export differs from the database.
 #[derive(Debug, Default)]
-pub struct SettingsOutcome {
+pub(crate) struct SettingsOutcome {
     pub taken: Vec<String>,
     /// The database has its own, or has its own of something that these depend on.
     pub left: Vec<String>,
@@ -37,7 +37,7 @@ impl RestoredSettings {
     /// Takes each section that has never been set here and, if `replaces`, the others too. They are
     /// stored as an admin's are, even if the exporter had them in a file. `was_empty` says that
     /// the database had no history, to which a past of its own could apply.
-    pub async fn take(
+    pub(super) async fn take(
         writer: &mut Writer,
         exported: &Settings,
         replaces: bool,
@@ -117,17 +117,17 @@ impl RestoredSettings {
     }
 
     /// A stored section is taken only to lie under the file's. Otherwise the one in force counted.
-    pub fn takes_stored(&self, row: &Columns) -> bool {
+    pub(super) fn takes_stored(&self, row: &Columns) -> bool {
         self.only_in_file.contains(section_of(row))
     }
 
-    pub fn add_change(&mut self, row: Columns) {
+    pub(super) fn add_change(&mut self, row: Columns) {
         if !self.differing.contains(section_of(&row)) {
             self.changes.push(row);
         }
     }
 
-    pub async fn finish(mut self, writer: &mut Writer) -> Result<SettingsOutcome> {
+    pub(super) async fn finish(mut self, writer: &mut Writer) -> Result<SettingsOutcome> {
         self.changes.sort_by_key(|row| row.get("id").and_then(Value::as_i64));
         for row in self.changes {
             backup::append_change(writer.conn(), row).await?;

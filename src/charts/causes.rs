@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::Link;
 use crate::analysis::causes::{FEWEST, Kind};
-use crate::dimensions::{Dimension, LABEL, SIZE, TEAM};
+use crate::model::dimensions::{Dimension, LABEL, SIZE, TEAM};
 use crate::model::{Measure, Query, Turn};
 use crate::reports::changes::{BeforeAndNow, Finding, Findings};
 use crate::reports::{Context, Resolved};
@@ -42,7 +42,7 @@ pub(crate) struct Cause {
 
 impl WhatChanged {
     /// Why no cause is named.
-    pub fn silence(&self) -> &'static str {
+    pub(crate) fn silence(&self) -> &'static str {
         match self.fewest_merges < FEWEST as i64 {
             true => "These days or the period before have too few merges to compare.",
             false => {
@@ -51,7 +51,7 @@ impl WhatChanged {
         }
     }
 
-    pub fn of(Findings { context, overall, findings }: Findings) -> Self {
+    pub(crate) fn of(Findings { context, overall, findings }: Findings) -> Self {
         let filter = &context.filter;
         let summary = findings.first().map(|first| {
             let (what, moved) = match first.cause.kind {

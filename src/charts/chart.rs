@@ -12,7 +12,7 @@ const MOST_TICKS: usize = 7;
 
 /// Frozen links store its JSON form, so fields may be added, with defaults, but not renamed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Chart {
+pub(crate) struct Chart {
     pub name: String,
     /// States the finding.
     pub title: String,
@@ -50,7 +50,7 @@ pub struct Chart {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Shape {
+pub(crate) enum Shape {
     Lines,
     /// Stacked.
     Columns,
@@ -64,7 +64,7 @@ pub enum Shape {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Unit {
+pub(crate) enum Unit {
     Seconds,
     Count,
     /// From 0 to 1.
@@ -75,7 +75,7 @@ pub enum Unit {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Hue {
+pub(crate) enum Hue {
     Blue,
     Sky,
     Orange,
@@ -89,7 +89,7 @@ pub enum Hue {
 
 impl Hue {
     /// Pages colour by this class, to follow the theme; a chart on its own uses the value.
-    pub fn class_and_value(self) -> (&'static str, &'static str) {
+    pub(crate) fn class_and_value(self) -> (&'static str, &'static str) {
         match self {
             Self::Blue => ("blue", "#0b69c7"),
             Self::Sky => ("sky", "#56b4e9"),
@@ -105,7 +105,7 @@ impl Hue {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Column {
+pub(crate) struct Column {
     pub name: String,
     pub unit: Unit,
     /// Without one, it is in the table but not drawn.
@@ -113,7 +113,7 @@ pub struct Column {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Row {
+pub(crate) struct Row {
     /// For programs: a day, a login, a stage.
     pub key: String,
     pub label: String,
@@ -138,7 +138,7 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(
+    pub(crate) fn new(
         key: impl ToString,
         label: impl ToString,
         values: impl IntoIterator<Item = Option<f64>>,
@@ -148,21 +148,21 @@ impl Row {
         Self { key, label, values, ..Self::default() }
     }
 
-    pub fn of_days(days: Bucket, values: impl IntoIterator<Item = Option<f64>>) -> Self {
+    pub(crate) fn of_days(days: Bucket, values: impl IntoIterator<Item = Option<f64>>) -> Self {
         Self::new(days.from, words::days(days), values)
     }
 
-    pub fn linking(self, link: Option<Link>) -> Self {
+    pub(crate) fn linking(self, link: Option<Link>) -> Self {
         Self { link, ..self }
     }
 
-    pub fn captioned(self, caption: String) -> Self {
+    pub(crate) fn captioned(self, caption: String) -> Self {
         Self { caption: Some(caption), ..self }
     }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Tick {
+pub(crate) struct Tick {
     pub x: f64,
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -275,11 +275,11 @@ impl Chart {
     }
 
     /// The columns that are drawn, with their places among the values.
-    pub fn drawn(&self) -> impl Iterator<Item = (usize, &Column, Hue)> + Clone {
+    pub(crate) fn drawn(&self) -> impl Iterator<Item = (usize, &Column, Hue)> + Clone {
         self.columns.iter().enumerate().filter_map(|(index, c)| Some((index, c, c.hue?)))
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         let counts = |value: f64, column: &Column| value > 0.0 || column.unit == Unit::Seconds;
         let has_mark =
             |row: &Row| self.drawn().any(|(i, c, _)| row.values[i].is_some_and(|v| counts(v, c)));
@@ -287,7 +287,7 @@ impl Chart {
     }
 
     /// What stands in the place of an empty chart.
-    pub fn why_empty(&self) -> &'static str {
+    pub(crate) fn why_empty(&self) -> &'static str {
         match self.title == words::HIDDEN || self.note.starts_with(words::HIDDEN) {
             true => "This chart is hidden, because it would show figures about individuals.",
             false => "No data fits this filter.",
@@ -295,7 +295,7 @@ impl Chart {
     }
 
     /// Lines are labelled at their ends, and one colour needs no key.
-    pub fn legend(&self) -> Vec<(&str, Hue)> {
+    pub(crate) fn legend(&self) -> Vec<(&str, Hue)> {
         let is_stacked = matches!(self.shape, Shape::Columns | Shape::Bars | Shape::Proportions);
         let drawn = self.drawn().map(|(_, column, hue)| (column.name.as_str(), hue));
         drawn
@@ -305,7 +305,7 @@ impl Chart {
             .collect()
     }
 
-    pub fn text(&self, row: &Row, column: usize) -> String {
+    pub(crate) fn text(&self, row: &Row, column: usize) -> String {
         let value = row.values[column];
         match self.columns[column].unit {
             Unit::Seconds => words::maybe_duration(value, row.approximate, self.clock),
@@ -316,7 +316,7 @@ impl Chart {
     }
 
     /// For a reader who may not follow them, or for whom they would no longer agree.
-    pub fn without_links(mut self) -> Self {
+    pub(crate) fn without_links(mut self) -> Self {
         for row in &mut self.rows {
             (row.link, row.cell_links) = (None, Vec::new());
         }

@@ -13,7 +13,7 @@ pub(crate) struct Sheet<W: Write> {
 }
 
 impl<W: Write> Sheet<W> {
-    pub fn new(
+    pub(crate) fn new(
         mut out: W,
         headings: impl IntoIterator<Item = String>,
         is_generated: bool,
@@ -28,7 +28,7 @@ impl<W: Write> Sheet<W> {
         Ok(Self { writer, is_generated })
     }
 
-    pub fn add(&mut self, row: impl IntoIterator<Item = Value>) -> anyhow::Result<()> {
+    pub(crate) fn add(&mut self, row: impl IntoIterator<Item = Value>) -> anyhow::Result<()> {
         let cells = row.into_iter().map(|value| match value {
             Value::Number(number) => number.as_f64().unwrap_or_default().to_string(),
             other => as_text(text_of(other)),
@@ -36,7 +36,7 @@ impl<W: Write> Sheet<W> {
         Ok(self.writer.write_record(cells.chain(self.is_generated.then(|| "generated".into())))?)
     }
 
-    pub fn finish(self) -> anyhow::Result<W> {
+    pub(crate) fn finish(self) -> anyhow::Result<W> {
         Ok(self.writer.into_inner().map_err(|error| error.into_error())?)
     }
 }
@@ -50,7 +50,7 @@ fn text_of(value: Value) -> String {
     }
 }
 
-pub fn csv(chart: &Chart) -> anyhow::Result<String> {
+pub(crate) fn csv(chart: &Chart) -> anyhow::Result<String> {
     let heading = |column: &Column| match column.unit {
         Unit::Seconds => format!("{} (seconds)", column.name),
         Unit::Share => format!("{} (share)", column.name),
@@ -85,7 +85,7 @@ fn as_text(cell: String) -> String {
     text
 }
 
-pub fn json(chart: &Chart) -> Value {
+pub(crate) fn json(chart: &Chart) -> Value {
     let column = |column: &Column| json!({"name": column.name, "unit": column.unit});
     let row = |row: &Row| {
         json!({

@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::{Counts, Metric, MetricUnit};
+use crate::model::metrics::{Counts, Metric, MetricUnit};
 use crate::model::{Dated, Measure, Query};
 use crate::reports::{Bucket, Resolved};
 
@@ -44,23 +44,24 @@ impl Link {
     }
 }
 
+/// Routes take two segments, so a host is part of the first.
 fn path(repo: &str) -> String {
-    let segments = repo.split('/').map(|part| utf8_percent_encode(part, IN_SEGMENT).to_string());
-    Vec::from_iter(segments).join("/")
+    let (owner, name) = repo.rsplit_once('/').unwrap_or(("", repo));
+    format!("{}/{}", utf8_percent_encode(owner, IN_SEGMENT), utf8_percent_encode(name, IN_SEGMENT))
 }
 
 /// The lists that figures lead to.
 impl Resolved {
-    pub fn merged_in(&self, days: Bucket) -> Query {
+    pub(crate) fn merged_in(&self, days: Bucket) -> Query {
         self.during(days).with("dated", "merged").with("bots", self.bots)
     }
 
-    pub fn merged(&self) -> Query {
+    pub(crate) fn merged(&self) -> Query {
         self.merged_in(self.days())
     }
 
     /// The merges that have this measure, slowest first.
-    pub fn measured(&self, measure: Measure) -> Query {
+    pub(crate) fn measured(&self, measure: Measure) -> Query {
         self.merged().with("measure", measure).with("sort", "slowest")
     }
 
@@ -68,7 +69,7 @@ impl Resolved {
     pub(crate) fn counted_by(&self, metric: &Metric, days: Bucket) -> Query {
         let dated = match metric.counts {
             Counts::Opened(_) => Dated::Opened,
-            Counts::Merged(_) | Counts::MergedInFull(_) => Dated::Merged,
+            Counts::Merged(_) | Counts::Measured => Dated::Merged,
         };
         let query = self.during(days).with("bots", self.bots).and("dated", dated);
         match (metric.measure, metric.unit) {
@@ -78,7 +79,7 @@ impl Resolved {
         }
     }
 
-    pub fn reviewed_by(&self, login: &str, days: Bucket) -> Query {
+    pub(crate) fn reviewed_by(&self, login: &str, days: Bucket) -> Query {
         self.during(days).with("dated", "reviewed").with("reviewer", login)
     }
 }

@@ -29,7 +29,7 @@ static WITH_SYSTEM: LazyLock<Arc<Database>> = LazyLock::new(|| {
     Arc::new(fonts)
 });
 
-pub fn png(svg: &str) -> anyhow::Result<Vec<u8>> {
+pub(crate) fn png(svg: &str) -> anyhow::Result<Vec<u8>> {
     let is_unbundled = |c: char| c >= FIRST_UNBUNDLED || ('\u{0700}'..'\u{1d00}').contains(&c);
     let fonts = if svg.chars().any(is_unbundled) { &WITH_SYSTEM } else { &BUNDLED };
     let font = FontdbResolver::new(move || Arc::clone(fonts));

@@ -11,7 +11,7 @@ const DEFAULT_PATH: &str = "turnaround.toml";
 const POLL: Duration = Duration::from_millis(400);
 
 #[derive(Clone, clap::Args)]
-pub struct Config {
+pub(super) struct Config {
     /// The settings file [default: ./turnaround.toml, if it is there]
     #[arg(long = "config", global = true, env = "TURNAROUND_CONFIG", value_name = "FILE")]
     path: Option<PathBuf>,
@@ -19,7 +19,7 @@ pub struct Config {
 
 impl Config {
     /// `None` when no file was named and the default one is not there, or when the file is empty.
-    pub fn load(&self) -> Result<Option<SettingsFile>> {
+    pub(super) fn load(&self) -> Result<Option<SettingsFile>> {
         if self.path.is_none() && !self.path().exists() {
             return Ok(None);
         }
@@ -33,7 +33,7 @@ impl Config {
     }
 
     /// Notes the file as it is now, to report changes from here on.
-    pub fn watch(&self) -> Watcher {
+    pub(super) fn watch(&self) -> Watcher {
         let path = self.path().to_owned();
         Watcher { handled: std::fs::read(&path).ok(), path }
     }
@@ -44,7 +44,7 @@ impl Config {
 }
 
 /// Compares contents, which works through renames, symbolic links and network mounts alike.
-pub struct Watcher {
+pub(super) struct Watcher {
     path: PathBuf,
     handled: Option<Vec<u8>>,
 }
@@ -52,7 +52,7 @@ pub struct Watcher {
 impl Watcher {
     /// Calls `apply` after each change to the file, and again until it succeeds. It is given the
     /// file or why that was refused, and gives back the refusal if there is one. Never returns.
-    pub async fn follow(
+    pub(super) async fn follow(
         mut self,
         apply: impl AsyncFn(Result<SettingsFile>) -> Result<Option<String>>,
     ) {

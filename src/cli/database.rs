@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 use crate::secrets::Secrets;
 use crate::store::db::{Address, Db};
 use crate::store::embedded::{self, Embedded};
@@ -15,7 +15,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 #[group(id = "database")]
-pub struct Args {
+pub(super) struct Args {
     /// Where the embedded Postgres keeps its data. Without this, DATABASE_URL is used if it is set,
     /// and else a folder in your home
     #[arg(long, global = true, env = "TURNAROUND_DATA_DIR", value_name = "DIR")]
@@ -27,18 +27,18 @@ pub struct Args {
 }
 
 /// A running server. An embedded one runs for at least as long as this lives.
-pub struct Database {
+pub(super) struct Database {
     pub address: Address,
     _embedded: Option<Embedded>,
 }
 
-pub enum Location {
+pub(super) enum Location {
     Server(Address),
     Folder(PathBuf),
 }
 
 impl Args {
-    pub fn secrets(&self) -> Secrets {
+    pub(super) fn secrets(&self) -> Secrets {
         let home = if Environment::read().database_url.is_some() {
             dirs::config_dir()
         } else {
@@ -49,7 +49,7 @@ impl Args {
             .with_key_file(self.key_file.clone().or(folder.map(|it| it.join("secret.key"))))
     }
 
-    pub fn location(&self) -> Result<Location> {
+    pub(super) fn location(&self) -> Result<Location> {
         let environment = Environment::read();
         Ok(match (&self.data_dir, environment.database_url) {
             (Some(folder), url) => {
@@ -71,7 +71,7 @@ impl Args {
 }
 
 impl Database {
-    pub async fn start(args: &Args) -> Result<Self> {
+    pub(super) async fn start(args: &Args) -> Result<Self> {
         let data_dir = match args.location()? {
             Location::Server(address) => return Ok(Self { address, _embedded: None }),
             Location::Folder(folder) => folder,
@@ -83,7 +83,7 @@ impl Database {
     }
 
     /// Starts it only if it exists, and can be opened without being changed.
-    pub async fn start_unchanged(args: &Args) -> Result<Self> {
+    pub(super) async fn start_unchanged(args: &Args) -> Result<Self> {
         if let Location::Folder(folder) = args.location()? {
             let exists = embedded::inspect(&folder)?.major.is_some();
             ensure!(exists, "nothing is stored in {}", folder.display());
@@ -94,7 +94,7 @@ impl Database {
     }
 
     /// Says goodbye on each connection first, which keeps the server's log free of complaints.
-    pub async fn close(self, db: &Db) {
+    pub(super) async fn close(self, db: &Db) {
         let _ = tokio::time::timeout(CLOSE_TIMEOUT, db.close()).await;
     }
 }

@@ -10,16 +10,16 @@ use super::say;
 use crate::digest::Digest;
 use crate::jobs::Failure;
 use crate::messages::deliver::webhook::Webhook;
-use crate::model::{Filter, Params, Query};
+use crate::model::{Filter, Params, Query, Visibility};
 use crate::reports::standup;
+use crate::snapshot::Snapshots;
 use crate::store::db::Db;
-use crate::store::read::Visibility;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const ATTEMPTS: u32 = 3;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Only these repositories
     #[arg(long, value_name = "OWNER/REPO")]
     repo: Vec<String>,
@@ -52,15 +52,17 @@ enum Format {
     Json,
 }
 
-pub async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result<()> {
+pub(super) async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result<()> {
     let given = Params::parse(args.filter.as_deref().unwrap_or_default().trim_start_matches('?'))?;
     let named = Query::default().and_all("repo", &args.repo).and_all("team", &args.team);
     let query = given.to_query().join(&named).and_all("since", &args.since).to_string();
     let mut params = Params::parse(query.trim_start_matches('?'))?;
     let (filter, since) = (Filter::take(&mut params)?, params.day("since")?);
     params.finish()?;
-    let mut view = standup::open(db, &Visibility::All, &filter, since).await?.with_dimensions();
-    let report = standup::report(&mut view).await?;
+    let view = standup::open(&Snapshots::new(db.clone()), &Visibility::All, &filter, since)
+        .await?
+        .with_dimensions();
+    let report = standup::report(&view)?;
     ensure!(
         report.context.data.repositories > 0,
         "the database is empty, so there is no standup. Give the server's --data-dir or \

@@ -9,17 +9,17 @@ use flate2::write::GzEncoder;
 
 use super::say;
 use crate::backup::export;
-use crate::own_thread::on_own_thread;
+use crate::base::own_thread::on_own_thread;
 use crate::store::db::Db;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The file to write, compressed if its name ends in .gz; or - for standard output
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 }
 
-pub async fn run(db: &Db, Args { out }: Args) -> Result<()> {
+pub(super) async fn run(db: &Db, Args { out }: Args) -> Result<()> {
     if out == Path::new("-") {
         // A reader that stalls blocks the write, and signals must still be heard.
         let db = db.clone();

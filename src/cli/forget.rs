@@ -7,7 +7,7 @@ use crate::ingest::forget::{self, Mode};
 use crate::store::db::{Address, Db};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     #[command(subcommand)]
     subject: Subject,
     /// Say what it would touch, and change nothing
@@ -29,7 +29,7 @@ enum Subject {
     },
 }
 
-pub async fn run(db: &Db, address: &Address, Args { subject, dry_run }: Args) -> Result<()> {
+pub(super) async fn run(db: &Db, address: &Address, Args { subject, dry_run }: Args) -> Result<()> {
     let (mode, would_be) =
         if dry_run { (Mode::DryRun, "that would be ") } else { (Mode::Commit, "") };
     let removed = if dry_run { "Would remove" } else { "Removed" };

@@ -10,7 +10,7 @@ use super::say;
 use crate::sources::sample::{self, Plan};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// How many pull requests, in all
     #[arg(long, default_value_t = 1000, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pulls: u64,
@@ -28,7 +28,7 @@ pub struct Args {
     out: PathBuf,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub(super) fn run(args: &Args) -> Result<()> {
     let ends = args.ends.unwrap_or(Utc::now().date_naive()).and_time(NaiveTime::MIN).and_utc();
     let plan = Plan { pulls: args.pulls, repos: args.repos, seed: args.seed, ends };
     sample::write(&plan, &args.out)?;

@@ -11,7 +11,7 @@ use super::serve::Listen;
 
 const TIMEOUT: Duration = Duration::from_secs(8);
 
-pub async fn run(listen: &Listen) -> Result<()> {
+pub(super) async fn run(listen: &Listen) -> Result<()> {
     // A server that listens on every address is asked on loopback.
     let address = match listen.address().rsplit_once(':') {
         Some(("0.0.0.0", port)) => format!("127.0.0.1:{port}"),

@@ -9,7 +9,7 @@ use crate::import::{Request, import_on_request};
 use crate::store::db::Db;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Files, folders, .gz or .tar.gz. Formats are recognised by content
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -21,7 +21,7 @@ pub struct Args {
     take_settings: bool,
 }
 
-pub async fn run(db: &Db, args: Args) -> Result<()> {
+pub(super) async fn run(db: &Db, args: Args) -> Result<()> {
     let request = Request { takes_settings: args.take_settings };
     let summary = import_on_request(db, &args.paths, args.repo.as_deref(), request).await?;
     say(&summary);

@@ -22,12 +22,13 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::import::demo;
 use crate::settings::{Layers, SettingsFile};
 use crate::store::db::{Address, Db};
 use crate::store::embedded;
-use crate::{demo, ingest, store};
+use crate::{ingest, store};
 use config::Config;
-pub use console::say;
+pub(crate) use console::say;
 use database::Database;
 use signals::Signals;
 
@@ -221,7 +222,10 @@ impl Common {
                 command(&db, &database.address).await?;
                 if has_applied_file {
                     // Only now are the names stored that the file may refer to.
-                    crate::doctor::settings::log_doubts(&db).await;
+                    crate::doctor::settings::log_doubts(&crate::snapshot::Snapshots::new(
+                        db.clone(),
+                    ))
+                    .await;
                 }
                 Ok(())
             });

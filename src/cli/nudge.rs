@@ -6,13 +6,14 @@ use chrono::Utc;
 use super::say;
 use crate::messages::coverage::OLDEST_DATA;
 use crate::messages::nudges;
+use crate::model::Visibility;
 use crate::reports::queue;
+use crate::snapshot::Snapshots;
 use crate::store::db::Db;
-use crate::store::read::Visibility;
 use crate::{ingest, words};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Send nothing. It is required, because only the server sends nudges
     #[arg(long, required = true)]
     dry_run: bool,
@@ -30,10 +31,10 @@ enum Format {
     Json,
 }
 
-pub async fn run(db: &Db, args: Args) -> Result<()> {
+pub(super) async fn run(db: &Db, args: Args) -> Result<()> {
     let filter = ingest::settings(db).await?.nudges.filter.filter();
-    let mut view = nudges::open(db, &Visibility::All, &filter).await?;
-    let plan = nudges::wanted(db, &queue::for_people(&mut view).await?, None, Utc::now()).await?;
+    let view = nudges::open(&Snapshots::new(db.clone()), &Visibility::All, &filter).await?;
+    let plan = nudges::wanted(db, &queue::for_people(&view)?, None, Utc::now()).await?;
     let context = &view.context;
     if let Some(repo) =
         context.data.behind.first().filter(|it| Utc::now() - it.data_ends_at > OLDEST_DATA)

@@ -13,16 +13,16 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
 use super::{Common, Database, Signals, say};
+use crate::base::own_thread::on_own_thread;
 use crate::doctor::settings::log_doubts;
-use crate::import::import;
+use crate::import::{demo, import};
 use crate::ingest::{self, ApplySettings};
-use crate::own_thread::on_own_thread;
 use crate::secrets::Secrets;
 use crate::settings::SettingsFile;
 use crate::store::db::Db;
 use crate::sync::{self, Live};
 use crate::web::{self, access};
-use crate::{demo, messages, store};
+use crate::{messages, store};
 
 /// How often to look for what other servers' admins have changed.
 const POLL: Duration = Duration::from_secs(1);
@@ -32,7 +32,7 @@ const GRACE: Duration = Duration::from_secs(6);
 const FILE_ENDINGS: [&str; 8] = ["json", "jsonl", "ndjson", "gz", "tgz", "tar", "md", "txt"];
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// A file or folder to load, or OWNER/REPO or OWNER/* on GitHub to keep in sync
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
@@ -46,7 +46,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct Listen {
+pub(super) struct Listen {
     /// The server's address and port. Port 0 takes a free one
     #[arg(long, env = "TURNAROUND_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7878")]
     listen: String,
@@ -54,7 +54,7 @@ pub struct Listen {
 
 impl Listen {
     /// `HOST:PORT`, where a bare port means loopback.
-    pub fn address(&self) -> String {
+    pub(super) fn address(&self) -> String {
         match self.listen.parse::<u16>() {
             Ok(port) => format!("127.0.0.1:{port}"),
             Err(_) => self.listen.clone(),
@@ -70,7 +70,7 @@ struct Ready {
     app: web::App,
 }
 
-pub async fn run(common: &Common, args: Args) -> Result<()> {
+pub(super) async fn run(common: &Common, args: Args) -> Result<()> {
     let mut signals = Signals::listen()?;
     let listener = bind(&args.listen.address()).await?;
     let address = listener.local_addr()?;
@@ -86,7 +86,7 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
     let mut background = JoinSet::new();
     background.spawn(follow_admins(db.clone(), secrets.clone()));
     background.spawn(follow_sign_ins(db.clone(), gate.clone()));
-    let checked = db.clone();
+    let (checked, snapshots) = (app.snapshots.clone(), app.snapshots.clone());
     background.spawn(on_own_thread(async move { log_doubts(&checked).await }));
     if !args.demo {
         background.spawn(on_own_thread(app.messenger().run()));
@@ -104,10 +104,10 @@ pub async fn run(common: &Common, args: Args) -> Result<()> {
     tokio::select! {
         () = watcher.follow(async |file| match file.and_then(|file| check(common, &args, file, &secrets)) {
             Ok(file) => {
-                let db = db.clone();
+                let (db, snapshots) = (db.clone(), snapshots.clone());
                 on_own_thread(async move {
                     apply(&db, &file).await?;
-                    db.unless_silent(log_doubts(&db)).await?;
+                    db.unless_silent(log_doubts(&snapshots)).await?;
                     Ok(None)
                 })
                 .await

@@ -11,7 +11,7 @@ use crate::words;
 const LONGEST_FILTER: usize = 100;
 
 #[derive(clap::Subcommand)]
-pub enum Action {
+pub(super) enum Action {
     /// List the share links that have neither expired nor been revoked
     List,
     /// Stop share links from working, at once and on every server
@@ -39,7 +39,7 @@ pub enum Action {
     },
 }
 
-pub async fn run(db: &Db, action: Action) -> Result<()> {
+pub(super) async fn run(db: &Db, action: Action) -> Result<()> {
     match action {
         Action::List => list(db).await,
         Action::Revoke { link, by } => revoke(db, link.as_deref(), by.as_deref()).await,

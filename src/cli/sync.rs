@@ -8,13 +8,13 @@ use crate::store::db::Db;
 use crate::sync::{Outcome, once_with};
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Repositories to read, or 'OWNER/*' for all of an owner's [default: those in the settings]
     #[arg(value_name = "OWNER/REPO")]
     sources: Vec<String>,
 }
 
-pub async fn run(db: &Db, args: Args, secrets: Secrets) -> Result<()> {
+pub(super) async fn run(db: &Db, args: Args, secrets: Secrets) -> Result<()> {
     let (mut failures, mut notices, mut is_empty) = (Vec::new(), Vec::new(), true);
     secrets.refresh(db).await?;
     let result = once_with(db, &args.sources, secrets, |outcome| {

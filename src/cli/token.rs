@@ -5,13 +5,14 @@ use chrono::{TimeDelta, Utc};
 use chrono_tz::Tz;
 
 use super::console::{say, table, when};
-use crate::model::{Filter, Time, parse_day, start_of_day};
+use crate::model::{Filter, Time, Visibility, parse_day, start_of_day};
+use crate::query::Scope;
+use crate::snapshot::Snapshots;
 use crate::store::access::{Secret, tokens};
 use crate::store::db::Db;
-use crate::store::read::{Reader, Visibility};
 
 #[derive(clap::Subcommand)]
-pub enum Action {
+pub(super) enum Action {
     /// Make a token and print it. Only its hash is kept, so it cannot be shown again
     Create {
         /// What it is for
@@ -33,13 +34,14 @@ pub enum Action {
     },
 }
 
-pub async fn run(db: &Db, action: Action) -> Result<()> {
+pub(super) async fn run(db: &Db, action: Action) -> Result<()> {
     match action {
         Action::Create { name, repo, expires } => {
             let is_limited = !repo.is_empty();
             db.wait_for_replica().await;
             let filter = Filter { repo, ..Filter::default() };
-            let repos = Reader::open(db, &Visibility::All, &filter).await?.repos;
+            let repos =
+                Scope::open(&Snapshots::new(db.clone()), &Visibility::All, &filter).await?.repos;
             let secret = Secret::new()?;
             tokens::create(db, &secret, &name, is_limited.then_some(&repos), expires).await?;
             tracing::info!(id = secret.id(), "made a token, which cannot be shown again");

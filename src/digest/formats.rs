@@ -7,7 +7,7 @@ pub(super) const LONGEST_TEXT: usize = 80;
 
 impl Digest {
     /// Links lead to the server at `origin`, or without one to GitHub.
-    pub fn markdown(&self, origin: Option<&str>) -> String {
+    pub(crate) fn markdown(&self, origin: Option<&str>) -> String {
         let mut text =
             format!("# {}\n\n{}\n", markdown_text(&self.title), markdown_text(&self.subtitle()));
         for section in &self.sections {
@@ -103,7 +103,7 @@ pub(super) fn defuse(text: &str) -> String {
     line.replace('@', "@\u{200b}").replace("://", ":\u{200b}//").replace("www.", "www\u{200b}.")
 }
 
-pub fn markdown_text(text: &str) -> String {
+pub(crate) fn markdown_text(text: &str) -> String {
     let escape = |character: char| {
         "\\`*_[]<>&!|~$".contains(character).then_some('\\').into_iter().chain([character])
     };

@@ -4,8 +4,7 @@ mod formats;
 mod slack;
 mod teams;
 
-pub use formats::markdown_text;
-pub(crate) use formats::on_server;
+pub(crate) use formats::{markdown_text, on_server};
 pub(crate) use slack::slack_text;
 
 use std::fmt::Display;
@@ -14,15 +13,15 @@ use crate::charts::Link;
 use crate::charts::catalog::outlook_in_words;
 use crate::model::Query;
 use crate::reports::milestones::Progress;
-use crate::reports::pulls::Pull;
+use crate::reports::pulls::{Few, Pull};
 use crate::reports::queue::{QueueSection, Waiting};
-use crate::reports::standup::{Few, Standup};
+use crate::reports::standup::Standup;
 use crate::words;
 
 pub(crate) const MOST_LINES: usize = 6;
 
 #[derive(Clone)]
-pub struct Digest {
+pub(crate) struct Digest {
     pub title: String,
     pub scope: String,
     pub is_generated: bool,
@@ -33,7 +32,7 @@ pub struct Digest {
 }
 
 #[derive(Clone)]
-pub struct Section {
+pub(crate) struct Section {
     pub heading: &'static str,
     pub total: usize,
     /// To all of them.
@@ -57,7 +56,7 @@ pub(crate) enum Rest {
 }
 
 #[derive(Clone)]
-pub struct Line {
+pub(crate) struct Line {
     pub text: String,
     pub detail: String,
     /// On this server, and on GitHub.
@@ -66,7 +65,7 @@ pub struct Line {
 }
 
 impl Digest {
-    pub fn new(standup: &Standup) -> Self {
+    pub(crate) fn new(standup: &Standup) -> Self {
         let (filter, data) = (&standup.context.filter, &standup.context.data);
         let undated = filter.live().without(&["from", "to"]);
         let is_stale = data.fresh_at.is_some_and(|at| filter.day_of(at) < filter.from);
@@ -238,7 +237,7 @@ impl Section {
         }
     }
 
-    pub fn last_line(&self) -> Option<String> {
+    pub(crate) fn last_line(&self) -> Option<String> {
         let more = self.total - self.lines.len();
         let count = words::count(more as i64);
         match self.rest {

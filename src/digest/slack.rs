@@ -21,7 +21,7 @@ const LONGEST_SPOKEN: usize = 4000;
 
 impl Digest {
     /// The body for Slack, with as many lines of each section as fit.
-    pub fn slack(&self, origin: Option<&str>) -> Value {
+    pub(crate) fn slack(&self, origin: Option<&str>) -> Value {
         let is_short = |block: &Value| {
             let text = block.get("text").unwrap_or(&block["elements"][0]);
             text["text"].as_str().is_some_and(|text| length(text) <= LONGEST_TEXT)

@@ -11,7 +11,7 @@ const MOST_BYTES: usize = 22_000;
 
 impl Digest {
     /// The body for a Teams workflow, with as many lines of each section as fit.
-    pub fn teams(&self, origin: Option<&str>) -> Value {
+    pub(crate) fn teams(&self, origin: Option<&str>) -> Value {
         self.fitted(origin, Self::teams_card, |card| card.to_string().len() <= MOST_BYTES)
     }
 

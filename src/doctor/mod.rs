@@ -35,20 +35,20 @@ impl Findings {
         self.all.push(finding);
     }
 
-    pub fn ok(&mut self, subject: &str, text: impl Display) {
+    pub(crate) fn ok(&mut self, subject: &str, text: impl Display) {
         self.add(Level::Ok, subject, text.to_string());
     }
 
-    pub fn warn(&mut self, subject: &str, text: impl Display) {
+    pub(crate) fn warn(&mut self, subject: &str, text: impl Display) {
         self.add(Level::Warning, subject, text.to_string());
     }
 
-    pub fn fail(&mut self, subject: &str, error: impl Into<anyhow::Error>) {
-        self.add(Level::Failure, subject, crate::errors::one_line(&error.into()));
+    pub(crate) fn fail(&mut self, subject: &str, error: impl Into<anyhow::Error>) {
+        self.add(Level::Failure, subject, crate::base::errors::one_line(&error.into()));
     }
 
     /// Reports a failure, and hands on a success.
-    pub fn check<T>(
+    pub(crate) fn check<T>(
         &mut self,
         subject: &str,
         result: Result<T, impl Into<anyhow::Error>>,
@@ -56,7 +56,7 @@ impl Findings {
         result.map_err(|error| self.fail(subject, error)).ok()
     }
 
-    pub fn failures(&self) -> impl Iterator<Item = &Finding> {
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &Finding> {
         self.all.iter().filter(|finding| finding.level == Level::Failure)
     }
 }

@@ -8,7 +8,7 @@ use ring::hmac;
 use url::Url;
 
 use super::Findings;
-use crate::http::is_loopback_host;
+use crate::base::http::is_loopback_host;
 use crate::secrets::Secrets;
 use crate::sync::deliveries;
 
@@ -67,8 +67,9 @@ async fn check_url<'u>(
         );
         return None;
     }
-    let client =
-        crate::http::client_builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
+    let client = crate::base::http::client_builder()
+        .timeout(TIMEOUT)
+        .redirect(reqwest::redirect::Policy::none());
     let client =
         findings.check(PUBLIC_URL, if is_local { client.no_proxy() } else { client }.build())?;
     let reply = match client.get(format!("{url}healthz")).send().await {

@@ -8,11 +8,11 @@ use std::fmt;
 use anyhow::Result;
 use wildmatch::WildMatch;
 
-use crate::dimensions::{AUTHOR, Dimension, LABEL, REPO, TEAM, Values};
-use crate::model::{Criterion, Filter};
+use crate::model::Criterion;
+use crate::model::dimensions::{AUTHOR, Dimension, LABEL, REPO, TEAM, Values};
+use crate::query::{Reader, Unmatched};
 use crate::settings::{FilterText, Settings, WorkingHours};
-use crate::store::db::Db;
-use crate::store::read::{Reader, Unmatched, Visibility};
+use crate::snapshot::Snapshots;
 use crate::store::{state, teams};
 
 /// A field of the settings, as its form names it.
@@ -36,8 +36,10 @@ impl fmt::Display for Doubt {
 }
 
 /// Logs the doubts about the settings in force.
-pub(crate) async fn log_doubts(db: &Db) {
-    let found = async { doubts(&state::settings(db.primary()).await?, Some(db), |_| true).await };
+pub(crate) async fn log_doubts(snapshots: &Snapshots) {
+    let found = async {
+        doubts(&state::settings(snapshots.db.primary()).await?, Some(snapshots), |_| true).await
+    };
     match found.await {
         Ok(doubts) => doubts.iter().for_each(|doubt| tracing::warn!("check the settings {doubt}")),
         Err(error) => tracing::warn!("cannot check the names in the settings: {error:#}"),
@@ -47,7 +49,7 @@ pub(crate) async fn log_doubts(db: &Db) {
 /// The doubts about the wanted sections. Until some history is stored, only teams are looked up.
 pub(crate) async fn doubts(
     settings: &Settings,
-    db: Option<&Db>,
+    snapshots: Option<&Snapshots>,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<Doubt>> {
     let mut names = Names::of(settings).0;
@@ -57,13 +59,15 @@ pub(crate) async fn doubts(
     if names.is_empty() {
         return Ok(doubts);
     }
-    let mut known = Known::read(settings, db).await?;
+    let known =
+        Known::read(settings, snapshots, &Vec::from_iter(names.iter().map(|name| name.dimension)))
+            .await?;
     let stints = settings.stints();
     let by_dimension = names.iter().map(|name| (name.dimension.name, name.dimension));
     for dimension in BTreeMap::from_iter(by_dimension).into_values() {
         let names = Vec::from_iter(names.iter().filter(|name| name.dimension == dimension));
         let values = BTreeSet::from_iter(names.iter().map(|name| name.value.clone()));
-        let missing = known.missing(dimension, &Vec::from_iter(values)).await?;
+        let missing = known.missing(dimension, &Vec::from_iter(values))?;
         for Name { place, value, .. } in names {
             let Some(meant) = missing.get(value) else { continue };
             let is_new_team = place.section == "memberships" && *dimension == TEAM;
@@ -206,17 +210,23 @@ struct Known<'a> {
 }
 
 impl<'a> Known<'a> {
-    async fn read(settings: &'a Settings, db: Option<&Db>) -> Result<Self> {
+    async fn read(
+        settings: &'a Settings,
+        snapshots: Option<&Snapshots>,
+        dimensions: &[&Dimension],
+    ) -> Result<Self> {
         let mut defined_teams = Vec::from_iter(settings.listed_members().into_keys());
         defined_teams.extend(settings.subteams.parents().map(str::to_owned));
-        let Some(db) = db else { return Ok(Self { settings, defined_teams, reader: None }) };
+        let Some(snapshots) = snapshots else {
+            return Ok(Self { settings, defined_teams, reader: None });
+        };
         {
-            let mut conn = db.primary().acquire().await?;
+            let mut conn = snapshots.db.primary().acquire().await?;
             let synced = teams::sightings(&mut conn).await?.into_iter();
             let synced = synced.filter(|team| !team.origin.is_empty());
             defined_teams.extend(synced.map(|team| settings.declared_team(&team.slug)));
         }
-        let reader = Reader::open(db, &Visibility::All, &Filter::default()).await?;
+        let reader = Reader::for_names(&mut snapshots.now().await?, dimensions).await?;
         Ok(Self {
             settings,
             defined_teams,
@@ -225,8 +235,8 @@ impl<'a> Known<'a> {
     }
 
     /// The values that match nothing, each with the known name that is most like it.
-    async fn missing(
-        &mut self,
+    fn missing(
+        &self,
         dimension: &'static Dimension,
         values: &[String],
     ) -> Result<BTreeMap<String, Option<String>>> {
@@ -234,7 +244,7 @@ impl<'a> Known<'a> {
             let missing = values.iter().filter(|value| !has(&value.to_lowercase()));
             missing.map(|value| (value.clone(), Unmatched::nearest(value, known))).collect()
         };
-        Ok(match (dimension.values, &mut self.reader) {
+        Ok(match (dimension.values, &self.reader) {
             (Values::Teams, _) => {
                 let teams = &self.defined_teams;
                 lacking(teams, &|slug| teams.contains(&self.settings.present_team(slug)))
@@ -247,10 +257,11 @@ impl<'a> Known<'a> {
                 lacking(&names, &|pattern| {
                     let pattern = WildMatch::new(pattern);
                     names.iter().any(|name| pattern.matches(name))
+                        || reader.visible.values().any(|repo| repo.fits(&pattern))
                 })
             }
             (_, Some(reader)) => {
-                let unmatched = reader.all_unmatched(dimension, values).await?.into_iter();
+                let unmatched = reader.all_unmatched(dimension, values)?.into_iter();
                 unmatched.map(|name| (name.value, name.suggestion)).collect()
             }
         })

@@ -30,7 +30,7 @@ pub(super) struct Gaps {
 }
 
 impl Gaps {
-    pub fn see(&mut self, records: &[Record]) {
+    pub(super) fn see(&mut self, records: &[Record]) {
         for record in records {
             let Body::Item(item) = &record.body else { continue };
             let repo = stable_hash(&[&record.repo.host, &record.repo.name]);
@@ -39,7 +39,7 @@ impl Gaps {
         }
     }
 
-    pub fn notes(&self) -> impl Iterator<Item = String> {
+    pub(super) fn notes(&self) -> impl Iterator<Item = String> {
         LACKS.iter().filter_map(|&(part, consequence)| {
             let lacks = |flags: &&u8| **flags & (PULL | HEADER | part) == PULL | HEADER;
             let count = self.known.values().flatten().filter(lacks).count() as u64;

@@ -1,5 +1,6 @@
 //! Loads files: one thread reads and decodes while the previous batch is written.
 
+pub(crate) mod demo;
 mod gaps;
 mod summary;
 
@@ -12,10 +13,9 @@ use anyhow::{Context as _, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::sync::mpsc;
 
-pub use summary::{Summary, TAKE_SETTINGS};
+pub(crate) use summary::{Summary, TAKE_SETTINGS};
 
 use crate::backup::Choices;
-use crate::ingest::{Packing, Writer};
 use crate::model::Record;
 use crate::sources::files::{self, Context, Fault, Found, Inputs, Refusal};
 use crate::store::db::{self, Db};
@@ -38,14 +38,14 @@ pub async fn import(db: &Db, paths: &[PathBuf], repo: Option<&str>) -> Result<Su
 
 /// What someone who asks for an import has chosen.
 #[derive(Clone, Copy)]
-pub struct Request {
+pub(crate) struct Request {
     /// Takes an export's settings even where the database has its own.
     pub takes_settings: bool,
 }
 
 /// Loads files that someone has just named, which brings back any forgotten repository in them.
 /// An export holds every repository, so it brings back only `repo`.
-pub async fn import_on_request(
+pub(crate) async fn import_on_request(
     db: &Db,
     paths: &[PathBuf],
     repo: Option<&str>,
@@ -99,7 +99,7 @@ async fn load(
                     }
                 }
                 summary.gaps.see(&batch);
-                summary.tally += ingest::write_with(db, batch, Packing::Later).await?;
+                summary.tally += ingest::write(db, batch).await?;
             }
             Found::Refused(refusal) => summary.refused.push(refusal),
             Found::Note(note) => summary.note(note),
@@ -114,10 +114,9 @@ async fn load(
         }
     }
     anyhow::ensure!(reader.join().is_ok(), "reading stopped early; what was loaded is kept");
-    let statistics =
-        async { if summary.tally.new > 0 { ingest::refresh_statistics(db).await } else { Ok(()) } };
-    // An empty write makes the packs that the batches left.
-    tokio::try_join!(statistics, async { Writer::begin(db).await?.commit().await })?;
+    if summary.tally.new > 0 {
+        ingest::refresh_statistics(db).await?;
+    }
     Ok(summary)
 }
 

@@ -10,7 +10,7 @@ use crate::sources::files::{Refusal, printable};
 
 const NOTES_SHOWN: usize = 20;
 /// How the command line takes the settings that a restore left.
-pub const TAKE_SETTINGS: &str = "run `turnaround import --take-settings` on the export";
+pub(crate) const TAKE_SETTINGS: &str = "run `turnaround import --take-settings` on the export";
 
 #[derive(Debug, Default)]
 pub struct Summary {

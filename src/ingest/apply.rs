@@ -12,8 +12,8 @@ use serde_json::Value;
 use super::writer::Progress;
 use super::{NEEDS_IMPORT, Writer, forget, people, teams};
 use crate::analysis::Rules;
+use crate::base::own_thread::on_own_thread;
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome, WallClock};
-use crate::own_thread::on_own_thread;
 use crate::settings::{Layers, Settings, SettingsFile};
 use crate::store::db::Db;
 use crate::store::jobs::{JobState, NewJob};
@@ -63,7 +63,7 @@ pub(crate) async fn put_in_force(writer: &mut Writer, settings: &Settings) -> Re
 }
 
 /// Derives the facts again if they are from an earlier release, under the settings in force.
-pub async fn upgrade_facts(db: &Db) -> Result<()> {
+pub(crate) async fn upgrade_facts(db: &Db) -> Result<()> {
     let (settings, fingerprint) = state::read(db.primary()).await?;
     if fingerprint.is_some_and(|stored| stored != Rules::of(settings).fingerprint()) {
         // Those that the lock finds: another process may have changed them meanwhile.
@@ -148,13 +148,13 @@ pub(crate) async fn put_layers_in_force(writer: &mut Writer) -> Result<()> {
 pub(crate) struct ApplySettings {}
 
 impl ApplySettings {
-    pub fn now() -> NewJob {
+    pub(crate) fn now() -> NewJob {
         let now = Utc::now();
         Self {}.planned(now.to_rfc3339(), now, now + TimeDelta::days(1))
     }
 
     /// Runs those that are due, and waits for any that another task or server is running.
-    pub async fn finish(db: &Db) -> sqlx::Result<()> {
+    pub(crate) async fn finish(db: &Db) -> sqlx::Result<()> {
         Self::work(db).await?;
         while store::jobs::latest(db, Self::KIND)
             .await?
@@ -167,7 +167,7 @@ impl ApplySettings {
     }
 
     /// Runs those that are due.
-    pub async fn work(db: &Db) -> sqlx::Result<()> {
+    pub(crate) async fn work(db: &Db) -> sqlx::Result<()> {
         while let Some(attempt) = Attempt::claim(db, &[Self::KIND], WallClock::default()).await? {
             attempt.run::<Self>(db).await?;
         }

@@ -17,7 +17,7 @@ pub(super) struct Forgotten {
 }
 
 impl Forgotten {
-    pub async fn read(conn: &mut PgConnection) -> sqlx::Result<Self> {
+    pub(super) async fn read(conn: &mut PgConnection) -> sqlx::Result<Self> {
         let mut all = Self { aliases: people::forgotten(conn).await?, ..Self::default() };
         all.aliases.values().for_each(|alias| *all.hashes.entry(*alias).or_default() += 1);
         if !all.is_empty() {
@@ -28,23 +28,23 @@ impl Forgotten {
         Ok(all)
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.aliases.is_empty()
     }
 
     /// The login of an anonymous account. `None` for any other account.
-    pub fn login_of(&self, alias: ActorId) -> Option<&str> {
+    pub(super) fn login_of(&self, alias: ActorId) -> Option<&str> {
         self.accounts.get(&alias).map(|account| account.login.as_str())
     }
 
     /// The anonymous login of whoever had this one, on any host.
-    pub fn login_in_place_of(&self, login: &str) -> Option<&str> {
+    pub(super) fn login_in_place_of(&self, login: &str) -> Option<&str> {
         let account = Account::user(None, login);
         self.login_of(self.hosts.iter().find_map(|host| self.alias_of(&account, host))?)
     }
 
     /// Logins pass from one account to another, so they count only where either side has no id.
-    pub fn alias_of(&self, account: &Account, host: &str) -> Option<ActorId> {
+    pub(super) fn alias_of(&self, account: &Account, host: &str) -> Option<ActorId> {
         if self.is_empty() {
             return None;
         }

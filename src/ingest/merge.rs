@@ -7,7 +7,7 @@ use crate::model::{
 };
 
 /// Prepares a copy as a source gave it, keeping its order where the times cannot.
-pub fn intake(mut item: Item) -> Item {
+pub(crate) fn intake(mut item: Item) -> Item {
     item.source_version = SOURCE_VERSION;
     let mut listed = HashMap::with_capacity(item.events.len());
     for event in &mut item.events {
@@ -21,7 +21,7 @@ pub fn intake(mut item: Item) -> Item {
     tidy(item)
 }
 
-pub fn merge(mut known: Item, news: Item) -> Item {
+pub(crate) fn merge(mut known: Item, news: Item) -> Item {
     if news.patterns.is_some() && news.patterns != known.patterns {
         let matched = known.events.iter_mut().filter(|event| event.tone == Tone::PatternApproval);
         matched.for_each(|event| event.tone = Tone::Plain);
@@ -76,7 +76,7 @@ fn merge_headers(a: Header, b: Header) -> Header {
 }
 
 /// Makes one event of each set of sightings, and puts them in order.
-pub fn tidy(mut item: Item) -> Item {
+pub(crate) fn tidy(mut item: Item) -> Item {
     if let Some(list) = item.header.as_mut().and_then(|header| header.requested.as_mut()) {
         sort_and_dedup(&mut list.value.people);
         sort_and_dedup(&mut list.value.teams);

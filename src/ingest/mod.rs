@@ -2,7 +2,7 @@
 
 pub(crate) mod apply;
 pub(crate) mod code;
-pub mod forget;
+pub(crate) mod forget;
 mod forgotten;
 mod members;
 pub(crate) mod merge;
@@ -16,11 +16,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use chrono::SubsecRound;
 
-pub(crate) use apply::{ApplySettings, apply_file};
-pub use apply::{apply_settings, settings, upgrade_facts};
-pub use repos::merge_milestones;
-pub use teams::merge_teams;
-pub use writer::{Packing, Writer};
+pub(crate) use apply::{ApplySettings, apply_file, upgrade_facts};
+pub use apply::{apply_settings, settings};
+pub(crate) use repos::merge_milestones;
+pub(crate) use teams::merge_teams;
+pub(crate) use writer::Writer;
 
 use crate::model::{Body, Record, Seen};
 use crate::store::db::Db;
@@ -57,11 +57,7 @@ impl std::ops::AddAssign for Tally {
 
 /// Stores a batch in one transaction. Neither repeats nor the order of records or batches
 /// change the result. Records of forgotten repositories are left out.
-pub async fn write(db: &Db, records: Vec<Record>) -> Result<Tally> {
-    write_with(db, records, Packing::Now).await
-}
-
-pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> Result<Tally> {
+pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
     records.iter_mut().for_each(|record| record.seen_at = record.seen_at.trunc_subsecs(6));
     let mut writer = Writer::begin(db).await?;
     let forgotten = forgotten_repos::among(writer.conn(), &repos::named_by(&records)).await?;
@@ -119,11 +115,11 @@ pub async fn write_with(db: &Db, mut records: Vec<Record>, packing: Packing) -> 
         merged.insert(key, item);
     }
     let tally = writer.merge_items(merged).await?;
-    writer.commit_with(packing).await?;
+    writer.commit().await?;
     Ok(tally)
 }
 
 /// Call after loading many items, so that the first reports are planned well.
-pub async fn refresh_statistics(db: &Db) -> Result<()> {
+pub(crate) async fn refresh_statistics(db: &Db) -> Result<()> {
     Ok(items::analyze(&mut *db.primary().acquire().await?).await?)
 }

@@ -121,7 +121,10 @@ async fn absorb(writer: &mut Writer, twin: RepoId, repo: RepoId) -> Result<()> {
 }
 
 /// Keeps the newest copy of each milestone, and every title.
-pub async fn merge_milestones(writer: &mut Writer, copies: Vec<StoredMilestone>) -> Result<()> {
+pub(crate) async fn merge_milestones(
+    writer: &mut Writer,
+    copies: Vec<StoredMilestone>,
+) -> Result<()> {
     if copies.is_empty() {
         return Ok(());
     }

@@ -25,7 +25,7 @@ pub(super) fn team(
 }
 
 /// Keeps the newest list of each team's members, and each earlier one as it was first seen.
-pub async fn merge_teams(writer: &mut Writer, mut lists: Vec<StoredTeam>) -> Result<()> {
+pub(crate) async fn merge_teams(writer: &mut Writer, mut lists: Vec<StoredTeam>) -> Result<()> {
     if lists.is_empty() {
         return Ok(());
     }

@@ -2,31 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
 use sqlx::{AssertSqlSafe, PgConnection, Postgres, Transaction};
 
 use super::merge::{merge, tidy};
 use super::{Tally, forget};
-use crate::analysis::{Participants, Rules, Timeline};
+use crate::analysis::{Participants, Rules, Timeline, item_facts};
 use crate::model::{ActorId, EventKind, Item, ItemKey, ItemKind, RepoId, Time};
 use crate::store::db::{Db, READ_ONLY, explaining_delay};
+use crate::store::facts::{self, PartKey, part_of};
 use crate::store::ops::writes;
-use crate::store::packs::{self, Touched};
 use crate::store::rows::FactRows;
 use crate::store::{checks, items, people, state};
 
 /// Items held in memory at once while many are rewritten.
 pub(crate) const CHUNK: usize = 1000;
-
-/// When the packs that a write has outdated are made again.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Packing {
-    Now,
-    /// By a later write. The batches of an import would make the same ones over and over.
-    Later,
-}
 
 /// How many items have had their facts derived again, and how many are to.
 #[derive(Default)]
@@ -35,7 +28,7 @@ pub(super) struct Progress {
     pub all: AtomicU64,
 }
 
-pub struct Writer {
+pub(crate) struct Writer {
     transaction: Transaction<'static, Postgres>,
     pub(crate) rules: Arc<Rules>,
     pub(super) facts_fingerprint: i64,
@@ -46,13 +39,14 @@ pub struct Writer {
     /// When GitHub gave each item of this write, which shows that it was not deleted then.
     pub(super) downloaded: HashMap<ItemKey, Time>,
     pub(super) progress: Arc<Progress>,
-    touched: Touched,
+    /// The parts in which some item's facts have changed.
+    touched: BTreeSet<PartKey>,
     changed: bool,
 }
 
 impl Writer {
     /// Waits for its turn: there is one writer at a time, across all processes.
-    pub async fn begin(db: &Db) -> Result<Self> {
+    pub(crate) async fn begin(db: &Db) -> Result<Self> {
         // A writer whose machine or network is gone must not keep the others out.
         let seconds = writes::LONGEST_SILENCE.as_secs();
         let begin = format!("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{seconds}s'");
@@ -82,25 +76,21 @@ impl Writer {
             stale_checks: BTreeSet::new(),
             downloaded: HashMap::new(),
             progress: Arc::default(),
-            touched: Touched::default(),
+            touched: BTreeSet::new(),
             changed: false,
         })
     }
 
-    pub fn conn(&mut self) -> &mut PgConnection {
+    pub(crate) fn conn(&mut self) -> &mut PgConnection {
         &mut self.transaction
     }
 
     /// Says that reports may now differ, so that no cached one is served again.
-    pub fn mark_changed(&mut self) {
+    pub(crate) fn mark_changed(&mut self) {
         self.changed = true;
     }
 
-    pub async fn commit(self) -> Result<()> {
-        self.commit_with(Packing::Now).await
-    }
-
-    pub(super) async fn commit_with(mut self, packing: Packing) -> Result<()> {
+    pub(crate) async fn commit(mut self) -> Result<()> {
         let stale = Vec::from_iter(std::mem::take(&mut self.stale));
         self.progress.all.fetch_add(stale.len() as u64, Relaxed);
         for keys in stale.chunks(CHUNK) {
@@ -109,9 +99,9 @@ impl Writer {
         for keys in Vec::from_iter(std::mem::take(&mut self.stale_checks)).chunks(CHUNK) {
             self.derive_checks_again(keys).await?;
         }
-        packs::settle(&mut self.transaction, self.touched).await?;
-        if packing == Packing::Now {
-            packs::fill(&mut self.transaction).await?;
+        if !self.touched.is_empty() {
+            facts::restamp(&mut self.transaction, &self.touched).await?;
+            self.mark_changed();
         }
         if self.changed {
             state::raise_version(&mut self.transaction).await?;
@@ -120,7 +110,10 @@ impl Writer {
     }
 
     /// Merges copies into what is stored, and writes the items that this changes.
-    pub async fn merge_items(&mut self, mut copies: BTreeMap<ItemKey, Item>) -> Result<Tally> {
+    pub(crate) async fn merge_items(
+        &mut self,
+        mut copies: BTreeMap<ItemKey, Item>,
+    ) -> Result<Tally> {
         forget::anonymise_texts(self, &mut copies).await?;
         let keys = Vec::from_iter(copies.keys().copied());
         let mut stored = items::load(self.conn(), &keys).await?;
@@ -149,20 +142,23 @@ impl Writer {
                 changed.push((key, after));
             }
         }
-        items::delete(&mut self.transaction, &outdated, &mut self.touched).await?;
+        self.delete(&outdated).await?;
         self.insert(changed, true).await?;
         Ok(tally)
     }
 
     /// Puts other accounts in these ones' place everywhere, and removes them.
-    pub async fn replace_actors(&mut self, replacements: &HashMap<ActorId, ActorId>) -> Result<()> {
+    pub(crate) async fn replace_actors(
+        &mut self,
+        replacements: &HashMap<ActorId, ActorId>,
+    ) -> Result<()> {
         let replaced = Vec::from_iter(replacements.keys().copied());
         let replace = &mut |id| replacements.get(&id).copied().unwrap_or(id);
         for keys in items::keys_naming(self.conn(), &replaced).await?.chunks(CHUNK) {
             let stored = items::load(self.conn(), keys).await?.into_iter();
             let changed =
                 Vec::from_iter(stored.map(|(key, item)| (key, tidy(item.map_actors(replace)))));
-            items::delete(&mut self.transaction, keys, &mut self.touched).await?;
+            self.delete(keys).await?;
             self.insert(changed, true).await?;
         }
         Ok(people::delete_actors(self.conn(), &replaced).await?)
@@ -176,7 +172,7 @@ impl Writer {
             forget::anonymise_texts(self, &mut changed).await?;
             changed.retain(|key, item| stored[key] != *item);
             let keys = Vec::from_iter(changed.keys().copied());
-            items::delete(&mut self.transaction, &keys, &mut self.touched).await?;
+            self.delete(&keys).await?;
             let changed = changed.into_iter().map(|(key, item)| (key, tidy(item)));
             self.insert(changed.collect(), true).await?;
         }
@@ -186,14 +182,14 @@ impl Writer {
     pub(super) async fn move_items(&mut self, from: RepoId, to: RepoId) -> Result<()> {
         for keys in items::keys_in_repo(self.conn(), from).await?.chunks(CHUNK) {
             let stored = items::load(self.conn(), keys).await?.into_values();
-            items::delete(&mut self.transaction, keys, &mut self.touched).await?;
+            self.delete(keys).await?;
             self.merge_items(stored.map(|item| ((to, item.number), item)).collect()).await?;
         }
         Ok(())
     }
 
     /// Derives the facts of every item again.
-    pub async fn derive_all(&mut self) -> Result<()> {
+    pub(crate) async fn derive_all(&mut self) -> Result<()> {
         let all = items::count(self.conn()).await?;
         self.progress.all.fetch_add(all.unsigned_abs(), Relaxed);
         let mut after = (RepoId(i32::MIN), 0);
@@ -209,7 +205,7 @@ impl Writer {
 
     async fn derive_again(&mut self, keys: &[ItemKey]) -> Result<()> {
         let stored = Vec::from_iter(items::load(self.conn(), keys).await?);
-        items::delete_facts(&mut self.transaction, keys, &mut self.touched).await?;
+        items::delete_facts(self.conn(), keys).await?;
         self.progress.done.fetch_add(keys.len() as u64, Relaxed);
         self.insert(stored, false).await
     }
@@ -223,11 +219,15 @@ impl Writer {
         let timelines = Vec::from_iter(stored.iter().filter_map(|(key, item)| {
             Some((*key, Timeline::in_repo(key.0, item, rules, &participants)?))
         }));
-        let facts = checks::derive(conn, &timelines, (rules, &participants), None).await?;
-        let blocked = facts.iter().filter_map(|(key, facts)| Some((*key, facts.blocked_since?)));
-        self.changed |= checks::delete_facts(conn, keys).await? != blocked.collect();
-        checks::insert_facts(conn, &facts).await?;
-        Ok(state::raise_checks_version(conn).await?)
+        checks::delete_facts(conn, keys).await?;
+        checks::insert_facts(conn, &timelines, (rules, &participants)).await?;
+        self.touched.extend(keys.iter().copied().map(part_of));
+        Ok(())
+    }
+
+    async fn delete(&mut self, keys: &[ItemKey]) -> Result<()> {
+        self.touched.extend(keys.iter().copied().map(part_of));
+        Ok(items::delete(self.conn(), keys).await?)
     }
 
     async fn insert(&mut self, changed: Vec<(ItemKey, Item)>, with_events: bool) -> Result<()> {
@@ -237,6 +237,7 @@ impl Writer {
         for (key, _) in &changed {
             self.stale.remove(key);
             self.stale_checks.remove(key);
+            self.touched.insert(part_of(*key));
         }
         let named = Vec::from_iter(changed.iter().map(|(key, item)| (key.0, item)));
         let participants =
@@ -252,12 +253,9 @@ impl Writer {
             items::insert_events(self.conn(), &changed).await?;
         }
         let (fact_rows, timelines, participants) = deriving.await?;
-        let facts =
-            checks::derive(&mut self.transaction, &timelines, (&self.rules, &participants), None)
-                .await?;
-        checks::insert_facts(self.conn(), &facts).await?;
-        self.mark_changed();
-        Ok(items::insert_facts(&mut self.transaction, &fact_rows, &mut self.touched).await?)
+        checks::insert_facts(&mut self.transaction, &timelines, (&self.rules, &participants))
+            .await?;
+        Ok(items::insert_facts(self.conn(), &fact_rows).await?)
     }
 }
 
@@ -269,12 +267,8 @@ fn derive(
     let (mut rows, mut timelines) = (FactRows::default(), Vec::new());
     for (key, item) in items {
         if let Some(timeline) = Timeline::in_repo(key.0, item, rules, participants) {
-            rows.derive(
-                *key,
-                &timeline,
-                item.settled_at().unwrap_or_default(),
-                (rules, participants),
-            );
+            let settled_at = item.settled_at().unwrap_or_default();
+            rows.add(key.0, &item_facts(key.1, &timeline, settled_at, (rules, participants)));
             timelines.push((*key, timeline));
         }
     }

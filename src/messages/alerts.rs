@@ -9,12 +9,11 @@ use super::coverage::stale_repos;
 use crate::analysis::Rules;
 use crate::digest::{Digest, Line, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
-use crate::metrics::MetricUnit;
-use crate::model::{Filter, Range, stable_hash};
+use crate::model::metrics::MetricUnit;
+use crate::model::{Filter, Range, Visibility, stable_hash};
 use crate::reports::{Context, View, compare, milestones};
 use crate::settings::{Alert, Settings, Threshold, Watched};
 use crate::store::alerts::{self, AlertState, Check};
-use crate::store::read::Visibility;
 use crate::words;
 
 const USEFUL_FOR: TimeDelta = TimeDelta::days(1);
@@ -129,7 +128,7 @@ impl Messenger {
     }
 
     /// The picked repositories whose data is too old, or the reason why nothing can be measured.
-    fn judge_data(&self, view: &mut View) -> Result<Vec<String>, String> {
+    fn judge_data(&self, view: &View) -> Result<Vec<String>, String> {
         match view.context.data.repositories {
             0 => Err("it covers no repository yet".to_owned()),
             _ => stale_repos(view.reader(), self.clock.now()),
@@ -147,10 +146,10 @@ impl Messenger {
         let terms = rules.terms_of_teams(&filter.team);
         let metric = alert.metric().map_err(Failure::Lasting)?;
         let given = alert.above.as_ref().or(alert.below.as_ref()).map(|it| it.read(metric.unit));
-        let threshold = given
-            .transpose()
-            .map_err(Failure::Lasting)?
-            .or(metric.target(terms.targets).map(Threshold::Duration));
+        let threshold = given.transpose().map_err(Failure::Lasting)?.or(metric
+            .measure
+            .and_then(|measure| terms.targets.of(measure))
+            .map(Threshold::Duration));
         let (limit, limit_in_words) = match threshold {
             None => {
                 return Err(Failure::Lasting("it has no limit, and its metric no target".into()));
@@ -164,11 +163,11 @@ impl Messenger {
                 words::figure(Some(number), metric.unit, false, crate::model::Clock::Calendar),
             ),
         };
-        let mut view = View::open(&self.db, visibility, &filter).await?;
-        if let Err(reason) = self.judge_data(&mut view) {
+        let view = View::open(&self.snapshots, visibility, &filter).await?;
+        if let Err(reason) = self.judge_data(&view) {
             return Ok(Reading::Unmeasured(reason));
         }
-        let figure = compare::overall(&mut view, metric).await?;
+        let figure = compare::overall(&view, metric)?;
         let (context, filter) = (&view.context, &view.context.filter);
         let is_enough = metric.unit == MetricUnit::Count || figure.count >= FEWEST;
         let doubt = match () {
@@ -214,12 +213,12 @@ impl Messenger {
         visibility: &Visibility,
         filter: &Filter,
     ) -> Result<Reading, Failure> {
-        let mut view = View::open(&self.db, visibility, filter).await?;
-        let stale = match self.judge_data(&mut view) {
+        let view = View::open(&self.snapshots, visibility, filter).await?;
+        let stale = match self.judge_data(&view) {
             Ok(stale) => stale,
             Err(reason) => return Ok(Reading::Unmeasured(reason)),
         };
-        let mut at_risk = milestones::at_risk(&mut view).await?;
+        let mut at_risk = milestones::at_risk(&view);
         at_risk.retain(|milestone| !stale.contains(&milestone.repo));
         if let Some(reason) = unmatched(&view.context).filter(|_| at_risk.is_empty()) {
             return Ok(Reading::Unmeasured(reason));

@@ -30,7 +30,8 @@ fn query_of(pin: &Pin, filter: &Filter) -> Query {
 /// The filter that the chart is drawn with.
 pub(super) fn filter_of(pin: &Pin, filter: &Filter) -> Filter {
     let params = Params::parse(query_of(pin, filter).to_string().trim_start_matches('?'));
-    params.and_then(|mut params| Filter::take(&mut params)).unwrap_or_default()
+    let filter = params.and_then(|mut params| Filter::take(&mut params));
+    Filter { is_stored: true, ..filter.unwrap_or_default() }
 }
 
 impl Messenger {
@@ -51,7 +52,8 @@ impl Messenger {
                 continue;
             }
             let query = query_of(pin, filter).to_string();
-            let visibility = coverage.visibility_for(&self.db, &filter_of(pin, filter)).await;
+            let visibility =
+                coverage.visibility_for(&self.snapshots, &filter_of(pin, filter)).await;
             let drawing =
                 (self.draw)(visibility, pin.chart.clone(), query.trim_start_matches('?').into());
             let (text, detail) = match drawing.await {

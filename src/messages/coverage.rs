@@ -9,13 +9,13 @@ use chrono::TimeDelta;
 
 use super::{Messenger, boards};
 use crate::digest::Digest;
-use crate::dimensions::REPO;
 use crate::jobs::Failure;
-use crate::model::{Filter, RepoId, Time};
+use crate::model::dimensions::REPO;
+use crate::model::{Filter, RepoId, Time, Visibility};
+use crate::query::{ReadError, Scope};
 use crate::settings::{Alert, Content, FilterText, Schedule, Settings};
+use crate::snapshot::Snapshots;
 use crate::store::coverage::{self, SenderKind, Sighting};
-use crate::store::db::Db;
-use crate::store::read::{ReadError, Reader, Visibility};
 use crate::store::repos::Repo;
 use crate::words;
 
@@ -57,14 +57,18 @@ pub(crate) struct Coverage {
 }
 
 impl Coverage {
-    pub fn visibility(&self) -> Visibility {
+    pub(crate) fn visibility(&self) -> Visibility {
         self.hiding(|_| true)
     }
 
     /// For one chart of a board. Its filter may leave out a repository that is held back from the
     /// others, and a filter can name only what its reader sees.
-    pub(super) async fn visibility_for(&self, db: &Db, filter: &Filter) -> Visibility {
-        let picked = picked(db, filter).await.ok();
+    pub(super) async fn visibility_for(
+        &self,
+        snapshots: &Snapshots,
+        filter: &Filter,
+    ) -> Visibility {
+        let picked = picked(snapshots, filter).await.ok();
         self.hiding(|id| picked.as_ref().is_none_or(|picked| picked.contains_key(&id)))
     }
 
@@ -74,12 +78,12 @@ impl Coverage {
         Visibility::Only(known.iter().copied().filter(is_shown).collect())
     }
 
-    pub fn holds_back_any(&self, repos: &[RepoId]) -> bool {
+    pub(crate) fn holds_back_any(&self, repos: &[RepoId]) -> bool {
         self.held_back.iter().any(|repo| repos.contains(&repo.id))
     }
 
     /// Says in the message that its figures are not those of the dashboard.
-    pub fn mark(&self, digest: &mut Digest) {
+    pub(crate) fn mark(&self, digest: &mut Digest) {
         if !self.held_back.is_empty() {
             let count = words::plural(self.held_back.len() as i64, "repository");
             digest.scope += &format!(" · without {count} that an admin has yet to accept");
@@ -100,13 +104,13 @@ impl Messenger {
             None => None,
         };
         // First, so that a repository that arrives during the rest is hidden.
-        let known = Vec::from_iter(picked(&self.db, &Filter::default()).await?.into_keys());
+        let known = Vec::from_iter(picked(&self.snapshots, &Filter::default()).await?.into_keys());
         let mut repos = match &board {
-            None => picked(&self.db, &filter).await?,
+            None => picked(&self.snapshots, &filter).await?,
             Some(board) => {
                 let mut repos = BTreeMap::new();
                 for pin in board.charts.iter() {
-                    match picked(&self.db, &boards::filter_of(pin, &filter)).await {
+                    match picked(&self.snapshots, &boards::filter_of(pin, &filter)).await {
                         Ok(found) => repos.extend(found),
                         Err(ReadError::Database(error)) => return Err(error.into()),
                         // The message says that this chart cannot be drawn.
@@ -159,28 +163,35 @@ impl Messenger {
 }
 
 /// The repositories that the filter picks.
-async fn picked(db: &Db, filter: &Filter) -> Result<BTreeMap<RepoId, Repo>, ReadError> {
-    let mut by_repo =
-        Filter { repo: filter.repo.clone(), not: filter.not.clone(), ..Filter::default() };
+async fn picked(
+    snapshots: &Snapshots,
+    filter: &Filter,
+) -> Result<BTreeMap<RepoId, Repo>, ReadError> {
+    let mut by_repo = Filter {
+        repo: filter.repo.clone(),
+        not: filter.not.clone(),
+        is_stored: true,
+        ..Filter::default()
+    };
     by_repo.not.retain(|dimension, _| *dimension == REPO.name);
-    let reader = Reader::open(db, &Visibility::All, &by_repo).await?;
-    Ok(reader.repos.iter().map(|id| (*id, reader.visible[id].clone())).collect())
+    let scope = Scope::open(snapshots, &Visibility::All, &by_repo).await?;
+    Ok(scope.repos.iter().map(|id| (*id, scope.visible[id].clone())).collect())
 }
 
 /// Whether the repository's data is too old to chase anyone about it.
-pub(super) fn is_stale(reader: &Reader, repo: RepoId, now: Time) -> bool {
-    !reader.is_kept_in_sync(repo) && now - reader.visible[&repo].seen_at >= OLDEST_DATA
+pub(super) fn is_stale(scope: &Scope, repo: RepoId, now: Time) -> bool {
+    !scope.is_kept_in_sync(repo) && now - scope.visible[&repo].seen_at >= OLDEST_DATA
 }
 
 /// The names of the picked repositories whose data is too old. If all are, it gives the reason
 /// why nothing can be said.
-pub(super) fn stale_repos(reader: &Reader, now: Time) -> Result<Vec<String>, String> {
-    let stale = reader.repos.iter().filter(|id| is_stale(reader, **id, now));
-    let stale = Vec::from_iter(stale.map(|id| &reader.visible[id]));
+pub(super) fn stale_repos(scope: &Scope, now: Time) -> Result<Vec<String>, String> {
+    let stale = scope.repos.iter().filter(|id| is_stale(scope, **id, now));
+    let stale = Vec::from_iter(stale.map(|id| &scope.visible[id]));
     match stale.iter().map(|repo| repo.seen_at).max() {
-        Some(end) if stale.len() == reader.repos.len() => {
+        Some(end) if stale.len() == scope.repos.len() => {
             Err(format!("its data ends on {}, a week or more ago", words::day(end.date_naive())))
         }
-        _ => Ok(stale.iter().map(|repo| repo.name.clone()).collect()),
+        _ => Ok(stale.iter().map(|repo| scope.repo_name(repo.id).to_owned()).collect()),
     }
 }

@@ -10,8 +10,8 @@ use super::Messenger;
 use super::alerts::{CheckAlerts, SendAlert};
 use super::nudges::{PlanNudges, SendNudge};
 use super::schedules::SendScheduled;
+use crate::base::own_thread::on_own_thread;
 use crate::jobs::{Attempt, BackgroundJob};
-use crate::own_thread::on_own_thread;
 use crate::settings::Settings;
 use crate::store::jobs::{self, Job};
 
@@ -57,7 +57,11 @@ pub(super) struct Lanes {
 
 impl Lanes {
     /// Starts each idle lane that has jobs due.
-    pub async fn start_due(&mut self, messenger: &Messenger, settings: &Settings) -> Result<()> {
+    pub(super) async fn start_due(
+        &mut self,
+        messenger: &Messenger,
+        settings: &Settings,
+    ) -> Result<()> {
         let mut due = BTreeMap::<Lane, Vec<i64>>::new();
         for job in jobs::due(&messenger.db, &KINDS, messenger.clock.now()).await? {
             due.entry(Lane::of(&job, settings)).or_default().push(job.id);
@@ -72,7 +76,7 @@ impl Lanes {
     }
 
     /// Waits for a lane to end, and says how it went. `None` if none is at work.
-    pub async fn next_done(&mut self) -> Option<Result<()>> {
+    pub(super) async fn next_done(&mut self) -> Option<Result<()>> {
         let (id, result) = match self.running.join_next_with_id().await? {
             Ok((id, result)) => (id, result.map_err(anyhow::Error::from)),
             Err(panic) => (panic.id(), Err(panic.into())),

@@ -27,13 +27,14 @@ use crate::analysis::Rules;
 use crate::charts::Chart;
 use crate::digest::Digest;
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome, WallClock};
-use crate::model::{Filter, Time, stable_hash};
+use crate::model::{Filter, Time, Visibility, stable_hash};
+use crate::query::ReadError;
 use crate::reports::View;
 use crate::secrets::Secrets;
 use crate::settings::{Destination, FilterText, Settings};
+use crate::snapshot::Snapshots;
 use crate::sources::github::Connection;
 use crate::store::db::Db;
-use crate::store::read::Visibility;
 use crate::store::{self, jobs, state};
 
 const POLL: Duration = Duration::from_secs(2);
@@ -71,9 +72,19 @@ impl From<Digest> for Message {
     }
 }
 
+impl From<ReadError> for Failure {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Database(error) => error.into(),
+            mistake => Self::Lasting(mistake.to_string()),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Messenger {
     db: Db,
+    snapshots: Snapshots,
     github: Connection,
     /// The dashboard's address, for links. Without it, links lead to GitHub.
     origin: Option<String>,
@@ -85,9 +96,23 @@ pub struct Messenger {
 }
 
 impl Messenger {
-    pub(crate) fn new(db: Db, github: Connection, origin: Option<String>, draw: Draw) -> Self {
+    pub(crate) fn new(
+        snapshots: Snapshots,
+        github: Connection,
+        origin: Option<String>,
+        draw: Draw,
+    ) -> Self {
         let (clock, making) = (WallClock::default(), Arc::new(Semaphore::new(MADE_AT_ONCE)));
-        Self { db, github, origin, draw, clock, last_plan: Arc::default(), making }
+        Self {
+            db: snapshots.db.clone(),
+            snapshots,
+            github,
+            origin,
+            draw,
+            clock,
+            last_plan: Arc::default(),
+            making,
+        }
     }
 
     /// One for which it is this time, and whose reports are as of this time.

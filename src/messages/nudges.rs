@@ -12,13 +12,14 @@ use super::deliver::Route;
 use super::{Messenger, NEEDS_PUBLIC_URL};
 use crate::digest::{Digest, Line, Rest, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
-use crate::model::{Asked, Filter, HoldReason, Query, Range, RepoId, Time};
+use crate::model::{Asked, Filter, HoldReason, Query, Range, RepoId, Time, Visibility};
+use crate::query::{ReadError, Scope};
 use crate::reports::queue::{self, Late, Nudge};
 use crate::reports::{View, pulls};
 use crate::settings::{Settings, WorkingHours};
+use crate::snapshot::Snapshots;
 use crate::store::access::Secret;
 use crate::store::db::Db;
-use crate::store::read::{ReadError, Reader, Visibility};
 use crate::store::repos::Repo;
 use crate::store::{jobs, nudges};
 use crate::words;
@@ -30,14 +31,14 @@ type Plan = BTreeMap<String, Nudge>;
 /// With the minute and the filter that it was made for. Many messages are sent from one plan.
 pub(super) type LastPlan = Arc<Mutex<Option<((Time, Filter), Arc<Plan>)>>>;
 
-/// Open pull requests do not depend on the window, and a given one costs no query.
+/// Open pull requests do not depend on the window.
 pub(crate) async fn open(
-    db: &Db,
+    snapshots: &Snapshots,
     visibility: &Visibility,
     filter: &Filter,
 ) -> Result<View, ReadError> {
     View::open(
-        db,
+        snapshots,
         visibility,
         &Filter { range: Some(Range::Days28), from: None, to: None, ..filter.clone() },
     )
@@ -46,15 +47,14 @@ pub(crate) async fn open(
 
 /// When each of these people works. Their logins are in lower case.
 pub(crate) async fn hours_of(
-    db: &Db,
+    snapshots: &Snapshots,
     logins: &[String],
     now: Time,
 ) -> Result<Vec<WorkingHours>, ReadError> {
-    let mut reader = Reader::open(db, &Visibility::All, &Filter::default()).await?;
-    let (accounts, terms) = (reader.accounts_by_login(logins).await?, reader.terms());
-    let hours = |login: &String| match accounts.get(login) {
-        Some(id) => terms.of_wait(&Asked::Person(*id), now).hours.clone(),
-        None => reader.rules.personal_terms(login, &[], 0).hours.clone(),
+    let scope = Scope::open(snapshots, &Visibility::All, &Filter::default()).await?;
+    let hours = |login: &String| match scope.accounts().holder(login) {
+        Some(id) => scope.terms_of_wait(&Asked::Person(id), now).hours.clone(),
+        None => scope.rules.personal_terms(login, &[], 0).hours.clone(),
     };
     Ok(logins.iter().map(hours).collect())
 }
@@ -93,7 +93,7 @@ impl BackgroundJob for PlanNudges {
         let reachable =
             settings.people.iter().filter(|it| it.slack.is_some() || it.email.is_some());
         let logins = Vec::from_iter(reachable.map(|person| person.login.to_lowercase()));
-        let hours = hours_of(&messenger.db, &logins, now).await?;
+        let hours = hours_of(&messenger.snapshots, &logins, now).await?;
         let at_work = |(login, hours): (String, WorkingHours)| Some((login, hours.shift_at(now)?));
         let at_work = Vec::from_iter(logins.into_iter().zip(hours).filter_map(at_work));
         if at_work.is_empty() {
@@ -136,8 +136,10 @@ impl BackgroundJob for SendNudge {
         else {
             return Ok(Outcome::Skipped("Nothing was left to remind them of"));
         };
-        let (key, hours) =
-            (Secret::new()?, hours_of(&messenger.db, std::slice::from_ref(login), now).await?);
+        let (key, hours) = (
+            Secret::new()?,
+            hours_of(&messenger.snapshots, std::slice::from_ref(login), now).await?,
+        );
         let digest = messenger.personal(&nudge, &key).await?;
         let outcome = messenger.deliver(&route, &digest.into(), attempt).await?;
         let judged_at = hours[0].a_working_day_after(now).unwrap_or(now + TimeDelta::days(1));
@@ -163,8 +165,8 @@ impl Messenger {
         if let Some((_, plan)) = last.as_ref().filter(|last| last.0 == basis) {
             return Ok(plan.clone());
         }
-        let mut view = open(&self.db, &Visibility::All, &basis.1).await?;
-        let mut plan = queue::for_people(&mut view).await?;
+        let view = open(&self.snapshots, &Visibility::All, &basis.1).await?;
+        let mut plan = queue::for_people(&view)?;
         let reader = view.reader();
         plan.values_mut()
             .for_each(|nudge| nudge.pulls.retain(|pull| !is_stale(reader, pull.key.0, now)));
@@ -175,14 +177,11 @@ impl Messenger {
     async fn personal(&self, nudge: &Nudge, key: &Secret) -> Result<Digest, Failure> {
         let repo_ids = BTreeSet::from_iter(nudge.pulls.iter().map(|pull| pull.key.0));
         let filter = Filter { as_of: self.clock.0, ..Filter::default() };
-        let mut view =
-            open(&self.db, &Visibility::Only(repo_ids.into_iter().collect()), &filter).await?;
-        let found =
-            pulls::by_keys(&mut view, &Vec::from_iter(nudge.pulls.iter().map(|pull| pull.key)))
+        let view =
+            open(&self.snapshots, &Visibility::Only(repo_ids.into_iter().collect()), &filter)
                 .await?;
+        let found = Vec::from_iter(pulls::by_keys(&view, nudge.pulls.iter().map(|pull| pull.key)));
         let (repos, context) = (view.reader().visible.clone(), view.context.clone());
-        // GitHub may be slow, and the view holds a connection.
-        drop(view);
         let mut readable = Vec::<RepoId>::new();
         for repo in repos.values() {
             readable.extend(self.may_read(nudge, repo).await.then_some(repo.id));

@@ -7,14 +7,14 @@ use super::coverage::stale_repos;
 use super::{Message, Messenger, nudges};
 use crate::analysis::Rules;
 use crate::digest::{Digest, Line, Section};
-use crate::dimensions::REPO;
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
-use crate::model::{Filter, Time, local_time};
+use crate::model::dimensions::REPO;
+use crate::model::{Filter, Time, Visibility, local_time};
+use crate::query::Scope;
 use crate::reports::queue::{self, Waiting};
 use crate::reports::standup;
 use crate::settings::{Content, Schedule, Settings, WorkingHours};
 use crate::store::jobs::NewJob;
-use crate::store::read::{Reader, Visibility};
 use crate::words;
 
 /// Planning ahead lets the log show what was missed while no server ran.
@@ -95,8 +95,8 @@ impl Messenger {
         let mut message: Message = match schedule.send {
             Content::Standup => {
                 let filter = filter.in_zone(filter.tz.or(schedule.timezone));
-                let mut view = standup::open(&self.db, &visibility, &filter, None).await?;
-                Digest::new(&standup::with_rows(&mut view, crate::digest::MOST_LINES).await?).into()
+                let view = standup::open(&self.snapshots, &visibility, &filter, None).await?;
+                Digest::new(&standup::with_rows(&view, crate::digest::MOST_LINES)?).into()
             }
             Content::Board => {
                 self.board(schedule.board.as_deref().unwrap_or_default(), &filter, &coverage)
@@ -114,16 +114,15 @@ impl Messenger {
         visibility: &Visibility,
         mut filter: Filter,
     ) -> Result<Digest, Failure> {
-        let reader = Reader::open(&self.db, visibility, &filter).await?;
-        let stale = stale_repos(&reader, self.clock.now()).map_err(Failure::Lasting)?;
-        drop(reader);
+        let scope = Scope::open(&self.snapshots, visibility, &filter).await?;
+        let stale = stale_repos(&scope, self.clock.now()).map_err(Failure::Lasting)?;
         if !stale.is_empty() {
             // As part of the filter, the message names them and its links open the same list.
             filter.not.entry(REPO.name).or_default().extend(stale);
         }
         let query = filter.to_query().without(&["range", "from", "to"]);
-        let mut view = nudges::open(&self.db, visibility, &filter).await?;
-        let late = queue::for_team(&mut view, MOST_UNATTENDED).await?;
+        let view = nudges::open(&self.snapshots, visibility, &filter).await?;
+        let late = queue::for_team(&view, MOST_UNATTENDED)?;
         let context = &view.context;
         let line = |row: &Waiting| {
             let advice =

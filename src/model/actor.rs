@@ -67,7 +67,7 @@ impl Account {
 
 /// A stored account, under its newest login.
 #[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
-pub struct Actor {
+pub(crate) struct Actor {
     pub id: ActorId,
     pub host: String,
     pub github_id: Option<i64>,
@@ -79,7 +79,7 @@ pub struct Actor {
 }
 
 /// The key of a stored account. Positive when GitHub's id is known, negative when only a login is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, sqlx::Type)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, sqlx::Type)]
 #[sqlx(transparent)]
 pub struct ActorId(pub i64);
 

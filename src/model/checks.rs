@@ -99,14 +99,12 @@ pub(crate) fn join_runs(runs: &mut Vec<CheckRun>) {
 
 /// What one pull request's checks and its stays in the merge queue amount to.
 ///
-/// Its parts are stored as bytes, so any change to them needs a higher `ANALYSIS_VERSION`.
+/// Its parts are stored as bytes, so any change to them needs a higher `FACTS_VERSION`.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct CheckFacts {
     pub summary: CheckSummary,
     /// Each commit that has checks, in the order in which those began.
     pub pushes: Vec<Push>,
-    pub merged_at: Option<Time>,
-    pub is_open: bool,
     /// The first and the last moment that concern its checks, the queue or its merge.
     pub during: Option<(Time, Time)>,
     /// The checks that have failed on its head, while it is open.
@@ -139,7 +137,7 @@ pub(crate) struct Push {
 
 /// All attempts of one check on one commit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub struct Check {
+pub(crate) struct Check {
     pub name: String,
     /// Of its last attempt.
     pub conclusion: Conclusion,

@@ -79,18 +79,12 @@ named_enum! {
 
 /// A person or a team who must act on an open pull request. Its JSON form is stored as a fact.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Hold {
+pub(crate) struct Hold {
     pub who: Asked,
     pub reason: HoldReason,
     pub since: Time,
     /// The source gave no time for the request, so `since` is the earliest that it can be.
     pub is_rough: bool,
-}
-
-impl Hold {
-    pub(crate) fn by_failed_check(owner: ActorId, since: Time) -> Self {
-        Self { who: Asked::Person(owner), reason: HoldReason::FailedCheck, since, is_rough: false }
-    }
 }
 
 named_enum! {
@@ -107,13 +101,13 @@ named_enum! {
 
 /// A duration in seconds, on both clocks.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Span {
+pub(crate) struct Span {
     pub calendar: i64,
     pub business: i64,
 }
 
 impl Span {
-    pub fn on(self, clock: Clock) -> i64 {
+    pub(crate) fn on(self, clock: Clock) -> i64 {
         match clock {
             Clock::Calendar => self.calendar,
             Clock::Business => self.business,
@@ -138,14 +132,11 @@ impl Sub for Span {
 
 /// Everything derived from one item. An issue has only `stays`.
 #[derive(Debug, Clone)]
-pub struct Facts {
+pub(crate) struct Facts {
     pub author: ActorId,
     pub author_is_bot: bool,
     /// The author if that is a person, else the first person assigned to a coding agent's.
     pub owner: Option<ActorId>,
-    pub labels: Vec<String>,
-    /// When a label was last added or removed.
-    pub relabelled_at: Option<Time>,
     pub pull: Option<PullFacts>,
     pub reviews: Vec<ReviewFact>,
     pub comments: Vec<CommentFact>,
@@ -153,14 +144,13 @@ pub struct Facts {
     pub stays: Vec<MilestoneMembership>,
 }
 
-/// The migration that makes `pull_facts` says what each field means.
+/// [`super::Row`] says what its fields of the same names mean.
 #[derive(Debug, Clone)]
-pub struct PullFacts {
+pub(crate) struct PullFacts {
     pub state: PullState,
     pub opened_at: Time,
     pub ended_at: Option<Time>,
     pub slack: i64,
-    pub base: Option<String>,
     pub lines: Option<i32>,
     pub lifetime: Option<Span>,
     pub draft: Option<Span>,
@@ -198,7 +188,7 @@ pub struct PullFacts {
 /// What became of threads on the code. Each counts under the first of these that fits.
 /// Its JSON form is stored as a fact.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub struct Threads {
+pub(crate) struct Threads {
     /// A push followed, whether or not it was about the thread.
     pub changed: i64,
     pub resolved: i64,
@@ -228,7 +218,7 @@ impl AddAssign for Threads {
 
 /// How the time outside `draft` and `closed` was spent.
 #[derive(Debug, Clone, Default)]
-pub struct ReviewTime {
+pub(crate) struct ReviewTime {
     pub awaiting_review: Span,
     pub in_review: Span,
     pub approved: Span,
@@ -240,14 +230,14 @@ pub struct ReviewTime {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Standing {
+pub(crate) struct Standing {
     pub stage: Stage,
     pub waiting_on: Turn,
     pub since: Time,
 }
 
 #[derive(Debug, Clone)]
-pub struct ReviewFact {
+pub(crate) struct ReviewFact {
     pub actor: ActorId,
     pub is_bot: bool,
     pub at: Time,
@@ -257,7 +247,7 @@ pub struct ReviewFact {
 }
 
 #[derive(Debug, Clone)]
-pub struct CommentFact {
+pub(crate) struct CommentFact {
     pub actor: ActorId,
     pub is_bot: bool,
     pub at: Time,
@@ -267,13 +257,13 @@ pub struct CommentFact {
 
 /// Who was asked to review.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Asked {
+pub(crate) enum Asked {
     Person(ActorId),
     Team(String),
 }
 
 impl Asked {
-    pub fn person(&self) -> Option<ActorId> {
+    pub(crate) fn person(&self) -> Option<ActorId> {
         match self {
             Self::Person(person) => Some(*person),
             Self::Team(_) => None,
@@ -282,7 +272,7 @@ impl Asked {
 }
 
 #[derive(Debug, Clone)]
-pub struct RequestFact {
+pub(crate) struct RequestFact {
     pub asked: Asked,
     pub at: Time,
     pub previous_at: Option<Time>,
@@ -295,12 +285,11 @@ pub struct RequestFact {
 }
 
 /// One stay of an item in a milestone.
-#[derive(Debug, Clone, sqlx::FromRow)]
-pub struct MilestoneMembership {
+#[derive(Debug, Clone)]
+pub(crate) struct MilestoneMembership {
     pub milestone: Option<i32>,
     pub title: Option<String>,
     /// The title under which the item joined, if it left under another.
-    #[sqlx(default)]
     pub joined_title: Option<String>,
     pub joined_at: Time,
     pub left_at: Option<Time>,
@@ -310,21 +299,21 @@ pub struct MilestoneMembership {
 }
 
 impl MilestoneMembership {
-    pub fn is_member_at(&self, time: Time) -> bool {
+    pub(crate) fn is_member_at(&self, time: Time) -> bool {
         self.joined_at <= time && self.left_at.is_none_or(|left| time < left)
     }
 
     /// The close that was never undone.
-    pub fn closed_at(&self) -> Option<Time> {
+    pub(crate) fn closed_at(&self) -> Option<Time> {
         self.toggles.last().copied().filter(|_| self.toggles.len() % 2 == 1)
     }
 
-    pub fn is_closed_at(&self, time: Time) -> bool {
+    pub(crate) fn is_closed_at(&self, time: Time) -> bool {
         self.toggles.partition_point(|toggle| *toggle <= time) % 2 == 1
     }
 }
 
 /// Whether a duration that may be off by `uncertainty` seconds should be shown with "≈".
-pub fn is_rough(seconds: i64, uncertainty: i64) -> bool {
+pub(crate) fn is_rough(seconds: i64, uncertainty: i64) -> bool {
     uncertainty > 60 && uncertainty * 10 > seconds
 }

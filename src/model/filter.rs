@@ -11,7 +11,7 @@ use super::params::{day, read_with};
 use super::{
     Against, BadParam, Clock, Params, Query, Range, Time, named_enum, parse_day, start_of_day,
 };
-use crate::dimensions::{self, Dimension};
+use crate::model::dimensions::{self, Dimension};
 
 named_enum! {
     /// The length of a chart's buckets. Weeks start on Monday.
@@ -71,6 +71,9 @@ pub struct Filter {
     pub as_of_day: Option<NaiveDate>,
     /// The filter that the reader had chosen before a link narrowed it to one figure.
     pub back: Option<Query>,
+    /// It comes from a board or the settings, where a name may be older than its namesake on
+    /// another host. Such a name stays with the repository that was here first.
+    pub(crate) is_stored: bool,
 }
 
 /// The parameters of the filter that are not dimensions.
@@ -122,7 +125,7 @@ pub(crate) struct Criterion<'a> {
 }
 
 impl Criterion<'_> {
-    pub fn parameter(&self) -> String {
+    pub(crate) fn parameter(&self) -> String {
         if self.is_wanted { self.dimension.name.to_owned() } else { self.dimension.not() }
     }
 }
@@ -174,6 +177,7 @@ impl Filter {
             as_of: as_of.as_deref().map(read_moment).transpose()?,
             as_of_day: as_of.as_deref().and_then(parse_day),
             back: back.as_deref().map(read_back).transpose()?,
+            is_stored: false,
         };
         if range.is_some() && from.or(to).is_some() {
             return Err(BadParam::new("range", "give either `range` or `from` and `to`, not both"));

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{BadParam, BotRole, Outcome, Params, PullState, Stage, Turn, named_enum, read_with};
-use crate::dimensions::DimensionName;
-use crate::metrics::MetricName;
+use crate::model::dimensions::DimensionName;
+use crate::model::metrics::MetricName;
 
 named_enum! {
     /// What must have happened in the window.
@@ -87,7 +87,7 @@ named_enum! {
 }
 
 impl SizeClass {
-    pub fn lines(self) -> std::ops::RangeInclusive<i32> {
+    pub(crate) fn lines(self) -> std::ops::RangeInclusive<i32> {
         match self {
             Self::Xs => 0..=9,
             Self::S => 10..=49,
@@ -97,11 +97,11 @@ impl SizeClass {
         }
     }
 
-    pub fn of(lines: i32) -> Option<Self> {
+    pub(crate) fn of(lines: i32) -> Option<Self> {
         Self::ALL.iter().copied().find(|class| class.lines().contains(&lines))
     }
 
-    pub const fn label(self) -> &'static str {
+    pub(crate) const fn label(self) -> &'static str {
         match self {
             Self::Xs => "Under 10 lines",
             Self::S => "10 to 49 lines",
@@ -159,9 +159,6 @@ pub struct ListFilter {
     #[param(value_type = Option<String>, pattern = "^[0-9]{1,9}[dhms]?$")]
     #[serde(deserialize_with = "seconds")]
     pub max: Option<i64>,
-    /// In a query string, `size` belongs to the filter.
-    #[serde(skip)]
-    pub size: Option<SizeClass>,
     /// The fewest rounds of review.
     #[param(maximum = 10_000)]
     pub min_rounds: Option<u32>,
@@ -205,11 +202,6 @@ impl ListFilter {
             || self.request.is_some()
             || self.asked_team.is_some()
     }
-
-    pub fn take(params: &mut Params) -> Result<Self, BadParam> {
-        let size = params.one("size")?;
-        Ok(Self { size, ..params.take()? })
-    }
 }
 
 fn seconds<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
@@ -252,7 +244,7 @@ pub(crate) struct PagingParams {
 }
 
 impl PagingParams {
-    pub fn or_limit(self, default_limit: usize) -> Paging {
+    pub(crate) fn or_limit(self, default_limit: usize) -> Paging {
         Paging { limit: self.limit.unwrap_or(default_limit), cursor: self.cursor }
     }
 }

@@ -3,63 +3,70 @@
 mod actor;
 mod ai;
 mod bots;
+mod budget;
 mod checks;
 mod code;
+pub(crate) mod dimensions;
 mod event;
 mod facts;
 mod filter;
 mod hints;
 mod item;
+mod item_facts;
 mod list_filter;
+pub(crate) mod metrics;
 mod moment;
 mod params;
 mod paths;
 mod range;
 mod record;
 mod roster;
+mod scope;
 mod search;
 mod tone;
 
-pub use actor::{Account, Actor, ActorId};
+pub use actor::Account;
+pub(crate) use actor::{Actor, ActorId};
 pub(crate) use ai::{ai_name, coding_tool, tool_label, tool_of_branch};
-pub(crate) use bots::known_handles;
-pub use bots::{BotRole, known_bot};
-pub use checks::{Check, CheckRun, CommitChecks, Conclusion};
-pub(crate) use checks::{CheckFacts, CheckSummary, Push, join_runs};
-pub use code::{ChangedFile, Code, Files, Mention};
+pub use bots::known_bot;
+pub(crate) use bots::{BotRole, known_handles};
+pub(crate) use budget::Budget;
+pub(crate) use checks::{
+    Check, CheckFacts, CheckRun, CheckSummary, CommitChecks, Conclusion, Push, join_runs,
+};
+pub(crate) use code::{ChangedFile, Code, Files, Mention};
 pub use event::{Event, EventKind, Verdict};
-pub use facts::{
+pub(crate) use facts::{
     Asked, Clock, CommentFact, Facts, Hold, HoldReason, MilestoneMembership, Outcome, PullFacts,
     PullState, RequestFact, ReviewFact, ReviewTime, Span, Stage, Standing, Threads, Turn, is_rough,
 };
-pub use filter::{Bots, Excluded, Filter, Period};
-pub(crate) use filter::{Criterion, FilterParams};
-pub(crate) use hints::handle_digest;
-pub use hints::{Association, Hints};
-pub use item::{Coverage, Header, Item, ItemKind, Requested, Seen, Size};
-pub(crate) use item::{SOURCE_VERSION, UNKNOWN_TEAM};
-pub(crate) use list_filter::PagingParams;
-pub use list_filter::{Cursor, Dated, ListFilter, Measure, Paging, SizeClass, Sort};
-pub(crate) use moment::present;
-pub use moment::{Moment, Time, local_time, parse_day, start_of_day};
-
-/// The name that a release gave it.
-pub use ListFilter as Narrowing;
-/// The name that a release gave it.
-pub use MilestoneMembership as Stay;
-
-pub use params::{BadParam, Params, Query};
-pub(crate) use params::{day, read_with};
-pub use paths::OwnerRule;
-pub(crate) use paths::{CodeOwners, LARGEST_CODE_OWNERS, PathPatterns};
-pub use range::{Against, Cycle, Range};
-pub use record::{
-    Body, GENERATED_HOST, GITHUB_HOST, ItemKey, Milestone, Record, RepoDetails, RepoId, RepoRef,
-    Team,
+pub use filter::Filter;
+pub(crate) use filter::{Bots, Criterion, Excluded, FilterParams, Period};
+pub(crate) use hints::{Association, Hints, handle_digest};
+pub use item::{Coverage, Header, Item, ItemKind, Seen, Size};
+pub(crate) use item::{Requested, SOURCE_VERSION, UNKNOWN_TEAM};
+pub(crate) use item_facts::{
+    Act, Checked, Clocks, ItemFacts, Maybe, Open, Rare, Request, Row, Second, Stay, Times, When,
+    short_seconds,
 };
+pub(crate) use list_filter::{Cursor, Dated, Measure, PagingParams, SizeClass, Sort};
+pub use list_filter::{ListFilter, Paging};
+pub use moment::{Moment, Time, parse_day, start_of_day};
+pub(crate) use moment::{local_time, present};
+
+pub(crate) use params::{BadParam, day, read_with};
+pub use params::{Params, Query};
+pub(crate) use paths::{CodeOwners, LARGEST_CODE_OWNERS, OwnerRule, PathPatterns};
+pub(crate) use range::{Against, Cycle, Range};
+pub use record::{
+    Body, GENERATED_HOST, GITHUB_HOST, Milestone, Record, RepoDetails, RepoRef, Team,
+};
+pub(crate) use record::{ItemKey, RepoId};
 pub(crate) use roster::{Roster, Tenure};
-pub(crate) use search::{Search, word_beginnings};
-pub use tone::{ApprovalPatterns, ApprovalWord, Tone};
+pub(crate) use scope::{Visibility, Window};
+pub(crate) use search::{Search, TitleWords};
+pub(crate) use tone::ApprovalWord;
+pub use tone::{ApprovalPatterns, Tone};
 
 /// Declares a field-less enum with one spelling for JSON, SQL and query strings.
 macro_rules! named_enum {
@@ -68,10 +75,12 @@ macro_rules! named_enum {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema, sqlx::Type)]
         #[sqlx(type_name = "text")]
+        #[allow(unreachable_pub, reason = "the tests use some of them")]
         pub enum $name {
             $($(#[$doc])* #[serde(rename = $text)] #[sqlx(rename = $text)] $variant),+
         }
 
+        #[allow(unreachable_pub, reason = "the tests use some of them")]
         impl $name {
             #[allow(dead_code, reason = "not every such enum is ever listed")]
             pub const ALL: &'static [Self] = &[$(Self::$variant),+];

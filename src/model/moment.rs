@@ -25,7 +25,7 @@ pub(crate) fn present() -> Time {
 }
 
 /// A wall-clock time that the clocks skipped stands for the first one after it.
-pub fn local_time(mut local: NaiveDateTime, tz: Tz) -> Time {
+pub(crate) fn local_time(mut local: NaiveDateTime, tz: Tz) -> Time {
     loop {
         if let Some(time) = tz.from_local_datetime(&local).earliest() {
             return time.to_utc();

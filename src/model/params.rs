@@ -110,7 +110,7 @@ impl Params {
 
     /// Takes the parameters that are fields of `T`. Their types and limits come from the same
     /// description as the OpenAPI document, so the two cannot differ.
-    pub(crate) fn take<T: IntoParams + DeserializeOwned>(&mut self) -> Result<T, BadParam> {
+    pub fn take<T: IntoParams + DeserializeOwned>(&mut self) -> Result<T, BadParam> {
         let mut given = Map::new();
         for parameter in T::into_params(|| Some(ParameterIn::Query)) {
             let name = parameter.name;
@@ -145,7 +145,7 @@ impl Params {
     /// Refuses whatever nobody took.
     pub fn finish(&self) -> Result<(), BadParam> {
         let Some((name, _)) = self.0.first() else { return Ok(()) };
-        let dimension = crate::dimensions::named(name.trim_start_matches("not_"));
+        let dimension = crate::model::dimensions::named(name.trim_start_matches("not_"));
         let advice = dimension.err().map(|names| format!("; for a dimension, {names}"));
         Err(BadParam::new(name, format!("not known here{}", advice.unwrap_or_default())))
     }

@@ -20,7 +20,7 @@ pub(crate) struct PathPatterns {
 
 impl PathPatterns {
     /// A pattern that makes no sense fits nothing.
-    pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+    pub(crate) fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut globs = GlobSet::builder();
         for pattern in patterns {
             for glob in globs_of(pattern.as_ref()) {
@@ -34,7 +34,7 @@ impl PathPatterns {
     }
 
     /// Each is taken from the repository's root.
-    pub fn from_root(patterns: &[String]) -> Self {
+    pub(crate) fn from_root(patterns: &[String]) -> Self {
         Self::new(
             patterns
                 .iter()
@@ -42,7 +42,7 @@ impl PathPatterns {
         )
     }
 
-    pub fn fit(&self, path: &str) -> bool {
+    pub(crate) fn fit(&self, path: &str) -> bool {
         self.globs.is_match(path)
     }
 }
@@ -127,7 +127,7 @@ pub(crate) struct CodeOwners {
 }
 
 impl CodeOwners {
-    pub fn new(rules: Vec<OwnerRule>) -> Self {
+    pub(crate) fn new(rules: Vec<OwnerRule>) -> Self {
         fn pieces_of(rule: &OwnerRule) -> impl Iterator<Item = &str> {
             rule.pattern.split(['*', '?', '/', '\\']).filter(|piece| !piece.is_empty())
         }
@@ -146,7 +146,7 @@ impl CodeOwners {
     }
 
     /// The last line that fits decides.
-    pub fn of(&self, path: &str) -> &[String] {
+    pub(crate) fn of(&self, path: &str) -> &[String] {
         let candidates = self.candidates(path).into_iter().rev();
         let mut fitting = candidates.map(|place| &self.rules[place]).filter(|(rule, compiled)| {
             compiled.get_or_init(|| PathPatterns::new([&rule.pattern])).fit(path)

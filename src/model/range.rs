@@ -6,10 +6,6 @@ use std::str::FromStr;
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
-use sqlx::encode::IsNull;
-use sqlx::error::BoxDynError;
-use sqlx::postgres::{PgArgumentBuffer, PgHasArrayType, PgTypeInfo, PgValueRef};
-use sqlx::{Decode, Encode, Postgres};
 use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder, Type};
 use utoipa::openapi::{RefOr, Schema};
 
@@ -91,31 +87,6 @@ impl Range {
             Self::This(cycle) => THIS[cycle as usize],
             Self::Last(cycle) => LAST[cycle as usize],
         }
-    }
-}
-
-// A release let a range be stored as text.
-impl sqlx::Type<Postgres> for Range {
-    fn type_info() -> PgTypeInfo {
-        <String as sqlx::Type<Postgres>>::type_info()
-    }
-}
-
-impl PgHasArrayType for Range {
-    fn array_type_info() -> PgTypeInfo {
-        String::array_type_info()
-    }
-}
-
-impl Encode<'_, Postgres> for Range {
-    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-        Encode::<Postgres>::encode(self.to_string(), buffer)
-    }
-}
-
-impl Decode<'_, Postgres> for Range {
-    fn decode(value: PgValueRef<'_>) -> Result<Self, BoxDynError> {
-        Ok(<&str as Decode<Postgres>>::decode(value)?.parse()?)
     }
 }
 

@@ -97,7 +97,7 @@ pub struct RepoRef {
 pub struct RepoId(pub i32);
 
 /// A stored pull request or issue: its repository and number.
-pub type ItemKey = (RepoId, i32);
+pub(crate) type ItemKey = (RepoId, i32);
 
 /// One copy of a milestone. A `None` means that the source does not say.
 /// Its JSON form is stored, so fields may be added but not renamed.

@@ -14,7 +14,7 @@ pub(crate) struct Tenure {
 
 impl Tenure {
     /// The time is in seconds since 1970.
-    pub fn holds(self, at: i64) -> bool {
+    pub(crate) fn holds(self, at: i64) -> bool {
         self.since.is_none_or(|since| since.timestamp() <= at)
             && self.until.is_none_or(|until| at < until.timestamp())
     }
@@ -25,15 +25,15 @@ impl Tenure {
 pub(crate) struct Roster(FxHashMap<ActorId, Vec<(String, Tenure)>>);
 
 impl Roster {
-    pub fn add(&mut self, person: ActorId, slug: &str, tenure: Tenure) {
+    pub(crate) fn add(&mut self, person: ActorId, slug: &str, tenure: Tenure) {
         self.0.entry(person).or_default().push((slug.to_owned(), tenure));
     }
 
-    pub fn teams_of(&self, person: ActorId) -> &[(String, Tenure)] {
+    pub(crate) fn teams_of(&self, person: ActorId) -> &[(String, Tenure)] {
         self.0.get(&person).map_or(&[], Vec::as_slice)
     }
 
-    pub fn memberships(&self) -> impl Iterator<Item = (ActorId, &str, Tenure)> {
+    pub(crate) fn memberships(&self) -> impl Iterator<Item = (ActorId, &str, Tenure)> {
         self.0.iter().flat_map(|(person, teams)| {
             teams.iter().map(|(slug, tenure)| (*person, slug.as_str(), *tenure))
         })

@@ -25,7 +25,7 @@ pub(crate) enum Search {
 }
 
 impl Search {
-    pub fn parse(text: &str) -> Self {
+    pub(crate) fn parse(text: &str) -> Self {
         let reference = REFERENCE.captures(text.trim()).and_then(|found| {
             let repo = found.get(1).or(found.get(3)).map(|name| name.as_str().to_owned());
             Some(Self::Number {
@@ -37,14 +37,27 @@ impl Search {
     }
 }
 
-/// Every beginning of a title's words, with spaces between. The index holds these, since Postgres
-/// finds a whole entry eight times as fast as one by its beginning.
-pub(crate) fn word_beginnings(title: &str) -> String {
-    let words = title_words(title);
-    let beginnings = words.iter().flat_map(|word| {
-        word.char_indices().map(|(start, character)| &word[..start + character.len_utf8()])
-    });
-    Vec::from_iter(beginnings).join(" ")
+/// Tests titles for the words of a search.
+pub(crate) struct TitleWords(Vec<(String, Regex)>);
+
+impl TitleWords {
+    pub(crate) fn new(words: Vec<String>) -> Self {
+        let anywhere = |word: String| {
+            // A word has only letters and digits, and few enough.
+            let pattern = Regex::new(&format!("(?i){word}")).expect("it is valid");
+            (word, pattern)
+        };
+        Self(words.into_iter().map(anywhere).collect())
+    }
+
+    pub(crate) fn fit(&self, title: &str) -> bool {
+        // Splitting a title is slow, so it is done only where all the words stand somewhere in it.
+        if self.0.is_empty() || !self.0.iter().all(|(_, anywhere)| anywhere.is_match(title)) {
+            return false;
+        }
+        let own = title_words(title);
+        self.0.iter().all(|(word, _)| own.iter().any(|own| own.starts_with(word)))
+    }
 }
 
 /// Runs of letters and digits, in lower case. Chinese and Japanese put no spaces between words, so
@@ -93,7 +106,11 @@ mod tests {
             title_words("fix(API): don't_panic 2× Über 修复x"),
             ["fix", "api", "don", "t", "panic", "2", "über", "修", "复", "x"]
         );
-        assert_eq!(word_beginnings("Für 修复 it"), "f fü für 修 复 i it");
+        let finds = |typed| TitleWords::new(title_words(typed)).fit("Für 修复 don't_panic");
+        assert_eq!(
+            ["FÜ pan", "复", "ür", "für fix", ""].map(finds),
+            [true, true, false, false, false]
+        );
         assert_eq!(Search::parse("12 tips"), Search::Words(vec!["12".into(), "tips".into()]));
     }
 }

@@ -9,10 +9,10 @@ use utoipa::ToSchema;
 use super::compare::{Figure, Figures, MetricInfo, Tally};
 use super::{Bucket, Context, View};
 use crate::analysis::like_for_like::{Difference, Sums, difference};
-use crate::dimensions::{AI, NONE, WITH_AI};
-use crate::metrics::{self, Metric, MetricUnit};
+use crate::model::dimensions::{AI, NONE, WITH_AI};
+use crate::model::metrics::{self, Metric, MetricUnit};
 use crate::model::{SizeClass, Threads, named_enum};
-use crate::store::read::{Reading, Result};
+use crate::query::{Result, at};
 
 /// The first two describe the groups, and the others are compared like for like.
 const METRICS: [&str; 8] = [
@@ -85,28 +85,41 @@ pub(crate) struct AiReviewer {
     pub outcomes: Threads,
 }
 
-pub(crate) async fn report(view: &mut View) -> Result<Ai> {
+pub(crate) fn report(view: &View) -> Result<Ai> {
     let metrics = Vec::from_iter(METRICS.into_iter().flat_map(metrics::named));
-    let tally = Tally::read(view, &WITH_AI, &metrics).await?;
+    let tally = Tally::read(view, &WITH_AI, &metrics)?;
     let [with_ai, without_ai]: [Option<Figures>; 2] = ["true", "false"].map(|value| {
         let row =
             tally.keys.iter().position(|key| key.name == value).filter(|row| !tally.is_empty(*row));
         row.map(|row| tally.figures(row))
     });
     let (periods, window, bots) = (tally.into_periods(), view.window(), view.reader.merge_bots());
-    let tools = view.reader.groups(&AI, window).await?;
-    let mut opened = vec![0; tools.keys.len()];
-    let mut strata = BTreeMap::<_, [[Sums; 2]; METRICS.len()]>::new();
-    let add = |Reading { key, lines, values, .. }: Reading<'_>| {
-        let has_ai = tools.of(key).any(|tool| tools.keys[tool].name != NONE);
-        let sums = strata.entry((key.0, lines.and_then(SizeClass::of))).or_default();
+    let (reader, mut tools) = (&view.reader, view.reader.groups(&AI)?);
+    let (mut opened, mut threads) = (Vec::<i64>::new(), BTreeMap::<&str, (i64, Threads)>::new());
+    let (mut strata, holds) = (BTreeMap::<_, [[Sums; 2]; METRICS.len()]>::new(), window.holds());
+    reader.pulls(reader.merge_picking(), window).for_each(|pull| {
+        let (own, lines, judge) = (tools.of(pull).to_vec(), pull.lines.get(), reader.judge(pull));
+        let has_ai = own.iter().any(|tool| tools.keys[*tool].name != NONE);
+        let sums = strata.entry((pull.repo.id, lines.and_then(SizeClass::of))).or_default();
         let size = f64::from(lines.unwrap_or(0)).ln_1p();
-        for &(metric, value) in values {
-            sums[metric][usize::from(has_ai)].add(size, outcome(metrics[metric], value));
-            tools.of(key).filter(|_| metric == 0).for_each(|tool| opened[tool] += 1);
+        for (metric, sums) in metrics.iter().zip(sums).skip(DESCRIBING) {
+            if let Some(value) = metric
+                .dates(&pull)
+                .filter(|date| holds(*date))
+                .and_then(|_| metric.value(&pull, &judge))
+            {
+                sums[usize::from(has_ai)].add(size, outcome(metric, value));
+            }
         }
-    };
-    view.reader.each_reading(&metrics, &[window], bots, add).await?;
+        if holds(pull.opened_at) {
+            own.iter().for_each(|tool| *at(&mut opened, *tool) += 1);
+            for (reviewer, outcomes) in pull.row.rare.iter().flat_map(|rare| &rare.ai_threads) {
+                let (pulls, sum) = threads.entry(reviewer).or_default();
+                *pulls += 1;
+                *sum += *outcomes;
+            }
+        }
+    });
     let like_for_like = Vec::from_iter(metrics.iter().enumerate().map(|(place, metric)| {
         let is_compared = place >= DESCRIBING;
         let found = is_compared.then(|| difference(strata.values().map(|it| it[place])));
@@ -117,14 +130,13 @@ pub(crate) async fn report(view: &mut View) -> Result<Ai> {
         tools.keys.into_iter().zip(opened).filter(|(key, opened)| key.name != NONE && *opened > 0);
     let mut tools = Vec::from_iter(used.map(|(key, opened)| Tool { name: key.name, opened }));
     tools.sort_by_cached_key(|tool| (Reverse(tool.opened), tool.name.clone()));
-    let reviewer = |(name, (pulls, outcomes)): (_, (_, Threads))| AiReviewer {
-        name,
+    let reviewer = |(name, (pulls, outcomes)): (&str, (_, Threads))| AiReviewer {
+        name: name.to_owned(),
         pulls,
         threads: outcomes.total(),
         outcomes,
     };
-    let mut reviewers =
-        Vec::from_iter(view.reader.ai_threads(window).await?.into_iter().map(reviewer));
+    let mut reviewers = Vec::from_iter(threads.into_iter().map(reviewer));
     reviewers.sort_by_key(|reviewer| Reverse(reviewer.threads));
     Ok(Ai {
         context: view.context_with(bots),

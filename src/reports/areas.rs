@@ -1,19 +1,17 @@
 //! Each part of the code: its volume, its waits, and who reviews it.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::summary::Sample;
 use super::{Context, Summary, View};
-use crate::dimensions::{AREA, CODE_OWNER};
-use crate::model::{ActorId, Bots, ItemKey, RepoId};
-use crate::store::packs::Kind;
-use crate::store::packs::facts::Fact;
-use crate::store::read::{FactScope, Focus, Result};
+use crate::model::dimensions::{AREA, CODE_OWNER};
+use crate::model::{ActorId, Measure, RepoId};
+use crate::query::{Groups, Result};
+use crate::snapshot::Entry;
 
 /// With fewer pull requests, neither a lone reviewer nor an absent one means anything.
 const FEWEST: usize = 5;
@@ -73,49 +71,40 @@ struct Counted {
     reviewers: FxHashMap<ActorId, usize>,
 }
 
-pub(crate) async fn report(view: &mut View) -> Result<Areas> {
+pub(crate) fn report(view: &View) -> Result<Areas> {
     let (window, clock, bots) = (view.window(), view.filter().clock, view.reader.merge_bots());
-    let areas = view.reader.groups(&AREA, window).await?;
-    let mut counted: FxHashMap<(RepoId, usize), Counted> = FxHashMap::default();
-    let (mut opened, mut reviews) = (Vec::new(), Vec::new());
-    let count = |repo, fact: Fact<'_>| {
-        let key = (repo, fact.number());
-        match fact {
-            Fact::Opening(pull) if pull.passes(bots) => opened.push((key, pull.owner_or_author())),
-            Fact::Merge(merge) if merge.passes(bots) => areas.of(key).for_each(|area| {
-                let (counted, times) =
-                    (counted.entry((repo, area)).or_default(), merge.times.on(clock));
-                counted.time_to_merge.add(times.time_to_merge(), merge.slack);
-                counted.first_review.add(times.first_review, merge.slack);
-            }),
-            Fact::Review(review)
-                if review.passes(bots)
-                    && !review.is_bot
-                    && review.when.is_first_since(window.start.timestamp()) =>
-            {
-                reviews.push((key, review.actor));
-                for area in areas.of(key) {
-                    *counted
-                        .entry((repo, area))
-                        .or_default()
-                        .reviewers
-                        .entry(review.actor)
-                        .or_default() += 1;
-                }
+    let (reader, mut areas, holds) = (&view.reader, view.reader.groups(&AREA)?, window.holds());
+    let (mut counted, mut owners) =
+        (FxHashMap::<(RepoId, usize), Counted>::default(), Owners::new(view)?);
+    let mut reviewers = Vec::new();
+    reader.pulls(reader.merge_picking(), window).for_each(|pull| {
+        let reviews =
+            pull.reviews().iter().filter(|review| holds(review.when.at) && !review.is_bot);
+        reviewers.clear();
+        reviewers.extend(
+            reviews
+                .filter(|review| review.when.is_first_since(window.start.timestamp()))
+                .map(|review| review.actor),
+        );
+        let is_merged = pull.is_merged() && holds(pull.ended_at);
+        for area in if is_merged || !reviewers.is_empty() { areas.of(pull) } else { &[] } {
+            let counted = counted.entry((pull.repo.id, *area)).or_default();
+            if is_merged {
+                counted.time_to_merge.add(pull.measure(Measure::TimeToMerge, clock), pull.slack);
+                counted.first_review.add(pull.measure(Measure::FirstReview, clock), pull.slack);
             }
-            _ => {}
+            reviewers
+                .iter()
+                .for_each(|reviewer| *counted.reviewers.entry(*reviewer).or_default() += 1);
         }
-    };
-    let kinds = [Kind::Openings, Kind::Merges, Kind::Reviews].map(|kind| (kind, window));
-    view.reader
-        .each_fact(&kinds, FactScope::Filtered(Focus::Authors, Bots::Include), count)
-        .await?;
-    reviews.sort_unstable();
+        if holds(pull.opened_at) && !reviewers.is_empty() {
+            owners.add(pull, &reviewers);
+        }
+    });
 
     let unknown = counted.extract_if(|(_, area), _| areas.keys[*area].is_unknown);
-    let files_unknown = unknown.map(|(_, it)| it.time_to_merge.count() as i64).sum();
-    let people = FxHashSet::from_iter(counted.values().flat_map(|it| it.reviewers.keys().copied()));
-    let actors = view.reader.actors(people).await?;
+    let files_unknown = unknown.map(|(_, counted)| counted.time_to_merge.count() as i64).sum();
+    let actors = reader.accounts();
     let mut listed = Vec::from_iter(counted.into_iter().map(|((repo, area), counted)| {
         let named =
             |(person, pulls_reviewed)| AreaReviewer { login: actors.login(person), pulls_reviewed };
@@ -150,54 +139,67 @@ pub(crate) async fn report(view: &mut View) -> Result<Areas> {
         context: view.context_with(bots),
         areas: listed,
         files_unknown,
-        hidden_in: hidden.map(|repo| repo.name.clone()).collect(),
-        absent_owners: absent_owners(view, &opened, &reviews).await?,
+        hidden_in: hidden.map(|repo| view.reader.repo_name(repo.id).to_owned()).collect(),
+        absent_owners: owners.absent(),
     })
 }
 
-/// An email address, and a team whose members are unknown, cannot be judged. `reviews` is sorted.
-async fn absent_owners(
-    view: &mut View,
-    opened: &[(ItemKey, ActorId)],
-    reviews: &[(ItemKey, ActorId)],
-) -> Result<Vec<AbsentOwner>> {
-    let owners = view.reader.groups(&CODE_OWNER, view.window()).await?;
-    let names = Vec::from_iter(owners.keys.iter().map(|key| key.name.strip_prefix('@')));
-    let logins = Vec::from_iter(
-        names.iter().flatten().filter(|it| !it.contains('/')).map(|it| it.to_string()),
-    );
-    let accounts = view.reader.accounts_by_login(&logins).await?;
-    let people_of = |name: &Option<&str>| match name.map(|name| name.split_once('/').ok_or(name))? {
-        Ok((_, slug)) => Some(BTreeSet::from_iter(view.reader.teams().get(slug)?.iter().copied()))
-            .filter(|it| !it.is_empty()),
-        Err(login) => Some(BTreeSet::from_iter(accounts.get(login).copied())),
-    };
-    let people = Vec::from_iter(names.iter().map(people_of));
-    // How many pull requests they could have reviewed, and whether they reviewed any.
-    let mut chances = FxHashMap::<(RepoId, usize), (usize, bool)>::default();
-    for (key, author) in opened {
-        let from = &reviews[reviews.partition_point(|it| it.0 < *key)..];
-        let reviewers = &from[..from.iter().take_while(|it| it.0 == *key).count()];
-        if reviewers.is_empty() {
-            continue;
-        }
-        for (owner, people) in
-            owners.of(*key).filter_map(|owner| Some((owner, people[owner].as_ref()?)))
-        {
-            let (pulls, has_reviewed) = chances.entry((key.0, owner)).or_default();
-            *pulls += usize::from(people.len() != 1 || !people.contains(author));
-            *has_reviewed |= reviewers.iter().any(|(_, reviewer)| people.contains(reviewer));
+/// Which code owners reviewed the pull requests on their files.
+struct Owners<'a> {
+    view: &'a View,
+    groups: Groups<'a>,
+    /// Each owner's people. An email address, and a team whose members are unknown, cannot be judged.
+    people: Vec<Option<Vec<ActorId>>>,
+    /// How many pull requests they could have reviewed, and whether they reviewed any.
+    chances: FxHashMap<(RepoId, usize), (usize, bool)>,
+}
+
+impl<'a> Owners<'a> {
+    fn new(view: &'a View) -> Result<Self> {
+        Ok(Self {
+            view,
+            groups: view.reader.groups(&CODE_OWNER)?,
+            people: Vec::new(),
+            chances: FxHashMap::default(),
+        })
+    }
+
+    fn people_of(&self, owner: &str) -> Option<Vec<ActorId>> {
+        let (name, reader) = (owner.strip_prefix('@')?, &self.view.reader);
+        match name.split_once('/') {
+            Some((_, slug)) => {
+                reader.teams().get(slug).filter(|members| !members.is_empty()).cloned()
+            }
+            None => Some(Vec::from_iter(reader.accounts().holder(name))),
         }
     }
-    let absent =
-        chances.into_iter().filter(|(_, (pulls, has_reviewed))| *pulls >= FEWEST && !has_reviewed);
-    let mut absent = Vec::from_iter(absent.map(|((repo, owner), (pulls, _))| AbsentOwner {
-        repo: view.reader.repo_name(repo).to_owned(),
-        owner: owners.keys[owner].name.clone(),
-        pulls,
-    }));
-    let hidden = view.hidden_groups(&CODE_OWNER, &owners).await?;
-    absent.retain(|absent| !hidden.contains(&absent.owner));
-    absent.sort_by_cached_key(|it| (Reverse(it.pulls), it.repo.clone(), it.owner.clone()));
-    Ok(absent)
+
+    fn add(&mut self, pull: Entry<'a>, reviewers: &[ActorId]) {
+        for owner in self.groups.of(pull).to_vec() {
+            while let Some(new) = self.groups.keys.get(self.people.len()) {
+                self.people.push(self.people_of(&new.name));
+            }
+            let Some(people) = &self.people[owner] else { continue };
+            let (pulls, has_reviewed) = self.chances.entry((pull.repo.id, owner)).or_default();
+            *pulls += usize::from(*people != [pull.owner_or_author]);
+            *has_reviewed |= reviewers.iter().any(|reviewer| people.contains(reviewer));
+        }
+    }
+
+    fn absent(self) -> Vec<AbsentOwner> {
+        let absent = self
+            .chances
+            .into_iter()
+            .filter(|(_, (pulls, has_reviewed))| *pulls >= FEWEST && !has_reviewed);
+        let mut absent = Vec::from_iter(absent.map(|((repo, owner), (pulls, _))| AbsentOwner {
+            repo: self.view.reader.repo_name(repo).to_owned(),
+            owner: self.groups.keys[owner].name.clone(),
+            pulls,
+        }));
+        absent.retain(|absent| !self.view.hides(&CODE_OWNER, &absent.owner));
+        absent.sort_by_cached_key(|absent| {
+            (Reverse(absent.pulls), absent.repo.clone(), absent.owner.clone())
+        });
+        absent
+    }
 }

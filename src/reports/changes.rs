@@ -3,11 +3,9 @@
 use super::{Context, View};
 use crate::analysis::causes::{self, Cause, Kind, Merged};
 use crate::analysis::stats::percentile;
-use crate::dimensions::{Dimension, LABEL, REPO, SIZE, TEAM};
-use crate::model::Turn;
-use crate::store::packs::Kind as PackKind;
-use crate::store::packs::facts::Fact;
-use crate::store::read::{FactScope, Focus, Result};
+use crate::model::dimensions::{Dimension, LABEL, REPO, SIZE, TEAM};
+use crate::model::{Measure, Turn};
+use crate::query::{Result, at};
 
 pub(crate) struct Findings {
     pub context: Context,
@@ -35,40 +33,39 @@ pub(crate) struct Durations {
     pub mean: Option<f64>,
 }
 
-pub(crate) async fn report(view: &mut View) -> Result<Findings> {
-    let (bots, clock) = (view.reader.merge_bots(), view.filter().clock);
-    let windows = [view.window_before(), view.window()];
-    let (mut keys, mut merges) = (Vec::new(), Vec::new());
-    let take = |period, repo, fact: Fact<'_>| {
-        if let Fact::Merge(merge) = fact
-            && merge.passes(bots)
-        {
-            let times = merge.times.on(clock);
-            let turns = times.review.as_ref().zip(times.on_merge());
-            let turns =
-                turns.map(|(review, on_merge)| [review.on_reviewers, review.on_author, on_merge]);
-            keys.push((repo, merge.number));
-            merges.push(Merged { period, seconds: times.time_to_merge(), turns });
+pub(crate) fn report(view: &View) -> Result<Findings> {
+    let (reader, clock) = (&view.reader, view.filter().clock);
+    let (mut pulls, mut merges) = (Vec::new(), Vec::new());
+    for (period, window) in [view.window_before(), view.window()].into_iter().enumerate() {
+        // With no earlier merge there is no change to explain.
+        if period == 1 && merges.is_empty() {
+            break;
         }
-    };
-    let fact_scope = FactScope::Filtered(Focus::Authors, crate::model::Bots::Include);
-    // All time has no earlier period, and needs no second reading to tell.
-    if view.reader.nth_latest_merge(1, windows[0]).await?.is_some() {
-        view.reader
-            .each_fact_by_place(&windows.map(|it| (PackKind::Merges, it)), fact_scope, take)
-            .await?;
+        for merge in reader.merged(reader.merge_picking(), window) {
+            let measure = |measure| merge.measure(measure, clock);
+            let Some(seconds) = measure(Measure::TimeToMerge) else { continue };
+            let turns = || {
+                Some([
+                    measure(Measure::OnReviewers)?,
+                    measure(Measure::OnAuthor)?,
+                    measure(Measure::OnMerge)?,
+                ])
+            };
+            pulls.push(merge);
+            merges.push(Merged { period, seconds, turns: turns() });
+        }
     }
 
     let (mut names, mut groups) = (Vec::new(), Vec::new());
-    for dimension in [&REPO, &TEAM, &SIZE, &LABEL].into_iter().filter(|_| !merges.is_empty()) {
-        let found = view.reader.groups(dimension, windows[0].with(windows[1])).await?;
-        let mut members = vec![Vec::new(); found.keys.len()];
-        keys.iter()
-            .enumerate()
-            .for_each(|(at, key)| found.of(*key).for_each(|it| members[it].push(at)));
-        let hidden = view.hidden_groups(dimension, &found).await?;
-        let known = found.keys.into_iter().zip(members).filter(|(key, _)| !key.is_unknown);
-        for (key, members) in known.filter(|(key, _)| !hidden.contains(&key.name)) {
+    for dimension in [&REPO, &TEAM, &SIZE, &LABEL] {
+        let (mut found, mut members) = (reader.groups(dimension)?, Vec::<Vec<usize>>::new());
+        for (place, pull) in pulls.iter().enumerate() {
+            found.of(*pull).iter().for_each(|group| at(&mut members, *group).push(place));
+        }
+        let mut known = Vec::from_iter(found.keys.into_iter().zip(members));
+        known.retain(|(key, _)| !key.is_unknown && !view.hides(dimension, &key.name));
+        known.sort_by(|a, b| a.0.name.cmp(&b.0.name));
+        for (key, members) in known {
             names.push((dimension, key.name));
             groups.push(members);
         }
@@ -91,7 +88,7 @@ pub(crate) async fn report(view: &mut View) -> Result<Findings> {
         }
     };
     Ok(Findings {
-        context: view.context_with(bots),
+        context: view.context_with(reader.merge_bots()),
         overall: durations(&merges, &everyone, None),
         findings: causes::causes(&merges, &groups).into_iter().map(finding).collect(),
     })

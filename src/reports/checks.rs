@@ -10,10 +10,10 @@ use super::compare::{Figure, Figures, MetricInfo, Tally};
 use super::summary::Sample;
 use super::window::Edges;
 use super::{Bucket, Context, Summary, View};
-use crate::dimensions::OPENED_BY;
-use crate::metrics;
-use crate::model::{CheckSummary, Conclusion, ItemKey, Push, RepoId, Time};
-use crate::store::read::Result;
+use crate::model::dimensions::OPENED_BY;
+use crate::model::{Checked, Conclusion, ItemKey, Push, RepoId, Window, metrics};
+use crate::query::Result;
+use crate::snapshot::Snapshots;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Checks {
@@ -70,9 +70,10 @@ pub(crate) struct CheckRow {
     pub duration: Summary,
 }
 
-pub(crate) async fn report(view: &mut View) -> Result<Checks> {
+/// A snapshot holds only each pull request's summary, so single checks are read as they are counted.
+pub(crate) async fn report(view: &View, snapshots: &Snapshots) -> Result<Checks> {
     let metrics = Vec::from_iter(metrics::ALL.iter().filter(|metric| metric.needs_checks));
-    let tally = Tally::read(view, &OPENED_BY, &metrics).await?;
+    let tally = Tally::read(view, &OPENED_BY, &metrics)?;
     let (window, clock) = (view.window(), view.filter().clock);
     let edges = Edges::of(&tally.periods, view.filter().tz);
     let picked = view.reader.repos.iter().map(|id| &view.reader.visible[id]);
@@ -90,36 +91,46 @@ pub(crate) async fn report(view: &mut View) -> Result<Checks> {
         requirements_unknown: 0,
         queue_entries: 0,
         ejections: 0,
-        hidden_in: hidden.map(|repo| repo.name.clone()).collect(),
+        hidden_in: hidden.map(|repo| view.reader.repo_name(repo.id).to_owned()).collect(),
     };
     let (mut to_green, mut by_period) =
         (Sample::default(), vec![Sample::default(); edges.buckets()]);
     let mut checks: HashMap<(RepoId, String), (CheckRow, Sample)> = HashMap::new();
-    let add = |(repo, _): ItemKey,
-               merged_at: Option<Time>,
-               summary: CheckSummary,
-               pushes: Vec<Push>| {
+    let (seconds, holds, mut checked) = (window.seconds(), window.holds(), Vec::new());
+    for pull in view.reader.pulls(view.reader.merge_picking(), Window::ALL_TIME) {
+        let Some(Checked { summary, during: Some((first, last)), .. }) = pull.checks.as_deref()
+        else {
+            continue;
+        };
+        if last.get() < seconds.start || first.get() >= seconds.end {
+            continue;
+        }
+        checked.push(pull);
         report.queue_entries += i64::from(summary.queue_entries);
         report.ejections += i64::from(summary.ejections);
-        let is_merged = merged_at.is_some_and(|at| (window.start..window.end).contains(&at));
-        if let (true, Some(checks), Some(queue), Some(merger)) =
-            (is_merged, summary.on_checks, summary.in_queue, summary.on_merger)
-        {
+        if let (true, Some(checks), Some(queue), Some(merger)) = (
+            pull.is_merged() && holds(pull.ended_at),
+            summary.on_checks,
+            summary.in_queue,
+            summary.on_merger,
+        ) {
             let time = &mut report.after_approval;
             time.merged += 1;
             time.on_checks += checks.on(clock);
             time.in_merge_queue += queue.on(clock);
             time.on_merger += merger.on(clock);
         }
+    }
+    let mut add = |(repo, _): ItemKey, pushes: &[Push]| {
         for push in pushes {
             let Some(at) = push.started_at.filter(|at| edges.span().contains(at)) else { continue };
             report.pushes += 1;
             report.requirements_unknown +=
-                i64::from(push.checks.iter().all(|it| it.required.is_none()));
+                i64::from(push.checks.iter().all(|check| check.required.is_none()));
             to_green.add(push.time_to_green, 0);
             by_period[edges.bucket_of(at)].add(push.time_to_green, 0);
-            for check in push.checks {
-                let (row, durations) = checks.entry((repo, check.name)).or_default();
+            for check in &push.checks {
+                let (row, durations) = checks.entry((repo, check.name.clone())).or_default();
                 row.required = row.required.max(check.required);
                 row.commits += 1;
                 row.failed += i64::from(check.conclusion == Conclusion::Failed);
@@ -128,7 +139,7 @@ pub(crate) async fn report(view: &mut View) -> Result<Checks> {
             }
         }
     };
-    view.reader.each_checked(window, add).await?;
+    snapshots.now().await?.each_pushes(&checked, &mut add).await?;
     report.time_to_green = to_green.summary();
     let period =
         |(days, sample): (Bucket, Sample)| GreenPeriod { days, time_to_green: sample.summary() };

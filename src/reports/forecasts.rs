@@ -1,7 +1,6 @@
 //! When a milestone will be done: by its own pace, or else by its repository's.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
 use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use serde::Serialize;
@@ -11,10 +10,9 @@ use super::milestones::Progress;
 use super::{Bucket, View};
 use crate::analysis::borrowed::{self, MOST_OPEN_ITEMS, Precedents, Task};
 use crate::analysis::forecast::{Runs, recent_weeks};
-use crate::model::{Bots, RepoId, Time, named_enum};
-use crate::store::packs::Kind;
-use crate::store::packs::facts::Fact;
-use crate::store::read::{FactScope, Result, StayRow, Titles, Window};
+use crate::model::{Bots, Clock, RepoId, Time, Window, named_enum};
+use crate::query::StayRow;
+use crate::snapshot::{Entry, RepoFacts};
 
 /// How a repository worked before this says little about it now.
 const RECENT: TimeDelta = TimeDelta::days(730);
@@ -25,7 +23,7 @@ named_enum! {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Forecast {
+pub(crate) struct Forecast {
     /// Where the data ends, and the forecast starts.
     pub from: DateTime<Utc>,
     /// Weeks of history that it resamples; 0 where it borrows from the repository.
@@ -39,8 +37,8 @@ pub struct Forecast {
 }
 
 /// Reads each repository's history once, and only if a milestone needs it.
-pub(super) struct Forecaster<'a> {
-    titles: &'a Titles,
+#[derive(Default)]
+pub(super) struct Forecaster {
     histories: BTreeMap<RepoId, History>,
 }
 
@@ -50,66 +48,63 @@ struct History {
     pulls: Vec<Task>,
 }
 
-impl<'a> Forecaster<'a> {
-    pub fn new(titles: &'a Titles) -> Self {
-        Self { titles, histories: BTreeMap::new() }
-    }
-
+impl Forecaster {
     /// `rows` are all the milestone's stays, whatever the filter.
-    pub async fn forecast(
+    pub(super) fn forecast(
         &mut self,
-        view: &mut View,
+        view: &View,
         milestone: &Progress,
         rows: &[StayRow],
-    ) -> Result<Option<Forecast>> {
+    ) -> Option<Forecast> {
         let (repo, open) = (milestone.key.0, milestone.whole_open);
         if milestone.is_finished() || open == 0 {
-            return Ok(None);
+            return None;
         }
         let from = view.known_until(repo);
         let weeks = recent_weeks(&Vec::from_iter(rows.iter().map(|row| row.stay.clone())), from);
         let own = Runs::simulate(&weeks, open as u32);
         let own = own.map(|runs| dated(view, milestone, &runs, Basis::OwnPace, weeks.len()));
         if open > MOST_OPEN_ITEMS || own.as_ref().is_some_and(|it| it.p85.is_some()) {
-            return Ok(own);
+            return own;
         }
-        let history = match self.histories.entry(repo) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(History::read(view, repo, self.titles).await?),
-        };
+        let facts = view.reader.repo(repo)?;
+        let history = self.histories.entry(repo).or_insert_with(|| History::of(facts, from));
         let milestones = history.finished.values().map(Vec::as_slice).collect();
         let tasks =
             Vec::from_iter(rows.iter().filter_map(|row| Task::of(&row.stay, row.is_pull, from)));
         let runs = borrowed::simulate(&tasks, &Precedents { milestones, pulls: &history.pulls });
-        Ok(runs.map(|runs| dated(view, milestone, &runs, Basis::Repository, 0)).or(own))
+        runs.map(|runs| dated(view, milestone, &runs, Basis::Repository, 0)).or(own)
     }
 }
 
 impl History {
-    async fn read(view: &mut View, repo: RepoId, titles: &Titles) -> Result<Self> {
-        let now = view.known_until(repo);
-        let mut finished = BTreeMap::<_, Vec<_>>::new();
-        for StayRow { stay: membership, is_pull, .. } in
-            view.reader.stays_since(repo, now - RECENT).await?
-        {
-            let milestone = titles.of_stay(repo, membership.milestone, &membership.title);
-            if let Some((milestone, task)) = milestone.zip(Task::of(&membership, is_pull, now)) {
-                finished.entry(milestone).or_default().push(task);
+    fn of(repo: &RepoFacts, now: Time) -> Self {
+        let (mut finished, recent) =
+            (BTreeMap::<_, Vec<_>>::new(), Window { start: now - RECENT, end: now });
+        for item in repo.entries() {
+            for stay in item.stays().iter().filter(|stay| stay.joined_at >= recent.start.into()) {
+                let task = Task::of(&stay.membership(), item.is_pull(), now);
+                if let Some((milestone, task)) = repo.titles().number_of(stay).zip(task) {
+                    finished.entry(milestone).or_default().push(task);
+                }
             }
         }
         finished.retain(|_, tasks| tasks.iter().all(|task| task.took.is_some()));
-        let (mut pulls, days) = (Vec::new(), |seconds: i64| seconds as f64 / 86_400.0);
-        let add = |_, fact: Fact<'_>| match fact {
-            Fact::Opening(pull) if pull.passes(Bots::Exclude) => pulls.push(Task {
-                age: days(now.timestamp() - pull.at),
-                took: pull.lifetime.map(|lifetime| days(lifetime.calendar.into())),
-                is_pull: true,
-            }),
-            _ => {}
+        let (holds, days) = (recent.holds(), |seconds: i64| seconds as f64 / 86_400.0);
+        let opened = repo
+            .pulls_around(recent.seconds())
+            .filter(|pull| holds(pull.opened_at) && pull.passes(Bots::Exclude));
+        let task = |pull: Entry<'_>| Task {
+            age: days(now.timestamp() - pull.opened_at.get()),
+            took: pull
+                .times
+                .on(Clock::Calendar)
+                .lifetime
+                .get()
+                .map(|lifetime| days(lifetime.into())),
+            is_pull: true,
         };
-        let recent = Window { start: now - RECENT, end: now };
-        view.reader.each_fact(&[(Kind::Openings, recent)], FactScope::AllIn(&[repo]), add).await?;
-        Ok(Self { finished, pulls })
+        Self { finished, pulls: opened.map(task).collect() }
     }
 }
 

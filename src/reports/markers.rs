@@ -7,14 +7,14 @@ use utoipa::ToSchema;
 use wildmatch::WildMatch;
 
 use super::Bucket;
+use crate::query::Reader;
 use crate::settings;
-use crate::store::read::Reader;
 
 /// Thirteen weeks. Later figures have too many other causes.
 const MOST_DAYS: i64 = 91;
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Marker {
+pub(crate) struct Marker {
     pub date: NaiveDate,
     pub text: String,
     /// From its date to the end of the data, and 91 days at most.
@@ -29,7 +29,7 @@ pub(super) fn in_window(reader: &Reader, days: Bucket, tz: Tz) -> Vec<Marker> {
     let applies = |marker: &&settings::Marker| {
         let is_picked = |name: &String| {
             let pattern = WildMatch::new(&name.to_lowercase());
-            repos().flat_map(|repo| &repo.names).any(|name| pattern.matches(name))
+            repos().any(|repo| repo.fits(&pattern))
         };
         (days.from..=days.to).contains(&marker.date.0)
             && (marker.repositories.is_empty() || marker.repositories.iter().any(is_picked))

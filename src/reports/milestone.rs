@@ -9,12 +9,12 @@ use utoipa::ToSchema;
 use super::milestones::{Progress, add_outlooks, is_carried_over, progress};
 use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
-use crate::dimensions::AUTHOR;
 use crate::model::Turn;
-use crate::store::read::{OpenPull, ReadError, Result, StayRow};
+use crate::model::dimensions::AUTHOR;
+use crate::query::{Focus, ReadError, Result, StayRow};
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct MilestoneDetail {
+pub(crate) struct MilestoneDetail {
     #[serde(flatten)]
     pub context: Context,
     #[serde(flatten)]
@@ -30,7 +30,7 @@ pub struct MilestoneDetail {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Backport {
+pub(crate) struct Backport {
     pub number: i32,
     pub title: String,
     /// The pull request in the milestone that it repeats.
@@ -38,7 +38,7 @@ pub struct Backport {
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct MilestoneItem {
+pub(crate) struct MilestoneItem {
     pub number: i32,
     pub is_pull: bool,
     pub title: String,
@@ -54,15 +54,14 @@ pub struct MilestoneItem {
     pub assignees: Vec<Option<String>>,
 }
 
-pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<MilestoneDetail> {
+pub(crate) fn report(view: &mut View, repo: &str, number: i32) -> Result<MilestoneDetail> {
     // The settings exclude nothing from a milestone.
     view.context.data.excluded = 0;
     let key = (view.reader.repo_named(repo)?.id, number);
-    let (all, titles) = progress(view).await?;
-    let found = all.into_iter().find(|milestone| milestone.key == key);
+    let found = progress(view).into_iter().find(|milestone| milestone.key == key);
     let mut progress =
         found.ok_or_else(|| ReadError::NotFound(format!("Milestone {number} of {repo}")))?;
-    let mut stays = add_outlooks(view, std::slice::from_mut(&mut progress), &titles).await?;
+    let mut stays = add_outlooks(view, std::slice::from_mut(&mut progress));
     let mut stays = stays.remove(&key).unwrap_or_default();
     stays.sort_by_key(|row| {
         std::cmp::Reverse((row.stay.joined_at, row.number, row.stay.left_at.is_none()))
@@ -75,42 +74,49 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
     stays.retain(|row| seen.insert(row.number));
 
     let pulls = stays.iter().filter(|row| row.is_pull && row.stay.left_at.is_none());
-    let pulls = Vec::from_iter(pulls.map(|row| row.number));
-    let mut backports = view.reader.links(key.0, &pulls).await?;
-    backports.retain(|link| link.is_open && !link.is_revert && seen.contains(&link.original));
-
-    let numbers = stays.iter().map(|row| row.number).chain(backports.iter().map(|it| it.number));
-    let keys = Vec::from_iter(numbers.map(|number| (key.0, number)));
-    let titles = view.reader.titles(&keys).await?.into_iter();
-    let titles: HashMap<i32, String> = titles.map(|(_, number, title)| (number, title)).collect();
-    let open = view.reader.open_pulls().await?.into_iter().filter(|pull| pull.repo_id == key.0);
-    let open: HashMap<i32, OpenPull> =
-        open.filter(|pull| seen.contains(&pull.number)).map(|pull| (pull.number, pull)).collect();
-    let holders = open.values().flat_map(|pull| &pull.holders).filter_map(|hold| hold.who.person());
-    let actors = view.reader.actors(Vec::from_iter(holders)).await?;
-    let issues = stays.iter().filter(|row| !row.is_pull && row.stay.closed_at().is_none());
-    let issues = Vec::from_iter(issues.map(|row| row.number));
-    let mut assignees: HashMap<_, _> =
-        view.reader.assignees(key.0, &issues).await?.into_iter().collect();
+    let pulls = HashSet::<i32>::from_iter(pulls.map(|row| row.number));
+    let (reader, login) = (&view.reader, |id| view.reader.accounts().login(id));
+    let title = |number| reader.entry((key.0, number)).map_or("", |entry| entry.title()).to_owned();
+    let links = reader.repo(key.0).into_iter().flat_map(|repo| &repo.history().links);
+    let backports = links.filter(|link| {
+        let is_near = pulls.contains(&link.number) || pulls.contains(&link.original);
+        link.is_open && !link.is_revert && is_near && seen.contains(&link.original)
+    });
+    let open_backports = backports
+        .map(|link| Backport {
+            number: link.number,
+            title: title(link.number),
+            original: link.original,
+        })
+        .collect();
+    let open =
+        reader.open_pulls(reader.picking(Focus::Authors)).map(|open| (open.pull.key(), open));
+    let open = HashMap::<_, _>::from_iter(open);
     let (mut remaining, mut finished, mut moved_out) = (Vec::new(), Vec::new(), Vec::new());
     let mut carried_over = Vec::new();
     for StayRow { number, is_pull, stay: membership, .. } in stays {
-        let pull = open.get(&number);
-        let item = MilestoneItem {
+        let pull = open.get(&(key.0, number));
+        let rare = reader.entry((key.0, number)).and_then(|entry| entry.row.rare.as_deref());
+        let assignees = rare
+            .filter(|_| membership.closed_at().is_none())
+            .into_iter()
+            .flat_map(|rare| &rare.assignees);
+        let mut item = MilestoneItem {
             number,
             is_pull,
-            title: titles.get(&number).cloned().unwrap_or_default(),
+            title: title(number),
             url: view.github_url(key.0, if is_pull { "pull" } else { "issues" }, number),
             added_at: membership.joined_at,
             moved_out_at: membership.left_at,
             closed_at: membership.closed_at(),
             waiting_on: pull.map(|pull| pull.waiting_on),
-            waiting_since: pull.map(|pull| pull.waiting_since),
-            holders: name_holders(&view.reader, pull.map_or(&[], |pull| &pull.holders), |id| {
-                actors.login(id)
-            }),
-            assignees: assignees.remove(&number).into_iter().flatten().map(Some).collect(),
+            waiting_since: pull.map(|pull| pull.since.time()),
+            holders: name_holders(reader, pull.map_or(&[], |pull| &pull.holders)),
+            assignees: assignees.map(|id| Some(login(*id))).collect(),
         };
+        item.assignees.sort();
+        view.hide_in_holds(&mut item.holders);
+        view.hide_in(&AUTHOR, &mut item.assignees);
         carried_over.extend(carried.contains(&number).then(|| item.clone()));
         match (membership.left_at, item.closed_at) {
             (Some(_), _) => moved_out.push(item),
@@ -118,21 +124,7 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<Mileston
             (None, None) => remaining.push(item),
         }
     }
-    let (mut holds, mut assigned) = (Vec::new(), Vec::new());
-    for item in
-        [&mut remaining, &mut finished, &mut moved_out, &mut carried_over].into_iter().flatten()
-    {
-        holds.extend(&mut item.holders);
-        assigned.extend(&mut item.assignees);
-    }
-    view.hide_in_holds(holds).await?;
-    view.hide_in(&AUTHOR, assigned).await?;
     let context = view.context.clone();
-    let open_backports = Vec::from_iter(backports.into_iter().map(|link| Backport {
-        number: link.number,
-        title: titles.get(&link.number).cloned().unwrap_or_default(),
-        original: link.original,
-    }));
     Ok(MilestoneDetail {
         context,
         progress,

@@ -8,18 +8,18 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::forecasts::Forecaster;
-pub use super::forecasts::{Basis, Forecast};
+pub(crate) use super::forecasts::{Basis, Forecast};
 use super::releases::{self, Release};
 use super::{Context, View};
 use crate::analysis::stats::share;
 use crate::model::{
     ItemKey, Milestone, MilestoneMembership, RepoId, Time, named_enum, start_of_day,
 };
-use crate::store::read::{MilestoneCount, Result, StayRow, Titles};
+use crate::query::StayRow;
 use crate::store::repos::StoredMilestone;
 
 /// Milestones that one reply gives an outlook for.
-pub const PAGE: usize = 12;
+pub(crate) const PAGE: usize = 12;
 /// The open milestones with the nearest due dates that get a forecast.
 const MOST_FORECASTS: usize = 50;
 const MOST_POINTS: i64 = 60;
@@ -66,7 +66,7 @@ impl MilestoneOrder {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Milestones {
+pub(crate) struct Milestones {
     #[serde(flatten)]
     pub context: Context,
     /// All of them: the open ones by due date, then the closed ones, newest first.
@@ -81,13 +81,13 @@ pub struct Milestones {
 }
 
 impl Milestones {
-    pub fn on_page(&self) -> impl Iterator<Item = &Progress> {
+    pub(crate) fn on_page(&self) -> impl Iterator<Item = &Progress> {
         self.milestones.iter().filter(|milestone| milestone.outlook.is_some())
     }
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Progress {
+pub(crate) struct Progress {
     pub repo: String,
     pub number: i32,
     pub title: String,
@@ -121,7 +121,7 @@ pub struct Progress {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Outlook {
+pub(crate) struct Outlook {
     /// It and the forecast are the whole milestone's, whatever the filter.
     pub status: Status,
     /// `null` when it is done, or there is not enough history.
@@ -137,7 +137,7 @@ pub struct Outlook {
 
 /// How a milestone stood when it was closed.
 #[derive(Debug, Clone, Copy, Serialize, ToSchema)]
-pub struct AtClose {
+pub(crate) struct AtClose {
     pub done: usize,
     /// Items that were still open, with those moved out open in the hour before.
     pub carried_over: usize,
@@ -145,82 +145,75 @@ pub struct AtClose {
 
 /// At the end of a day.
 #[derive(Debug, Clone, Copy, Serialize, ToSchema)]
-pub struct BurnPoint {
+pub(crate) struct BurnPoint {
     pub day: NaiveDate,
     pub scope: usize,
     pub done: usize,
 }
 
-pub async fn report(view: &mut View, page: usize) -> Result<Milestones> {
-    in_pages(view, page, PAGE, None).await
+pub(crate) fn report(view: &mut View, page: usize) -> Milestones {
+    in_pages(view, page, PAGE, None)
 }
 
 /// Those that are overdue, or unlikely to meet their due date.
-pub(crate) async fn at_risk(view: &mut View) -> Result<Vec<Progress>> {
-    let (mut due, titles) = progress(view).await?;
+pub(crate) fn at_risk(view: &View) -> Vec<Progress> {
+    let mut due = progress(view);
     due.retain(Progress::fits_filter);
     due.retain(|milestone| {
         !milestone.is_finished() && milestone.due_on.is_some() && milestone.whole_open > 0
     });
     due.truncate(MOST_FORECASTS);
-    add_outlooks(view, &mut due, &titles).await?;
+    add_outlooks(view, &mut due);
     due.retain(|m| {
         m.outlook.as_ref().is_some_and(|o| matches!(o.status, Status::AtRisk | Status::Overdue))
     });
-    Ok(due)
+    due
 }
 
-pub(crate) async fn in_pages(
+pub(crate) fn in_pages(
     view: &mut View,
     page: usize,
     per_page: usize,
     sort: Option<MilestoneOrder>,
-) -> Result<Milestones> {
+) -> Milestones {
     // The settings exclude nothing from a milestone.
     view.context.data.excluded = 0;
-    let (mut milestones, titles) = progress(view).await?;
+    let mut milestones = progress(view);
     milestones.retain(Progress::fits_filter);
     if let Some(sort) = sort {
         milestones.sort_by(|a, b| sort.compare(a, b));
     }
     let start = ((page - 1) * per_page).min(milestones.len());
     let end = start.saturating_add(per_page).min(milestones.len());
-    add_outlooks(view, &mut milestones[start..end], &titles).await?;
+    add_outlooks(view, &mut milestones[start..end]);
     let is_filtered = view.reader.narrows_milestones();
     let releases = releases::of(&milestones);
-    Ok(Milestones { context: view.context.clone(), milestones, releases, page, is_filtered })
+    Milestones { context: view.context.clone(), milestones, releases, page, is_filtered }
 }
 
-pub(super) async fn progress(view: &mut View) -> Result<(Vec<Progress>, Titles)> {
-    let mut stored = view.reader.milestones().await?;
+pub(super) fn progress(view: &View) -> Vec<Progress> {
     let as_of = view.filter().as_of;
-    stored.retain(|m| as_of.is_none_or(|as_of| m.newest.created_at.is_none_or(|at| at <= as_of)));
-    let titles = view.reader.milestone_titles().await?;
-    let empty =
-        |m: StoredMilestone| ((m.repo_id, m.newest.number), standing(view, m.repo_id, m.newest));
-    let mut all: FxHashMap<ItemKey, Progress> = stored.into_iter().map(empty).collect();
-    let counts = view.reader.milestone_counts().await?;
-    let whole = match view.reader.narrows_milestones() {
-        true => Some(view.reader.count_items(false).await?),
-        false => None,
+    let existed = |stored: &&StoredMilestone| {
+        as_of.zip(stored.newest.created_at).is_none_or(|(as_of, at)| at <= as_of)
     };
-    let key = |count: &MilestoneCount| {
-        Some((count.repo_id, titles.of_stay(count.repo_id, count.milestone, &count.title)?))
+    let empty = |stored: &StoredMilestone| {
+        ((stored.repo_id, stored.newest.number), standing(view, stored.repo_id, &stored.newest))
     };
-    for count in &counts {
-        if let Some(milestone) = key(count).and_then(|key| all.get_mut(&key)) {
-            milestone.open += count.open;
-            milestone.closed += count.closed;
-            milestone.pulls += count.pulls;
-            milestone.open_pulls += count.open_pulls;
-            milestone.done = share(milestone.closed, milestone.open + milestone.closed);
+    let mut all = FxHashMap::from_iter(view.reader.milestones().filter(existed).map(empty));
+    view.reader.each_stay(&|_| true, |key, item, stay, passes_filter| {
+        let Some(milestone) = all.get_mut(&key).filter(|_| stay.left_at.is_none()) else { return };
+        let (open, closed) = (i64::from(!stay.is_closed()), i64::from(stay.is_closed()));
+        milestone.whole_open += open;
+        milestone.whole_closed += closed;
+        if passes_filter {
+            milestone.open += open;
+            milestone.closed += closed;
+            milestone.pulls += i64::from(item.is_pull());
+            milestone.open_pulls += i64::from(item.is_pull()) * open;
         }
-    }
-    for count in whole.as_ref().unwrap_or(&counts) {
-        if let Some(milestone) = key(count).and_then(|key| all.get_mut(&key)) {
-            milestone.whole_open += count.open;
-            milestone.whole_closed += count.closed;
-        }
+    });
+    for milestone in all.values_mut() {
+        milestone.done = share(milestone.closed, milestone.open + milestone.closed);
     }
     let mut all = Vec::from_iter(all.into_values());
     all.sort_by_cached_key(|m| {
@@ -228,10 +221,10 @@ pub(super) async fn progress(view: &mut View) -> Result<(Vec<Progress>, Titles)>
         let (is_closed, repo) = (m.is_closed == Some(true), view.reader.repo_name(m.key.0));
         (is_closed, m.is_finished(), due.is_none(), due, Reverse((m.closed_at, m.number)), repo)
     });
-    Ok((all, titles))
+    all
 }
 
-fn standing(view: &View, repo: RepoId, milestone: Milestone) -> Progress {
+fn standing(view: &View, repo: RepoId, milestone: &Milestone) -> Progress {
     let as_of = view.filter().as_of;
     let closed_later = as_of.zip(milestone.closed_at).is_some_and(|(as_of, at)| at > as_of);
     let counted = milestone.open_items.zip(milestone.closed_items).filter(|_| as_of.is_none());
@@ -239,7 +232,7 @@ fn standing(view: &View, repo: RepoId, milestone: Milestone) -> Progress {
     Progress {
         repo: view.reader.repo_name(repo).to_owned(),
         number: milestone.number,
-        title: milestone.title,
+        title: milestone.title.clone(),
         url: view.github_url(repo, "milestone", milestone.number),
         is_closed: milestone.is_closed.map(|is_closed| is_closed && !closed_later),
         due_on: due_on.map(|due| due.date_naive()),
@@ -263,7 +256,7 @@ fn standing(view: &View, repo: RepoId, milestone: Milestone) -> Progress {
 
 impl Progress {
     /// Closed on GitHub, or with nothing stored left to do.
-    pub fn is_finished(&self) -> bool {
+    pub(crate) fn is_finished(&self) -> bool {
         self.is_closed == Some(true) || (self.whole_open == 0 && self.whole_closed > 0)
     }
 
@@ -273,36 +266,18 @@ impl Progress {
 }
 
 /// Works out each one's outlook, and gives the stays behind them.
-pub(super) async fn add_outlooks(
-    view: &mut View,
+pub(super) fn add_outlooks(
+    view: &View,
     milestones: &mut [Progress],
-    titles: &Titles,
-) -> Result<FxHashMap<ItemKey, Vec<StayRow>>> {
-    let keys = Vec::from_iter(milestones.iter().map(|milestone| milestone.key));
-    let mut stays = by_milestone(view.reader.stays(&keys, false).await?, titles);
-    let whole = view.reader.narrows_milestones().then(|| stays.clone());
-    if whole.is_some() {
-        let passing = view.reader.passing_in_milestones().await?;
-        stays
-            .values_mut()
-            .for_each(|rows| rows.retain(|it| passing.contains((it.repo_id, it.number))));
-    }
-    let mut forecaster = Forecaster::new(titles);
+) -> FxHashMap<ItemKey, Vec<StayRow>> {
+    let mut stays =
+        view.reader.stays_in(&Vec::from_iter(milestones.iter().map(|milestone| milestone.key)));
+    let mut forecaster = Forecaster::default();
     for milestone in milestones {
-        let [rows, whole] = [&stays, whole.as_ref().unwrap_or(&stays)]
-            .map(|all| all.get(&milestone.key).map_or(&[][..], Vec::as_slice));
-        let forecast = forecaster.forecast(view, milestone, whole).await?;
+        let rows = stays.entry(milestone.key).or_default();
+        let forecast = forecaster.forecast(view, milestone, rows);
+        rows.retain(|row| row.passes_filter);
         milestone.outlook = Some(outlook(view, milestone, rows, forecast));
-    }
-    Ok(stays)
-}
-
-fn by_milestone(rows: Vec<StayRow>, titles: &Titles) -> FxHashMap<ItemKey, Vec<StayRow>> {
-    let mut stays: FxHashMap<ItemKey, Vec<StayRow>> = FxHashMap::default();
-    for row in rows {
-        if let Some(number) = titles.of_stay(row.repo_id, row.stay.milestone, &row.stay.title) {
-            stays.entry((row.repo_id, number)).or_default().push(row);
-        }
     }
     stays
 }

@@ -2,31 +2,32 @@
 
 pub(crate) mod ai;
 pub(crate) mod areas;
-pub mod bots;
+pub(crate) mod bots;
 pub(crate) mod changes;
 pub(crate) mod checks;
 pub(crate) mod compare;
 mod forecasts;
 mod markers;
-pub mod merge;
-pub mod milestone;
-pub mod milestones;
+pub(crate) mod merge;
+pub(crate) mod milestone;
+pub(crate) mod milestones;
 pub(crate) mod newcomers;
 mod privacy;
-pub mod pull;
-pub mod pull_code;
-pub mod pulls;
-pub mod queue;
-pub mod releases;
-pub mod reviewers;
-pub mod standup;
+pub(crate) mod pull;
+pub(crate) mod pull_code;
+pub(crate) mod pulls;
+pub(crate) mod queue;
+pub(crate) mod releases;
+pub(crate) mod reviewers;
+pub(crate) mod standup;
 mod suggestions;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod view;
 mod window;
 
-pub use markers::Marker;
-pub use summary::Summary;
-pub(crate) use view::repos_behind;
-pub use view::{Behind, Context, Data, Depth, Resolved, View};
-pub use window::Bucket;
+pub(crate) use markers::Marker;
+pub(crate) use summary::Summary;
+pub(crate) use view::{Context, Depth, Resolved, View, repos_behind};
+pub(crate) use window::Bucket;

@@ -8,10 +8,9 @@ use super::compare::{Figure, Figures, MetricInfo, Tally};
 use super::pulls::Few;
 use super::queue::{self, Picks, Waiting};
 use super::{Bucket, Context, View};
-use crate::dimensions::{CONTRIBUTOR, UNKNOWN};
-use crate::metrics;
-use crate::model::{Paging, Turn};
-use crate::store::read::Result;
+use crate::model::dimensions::{CONTRIBUTOR, UNKNOWN};
+use crate::model::{Paging, Turn, metrics};
+use crate::query::Result;
 
 const METRICS: [&str; 6] =
     ["opened", "response_wait", "ignored", "unanswered", "merge_rate", "came_back"];
@@ -37,9 +36,9 @@ pub(crate) struct Newcomers {
     pub is_imported: bool,
 }
 
-pub(crate) async fn report(view: &mut View) -> Result<Newcomers> {
+pub(crate) fn report(view: &mut View) -> Result<Newcomers> {
     let metrics = Vec::from_iter(METRICS.into_iter().flat_map(metrics::named));
-    let tally = Tally::read(view, &CONTRIBUTOR, &metrics).await?;
+    let tally = Tally::read(view, &CONTRIBUTOR, &metrics)?;
     let row = |value: &str| {
         tally.keys.iter().position(|key| key.name == value).filter(|row| !tally.is_empty(*row))
     };
@@ -48,10 +47,10 @@ pub(crate) async fn report(view: &mut View) -> Result<Newcomers> {
     let figures = |row: usize| tally.figures(row);
     let (first, returning) = (first.map(figures), returning.map(figures));
     let periods = tally.into_periods();
-    view.reader.narrow(&CONTRIBUTOR, "first").await?;
+    view.reader.narrow(&CONTRIBUTOR, "first")?;
     let picks = Picks { waiting_on: Some(Turn::Reviewers), ..Picks::default() };
-    let mut queue = queue::report(view, &picks, &Paging::first(MOST_WAITING)).await?;
-    view.hide_in_waiting(&mut queue.pulls).await?;
+    let mut queue = queue::report(view, &picks, &Paging::first(MOST_WAITING))?;
+    view.hide_in_waiting(&mut queue.pulls);
     Ok(Newcomers {
         context: view.context_with(view.reader.merge_bots()),
         metrics: metrics.iter().map(MetricInfo::of).collect(),

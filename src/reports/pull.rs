@@ -7,19 +7,20 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::pull_code::{self, PullCode};
-use super::pulls::{self, Pull};
+use super::pulls::Pull;
 use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
 use crate::analysis::{HoursOwner, Participants, Response, StageHistory, Timeline, analyse};
 use crate::model::{
-    ActorId, Asked, Event, EventKind, Facts, Hints, Hold, ItemKind, Measure, Moment, Outcome,
-    Stage, Tone, Turn, Verdict,
+    ActorId, Asked, Event, EventKind, Facts, Hints, Item, Moment, Outcome, Push, Stage, Tone, Turn,
+    Verdict,
 };
+use crate::query::{ReadError, Result};
 use crate::settings::WorkingHours;
-use crate::store::read::{ReadError, Result};
+use crate::snapshot::{Entry, Snapshots};
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct PullDetail {
+pub(crate) struct PullDetail {
     #[serde(flatten)]
     pub context: Context,
     #[serde(flatten)]
@@ -51,19 +52,19 @@ pub struct PullDetail {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct MilestoneName {
+pub(crate) struct MilestoneName {
     pub number: i32,
     pub title: String,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Bounds {
+pub(crate) struct Bounds {
     pub min: i64,
     pub max: i64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Stretch {
+pub(crate) struct Stretch {
     pub stage: Stage,
     pub waiting_on: Option<Turn>,
     pub from: DateTime<Utc>,
@@ -72,7 +73,7 @@ pub struct Stretch {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Request {
+pub(crate) struct Request {
     /// A login, or a team's slug.
     pub reviewer: String,
     pub is_team: bool,
@@ -84,7 +85,7 @@ pub struct Request {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Participant {
+pub(crate) struct Participant {
     pub login: String,
     pub reviews: usize,
     pub comments: usize,
@@ -93,7 +94,7 @@ pub struct Participant {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct TimelineEvent {
+pub(crate) struct TimelineEvent {
     /// `opened`, or one of the stored kinds of event.
     pub kind: &'static str,
     /// The middle of the range from `earliest` to `latest`.
@@ -114,21 +115,36 @@ pub struct TimelineEvent {
     pub subject: Option<String>,
 }
 
-pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDetail> {
+/// A snapshot holds neither events nor single checks, so this reads them first.
+pub(crate) async fn report(
+    view: &View,
+    snapshots: &Snapshots,
+    repo: &str,
+    number: i32,
+) -> Result<PullDetail> {
     let missing = || ReadError::NotFound(format!("Pull request {repo}#{number}"));
     let key = (view.reader.repo_named(repo)?.id, number);
-    let pull = pulls::with_all_names(view, &[key], Measure::TimeToMerge)
-        .await?
-        .pop()
-        .ok_or_else(missing)?;
-    let stored = view.reader.item(key).await?.filter(|(item, _)| item.kind == ItemKind::Pull);
-    let (item, participants) = stored.ok_or_else(missing)?;
+    let pull = view.reader.entry(key).filter(|entry| entry.is_pull()).ok_or_else(missing)?;
+    let (mut instant, mut pushes) = (snapshots.now().await?, Vec::new());
+    let (item, participants) = instant.item(key).await?.ok_or_else(missing)?;
+    instant.each_pushes(&[pull], &mut |_, own| pushes.extend_from_slice(own)).await?;
+    drop(instant);
+    detail(view, pull, (&item, participants), pushes).ok_or_else(missing)
+}
+
+fn detail(
+    view: &View,
+    pull: Entry<'_>,
+    (item, participants): (&Item, Participants),
+    pushes: Vec<Push>,
+) -> Option<PullDetail> {
+    let key = pull.key();
     let rules = view.reader.rules.clone();
-    let mut timeline = Timeline::in_repo(key.0, &item, &rules, &participants);
+    let mut timeline = Timeline::in_repo(key.0, item, &rules, &participants);
     if let Some(as_of) = view.filter().as_of {
         timeline = timeline.and_then(|timeline| timeline.until(as_of));
     }
-    let timeline = timeline.ok_or_else(missing)?;
+    let timeline = timeline?;
     let facts = analyse(&timeline, &rules, &participants);
     let (header, clock) = (&timeline.header, view.filter().clock);
 
@@ -153,31 +169,23 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
         };
         (*stage, is_known.then_some(seconds))
     };
-    let in_milestone = facts.stays.iter().find(|membership| membership.left_at.is_none());
-    let titles = view.reader.milestone_titles().await?;
-    let number = in_milestone
-        .and_then(|membership| titles.of_stay(key.0, membership.milestone, &membership.title));
-    let mut milestones = view.reader.milestones().await?.into_iter();
-    let milestone = milestones.find(|it| it.repo_id == key.0 && Some(it.newest.number) == number);
+    let stay = pull.stays().iter().find(|stay| stay.left_at.is_none());
+    let number = stay.and_then(|stay| pull.repo.titles().number_of(stay));
+    let milestone = pull.repo.kept_milestones().find(|stored| Some(stored.newest.number) == number);
     let login = |id: ActorId| participants.login(id).to_owned();
     let last_close = timeline.events.iter().rfind(|event| event.kind == EventKind::Closed);
     let (bots, reviewers) = bots_and_reviewers(&timeline, &facts, &participants);
-    let blocked_since = view.reader.failing().await?.get(&key).and_then(|it| it.blocked_since);
-    let holders = match blocked_since {
-        Some(since) => vec![Hold::by_failed_check(timeline.owner_or_author(), since)],
-        None => facts.pull.as_ref().map_or(Vec::new(), |pull| pull.holders.clone()),
-    };
-    Ok(PullDetail {
-        code: pull_code::report(view, key, &timeline, &facts).await?,
+    Some(PullDetail {
+        code: pull_code::report(view, pull, &timeline, pushes),
         context: view.context.clone(),
-        pull,
+        pull: Pull::with_all_names(view, pull),
         merged_by: header.merged_by.map(login),
         closed_by: last_close
             .and_then(|close| close.actor)
             .filter(|_| timeline.end().is_some())
             .map(login),
         milestone: milestone
-            .map(|m| MilestoneName { number: m.newest.number, title: m.newest.title }),
+            .map(|m| MilestoneName { number: m.newest.number, title: m.newest.title.clone() }),
         open_to_merge_bounds: header.merged.map(|merged| {
             let (min, max) = header.opened.bounds_until(merged);
             Bounds { min, max }
@@ -190,7 +198,7 @@ pub async fn report(view: &mut View, repo: &str, number: i32) -> Result<PullDeta
         hours: terms.hours.clone(),
         drafts_known,
         stretches: if is_known { stretches } else { Vec::new() },
-        holders: name_holders(&view.reader, &holders, login),
+        holders: name_holders(&view.reader, pull.open().map_or(&[], |open| &open.holders)),
         requests: requests(&facts, &participants, view),
         reviewers,
         bots,

@@ -7,8 +7,8 @@ use utoipa::ToSchema;
 use super::View;
 use super::suggestions::{Need, Suggestion, suggest};
 use crate::analysis::Timeline;
-use crate::model::{ChangedFile, Check, Facts, ItemKey, Span, named_enum};
-use crate::store::read::Result;
+use crate::model::{ChangedFile, Check, Push, Span, named_enum};
+use crate::snapshot::Entry;
 
 named_enum! {
     /// What this pull request is to the other one.
@@ -21,7 +21,7 @@ named_enum! {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct PullCode {
+pub(crate) struct PullCode {
     /// `null` where no source has listed them. They have no history, so `as_of` shows today's.
     pub files: Option<Vec<ChangedFile>>,
     /// It has more files than are listed.
@@ -39,7 +39,7 @@ pub struct PullCode {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct PushChecks {
+pub(crate) struct PushChecks {
     pub commit: String,
     pub started_at: Option<DateTime<Utc>>,
     /// Calendar seconds from its first check to its last required one.
@@ -49,54 +49,57 @@ pub struct PushChecks {
 
 /// Seconds; `null` where the source cannot tell.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct AfterApproval {
+pub(crate) struct AfterApproval {
     pub on_checks: Option<i64>,
     pub in_merge_queue: Option<i64>,
     pub on_merger: Option<i64>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Related {
+pub(crate) struct Related {
     pub relation: Relation,
     pub number: i32,
 }
 
-pub(super) async fn report(
-    view: &mut View,
-    key: ItemKey,
+pub(super) fn report(
+    view: &View,
+    pull: Entry<'_>,
     timeline: &Timeline,
-    facts: &Facts,
-) -> Result<PullCode> {
-    let (summary, pushes) = view.reader.checks_of(key).await?;
+    pushes: Vec<Push>,
+) -> PullCode {
+    let (key, summary) =
+        (pull.key(), pull.checks.as_ref().map(|checks| checks.summary.clone()).unwrap_or_default());
     let on_clock = |span: Option<Span>| span.map(|span| span.on(view.filter().clock));
     let after_approval = AfterApproval {
         on_checks: on_clock(summary.on_checks),
         in_merge_queue: on_clock(summary.in_queue),
         on_merger: on_clock(summary.on_merger),
     };
-    let related = view.reader.links(key.0, &[key.1]).await?.into_iter().map(|link| {
-        let (relation, number) = match (link.number == key.1, link.is_revert) {
-            (true, true) => (Relation::Reverts, link.original),
-            (true, false) => (Relation::BackportOf, link.original),
-            (false, true) => (Relation::RevertedBy, link.number),
-            (false, false) => (Relation::BackportedBy, link.number),
-        };
-        Related { relation, number }
-    });
+    let related = pull
+        .repo
+        .history()
+        .links
+        .iter()
+        .filter(|link| [link.number, link.original].contains(&key.1))
+        .map(|link| {
+            let (relation, number) = match (link.number == key.1, link.is_revert) {
+                (true, true) => (Relation::Reverts, link.original),
+                (true, false) => (Relation::BackportOf, link.original),
+                (false, true) => (Relation::RevertedBy, link.number),
+                (false, false) => (Relation::BackportedBy, link.number),
+            };
+            Related { relation, number }
+        });
     let mut suggested_reviewers = Vec::new();
     if timeline.end().is_none() {
-        let taken = facts.reviews.iter().map(|review| review.actor).collect();
-        let need = Need {
-            key,
-            owner: timeline.owner_or_author(),
-            labels: &facts.labels,
-            taken,
-            preferred: Vec::new(),
-        };
-        let requests = view.reader.pending_requests().await?;
-        let others = Vec::from_iter(requests.iter().filter(|it| (it.repo_id, it.number) != key));
-        let pending = |person| others.iter().filter(|it| it.actor_id == Some(person)).count();
-        suggested_reviewers = suggest(view, &[need], pending).await?.pop().unwrap_or_default();
+        let taken = pull.reviews().iter().map(|review| review.actor).collect();
+        let others = view.reader.all_pending().filter(|(other, _)| other.key() != key);
+        let asked = Vec::from_iter(others.filter_map(|(_, request)| request.asked.person()));
+        let pending = |person| asked.iter().filter(|other| **other == person).count();
+        suggested_reviewers =
+            suggest(view, &[Need { pull, taken, preferred: Vec::new() }], pending)
+                .pop()
+                .unwrap_or_default();
     }
     let pushes = pushes.into_iter().map(|push| PushChecks {
         commit: push.commit,
@@ -104,7 +107,7 @@ pub(super) async fn report(
         time_to_green: push.time_to_green,
         checks: push.checks,
     });
-    Ok(PullCode {
+    PullCode {
         files: timeline.code.known_files().map(<[_]>::to_vec),
         files_cut_off: timeline.code.lacks_files(),
         pushes: pushes.collect(),
@@ -113,5 +116,5 @@ pub(super) async fn report(
         ejections: summary.ejections,
         related: related.collect(),
         suggested_reviewers,
-    })
+    }
 }

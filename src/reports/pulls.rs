@@ -7,14 +7,16 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Context, View};
-use crate::dimensions::{self, AUTHOR, TEAM};
+use crate::base::own_thread::stop_if_abandoned;
+use crate::model::dimensions::{self, AUTHOR, Dimension, Stored, TEAM};
 use crate::model::{
-    Cursor, ItemKey, ListFilter, Measure, Paging, PullState, RepoId, Stage, Turn, is_rough,
+    Cursor, ItemKey, ListFilter, Measure, Paging, PullState, Stage, Turn, is_rough,
 };
-use crate::store::read::{MOST_COUNTED, PullRow, Result};
+use crate::query::{MOST_COUNTED, Page, Place, Result};
+use crate::snapshot::Entry;
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Pulls {
+pub(crate) struct Pulls {
     #[serde(flatten)]
     pub context: Context,
     pub total: i64,
@@ -30,7 +32,7 @@ pub struct Pulls {
 /// Durations are seconds. Where individuals are hidden, `null` stands in the place of each name
 /// that the viewer may not see, except in the queue and for one pull request by itself.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Pull {
+pub(crate) struct Pull {
     pub repo: String,
     pub number: i32,
     pub title: String,
@@ -80,7 +82,7 @@ pub struct Pull {
 /// Seconds in each stage and in each turn. They are `null` while it is open, and where the source
 /// lacks reviews or comments.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct StageTimes {
+pub(crate) struct StageTimes {
     pub draft: Option<i32>,
     pub awaiting_review: Option<i32>,
     pub in_review: Option<i32>,
@@ -93,131 +95,125 @@ pub struct StageTimes {
 
 /// The first few of a list.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Few<T> {
+pub(crate) struct Few<T> {
     pub total: usize,
     pub pulls: Vec<T>,
 }
 
-impl Pull {
-    pub fn is_rough(&self, seconds: i32) -> bool {
-        is_rough(seconds.into(), self.uncertainty.into())
-    }
+pub(crate) fn report(view: &View, list_filter: &ListFilter, paging: &Paging) -> Result<Pulls> {
+    let Page { places, has_more, total, bots_left_out } = page(view, list_filter, paging)?;
+    let measure = list_filter.measure.unwrap_or(Measure::TimeToMerge);
+    let entries = places.iter().filter_map(|place| view.reader.entry((place.repo, place.number)));
+    Ok(Pulls {
+        context: view.context_with(view.reader.list_bots(list_filter)),
+        total,
+        total_is_capped: list_filter.q.is_some() && total == MOST_COUNTED,
+        bots_left_out,
+        pulls: entries
+            .map(|entry| Pull {
+                measured: entry.measure(measure, view.filter().clock),
+                ..Pull::of(view, entry)
+            })
+            .collect(),
+        next: places.last().filter(|_| has_more).map(|place| place.cursor().to_string()),
+    })
 }
 
-pub async fn report(view: &mut View, list_filter: &ListFilter, paging: &Paging) -> Result<Pulls> {
-    view.refuse_hidden("commenter", &AUTHOR, list_filter.commenter.as_slice()).await?;
-    let window = view.window();
-    let (mut page, counted) = view.reader.counted_page(window, list_filter, paging).await?;
-    let has_more = page.len() > paging.limit;
-    page.truncate(paging.limit);
-    let total = match counted {
-        _ if !has_more && paging.cursor.is_none() => page.len() as i64,
-        Some(total) => total,
-        None => view.reader.count_pulls(window, list_filter).await?,
-    };
-    let next = page.last().filter(|_| has_more).map(|row| cursor(view, *row).to_string());
-    let keys = Vec::from_iter(page.iter().map(|&(_, repo, number)| (repo, number)));
-    let pulls = measured(view, &keys, list_filter.measure.unwrap_or(Measure::TimeToMerge)).await?;
-    let context = view.context_with(view.reader.list_bots(list_filter));
-    let bots_left_out = view.reader.count_left_out(window, list_filter).await?;
-    let total_is_capped = list_filter.q.is_some() && total == MOST_COUNTED;
-    Ok(Pulls { context, total, total_is_capped, bots_left_out, pulls, next })
+fn page<'a>(view: &'a View, list_filter: &ListFilter, paging: &Paging) -> Result<Page<'a>> {
+    view.refuse_hidden("commenter", &AUTHOR, list_filter.commenter.as_slice())?;
+    Ok(view.reader.page(view.window(), list_filter, paging))
 }
 
 /// The cursor that skips the list's first rows.
-pub(crate) async fn cursor_after(
-    view: &mut View,
+pub(crate) fn cursor_after(
+    view: &View,
     list_filter: &ListFilter,
     rows: usize,
 ) -> Result<Option<Cursor>> {
-    let window = view.window();
-    let mut first = view.reader.page_of_pulls(window, list_filter, &Paging::first(rows)).await?;
-    first.truncate(rows);
-    Ok(first.pop().map(|row| cursor(view, row)))
-}
-
-fn cursor(view: &View, (key, repo, number): (i64, RepoId, i32)) -> Cursor {
-    Cursor { key, number, repo: view.reader.repo_name(repo).to_owned() }
+    Ok(page(view, list_filter, &Paging::first(rows))?.places.pop().map(Place::cursor))
 }
 
 /// Every pull request of the list, in its order.
-pub(crate) async fn all_keys(view: &mut View, list_filter: &ListFilter) -> Result<Vec<ItemKey>> {
-    view.refuse_hidden("commenter", &AUTHOR, list_filter.commenter.as_slice()).await?;
-    let window = view.window();
-    let all = view.reader.page_of_pulls(window, list_filter, &Paging::first(usize::MAX)).await?;
-    Ok(all.into_iter().map(|(_, repo, number)| (repo, number)).collect())
+pub(crate) fn all<'a>(
+    view: &'a View,
+    list_filter: &ListFilter,
+) -> Result<impl Iterator<Item = Pull> + use<'a>> {
+    let places = page(view, list_filter, &Paging::first(usize::MAX))?.places;
+    Ok(by_keys(view, places.into_iter().map(|place| (place.repo, place.number))))
 }
 
-/// These pull requests, in this order.
-pub(crate) async fn by_keys(view: &mut View, keys: &[ItemKey]) -> Result<Vec<Pull>> {
-    measured(view, keys, Measure::TimeToMerge).await
+/// Those of these pull requests that are stored, in this order.
+pub(crate) fn by_keys(
+    view: &View,
+    keys: impl Iterator<Item = ItemKey>,
+) -> impl Iterator<Item = Pull> {
+    keys.filter_map(|key| view.reader.entry(key)).filter(|entry| entry.is_pull()).map(|entry| {
+        stop_if_abandoned();
+        Pull::of(view, entry)
+    })
 }
 
-async fn measured(view: &mut View, keys: &[ItemKey], measure: Measure) -> Result<Vec<Pull>> {
-    let mut pulls = with_all_names(view, keys, measure).await?;
-    view.hide_in_pulls(pulls.iter_mut().collect()).await?;
-    Ok(pulls)
-}
+impl Pull {
+    pub(super) fn of(view: &View, pull: Entry<'_>) -> Self {
+        let mut row = Self::with_all_names(view, pull);
+        view.hide_in_pull(&mut row);
+        row
+    }
 
-/// For the queue and for one pull request, which name people even where individuals are hidden.
-pub(super) async fn with_all_names(
-    view: &mut View,
-    keys: &[ItemKey],
-    measure: Measure,
-) -> Result<Vec<Pull>> {
-    let rows = view.reader.pull_rows(keys, measure).await?;
-    let keys = Vec::from_iter(rows.iter().map(|row| (row.repo_id, row.number)));
-    let wanted = if view.gives_dimensions { dimensions::ALL } else { &[] };
-    let values = view.reader.values_of(&keys, wanted).await?;
-    Ok(rows.into_iter().zip(values).map(|(row, values)| pull(view, row, values)).collect())
-}
+    /// For the queue and for one pull request, which name people even where individuals are hidden.
+    pub(super) fn with_all_names(view: &View, pull: Entry<'_>) -> Self {
+        let (reader, open) = (&view.reader, pull.row.open());
+        let measure = |measure| pull.measure(measure, view.filter().clock);
+        let wanted = if view.gives_dimensions { dimensions::ALL } else { &[] };
+        let values = |dimension: &&Dimension| {
+            (dimension.name, Vec::from_iter(reader.names_of(dimension, pull).into_iter().map(Some)))
+        };
+        let dimensions = BTreeMap::from_iter(wanted.iter().map(values));
+        Self {
+            repo: reader.repo_name(pull.repo.id).to_owned(),
+            number: pull.number,
+            title: pull.title().to_owned(),
+            url: view.github_url(pull.repo.id, "pull", pull.number),
+            author: Some(reader.accounts().login(pull.author)),
+            author_is_bot: pull.author_is_bot,
+            owner: pull.owner().map(|owner| reader.accounts().login(owner)),
+            state: pull.state.unwrap_or(PullState::Open),
+            stage: open.map(|open| open.stage),
+            waiting_on: open.map(|open| open.waiting_on),
+            waiting_since: open.map(|open| open.since.time()),
+            opened_at: pull.opened_at.time(),
+            merged_at: pull.is_merged().then(|| pull.ended_at.time()),
+            closed_at: pull.end().map(|end| end.time()),
+            base: pull.texts(Stored::Base).next().map(str::to_owned),
+            labels: pull.texts(Stored::Label).map(str::to_owned).collect(),
+            lines: pull.lines.get(),
+            rounds: pull.rounds.get(),
+            time_to_merge: measure(Measure::TimeToMerge),
+            open_to_merge: measure(Measure::OpenToMerge),
+            first_review: measure(Measure::FirstReview),
+            first_response: measure(Measure::FirstResponse),
+            uncertainty: pull.slack,
+            reviewed: pull.reviewed,
+            responded: pull.responded,
+            stage_times: StageTimes {
+                draft: measure(Measure::Draft),
+                awaiting_review: measure(Measure::AwaitingReview),
+                in_review: measure(Measure::InReview),
+                approved: measure(Measure::Approved),
+                closed: measure(Measure::Closed),
+                on_reviewers: measure(Measure::OnReviewers),
+                on_author: measure(Measure::OnAuthor),
+                on_merge: measure(Measure::OnMerge),
+            },
+            has_conflict: pull.has_conflict,
+            failing_checks: pull.checks.iter().flat_map(|checks| checks.failing.clone()).collect(),
+            team: dimensions.get(TEAM.name).cloned().unwrap_or_default(),
+            dimensions,
+            measured: measure(Measure::TimeToMerge),
+        }
+    }
 
-fn pull(view: &View, row: PullRow, dimensions: BTreeMap<&'static str, Vec<String>>) -> Pull {
-    let [draft, awaiting_review, in_review, approved, closed, on_reviewers, on_author, on_merge] =
-        row.times.try_into().unwrap_or_default();
-    let named =
-        |(name, values): (_, Vec<String>)| (name, Vec::from_iter(values.into_iter().map(Some)));
-    let dimensions = BTreeMap::from_iter(dimensions.into_iter().map(named));
-    Pull {
-        reviewed: row.reviewed,
-        responded: row.responded,
-        has_conflict: row.has_conflict == Some(true),
-        failing_checks: row.failing_checks,
-        stage_times: StageTimes {
-            draft,
-            awaiting_review,
-            in_review,
-            approved,
-            closed,
-            on_reviewers,
-            on_author,
-            on_merge,
-        },
-        team: dimensions.get(TEAM.name).cloned().unwrap_or_default(),
-        dimensions,
-        repo: view.reader.repo_name(row.repo_id).to_owned(),
-        number: row.number,
-        title: row.title,
-        url: view.github_url(row.repo_id, "pull", row.number),
-        author: Some(row.author),
-        author_is_bot: row.author_is_bot,
-        owner: row.owner,
-        state: row.state,
-        stage: row.stage,
-        waiting_on: row.waiting_on,
-        waiting_since: row.waiting_since,
-        opened_at: row.opened_at,
-        merged_at: row.ended_at.filter(|_| row.state == PullState::Merged),
-        closed_at: row.ended_at,
-        base: row.base,
-        labels: row.labels,
-        lines: row.lines,
-        rounds: row.rounds,
-        time_to_merge: row.time_to_merge,
-        open_to_merge: row.open_to_merge,
-        first_review: row.first_review,
-        first_response: row.first_response,
-        uncertainty: row.slack,
-        measured: row.measured,
+    pub(crate) fn is_rough(&self, seconds: i32) -> bool {
+        is_rough(seconds.into(), self.uncertainty.into())
     }
 }

@@ -11,7 +11,7 @@ use super::milestones::Progress;
 use crate::analysis::stats::share;
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Release {
+pub(crate) struct Release {
     pub title: String,
     pub repos: Vec<String>,
     pub open: i64,

@@ -1,26 +1,25 @@
 //! What a team needs at its standup.
 
+use std::collections::HashMap;
+
 use chrono::{Datelike, NaiveDate, TimeDelta};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::milestones::{self, Progress};
-pub use super::pulls::Few;
-use super::pulls::{self, Pull};
+use super::pulls::{self, Few, Pull};
 use super::queue::{Listing, Picks, QueueSection, Waiting};
 use super::{Context, View};
-use crate::analysis::Rules;
-use crate::model::{BadParam, Dated, Filter, ListFilter, Paging};
-use crate::store::db::Db;
-use crate::store::read::{Result, Visibility};
-use crate::store::state;
+use crate::model::{BadParam, Dated, Filter, ListFilter, Paging, Visibility};
+use crate::query::Result;
+use crate::snapshot::Snapshots;
 
 /// Rows in each list, unless a number is asked for.
 pub(crate) const ROWS: usize = 100;
 
 /// Its window runs from the last working day to today.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Standup {
+pub(crate) struct Standup {
     #[serde(flatten)]
     pub context: Context,
     pub merged: Few<Pull>,
@@ -46,7 +45,7 @@ pub struct Standup {
 
 /// The two parts of `stuck` in a team's standup.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct TeamStuck {
+pub(crate) struct TeamStuck {
     /// It waits on the team or on a member, whoever wrote it.
     pub owed: Few<Waiting>,
     /// The team wrote it, and it waits on others.
@@ -54,24 +53,28 @@ pub struct TeamStuck {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Overloaded {
+pub(crate) struct Overloaded {
     pub login: String,
     pub pending: i64,
 }
 
 /// Opens the filter with the standup's own window: from `since`, or the last working day.
-pub async fn open(
-    db: &Db,
+pub(crate) async fn open(
+    snapshots: &Snapshots,
     visibility: &Visibility,
     filter: &Filter,
     since: Option<NaiveDate>,
 ) -> Result<View> {
-    View::open(db, visibility, &self::filter(db, filter, since).await?).await
+    View::open(snapshots, visibility, &self::filter(snapshots, filter, since).await?).await
 }
 
 /// The filter with that window. A team's standup goes by the team's working hours.
-pub(crate) async fn filter(db: &Db, filter: &Filter, since: Option<NaiveDate>) -> Result<Filter> {
-    let rules = Rules::of(state::settings(db.replica()).await?);
+pub(crate) async fn filter(
+    snapshots: &Snapshots,
+    filter: &Filter,
+    since: Option<NaiveDate>,
+) -> Result<Filter> {
+    let rules = snapshots.now().await?.catalog.rules.clone();
     let terms = rules.terms_of_teams(&filter.team);
     let tz = filter.tz.unwrap_or(terms.hours.timezone);
     let filter = &filter.in_zone(filter.tz.or(Some(tz).filter(|tz| *tz != chrono_tz::UTC)));
@@ -85,13 +88,13 @@ pub(crate) async fn filter(db: &Db, filter: &Filter, since: Option<NaiveDate>) -
     Ok(Filter { from, to: Some(today), range: None, ..filter.clone() })
 }
 
-pub async fn report(view: &mut View) -> Result<Standup> {
-    with_rows(view, ROWS).await
+pub(crate) fn report(view: &View) -> Result<Standup> {
+    with_rows(view, ROWS)
 }
 
 /// Each list has at most `rows` pull requests.
-pub(crate) async fn with_rows(view: &mut View, rows: usize) -> Result<Standup> {
-    let listing = Listing::read(view, &Picks::whole()).await?;
+pub(crate) fn with_rows(view: &View, rows: usize) -> Result<Standup> {
+    let listing = Listing::read(view, &Picks::whole())?;
     let (is_for_team, days) = (!view.filter().team.is_empty(), view.filter().days());
     let starts_week = days.from.iso_week() != days.to.iso_week();
     let stuck = |owed| Picks { owed, ..Picks::stuck() };
@@ -101,40 +104,42 @@ pub(crate) async fn with_rows(view: &mut View, rows: usize) -> Result<Standup> {
     lists.extend(
         [true, false].iter().filter(|_| is_for_team).map(|owed| (stuck(Some(*owed)), rows)),
     );
-    let mut lists = listing.first_few(view, &lists).await?.into_iter();
+    let mut lists = listing.first_few(view, &lists).into_iter();
     let mut next = || lists.next().unwrap_or(Few { total: 0, pulls: Vec::new() });
     let (stuck, moved, unanswered) = (next(), next(), starts_week.then(&mut next));
     let team_stuck = is_for_team.then(|| TeamStuck { owed: next(), elsewhere: next() });
 
     Ok(Standup {
         context: view.context.clone(),
-        merged: latest(view, Dated::Merged, rows).await?,
-        opened: latest(view, Dated::Opened, rows).await?,
+        merged: latest(view, Dated::Merged, rows)?,
+        opened: latest(view, Dated::Opened, rows)?,
         stuck,
         team_stuck,
         dormant: listing.count(&Picks { dormant: Some(true), ..Picks::default() }),
         unanswered,
         target: view.terms().targets.review_wait.into(),
         moved,
-        overloaded: overloaded(view).await?,
-        milestones_at_risk: milestones::at_risk(view).await?,
+        overloaded: overloaded(view),
+        milestones_at_risk: milestones::at_risk(view),
     })
 }
 
-async fn overloaded(view: &mut View) -> Result<Vec<Overloaded>> {
+fn overloaded(view: &View) -> Vec<Overloaded> {
     let most = i64::from(view.terms().targets.overloaded_at.get());
-    let rows = view.reader.pending().await?.into_iter().filter(|row| row.pending >= most);
-    let people = Vec::from_iter(rows.filter_map(|row| Some((row.actor_id?, row.pending))));
-    let actors = view.reader.actors(people.iter().map(|(id, _)| *id)).await?;
+    let (mut people, actors) = (HashMap::<_, i64>::new(), view.reader.accounts());
+    for person in view.reader.pending().filter_map(|(_, request)| request.asked.person()) {
+        *people.entry(person).or_default() += 1;
+    }
+    people.retain(|_, pending| *pending >= most);
     let named =
         people.into_iter().map(|(id, pending)| Overloaded { login: actors.login(id), pending });
     let mut overloaded = Vec::from_iter(named.filter(|person| view.shows(&person.login)));
     overloaded.sort_by(|a, b| (b.pending, &a.login).cmp(&(a.pending, &b.login)));
-    Ok(overloaded)
+    overloaded
 }
 
-async fn latest(view: &mut View, dated: Dated, rows: usize) -> Result<Few<Pull>> {
+fn latest(view: &View, dated: Dated, rows: usize) -> Result<Few<Pull>> {
     let list_filter = ListFilter { dated: Some(dated), ..ListFilter::default() };
-    let list = pulls::report(view, &list_filter, &Paging::first(rows)).await?;
+    let list = pulls::report(view, &list_filter, &Paging::first(rows))?;
     Ok(Few { total: list.total as usize, pulls: list.pulls })
 }

@@ -11,10 +11,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::View;
-use crate::model::{ActorId, ItemKey, RepoId};
-use crate::store::packs::Kind;
-use crate::store::packs::facts::Fact;
-use crate::store::read::{FactScope, Result, Window};
+use crate::model::dimensions::Stored;
+use crate::model::{ActorId, ItemKey, RepoId, Window};
+use crate::snapshot::Entry;
 
 const MOST_SUGGESTIONS: usize = 3;
 /// Reviews older than this say little about who could review now.
@@ -25,16 +24,14 @@ const SIMILAR: (f64, f64) = (3.0, 0.5);
 const SAME_AUTHOR: (f64, f64) = (1.0, 2.0);
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Suggestion {
+pub(crate) struct Suggestion {
     pub login: String,
     pub reason: String,
 }
 
 /// A pull request that needs a reviewer.
 pub(super) struct Need<'a> {
-    pub key: ItemKey,
-    pub owner: ActorId,
-    pub labels: &'a [String],
+    pub pull: Entry<'a>,
     /// Who is no use to suggest.
     pub taken: Vec<ActorId>,
     /// The members of a team that was asked. They come before anyone else.
@@ -50,8 +47,8 @@ enum Topic<'a> {
 }
 
 /// A pull request that people have lately reviewed.
-struct Reviewed {
-    owner: ActorId,
+struct Reviewed<'a> {
+    pull: Entry<'a>,
     /// Each reviewer, with the weight that their review has left.
     reviews: Vec<(ActorId, f64)>,
 }
@@ -65,55 +62,28 @@ struct Experience {
 }
 
 /// For each need, the best first. `pending` gives a person's present load.
-pub(super) async fn suggest(
-    view: &mut View,
-    needs: &[Need<'_>],
+pub(super) fn suggest<'a>(
+    view: &'a View,
+    needs: &[Need<'a>],
     pending: impl Fn(ActorId) -> usize,
-) -> Result<Vec<Vec<Suggestion>>> {
-    let Some(known_until) = needs.iter().map(|need| view.known_until(need.key.0)).min() else {
-        return Ok(Vec::new());
-    };
-    // Past `now`, which is the start of this minute.
-    let lately = Window { start: known_until - RECENT, end: view.now() + RECENT };
-    let reviewed = recent_reviews(view, needs, lately).await?;
-    let labels =
-        needs.iter().flat_map(|need| need.labels.iter().map(|it| (need.key.0, it.as_str())));
-    let labels = Vec::from_iter(BTreeSet::from_iter(labels));
-    let labelled = view.reader.labelled_since(&labels, lately.start).await?;
-    let keys = reviewed.keys().copied().chain(needs.iter().map(|need| need.key));
-    let files = view.reader.paths_of(&keys.collect()).await?;
-    let paths_of = |key| {
-        let paths = files.of(key).map(|it| &files.keys[it]).filter(|path| !path.is_unknown);
-        BTreeSet::from_iter(paths.flat_map(|path| with_folders(&path.name)))
-    };
-
-    let mut by_topic: FxHashMap<(RepoId, Topic<'_>), Vec<i32>> = FxHashMap::default();
-    by_topic.extend(
-        needs.iter().flat_map(|need| {
-            paths_of(need.key).into_iter().map(|it| ((need.key.0, it), Vec::new()))
-        }),
-    );
-    for &(repo, number) in reviewed.keys() {
-        for topic in paths_of((repo, number)) {
-            by_topic.entry((repo, topic)).and_modify(|numbers| numbers.push(number));
+) -> Vec<Vec<Suggestion>> {
+    let reviewed = recent_reviews(view, needs);
+    let mut by_topic = FxHashMap::<(RepoId, Topic<'_>), Vec<i32>>::default();
+    for Need { pull, .. } in needs {
+        by_topic.extend(topics_of(*pull).map(|topic| ((pull.repo.id, topic), Vec::new())));
+    }
+    for Reviewed { pull, .. } in reviewed.values() {
+        for topic in topics_of(*pull) {
+            by_topic.entry((pull.repo.id, topic)).and_modify(|numbers| numbers.push(pull.number));
         }
     }
-    for (place, mut numbers) in labelled {
-        let (repo, label) = labels[place];
-        numbers.retain(|number| reviewed.contains_key(&(repo, *number)));
-        by_topic.insert((repo, Topic::Label(label)), numbers);
-    }
-    let people = reviewed.values().flat_map(|it| &it.reviews).map(|review| review.0);
-    let actors = view
-        .reader
-        .actors(BTreeSet::from_iter(people.chain(needs.iter().map(|it| it.owner))))
-        .await?;
+    let actors = view.reader.accounts();
     let overloaded_at = f64::from(view.terms().targets.overloaded_at.get());
-    let suggestions = |need: &Need<'_>| {
-        let topics = need.labels.iter().map(|it| Topic::Label(it)).chain(paths_of(need.key));
+    let suggestions = |need: &Need<'a>| {
         let topics =
-            topics.filter_map(|topic| Some((topic, &**by_topic.get(&(need.key.0, topic))?)));
-        let case = Case::new(need, &reviewed, topics.filter(|it| !it.1.is_empty()).collect());
+            topics_of(need.pull).map(|topic| (topic, &*by_topic[&(need.pull.repo.id, topic)]));
+        let case =
+            Case::new(need, &reviewed, topics.filter(|(_, numbers)| !numbers.is_empty()).collect());
         // Someone at the limit of their load needs half as much again.
         let relief = |person| 1.0 + pending(person) as f64 / overloaded_at / 2.0;
         let best = case.best(relief, |person| view.reader.is_away(person)).into_iter().map(
@@ -123,7 +93,7 @@ pub(super) async fn suggest(
                     true => "has reviewed here lately".to_owned(),
                     false => format!(
                         "{}; {} pending",
-                        case.reason(person, parts, &actors.login(need.owner)),
+                        case.reason(person, parts, &actors.login(need.pull.owner_or_author)),
                         pending(person)
                     ),
                 },
@@ -131,34 +101,40 @@ pub(super) async fn suggest(
         );
         best.collect()
     };
-    Ok(needs.iter().map(suggestions).collect())
+    needs.iter().map(suggestions).collect()
 }
 
-async fn recent_reviews(
-    view: &mut View,
-    needs: &[Need<'_>],
-    lately: Window,
-) -> Result<BTreeMap<ItemKey, Reviewed>> {
-    let ends = BTreeMap::from_iter(
-        needs.iter().map(|it| (it.key.0, view.known_until(it.key.0).timestamp())),
-    );
-    let mut reviewed = BTreeMap::new();
-    let add = |repo, fact: Fact<'_>| {
-        if let Fact::Review(review) = fact
-            && !review.is_bot
-            && review.actor != ActorId::GHOST
-            && review.when.is_first_ever()
-            && let days = (ends[&repo] - review.when.at).max(0) as f64 / 86_400.0
-            && days <= RECENT.num_days() as f64
-        {
-            let new = || Reviewed { owner: review.owner_or_author(), reviews: Vec::new() };
-            let pull = reviewed.entry((repo, review.number)).or_insert_with(new);
-            pull.reviews.push((review.actor, 0.5_f64.powf(days / HALF_LIFE_DAYS)));
+fn recent_reviews<'a>(view: &'a View, needs: &[Need<'_>]) -> BTreeMap<ItemKey, Reviewed<'a>> {
+    let (mut reviewed, repos) =
+        (BTreeMap::new(), BTreeSet::from_iter(needs.iter().map(|need| need.pull.repo.id)));
+    for repo in repos.into_iter().filter_map(|id| view.reader.repo(id)) {
+        let end = view.known_until(repo.id);
+        // Past `now`, which is the start of this minute.
+        let lately = Window { start: end - RECENT, end: view.now() + RECENT };
+        let holds = lately.holds();
+        for pull in repo.pulls_around(lately.seconds()) {
+            let firsts = pull
+                .reviews()
+                .iter()
+                .filter(|review| review.when.is_first_ever() && holds(review.when.at));
+            for review in firsts.filter(|review| !review.is_bot && review.actor != ActorId::GHOST) {
+                let days = (end.timestamp() - review.when.at.get()).max(0) as f64 / 86_400.0;
+                let known = reviewed
+                    .entry(pull.key())
+                    .or_insert_with(|| Reviewed { pull, reviews: Vec::new() });
+                known.reviews.push((review.actor, 0.5_f64.powf(days / HALF_LIFE_DAYS)));
+            }
         }
-    };
-    let repos = Vec::from_iter(ends.keys().copied());
-    view.reader.each_fact(&[(Kind::Reviews, lately)], FactScope::AllIn(&repos), add).await?;
-    Ok(reviewed)
+    }
+    reviewed
+}
+
+/// Its labels, and then its files and their folders, each once.
+fn topics_of(pull: Entry<'_>) -> impl Iterator<Item = Topic<'_>> {
+    let mut paths = Vec::from_iter(pull.texts(Stored::Path).flat_map(with_folders));
+    paths.sort_unstable();
+    paths.dedup();
+    pull.texts(Stored::Label).map(Topic::Label).chain(paths)
 }
 
 fn with_folders(path: &str) -> impl Iterator<Item = Topic<'_>> {
@@ -168,7 +144,7 @@ fn with_folders(path: &str) -> impl Iterator<Item = Topic<'_>> {
 /// The evidence for one need.
 struct Case<'a> {
     need: &'a Need<'a>,
-    reviewed: &'a BTreeMap<ItemKey, Reviewed>,
+    reviewed: &'a BTreeMap<ItemKey, Reviewed<'a>>,
     /// Each with how rare it is, and the reviewed pull requests that have it.
     topics: Vec<(Topic<'a>, f64, &'a [i32])>,
     people: BTreeMap<ActorId, Experience>,
@@ -177,10 +153,10 @@ struct Case<'a> {
 impl<'a> Case<'a> {
     fn new(
         need: &'a Need<'a>,
-        reviewed: &'a BTreeMap<ItemKey, Reviewed>,
+        reviewed: &'a BTreeMap<ItemKey, Reviewed<'a>>,
         topics: Vec<(Topic<'a>, &'a [i32])>,
     ) -> Self {
-        let in_repo = reviewed.range((need.key.0, i32::MIN)..=(need.key.0, i32::MAX));
+        let in_repo = reviewed.range((need.pull.repo.id, i32::MIN)..=(need.pull.repo.id, i32::MAX));
         let count = in_repo.clone().count() as f64;
         let rarity = |(topic, numbers): (_, &'a [i32])| {
             (topic, ((1.0 + count) / numbers.len() as f64).ln(), numbers)
@@ -194,10 +170,14 @@ impl<'a> Case<'a> {
                 .for_each(|number| *similarity.entry(*number).or_default() += rarity / whole);
         }
         let mut people = BTreeMap::<_, Experience>::new();
-        for ((_, number), pull) in in_repo.filter(|(key, _)| **key != need.key) {
-            let (similar, same_author) =
-                (similarity.get(number).copied().unwrap_or(0.0), pull.owner == need.owner);
-            for (person, weight) in pull.reviews.iter().filter(|review| review.0 != need.owner) {
+        for ((_, number), pull) in in_repo.filter(|(key, _)| **key != need.pull.key()) {
+            let (similar, same_author) = (
+                similarity.get(number).copied().unwrap_or(0.0),
+                pull.pull.owner_or_author == need.pull.owner_or_author,
+            );
+            for (person, weight) in
+                pull.reviews.iter().filter(|review| review.0 != need.pull.owner_or_author)
+            {
                 let known = people.entry(*person).or_default();
                 let parts = [1.0, similar, f64::from(u8::from(same_author))];
                 known.weights.iter_mut().zip(parts).for_each(|(sum, part)| *sum += weight * part);
@@ -236,7 +216,7 @@ impl<'a> Case<'a> {
     }
 
     fn reason(&self, person: ActorId, [_, similar, same_author]: [f64; 3], owner: &str) -> String {
-        let (repo, known) = (self.need.key.0, self.people[&person]);
+        let (repo, known) = (self.need.pull.repo.id, self.people[&person]);
         let reviewed_it = |number: &&i32| {
             self.reviewed[&(repo, **number)].reviews.iter().any(|it| it.0 == person)
         };

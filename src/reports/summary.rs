@@ -8,7 +8,7 @@ use crate::model::is_rough;
 
 /// Percentiles in seconds; `null` when there are no values.
 #[derive(Debug, Clone, Copy, Default, Serialize, ToSchema)]
-pub struct Summary {
+pub(crate) struct Summary {
     pub count: i64,
     pub p50: Option<f64>,
     pub p75: Option<f64>,
@@ -31,7 +31,7 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    pub fn add(&mut self, seconds: impl Into<Option<i32>>, uncertainty: i32) {
+    pub(super) fn add(&mut self, seconds: impl Into<Option<i32>>, uncertainty: i32) {
         let Some(seconds) = seconds.into() else { return };
         self.rough += usize::from(is_rough(seconds.into(), uncertainty.into()));
         if seconds == 0 {
@@ -44,7 +44,7 @@ impl Sample {
         self.latest.push(seconds);
     }
 
-    pub fn absorb(&mut self, other: Self) {
+    pub(super) fn absorb(&mut self, other: Self) {
         self.filled.extend(other.filled.into_iter().chain([other.latest]));
         self.zeros += other.zeros;
         self.rough += other.rough;
@@ -54,22 +54,22 @@ impl Sample {
         self.filled.iter().chain([&self.latest])
     }
 
-    pub fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.zeros + self.blocks().map(Vec::len).sum::<usize>()
     }
 
-    pub fn total(&self) -> i64 {
+    pub(super) fn total(&self) -> i64 {
         self.blocks().flatten().copied().map(i64::from).sum()
     }
 
-    pub fn values(&self) -> Vec<i32> {
+    pub(super) fn values(&self) -> Vec<i32> {
         let mut values = Vec::with_capacity(self.count());
         values.resize(self.zeros, 0);
         self.blocks().for_each(|block| values.extend(block));
         values
     }
 
-    pub fn summary(&self) -> Summary {
+    pub(super) fn summary(&self) -> Summary {
         let mut values = self.values();
         Summary {
             count: values.len() as i64,

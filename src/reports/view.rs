@@ -11,33 +11,34 @@ use super::Bucket;
 use super::markers::{self, Marker};
 use crate::analysis::Terms;
 use crate::model::{
-    Bots, Clock, Excluded, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time, present,
+    Bots, Clock, Excluded, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time, Visibility,
+    Window, present,
 };
-use crate::store::db::Db;
-use crate::store::read::{Reader, Result, Unmatched, Visibility, Window};
+use crate::query::{Reader, Result, Unmatched};
+use crate::snapshot::Snapshots;
 use crate::store::repos::Repo;
 
 /// With no window given, the shortest that holds this many merges is taken.
-const ENOUGH_MERGES: i64 = 20;
+const ENOUGH_MERGES: usize = 20;
 
 const MOST_BEHIND: usize = 20;
 
 /// How much of a report to work out. The overview needs only the headlines.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Depth {
+pub(crate) enum Depth {
     Headline,
     Full,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Context {
+pub(crate) struct Context {
     pub filter: Resolved,
     pub data: Data,
 }
 
 /// The filter as it was applied.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Resolved {
+pub(crate) struct Resolved {
     pub repo: Vec<String>,
     pub team: Vec<String>,
     pub author: Vec<String>,
@@ -68,35 +69,35 @@ pub struct Resolved {
 }
 
 impl Resolved {
-    pub fn days(&self) -> Bucket {
+    pub(crate) fn days(&self) -> Bucket {
         Bucket { from: self.from, to: self.to }
     }
 
     /// For a link that moves with the calendar if this view does.
-    pub fn live(&self) -> Query {
+    pub(crate) fn live(&self) -> Query {
         self.asked.to_query()
     }
 
     /// For a link to exactly these days.
-    pub fn dated(&self) -> Query {
+    pub(crate) fn dated(&self) -> Query {
         self.during(self.days())
     }
 
     /// For a link from a figure to what is behind it. Navigation from there returns to this filter.
-    pub fn during(&self, days: Bucket) -> Query {
+    pub(crate) fn during(&self, days: Bucket) -> Query {
         let dated =
             self.live().without(&["range", "by"]).with("from", days.from).with("to", days.to);
         dated.returning_to(&self.asked.for_navigation())
     }
 
-    pub fn day_of(&self, time: Time) -> NaiveDate {
+    pub(crate) fn day_of(&self, time: Time) -> NaiveDate {
         time.with_timezone(&self.tz).date_naive()
     }
 }
 
 /// The state of the data behind a report.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Data {
+pub(crate) struct Data {
     pub repositories: usize,
     /// The name of the repository, when there is only one.
     pub repository: Option<String>,
@@ -129,7 +130,7 @@ pub struct Data {
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Behind {
+pub(crate) struct Behind {
     pub repo: String,
     pub data_ends_at: DateTime<Utc>,
 }
@@ -153,7 +154,7 @@ impl Context {
 }
 
 /// What reports are made from.
-pub struct View {
+pub(crate) struct View {
     pub(super) reader: Reader,
     pub context: Context,
     pub(super) gives_dimensions: bool,
@@ -162,24 +163,38 @@ pub struct View {
 }
 
 impl View {
-    pub async fn open(db: &Db, visibility: &Visibility, filter: &Filter) -> Result<Self> {
-        Self::open_as(db, visibility, filter, None).await
+    pub(crate) async fn open(
+        snapshots: &Snapshots,
+        visibility: &Visibility,
+        filter: &Filter,
+    ) -> Result<Self> {
+        Self::open_as(snapshots, visibility, filter, None).await
     }
 
     /// `viewer` is the login of the one person whose figures are shown even where individuals are hidden.
     pub(crate) async fn open_as(
-        db: &Db,
+        snapshots: &Snapshots,
         visibility: &Visibility,
         filter: &Filter,
         viewer: Option<&str>,
     ) -> Result<Self> {
-        let mut reader = Reader::open(db, visibility, filter).await?;
-        let (now, filter) = (reader.now, &reader.filter().clone());
+        let mut instant = snapshots.now().await?;
+        let mut view = Self::new(Reader::open(&mut instant, visibility, filter).await?, viewer)?;
+        // A label or a branch that the picked repositories lack may be another's, and so no slip.
+        let may_be_elsewhere = view.context.data.unmatched.iter().any(Unmatched::belongs_to_repos);
+        if may_be_elsewhere && view.reader.load_others(&mut instant).await? {
+            view.context.data.unmatched = view.reader.unmatched_in_filter()?;
+        }
+        Ok(view)
+    }
+
+    pub(crate) fn new(reader: Reader, viewer: Option<&str>) -> Result<Self> {
+        let (now, filter) = (reader.now, &reader.filter);
         let tz = filter.tz.unwrap_or(Tz::UTC);
         let today = now.with_timezone(&tz).date_naive();
         let is_dated = filter.from.or(filter.to).is_some();
         let range = match filter.range {
-            None if !is_dated => Some(default_range(&mut reader, today, tz).await?),
+            None if !is_dated => Some(default_range(&reader, today, tz)),
             given => given,
         };
         let sprints = reader.rules.settings.sprints;
@@ -189,31 +204,34 @@ impl View {
                 Some(days) => days,
                 None => {
                     let to = filter.to.unwrap_or(filter.from.map_or(today, |from| from.max(today)));
-                    let first =
-                        if filter.from.is_none() { reader.first_opening().await? } else { None };
+                    let first = if filter.from.is_none() { reader.first_opening() } else { None };
                     let first =
                         first.map_or(to, |first| first.with_timezone(&tz).date_naive().min(to));
                     Bucket { from: filter.from.unwrap_or(first), to }
                 }
             };
         let (Bucket { from, to }, against) = (days, days.against(filter.against, range, sprints)?);
-        let excluded = reader.count_excluded(days.window(tz)).await?;
+        let excluded = reader.count_excluded(days.window(tz));
         let mut asked = Filter { range, ..filter.clone() };
         if !filter.repo.is_empty() {
-            let names = filter.repo.iter().map(|name| Ok(reader.repo_named(name)?.name.clone()));
+            let names = filter
+                .repo
+                .iter()
+                .map(|name| Ok(reader.repo_name(reader.repo_named(name)?.id).to_owned()));
             asked.repo = names.collect::<Result<_>>()?;
             asked.repo.sort();
             asked.repo.dedup();
         }
         let stale_approvals = reader.has_stale_approvals();
-        let unmatched = reader.unmatched_in_filter().await?;
+        let unmatched = reader.unmatched_in_filter()?;
         let repos = Vec::from_iter(reader.repos.iter().map(|id| &reader.visible[id]));
         let behind = repos_behind(&reader, now);
-        let name = |repo: &&Repo| Behind { repo: repo.name.clone(), data_ends_at: repo.seen_at };
+        let name_of = |repo: &&Repo| reader.repo_name(repo.id).to_owned();
+        let name = |repo: &&Repo| Behind { repo: name_of(repo), data_ends_at: repo.seen_at };
         let fresh_at = repos.iter().map(|repo| repo.seen_at).max();
         let data = Data {
             repositories: repos.len(),
-            repository: repos.first().filter(|_| repos.len() == 1).map(|repo| repo.name.clone()),
+            repository: repos.first().filter(|_| repos.len() == 1).map(name_of),
             generated: repos.iter().any(|repo| repo.host == GENERATED_HOST),
             fresh_at: fresh_at.map(|fresh_at| fresh_at.min(filter.as_of.unwrap_or(fresh_at))),
             incomplete: repos.iter().any(|repo| repo.backfilling),
@@ -254,11 +272,10 @@ impl View {
             asked,
         };
         let viewer = viewer.map(str::to_owned);
-        let mut view =
+        let view =
             Self { reader, context: Context { filter, data }, gives_dimensions: false, viewer };
-        for criterion in view.reader.filter().clone().criteria() {
-            view.refuse_hidden(&criterion.parameter(), criterion.dimension, criterion.values)
-                .await?;
+        for criterion in view.reader.filter.criteria() {
+            view.refuse_hidden(&criterion.parameter(), criterion.dimension, criterion.values)?;
         }
         Ok(view)
     }
@@ -280,8 +297,13 @@ impl View {
     }
 
     /// The clock moves in whole minutes, so that a report is the same throughout one.
-    pub fn present() -> Time {
+    pub(crate) fn present() -> Time {
         present()
+    }
+
+    /// Has pages and replies say which of these names match nobody.
+    pub(crate) fn note_unknown_people(&mut self, parameter: &'static str, names: &[String]) {
+        self.context.data.unmatched.extend(self.reader.unknown_people(parameter, names));
     }
 
     /// Gives each pull request in this view's reports the values of all dimensions.
@@ -290,8 +312,8 @@ impl View {
     }
 
     /// For what is not a report: the filter bar's choices, the status of repositories.
-    pub fn reader(&mut self) -> &mut Reader {
-        &mut self.reader
+    pub(crate) fn reader(&self) -> &Reader {
+        &self.reader
     }
 
     pub(super) fn filter(&self) -> &Resolved {
@@ -342,10 +364,10 @@ pub(crate) fn repos_behind(reader: &Reader, now: Time) -> Vec<&Repo> {
     behind
 }
 
-async fn default_range(reader: &mut Reader, today: NaiveDate, tz: Tz) -> Result<Range> {
+fn default_range(reader: &Reader, today: NaiveDate, tz: Tz) -> Range {
     let window_of = |range: Range| range.days().map(|days| Bucket::ending(today, days).window(tz));
-    let Some(year) = window_of(Range::Year) else { return Ok(Range::All) };
-    let enough_since = reader.nth_latest_merge(ENOUGH_MERGES, year).await?;
+    let Some(year) = window_of(Range::Year) else { return Range::All };
+    let enough_since = reader.nth_latest_merge(ENOUGH_MERGES, year);
     let holds = |range: &Range| window_of(*range).is_some_and(|w| Some(w.start) <= enough_since);
-    Ok(Range::ALL.iter().copied().find(holds).unwrap_or(Range::All))
+    Range::ALL.iter().copied().find(holds).unwrap_or(Range::All)
 }

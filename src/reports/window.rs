@@ -5,30 +5,29 @@ use chrono_tz::Tz;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{Against, BadParam, Cycle, Period, Range, start_of_day};
+use crate::model::{Against, BadParam, Cycle, Period, Range, Window, start_of_day};
 use crate::settings::Sprints;
-use crate::store::read::Window;
 
 const MOST_BUCKETS: usize = 10_000;
 
 /// A run of days, both ends included.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
-pub struct Bucket {
+pub(crate) struct Bucket {
     pub from: NaiveDate,
     pub to: NaiveDate,
 }
 
 impl Bucket {
-    pub fn days(self) -> i64 {
+    pub(crate) fn days(self) -> i64 {
         (self.to - self.from).num_days() + 1
     }
 
-    pub fn ending(to: NaiveDate, days: i64) -> Self {
+    pub(crate) fn ending(to: NaiveDate, days: i64) -> Self {
         Self { from: to - TimeDelta::days(days - 1), to }
     }
 
     /// As many days, just before these.
-    pub fn previous(self) -> Self {
+    pub(crate) fn previous(self) -> Self {
         Self::ending(self.from - TimeDelta::days(1), self.days())
     }
 
@@ -77,7 +76,7 @@ impl Bucket {
         Ok(Self { from: start_of(cycle, to, sprints)?, to })
     }
 
-    pub fn window(self, tz: Tz) -> Window {
+    pub(crate) fn window(self, tz: Tz) -> Window {
         Window {
             start: start_of_day(self.from, tz),
             end: start_of_day(self.to + TimeDelta::days(1), tz),
@@ -95,7 +94,7 @@ impl Bucket {
         starts_one(self.from) && starts_one(self.to + TimeDelta::days(1))
     }
 
-    pub fn default_period(self) -> Period {
+    pub(crate) fn default_period(self) -> Period {
         match self.days() {
             ..=14 => Period::Day,
             15..=400 => Period::Week,
@@ -105,7 +104,7 @@ impl Bucket {
     }
 
     /// Whole days, weeks, months or quarters; the first and the last may be cut short.
-    pub fn split(self, by: Period) -> Result<Vec<Self>, BadParam> {
+    pub(crate) fn split(self, by: Period) -> Result<Vec<Self>, BadParam> {
         let mut buckets = Vec::new();
         let mut from = self.from;
         while from <= self.to {
@@ -154,26 +153,26 @@ fn start_of(cycle: Cycle, day: NaiveDate, sprints: Option<Sprints>) -> Result<Na
 pub(super) struct Edges(Vec<i64>);
 
 impl Edges {
-    pub fn of(buckets: &[Bucket], tz: Tz) -> Self {
+    pub(super) fn of(buckets: &[Bucket], tz: Tz) -> Self {
         let starts = buckets.iter().map(|bucket| start_of_day(bucket.from, tz));
         let end = buckets.last().map(|last| last.window(tz).end);
         Self(starts.chain(end).map(|edge| edge.timestamp()).collect())
     }
 
-    pub fn buckets(&self) -> usize {
+    pub(super) fn buckets(&self) -> usize {
         self.0.len().saturating_sub(1)
     }
 
-    pub fn span(&self) -> std::ops::Range<i64> {
+    pub(super) fn span(&self) -> std::ops::Range<i64> {
         self.0.first().zip(self.0.last()).map_or(0..0, |(start, end)| *start..*end)
     }
 
-    pub fn start_of(&self, bucket: usize) -> i64 {
+    pub(super) fn start_of(&self, bucket: usize) -> i64 {
         self.0[bucket]
     }
 
     /// For a time in the span.
-    pub fn bucket_of(&self, time: i64) -> usize {
+    pub(super) fn bucket_of(&self, time: i64) -> usize {
         self.0.partition_point(|edge| *edge <= time) - 1
     }
 }

@@ -136,7 +136,11 @@ impl Settings {
                 .map_err(|cause| (field, cause))?;
         }
         let cause = format!("{} has no target in the settings, so give a limit", metric.name);
-        require(has_limit || metric.target(&self.targets).is_some(), "above", cause)
+        require(
+            has_limit || metric.measure.and_then(|measure| self.targets.of(measure)).is_some(),
+            "above",
+            cause,
+        )
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dimensions::{self, TEAM};
 use crate::model::Criterion;
+use crate::model::dimensions::{self, TEAM};
 
 /// Values by a dimension's parameter, as in a filter. A pull request that fits them all is excluded.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

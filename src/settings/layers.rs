@@ -25,8 +25,8 @@ pub(crate) struct SettingsFile {
 pub(crate) struct EmptyFile(String);
 
 impl SettingsFile {
-    pub fn load(path: &Path) -> Result<Self> {
-        let text = crate::text::read(path)
+    pub(crate) fn load(path: &Path) -> Result<Self> {
+        let text = crate::base::text::read(path)
             .with_context(|| format!("cannot read the settings in {}", path.display()))?;
         ensure!(!text.trim().is_empty(), EmptyFile(path.display().to_string()));
         let at = |offset: usize, cause: String| {
@@ -72,7 +72,7 @@ pub(crate) struct Layers {
 }
 
 impl Layers {
-    pub fn merged(&self) -> Result<Settings, serde_path_to_error::Error<serde_json::Error>> {
+    pub(crate) fn merged(&self) -> Result<Settings, serde_path_to_error::Error<serde_json::Error>> {
         let all =
             self.stored.iter().chain(&self.file).map(|(key, value)| (key.clone(), value.clone()));
         let mut settings: Settings =

@@ -4,7 +4,7 @@ use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
 use super::{OwnHours, Target, TimeOfDay, WorkingDays, values};
-use crate::metrics::{self, Metric, MetricUnit};
+use crate::model::metrics::{self, Metric, MetricUnit};
 use crate::model::{Filter, named_enum};
 
 named_enum! {
@@ -208,6 +208,6 @@ pub(crate) fn query_in(text: &str) -> String {
 
 impl FilterText {
     pub(crate) fn filter(&self) -> Filter {
-        Filter::parse(&self.0).unwrap_or_default()
+        Filter { is_stored: true, ..Filter::parse(&self.0).unwrap_or_default() }
     }
 }

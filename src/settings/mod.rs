@@ -19,25 +19,22 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub use approvals::RequiredApprovals;
+pub(crate) use approvals::RequiredApprovals;
 pub(crate) use check::Mistake;
-pub use exclusions::Exclusion;
-pub use hours::{OwnHours, WorkingHours};
+pub(crate) use exclusions::Exclusion;
+pub(crate) use hours::{OwnHours, WorkingHours};
 pub(crate) use layers::{EmptyFile, Layers, SettingsFile};
-pub use messages::{
-    Alert, Content, Destination, DestinationKind, FilterText, Limit, Nudges, Person, Schedule,
-    Watched,
+pub(crate) use messages::{
+    Alert, Content, Destination, DestinationKind, FilterText, Nudges, Person, Schedule, Threshold,
+    Watched, query_in,
 };
-pub(crate) use messages::{Threshold, query_in};
-pub use past::Past;
-pub(crate) use past::{Former, Revision, Stint};
+pub(crate) use past::{Former, Past, Revision, Stint};
 pub(crate) use renames::likely_renames;
-pub use source::Source;
-pub use targets::{Targets, TeamTargets};
-pub use teams::{Membership, Subteams};
-pub use values::{Day, Pattern, Target, TimeOfDay, WorkingDays};
+pub(crate) use source::Source;
+pub(crate) use targets::{Targets, TeamTargets};
+pub(crate) use teams::{Membership, Subteams};
+pub(crate) use values::{Day, Pattern, Target, TimeOfDay, WorkingDays};
 
-pub use crate::environment::variable;
 use crate::model::{ApprovalPatterns, BotRole};
 
 /// Its JSON form is stored, so fields may be added but not renamed.

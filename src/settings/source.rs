@@ -7,7 +7,7 @@ use anyhow::Context;
 
 /// One repository, or all of an owner's. In lower case, because GitHub ignores case.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Source {
+pub(crate) struct Source {
     pub owner: String,
     /// `None` for `owner/*`.
     pub name: Option<String>,
@@ -28,7 +28,7 @@ impl Source {
     }
 
     /// The `owner/*` that includes this source.
-    pub fn whole_owner(&self) -> Self {
+    pub(crate) fn whole_owner(&self) -> Self {
         Self { owner: self.owner.clone(), name: None }
     }
 }

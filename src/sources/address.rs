@@ -13,7 +13,7 @@ pub(super) struct Address<'a> {
 }
 
 impl<'a> Address<'a> {
-    pub fn parse(url: &'a str) -> Option<Self> {
+    pub(super) fn parse(url: &'a str) -> Option<Self> {
         let url = url.trim();
         let url = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
         let (host, path) = url.split(['#', '?']).next()?.split_once('/')?;
@@ -34,17 +34,17 @@ impl<'a> Address<'a> {
         })
     }
 
-    pub fn repo(&self) -> RepoRef {
+    pub(super) fn repo(&self) -> RepoRef {
         let name = format!("{}/{}", self.owner, self.name);
         RepoRef { host: self.host.to_ascii_lowercase(), github_id: None, name }
     }
 
-    pub fn is_same_repo(&self, other: &Self) -> bool {
+    pub(super) fn is_same_repo(&self, other: &Self) -> bool {
         self.owner.eq_ignore_ascii_case(other.owner) && self.name.eq_ignore_ascii_case(other.name)
     }
 
     /// The item that the path names. The API also files pull requests under `issues/`.
-    pub fn item(&self) -> Option<(ItemKind, i32)> {
+    pub(super) fn item(&self) -> Option<(ItemKind, i32)> {
         let mut parts = self.rest.split('/');
         let kind = match parts.next()? {
             "pull" | "pulls" => ItemKind::Pull,

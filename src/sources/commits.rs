@@ -27,7 +27,7 @@ pub(super) struct SaidOfCode<'a> {
 }
 
 impl SaidOfCode<'_> {
-    pub fn code(self, header: &Header<Account>, repo: Option<&str>) -> Code {
+    pub(super) fn code(self, header: &Header<Account>, repo: Option<&str>) -> Code {
         let at = header.updated_at();
         let mentions = self.description.map(|text| mentions(text, repo));
         Code {

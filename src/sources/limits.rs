@@ -3,29 +3,29 @@
 const MIB: u64 = 1 << 20;
 
 /// One file on disk. JSON and archives are streamed, so this bounds time, not memory.
-pub const FILE_BYTES: u64 = 64 * 1024 * MIB;
+pub(super) const FILE_BYTES: u64 = 64 * 1024 * MIB;
 /// One JSON object: a pull request with its timeline, or a GraphQL reply.
-pub const OBJECT_BYTES: u64 = 64 * MIB;
+pub(super) const OBJECT_BYTES: u64 = 64 * MIB;
 /// Values in one GraphQL reply, counted as its commas and opening brackets.
-pub const GRAPHQL_VALUES: usize = 500_000;
+pub(super) const GRAPHQL_VALUES: usize = 500_000;
 /// One saved page, as text or HTML.
-pub const PAGE_BYTES: u64 = 16 * MIB;
+pub(super) const PAGE_BYTES: u64 = 16 * MIB;
 /// Links in a saved page, or elements and runs of text in an HTML page.
-pub const PAGE_PARTS: usize = 500_000;
+pub(super) const PAGE_PARTS: usize = 500_000;
 /// A compressed file may unpack to this much, plus [`UNPACK_RATIO`] times its own size.
-pub const UNPACK_ALLOWANCE: u64 = 128 * MIB;
+pub(super) const UNPACK_ALLOWANCE: u64 = 128 * MIB;
 /// GitHub's JSON shrinks about 10 to 40 times.
-pub const UNPACK_RATIO: u64 = 200;
+pub(super) const UNPACK_RATIO: u64 = 200;
 /// The name and attributes of one file in an archive.
-pub const MEMBER_HEADER_BYTES: u64 = MIB;
+pub(super) const MEMBER_HEADER_BYTES: u64 = MIB;
 /// Layers of gzip and tar around a file. A `.tar.gz` is two.
-pub const ARCHIVE_DEPTH: usize = 6;
+pub(super) const ARCHIVE_DEPTH: usize = 6;
 /// JSON arrays and objects, or HTML elements, inside one another.
-pub const NESTING: usize = 256;
+pub(super) const NESTING: usize = 256;
 /// Events in one pull request, and entries in any other list inside an object.
-pub const EVENTS: usize = 20_000;
+pub(super) const EVENTS: usize = 20_000;
 /// Bytes in a title, login, label or branch name.
-pub const NAME_BYTES: usize = 2_000;
+pub(super) const NAME_BYTES: usize = 2_000;
 
 /// Spells a limit that is a whole number of mebibytes.
 pub(super) fn size(bytes: u64) -> String {

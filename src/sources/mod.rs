@@ -1,15 +1,15 @@
 //! Outside bytes to [`crate::model`] records.
 
 mod address;
-pub mod clock;
+pub(crate) mod clock;
 mod commits;
 mod context;
-pub mod files;
-pub mod github;
-pub mod graphql;
+pub(crate) mod files;
+pub(crate) mod github;
+pub(crate) mod graphql;
 mod limits;
 mod rest;
-pub mod sample;
+pub(crate) mod sample;
 mod scalars;
 
 use context::Context;

@@ -1,6 +1,9 @@
 //! JSON values that are checked as they are read, so that an error has a position.
 
-use std::{borrow::Cow, fmt, marker::PhantomData, ops::Deref};
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
 
 use chrono::{DateTime, Datelike, SubsecRound};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
@@ -10,7 +13,7 @@ use crate::model::{Moment, Time};
 
 /// Text without NUL, which Postgres cannot store.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Text<'a>(Cow<'a, str>);
+pub(crate) struct Text<'a>(Cow<'a, str>);
 
 impl<'a> Text<'a> {
     /// An escape such as `\ud83d` alone, from text that was cut inside an emoji, becomes U+FFFD.
@@ -63,10 +66,10 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
 
 /// A time in which something can have happened on GitHub, in whole seconds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stamp(pub Time);
+pub(crate) struct Stamp(pub Time);
 
 impl Stamp {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let shown = || text.chars().take(40).collect::<String>();
         let time = DateTime::parse_from_rfc3339(text.trim())
             .or_else(|_| DateTime::parse_from_str(text.trim(), "%Y-%m-%dT%H:%M:%S%.f%z"))
@@ -75,14 +78,14 @@ impl Stamp {
     }
 
     /// Issues moved from other trackers keep their dates, so these start before GitHub did.
-    pub fn checked(time: Time) -> Result<Self, String> {
+    pub(crate) fn checked(time: Time) -> Result<Self, String> {
         match time.year() {
             1990..2100 => Ok(Self(time.trunc_subsecs(0))),
             _ => Err(format!("the date {} is not between 1990 and 2099", time.date_naive())),
         }
     }
 
-    pub fn moment(self) -> Moment {
+    pub(crate) fn moment(self) -> Moment {
         Moment::exact(self.0)
     }
 }
@@ -95,7 +98,7 @@ impl<'de> Deserialize<'de> for Stamp {
 
 /// A positive whole number, which tools that wrap JSON sometimes quote or write as `7.0`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Whole<T>(pub T);
+pub(super) struct Whole<T>(pub T);
 
 impl<'de, T: TryFrom<u64>> Deserialize<'de> for Whole<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -131,7 +134,7 @@ impl<'de, T: TryFrom<u64>> Deserialize<'de> for Whole<T> {
 
 /// A list that stops being read at [`limits::EVENTS`], before it can fill the memory.
 #[derive(Debug)]
-pub struct List<T>(pub Vec<T>);
+pub(super) struct List<T>(pub Vec<T>);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -38,13 +38,13 @@ pub(crate) struct Pin {
 }
 
 impl Board {
-    pub fn repo_ids(&self) -> Vec<RepoId> {
+    pub(crate) fn repo_ids(&self) -> Vec<RepoId> {
         let all = self.charts.iter().flat_map(|pin| pin.repo_ids.iter().copied());
         Vec::from_iter(BTreeSet::from_iter(all))
     }
 
     /// Whether whoever chooses its charts is known to be allowed to see this repository.
-    pub fn owner_may_see(&self, repo: RepoId) -> bool {
+    pub(crate) fn owner_may_see(&self, repo: RepoId) -> bool {
         self.owner_id.is_none()
             || self.owner_is_admin
             || self.owner_reads.contains(&repo)

@@ -1,9 +1,8 @@
-//! One value as text, in the form that suits both `COPY` and a row literal.
+//! One value as text, in the form that `COPY` takes.
 
 use std::io::Write;
 
 use chrono::{Datelike, Timelike};
-use serde::Serialize;
 
 use crate::model::{ActorId, Time};
 
@@ -86,19 +85,12 @@ impl<I: Iterator<Item: Cell>> Cell for List<I> {
     }
 }
 
-pub(super) struct Packed<R>(pub R);
+pub(super) struct Bytes(pub Vec<u8>);
 
-impl<R: Serialize> Cell for Packed<R> {
+impl Cell for Bytes {
     fn write(self, out: &mut Vec<u8>) {
-        // They hold nothing that postcard refuses.
-        let bytes = postcard::to_extend(&self.0, Vec::with_capacity(128)).unwrap_or_default();
         out.extend(br#""\\x"#);
-        out.extend(hex::encode(bytes).as_bytes());
+        out.extend(hex::encode(self.0).as_bytes());
         out.push(b'"');
     }
-}
-
-/// The columns hold 68 years.
-pub(super) fn seconds(duration: i64) -> i32 {
-    i32::try_from(duration).unwrap_or(i32::MAX)
 }

@@ -2,14 +2,18 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use futures_util::TryStreamExt;
 use sqlx::types::Json;
 use sqlx::{PgConnection, Result, Row};
 
-use super::items;
 use super::rows::Rows;
+use super::{facts, items};
 use crate::analysis::origins::Mark;
 use crate::analysis::{self, Participants, Rules, Timeline};
-use crate::model::{CheckFacts, CheckRun, ItemKey, ItemKind, RepoId, Time};
+use crate::model::{CheckFacts, CheckRun, ItemKey, ItemKind, Push, RepoId, Time};
+
+/// Each may have hundreds of runs, which are in memory while its facts are derived.
+const PULLS_AT_ONCE: usize = 100;
 
 pub(crate) type CommitKey = (RepoId, String);
 
@@ -94,24 +98,41 @@ pub(crate) async fn derive(
     Ok(facts.collect())
 }
 
+/// Derives and stores the facts of those of these items that have any.
 pub(crate) async fn insert_facts(
     conn: &mut PgConnection,
-    facts: &[(ItemKey, CheckFacts)],
+    timelines: &[(ItemKey, Timeline)],
+    basis: (&Rules, &Participants),
 ) -> Result<()> {
-    items::copy(conn, "check_facts", &Rows::of_checks(facts)).await
+    for timelines in timelines.chunks(PULLS_AT_ONCE) {
+        let facts = derive(conn, timelines, basis, None).await?;
+        items::copy(conn, "check_facts", &Rows::of_checks(&facts)).await?;
+    }
+    Ok(())
 }
 
-/// Gives those of them that a failed check had blocked, each with since when.
-pub(crate) async fn delete_facts(
+pub(crate) async fn delete_facts(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<()> {
+    items::delete_from(conn, "check_facts", keys).await
+}
+
+/// Hands over each commit's checks, for those of these pull requests that have any. Gives the
+/// pull requests whose stored value is damaged.
+pub(crate) async fn each_pushes(
     conn: &mut PgConnection,
     keys: &[ItemKey],
-) -> Result<BTreeSet<(ItemKey, Time)>> {
-    let rows =
-        items::delete_from(conn, "check_facts", keys, "RETURNING repo_id, number, blocked_since");
-    let mut blocked = BTreeSet::new();
-    for row in rows.await? {
+    take: &mut (dyn FnMut(ItemKey, &[Push]) + Send),
+) -> Result<Vec<ItemKey>> {
+    let ((repos, numbers), mut damaged) = (items::split(keys.iter().copied()), Vec::new());
+    let mut rows = sqlx::query(items::lookup("check_facts", "pushes", ""))
+        .bind(repos)
+        .bind(numbers)
+        .fetch(conn);
+    while let Some(row) = rows.try_next().await? {
         let key = (row.try_get(0)?, row.try_get(1)?);
-        blocked.extend(row.try_get::<Option<Time>, _>(2)?.map(|since| (key, since)));
+        match facts::decode::<Vec<Push>>(row.try_get(2)?) {
+            Some(pushes) => take(key, &pushes),
+            None => damaged.push(key),
+        }
     }
-    Ok(blocked)
+    Ok(damaged)
 }

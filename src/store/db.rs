@@ -17,7 +17,7 @@ use super::state::DatabaseIsNewer;
 pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
 
 /// The oldest major version of Postgres that the SQL is written for.
-pub const OLDEST_POSTGRES: u32 = 15;
+pub(crate) const OLDEST_POSTGRES: u32 = 15;
 
 /// The code of the error for a write to a read-only database.
 pub(crate) const READ_ONLY: &str = "25006";
@@ -159,7 +159,7 @@ impl std::fmt::Debug for Db {
 
 /// Whether `error` comes from a database that cannot be reached or cannot work just now, so that
 /// the same request may succeed later.
-pub fn is_unavailable(error: &anyhow::Error) -> bool {
+pub(crate) fn is_unavailable(error: &anyhow::Error) -> bool {
     error.chain().filter_map(|cause| cause.downcast_ref()).any(|cause| match cause {
         sqlx::Error::Io(_)
         | sqlx::Error::Tls(_)

@@ -3,15 +3,14 @@
 use sqlx::{AssertSqlSafe, PgConnection, Result};
 
 use super::db::Db;
-use super::read::Visibility;
 use super::{state, withdrawn};
-use crate::model::{RepoId, Time};
+use crate::model::{RepoId, Time, Visibility};
 
 const SELECT_LISTED: &str = "SELECT id, created_at, name, query, title, scope, maker_id, maker,
     is_anonymous, bytes FROM frozen_links";
 
 #[derive(Debug, sqlx::FromRow)]
-pub struct Frozen {
+pub(crate) struct Frozen {
     pub id: String,
     pub created_at: Time,
     pub name: String,
@@ -103,7 +102,7 @@ async fn exceeded_quota(conn: &mut PgConnection) -> Result<Option<Quota>> {
 }
 
 /// From the primary, since a link is opened the moment it is made.
-pub async fn find(db: &Db, id: &str, visibility: &Visibility) -> Result<Option<Frozen>> {
+pub(crate) async fn find(db: &Db, id: &str, visibility: &Visibility) -> Result<Option<Frozen>> {
     if !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Ok(None);
     }

@@ -8,10 +8,10 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, PgConnection, Result, Row};
 
-use super::packs::{self, Kind, Touched, milestone_counts};
-use super::rows::{COPY_FORMAT, FACT_TABLES, FactRows, ItemRows, Rows, columns};
+use super::rows::{COPY_FORMAT, FACT_TABLES, FactRows, Rows, columns};
 use crate::model::{
-    ActorId, Event, Hints, Item, ItemKey, Moment, RepoId, SOURCE_VERSION, Time, Tone,
+    ActorId, ApprovalPatterns, Event, Hints, Item, ItemKey, Moment, RepoId, SOURCE_VERSION, Time,
+    Tone,
 };
 
 const ITEMS_IN_A_PIECE: usize = 32;
@@ -29,7 +29,7 @@ pub(super) fn split(keys: impl IntoIterator<Item = ItemKey>) -> (Vec<i32>, Vec<i
 }
 
 /// The rows of `table` for each key, found through its index whatever the statistics say.
-fn lookup(table: &str, columns: &str, order: &str) -> AssertSqlSafe<String> {
+pub(super) fn lookup(table: &str, columns: &str, order: &str) -> AssertSqlSafe<String> {
     AssertSqlSafe(format!(
         "SELECT found.* FROM {KEYS}, LATERAL (SELECT repo_id, number, {columns} FROM {table}
          WHERE repo_id = wanted.repo_id AND number = wanted.number {order} OFFSET 0) found"
@@ -37,7 +37,10 @@ fn lookup(table: &str, columns: &str, order: &str) -> AssertSqlSafe<String> {
 }
 
 /// Those of `keys` that are stored.
-pub async fn load(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<BTreeMap<ItemKey, Item>> {
+pub(crate) async fn load(
+    conn: &mut PgConnection,
+    keys: &[ItemKey],
+) -> Result<BTreeMap<ItemKey, Item>> {
     let (repos, numbers) = split(keys.iter().copied());
     let query =
         sqlx::query(lookup("items", "kind, header, coverage, patterns, source_version, code", ""));
@@ -92,66 +95,35 @@ fn event(row: &PgRow) -> Result<Event> {
 }
 
 /// Removes these items, their events and their facts.
-pub async fn delete(
-    conn: &mut PgConnection,
-    keys: &[ItemKey],
-    touched: &mut Touched,
-) -> Result<()> {
+pub(crate) async fn delete(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<()> {
     for table in ["items", "events"] {
-        delete_from(conn, table, keys, "").await?;
+        delete_from(conn, table, keys).await?;
     }
-    delete_facts(conn, keys, touched).await
+    delete_facts(conn, keys).await
 }
 
-pub async fn delete_facts(
-    conn: &mut PgConnection,
-    keys: &[ItemKey],
-    touched: &mut Touched,
-) -> Result<()> {
-    keys.iter().for_each(|key| touched.removed.insert(*key));
-    for table in FACT_TABLES.into_iter().filter(|table| *table != "milestone_facts") {
-        let times = Kind::ALL.into_iter().filter(|kind| kind.table() == table).map(Kind::time);
-        let times = Vec::from_iter(times).join(", ");
-        let returning = format!("RETURNING repo_id, number, array_remove(ARRAY[{times}], NULL)");
-        for row in delete_from(conn, table, keys, &returning).await? {
-            let (key, times): (_, Vec<Time>) =
-                ((row.try_get(0)?, row.try_get(1)?), row.try_get(2)?);
-            times.into_iter().for_each(|at| touched.fact(key, at));
-        }
+pub(crate) async fn delete_facts(conn: &mut PgConnection, keys: &[ItemKey]) -> Result<()> {
+    for table in FACT_TABLES.into_iter().chain(["check_facts"]) {
+        delete_from(conn, table, keys).await?;
     }
-    delete_from(conn, "check_facts", keys, "").await?;
-    let returning = format!("RETURNING {}", milestone_counts::COLUMNS);
-    let stays = delete_from(conn, "milestone_facts", keys, &returning).await?;
-    stays.iter().try_for_each(|row| touched.milestones.remove(row))
+    Ok(())
 }
 
 pub(super) async fn delete_from(
     conn: &mut PgConnection,
     table: &str,
     keys: &[ItemKey],
-    returning: &str,
-) -> Result<Vec<PgRow>> {
+) -> Result<()> {
     if keys.is_empty() {
-        return Ok(Vec::new());
+        return Ok(());
     }
     let (repos, numbers) = split(keys.iter().copied());
     let found = lookup(table, "ctid AS place", "").0;
     let sql = format!(
         "DELETE FROM {table} WHERE repo_id = ANY($1)
-         AND ctid = ANY(ARRAY(SELECT place FROM ({found}) found)) {returning}"
+         AND ctid = ANY(ARRAY(SELECT place FROM ({found}) found))"
     );
-    sqlx::query(AssertSqlSafe(sql)).bind(repos).bind(numbers).fetch_all(conn).await
-}
-
-pub async fn insert(
-    conn: &mut PgConnection,
-    items: &ItemRows,
-    facts: &FactRows,
-    touched: &mut Touched,
-) -> Result<()> {
-    copy(conn, "items", &items.items).await?;
-    copy(conn, "events", &items.events).await?;
-    insert_facts(conn, facts, touched).await
+    sqlx::query(AssertSqlSafe(sql)).bind(repos).bind(numbers).execute(conn).await.map(drop)
 }
 
 /// The items with their events, and without their facts.
@@ -188,16 +160,11 @@ fn copy_statement(table: &str) -> String {
     format!("COPY {table} ({}) FROM STDIN {COPY_FORMAT}", columns(table))
 }
 
-pub(crate) async fn insert_facts(
-    conn: &mut PgConnection,
-    facts: &FactRows,
-    touched: &mut Touched,
-) -> Result<()> {
-    for (table, rows) in Vec::from_iter(facts.tables()) {
+pub(crate) async fn insert_facts(conn: &mut PgConnection, facts: &FactRows) -> Result<()> {
+    for (table, rows) in FACT_TABLES.into_iter().zip(&facts.0) {
         copy(conn, table, rows).await?;
     }
-    touched.absorb(&facts.touched);
-    packs::columns::write(conn, &std::mem::take(&mut touched.removed), &facts.columns).await
+    Ok(())
 }
 
 pub(super) async fn copy(conn: &mut PgConnection, table: &str, rows: &Rows) -> Result<()> {
@@ -210,7 +177,7 @@ pub(super) async fn copy(conn: &mut PgConnection, table: &str, rows: &Rows) -> R
 }
 
 /// Up to `limit` keys that come after `after`, in order.
-pub async fn keys_after(
+pub(crate) async fn keys_after(
     conn: &mut PgConnection,
     after: ItemKey,
     limit: i64,
@@ -230,7 +197,7 @@ pub(crate) async fn count(conn: &mut PgConnection) -> Result<i64> {
     sqlx::query_scalar("SELECT count(*) FROM items").fetch_one(conn).await
 }
 
-pub async fn keys_in_repo(conn: &mut PgConnection, repo: RepoId) -> Result<Vec<ItemKey>> {
+pub(crate) async fn keys_in_repo(conn: &mut PgConnection, repo: RepoId) -> Result<Vec<ItemKey>> {
     let query = sqlx::query_as("SELECT repo_id, number FROM items WHERE repo_id = $1");
     query.bind(repo).fetch_all(conn).await
 }
@@ -242,7 +209,10 @@ pub(crate) async fn keys_with_files(conn: &mut PgConnection, repo: RepoId) -> Re
 }
 
 /// Reads every event, so it is for rare changes only: a new bot, a login joined to its id.
-pub async fn keys_naming(conn: &mut PgConnection, actors: &[ActorId]) -> Result<Vec<ItemKey>> {
+pub(crate) async fn keys_naming(
+    conn: &mut PgConnection,
+    actors: &[ActorId],
+) -> Result<Vec<ItemKey>> {
     let sql = format!(
         "SELECT repo_id, number FROM events WHERE actor_id = ANY($1) OR person_id = ANY($1)
          UNION SELECT repo_id, number FROM {HEADER_ACTORS} WHERE actor_id = ANY($1)"
@@ -273,7 +243,7 @@ pub(crate) async fn keys_with_strangers(
     .await
 }
 
-pub async fn keys_asking(conn: &mut PgConnection, teams: &[String]) -> Result<Vec<ItemKey>> {
+pub(crate) async fn keys_asking(conn: &mut PgConnection, teams: &[String]) -> Result<Vec<ItemKey>> {
     sqlx::query_as(
         "SELECT DISTINCT repo_id, number FROM events
          WHERE kind = 'review_requested' AND subject IS NOT NULL AND lower(subject) = ANY($1)
@@ -285,7 +255,7 @@ pub async fn keys_asking(conn: &mut PgConnection, teams: &[String]) -> Result<Ve
 }
 
 /// The repositories with pull requests that an earlier version of the decoders read.
-pub(super) async fn repos_read_earlier(conn: &mut PgConnection) -> Result<Vec<RepoId>> {
+pub(crate) async fn repos_read_earlier(conn: &mut PgConnection) -> Result<Vec<RepoId>> {
     let query = sqlx::query_scalar(
         "SELECT id FROM repos WHERE (
              SELECT min(source_version) FROM items WHERE kind = 'pull' AND repo_id = id) < $1",
@@ -293,12 +263,25 @@ pub(super) async fn repos_read_earlier(conn: &mut PgConnection) -> Result<Vec<Re
     query.bind(SOURCE_VERSION).fetch_all(conn).await
 }
 
+/// The repositories in which some comments were read under other approval patterns.
+pub(crate) async fn repos_with_other_patterns(
+    conn: &mut PgConnection,
+    patterns: &ApprovalPatterns,
+) -> Result<Vec<RepoId>> {
+    // Two ranges, unlike `<>`, can be looked up in the index.
+    let query = sqlx::query_scalar(
+        "SELECT DISTINCT repo_id FROM items
+         WHERE kind = 'pull' AND (patterns < $1 OR patterns > $1) AND ($2 OR source_version = 0)",
+    );
+    query.bind(patterns.fingerprint()).bind(patterns.need_text()).fetch_all(conn).await
+}
+
 pub(crate) async fn any_read_by_an_earlier_version(conn: &mut PgConnection) -> Result<bool> {
     Ok(!repos_read_earlier(conn).await?.is_empty())
 }
 
 /// Refreshes the planner's statistics, which a large import leaves far behind.
-pub async fn analyze(conn: &mut PgConnection) -> Result<()> {
+pub(crate) async fn analyze(conn: &mut PgConnection) -> Result<()> {
     analyze_after(conn, "").await
 }
 
@@ -311,8 +294,8 @@ pub(crate) async fn analyze_roughly(conn: &mut PgConnection) -> Result<()> {
 async fn analyze_after(conn: &mut PgConnection, setting: &'static str) -> Result<()> {
     // Statements that are sent together share a transaction, which the setting ends with.
     let sql = format!(
-        "{setting} ANALYZE repos, actors, actor_logins, milestones, milestone_counts, packs,
-             dimension_packs, team_members, commit_checks, check_facts, items, events, {}",
+        "{setting} ANALYZE repos, actors, actor_logins, milestones,
+             team_members, commit_checks, check_facts, items, events, {}",
         FACT_TABLES.join(", ")
     );
     sqlx::raw_sql(AssertSqlSafe(sql)).execute(conn).await.map(drop)

@@ -20,7 +20,7 @@ pub(crate) struct Preferences {
 }
 
 impl Preferences {
-    pub fn wants_nudges(&self, now: Time) -> bool {
+    pub(crate) fn wants_nudges(&self, now: Time) -> bool {
         let absence = self.away_from.zip(self.away_until);
         !self.is_opted_out && !absence.is_some_and(|(from, until)| (from..until).contains(&now))
     }
@@ -84,7 +84,7 @@ pub(crate) async fn snooze(
 }
 
 /// Who is away, from when and until when.
-pub(super) async fn absences(conn: &mut PgConnection) -> Result<Vec<(ActorId, Time, Time)>> {
+pub(crate) async fn absences(conn: &mut PgConnection) -> Result<Vec<(ActorId, Time, Time)>> {
     let query = sqlx::query_as(
         "SELECT id, away_from, away_until FROM nudge_preferences away
          JOIN actor_logins USING (login) JOIN actors ON id = actor_id
@@ -120,4 +120,18 @@ pub(crate) async fn purge(db: &Db, before: Time) -> Result<()> {
         "WITH ended AS (DELETE FROM snoozes WHERE until < $1) DELETE FROM nudges WHERE sent_at < $1",
     );
     query.bind(before).execute(db.primary()).await.map(drop)
+}
+
+/// How many nudges about a pull request are a working day old, and how many of those were
+/// followed within that day by a person's action on it or by its end.
+pub(crate) async fn that_moved(db: &Db, repos: &[RepoId], now: Time) -> Result<(i64, i64)> {
+    let query = sqlx::query_as(
+        "SELECT count(*), count(*) FILTER (WHERE EXISTS (
+             SELECT FROM events e LEFT JOIN actors ON actors.id = actor_id
+             WHERE (e.repo_id, e.number) = (n.repo_id, n.number) AND at > sent_at AND at <= judged_at
+               AND (kind IN ('merged', 'closed') OR role IS NULL AND kind IN ('committed', 'pushed',
+                   'force_pushed', 'commented', 'line_commented', 'reviewed', 'review_requested'))))
+         FROM nudges n WHERE judged_at <= $1 AND repo_id = ANY($2)",
+    );
+    query.bind(now).bind(repos).fetch_one(db.replica()).await
 }

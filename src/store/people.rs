@@ -7,15 +7,19 @@ use sqlx::{PgConnection, Result};
 use super::{code_owners, repos};
 use crate::analysis::{Participants, Rules};
 use crate::model::{
-    Actor, ActorId, Association, EventKind, Item, RepoId, Roster, Tenure, Time, handle_digest,
+    Actor, ActorId, Association, BotRole, EventKind, Item, RepoId, Roster, Tenure, Time,
+    handle_digest,
 };
 
-pub async fn actors(conn: &mut PgConnection, ids: &[ActorId]) -> Result<HashMap<ActorId, Actor>> {
+pub(crate) async fn actors(
+    conn: &mut PgConnection,
+    ids: &[ActorId],
+) -> Result<HashMap<ActorId, Actor>> {
     let query = sqlx::query_as::<_, Actor>("SELECT * FROM actors WHERE id = ANY($1)");
     Ok(query.bind(ids).fetch_all(conn).await?.into_iter().map(|a| (a.id, a)).collect())
 }
 
-pub async fn all_actors(conn: &mut PgConnection) -> Result<Vec<Actor>> {
+pub(crate) async fn all_actors(conn: &mut PgConnection) -> Result<Vec<Actor>> {
     sqlx::query_as("SELECT * FROM actors").fetch_all(conn).await
 }
 
@@ -50,7 +54,7 @@ pub(crate) async fn participants_of(
 }
 
 /// Everyone whom these items name, and the members of the teams that they ask.
-pub async fn participants(conn: &mut PgConnection, items: &[&Item]) -> Result<Participants> {
+pub(crate) async fn participants(conn: &mut PgConnection, items: &[&Item]) -> Result<Participants> {
     let ids: HashSet<ActorId> = items.iter().flat_map(|item| item.actors()).collect();
     let events = || items.iter().flat_map(|item| &item.events);
     let lists = items.iter().filter_map(|item| item.header.as_ref()?.requested.as_ref());
@@ -123,7 +127,7 @@ pub(crate) async fn teams_listing(
         .await
 }
 
-pub async fn put_actors(conn: &mut PgConnection, actors: &[Actor]) -> Result<()> {
+pub(crate) async fn put_actors(conn: &mut PgConnection, actors: &[Actor]) -> Result<()> {
     if actors.is_empty() {
         return Ok(());
     }
@@ -146,7 +150,7 @@ pub async fn put_actors(conn: &mut PgConnection, actors: &[Actor]) -> Result<()>
 }
 
 /// Records logins, in lower case, and gives those that were new.
-pub async fn add_logins(
+pub(crate) async fn add_logins(
     conn: &mut PgConnection,
     logins: Vec<(ActorId, String)>,
 ) -> Result<Vec<String>> {
@@ -163,7 +167,7 @@ pub async fn add_logins(
 
 /// Pairs each login-only account among these logins with the account that has its id.
 /// Where two have held the login, its present holder wins.
-pub async fn logins_with_ids(
+pub(crate) async fn logins_with_ids(
     conn: &mut PgConnection,
     logins: &[String],
 ) -> Result<Vec<(ActorId, ActorId)>> {
@@ -179,29 +183,29 @@ pub async fn logins_with_ids(
     .await
 }
 
-pub async fn delete_actors(conn: &mut PgConnection, ids: &[ActorId]) -> Result<()> {
+pub(crate) async fn delete_actors(conn: &mut PgConnection, ids: &[ActorId]) -> Result<()> {
     sqlx::query("DELETE FROM actors WHERE id = ANY($1)").bind(ids).execute(conn).await.map(drop)
 }
 
 /// The anonymous account for each digest in the `forgotten` table.
-pub async fn forgotten(conn: &mut PgConnection) -> Result<HashMap<i64, ActorId>> {
+pub(crate) async fn forgotten(conn: &mut PgConnection) -> Result<HashMap<i64, ActorId>> {
     let rows = sqlx::query_as("SELECT digest, alias_id FROM forgotten").fetch_all(conn).await?;
     Ok(rows.into_iter().collect())
 }
 
 #[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
-pub struct StoredTeam {
+pub(crate) struct StoredTeam {
     pub origin: String,
     pub slug: String,
     pub seen_at: Time,
     pub logins: Vec<String>,
 }
 
-pub async fn teams(conn: &mut PgConnection) -> Result<Vec<StoredTeam>> {
+pub(crate) async fn teams(conn: &mut PgConnection) -> Result<Vec<StoredTeam>> {
     sqlx::query_as("SELECT * FROM teams").fetch_all(conn).await
 }
 
-pub async fn put_team(conn: &mut PgConnection, team: &StoredTeam) -> Result<()> {
+pub(crate) async fn put_team(conn: &mut PgConnection, team: &StoredTeam) -> Result<()> {
     sqlx::query(
         "INSERT INTO teams VALUES ($1, $2, $3, $4)
          ON CONFLICT (slug, origin) DO UPDATE SET seen_at = $3, logins = $4",
@@ -215,10 +219,28 @@ pub async fn put_team(conn: &mut PgConnection, team: &StoredTeam) -> Result<()> 
     .map(drop)
 }
 
-pub async fn delete_team(conn: &mut PgConnection, team: &StoredTeam) -> Result<()> {
+pub(crate) async fn delete_team(conn: &mut PgConnection, team: &StoredTeam) -> Result<()> {
     let query = sqlx::query("DELETE FROM teams WHERE origin = $1 AND slug = $2");
     query.bind(&team.origin).bind(&team.slug).execute(conn).await.map(drop)
 }
 
-/// The name that a release gave it.
-pub use participants as cast;
+/// A stored account, with every login that it has had in lower case.
+#[derive(sqlx::FromRow)]
+pub(crate) struct Named {
+    pub id: ActorId,
+    pub login: String,
+    /// `None` for a person.
+    pub role: Option<BotRole>,
+    pub github_id: Option<i64>,
+    pub logins: Vec<String>,
+}
+
+/// The one that was seen longest ago comes first.
+pub(crate) async fn all_named(conn: &mut PgConnection) -> Result<Vec<Named>> {
+    let query = sqlx::query_as(
+        "SELECT id, login, role, github_id, coalesce(logins, '{}') AS logins FROM actors LEFT JOIN (
+             SELECT actor_id AS id, array_agg(login) AS logins FROM actor_logins GROUP BY 1
+         ) held USING (id) ORDER BY seen_at, id",
+    );
+    query.fetch_all(conn).await
+}

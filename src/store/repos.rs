@@ -2,11 +2,12 @@
 
 use sqlx::types::Json;
 use sqlx::{PgConnection, Result};
+use wildmatch::WildMatch;
 
 use crate::model::{Milestone, RepoDetails, RepoId, RepoRef, Time};
 
 #[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
-pub struct Repo {
+pub(crate) struct Repo {
     pub id: RepoId,
     pub host: String,
     pub github_id: Option<i64>,
@@ -20,6 +21,28 @@ pub struct Repo {
 }
 
 impl Repo {
+    /// `HOST/PATH`, which tells it from a namesake on another host.
+    pub(crate) fn full_name(&self) -> String {
+        format!("{}/{}", self.host, self.name)
+    }
+
+    /// Whether it has ever had this name, which is in lower case and may start with its host.
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        let on_host =
+            name.split_once('/').filter(|(host, _)| host.eq_ignore_ascii_case(&self.host));
+        self.names
+            .iter()
+            .any(|known| known == name || on_host.is_some_and(|(_, path)| known == path))
+    }
+
+    /// Whether one of its names, with or without its host, fits a pattern in lower case.
+    pub(crate) fn fits(&self, pattern: &WildMatch) -> bool {
+        let fits = |name: &String| {
+            pattern.matches(name) || pattern.matches(&format!("{}/{name}", self.host))
+        };
+        self.names.iter().any(fits)
+    }
+
     /// Whether it is known to be public.
     pub(crate) fn is_public(&self) -> bool {
         self.details.is_public.as_ref().is_some_and(|seen| seen.value)
@@ -31,7 +54,7 @@ pub(super) const SELECT_REPOS: &str = "SELECT repos.*, named.names FROM repos JO
 ) named USING (id)";
 
 /// Every repository, whoever may see it. Reports use [`super::read::Reader`] instead.
-pub async fn all(conn: &mut PgConnection) -> Result<Vec<Repo>> {
+pub(crate) async fn all(conn: &mut PgConnection) -> Result<Vec<Repo>> {
     sqlx::query_as(SELECT_REPOS).fetch_all(conn).await
 }
 
@@ -60,7 +83,7 @@ pub(crate) async fn matching(conn: &mut PgConnection, seen: &[&RepoRef]) -> Resu
     .await
 }
 
-pub async fn insert(conn: &mut PgConnection, repo: &RepoRef, seen_at: Time) -> Result<Repo> {
+pub(crate) async fn insert(conn: &mut PgConnection, repo: &RepoRef, seen_at: Time) -> Result<Repo> {
     sqlx::query_as(
         "INSERT INTO repos (host, github_id, name, seen_at) VALUES ($1, $2, $3, $4)
          RETURNING *, '{}'::text[] AS names",
@@ -73,7 +96,7 @@ pub async fn insert(conn: &mut PgConnection, repo: &RepoRef, seen_at: Time) -> R
     .await
 }
 
-pub async fn update(conn: &mut PgConnection, repo: &Repo) -> Result<()> {
+pub(crate) async fn update(conn: &mut PgConnection, repo: &Repo) -> Result<()> {
     sqlx::query(
         "WITH named AS (INSERT INTO repo_names SELECT $1, unnest($6::text[]) ON CONFLICT DO NOTHING)
          UPDATE repos SET github_id = $2, name = $3, seen_at = $4, backfilling = $5, details = $7
@@ -92,7 +115,7 @@ pub async fn update(conn: &mut PgConnection, repo: &Repo) -> Result<()> {
 }
 
 /// Removes a repository whose items have been moved elsewhere.
-pub async fn delete_emptied(conn: &mut PgConnection, repo: RepoId) -> Result<()> {
+pub(crate) async fn delete_emptied(conn: &mut PgConnection, repo: RepoId) -> Result<()> {
     sqlx::query(
         "WITH milestones AS (DELETE FROM milestones WHERE repo_id = $1),
              owners AS (DELETE FROM code_owners WHERE repo_id = $1)
@@ -105,7 +128,7 @@ pub async fn delete_emptied(conn: &mut PgConnection, repo: RepoId) -> Result<()>
 }
 
 #[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
-pub struct StoredMilestone {
+pub(crate) struct StoredMilestone {
     pub repo_id: RepoId,
     pub seen_at: Time,
     #[sqlx(json)]
@@ -114,12 +137,18 @@ pub struct StoredMilestone {
     pub titles: Vec<String>,
 }
 
-pub async fn milestones(conn: &mut PgConnection, repos: &[RepoId]) -> Result<Vec<StoredMilestone>> {
+pub(crate) async fn milestones(
+    conn: &mut PgConnection,
+    repos: &[RepoId],
+) -> Result<Vec<StoredMilestone>> {
     let query = sqlx::query_as("SELECT * FROM milestones WHERE repo_id = ANY($1)");
     query.bind(repos).fetch_all(conn).await
 }
 
-pub async fn put_milestone(conn: &mut PgConnection, milestone: &StoredMilestone) -> Result<()> {
+pub(crate) async fn put_milestone(
+    conn: &mut PgConnection,
+    milestone: &StoredMilestone,
+) -> Result<()> {
     sqlx::query(
         "INSERT INTO milestones VALUES ($1, $2, $3, $4, $5) ON CONFLICT (repo_id, number)
          DO UPDATE SET seen_at = $3, newest = $4, titles = $5",

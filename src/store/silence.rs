@@ -31,7 +31,7 @@ pub(crate) fn no_answer() -> sqlx::Error {
 impl Silence {
     /// Whether an idle connection of this age may be used. When one is silent, so are probably all
     /// that are as old, and trying each in turn would take too long.
-    pub async fn may_use(&self, connection: &mut PgConnection, age: Duration) -> bool {
+    pub(super) async fn may_use(&self, connection: &mut PgConnection, age: Duration) -> bool {
         let doubted_before = *self.doubted_before.lock().unwrap_or_else(PoisonError::into_inner);
         if doubted_before.is_some_and(|at| age > at.elapsed()) {
             return false;
@@ -42,15 +42,15 @@ impl Silence {
 
     /// Whether a connection that was given back is ready for more. One whose query was abandoned is
     /// not, and closing it makes Postgres stop that query.
-    pub async fn may_keep(connection: &mut PgConnection) -> bool {
+    pub(super) async fn may_keep(connection: &mut PgConnection) -> bool {
         matches!(timeout(PING_TIMEOUT, connection.ping()).await, Ok(Ok(())))
     }
 
-    pub fn doubt_all(&self) {
+    pub(super) fn doubt_all(&self) {
         *self.doubted_before.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
     }
 
-    pub async fn interrupt<T>(&self, work: impl Future<Output = T>) -> sqlx::Result<T> {
+    pub(super) async fn interrupt<T>(&self, work: impl Future<Output = T>) -> sqlx::Result<T> {
         let mut noticed = self.noticed.subscribe();
         tokio::select! {
             biased;
@@ -61,7 +61,7 @@ impl Silence {
 
     /// A slow query cannot be told from a silent connection, so one connection is kept idle and
     /// pinged. Never returns.
-    pub async fn watch(&self, options: &PgConnectOptions) {
+    pub(super) async fn watch(&self, options: &PgConnectOptions) {
         loop {
             if let Ok(Ok(mut idle)) = timeout(LONGEST_SILENCE, options.connect()).await
                 && goes_silent(&mut idle, options).await

@@ -30,12 +30,12 @@ pub(super) fn check_formats(facts_version: i32, migration: i64) -> Result<()> {
 
 /// Waits for other writers, and keeps them out until the transaction ends.
 /// Gives the settings and the fingerprint of the rules that the facts were derived under.
-pub async fn lock(conn: &mut PgConnection) -> Result<(Settings, Option<i64>)> {
+pub(crate) async fn lock(conn: &mut PgConnection) -> Result<(Settings, Option<i64>)> {
     select(conn, "FOR UPDATE").await
 }
 
 /// The same without waiting.
-pub async fn read(conn: impl PgExecutor<'_>) -> Result<(Settings, Option<i64>)> {
+pub(crate) async fn read(conn: impl PgExecutor<'_>) -> Result<(Settings, Option<i64>)> {
     select(conn, "").await
 }
 
@@ -47,11 +47,11 @@ async fn select(conn: impl PgExecutor<'_>, locking: &str) -> Result<(Settings, O
     Ok((row.try_get::<Json<_>, _>(2)?.0, row.try_get(3)?))
 }
 
-pub async fn settings(conn: impl PgExecutor<'_>) -> Result<Settings> {
+pub(crate) async fn settings(conn: impl PgExecutor<'_>) -> Result<Settings> {
     Ok(read(conn).await?.0)
 }
 
-pub async fn set_settings(
+pub(crate) async fn set_settings(
     conn: &mut PgConnection,
     settings: &Settings,
     fingerprint: i64,
@@ -61,23 +61,33 @@ pub async fn set_settings(
     query.bind(Json(settings)).bind(fingerprint).bind(FACTS_VERSION).execute(conn).await.map(drop)
 }
 
-/// Differs whenever a report could.
-pub async fn version(conn: impl PgExecutor<'_>) -> Result<i64> {
-    sqlx::query_scalar("SELECT version FROM state").fetch_one(conn).await
+/// Differs whenever a report could, also after the database has gone back in time.
+pub(crate) async fn version(conn: impl PgExecutor<'_>) -> Result<i64> {
+    sqlx::query_scalar("SELECT stamp FROM state").fetch_one(conn).await
 }
 
-pub async fn raise_version(conn: &mut PgConnection) -> Result<()> {
-    sqlx::query("UPDATE state SET version = version + 1").execute(conn).await.map(drop)
+pub(crate) async fn raise_version(conn: &mut PgConnection) -> Result<()> {
+    sqlx::query("UPDATE state SET stamp = new_stamp()").execute(conn).await.map(drop)
 }
 
-/// The version, and that of the checks, which rises apart from it.
-pub(crate) async fn versions(conn: impl PgExecutor<'_>) -> Result<(i64, i64)> {
-    sqlx::query_as("SELECT version, checks_version FROM state").fetch_one(conn).await
+/// Everything by which a server tells whether what it holds in memory is current.
+#[derive(PartialEq)]
+pub(crate) struct Version {
+    stamp: i64,
+    /// The repositories on servers' command lines, and those whose sync is failing. Neither changes the stamp.
+    pub on_command_lines: Vec<String>,
+    pub failing: Vec<String>,
 }
 
-pub(crate) async fn raise_checks_version(conn: &mut PgConnection) -> Result<()> {
-    sqlx::query("UPDATE state SET checks_version = checks_version + 1")
-        .execute(conn)
-        .await
-        .map(drop)
+pub(crate) async fn whole_version(conn: &mut PgConnection) -> Result<Version> {
+    let query = sqlx::query_as(AssertSqlSafe(format!(
+        "SELECT {FORMATS}, stamp,
+             ARRAY(SELECT source FROM sync_sources WHERE expires_at > now() ORDER BY 1),
+             ARRAY(SELECT source FROM sync_jobs WHERE failures > 0 ORDER BY 1)
+         FROM state"
+    )));
+    let (facts_version, migration, stamp, on_command_lines, failing) =
+        query.fetch_one(conn).await?;
+    check_formats(facts_version, migration)?;
+    Ok(Version { stamp, on_command_lines, failing })
 }

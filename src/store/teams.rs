@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use sqlx::{PgConnection, Result};
 
 use super::people::StoredTeam;
-use crate::model::Tenure;
+use crate::model::{ActorId, Tenure};
 
 /// One stretch of a person's membership.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, sqlx::FromRow)]
@@ -91,4 +91,23 @@ pub(crate) async fn record_rename(conn: &mut PgConnection, former: &str, slug: &
          INSERT INTO team_renames VALUES ($1, $2) ON CONFLICT (former) DO UPDATE SET slug = $2",
     );
     query.bind(former).bind(slug).execute(conn).await.map(drop)
+}
+
+/// A stretch of membership, or a team alone.
+#[derive(sqlx::FromRow)]
+pub(crate) struct TeamRow {
+    pub origin: String,
+    pub slug: String,
+    pub login: Option<String>,
+    pub actor_id: Option<ActorId>,
+    #[sqlx(flatten)]
+    pub tenure: Tenure,
+}
+
+pub(crate) async fn with_members(conn: &mut PgConnection) -> Result<Vec<TeamRow>> {
+    let query = sqlx::query_as(
+        "SELECT origin, slug, login, actor_id, since, until FROM team_members LEFT JOIN actor_logins USING (login)
+         UNION SELECT origin, slug, NULL, NULL, NULL, NULL FROM teams",
+    );
+    query.fetch_all(conn).await
 }

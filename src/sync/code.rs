@@ -26,7 +26,7 @@ const CHECKS_KEPT: TimeDelta = TimeDelta::days(400);
 /// Its JSON form is stored, as part of the progress.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct CodeProgress {
+pub(super) struct CodeProgress {
     owners_read_at: Option<Time>,
     hides_contents: bool,
     files: Lane,

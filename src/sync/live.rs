@@ -11,16 +11,17 @@ use tokio::task::JoinSet;
 use super::poller::Poller;
 use super::source::normalise;
 use super::{deliveries, worker};
-use crate::own_thread::on_own_thread;
+use crate::base::own_thread::on_own_thread;
+use crate::model::Budget;
 use crate::secrets::Secrets;
-use crate::sources::github::{Budget, Client, Connection, Credentials, Error};
+use crate::sources::github::{Client, Connection, Credentials, Error};
 use crate::store::db::Db;
 use crate::store::sync::{budgets, jobs, sources};
 
 /// How often to look for jobs that are due, and for those whose server has died.
 pub(super) const TICK: Duration = Duration::from_secs(1);
 
-pub struct Live {
+pub(crate) struct Live {
     shared: Arc<Shared>,
     tasks: JoinSet<()>,
 }
@@ -52,11 +53,11 @@ impl Shared {
         Ok(())
     }
 
-    pub async fn client(&self) -> Option<Client> {
+    pub(super) async fn client(&self) -> Option<Client> {
         self.github.client().await.inspect_err(|e| tracing::error!("{e:#}")).ok()?
     }
 
-    pub fn host(&self) -> String {
+    pub(super) fn host(&self) -> String {
         self.github.endpoint().map(|endpoint| endpoint.host).unwrap_or_default()
     }
 
@@ -104,7 +105,7 @@ impl Live {
     }
 
     /// Drops the page in hand, which is as safe as a crash, and frees its job at once.
-    pub async fn stop(mut self) {
+    pub(crate) async fn stop(mut self) {
         self.tasks.shutdown().await;
         let Shared { db, sources, .. } = &*self.shared;
         if !sources.is_empty() {

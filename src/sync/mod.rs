@@ -8,27 +8,28 @@
 //! turn only to those that need one. Old history waits until the budget has points to spare.
 
 mod code;
-pub mod deliveries;
+pub(crate) mod deliveries;
 mod live;
 mod once;
 mod pass;
 mod poller;
 mod progress;
 mod source;
-pub mod status;
+pub(crate) mod status;
 mod survey;
 mod unread;
 mod watch;
 mod worker;
 
-pub use live::{Live, Stepped};
+pub(crate) use live::Live;
+pub use live::Stepped;
 pub(crate) use once::{Outcome, once_with};
-pub use source::is_source;
+pub(crate) use source::is_source;
 
 use crate::sources::github::Error;
 
 /// One line about a job's failure. It names the source unless every source would fail alike.
-pub fn describe(source: &str, error: &anyhow::Error) -> String {
+pub(crate) fn describe(source: &str, error: &anyhow::Error) -> String {
     match error.downcast_ref::<Error>() {
         Some(known) if known.is_general() => known.to_string(),
         Some(known @ Error::NotFound { .. }) => known.to_string(),

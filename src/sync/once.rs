@@ -16,7 +16,7 @@ use crate::store::sync::{budgets, jobs};
 const CLAIM_RETRY: Duration = Duration::from_millis(200);
 
 /// How it went for one repository, or for finding an owner's.
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub source: String,
     pub tally: Tally,
     pub requests: u64,

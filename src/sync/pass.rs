@@ -37,7 +37,7 @@ const RULES_EVERY: Duration = Duration::from_hours(24);
 /// Counts also differ for a moment when something changes in mid-pass.
 pub(super) const SWEEP_AT_MOST_EVERY: Duration = Duration::from_hours(1);
 
-pub struct Pass<'a> {
+pub(super) struct Pass<'a> {
     pub db: &'a Db,
     pub claim: &'a Claim,
     pub fetcher: Fetcher<'a>,
@@ -51,7 +51,7 @@ pub struct Pass<'a> {
 
 impl Pass<'_> {
     /// Looks for changes unless that was done within `recently`. Returns whether all is read.
-    pub async fn run(&mut self, recently: Duration) -> Result<bool> {
+    pub(super) async fn run(&mut self, recently: Duration) -> Result<bool> {
         let is_under_way = self.progress.is_under_way();
         if recently.is_zero() {
             self.progress.code.try_again();
@@ -94,7 +94,7 @@ impl Pass<'_> {
     }
 
     /// Reads what a survey found, and no old history. Returns whether all is read.
-    pub async fn follow(&mut self, cue: &Cue) -> Result<bool> {
+    pub(super) async fn follow(&mut self, cue: &Cue) -> Result<bool> {
         if cue.has_changes {
             let Some(counts) = self.look().await? else { return Ok(true) };
             self.read_all_pending().await?;

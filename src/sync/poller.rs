@@ -34,7 +34,7 @@ pub(super) struct Poller {
 }
 
 impl Poller {
-    pub fn new(shared: Arc<Shared>, interval: Duration) -> Self {
+    pub(super) fn new(shared: Arc<Shared>, interval: Duration) -> Self {
         let (surveyor, logged, bars) = Default::default();
         Self {
             shared,
@@ -47,7 +47,7 @@ impl Poller {
         }
     }
 
-    pub async fn run(mut self) {
+    pub(super) async fn run(mut self) {
         let db = self.shared.db.clone();
         loop {
             let result = async { db.unless_silent(self.tick()).await? }.await;
@@ -60,7 +60,7 @@ impl Poller {
     }
 
     /// Runs the surveys that are due, and gives some jobs a turn. Returns whether any had one.
-    pub async fn tick(&mut self) -> Result<bool> {
+    pub(super) async fn tick(&mut self) -> Result<bool> {
         let shared = self.shared.clone();
         let (db, host) = (&shared.db, &*shared.host());
         let settings = ingest::settings(db).await?;

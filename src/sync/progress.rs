@@ -12,7 +12,7 @@ use crate::sources::github::{Gaps, PageSize};
 /// Its JSON form is stored. What cannot be read back starts again from nothing.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Progress {
+pub(super) struct Progress {
     pub repo: Option<Identity>,
     /// The fingerprint of the approval patterns that the backfill began under.
     pub patterns: Option<i64>,
@@ -45,14 +45,14 @@ pub struct Progress {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Identity {
+pub(super) struct Identity {
     host: String,
     github_id: Option<i64>,
     name: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Backfill {
+pub(super) struct Backfill {
     /// Pull requests come first, then issues.
     pub kind: ItemKind,
     pub after: Option<String>,
@@ -65,34 +65,34 @@ pub struct Backfill {
 }
 
 impl Progress {
-    pub fn load(stored: &serde_json::Value) -> Self {
+    pub(super) fn load(stored: &serde_json::Value) -> Self {
         let mut progress = Self::deserialize(stored).unwrap_or_default();
         progress.pending.append(&mut progress.damaged);
         progress
     }
 
-    pub fn repo(&self) -> Option<RepoRef> {
+    pub(super) fn repo(&self) -> Option<RepoRef> {
         let Identity { host, github_id, name } = self.repo.as_ref()?;
         Some(RepoRef { host: host.clone(), github_id: *github_id, name: name.clone() })
     }
 
     /// Whether history, changes or files are still to be read.
-    pub fn is_under_way(&self) -> bool {
+    pub(super) fn is_under_way(&self) -> bool {
         self.backfill.is_some() || !self.pending.is_empty() || self.reads_code
     }
 
     /// When the next full look or the next retry of an item is due.
-    pub fn next_work_at(&self, look_every: Duration) -> Option<Time> {
+    pub(super) fn next_work_at(&self, look_every: Duration) -> Option<Time> {
         let retries = self.unread.items().map(|item| item.retry_at);
         retries.chain(self.looked_at.map(|at| at + look_every)).min()
     }
 
-    pub fn set_repo(&mut self, RepoRef { host, github_id, name }: RepoRef) {
+    pub(super) fn set_repo(&mut self, RepoRef { host, github_id, name }: RepoRef) {
         self.repo = Some(Identity { host, github_id, name });
     }
 
     /// What the token cannot see, and what to do about it.
-    pub fn notices(&self, lacks_teams: bool) -> Vec<&'static str> {
+    pub(super) fn notices(&self, lacks_teams: bool) -> Vec<&'static str> {
         let teams = "Teams are unknown, so anyone's review answers a request to a team. To read \
             them, give the token the scope read:org, or read access to the organisation's members.";
         let redacted = "GitHub hid some commits or teams from the token. To read them, give it \

@@ -5,7 +5,7 @@ use crate::store::db::Db;
 use crate::store::sync::sources;
 
 /// Whether a command-line argument could name something on GitHub.
-pub fn is_source(text: &str) -> bool {
+pub(crate) fn is_source(text: &str) -> bool {
     text.parse::<Source>().is_ok()
 }
 

@@ -23,7 +23,7 @@ use crate::store::sync::{code, jobs};
 /// What a survey found in one repository. It is not stored: the next survey finds whatever a pass
 /// has not read.
 #[derive(Debug, Default, PartialEq)]
-pub struct Cue {
+pub(super) struct Cue {
     /// Something was updated that is not stored, or the survey could not tell.
     pub has_changes: bool,
     /// The pull requests whose checks need reading.
@@ -86,7 +86,7 @@ impl Found {
 
 impl Surveyor {
     /// Runs the surveys that are due or, between surveys, some routine watching.
-    pub async fn run(&mut self, worker: &Worker, sources: &[String]) -> Result<Found> {
+    pub(super) async fn run(&mut self, worker: &Worker, sources: &[String]) -> Result<Found> {
         let (db, mut found) = (&worker.db, Found::default());
         let mut by_payer = BTreeMap::<_, (Vec<i32>, bool)>::new();
         for (id, source, is_due) in survey::candidates(db.primary(), &worker.host, sources).await? {

@@ -24,12 +24,12 @@ pub struct UnreadItem {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Unread(BTreeMap<i32, UnreadItem>);
+pub(super) struct Unread(BTreeMap<i32, UnreadItem>);
 
 impl Unread {
     /// Most failures pass at once, so the first retries do not wait. A time-out gets fewer of
     /// those, because GitHub charges extra for it.
-    pub fn add(&mut self, number: i32, error: &str, timed_out: bool, now: Time) {
+    pub(super) fn add(&mut self, number: i32, error: &str, timed_out: bool, now: Time) {
         let attempts = self.0.get(&number).map_or(0, |item| item.attempts) + 1;
         let wait = match attempts.checked_sub(if timed_out { 2 } else { 3 }) {
             None => TimeDelta::zero(),
@@ -41,21 +41,21 @@ impl Unread {
         self.0.insert(number, UnreadItem { number, error, attempts, retry_at });
     }
 
-    pub fn remove(&mut self, number: i32) {
+    pub(super) fn remove(&mut self, number: i32) {
         self.0.remove(&number);
     }
 
-    pub fn contains(&self, number: i32) -> bool {
+    pub(super) fn contains(&self, number: i32) -> bool {
         self.0.contains_key(&number)
     }
 
     /// The newest first.
-    pub fn items(&self) -> impl Iterator<Item = &UnreadItem> {
+    pub(super) fn items(&self) -> impl Iterator<Item = &UnreadItem> {
         self.0.values().rev()
     }
 
     /// One line that names them, if there are any.
-    pub fn summary(&self) -> Option<String> {
+    pub(super) fn summary(&self) -> Option<String> {
         let error = &self.items().next()?.error;
         let mut named =
             Vec::from_iter(self.items().take(MOST_NAMED).map(|it| format!("#{}", it.number)));

@@ -42,14 +42,14 @@ pub(super) enum Depth {
 }
 
 impl Depth {
-    pub fn limit(self) -> Option<i64> {
+    pub(super) fn limit(self) -> Option<i64> {
         (self != Self::Whole).then_some(MOST_WATCHED)
     }
 }
 
 impl Watch {
     /// How to watch after a push or a new check. `None` if there was neither.
-    pub fn prompted(
+    pub(super) fn prompted(
         &self,
         pushed_at: Option<Time>,
         checks_heard_at: Option<Time>,
@@ -61,7 +61,7 @@ impl Watch {
     }
 
     /// How to watch because time has passed. `interval` is the time between surveys.
-    pub fn routine(
+    pub(super) fn routine(
         &self,
         checks_heard_at: Option<Time>,
         interval: Duration,
@@ -76,7 +76,13 @@ impl Watch {
         is_due(self.watched_at, interval * apart - interval / 2).then_some(Depth::Active)
     }
 
-    pub fn note(&mut self, at: Time, depth: Depth, pushed_at: Option<Time>, found: &Findings) {
+    pub(super) fn note(
+        &mut self,
+        at: Time,
+        depth: Depth,
+        pushed_at: Option<Time>,
+        found: &Findings,
+    ) {
         self.is_undecided = found.is_undecided && pushed_at != self.pushed_at;
         (self.watched_at, self.pushed_at) = (Some(at), pushed_at);
         if depth == Depth::Whole {
@@ -96,7 +102,7 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    pub fn of<'a>(
+    pub(super) fn of<'a>(
         repo: &RepoRef,
         answers: impl Iterator<Item = (&'a Due, Option<Pulsed>)>,
         known: &BTreeMap<i32, Pulse>,

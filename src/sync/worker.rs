@@ -9,7 +9,7 @@ use tracing::Instrument;
 use super::pass::{LOOK_EVERY, Pass};
 use super::progress::Progress;
 use super::survey::Cue;
-use crate::environment::{Environment, SYNC_INTERVAL};
+use crate::base::environment::{Environment, SYNC_INTERVAL};
 use crate::ingest::{self, Tally};
 use crate::model::Time;
 use crate::settings::Source;
@@ -25,7 +25,7 @@ const DEFAULT_INTERVAL: Duration = Duration::from_secs(60);
 const SLOW_INTERVALS: u32 = 3;
 const FIRST_RETRY: Duration = Duration::from_secs(15);
 
-pub struct Worker {
+pub(super) struct Worker {
     pub db: Db,
     pub client: Client,
     pub host: String,
@@ -35,7 +35,7 @@ pub struct Worker {
 
 /// When a job is worked on.
 #[derive(PartialEq)]
-pub enum When {
+pub(super) enum When {
     IfDue,
     /// For what a survey found, and nothing else.
     Cued(Cue),
@@ -52,7 +52,7 @@ impl When {
 }
 
 #[derive(Default)]
-pub struct SyncRun {
+pub(super) struct SyncRun {
     pub tally: Tally,
     pub is_finished: bool,
     /// When a job that is finished has work again.
@@ -65,7 +65,7 @@ pub struct SyncRun {
     pub unread: Option<String>,
 }
 
-pub fn interval() -> Result<Duration> {
+pub(super) fn interval() -> Result<Duration> {
     let Some(text) = Environment::read().sync_interval else {
         return Ok(DEFAULT_INTERVAL);
     };
@@ -76,7 +76,7 @@ pub fn interval() -> Result<Duration> {
 }
 
 /// It draws nothing until it has a length, and nothing unless standard error is a terminal.
-pub fn bar(source: &str) -> ProgressBar {
+pub(super) fn bar(source: &str) -> ProgressBar {
     let style = ProgressStyle::with_template("{prefix} {wide_bar} {human_pos}/{human_len} {msg}");
     ProgressBar::no_length()
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
@@ -86,7 +86,7 @@ pub fn bar(source: &str) -> ProgressBar {
 
 impl Worker {
     /// `None` if the job was not to be had, or must wait for a rate limit. An `Err` is the database's.
-    pub async fn run_job(
+    pub(super) async fn run_job(
         &self,
         id: i32,
         source: &str,

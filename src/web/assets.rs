@@ -30,7 +30,7 @@ const FILES: [(&str, &str, &str); 3] = [
 ];
 
 /// Changes with the files, so that their addresses can be cached for good.
-pub static VERSION: LazyLock<String> =
+pub(super) static VERSION: LazyLock<String> =
     LazyLock::new(|| fingerprint(FILES.map(|(_, _, text)| text).concat().as_bytes()));
 
 static REPLIES: LazyLock<[Reply; 3]> = LazyLock::new(|| {

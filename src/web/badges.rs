@@ -12,7 +12,7 @@ use super::pages::{Layout, Page, render};
 use super::request_context::{RequestContext, Segment};
 use crate::charts::svg::{self, BadgeStatus};
 use crate::digest::markdown_text;
-use crate::metrics::{self, Metric, MetricUnit};
+use crate::model::metrics::{self, Metric, MetricUnit};
 use crate::model::{BadParam, Clock, Params, Query};
 use crate::reports::compare;
 use crate::store::access::shares::Subject;
@@ -37,16 +37,19 @@ async fn show(segment: Segment, request: RequestContext) -> Result<Response, Err
     answer(request, name.ok_or_else(|| Error::not_found("A badge's address ends in .svg"))?).await
 }
 
-pub async fn answer(mut request: RequestContext, metric: &str) -> Result<Response, Error> {
+pub(super) async fn answer(mut request: RequestContext, metric: &str) -> Result<Response, Error> {
     let metric = metric_named(metric)?;
     // It only makes the address new.
     request.params.many("v")?;
-    let mut view = request.open().await?;
-    let figure = compare::overall(&mut view, metric).await?;
+    let view = request.open().await?;
+    let figure = compare::overall(&view, metric)?;
     let terms = view.terms();
     let (context, filter) = (&view.context, &view.context.filter);
     // A target on the other clock says nothing about this value.
-    let target = metric.target(terms.targets).filter(|it| it.clock == filter.clock);
+    let target = metric
+        .measure
+        .and_then(|measure| terms.targets.of(measure))
+        .filter(|it| it.clock == filter.clock);
     let value = figure.value.filter(|_| context.ends_before_window().is_none());
     let status = match (value, target.map(|it| it.seconds(terms.hours))) {
         (None, _) => BadgeStatus::NoData,
@@ -97,8 +100,8 @@ async fn page(mut request: RequestContext) -> Page {
     let metric = metric_named(
         request.params.one::<String>("metric")?.as_deref().unwrap_or("time_to_merge"),
     )?;
-    let mut view = request.open().await?;
-    let (layout, query) = (Layout::new(&request, &mut view, "Badges"), view.context.filter.live());
+    let view = request.open().await?;
+    let (layout, query) = (Layout::new(&request, &view, "Badges"), view.context.filter.live());
     let (origin, name, label) = (&request.origin, metric.name, markdown_text(metric.label));
     let list = query.clone().and("metric", name);
     let markdown =
@@ -119,8 +122,7 @@ async fn make_link(
     share::signed_in(&request.viewer)?;
     let (metric, lifetime) =
         (metric_named(&metric?.0)?, share::lifetime(&mut Params::parse(&form)?)?);
-    let mut view = request.open().await?;
+    let view = request.open().await?;
     let (repo_ids, query) = (view.reader().repos.clone(), view.context.filter.live());
-    drop(view);
     share::make(&request, Subject::Badge(metric.name), &query, repo_ids, lifetime).await
 }

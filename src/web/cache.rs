@@ -14,7 +14,6 @@ use super::lanes::Lanes;
 use super::reply::Reply;
 use super::version::Versions;
 use super::{App, Error, request_context};
-use crate::metrics;
 use crate::model::Time;
 use crate::reports::View;
 
@@ -23,13 +22,12 @@ const MOST_BYTES: u64 = 16 << 20;
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     version: i64,
-    checks_version: Option<i64>,
     minute: Time,
     viewer: Viewer,
     address: String,
 }
 
-pub struct Cache {
+pub(super) struct Cache {
     replies: moka::future::Cache<Key, Arc<Reply>>,
     pub(super) lanes: Lanes,
     versions: Versions,
@@ -49,28 +47,17 @@ impl Default for Cache {
     }
 }
 
-/// Other replies outlive a check run. One that changes whose turn it is raises the main version.
-fn may_show_checks(address: &str) -> bool {
-    let pages = [
-        "/checks",
-        "/charts/after-approval",
-        "/charts/time-to-green",
-        "/queue",
-        "/standup",
-        "/repos/",
-    ];
-    let mut names =
-        pages.into_iter().chain(metrics::ALL.iter().filter(|it| it.needs_checks).map(|it| it.name));
-    names.any(|name| address.contains(name))
-}
-
 /// Keeps no reply, but limits the work as for any report.
-pub async fn pass(State(app): State<App>, request: Request, next: Next) -> Result<Response, Error> {
-    app.cache.lanes.run(&app.db, request, next).await
+pub(super) async fn pass(
+    State(app): State<App>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Error> {
+    app.cache.lanes.run(&app.snapshots, request, next).await
 }
 
 /// Answers from the cache. Many who ask for the same missing reply cause one computation.
-pub async fn serve(
+pub(super) async fn serve(
     State(app): State<App>,
     mut request: Request,
     next: Next,
@@ -78,17 +65,11 @@ pub async fn serve(
     let viewer = request.extensions().get::<Viewer>().cloned();
     let Some(viewer) = viewer.filter(|_| matches!(*request.method(), Method::GET | Method::HEAD))
     else {
-        return app.cache.lanes.run(&app.db, request, next).await;
+        return app.cache.lanes.run(&app.snapshots, request, next).await;
     };
     let address = format!("{}{}", request_context::origin(&app, request.headers()), request.uri());
-    let (version, checks_version) = app.cache.versions.current(&app.db).await?;
-    let key = Key {
-        version,
-        checks_version: Some(checks_version).filter(|_| may_show_checks(&address)),
-        minute: View::present(),
-        viewer,
-        address,
-    };
+    let version = app.cache.versions.current(&app.db).await?;
+    let key = Key { version, minute: View::present(), viewer, address };
     if let Some(reply) = app.cache.replies.get(&key).await {
         return Ok(reply.send(request.headers()));
     }
@@ -96,7 +77,8 @@ pub async fn serve(
     // The body of a reply to HEAD is dropped further out.
     *request.method_mut() = Method::GET;
     let make = async {
-        let (mut parts, body) = app.cache.lanes.run(&app.db, request, next).await?.into_parts();
+        let (mut parts, body) =
+            app.cache.lanes.run(&app.snapshots, request, next).await?.into_parts();
         if let Some(error) = parts.extensions.remove::<Error>() {
             return Err(error);
         }

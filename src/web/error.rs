@@ -13,13 +13,13 @@ use super::NO_STORE;
 use super::pages::Layout;
 use super::slips::Slip;
 use crate::model::BadParam;
+use crate::query::ReadError;
 use crate::store::db::is_unavailable;
-use crate::store::read::ReadError;
 use crate::store::state::DatabaseIsNewer;
 
 /// What the user is told. An internal cause goes to the log instead.
 #[derive(Debug, Clone)]
-pub struct Error {
+pub(super) struct Error {
     status: StatusCode,
     detail: String,
     parameter: Option<String>,
@@ -28,24 +28,24 @@ pub struct Error {
 }
 
 impl Error {
-    pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
+    pub(super) fn new(status: StatusCode, detail: impl Into<String>) -> Self {
         Self { status, detail: detail.into(), parameter: None, unknown_repo: None }
     }
 
-    pub fn not_found(detail: impl Into<String>) -> Self {
+    pub(super) fn not_found(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::NOT_FOUND, detail)
     }
 
-    pub fn forbidden(detail: impl Into<String>) -> Self {
+    pub(super) fn forbidden(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::FORBIDDEN, detail)
     }
 
     /// The cause, if the request itself is at fault. Trying again would not help.
-    pub fn mistake(&self) -> Option<&str> {
+    pub(super) fn mistake(&self) -> Option<&str> {
         self.status.is_client_error().then_some(&self.detail)
     }
 
-    pub fn wrong_method() -> Self {
+    pub(super) fn wrong_method() -> Self {
         Self::new(StatusCode::METHOD_NOT_ALLOWED, "This address does not take that method")
     }
 
@@ -128,7 +128,7 @@ impl IntoResponse for Error {
 
 /// RFC 9457.
 #[derive(Serialize, ToSchema)]
-pub struct Problem {
+pub(super) struct Problem {
     r#type: &'static str,
     title: &'static str,
     status: u16,
@@ -146,7 +146,7 @@ struct ErrorPage<'a> {
     slip: Option<Slip>,
 }
 
-pub async fn render(request: Request, next: Next) -> Response {
+pub(super) async fn render(request: Request, next: Next) -> Response {
     let path = request.uri().path();
     let wants_json = path.starts_with("/api/") || path.ends_with(".json");
     let page = Some(request.uri().clone()).filter(|_| !wants_json && is_from_a_browser(&request));
@@ -186,6 +186,6 @@ fn is_from_a_browser(request: &Request) -> bool {
     request.method() == Method::GET && accepted.is_some_and(|types| types.contains("text/html"))
 }
 
-pub fn from_panic(_: Box<dyn std::any::Any + Send>) -> Response {
+pub(super) fn from_panic(_: Box<dyn std::any::Any + Send>) -> Response {
     Error::internal().into_response()
 }

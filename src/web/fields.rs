@@ -9,34 +9,34 @@ use crate::model::BadParam;
 
 /// Values are trimmed, and a field that is missing is empty.
 #[derive(Default, Clone)]
-pub struct Fields(Vec<(String, String)>);
+pub(super) struct Fields(Vec<(String, String)>);
 
 impl Fields {
-    pub fn of(pairs: Vec<(String, String)>) -> Self {
+    pub(super) fn of(pairs: Vec<(String, String)>) -> Self {
         Self(pairs)
     }
 
-    pub fn get(&self, name: &str) -> &str {
+    pub(super) fn get(&self, name: &str) -> &str {
         self.all(name).next().unwrap_or_default()
     }
 
-    pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+    pub(super) fn all(&self, name: &str) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |field| field.0 == name).map(|field| field.1.as_str())
     }
 
     /// A text of at most this many characters.
-    pub fn text(&self, name: &str, most: usize) -> Result<&str, BadParam> {
+    pub(super) fn text(&self, name: &str, most: usize) -> Result<&str, BadParam> {
         let text = Some(self.get(name)).filter(|text| text.chars().count() <= most);
         text.ok_or_else(|| BadParam::new(name, format!("is over the limit of {most} characters")))
     }
 
     /// The same, but not empty.
-    pub fn required(&self, name: &str, most: usize) -> Result<&str, BadParam> {
+    pub(super) fn required(&self, name: &str, most: usize) -> Result<&str, BadParam> {
         let text = Some(self.text(name, most)?).filter(|text| !text.is_empty());
         text.ok_or_else(|| BadParam::new(name, "is required"))
     }
 
-    pub fn unknown_action(&self) -> Error {
+    pub(super) fn unknown_action(&self) -> Error {
         BadParam::new("action", format!("cannot use {:?}", self.get("action"))).into()
     }
 }

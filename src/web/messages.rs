@@ -36,7 +36,7 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Charts for messages wait in the same lanes as those for pages.
-pub fn drawing_with(app: App) -> Draw {
+pub(super) fn drawing_with(app: App) -> Draw {
     Arc::new(move |visibility, name, query| {
         let app = app.clone();
         Box::pin(async move {

@@ -1,6 +1,6 @@
 //! Routes, templates and access.
 
-pub mod access;
+pub(crate) mod access;
 mod assets;
 mod badges;
 mod boards;
@@ -39,6 +39,7 @@ pub(crate) use setup::Sample;
 
 use crate::messages::Messenger;
 use crate::secrets::Secrets;
+use crate::snapshot::Snapshots;
 use crate::sources::github::Connection;
 use crate::store::db::Db;
 
@@ -55,6 +56,7 @@ pub struct Options {
 #[derive(Clone)]
 pub struct App {
     pub db: Db,
+    pub(crate) snapshots: Snapshots,
     pub options: Arc<Options>,
     cache: Arc<cache::Cache>,
     pub(crate) github: Connection,
@@ -70,6 +72,7 @@ impl App {
 
     pub fn with_secrets(db: Db, options: Options, secrets: Secrets) -> Self {
         Self {
+            snapshots: Snapshots::new(db.clone()),
             db,
             options: Arc::new(options),
             cache: Arc::default(),
@@ -91,7 +94,7 @@ impl App {
             .as_ref()
             .map(|url| url.as_str().trim_end_matches('/').to_owned());
         Messenger::new(
-            self.db.clone(),
+            self.snapshots.clone(),
             self.github.clone(),
             origin,
             messages::drawing_with(self.clone()),

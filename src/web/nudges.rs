@@ -11,8 +11,8 @@ use super::pages::{Layout, render};
 use super::request_context::RequestContext;
 use super::{Error, NO_STORE};
 use crate::digest::Line;
-use crate::messages;
 use crate::model::{BadParam, Query, Time, parse_day, start_of_day};
+use crate::query::Scope;
 use crate::reports::queue::{self, Late};
 use crate::reports::{View, pulls};
 use crate::settings::Settings;
@@ -20,7 +20,7 @@ use crate::store::access::Secret;
 use crate::store::nudges::{self, Preferences};
 use crate::store::state;
 use crate::web::access::{Routes, Who};
-use crate::words;
+use crate::{messages, words};
 
 const MOST_LISTED: usize = 100;
 const LONGEST_SNOOZE: i64 = 30;
@@ -84,8 +84,9 @@ async fn subject(request: &mut RequestContext) -> Result<Option<(String, Query)>
 }
 
 async fn zone_of(request: &RequestContext, login: &str) -> Result<Tz, Error> {
-    Ok(messages::nudges::hours_of(&request.app.db, &[login.to_owned()], Utc::now()).await?[0]
-        .timezone)
+    Ok(messages::nudges::hours_of(&request.app.snapshots, &[login.to_owned()], Utc::now()).await?
+        [0]
+    .timezone)
 }
 
 async fn page(mut request: RequestContext) -> Result<Response, Error> {
@@ -99,8 +100,8 @@ async fn page(mut request: RequestContext) -> Result<Response, Error> {
         None => (Preferences::default(), Tz::UTC),
     };
     let filter = settings.nudges.filter.filter();
-    let mut view = messages::nudges::open(db, visibility, &filter).await?;
-    let mut plan = queue::for_people(&mut view).await?;
+    let view = messages::nudges::open(&request.app.snapshots, visibility, &filter).await?;
+    let mut plan = queue::for_people(&view)?;
     let people = plan
         .values()
         .filter(|_| request.viewer.is_admin && !settings.hide_individuals)
@@ -116,14 +117,14 @@ async fn page(mut request: RequestContext) -> Result<Response, Error> {
                 .filter(|_| !is_hidden)
                 .map(|nudge| nudge.pulls)
                 .unwrap_or_default();
-            Some(Own::new(&mut view, &settings, (login, query), (preferences, zone), late).await?)
+            Some(Own::new(&view, &settings, (login, query), (preferences, zone), late))
         }
     };
     let layout = Layout {
         is_generated: view.context.data.generated,
         ..Layout::of_viewer(&request, "Nudges")
     };
-    let effect = view.reader().nudges_that_moved().await?;
+    let effect = nudges::that_moved(db, &view.reader().repos, view.context.data.now).await?;
     Ok((
         NO_STORE,
         render(&NudgesPage {
@@ -139,15 +140,15 @@ async fn page(mut request: RequestContext) -> Result<Response, Error> {
 }
 
 impl Own {
-    async fn new(
-        view: &mut View,
+    fn new(
+        view: &View,
         settings: &Settings,
         (login, query): (String, Query),
         (preferences, zone): (Preferences, Tz),
         mut late: Vec<Late>,
-    ) -> Result<Self, Error> {
+    ) -> Self {
         late.truncate(MOST_LISTED);
-        let found = pulls::by_keys(view, &Vec::from_iter(late.iter().map(|it| it.key))).await?;
+        let found = Vec::from_iter(pulls::by_keys(view, late.iter().map(|it| it.key)));
         let now = Utc::now();
         let day = |time: Time| time.with_timezone(&zone).date_naive();
         let row = |(late, pull): (Late, pulls::Pull)| {
@@ -170,7 +171,7 @@ impl Own {
             })
         };
         let person = settings.person(&login);
-        Ok(Self {
+        Self {
             channel: person.and_then(|it| {
                 it.slack.as_ref().map(|_| "Slack").or(it.email.as_ref().map(|_| "email"))
             }),
@@ -180,7 +181,7 @@ impl Own {
             rows: late.into_iter().zip(found).map(row).collect(),
             login,
             query,
-        })
+        }
     }
 }
 
@@ -222,10 +223,9 @@ async fn change(mut request: RequestContext, fields: Fields) -> Result<Redirect,
                 .get("number")
                 .parse()
                 .map_err(|_| BadParam::new("number", "expected a pull request's number"))?;
-            let mut view =
-                messages::nudges::open(db, &request.viewer.visibility, &Default::default()).await?;
-            let repo = view.reader().repo_named(fields.get("repo"))?.id;
-            drop(view);
+            let (snapshots, visibility) = (&request.app.snapshots, &request.viewer.visibility);
+            let scope = Scope::open(snapshots, visibility, &Default::default()).await?;
+            let repo = scope.repo_named(fields.get("repo"))?.id;
             let until =
                 start_of_day(now.with_timezone(&zone).date_naive() + TimeDelta::days(days), zone);
             nudges::snooze(db, &login, (repo, number), until).await?;

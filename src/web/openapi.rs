@@ -9,7 +9,7 @@ use super::error::Problem;
 use super::{boards, registry};
 use crate::sync::status::SyncStatus;
 
-pub struct Endpoint {
+pub(super) struct Endpoint {
     path: String,
     summary: &'static str,
     parameters: Vec<Value>,
@@ -20,7 +20,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     /// A `GET` under `/api/v1` that answers with `T`.
-    pub fn new<T: ToSchema>(
+    pub(super) fn new<T: ToSchema>(
         path: &str,
         summary: &'static str,
         parameters: Vec<Value>,
@@ -37,7 +37,7 @@ fn register<T: ToSchema>(schemas: &mut Map<String, Value>) -> Value {
     json!({"$ref": format!("#/components/schemas/{}", T::name())})
 }
 
-pub static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
+pub(super) static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     let (mut paths, mut schemas) = (Map::new(), Map::new());
     let problem =
         json!({"application/problem+json": {"schema": register::<Problem>(&mut schemas)}});

@@ -14,7 +14,7 @@ use ring::digest::{SHA256, digest};
 const LIVE: HeaderValue = HeaderValue::from_static("private, no-cache");
 
 /// A reply ready to send, compressed or not, or to confirm by its ETag.
-pub struct Reply {
+pub(super) struct Reply {
     headers: HeaderMap,
     plain: Bytes,
     /// Made for the first client that takes it; `None` where it would gain nothing.
@@ -22,7 +22,7 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn new(mut headers: HeaderMap, plain: Bytes) -> Self {
+    pub(super) fn new(mut headers: HeaderMap, plain: Bytes) -> Self {
         if let Ok(tag) = HeaderValue::try_from(format!("W/\"{}\"", fingerprint(&plain))) {
             headers.insert(header::ETAG, tag);
         }
@@ -33,7 +33,7 @@ impl Reply {
     }
 
     /// The bytes that it holds, with a quarter more for the compressed copy.
-    pub fn weight(&self) -> usize {
+    pub(super) fn weight(&self) -> usize {
         self.plain.len() / 4 * 5
     }
 
@@ -49,7 +49,7 @@ impl Reply {
         self.gzipped.get_or_init(gzip).as_ref()
     }
 
-    pub fn send(&self, asked: &HeaderMap) -> Response {
+    pub(super) fn send(&self, asked: &HeaderMap) -> Response {
         let listed = |name| {
             let lines = asked.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
             lines.flat_map(|line| line.split(',')).map(str::trim)
@@ -61,7 +61,11 @@ impl Reply {
         if listed(header::IF_NONE_MATCH).any(is_current) {
             return (StatusCode::NOT_MODIFIED, headers).into_response();
         }
-        let takes_gzip = |coding: &str| coding.starts_with("gzip") && !coding.ends_with("q=0");
+        let takes_gzip = |coding: &str| {
+            let weight =
+                coding.split_once("q=").map_or(Ok(1.0), |(_, weight)| weight.parse::<f32>());
+            coding.starts_with("gzip") && weight.is_ok_and(|weight| weight > 0.0)
+        };
         let body =
             match listed(header::ACCEPT_ENCODING).any(takes_gzip).then(|| self.gzipped()).flatten()
             {
@@ -75,6 +79,6 @@ impl Reply {
     }
 }
 
-pub fn fingerprint(bytes: &[u8]) -> String {
+pub(super) fn fingerprint(bytes: &[u8]) -> String {
     hex::encode(&digest(&SHA256, bytes).as_ref()[..12])
 }

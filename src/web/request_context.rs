@@ -8,16 +8,16 @@ use chrono::NaiveDate;
 
 use super::access::Viewer;
 use super::{App, Error};
-use crate::dimensions::{MILESTONE, REPO};
+use crate::model::dimensions::{MILESTONE, REPO};
 use crate::model::{Filter, Params, Query};
 use crate::reports::{View, standup};
 
 /// A path's one parameter. Taken as a result, so that a malformed one gets our own 404.
-pub type Segment = Result<Path<String>, PathRejection>;
+pub(super) type Segment = Result<Path<String>, PathRejection>;
 /// Owner, name and number.
-pub type ItemPath = Result<Path<(String, String, i32)>, PathRejection>;
+pub(super) type ItemPath = Result<Path<(String, String, i32)>, PathRejection>;
 
-pub struct RequestContext {
+pub(super) struct RequestContext {
     pub app: App,
     pub viewer: Viewer,
     pub path: String,
@@ -33,7 +33,7 @@ pub struct RequestContext {
 }
 
 impl RequestContext {
-    pub fn new(
+    pub(super) fn new(
         app: &App,
         viewer: Viewer,
         path: &str,
@@ -56,15 +56,15 @@ impl RequestContext {
     }
 
     /// Refuses any parameter that the handler did not take.
-    pub async fn open(&self) -> Result<View, Error> {
+    pub(super) async fn open(&self) -> Result<View, Error> {
         self.open_with(&self.filter).await
     }
 
-    pub async fn open_with(&self, filter: &Filter) -> Result<View, Error> {
+    pub(super) async fn open_with(&self, filter: &Filter) -> Result<View, Error> {
         self.params.finish()?;
         Ok(self.prepared(
             View::open_as(
-                &self.app.db,
+                &self.app.snapshots,
                 &self.viewer.visibility,
                 filter,
                 self.viewer.login.as_deref(),
@@ -74,7 +74,7 @@ impl RequestContext {
     }
 
     /// A view of the repository in the path, whichever ones the filter names.
-    pub async fn open_item(&self, path: ItemPath) -> Result<(View, String, i32), Error> {
+    pub(super) async fn open_item(&self, path: ItemPath) -> Result<(View, String, i32), Error> {
         let Path((owner, name, number)) = path?;
         let repo = format!("{owner}/{name}");
         let mut filter = self.filter.clone();
@@ -84,9 +84,9 @@ impl RequestContext {
     }
 
     /// The standup has a window of its own.
-    pub async fn open_standup(&self, since: Option<NaiveDate>) -> Result<View, Error> {
+    pub(super) async fn open_standup(&self, since: Option<NaiveDate>) -> Result<View, Error> {
         self.params.finish()?;
-        self.open_with(&standup::filter(&self.app.db, &self.filter, since).await?).await
+        self.open_with(&standup::filter(&self.app.snapshots, &self.filter, since).await?).await
     }
 
     fn prepared(&self, view: View) -> View {
@@ -94,7 +94,7 @@ impl RequestContext {
     }
 
     /// Counted from 1.
-    pub fn page(&mut self) -> Result<usize, Error> {
+    pub(super) fn page(&mut self) -> Result<usize, Error> {
         Ok(self.params.number("page", 1, 100_000)?.unwrap_or(1) as usize)
     }
 }
@@ -111,7 +111,7 @@ impl FromRequestParts<App> for RequestContext {
     }
 }
 
-pub fn origin(app: &App, headers: &HeaderMap) -> String {
+pub(super) fn origin(app: &App, headers: &HeaderMap) -> String {
     if let Some(url) = &app.options.public_url {
         return format!("{}{}", url.as_str().trim_end_matches('/'), app.root);
     }

@@ -3,10 +3,9 @@
 use axum::http::Uri;
 use chrono_tz::TZ_VARIANTS;
 
-use crate::dimensions;
-use crate::model::{Params, Query, parse_day};
+use crate::model::{Params, Query, dimensions, parse_day};
 
-pub struct Slip {
+pub(super) struct Slip {
     pub path: String,
     pub parameter: String,
     pub label: String,
@@ -19,7 +18,7 @@ pub struct Slip {
 }
 
 impl Slip {
-    pub fn in_parameter(page: &Uri, parameter: &str, detail: &str) -> Option<Self> {
+    pub(super) fn in_parameter(page: &Uri, parameter: &str, detail: &str) -> Option<Self> {
         let query = query_of(page)?;
         let value =
             |name: &str| query.pairs().iter().find(|pair| pair.0 == name).map(|pair| &pair.1);
@@ -48,7 +47,12 @@ impl Slip {
     }
 
     /// `None` where the repository is named by the path, not by the filter.
-    pub fn in_repo(page: &Uri, name: &str, meant: Option<&str>, detail: &str) -> Option<Self> {
+    pub(super) fn in_repo(
+        page: &Uri,
+        name: &str,
+        meant: Option<&str>,
+        detail: &str,
+    ) -> Option<Self> {
         let query = query_of(page)?;
         let (parameter, _) = query.pairs().iter().find(|(parameter, value)| {
             ["repo", "not_repo"].contains(&parameter.as_str()) && value == name

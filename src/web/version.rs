@@ -1,4 +1,4 @@
-//! The versions of the data and of the checks, as fresh as a query of one's own at the cost of a shared one.
+//! The version of the data, as fresh as a query of one's own at the cost of a shared one.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -14,16 +14,16 @@ use crate::store::state;
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(4);
 
-type Waiter = oneshot::Sender<Result<(i64, i64), Error>>;
+type Waiter = oneshot::Sender<Result<i64, Error>>;
 
 /// Those who wait for the next check; `None` while no check is running.
 #[derive(Clone, Default)]
-pub struct Versions(Arc<Mutex<Option<Vec<Waiter>>>>);
+pub(super) struct Versions(Arc<Mutex<Option<Vec<Waiter>>>>);
 
 impl Versions {
     /// From a check that began after this call did, so no reply is older than the database.
     /// Requests that arrive during one check share the next.
-    pub async fn current(&self, db: &Db) -> Result<(i64, i64), Error> {
+    pub(super) async fn current(&self, db: &Db) -> Result<i64, Error> {
         let (waiter, answer) = oneshot::channel();
         let was_idle = {
             let mut waiting = self.waiting();
@@ -64,12 +64,12 @@ impl Versions {
     }
 }
 
-async fn check(db: &Db, kept: &mut Option<PoolConnection<Postgres>>) -> sqlx::Result<(i64, i64)> {
+async fn check(db: &Db, kept: &mut Option<PoolConnection<Postgres>>) -> sqlx::Result<i64> {
     let mut connection = match kept.take() {
         Some(connection) => connection,
         None => db.replica().acquire().await?,
     };
-    let version = state::versions(&mut *connection).await?;
+    let version = state::version(&mut *connection).await?;
     *kept = Some(connection);
     Ok(version)
 }

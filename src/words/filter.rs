@@ -1,12 +1,12 @@
 //! A filter as people read it.
 
 use super::{clip, data_end, day, days, list, moment, plural};
-use crate::dimensions::{self, REPO};
+use crate::model::dimensions::{self, REPO};
 use crate::model::{Bots, Clock, Criterion, Excluded, Filter, Range};
 use crate::reports::{Bucket, Context, Resolved};
 
 /// The filter, but for its window: "acme/api · team platform · business hours".
-pub fn scope(Context { filter, data }: &Context) -> String {
+pub(crate) fn scope(Context { filter, data }: &Context) -> String {
     let repos = match &data.repository {
         Some(only) => only.clone(),
         None if filter.repo.is_empty() => plural(data.repositories as i64, "repository"),

@@ -4,20 +4,19 @@ mod filter;
 
 use chrono::{Datelike, NaiveDate};
 
-pub use self::filter::scope;
-pub(crate) use self::filter::{chip, filter, period_before, scope_with_freshness};
-use crate::metrics::MetricUnit;
-use crate::model::{Clock, HoldReason, Moment, Time, Turn};
+pub(crate) use self::filter::{chip, filter, period_before, scope, scope_with_freshness};
+use crate::model::metrics::MetricUnit;
+use crate::model::{Clock, HoldReason, Moment, Time};
 use crate::reports::pulls::{Pull, Pulls};
 use crate::reports::queue::{NamedHold, Waiting};
 use crate::reports::{Bucket, Context, Resolved, Summary};
 use crate::settings::WorkingHours;
 
 /// No data.
-pub const DASH: &str = "–";
+pub(crate) const DASH: &str = "–";
 
 /// "3 h 20 min", "2.5 d". Business time stays in hours, since a "day" would be ambiguous.
-pub fn duration(seconds: f64, clock: Clock) -> String {
+pub(crate) fn duration(seconds: f64, clock: Clock) -> String {
     let minutes = (seconds / 60.0).round() as i64;
     let (hours, days) = (seconds / 3600.0, seconds / 86_400.0);
     match minutes {
@@ -33,7 +32,7 @@ pub fn duration(seconds: f64, clock: Clock) -> String {
 }
 
 /// A duration that may be missing, or known only roughly.
-pub fn maybe_duration(seconds: Option<f64>, is_rough: bool, clock: Clock) -> String {
+pub(crate) fn maybe_duration(seconds: Option<f64>, is_rough: bool, clock: Clock) -> String {
     match seconds {
         None => DASH.to_owned(),
         Some(seconds) if is_rough => {
@@ -47,13 +46,13 @@ pub fn maybe_duration(seconds: Option<f64>, is_rough: bool, clock: Clock) -> Str
 }
 
 /// One of a pull request's own durations, which is as rough as its times are.
-pub fn wait(seconds: Option<impl Into<i64>>, pull: &Pull, clock: Clock) -> String {
+pub(crate) fn wait(seconds: Option<impl Into<i64>>, pull: &Pull, clock: Clock) -> String {
     let seconds = seconds.map(Into::<i64>::into);
     let is_rough = |seconds: i64| pull.is_rough(seconds.try_into().unwrap_or(i32::MAX));
     maybe_duration(seconds.map(|seconds| seconds as f64), seconds.is_some_and(is_rough), clock)
 }
 
-pub fn median(summary: &Summary, clock: Clock) -> String {
+pub(crate) fn median(summary: &Summary, clock: Clock) -> String {
     maybe_duration(summary.p50, summary.approximate, clock)
 }
 
@@ -75,19 +74,19 @@ pub(crate) fn unbroken(text: &str) -> String {
 }
 
 /// To one decimal place, unless that is zero.
-pub fn decimal(value: f64) -> String {
+pub(crate) fn decimal(value: f64) -> String {
     format!("{value:.1}").trim_end_matches(".0").to_owned()
 }
 
 /// "12,345".
-pub fn count(number: i64) -> String {
+pub(crate) fn count(number: i64) -> String {
     let digits = number.unsigned_abs().to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     format!("{}{}", if number < 0 { "-" } else { "" }, Vec::from_iter(groups).join(","))
 }
 
 /// "1 review", "2 reviews".
-pub fn plural(number: i64, noun: &str) -> String {
+pub(crate) fn plural(number: i64, noun: &str) -> String {
     match (number, noun) {
         (1, _) => format!("1 {noun}"),
         (_, "person") => format!("{} people", count(number)),
@@ -102,7 +101,7 @@ pub(crate) fn total(list: &Pulls) -> String {
 }
 
 /// Never rounds some to none, or most to all.
-pub fn percent(share: Option<f64>) -> String {
+pub(crate) fn percent(share: Option<f64>) -> String {
     match share {
         None => DASH.to_owned(),
         Some(share) if share > 0.0 && share < 0.005 => "<1%".to_owned(),
@@ -112,17 +111,17 @@ pub fn percent(share: Option<f64>) -> String {
 }
 
 /// A forecast is never certain.
-pub fn chance(share: f64) -> String {
+pub(crate) fn chance(share: f64) -> String {
     format!("{} chance", percent(Some(share.min(0.999))))
 }
 
 /// "5 Dec 2026".
-pub fn day(day: NaiveDate) -> String {
+pub(crate) fn day(day: NaiveDate) -> String {
     day.format("%-d %b %Y").to_string()
 }
 
 /// "1 to 7 Dec 2026", "28 Sep to 25 Dec 2026", "December 2026".
-pub fn days(Bucket { from, to }: Bucket) -> String {
+pub(crate) fn days(Bucket { from, to }: Bucket) -> String {
     let in_one_month = (from.year(), from.month()) == (to.year(), to.month());
     let start = match () {
         () if from == to => return day(to),
@@ -140,7 +139,7 @@ pub fn days(Bucket { from, to }: Bucket) -> String {
 }
 
 /// "5 Dec 2026, 14:30 UTC".
-pub fn moment(time: Time, filter: &Resolved) -> String {
+pub(crate) fn moment(time: Time, filter: &Resolved) -> String {
     time.with_timezone(&filter.tz).format("%-d %b %Y, %H:%M %Z").to_string()
 }
 
@@ -243,7 +242,7 @@ pub(crate) fn owner(pull: &Pull) -> Option<String> {
 }
 
 /// Cuts a long name short, with an ellipsis.
-pub fn clip(text: &str, most: usize) -> String {
+pub(crate) fn clip(text: &str, most: usize) -> String {
     if text.chars().count() <= most {
         return text.to_owned();
     }
@@ -251,7 +250,7 @@ pub fn clip(text: &str, most: usize) -> String {
 }
 
 /// "a", "a and b", "a, b and c", "a, b, c and 4 more".
-pub fn list(names: &[String], last_joint: &str) -> String {
+pub(crate) fn list(names: &[String], last_joint: &str) -> String {
     match names {
         [] => String::new(),
         [only] => only.clone(),
@@ -259,14 +258,6 @@ pub fn list(names: &[String], last_joint: &str) -> String {
             format!("{} {last_joint} {last}", first.join(", "))
         }
         _ => format!("{} {last_joint} {} more", names[..3].join(", "), names.len() - 3),
-    }
-}
-
-/// Whom an open pull request waits on.
-pub fn holder(row: &Waiting) -> String {
-    match row.pull.waiting_on {
-        Some(Turn::Merge) => "a merge".to_owned(),
-        _ => names(&row.holders),
     }
 }
 

@@ -1,8 +1,8 @@
 //! One metric over time, with a line for each group.
 
 use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
-use crate::dimensions::Values;
-use crate::metrics::{Metric, MetricUnit};
+use crate::model::dimensions::Values;
+use crate::model::metrics::{Metric, MetricUnit};
 use crate::reports::compare::{Comparison, Figure, Figures};
 use crate::reports::newcomers::Newcomers;
 use crate::reports::{Bucket, Context};

@@ -78,7 +78,7 @@ fn blank(context: &Context) -> Chart {
         .column("Scope", Unit::Count, Hue::Grey)
 }
 
-pub fn outlook_in_words(milestone: &Progress) -> String {
+pub(crate) fn outlook_in_words(milestone: &Progress) -> String {
     let Some(outlook) = &milestone.outlook else { return String::new() };
     let forecast = outlook.forecast.as_ref();
     let due = milestone.due_on.map(words::day).unwrap_or_default();
@@ -105,7 +105,7 @@ pub fn outlook_in_words(milestone: &Progress) -> String {
     }
 }
 
-pub fn burn_up_of(context: &Context, milestone: &Progress) -> Chart {
+pub(crate) fn burn_up_of(context: &Context, milestone: &Progress) -> Chart {
     let Progress { repo, number: id, title, open, closed, .. } = milestone;
     let heading = format!("{}: {}", words::clip(title, 60), outlook_in_words(milestone));
     let note = format!("{closed} of {} closed", words::plural(open + closed, "item"));

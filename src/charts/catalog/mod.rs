@@ -21,10 +21,10 @@ use crate::reports::newcomers::Newcomers;
 use crate::reports::queue::Queue;
 use crate::reports::reviewers::Reviewers;
 
-pub use milestones::{burn_up_of, outlook_in_words};
+pub(crate) use milestones::{burn_up_of, outlook_in_words};
 
 /// The charts that are drawn from one kind of report.
-pub struct Family<R: 'static> {
+pub(crate) struct Family<R: 'static> {
     /// The page that shows them, which is also the report's path in the API.
     pub path: &'static str,
     charts: &'static [(&'static str, Draw<R>)],
@@ -33,21 +33,17 @@ pub struct Family<R: 'static> {
 type Draw<R> = fn(&R) -> Chart;
 
 impl<R> Family<R> {
-    pub fn has(&self, name: &str) -> bool {
-        self.names().any(|known| known == name)
-    }
-
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> + use<R> {
         self.charts.iter().map(|(name, _)| *name)
     }
 
-    pub fn draw(&self, name: &str, report: &R) -> Option<Chart> {
+    pub(crate) fn draw(&self, name: &str, report: &R) -> Option<Chart> {
         let (name, draw) = self.charts.iter().find(|(known, _)| *known == name)?;
         Some(Chart { name: (*name).to_owned(), ..draw(report) })
     }
 }
 
-pub const MERGE: Family<TimeToMerge> = Family {
+pub(crate) const MERGE: Family<TimeToMerge> = Family {
     path: "/time-to-merge",
     charts: &[
         ("time-to-merge", merge::over_time),
@@ -67,7 +63,7 @@ pub const MERGE: Family<TimeToMerge> = Family {
     ],
 };
 
-pub const REVIEWERS: Family<Reviewers> = Family {
+pub(crate) const REVIEWERS: Family<Reviewers> = Family {
     path: "/reviewers",
     charts: &[
         ("reviewer-load", people::load),
@@ -76,14 +72,15 @@ pub const REVIEWERS: Family<Reviewers> = Family {
     ],
 };
 
-pub const QUEUE: Family<Queue> = Family { path: "/queue", charts: &[("queue", people::queue)] };
+pub(crate) const QUEUE: Family<Queue> =
+    Family { path: "/queue", charts: &[("queue", people::queue)] };
 
-pub const BOTS: Family<BotReport> = Family {
+pub(crate) const BOTS: Family<BotReport> = Family {
     path: "/bots",
     charts: &[("bot-activity", bots::over_time), ("bot-comments", bots::comments)],
 };
 
-pub const MILESTONES: Family<Milestones> = Family {
+pub(crate) const MILESTONES: Family<Milestones> = Family {
     path: "/milestones",
     charts: &[("milestone-progress", milestones::progress), ("burn-up", milestones::burn_up)],
 };
@@ -124,7 +121,7 @@ pub(crate) fn label(name: &str) -> String {
 }
 
 /// Whether a chart of time to merge needs more than the report's headline part.
-pub fn needs_detail(name: &str) -> bool {
+pub(crate) fn needs_detail(name: &str) -> bool {
     !["time-to-merge", "first-response", "stages", "stages-over-time"].contains(&name)
 }
 

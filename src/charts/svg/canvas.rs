@@ -60,9 +60,10 @@ pub(super) struct Text {
 }
 
 impl Text {
-    pub const START: Self = Self { anchor: "start", shift: 0.0, is_strong: false, is_minor: false };
-    pub const MIDDLE: Self = Self { anchor: "middle", ..Self::START };
-    pub const END: Self = Self { anchor: "end", ..Self::START };
+    pub(super) const START: Self =
+        Self { anchor: "start", shift: 0.0, is_strong: false, is_minor: false };
+    pub(super) const MIDDLE: Self = Self { anchor: "middle", ..Self::START };
+    pub(super) const END: Self = Self { anchor: "end", ..Self::START };
 }
 
 pub(super) struct Canvas {
@@ -71,24 +72,24 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    pub fn for_page() -> Self {
+    pub(super) fn for_page() -> Self {
         Self { out: String::new(), is_interactive: true }
     }
 
-    pub fn for_file() -> Self {
+    pub(super) fn for_file() -> Self {
         Self { out: String::new(), is_interactive: false }
     }
 
-    pub fn finish(self) -> String {
+    pub(super) fn finish(self) -> String {
         self.out
     }
 
-    pub fn raw(&mut self, markup: fmt::Arguments<'_>) {
+    pub(super) fn raw(&mut self, markup: fmt::Arguments<'_>) {
         // Writing to a string cannot fail.
         let _ = self.out.write_fmt(markup);
     }
 
-    pub fn rect(&mut self, rect: Rect, hue: Hue, opacity: f64) {
+    pub(super) fn rect(&mut self, rect: Rect, hue: Hue, opacity: f64) {
         let (class, value) = hue.class_and_value();
         self.raw(format_args!(r#"<rect {rect} rx="1.5" class="{class}" fill="{value}""#));
         if opacity < 1.0 {
@@ -97,7 +98,7 @@ impl Canvas {
         self.out.push_str("/>");
     }
 
-    pub fn dot(&mut self, (x, y): (f64, f64), radius: f64, hue: Hue, opacity: f64) {
+    pub(super) fn dot(&mut self, (x, y): (f64, f64), radius: f64, hue: Hue, opacity: f64) {
         let (x, (class, value)) = (Part(x), hue.class_and_value());
         self.raw(format_args!(
             r#"<circle cx="{x}" cy="{y:.1}" r="{radius}" class="{class}" fill="{value}" fill-opacity="{opacity}"/>"#
@@ -105,7 +106,12 @@ impl Canvas {
     }
 
     /// Straight pieces, since a path cannot take percentages.
-    pub fn lines(&mut self, pieces: impl Iterator<Item = [(f64, f64); 2]>, hue: Hue, width: f64) {
+    pub(super) fn lines(
+        &mut self,
+        pieces: impl Iterator<Item = [(f64, f64); 2]>,
+        hue: Hue,
+        width: f64,
+    ) {
         let (class, value) = hue.class_and_value();
         self.raw(format_args!(
             r#"<g class="stroke {class}" stroke="{value}" stroke-width="{width}" stroke-linecap="round">"#
@@ -114,11 +120,11 @@ impl Canvas {
         self.out.push_str("</g>");
     }
 
-    pub fn grid_line(&mut self, y: f64) {
+    pub(super) fn grid_line(&mut self, y: f64) {
         self.line((0.0, y), (1.0, y), &format!(r#" class="rule" stroke="{GRID}""#));
     }
 
-    pub fn marker_line(&mut self, x: f64, from: f64, to: f64) {
+    pub(super) fn marker_line(&mut self, x: f64, from: f64, to: f64) {
         self.line(
             (x, from),
             (x, to),
@@ -133,7 +139,7 @@ impl Canvas {
         ));
     }
 
-    pub fn text(&mut self, (x, y): (f64, f64), style: Text, text: &str) {
+    pub(super) fn text(&mut self, (x, y): (f64, f64), style: Text, text: &str) {
         let Text { anchor, shift, is_strong, is_minor } = style;
         let (class, fill) = if is_strong { ("strong", INK) } else { ("faint", MUTED) };
         let (x, minor, text) = (Part(x), if is_minor { " minor" } else { "" }, Escaped(text));
@@ -143,7 +149,7 @@ impl Canvas {
     }
 
     /// Text over the plot, with a halo that keeps it legible on columns.
-    pub fn note(&mut self, place: (f64, f64), style: Text, text: &str) {
+    pub(super) fn note(&mut self, place: (f64, f64), style: Text, text: &str) {
         self.out.push_str(
             r##"<g class="halo" stroke="#fff" stroke-width="4" stroke-linejoin="round" paint-order="stroke">"##,
         );
@@ -152,7 +158,7 @@ impl Canvas {
     }
 
     /// Rising to the right from its place.
-    pub fn slanted_text(&mut self, (x, y): (f64, f64), text: &str) {
+    pub(super) fn slanted_text(&mut self, (x, y): (f64, f64), text: &str) {
         let (x, text) = (Part(x), Escaped(text));
         self.raw(format_args!(
             r#"<svg x="{x}" y="{y:.1}" overflow="visible"><text transform="rotate(-55)" class="faint" fill="{MUTED}">{text}</text></svg>"#
@@ -160,7 +166,7 @@ impl Canvas {
     }
 
     /// Something to point at: on a page, it has a tooltip and perhaps a link.
-    pub fn mark(&mut self, tip: &str, link: Option<&Link>, draw: impl FnOnce(&mut Self)) {
+    pub(super) fn mark(&mut self, tip: &str, link: Option<&Link>, draw: impl FnOnce(&mut Self)) {
         if !self.is_interactive {
             return draw(self);
         }
@@ -177,7 +183,7 @@ impl Canvas {
     }
 
     /// An unseen area that makes a mark easy to point at.
-    pub fn target(&mut self, rect: Rect) {
+    pub(super) fn target(&mut self, rect: Rect) {
         if self.is_interactive {
             self.raw(format_args!(r#"<rect {rect} class="target" fill="none"/>"#));
         }

@@ -8,7 +8,7 @@ use crate::reports::pull::{PullDetail, TimelineEvent};
 use crate::words;
 
 /// `describe` puts an event into words, or leaves it off the bar. `None` without stages.
-pub fn life(
+pub(crate) fn life(
     pull: &PullDetail,
     describe: impl Fn(&TimelineEvent) -> Option<String>,
 ) -> Option<String> {

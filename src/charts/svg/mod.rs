@@ -12,16 +12,15 @@ mod spark;
 mod standalone;
 
 pub(crate) use badge::{BadgeStatus, badge};
-pub use life::life;
+pub(crate) use life::life;
 pub(crate) use spark::spark;
-pub use standalone::standalone;
-pub(crate) use standalone::{DARK_MODE, height};
+pub(crate) use standalone::{DARK_MODE, height, standalone};
 
 use self::canvas::Canvas;
 use super::{Chart, Shape};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Size {
+pub(crate) enum Size {
     /// Beside a headline: the first series or the first few bars.
     Small,
     Full,
@@ -51,7 +50,7 @@ fn plot(chart: &Chart, size: Size, canvas: Canvas) -> Plot {
 }
 
 /// The plot alone, for a page, with links and tooltips.
-pub fn inline(chart: &Chart, size: Size) -> String {
+pub(crate) fn inline(chart: &Chart, size: Size) -> String {
     in_page(plot(chart, size, Canvas::for_page()), &chart.title)
 }
 

@@ -35,7 +35,12 @@ pub(super) struct Scale {
 }
 
 impl Scale {
-    pub fn new(unit: Unit, clock: Clock, values: impl Iterator<Item = f64>, height: f64) -> Self {
+    pub(super) fn new(
+        unit: Unit,
+        clock: Clock,
+        values: impl Iterator<Item = f64>,
+        height: f64,
+    ) -> Self {
         let (least, most) =
             values.fold((f64::MAX, 0.0_f64), |(least, most), v| (least.min(v), most.max(v)));
         let steps = match unit {
@@ -56,7 +61,7 @@ impl Scale {
         Self { unit, clock, height, steps }
     }
 
-    pub fn y(&self, value: f64) -> f64 {
+    pub(super) fn y(&self, value: f64) -> f64 {
         let (bottom, top) = (self.steps[0], self.steps[self.steps.len() - 1]);
         let value = value.clamp(bottom, top);
         let part = match self.unit {
@@ -67,7 +72,7 @@ impl Scale {
     }
 
     /// The height and text of each label that has room.
-    pub fn labels(&self) -> Vec<(f64, String)> {
+    pub(super) fn labels(&self) -> Vec<(f64, String)> {
         let mut labels: Vec<(f64, String)> = Vec::new();
         for &step in &self.steps {
             if labels.last().is_none_or(|(below, _)| below - self.y(step) >= LABEL_GAP) {

@@ -38,7 +38,7 @@ pub(crate) static DARK_MODE: LazyLock<String> = LazyLock::new(|| {
     format!("@media (prefers-color-scheme:dark){{{}}}", rules.concat())
 });
 
-pub fn standalone(chart: &Chart) -> String {
+pub(crate) fn standalone(chart: &Chart) -> String {
     let (marks, height) = lay_out(chart);
     format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" font-family="{FONTS}" font-size="12" role="img"><title>{}</title><style>{}</style><rect width="100%" height="100%" fill="#fff"/>{marks}</svg>"##,

@@ -9,6 +9,7 @@ use crate::doctor::settings::{Doubt, doubts};
 use crate::doctor::{Finding, Findings, Level, github, server};
 use crate::secrets::Secrets;
 use crate::settings::{Layers, SettingsFile};
+use crate::snapshot::Snapshots;
 use crate::sources::github::Connection;
 use crate::store::db::Db;
 use crate::{ingest, store, words};
@@ -16,13 +17,13 @@ use crate::{ingest, store, words};
 const SECRETS: &str = "Stored secrets";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Repositories to try the token on, or 'OWNER/*' [default: those that are configured]
     #[arg(value_name = "OWNER/REPO")]
     sources: Vec<String>,
 }
 
-pub async fn run(common: &Common, Args { mut sources }: Args) -> Result<()> {
+pub(super) async fn run(common: &Common, Args { mut sources }: Args) -> Result<()> {
     use std::env::consts::{ARCH, OS};
     say(format_args!("turnaround {} on {OS} {ARCH}", env!("CARGO_PKG_VERSION")));
     let mut findings = Findings { listener: Some(print), ..Findings::default() };
@@ -84,7 +85,7 @@ async fn doubts_with(mut file: SettingsFile, db: Option<&Db>) -> Result<Vec<Doub
     if !file.source.is_empty() {
         layers.file = file.sections;
     }
-    doubts(&layers.merged()?, db, |_| true).await
+    doubts(&layers.merged()?, db.cloned().map(Snapshots::new).as_ref(), |_| true).await
 }
 
 /// Loads what was entered in the browser, and gives the repositories that were chosen there.

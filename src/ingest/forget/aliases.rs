@@ -9,8 +9,8 @@ use sqlx::PgConnection;
 use url::form_urlencoded;
 
 use crate::analysis::Rules;
-use crate::dimensions::{self, Values};
 use crate::ingest::forgotten::Forgotten;
+use crate::model::dimensions::{self, Values};
 use crate::model::tool_of_branch;
 use crate::store::ops::erase;
 
@@ -31,7 +31,7 @@ pub(super) struct Aliases(BTreeMap<String, String>);
 
 impl Aliases {
     /// Only hashes of the logins are stored, so each word of `texts` is tested against those.
-    pub async fn in_texts(
+    pub(super) async fn in_texts(
         conn: &mut PgConnection,
         texts: &[impl AsRef<str> + Sync],
     ) -> sqlx::Result<Self> {
@@ -40,7 +40,7 @@ impl Aliases {
     }
 
     /// A login that another account has now is theirs, and is left alone.
-    pub async fn among(
+    pub(super) async fn among(
         conn: &mut PgConnection,
         forgotten: &Forgotten,
         texts: &[impl AsRef<str> + Sync],
@@ -61,34 +61,34 @@ impl Aliases {
         Ok(aliases)
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn logins(&self) -> Vec<String> {
+    pub(super) fn logins(&self) -> Vec<String> {
         self.0.keys().cloned().collect()
     }
 
-    pub fn pairs(&self) -> impl Iterator<Item = (&String, &String)> {
+    pub(super) fn pairs(&self) -> impl Iterator<Item = (&String, &String)> {
         self.0.iter()
     }
 
-    pub fn of(&self, login: &str) -> Option<&str> {
+    pub(super) fn of(&self, login: &str) -> Option<&str> {
         self.0.get(&login.to_lowercase()).map(String::as_str)
     }
 
     /// For text that is one login, with or without its `@`.
-    pub fn in_login(&self, text: &str) -> String {
+    pub(super) fn in_login(&self, text: &str) -> String {
         let login = text.trim().trim_start_matches('@');
         self.of(login).map_or_else(|| text.to_owned(), |alias| text.replacen(login, alias, 1))
     }
 
-    pub fn in_mentions(&self, text: &str) -> String {
+    pub(super) fn in_mentions(&self, text: &str) -> String {
         self.in_words(text, |_| false)
     }
 
     /// For a note, in which a login may stand without its `@`. "Jan" is taken for the month.
-    pub fn in_prose(&self, text: &str) -> String {
+    pub(super) fn in_prose(&self, text: &str) -> String {
         self.in_words(text, |word| {
             let is_date =
                 word.parse::<chrono::Month>().is_ok() || word.parse::<chrono::Weekday>().is_ok();
@@ -107,7 +107,12 @@ impl Aliases {
 
     /// Replaces whole segments, with the aliases that `is_wanted` accepts. The name of a long-lived
     /// branch or of a tool's says what the pull request is, so it stays.
-    pub fn in_branch(&self, rules: &Rules, name: &str, is_wanted: impl Fn(&str) -> bool) -> String {
+    pub(super) fn in_branch(
+        &self,
+        rules: &Rules,
+        name: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> String {
         if rules.long_lived.iter().any(|known| known.matches(name))
             || tool_of_branch(name).is_some()
         {
@@ -122,7 +127,7 @@ impl Aliases {
     }
 
     /// For the value of a filter's parameter. A label or a team that is spelled like a login stays.
-    pub fn in_parameter(&self, rules: &Rules, parameter: &str, value: &str) -> String {
+    pub(super) fn in_parameter(&self, rules: &Rules, parameter: &str, value: &str) -> String {
         let name = parameter.strip_prefix("not_").unwrap_or(parameter);
         match dimensions::named(name).map(|dimension| dimension.values) {
             Ok(Values::People | Values::Owners) => self.in_login(value),
@@ -133,7 +138,7 @@ impl Aliases {
     }
 
     /// For a query string. Pairs that name nobody keep their spelling.
-    pub fn in_query(&self, rules: &Rules, query: &str) -> String {
+    pub(super) fn in_query(&self, rules: &Rules, query: &str) -> String {
         let replace = |pair: &str| {
             let (name, value) = form_urlencoded::parse(pair.as_bytes()).next()?;
             let replaced = self.in_parameter(rules, name.trim_start_matches('?'), &value);
@@ -144,7 +149,7 @@ impl Aliases {
     }
 
     /// Whether one of the logins stands in `text` as a word, whatever it means there.
-    pub fn is_spelled_in(&self, text: &str) -> bool {
+    pub(super) fn is_spelled_in(&self, text: &str) -> bool {
         self.in_prose(text) != text
     }
 }

@@ -9,9 +9,8 @@ mod texts;
 
 use anyhow::Result;
 
-pub(crate) use person::enforce;
-pub use person::person;
-pub use repository::repository;
+pub(crate) use person::{enforce, person};
+pub(crate) use repository::repository;
 pub(crate) use settings::{anonymise_layers, anonymise_settings, read_as_aliases, with_aliases};
 pub(super) use texts::{anonymise_owners, anonymise_texts};
 
@@ -19,7 +18,7 @@ use super::Writer;
 
 /// A dry run does all the work and then rolls it back, so its counts are the real ones.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
+pub(crate) enum Mode {
     Commit,
     DryRun,
 }

@@ -17,7 +17,7 @@ use crate::store::ops::backup::{self, AccountEntry};
 use crate::store::ops::erase;
 use crate::store::{items, repos};
 
-pub struct Anonymised {
+pub(crate) struct Anonymised {
     pub frozen_links: u64,
     /// Which account it was, in words.
     pub account: String,
@@ -29,7 +29,7 @@ pub struct Anonymised {
 
 /// Their activity stays in the figures, under a random name. `None` if that was already done.
 /// `name` is a login, `HOST/LOGIN` or `id:NUMBER`.
-pub async fn person(db: &Db, name: &str, mode: Mode) -> Result<Option<Anonymised>> {
+pub(crate) async fn person(db: &Db, name: &str, mode: Mode) -> Result<Option<Anonymised>> {
     let mut writer = Writer::begin(db).await?;
     let Some(mut account) = find_account(&mut writer, name).await? else {
         // An earlier release left their login in more places.

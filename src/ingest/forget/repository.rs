@@ -10,14 +10,14 @@ use crate::store::ops::{erase, forgotten_repos};
 use crate::store::repos::{self, Repo};
 use crate::store::settings;
 
-pub struct Removed {
+pub(crate) struct Removed {
     pub name: String,
     pub pulls: u64,
     pub frozen_links: u64,
 }
 
 /// `name` is `OWNER/REPO`, or `HOST/OWNER/REPO` where several hosts have one so named.
-pub async fn repository(db: &Db, name: &str, mode: Mode) -> Result<Removed> {
+pub(crate) async fn repository(db: &Db, name: &str, mode: Mode) -> Result<Removed> {
     let mut writer = Writer::begin(db).await?;
     let repo = find_repository(repos::all(writer.conn()).await?, name)?;
     let (pulls, frozen_links) = erase::repository(writer.conn(), &repo).await?;

@@ -13,8 +13,8 @@ use lettre::{Address, AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
 use url::Url;
 
 use super::{Picture, secret};
+use crate::base::http::is_loopback_host;
 use crate::digest::{Digest, on_server};
-use crate::http::is_loopback_host;
 use crate::jobs::Failure;
 use crate::secrets::Secrets;
 use crate::words;
@@ -69,11 +69,11 @@ pub(super) fn sender(text: &str) -> Result<Mailbox> {
 }
 
 impl Mailer {
-    pub fn new(secrets: &Secrets) -> Result<Self> {
+    pub(crate) fn new(secrets: &Secrets) -> Result<Self> {
         Ok(Self { url: server(&secret(secrets, URL)?)?, from: sender(&secret(secrets, FROM)?)? })
     }
 
-    pub fn compose(
+    pub(crate) fn compose(
         &self,
         addresses: &str,
         digest: &Digest,
@@ -103,7 +103,7 @@ impl Mailer {
 
     /// Connects and logs in. This is done apart from the sending, because a failure here is safe
     /// to retry.
-    pub async fn reach(&self, origin: Option<&str>) -> Result<MailServer<'_>, Failure> {
+    pub(crate) async fn reach(&self, origin: Option<&str>) -> Result<MailServer<'_>, Failure> {
         let builder = Transport::from_url(self.url.as_str()).map_err(|error| {
             Failure::Lasting(format!("cannot use {URL}: {}", self.describe(&error)))
         })?;
@@ -161,7 +161,7 @@ impl Mailer {
 
 impl MailServer<'_> {
     /// Sends to the recipients who are not yet in `reached`, and adds those whom it reaches.
-    pub async fn send(
+    pub(crate) async fn send(
         &self,
         email: &lettre::Message,
         reached: &mut Vec<String>,

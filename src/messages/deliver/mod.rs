@@ -67,7 +67,7 @@ pub(crate) fn check_secret(name: &str, value: &str) -> Result<()> {
 }
 
 impl Route {
-    pub fn to(destination: &Destination, secrets: &Secrets) -> Result<Self> {
+    pub(crate) fn to(destination: &Destination, secrets: &Secrets) -> Result<Self> {
         let name = destination.secret_name();
         let webhook = |service| {
             Webhook::new(service, &secret(secrets, &name)?)
@@ -90,7 +90,7 @@ impl Route {
     }
 
     /// By Slack if that can be used, and else by email. `None` if they have neither.
-    pub fn to_person(person: &Person, secrets: &Secrets) -> Option<Result<Self>> {
+    pub(crate) fn to_person(person: &Person, secrets: &Secrets) -> Option<Result<Self>> {
         let by_slack = person
             .slack
             .clone()
@@ -107,11 +107,11 @@ impl Route {
         }
     }
 
-    pub fn takes_pictures(&self) -> bool {
+    pub(crate) fn takes_pictures(&self) -> bool {
         matches!(self, Self::Slack { .. } | Self::Email { .. })
     }
 
-    pub async fn prepare(
+    pub(crate) async fn prepare(
         &self,
         message: &Message,
         pictures: Vec<Picture>,
@@ -149,7 +149,7 @@ impl Route {
 impl Parcel<'_> {
     /// Leaves out the recipients and pictures in `sent_parts`, and adds those that it sends. Gives
     /// a sentence for the log.
-    pub async fn send(self, sent_parts: &mut Vec<String>) -> Result<&'static str, Failure> {
+    pub(crate) async fn send(self, sent_parts: &mut Vec<String>) -> Result<&'static str, Failure> {
         match self {
             Self::Post { webhook, body, signature } => {
                 webhook.post(body, signature).await.map(|()| "By webhook")

@@ -25,7 +25,7 @@ pub(crate) struct Slack {
 }
 
 impl Slack {
-    pub fn new(secrets: &Secrets) -> Result<Self> {
+    pub(crate) fn new(secrets: &Secrets) -> Result<Self> {
         let token = secret(secrets, TOKEN)?;
         ensure!(
             token.bytes().all(|it| it.is_ascii_graphic()),
@@ -37,7 +37,7 @@ impl Slack {
     }
 
     /// Posts the text and then each picture, but for those in `sent_parts`, to which it adds.
-    pub async fn send(
+    pub(crate) async fn send(
         &self,
         body: &Value,
         pictures: Vec<Picture>,

@@ -26,13 +26,17 @@ pub(crate) struct Webhook {
 }
 
 impl Webhook {
-    pub fn new(service: &'static str, address: &str) -> Result<Self> {
+    pub(crate) fn new(service: &'static str, address: &str) -> Result<Self> {
         let url = web_address(address)
             .with_context(|| format!("the {service} webhook is not an https:// address"))?;
         Ok(Self { service, url })
     }
 
-    pub async fn post(&self, body: String, signature: Option<String>) -> Result<(), Failure> {
+    pub(crate) async fn post(
+        &self,
+        body: String,
+        signature: Option<String>,
+    ) -> Result<(), Failure> {
         let mut request =
             client(&self.url)?.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
         if let Some(signature) = signature {
@@ -65,7 +69,8 @@ pub(super) fn web_address(text: &str) -> Option<Url> {
 }
 
 pub(super) fn client(url: &Url) -> Result<Client> {
-    let builder = crate::http::client_builder().connect_timeout(CONNECT_TIMEOUT).timeout(TIMEOUT);
+    let builder =
+        crate::base::http::client_builder().connect_timeout(CONNECT_TIMEOUT).timeout(TIMEOUT);
     let builder = builder.redirect(reqwest::redirect::Policy::none());
     // Loading the system's certificates is slow.
     Ok(if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder }.build()?)

@@ -9,18 +9,18 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use suspects::BotSuggestion;
+pub(crate) use suspects::BotSuggestion;
 
 use self::tally::{Activity, Tally};
 use super::window::Edges;
 use super::{Bucket, Context, Depth, Summary, View};
 use crate::analysis::stats::share;
 use crate::model::BotRole;
-use crate::store::read::Result;
+use crate::query::Result;
 
 /// Activity is pull requests opened, reviews and conversation comments.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct BotReport {
+pub(crate) struct BotReport {
     #[serde(flatten)]
     pub context: Context,
     pub bots: Vec<Bot>,
@@ -40,7 +40,7 @@ pub struct BotReport {
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, ToSchema)]
-pub struct Counts {
+pub(crate) struct Counts {
     pub pulls_opened: i64,
     pub reviews: i64,
     /// In the conversation.
@@ -48,7 +48,7 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn total(self) -> i64 {
+    pub(crate) fn total(self) -> i64 {
         self.pulls_opened + self.reviews + self.comments
     }
 
@@ -60,7 +60,7 @@ impl Counts {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Bot {
+pub(crate) struct Bot {
     /// GitHub's id, where a source gave it.
     pub id: Option<i64>,
     pub login: String,
@@ -73,13 +73,13 @@ pub struct Bot {
 
 impl Bot {
     /// What picks it in the list of pull requests: two bots can share a login.
-    pub fn key(&self) -> String {
+    pub(crate) fn key(&self) -> String {
         self.id.map_or_else(|| self.login.clone(), |id| id.to_string())
     }
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Role {
+pub(crate) struct Role {
     pub role: BotRole,
     pub bots: usize,
     #[serde(flatten)]
@@ -87,7 +87,7 @@ pub struct Role {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Work {
+pub(crate) struct Work {
     #[serde(flatten)]
     pub counts: Counts,
     /// Of all activity, and of all conversation comments.
@@ -103,7 +103,7 @@ pub struct Work {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct BotPeriod {
+pub(crate) struct BotPeriod {
     #[serde(flatten)]
     pub days: Bucket,
     pub by_bots: Counts,
@@ -129,15 +129,13 @@ impl Work {
     }
 }
 
-pub async fn report(view: &mut View, depth: Depth) -> Result<BotReport> {
+pub(crate) fn report(view: &View, depth: Depth) -> Result<BotReport> {
     let filter = view.filter();
     let mut buckets = filter.days().split(filter.by)?;
     let edges = Edges::of(&buckets, filter.tz);
     // The period to compare with rides along as the first bucket.
     buckets.insert(0, filter.against);
-    let activity = Activity::read(view, &edges, depth).await?;
-    let named = activity.bots.keys().copied().chain(activity.suspects.ids());
-    let actors = view.reader.actors(Vec::from_iter(named)).await?;
+    let (activity, actors) = (Activity::read(view, &edges, depth), view.reader.accounts());
     let role_of = |id| actors.get(id).and_then(|actor| actor.role).unwrap_or(BotRole::Other);
 
     let none = Counts::default();
@@ -196,6 +194,6 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<BotReport> {
         previous_share,
         series,
         merged_on_bot_review: activity.merged_on_bot_review,
-        suggestions: activity.suspects.suggestions(&actors, &view.reader.rules.settings),
+        suggestions: activity.suspects.suggestions(actors, &view.reader.rules.settings),
     })
 }

@@ -6,17 +6,16 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{ActorId, BotRole, known_bot};
+use crate::model::{ActorId, BotRole, Second, known_bot};
 use crate::settings::Settings;
-use crate::store::packs::facts::Comment;
-use crate::store::read::Actors;
+use crate::snapshot::{Accounts, Entry};
 
 /// Instant first comments on this many pull requests, and on most, are no person's.
 const INSTANT_PULLS: i64 = 5;
 
 /// An account that counts as a person but behaves like a bot.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct BotSuggestion {
+pub(crate) struct BotSuggestion {
     pub login: String,
     pub reason: String,
     /// The line for the `[bots]` table of the settings.
@@ -36,23 +35,24 @@ struct FirstComments {
 }
 
 impl Suspects {
-    pub fn opened(&mut self, person: ActorId) {
-        self.0.entry(person).or_default();
-    }
-
-    pub fn commented(&mut self, comment: &Comment, start: i64) {
-        if !comment.is_bot && !comment.is_by_author && comment.when.is_first_since(start) {
+    pub(super) fn add(&mut self, pull: Entry<'_>, start: i64, holds: &impl Fn(Second) -> bool) {
+        if !pull.author_is_bot && holds(pull.opened_at) {
+            self.0.entry(pull.author).or_default();
+        }
+        let firsts = pull
+            .comments()
+            .iter()
+            .filter(|comment| holds(comment.when.at) && comment.when.is_first_since(start));
+        for comment in firsts
+            .filter(|comment| !comment.is_bot && pull.authors().all(|own| own != comment.actor))
+        {
             let comments = self.0.entry(comment.actor).or_default();
             comments.pulls += 1;
             comments.instant += i64::from(comment.is_instant);
         }
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = ActorId> {
-        self.0.keys().copied()
-    }
-
-    pub fn suggestions(&self, actors: &Actors, settings: &Settings) -> Vec<BotSuggestion> {
+    pub(super) fn suggestions(&self, actors: &Accounts, settings: &Settings) -> Vec<BotSuggestion> {
         // A setting names a login, which two accounts can have had.
         let mut by_login: FxHashMap<&str, FirstComments> = FxHashMap::default();
         for (id, comments) in &self.0 {

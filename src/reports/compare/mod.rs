@@ -11,10 +11,10 @@ use utoipa::{IntoParams, ToSchema};
 pub(super) use self::tally::Tally;
 pub(crate) use self::tally::{Direction, Figure};
 use super::{Bucket, Context, View};
-use crate::dimensions::{Dimension, DimensionName, REPO, TEAM, Values};
-use crate::metrics::{self, Better, Metric, MetricName, MetricUnit};
+use crate::model::dimensions::{Dimension, DimensionName, REPO, TEAM, Values};
+use crate::model::metrics::{self, Better, Metric, MetricName, MetricUnit};
 use crate::model::{BadParam, Cursor, Paging};
-use crate::store::read::Result;
+use crate::query::Result;
 
 /// Groups times metrics times periods in one reply.
 const MOST_POINTS: usize = 2_000_000;
@@ -83,17 +83,13 @@ pub(crate) struct MetricInfo {
 }
 
 impl MetricInfo {
-    pub fn of(metric: &&'static Metric) -> Self {
+    pub(crate) fn of(metric: &&'static Metric) -> Self {
         let Metric { name, label, description, unit, better, .. } = **metric;
         Self { name, label, description, unit, better, metric }
     }
 }
 
-pub(crate) async fn report(
-    view: &mut View,
-    params: &CompareParams,
-    paging: &Paging,
-) -> Result<Comparison> {
+pub(crate) fn report(view: &View, params: &CompareParams, paging: &Paging) -> Result<Comparison> {
     let has_teams = view.reader.teams().values().any(|members| !members.is_empty());
     let dimension = params.group.map_or(if has_teams { &TEAM } else { &REPO }, |group| group.0);
     let mut metrics = Vec::from_iter(params.metric.iter().map(|metric| metric.0));
@@ -111,11 +107,9 @@ pub(crate) async fn report(
     let charted = params.chart.map_or(*first_measure, |chart| chart.0);
     metrics.extend(metrics.iter().all(|it| it.name != charted.name).then_some(charted));
 
-    let tally = Tally::read(view, dimension, &metrics).await?;
+    let tally = Tally::read(view, dimension, &metrics)?;
     let mut rows = in_order(&tally, dimension, &metrics, params.sort.as_deref())?;
-    let names = Vec::from_iter(rows.iter().map(|row| tally.keys[*row].name.as_str()));
-    let hidden = view.hidden_among(dimension, names).await?;
-    rows.retain(|row| !hidden.contains(&tally.keys[*row].name));
+    let hidden = rows.extract_if(.., |row| view.hides(dimension, &tally.keys[*row].name)).count();
     let start =
         paging.cursor.as_ref().map_or(0, |cursor| cursor.key.clamp(0, rows.len() as i64) as usize);
     let end = rows.len().min(start.saturating_add(paging.limit));
@@ -142,7 +136,7 @@ pub(crate) async fn report(
         metrics: metrics.iter().map(MetricInfo::of).collect(),
         groups,
         total: rows.len(),
-        hidden: hidden.len(),
+        hidden,
         next: (end < rows.len()).then(|| cursor_after(end).to_string()),
         ungrouped: (!tally.is_empty(ungrouped)).then(|| tally.figures(ungrouped)),
         overall,
@@ -153,8 +147,8 @@ pub(crate) async fn report(
 }
 
 /// One metric over all that passes the filter.
-pub(crate) async fn overall(view: &mut View, metric: &'static Metric) -> Result<Figure> {
-    let tally = Tally::read(view, &REPO, &[metric]).await?;
+pub(crate) fn overall(view: &View, metric: &'static Metric) -> Result<Figure> {
+    let tally = Tally::read(view, &REPO, &[metric])?;
     Ok(tally.figures(tally.overall())[metric.name].clone())
 }
 

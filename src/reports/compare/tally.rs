@@ -5,13 +5,13 @@ use utoipa::ToSchema;
 
 use super::Figures;
 use crate::analysis::stats::{percentile, rank_sum_z};
-use crate::dimensions::Dimension;
-use crate::metrics::{Counts, Metric, MetricUnit};
+use crate::model::dimensions::Dimension;
+use crate::model::metrics::{Metric, MetricUnit};
 use crate::model::{is_rough, named_enum};
+use crate::query::{Key, Result, at};
 use crate::reports::merge::{CRITICAL_Z, FEWEST};
 use crate::reports::window::Edges;
 use crate::reports::{Bucket, View};
-use crate::store::read::{Key, Reading, Result};
 
 named_enum! {
     /// A change is called one only when a test at the 5% level supports it.
@@ -51,7 +51,7 @@ struct Counted {
 }
 
 /// The openings, or the merges. They are apart because each metric has values for only one.
-#[derive(Clone)]
+#[derive(Default)]
 struct Events {
     counted: Vec<Counted>,
     /// For each row, its places in `counted`.
@@ -61,7 +61,7 @@ struct Events {
 impl Events {
     /// Which of the two a metric counts.
     fn place_for(metric: &Metric) -> usize {
-        usize::from(!matches!(metric.counts, Counts::Opened(_)))
+        usize::from(!metric.counts_openings())
     }
 }
 
@@ -87,42 +87,61 @@ pub(in crate::reports) struct Tally {
 }
 
 impl Tally {
-    pub async fn read(
-        view: &mut View,
+    pub(crate) fn read(
+        view: &View,
         dimension: &'static Dimension,
         metrics: &[&'static Metric],
     ) -> Result<Self> {
         let periods = view.filter().days().split(view.filter().by)?;
         let (edges, windows) =
             (Edges::of(&periods, view.filter().tz), [view.window_before(), view.window()]);
-        let (keys, grouping) = view.reader.grouping(dimension, windows[0].with(windows[1])).await?;
-        let (ungrouped, overall) = (keys.len(), keys.len() + 1);
-        let none = Events { counted: Vec::new(), rows: vec![Vec::new(); overall + 1] };
-        let mut events = [none.clone(), none];
-        let (mut columns, mut own) = (vec![Vec::new(); metrics.len()], Vec::new());
-        let add = |reading: Reading<'_>| {
-            let Reading { window, at, uncertainty, values, .. } = reading;
-            let Some(&(first, _)) = values.first() else { return };
-            let Events { counted, rows } = &mut events[Events::place_for(metrics[first])];
-            grouping.find(&reading, &mut own);
-            let place = counted.len();
-            let period = if window == 1 { edges.bucket_of(at) as u16 + 1 } else { 0 };
-            counted.push(Counted { period, uncertainty });
-            for &(metric, value) in values {
-                let column: &mut Vec<i32> = &mut columns[metric];
-                column.resize(place, NO_VALUE);
-                column.push(value);
+        let (reader, mut groups) = (&view.reader, view.reader.groups(dimension)?);
+        let (mut events, mut columns) = (<[Events; 2]>::default(), vec![Vec::new(); metrics.len()]);
+        let mut ungrouped = [Vec::new(), Vec::new()];
+        for (kind, (Events { counted, rows }, ungrouped)) in
+            events.iter_mut().zip(&mut ungrouped).enumerate()
+        {
+            let mut own = Vec::from_iter(
+                metrics
+                    .iter()
+                    .zip(&mut columns)
+                    .filter(|(metric, _)| Events::place_for(metric) == kind),
+            );
+            let Some(&(dating, _)) = own.first() else { continue };
+            for (is_now, window) in [false, true].into_iter().zip(windows) {
+                let holds = window.holds();
+                reader.pulls(reader.merge_picking(), window).for_each(|pull| {
+                    let Some(date) = dating.dates(&pull).filter(|date| holds(*date)) else {
+                        return;
+                    };
+                    let (judge, place, mut is_counted) = (reader.judge(pull), counted.len(), false);
+                    for (metric, column) in &mut own {
+                        if let Some(value) = metric.value(&pull, &judge) {
+                            column.resize(place, NO_VALUE);
+                            column.push(value);
+                            is_counted = true;
+                        }
+                    }
+                    if is_counted {
+                        let period =
+                            if is_now { edges.bucket_of(date.get()) as u16 + 1 } else { 0 };
+                        counted.push(Counted { period, uncertainty: pull.slack });
+                        match groups.of(pull) {
+                            [] => ungrouped.push(place as u32),
+                            found => {
+                                found.iter().for_each(|group| at(rows, *group).push(place as u32))
+                            }
+                        }
+                    }
+                });
             }
-            own.iter().for_each(|row| rows[*row as usize].push(place as u32));
-            if own.is_empty() {
-                rows[ungrouped].push(place as u32);
-            }
-        };
-        view.reader.each_reading(metrics, &windows, view.reader.merge_bots(), add).await?;
-        for Events { counted, rows } in &mut events {
-            rows[overall] = (0..counted.len() as u32).collect();
         }
-        let start = view.reader.first_opening().await?.unwrap_or_default();
+        let keys = groups.keys;
+        for (Events { counted, rows }, ungrouped) in events.iter_mut().zip(ungrouped) {
+            rows.resize(keys.len(), Vec::new());
+            rows.extend([ungrouped, (0..counted.len() as u32).collect()]);
+        }
+        let start = reader.first_opening().unwrap_or_default();
         let end = view.reader.repos.iter().map(|repo| view.judged_at(*repo)).max().unwrap_or(start);
         let [before, now] =
             windows.map(|it| (it.end.min(end) - it.start.max(start)).as_seconds_f64().max(0.0));
@@ -137,20 +156,20 @@ impl Tally {
     }
 
     /// Frees the values.
-    pub fn into_periods(self) -> Vec<Bucket> {
+    pub(crate) fn into_periods(self) -> Vec<Bucket> {
         self.periods
     }
 
-    pub fn ungrouped(&self) -> usize {
+    pub(crate) fn ungrouped(&self) -> usize {
         self.keys.len()
     }
 
-    pub fn overall(&self) -> usize {
+    pub(crate) fn overall(&self) -> usize {
         self.keys.len() + 1
     }
 
     /// Whether no metric counts a pull request of this row, in either period.
-    pub fn is_empty(&self, row: usize) -> bool {
+    pub(crate) fn is_empty(&self, row: usize) -> bool {
         self.events.iter().all(|events| events.rows[row].is_empty())
     }
 
@@ -165,15 +184,15 @@ impl Tally {
     }
 
     /// The most pull requests that one metric counts.
-    pub fn size(&self, row: usize) -> usize {
+    pub(crate) fn size(&self, row: usize) -> usize {
         (0..self.metrics.len()).map(|metric| self.in_window(row, metric).count()).max().unwrap_or(0)
     }
 
-    pub fn value(&self, row: usize, metric: usize) -> Option<f64> {
+    pub(crate) fn value(&self, row: usize, metric: usize) -> Option<f64> {
         summed_up(self.metrics[metric].unit, &mut Vec::from_iter(self.in_window(row, metric)))
     }
 
-    pub fn figures(&self, row: usize) -> Figures {
+    pub(crate) fn figures(&self, row: usize) -> Figures {
         let by_period = self.events.each_ref().map(|Events { counted, rows }| {
             let mut by_period = vec![Vec::new(); self.periods.len() + 1];
             for place in &rows[row] {

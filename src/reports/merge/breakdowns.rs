@@ -1,22 +1,22 @@
 //! Time to merge by repository, team, size, label and base branch.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::dimensions::{BASE, Dimension, LABEL, REPO, SIZE, TEAM};
-use crate::model::ItemKey;
+use crate::model::dimensions::{BASE, Dimension, LABEL, REPO, SIZE, TEAM};
+use crate::query::{Groups, Result, at};
 use crate::reports::summary::Sample;
 use crate::reports::{Summary, View};
-use crate::store::read::{Groups, Result};
+use crate::snapshot::Entry;
 
 const MOST_GROUPS: usize = 100;
 
 /// Time to merge by group: the 100 largest groups of each kind. `/compare` has every dimension.
 #[derive(Debug, Default, Serialize, ToSchema)]
-pub struct Breakdowns {
+pub(crate) struct Breakdowns {
     pub repo: Vec<Group>,
     pub team: Vec<Group>,
     pub size: Vec<Group>,
@@ -28,39 +28,32 @@ pub struct Breakdowns {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Group {
+pub(crate) struct Group {
     /// The value that picks this group in the filter.
     pub name: String,
     pub time_to_merge: Summary,
 }
 
-#[derive(Default)]
-pub(super) struct Collector(Vec<(&'static Dimension, Groups, Vec<Sample>, BTreeSet<String>)>);
+pub(super) struct Collector<'a>(Vec<(&'static Dimension, Groups<'a>, Vec<Sample>)>);
 
-impl Collector {
-    pub async fn new(view: &mut View) -> Result<Self> {
-        let (mut collector, window) = (Self::default(), view.window());
-        for dimension in [&REPO, &TEAM, &SIZE, &LABEL, &BASE] {
-            let groups = view.reader.groups(dimension, window).await?;
-            let samples = vec![Sample::default(); groups.keys.len()];
-            let hidden = view.hidden_groups(dimension, &groups).await?;
-            collector.0.push((dimension, groups, samples, hidden));
-        }
-        Ok(collector)
+impl<'a> Collector<'a> {
+    pub(super) fn new(view: &'a View) -> Result<Self> {
+        let start = |dimension| Ok((dimension, view.reader.groups(dimension)?, Vec::new()));
+        [&REPO, &TEAM, &SIZE, &LABEL, &BASE].into_iter().map(start).collect::<Result<_>>().map(Self)
     }
 
-    pub fn add(&mut self, key: ItemKey, seconds: i32, uncertainty: i32) {
-        for (_, groups, samples, _) in &mut self.0 {
-            groups.of(key).for_each(|group| samples[group].add(seconds, uncertainty));
+    pub(super) fn add(&mut self, merge: Entry<'a>, seconds: i32) {
+        for (_, groups, samples) in &mut self.0 {
+            groups.of(merge).iter().for_each(|group| at(samples, *group).add(seconds, merge.slack));
         }
     }
 
-    pub fn finish(self) -> Breakdowns {
+    pub(super) fn finish(self, view: &View) -> Breakdowns {
         let mut hidden = BTreeMap::new();
-        let mut largest = self.0.into_iter().map(|(dimension, groups, samples, private)| {
+        let mut largest = self.0.into_iter().map(|(dimension, groups, samples)| {
             let all = groups.keys.into_iter().zip(samples);
             let mut all = Vec::from_iter(all.filter(|(key, it)| !key.is_unknown && it.count() > 0));
-            let left_out = all.extract_if(.., |(key, _)| private.contains(&key.name));
+            let left_out = all.extract_if(.., |(key, _)| view.hides(dimension, &key.name));
             hidden.insert(dimension.name, left_out.count());
             all.sort_by_cached_key(|(key, it)| {
                 (dimension.place_of(&key.name), Reverse(it.count()), key.name.clone())

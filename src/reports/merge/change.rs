@@ -25,7 +25,7 @@ named_enum! {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Changes {
+pub(crate) struct Changes {
     pub previous: Bucket,
     pub time_to_merge: Change,
     pub first_review: Change,
@@ -33,7 +33,7 @@ pub struct Changes {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Change {
+pub(crate) struct Change {
     pub previous: Summary,
     /// The median now over the median then.
     pub ratio: Option<f64>,

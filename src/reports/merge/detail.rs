@@ -8,14 +8,15 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::breakdowns::{self, Breakdowns};
-use super::survival::{Lives, Survival};
+use super::survival::{self, Survival};
 use crate::analysis::stats::share;
-use crate::model::{Clock, ItemKey, Measure, RepoId, Time};
+use crate::model::metrics::{self, Judge};
+use crate::model::{Clock, Measure, RepoId, Time};
+use crate::query::Result;
 use crate::reports::pulls::{self, Pull};
 use crate::reports::summary::Sample;
 use crate::reports::{Summary, View};
-use crate::store::packs::facts::{Merge, MergeTimes};
-use crate::store::read::{Result, TermsFinder};
+use crate::snapshot::Entry;
 
 const SLOWEST: usize = 10;
 const MOST_POINTS: usize = 300;
@@ -25,7 +26,7 @@ const BIN_HOURS: [i32; 8] = [1, 4, 24, 72, 168, 336, 720, 2160];
 const MOST_ROUNDS: usize = 6;
 
 #[derive(Debug, Default, Serialize, ToSchema)]
-pub struct Detail {
+pub(crate) struct Detail {
     pub targets: Vec<TargetMet>,
     pub rounds: Rounds,
     pub breakdowns: Breakdowns,
@@ -37,7 +38,7 @@ pub struct Detail {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct TargetMet {
+pub(crate) struct TargetMet {
     pub measure: Measure,
     pub target: String,
     pub seconds: i64,
@@ -51,7 +52,7 @@ pub struct TargetMet {
 }
 
 #[derive(Debug, Default, Serialize, ToSchema)]
-pub struct Rounds {
+pub(crate) struct Rounds {
     pub mean: Option<f64>,
     pub counts: Vec<RoundCount>,
     /// Each wait for a review after the first round.
@@ -68,7 +69,7 @@ pub struct Rounds {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct RoundCount {
+pub(crate) struct RoundCount {
     pub rounds: usize,
     pub or_more: bool,
     pub pulls: i64,
@@ -76,27 +77,32 @@ pub struct RoundCount {
 
 /// Times to merge from `min` to `max` seconds, both included.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Bin {
+pub(crate) struct Bin {
     pub min: i32,
     pub max: Option<i32>,
     pub pulls: i64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Point {
+pub(crate) struct Point {
     pub repo: String,
     pub number: i32,
     pub merged_at: DateTime<Utc>,
     pub time_to_merge: i32,
 }
 
-#[derive(Default)]
-pub(super) struct Collector {
-    pub lives: Lives,
+pub(super) struct Collector<'a> {
+    view: &'a View,
     targets: Vec<TargetMet>,
-    terms: Option<TermsFinder>,
-    breakdowns: breakdowns::Collector,
+    breakdowns: breakdowns::Collector<'a>,
     bins: [i64; BIN_HOURS.len() + 1],
+    rounds: RoundTally,
+    slowest: BinaryHeap<(Reverse<i32>, i64, i32, RepoId)>,
+    points: BinaryHeap<(u64, i64, i32, i32, RepoId)>,
+}
+
+#[derive(Default)]
+struct RoundTally {
     round_counts: [i64; MOST_ROUNDS + 1],
     all_rounds: i64,
     pulls_re_reviewed: i64,
@@ -104,20 +110,13 @@ pub(super) struct Collector {
     on_reviewers: Sample,
     on_author: Sample,
     on_merge: Sample,
-    slowest: BinaryHeap<(Reverse<i32>, i64, i32, RepoId)>,
-    points: BinaryHeap<(u64, i64, i32, i32, RepoId)>,
 }
 
-impl Collector {
-    pub(super) async fn new(view: &mut View) -> Result<Self> {
-        let breakdowns = breakdowns::Collector::new(view).await?;
-        let rules = &view.reader.rules;
-        let may_vary = rules.terms_differ_by_team() || rules.targets_have_changed();
-        let terms = may_vary.then(|| view.reader.terms());
-        let (mut collector, usual) =
-            (Self { breakdowns, terms, ..Self::default() }, view.terms_of_window());
-        for measure in [Measure::FirstResponse, Measure::TimeToMerge] {
-            collector.targets.extend(usual.targets.of(measure).map(|target| TargetMet {
+impl<'a> Collector<'a> {
+    pub(super) fn new(view: &'a View) -> Result<Self> {
+        let usual = view.terms_of_window();
+        let target = |measure| {
+            usual.targets.of(measure).map(|target| TargetMet {
                 measure,
                 target: target.into(),
                 seconds: target.seconds(usual.hours),
@@ -126,55 +125,46 @@ impl Collector {
                 of: 0,
                 share: None,
                 varies: false,
-            }));
-        }
-        Ok(collector)
+            })
+        };
+        Ok(Self {
+            view,
+            targets: [Measure::FirstResponse, Measure::TimeToMerge]
+                .into_iter()
+                .filter_map(target)
+                .collect(),
+            breakdowns: breakdowns::Collector::new(view)?,
+            bins: Default::default(),
+            rounds: RoundTally::default(),
+            slowest: BinaryHeap::new(),
+            points: BinaryHeap::new(),
+        })
     }
 
-    /// `times` are the merge's own, on the filter's clock.
-    pub(super) fn add(&mut self, repo: RepoId, merge: &Merge<'_>, times: &MergeTimes) {
-        let (seconds, uncertainty) = (times.time_to_merge(), merge.slack);
-        self.breakdowns.add((repo, merge.number), seconds, uncertainty);
+    pub(super) fn add(&mut self, merge: Entry<'a>) {
+        let clock = self.view.filter().clock;
+        let Some(seconds) = merge.measure(Measure::TimeToMerge, clock) else { return };
+        self.breakdowns.add(merge, seconds);
         self.bins[BIN_HOURS.partition_point(|hours| hours * 3600 <= seconds)] += 1;
-        let terms =
-            self.terms.as_ref().map(|it| it.of_pull(merge.owner_or_author(), merge.opened_at()));
         for target in &mut self.targets {
-            let own = terms.map(|terms| {
-                terms.targets.of(target.measure).map(|it| (it.clock, it.seconds(terms.hours)))
-            });
-            let Some((clock, most)) = own.unwrap_or(Some((target.clock, target.seconds))) else {
-                continue;
-            };
-            target.varies |= (clock, most) != (target.clock, target.seconds);
-            let times = merge.times.on(clock);
-            let taken = match target.measure {
-                Measure::FirstResponse => times.first_response,
-                _ => Some(times.time_to_merge()),
-            };
-            target.of += i64::from(taken.is_some());
-            target.met += i64::from(taken.is_some_and(|taken| i64::from(taken) <= most));
+            let Some(own) = self.view.reader.judge(merge).target(target.measure) else { continue };
+            target.varies |= own != (target.clock, target.seconds);
+            let is_met = metrics::is_within(&merge, target.measure, own);
+            target.of += i64::from(is_met.is_some());
+            target.met += i64::from(is_met == Some(true));
         }
-        if let Some(rounds) = merge.rounds {
-            self.round_counts[(rounds as usize).min(MOST_ROUNDS)] += 1;
-            self.all_rounds += i64::from(rounds);
-        }
-        if let Some(review) = &times.review {
-            self.pulls_re_reviewed += i64::from(!review.re_reviews.is_empty());
-            review.re_reviews.iter().for_each(|wait| self.re_reviews.add(*wait, uncertainty));
-            self.on_reviewers.add(review.on_reviewers, uncertainty);
-            self.on_author.add(review.on_author, uncertainty);
-            self.on_merge.add(times.on_merge(), uncertainty);
-        }
-        let Merge { at, number, .. } = *merge;
+        self.rounds.add(merge, clock);
+        let (at, number, repo) = (merge.ended_at.get(), merge.number, merge.repo.id);
         keep_least(&mut self.slowest, SLOWEST, (Reverse(seconds), at, number, repo));
         // Scrambled by a multiplicative hash: an even sample that is the same every time.
         let lot = (at as u64 ^ number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         keep_least(&mut self.points, MOST_POINTS, (lot, at, number, seconds, repo));
     }
 
-    pub(super) async fn finish(mut self, view: &mut View) -> Result<Detail> {
-        let slowest = std::mem::take(&mut self.slowest).into_sorted_vec().into_iter();
-        let slowest: Vec<ItemKey> = slowest.map(|(_, _, number, repo)| (repo, number)).collect();
+    pub(super) fn finish(mut self) -> Detail {
+        let view = self.view;
+        let slowest =
+            self.slowest.into_sorted_vec().into_iter().map(|(_, _, number, repo)| (repo, number));
         let name = |repo| view.reader.repo_name(repo).to_owned();
         let point = |(_, merged_at, number, time_to_merge, repo)| Point {
             repo: name(repo),
@@ -182,7 +172,7 @@ impl Collector {
             merged_at: Time::from_timestamp(merged_at, 0).unwrap_or_default(),
             time_to_merge,
         };
-        let mut scatter = Vec::from_iter(std::mem::take(&mut self.points).into_iter().map(point));
+        let mut scatter = Vec::from_iter(self.points.into_iter().map(point));
         scatter.sort_by(|a, b| {
             (a.merged_at, a.number, &a.repo).cmp(&(b.merged_at, b.number, &b.repo))
         });
@@ -192,18 +182,34 @@ impl Collector {
             pulls,
         };
         self.targets.iter_mut().for_each(|target| target.share = share(target.met, target.of));
-        Ok(Detail {
-            rounds: self.rounds(),
+        Detail {
+            rounds: self.rounds.finish(),
             targets: self.targets,
-            breakdowns: self.breakdowns.finish(),
+            breakdowns: self.breakdowns.finish(view),
             distribution: self.bins.into_iter().enumerate().map(bin).collect(),
             scatter,
-            slowest: pulls::by_keys(view, &slowest).await?,
-            survival: self.lives.estimate(view),
-        })
+            slowest: pulls::by_keys(view, slowest).collect(),
+            survival: survival::estimate(view),
+        }
+    }
+}
+
+impl RoundTally {
+    fn add(&mut self, merge: Entry<'_>, clock: Clock) {
+        let Some(rounds) = merge.rounds.get() else { return };
+        self.round_counts[(rounds as usize).min(MOST_ROUNDS)] += 1;
+        self.all_rounds += i64::from(rounds);
+        self.pulls_re_reviewed += i64::from(!merge.re_reviews().is_empty());
+        merge
+            .re_reviews()
+            .iter()
+            .for_each(|wait| self.re_reviews.add(*wait.on(clock), merge.slack));
+        self.on_reviewers.add(merge.measure(Measure::OnReviewers, clock), merge.slack);
+        self.on_author.add(merge.measure(Measure::OnAuthor, clock), merge.slack);
+        self.on_merge.add(merge.measure(Measure::OnMerge, clock), merge.slack);
     }
 
-    fn rounds(&self) -> Rounds {
+    fn finish(self) -> Rounds {
         let count = |(rounds, pulls)| RoundCount { rounds, or_more: rounds == MOST_ROUNDS, pulls };
         let counts = self.round_counts.into_iter().enumerate().map(count);
         Rounds {

@@ -8,24 +8,21 @@ mod survival;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use breakdowns::{Breakdowns, Group};
-pub(crate) use change::{CRITICAL_Z, FEWEST};
-pub use change::{Change, Changes, Trend};
-pub use detail::{Bin, Detail, Point, RoundCount, Rounds, TargetMet};
-pub use survival::{Reached, Survival, SurvivalPoint};
+pub(crate) use breakdowns::Group;
+pub(crate) use change::{CRITICAL_Z, Change, Changes, FEWEST, Trend};
+pub(crate) use detail::{Bin, Detail, Point, RoundCount, TargetMet};
+pub(crate) use survival::SurvivalPoint;
 
 use super::summary::Sample;
 use super::window::Edges;
 use super::{Bucket, Context, Depth, Summary, View};
 use crate::analysis::stats::share;
-use crate::model::{Bots, Stage};
-use crate::store::packs::Kind;
-use crate::store::packs::facts::{Fact, MergeTimes};
-use crate::store::read::{FactScope, Focus, Result};
+use crate::model::{Bots, Clock, Measure, Row, Stage};
+use crate::query::Result;
 
 /// Figures on the pull requests merged in the window.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct TimeToMerge {
+pub(crate) struct TimeToMerge {
     #[serde(flatten)]
     pub context: Context,
     pub merged: i64,
@@ -51,7 +48,7 @@ pub struct TimeToMerge {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct StageTime {
+pub(crate) struct StageTime {
     pub stage: Stage,
     /// Seconds, over all pull requests whose stages are known.
     pub total: i64,
@@ -61,7 +58,7 @@ pub struct StageTime {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct MergePeriod {
+pub(crate) struct MergePeriod {
     #[serde(flatten)]
     pub days: Bucket,
     pub merged: i64,
@@ -81,18 +78,19 @@ struct Waits {
 }
 
 impl Waits {
-    fn add(&mut self, times: &MergeTimes, uncertainty: i32) {
-        self.to_merge.add(times.time_to_merge(), uncertainty);
-        self.first_review.add(times.first_review, uncertainty);
-        self.first_response.add(times.first_response, uncertainty);
-        for (total, seconds) in self.stage_totals.iter_mut().zip(times.stages().unwrap_or_default())
+    fn add(&mut self, merge: &Row, clock: Clock) {
+        self.to_merge.add(merge.measure(Measure::TimeToMerge, clock), merge.slack);
+        self.first_review.add(merge.measure(Measure::FirstReview, clock), merge.slack);
+        self.first_response.add(merge.measure(Measure::FirstResponse, clock), merge.slack);
+        for (total, seconds) in
+            self.stage_totals.iter_mut().zip(merge.stages(clock).unwrap_or_default())
         {
             *total += i64::from(seconds);
         }
     }
 }
 
-pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
+pub(crate) fn report(view: &View, depth: Depth) -> Result<TimeToMerge> {
     let bots = view.reader.merge_bots();
     let buckets = view.filter().days().split(view.filter().by)?;
     let (edges, clock) = (Edges::of(&buckets, view.filter().tz), view.filter().clock);
@@ -101,47 +99,30 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     let (mut open_to_merge, mut in_stage) = (Sample::default(), <[Sample; 5]>::default());
     let (mut bots_left_out, mut unreviewed, mut without_response) = (0, 0, 0);
     let (mut reviews_unknown, mut drafts_unknown, mut verdicts_unknown) = (0, 0, 0);
-    let mut detail = match depth {
-        Depth::Full => Some(detail::Collector::new(view).await?),
-        Depth::Headline => None,
-    };
-    let take = |place, repo, fact: Fact<'_>| {
-        let is_before = place == 0;
-        let merge = match (fact, &mut detail) {
-            (Fact::Merge(merge), _) => merge,
-            (Fact::Opening(pull), Some(detail)) if pull.passes(bots) => {
-                return detail.lives.add(repo, pull, clock);
-            }
-            _ => return,
-        };
-        let (times, uncertainty) = (merge.times.on(clock), merge.slack);
+    let mut detail = (depth == Depth::Full).then(|| detail::Collector::new(view)).transpose()?;
+    let picking = view.reader.merge_picking();
+    view.reader.merged(picking, view.window_before()).for_each(|merge| before.add(&merge, clock));
+    // Bots' too, since the report says how many it leaves out.
+    view.reader.merged(picking.with_bots(Bots::Include), view.window()).for_each(|merge| {
         if !merge.passes(bots) {
-            bots_left_out += i64::from(merge.author_is_bot && !is_before);
+            bots_left_out += i64::from(merge.author_is_bot);
             return;
         }
-        if is_before {
-            return before.add(times, uncertainty);
-        }
-        periods[edges.bucket_of(merge.at)].add(times, uncertainty);
-        open_to_merge.add(times.open_to_merge, uncertainty);
-        for (sample, seconds) in in_stage.iter_mut().zip(times.stages().into_iter().flatten()) {
-            sample.add(seconds, uncertainty);
+        periods[edges.bucket_of(merge.ended_at.get())].add(&merge, clock);
+        open_to_merge.add(merge.measure(Measure::OpenToMerge, clock), merge.slack);
+        let stages = merge.stages(clock);
+        for (sample, seconds) in in_stage.iter_mut().zip(stages.into_iter().flatten()) {
+            sample.add(seconds, merge.slack);
         }
         unreviewed += i64::from(merge.reviewed == Some(false));
         without_response += i64::from(merge.responded == Some(false));
-        reviews_unknown += i64::from(times.review.is_none());
+        reviews_unknown += i64::from(stages.is_none());
         drafts_unknown += i64::from(!merge.drafts_known);
         verdicts_unknown += i64::from(!merge.verdicts_known);
         if let Some(detail) = &mut detail {
-            detail.add(repo, merge, times);
+            detail.add(merge);
         }
-    };
-    let mut wanted = vec![(Kind::Merges, view.window_before()), (Kind::Merges, view.window())];
-    wanted.extend((depth == Depth::Full).then(|| (Kind::Openings, view.window())));
-    // Bots' too, since the report says how many it leaves out.
-    view.reader
-        .each_fact_by_place(&wanted, FactScope::Filtered(Focus::Authors, Bots::Include), take)
-        .await?;
+    });
 
     // Each sample is let go as soon as it is summed up: at a million merges, they are large.
     let whole: i64 = in_stage.iter().map(Sample::total).sum();
@@ -159,10 +140,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<TimeToMerge> {
     };
     let stages = Stage::ALL.iter().zip(in_stage).map(stage_time).collect();
     let open_to_merge = { open_to_merge }.summary();
-    let detail = match detail {
-        Some(detail) => detail.finish(view).await?,
-        None => Detail::default(),
-    };
+    let detail = detail.map(detail::Collector::finish).unwrap_or_default();
     let mut all = Waits::default();
     let period = |(days, waits): (Bucket, Waits)| {
         let period = MergePeriod {

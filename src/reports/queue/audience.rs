@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::Picks;
-use crate::dimensions::{AUTHOR, TEAM};
+use crate::model::dimensions::{AUTHOR, TEAM};
 use crate::model::{ActorId, Asked, BadParam, Hold};
+use crate::query::{OpenPull, Result};
 use crate::reports::View;
-use crate::store::read::{OpenPull, PendingRequest, Result};
 
 /// Why a pull request is in someone's queue.
 pub(super) enum Tie<'a> {
@@ -33,21 +33,21 @@ struct Group {
 }
 
 impl Audience {
-    pub async fn of(view: &mut View, picks: &Picks, pending: &[PendingRequest]) -> Result<Self> {
+    pub(super) fn of(view: &View, picks: &Picks) -> Result<Self> {
         let mut audience = Self { people: None, teams: None, authors: None };
+        view.refuse_hidden("person", &AUTHOR, &picks.person)?;
+        view.refuse_hidden("owed_by", &TEAM, &picks.owed_by)?;
         if !picks.person.is_empty() {
-            view.refuse_hidden("person", &AUTHOR, &picks.person).await?;
-            let unmatched = view.reader.unmatched("person", &picks.person).await?;
-            view.context.data.unmatched.extend(unmatched);
-            let people = view.reader.accounts_named(&picks.person).await?;
-            audience.people = Some(Group::of_people(view, people));
+            audience.people =
+                Some(Group::of_people(view, view.reader.accounts().meant_by_any(&picks.person)));
         }
-        view.refuse_hidden("owed_by", &TEAM, &picks.owed_by).await?;
         let own_teams = &view.filter().team;
         if !picks.owed_by.is_empty() {
             let is_known = |slug: &str| {
                 view.reader.teams().contains_key(slug)
-                    || pending.iter().any(|request| request.team.as_deref() == Some(slug))
+                    || view.reader.all_pending().any(
+                        |(_, request)| matches!(&request.asked, Asked::Team(team) if team == slug),
+                    )
             };
             if let Some(slug) = picks.owed_by.iter().find(|slug| !is_known(&slug.to_lowercase())) {
                 return Err(BadParam::new("owed_by", format!("no team is called {slug:?}")).into());
@@ -61,13 +61,14 @@ impl Audience {
     }
 
     /// `None` if the pull request is not in their queue. `asked` are its pending requests.
-    pub fn tie<'a>(&self, pull: &'a OpenPull, asked: &'a [Hold]) -> Option<Tie<'a>> {
+    pub(super) fn tie<'a>(&self, pull: &'a OpenPull<'_>, asked: &'a [Hold]) -> Option<Tie<'a>> {
         let of_teams = match &self.teams {
             None => Some(Tie::Any),
             // A member's other requests are their own business, and no debt of the team.
             Some(teams) => teams.tie(pull, asked.iter().filter(|it| it.who.person().is_none())),
         };
-        let wrote = |authors: &HashSet<_>| pull.owner_id.is_some_and(|id| authors.contains(&id));
+        let wrote =
+            |authors: &HashSet<_>| pull.pull.owner().is_some_and(|id| authors.contains(&id));
         let tie = of_teams.or(self.authors.as_ref().is_some_and(wrote).then_some(Tie::Wrote))?;
         self.people.as_ref().map_or(Some(tie), |people| people.tie(pull, asked.iter()))
     }
@@ -94,14 +95,14 @@ impl Group {
 
     fn tie<'a>(
         &self,
-        pull: &'a OpenPull,
+        pull: &'a OpenPull<'_>,
         asked: impl Iterator<Item = &'a Hold>,
     ) -> Option<Tie<'a>> {
         let is_theirs = |hold: &&Hold| match &hold.who {
             Asked::Person(person) => self.people.contains(person),
             Asked::Team(asked) => self.teams.iter().any(|(slug, members)| {
                 // Nobody answers for their team on a pull request of their own.
-                let may_review = |member: &ActorId| Some(*member) != pull.owner_id;
+                let may_review = |member: &ActorId| Some(*member) != pull.pull.owner();
                 slug == asked && members.as_ref().is_none_or(|all| all.iter().any(may_review))
             }),
         };

@@ -12,17 +12,17 @@ use utoipa::ToSchema;
 
 pub(crate) use self::nudges::{Late, Nudge, for_people, for_team};
 pub(crate) use self::open::Listing;
-pub use self::picks::{Picks, QueueOrder, QueueSection};
+pub(crate) use self::picks::{Picks, QueueOrder, QueueSection};
 pub(super) use self::rows::name_holders;
 use super::pulls::Pull;
-pub use super::suggestions::Suggestion;
+pub(crate) use super::suggestions::Suggestion;
 use super::{Context, View};
 use crate::model::{Cursor, HoldReason, Paging, Turn};
-use crate::store::read::Result;
+use crate::query::Result;
 
 /// Open pull requests whatever the window, in the order of their sections, longest wait first.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Queue {
+pub(crate) struct Queue {
     #[serde(flatten)]
     pub context: Context,
     pub person: Vec<String>,
@@ -48,7 +48,7 @@ pub struct Queue {
 
 /// A person on whom something waits. Dormant pull requests count only under `dormant`.
 #[derive(Debug, Default, Serialize, ToSchema)]
-pub struct Holder {
+pub(crate) struct Holder {
     pub login: String,
     pub to_review: usize,
     /// Their own: to answer, to finish or to merge.
@@ -62,7 +62,7 @@ pub struct Holder {
 
 /// Under `person` or `owed_by`, the wait is theirs. Otherwise it is the pull request's.
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Waiting {
+pub(crate) struct Waiting {
     #[serde(flatten)]
     pub pull: Pull,
     pub section: QueueSection,
@@ -96,7 +96,7 @@ pub struct Waiting {
 /// A person or a team, with why and since when a pull request waits on them. It has either `login`
 /// or `team`, which is `null` where that name is hidden.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct NamedHold {
+pub(crate) struct NamedHold {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub login: Option<Option<String>>,
@@ -110,22 +110,17 @@ pub struct NamedHold {
     pub away: bool,
 }
 
-pub async fn report(view: &mut View, picks: &Picks, paging: &Paging) -> Result<Queue> {
-    Listing::read(view, picks).await?.report(view, picks, paging).await
+pub(crate) fn report(view: &View, picks: &Picks, paging: &Paging) -> Result<Queue> {
+    Ok(Listing::read(view, picks)?.report(view, picks, paging))
 }
 
-impl Listing {
+impl Listing<'_> {
     /// The cursor that skips the list's first rows.
     pub(crate) fn cursor_after(&self, view: &View, picks: &Picks, rows: usize) -> Option<Cursor> {
         self.in_order(view, picks).into_iter().take(rows).next_back().map(|(place, _)| place)
     }
 
-    pub(crate) async fn report(
-        &self,
-        view: &mut View,
-        picks: &Picks,
-        paging: &Paging,
-    ) -> Result<Queue> {
+    pub(crate) fn report(&self, view: &View, picks: &Picks, paging: &Paging) -> Queue {
         let mut listed = self.in_order(view, picks);
         let total = listed.len();
         listed.retain(|(place, _)| Some(place) > paging.cursor.as_ref());
@@ -134,7 +129,7 @@ impl Listing {
         let page = Vec::from_iter(listed.iter().map(|(_, entry)| *entry));
         let count = |picks: Picks| self.count(&picks);
         let on = |turn| count(Picks { waiting_on: Some(turn), ..Picks::default() });
-        Ok(Queue {
+        Queue {
             context: view.context.clone(),
             person: picks.person.clone(),
             owed_by: picks.owed_by.clone(),
@@ -150,10 +145,10 @@ impl Listing {
                 dormant: Some(false),
                 ..Picks::default()
             }),
-            people: self.people(view).await?,
+            people: self.people(view),
             total,
-            pulls: self.rows(view, &page, false).await?,
+            pulls: self.rows(view, &page, false),
             next: listed.last().filter(|_| has_more).map(|(place, _)| place.to_string()),
-        })
+        }
     }
 }

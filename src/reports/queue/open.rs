@@ -6,13 +6,13 @@ use std::collections::HashMap;
 use super::audience::{Audience, Tie};
 use super::{Holder, Picks, QueueSection, Waiting};
 use crate::analysis::Terms;
-use crate::model::{ActorId, Asked, Cursor, Hold, HoldReason, ItemKey, Span, Stage, Time, Turn};
+use crate::model::{ActorId, Asked, Cursor, Hold, HoldReason, Span, Stage, Time, Turn};
+use crate::query::{Focus, OpenPull, Result};
 use crate::reports::View;
 use crate::reports::pulls::Few;
-use crate::store::read::{Focus, OpenPull, PendingRequest, Result, TermsFinder};
 
-pub(crate) struct Listing {
-    pub(super) listed: Vec<Listed>,
+pub(crate) struct Listing<'a> {
+    pub(super) listed: Vec<Listed<'a>>,
     /// Everyone on whom something waits, whomever the queue is for.
     holders: HashMap<ActorId, Holder>,
     pending: HashMap<ActorId, usize>,
@@ -20,8 +20,8 @@ pub(crate) struct Listing {
 }
 
 /// An open pull request as the queue's audience sees it.
-pub(super) struct Listed {
-    pub pull: OpenPull,
+pub(super) struct Listed<'a> {
+    pub pull: OpenPull<'a>,
     pub asked: Vec<Hold>,
     pub section: QueueSection,
     pub reason: Option<HoldReason>,
@@ -33,19 +33,19 @@ pub(super) struct Listed {
     pub timed_for: Option<Asked>,
 }
 
-impl Listed {
-    fn new(view: &View, audience: &Audience, pull: OpenPull, asked: Vec<Hold>) -> Option<Self> {
+impl<'a> Listed<'a> {
+    fn new(view: &View, audience: &Audience, pull: OpenPull<'a>, asked: Vec<Hold>) -> Option<Self> {
         let tie = audience.tie(&pull, &asked)?;
         let (reason, since, is_rough) = match tie {
             Tie::Holds(hold) | Tie::AlsoAsked(hold) => {
                 (Some(hold.reason), hold.since, hold.is_rough)
             }
             Tie::Any | Tie::Wrote => {
-                (pull.holders.first().map(|hold| hold.reason), pull.waiting_since, false)
+                (pull.holders.first().map(|hold| hold.reason), pull.since.time(), false)
             }
         };
         let is_draft = pull.stage == Stage::Draft;
-        let is_unanswered = !is_draft && (pull.responded == Some(false) || !asked.is_empty());
+        let is_unanswered = !is_draft && (pull.pull.responded == Some(false) || !asked.is_empty());
         let section = match (&tie, pull.waiting_on) {
             _ if is_dormant(view, &pull) && is_unanswered => QueueSection::Unanswered,
             _ if is_dormant(view, &pull) => QueueSection::Dormant,
@@ -77,40 +77,35 @@ impl Listed {
         })
     }
 
-    pub fn is_dormant(&self) -> bool {
+    pub(super) fn is_dormant(&self) -> bool {
         self.section >= QueueSection::Unanswered
     }
 
-    pub fn is_overdue(&self) -> bool {
+    pub(super) fn is_overdue(&self) -> bool {
         self.past_target_since.is_some() && self.pull.waiting_on == Turn::Reviewers
     }
 
-    pub fn is_stuck(&self) -> bool {
+    pub(super) fn is_stuck(&self) -> bool {
         self.past_target_since.is_some() && !self.is_dormant()
     }
 }
 
 fn is_dormant(view: &View, pull: &OpenPull) -> bool {
     let terms = view.reader.rules.company_terms(view.reader.now.timestamp());
-    terms.deadline(pull.last_active_at, terms.targets.dormant_after) <= view.judged_at(pull.repo_id)
+    terms.deadline(pull.last_active_at.time(), terms.targets.dormant_after)
+        <= view.judged_at(pull.pull.repo.id)
 }
 
-fn terms_of<'a>(
-    terms: &'a TermsFinder,
-    pull: &OpenPull,
-    on: Option<&Asked>,
-    since: Time,
-) -> Terms<'a> {
+fn terms_of<'a>(view: &'a View, pull: &OpenPull, on: Option<&Asked>, since: Time) -> Terms<'a> {
     match on {
-        Some(on) => terms.of_wait(on, since),
-        None => terms.of_open_pull(pull.owner_id.unwrap_or(pull.author_id), pull.opened_at),
+        Some(on) => view.reader.terms_of_wait(on, since),
+        None => view.reader.terms_of_open_pull(&pull.pull),
     }
 }
 
 /// `on` is whose wait it is, unless it is the pull request's.
 pub(super) fn waited(view: &View, pull: &OpenPull, on: Option<&Asked>, since: Time) -> i64 {
-    let span: Span =
-        terms_of(&view.reader.terms(), pull, on, since).span(since, view.judged_at(pull.repo_id));
+    let span: Span = terms_of(view, pull, on, since).span(since, view.judged_at(pull.pull.repo.id));
     span.on(view.filter().clock)
 }
 
@@ -120,36 +115,32 @@ pub(super) fn past_target_since(
     on: Option<&Asked>,
     since: Time,
 ) -> Option<Time> {
-    let finder = view.reader.terms();
-    let terms = terms_of(&finder, pull, on, since);
+    let terms = terms_of(view, pull, on, since);
     let deadline = terms.deadline(since, terms.targets.wait_on(pull.waiting_on));
-    Some(deadline).filter(|deadline| *deadline < view.judged_at(pull.repo_id))
+    Some(deadline).filter(|deadline| *deadline < view.judged_at(pull.pull.repo.id))
 }
 
-impl Listing {
+impl<'a> Listing<'a> {
     /// Reads the queue of the people or teams that `picks` names, or else everyone's.
-    pub(crate) async fn read(view: &mut View, picks: &Picks) -> Result<Self> {
-        let requests = view.reader.pending_requests().await?;
-        let audience = Audience::of(view, picks, &requests).await?;
+    pub(crate) fn read(view: &'a View, picks: &Picks) -> Result<Self> {
+        let audience = Audience::of(view, picks)?;
         let mut listing = Self {
             listed: Vec::new(),
             holders: HashMap::new(),
             pending: HashMap::new(),
             overloaded_at: view.terms().targets.overloaded_at.get() as usize,
         };
-        let mut asked: HashMap<ItemKey, Vec<Hold>> = HashMap::new();
-        for PendingRequest { repo_id, number, actor_id, team, at, is_inferred } in requests {
-            actor_id.into_iter().for_each(|id| *listing.pending.entry(id).or_default() += 1);
-            asked.entry((repo_id, number)).or_default().push(Hold {
-                who: actor_id.map_or(Asked::Team(team.unwrap_or_default()), Asked::Person),
-                reason: HoldReason::Requested,
-                since: at,
-                is_rough: is_inferred,
-            });
+        for person in view.reader.all_pending().filter_map(|(_, request)| request.asked.person()) {
+            *listing.pending.entry(person).or_default() += 1;
         }
         let focus = if picks.team_owes_too() { Focus::AnyTeam } else { Focus::Authors };
-        for pull in view.reader.open_pulls_under(focus).await? {
-            let asked = asked.remove(&(pull.repo_id, pull.number)).unwrap_or_default();
+        for pull in view.reader.open_pulls(view.reader.picking(focus)) {
+            let asked = Vec::from_iter(pull.pending().map(|request| Hold {
+                who: request.asked.clone(),
+                reason: HoldReason::Requested,
+                since: request.when.at.time(),
+                is_rough: request.is_inferred,
+            }));
             // The filter's team was left out of the read, so it applies here.
             if !(picks.team_owes_too() && picks.person.is_empty())
                 || audience.tie(&pull, &asked).is_some()
@@ -168,7 +159,7 @@ impl Listing {
                 Asked::Person(person) => people.push((*person, hold.since)),
                 Asked::Team(slug) => {
                     let members = view.reader.teams().get(slug).into_iter().flatten();
-                    let others = members.filter(|member| Some(**member) != pull.owner_id);
+                    let others = members.filter(|member| Some(**member) != pull.pull.owner());
                     people.extend(others.map(|member| (*member, hold.since)));
                 }
             }
@@ -197,11 +188,11 @@ impl Listing {
     }
 
     /// Those that the picks admit, each with its place.
-    pub(super) fn in_order(&self, view: &View, picks: &Picks) -> Vec<(Cursor, &Listed)> {
+    pub(super) fn in_order(&self, view: &View, picks: &Picks) -> Vec<(Cursor, &Listed<'a>)> {
         let place = |listed: &Listed| Cursor {
             key: picks.sort_key(listed),
-            number: listed.pull.number,
-            repo: view.reader.repo_name(listed.pull.repo_id).to_owned(),
+            number: listed.pull.pull.number,
+            repo: view.reader.repo_name(listed.pull.pull.repo.id).to_owned(),
         };
         let admitted = self.listed.iter().filter(|listed| picks.admit(listed));
         let mut placed = Vec::from_iter(admitted.map(|listed| (place(listed), listed)));
@@ -210,20 +201,16 @@ impl Listing {
     }
 
     /// The first few of each of several lists, read together.
-    pub(crate) async fn first_few(
-        &self,
-        view: &mut View,
-        lists: &[(Picks, usize)],
-    ) -> Result<Vec<Few<Waiting>>> {
+    pub(crate) fn first_few(&self, view: &View, lists: &[(Picks, usize)]) -> Vec<Few<Waiting>> {
         let (mut firsts, mut sizes) = (Vec::new(), Vec::new());
         for (picks, most) in lists {
             let all = self.in_order(view, picks);
             firsts.extend(all.iter().take(*most).map(|(_, listed)| *listed));
             sizes.push((all.len(), all.len().min(*most)));
         }
-        let mut rows = self.rows(view, &firsts, false).await?.into_iter();
+        let mut rows = self.rows(view, &firsts, false).into_iter();
         let few = |(total, shown)| Few { total, pulls: rows.by_ref().take(shown).collect() };
-        Ok(sizes.into_iter().map(few).collect())
+        sizes.into_iter().map(few).collect()
     }
 
     pub(super) fn pending_of(&self, person: ActorId) -> usize {
@@ -239,8 +226,8 @@ impl Listing {
     }
 
     /// The busiest first.
-    pub(super) async fn people(&self, view: &mut View) -> Result<Vec<Holder>> {
-        let actors = view.reader.actors(self.holders.keys().copied()).await?;
+    pub(super) fn people(&self, view: &View) -> Vec<Holder> {
+        let actors = view.reader.accounts();
         let is_person = |id: &ActorId| {
             actors.get(*id).is_some_and(|actor| actor.role.is_none() && view.shows(&actor.login))
         };
@@ -254,6 +241,6 @@ impl Listing {
         let mut holders = Vec::from_iter(named);
         holders
             .sort_by_cached_key(|h| (Reverse((h.to_review + h.own, h.to_review)), h.login.clone()));
-        Ok(holders)
+        holders
     }
 }

@@ -34,7 +34,7 @@ named_enum! {
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(default)]
-pub struct Picks {
+pub(crate) struct Picks {
     /// What waits on this person, and then the other requests to them.
     pub person: Vec<String>,
     /// What waits on this team or a member, whoever wrote it, and then the other requests to the team.
@@ -72,7 +72,7 @@ fn moment<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Time>, D::
 }
 
 impl Picks {
-    pub fn take(params: &mut Params) -> Result<Self, BadParam> {
+    pub(crate) fn take(params: &mut Params) -> Result<Self, BadParam> {
         params.take()
     }
 
@@ -103,7 +103,7 @@ impl Picks {
             && fits(self.dormant, listed.is_dormant())
             && fits(self.owed, listed.is_owed)
             && self.moved_since.is_none_or(|at| {
-                pull.opened_at < at && at <= pull.waiting_since && !listed.is_dormant()
+                pull.pull.opened_at.time() < at && at <= pull.since.time() && !listed.is_dormant()
             })
     }
 

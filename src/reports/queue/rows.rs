@@ -4,21 +4,17 @@ use std::collections::HashMap;
 
 use super::open::{Listed, Listing, waited};
 use super::{NamedHold, Waiting};
-use crate::model::{ActorId, Asked, Hold, Measure, Turn};
+use crate::model::{ActorId, Asked, Hold, Turn};
+use crate::query::Reader;
 use crate::reports::View;
-use crate::reports::pulls::{self, Pull};
+use crate::reports::pulls::Pull;
 use crate::reports::suggestions::{Need, suggest};
-use crate::store::read::{Reader, Result};
 
 /// People by login, and then teams by slug.
-pub(in crate::reports) fn name_holders(
-    reader: &Reader,
-    holds: &[Hold],
-    login: impl Fn(ActorId) -> String,
-) -> Vec<NamedHold> {
+pub(in crate::reports) fn name_holders(reader: &Reader, holds: &[Hold]) -> Vec<NamedHold> {
     let name = |hold: &Hold| {
         let (login, team) = match &hold.who {
-            Asked::Person(person) => (Some(Some(login(*person))), None),
+            Asked::Person(person) => (Some(Some(reader.accounts().login(*person))), None),
             Asked::Team(slug) => (None, Some(Some(slug.clone()))),
         };
         let away = hold.who.person().is_some_and(|person| reader.is_away(person));
@@ -33,33 +29,25 @@ fn people(holds: &[Hold]) -> impl Iterator<Item = ActorId> {
     holds.iter().filter_map(|hold| hold.who.person())
 }
 
-impl Listing {
+impl Listing<'_> {
     /// With `suggest_for_all`, every row that waits on reviewers gets suggestions.
-    pub(super) async fn rows(
+    pub(super) fn rows(
         &self,
-        view: &mut View,
+        view: &View,
         page: &[&Listed],
         suggest_for_all: bool,
-    ) -> Result<Vec<Waiting>> {
-        let keys =
-            Vec::from_iter(page.iter().map(|listed| (listed.pull.repo_id, listed.pull.number)));
-        let pulls = pulls::with_all_names(view, &keys, Measure::TimeToMerge).await?;
-        let needs =
-            Vec::from_iter(page.iter().zip(&pulls).filter_map(|(listed, pull)| {
-                self.need(&view.reader, listed, pull, suggest_for_all)
-            }));
-        let suggested = suggest(view, &needs, |person| self.pending_of(person)).await?;
+    ) -> Vec<Waiting> {
+        let needs = Vec::from_iter(
+            page.iter().filter_map(|listed| self.need(&view.reader, listed, suggest_for_all)),
+        );
+        let suggested = suggest(view, &needs, |person| self.pending_of(person));
         let mut suggested: HashMap<_, _> =
-            needs.iter().map(|need| need.key).zip(suggested).collect();
-        let named = page.iter().flat_map(|it| people(&it.pull.holders).chain(people(&it.asked)));
-        let actors = view.reader.actors(Vec::from_iter(named)).await?;
-        let row = |(listed, pull): (&&Listed, Pull)| {
-            let holders = name_holders(&view.reader, &listed.pull.holders, |id| actors.login(id));
+            needs.iter().map(|need| need.pull.key()).zip(suggested).collect();
+        let row = |listed: &&Listed| {
+            let holders = name_holders(&view.reader, &listed.pull.holders);
             Waiting {
-                suggestions: suggested
-                    .remove(&(listed.pull.repo_id, listed.pull.number))
-                    .unwrap_or_default(),
-                pull,
+                suggestions: suggested.remove(&listed.pull.pull.key()).unwrap_or_default(),
+                pull: Pull::with_all_names(view, listed.pull.pull),
                 section: listed.section,
                 reason: listed.reason,
                 since: listed.since,
@@ -69,24 +57,18 @@ impl Listing {
                 stuck: listed.is_stuck(),
                 past_target_since: listed.past_target_since,
                 dormant: listed.is_dormant(),
-                last_active_at: listed.pull.last_active_at,
-                asked: name_holders(&view.reader, &listed.asked, |id| actors.login(id)),
+                last_active_at: listed.pull.last_active_at.time(),
+                asked: name_holders(&view.reader, &listed.asked),
                 people: holders.iter().filter_map(|hold| hold.login.clone()).collect(),
                 teams: holders.iter().filter_map(|hold| hold.team.clone()).collect(),
                 holders,
             }
         };
-        Ok(page.iter().zip(pulls).map(row).collect())
+        page.iter().map(row).collect()
     }
 
     /// `None` unless it waits on reviewers, and on nobody or on someone who is not free.
-    fn need<'p>(
-        &self,
-        reader: &Reader,
-        listed: &Listed,
-        pull: &'p Pull,
-        always: bool,
-    ) -> Option<Need<'p>> {
+    fn need<'p>(&self, reader: &Reader, listed: &Listed<'p>, always: bool) -> Option<Need<'p>> {
         let open = &listed.pull;
         let is_stranded = always
             || open.holders.is_empty()
@@ -98,12 +80,10 @@ impl Listing {
             Asked::Person(_) => Vec::new(),
         };
         (open.waiting_on == Turn::Reviewers && is_stranded).then(|| Need {
-            key: (open.repo_id, open.number),
-            owner: open.owner_id.unwrap_or(open.author_id),
-            labels: &pull.labels,
+            pull: open.pull,
             preferred: open.holders.iter().flat_map(members).collect(),
             taken: people(&open.holders)
-                .chain(open.reviewers.clone())
+                .chain(open.pull.reviews().iter().map(|review| review.actor))
                 .chain(self.overloaded())
                 .collect(),
         })

@@ -5,11 +5,10 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::{HeatMap, HeatRow, MOST_PEOPLE, Pair, Reviewer};
-use crate::model::{ActorId, Period};
+use crate::model::{Act, ActorId, Period, Row};
+use crate::query::Result;
 use crate::reports::window::Edges;
 use crate::reports::{Bucket, Depth, View};
-use crate::store::packs::facts::Review;
-use crate::store::read::Result;
 
 const MOST_WEEKS: usize = 26;
 
@@ -39,7 +38,7 @@ pub(super) struct Loads {
 }
 
 impl Loads {
-    pub fn new(view: &View, depth: Depth) -> Result<Self> {
+    pub(super) fn new(view: &View, depth: Depth) -> Result<Self> {
         let weeks = last_weeks(view)?;
         Ok(Self {
             of: FxHashMap::default(),
@@ -51,34 +50,34 @@ impl Loads {
         })
     }
 
-    pub fn add_before(&mut self, review: &Review) {
+    pub(super) fn add_before(&mut self, review: &Act) {
         let is_first = review.when.is_first_since(self.start_before);
         self.of.entry(review.actor).or_default().pulls_before += i64::from(is_first);
     }
 
-    pub fn add(&mut self, review: &Review) {
+    pub(super) fn add(&mut self, pull: &Row, review: &Act) {
         let (load, when) = (self.of.entry(review.actor).or_default(), review.when);
         load.reviews += 1;
         load.discounted_approvals += i64::from(review.is_discounted);
         if when.is_first_since(self.start) {
             load.pulls += 1;
-            if let Some(lines) = review.lines {
+            if let Some(lines) = pull.lines.get() {
                 *load.lines.get_or_insert(0) += i64::from(lines);
             }
             if self.depth == Depth::Full {
-                load.authors.push(review.owner_or_author());
+                load.authors.push(pull.owner_or_author);
             }
         }
         let lately = self.edges.span();
-        if self.depth == Depth::Full && lately.contains(&when.at) {
-            let week = self.edges.bucket_of(when.at);
+        if self.depth == Depth::Full && lately.contains(&when.at.get()) {
+            let week = self.edges.bucket_of(when.at.get());
             load.lately += i64::from(when.is_first_since(lately.start));
             load.weekly[week] += u32::from(when.is_first_since(self.edges.start_of(week)));
         }
     }
 
     /// `active` is everyone who reviewed in the window, the busiest first.
-    pub fn heat_map(&self, view: &View, active: &[(ActorId, Reviewer)]) -> HeatMap {
+    pub(super) fn heat_map(&self, view: &View, active: &[(ActorId, Reviewer)]) -> HeatMap {
         let mut busiest = Vec::from_iter(active.iter().map(|(id, person)| (&self.of[id], person)));
         if self.weeks.first().is_some_and(|first| first.from > view.filter().from) {
             // The busiest of a long window may have left long ago.
@@ -94,11 +93,7 @@ impl Loads {
         HeatMap { weeks: self.weeks.clone(), rows, active }
     }
 
-    pub async fn pairs(
-        &self,
-        view: &mut View,
-        active: &[(ActorId, Reviewer)],
-    ) -> Result<Vec<Pair>> {
+    pub(super) fn pairs(&self, view: &View, active: &[(ActorId, Reviewer)]) -> Vec<Pair> {
         let mut by_author: FxHashMap<ActorId, [i64; MOST_PEOPLE]> = FxHashMap::default();
         for (place, (reviewer, _)) in active.iter().take(MOST_PEOPLE).enumerate() {
             for author in &self.of[reviewer].authors {
@@ -108,7 +103,7 @@ impl Loads {
         let mut authors = Vec::from_iter(&by_author);
         authors.sort_by_cached_key(|(id, pulls)| (Reverse(pulls.iter().sum::<i64>()), **id));
         authors.truncate(MOST_PEOPLE);
-        let actors = view.reader.actors(authors.iter().map(|(id, _)| **id)).await?;
+        let actors = view.reader.accounts();
         let mut pairs = Vec::new();
         for (author, pulls) in authors {
             for ((_, person), pulls) in active.iter().zip(pulls).filter(|(_, pulls)| **pulls > 0) {
@@ -119,7 +114,7 @@ impl Loads {
                 });
             }
         }
-        Ok(pairs)
+        pairs
     }
 }
 

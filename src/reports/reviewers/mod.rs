@@ -9,23 +9,21 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use requests::Requests;
+pub(crate) use requests::Requests;
 
 use self::load::{Load, Loads};
 use self::requests::Tallies;
 use super::{Bucket, Context, Depth, View};
 use crate::analysis::stats::share;
-use crate::dimensions::TEAM;
+use crate::model::dimensions::TEAM;
 use crate::model::{ActorId, Asked};
-use crate::store::packs::Kind;
-use crate::store::packs::facts::Fact;
-use crate::store::read::{FactScope, Focus, Result};
+use crate::query::{Focus, Result};
 
 /// The people of the heat map, and each side of who reviews whom.
-pub const MOST_PEOPLE: usize = 15;
+pub(crate) const MOST_PEOPLE: usize = 15;
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Reviewers {
+pub(crate) struct Reviewers {
     #[serde(flatten)]
     pub context: Context,
     /// Everyone who reviewed or was asked in the window, or has a request pending.
@@ -68,7 +66,7 @@ impl Reviewers {
 }
 
 #[derive(Debug, Default, Serialize, ToSchema)]
-pub struct Reviewer {
+pub(crate) struct Reviewer {
     pub login: String,
     pub pulls_reviewed: i64,
     /// Of the sum over everyone.
@@ -84,7 +82,7 @@ pub struct Reviewer {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct TeamRequests {
+pub(crate) struct TeamRequests {
     pub team: String,
     #[serde(flatten)]
     pub asked: Requests,
@@ -92,7 +90,7 @@ pub struct TeamRequests {
 
 /// Pull requests reviewed in the window's last 26 weeks of data, by their 15 busiest reviewers.
 #[derive(Debug, Default, Serialize, ToSchema)]
-pub struct HeatMap {
+pub(crate) struct HeatMap {
     pub weeks: Vec<Bucket>,
     pub rows: Vec<HeatRow>,
     /// How many people reviewed in these weeks.
@@ -100,38 +98,49 @@ pub struct HeatMap {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct HeatRow {
+pub(crate) struct HeatRow {
     pub login: String,
     pub pulls_reviewed: Vec<i64>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Pair {
+pub(crate) struct Pair {
     pub reviewer: String,
     pub author: String,
     pub pulls_reviewed: i64,
 }
 
-pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
+pub(crate) fn report(view: &View, depth: Depth) -> Result<Reviewers> {
     let window = view.window();
     let (mut loads, mut requests) = (Loads::new(view, depth)?, Tallies::new(view));
-    let mut wanted = vec![(Kind::Reviews, view.window_before()), (Kind::Reviews, window)];
-    wanted.extend((depth == Depth::Full).then_some((Kind::Requests, window)));
-    let take = |place, _, fact: Fact<'_>| match fact {
-        Fact::Review(review) if !review.is_bot && place == 0 => loads.add_before(review),
-        Fact::Review(review) if !review.is_bot => loads.add(review),
-        Fact::Request(request) => requests.add(request),
-        _ => {}
-    };
-    let fact_scope = FactScope::Filtered(Focus::Reviewers, view.reader.bots());
-    view.reader.each_fact_by_place(&wanted, fact_scope, take).await?;
+    let (reader, holds, overlaps) = (&view.reader, window.holds(), window.overlaps());
+    let picking = reader.picking(Focus::Reviewers);
+    let earlier =
+        reader.reviews(picking, view.window_before()).filter(|(_, review)| !review.is_bot);
+    earlier.for_each(|(_, review)| loads.add_before(review));
+    let (mut requests_unknown, mut are_some_known) = (0, false);
+    reader.pulls(picking, window).for_each(|pull| {
+        let reviews =
+            pull.reviews().iter().filter(|review| !review.is_bot && holds(review.when.at));
+        reviews
+            .filter(|review| reader.admits_act(picking, review))
+            .for_each(|review| loads.add(&pull, review));
+        if depth == Depth::Full {
+            let made = pull.requests().iter().filter(|request| holds(request.when.at));
+            made.filter(|request| reader.admits_request(picking, request))
+                .for_each(|request| requests.add(request));
+        }
+        if overlaps(&pull) {
+            requests_unknown += i64::from(!pull.requests_known);
+            are_some_known |= pull.requests_known;
+        }
+    });
 
-    let (requests_unknown, all_unknown) = view.reader.requests_unknown(window).await?;
-    let unasked = Requests::none(!all_unknown);
-    let mut asked = requests.finish(view, &unasked).await?;
+    let unasked = Requests::none(are_some_known || requests_unknown == 0);
+    let mut asked = requests.finish(view, &unasked);
     let reviewed = loads.of.iter().filter(|(_, load)| load.reviews > 0).map(|(id, _)| *id);
     let ids = FxHashSet::from_iter(reviewed.chain(asked.keys().filter_map(Asked::person)));
-    let actors = view.reader.actors(ids.iter().copied()).await?;
+    let actors = view.reader.accounts();
     let overloaded_at = view.terms().targets.overloaded_at.get();
     let pulls_reviewed = loads.of.values().map(|load| load.pulls).sum();
     let (idle, mut ids) = (Load::default(), Vec::from_iter(ids));
@@ -175,9 +184,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
         overloaded: people.iter().filter(|(_, person)| person.overloaded).count() as i64,
     };
     people.retain(|(_, person)| view.shows(&person.login));
-    let slugs = Vec::from_iter(teams.iter().map(|team| team.team.as_str()));
-    let hidden = view.hidden_among(&TEAM, slugs).await?;
-    teams.retain(|team| !hidden.contains(&team.team));
+    teams.retain(|team| !view.hides(&TEAM, &team.team));
     let shown = people.partition_point(|(_, person)| person.pulls_reviewed > 0);
     let (heat_map, pairs) = match (depth, &people[..shown]) {
         (Depth::Headline, _) | (_, []) => Default::default(),
@@ -185,7 +192,7 @@ pub async fn report(view: &mut View, depth: Depth) -> Result<Reviewers> {
         (Depth::Full, active) if view.context.data.individuals_hidden => {
             (loads.heat_map(view, active), Vec::new())
         }
-        (Depth::Full, active) => (loads.heat_map(view, active), loads.pairs(view, active).await?),
+        (Depth::Full, active) => (loads.heat_map(view, active), loads.pairs(view, active)),
     };
     Ok(Reviewers {
         context: view.context.clone(),

@@ -7,15 +7,13 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{Asked, Clock, RepoId, Time};
+use crate::model::{Asked, Clock, Outcome, Request, Time};
 use crate::reports::summary::Sample;
 use crate::reports::{Summary, View};
-use crate::store::packs::facts::{Addressee, Request};
-use crate::store::read::Result;
 
 /// The counts are `null` when no source had review requests.
 #[derive(Debug, Default, Clone, Serialize, ToSchema)]
-pub struct Requests {
+pub(crate) struct Requests {
     /// Begun in the window.
     pub requests: Option<i64>,
     pub pulls_asked: Option<i64>,
@@ -50,36 +48,28 @@ struct Tally {
 }
 
 /// The requests of the window.
-pub(super) struct Tallies {
-    of: FxHashMap<Asked, Tally>,
+pub(super) struct Tallies<'a> {
+    of: FxHashMap<&'a Asked, Tally>,
     start: i64,
     clock: Clock,
 }
 
-impl Tallies {
-    pub fn new(view: &View) -> Self {
+impl<'a> Tallies<'a> {
+    pub(super) fn new(view: &View) -> Self {
         let (start, clock) = (view.window().seconds().start, view.filter().clock);
         Self { of: FxHashMap::default(), start, clock }
     }
 
-    pub fn add(&mut self, request: &Request<'_>) {
-        let asked = match request.to {
-            Addressee::Person(person) => Asked::Person(person),
-            Addressee::Team(team) => Asked::Team(team.to_owned()),
-        };
-        let tally = self.of.entry(asked).or_default();
+    pub(super) fn add(&mut self, request: &'a Request) {
+        let tally = self.of.entry(&request.asked).or_default();
         tally.requests += 1;
         tally.pulls += i64::from(request.when.is_first_since(self.start));
-        tally.unanswered += i64::from(request.is_unanswered);
-        tally.responses.add(request.response.map(|time| *time.on(self.clock)), request.slack);
+        tally.unanswered += i64::from(request.outcome == Outcome::Unanswered);
+        tally.responses.add(request.response.on(self.clock).get(), request.slack);
     }
 
     /// Sums them up, and adds what is pending now.
-    pub async fn finish(
-        self,
-        view: &mut View,
-        unasked: &Requests,
-    ) -> Result<FxHashMap<Asked, Requests>> {
+    pub(super) fn finish(self, view: &View, unasked: &Requests) -> FxHashMap<Asked, Requests> {
         let summed = |tally: Tally| Requests {
             requests: Some(tally.requests),
             pulls_asked: Some(tally.pulls),
@@ -88,24 +78,31 @@ impl Tallies {
             pending: Some(0),
             ..Requests::default()
         };
-        let mut all =
-            FxHashMap::from_iter(self.of.into_iter().map(|(to, tally)| (to, summed(tally))));
-        let terms = view.reader.terms();
-        for row in view.reader.pending().await? {
-            let to = row.actor_id.map_or(Asked::Team(row.team.unwrap_or_default()), Asked::Person);
-            let waited = |(repo, since): (&RepoId, &Time)| {
-                (
-                    terms.of_wait(&to, *since).span(*since, view.judged_at(*repo)).on(self.clock),
-                    *since,
-                )
-            };
-            let waits = row.repos.iter().zip(&row.oldest_by_repo).map(waited);
-            let longest = waits.max_by_key(|(age, since)| (*age, Reverse(*since)));
-            let (age, oldest) = longest.unwrap_or((0, row.oldest));
-            let asked = all.entry(to).or_insert_with(|| unasked.clone());
-            (asked.pending, asked.oldest_pending) = (Some(row.pending), Some(oldest));
-            asked.oldest_pending_age = Some(age);
+        let mut all = FxHashMap::from_iter(
+            self.of.into_iter().map(|(to, tally)| (to.clone(), summed(tally))),
+        );
+        // The data of each repository may end at another time, so each has its own oldest.
+        let mut pending = FxHashMap::<_, (i64, Time)>::default();
+        for (pull, request) in view.reader.pending() {
+            let since = request.when.at.time();
+            let (count, oldest) =
+                pending.entry((&request.asked, pull.repo.id)).or_insert((0, since));
+            (*count, *oldest) = (*count + 1, since.min(*oldest));
         }
-        Ok(all)
+        for ((to, repo), (count, since)) in pending {
+            let age = view
+                .reader
+                .terms_of_wait(to, since)
+                .span(since, view.judged_at(repo))
+                .on(self.clock);
+            let asked = all.entry(to.clone()).or_insert_with(|| unasked.clone());
+            *asked.pending.get_or_insert(0) += count;
+            if Some((age, Reverse(since)))
+                > asked.oldest_pending_age.zip(asked.oldest_pending.map(Reverse))
+            {
+                (asked.oldest_pending_age, asked.oldest_pending) = (Some(age), Some(since));
+            }
+        }
+        all
     }
 }

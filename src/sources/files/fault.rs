@@ -77,7 +77,7 @@ impl fmt::Display for Refusal {
 }
 
 /// One short line that is safe in a terminal, whatever a file put into `text`.
-pub fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     const LONGEST: usize = 600;
     let mut line: String =
         text.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();

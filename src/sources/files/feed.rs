@@ -31,7 +31,7 @@ struct Repo<'a> {
 
 impl FeedEvent<'_> {
     /// An hour holds all of GitHub, so `--repo` picks one repository out of it.
-    pub fn records(&self, output: &mut Output<'_>) -> Result<Vec<Record>, String> {
+    pub(super) fn records(&self, output: &mut Output<'_>) -> Result<Vec<Record>, String> {
         let webhook = match &*self.kind {
             "PullRequestEvent" => "pull_request",
             "PullRequestReviewEvent" => "pull_request_review",

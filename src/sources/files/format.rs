@@ -17,7 +17,7 @@ pub(super) enum Wrapping {
 }
 
 impl Wrapping {
-    pub fn of(head: &[u8]) -> Self {
+    pub(super) fn of(head: &[u8]) -> Self {
         match head {
             [0x1F, 0x8B, ..] => Self::Gzip,
             _ if head
@@ -46,7 +46,7 @@ pub(super) enum Format {
 }
 
 impl Format {
-    pub fn of(head: &[u8]) -> Self {
+    pub(super) fn of(head: &[u8]) -> Self {
         let text = head.trim_ascii_start();
         match text {
             // The JSON reader is the one that can tell an empty file from a long run of spaces.

@@ -6,15 +6,13 @@
 use std::collections::BTreeMap;
 
 use super::output::Output;
+use crate::model::{
+    Account, Body, ChangedFile, Coverage, Event, EventKind, Files, Item, ItemKind, Record, RepoRef,
+    Seen, Time,
+};
 use crate::sources::rest::item::concerns_issues;
 use crate::sources::rest::{Comment, Entry, FileEntry, Issue, Review, address, repo_or_fallback};
-use crate::{
-    model::{
-        Account, Body, ChangedFile, Coverage, Event, EventKind, Files, Item, ItemKind, Record,
-        RepoRef, Seen, Time,
-    },
-    sources::{Context, Text, limits},
-};
+use crate::sources::{Context, Text, limits};
 
 /// With more events than this in hand, they are passed on and only their coverage waits.
 const HELD_EVENTS: usize = 100_000;
@@ -64,18 +62,26 @@ pub(super) struct Loose<'a> {
 }
 
 impl<'a> Loose<'a> {
-    pub fn new(file: &'a str) -> Self {
+    pub(super) fn new(file: &'a str) -> Self {
         let (items, replies) = Default::default();
         Self { file, reply: 0, items, replies, held: 0, unplaced: 0, oldest: None, newest: None }
     }
 
-    pub fn add_review(&mut self, review: &Review<'_>, context: &Context) -> Result<(), String> {
+    pub(super) fn add_review(
+        &mut self,
+        review: &Review<'_>,
+        context: &Context,
+    ) -> Result<(), String> {
         let (key, _) = self.place(&[&review.html_url, &review.pull_request_url], context)?;
         self.add(key, true, review.event(&context.patterns))?.has_reviews = true;
         Ok(())
     }
 
-    pub fn add_comment(&mut self, comment: &Comment<'_>, context: &Context) -> Result<(), String> {
+    pub(super) fn add_comment(
+        &mut self,
+        comment: &Comment<'_>,
+        context: &Context,
+    ) -> Result<(), String> {
         let (key, kind) = self.place(&[&comment.html_url, &comment.issue_url], context)?;
         // Only the web address tells an issue from a pull request.
         if kind == ItemKind::Pull || comment.html_url.is_none() {
@@ -85,7 +91,7 @@ impl<'a> Loose<'a> {
         Ok(())
     }
 
-    pub fn add_line_comment(
+    pub(super) fn add_line_comment(
         &mut self,
         comment: &Comment<'_>,
         context: &Context,
@@ -94,7 +100,11 @@ impl<'a> Loose<'a> {
         self.add(key, true, [comment.line_event()]).map(drop)
     }
 
-    pub fn add_file(&mut self, entry: &FileEntry<'_>, context: &Context) -> Result<(), String> {
+    pub(super) fn add_file(
+        &mut self,
+        entry: &FileEntry<'_>,
+        context: &Context,
+    ) -> Result<(), String> {
         let (key, _) = self.place(&[&entry.blob_url, &entry.contents_url], context)?;
         self.held += 1;
         self.add(key, true, None)?.files.push(entry.file());
@@ -102,7 +112,7 @@ impl<'a> Loose<'a> {
     }
 
     /// Returns the copy of the item that the entry carries, if it has one.
-    pub fn add_entry(
+    pub(super) fn add_entry(
         &mut self,
         entry: Entry<'_>,
         output: &mut Output<'_>,
@@ -203,7 +213,7 @@ impl<'a> Loose<'a> {
     }
 
     /// Keeps memory bounded in a very long list.
-    pub fn relieve(&mut self, output: &mut Output<'_>) -> Result<(), String> {
+    pub(super) fn relieve(&mut self, output: &mut Output<'_>) -> Result<(), String> {
         if self.held > HELD_EVENTS || self.items.len() > HELD_ITEMS {
             self.pass_on(false, output)?;
         }
@@ -215,7 +225,7 @@ impl<'a> Loose<'a> {
     }
 
     /// Ends the file. It covers nothing unless `is_whole`.
-    pub fn finish(mut self, is_whole: bool, output: &mut Output<'_>) -> Result<(), String> {
+    pub(super) fn finish(mut self, is_whole: bool, output: &mut Output<'_>) -> Result<(), String> {
         if self.oldest.is_none() {
             self.place_replies(output.context)?;
         }

@@ -40,7 +40,7 @@ struct ReviewRequest<'a> {
 }
 
 impl MigratedPull<'_> {
-    pub fn records(&self) -> Result<Vec<Record>, String> {
+    pub(super) fn records(&self) -> Result<Vec<Record>, String> {
         let address = Address::parse(&self.url);
         let placed = address.and_then(|address| Some((address.repo(), address.item()?.1)));
         let (repo, number) = placed.ok_or("its `url` is not that of a pull request")?;

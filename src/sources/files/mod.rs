@@ -17,15 +17,17 @@ mod saved_page;
 mod unpack;
 mod walk;
 
-use std::{fs::File, io::Read, ops::ControlFlow};
+use std::fs::File;
+use std::io::Read;
+use std::ops::ControlFlow;
 
-pub use fault::{Fault, Position, Refusal, printable};
-pub use output::weight;
+pub(crate) use fault::{Fault, Position, Refusal, printable};
+pub(crate) use output::weight;
 pub use walk::Inputs;
 
 pub use super::address::parse_repo;
 pub use super::context::Context;
-pub use super::scalars::{Stamp, Text};
+pub(crate) use super::scalars::{Stamp, Text};
 use super::{limits, rest, scalars};
 use crate::model::Record;
 
@@ -45,7 +47,7 @@ pub enum Found {
 }
 
 /// Takes each result as it is found, and says whether to go on.
-pub type Sink<'a> = dyn FnMut(Found) -> ControlFlow<()> + 'a;
+pub(crate) type Sink<'a> = dyn FnMut(Found) -> ControlFlow<()> + 'a;
 
 /// Reads one file or archive that goes by `name`.
 pub fn read(name: &str, input: impl Read, context: &Context, sink: &mut Sink<'_>) {

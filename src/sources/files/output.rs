@@ -8,7 +8,7 @@ use crate::model::{Body, Record};
 const HELD_WEIGHT: usize = 30_000;
 
 /// A record's rough cost in memory and in writing, in events.
-pub fn weight(record: &Record) -> usize {
+pub(crate) fn weight(record: &Record) -> usize {
     match &record.body {
         Body::Item(item) => {
             4 + item.events.len() + item.code.known_files().map_or(0, <[_]>::len) / 4
@@ -34,7 +34,7 @@ pub(super) struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(context: &'a Context, sink: &'a mut Sink<'a>) -> Self {
+    pub(super) fn new(context: &'a Context, sink: &'a mut Sink<'a>) -> Self {
         let (held, notes) = (Vec::new(), Vec::new());
         Self {
             context,
@@ -49,16 +49,16 @@ impl<'a> Output<'a> {
     }
 
     /// Whether the sink wants no more.
-    pub fn is_stopped(&self) -> bool {
+    pub(super) fn is_stopped(&self) -> bool {
         self.stopped
     }
 
-    pub fn send(&mut self, found: Found) {
+    pub(super) fn send(&mut self, found: Found) {
         self.stopped = self.stopped || (self.sink)(found).is_break();
     }
 
     /// Takes all of these records or, if one is over a limit, none.
-    pub fn push(&mut self, records: Vec<Record>) -> Result<(), String> {
+    pub(super) fn push(&mut self, records: Vec<Record>) -> Result<(), String> {
         records.iter().try_for_each(check)?;
         self.held_weight += records.iter().map(weight).sum::<usize>();
         self.held.extend(records);
@@ -69,18 +69,18 @@ impl<'a> Output<'a> {
     }
 
     /// Says something about the current file, once, if it loads.
-    pub fn note(&mut self, note: String) {
+    pub(super) fn note(&mut self, note: String) {
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }
     }
 
-    pub fn refuse(&mut self, file: &str, fault: Fault) {
+    pub(super) fn refuse(&mut self, file: &str, fault: Fault) {
         self.send(Found::Refused(Refusal { file: file.to_owned(), fault }));
     }
 
     /// Ends the current file: passes on what is held, or drops it and refuses the file.
-    pub fn finish(&mut self, file: &str, result: Result<(), Fault>) {
+    pub(super) fn finish(&mut self, file: &str, result: Result<(), Fault>) {
         let notes = std::mem::take(&mut self.notes);
         match result {
             Ok(()) => {

@@ -1,21 +1,15 @@
 //! Peels gzip and tar off a file, within limits, and hands its text to a decoder.
 
-use std::{
-    cell::Cell,
-    io::{self, Cursor, Read},
-    path::Path,
-};
+use std::cell::Cell;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
-use super::{
-    Fault, Found, Position, code_owners,
-    format::{Format, HEAD_BYTES, Wrapping},
-    html_page, json, limits,
-    output::Output,
-    saved_page,
-    walk::{Origin, is_clutter},
-};
+use super::format::{Format, HEAD_BYTES, Wrapping};
+use super::output::Output;
+use super::walk::{Origin, is_clutter};
+use super::{Fault, Found, Position, code_owners, html_page, json, limits, saved_page};
 
 /// Reads one file from the disk, with all that is packed in it.
 pub(super) fn read(name: &str, input: impl Read, origin: Origin, output: &mut Output<'_>) {
@@ -74,7 +68,9 @@ impl Layer<'_> {
             Wrapping::Unsupported(kind) => {
                 Err(Fault::new(format!("a {kind} archive: unpack it, and import what it holds")))
             }
-            Wrapping::None => self.read_text(peek(&mut crate::text::decoded(input)?)?, output),
+            Wrapping::None => {
+                self.read_text(peek(&mut crate::base::text::decoded(input)?)?, output)
+            }
         }
     }
 

@@ -1,14 +1,13 @@
 //! From the paths that a user names to the files in them.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Context, Fault, Sink, code_owners, limits, output::Output, unpack};
+use super::output::Output;
+use super::{Context, Fault, Sink, code_owners, limits, unpack};
 
 /// How a file came to be read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

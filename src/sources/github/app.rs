@@ -15,13 +15,13 @@ use rustls::pki_types::pem::PemObject;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use super::{Endpoint, Error};
-use crate::secrets::Secrets;
+use super::Error;
+use crate::secrets::{Endpoint, Secrets};
 
 /// GitHub's tokens last an hour.
 const RENEW_AFTER: Duration = Duration::from_secs(50 * 60);
 
-pub struct App {
+pub(super) struct App {
     id: String,
     key: RsaKeyPair,
     /// By owner.
@@ -29,7 +29,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn from_secrets(secrets: &Secrets) -> Result<Option<Self>> {
+    pub(super) fn from_secrets(secrets: &Secrets) -> Result<Option<Self>> {
         const FILE: &str = "GITHUB_APP_PRIVATE_KEY_FILE";
         const TEXT: &str = "GITHUB_APP_PRIVATE_KEY";
         let (id, origin, pem) =
@@ -39,7 +39,7 @@ impl App {
                 (Some(_), None, None) => bail!("GITHUB_APP_ID is set, but {FILE} is not"),
                 // The value is not quoted back, in case it is the key itself.
                 (Some(id), Some(path), _) => {
-                    let pem = crate::text::read(path);
+                    let pem = crate::base::text::read(path);
                     (id, FILE, pem.with_context(|| format!("cannot read the file in {FILE}"))?)
                 }
                 (Some(id), None, Some(pem)) => (id, TEXT, pem.replace("\\n", "\n")),
@@ -55,7 +55,7 @@ impl App {
         Ok(Some(Self { id, key, tokens: Mutex::default() }))
     }
 
-    pub async fn token(
+    pub(super) async fn token(
         &self,
         http: &reqwest::Client,
         endpoint: &Endpoint,
@@ -87,7 +87,7 @@ impl App {
     }
 
     /// The logins of the accounts that have installed it.
-    pub async fn installations(
+    pub(super) async fn installations(
         &self,
         http: &reqwest::Client,
         endpoint: &Endpoint,
@@ -100,7 +100,7 @@ impl App {
         Ok(accounts.map(str::to_owned).collect())
     }
 
-    pub async fn discard(&self, owner: &str) {
+    pub(super) async fn discard(&self, owner: &str) {
         self.tokens.lock().await.remove(owner);
     }
 

@@ -1,7 +1,8 @@
 //! Sends queries one at a time, waits out rate limits and retries what may pass.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -11,8 +12,9 @@ use tokio::sync::watch;
 
 use super::queries::{self, TeamNames};
 use super::reply::{self, Outcome, Reply, blind_wait, classify, requested_wait};
-use super::{Budget, Credentials, Endpoint, Error};
-use crate::model::{LARGEST_CODE_OWNERS, Time};
+use super::{Credentials, Error};
+use crate::model::{Budget, LARGEST_CODE_OWNERS, Time};
+use crate::secrets::Endpoint;
 use crate::sources::clock;
 
 /// GitHub gives up on a query after 10 seconds; the rest is for a slow line.
@@ -33,7 +35,7 @@ struct Limit {
 
 /// Clones share one budget.
 #[derive(Clone)]
-pub struct Client {
+pub(crate) struct Client {
     shared: Arc<Shared>,
     limit: Limit,
     waits_out_limits: bool,
@@ -54,7 +56,7 @@ struct Shared {
 pub(super) type Attempt = Result<Reply, Error>;
 
 impl Client {
-    pub fn new(endpoint: Endpoint, credentials: Credentials) -> anyhow::Result<Self> {
+    pub(crate) fn new(endpoint: Endpoint, credentials: Credentials) -> anyhow::Result<Self> {
         let http =
             endpoint.client_builder().connect_timeout(CONNECT_TIMEOUT).timeout(REQUEST_TIMEOUT);
         let limit = Limit::default();
@@ -115,20 +117,20 @@ impl Client {
     }
 
     /// When the rate limit that is being waited out ends.
-    pub fn paused_until(&self) -> Option<Time> {
+    pub(crate) fn paused_until(&self) -> Option<Time> {
         self.limit.pause.borrow().filter(|until| *until > clock::now())
     }
 
     /// Changes whenever a wait begins or ends.
-    pub fn pauses(&self) -> watch::Receiver<Option<Time>> {
+    pub(crate) fn pauses(&self) -> watch::Receiver<Option<Time>> {
         self.limit.pause.subscribe()
     }
 
-    pub fn requests(&self) -> u64 {
+    pub(crate) fn requests(&self) -> u64 {
         self.shared.requests.load(Relaxed)
     }
 
-    pub fn created_at(&self) -> Time {
+    pub(crate) fn created_at(&self) -> Time {
         self.shared.created_at
     }
 

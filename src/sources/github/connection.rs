@@ -5,8 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio::sync::Mutex;
 
-use super::{Budget, Client, Credentials, Endpoint};
-use crate::secrets::Secrets;
+use super::{Client, Credentials};
+use crate::model::Budget;
+use crate::secrets::{Endpoint, Secrets};
 
 /// A client, and the generation of the secrets that it was made from.
 type Made = (u64, Option<Client>);
@@ -20,22 +21,22 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn new(secrets: Secrets) -> Self {
+    pub(crate) fn new(secrets: Secrets) -> Self {
         Self { secrets, made: Arc::default() }
     }
 
-    pub fn endpoint(&self) -> Result<Endpoint> {
+    pub(crate) fn endpoint(&self) -> Result<Endpoint> {
         Endpoint::from_secrets(&self.secrets)
     }
 
     /// The budgets that the client has learnt of, by payer. It makes no client.
-    pub fn budgets(&self) -> Vec<(String, Budget)> {
+    pub(crate) fn budgets(&self) -> Vec<(String, Budget)> {
         let client = self.made.try_lock().ok().and_then(|made| made.as_ref()?.1.clone());
         client.map(|client| client.budgets()).unwrap_or_default()
     }
 
     /// `None` without credentials.
-    pub async fn client(&self) -> Result<Option<Client>> {
+    pub(crate) async fn client(&self) -> Result<Option<Client>> {
         let (mut made, generation) = (self.made.lock().await, self.secrets.generation());
         if let Some((_, client)) = made.as_ref().filter(|made| made.0 == generation) {
             return Ok(client.clone());

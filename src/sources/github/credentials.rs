@@ -6,13 +6,13 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use tokio::process::Command;
 
+use super::Error;
 use super::app::App;
-use super::{Endpoint, Error};
-use crate::secrets::Secrets;
+use crate::secrets::{Endpoint, Secrets};
 
 const GH_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub struct Credentials(Kind);
+pub(crate) struct Credentials(Kind);
 
 enum Kind {
     Token { token: String, origin: &'static str, refusal: &'static str },
@@ -20,11 +20,6 @@ enum Kind {
 }
 
 impl Credentials {
-    /// Those set in the environment, if any.
-    pub fn from_env() -> Result<Option<Self>> {
-        Self::from_secrets(&Secrets::from_env())
-    }
-
     pub(crate) fn from_secrets(secrets: &Secrets) -> Result<Option<Self>> {
         if let Some(app) = App::from_secrets(secrets)? {
             return Ok(Some(Self(Kind::App(Box::new(app)))));
@@ -53,7 +48,7 @@ impl Credentials {
     }
 
     /// Names the host, so that a token for one GitHub is never sent to another.
-    pub async fn from_gh(endpoint: &Endpoint) -> Option<Self> {
+    pub(crate) async fn from_gh(endpoint: &Endpoint) -> Option<Self> {
         let mut gh = Command::new("gh");
         gh.args(["auth", "token", "--hostname", &endpoint.host]);
         let output = gh.stdin(Stdio::null()).kill_on_drop(true).output();

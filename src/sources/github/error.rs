@@ -1,7 +1,7 @@
 //! What can go wrong, each in one line that says what to do.
 
 #[derive(Debug, Clone, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error(
         "no GitHub token: set GITHUB_TOKEN, run `gh auth login`, or set GITHUB_APP_ID and \
          GITHUB_APP_PRIVATE_KEY_FILE"
@@ -57,7 +57,7 @@ impl Error {
     }
 
     /// Whether every repository would meet the same error.
-    pub fn is_general(&self) -> bool {
+    pub(crate) fn is_general(&self) -> bool {
         matches!(self, Self::NoToken | Self::BadCredentials(_) | Self::Unreachable(_))
     }
 }

@@ -19,7 +19,7 @@ use crate::sources::graphql::{self, Connection, Origin};
 /// How long a change may take to show in GitHub's lists.
 const SETTLING: TimeDelta = TimeDelta::seconds(60);
 
-pub struct Changes {
+pub(crate) struct Changes {
     pub repo: RepoRef,
     pub is_organisation: bool,
     pub pulls: u64,
@@ -61,7 +61,7 @@ impl Counts {
 }
 
 #[derive(Default)]
-pub struct Batch {
+pub(crate) struct Batch {
     pub records: Vec<Record>,
     /// Items that came in part or not at all.
     pub damaged: Vec<i32>,
@@ -88,13 +88,13 @@ impl Batch {
     }
 }
 
-pub struct Page {
+pub(crate) struct Page {
     pub batch: Batch,
     pub len: usize,
     pub next: Option<String>,
 }
 
-pub struct Fetcher<'a> {
+pub(crate) struct Fetcher<'a> {
     pub client: &'a Client,
     pub owner: &'a str,
     pub name: &'a str,
@@ -103,7 +103,7 @@ pub struct Fetcher<'a> {
 
 impl Fetcher<'_> {
     /// What was updated at or after `since`. With no `since`: every milestone, and no items.
-    pub async fn changes(&self, since: Option<Time>) -> Result<Changes, Error> {
+    pub(crate) async fn changes(&self, since: Option<Time>) -> Result<Changes, Error> {
         let reply = self.list("Changes", json!({}), &mut 100).await?;
         let first = &reply.data["repository"];
         let repo = identity(first)?;
@@ -171,7 +171,7 @@ impl Fetcher<'_> {
     }
 
     /// One page of history, from the newest back.
-    pub async fn page(
+    pub(crate) async fn page(
         &self,
         kind: ItemKind,
         after: Option<&str>,
@@ -231,7 +231,7 @@ impl Fetcher<'_> {
 
     /// Reads as many of `numbers` as one request allows, and says how many that was. One that
     /// no longer exists is recorded as deleted.
-    pub async fn items(
+    pub(crate) async fn items(
         &self,
         numbers: &[i32],
         size: &mut PageSize,
@@ -260,7 +260,7 @@ impl Fetcher<'_> {
         Ok((batch, asked.len()))
     }
 
-    pub async fn milestone(&self, number: i32) -> Result<Vec<Record>, Error> {
+    pub(crate) async fn milestone(&self, number: i32) -> Result<Vec<Record>, Error> {
         let reply = self.whole("OneMilestone", json!({ "number": number })).await?;
         let repo = &reply.data["repository"];
         Ok(milestone_records(&identity(repo)?, std::slice::from_ref(&repo["milestone"])))

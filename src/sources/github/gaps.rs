@@ -28,33 +28,33 @@ pub(crate) enum Gap {
 pub(crate) struct Gaps(BTreeMap<Gap, u64>);
 
 impl Gaps {
-    pub fn set(&mut self, gap: Gap, count: u64) {
+    pub(crate) fn set(&mut self, gap: Gap, count: u64) {
         self.0.remove(&gap);
         self.add(gap, count);
     }
 
-    pub fn has(&self, gap: Gap) -> bool {
+    pub(crate) fn has(&self, gap: Gap) -> bool {
         self.0.contains_key(&gap)
     }
 
-    pub fn add(&mut self, gap: Gap, count: u64) {
+    pub(crate) fn add(&mut self, gap: Gap, count: u64) {
         if count > 0 {
             *self.0.entry(gap).or_default() += count;
         }
     }
 
     /// One sentence or two for each, about `source`: what is missing, and what to do.
-    pub fn explain(&self, source: &str) -> Vec<String> {
+    pub(crate) fn explain(&self, source: &str) -> Vec<String> {
         self.sentences().map(|sentence| format!("{source}: {sentence}")).collect()
     }
 
-    pub fn sentences(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn sentences(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|(gap, count)| gap.explain(*count))
     }
 }
 
 impl Gap {
-    pub fn explain(self, count: u64) -> String {
+    pub(crate) fn explain(self, count: u64) -> String {
         let counted = |one, many| format!("{count} {}", if count == 1 { one } else { many });
         let repos = counted("repository", "repositories");
         match self {

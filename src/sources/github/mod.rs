@@ -1,12 +1,10 @@
 //! The GitHub client: where it is, who we are, what we ask, and what to do when it falters.
 
 mod app;
-mod budget;
 mod client;
 mod code;
 mod connection;
 mod credentials;
-mod endpoint;
 mod error;
 mod fetcher;
 mod gaps;
@@ -17,19 +15,16 @@ mod queries;
 mod reply;
 mod rest;
 mod survey;
-pub mod webhook;
+pub(crate) mod webhook;
 
-pub(crate) use budget::Budget;
-pub use client::Client;
+pub(crate) use client::Client;
 pub(crate) use code::{Reading, conflict_record};
 pub(crate) use connection::Connection;
-pub use credentials::Credentials;
-pub use endpoint::Endpoint;
-pub use error::Error;
-pub(crate) use fetcher::Counts;
-pub use fetcher::{Batch, Changes, Fetcher, Page};
+pub(crate) use credentials::Credentials;
+pub(crate) use error::Error;
+pub(crate) use fetcher::{Batch, Counts, Fetcher};
 pub(crate) use gaps::{Gap, Gaps};
 pub(crate) use owner::{budget, repositories};
-pub use page_size::PageSize;
+pub(crate) use page_size::PageSize;
 pub(crate) use rest::{NewApp, Readable};
 pub(crate) use survey::{Glance, Pulse, Pulsed};

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::fetcher::{absent, advance, denied, first_problem, record};
 use super::gaps::{Gap, Gaps};
 use super::queries::definition;
-use super::{Budget, Client, Error, paging};
-use crate::model::{Body, Record, RepoRef, Team};
+use super::{Client, Error, paging};
+use crate::model::{Body, Budget, Record, RepoRef, Team};
 use crate::sources::graphql::{self, Connection};
 
 /// The full names of an owner's repositories that have pull requests, and what GitHub withheld.

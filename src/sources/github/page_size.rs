@@ -11,7 +11,7 @@ const QUICK: Duration = Duration::from_secs(3);
 
 /// A failure halves it, and each quick answer adds one.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct PageSize(usize);
+pub(crate) struct PageSize(usize);
 
 impl Default for PageSize {
     fn default() -> Self {
@@ -23,7 +23,7 @@ impl PageSize {
     pub(crate) const ONE: Self = Self(1);
     pub(crate) const LARGEST: Self = Self(LARGEST);
 
-    pub fn get(self) -> usize {
+    pub(crate) fn get(self) -> usize {
         self.0.max(1)
     }
 

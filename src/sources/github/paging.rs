@@ -31,7 +31,11 @@ struct Unfinished {
 }
 
 /// Extends `nodes` in place. One whose pages cannot all be had is marked as damaged.
-pub async fn complete(client: &Client, owner: &str, nodes: &mut [Value]) -> Result<(), Error> {
+pub(super) async fn complete(
+    client: &Client,
+    owner: &str,
+    nodes: &mut [Value],
+) -> Result<(), Error> {
     let (mut at_once, mut inner) = (MOST_AT_ONCE, 100);
     loop {
         let mut open = Vec::new();

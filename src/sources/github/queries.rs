@@ -11,14 +11,14 @@ const NO_ENTERPRISE_TEAM: &str = "fragment EnterpriseTeamName on Team { __typena
 
 /// Which teams a query may name. It only ever falls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum TeamNames {
+pub(super) enum TeamNames {
     None,
     OfOrganisations,
     All,
 }
 
 /// The text of the operation or fragment called `name`.
-pub fn definition(name: &str) -> &'static str {
+pub(super) fn definition(name: &str) -> &'static str {
     let mut definitions = DEFINITIONS.split("\n\n").flat_map(|block| {
         let start = block.find("query ").into_iter().chain(block.find("fragment "));
         start.filter(|at| *at == 0 || block[..*at].ends_with('\n')).map(|at| &block[at..])
@@ -27,7 +27,7 @@ pub fn definition(name: &str) -> &'static str {
 }
 
 /// `operation` and exactly the fragments that it uses: an unused one is an error.
-pub fn document(operation: &str, teams: TeamNames) -> String {
+pub(super) fn document(operation: &str, teams: TeamNames) -> String {
     let mut parts = vec![operation];
     let mut next = 0;
     while let Some(&part) = parts.get(next) {
@@ -63,7 +63,7 @@ fn by_number(
     )
 }
 
-pub fn items(numbers: &[i32]) -> String {
+pub(super) fn items(numbers: &[i32]) -> String {
     by_number("Items", ", $inner: Int!, $threads: Int!", numbers, |number| {
         format!("issueOrPullRequest(number: {number}) {{ __typename ...Pull ...Issue }}")
     })
@@ -117,7 +117,7 @@ pub(super) fn across<'a>(operation: &str, selections: impl Iterator<Item = &'a s
 /// Reads the next page of several connections, each given by its holder's type, its name and the
 /// number of its pull request. For each, `$id` and `$after` with its index say where; the reply
 /// is under `m` and that index.
-pub fn more(connections: &[(&str, &str, i32)]) -> String {
+pub(super) fn more(connections: &[(&str, &str, i32)]) -> String {
     let (mut variables, mut fields) = (String::new(), String::new());
     for (index, (type_name, field, number)) in connections.iter().enumerate() {
         // The first page's definition says what to ask for, so that later pages cannot differ.

@@ -7,19 +7,19 @@ use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::{Budget, Error};
-use crate::model::Time;
+use super::Error;
+use crate::model::{Budget, Time};
 use crate::sources::clock;
 
 /// Set on every object that holds a field which GitHub failed to produce.
-pub const DAMAGED: &str = "$damaged";
+pub(super) const DAMAGED: &str = "$damaged";
 
 /// Stands in place of an item that GitHub says is not there.
-pub const GONE: &str = "$gone";
+pub(super) const GONE: &str = "$gone";
 
 const LONGEST_WAIT: Duration = Duration::from_secs(61 * 60);
 
-pub struct Reply {
+pub(super) struct Reply {
     pub data: Value,
     /// GitHub's clock, which ours may not match.
     pub date: Time,
@@ -36,17 +36,17 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn problem(&self, kind: &str) -> Option<&str> {
+    pub(super) fn problem(&self, kind: &str) -> Option<&str> {
         self.problems.iter().find(|(found, _)| found == kind).map(|(_, message)| message.as_str())
     }
 
     /// How many fields or entries the token may not see.
-    pub fn hidden(&self) -> u64 {
+    pub(super) fn hidden(&self) -> u64 {
         self.hidden_fields.len() as u64
     }
 }
 
-pub enum Outcome {
+pub(super) enum Outcome {
     Data(Reply),
     /// With how long to wait, if GitHub says.
     RateLimited(Option<Duration>),
@@ -64,7 +64,7 @@ fn date(headers: &HeaderMap) -> Time {
 }
 
 /// `None` where GitHub has no rate limit.
-pub fn budget(headers: &HeaderMap) -> Option<Budget> {
+pub(super) fn budget(headers: &HeaderMap) -> Option<Budget> {
     let points = |name| header(headers, name)?.trim().parse().ok();
     let reset = DateTime::from_timestamp(header(headers, "x-ratelimit-reset")?.parse().ok()?, 0)?;
     Some(Budget {
@@ -76,7 +76,7 @@ pub fn budget(headers: &HeaderMap) -> Option<Budget> {
 }
 
 /// How long the headers ask us to hold back, whatever became of this request.
-pub fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
+pub(super) fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
     let number = |name| header(headers, name)?.trim().parse::<i64>().ok();
     let until_reset = || {
         let reset =
@@ -88,11 +88,16 @@ pub fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
 }
 
 /// The wait after `earlier` limits in a row that gave no time.
-pub fn blind_wait(earlier: u32) -> Duration {
+pub(super) fn blind_wait(earlier: u32) -> Duration {
     (Duration::from_secs(60) * 2u32.pow(earlier.min(6))).min(LONGEST_WAIT)
 }
 
-pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], token: &str) -> Outcome {
+pub(super) fn classify(
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: &[u8],
+    token: &str,
+) -> Outcome {
     let parsed: Option<Value> = serde_json::from_slice(body).ok();
     let is_json = parsed.as_ref().is_some_and(Value::is_object);
     let mut body = parsed.filter(Value::is_object).unwrap_or_default();

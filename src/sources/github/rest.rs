@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Client, Endpoint, Error};
+use super::{Client, Error};
+use crate::secrets::Endpoint;
 
 const ON_A_PAGE: usize = 100;
 const MOST_PAGES: usize = 10;
@@ -100,7 +101,7 @@ pub(crate) struct AppOwner {
 
 impl NewApp {
     /// `code` is what GitHub sent the browser back with. It works once, and for an hour.
-    pub async fn redeem(endpoint: &Endpoint, code: &str) -> Result<Self, Error> {
+    pub(crate) async fn redeem(endpoint: &Endpoint, code: &str) -> Result<Self, Error> {
         let code = percent_encoding::utf8_percent_encode(code, percent_encoding::NON_ALPHANUMERIC)
             .to_string()
             .replace("%2D", "-");

@@ -20,17 +20,17 @@ pub(crate) struct Glance {
 
 impl Glance {
     /// When any of its branches last moved.
-    pub fn pushed_at(&self) -> Option<Time> {
+    pub(crate) fn pushed_at(&self) -> Option<Time> {
         graphql::time(&self.node, "pushedAt").ok().flatten()
     }
 
-    pub fn open_pulls(&self) -> Option<i64> {
+    pub(crate) fn open_pulls(&self) -> Option<i64> {
         self.node["openPulls"]["totalCount"].as_i64()
     }
 
     /// The items that were updated at or after `since`, each with its time. `None` if a milestone
     /// was too, or if there may be more than the glance shows.
-    pub fn updated(&self, since: Time) -> Option<Vec<(i32, Time)>> {
+    pub(crate) fn updated(&self, since: Time) -> Option<Vec<(i32, Time)>> {
         let milestone = updated_at(&self.node["milestones"]["nodes"][0]);
         if milestone >= Some(since) {
             return None;
@@ -51,7 +51,7 @@ impl Glance {
     }
 
     /// Records its name, its visibility, and that its history reaches `at`.
-    pub fn records(&self, at: Time) -> impl Iterator<Item = Record> {
+    pub(crate) fn records(&self, at: Time) -> impl Iterator<Item = Record> {
         let seen =
             Record { repo: self.repo.clone(), seen_at: at, body: Body::Repo { backfilling: None } };
         [seen].into_iter().chain(graphql::visibility(&self.node, &self.repo, clock::now()))
@@ -83,7 +83,7 @@ impl Pulse {
     }
 
     /// Whether both are about the same checks, whatever their states.
-    pub fn has_same_checks(&self, other: &Self) -> bool {
+    pub(crate) fn has_same_checks(&self, other: &Self) -> bool {
         (&self.head, self.count) == (&other.head, other.count)
     }
 }

@@ -21,7 +21,7 @@ const SLACK: TimeDelta = TimeDelta::seconds(2);
 const CHECK_EVENTS: [&str; 4] = ["check_run", "check_suite", "status", "workflow_job"];
 
 /// `signature` is the header `X-Hub-Signature-256`. The comparison takes constant time.
-pub fn is_signed(secret: &str, body: &[u8], signature: &str) -> bool {
+pub(crate) fn is_signed(secret: &str, body: &[u8], signature: &str) -> bool {
     let digest = signature.strip_prefix("sha256=").and_then(|digest| hex::decode(digest).ok());
     let key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
     digest.is_some_and(|digest| hmac::verify(&key, body, &digest).is_ok())

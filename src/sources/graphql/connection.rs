@@ -5,7 +5,7 @@ use serde_json::Value;
 /// A list of exactly this length that says nothing of further pages was cut by GitHub's limit.
 const PAGE_LIMITS: [usize; 2] = [100, 250];
 
-pub struct Connection<'a> {
+pub(crate) struct Connection<'a> {
     /// Null where GitHub failed to produce a node.
     pub nodes: Vec<&'a Value>,
     pub starts_at_first: bool,
@@ -16,7 +16,7 @@ pub struct Connection<'a> {
 
 impl<'a> Connection<'a> {
     /// Reads `{nodes}`, `{edges}` or a plain array.
-    pub fn of(value: &'a Value) -> Option<Self> {
+    pub(crate) fn of(value: &'a Value) -> Option<Self> {
         let nodes: Vec<&Value> = match value.as_array().or(value["nodes"].as_array()) {
             Some(nodes) => nodes.iter().collect(),
             None => value["edges"].as_array()?.iter().map(|edge| &edge["node"]).collect(),
@@ -37,7 +37,7 @@ impl<'a> Connection<'a> {
         })
     }
 
-    pub fn is_whole(&self) -> bool {
+    pub(crate) fn is_whole(&self) -> bool {
         self.starts_at_first && self.reaches_last && !self.nodes.iter().any(|node| node.is_null())
     }
 }

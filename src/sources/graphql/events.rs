@@ -13,7 +13,7 @@ use crate::sources::commits::{bot_author, commit_hints};
 
 /// How far a list accounts for every event of some sort.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub(super) enum Reach {
     #[default]
     Nothing,
     Until(Time),
@@ -21,7 +21,7 @@ pub enum Reach {
 }
 
 impl Reach {
-    pub fn through(self, end: Time) -> Option<Time> {
+    pub(super) fn through(self, end: Time) -> Option<Time> {
         match self {
             Self::Nothing => None,
             Self::Until(at) => Some(at),
@@ -36,7 +36,7 @@ impl Reach {
 }
 
 #[derive(Default)]
-pub struct History {
+pub(super) struct History {
     pub events: Vec<Event<Account>>,
     pub reviews: Reach,
     pub comments: Reach,
@@ -45,7 +45,7 @@ pub struct History {
     pub read_bodies: bool,
 }
 
-pub fn history(item: &Value, patterns: &ApprovalPatterns) -> Result<History> {
+pub(super) fn history(item: &Value, patterns: &ApprovalPatterns) -> Result<History> {
     let mut decoder = EventDecoder {
         patterns,
         history: History::default(),

@@ -7,16 +7,16 @@ use serde_json::Value;
 use crate::model::{Account, Association, Time};
 use crate::sources::Stamp;
 
-pub fn has(node: &Value, key: &str) -> bool {
+pub(super) fn has(node: &Value, key: &str) -> bool {
     node.get(key).is_some()
 }
 
 /// Without NUL, which Postgres cannot store.
-pub fn text(value: &Value) -> Option<String> {
+pub(crate) fn text(value: &Value) -> Option<String> {
     value.as_str().map(|text| text.replace('\0', ""))
 }
 
-pub fn time(node: &Value, key: &str) -> Result<Option<Time>> {
+pub(crate) fn time(node: &Value, key: &str) -> Result<Option<Time>> {
     let value = &node[key];
     if value.is_null() {
         return Ok(None);
@@ -30,25 +30,25 @@ pub fn time(node: &Value, key: &str) -> Result<Option<Time>> {
 }
 
 /// For dates that people or their tools set freely, where a wild one must not cost the item.
-pub fn lenient_time(node: &Value, key: &str) -> Option<Time> {
+pub(super) fn lenient_time(node: &Value, key: &str) -> Option<Time> {
     Stamp::parse(node[key].as_str()?).ok().map(|stamp| stamp.0)
 }
 
 /// Also as a script that passed the file along may have rewritten it: `7.0` or `"7"`.
-pub fn int(node: &Value, key: &str) -> Option<i32> {
+pub(crate) fn int(node: &Value, key: &str) -> Option<i32> {
     let number = node[key].as_f64().or_else(|| node[key].as_str()?.trim().parse().ok())?;
     (number.fract() == 0.0 && (0.0..=i32::MAX.into()).contains(&number)).then_some(number as i32)
 }
 
 /// `fullDatabaseId` is a string, because it outgrew GraphQL's integers.
-pub fn database_id(node: &Value) -> Option<i64> {
+pub(super) fn database_id(node: &Value) -> Option<i64> {
     let full = &node["fullDatabaseId"];
     let full = full.as_str().and_then(|text| text.parse().ok()).or(full.as_i64());
     full.or(node["databaseId"].as_i64())
 }
 
 /// `None` for a deleted account, or for one that the query did not describe.
-pub fn account(node: &Value) -> Option<Account> {
+pub(crate) fn account(node: &Value) -> Option<Account> {
     let login = text(&node["login"])?;
     let (login, is_app) = match login.strip_prefix("app/") {
         Some(app) => (app, Some(true)),
@@ -65,12 +65,12 @@ pub fn account(node: &Value) -> Option<Account> {
     })
 }
 
-pub fn association(node: &Value) -> Option<Association> {
+pub(super) fn association(node: &Value) -> Option<Association> {
     Association::from_github(node["authorAssociation"].as_str()?)
 }
 
 /// Who wrote `node`: the ghost if they were deleted, `None` if the query did not ask.
-pub fn author(node: &Value) -> Option<Account> {
+pub(super) fn author(node: &Value) -> Option<Account> {
     let author = node.get("author")?;
     (author.is_null() || has(author, "login"))
         .then(|| account(author).unwrap_or_else(Account::ghost))

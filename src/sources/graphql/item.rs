@@ -14,7 +14,7 @@ use crate::model::{
 
 /// Who wrote the query that a node answers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
+pub(crate) enum Origin {
     /// Ours, which asks for every kind of event that is kept.
     Sync,
     /// Someone else's, which may have filtered the timeline.
@@ -24,9 +24,9 @@ pub enum Origin {
 /// A node lacks fields that every item needs.
 #[derive(Debug, thiserror::Error)]
 #[error("it has no {}", .0.join(", "))]
-pub struct MissingFields(Vec<&'static str>);
+pub(super) struct MissingFields(Vec<&'static str>);
 
-pub fn item(
+pub(crate) fn item(
     node: &Value,
     kind: ItemKind,
     origin: Origin,
@@ -159,7 +159,7 @@ fn labels(node: &Value) -> Option<Vec<String>> {
 }
 
 /// `None` unless the node has a number and a title.
-pub fn milestone(node: &Value) -> Result<Option<Milestone>> {
+pub(crate) fn milestone(node: &Value) -> Result<Option<Milestone>> {
     let (Some(number), Some(title)) = (int(node, "number"), text(&node["title"])) else {
         return Ok(None);
     };

@@ -9,8 +9,9 @@ mod item;
 mod saved;
 
 pub(crate) use code::{checks, files, has_conflict};
-pub use connection::Connection;
-pub use fields::{account, int, text, time};
-pub use item::{Origin, item, milestone};
+pub(crate) use connection::Connection;
+pub(crate) use fields::{account, int, text, time};
+pub(crate) use item::{Origin, item, milestone};
 pub(super) use saved::visibility;
-pub use saved::{Decoded, GH_FIELDS, decode, recognises, repository};
+pub use saved::{GH_FIELDS, decode};
+pub(crate) use saved::{recognises, repository};

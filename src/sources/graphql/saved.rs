@@ -25,7 +25,7 @@ pub struct Decoded {
 }
 
 /// Whether `value` is a GraphQL reply, or a node such as `gh pr list --json` prints.
-pub fn recognises(value: &Value) -> bool {
+pub(crate) fn recognises(value: &Value) -> bool {
     let is_rest = has(value, "created_at") || has(value, "node_id") || has(value, "html_url");
     let is_node = ["number", "createdAt", "headRefName", "isDraft"].iter().any(|k| has(value, k))
         || matches!(value["state"].as_str(), Some("OPEN" | "CLOSED" | "MERGED"));
@@ -163,7 +163,7 @@ fn kind_of(node: &Value) -> Option<ItemKind> {
 }
 
 /// The repository that `node` is, if it is one.
-pub fn repository(node: &Value, outer: Option<&RepoRef>) -> Option<RepoRef> {
+pub(crate) fn repository(node: &Value, outer: Option<&RepoRef>) -> Option<RepoRef> {
     let name = text(&node["nameWithOwner"])
         .or_else(|| Some(format!("{}/{}", text(&node["owner"]["login"])?, text(&node["name"])?)))?;
     let host = repo_of_url(node).or(outer.cloned()).map_or(GITHUB_HOST.into(), |repo| repo.host);

@@ -5,7 +5,8 @@ use serde::Deserialize;
 use super::item::{Fields, Timeline};
 use super::timeline::{Comment, Entry, ListedCommit, Review, Tolerant};
 use crate::model::{Account, Body, Coverage, Event, Header, ItemKind, Record, Time};
-use crate::sources::{Context, scalars::List};
+use crate::sources::Context;
+use crate::sources::scalars::List;
 
 /// Each list is there only if the backup was made with the option for it.
 #[derive(Deserialize)]
@@ -25,13 +26,13 @@ fn entries<T>(list: &Option<List<T>>) -> impl Iterator<Item = &T> {
 }
 
 impl Attached<'_> {
-    pub fn lacks_reviews(&self) -> bool {
+    pub(crate) fn lacks_reviews(&self) -> bool {
         self.comment_regular_data.is_some() && self.review_data.is_none()
     }
 
     /// The item with these lists. `is_listed_issue` says that it has an issue's shape, which a
     /// pull request may have too.
-    pub fn records(
+    pub(crate) fn records(
         mut self,
         fields: &Fields<'_>,
         kind: ItemKind,

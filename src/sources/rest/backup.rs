@@ -2,19 +2,17 @@
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use super::{
-    code::{FileEntry, Run},
-    item::{Issue, Pull, Timeline},
-    parts::{Repository, User},
-    repo_or_fallback,
-    timeline::{Comment, Entry},
-};
-use crate::{
-    model::{Body, EventKind, Files, ItemKind, OwnerRule, Record, Seen, Team},
-    sources::{Context, Stamp, Text, scalars::List},
-};
+use super::code::{FileEntry, Run};
+use super::item::{Issue, Pull, Timeline};
+use super::parts::{Repository, User};
+use super::repo_or_fallback;
+use super::timeline::{Comment, Entry};
+use crate::model::{Body, EventKind, Files, ItemKind, OwnerRule, Record, Seen, Team};
+use crate::sources::scalars::List;
+use crate::sources::{Context, Stamp, Text};
 
 /// `{type, pull, events, comments}` or `{type, issue, events}`, with entries read as `E`.
 #[derive(Deserialize)]
@@ -50,11 +48,11 @@ struct Roster<'a> {
 }
 
 impl<'a, E: Into<Option<Entry<'a>>>> Backup<'a, E> {
-    pub fn has_timeline(&self) -> bool {
+    pub(crate) fn has_timeline(&self) -> bool {
         self.events.is_some()
     }
 
-    pub fn records(self, context: &Context) -> Result<Vec<Record>, String> {
+    pub(crate) fn records(self, context: &Context) -> Result<Vec<Record>, String> {
         if let Some(OwnersFile { repository, text, updated_at }) = &self.code_owners {
             let (repo, rules) =
                 (repo_or_fallback(repository.to_ref(), context)?, OwnerRule::parse_all(text).0);
@@ -112,7 +110,7 @@ pub(in crate::sources) struct BackupState {
 }
 
 impl BackupState {
-    pub fn note(&self) -> Option<String> {
+    pub(crate) fn note(&self) -> Option<String> {
         let failed: usize = self.failed_pulls.iter().chain(&self.failed_issues).map(Vec::len).sum();
         (failed > 0)
             .then(|| format!("the backup says that it failed to save {failed} of its items"))

@@ -2,33 +2,27 @@
 
 use serde::{Deserialize, Deserializer};
 
-use super::{
-    address,
-    parts::{Label, Milestone, Repository, User, writer},
-    repo_or_fallback,
-    timeline::{TeamName, association},
+use super::parts::{Label, Milestone, Repository, User, writer};
+use super::timeline::{TeamName, association};
+use super::{address, repo_or_fallback};
+use crate::model::{
+    Account, ApprovalPatterns, Body, Code, Coverage, Event, EventKind, Header, Item, ItemKind,
+    Record, RepoRef, Requested, Seen, Size, Time,
 };
-use crate::{
-    model::{
-        Account, ApprovalPatterns, Body, Code, Coverage, Event, EventKind, Header, Item, ItemKind,
-        Record, RepoRef, Requested, Seen, Size, Time,
-    },
-    sources::{
-        Context, Stamp, Text,
-        scalars::{List, Whole},
-    },
-    sources::{address::Address, commits::SaidOfCode},
-};
+use crate::sources::address::Address;
+use crate::sources::commits::SaidOfCode;
+use crate::sources::scalars::{List, Whole};
+use crate::sources::{Context, Stamp, Text};
 
 /// A pull request, in full or as a list has it.
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", transparent)]
-pub struct Pull<'a>(pub(in crate::sources) Fields<'a>);
+pub(crate) struct Pull<'a>(pub(in crate::sources) Fields<'a>);
 
 /// An issue, or a pull request as the lists of issues have it.
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", transparent)]
-pub struct Issue<'a>(pub(in crate::sources) Fields<'a>);
+pub(crate) struct Issue<'a>(pub(in crate::sources) Fields<'a>);
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a pull request or an issue")]
@@ -104,7 +98,7 @@ pub(in crate::sources) enum Timeline {
 
 impl Pull<'_> {
     /// The pull request with some of its events, and its milestone.
-    pub fn records(
+    pub(crate) fn records(
         &self,
         repo: &RepoRef,
         events: Vec<Event<Account>>,
@@ -120,7 +114,7 @@ impl Pull<'_> {
 
 impl Issue<'_> {
     /// The issue with some of its events, and its milestone.
-    pub fn records(
+    pub(crate) fn records(
         &self,
         repo: &RepoRef,
         events: Vec<Event<Account>>,
@@ -129,7 +123,7 @@ impl Issue<'_> {
         self.0.records(self.kind(), repo, events, Timeline::Part, patterns)
     }
 
-    pub fn kind(&self) -> ItemKind {
+    pub(crate) fn kind(&self) -> ItemKind {
         if self.0.pull_request.is_some() { ItemKind::Pull } else { ItemKind::Issue }
     }
 }
@@ -139,7 +133,7 @@ impl Fields<'_> {
         address(&[&self.html_url, &self.url])
     }
 
-    pub fn repo(&self, context: &Context) -> Result<RepoRef, String> {
+    pub(crate) fn repo(&self, context: &Context) -> Result<RepoRef, String> {
         let base = self.base.as_ref().and_then(|base| base.repo.as_ref());
         let by_url = self.address().map(|address| address.repo());
         let repo = repo_or_fallback(by_url.or_else(|| base?.to_ref()), context)?;
@@ -152,7 +146,7 @@ impl Fields<'_> {
         theirs.is_some_and(|theirs| self.address().is_some_and(|ours| !ours.is_same_repo(&theirs)))
     }
 
-    pub fn records(
+    pub(crate) fn records(
         &self,
         kind: ItemKind,
         repo: &RepoRef,

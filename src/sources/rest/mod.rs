@@ -11,15 +11,15 @@ mod timeline;
 
 pub(in crate::sources) use attached::Attached;
 pub(in crate::sources) use backup::{Backup, BackupState};
-pub(in crate::sources) use code::FileEntry;
-pub(in crate::sources) use code::check_records;
-pub use item::{Issue, Pull};
-pub use parts::{Milestone, Repository, User};
-pub use timeline::{Comment, Review};
+pub(in crate::sources) use code::{FileEntry, check_records};
+pub(super) use item::{Issue, Pull};
+pub(super) use parts::{Milestone, Repository, User};
+pub(super) use timeline::{Comment, Review};
 pub(in crate::sources) use timeline::{Entry, Tolerant};
 
 use super::{Context, Text};
-use crate::{model::RepoRef, sources::address::Address};
+use crate::model::RepoRef;
+use crate::sources::address::Address;
 
 /// The first of these URLs that lies in a repository.
 pub(in crate::sources) fn address<'a>(urls: &[&'a Option<Text<'_>>]) -> Option<Address<'a>> {

@@ -7,15 +7,14 @@ use serde::de::{self, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{address, repo_or_fallback};
-use crate::{
-    model::{self, Account, Body, Record, RepoRef, Time},
-    sources::address::{Address, parse_repo},
-    sources::{Context, Stamp, Text, scalars::Whole},
-};
+use crate::model::{self, Account, Body, Record, RepoRef, Time};
+use crate::sources::address::{Address, parse_repo};
+use crate::sources::scalars::Whole;
+use crate::sources::{Context, Stamp, Text};
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "an account")]
-pub struct User<'a> {
+pub(crate) struct User<'a> {
     login: Option<Text<'a>>,
     id: Option<Whole<i64>>,
     #[serde(rename = "type")]
@@ -23,7 +22,7 @@ pub struct User<'a> {
 }
 
 impl User<'_> {
-    pub fn account(&self) -> Account {
+    pub(crate) fn account(&self) -> Account {
         let id = self.id.map(|id| id.0);
         match (self.login.as_deref().map(str::trim), self.kind.as_deref()) {
             (None | Some(""), _) => Account::ghost(),
@@ -73,7 +72,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Label<'a> {
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a repository")]
-pub struct Repository<'a> {
+pub(crate) struct Repository<'a> {
     pub(in crate::sources) id: Option<Whole<i64>>,
     full_name: Option<Text<'a>>,
     html_url: Option<Text<'a>>,
@@ -83,7 +82,7 @@ pub struct Repository<'a> {
 }
 
 impl Repository<'_> {
-    pub fn to_ref(&self) -> Option<RepoRef> {
+    pub(crate) fn to_ref(&self) -> Option<RepoRef> {
         let by_url = address(&[&self.html_url, &self.url]).map(|address| address.repo());
         let by_name = self.full_name.as_deref().and_then(parse_repo);
         let repo = match (by_url, by_name) {
@@ -114,7 +113,7 @@ pub(in crate::sources) fn lenient_time(text: &Option<Text<'_>>) -> Option<Time> 
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a milestone")]
-pub struct Milestone<'a> {
+pub(crate) struct Milestone<'a> {
     pub(in crate::sources) number: Whole<i32>,
     title: Text<'a>,
     html_url: Option<Text<'a>>,
@@ -129,7 +128,7 @@ pub struct Milestone<'a> {
 }
 
 impl Milestone<'_> {
-    pub fn record(&self, repo: &RepoRef) -> Record {
+    pub(crate) fn record(&self, repo: &RepoRef) -> Record {
         let time = |stamp: Option<Stamp>| stamp.map(|stamp| stamp.0);
         let milestone = model::Milestone {
             updated_at: time(self.updated_at),

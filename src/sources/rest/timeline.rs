@@ -3,22 +3,18 @@
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
-use super::{
-    item::Issue,
-    parts::{Label, User, lenient_time, writer},
+use super::item::Issue;
+use super::parts::{Label, User, lenient_time, writer};
+use crate::model::{
+    Account, ApprovalPatterns, Association, Event, EventKind, Hints, Moment, Verdict,
 };
-use crate::{
-    model::{Account, ApprovalPatterns, Association, Event, EventKind, Hints, Moment, Verdict},
-    sources::commits::{bot_author, commit_hints},
-    sources::{
-        Stamp, Text,
-        scalars::{List, Whole},
-    },
-};
+use crate::sources::commits::{bot_author, commit_hints};
+use crate::sources::scalars::{List, Whole};
+use crate::sources::{Stamp, Text};
 
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a review")]
-pub struct Review<'a> {
+pub(crate) struct Review<'a> {
     id: Whole<i64>,
     user: Option<User<'a>>,
     body: Option<Text<'a>>,
@@ -31,7 +27,7 @@ pub struct Review<'a> {
 
 impl Review<'_> {
     /// `None` for a review that was begun and not submitted.
-    pub fn event(&self, patterns: &ApprovalPatterns) -> Option<Event<Account>> {
+    pub(crate) fn event(&self, patterns: &ApprovalPatterns) -> Option<Event<Account>> {
         let at = self.submitted_at.filter(|_| !is_pending(&self.state))?.moment();
         let review = Event {
             id: Some(self.id.0),
@@ -46,7 +42,7 @@ impl Review<'_> {
 /// A comment in the conversation or on a line of code.
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "a comment")]
-pub struct Comment<'a> {
+pub(crate) struct Comment<'a> {
     id: Whole<i64>,
     user: Option<User<'a>>,
     body: Option<Text<'a>>,
@@ -61,12 +57,12 @@ pub struct Comment<'a> {
 
 impl Comment<'_> {
     /// As a comment in the conversation.
-    pub fn event(&self, patterns: &ApprovalPatterns) -> Event<Account> {
+    pub(crate) fn event(&self, patterns: &ApprovalPatterns) -> Event<Account> {
         with_text(self.written(EventKind::Commented), &self.body, patterns)
     }
 
     /// As a comment on a line of code.
-    pub fn line_event(&self) -> Event<Account> {
+    pub(crate) fn line_event(&self) -> Event<Account> {
         let review_id = self.pull_request_review_id.map(|id| id.0);
         let subject = self.in_reply_to_id.map(|first| first.0.to_string());
         let hints = if subject.is_none() { Hints::STARTS_THREAD } else { Hints::empty() };
@@ -169,7 +165,7 @@ pub(in crate::sources) struct TeamName<'a> {
 }
 
 impl TeamName<'_> {
-    pub fn slug(&self) -> Option<&str> {
+    pub(super) fn slug(&self) -> Option<&str> {
         self.slug.as_deref().or(self.name.as_deref())
     }
 }
@@ -199,7 +195,7 @@ struct CommitText<'a> {
 }
 
 impl ListedCommit<'_> {
-    pub fn event(&self) -> Option<Event<Account>> {
+    pub(super) fn event(&self) -> Option<Event<Account>> {
         let CommitText { message, author, committer } = &self.commit;
         commit(&self.sha, &self.parents, [author, committer], message)
     }

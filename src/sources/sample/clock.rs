@@ -2,27 +2,27 @@
 
 use crate::model::Time;
 
-pub const MINUTE: i64 = 60;
-pub const HOUR: i64 = 60 * MINUTE;
-pub const DAY: i64 = 24 * HOUR;
-pub const WEEK: i64 = 7 * DAY;
+pub(super) const MINUTE: i64 = 60;
+pub(super) const HOUR: i64 = 60 * MINUTE;
+pub(super) const DAY: i64 = 24 * HOUR;
+pub(super) const WEEK: i64 = 7 * DAY;
 const WORKING_DAY: i64 = 9 * HOUR;
 const A_MONDAY: i64 = 4 * DAY;
 
-pub fn time(at: i64) -> Time {
+pub(super) fn time(at: i64) -> Time {
     Time::from_timestamp(at, 0).unwrap_or_default()
 }
 
 /// One person's working week: Monday to Friday.
 #[derive(Debug, Clone, Copy)]
-pub struct Hours {
+pub(super) struct Hours {
     /// Seconds after midnight UTC.
     pub starts: i64,
 }
 
 impl Hours {
     /// All the time that this person has worked by then.
-    pub fn worked_by(self, at: i64) -> i64 {
+    pub(super) fn worked_by(self, at: i64) -> i64 {
         let since = at - A_MONDAY - self.starts;
         let (weeks, day) = (since.div_euclid(WEEK), since.rem_euclid(WEEK) / DAY);
         let today = if day < 5 { since.rem_euclid(DAY).min(WORKING_DAY) } else { 0 };
@@ -30,12 +30,12 @@ impl Hours {
     }
 
     /// When they will have worked that long.
-    pub fn when_worked(self, worked: i64) -> i64 {
+    pub(super) fn when_worked(self, worked: i64) -> i64 {
         let days = worked / WORKING_DAY;
         A_MONDAY + self.starts + days / 5 * WEEK + days % 5 * DAY + worked % WORKING_DAY
     }
 
-    pub fn after(self, at: i64, work: i64) -> i64 {
+    pub(super) fn after(self, at: i64, work: i64) -> i64 {
         self.when_worked(self.worked_by(at) + work)
     }
 }

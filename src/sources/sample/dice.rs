@@ -1,46 +1,47 @@
 //! Seeded chance.
 
-use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-pub struct Dice(ChaCha8Rng);
+pub(super) struct Dice(ChaCha8Rng);
 
 impl Dice {
     /// Each stream of a seed is independent of the others.
-    pub fn new(seed: u64, stream: u64) -> Self {
+    pub(super) fn new(seed: u64, stream: u64) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         rng.set_stream(stream);
         Self(rng)
     }
 
-    pub fn chance(&mut self, probability: f64) -> bool {
+    pub(super) fn chance(&mut self, probability: f64) -> bool {
         self.fraction() < probability
     }
 
-    pub fn fraction(&mut self) -> f64 {
+    pub(super) fn fraction(&mut self) -> f64 {
         self.0.random()
     }
 
     /// Both ends included; `low` if they are the wrong way round.
-    pub fn between(&mut self, low: i64, high: i64) -> i64 {
+    pub(super) fn between(&mut self, low: i64, high: i64) -> i64 {
         self.0.random_range(low..=high.max(low))
     }
 
-    pub fn index(&mut self, count: usize) -> usize {
+    pub(super) fn index(&mut self, count: usize) -> usize {
         self.between(0, count as i64 - 1) as usize
     }
 
-    pub fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+    pub(super) fn pick<T: Copy>(&mut self, options: &[T]) -> T {
         options[self.index(options.len())]
     }
 
     /// A log-normal factor around 1: mostly near it, now and then far above.
-    pub fn factor(&mut self, spread: f64) -> f64 {
+    pub(super) fn factor(&mut self, spread: f64) -> f64 {
         (self.0.sample::<f64, _>(StandardNormal).clamp(-3.5, 3.5) * spread).exp()
     }
 
     /// A heavy-tailed amount with this median, at least 1.
-    pub fn around(&mut self, median: i64, spread: f64) -> i64 {
+    pub(super) fn around(&mut self, median: i64, spread: f64) -> i64 {
         ((median as f64 * self.factor(spread)) as i64).max(1)
     }
 }

@@ -5,12 +5,14 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
+use super::clock::time;
+use super::repo::Repo;
 use super::staff::{Member, Staff, Team};
-use super::{Plan, clock::time, repo::Repo, words};
+use super::{Plan, words};
 use crate::model::Time;
 
 #[derive(Serialize)]
-pub struct Line<'a> {
+pub(super) struct Line<'a> {
     pub generated: bool,
     #[serde(rename = "type")]
     pub kind: &'static str,
@@ -27,11 +29,15 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn pull(pull: Item<'a>, events: Vec<Entry<'a>>, comments: Vec<LineComment<'a>>) -> Self {
+    pub(super) fn pull(
+        pull: Item<'a>,
+        events: Vec<Entry<'a>>,
+        comments: Vec<LineComment<'a>>,
+    ) -> Self {
         Self { pull: Some(pull), comments, ..Self::of("pull", events) }
     }
 
-    pub fn issue(issue: Item<'a>, events: Vec<Entry<'a>>) -> Self {
+    pub(super) fn issue(issue: Item<'a>, events: Vec<Entry<'a>>) -> Self {
         Self { issue: Some(issue), ..Self::of("issue", events) }
     }
 
@@ -42,14 +48,14 @@ impl<'a> Line<'a> {
 }
 
 #[derive(Serialize)]
-pub struct File {
+pub(super) struct File {
     pub filename: String,
     pub additions: i64,
     pub deletions: i64,
 }
 
 #[derive(Serialize)]
-pub struct CheckRun {
+pub(super) struct CheckRun {
     pub id: usize,
     pub head_sha: String,
     pub name: &'static str,
@@ -59,13 +65,13 @@ pub struct CheckRun {
 }
 
 #[derive(Default, Serialize)]
-pub struct Head {
+pub(super) struct Head {
     #[serde(rename = "ref")]
     pub name: String,
 }
 
 #[derive(Serialize)]
-pub struct Item<'a> {
+pub(super) struct Item<'a> {
     pub number: i32,
     pub html_url: String,
     pub title: String,
@@ -81,7 +87,7 @@ pub struct Item<'a> {
 
 /// What only a pull request has.
 #[derive(Serialize)]
-pub struct Change<'a> {
+pub(super) struct Change<'a> {
     pub merged_at: Option<Time>,
     pub merged_by: Option<&'a Member>,
     pub draft: bool,
@@ -97,30 +103,30 @@ pub struct Change<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Base {
+pub(super) struct Base {
     #[serde(rename = "ref")]
     pub name: &'static str,
     pub repo: Identity,
 }
 
 #[derive(Serialize)]
-pub struct Identity {
+pub(super) struct Identity {
     pub id: usize,
 }
 
 #[derive(Serialize, Clone, Copy)]
-pub struct Label {
+pub(super) struct Label {
     pub name: &'static str,
 }
 
 #[derive(Serialize, Clone, Copy)]
-pub struct MilestoneName<'a> {
+pub(super) struct MilestoneName<'a> {
     pub number: usize,
     pub title: &'a str,
 }
 
 #[derive(Serialize)]
-pub struct Entry<'a> {
+pub(super) struct Entry<'a> {
     #[serde(skip)]
     pub at: i64,
     pub event: &'static str,
@@ -131,7 +137,7 @@ pub struct Entry<'a> {
 /// The fields of an entry, which differ by its kind.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Detail<'a> {
+pub(super) enum Detail<'a> {
     Commit {
         sha: String,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -159,14 +165,14 @@ pub enum Detail<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Signature {
+pub(super) struct Signature {
     pub date: Time,
 }
 
 /// What an action was done to.
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Object<'a> {
+pub(super) enum Object<'a> {
     Label(Label),
     Milestone(MilestoneName<'a>),
     Assignee(&'a Member),
@@ -176,7 +182,7 @@ pub enum Object<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn action(
+    pub(super) fn action(
         at: i64,
         event: &'static str,
         by: &'a Member,
@@ -187,7 +193,7 @@ impl<'a> Entry<'a> {
 }
 
 #[derive(Serialize)]
-pub struct LineComment<'a> {
+pub(super) struct LineComment<'a> {
     pub id: i64,
     pub pull_request_review_id: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -196,13 +202,13 @@ pub struct LineComment<'a> {
     pub created_at: Time,
 }
 
-pub fn write(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
+pub(super) fn write(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *out, line)?;
     out.write_all(b"\n")
 }
 
 /// Backups have no teams, so these lines are Turnaround's own. `repo` gives their owner.
-pub fn write_teams(
+pub(super) fn write_teams(
     out: &mut impl Write,
     plan: &Plan,
     staff: &Staff,
@@ -220,7 +226,7 @@ pub fn write_teams(
 }
 
 /// Backups have no CODEOWNERS either. One area's owner is someone who never reviews.
-pub fn write_code_owners(
+pub(super) fn write_code_owners(
     out: &mut impl Write,
     plan: &Plan,
     team: &Team,
@@ -234,7 +240,7 @@ pub fn write_code_owners(
 }
 
 /// Says that the history is whole up to the plan's end, however long ago its last event was.
-pub fn write_repository(out: &mut impl Write, plan: &Plan, repo: &Repo) -> io::Result<()> {
+pub(super) fn write_repository(out: &mut impl Write, plan: &Plan, repo: &Repo) -> io::Result<()> {
     let full_name = repo.url.splitn(4, '/').last();
     let line = json!({
         "generated": true,

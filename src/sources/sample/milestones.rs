@@ -3,13 +3,15 @@
 use serde_json::{Value, json};
 
 use super::clock::{DAY, HOUR, WEEK, time};
+use super::dice::Dice;
 use super::lines::{Entry, Item, Line, MilestoneName, Object};
+use super::repo::Repo;
 use super::staff::Member;
-use super::{Plan, dice::Dice, repo::Repo, words};
+use super::{Plan, words};
 
 const LENGTH: i64 = 10 * WEEK;
 
-pub struct Release {
+pub(super) struct Release {
     number: usize,
     title: String,
     pub starts: i64,
@@ -22,13 +24,13 @@ pub struct Release {
 
 /// The open and closed items that have been written for a release.
 #[derive(Clone, Copy, Default)]
-pub struct Counts {
+pub(super) struct Counts {
     open: u32,
     closed: u32,
 }
 
 impl Counts {
-    pub fn add(&mut self, is_closed: bool) {
+    pub(super) fn add(&mut self, is_closed: bool) {
         *if is_closed { &mut self.closed } else { &mut self.open } += 1;
     }
 }
@@ -36,7 +38,7 @@ impl Counts {
 impl Release {
     /// In every other repository the release that was due last is still unfinished. In
     /// every fourth, the next one is well ahead of its date.
-    pub fn schedule(plan: &Plan, repo: &Repo, dice: &mut Dice) -> Vec<Self> {
+    pub(super) fn schedule(plan: &Plan, repo: &Repo, dice: &mut Dice) -> Vec<Self> {
         let is_late = repo.index % 2 == 1;
         let days_to_go = if is_late { dice.between(52, 60) } else { dice.between(24, 30) };
         let last_due = (plan.end() / DAY + days_to_go) * DAY + 7 * HOUR;
@@ -57,13 +59,13 @@ impl Release {
         (1..=count).map(release).collect()
     }
 
-    pub fn name(&self) -> MilestoneName<'_> {
+    pub(super) fn name(&self) -> MilestoneName<'_> {
         MilestoneName { number: self.number, title: &self.title }
     }
 
     /// When one of its issues is filed and when work on it ends. Most are filed at the
     /// planning, some as the scope creeps. `rank` spreads the issues from 0 to 1.
-    pub fn issue_times(&self, rank: f64, dice: &mut Dice) -> (i64, i64) {
+    pub(super) fn issue_times(&self, rank: f64, dice: &mut Dice) -> (i64, i64) {
         let (planned, last) = (self.starts + 4 * DAY, self.finishes - 3 * DAY);
         let is_planned = self.is_ahead || dice.chance(0.75);
         let latest = if is_planned { planned } else { self.starts + LENGTH / 3 };
@@ -73,12 +75,12 @@ impl Release {
     }
 
     /// The time by which a pull request must end to be put into it.
-    pub fn waits_until(&self, opened: i64) -> i64 {
+    pub(super) fn waits_until(&self, opened: i64) -> i64 {
         if self.is_ahead { self.finishes.min(opened + DAY) } else { self.finishes }
     }
 
     /// An issue of this release, and whether it has been closed.
-    pub fn issue<'a>(
+    pub(super) fn issue<'a>(
         &'a self,
         plan: &Plan,
         repo: &Repo,
@@ -106,7 +108,7 @@ impl Release {
     }
 
     /// The milestone as the REST API lists it.
-    pub fn line(&self, plan: &Plan, repo: &Repo, counts: Counts) -> Value {
+    pub(super) fn line(&self, plan: &Plan, repo: &Repo, counts: Counts) -> Value {
         let is_closed = self.finishes <= plan.end();
         json!({
             "generated": true,

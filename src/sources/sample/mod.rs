@@ -15,10 +15,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use self::clock::{DAY, WEEK};
-use self::{repo::Repo, staff::Staff};
+use self::repo::Repo;
+use self::staff::Staff;
 use super::Stamp;
 use crate::model::Time;
 

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use super::clock::WEEK;
+use super::dice::Dice;
 use super::milestones::{Counts, Release};
 use super::pull::{Opening, Story};
 use super::staff::{Member, Staff, Team};
-use super::{Plan, dice::Dice, lines, words};
+use super::{Plan, lines, words};
 use crate::model::GENERATED_HOST;
 
 /// Sizes repeat after this many repositories, so that one repository is the same size in a
@@ -16,7 +17,7 @@ const SIZE_CYCLE: usize = 100;
 /// Only the largest of each cycle plan their releases.
 const WITH_MILESTONES: usize = 20;
 
-pub struct Repo {
+pub(super) struct Repo {
     pub index: usize,
     pub name: String,
     pub url: String,
@@ -37,7 +38,7 @@ fn apportion(total: u64, weights: &[f64]) -> Vec<u64> {
 }
 
 impl Repo {
-    pub fn all(plan: &Plan, staff: &Staff) -> Vec<Self> {
+    pub(super) fn all(plan: &Plan, staff: &Staff) -> Vec<Self> {
         let weight = |index: usize| 1.0 / (index % SIZE_CYCLE + 1) as f64;
         let weights: Vec<f64> = (0..plan.repos as usize).map(weight).collect();
         let sizes = apportion(plan.pulls - u64::from(plan.repos), &weights);
@@ -53,21 +54,21 @@ impl Repo {
         sizes.into_iter().enumerate().map(repo).collect()
     }
 
-    pub fn id(&self) -> usize {
+    pub(super) fn id(&self) -> usize {
         self.index + 1
     }
 
     /// One of the teams that own the repository.
-    pub fn owners<'a>(&self, staff: &'a Staff, dice: &mut Dice) -> &'a Team {
+    pub(super) fn owners<'a>(&self, staff: &'a Staff, dice: &mut Dice) -> &'a Team {
         &staff.teams[self.teams.start + dice.index(self.teams.len())]
     }
 
     /// The person whom too many ask: the lead of the first of every four teams.
-    pub fn veteran<'a>(&self, staff: &'a Staff, dice: &mut Dice) -> &'a Member {
+    pub(super) fn veteran<'a>(&self, staff: &'a Staff, dice: &mut Dice) -> &'a Member {
         &staff.teams[(self.teams.start + dice.index(self.teams.len())) / 4 * 4].members[0]
     }
 
-    pub fn write(&self, plan: &Plan, staff: &Staff, out: &mut impl Write) -> io::Result<()> {
+    pub(super) fn write(&self, plan: &Plan, staff: &Staff, out: &mut impl Write) -> io::Result<()> {
         let dice = &mut Dice::new(plan.seed, self.id() as u64);
         let has_milestones = self.index % SIZE_CYCLE < WITH_MILESTONES && self.pulls >= 20;
         let releases =

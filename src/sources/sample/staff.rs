@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::clock::{HOUR, Hours, MINUTE};
-use super::{Plan, dice::Dice, words};
+use super::dice::Dice;
+use super::{Plan, words};
 
 const TEAM_SIZE: usize = 7;
 const DEMO_NEWCOMERS: usize = 300;
@@ -12,7 +13,7 @@ const OFFICES: [i64; 6] = [0, 1, -5, 1, -8, 2];
 
 /// An account, as the REST API writes it.
 #[derive(Debug, Serialize)]
-pub struct Member {
+pub(super) struct Member {
     login: String,
     id: usize,
     #[serde(rename = "type")]
@@ -26,22 +27,22 @@ pub struct Member {
 
 impl Member {
     /// Their place in their team.
-    pub fn seat(&self) -> usize {
+    pub(super) fn seat(&self) -> usize {
         self.id.saturating_sub(1_000) % TEAM_SIZE
     }
 
-    pub fn is(&self, other: &Self) -> bool {
+    pub(super) fn is(&self, other: &Self) -> bool {
         self.id == other.id
     }
 }
 
-pub struct Team {
+pub(super) struct Team {
     pub slug: String,
     /// The first is its lead, whom everyone asks.
     pub members: Vec<Member>,
 }
 
-pub struct Staff {
+pub(super) struct Staff {
     pub teams: Vec<Team>,
     /// People in no team, who each contribute for a short while. They arrive in this order.
     pub newcomers: Vec<Member>,
@@ -58,7 +59,7 @@ pub struct Staff {
 }
 
 impl Staff {
-    pub fn new(plan: &Plan) -> Self {
+    pub(super) fn new(plan: &Plan) -> Self {
         let dice = &mut Dice::new(plan.seed, 0);
         let people = (plan.pulls as usize / 100)
             .clamp(if plan.is_demo() { 8 } else { 4 } * TEAM_SIZE, 100_000);
@@ -111,7 +112,7 @@ impl Staff {
 
 impl Staff {
     /// Now and then, one of the newcomers who are around at this point of the history, from 0 to 1.
-    pub fn newcomer(&self, progress: f64, dice: &mut Dice) -> Option<&Member> {
+    pub(super) fn newcomer(&self, progress: f64, dice: &mut Dice) -> Option<&Member> {
         const AROUND: usize = 12;
         let first = (progress * self.newcomers.len().checked_sub(AROUND)? as f64) as usize;
         dice.chance(0.09).then(|| &self.newcomers[first + dice.index(AROUND)])
@@ -120,11 +121,11 @@ impl Staff {
 
 impl Team {
     /// Some members do much more than others.
-    pub fn anyone(&self, dice: &mut Dice) -> &Member {
+    pub(super) fn anyone(&self, dice: &mut Dice) -> &Member {
         &self.members[dice.pick(&[0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 5, 6])]
     }
 
-    pub fn anyone_but(&self, other: &Member, dice: &mut Dice) -> &Member {
+    pub(super) fn anyone_but(&self, other: &Member, dice: &mut Dice) -> &Member {
         loop {
             let member = self.anyone(dice);
             if !member.is(other) {

@@ -2,7 +2,7 @@
 
 use super::dice::Dice;
 
-pub const OWNER: &str = "acme";
+pub(super) const OWNER: &str = "acme";
 
 const REPOS: &str = "api web mobile infra docs billing search gateway sdk pipeline auth cli \
     design-system notifications analytics checkout catalog scheduler storage admin";
@@ -35,11 +35,11 @@ const PACKAGES: &str = "serde,tokio,react,vite,eslint,axios,typescript,postcss,r
     actions/checkout,terraform,okhttp";
 
 /// One for each seat in a team.
-pub const AREAS: [&str; 7] =
+pub(super) const AREAS: [&str; 7] =
     ["src/accounts", "src/orders", "src/search", "deploy", "src/billing", "src/ui", "migrations"];
-pub const FILES: [&str; 7] =
+pub(super) const FILES: [&str; 7] =
     ["index.ts", "model.ts", "routes.ts", "store.ts", "jobs.ts", "model.test.ts", "routes.test.ts"];
-pub const TRAILERS: [&str; 3] = [
+pub(super) const TRAILERS: [&str; 3] = [
     "Co-authored-by: Claude <noreply@anthropic.com>",
     "Co-authored-by: Claude <noreply@anthropic.com>",
     "Co-authored-by: Cursor <cursoragent@cursor.com>",
@@ -54,15 +54,15 @@ fn nth(names: &str, index: usize) -> String {
     }
 }
 
-pub fn repo(index: usize) -> String {
+pub(super) fn repo(index: usize) -> String {
     nth(REPOS, index)
 }
 
-pub fn team(index: usize) -> String {
+pub(super) fn team(index: usize) -> String {
     nth(TEAMS, index)
 }
 
-pub fn login(index: usize) -> String {
+pub(super) fn login(index: usize) -> String {
     // The two lists have prime lengths, so every pair comes up once before any repeats.
     let (given, family) = (GIVEN_NAMES.split(' ').count(), FAMILY_NAMES.split(' ').count());
     let round = index / (given * family);
@@ -78,7 +78,7 @@ fn any(list: &'static str, dice: &mut Dice) -> &'static str {
 }
 
 /// A title, and the label that goes with it.
-pub fn change(dice: &mut Dice) -> (String, &'static str) {
+pub(super) fn change(dice: &mut Dice) -> (String, &'static str) {
     let (titles, label) = match dice.index(100) {
         0..34 => (FIXES, "bug"),
         34..70 => (FEATURES, "feature"),
@@ -89,11 +89,11 @@ pub fn change(dice: &mut Dice) -> (String, &'static str) {
     (any(titles, dice).replace("{}", any(PARTS, dice)), label)
 }
 
-pub fn complaint(dice: &mut Dice) -> String {
+pub(super) fn complaint(dice: &mut Dice) -> String {
     any(COMPLAINTS, dice).replace("{}", any(PARTS, dice))
 }
 
-pub fn bump(dice: &mut Dice) -> String {
+pub(super) fn bump(dice: &mut Dice) -> String {
     let (major, minor, patch) = (dice.between(1, 9), dice.between(0, 24), dice.between(0, 6));
     let package = any(PACKAGES, dice);
     format!("Bump {package} from {major}.{minor}.{patch} to {major}.{}.0", minor + 1)

@@ -2,9 +2,9 @@
 //! takes effect at once on every server.
 
 mod secret;
-pub mod sessions;
-pub mod shares;
+pub(crate) mod sessions;
+pub(crate) mod shares;
 pub(crate) mod sign_in_used;
-pub mod tokens;
+pub(crate) mod tokens;
 
 pub use secret::Secret;

@@ -13,7 +13,7 @@ use crate::store::repos::{self, Repo};
 const STOCK: &str = "SELECT concat(max(id), '/', count(github_id)) FROM repos";
 
 #[derive(sqlx::FromRow)]
-pub struct Session {
+pub(crate) struct Session {
     pub github_id: i64,
     pub login: String,
     pub repo_ids: Vec<RepoId>,
@@ -27,7 +27,7 @@ pub struct Session {
 }
 
 /// What GitHub said about a person.
-pub struct Clearance {
+pub(crate) struct Clearance {
     pub github_id: i64,
     pub login: String,
     pub repo_ids: Vec<RepoId>,
@@ -37,14 +37,14 @@ pub struct Clearance {
 }
 
 /// The repositories to ask GitHub about, and the mark to store with its answer.
-pub async fn stock(db: &Db) -> Result<(Vec<Repo>, String)> {
+pub(crate) async fn stock(db: &Db) -> Result<(Vec<Repo>, String)> {
     let mut conn = db.primary().acquire().await?;
     // First, so that a repository that arrives in between causes another check.
     let mark = sqlx::query_scalar(STOCK).fetch_one(&mut *conn).await?;
     Ok((repos::all(&mut conn).await?, mark))
 }
 
-pub async fn start(
+pub(crate) async fn start(
     db: &Db,
     secret: &Secret,
     clearance: &Clearance,
@@ -60,7 +60,7 @@ pub async fn start(
     bind(query, secret, clearance).bind(sealed).bind(lifetime).execute(db.primary()).await.map(drop)
 }
 
-pub async fn find(db: &Db, secret: &Secret) -> Result<Option<Session>> {
+pub(crate) async fn find(db: &Db, secret: &Secret) -> Result<Option<Session>> {
     let sql = format!(
         "SELECT github_id, login, repo_ids, policy, is_admin, stock <> ({STOCK}) AS has_new_repos,
                 extract(epoch FROM now() - checked_at)::float8 AS age,
@@ -71,7 +71,7 @@ pub async fn find(db: &Db, secret: &Secret) -> Result<Option<Session>> {
 }
 
 /// Gives the sealed tokens, unless another request is already asking GitHub.
-pub async fn claim(db: &Db, secret: &Secret, time: Duration) -> Result<Option<Vec<u8>>> {
+pub(crate) async fn claim(db: &Db, secret: &Secret, time: Duration) -> Result<Option<Vec<u8>>> {
     let query = sqlx::query_scalar(
         "UPDATE sessions SET claimed_until = now() + $2
          WHERE digest = $1 AND coalesce(claimed_until < now(), true) RETURNING sealed",
@@ -79,12 +79,12 @@ pub async fn claim(db: &Db, secret: &Secret, time: Duration) -> Result<Option<Ve
     query.bind(secret.digest()).bind(time).fetch_optional(db.primary()).await
 }
 
-pub async fn reseal(db: &Db, secret: &Secret, sealed: &[u8]) -> Result<()> {
+pub(crate) async fn reseal(db: &Db, secret: &Secret, sealed: &[u8]) -> Result<()> {
     let query = sqlx::query("UPDATE sessions SET sealed = $2 WHERE digest = $1");
     query.bind(secret.digest()).bind(sealed).execute(db.primary()).await.map(drop)
 }
 
-pub async fn confirm(db: &Db, secret: &Secret, clearance: &Clearance) -> Result<()> {
+pub(crate) async fn confirm(db: &Db, secret: &Secret, clearance: &Clearance) -> Result<()> {
     let query = sqlx::query(
         "UPDATE sessions SET github_id = $2, login = $3, repo_ids = $4, policy = $5, stock = $6,
              is_admin = $7, checked_at = now(), claimed_until = NULL, failed_at = NULL
@@ -93,12 +93,12 @@ pub async fn confirm(db: &Db, secret: &Secret, clearance: &Clearance) -> Result<
     bind(query, secret, clearance).execute(db.primary()).await.map(drop)
 }
 
-pub async fn note_failure(db: &Db, secret: &Secret) -> Result<()> {
+pub(crate) async fn note_failure(db: &Db, secret: &Secret) -> Result<()> {
     let sql = "UPDATE sessions SET claimed_until = NULL, failed_at = now() WHERE digest = $1";
     sqlx::query(sql).bind(secret.digest()).execute(db.primary()).await.map(drop)
 }
 
-pub async fn end(db: &Db, secret: &Secret) -> Result<()> {
+pub(crate) async fn end(db: &Db, secret: &Secret) -> Result<()> {
     let query = sqlx::query("DELETE FROM sessions WHERE digest = $1");
     query.bind(secret.digest()).execute(db.primary()).await.map(drop)
 }

@@ -12,7 +12,7 @@ const IN_FORCE: &str = "revoked_at IS NULL AND coalesce(expires_at > now(), true
 const TRUSTED_FOR: TimeDelta = TimeDelta::days(30);
 
 #[derive(Clone, sqlx::FromRow)]
-pub struct Link {
+pub(crate) struct Link {
     pub id: String,
     /// A chart's name, `boards/ID` or `badges/METRIC`.
     pub chart: String,
@@ -65,7 +65,7 @@ impl Link {
     }
 }
 
-pub async fn create(db: &Db, secret: &Secret, link: &Link) -> Result<()> {
+pub(crate) async fn create(db: &Db, secret: &Secret, link: &Link) -> Result<()> {
     sqlx::query("INSERT INTO share_links VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)")
         .bind(&link.id)
         .bind(secret.digest())
@@ -81,13 +81,13 @@ pub async fn create(db: &Db, secret: &Secret, link: &Link) -> Result<()> {
         .map(drop)
 }
 
-pub async fn find(db: &Db, secret: &Secret) -> Result<Option<Link>> {
+pub(crate) async fn find(db: &Db, secret: &Secret) -> Result<Option<Link>> {
     let sql = AssertSqlSafe(format!("SELECT * FROM share_links WHERE digest = $1 AND {IN_FORCE}"));
     sqlx::query_as(sql).bind(secret.digest()).fetch_optional(db.primary()).await
 }
 
 /// Those in force, newest first: one person's, or everyone's.
-pub async fn list(db: &Db, maker_id: Option<i64>) -> Result<Vec<Link>> {
+pub(crate) async fn list(db: &Db, maker_id: Option<i64>) -> Result<Vec<Link>> {
     let sql = AssertSqlSafe(format!(
         "SELECT * FROM share_links WHERE coalesce(maker_id = $1, true) AND {IN_FORCE}
          ORDER BY created_at DESC"
@@ -95,7 +95,7 @@ pub async fn list(db: &Db, maker_id: Option<i64>) -> Result<Vec<Link>> {
     sqlx::query_as(sql).bind(maker_id).fetch_all(db.primary()).await
 }
 
-pub async fn revoke(db: &Db, id: &str) -> Result<()> {
+pub(crate) async fn revoke(db: &Db, id: &str) -> Result<()> {
     let query = sqlx::query("UPDATE share_links SET revoked_at = now() WHERE id = $1");
     query.bind(id).execute(db.primary()).await.map(drop)
 }

@@ -3,15 +3,14 @@
 use sqlx::Result;
 
 use super::Secret;
-use crate::model::{RepoId, Time};
+use crate::model::{RepoId, Time, Visibility};
 use crate::store::db::Db;
-use crate::store::read::Visibility;
 
 /// Tells a token from other secrets, for people and for scanners.
-pub const PREFIX: &str = "turnaround_";
+pub(crate) const PREFIX: &str = "turnaround_";
 
 #[derive(sqlx::FromRow)]
-pub struct Token {
+pub(crate) struct Token {
     pub id: String,
     pub name: String,
     /// `None` for every repository.
@@ -21,7 +20,7 @@ pub struct Token {
     pub used_at: Option<Time>,
 }
 
-pub async fn create(
+pub(crate) async fn create(
     db: &Db,
     secret: &Secret,
     name: &str,
@@ -35,7 +34,7 @@ pub async fn create(
 }
 
 /// What a token that is in force may see. Notes its use, to the minute.
-pub async fn redeem(db: &Db, secret: &Secret) -> Result<Option<Visibility>> {
+pub(crate) async fn redeem(db: &Db, secret: &Secret) -> Result<Option<Visibility>> {
     let query = sqlx::query_scalar(
         "WITH found AS (
              SELECT id, repo_ids FROM api_tokens
@@ -51,7 +50,7 @@ pub async fn redeem(db: &Db, secret: &Secret) -> Result<Option<Visibility>> {
 }
 
 /// All but the revoked, oldest first.
-pub async fn list(db: &Db) -> Result<Vec<Token>> {
+pub(crate) async fn list(db: &Db) -> Result<Vec<Token>> {
     let query = sqlx::query_as(
         "SELECT *, CASE WHEN repo_ids IS NOT NULL THEN
              ARRAY(SELECT r.name FROM repos r WHERE r.id = ANY(repo_ids) ORDER BY 1) END AS repos
@@ -60,7 +59,7 @@ pub async fn list(db: &Db) -> Result<Vec<Token>> {
     query.fetch_all(db.primary()).await
 }
 
-pub async fn revoke(db: &Db, id: &str) -> Result<()> {
+pub(crate) async fn revoke(db: &Db, id: &str) -> Result<()> {
     let query = sqlx::query("UPDATE api_tokens SET revoked_at = now() WHERE id = $1");
     query.bind(id).execute(db.primary()).await.map(drop)
 }

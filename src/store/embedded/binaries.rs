@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::download;
-use crate::environment::{Environment, POSTGRES};
+use crate::base::environment::{Environment, POSTGRES};
 use crate::store::db::OLDEST_POSTGRES;
 
 /// Where packages install: the folders in each that start with the prefix have a `bin`.

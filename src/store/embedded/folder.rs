@@ -13,8 +13,8 @@ use nix::unistd::{AccessFlags, access, geteuid};
 use crate::model::stable_hash;
 
 /// Only names the socket: the server listens on no TCP port.
-pub const PORT: u16 = 5432;
-pub const SOCKET: &str = ".s.PGSQL.5432";
+pub(super) const PORT: u16 = 5432;
+pub(super) const SOCKET: &str = ".s.PGSQL.5432";
 /// The shortest limit on a socket's path among the systems we run on.
 const MAX_SOCKET_PATH: usize = 103;
 const MAX_LOG_BYTES: u64 = 8 << 20;
@@ -22,12 +22,12 @@ const MAX_LOG_BYTES: u64 = 8 << 20;
 const FULL_DISK_BYTES: u128 = 32 << 20;
 
 #[derive(Clone)]
-pub struct Folder {
+pub(super) struct Folder {
     path: PathBuf,
 }
 
 impl Folder {
-    pub fn create(path: &Path) -> Result<Self> {
+    pub(super) fn create(path: &Path) -> Result<Self> {
         let unusable = || format!("cannot use {} as the data folder", path.display());
         if path.is_file() {
             bail!("{}: it is a file", unusable());
@@ -41,21 +41,21 @@ impl Folder {
     }
 
     /// One that need not exist.
-    pub fn at(path: PathBuf) -> Self {
+    pub(super) fn at(path: PathBuf) -> Self {
         Self { path }
     }
 
-    pub fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         &self.path
     }
 
     /// What Postgres calls its data directory.
-    pub fn cluster(&self) -> PathBuf {
+    pub(super) fn cluster(&self) -> PathBuf {
         self.path.join("postgres")
     }
 
     /// The version that made the cluster, which is the only one that can open it.
-    pub fn major_version(&self) -> Result<Option<u32>> {
+    pub(super) fn major_version(&self) -> Result<Option<u32>> {
         let path = self.cluster().join("PG_VERSION");
         let unreadable = || format!("cannot read {}", path.display());
         match fs::read_to_string(&path) {
@@ -66,7 +66,7 @@ impl Folder {
     }
 
     /// The cluster itself, unless its path is too long or too odd for a socket.
-    pub fn socket_dir(&self) -> PathBuf {
+    pub(super) fn socket_dir(&self) -> PathBuf {
         let cluster = self.cluster();
         let fits = |text: &str| text.len() + 1 + SOCKET.len() <= MAX_SOCKET_PATH;
         if cluster.to_str().is_some_and(|text| fits(text) && !text.contains(['"', '\n'])) {
@@ -76,25 +76,25 @@ impl Folder {
         PathBuf::from(format!("/tmp/turnaround-{name:016x}"))
     }
 
-    pub fn is_ready(&self) -> bool {
+    pub(super) fn is_ready(&self) -> bool {
         let pid_file = fs::read_to_string(self.cluster().join("postmaster.pid"));
         pid_file.is_ok_and(|text| text.lines().nth(7).is_some_and(|line| line.trim() == "ready"))
             && UnixStream::connect(self.socket_dir().join(SOCKET)).is_ok()
     }
 
-    pub fn users_lock(&self) -> Result<File> {
+    pub(super) fn users_lock(&self) -> Result<File> {
         self.open("users.lock")
     }
 
-    pub fn server_lock(&self) -> Result<File> {
+    pub(super) fn server_lock(&self) -> Result<File> {
         self.open("server.lock")
     }
 
-    pub fn log_path(&self) -> PathBuf {
+    pub(super) fn log_path(&self) -> PathBuf {
         self.path.join("postgres.log")
     }
 
-    pub fn open_log(&self) -> Result<File> {
+    pub(super) fn open_log(&self) -> Result<File> {
         let log = self.open("postgres.log")?;
         if self.log_length() == 0 {
             log.set_len(0)?;
@@ -103,13 +103,13 @@ impl Folder {
     }
 
     /// Where the next server's output will start. A log that has grown too large is emptied first.
-    pub fn log_length(&self) -> u64 {
+    pub(super) fn log_length(&self) -> u64 {
         let length = fs::metadata(self.log_path()).map_or(0, |metadata| metadata.len());
         if length > MAX_LOG_BYTES { 0 } else { length }
     }
 
     /// The first complaint that was logged after `log_start`.
-    pub fn why_it_failed(&self, log_start: u64) -> String {
+    pub(super) fn why_it_failed(&self, log_start: u64) -> String {
         let free = statvfs(&self.path)
             .map(|disk| u128::from(disk.blocks_available()) * u128::from(disk.fragment_size()));
         if free.is_ok_and(|free| free < FULL_DISK_BYTES) {

@@ -17,7 +17,7 @@ use nix::unistd::{Pid, User, geteuid};
 use super::folder::{Folder, PORT, SOCKET};
 use super::{SUPERUSER, launcher};
 
-pub const ROLE: &str = "__keep-postgres";
+pub(super) const ROLE: &str = "__keep-postgres";
 
 /// Added to a new cluster's `postgresql.conf`, where its owner may change them.
 /// Memory is only reserved: a small database touches little of it.
@@ -44,7 +44,7 @@ const LOCALES: [&[&str]; 3] = [
     &["--locale=C"],
 ];
 
-pub fn run(args: &[OsString]) -> Result<()> {
+pub(super) fn run(args: &[OsString]) -> Result<()> {
     let [data_dir, binaries] = args else { bail!("{ROLE} is not meant to be run by hand") };
     let folder = Folder::create(Path::new(data_dir))?;
     let keeper = Keeper { owner: choose_owner(&folder)?, folder, binaries: binaries.into() };

@@ -8,10 +8,14 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-pub const ROLE: &str = "__launch-postgres";
+pub(super) const ROLE: &str = "__launch-postgres";
 
 /// Runs `program -D cluster`, as `owner` if there is one. The caller adds further arguments.
-pub fn command(program: &Path, cluster: &Path, owner: Option<(u32, u32)>) -> Result<Command> {
+pub(super) fn command(
+    program: &Path,
+    cluster: &Path,
+    owner: Option<(u32, u32)>,
+) -> Result<Command> {
     let owner = owner.map_or(String::new(), |(uid, gid)| format!("{uid}:{gid}"));
     let mut command = Command::new(std::env::current_exe()?);
     command.arg(ROLE).arg(owner).args([program, cluster]);
@@ -22,7 +26,7 @@ pub fn command(program: &Path, cluster: &Path, owner: Option<(u32, u32)>) -> Res
     Ok(command)
 }
 
-pub fn run(args: &[OsString]) -> Result<()> {
+pub(super) fn run(args: &[OsString]) -> Result<()> {
     let [owner, program, cluster, rest @ ..] = args else {
         bail!("{ROLE} is not meant to be run by hand");
     };
@@ -42,7 +46,9 @@ fn enter(_: &mut Command, cluster: &Path, owner: Option<(u32, u32)>) -> Result<P
     use std::os::fd::IntoRawFd;
 
     use nix::fcntl::{OFlag, open};
-    use nix::sys::{prctl, signal::Signal, stat::Mode};
+    use nix::sys::prctl;
+    use nix::sys::signal::Signal;
+    use nix::sys::stat::Mode;
     use nix::unistd::{Gid, Uid, getppid, setgid, setgroups, setuid};
 
     let keeper = getppid();

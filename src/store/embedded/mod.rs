@@ -27,7 +27,7 @@ use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use binaries::find_binaries;
-pub use copy::Copier;
+pub(crate) use copy::Copier;
 pub use download::release_name;
 use folder::Folder;
 
@@ -57,7 +57,7 @@ pub(crate) fn inspect(data_dir: &Path) -> Result<Inspection> {
 }
 
 /// Plays the keeper or the launcher, if this process was started as one.
-pub fn run_role() -> Option<Result<()>> {
+pub(crate) fn run_role() -> Option<Result<()>> {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     match args.split_first()? {
         (role, args) if role == keeper::ROLE => Some(keeper::run(args)),

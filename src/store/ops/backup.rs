@@ -15,7 +15,7 @@ use crate::store::repos::SELECT_REPOS;
 
 /// Tables that are copied row for row. The columns `repo_id` and `repo_ids` are renumbered on the
 /// way in.
-pub const ROW_TABLES: &[&str] = &[
+pub(crate) const ROW_TABLES: &[&str] = &[
     "sign_in_used",
     "frozen_links",
     "api_tokens",
@@ -37,10 +37,10 @@ pub const ROW_TABLES: &[&str] = &[
 pub(super) const SELECT_ACCOUNTS: &str = "SELECT actors.*,
     ARRAY(SELECT login FROM actor_logins WHERE actor_id = id ORDER BY login) AS logins FROM actors";
 
-pub type Columns = BTreeMap<String, serde_json::Value>;
+pub(crate) type Columns = BTreeMap<String, serde_json::Value>;
 
 #[derive(Serialize, Deserialize, sqlx::FromRow)]
-pub struct RepoEntry {
+pub(crate) struct RepoEntry {
     /// How other entries name it.
     pub id: RepoId,
     pub host: String,
@@ -55,7 +55,7 @@ pub struct RepoEntry {
 }
 
 #[derive(Serialize, Deserialize, sqlx::FromRow)]
-pub struct AccountEntry {
+pub(crate) struct AccountEntry {
     /// How other entries name it.
     pub id: ActorId,
     pub host: String,
@@ -67,28 +67,35 @@ pub struct AccountEntry {
 }
 
 /// On the primary, where a long read cannot be cancelled by replication.
-pub async fn snapshot(db: &Db) -> Result<Transaction<'static, Postgres>> {
+pub(crate) async fn snapshot(db: &Db) -> Result<Transaction<'static, Postgres>> {
     db.primary().begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
 }
 
-pub async fn repos(conn: &mut PgConnection) -> Result<Vec<RepoEntry>> {
+pub(crate) async fn repos(conn: &mut PgConnection) -> Result<Vec<RepoEntry>> {
     sqlx::query_as(AssertSqlSafe(format!("{SELECT_REPOS} ORDER BY id"))).fetch_all(conn).await
 }
 
 /// All but the ghost, whom every database has.
-pub fn accounts(conn: &mut PgConnection) -> BoxStream<'_, Result<AccountEntry>> {
+pub(crate) fn accounts(conn: &mut PgConnection) -> BoxStream<'_, Result<AccountEntry>> {
     sqlx::query_as(AssertSqlSafe(format!("{SELECT_ACCOUNTS} WHERE id <> 0 ORDER BY id")))
         .fetch(conn)
 }
 
-pub fn rows<'c>(conn: &'c mut PgConnection, table: &'static str) -> BoxStream<'c, Result<Columns>> {
+pub(crate) fn rows<'c>(
+    conn: &'c mut PgConnection,
+    table: &'static str,
+) -> BoxStream<'c, Result<Columns>> {
     let rows = sqlx::query_scalar(AssertSqlSafe(format!("SELECT to_jsonb(t) FROM {table} t")));
     Box::pin(rows.fetch(conn).map_ok(|Json(columns)| columns))
 }
 
 /// Keeps a row that is already there, but revokes it if this copy is revoked. Columns that are not
 /// given take their defaults.
-pub async fn insert_row(conn: &mut PgConnection, table: &str, columns: &Columns) -> Result<()> {
+pub(crate) async fn insert_row(
+    conn: &mut PgConnection,
+    table: &str,
+    columns: &Columns,
+) -> Result<()> {
     let quote = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
     let (table, names) =
         (quote(table), Vec::from_iter(columns.keys().map(|name| quote(name))).join(", "));
@@ -126,7 +133,7 @@ pub(crate) async fn append_change(conn: &mut PgConnection, mut row: Columns) -> 
 }
 
 /// Makes `id` the next repository's, unless it or a later one has been given out.
-pub async fn skip_to_repo_id(conn: &mut PgConnection, id: RepoId) -> Result<()> {
+pub(crate) async fn skip_to_repo_id(conn: &mut PgConnection, id: RepoId) -> Result<()> {
     // The bound keeps a doctored file from using the sequence up.
     sqlx::query(
         "SELECT setval(ids, $1 - 1) FROM pg_get_serial_sequence('repos', 'id') AS ids

@@ -17,7 +17,7 @@ const IS_ABOUT_REPO: &str = "repo_ids = ARRAY[$1] OR ($1 = ANY(repo_ids) AND que
 
 /// Deletes a repository and whatever only it accounted for.
 /// Gives the numbers of pull requests and of frozen links that went.
-pub async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u64)> {
+pub(crate) async fn repository(conn: &mut PgConnection, repo: &Repo) -> Result<(u64, u64)> {
     let count = sqlx::query_scalar("SELECT count(*) FROM pull_facts WHERE repo_id = $1");
     let pulls: i64 = count.bind(repo.id).fetch_one(&mut *conn).await?;
     let frozen = sqlx::query(withdrawn::statement("frozen_links", "$1 = ANY(repo_ids)"));
@@ -117,7 +117,10 @@ pub(crate) async fn held_by_others(
     query.bind(logins).bind(accounts).fetch_all(conn).await
 }
 
-pub async fn add_forgotten(conn: &mut PgConnection, digests: &[(i64, ActorId)]) -> Result<()> {
+pub(crate) async fn add_forgotten(
+    conn: &mut PgConnection,
+    digests: &[(i64, ActorId)],
+) -> Result<()> {
     let (digests, aliases): (Vec<_>, Vec<_>) = digests.iter().copied().unzip();
     sqlx::query(
         "INSERT INTO forgotten SELECT * FROM unnest($1::bigint[], $2::bigint[]) ON CONFLICT DO NOTHING",
@@ -233,7 +236,7 @@ impl Place {
     }
 
     /// Returns the id and the text of each row that has one of `logins` anywhere in that text.
-    pub async fn containing(
+    pub(crate) async fn containing(
         self,
         conn: &mut PgConnection,
         logins: &[String],
@@ -247,7 +250,7 @@ impl Place {
     }
 
     /// Blanks or withdraws these rows, and counts them.
-    pub async fn clear(self, conn: &mut PgConnection, ids: &[String]) -> Result<u64> {
+    pub(crate) async fn clear(self, conn: &mut PgConnection, ids: &[String]) -> Result<u64> {
         let (table, _) = self.table_and_column();
         let update = |set| AssertSqlSafe(format!("UPDATE {table} SET {set} WHERE id = ANY($1)"));
         let statement = match self {

@@ -35,7 +35,7 @@ pub(crate) async fn among(
 }
 
 /// Returns those of `names`, each `owner/name`, that are forgotten on `host`.
-pub async fn among_names(
+pub(crate) async fn among_names(
     conn: impl PgExecutor<'_>,
     host: &str,
     names: &[String],
@@ -46,13 +46,17 @@ pub async fn among_names(
     Ok(repos.into_iter().filter(|repo| forgotten.contains(repo)).map(|repo| repo.name).collect())
 }
 
-/// Lets the repositories with these names be stored again. `owner/*` lets none in.
-pub async fn admit(conn: impl PgExecutor<'_>, names: &[String]) -> Result<()> {
+/// Lets the repositories with these names be stored again, and has sync read them at once.
+/// `owner/*` lets none in.
+pub(crate) async fn admit(conn: impl PgExecutor<'_>, names: &[String]) -> Result<()> {
     let query = sqlx::query(
-        "DELETE FROM forgotten_repos gone USING forgotten_repos named
-         WHERE named.name_digest IN (SELECT repo_name_digest(unnest($1::text[])))
-             AND gone.host = named.host
-             AND (gone.name_digest = named.name_digest OR gone.github_id = named.github_id)",
+        "WITH admitted AS (
+             DELETE FROM forgotten_repos gone USING forgotten_repos named
+             WHERE named.name_digest IN (SELECT repo_name_digest(unnest($1::text[])))
+                 AND gone.host = named.host
+                 AND (gone.name_digest = named.name_digest OR gone.github_id = named.github_id)
+             RETURNING gone.name_digest)
+         UPDATE sync_jobs SET due_at = now() WHERE repo_name_digest(source) IN (TABLE admitted)",
     );
     query.bind(names).execute(conn).await.map(drop)
 }

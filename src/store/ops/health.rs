@@ -10,11 +10,10 @@ const TIMEOUT: Duration = Duration::from_secs(4);
 
 /// Succeeds if every server answers in time, has formats that this binary reads, and lets it read
 /// the tables that reports need.
-pub async fn ping(db: &Db) -> sqlx::Result<()> {
+pub(crate) async fn ping(db: &Db) -> sqlx::Result<()> {
     let tables = sqlx::query(
-        "SELECT FROM repos, actors, teams, items, events, milestones, packs, milestone_counts,
-             pull_facts, review_facts, comment_facts, request_facts, milestone_facts,
-             dimension_packs, team_members LIMIT 0",
+        "SELECT FROM repos, actors, teams, items, events, milestones, item_facts, check_facts,
+             part_stamps, team_members LIMIT 0",
     );
     let (primary, replica) = (state::read(db.primary()), state::read(db.replica()));
     let checks = async { tokio::try_join!(primary, replica, tables.execute(db.replica())) };
@@ -22,7 +21,7 @@ pub async fn ping(db: &Db) -> sqlx::Result<()> {
 }
 
 #[derive(sqlx::FromRow)]
-pub struct Stock {
+pub(crate) struct Stock {
     pub repositories: i64,
     pub pulls: i64,
     pub bytes: i64,
@@ -30,7 +29,7 @@ pub struct Stock {
     pub failing_jobs: i64,
 }
 
-pub async fn stock(db: &Db) -> sqlx::Result<Stock> {
+pub(crate) async fn stock(db: &Db) -> sqlx::Result<Stock> {
     let query = sqlx::query_as(
         "SELECT (SELECT count(*) FROM repos) AS repositories,
                 (SELECT count(*) FROM pull_facts) AS pulls,

@@ -10,7 +10,7 @@ use crate::store::db::{Address, MIGRATOR, connect_once, parse_url};
 const SCHEMA: &str = "turnaround_demo";
 
 /// The sole right to fill the schema. A second `serve --demo` waits until it is released.
-pub struct SampleSchema {
+pub(crate) struct SampleSchema {
     address: Address,
     connection: PgConnection,
     /// The schema's comment once it is filled.
@@ -20,7 +20,7 @@ pub struct SampleSchema {
 
 impl SampleSchema {
     /// Empties the schema unless it holds this build's whole sample that ends `today`.
-    pub async fn claim(address: &Address, today: NaiveDate) -> Result<Self> {
+    pub(crate) async fn claim(address: &Address, today: NaiveDate) -> Result<Self> {
         let mut connection = connect_once(&parse_url(&address.url, "DATABASE_URL")?, None).await?;
         sqlx::query("SELECT pg_advisory_lock(hashtextextended($1, 0))")
             .bind(SCHEMA)
@@ -50,15 +50,15 @@ impl SampleSchema {
         Ok(label.map(|_| Address { schema: Some(SCHEMA), ..address.clone() }))
     }
 
-    pub fn address(&self) -> &Address {
+    pub(crate) fn address(&self) -> &Address {
         &self.address
     }
 
-    pub fn is_filled(&self) -> bool {
+    pub(crate) fn is_filled(&self) -> bool {
         self.is_filled
     }
 
-    pub async fn release_filled(mut self) -> Result<()> {
+    pub(crate) async fn release_filled(mut self) -> Result<()> {
         let sql = format!("COMMENT ON SCHEMA {SCHEMA} IS '{}'", self.label);
         sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut self.connection).await?;
         Ok(self.connection.close().await?)

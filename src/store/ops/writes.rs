@@ -21,7 +21,7 @@ const HOLDER: &str =
     "SELECT session.* FROM pg_stat_activity session JOIN state ON backend_xid = state.xmax";
 
 #[derive(Debug, sqlx::FromRow)]
-pub struct Writes {
+pub(crate) struct Writes {
     pub is_read_only: bool,
     /// How many writers wait for the one that holds the lock, and the longest of their waits.
     pub waiting: i64,
@@ -32,7 +32,7 @@ pub struct Writes {
 
 impl Writes {
     /// Says why nothing new is being stored, if that is so.
-    pub fn trouble(&self) -> Option<String> {
+    pub(crate) fn trouble(&self) -> Option<String> {
         let Self { is_read_only, waiting_seconds, silent_seconds, .. } = *self;
         if is_read_only {
             Some("The database is read-only, so nothing new can be stored.".to_owned())
@@ -52,7 +52,7 @@ impl Writes {
     }
 }
 
-pub async fn writes(db: &Db) -> Result<Writes> {
+pub(crate) async fn writes(db: &Db) -> Result<Writes> {
     // Only the first in a queue for a row is blocked by its holder. The others are blocked by the first.
     let query = sqlx::query_as::<_, Writes>(AssertSqlSafe(format!(
         "WITH holder AS ({HOLDER}),

@@ -2,7 +2,7 @@
 
 use sqlx::{PgPool, Result};
 
-use crate::sources::github::Budget;
+use crate::model::Budget;
 
 #[derive(sqlx::FromRow)]
 pub(crate) struct StoredBudget {

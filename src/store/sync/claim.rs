@@ -13,9 +13,9 @@ use tokio::sync::Mutex;
 use crate::model::{RepoRef, Time};
 
 /// Postgres ends a claim that has been silent for three of these: its machine hangs or is gone.
-pub const HEARTBEAT: Duration = Duration::from_secs(10);
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(10);
 
-pub struct Claim {
+pub(crate) struct Claim {
     id: i32,
     conn: Mutex<PgConnection>,
     pub progress: Value,
@@ -25,7 +25,7 @@ pub struct Claim {
 
 impl Claim {
     /// `None` if someone else has the job, or if it must be due and no longer is.
-    pub async fn take(pool: &PgPool, id: i32, only_due: bool) -> sqlx::Result<Option<Self>> {
+    pub(crate) async fn take(pool: &PgPool, id: i32, only_due: bool) -> sqlx::Result<Option<Self>> {
         let mut pooled = pool.acquire().await?;
         let lock = "SELECT pg_try_advisory_lock('sync_jobs'::regclass::oid::int, $1)";
         if !sqlx::query_scalar(lock).bind(id).fetch_one(&mut *pooled).await? {
@@ -49,7 +49,7 @@ impl Claim {
     }
 
     /// A sign of life, which also says how long a rate limit is being waited out.
-    pub async fn beat(&self, paused_until: Option<Time>) -> sqlx::Result<()> {
+    pub(crate) async fn beat(&self, paused_until: Option<Time>) -> sqlx::Result<()> {
         sqlx::query(
             "UPDATE sync_jobs SET paused_until = $2 WHERE id = $1 AND paused_until IS DISTINCT FROM $2",
         )
@@ -62,7 +62,7 @@ impl Claim {
 
     /// Call only after storing what `progress` counts as read. It fails if the repository has
     /// been removed meanwhile.
-    pub async fn save(&self, repo: Option<&RepoRef>, progress: &Value) -> sqlx::Result<()> {
+    pub(crate) async fn save(&self, repo: Option<&RepoRef>, progress: &Value) -> sqlx::Result<()> {
         sqlx::query(
             "UPDATE sync_jobs SET progress = $2, repo_id = (
                  SELECT id FROM repos WHERE host = $3 AND coalesce(github_id = $4, name = $5) LIMIT 1)
@@ -80,7 +80,7 @@ impl Claim {
 
     /// Whether no job has read the teams of this one's owner in the last hour. A refusal from
     /// before `token_since` was another token's, and does not count.
-    pub async fn teams_are_due(&self, token_since: Time) -> sqlx::Result<bool> {
+    pub(crate) async fn teams_are_due(&self, token_since: Time) -> sqlx::Result<bool> {
         sqlx::query_scalar(
             "SELECT NOT EXISTS (
                  SELECT FROM sync_jobs ours JOIN sync_jobs theirs USING (host)
@@ -95,7 +95,7 @@ impl Claim {
     }
 
     /// For all of the owner's jobs.
-    pub async fn teams_were_read(&self, were_denied: bool) -> sqlx::Result<()> {
+    pub(crate) async fn teams_were_read(&self, were_denied: bool) -> sqlx::Result<()> {
         sqlx::query(
             "UPDATE sync_jobs SET teams_read_at = now(), lacks_teams = $2 WHERE id IN (
                  SELECT theirs.id FROM sync_jobs ours JOIN sync_jobs theirs USING (host)
@@ -112,7 +112,7 @@ impl Claim {
 
     /// Gives the job back, to be due again after `rest`. If its repository is known and has no
     /// survey yet, the first is due after `interval`.
-    pub async fn release(
+    pub(crate) async fn release(
         self,
         rest: Duration,
         interval: Duration,

@@ -14,7 +14,7 @@ const REPO_ID: &str = "(SELECT min(id) FROM repos
     WHERE repos.host = delivery.host AND lower(repos.name) = delivery.repo HAVING count(*) = 1)";
 
 #[derive(sqlx::FromRow)]
-pub struct Stored {
+pub(crate) struct Stored {
     pub id: i64,
     pub guid: Option<String>,
     pub repo: String,
@@ -24,7 +24,7 @@ pub struct Stored {
     pub attempts: i32,
 }
 
-pub async fn add(
+pub(crate) async fn add(
     pool: &PgPool,
     repo: &RepoRef,
     guid: Option<&str>,
@@ -49,7 +49,7 @@ pub async fn add(
 }
 
 /// Hears of every delivery that any server adds.
-pub async fn listen(pool: &PgPool) -> sqlx::Result<PgListener> {
+pub(crate) async fn listen(pool: &PgPool) -> sqlx::Result<PgListener> {
     let mut listener = PgListener::connect_with(pool).await?;
     listener.listen(CHANNEL).await?;
     Ok(listener)
@@ -57,7 +57,7 @@ pub async fn listen(pool: &PgPool) -> sqlx::Result<PgListener> {
 
 /// Deliveries for one repository, hidden from other servers. They stay in the queue unless
 /// [`Taken::finish`] is called.
-pub struct Taken {
+pub(crate) struct Taken {
     transaction: Transaction<'static, Postgres>,
     pub deliveries: Vec<Stored>,
 }
@@ -65,7 +65,7 @@ pub struct Taken {
 impl Taken {
     /// Takes only deliveries that have waited for `least_age`. One that has failed before comes
     /// alone, so that it cannot fail the others.
-    pub async fn oldest(
+    pub(crate) async fn oldest(
         pool: &PgPool,
         limit: i64,
         least_age: Duration,
@@ -98,7 +98,7 @@ impl Taken {
     }
 
     /// Removes them, once what they say is stored.
-    pub async fn finish(mut self) -> sqlx::Result<()> {
+    pub(crate) async fn finish(mut self) -> sqlx::Result<()> {
         sqlx::query(
             "WITH handled AS (DELETE FROM webhook_deliveries WHERE id = ANY($1) RETURNING host)
              INSERT INTO webhook_hosts SELECT host, clock_timestamp() FROM handled GROUP BY host
@@ -111,7 +111,7 @@ impl Taken {
     }
 
     /// Keeps them, to be tried again after `wait`.
-    pub async fn defer(mut self, wait: Duration, error: &str) -> sqlx::Result<()> {
+    pub(crate) async fn defer(mut self, wait: Duration, error: &str) -> sqlx::Result<()> {
         sqlx::query(
             "UPDATE webhook_deliveries SET attempts = attempts + 1, error = $3,
                  retry_at = clock_timestamp() + make_interval(secs => $2)
@@ -127,25 +127,25 @@ impl Taken {
 }
 
 /// Notes that a webhook has just reported a new check in this repository.
-pub async fn heard_of_checks(pool: &PgPool, repo: &RepoRef, at: Time) -> sqlx::Result<()> {
+pub(crate) async fn heard_of_checks(pool: &PgPool, repo: &RepoRef, at: Time) -> sqlx::Result<()> {
     let sql = format!("UPDATE sync_jobs SET checks_heard_at = $3 WHERE {IN_REPO}");
     let query = sqlx::query(AssertSqlSafe(sql)).bind(&repo.host).bind(repo.github_id);
     query.bind(at).execute(pool).await.map(drop)
 }
 
-pub async fn last_handled_at(pool: &PgPool) -> sqlx::Result<Option<Time>> {
+pub(crate) async fn last_handled_at(pool: &PgPool) -> sqlx::Result<Option<Time>> {
     sqlx::query_scalar("SELECT max(handled_at) FROM webhook_hosts").fetch_one(pool).await
 }
 
 /// How many deliveries wait for each repository. The id is `None` for one that is not stored.
-pub async fn waiting(pool: &PgPool) -> sqlx::Result<Vec<(Option<RepoId>, i64)>> {
+pub(crate) async fn waiting(pool: &PgPool) -> sqlx::Result<Vec<(Option<RepoId>, i64)>> {
     let sql =
         format!("SELECT {REPO_ID}, count(*) FROM webhook_deliveries delivery GROUP BY host, repo");
     sqlx::query_as(AssertSqlSafe(sql)).fetch_all(pool).await
 }
 
 #[derive(sqlx::FromRow)]
-pub struct Failing {
+pub(crate) struct Failing {
     pub repo_id: Option<RepoId>,
     pub repo: String,
     pub guid: Option<String>,
@@ -157,7 +157,7 @@ pub struct Failing {
 }
 
 /// The oldest deliveries that could not be stored yet.
-pub async fn failing(pool: &PgPool, limit: i64) -> sqlx::Result<Vec<Failing>> {
+pub(crate) async fn failing(pool: &PgPool, limit: i64) -> sqlx::Result<Vec<Failing>> {
     let sql = format!(
         "SELECT {REPO_ID} AS repo_id, repo, guid, event, received_at, attempts, error, retry_at
          FROM webhook_deliveries delivery WHERE attempts > 0 ORDER BY id LIMIT $1"

@@ -6,7 +6,7 @@ use sqlx::PgPool;
 use crate::model::{RepoId, SOURCE_VERSION, Time};
 
 /// Makes sure that each source has a job.
-pub async fn ensure(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Result<()> {
+pub(crate) async fn ensure(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Result<()> {
     // Without the test, every attempt would use up an id.
     sqlx::query(
         "INSERT INTO sync_jobs (host, source)
@@ -23,7 +23,12 @@ pub async fn ensure(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Resu
 }
 
 /// Records which repositories `owner/*` now stands for.
-pub async fn list(pool: &PgPool, host: &str, owner: &str, repos: &[String]) -> sqlx::Result<()> {
+pub(crate) async fn list(
+    pool: &PgPool,
+    host: &str,
+    owner: &str,
+    repos: &[String],
+) -> sqlx::Result<()> {
     ensure(pool, host, repos).await?;
     sqlx::query(
         "UPDATE sync_jobs SET listed_by = CASE WHEN source = ANY($3) THEN $2 END
@@ -38,14 +43,14 @@ pub async fn list(pool: &PgPool, host: &str, owner: &str, repos: &[String]) -> s
 }
 
 #[derive(sqlx::FromRow)]
-pub struct Wanted {
+pub(crate) struct Wanted {
     pub id: i32,
     pub source: String,
     pub is_failing: bool,
 }
 
 /// The jobs that `sources` call for, longest due first.
-pub async fn wanted(
+pub(crate) async fn wanted(
     pool: &PgPool,
     host: &str,
     sources: &[String],
@@ -66,7 +71,7 @@ pub async fn wanted(
 
 /// Makes due whatever was read by an earlier version or under other approval patterns and, if
 /// asked, whatever failed.
-pub async fn schedule_now(
+pub(crate) async fn schedule_now(
     pool: &PgPool,
     host: &str,
     patterns: i64,
@@ -90,7 +95,7 @@ pub async fn schedule_now(
 }
 
 /// Says why jobs that are due cannot run here, and leaves them for a server where they can.
-pub async fn explain(pool: &PgPool, ids: &[i32], error: &str) -> sqlx::Result<()> {
+pub(crate) async fn explain(pool: &PgPool, ids: &[i32], error: &str) -> sqlx::Result<()> {
     sqlx::query(
         "UPDATE sync_jobs SET error = $2, failed_at = now()
          WHERE id = ANY($1)
@@ -104,7 +109,7 @@ pub async fn explain(pool: &PgPool, ids: &[i32], error: &str) -> sqlx::Result<()
 }
 
 #[derive(Debug, sqlx::FromRow)]
-pub struct Standing {
+pub(crate) struct Standing {
     pub source: String,
     pub listed_by: Option<String>,
     pub repo_id: Option<RepoId>,
@@ -120,7 +125,7 @@ pub struct Standing {
     pub is_overdue: bool,
 }
 
-pub async fn standings(pool: &PgPool) -> sqlx::Result<Vec<Standing>> {
+pub(crate) async fn standings(pool: &PgPool) -> sqlx::Result<Vec<Standing>> {
     sqlx::query_as(
         "SELECT source, listed_by, repo_id, repos.name, progress, succeeded_at, error, failed_at,
                 quiet_at, paused_until, lacks_teams,

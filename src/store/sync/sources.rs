@@ -5,7 +5,7 @@ use sqlx::PgPool;
 use crate::model::RepoRef;
 
 /// Keeps `sources` in force for ten minutes. It writes at most once a minute.
-pub async fn renew(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Result<()> {
+pub(crate) async fn renew(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Result<()> {
     sqlx::query(
         "INSERT INTO sync_sources
          SELECT DISTINCT $1, named, now() + interval '10 minutes' FROM unnest($2::text[]) named
@@ -23,7 +23,7 @@ pub async fn renew(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Resul
 }
 
 /// Another server that names the same sources puts them back.
-pub async fn withdraw(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Result<()> {
+pub(crate) async fn withdraw(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Result<()> {
     sqlx::query("DELETE FROM sync_sources WHERE host = $1 AND source = ANY($2)")
         .bind(host)
         .bind(sources)
@@ -33,7 +33,7 @@ pub async fn withdraw(pool: &PgPool, host: &str, sources: &[String]) -> sqlx::Re
 }
 
 /// For one GitHub, or for all.
-pub async fn named(pool: &PgPool, host: Option<&str>) -> sqlx::Result<Vec<String>> {
+pub(crate) async fn named(pool: &PgPool, host: Option<&str>) -> sqlx::Result<Vec<String>> {
     sqlx::query_scalar(
         "SELECT source FROM sync_sources WHERE expires_at > now() AND host = coalesce($1, host)",
     )
@@ -43,7 +43,7 @@ pub async fn named(pool: &PgPool, host: Option<&str>) -> sqlx::Result<Vec<String
 }
 
 /// Under this name or, if it was renamed, its id.
-pub async fn is_stored(pool: &PgPool, repo: &RepoRef) -> sqlx::Result<bool> {
+pub(crate) async fn is_stored(pool: &PgPool, repo: &RepoRef) -> sqlx::Result<bool> {
     sqlx::query_scalar(
         "SELECT EXISTS (
              SELECT FROM repos WHERE host = $1 AND coalesce(github_id = $2, lower(name) = lower($3)))",

@@ -16,13 +16,12 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
-    pub async fn read(pool: &PgPool, repo: &RepoRef) -> Result<Self> {
+    pub(crate) async fn read(pool: &PgPool, repo: &RepoRef) -> Result<Self> {
         let sql = format!(
             "SELECT ARRAY(SELECT number FROM pull_facts WHERE {IN_REPO} AND ended_at IS NULL),
                  (SELECT coalesce(jsonb_agg(jsonb_build_array(milestone, numbers)), '[]') FROM (
-                     SELECT milestone, array_agg(number) AS numbers FROM milestone_facts
-                     WHERE {IN_REPO} AND NOT is_pull AND NOT is_closed AND left_at IS NULL
-                         AND milestone IS NOT NULL GROUP BY 1) open),
+                     SELECT open_in_milestone AS milestone, array_agg(number) AS numbers FROM item_facts
+                     WHERE {IN_REPO} AND open_in_milestone IS NOT NULL GROUP BY 1) open),
                  (SELECT coalesce(jsonb_agg(newest), '[]') FROM milestones
                   WHERE {IN_REPO} AND newest->'is_deleted' IS NULL)"
         );

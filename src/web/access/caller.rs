@@ -6,11 +6,11 @@ use super::rate::Client;
 use super::request::text;
 use super::session::Person;
 use super::{Gate, cookies};
+use crate::model::Visibility;
 use crate::store::access::{Secret, tokens};
-use crate::store::read::Visibility;
 use crate::web::{App, Error};
 
-pub enum Caller {
+pub(super) enum Caller {
     Nobody,
     /// Its token is unknown, revoked or expired.
     Rejected,
@@ -22,7 +22,7 @@ pub enum Caller {
 }
 
 impl Caller {
-    pub fn client(&self) -> Option<Client> {
+    pub(super) fn client(&self) -> Option<Client> {
         match self {
             Self::Nobody | Self::Rejected => None,
             Self::Token { id, .. } => Some(Client::Token(id.clone())),
@@ -31,7 +31,7 @@ impl Caller {
     }
 }
 
-pub async fn identify(app: &App, gate: &Gate, headers: &HeaderMap) -> Result<Caller, Error> {
+pub(super) async fn identify(app: &App, gate: &Gate, headers: &HeaderMap) -> Result<Caller, Error> {
     // Any other Authorization is meant for a proxy in front.
     let credentials = text(headers, "authorization").and_then(|line| line.split_once(' '));
     let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));

@@ -12,7 +12,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{Instant, Sleep, sleep};
 
-pub struct Impatient {
+pub(crate) struct Impatient {
     pub(super) listener: TcpListener,
     pub(super) patience: Duration,
 }
@@ -33,7 +33,7 @@ impl Listener for Impatient {
     }
 }
 
-pub struct Connection {
+pub(crate) struct Connection {
     pub stream: TcpStream,
     patience: Duration,
     deadline: Instant,

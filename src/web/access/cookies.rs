@@ -7,27 +7,27 @@ use cookie::{Cookie, SameSite};
 
 use super::Gate;
 
-pub struct Kind {
+pub(crate) struct Kind {
     /// Browsers take a `__Host-` cookie only over HTTPS and from this very host, not a sibling.
     secure_name: &'static str,
     pub lifetime: Duration,
 }
 
-pub const SESSION: Kind =
+pub(crate) const SESSION: Kind =
     Kind { secure_name: "__Host-turnaround-session", lifetime: Duration::from_hours(14 * 24) };
 /// Ties GitHub's answer to the browser that asked for it.
-pub const ATTEMPT: Kind =
+pub(crate) const ATTEMPT: Kind =
     Kind { secure_name: "__Host-turnaround-sign-in", lifetime: Duration::from_mins(10) };
 
 /// Given for the set-up's one-time code.
-pub const SETUP: Kind =
+pub(crate) const SETUP: Kind =
     Kind { secure_name: "__Host-turnaround-setup", lifetime: Duration::from_hours(24) };
 /// Ties a new App to the browser that asked GitHub for it.
-pub const NEW_APP: Kind =
+pub(crate) const NEW_APP: Kind =
     Kind { secure_name: "__Host-turnaround-new-app", lifetime: Duration::from_hours(1) };
 
 impl Kind {
-    pub fn read(&self, gate: &Gate, headers: &HeaderMap) -> Option<String> {
+    pub(crate) fn read(&self, gate: &Gate, headers: &HeaderMap) -> Option<String> {
         // Another application's cookie on the same line need not be ASCII.
         let lines = headers.get_all(header::COOKIE).into_iter();
         let lines = lines.map(|line| String::from_utf8_lossy(line.as_bytes()));
@@ -35,11 +35,11 @@ impl Kind {
         Some(cookies.find(|cookie| cookie.name() == self.name(gate))?.value().to_owned())
     }
 
-    pub fn set(&self, gate: &Gate, value: &str) -> (HeaderName, String) {
+    pub(crate) fn set(&self, gate: &Gate, value: &str) -> (HeaderName, String) {
         self.header(gate, value, self.lifetime)
     }
 
-    pub fn clear(&self, gate: &Gate) -> (HeaderName, String) {
+    pub(crate) fn clear(&self, gate: &Gate) -> (HeaderName, String) {
         self.header(gate, "", Duration::ZERO)
     }
 

@@ -19,9 +19,8 @@ use super::policy::{self, Policy};
 use super::rate::Rate;
 use super::session::SignIn;
 use super::setup_code::SetupCode;
-use crate::http::is_loopback_host;
-use crate::secrets::{SIGN_IN_CREDENTIALS, Secrets};
-use crate::sources::github::Endpoint;
+use crate::base::http::is_loopback_host;
+use crate::secrets::{Endpoint, SIGN_IN_CREDENTIALS, Secrets};
 use crate::store::access::sign_in_used;
 use crate::store::db::Db;
 

@@ -16,7 +16,7 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use crate::model::RepoId;
-use crate::sources::github::Endpoint;
+use crate::secrets::Endpoint;
 use crate::store::repos::Repo;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -27,7 +27,7 @@ type OAuth = BasicClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNo
 type Result<T> = std::result::Result<T, Failure>;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub(crate) enum Failure {
     /// GitHub no longer takes the person's token or code.
     #[error("GitHub answered {0}")]
     Rejected(String),
@@ -38,20 +38,20 @@ pub enum Failure {
 
 /// It has no `Debug`, so it cannot slip into a log.
 #[derive(Serialize, Deserialize)]
-pub struct Tokens {
+pub(crate) struct Tokens {
     access: String,
     /// A GitHub App's access tokens last eight hours.
     refresh: Option<String>,
 }
 
 #[derive(Deserialize)]
-pub struct User {
+pub(crate) struct User {
     pub id: i64,
     pub login: String,
 }
 
 #[derive(PartialEq)]
-pub enum Membership {
+pub(crate) enum Membership {
     Owner,
     Member,
     Outsider,
@@ -59,14 +59,14 @@ pub enum Membership {
     NeedsSso,
 }
 
-pub struct Github {
+pub(crate) struct Github {
     http: reqwest::Client,
     oauth: OAuth,
     endpoint: Endpoint,
 }
 
 impl Github {
-    pub fn new(endpoint: Endpoint, id: String, secret: String) -> anyhow::Result<Self> {
+    pub(crate) fn new(endpoint: Endpoint, id: String, secret: String) -> anyhow::Result<Self> {
         let web = endpoint.web()?;
         let oauth = BasicClient::new(ClientId::new(id))
             .set_client_secret(ClientSecret::new(secret))
@@ -77,7 +77,7 @@ impl Github {
     }
 
     /// Where to send the browser, and the two secrets that it must bring back.
-    pub fn authorize(&self, callback: RedirectUrl) -> (Url, CsrfToken, PkceCodeVerifier) {
+    pub(crate) fn authorize(&self, callback: RedirectUrl) -> (Url, CsrfToken, PkceCodeVerifier) {
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         // A GitHub App ignores scopes. An OAuth app has no narrower one for private repositories.
         let scopes = ["repo", "read:org"].map(|scope| Scope::new(scope.to_owned()));
@@ -87,7 +87,7 @@ impl Github {
         (url, state, verifier)
     }
 
-    pub async fn redeem(
+    pub(crate) async fn redeem(
         &self,
         code: String,
         verifier: String,
@@ -99,20 +99,20 @@ impl Github {
         tokens(request.request_async(&|request| relay(self.http.clone(), request)).await)
     }
 
-    pub async fn refresh(&self, old: &Tokens) -> Result<Tokens> {
+    pub(crate) async fn refresh(&self, old: &Tokens) -> Result<Tokens> {
         let token = old.refresh.clone().ok_or(Failure::Rejected("401".to_owned()))?;
         let token = RefreshToken::new(token);
         let request = self.oauth.exchange_refresh_token(&token);
         tokens(request.request_async(&|request| relay(self.http.clone(), request)).await)
     }
 
-    pub async fn user(&self, tokens: &Tokens) -> Result<User> {
+    pub(crate) async fn user(&self, tokens: &Tokens) -> Result<User> {
         let request = self.http.get(format!("{}/user", self.endpoint.rest));
         parse(send(request, tokens).await?).await
     }
 
     /// An invitation is not yet a membership.
-    pub async fn membership(&self, tokens: &Tokens, org: &str) -> Result<Membership> {
+    pub(crate) async fn membership(&self, tokens: &Tokens, org: &str) -> Result<Membership> {
         let url = format!("{}/user/memberships/orgs/{org}", self.endpoint.rest);
         let response = send(self.http.get(url), tokens).await?;
         match response.status() {
@@ -142,17 +142,17 @@ impl Github {
     }
 
     /// Where a person starts a session with an organisation's identity provider.
-    pub fn sso_page(&self, org: &str) -> String {
+    pub(crate) fn sso_page(&self, org: &str) -> String {
         format!("https://{}/orgs/{org}/sso", self.endpoint.host)
     }
 
     /// A name alone proves nothing, since it may have passed to another repository.
-    pub fn can_vouch_for(&self, repo: &Repo) -> bool {
+    pub(crate) fn can_vouch_for(&self, repo: &Repo) -> bool {
         repo.github_id.is_some() && self.endpoint.serves(&repo.host)
     }
 
     /// Those of `repos` that GitHub shows this person, under the id that is stored.
-    pub async fn readable(&self, tokens: &Tokens, repos: &[&Repo]) -> Result<Vec<RepoId>> {
+    pub(crate) async fn readable(&self, tokens: &Tokens, repos: &[&Repo]) -> Result<Vec<RepoId>> {
         let mut readable = Vec::new();
         for batch in repos.chunks(REPOS_PER_QUERY) {
             let request = self.http.post(&self.endpoint.graphql).json(&repository_query(batch));

@@ -15,8 +15,7 @@ use super::request::{
 use super::routes::{Rule, Rules, Who};
 use super::setup_code::SetupCode;
 use super::{Gate, Viewer, cookies, share};
-use crate::model::{Params, Query};
-use crate::store::read::Visibility;
+use crate::model::{Params, Query, Visibility};
 use crate::web::{App, Error, NO_STORE, setup};
 
 const LARGEST_FORM: usize = 16 * 1024;

@@ -46,7 +46,7 @@ const ALWAYS: [(HeaderName, HeaderValue); 3] = [
 ];
 
 /// For a page whose form is posted to another site.
-pub fn policy_posting_to(origin: &str) -> (HeaderName, String) {
+pub(crate) fn policy_posting_to(origin: &str) -> (HeaderName, String) {
     let usual = String::from_utf8_lossy(PAGE.as_bytes()).into_owned();
     (
         header::CONTENT_SECURITY_POLICY,
@@ -54,7 +54,7 @@ pub fn policy_posting_to(origin: &str) -> (HeaderName, String) {
     )
 }
 
-pub async fn security_headers(request: Request, next: Next) -> Response {
+pub(crate) async fn security_headers(request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>();
     let is_embed = route.is_some_and(|route| EMBEDS.contains(&route.as_str()));
     let is_secure = Gate::of(request.extensions()).is_secure;

@@ -17,21 +17,22 @@ mod setup_code;
 pub(super) mod share;
 mod sign_in;
 
+pub(crate) use gate::Args;
+pub use gate::Gate;
 pub(super) use gate::NEEDS_HTTPS;
-pub use gate::{Args, Gate};
 pub(super) use guard::guard;
 pub(super) use headers::policy_posting_to;
-pub use headers::security_headers;
+pub(crate) use headers::security_headers;
 pub(super) use policy::{STORED_ADMIN, STORED_ORG};
 pub(super) use request::wants_page;
 pub(super) use routes::{Routes, Who};
 pub(super) use sign_in::local_path;
 
-use crate::store::read::Visibility;
+use crate::model::Visibility;
 
 /// Who is asking. It is part of every cache key, so a page may show any of it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Viewer {
+pub(crate) struct Viewer {
     pub visibility: Visibility,
     /// Who signed in, if anyone did.
     pub login: Option<String>,

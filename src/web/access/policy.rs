@@ -10,7 +10,7 @@ use crate::store::repos::Repo;
 
 #[derive(Clone, Default, clap::Args)]
 #[group(id = "policy")]
-pub struct Args {
+pub(crate) struct Args {
     /// Let the members of this GitHub organisation sign in
     #[arg(long, env = "TURNAROUND_ALLOW_ORG", value_name = "ORG", value_delimiter = ',')]
     allow_org: Vec<String>,
@@ -34,7 +34,7 @@ pub(in crate::web) const STORED_ADMIN: &str = "GITHUB_APP_USER";
 
 impl Args {
     /// The App's organisation may sign in, unless the flags say who may. A person who owns the App is an admin.
-    pub fn or_stored(mut self, secrets: &Secrets) -> Self {
+    pub(crate) fn or_stored(mut self, secrets: &Secrets) -> Self {
         if self.allow_org.is_empty() && self.allow_user.is_empty() {
             self.allow_org.extend(secrets.get(STORED_ORG));
         }
@@ -44,7 +44,7 @@ impl Args {
 }
 
 /// Names are in lower case.
-pub struct Policy {
+pub(crate) struct Policy {
     pub orgs: Vec<String>,
     users: Vec<String>,
     admins: Vec<String>,
@@ -56,7 +56,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(args: &Args, is_demo: bool) -> Result<Self> {
+    pub(crate) fn new(args: &Args, is_demo: bool) -> Result<Self> {
         let is_user = |text: &str| match text.strip_prefix("id:") {
             Some(id) => id.parse::<u64>().is_ok(),
             None => is_name(text),
@@ -82,20 +82,20 @@ impl Policy {
         })
     }
 
-    pub fn names_anyone(&self) -> bool {
+    pub(crate) fn names_anyone(&self) -> bool {
         !self.orgs.is_empty() || !self.users.is_empty() || !self.admins.is_empty()
     }
 
-    pub fn names(&self, github_id: i64, login: &str) -> bool {
+    pub(crate) fn names(&self, github_id: i64, login: &str) -> bool {
         is_listed(&self.users, github_id, login)
     }
 
-    pub fn names_as_admin(&self, github_id: i64, login: &str) -> bool {
+    pub(crate) fn names_as_admin(&self, github_id: i64, login: &str) -> bool {
         is_listed(&self.admins, github_id, login)
     }
 
     /// For a repository that is on another host, or known only by its name.
-    pub fn shows_unverified(&self, repo: &Repo) -> bool {
+    pub(crate) fn shows_unverified(&self, repo: &Repo) -> bool {
         let name = repo.name.to_lowercase();
         let covers = |pattern: &String| match pattern.strip_suffix('*') {
             Some(owner) => name.starts_with(owner),

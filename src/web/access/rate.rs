@@ -17,13 +17,13 @@ const WRITE_COST: NonZeroU32 = NonZeroU32::new(20).unwrap();
 const REQUESTS_BETWEEN_SWEEPS: u32 = 4096;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Client {
+pub(super) enum Client {
     Person(i64),
     Token(String),
     Address(Option<IpAddr>),
 }
 
-pub struct Rate {
+pub(super) struct Rate {
     limiter: DefaultKeyedRateLimiter<Client>,
     per_minute: NonZeroU32,
     is_behind_proxy: bool,
@@ -31,13 +31,13 @@ pub struct Rate {
 }
 
 impl Rate {
-    pub fn new(per_minute: NonZeroU32, is_behind_proxy: bool) -> Self {
+    pub(super) fn new(per_minute: NonZeroU32, is_behind_proxy: bool) -> Self {
         let limiter = DefaultKeyedRateLimiter::keyed(Quota::per_minute(per_minute));
         Self { limiter, per_minute, is_behind_proxy, requests: AtomicU32::new(0) }
     }
 
     /// Counts a request against who it proved to be, or else against its address.
-    pub fn refusal(&self, known: Option<Client>, request: &Request) -> Option<Response> {
+    pub(super) fn refusal(&self, known: Option<Client>, request: &Request) -> Option<Response> {
         if self.requests.fetch_add(1, Ordering::Relaxed).is_multiple_of(REQUESTS_BETWEEN_SWEEPS) {
             self.limiter.retain_recent();
         }

@@ -6,10 +6,10 @@ use axum::http::{HeaderMap, StatusCode, Version, header};
 
 use super::gate::closed;
 use super::{Gate, cookies};
-use crate::http::is_loopback_host;
+use crate::base::http::is_loopback_host;
 use crate::web::{App, Error, request_context};
 
-pub fn check_host(headers: &HeaderMap) -> Result<(), Error> {
+pub(super) fn check_host(headers: &HeaderMap) -> Result<(), Error> {
     // Every browser sends one, and only a browser can be tricked into asking.
     if !headers.contains_key(header::HOST) || text(headers, "host").is_some_and(is_loopback_host) {
         return Ok(());
@@ -31,7 +31,7 @@ const PROXY_HEADERS: [&str; 7] = [
 ];
 
 /// A proxy on this machine makes every visitor look local, so an open server takes no request from one.
-pub fn check_not_forwarded(request: &Request) -> Result<(), Error> {
+pub(super) fn check_not_forwarded(request: &Request) -> Result<(), Error> {
     let headers = request.headers();
     let is_a_proxys =
         |name: &str| name.starts_with("x-forwarded-") || PROXY_HEADERS.contains(&name);
@@ -45,7 +45,7 @@ pub fn check_not_forwarded(request: &Request) -> Result<(), Error> {
 }
 
 /// Cached pages cannot hold a token, so a write is judged by what the browser says of its source.
-pub fn check_origin(app: &App, gate: &Gate, headers: &HeaderMap) -> Result<(), Error> {
+pub(super) fn check_origin(app: &App, gate: &Gate, headers: &HeaderMap) -> Result<(), Error> {
     let is_ours = match (text(headers, "sec-fetch-site"), headers.get(header::ORIGIN)) {
         (Some(site), _) => matches!(site, "same-origin" | "none"),
         (None, Some(origin)) => {
@@ -62,7 +62,7 @@ pub fn check_origin(app: &App, gate: &Gate, headers: &HeaderMap) -> Result<(), E
     is_ours.then_some(()).ok_or_else(|| Error::new(StatusCode::FORBIDDEN, detail))
 }
 
-pub async fn with_body_up_to(most: usize, request: Request) -> Result<Request, Error> {
+pub(super) async fn with_body_up_to(most: usize, request: Request) -> Result<Request, Error> {
     let (parts, body) = request.into_parts();
     let body = to_bytes(body, most).await.map_err(|_| {
         let detail = format!("The request's body is over the limit of {} KiB", most / 1024);
@@ -71,10 +71,10 @@ pub async fn with_body_up_to(most: usize, request: Request) -> Result<Request, E
     Ok(Request::from_parts(parts, body.into()))
 }
 
-pub fn wants_page(headers: &HeaderMap) -> bool {
+pub(crate) fn wants_page(headers: &HeaderMap) -> bool {
     text(headers, "accept").is_some_and(|accepted| accepted.contains("text/html"))
 }
 
-pub fn text<'a>(headers: &'a HeaderMap, name: &'static str) -> Option<&'a str> {
+pub(super) fn text<'a>(headers: &'a HeaderMap, name: &'static str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }

@@ -51,15 +51,15 @@ pub(in crate::web) struct Routes {
 }
 
 impl Routes {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { router: Router::new(), rules: Rules(HashMap::new()) }
     }
 
-    pub fn route(self, who: Who, pattern: &str, handler: MethodRouter<App>) -> Self {
+    pub(crate) fn route(self, who: Who, pattern: &str, handler: MethodRouter<App>) -> Self {
         self.add(Rule { who, upload_timeout: None }, pattern, handler)
     }
 
-    pub fn upload(
+    pub(crate) fn upload(
         self,
         who: Who,
         pattern: &str,
@@ -75,7 +75,7 @@ impl Routes {
         self.merge(Self { router: Router::new().route(pattern, handler), rules })
     }
 
-    pub fn merge(mut self, other: Self) -> Self {
+    pub(crate) fn merge(mut self, other: Self) -> Self {
         for (pattern, rule) in other.rules.0 {
             let earlier = self.rules.0.insert(pattern.clone(), rule);
             assert!(earlier.is_none(), "{pattern} is declared twice");
@@ -84,11 +84,11 @@ impl Routes {
     }
 
     /// For putting middleware around these routes.
-    pub fn wrap(self, wrap: impl FnOnce(Router<App>) -> Router<App>) -> Self {
+    pub(crate) fn wrap(self, wrap: impl FnOnce(Router<App>) -> Router<App>) -> Self {
         Self { router: wrap(self.router), ..self }
     }
 
-    pub fn into_parts(self) -> (Router<App>, Rules) {
+    pub(crate) fn into_parts(self) -> (Router<App>, Rules) {
         (self.router, self.rules)
     }
 }

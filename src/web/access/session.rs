@@ -9,12 +9,11 @@ use axum::http::StatusCode;
 use super::github::{Failure, Github, Membership, Tokens, User};
 use super::policy::Policy;
 use super::{Viewer, cookies};
-use crate::model::RepoId;
+use crate::model::{RepoId, Visibility};
 use crate::store::access::sessions::{self, Clearance};
 use crate::store::access::{Secret, shares};
 use crate::store::boards;
 use crate::store::db::Db;
-use crate::store::read::Visibility;
 use crate::store::repos::Repo;
 use crate::web::Error;
 
@@ -25,14 +24,14 @@ const CHECK_TIMEOUT: Duration = Duration::from_secs(40);
 const CLAIM: Duration = CHECK_TIMEOUT.saturating_add(Duration::from_secs(5));
 const POLL: Duration = Duration::from_millis(100);
 
-pub struct SignIn {
+pub(crate) struct SignIn {
     pub github: Github,
     pub policy: Policy,
 }
 
 /// Someone who is signed in.
 #[derive(Clone)]
-pub struct Person {
+pub(crate) struct Person {
     pub github_id: i64,
     pub login: String,
     repos: Arc<[RepoId]>,
@@ -44,7 +43,7 @@ impl Person {
         Self { github_id, login, repos: repos.into(), is_admin }
     }
 
-    pub fn viewer(&self) -> Viewer {
+    pub(crate) fn viewer(&self) -> Viewer {
         let visibility = Visibility::Only(self.repos.clone());
         Viewer {
             login: Some(self.login.clone()),
@@ -57,7 +56,7 @@ impl Person {
     }
 }
 
-pub enum Verdict {
+pub(crate) enum Verdict {
     Welcome(Clearance),
     Stranger { login: String },
     NeedsSso { org: String },
@@ -65,7 +64,7 @@ pub enum Verdict {
 
 impl SignIn {
     /// Asks GitHub about a person. Their share links and boards follow the answer.
-    pub async fn judge(&self, db: &Db, tokens: &Tokens) -> Result<Verdict, Failure> {
+    pub(crate) async fn judge(&self, db: &Db, tokens: &Tokens) -> Result<Verdict, Failure> {
         let user = self.github.user(tokens).await?;
         let verdict = self.verdict_on(db, &user, tokens).await?;
         let (readable, is_admin) = match &verdict {
@@ -113,12 +112,16 @@ impl SignIn {
     }
 
     /// Whether GitHub cannot say who may read it, and no flag shows it to everyone.
-    pub fn shows_only_admins(&self, repo: &Repo) -> bool {
+    pub(crate) fn shows_only_admins(&self, repo: &Repo) -> bool {
         !self.github.can_vouch_for(repo) && !self.policy.shows_unverified(repo)
     }
 
     /// Gives the secret for the cookie.
-    pub async fn start(db: &Db, clearance: &Clearance, tokens: &Tokens) -> anyhow::Result<Secret> {
+    pub(crate) async fn start(
+        db: &Db,
+        clearance: &Clearance,
+        tokens: &Tokens,
+    ) -> anyhow::Result<Secret> {
         let secret = Secret::new()?;
         let sealed = seal(&secret, tokens)?;
         sessions::start(db, &secret, clearance, &sealed, cookies::SESSION.lifetime).await?;
@@ -126,7 +129,7 @@ impl SignIn {
     }
 
     /// Whose session this is, if it still holds.
-    pub async fn resume(
+    pub(crate) async fn resume(
         self: &Arc<Self>,
         db: &Db,
         secret: &Secret,

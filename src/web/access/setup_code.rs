@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::store::access::Secret;
 
-pub struct SetupCode {
+pub(super) struct SetupCode {
     origin: String,
     state: Mutex<State>,
 }
@@ -21,15 +21,15 @@ struct State {
 
 impl SetupCode {
     /// The stored secret whose presence says that an admin has signed in.
-    pub const USED_UP: &str = "TURNAROUND_HAS_ADMIN";
+    pub(super) const USED_UP: &str = "TURNAROUND_HAS_ADMIN";
 
-    pub fn new(public_url: Option<&Url>, address: SocketAddr) -> Result<Self> {
+    pub(super) fn new(public_url: Option<&Url>, address: SocketAddr) -> Result<Self> {
         let origin =
             public_url.map_or(format!("http://localhost:{}/", address.port()), Url::to_string);
         Ok(Self { origin, state: Mutex::new(State { code: Secret::new()?, passes: Vec::new() }) })
     }
 
-    pub fn announce(&self) {
+    pub(super) fn announce(&self) {
         tracing::warn!(
             "to set up this server, open {}setup?code={}",
             self.origin,
@@ -38,7 +38,7 @@ impl SetupCode {
     }
 
     /// Gives the secret for a cookie. A new code is logged, in case that cookie is lost.
-    pub fn redeem(&self, given: &str) -> Result<Option<Secret>> {
+    pub(super) fn redeem(&self, given: &str) -> Result<Option<Secret>> {
         let mut state = self.state();
         if Secret::parse(given.trim()).is_none_or(|given| given.digest() != state.code.digest()) {
             return Ok(None);
@@ -51,7 +51,7 @@ impl SetupCode {
         Ok(Some(pass))
     }
 
-    pub fn admits(&self, cookie: &str) -> bool {
+    pub(super) fn admits(&self, cookie: &str) -> bool {
         Secret::parse(cookie).is_some_and(|pass| self.state().passes.contains(&pass.digest()))
     }
 

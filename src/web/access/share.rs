@@ -12,10 +12,9 @@ use axum::routing::{get, post};
 use chrono::{TimeDelta, Utc};
 
 use super::{Gate, Routes, Viewer, Who};
-use crate::model::{Params, Query, RepoId};
+use crate::model::{Params, Query, RepoId, Visibility};
 use crate::store::access::Secret;
 use crate::store::access::shares::{self, Link, Subject};
-use crate::store::read::Visibility;
 use crate::web::charts::{self, Form};
 use crate::web::pages::{Figure, Layout, render};
 use crate::web::request_context::{RequestContext, Segment};
@@ -47,7 +46,7 @@ pub(in crate::web) fn query_of(incoming: &Request) -> Option<&str> {
 }
 
 /// Makes the link the viewer. It is looked up before the cache, so revoking it works at once.
-pub async fn admit(app: &App, mut incoming: Request, next: Next) -> Result<Response, Error> {
+pub(crate) async fn admit(app: &App, mut incoming: Request, next: Next) -> Result<Response, Error> {
     let rest = incoming.uri().path().trim_start_matches("/shared/");
     let (text, form) = rest.strip_suffix("/embed").map_or(Form::split(rest), |s| (s, Form::Embed));
     let unknown = || Error::not_found("This link is unknown, has expired or was revoked");
@@ -135,9 +134,8 @@ pub(in crate::web) fn signed_in(viewer: &Viewer) -> Result<(i64, &str), Error> {
 async fn share_chart(name: Segment, mut request: RequestContext) -> Result<Redirect, Error> {
     signed_in(&request.viewer)?;
     let Path(name) = name?;
-    let (mut view, figure) = charts::draw(&mut request, &name).await?;
+    let (view, figure) = charts::draw(&mut request, &name).await?;
     let repo_ids = view.reader().repos.clone();
-    drop(view);
     make(&request, Subject::Chart(&name), &figure.query, repo_ids, Some(LIFETIME)).await
 }
 
@@ -167,7 +165,7 @@ pub(in crate::web) async fn make(
     };
     shares::create(&request.app.db, &secret, &link).await?;
     tracing::info!(id = link.id, by = link.maker, chart = link.chart, "made a share link");
-    Ok(Redirect::to(&format!("/shares?new={}", secret.reveal())))
+    Ok(Redirect::to(&format!("/boards?new={}", secret.reveal())))
 }
 
 /// The links that the viewer may change: their own, or for an admin everyone's.
@@ -215,7 +213,7 @@ async fn revoke(id: Segment, request: RequestContext, form: String) -> Result<Re
 fn back_to_list(params: &mut Params) -> Result<Redirect, Error> {
     let new = params.one::<String>("new")?.and_then(|text| Secret::parse(&text));
     Ok(Redirect::to(&format!(
-        "/shares{}",
+        "/boards{}",
         Query::default().and_all("new", new.map(|it| it.reveal()))
     )))
 }

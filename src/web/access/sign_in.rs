@@ -11,11 +11,10 @@ use oauth2::RedirectUrl;
 use subtle::ConstantTimeEq;
 use url::form_urlencoded;
 
-use super::Gate;
 use super::cookies::{ATTEMPT, SESSION};
 use super::github::Failure;
 use super::session::{SignIn, Verdict};
-use super::{Routes, Who};
+use super::{Gate, Routes, Who};
 use crate::model::Query;
 use crate::store::access::{Secret, sessions, sign_in_used};
 use crate::web::pages::{Layout, render};

@@ -41,7 +41,7 @@ async fn chart_to_pin(
     charts::draw_in_lane(&request.app, &request.viewer, &request.origin, &id_in(name)?, query).await
 }
 
-pub async fn pin_page(name: Segment, request: RequestContext) -> Result<Response, Error> {
+pub(super) async fn pin_page(name: Segment, request: RequestContext) -> Result<Response, Error> {
     let (figure, _) = chart_to_pin(name, &request).await?;
     let mut boards = all_visible(&request).await?;
     boards.retain(|board| request.viewer.manages(board.owner_id));
@@ -52,7 +52,7 @@ pub async fn pin_page(name: Segment, request: RequestContext) -> Result<Response
 }
 
 /// Takes `name` for a new board, or else `board`.
-pub async fn pin(
+pub(super) async fn pin(
     name: Segment,
     request: RequestContext,
     fields: Fields,
@@ -88,7 +88,7 @@ pub async fn pin(
 }
 
 /// Takes an `action`, and for one on a chart, that `chart`'s id.
-pub async fn change(
+pub(super) async fn change(
     id: Segment,
     request: RequestContext,
     fields: Fields,

@@ -12,8 +12,7 @@ use super::all_visible;
 use super::shared::lacking;
 use crate::charts::catalog;
 use crate::digest::markdown_text;
-use crate::metrics;
-use crate::model::{Filter, Params, Time};
+use crate::model::{Filter, Params, Time, metrics};
 use crate::store::access::Secret;
 use crate::store::access::shares::{Link, Subject};
 use crate::store::boards::{Board, Pin};
@@ -108,12 +107,7 @@ impl ShareRow {
     }
 }
 
-pub async fn shares_page(request: RequestContext) -> Result<Response, Error> {
-    share::signed_in(&request.viewer)?;
-    page(request).await
-}
-
-pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
+pub(super) async fn page(mut request: RequestContext) -> Result<Response, Error> {
     let (new, page) =
         (request.params.one::<String>("new")?.and_then(|it| Secret::parse(&it)), request.page()?);
     request.params.finish()?;
@@ -191,14 +185,14 @@ struct FrozenEntry {
     created_at: DateTime<Utc>,
 }
 
-pub fn endpoints() -> [Endpoint; 2] {
+pub(crate) fn endpoints() -> [Endpoint; 2] {
     [
         Endpoint::new::<Boards>("/boards", "Boards", Vec::new(), ""),
         Endpoint::new::<FrozenLinks>("/frozen", "Frozen links", Vec::new(), ""),
     ]
 }
 
-pub async fn boards_as_json(
+pub(super) async fn boards_as_json(
     request: RequestContext,
     RawQuery(query): RawQuery,
 ) -> Result<Response, Error> {
@@ -216,7 +210,7 @@ pub async fn boards_as_json(
     Ok((NO_STORE, Json(Boards { boards })).into_response())
 }
 
-pub async fn frozen_as_json(
+pub(super) async fn frozen_as_json(
     request: RequestContext,
     RawQuery(query): RawQuery,
 ) -> Result<Response, Error> {

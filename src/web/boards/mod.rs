@@ -20,7 +20,6 @@ use crate::web::access::{Routes, Who};
 pub(super) fn routes() -> Routes {
     Routes::new()
         .route(Who::Readers, "/boards", get(list::page))
-        .route(Who::Readers, "/shares", get(list::shares_page))
         .route(Who::Readers, "/api/v1/boards", get(list::boards_as_json))
         .route(Who::Readers, "/api/v1/frozen", get(list::frozen_as_json))
         .route(Who::Readers, "/charts/{name}/pin", get(edit::pin_page).post(edit::pin))

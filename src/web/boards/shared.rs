@@ -11,7 +11,11 @@ use crate::web::Error;
 use crate::web::access::share;
 use crate::web::request_context::{RequestContext, Segment};
 
-pub async fn make(id: Segment, request: RequestContext, form: String) -> Result<Redirect, Error> {
+pub(super) async fn make(
+    id: Segment,
+    request: RequestContext,
+    form: String,
+) -> Result<Redirect, Error> {
     let board = managed(&request, &id_in(id)?).await?;
     let lifetime = share::lifetime(&mut Params::parse(&form)?)?;
     let repo_ids = view::counted(&request, &board).await?;
@@ -19,7 +23,7 @@ pub async fn make(id: Segment, request: RequestContext, form: String) -> Result<
 }
 
 /// The viewer's links to the board.
-pub async fn own_links(request: &RequestContext, board: &Board) -> Result<Vec<Link>, Error> {
+pub(super) async fn own_links(request: &RequestContext, board: &Board) -> Result<Vec<Link>, Error> {
     let Some((maker_id, _)) = request.viewer.person() else { return Ok(Vec::new()) };
     let mut links = shares::list(&request.app.db, Some(maker_id)).await?;
     links.retain(|link| link.chart == Subject::Board(&board.id).stored());
@@ -27,7 +31,7 @@ pub async fn own_links(request: &RequestContext, board: &Board) -> Result<Vec<Li
 }
 
 /// Has the viewer's links show all that the viewer sees on the board.
-pub async fn update_links(request: &RequestContext, board: &Board) -> Result<(), Error> {
+pub(super) async fn update_links(request: &RequestContext, board: &Board) -> Result<(), Error> {
     let repo_ids = view::counted(request, board).await?;
     for link in own_links(request, board).await? {
         shares::widen(&request.app.db, &link.id, &repo_ids).await?;
@@ -36,7 +40,7 @@ pub async fn update_links(request: &RequestContext, board: &Board) -> Result<(),
 }
 
 /// How many of the board's charts the link does not show.
-pub fn lacking(link: &Link, board: &Board) -> usize {
+pub(super) fn lacking(link: &Link, board: &Board) -> usize {
     let is_beyond = |pin: &&Pin| pin.repo_ids.iter().any(|repo| !link.repo_ids.contains(repo));
     board.charts.iter().filter(is_beyond).count()
 }

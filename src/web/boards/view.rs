@@ -22,7 +22,7 @@ use crate::web::{Error, NO_STORE};
 use crate::words;
 
 /// It stands where a frozen chart has its name.
-pub const FROZEN_NAME: &str = "board";
+pub(crate) const FROZEN_NAME: &str = "board";
 
 #[derive(Template)]
 #[template(path = "boards/board.html")]
@@ -99,7 +99,7 @@ async fn slides(request: &RequestContext, pins: &[Pin]) -> Result<Vec<Slide>, Er
     Ok(slides)
 }
 
-pub async fn page(id: Segment, request: RequestContext) -> Result<Response, Error> {
+pub(super) async fn page(id: Segment, request: RequestContext) -> Result<Response, Error> {
     request.params.finish()?;
     let board = visible(&request, &id_in(id)?).await?;
     let (layout, slides) =
@@ -113,7 +113,7 @@ pub async fn page(id: Segment, request: RequestContext) -> Result<Response, Erro
     Ok((NO_STORE, render(&BoardPage::new(layout, slides, kind))?).into_response())
 }
 
-pub async fn freeze(id: Segment, request: RequestContext) -> Result<Redirect, Error> {
+pub(super) async fn freeze(id: Segment, request: RequestContext) -> Result<Redirect, Error> {
     if !request.viewer.can_make_boards() {
         return Err(Error::forbidden("A board is frozen by someone who has signed in"));
     }
@@ -145,7 +145,7 @@ pub async fn freeze(id: Segment, request: RequestContext) -> Result<Redirect, Er
     frozen::store(&request, frozen).await
 }
 
-pub fn answer_frozen(
+pub(crate) fn answer_frozen(
     request: &RequestContext,
     frozen: Frozen,
     form: Form,
@@ -176,7 +176,7 @@ pub fn answer_frozen(
 }
 
 /// A chart that was pinned later, and counts other repositories than the link, is only counted.
-pub async fn answer_shared(request: &RequestContext, id: &str) -> Result<Response, Error> {
+pub(crate) async fn answer_shared(request: &RequestContext, id: &str) -> Result<Response, Error> {
     let board = boards::find(&request.app.db, id).await?;
     let mut board = board.ok_or_else(|| Error::not_found("its board was deleted"))?;
     let pinned = board.charts.len();

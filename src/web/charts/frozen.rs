@@ -24,10 +24,9 @@ const FROZEN: HeaderValue = HeaderValue::from_static("private, max-age=3600");
 const NOT_SHOWN: &str = "This frozen link counts a repository that you may not read, or its \
     address is wrong. Ask whoever sent it to freeze it again for the repositories that you share";
 
-pub async fn make(name: Segment, mut request: RequestContext) -> Result<Redirect, Error> {
-    let (mut view, figure) = draw(&mut request, &name?.0).await?;
+pub(crate) async fn make(name: Segment, mut request: RequestContext) -> Result<Redirect, Error> {
+    let (view, figure) = draw(&mut request, &name?.0).await?;
     let repo_ids = view.reader().repos.clone();
-    drop(view);
     let chart = figure.chart.without_links();
     let (svg, csv) = (svg::standalone(&chart), charts::csv(&chart)?);
     let (name, query) = (chart.name.clone(), figure.query.to_string());
@@ -37,7 +36,7 @@ pub async fn make(name: Segment, mut request: RequestContext) -> Result<Redirect
 }
 
 /// Gives it an id, and leads to it.
-pub async fn store(request: &RequestContext, mut frozen: Frozen) -> Result<Redirect, Error> {
+pub(crate) async fn store(request: &RequestContext, mut frozen: Frozen) -> Result<Redirect, Error> {
     check_privacy(request, &frozen).await?;
     let (Frozen { repo_ids, query, chart, .. }, maker) = (&frozen, maker_of(&request.viewer));
     let who = match maker {
@@ -78,17 +77,15 @@ fn is_anonymous(viewer: &Viewer) -> bool {
 }
 
 /// The links to list for a viewer, newest first.
-pub async fn listed(request: &RequestContext) -> Result<Vec<Listed>, Error> {
+pub(crate) async fn listed(request: &RequestContext) -> Result<Vec<Listed>, Error> {
     let (db, viewer) = (&request.app.db, &request.viewer);
-    let (mut privacy, mut links) = (Privacy::of(request).await?, Vec::new());
+    let (privacy, mut links) = (Privacy::of(request).await?, Vec::new());
     for link in frozen::list(db, &viewer.visibility).await? {
         // On a public server, an older link without a maker is probably a visitor's.
         let may_be_a_visitors =
             link.is_anonymous.is_none() && link.maker_id.is_none() && is_anonymous(viewer);
         let words = link.title.split([' ', '(', ')', ',']).collect();
-        if !may_be_a_visitors
-            && !privacy.hides((&link.name, &link.query, link.created_at), words).await?
-        {
+        if !may_be_a_visitors && !privacy.hides((&link.name, &link.query, link.created_at), words) {
             links.push(link);
         }
     }
@@ -97,12 +94,12 @@ pub async fn listed(request: &RequestContext) -> Result<Vec<Listed>, Error> {
 
 async fn check_privacy(request: &RequestContext, frozen: &Frozen) -> Result<(), Error> {
     let link = (&*frozen.name, &*frozen.query, frozen.created_at);
-    let is_hidden = Privacy::of(request).await?.hides(link, groups_in(&frozen.chart)).await?;
+    let is_hidden = Privacy::of(request).await?.hides(link, groups_in(&frozen.chart));
     let detail = "Figures about individuals are hidden on this server, so a chart about people or small teams cannot be frozen or shown frozen";
     if is_hidden { Err(Error::forbidden(detail)) } else { Ok(()) }
 }
 
-pub async fn withdraw(id: Segment, request: RequestContext) -> Result<Redirect, Error> {
+pub(crate) async fn withdraw(id: Segment, request: RequestContext) -> Result<Redirect, Error> {
     let (Path(id), db) = (id?, &request.app.db);
     let link =
         frozen::list(db, &request.viewer.visibility).await?.into_iter().find(|it| it.id == id);
@@ -113,13 +110,13 @@ pub async fn withdraw(id: Segment, request: RequestContext) -> Result<Redirect, 
     Ok(Redirect::to("/boards#frozen"))
 }
 
-pub async fn show(segment: Segment, request: RequestContext) -> Result<Response, Error> {
+pub(crate) async fn show(segment: Segment, request: RequestContext) -> Result<Response, Error> {
     let Path(segment) = segment?;
     let (id, form) = Form::split(&segment);
     answer_frozen(request, id, form).await
 }
 
-pub async fn embed(id: Segment, request: RequestContext) -> Result<Response, Error> {
+pub(crate) async fn embed(id: Segment, request: RequestContext) -> Result<Response, Error> {
     answer_frozen(request, &id?.0, Form::Embed).await
 }
 

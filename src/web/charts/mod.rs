@@ -14,15 +14,15 @@ use super::access::Viewer;
 use super::pages::{Figure, Layout, render};
 use super::request_context::{RequestContext, Segment};
 use super::{App, Error, registry};
+use crate::base::own_thread::on_own_thread;
 use crate::charts::{self, svg};
 use crate::model::RepoId;
-use crate::own_thread::on_own_thread;
 use crate::reports::View;
 use crate::store::frozen::Frozen;
 use crate::web::access::{Routes, Who};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Form {
+pub(super) enum Form {
     Page,
     Embed,
     Svg,
@@ -33,7 +33,7 @@ pub enum Form {
 
 impl Form {
     /// A path's last segment, as a name and the form that its ending asks for.
-    pub fn split(segment: &str) -> (&str, Self) {
+    pub(super) fn split(segment: &str) -> (&str, Self) {
         let endings =
             [(".svg", Self::Svg), (".png", Self::Png), (".csv", Self::Csv), (".json", Self::Json)];
         let found = endings
@@ -70,7 +70,10 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Makes the report that a chart is drawn from, and draws it.
-pub async fn draw(request: &mut RequestContext, name: &str) -> Result<(View, Figure), Error> {
+pub(super) async fn draw(
+    request: &mut RequestContext,
+    name: &str,
+) -> Result<(View, Figure), Error> {
     let report =
         registry::with_chart(name).ok_or_else(|| Error::not_found("There is no such chart"))?;
     // It only makes the address new.
@@ -84,26 +87,27 @@ pub async fn draw(request: &mut RequestContext, name: &str) -> Result<(View, Fig
 
 /// Draws one of several charts, for a board or a message. It waits in a lane as a request for it
 /// would, so the caller must not be in one. Gives the repositories that it counted too.
-pub async fn draw_in_lane(
+pub(super) async fn draw_in_lane(
     app: &App,
     viewer: &Viewer,
     origin: &str,
     name: &str,
     query: &str,
 ) -> Result<(Figure, Vec<RepoId>), Error> {
-    let slot = app.cache.lanes.slot(&app.db, "/charts/{name}", query, Some(viewer)).await?;
+    let slot = app.cache.lanes.slot(&app.snapshots, query, Some(viewer)).await?;
     let (mut request, name) =
         (RequestContext::new(app, viewer.clone(), "", origin.to_owned(), query)?, name.to_owned());
+    request.filter.is_stored = true;
     on_own_thread(async move {
         let _slot = slot;
-        let (mut view, figure) = draw(&mut request, &name).await?;
+        let (view, figure) = draw(&mut request, &name).await?;
         Ok((figure, view.reader().repos.clone()))
     })
     .await
 }
 
 /// A chart in one of its forms. `layout` is for the page only. A frozen one's files are as stored.
-pub async fn answer(
+pub(super) async fn answer(
     figure: Figure,
     form: Form,
     layout: Layout,
@@ -163,13 +167,10 @@ async fn answer_live(
     name: &str,
     form: Form,
 ) -> Result<Response, Error> {
-    let (mut view, figure) = draw(&mut request, name).await?;
+    let (view, figure) = draw(&mut request, name).await?;
     let layout = match (form, &figure.share) {
-        (Form::Page, Some(share)) => {
-            Layout::new(&request, &mut view, name).in_section(share.report)
-        }
+        (Form::Page, Some(share)) => Layout::new(&request, &view, name).in_section(share.report),
         _ => Layout::default(),
     };
-    drop(view);
     answer(figure, form, layout, None).await
 }

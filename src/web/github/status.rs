@@ -5,9 +5,8 @@ use axum::Json;
 use axum::extract::RawQuery;
 use axum::response::IntoResponse;
 
-use crate::model::{Clock, Params, RepoId, Time};
+use crate::model::{Clock, Params, RepoId, Time, Visibility};
 use crate::reports::{Resolved, repos_behind};
-use crate::store::read::Visibility;
 use crate::sync::deliveries;
 use crate::sync::status::{BudgetStatus, RepoStatus, SyncState, SyncStatus, WebhookStatus, status};
 use crate::web::pages::{Layout, render};
@@ -25,7 +24,7 @@ async fn visible(request: &RequestContext) -> Result<SyncStatus, Error> {
     Ok(status(&request.app.db, may_see).await?)
 }
 
-pub async fn api(
+pub(super) async fn api(
     request: RequestContext,
     RawQuery(query): RawQuery,
 ) -> Result<impl IntoResponse, Error> {
@@ -34,14 +33,13 @@ pub async fn api(
     Ok((NO_STORE, Json(visible(&request).await?)))
 }
 
-pub async fn page(request: RequestContext) -> Result<impl IntoResponse, Error> {
-    let mut view = request.open().await?;
-    let layout = Layout { bar: None, ..Layout::undated(&request, &mut view, "Status") };
+pub(super) async fn page(request: RequestContext) -> Result<impl IntoResponse, Error> {
+    let view = request.open().await?;
+    let layout = Layout { bar: None, ..Layout::undated(&request, &view, "Status") };
     let (filter, now) = (view.context.filter.clone(), view.context.data.now);
     let behind = repos_behind(view.reader(), now).into_iter();
     let behind =
         behind.map(|repo| (repo.name.clone(), words::moment(repo.seen_at, &filter))).collect();
-    drop(view);
     let SyncStatus { repositories: mut repos, budgets, webhooks, write_trouble } =
         visible(&request).await?;
     repos.sort_by_key(|repo| (repo.state != SyncState::Failing, repo.unread.is_empty()));

@@ -12,11 +12,11 @@ use crate::sync::deliveries;
 use crate::web::App;
 
 /// GitHub sends nothing larger.
-pub const LARGEST_BODY: usize = 25 * 1024 * 1024;
+pub(super) const LARGEST_BODY: usize = 25 * 1024 * 1024;
 
 type Answer = (StatusCode, Cow<'static, str>);
 
-pub async fn receive(State(app): State<App>, request: Request) -> Result<Answer, Answer> {
+pub(super) async fn receive(State(app): State<App>, request: Request) -> Result<Answer, Answer> {
     let secret = deliveries::secret_among(&app.github.secrets).ok_or((
         StatusCode::FORBIDDEN,
         "Webhooks are off: set GITHUB_WEBHOOK_SECRET on the server.\n".into(),

@@ -36,7 +36,7 @@ static DURATIONS: LazyLock<Family<Route, Histogram>> =
     LazyLock::new(|| Family::new_with_constructor(|| Histogram::new(BUCKETS)));
 
 /// Middleware for `axum::middleware::from_fn`. It also logs each request, at the debug level.
-pub async fn count_requests(request: Request, next: Next) -> Response {
+pub(crate) async fn count_requests(request: Request, next: Next) -> Response {
     let pattern = request.extensions().get::<MatchedPath>();
     let route = Route { route: pattern.map_or("other", MatchedPath::as_str).to_owned() };
     let method = request.method().clone();
@@ -53,7 +53,7 @@ pub async fn count_requests(request: Request, next: Next) -> Response {
 }
 
 /// `stock` and `writes` are `None` while the database cannot be reached.
-pub fn render(db: &Db, stock: Option<Stock>, writes: Option<Writes>) -> String {
+pub(super) fn render(db: &Db, stock: Option<Stock>, writes: Option<Writes>) -> String {
     let mut registry = Registry::with_prefix("turnaround");
     let build = Info::new([("version", env!("CARGO_PKG_VERSION"))]);
     registry.register("build", "The running version", build);

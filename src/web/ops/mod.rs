@@ -12,7 +12,7 @@ use crate::store::db::Db;
 use crate::store::ops;
 use crate::store::state::DatabaseIsNewer;
 use crate::web::access::{Routes, Who};
-pub use metrics::count_requests;
+pub(super) use metrics::count_requests;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

@@ -7,13 +7,12 @@ use super::scorecard::Score;
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::{Link, catalog};
-use crate::dimensions::{AI, NONE};
-use crate::metrics::MetricUnit;
-use crate::reports;
+use crate::model::dimensions::{AI, NONE};
+use crate::model::metrics::MetricUnit;
 use crate::reports::ai::{Ai, AiReviewer, Contrast, Finding};
 use crate::reports::compare::{Figures, MetricInfo};
 use crate::web::request_context::RequestContext;
-use crate::words;
+use crate::{reports, words};
 
 #[derive(Template)]
 #[template(path = "ai.html")]
@@ -27,9 +26,9 @@ struct AiPage {
     reviewers: Table,
 }
 
-pub async fn page(request: RequestContext) -> Page {
-    let mut view = request.open().await?;
-    let report = reports::ai::report(&mut view).await?;
+pub(crate) async fn page(request: RequestContext) -> Page {
+    let view = request.open().await?;
+    let report = reports::ai::report(&view)?;
     let filter = &report.context.filter;
     let [share] = Figure::all(&request, &catalog::AI, &report, filter, ["ai-share"])?;
     let opened = filter.dated().with("bots", filter.bots).and("dated", "opened");
@@ -68,7 +67,7 @@ pub async fn page(request: RequestContext) -> Page {
     };
     render(&AiPage {
         answer: answer(&report),
-        layout: Layout::new(&request, &mut view, "AI tools").previewing(&share),
+        layout: Layout::new(&request, &view, "AI tools").previewing(&share),
         share,
         tools: tools.collect(),
         contrasts: report.with_ai.as_ref().map(|_| contrasts.downloading("/ai", filter.live())),

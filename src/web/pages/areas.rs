@@ -31,7 +31,7 @@ struct AreasPage {
     files_unknown: Option<Linked>,
 }
 
-pub async fn page(mut request: RequestContext) -> Page {
+pub(crate) async fn page(mut request: RequestContext) -> Page {
     let heads = vec![
         Head::text("Area", "name"),
         Head::number("Merged", "merged"),
@@ -41,8 +41,8 @@ pub async fn page(mut request: RequestContext) -> Page {
         Head::number("Do half of the reviews", "carry_half").optional(),
     ];
     let arrangement = Arrangement::take(&mut request, &heads)?;
-    let mut view = request.open().await?;
-    let report = reports::areas::report(&mut view).await?;
+    let view = request.open().await?;
+    let report = reports::areas::report(&view)?;
     let filter = &report.context.filter;
     let [chart] = Figure::all(&request, &AREAS, &report, filter, ["areas"])?;
     let lone = Vec::from_iter(report.areas.iter().filter_map(|area| {
@@ -70,7 +70,7 @@ pub async fn page(mut request: RequestContext) -> Page {
     let address = Address::new(&request, filter);
     render(&AreasPage {
         answer: answer(report.areas.len() as i64, lone.len() as i64),
-        layout: Layout::new(&request, &mut view, "Areas")
+        layout: Layout::new(&request, &view, "Areas")
             .previewing(&chart)
             .noting(notices::hidden_from_sync(&report.hidden_in, Gap::Contents)),
         chart,

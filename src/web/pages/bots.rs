@@ -79,10 +79,10 @@ fn bot_row(bot: &Bot, filter: &Resolved) -> Vec<Cell> {
     cells
 }
 
-pub async fn page(mut request: RequestContext) -> Page {
+pub(crate) async fn page(mut request: RequestContext) -> Page {
     let arrangement = Arrangement::take(&mut request, &heads("Bot"))?;
-    let mut view = request.open().await?;
-    let report = reports::bots::report(&mut view, Depth::Full).await?;
+    let view = request.open().await?;
+    let report = reports::bots::report(&view, Depth::Full)?;
     let filter = &report.context.filter;
     let address = Address::new(&request, filter);
     let role = |role: &Role| {
@@ -93,7 +93,7 @@ pub async fn page(mut request: RequestContext) -> Page {
     let figures = Figure::all(&request, &BOTS, &report, filter, ["bot-activity", "bot-comments"])?;
     render(&BotsPage {
         answer: answer(&report),
-        layout: Layout::new(&request, &mut view, "Bot activity").previewing(&figures[0]),
+        layout: Layout::new(&request, &view, "Bot activity").previewing(&figures[0]),
         stats: stats(&report),
         figures,
         bots: Table::arranged(

@@ -10,12 +10,11 @@ use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, notices, render};
 use crate::charts::catalog::CHECKS;
 use crate::model::Clock;
-use crate::reports;
 use crate::reports::checks::{CheckRow, Checks};
 use crate::reports::compare::MetricInfo;
 use crate::sources::github::Gap;
 use crate::web::request_context::RequestContext;
-use crate::words;
+use crate::{reports, words};
 
 const MOST_FLAKY: usize = 10;
 
@@ -31,7 +30,7 @@ struct ChecksPage<'a> {
     slowest: Table,
 }
 
-pub async fn page(mut request: RequestContext) -> Page {
+pub(crate) async fn page(mut request: RequestContext) -> Page {
     let heads = vec![
         Head::text("Check", "name"),
         Head::number("Median", "median"),
@@ -40,8 +39,8 @@ pub async fn page(mut request: RequestContext) -> Page {
         Head::number("Failed", "failed"),
     ];
     let arrangement = Arrangement::take(&mut request, &heads)?;
-    let mut view = request.open().await?;
-    let report = reports::checks::report(&mut view).await?;
+    let view = request.open().await?;
+    let report = reports::checks::report(&view, &request.app.snapshots).await?;
     let filter = &report.context.filter;
     let figures =
         Figure::all(&request, &CHECKS, &report, filter, ["after-approval", "time-to-green"])?;
@@ -69,7 +68,7 @@ pub async fn page(mut request: RequestContext) -> Page {
     let address = Address::new(&request, filter);
     render(&ChecksPage {
         answer: answer(&report),
-        layout: Layout::new(&request, &mut view, "Checks and merge queue")
+        layout: Layout::new(&request, &view, "Checks and merge queue")
             .previewing(&figures[0])
             .noting(notices::hidden_from_sync(&report.hidden_in, Gap::Checks)),
         stats: report.metrics.iter().filter_map(|metric| stat(&report, metric)).collect(),

@@ -10,12 +10,11 @@ use super::table::{ASCENDING, Address, Cell, DESCENDING, Head, ListPage, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::Link;
 use crate::charts::catalog::COMPARE;
-use crate::dimensions::{self, CONTRIBUTOR, Dimension, OVERSIGHT, Values};
-use crate::metrics::{self, Metric};
 use crate::model::Paging;
+use crate::model::dimensions::{self, CONTRIBUTOR, Dimension, OVERSIGHT, Values};
+use crate::model::metrics::{self, Metric};
 use crate::reports::compare::{CompareParams, Comparison, Figures, MetricInfo};
 use crate::reports::{self, View};
-use crate::web::Error;
 use crate::web::request_context::RequestContext;
 use crate::words;
 
@@ -38,15 +37,15 @@ struct ComparePage<'a> {
     figure: Figure,
 }
 
-pub async fn page(mut request: RequestContext) -> Page {
+pub(crate) async fn page(mut request: RequestContext) -> Page {
     let params: CompareParams = request.params.take()?;
     let own = request.own.clone().without(&["limit"]);
     let place = ListPage::take(&mut request, ROWS)?;
     let skipping = place.skipped().map(reports::compare::cursor_after);
     let paging =
         Paging { cursor: skipping.or(place.paging.cursor.clone()), ..place.paging.clone() };
-    let mut view = request.open().await?;
-    let report = reports::compare::report(&mut view, &params, &paging).await?;
+    let view = request.open().await?;
+    let report = reports::compare::report(&view, &params, &paging)?;
     let (filter, dimension) = (&report.context.filter, report.dimension);
     let address = Address::new(&request, filter);
     let has_before = report.overall.values().any(|figure| figure.before_count > 0);
@@ -76,8 +75,8 @@ pub async fn page(mut request: RequestContext) -> Page {
     };
     let is_shown = |metric: &Metric| report.metrics.iter().any(|it| it.name == metric.name);
     render(&ComparePage {
-        remarks: remarks(&request, &mut view, &report).await?,
-        layout: Layout::new(&request, &mut view, "Compare").previewing(&figure),
+        remarks: remarks(&request, &view, &report),
+        layout: Layout::new(&request, &view, "Compare").previewing(&figure),
         meaning: match has_before {
             true => {
                 format!("{}, against {}.", words::days(filter.days()), words::days(filter.against))
@@ -131,11 +130,7 @@ fn rows(report: &Comparison, has_before: bool) -> Vec<Vec<Cell>> {
 }
 
 /// What a reader must know to read this grouping right.
-async fn remarks(
-    request: &RequestContext,
-    view: &mut View,
-    report: &Comparison,
-) -> Result<Vec<Notice>, Error> {
+fn remarks(request: &RequestContext, view: &View, report: &Comparison) -> Vec<Notice> {
     let concerns = |dimension: &Dimension| {
         report.dimension == dimension
             || report.context.filter.asked.criteria().any(|it| it.dimension == dimension)
@@ -156,7 +151,7 @@ async fn remarks(
         remarks.push(Notice::new(notices::FIRST_IN_THE_DATA));
     }
     if concerns(&OVERSIGHT) {
-        remarks.extend(notices::uncounted_approvals(request, view.reader()).await?);
+        remarks.extend(notices::uncounted_approvals(request, view.reader()));
     }
-    Ok(remarks)
+    remarks
 }

@@ -15,9 +15,9 @@ struct Definitions {
     body: String,
 }
 
-pub async fn page(request: RequestContext) -> Page {
+pub(super) async fn page(request: RequestContext) -> Page {
     let layout =
-        Layout { bar: None, ..Layout::new(&request, &mut request.open().await?, "Definitions") };
+        Layout { bar: None, ..Layout::new(&request, &request.open().await?, "Definitions") };
     let mut events = Vec::from_iter(Parser::new_ext(METRICS, Options::ENABLE_TABLES));
     for index in 1..events.len() {
         // The anchors that GitHub gives the same headings.

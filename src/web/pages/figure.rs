@@ -17,7 +17,7 @@ const EMBED_MARGIN: f64 = 56.0;
 
 #[derive(Template)]
 #[template(path = "parts/figure.html")]
-pub struct Figure {
+pub(crate) struct Figure {
     pub chart: Chart,
     pub size: Size,
     /// The chart's address, to which a format's ending or `/embed` is added.
@@ -38,7 +38,7 @@ pub struct Figure {
     pub kept: Query,
 }
 
-pub struct Share {
+pub(crate) struct Share {
     /// The report's path in the API.
     pub report: &'static str,
     pub can_publish: bool,
@@ -47,12 +47,12 @@ pub struct Share {
 
 impl Figure {
     /// For a reader who may not follow the chart's links, or for whom they would no longer agree.
-    pub fn unlinked(request: &RequestContext, chart: Chart) -> Self {
+    pub(crate) fn unlinked(request: &RequestContext, chart: Chart) -> Self {
         let figure = Self::fixed(request, chart.without_links(), String::new());
         Self { stands_alone: false, is_on_board: true, is_public: true, ..figure }
     }
 
-    pub fn live(
+    pub(crate) fn live(
         request: &RequestContext,
         chart: Chart,
         query: Query,
@@ -78,7 +78,7 @@ impl Figure {
     }
 
     /// A chart that has no filter to change and no menu.
-    pub fn fixed(request: &RequestContext, chart: Chart, path: String) -> Self {
+    pub(crate) fn fixed(request: &RequestContext, chart: Chart, path: String) -> Self {
         Self {
             path,
             share: None,
@@ -88,7 +88,7 @@ impl Figure {
     }
 
     /// These charts of a report.
-    pub fn all<R, const N: usize>(
+    pub(crate) fn all<R, const N: usize>(
         request: &RequestContext,
         family: &Family<R>,
         report: &R,
@@ -104,7 +104,7 @@ impl Figure {
             .map_err(|_| anyhow::anyhow!("one of the charts {names:?} is unknown").into())
     }
 
-    pub fn small(self) -> Self {
+    pub(crate) fn small(self) -> Self {
         Self { size: Size::Small, ..self }
     }
 
@@ -122,26 +122,26 @@ impl Figure {
     }
 
     /// The chart's address with this ending.
-    pub fn href(&self, ending: &str) -> String {
+    pub(crate) fn href(&self, ending: &str) -> String {
         format!("{}{ending}{}", self.path, self.query)
     }
 
-    pub fn url(&self, ending: &str) -> String {
+    pub(crate) fn url(&self, ending: &str) -> String {
         format!("{}{}", self.origin, self.href(ending))
     }
 
-    pub fn markdown(&self) -> String {
+    pub(crate) fn markdown(&self) -> String {
         format!("[![{}]({})]({})", markdown_text(&self.chart.title), self.url(".png"), self.url(""))
     }
 
-    pub fn curl(&self) -> Option<String> {
+    pub(crate) fn curl(&self) -> Option<String> {
         let report = self.share.as_ref()?.report;
         let token =
             if self.needs_credentials { " -H \"Authorization: Bearer $TOKEN\"" } else { "" };
         Some(format!("curl{token} '{}/api/v1{report}{}'", self.origin, self.query))
     }
 
-    pub fn iframe(&self) -> String {
+    pub(crate) fn iframe(&self) -> String {
         iframe(&self.url("/embed"), embed_height(&self.chart))
     }
 
@@ -161,11 +161,11 @@ impl Figure {
 }
 
 /// How tall a frame must be to show the whole chart.
-pub fn embed_height(chart: &Chart) -> u32 {
+pub(crate) fn embed_height(chart: &Chart) -> u32 {
     (svg::height(chart) + EMBED_MARGIN) as u32
 }
 
-pub fn iframe(url: &str, height: u32) -> String {
+pub(crate) fn iframe(url: &str, height: u32) -> String {
     format!(
         r#"<iframe src="{}" width="720" height="{height}"></iframe>"#,
         url.replace('&', "&amp;")

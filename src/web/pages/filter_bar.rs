@@ -1,6 +1,6 @@
 //! The filter bar: links and plain forms, so that it works without JavaScript.
 
-use crate::dimensions::{self, Dimension, REPO, TEAM};
+use crate::model::dimensions::{self, Dimension, REPO, TEAM};
 use crate::model::{Against, Bots, Clock, Cycle, Period, Query, Range};
 use crate::reports::{Resolved, View};
 use crate::web::request_context::RequestContext;
@@ -12,7 +12,7 @@ const MOST_OFFERED: usize = 8;
 const MOST_CHIPS: usize = 12;
 const WINDOW: &[&str] = &["range", "from", "to"];
 
-pub struct FilterBar {
+pub(crate) struct FilterBar {
     pub path: String,
     /// The filter and the page's own parameters.
     query: Query,
@@ -25,20 +25,20 @@ pub struct FilterBar {
     has_sprints: bool,
 }
 
-pub struct Menu {
+pub(crate) struct Menu {
     pub dimension: &'static Dimension,
     pub is_set: bool,
     pub offers: Vec<Choice>,
 }
 
-pub struct Choice {
+pub(crate) struct Choice {
     pub text: String,
     pub href: String,
     pub is_current: bool,
 }
 
 impl FilterBar {
-    pub fn new(request: &RequestContext, view: &mut View) -> Self {
+    pub(crate) fn new(request: &RequestContext, view: &View) -> Self {
         let filter = view.context.filter.clone();
         let query = filter.live().chosen().join(&request.own);
         let others = if view.terms_vary() { "; some teams have their own" } else { "" };
@@ -54,7 +54,7 @@ impl FilterBar {
             hours,
             has_sprints,
         };
-        let mut repos = Vec::from_iter(reader.visible.values().map(|repo| repo.name.as_str()));
+        let mut repos = Vec::from_iter(reader.visible.keys().map(|id| reader.repo_name(*id)));
         if repos.len() > MOST_OFFERED {
             repos.select_nth_unstable(MOST_OFFERED);
             repos.truncate(MOST_OFFERED);
@@ -88,11 +88,11 @@ impl FilterBar {
 
     /// The dimensions that have no menu of their own.
     /// Each dimension's form repeats the filter, so a very long one would make a huge page.
-    pub fn can_grow(&self) -> bool {
+    pub(crate) fn can_grow(&self) -> bool {
         crate::charts::Link::page(self.query.to_string()).is_some()
     }
 
-    pub fn other_dimensions(&self) -> Vec<&'static Dimension> {
+    pub(crate) fn other_dimensions(&self) -> Vec<&'static Dimension> {
         let has_menu =
             |dimension: &Dimension| self.menus.iter().any(|it| it.dimension == dimension);
         dimensions::filters().filter(|dimension| !has_menu(dimension)).collect()
@@ -103,13 +103,13 @@ impl FilterBar {
         self.choice(text, query, self.filter.range == Some(range))
     }
 
-    pub fn ranges(&self) -> Vec<Choice> {
+    pub(crate) fn ranges(&self) -> Vec<Choice> {
         let ranges = Range::ALL.iter().zip(["28 days", "90 days", "1 year", "All"]);
         ranges.map(|(range, text)| self.range(*range, text)).collect()
     }
 
     /// This week, month and so on, and then the last of each.
-    pub fn calendar_ranges(&self) -> [(&'static str, Vec<Choice>); 2] {
+    pub(crate) fn calendar_ranges(&self) -> [(&'static str, Vec<Choice>); 2] {
         let each = |range: fn(Cycle) -> Range| {
             let cycles = Cycle::ALL.iter().filter(|it| **it != Cycle::Sprint || self.has_sprints);
             cycles.map(|cycle| self.range(range(*cycle), cycle.as_str())).collect()
@@ -117,7 +117,7 @@ impl FilterBar {
         [("This", each(Range::This)), ("Last", each(Range::Last))]
     }
 
-    pub fn comparisons(&self) -> Vec<Choice> {
+    pub(crate) fn comparisons(&self) -> Vec<Choice> {
         let asked = self.filter.asked.against.filter(|against| *against != Against::Previous);
         let choice = |(against, text): (Option<Against>, &str)| {
             let query = self.query.clone().without(&["against"]).and_all("against", against);
@@ -127,22 +127,22 @@ impl FilterBar {
     }
 
     /// The period to compare with, as the parameter takes it.
-    pub fn against(&self) -> Against {
+    pub(crate) fn against(&self) -> Against {
         Against::Days(self.filter.against.from, self.filter.against.to)
     }
 
-    pub fn has_own_dates(&self) -> bool {
+    pub(crate) fn has_own_dates(&self) -> bool {
         self.filter.range.is_none_or(|range| !Range::ALL.contains(&range))
     }
 
-    pub fn periods(&self) -> Vec<Choice> {
+    pub(crate) fn periods(&self) -> Vec<Choice> {
         let period = |by: &Period| {
             self.choice(by.as_str(), self.query.clone().with("by", by), self.filter.by == *by)
         };
         Period::ALL.iter().map(period).collect()
     }
 
-    pub fn bots(&self) -> Vec<Choice> {
+    pub(crate) fn bots(&self) -> Vec<Choice> {
         let choices = [
             (None, "Leave out of merge figures only"),
             (Some(Bots::Include), "Include everywhere"),
@@ -156,7 +156,7 @@ impl FilterBar {
         choices.into_iter().map(choice).collect()
     }
 
-    pub fn clocks(&self) -> Vec<Choice> {
+    pub(crate) fn clocks(&self) -> Vec<Choice> {
         let choice = |(clock, text): (Option<Clock>, &str)| {
             let query = self.query.clone().without(&["clock"]).and_all("clock", clock);
             self.choice(text, query, self.filter.clock == clock.unwrap_or(Clock::Calendar))
@@ -168,7 +168,7 @@ impl FilterBar {
     }
 
     /// Each part of the filter, as a link that removes it.
-    pub fn chips(&self) -> Vec<Choice> {
+    pub(crate) fn chips(&self) -> Vec<Choice> {
         let filter = self.filter.live().chosen().without(WINDOW).without(&["by"]);
         let chips = |pairs: &[(String, String)]| {
             let name = &pairs[0].0;
@@ -184,24 +184,24 @@ impl FilterBar {
     }
 
     /// What a form must carry over, besides the fields that it has.
-    pub fn hidden(&self, fields: &[&str]) -> Vec<(String, String)> {
+    pub(crate) fn hidden(&self, fields: &[&str]) -> Vec<(String, String)> {
         self.query.clone().without(fields).pairs().to_vec()
     }
 
-    pub fn has_options(&self) -> bool {
+    pub(crate) fn has_options(&self) -> bool {
         let asked = &self.filter.asked;
         asked.bots.is_some() || asked.clock.is_some() || asked.tz.is_some() || asked.as_of.is_some()
     }
 
-    pub fn dates(&self) -> String {
+    pub(crate) fn dates(&self) -> String {
         words::days(self.filter.days())
     }
 
-    pub fn as_of(&self) -> String {
+    pub(crate) fn as_of(&self) -> String {
         self.filter.as_of.map(|time| time.format("%FT%TZ").to_string()).unwrap_or_default()
     }
 
-    pub fn tz(&self) -> &'static str {
+    pub(crate) fn tz(&self) -> &'static str {
         self.filter.asked.tz.map_or("", |tz| tz.name())
     }
 }

@@ -3,13 +3,12 @@
 use super::Figure;
 use super::filter_bar::{Choice, FilterBar};
 use super::notices::{self, Notice};
-use crate::charts;
 use crate::model::Query;
 use crate::reports::View;
 use crate::web::reply::fingerprint;
 use crate::web::request_context::RequestContext;
 use crate::web::{Sample, assets};
-use crate::words;
+use crate::{charts, words};
 
 const SECTIONS: [(&str, &str); 7] = [
     ("/time-to-merge", "Time to merge"),
@@ -34,7 +33,7 @@ const TABS: &[&[(&str, &str)]] = &[
 ];
 
 #[derive(Default)]
-pub struct Layout {
+pub(crate) struct Layout {
     /// The page's own, in full.
     pub address: String,
     pub title: String,
@@ -61,7 +60,7 @@ pub struct Layout {
 }
 
 /// What a chat shows for a link to the page. The image's address is absolute.
-pub struct Preview {
+pub(crate) struct Preview {
     pub title: String,
     pub description: String,
     pub image: String,
@@ -70,12 +69,12 @@ pub struct Preview {
 
 impl Layout {
     /// For a page that shows no report.
-    pub fn plain(title: &str) -> Self {
+    pub(crate) fn plain(title: &str) -> Self {
         Self { title: title.to_owned(), ..Self::default() }
     }
 
     /// For a page that shows no report, but keeps the filter and who is signed in.
-    pub fn of_viewer(request: &RequestContext, title: &str) -> Self {
+    pub(crate) fn of_viewer(request: &RequestContext, title: &str) -> Self {
         Self {
             address: format!(
                 "{}{}{}",
@@ -95,16 +94,16 @@ impl Layout {
         }
     }
 
-    pub fn new(request: &RequestContext, view: &mut View, title: &str) -> Self {
+    pub(crate) fn new(request: &RequestContext, view: &View, title: &str) -> Self {
         Self::of_report(request, view, title, true)
     }
 
     /// For a page that the window does not apply to. Navigation still keeps it.
-    pub fn undated(request: &RequestContext, view: &mut View, title: &str) -> Self {
+    pub(crate) fn undated(request: &RequestContext, view: &View, title: &str) -> Self {
         Self::of_report(request, view, title, false)
     }
 
-    fn of_report(request: &RequestContext, view: &mut View, title: &str, has_window: bool) -> Self {
+    fn of_report(request: &RequestContext, view: &View, title: &str, has_window: bool) -> Self {
         let mut bar = FilterBar::new(request, view);
         bar.has_window = has_window;
         let (filter, data) = (&view.context.filter, &view.context.data);
@@ -120,23 +119,23 @@ impl Layout {
         }
     }
 
-    pub fn in_section(self, path: &str) -> Self {
+    pub(crate) fn in_section(self, path: &str) -> Self {
         Self { section: path.to_owned(), ..self }
     }
 
-    pub fn noting(mut self, notices: impl IntoIterator<Item = Notice>) -> Self {
+    pub(crate) fn noting(mut self, notices: impl IntoIterator<Item = Notice>) -> Self {
         self.notices.extend(notices);
         self
     }
 
     /// For the page of one pull request or milestone, which has nothing to filter. Navigation
     /// keeps the filter that led here, not the one repository that the page reads.
-    pub fn of_one_item(self, request: &RequestContext, section: &str) -> Self {
+    pub(crate) fn of_one_item(self, request: &RequestContext, section: &str) -> Self {
         Self { bar: None, query: request.filter.for_navigation(), ..self.in_section(section) }
     }
 
     /// Makes a chat show this chart for a link to the page.
-    pub fn previewing(self, figure: &Figure) -> Self {
+    pub(crate) fn previewing(self, figure: &Figure) -> Self {
         let chart = &figure.chart;
         let description =
             format!("{}. {}. {}. {}.", chart.subtitle, chart.scope, chart.note, chart.source);
@@ -158,12 +157,12 @@ impl Layout {
         }
     }
 
-    pub fn sections(&self) -> Vec<Choice> {
+    pub(crate) fn sections(&self) -> Vec<Choice> {
         let current = self.dashboard().map_or(self.section.as_str(), |tabs| tabs[0].0);
         self.links(&SECTIONS, current)
     }
 
-    pub fn tabs(&self) -> Vec<Choice> {
+    pub(crate) fn tabs(&self) -> Vec<Choice> {
         self.links(self.dashboard().unwrap_or_default(), &self.section)
     }
 
@@ -180,7 +179,7 @@ impl Layout {
         pages.iter().map(link).collect()
     }
 
-    pub fn asset(&self, name: &str) -> String {
+    pub(crate) fn asset(&self, name: &str) -> String {
         format!("/static/{name}?v={}", *assets::VERSION)
     }
 }

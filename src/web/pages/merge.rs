@@ -45,7 +45,7 @@ const BREAKDOWNS: [(&str, &str); 5] = [
     ("base", "Base branch"),
 ];
 
-pub async fn page(mut request: RequestContext) -> Page {
+pub(crate) async fn page(mut request: RequestContext) -> Page {
     let slowest_by = request.params.one_with("slowest_by", |text| {
         let names = BREAKDOWNS.map(|(name, _)| name);
         names
@@ -53,8 +53,8 @@ pub async fn page(mut request: RequestContext) -> Page {
             .find(|name| *name == text)
             .ok_or(format!("expected one of {}", names.join(", ")))
     })?;
-    let mut view = request.open().await?;
-    let report = reports::merge::report(&mut view, Depth::Full).await?;
+    let view = request.open().await?;
+    let report = reports::merge::report(&view, Depth::Full)?;
     let filter = &report.context.filter;
     let [trend, survival] =
         Figure::all(&request, &MERGE, &report, filter, ["time-to-merge", "survival"])?;
@@ -85,14 +85,14 @@ pub async fn page(mut request: RequestContext) -> Page {
         Head::number("Time to merge", ""),
     ];
     let everything = Link::list(filter.measured(Measure::TimeToMerge), report.merged);
-    let changed = WhatChanged::of(reports::changes::report(&mut view).await?);
+    let changed = WhatChanged::of(reports::changes::report(&view)?);
     render(&MergePage {
         changed,
         answer: answer(&report),
-        layout: Layout::new(&request, &mut view, "Time to merge").previewing(&trend),
+        layout: Layout::new(&request, &view, "Time to merge").previewing(&trend),
         stats: stats(&report),
         caveats: caveats(&report),
-        approvals: notices::uncounted_approvals(&request, view.reader()).await?,
+        approvals: notices::uncounted_approvals(&request, view.reader()),
         trend,
         survival,
         spread: Figure::all(&request, &MERGE, &report, filter, ["distribution", "scatter"])?,

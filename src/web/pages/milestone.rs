@@ -10,7 +10,7 @@ use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::Link;
-use crate::dimensions::{MILESTONE, REPO};
+use crate::model::dimensions::{MILESTONE, REPO};
 use crate::reports::milestone::{MilestoneDetail, MilestoneItem};
 use crate::reports::milestones::{Progress, Status};
 use crate::reports::{self, Resolved};
@@ -35,10 +35,10 @@ struct MilestonePage<'a> {
     backports: Table,
 }
 
-pub async fn page(path: ItemPath, mut request: RequestContext) -> Page {
+pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
     let arrangement = Arrangement::take(&mut request, &[])?;
     let (mut view, repo, number) = request.open_item(path).await?;
-    let report = reports::milestone::report(&mut view, &repo, number).await?;
+    let report = reports::milestone::report(&mut view, &repo, number)?;
     let (filter, milestone) = (&report.context.filter, &report.progress);
     let address = Address::new(&request, filter);
     let table = |label, last, items: &[MilestoneItem], anchor| {
@@ -59,7 +59,7 @@ pub async fn page(path: ItemPath, mut request: RequestContext) -> Page {
     };
     let burn_up = burn_up(&request, &report.context, milestone);
     let layout =
-        Layout::undated(&request, &mut view, &milestone.title).of_one_item(&request, "/milestones");
+        Layout::undated(&request, &view, &milestone.title).of_one_item(&request, "/milestones");
     let filtered = milestone.is_filtered.then(|| {
         let list_filter =
             request.filter.criteria().filter(|it| ![&REPO, &MILESTONE].contains(&it.dimension));

@@ -139,10 +139,10 @@ pub(super) fn due(milestone: &Progress) -> (String, Option<Linked>) {
     (milestone.due_on.map_or(words::DASH.to_owned(), words::day), chance)
 }
 
-pub async fn page(mut request: RequestContext) -> Page {
+pub(crate) async fn page(mut request: RequestContext) -> Page {
     let (page, sort) = (request.page()?, request.params.one::<MilestoneOrder>("sort")?);
     let mut view = request.open().await?;
-    let report = reports::milestones::in_pages(&mut view, page, PAGE, sort).await?;
+    let report = reports::milestones::in_pages(&mut view, page, PAGE, sort);
     let filter = &report.context.filter;
     let row = |milestone: &Progress| {
         let link = Link::page(format!(
@@ -180,10 +180,10 @@ pub async fn page(mut request: RequestContext) -> Page {
     progress.query =
         progress.query.and_all("page", Some(page).filter(|page| *page > 1)).and_all("sort", sort);
     let burn_ups = report.on_page().map(|milestone| burn_up(&request, &report.context, milestone));
-    let late = reports::milestones::at_risk(&mut view).await?;
+    let late = reports::milestones::at_risk(&view);
     render(&MilestonesPage {
         answer: answer(&report, &late),
-        layout: Layout::undated(&request, &mut view, "Milestones")
+        layout: Layout::undated(&request, &view, "Milestones")
             .previewing(&progress)
             .noting(report.is_filtered.then(|| Notice::new(FILTERED))),
         table: Table {

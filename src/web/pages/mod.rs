@@ -34,15 +34,15 @@ use askama::Template;
 use axum::response::Html;
 use axum::routing::get;
 
-pub use figure::{Figure, embed_height, iframe};
-pub use layout::Layout;
+pub(super) use figure::{Figure, embed_height, iframe};
+pub(super) use layout::Layout;
 
 use super::Error;
 use crate::web::access::{Routes, Who};
 
-pub type Page = Result<Html<String>, Error>;
+pub(super) type Page = Result<Html<String>, Error>;
 
-pub fn render(page: &impl Template) -> Page {
+pub(super) fn render(page: &impl Template) -> Page {
     Ok(Html(page.render()?))
 }
 

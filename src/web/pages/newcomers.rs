@@ -9,13 +9,12 @@ use super::table::Table;
 use super::{Figure, Layout, Page, queue_table, render};
 use crate::charts::Link;
 use crate::charts::catalog::NEWCOMERS;
-use crate::metrics::MetricUnit;
 use crate::model::Turn;
-use crate::reports;
+use crate::model::metrics::MetricUnit;
 use crate::reports::compare::{Figures, MetricInfo};
 use crate::reports::newcomers::Newcomers;
 use crate::web::request_context::RequestContext;
-use crate::words;
+use crate::{reports, words};
 
 #[derive(Template)]
 #[template(path = "newcomers.html")]
@@ -30,9 +29,9 @@ struct NewcomersPage {
     more: Option<Linked>,
 }
 
-pub async fn page(request: RequestContext) -> Page {
+pub(crate) async fn page(request: RequestContext) -> Page {
     let mut view = request.open().await?;
-    let report = reports::newcomers::report(&mut view).await?;
+    let report = reports::newcomers::report(&mut view)?;
     let (filter, waiting) = (&report.context.filter, &report.waiting);
     let figures =
         Figure::all(&request, &NEWCOMERS, &report, filter, ["newcomers", "newcomers-wait"])?;
@@ -47,7 +46,7 @@ pub async fn page(request: RequestContext) -> Page {
     let imported = report.is_imported.then(|| FIRST_IN_THE_DATA.to_owned());
     render(&NewcomersPage {
         answer: answer(&report),
-        layout: Layout::new(&request, &mut view, "Newcomers").previewing(&figures[0]),
+        layout: Layout::new(&request, &view, "Newcomers").previewing(&figures[0]),
         stats: report
             .first
             .iter()

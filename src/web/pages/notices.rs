@@ -4,11 +4,10 @@ use askama::Template;
 
 use super::parts::Linked;
 use crate::charts::Link;
-use crate::dimensions;
-use crate::model::{Excluded, Query};
+use crate::model::{Excluded, Query, dimensions};
+use crate::query::{Reader, Unmatched};
 use crate::reports::{Bucket, Context};
 use crate::sources::github::Gap;
-use crate::store::read::{Reader, Result, Unmatched};
 use crate::web::request_context::RequestContext;
 use crate::words;
 
@@ -16,12 +15,12 @@ use crate::words;
 const MOST_NAMED: usize = 3;
 const LAST_DAYS: i64 = 90;
 
-pub const FIRST_IN_THE_DATA: &str = "This history was imported from files, so a first pull request \
+pub(super) const FIRST_IN_THE_DATA: &str = "This history was imported from files, so a first pull request \
     is the first in those files. Where they begin, everyone looks new.";
 
 #[derive(Template, Default)]
 #[template(path = "parts/notice.html")]
-pub struct Notice {
+pub(crate) struct Notice {
     text: String,
     suggestion: Option<Suggestion>,
     links: Vec<Linked>,
@@ -30,7 +29,7 @@ pub struct Notice {
 /// A change to the settings: a button for an admin, and a line for the file.
 #[derive(Template)]
 #[template(path = "parts/suggestion.html")]
-pub struct Suggestion {
+pub(crate) struct Suggestion {
     /// Each with its `action`. Others than admins have none.
     buttons: Vec<(&'static str, String)>,
     fields: Vec<(String, String)>,
@@ -38,7 +37,7 @@ pub struct Suggestion {
 }
 
 impl Suggestion {
-    pub fn new(
+    pub(crate) fn new(
         request: &RequestContext,
         buttons: Vec<(&'static str, String)>,
         fields: Query,
@@ -55,22 +54,26 @@ impl Suggestion {
 }
 
 impl Notice {
-    pub fn new(text: impl Into<String>) -> Self {
+    pub(crate) fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
 
-    pub fn linking(mut self, text: impl Into<String>, href: String) -> Self {
+    pub(crate) fn linking(mut self, text: impl Into<String>, href: String) -> Self {
         self.links.push(Linked::new(text, Link::page(href)));
         self
     }
 
-    pub fn suggesting(self, suggestion: Suggestion) -> Self {
+    pub(crate) fn suggesting(self, suggestion: Suggestion) -> Self {
         Self { suggestion: Some(suggestion), ..self }
     }
 }
 
 /// `has_window` is whether the window applies to the page.
-pub fn about_data(request: &RequestContext, context: &Context, has_window: bool) -> Vec<Notice> {
+pub(super) fn about_data(
+    request: &RequestContext,
+    context: &Context,
+    has_window: bool,
+) -> Vec<Notice> {
     let data = &context.data;
     let states = [
         (
@@ -195,7 +198,7 @@ fn unmatched(request: &RequestContext, context: &Context, unmatched: &Unmatched)
 }
 
 /// For a page on which `team` picks the people who review, and not whose pull requests they are.
-pub fn team_picks_reviewers(context: &Context) -> Option<Notice> {
+pub(super) fn team_picks_reviewers(context: &Context) -> Option<Notice> {
     let teams = &context.filter.team;
     (!teams.is_empty()).then(|| {
         Notice::new(format!(
@@ -207,11 +210,8 @@ pub fn team_picks_reviewers(context: &Context) -> Option<Notice> {
 }
 
 /// Suggests the pattern that would count a repository's informal approvals.
-pub async fn uncounted_approvals(
-    request: &RequestContext,
-    reader: &mut Reader,
-) -> Result<Option<Notice>> {
-    let Some(habit) = reader.uncounted_approvals().await? else { return Ok(None) };
+pub(super) fn uncounted_approvals(request: &RequestContext, reader: &Reader) -> Option<Notice> {
+    let habit = reader.uncounted_approvals()?;
     let settings = &reader.rules.settings;
     let known = settings.approval_patterns.iter().map(|pattern| pattern.0.as_str());
     // TOML's single quotes keep backslashes, but cannot hold a quote.
@@ -230,10 +230,10 @@ pub async fn uncounted_approvals(
         ("approval", format!("Count “{}” as approval", habit.word)),
         Query::default().and("value", habit.word.pattern()),
     );
-    Ok(Some(notice.suggesting(Suggestion::new(
+    Some(notice.suggesting(Suggestion::new(
         request,
         vec![button],
         fields,
         format!("approval_patterns = [{patterns}]"),
-    ))))
+    )))
 }

@@ -49,32 +49,23 @@ struct Answer {
     figure: Figure,
 }
 
-pub async fn page(request: RequestContext) -> Page {
+pub(super) async fn page(request: RequestContext) -> Page {
     let mut view = request.open().await?;
-    let layout = Layout::new(&request, &mut view, "Overview");
+    let layout = Layout::new(&request, &view, "Overview");
     if view.context.data.repositories == 0 {
         return render(&Welcome { layout });
     }
     let layout = layout.noting(view.context.data.needs_import.then(|| Notice::new(NEEDS_IMPORT)));
     let picks = Picks::section(QueueSection::Review);
-    // Two connections share the work.
-    let of_pulls = async {
-        let merges = reports::merge::report(&mut view, Depth::Headline).await?;
-        let milestones = reports::milestones::report(&mut view, 1).await?;
-        let listing = Listing::read(&mut view, &picks).await?;
-        let mut waiting = listing.report(&mut view, &picks, &Paging::first(LONGEST_WAITS)).await?;
-        view.hide_in_waiting(&mut waiting.pulls).await?;
-        let attention = attention(&listing, &waiting, &milestones);
-        Ok::<_, Error>((merges, milestones, waiting, attention))
-    };
-    let of_activity = async {
-        let mut view = request.open().await?;
-        let reviewers = reports::reviewers::report(&mut view, Depth::Headline).await?;
-        let bots = reports::bots::report(&mut view, Depth::Headline).await?;
-        Ok((reviewers, bots, WhatChanged::of(reports::changes::report(&mut view).await?)))
-    };
-    let ((merges, milestones, waiting, attention), (reviewers, bots, changed)) =
-        tokio::try_join!(of_pulls, of_activity)?;
+    let merges = reports::merge::report(&view, Depth::Headline)?;
+    let milestones = reports::milestones::report(&mut view, 1);
+    let listing = Listing::read(&view, &picks)?;
+    let mut waiting = listing.report(&view, &picks, &Paging::first(LONGEST_WAITS));
+    view.hide_in_waiting(&mut waiting.pulls);
+    let attention = attention(&listing, &waiting, &milestones);
+    let reviewers = reports::reviewers::report(&view, Depth::Headline)?;
+    let bots = reports::bots::report(&view, Depth::Headline)?;
+    let changed = WhatChanged::of(reports::changes::report(&view)?);
     let answers = [
         merging(&request, &merges)?,
         reviewing(&request, &reviewers)?,

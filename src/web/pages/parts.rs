@@ -11,41 +11,41 @@ use crate::words;
 /// Text, which is a link where there is something behind it.
 #[derive(Template, Clone, Default)]
 #[template(path = "parts/linked.html")]
-pub struct Linked {
+pub(super) struct Linked {
     pub text: String,
     pub link: Option<Link>,
     pub class: &'static str,
 }
 
 impl Linked {
-    pub fn new(text: impl Into<String>, link: Option<Link>) -> Self {
+    pub(super) fn new(text: impl Into<String>, link: Option<Link>) -> Self {
         Self { text: text.into(), link, class: "" }
     }
 
-    pub fn plain(text: impl Into<String>) -> Self {
+    pub(super) fn plain(text: impl Into<String>) -> Self {
         Self::new(text, None)
     }
 
     /// A number of pull requests, leading to just those.
-    pub fn count(count: i64, list: Query) -> Self {
+    pub(super) fn count(count: i64, list: Query) -> Self {
         Self::new(words::count(count), Link::list(list, count))
     }
 
     /// "3 without a review".
-    pub fn counted(count: i64, what: &str, list: Query) -> Self {
+    pub(super) fn counted(count: i64, what: &str, list: Query) -> Self {
         Self::new(format!("{} {what}", words::count(count)), Link::list(list, count))
     }
 
-    pub fn median(summary: &Summary, filter: &Resolved, list: Query) -> Self {
+    pub(super) fn median(summary: &Summary, filter: &Resolved, list: Query) -> Self {
         Self::new(words::median(summary, filter.clock), Link::list(list, summary.count))
     }
 
-    pub fn classed(self, class: &'static str) -> Self {
+    pub(super) fn classed(self, class: &'static str) -> Self {
         Self { class, ..self }
     }
 
     /// A wait against the period before, where shorter is better.
-    pub fn change(change: &Change, filter: &Resolved, measure: Measure) -> Self {
+    pub(super) fn change(change: &Change, filter: &Resolved, measure: Measure) -> Self {
         let before = words::unbroken(&words::median(&change.previous, filter.clock));
         let period = words::period_before(filter);
         let (text, class) = match change.trend {
@@ -67,23 +67,23 @@ impl Linked {
 
 #[derive(Template)]
 #[template(path = "parts/stat.html")]
-pub struct Stat {
+pub(super) struct Stat {
     pub label: String,
     pub value: Linked,
     pub notes: Vec<Linked>,
 }
 
 impl Stat {
-    pub fn new(label: impl Into<String>, value: Linked) -> Self {
+    pub(super) fn new(label: impl Into<String>, value: Linked) -> Self {
         Self { label: label.into(), value, notes: Vec::new() }
     }
 
-    pub fn noting(mut self, note: impl Into<Option<Linked>>) -> Self {
+    pub(super) fn noting(mut self, note: impl Into<Option<Linked>>) -> Self {
         self.notes.extend(note.into());
         self
     }
 
-    pub fn saying(self, text: impl Into<String>) -> Self {
+    pub(super) fn saying(self, text: impl Into<String>) -> Self {
         self.noting(Linked::plain(text))
     }
 }

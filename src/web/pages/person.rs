@@ -31,7 +31,7 @@ struct PersonPage {
 }
 
 /// The same page whether or not the login is known, so that it tells nothing of hidden people.
-pub async fn page(path: Segment, mut request: RequestContext) -> Page {
+pub(super) async fn page(path: Segment, mut request: RequestContext) -> Page {
     let Path(login) = path?;
     if login.len() > 100 || login.contains(char::is_control) {
         return Err(Error::not_found("There is no such person"));
@@ -39,19 +39,19 @@ pub async fn page(path: Segment, mut request: RequestContext) -> Page {
     request.filter.reviewer.clear();
     let mut view = request.open().await?;
     let picks = Picks { person: vec![login.clone()], ..Picks::whole() };
-    let listing = Listing::read(&mut view, &picks).await?;
+    view.note_unknown_people("person", &picks.person);
+    let listing = Listing::read(&view, &picks)?;
     let everyone = view.context.filter.clone();
-    let layout = Layout::new(&request, &mut view, &login)
+    let layout = Layout::new(&request, &view, &login)
         .in_section("/reviewers")
         .noting((!everyone.team.is_empty()).then(|| Notice::new(IGNORES_TEAM)));
     let whose = Whose::of(&picks.person, &[], request.viewer.login.as_deref());
     let theirs = everyone.live().and("person", &login);
-    let waiting = queue::sections(&mut view, &listing, whose, &theirs).await?;
-    drop(view);
+    let waiting = queue::sections(&view, &listing, whose, &theirs);
     request.filter = everyone.asked.clone();
     request.filter.team.clear();
     request.filter.reviewer = vec![login.clone()];
-    let report = reports::reviewers::report(&mut request.open().await?, Depth::Full).await?;
+    let report = reports::reviewers::report(&request.open().await?, Depth::Full)?;
     let filter = &report.context.filter;
     let nobody = Reviewer { login: login.clone(), ..Reviewer::default() };
     let person = report.reviewers.first().unwrap_or(&nobody);

@@ -6,12 +6,11 @@ use super::parts::{Linked, Stat};
 use super::pull_code::{CodeParts, first_names};
 use super::{Layout, Page, render};
 use crate::charts::{Hue, Link, svg};
-use crate::dimensions::{self, Dimension, NONE, UNKNOWN};
+use crate::model::dimensions::{self, Dimension, NONE, UNKNOWN};
 use crate::model::{Clock, EventKind, Stage, Verdict};
-use crate::reports;
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
 use crate::web::request_context::{ItemPath, RequestContext};
-use crate::words;
+use crate::{reports, words};
 
 #[derive(Template)]
 #[template(path = "pull.html")]
@@ -38,10 +37,10 @@ struct Entry {
     is_major: bool,
 }
 
-pub async fn page(path: ItemPath, mut request: RequestContext) -> Page {
+pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
     request.wants_dimensions = true;
-    let (mut view, repo, number) = request.open_item(path).await?;
-    let detail = reports::pull::report(&mut view, &repo, number).await?;
+    let (view, repo, number) = request.open_item(path).await?;
+    let detail = reports::pull::report(&view, &request.app.snapshots, &repo, number).await?;
     let (filter, pull) = (&detail.context.filter, &detail.pull);
     let stage = |(stage, seconds): (&Stage, &Option<i64>)| {
         let seconds = seconds.filter(|seconds| *seconds > 0)?;
@@ -54,7 +53,7 @@ pub async fn page(path: ItemPath, mut request: RequestContext) -> Page {
             && (is_push || ["reviewed", "commented", "review_requested"].contains(&event.kind));
         shown.then(|| format!("{} {}", actor(event), did(event, &detail)))
     };
-    let mut layout = Layout::undated(&request, &mut view, &format!("{}#{number}", pull.repo))
+    let mut layout = Layout::undated(&request, &view, &format!("{}#{number}", pull.repo))
         .of_one_item(&request, "/pulls");
     layout.title = format!("{} · {}", pull.title, layout.title);
     render(&PullPage {

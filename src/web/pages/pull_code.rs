@@ -22,7 +22,7 @@ pub(super) struct CodeParts {
 }
 
 impl CodeParts {
-    pub fn new(detail: &PullDetail, path: &str, query: &Query) -> Self {
+    pub(super) fn new(detail: &PullDetail, path: &str, query: &Query) -> Self {
         let code = &detail.code;
         let count = code.files.as_ref().map_or(0, Vec::len);
         let file = |file: &ChangedFile| {

@@ -33,14 +33,14 @@ struct PullsPage {
     json_href: String,
 }
 
-pub async fn page(mut request: RequestContext) -> Page {
-    let list_filter = ListFilter::take(&mut request.params)?;
+pub(crate) async fn page(mut request: RequestContext) -> Page {
+    let list_filter: ListFilter = request.params.take()?;
     let mut place = ListPage::take(&mut request, ROWS)?;
-    let mut view = open_list(&request, &list_filter).await?;
+    let view = open_list(&request, &list_filter).await?;
     if let Some(rows) = place.skipped() {
-        place.paging.cursor = reports::pulls::cursor_after(&mut view, &list_filter, rows).await?;
+        place.paging.cursor = reports::pulls::cursor_after(&view, &list_filter, rows)?;
     }
-    let report = reports::pulls::report(&mut view, &list_filter, &place.paging).await?;
+    let report = reports::pulls::report(&view, &list_filter, &place.paging)?;
     let filter = &report.context.filter;
     let address = Address::new(&request, filter);
     let dated = list_filter.dated.unwrap_or(Dated::Active);
@@ -91,8 +91,8 @@ pub async fn page(mut request: RequestContext) -> Page {
         Table::new("Pull requests", heads, rows).or_saying("No pull request fits this filter.");
     let pager = place.pager(&address, report.next.as_deref(), report.total as usize);
     let layout = match dated {
-        Dated::Any => Layout::undated(&request, &mut view, "Pull requests"),
-        _ => Layout::new(&request, &mut view, "Pull requests"),
+        Dated::Any => Layout::undated(&request, &view, "Pull requests"),
+        _ => Layout::new(&request, &view, "Pull requests"),
     };
     let picks_reviewers = notices::team_picks_reviewers(&report.context);
     render(&PullsPage {

@@ -13,7 +13,6 @@ use crate::charts::catalog::QUEUE;
 use crate::model::{Filter, Paging, Query};
 use crate::reports::queue::{Listing, Picks, QueueOrder, QueueSection};
 use crate::reports::{self, View};
-use crate::web::Error;
 use crate::web::request_context::RequestContext;
 use crate::words;
 
@@ -40,14 +39,14 @@ struct QueuePage {
 /// One list on a page.
 #[derive(Template)]
 #[template(path = "parts/queue_part.html")]
-pub struct Part {
+pub(crate) struct Part {
     heading: &'static str,
     total: String,
     table: Table,
     more: Option<Linked>,
 }
 
-pub async fn page(mut request: RequestContext) -> Page {
+pub(crate) async fn page(mut request: RequestContext) -> Page {
     let is_everyones = request.params.flag("everyone")?;
     let mut picks = Picks::take(&mut request.params)?;
     let mut place = ListPage::take(&mut request, ROWS)?;
@@ -61,11 +60,11 @@ pub async fn page(mut request: RequestContext) -> Page {
     }
     picks.with_owed.get_or_insert(true);
     let mut view = request.open().await?;
-    let listing = Listing::read(&mut view, &picks).await?;
-    if viewer.is_some() {
-        // It is no slip that a viewer has done nothing here yet.
-        view.context.data.unmatched.retain(|name| name.parameter != "person");
+    // It is no slip that a viewer has done nothing here yet.
+    if viewer.is_none() {
+        view.note_unknown_people("person", &picks.person);
     }
+    let listing = Listing::read(&view, &picks)?;
     let filter = view.context.filter.clone();
     let teams = if picks.owed_by.is_empty() { &filter.team } else { &picks.owed_by };
     let owing = if picks.team_owes_too() { teams } else { &picks.owed_by };
@@ -77,19 +76,19 @@ pub async fn page(mut request: RequestContext) -> Page {
         whole = whole.with("everyone", true);
     }
     let lists = if chosen.pairs().is_empty() && place.is_first() {
-        sections(&mut view, &listing, whose, &whole).await?
+        sections(&view, &listing, whose, &whole)
     } else {
         if let Some(rows) = place.skipped() {
             place.paging.cursor = listing.cursor_after(&view, &picks, rows);
         }
-        vec![one_list(&request, &mut view, &listing, whose, &picks, &place).await?]
+        vec![one_list(&request, &view, &listing, whose, &picks, &place)]
     };
     // The chart obeys the filter alone, as it does at its own address.
     let charted = match whose {
         _ if picks.person.is_empty() && picks.team_owes_too() => {
-            listing.report(&mut view, &picks, &Paging::first(0)).await?
+            listing.report(&view, &picks, &Paging::first(0))
         }
-        _ => reports::queue::report(&mut view, &Picks::whole(), &Paging::first(0)).await?,
+        _ => reports::queue::report(&view, &Picks::whole(), &Paging::first(0))?,
     };
     let [figure] = Figure::all(&request, &QUEUE, &charted, &filter, ["queue"])?;
     let title = match whose {
@@ -102,7 +101,7 @@ pub async fn page(mut request: RequestContext) -> Page {
     let everyone = filter.live().without(&["team"]).and("everyone", true);
     render(&QueuePage {
         meaning: meaning(&view, whose, &picks),
-        layout: Layout::undated(&request, &mut view, &title)
+        layout: Layout::undated(&request, &view, &title)
             .previewing(&figure)
             .noting(ignores_team.then(|| Notice::new(IGNORES_TEAM))),
         everyone_href: (whose != Whose::Everyone).then(|| format!("/queue{everyone}")),
@@ -170,15 +169,10 @@ fn tabs(
 }
 
 /// The first rows of each section that has any. `whole` is the query of the whole queue.
-pub(super) async fn sections(
-    view: &mut View,
-    listing: &Listing,
-    whose: Whose,
-    whole: &Query,
-) -> Result<Vec<Part>, Error> {
+pub(super) fn sections(view: &View, listing: &Listing, whose: Whose, whole: &Query) -> Vec<Part> {
     let most = |section| if section < QueueSection::Draft { ROWS_IN_SECTION } else { DORMANT_ROWS };
     let lists = Vec::from_iter(QueueSection::ALL.iter().map(|&it| (Picks::section(it), most(it))));
-    let lists = listing.first_few(view, &lists).await?;
+    let lists = listing.first_few(view, &lists);
     let part = |(&section, few): (&QueueSection, &reports::pulls::Few<_>)| Part {
         heading: whose.heading(section),
         total: words::count(few.total as i64),
@@ -192,7 +186,7 @@ pub(super) async fn sections(
             )
         }),
     };
-    Ok(QueueSection::ALL.iter().zip(&lists).filter(|(_, few)| few.total > 0).map(part).collect())
+    QueueSection::ALL.iter().zip(&lists).filter(|(_, few)| few.total > 0).map(part).collect()
 }
 
 /// The page takes `team` to mean what the team owes too, and the API must be told so.
@@ -201,15 +195,15 @@ fn for_csv(query: Query) -> Query {
     query.without(&["everyone"]).and_all("with_owed", (!is_told).then_some(true))
 }
 
-async fn one_list(
+fn one_list(
     request: &RequestContext,
-    view: &mut View,
+    view: &View,
     listing: &Listing,
     whose: Whose,
     picks: &Picks,
     place: &ListPage,
-) -> Result<Part, Error> {
-    let report = listing.report(view, picks, &place.paging).await?;
+) -> Part {
+    let report = listing.report(view, picks, &place.paging);
     let filter = &report.context.filter;
     let address = Address::new(request, filter);
     let heading = match (picks.section, picks.stuck, picks.owed) {
@@ -230,5 +224,5 @@ async fn one_list(
         wait.href = Some(address.with(|query| query.with("sort", next)));
         wait.order = picks.sort.map(|_| if is_longest { "descending" } else { "ascending" });
     }
-    Ok(Part { heading, total: words::count(report.total as i64), table, more: None })
+    Part { heading, total: words::count(report.total as i64), table, more: None }
 }

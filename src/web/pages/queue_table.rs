@@ -11,7 +11,7 @@ use crate::words;
 
 /// Whom a queue is for.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Whose {
+pub(super) enum Whose {
     Everyone,
     Viewer,
     Person,
@@ -19,7 +19,7 @@ pub enum Whose {
 }
 
 impl Whose {
-    pub fn of(people: &[String], teams: &[String], viewer: Option<&str>) -> Self {
+    pub(super) fn of(people: &[String], teams: &[String], viewer: Option<&str>) -> Self {
         match people {
             [only] if viewer.is_some_and(|login| login.eq_ignore_ascii_case(only)) => Self::Viewer,
             [_, ..] => Self::Person,
@@ -28,7 +28,7 @@ impl Whose {
         }
     }
 
-    pub fn heading(self, section: QueueSection) -> &'static str {
+    pub(super) fn heading(self, section: QueueSection) -> &'static str {
         use QueueSection::*;
         match (section, self) {
             (Review, Self::Everyone) => "Waiting on reviewers",
@@ -48,7 +48,7 @@ impl Whose {
         }
     }
 
-    pub fn tab(self, section: QueueSection) -> &'static str {
+    pub(super) fn tab(self, section: QueueSection) -> &'static str {
         match section {
             QueueSection::Review => "To review",
             QueueSection::Reply if self == Self::Everyone => "With authors",
@@ -95,7 +95,7 @@ fn waiting_on(row: &Waiting, filter: &Resolved) -> Cell {
     cell
 }
 
-pub fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) -> Table {
+pub(super) fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) -> Table {
     let row = |row: &Waiting| {
         vec![Cell::pull(&row.pull, filter), waiting_on(row, filter), waited(row, filter)]
     };
@@ -105,7 +105,7 @@ pub fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) -> Table 
     Table { is_stacked: true, ..table.or_saying("Nothing is waiting.") }
 }
 
-pub fn brief_table(report: &Queue) -> Table {
+pub(super) fn brief_table(report: &Queue) -> Table {
     let filter = &report.context.filter;
     let row = |row: &Waiting| vec![Cell::pull(&row.pull, filter), waited(row, filter)];
     let heads = vec![Head::text("Pull request", ""), Head::number("Waiting for", "")];

@@ -49,16 +49,13 @@ struct Field {
 /// Text, and whether it is code.
 type Phrase = (&'static str, bool);
 
-pub async fn page(request: RequestContext) -> Page {
-    let mut view = request.open().await?;
-    let layout = Layout { bar: None, ..Layout::new(&request, &mut view, "API") };
+pub(super) async fn page(request: RequestContext) -> Page {
+    let view = request.open().await?;
+    let layout = Layout { bar: None, ..Layout::new(&request, &view, "API") };
     // Examples for single items need ones that exist.
-    let pull = reports::pulls::report(&mut view, &ListFilter::default(), &Paging::first(1))
-        .await?
-        .pulls
-        .pop();
-    let milestone =
-        view.reader().milestones().await?.into_iter().min_by_key(|m| (m.repo_id, m.newest.number));
+    let pull =
+        reports::pulls::report(&view, &ListFilter::default(), &Paging::first(1))?.pulls.pop();
+    let milestone = view.reader().milestones().min_by_key(|m| (m.repo_id, m.newest.number));
     let milestone =
         milestone.map(|m| (view.reader().repo_name(m.repo_id).to_owned(), m.newest.number));
     let example = |template: &str| {

@@ -63,7 +63,7 @@ pub(super) fn request_cells(asked: &Requests, filter: &Resolved, whose: (&str, &
     ]
 }
 
-pub async fn page(mut request: RequestContext) -> Page {
+pub(crate) async fn page(mut request: RequestContext) -> Page {
     let own_heads = [
         Head::text("Person", "name"),
         Head::number("Reviewed", "reviewed"),
@@ -72,8 +72,8 @@ pub async fn page(mut request: RequestContext) -> Page {
     ];
     let heads = Vec::from_iter(own_heads.into_iter().chain(request_heads()));
     let arrangement = Arrangement::take(&mut request, &heads)?;
-    let mut view = request.open().await?;
-    let report = reports::reviewers::report(&mut view, Depth::Full).await?;
+    let view = request.open().await?;
+    let report = reports::reviewers::report(&view, Depth::Full)?;
     let filter = &report.context.filter;
     let address = Address::new(&request, filter);
     let person = |person: &Reviewer| {
@@ -109,8 +109,8 @@ pub async fn page(mut request: RequestContext) -> Page {
         filter,
         ["reviewer-load", "reviewer-heat-map", "who-reviews-whom"],
     )?;
-    let layout = Layout::new(&request, &mut view, "Reviewer load").previewing(&figures[0]);
-    let approvals = notices::uncounted_approvals(&request, view.reader()).await?;
+    let layout = Layout::new(&request, &view, "Reviewer load").previewing(&figures[0]);
+    let approvals = notices::uncounted_approvals(&request, view.reader());
     let exempt = &view.reader().rules.settings.passers_by.exempt;
     render(&ReviewersPage {
         answer: answer(&report),

@@ -3,8 +3,8 @@
 use super::parts::Linked;
 use super::table::Cell;
 use crate::charts::{Link, svg};
-use crate::metrics::{Better, Metric, MetricUnit};
 use crate::model::Query;
+use crate::model::metrics::{Better, Metric, MetricUnit};
 use crate::reports::compare::{Direction, Figure};
 use crate::reports::{Bucket, Context};
 use crate::words;
@@ -26,12 +26,12 @@ impl Score<'_> {
         })
     }
 
-    pub fn text(&self, value: Option<f64>) -> String {
+    pub(super) fn text(&self, value: Option<f64>) -> String {
         words::figure(value, self.metric.unit, self.figure.approximate, self.context.filter.clock)
     }
 
     /// A share leads to the pull requests that make it up.
-    pub fn value(&self) -> Linked {
+    pub(super) fn value(&self) -> Linked {
         let Figure { value, count, in_share, small_sample, .. } = *self.figure;
         let list =
             self.list(self.context.filter.days()).and_all("in_share", in_share.map(|_| true));
@@ -42,7 +42,7 @@ impl Score<'_> {
             .classed(if small_sample { "few" } else { "figure" })
     }
 
-    pub fn sample(&self) -> Option<Linked> {
+    pub(super) fn sample(&self) -> Option<Linked> {
         let Figure { count, small_sample, .. } = *self.figure;
         let text = format!("of {}{}", if small_sample { "only " } else { "" }, words::count(count));
         let link = Link::list(self.list(self.context.filter.days()), count);
@@ -50,7 +50,7 @@ impl Score<'_> {
     }
 
     /// Only a change that a test supports gets an arrow and a colour.
-    pub fn change(&self) -> Option<Linked> {
+    pub(super) fn change(&self) -> Option<Linked> {
         let Figure { value, before, before_count, direction, .. } = *self.figure;
         let was = self.text(Some(before?));
         let text = match direction {
@@ -70,7 +70,7 @@ impl Score<'_> {
         Some(Linked::new(text, link).classed(class))
     }
 
-    pub fn cell(&self, periods: &[Bucket], has_before: bool) -> Cell {
+    pub(super) fn cell(&self, periods: &[Bucket], has_before: bool) -> Cell {
         // A count for a part of a week would look like a fall.
         let is_whole = |days: &Bucket| {
             self.metric.unit != MetricUnit::Count

@@ -7,7 +7,7 @@ use super::parts::Linked;
 use super::table::{Cell, Head, Table};
 use super::{Layout, render};
 use crate::charts::Link;
-use crate::dimensions::{REPO, TEAM};
+use crate::model::dimensions::{REPO, TEAM};
 use crate::model::{Excluded, Filter, ListFilter, Paging, Query, Search};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, View};
@@ -30,7 +30,7 @@ struct SearchPage {
     more: Option<Linked>,
 }
 
-pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
+pub(crate) async fn page(mut request: RequestContext) -> Result<Response, Error> {
     let text: String = request.params.one("q")?.unwrap_or_default();
     let list_filter = ListFilter { q: Some(text.clone()), ..ListFilter::default() };
     let kept = request.filter.for_navigation();
@@ -39,9 +39,9 @@ pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
         Filter { tz: request.filter.tz, as_of: request.filter.as_of, ..Filter::default() };
     // What the figures leave out can still be found.
     request.filter.excluded = Some(Excluded::Include);
-    let mut view = open_list(&request, &list_filter).await?;
-    let list = reports::pulls::report(&mut view, &list_filter, &Paging::first(ROWS)).await?;
-    let others = if text.is_empty() { Vec::new() } else { others(&mut view, &text, &kept).await? };
+    let view = open_list(&request, &list_filter).await?;
+    let list = reports::pulls::report(&view, &list_filter, &Paging::first(ROWS))?;
+    let others = if text.is_empty() { Vec::new() } else { others(&view, &text, &kept) };
     let path = |pull: &Pull| format!("{}{kept}", Link::pull_path(&pull.repo, pull.number));
     if let ([only], [], Search::Number { .. }) = (&*list.pulls, &*others, Search::parse(&text)) {
         return Ok((NO_STORE, Redirect::to(&path(only))).into_response());
@@ -71,12 +71,8 @@ pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
     Ok((NO_STORE, render(&page)?).into_response())
 }
 
-async fn others(
-    view: &mut View,
-    text: &str,
-    kept: &Query,
-) -> Result<Vec<(&'static str, Vec<Linked>)>, Error> {
-    let mut people = view.reader().people_called(text, MOST_OF_A_KIND).await?;
+fn others(view: &View, text: &str, kept: &Query) -> Vec<(&'static str, Vec<Linked>)> {
+    let mut people = view.reader().people_called(text, MOST_OF_A_KIND);
     people.retain(|login| view.shows(login));
     let reader = view.reader();
     let link = |text: &str, path: &str, query: Query| {
@@ -85,12 +81,12 @@ async fn others(
     let people = people.iter().map(|login| link(login, &Link::person_path(login), kept.clone()));
     let mut found = vec![("People", Vec::from_iter(people))];
     for (heading, dimension) in [("Teams", &TEAM), ("Repositories", &REPO)] {
-        let names = reader.choices_of(dimension, text, MOST_OF_A_KIND).await?;
+        let names = reader.choices_of(dimension, text, MOST_OF_A_KIND);
         let links =
             names.iter().map(|name| link(name, "/", kept.clone().with(dimension.name, name)));
         found.push((heading, links.collect()));
     }
-    let milestones = reader.milestones_called(text, MOST_OF_A_KIND).await?;
+    let milestones = reader.milestones_called(text, MOST_OF_A_KIND);
     let milestones = milestones.iter().map(|(repo, number, title)| {
         let repo = reader.repo_name(*repo);
         link(
@@ -101,5 +97,5 @@ async fn others(
     });
     found.push(("Milestones", milestones.collect()));
     found.retain(|(_, links)| !links.is_empty());
-    Ok(found)
+    found
 }

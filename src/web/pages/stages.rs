@@ -25,17 +25,17 @@ struct StagesPage {
     figures: [Figure; 6],
 }
 
-pub async fn page(request: RequestContext) -> Page {
-    let mut view = request.open().await?;
-    let report = reports::merge::report(&mut view, Depth::Full).await?;
+pub(super) async fn page(request: RequestContext) -> Page {
+    let view = request.open().await?;
+    let report = reports::merge::report(&view, Depth::Full)?;
     let names = ["stages", "stages-over-time", "waiting", "rounds", "first-response", "survival"];
     let figures = Figure::all(&request, &MERGE, &report, &report.context.filter, names)?;
     render(&StagesPage {
-        layout: Layout::new(&request, &mut view, "Where the time goes").previewing(&figures[0]),
+        layout: Layout::new(&request, &view, "Where the time goes").previewing(&figures[0]),
         answer: answer(&report),
         stats: round_stats(&report),
         caveats: caveats(&report),
-        approvals: notices::uncounted_approvals(&request, view.reader()).await?,
+        approvals: notices::uncounted_approvals(&request, view.reader()),
         figures,
     })
 }

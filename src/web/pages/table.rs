@@ -14,12 +14,12 @@ use crate::words;
 
 const ROWS: usize = 25;
 /// How a column sorts at the first click, and at the second.
-pub const ASCENDING: [&str; 2] = ["ascending", "descending"];
-pub const DESCENDING: [&str; 2] = ["descending", "ascending"];
+pub(super) const ASCENDING: [&str; 2] = ["ascending", "descending"];
+pub(super) const DESCENDING: [&str; 2] = ["descending", "ascending"];
 
 #[derive(Template, Default)]
 #[template(path = "parts/table.html")]
-pub struct Table {
+pub(super) struct Table {
     pub label: &'static str,
     /// On a phone, each row's first cell takes a line of its own.
     pub is_stacked: bool,
@@ -35,7 +35,7 @@ pub struct Table {
 }
 
 #[derive(Default, Clone)]
-pub struct Head {
+pub(super) struct Head {
     pub text: &'static str,
     pub class: &'static str,
     /// Its value of the `sort` parameter.
@@ -46,21 +46,26 @@ pub struct Head {
 }
 
 impl Head {
-    pub fn text(text: &'static str, key: &'static str) -> Self {
+    pub(super) fn text(text: &'static str, key: &'static str) -> Self {
         Self { text, key, ..Self::default() }
     }
 
-    pub fn number(text: &'static str, key: &'static str) -> Self {
+    pub(super) fn number(text: &'static str, key: &'static str) -> Self {
         Self { class: "num", ..Self::text(text, key) }
     }
 
     /// For figures that come with words, which must fit a phone.
-    pub fn wrapping(self) -> Self {
+    pub(super) fn wrapping(self) -> Self {
         Self { class: "num worded", ..self }
     }
 
     /// Links to the table sorted by this column. `sort` is the present key, with a minus if it is reversed.
-    pub fn sorting(self, sort: Option<&str>, address: &Address, orders: [&'static str; 2]) -> Self {
+    pub(super) fn sorting(
+        self,
+        sort: Option<&str>,
+        address: &Address,
+        orders: [&'static str; 2],
+    ) -> Self {
         let is_reversed =
             sort.filter(|it| it.trim_start_matches('-') == self.key).map(|it| it.starts_with('-'));
         let next = format!("{}{}", if is_reversed == Some(false) { "-" } else { "" }, self.key);
@@ -72,13 +77,13 @@ impl Head {
     }
 
     /// Left out on a phone.
-    pub fn optional(self) -> Self {
+    pub(super) fn optional(self) -> Self {
         Self { class: if self.class == "num" { "num wide" } else { "wide" }, ..self }
     }
 }
 
 #[derive(Default)]
-pub struct Cell {
+pub(super) struct Cell {
     pub main: Linked,
     /// A class and a word.
     pub tag: Option<(&'static str, String)>,
@@ -92,26 +97,26 @@ pub struct Cell {
 }
 
 impl Cell {
-    pub fn text(text: impl Into<String>) -> Self {
+    pub(super) fn text(text: impl Into<String>) -> Self {
         Linked::plain(text).into()
     }
 
-    pub fn count(count: Option<i64>) -> Self {
+    pub(super) fn count(count: Option<i64>) -> Self {
         Self::text(count.map_or(words::DASH.to_owned(), words::count))
             .valued(count.map(|n| n as f64))
     }
 
     /// A number of pull requests, leading to just those.
-    pub fn pulls(count: Option<i64>, list: Query) -> Self {
+    pub(super) fn pulls(count: Option<i64>, list: Query) -> Self {
         Self::count(count).linking(Link::list(list, count.unwrap_or(0)))
     }
 
-    pub fn share(share: Option<f64>) -> Self {
+    pub(super) fn share(share: Option<f64>) -> Self {
         Self::text(words::percent(share)).valued(share)
     }
 
     /// A pull request's title, over its number and author.
-    pub fn pull(pull: &Pull, filter: &Resolved) -> Self {
+    pub(super) fn pull(pull: &Pull, filter: &Resolved) -> Self {
         let path = format!("{}{}", Link::pull_path(&pull.repo, pull.number), filter.live());
         let name = format!("{}#{}", pull.repo, pull.number);
         Self {
@@ -124,24 +129,24 @@ impl Cell {
         }
     }
 
-    pub fn wait(seconds: Option<impl Into<i64>>, pull: &Pull, filter: &Resolved) -> Self {
+    pub(super) fn wait(seconds: Option<impl Into<i64>>, pull: &Pull, filter: &Resolved) -> Self {
         Self::text(words::wait(seconds, pull, filter.clock))
     }
 
-    pub fn valued(self, value: Option<f64>) -> Self {
+    pub(super) fn valued(self, value: Option<f64>) -> Self {
         Self { value, ..self }
     }
 
-    pub fn linking(mut self, link: Option<Link>) -> Self {
+    pub(super) fn linking(mut self, link: Option<Link>) -> Self {
         self.main.link = link;
         self
     }
 
-    pub fn tagged(self, class: &'static str, text: Option<impl Into<String>>) -> Self {
+    pub(super) fn tagged(self, class: &'static str, text: Option<impl Into<String>>) -> Self {
         Self { tag: text.map(|text| (class, text.into())), ..self }
     }
 
-    pub fn hinting(mut self, hint: impl Into<Option<Linked>>) -> Self {
+    pub(super) fn hinting(mut self, hint: impl Into<Option<Linked>>) -> Self {
         self.hints.extend(hint.into());
         self
     }
@@ -154,13 +159,13 @@ impl From<Linked> for Cell {
 }
 
 #[derive(Default)]
-pub struct Pager {
+pub(super) struct Pager {
     pub place: String,
     pub links: Vec<(&'static str, String)>,
 }
 
 impl Pager {
-    pub fn numbered(address: &Address, page: usize, per_page: usize, total: usize) -> Self {
+    pub(super) fn numbered(address: &Address, page: usize, per_page: usize, total: usize) -> Self {
         if total <= per_page && page == 1 {
             return Self::default();
         }
@@ -180,36 +185,36 @@ impl Pager {
 }
 
 /// The place in a list that is read one page at a time.
-pub struct ListPage {
+pub(super) struct ListPage {
     pub paging: Paging,
     /// `None` where the address has a cursor, which does not tell how many rows came before.
     number: Option<usize>,
 }
 
 impl ListPage {
-    pub fn take(request: &mut RequestContext, rows: usize) -> Result<Self, Error> {
+    pub(super) fn take(request: &mut RequestContext, rows: usize) -> Result<Self, Error> {
         let (paging, number) = (Paging::take(&mut request.params, rows)?, request.page()?);
         Ok(Self { number: paging.cursor.is_none().then_some(number), paging })
     }
 
     /// The parameters that lead to this page of the list.
-    pub fn query(&self) -> Query {
+    pub(super) fn query(&self) -> Query {
         match self.number {
             Some(number) => Query::default().and_all("page", (number > 1).then_some(number)),
             None => Query::default().and_all("cursor", self.paging.cursor.as_ref()),
         }
     }
 
-    pub fn is_first(&self) -> bool {
+    pub(super) fn is_first(&self) -> bool {
         self.number == Some(1)
     }
 
     /// How many rows lie before this page, where the caller must find their cursor.
-    pub fn skipped(&self) -> Option<usize> {
+    pub(super) fn skipped(&self) -> Option<usize> {
         Some((self.number? - 1) * self.paging.limit).filter(|rows| *rows > 0)
     }
 
-    pub fn pager(&self, address: &Address, next: Option<&str>, total: usize) -> Pager {
+    pub(super) fn pager(&self, address: &Address, next: Option<&str>, total: usize) -> Pager {
         let Some(number) = self.number else {
             let first = ("← First", address.with(|query| query));
             let next =
@@ -224,30 +229,30 @@ impl ListPage {
 }
 
 /// The page's own address, to make variants of.
-pub struct Address {
+pub(super) struct Address {
     path: String,
     query: Query,
 }
 
 impl Address {
-    pub fn new(request: &RequestContext, filter: &Resolved) -> Self {
+    pub(super) fn new(request: &RequestContext, filter: &Resolved) -> Self {
         Self { path: request.path.clone(), query: filter.live().join(&request.own) }
     }
 
-    pub fn with(&self, change: impl FnOnce(Query) -> Query) -> String {
+    pub(super) fn with(&self, change: impl FnOnce(Query) -> Query) -> String {
         format!("{}{}", self.path, change(self.query.clone()))
     }
 }
 
 /// The `sort` and `page` of a page whose tables are whole in memory.
-pub struct Arrangement {
+pub(super) struct Arrangement {
     /// A column's key, and whether to turn its natural order round.
     sort: Option<(&'static str, bool)>,
     page: usize,
 }
 
 impl Arrangement {
-    pub fn take(request: &mut RequestContext, heads: &[Head]) -> Result<Self, Error> {
+    pub(super) fn take(request: &mut RequestContext, heads: &[Head]) -> Result<Self, Error> {
         let read = |text: &str| {
             let head = heads
                 .iter()
@@ -263,7 +268,7 @@ impl Arrangement {
 }
 
 impl Table {
-    pub fn new(
+    pub(super) fn new(
         label: &'static str,
         heads: Vec<Head>,
         rows: impl IntoIterator<Item = Vec<Cell>>,
@@ -272,17 +277,17 @@ impl Table {
     }
 
     /// `path` is that of a page, and `query` must pick what the table shows.
-    pub fn downloading(self, path: &str, query: Query) -> Self {
+    pub(super) fn downloading(self, path: &str, query: Query) -> Self {
         Self { csv: Link::page(format!("{}{query}", csv_path(path))), ..self }
     }
 
-    pub fn or_saying(self, none: &'static str) -> Self {
+    pub(super) fn or_saying(self, none: &'static str) -> Self {
         Self { none, ..self }
     }
 
     /// One page of these items, in the arrangement's order. Only that page's rows are kept, since
     /// there may be ten thousand. Numbers sort from the greatest and names from A; no data is last.
-    pub fn arranged<T>(
+    pub(super) fn arranged<T>(
         label: &'static str,
         mut heads: Vec<Head>,
         items: &[T],

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use utoipa::IntoParams;
 use utoipa::openapi::path::ParameterIn;
 
-use crate::dimensions::{self, Dimension, FilterName};
+use crate::model::dimensions::{self, Dimension, FilterName};
 use crate::model::{BadParam, FilterParams, Params, day};
 use crate::reports::milestones::MilestoneOrder;
 

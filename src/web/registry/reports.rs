@@ -9,7 +9,7 @@ use super::tables::{CsvTable, pull_columns};
 use super::{Purpose, Registered, Report, ReportRequest};
 use crate::charts::catalog::{self, Family};
 use crate::charts::causes::WhatChanged;
-use crate::metrics::MetricUnit;
+use crate::model::metrics::MetricUnit;
 use crate::model::{Filter, ListFilter, Paging, PagingParams, Range};
 use crate::reports::ai::Ai;
 use crate::reports::areas::Areas;
@@ -82,9 +82,10 @@ impl Report for TimeToMerge {
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
         let is_brief =
             matches!(wanted.purpose, Purpose::Chart(name) if !catalog::needs_detail(name));
-        let (mut view, depth) =
+        let (view, depth) =
             (wanted.request.open().await?, if is_brief { Depth::Headline } else { Depth::Full });
-        Ok(reports::merge::report(&mut view, depth).await.map(|report| (view, report))?)
+        let report = reports::merge::report(&view, depth)?;
+        Ok((view, report))
     }
 }
 
@@ -96,8 +97,9 @@ impl Report for WhatChanged {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = wanted.request.open().await?;
-        Ok(reports::changes::report(&mut view).await.map(|found| (view, Self::of(found)))?)
+        let view = wanted.request.open().await?;
+        let found = reports::changes::report(&view)?;
+        Ok((view, Self::of(found)))
     }
 }
 
@@ -111,7 +113,8 @@ impl Report for Newcomers {
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
         let mut view = wanted.request.open().await?;
-        Ok(reports::newcomers::report(&mut view).await.map(|report| (view, report))?)
+        let report = reports::newcomers::report(&mut view)?;
+        Ok((view, report))
     }
 }
 
@@ -129,8 +132,10 @@ impl Report for Checks {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = wanted.request.open().await?;
-        Ok(reports::checks::report(&mut view).await.map(|report| (view, report))?)
+        let view = wanted.request.open().await?;
+        Ok(reports::checks::report(&view, &wanted.request.app.snapshots)
+            .await
+            .map(|report| (view, report))?)
     }
 }
 
@@ -157,8 +162,9 @@ impl Report for Areas {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = wanted.request.open().await?;
-        Ok(reports::areas::report(&mut view).await.map(|report| (view, report))?)
+        let view = wanted.request.open().await?;
+        let report = reports::areas::report(&view)?;
+        Ok((view, report))
     }
 }
 
@@ -186,8 +192,9 @@ impl Report for Ai {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = wanted.request.open().await?;
-        Ok(reports::ai::report(&mut view).await.map(|report| (view, report))?)
+        let view = wanted.request.open().await?;
+        let report = reports::ai::report(&view)?;
+        Ok((view, report))
     }
 }
 
@@ -212,8 +219,9 @@ impl Report for Reviewers {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = wanted.request.open().await?;
-        Ok(reports::reviewers::report(&mut view, Depth::Full).await.map(|report| (view, report))?)
+        let view = wanted.request.open().await?;
+        let report = reports::reviewers::report(&view, Depth::Full)?;
+        Ok((view, report))
     }
 }
 
@@ -233,8 +241,9 @@ impl Report for BotReport {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
-        let mut view = wanted.request.open().await?;
-        Ok(reports::bots::report(&mut view, Depth::Full).await.map(|report| (view, report))?)
+        let view = wanted.request.open().await?;
+        let report = reports::bots::report(&view, Depth::Full)?;
+        Ok((view, report))
     }
 }
 
@@ -268,7 +277,7 @@ impl Report for Milestones {
             Purpose::Csv => (1, usize::MAX),
             _ => (params.page.unwrap_or(1), reports::milestones::PAGE),
         };
-        let report = reports::milestones::in_pages(&mut view, page, per_page, params.sort).await?;
+        let report = reports::milestones::in_pages(&mut view, page, per_page, params.sort);
         Ok((view, report))
     }
 }
@@ -294,8 +303,9 @@ impl Report for Comparison {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (params, paging): Self::Params, (): ()) -> Made<Self> {
-        let (mut view, paging) = (wanted.request.open().await?, wanted.paging(paging));
-        Ok(reports::compare::report(&mut view, &params, &paging).await.map(|it| (view, it))?)
+        let (view, paging) = (wanted.request.open().await?, wanted.paging(paging));
+        let report = reports::compare::report(&view, &params, &paging)?;
+        Ok((view, report))
     }
 }
 
@@ -327,7 +337,9 @@ impl Report for Queue {
             _ => (picks, wanted.paging(paging)),
         };
         let mut view = wanted.request.open().await?;
-        Ok(reports::queue::report(&mut view, &picks, &paging).await.map(|it| (view, it))?)
+        view.note_unknown_people("person", &picks.person);
+        let report = reports::queue::report(&view, &picks, &paging)?;
+        Ok((view, report))
     }
 }
 
@@ -338,9 +350,10 @@ impl Report for Standup {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (params,): Self::Params, (): ()) -> Made<Self> {
-        let mut view = wanted.request.open_standup(params.since).await?;
+        let view = wanted.request.open_standup(params.since).await?;
         let rows = params.limit.unwrap_or(reports::standup::ROWS);
-        Ok(reports::standup::with_rows(&mut view, rows).await.map(|report| (view, report))?)
+        let report = reports::standup::with_rows(&view, rows)?;
+        Ok((view, report))
     }
 }
 
@@ -356,9 +369,10 @@ impl Report for Pulls {
         (): (),
         (list_filter, paging): Self::ListParams,
     ) -> Made<Self> {
-        let (mut view, paging) =
+        let (view, paging) =
             (open_list(wanted.request, &list_filter).await?, wanted.paging(paging));
-        Ok(reports::pulls::report(&mut view, &list_filter, &paging).await.map(|it| (view, it))?)
+        let report = reports::pulls::report(&view, &list_filter, &paging)?;
+        Ok((view, report))
     }
 }
 
@@ -384,8 +398,10 @@ impl Report for PullDetail {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
-        let (mut view, repo, number) = wanted.open_item().await?;
-        Ok(reports::pull::report(&mut view, &repo, number).await.map(|report| (view, report))?)
+        let snapshots = wanted.request.app.snapshots.clone();
+        let (view, repo, number) = wanted.open_item().await?;
+        let report = reports::pull::report(&view, &snapshots, &repo, number).await?;
+        Ok((view, report))
     }
 }
 
@@ -415,7 +431,8 @@ impl Report for MilestoneDetail {
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
         let (mut view, repo, number) = wanted.open_item().await?;
-        Ok(reports::milestone::report(&mut view, &repo, number).await.map(|it| (view, it))?)
+        let report = reports::milestone::report(&mut view, &repo, number)?;
+        Ok((view, report))
     }
 }
 
@@ -433,8 +450,8 @@ impl Report for Choices {
     type ListParams = (ChoiceParams,);
 
     async fn make(wanted: ReportRequest<'_>, (): (), (params,): Self::ListParams) -> Made<Self> {
-        let (mut view, typed) = (wanted.request.open().await?, params.q.unwrap_or_default());
-        let values = view.reader().choices_of(params.field.0, &typed, MOST_CHOICES).await?;
+        let (view, typed) = (wanted.request.open().await?, params.q.unwrap_or_default());
+        let values = view.reader().choices_of(params.field.0, &typed, MOST_CHOICES);
         Ok((view, Self { values }))
     }
 }

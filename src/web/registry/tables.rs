@@ -10,14 +10,11 @@ use serde_json::Value;
 
 use super::open_list;
 use crate::charts::Sheet;
-use crate::dimensions;
-use crate::model::{BadParam, ListFilter, PagingParams, Params};
+use crate::model::{BadParam, ListFilter, PagingParams, Params, dimensions};
 use crate::reports::pulls;
 use crate::web::request_context::RequestContext;
 use crate::web::{Error, NO_STORE};
 
-/// Pull requests in memory at once.
-const CHUNK: usize = 2000;
 /// A longer list waits in a temporary file until it is sent.
 const MOST_BYTES_IN_MEMORY: usize = 8 << 20;
 const BYTES_SENT_AT_ONCE: u64 = 64 << 10;
@@ -46,7 +43,7 @@ pub(super) fn take<R>(
 }
 
 impl<R: Serialize> CsvTable<R> {
-    pub fn download(&self, report: &R, is_generated: bool) -> Result<Response, Error> {
+    pub(super) fn download(&self, report: &R, is_generated: bool) -> Result<Response, Error> {
         let (columns, json) = (Columns::new(&(self.columns)(report)), to_json(report)?);
         let mut sheet = Sheet::new(Vec::new(), columns.headings(), is_generated)?;
         for row in json.pointer(self.rows).and_then(Value::as_array).into_iter().flatten() {
@@ -67,18 +64,16 @@ pub(super) fn pull_columns() -> String {
         + &String::from_iter(stages.chain(names.map(|name| format!(" dimensions/{name}"))))
 }
 
-/// `/pulls.csv`. The database is let go before a slow client has read the file.
+/// `/pulls.csv`. Its lane is let go before a slow client has read the file.
 pub(in crate::web) async fn whole_list(mut request: RequestContext) -> Result<Response, Error> {
-    let list_filter = ListFilter::take(&mut request.params)?;
+    let list_filter: ListFilter = request.params.take()?;
     request.params.take::<PagingParams>()?;
-    let mut view = open_list(&request, &list_filter).await?.with_dimensions();
+    let view = open_list(&request, &list_filter).await?.with_dimensions();
     let columns = Columns::new(&pull_columns());
     let file = tempfile::spooled_tempfile(MOST_BYTES_IN_MEMORY);
     let mut sheet = Sheet::new(file, columns.headings(), view.context.data.generated)?;
-    for keys in pulls::all_keys(&mut view, &list_filter).await?.chunks(CHUNK) {
-        for pull in pulls::by_keys(&mut view, keys).await? {
-            sheet.add(columns.cells(&to_json(&pull)?))?;
-        }
+    for pull in pulls::all(&view, &list_filter)? {
+        sheet.add(columns.cells(&to_json(&pull)?))?;
     }
     let mut file = sheet.finish()?;
     file.rewind().map_err(anyhow::Error::from)?;

@@ -6,17 +6,17 @@ use super::form::Kind::{Choice, Date, Days, Flag, Lines, Number, Secret, Text, T
 use super::form::Shape::{Filters, List, Map, Table, Value};
 use super::form::{Field, Section, field};
 
-pub struct Page {
+pub(super) struct Page {
     pub slug: &'static str,
     pub title: &'static str,
     pub sections: &'static [Section],
 }
 
-pub fn section(key: &str) -> Option<&'static Section> {
+pub(super) fn section(key: &str) -> Option<&'static Section> {
     PAGES.iter().flat_map(|page| page.sections).find(|section| section.key == key)
 }
 
-pub fn page_of(key: &str) -> Option<&'static Page> {
+pub(super) fn page_of(key: &str) -> Option<&'static Page> {
     PAGES.iter().find(|page| page.sections.iter().any(|section| section.key == key))
 }
 
@@ -62,7 +62,7 @@ const WATCHED: &[(&str, &str)] =
     &[("metric", "A metric passes its limit"), ("milestone_at_risk", "A milestone is at risk")];
 
 #[rustfmt::skip]
-pub static PAGES: &[Page] = &[
+pub(super) static PAGES: &[Page] = &[
     Page { slug: "repositories", title: "Repositories", sections: &[
         section!("repositories", "Repositories to keep in sync", Value,
             "Taking one out stops its sync, and keeps its history.",

@@ -16,7 +16,7 @@ use crate::web::fields::Fields;
 use crate::web::request_context::{RequestContext, Segment};
 
 /// Takes a `section`, its `version`, an `action` and, but for a new entry, the `entry`'s place.
-pub async fn take(
+pub(super) async fn take(
     slug: Segment,
     request: RequestContext,
     fields: Fields,

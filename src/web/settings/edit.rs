@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use serde_path_to_error::Segment;
 use sqlx::PgConnection;
 
-use crate::errors::one_line;
+use crate::base::errors::one_line;
 use crate::ingest::ApplySettings;
 use crate::secrets::SecretChange;
 use crate::settings::{Layers, Past, Settings};
@@ -22,10 +22,10 @@ use crate::{messages, words};
 /// A change that takes no longer is in force when its page comes back.
 const BRIEF: Duration = Duration::from_secs(3);
 /// What the record of changes calls a change to secrets alone.
-pub const SECRETS: &str = "secrets";
+pub(super) const SECRETS: &str = "secrets";
 
 /// Why a change was not made.
-pub struct Refusal {
+pub(crate) struct Refusal {
     pub status: StatusCode,
     /// The path to the value at fault, inside its section.
     pub path: Vec<String>,
@@ -33,7 +33,7 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub fn of_field(field: &str, text: impl ToString) -> Self {
+    pub(crate) fn of_field(field: &str, text: impl ToString) -> Self {
         Self {
             status: StatusCode::BAD_REQUEST,
             path: field.split('.').map(str::to_owned).collect(),
@@ -41,7 +41,7 @@ impl Refusal {
         }
     }
 
-    pub fn conflict(text: impl ToString) -> Self {
+    pub(crate) fn conflict(text: impl ToString) -> Self {
         Self { status: StatusCode::CONFLICT, path: Vec::new(), text: text.to_string() }
     }
 }
@@ -53,15 +53,15 @@ impl From<Refusal> for Error {
 }
 
 /// It differs whenever the stored section does.
-pub fn version(layers: &Layers, section: &str) -> String {
+pub(crate) fn version(layers: &Layers, section: &str) -> String {
     version_of(layers.stored.get(section))
 }
 
-pub fn version_of(stored: Option<&Value>) -> String {
+pub(super) fn version_of(stored: Option<&Value>) -> String {
     fingerprint(json!(stored).to_string().as_bytes())
 }
 
-pub struct Edit<'a> {
+pub(crate) struct Edit<'a> {
     section: &'a str,
     /// The version that the admin saw. An addition overwrites nothing, and needs none.
     version: Option<&'a str>,
@@ -72,7 +72,7 @@ pub struct Edit<'a> {
 }
 
 /// What a change does to the past, in a section that has one.
-pub enum Dating<'a> {
+pub(crate) enum Dating<'a> {
     FromToday,
     /// If it changes no value, the entry with this name gets its present one from the beginning.
     FromTheBeginning(&'a str),
@@ -80,14 +80,14 @@ pub enum Dating<'a> {
     Back(&'a Past),
 }
 
-pub struct Saved {
+pub(crate) struct Saved {
     /// `None` if the section was already so.
     pub change: Option<i64>,
     pub is_applied: bool,
 }
 
 impl<'a> Edit<'a> {
-    pub fn new(section: &'a str, version: Option<&'a str>) -> Self {
+    pub(crate) fn new(section: &'a str, version: Option<&'a str>) -> Self {
         Self {
             section,
             version,
@@ -98,7 +98,7 @@ impl<'a> Edit<'a> {
     }
 
     /// `change` is given the section's present value. It gives the new one, or `None` for the default.
-    pub async fn save(
+    pub(crate) async fn save(
         self,
         request: &RequestContext,
         change: impl FnOnce(Value) -> Result<Option<Value>, Refusal>,
@@ -161,7 +161,7 @@ impl<'a> Edit<'a> {
     }
 
     /// Leaves the section's value alone, so it also works on a section that the file sets.
-    pub async fn save_past(self, request: &RequestContext) -> Result<Saved, Error> {
+    pub(crate) async fn save_past(self, request: &RequestContext) -> Result<Saved, Error> {
         let mut transaction = request.app.db.primary().begin().await?;
         let layers = settings::lock(&mut transaction).await?;
         let author = request.viewer.login.as_deref();

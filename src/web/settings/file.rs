@@ -10,7 +10,7 @@ use crate::web::Error;
 use crate::web::request_context::RequestContext;
 
 /// The file's values stay in force as stored ones, so that no setting is switched off by this.
-pub async fn stop_using(request: RequestContext) -> Result<Redirect, Error> {
+pub(super) async fn stop_using(request: RequestContext) -> Result<Redirect, Error> {
     let mut transaction = request.app.db.primary().begin().await?;
     let layers = settings::lock(&mut transaction).await?;
     let values = layers.merged().map_err(anyhow::Error::from)?.set_sections();

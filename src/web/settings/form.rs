@@ -10,7 +10,7 @@ use crate::model::{Params, Query};
 use crate::settings::{Past, query_in};
 use crate::web::fields::Fields;
 
-pub struct Section {
+pub(super) struct Section {
     /// Its key in the settings.
     pub key: &'static str,
     pub title: &'static str,
@@ -20,7 +20,7 @@ pub struct Section {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
+pub(super) enum Shape {
     /// One field, called `value`.
     Value,
     Table,
@@ -32,7 +32,7 @@ pub enum Shape {
     Filters(&'static str),
 }
 
-pub struct Field {
+pub(super) struct Field {
     /// A dot leads into a table.
     pub name: &'static str,
     pub label: &'static str,
@@ -42,7 +42,7 @@ pub struct Field {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub(super) enum Kind {
     Text,
     Number,
     Date,
@@ -60,7 +60,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Choices {
+pub(super) enum Choices {
     Fixed(&'static [(&'static str, &'static str)]),
     BotRoles,
     Metrics,
@@ -68,25 +68,25 @@ pub enum Choices {
     Boards,
 }
 
-pub const fn field(name: &'static str, label: &'static str, kind: Kind) -> Field {
+pub(super) const fn field(name: &'static str, label: &'static str, kind: Kind) -> Field {
     Field { name, label, kind, hint: "", is_required: false }
 }
 
 impl Field {
-    pub const fn hinting(self, hint: &'static str) -> Self {
+    pub(super) const fn hinting(self, hint: &'static str) -> Self {
         Self { hint, ..self }
     }
 
-    pub const fn required(self) -> Self {
+    pub(super) const fn required(self) -> Self {
         Self { is_required: true, ..self }
     }
 
-    pub const fn optional(self) -> Self {
+    pub(super) const fn optional(self) -> Self {
         Self { is_required: false, ..self }
     }
 
     /// The entry's values for this field, as the form posts them.
-    pub fn texts(&self, entry: &Value) -> Vec<String> {
+    pub(super) fn texts(&self, entry: &Value) -> Vec<String> {
         let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
         match (self.name.split('.').fold(entry, |value, key| &value[key]), self.kind) {
             (Value::Null | Value::Bool(false), _) => Vec::new(),
@@ -129,21 +129,21 @@ impl Field {
     }
 
     /// Whether a mistake with this path is in this field.
-    pub fn is_at(&self, path: &[String]) -> bool {
+    pub(super) fn is_at(&self, path: &[String]) -> bool {
         path.ends_with(&Vec::from_iter(self.name.split('.').map(str::to_owned)))
     }
 }
 
 impl Section {
     /// The words for one entry, if it has any number of them.
-    pub fn noun(&self) -> Option<&'static str> {
+    pub(super) fn noun(&self) -> Option<&'static str> {
         match self.shape {
             Shape::Value | Shape::Table => None,
             Shape::List(noun) | Shape::Map(noun) | Shape::Filters(noun) => Some(noun),
         }
     }
 
-    pub fn is_dated(&self) -> bool {
+    pub(super) fn is_dated(&self) -> bool {
         Past::dates(self.key)
     }
 
@@ -151,7 +151,7 @@ impl Section {
         self.fields.iter().any(|field| field.name == "value")
     }
 
-    pub fn entries(&self, value: &Value) -> Vec<Value> {
+    pub(super) fn entries(&self, value: &Value) -> Vec<Value> {
         let listed = value.as_array().into_iter().flatten();
         match self.shape {
             Shape::Value => vec![json!({"value": value})],
@@ -174,7 +174,7 @@ impl Section {
     }
 
     /// The opposite of [`Self::entries`]. `None` is the default.
-    pub fn value(&self, mut entries: Vec<Value>) -> Result<Option<Value>, Refusal> {
+    pub(super) fn value(&self, mut entries: Vec<Value>) -> Result<Option<Value>, Refusal> {
         Ok(match self.shape {
             Shape::Value => entries.pop().and_then(|entry| entry.get("value").cloned()),
             Shape::Table => entries.pop().filter(|entry| *entry != json!({})),
@@ -207,7 +207,7 @@ impl Section {
         })
     }
 
-    pub fn read(&self, posted: &Fields) -> Result<Value, Refusal> {
+    pub(super) fn read(&self, posted: &Fields) -> Result<Value, Refusal> {
         let mut entry = json!({});
         for field in self.fields {
             if let Some(value) = field.read(posted)? {

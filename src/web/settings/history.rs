@@ -81,7 +81,7 @@ fn differences(change: &Change) -> Vec<String> {
     removed.chain(added).take(MOST_DIFFERENCES).map(|line| words::clip(&line, 300)).collect()
 }
 
-pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
+pub(super) async fn page(mut request: RequestContext) -> Result<Response, Error> {
     let from = request.params.one("start")?.unwrap_or(i64::MAX);
     request.params.finish()?;
     let db = request.app.db.primary();
@@ -115,7 +115,7 @@ pub async fn page(mut request: RequestContext) -> Result<Response, Error> {
 }
 
 /// Refused if the section has been changed again since.
-pub async fn undo(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
+pub(super) async fn undo(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
     let id =
         fields.get("change").parse().map_err(|_| BadParam::new("change", "expected a number"))?;
     let change = settings::changes(request.app.db.primary(), None, id, 1)

@@ -13,7 +13,7 @@ use super::past::{Earlier, earlier};
 use crate::doctor::settings::{Doubt, doubts};
 use crate::ingest::ApplySettings;
 use crate::jobs::BackgroundJob;
-use crate::model::{BotRole, Time};
+use crate::model::{BotRole, Time, metrics};
 use crate::secrets::Secrets;
 use crate::settings::{Destination, Layers, Settings};
 use crate::store::jobs::{self, JobState};
@@ -22,14 +22,14 @@ use crate::web::fields::Fields;
 use crate::web::pages::{Layout, render};
 use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{Error, NO_STORE};
-use crate::{metrics, words};
+use crate::words;
 
 /// The field, and the action, that apply a value from the beginning.
-pub const CORRECT: &str = "correct_past";
+pub(super) const CORRECT: &str = "correct_past";
 const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
 /// What surrounds every page of the settings.
-pub struct Frame {
+pub(super) struct Frame {
     pub slug: &'static str,
     /// Why the settings file's latest version is not in force.
     pub refusal: Option<String>,
@@ -38,14 +38,14 @@ pub struct Frame {
     pub applying: Option<Applying>,
 }
 
-pub enum Applying {
+pub(super) enum Applying {
     /// How many items have had their figures worked out again, and how many are to.
     Running(u64, u64),
     Failed(String),
 }
 
 impl Frame {
-    pub async fn read(
+    pub(super) async fn read(
         request: &RequestContext,
         slug: &'static str,
         layers: &Layers,
@@ -67,7 +67,7 @@ impl Frame {
         Ok(Self { slug, refusal: layers.refusal.clone(), file, applying })
     }
 
-    pub fn pages(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+    pub(super) fn pages(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         PAGES
             .iter()
             .map(|page| (page.slug, page.title))
@@ -137,13 +137,13 @@ impl Input {
 
 /// The form that is open: its section, its entry, and what was posted and refused.
 #[derive(Default)]
-pub struct Open {
+pub(super) struct Open {
     pub section: String,
     pub index: Option<usize>,
     pub refused: Option<(Fields, Refusal)>,
 }
 
-pub fn page_in(slug: Segment) -> Result<&'static Page, Error> {
+pub(super) fn page_in(slug: Segment) -> Result<&'static Page, Error> {
     let Path(slug) = slug?;
     PAGES
         .iter()
@@ -151,11 +151,11 @@ pub fn page_in(slug: Segment) -> Result<&'static Page, Error> {
         .ok_or_else(|| Error::not_found("The settings have no such page"))
 }
 
-pub async fn first(request: RequestContext) -> Result<Response, Error> {
+pub(super) async fn first(request: RequestContext) -> Result<Response, Error> {
     show_page(request, &PAGES[0]).await
 }
 
-pub async fn show(slug: Segment, request: RequestContext) -> Result<Response, Error> {
+pub(super) async fn show(slug: Segment, request: RequestContext) -> Result<Response, Error> {
     show_page(request, page_in(slug)?).await
 }
 
@@ -170,7 +170,7 @@ async fn show_page(mut request: RequestContext, page: &'static Page) -> Result<R
     answer(&request, page, open, saved.map(|section| (section, change))).await
 }
 
-pub async fn answer(
+pub(super) async fn answer(
     request: &RequestContext,
     page: &'static Page,
     open: Open,
@@ -190,7 +190,7 @@ pub async fn answer(
     let readings = repos.iter().flat_map(|repo| repo.details.approval_readings());
     let context = Context {
         first_read: readings.filter(|seen| seen.value > 0).map(|seen| seen.at).min(),
-        doubts: doubts(&settings, Some(&request.app.db), is_shown).await?,
+        doubts: doubts(&settings, Some(&request.app.snapshots), is_shown).await?,
         layers: &layers,
         settings: &settings,
         secrets: &request.app.github.secrets,
@@ -351,7 +351,7 @@ impl Context<'_> {
 }
 
 /// The name under which a field's secret is kept. A destination's follows from its own name.
-pub fn secret_name(field: &Field, entry: &Value) -> Option<String> {
+pub(super) fn secret_name(field: &Field, entry: &Value) -> Option<String> {
     match (field.kind, field.name) {
         (Kind::Secret, "webhook") => {
             let destination = serde_json::from_value::<Destination>(entry.clone()).ok();

@@ -12,14 +12,18 @@ use crate::settings::{Former, RequiredApprovals, Settings, Stint, TeamTargets};
 use crate::words;
 
 /// An entry whose present value has not always held.
-pub struct Earlier {
+pub(super) struct Earlier {
     /// Its team or repository. The company's targets have none.
     pub name: String,
     pub details: String,
 }
 
 /// `first_read` is when a rule about approvals was first read from GitHub.
-pub fn earlier(section: &Section, settings: &Settings, first_read: Option<Time>) -> Vec<Earlier> {
+pub(super) fn earlier(
+    section: &Section,
+    settings: &Settings,
+    first_read: Option<Time>,
+) -> Vec<Earlier> {
     let past = &settings.past;
     let mut entries = BTreeMap::<&str, Vec<String>>::new();
     match section.key {

@@ -5,10 +5,10 @@ use axum::response::{IntoResponse, Redirect, Response};
 use chrono::{TimeDelta, Utc};
 
 use super::page::{Applying, Frame};
-use crate::model::{BadParam, Filter, Time};
+use crate::model::{BadParam, Filter, Time, Visibility};
+use crate::query::Scope;
 use crate::store::access::Secret;
 use crate::store::access::tokens::{self, Token};
-use crate::store::read::{Reader, Visibility};
 use crate::store::settings;
 use crate::web::fields::Fields;
 use crate::web::pages::{Layout, render};
@@ -62,12 +62,12 @@ async fn answer(
         .into_response())
 }
 
-pub async fn page(request: RequestContext) -> Result<Response, Error> {
+pub(super) async fn page(request: RequestContext) -> Result<Response, Error> {
     request.params.finish()?;
     answer(&request, None, None, Fields::default()).await
 }
 
-pub async fn change(request: RequestContext, fields: Fields) -> Result<Response, Error> {
+pub(super) async fn change(request: RequestContext, fields: Fields) -> Result<Response, Error> {
     if !fields.get("revoke").is_empty() {
         tokens::revoke(&request.app.db, fields.get("revoke")).await?;
         tracing::info!(id = fields.get("revoke"), by = request.viewer.login, "revoked a token");
@@ -95,10 +95,13 @@ async fn make(request: &RequestContext, fields: &Fields) -> Result<String, Error
         fields.get("repositories").split([',', ' ']).filter(|it| !it.is_empty()).map(str::to_owned),
     );
     let is_limited = !repo.is_empty();
-    let repos =
-        Reader::open(&request.app.db, &Visibility::All, &Filter { repo, ..Filter::default() })
-            .await?
-            .repos;
+    let repos = Scope::open(
+        &request.app.snapshots,
+        &Visibility::All,
+        &Filter { repo, ..Filter::default() },
+    )
+    .await?
+    .repos;
     let (secret, expires_at) =
         (Secret::new()?, days.map(|days| Utc::now() + TimeDelta::days(days.into())));
     tokens::create(&request.app.db, &secret, &name, is_limited.then_some(&repos), expires_at)

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 
 use super::{Remark, Step, Visit};
+use crate::base::errors::one_line;
+use crate::base::http::is_loopback_host;
 use crate::doctor::{self, Findings};
-use crate::errors::one_line;
-use crate::http::is_loopback_host;
 use crate::model::{Params, Query};
-use crate::secrets::{API_URL, SIGN_IN_CREDENTIALS, SYNC_CREDENTIALS, SecretChange};
+use crate::secrets::{API_URL, Endpoint, SIGN_IN_CREDENTIALS, SYNC_CREDENTIALS, SecretChange};
 use crate::settings::Source;
-use crate::sources::github::{Connection, Credentials, Endpoint, NewApp};
+use crate::sources::github::{Connection, Credentials, NewApp};
 use crate::store::access::Secret;
 use crate::web::access::{NEEDS_HTTPS, STORED_ADMIN, STORED_ORG, cookies, policy_posting_to};
 use crate::web::fields::Fields;
@@ -21,7 +21,7 @@ use crate::web::pages::{Layout, render};
 use crate::web::{Error, NO_STORE};
 
 /// Where the App that the set-up made is installed.
-pub const INSTALL_URL: &str = "GITHUB_APP_INSTALL_URL";
+pub(super) const INSTALL_URL: &str = "GITHUB_APP_INSTALL_URL";
 const WEBHOOK_SECRET: &str = "GITHUB_WEBHOOK_SECRET";
 const PERMISSIONS: [&str; 7] =
     ["metadata", "pull_requests", "issues", "contents", "checks", "statuses", "members"];
@@ -90,7 +90,7 @@ impl Visit {
 
 /// Without a token, the one that `gh` has for that address is used. Nothing is stored unless
 /// GitHub accepts it.
-pub async fn with_token(visit: Visit, fields: Fields) -> Result<Response, Error> {
+pub(super) async fn with_token(visit: Visit, fields: Fields) -> Result<Response, Error> {
     let app = &visit.request.app;
     let tried = async {
         anyhow::ensure!(
@@ -132,7 +132,7 @@ struct AppPage {
 }
 
 /// GitHub takes the manifest only as a form that the browser posts.
-pub async fn leave_for_app(visit: Visit, fields: Fields) -> Result<Response, Error> {
+pub(super) async fn leave_for_app(visit: Visit, fields: Fields) -> Result<Response, Error> {
     let (origin, org) = (&visit.request.origin, fields.get("organisation").trim_start_matches('@'));
     let is_local = origin.split("://").nth(1).is_some_and(is_loopback_host);
     let prepared = visit.endpoint(fields.get("address")).and_then(|endpoint| {
@@ -208,7 +208,10 @@ pub async fn leave_for_app(visit: Visit, fields: Fields) -> Result<Response, Err
         .into_response())
 }
 
-pub async fn come_back_with_app(mut visit: Visit, headers: HeaderMap) -> Result<Response, Error> {
+pub(super) async fn come_back_with_app(
+    mut visit: Visit,
+    headers: HeaderMap,
+) -> Result<Response, Error> {
     let mut attempt =
         Params::parse(&cookies::NEW_APP.read(&visit.gate, &headers).unwrap_or_default())?;
     let (ours, address) = (attempt.one::<String>("state")?, attempt.one::<String>("address")?);

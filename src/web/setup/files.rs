@@ -10,18 +10,18 @@ use axum::response::Response;
 use tokio::io::AsyncWriteExt;
 
 use super::{Remark, Step, Visit};
-use crate::errors::one_line;
+use crate::base::errors::one_line;
+use crate::base::own_thread::on_own_thread;
 use crate::import::{Request, TAKE_SETTINGS, import_on_request};
-use crate::own_thread::on_own_thread;
 use crate::store::repos;
 use crate::web::Error;
 use crate::web::fields::Fields;
 
-pub const UPLOAD: &str = "/setup/files";
-pub const UPLOAD_TIMEOUT: Duration = Duration::from_mins(30);
-pub const LARGEST_UPLOAD: usize = 256 << 20;
+pub(super) const UPLOAD: &str = "/setup/files";
+pub(super) const UPLOAD_TIMEOUT: Duration = Duration::from_mins(30);
+pub(super) const LARGEST_UPLOAD: usize = 256 << 20;
 
-pub async fn upload(
+pub(super) async fn upload(
     visit: Visit,
     form: Result<Multipart, MultipartRejection>,
 ) -> Result<Response, Error> {

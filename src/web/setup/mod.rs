@@ -25,14 +25,13 @@ use super::pages::{Layout, render};
 use super::request_context::RequestContext;
 use super::{App, Error, NO_STORE, settings};
 use crate::doctor::{self, Finding, Findings, Level};
-use crate::model::{Filter, Range};
+use crate::model::{Filter, Range, metrics};
 use crate::reports::compare;
 use crate::secrets::{API_URL, SIGN_IN_CREDENTIALS, SYNC_CREDENTIALS};
 use crate::settings::Source;
 use crate::sources::github::{Client, Readable};
-use crate::store;
 use crate::sync::status::{RepoStatus, SyncState, status};
-use crate::{metrics, words};
+use crate::{store, words};
 
 /// Checking a repository takes several requests, so only the first few are checked.
 const MOST_CHECKED: usize = 3;
@@ -59,7 +58,7 @@ pub(super) fn routes() -> Routes {
 }
 
 /// An admin's browser goes from the overview of an empty server to the set-up.
-pub async fn lead_to_setup(
+pub(super) async fn lead_to_setup(
     State(app): State<App>,
     incoming: Request,
     next: Next,
@@ -83,7 +82,7 @@ struct CodePage {
     has_sign_in: bool,
 }
 
-pub fn code_page(was_wrong: bool, has_sign_in: bool) -> Result<Response, Error> {
+pub(super) fn code_page(was_wrong: bool, has_sign_in: bool) -> Result<Response, Error> {
     let layout = Layout { is_bare: true, ..Layout::plain("Set up") };
     Ok((StatusCode::FORBIDDEN, NO_STORE, render(&CodePage { layout, was_wrong, has_sign_in })?)
         .into_response())
@@ -263,17 +262,17 @@ impl Visit {
 
     /// `None` until a pull request is stored.
     async fn first_figures(&self) -> Result<Option<String>, Error> {
-        let mut view = self
+        let view = self
             .request
             .open_with(&Filter { range: Some(Range::All), ..Filter::default() })
             .await?;
-        let mut read = async |name| {
-            Ok::<_, Error>(
-                compare::overall(&mut view, metrics::named(name).map_err(anyhow::Error::msg)?)
-                    .await?,
-            )
+        let read = |name| {
+            Ok::<_, Error>(compare::overall(
+                &view,
+                metrics::named(name).map_err(anyhow::Error::msg)?,
+            )?)
         };
-        let (opened, to_merge) = (read("opened").await?.count, read("time_to_merge").await?);
+        let (opened, to_merge) = (read("opened")?.count, read("time_to_merge")?);
         let median = to_merge.value.map(|it| {
             format!(
                 " The median time to merge is {}.",

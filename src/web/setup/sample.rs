@@ -13,12 +13,12 @@ use tokio::sync::OnceCell;
 use tower::ServiceExt;
 
 use super::Visit;
-use crate::demo;
-use crate::own_thread::on_own_thread;
+use crate::base::own_thread::on_own_thread;
+use crate::import::demo;
+use crate::model::Visibility;
 use crate::secrets::Secrets;
 use crate::settings::SettingsFile;
 use crate::store::db::Address;
-use crate::store::read::Visibility;
 use crate::web::access::Viewer;
 use crate::web::{self, App, Error};
 
@@ -36,7 +36,7 @@ pub(crate) enum Sample {
 }
 
 impl Sample {
-    pub fn beside(address: Address) -> Self {
+    pub(crate) fn beside(address: Address) -> Self {
         Self::Beside { address, dashboard: OnceCell::new() }
     }
 }
@@ -59,12 +59,12 @@ async fn open(app: &App) -> Result<Router, Error> {
     opening.await.map_err(anyhow::Error::from)?
 }
 
-pub async fn visit(visit: Visit) -> Result<Redirect, Error> {
+pub(super) async fn visit(visit: Visit) -> Result<Redirect, Error> {
     open(&visit.request.app).await.map(|_| Redirect::to(&format!("{ROOT}/")))
 }
 
 /// Hands a request under `/sample/` to the sample, and keeps the reply's links under it too.
-pub async fn answer(State(app): State<App>, incoming: Request) -> Result<Response, Error> {
+pub(super) async fn answer(State(app): State<App>, incoming: Request) -> Result<Response, Error> {
     let (mut parts, body) = incoming.into_parts();
     let admin = std::mem::take(&mut parts.extensions).remove::<Viewer>();
     parts.extensions.insert(Viewer {

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 
 use reqwest::Method;
-use turnaround::store::access::Secret;
+use turnaround::testing::Secret;
 
 use super::{Company, ORIGIN, Visitor, github, header, sign_in};
 use crate::support::{Cli, Server, TestDb, eventually};

@@ -124,7 +124,7 @@ async fn no_route_names_a_colleague_or_a_small_team() {
         leaks.extend((!names.is_empty()).then(|| format!("{path}: {names:?}")));
     }
     // Her own links' filters are listed for her to revoke, with no figure.
-    let own_links = Regex::new(r#"^/(boards|shares)(\?\S*)?: \{"solo"\}$"#).unwrap();
+    let own_links = Regex::new(r#"^/boards(\?\S*)?: \{"solo"\}$"#).unwrap();
     leaks.retain(|leak| !own_links.is_match(leak));
     assert_eq!(leaks, [""; 0]);
 }

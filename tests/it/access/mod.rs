@@ -4,6 +4,7 @@ mod doors;
 mod github;
 mod hidden_names;
 mod history;
+mod hosts;
 mod limits;
 mod modes;
 mod privacy;

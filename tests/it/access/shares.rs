@@ -10,7 +10,7 @@ use crate::support::Server;
 /// Gives the link's path.
 pub async fn share(server: &Server, maker: &Visitor, chart: &str, query: &str) -> String {
     let made = maker.post(server, &format!("/charts/{chart}/share{query}"), &[]).await;
-    format!("/shared/{}", header(&made, "location").strip_prefix("/shares?new=").unwrap())
+    format!("/shared/{}", header(&made, "location").strip_prefix("/boards?new=").unwrap())
 }
 
 #[tokio::test]
@@ -51,7 +51,8 @@ async fn a_link_expires_and_can_be_revoked_with_a_warm_cache() {
         link
     };
     let link = warm().await;
-    let page = ines.get(&server, &link.replace("d/", "s?new=")).await.text().await.unwrap();
+    let page =
+        ines.get(&server, &link.replace("shared/", "boards?new=")).await.text().await.unwrap();
     assert!(page.contains(&format!("{ORIGIN}{link}")));
     let own = page.split('"').find_map(|text| text.strip_suffix("/revoke")).unwrap();
     let (expiry, revoke) = (format!("{own}/expiry"), format!("{own}/revoke"));
@@ -84,7 +85,7 @@ async fn boards_and_badges_are_shared_like_charts_and_managed_by_their_makers() 
         header(&otto.post(&server, path, form).await, "location").to_owned()
     };
     let board = super::walk::pin(&server, &otto, "Standup").await;
-    let shared = link(&format!("{board}/share"), &[]).await.replace("s?new=", "d/");
+    let shared = link(&format!("{board}/share"), &[]).await.replace("boards?new=", "shared/");
     assert!(server.text(&shared).await.contains("plain-reviewer"));
     assert_eq!(ines.get(&server, &board).await.status(), 200);
     assert_eq!(ines.post(&server, &board, &[("action", "delete")]).await.status(), 403);
@@ -92,14 +93,14 @@ async fn boards_and_badges_are_shared_like_charts_and_managed_by_their_makers() 
     assert_eq!(server.status(&shared).await, 404);
 
     let made = link("/badges/merged/share?range=all", &[("days", "forever")]).await;
-    let badge = made.replace("s?new=", "d/") + ".svg";
+    let badge = made.replace("boards?new=", "shared/") + ".svg";
     company.execute("UPDATE share_links SET expires_at = expires_at - interval '100 years'").await;
     assert!(server.text(&badge).await.contains("Merged: 4 ·"));
     // The address of a new link stays on the page when its expiry is changed.
     let page = otto.get(&server, &made).await.text().await.unwrap();
     let expiry = page.split('"').find(|text| text.ends_with("/expiry")).unwrap();
     assert_eq!(
-        link(expiry, &[("days", "1"), ("new", &made["/shares?new=".len()..])])
+        link(expiry, &[("days", "1"), ("new", &made["/boards?new=".len()..])])
             .await
             .split('#')
             .next(),

@@ -4,8 +4,7 @@
 use std::collections::BTreeSet;
 
 use reqwest::Method;
-use turnaround::charts::catalog;
-use turnaround::web;
+use turnaround::testing::{catalog, web};
 
 use super::history::{self, MARK, OPEN, PRIVATE};
 use super::shares::share;
@@ -143,7 +142,8 @@ async fn no_route_shows_anything_of_a_private_repository() {
     for path in [format!("{}/share", links.boards[0]), "/badges/merged/share?range=all".to_owned()]
     {
         links.shared.push(
-            header(&otto.post(&server, &path, &[]).await, "location").replace("s?new=", "d/"),
+            header(&otto.post(&server, &path, &[]).await, "location")
+                .replace("boards?new=", "shared/"),
         );
     }
     let folder = tempfile::tempdir().unwrap();
@@ -222,7 +222,6 @@ async fn no_route_shows_anything_of_a_private_repository() {
         "/api/v1/choices",
         "/charts/{name}",
         "/frozen/{id}",
-        "/shares",
         "/boards",
         "/boards/{id}",
         "/api/v1/boards",

@@ -1,7 +1,7 @@
 //! The reference inputs in `../shared` give the results that their READMEs state.
 
 use serde_json::{Value, json};
-use turnaround::import::import;
+use turnaround::testing::import;
 
 use super::history::{HOUR, after, stamp, time};
 use super::site::{Site, assert_has, block_on, column, numbers};

@@ -4,7 +4,7 @@ use reqwest::Method;
 use resvg::tiny_skia::Pixmap;
 use resvg::usvg::roxmltree::Document;
 use serde_json::Value;
-use turnaround::charts::catalog;
+use turnaround::testing::catalog;
 
 use super::history::{HOUR, hour, issue, milestone, pull};
 use super::pages::{BUSY, records, select, text_of};
@@ -154,7 +154,7 @@ fn empty_one_point_outlier_and_long_name_charts_stay_inside_their_frames() {
             let words = drawn_words(&svg);
             assert!(!words.contains(&long[..61]), "{case}: {name} draws a whole long name");
             assert!(!words.contains("NaN") && !words.contains("inf"), "{case}: {name}: {words}");
-            assert!(case != "empty" || words.contains("Nothing to draw"), "{name}: {words}");
+            assert!(case != "empty" || words.contains("No data fits"), "{name}: {words}");
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use turnaround::model::Query;
+use turnaround::testing::model::Query;
 
 use super::history::{HOUR, Item, START, account, after, hour, pull, time};
 use super::pages::{link_to, select, text_of};
@@ -307,7 +307,7 @@ fn a_marker_is_on_every_chart_over_time_and_leads_to_before_and_after() {
     let items = (0..20).map(|n| item(n).review(1, "bo").merge(if n < 10 { 8 } else { 2 }));
     site.repo_named("acme/api").with_milestones(&milestones()).with(items);
     let mut over_time = 0;
-    for name in turnaround::charts::catalog::names() {
+    for name in turnaround::testing::catalog::names() {
         let chart = site.json(&format!("/charts/{name}.json?from=2025-03-03&to=2025-03-22"));
         let is_dated = |row: &Value| row["key"].as_str().unwrap().starts_with("2025-03-");
         if rows(&chart["rows"]).first().is_some_and(is_dated) {

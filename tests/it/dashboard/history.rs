@@ -4,7 +4,7 @@
 
 use chrono::TimeDelta;
 use serde_json::{Value, json};
-use turnaround::model::{Time, stable_hash};
+use turnaround::testing::model::{Time, stable_hash};
 
 pub const HOUR: i64 = 3600;
 /// A Monday. Items are opened then unless they say otherwise.

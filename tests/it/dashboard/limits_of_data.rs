@@ -69,7 +69,7 @@ fn a_saved_page_shows_neither_times_nor_stages_that_it_lacks() {
     let site = Site::new("");
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, include_str!("../files/fixtures/page.txt")).unwrap();
-    block_on(turnaround::import::import(&site.test.db, &[file.path().into()], None)).unwrap();
+    block_on(turnaround::testing::import(&site.test.db, &[file.path().into()], None)).unwrap();
     let pull = &site.json("/api/v1/pulls?range=all")["pulls"][0];
     let path = format!("/repos/{}/pulls/{}", pull["repo"].as_str().unwrap(), pull["number"]);
     let tips = Vec::from_iter(select(&site.page(&path), "main svg title").into_iter().map(text_of));

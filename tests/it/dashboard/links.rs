@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use turnaround::charts::catalog;
+use turnaround::testing::catalog;
 
 use super::history::{milestone, pull};
 use super::pages::{BUSY, DASHBOARDS, select, text_of};
@@ -119,7 +119,7 @@ fn where_a_milestones_title_is_anothers_number() {
 fn on_real_files_that_say_only_part() {
     let site = Site::new("");
     let paths = ["pages", "data/rest", "data/mathlib-graphql.tar.gz"].map(crate::support::shared);
-    super::site::block_on(turnaround::import::import(&site.test.db, &paths, None)).unwrap();
+    super::site::block_on(turnaround::testing::import(&site.test.db, &paths, None)).unwrap();
     let lists = follow(&site, DASHBOARDS.map(str::to_owned), "range=all");
     assert!(lists > 100, "only {lists} lists");
 }

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use resvg::usvg::roxmltree::Document;
-use turnaround::charts::catalog;
-use turnaround::model::Query;
+use turnaround::testing::catalog;
+use turnaround::testing::model::Query;
 
 use super::history::{hour, issue, milestone, pull};
 use super::pages::{DASHBOARDS, records, select, text_of};
@@ -63,7 +63,7 @@ fn queries() -> [String; 2] {
 fn in_html() {
     let items = (1..=6).flat_map(|n| [format!("pulls/{n}1"), format!("milestones/{n}")]);
     let items = items.map(|item| format!("/repos/acme/api/{item}"));
-    let people = TEXTS.map(|text| turnaround::charts::Link::person_path(&login(text)));
+    let people = TEXTS.map(|text| turnaround::testing::Link::person_path(&login(text)));
     let charts = ["by-label", "burn-up", "milestone-progress/embed", "who-reviews-whom"];
     let paths =
         DASHBOARDS.map(str::to_owned).into_iter().chain(charts.map(|c| format!("/charts/{c}")));

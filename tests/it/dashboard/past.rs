@@ -1,8 +1,8 @@
 //! Editing a team, a target or a rule leaves past figures alone, unless the past is corrected.
 
 use serde_json::{Value, json};
-use turnaround::ingest;
-use turnaround::model::{Body, GITHUB_HOST, Record, RepoDetails, RepoRef, Seen};
+use turnaround::testing::ingest;
+use turnaround::testing::model::{Body, GITHUB_HOST, Record, RepoDetails, RepoRef, Seen};
 
 use super::browser_settings::{picked, post, save, with_pulls};
 use super::history::{HOUR, hour, milestone, pull, stamp, time};

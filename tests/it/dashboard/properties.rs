@@ -3,7 +3,7 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
-use turnaround::model::Time;
+use turnaround::testing::model::Time;
 
 use super::history::{Item, Milestone, START, after, issue, milestone, pull, stamp, time};
 use super::site::{Repo, Site, TEAMS, assert_fits, numbers, rows};

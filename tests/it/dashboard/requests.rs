@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use turnaround::model::{Query, Time};
+use turnaround::testing::model::{Query, Time};
 
 use super::cases::load;
 use super::history::{START, after, stamp, time};

@@ -1,6 +1,6 @@
 //! The search field, and `q` on the list of pull requests.
 
-use turnaround::model::Query;
+use turnaround::testing::model::Query;
 
 use super::history::{hour, milestone, pull};
 use super::pages::{link_to, select};

@@ -1,7 +1,7 @@
 //! `turnaround.toml`.
 
 use serde_json::json;
-use turnaround::settings::Settings;
+use turnaround::testing::Settings;
 
 use super::history::{HOUR, pull};
 use super::site::{Site, assert_has, block_on, column};

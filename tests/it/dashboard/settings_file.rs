@@ -1,6 +1,6 @@
 //! What the settings file has set stays in force until a file or an admin says otherwise.
 
-use turnaround::ingest;
+use turnaround::testing::ingest;
 
 use super::browser_settings::{picked, post, save};
 use crate::support::{TestDb, eventually};

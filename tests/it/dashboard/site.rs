@@ -10,11 +10,8 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
 use tokio::runtime::Runtime;
-use turnaround::import::import;
-use turnaround::ingest;
-use turnaround::model::{self, Body, GITHUB_HOST, Record, RepoRef, Time};
-use turnaround::settings::Settings;
-use turnaround::web;
+use turnaround::testing::model::{self, Body, GITHUB_HOST, Record, RepoRef, Time};
+use turnaround::testing::{Settings, import, ingest, web};
 
 use super::history::{Item, Milestone, id_of, time};
 use crate::support::{TestDb, client, open_router};

@@ -1,10 +1,10 @@
 //! Repository backups.
 
 use serde_json::json;
-use turnaround::model::{
+use turnaround::testing::files::{Context, parse_repo};
+use turnaround::testing::model::{
     Body, Coverage, EventKind, ItemKind, Moment, RepoRef, Size, Tone, Verdict,
 };
-use turnaround::sources::files::{Context, parse_repo};
 
 use super::{BACKUP, at, backup, edited, read, read_as};
 

@@ -1,6 +1,6 @@
 //! Pages saved from a browser.
 
-use turnaround::model::{Coverage, EventKind, Moment, Size, Tone, Verdict};
+use turnaround::testing::model::{Coverage, EventKind, Moment, Size, Tone, Verdict};
 
 use super::{HTML, at, edited, read};
 

@@ -16,10 +16,11 @@ mod shapes;
 use std::io::Write;
 use std::ops::ControlFlow;
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::Value;
-use turnaround::model::{Account, Body, Event, EventKind, Header, Item, Record, Time};
-use turnaround::sources::files::{self, Context, Found, Inputs};
+use turnaround::testing::files::{self, Context, Found, Inputs};
+use turnaround::testing::model::{Account, Body, Event, EventKind, Header, Item, Record, Time};
 
 const BACKUP: &str = include_str!("fixtures/backup.json");
 const LISTS: &str = include_str!("fixtures/lists.json");

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use turnaround::model::Query;
+use turnaround::testing::model::Query;
 
 use crate::support::{TestDb, shared};
 use crate::sync::real::{changed_files, unpack};

@@ -1,8 +1,8 @@
 //! Replies of the REST API, as `gh api --paginate` saves them.
 
 use serde_json::{Value, json};
-use turnaround::model::{Coverage, ItemKind};
-use turnaround::sources::files::Context;
+use turnaround::testing::files::Context;
+use turnaround::testing::model::{Coverage, ItemKind};
 
 use super::{BACKUP, LISTS, at, edited, read, read_as};
 

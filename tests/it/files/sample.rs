@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 
 use chrono::{Datelike, TimeDelta};
-use turnaround::model::{Body, EventKind, GENERATED_HOST, ItemKind, known_bot};
-use turnaround::sources::sample::{self, Plan};
+use turnaround::testing::model::{Body, EventKind, GENERATED_HOST, ItemKind, known_bot};
+use turnaround::testing::sample::{self, Plan};
 
 use super::{Reading, at, read_path};
 use crate::support::TestDb;

@@ -1,7 +1,7 @@
 //! Pages saved as a table of links.
 
 use chrono::TimeDelta;
-use turnaround::model::{Body, EventKind, Moment, Verdict};
+use turnaround::testing::model::{Body, EventKind, Moment, Verdict};
 
 use super::{PAGE, Reading, at, edited, read};
 

@@ -1,7 +1,7 @@
 //! GraphQL edges, GH Archive hours and migration archives, and files with one bad entry.
 
 use serde_json::{Value, json};
-use turnaround::sources::files::{Context, parse_repo};
+use turnaround::testing::files::{Context, parse_repo};
 
 use super::{at, gzip, read, read_as};
 

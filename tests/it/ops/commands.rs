@@ -80,7 +80,8 @@ async fn either_signal_stops_the_server_cleanly_and_the_log_can_be_json() {
 async fn the_server_follows_its_settings_file_and_survives_a_mistake() {
     let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
     let file = folder.path().join("turnaround.toml");
-    let in_force = async || turnaround::ingest::settings(&test.db).await.unwrap().not_bots.clone();
+    let in_force =
+        async || turnaround::testing::ingest::settings(&test.db).await.unwrap().not_bots.clone();
     fs::write(&file, "not_bots = ['first']").unwrap();
     let server = test.cli().current_dir(folder.path()).serve().await;
     assert_eq!(in_force().await, ["first"]);

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use axum::http::{StatusCode, Uri};
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use ring::digest::{SHA256, digest};
 use tempfile::TempDir;
-use turnaround::store::embedded::{find_binaries, release_name};
+use turnaround::testing::embedded::{find_binaries, release_name};
 
 use super::fixtures::{DataDir, History};
 use crate::support::Cli;

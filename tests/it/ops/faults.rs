@@ -6,7 +6,9 @@ use nix::sys::signal::Signal;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use super::fixtures::{Contents, DataDir, History, contents, packs_are_true, pull_count, reports};
+use super::fixtures::{
+    Contents, DataDir, History, contents, parts_are_stamped, pull_count, reports,
+};
 use super::postgres::Postgres;
 use crate::support::{TestDb, cli, eventually};
 use crate::sync::story::{REPO, Story};
@@ -68,10 +70,10 @@ async fn after_kill_9_every_pull_request_is_whole_or_absent_and_a_rerun_complete
         for (key, digest) in &stored {
             assert_eq!(Some(digest), clean.get(key), "{key:?} after killing the {victim}");
         }
-        assert!(packs_are_true(&db).await, "after killing the {victim}");
+        assert!(parts_are_stamped(&db).await, "after killing the {victim}");
         history.import(data.cli()).run().await.success();
         assert!(contents(&db).await == clean, "the rerun after killing the {victim} differs");
-        assert!(packs_are_true(&db).await, "after the rerun");
+        assert!(parts_are_stamped(&db).await, "after the rerun");
         let empty = "DROP SCHEMA public CASCADE; CREATE SCHEMA public";
         sqlx::raw_sql(empty).execute(db.primary()).await.unwrap();
     }
@@ -102,7 +104,7 @@ async fn two_imports_at_once_beside_a_server_give_the_clean_result() {
     assert_eq!((new, pull_count(&server).await), (PULLS / 2, u64::from(PULLS / 2)));
     let (db, _server) = data.join().await;
     assert!(contents(&db).await == clean);
-    assert!(packs_are_true(&db).await);
+    assert!(parts_are_stamped(&db).await);
 }
 
 #[tokio::test]

@@ -9,8 +9,8 @@ use nix::unistd::Pid;
 use serde_json::Value;
 use sqlx::{Connection, PgConnection};
 use tempfile::{NamedTempFile, TempDir};
-use turnaround::store::db::Db;
-use turnaround::store::embedded::Embedded;
+use turnaround::testing::Db;
+use turnaround::testing::embedded::Embedded;
 
 use crate::support::{BINARY, Cli, Server, TestDb, cli, eventually};
 use crate::sync::story::Story;
@@ -99,15 +99,7 @@ impl Drop for DataDir {
 pub type Contents = BTreeMap<(String, i32), String>;
 
 pub async fn contents(db: &Db) -> Contents {
-    let tables = [
-        "items",
-        "events",
-        "pull_facts",
-        "review_facts",
-        "comment_facts",
-        "request_facts",
-        "milestone_facts",
-    ];
+    let tables = ["items", "events", "item_facts", "pull_facts", "review_facts", "request_facts"];
     let rows = tables.map(|table| {
         format!("SELECT repo_id, number, (to_jsonb(t) - 'repo_id')::text FROM {table} t")
     });
@@ -123,18 +115,10 @@ pub async fn contents(db: &Db) -> Contents {
     rows.into_iter().map(|(repo, number, digest)| ((repo, number), digest)).collect()
 }
 
-/// Whether each pack that is there holds its facts, and the milestones' counts are true.
-pub async fn packs_are_true(db: &Db) -> bool {
-    let sql = "
-        WITH facts AS (
-            SELECT repo_id, date_bin('720 hours', at, 'epoch') AS starts_at, number / 256 AS part,
-                sum(length(packed)) AS bytes
-            FROM review_facts GROUP BY 1, 2, 3)
-        SELECT NOT EXISTS (
-                SELECT FROM facts FULL JOIN packs USING (repo_id, starts_at, part)
-                WHERE packs.repo_id IS NULL OR length(reviews) <> coalesce(bytes, 0))
-            AND (SELECT coalesce(sum(open + closed), 0) FROM milestone_counts)
-                = (SELECT count(*) FROM milestone_facts WHERE left_at IS NULL)";
+/// Whether a server would find every stored item.
+pub async fn parts_are_stamped(db: &Db) -> bool {
+    let sql = "SELECT NOT EXISTS (
+        SELECT repo_id, number / 1024 FROM items EXCEPT SELECT repo_id, part FROM part_stamps)";
     let mut connection = PgConnection::connect_with(&db.primary().connect_options()).await.unwrap();
     sqlx::query_scalar(sql).fetch_one(&mut connection).await.unwrap()
 }
@@ -146,7 +130,7 @@ pub async fn reports(server: &Server) -> BTreeMap<String, Value> {
         let path = format!("/api/v1/{report}?range=all&as_of=2026-06-02T00:00:00Z");
         replies.insert(path.clone(), server.json(&path).await);
     }
-    // These two do not move with the clock, and without `as_of` they come from the packs.
+    // These two do not move with the clock, so they can be asked without `as_of`.
     for report in ["time-to-merge", "bots"] {
         let path = format!("/api/v1/{report}?from=2021-01-01&to=2026-06-02");
         replies.insert(path.clone(), server.json(&path).await);
@@ -208,7 +192,7 @@ pub async fn add_setting(server: &Server, page: &str, section: &str, fields: &[(
     let form = server.text(&format!("/settings/{page}?edit={section}")).await;
     let selector = scraper::Selector::parse(&format!("#{section} [name=version]")).unwrap();
     let form = scraper::Html::parse_document(&form);
-    let version = form.select(&selector).last().and_then(|input| input.attr("value"));
+    let version = form.select(&selector).next_back().and_then(|input| input.attr("value"));
     let fixed =
         [("section", section), ("action", "save"), ("version", version.unwrap_or_default())];
     let request = server.request(reqwest::Method::POST, &format!("/settings/{page}"));

@@ -8,7 +8,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, geteuid};
 use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
-use turnaround::store::embedded::find_binaries;
+use turnaround::testing::embedded::find_binaries;
 
 use crate::support::eventually;
 

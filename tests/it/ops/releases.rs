@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use sqlx::AssertSqlSafe;
-use turnaround::store::db::Db;
+use turnaround::testing::Db;
 
 use crate::support::{Server, TestDb};
 

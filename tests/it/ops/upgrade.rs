@@ -1,16 +1,16 @@
 //! A database from before the newest migrations.
 
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
-use turnaround::store::embedded::Embedded;
+use turnaround::testing::embedded::Embedded;
 
 use super::fixtures::{DataDir, History, contents, reports};
 use super::releases::load_database;
 use crate::support::{BINARY, TestDb};
 
-const BEFORE_PACKS: i64 = 5;
+const EARLY_MIGRATION: i64 = 5;
 
 #[tokio::test]
-async fn a_database_from_before_packs_gives_the_same_reports() {
+async fn an_early_database_gives_the_same_reports() {
     let (test, history) = tokio::join!(TestDb::new(), History::generate(60));
     history.import(test.cli()).run().await.success();
     let stored = contents(&test.db).await;
@@ -23,14 +23,13 @@ async fn a_database_from_before_packs_gives_the_same_reports() {
     let answers = reports(&test.cli().serve().await).await;
 
     run("ALTER SCHEMA public RENAME TO newer; CREATE SCHEMA public".into()).await.unwrap();
-    sqlx::migrate!().run_to(BEFORE_PACKS, test.db.primary()).await.unwrap();
+    sqlx::migrate!().run_to(EARLY_MIGRATION, test.db.primary()).await.unwrap();
     run("DELETE FROM state; DELETE FROM actors".into()).await.unwrap();
-    let tables = "state repos repo_names actors actor_logins teams milestones items events \
-                  pull_facts review_facts milestone_facts";
+    let tables = "state repos repo_names actors actor_logins teams milestones items events";
     for table in tables.split_whitespace() {
         let copy = format!(
             "INSERT INTO {table} SELECT old.* FROM newer.{table} t,
-                 jsonb_populate_record(NULL::{table}, to_jsonb(t)) old"
+                 jsonb_populate_record(NULL::{table}, to_jsonb(t) || '{{\"version\": 1}}') old"
         );
         run(copy).await.unwrap();
     }
@@ -55,9 +54,9 @@ async fn a_database_from_before_packs_gives_the_same_reports() {
 async fn a_database_that_a_newer_release_wrote_is_neither_read_nor_written() {
     let history = History::generate(20).await;
     for upgrade in [
-        "UPDATE state SET facts_version = facts_version + 1, version = version + 1",
+        "UPDATE state SET facts_version = facts_version + 1, stamp = new_stamp()",
         "INSERT INTO _sqlx_migrations VALUES (9999, 'later', now(), true, '', 0);
-         UPDATE state SET version = version + 1",
+         UPDATE state SET stamp = new_stamp()",
     ] {
         let test = TestDb::new().await;
         let running = test.cli().arg(&history.path).serve().await;

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tokio::sync::OnceCell;
-use turnaround::store::db::Db;
-use turnaround::store::embedded::Embedded;
+use turnaround::testing::Db;
+use turnaround::testing::embedded::Embedded;
 
 use super::{BINARY, Cli, cli};
 

@@ -3,16 +3,16 @@
 use nix::sys::signal::Signal;
 use reqwest::{Client, Method, RequestBuilder, Response};
 use serde_json::Value;
-use turnaround::secrets::Secrets;
-use turnaround::web::App;
-use turnaround::web::access::Gate;
+use turnaround::testing::web::App;
+use turnaround::testing::{Gate, Secrets};
 
 use super::{Output, PATIENCE, Process, eventually};
 
 /// A client that uses no proxy and follows no redirect.
 pub fn client() -> Client {
-    let builder =
-        turnaround::http::client_builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    let builder = turnaround::testing::client_builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none());
     // Tests speak plain HTTP, and loading the system's certificates is slow.
     builder.tls_certs_only([]).timeout(PATIENCE).build().unwrap()
 }
@@ -22,7 +22,7 @@ pub async fn open_router(app: App) -> axum::Router {
     let address = ([127, 0, 0, 1], 0).into();
     let gate = Gate::new(&Default::default(), address, None, false, Secrets::only([])).unwrap();
     gate.refresh(&app.db).await.unwrap();
-    turnaround::web::router(app, gate)
+    turnaround::testing::web::router(app, gate)
 }
 
 /// Dropping it kills the server.

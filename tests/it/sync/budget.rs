@@ -425,7 +425,7 @@ async fn a_survey_finds_a_change_and_a_finished_check_without_asking_each_reposi
     company.publish(1, 0);
     company
         .simulation
-        .until("SELECT EXISTS (SELECT FROM comment_facts)", TimeDelta::minutes(2))
+        .until("SELECT EXISTS (SELECT FROM events WHERE kind = 'commented')", TimeDelta::minutes(2))
         .await;
 
     company.repos[2][0].runs[0]["conclusion"] = "failure".into();

@@ -182,7 +182,7 @@ async fn a_check_run_rewrites_no_pull_request_and_survives_an_export() {
     let server = without_token(rig.cli()).arg(REPO).serve().await;
     let writers = async || {
         let sql = "SELECT array_agg(xmin::text) FROM (SELECT xmin FROM items UNION ALL
-                   SELECT xmin FROM pull_facts UNION ALL SELECT xmin FROM events UNION ALL SELECT xmin FROM packs) rows";
+                   SELECT xmin FROM pull_facts UNION ALL SELECT xmin FROM events UNION ALL SELECT xmin FROM item_facts) rows";
         sqlx::query_scalar::<_, Vec<String>>(sql).fetch_one(rig.test.db.primary()).await.unwrap()
     };
     let mut before = None;

@@ -54,18 +54,38 @@ impl Rig {
         sqlx::query_scalar(sql).fetch_one(self.test.db.primary()).await.unwrap()
     }
 
+    /// How many pull requests come from a source that cannot tell when they were drafts.
+    async fn drafts_unknown(&self) -> usize {
+        let (server, mut unknown) = (self.test.cli().serve().await, 0);
+        let list = server.json("/api/v1/pulls?range=all&bots=include&limit=1000").await;
+        for pull in list["pulls"].as_array().unwrap() {
+            let path = format!(
+                "/api/v1/repos/{}/pulls/{}",
+                pull["repo"].as_str().unwrap(),
+                pull["number"]
+            );
+            unknown += usize::from(server.json(&path).await["drafts_known"] != true);
+        }
+        unknown
+    }
+
     /// The other road to the same history: files, through the REST decoders.
     async fn assert_holds(&self, stories: &[Story]) {
         let (other, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
-        let backups = Vec::from_iter(stories.iter().cloned().map(Value::from));
+        let mut backups = Vec::from_iter(stories.iter().cloned().map(Value::from));
+        // What the fake answers where a story says nothing.
+        for pull in backups.iter_mut().filter_map(|backup| backup.get_mut("pull")) {
+            pull["head"]["ref"] = pull["head"]["ref"].as_str().unwrap_or("change").into();
+            pull["author_association"] =
+                pull["author_association"].as_str().unwrap_or("MEMBER").into();
+        }
         let file = save(folder.path(), "history.json", &backups.into());
         other.cli().arg("import").arg(file).run().await.success();
         assert_same(&rows(&self.test, FACTS).await, &rows(&other, FACTS).await, "sync and import");
     }
 }
 
-const FACTS: &[&str] =
-    &["pull_facts", "review_facts", "comment_facts", "request_facts", "milestone_facts"];
+const FACTS: &[&str] = &["pull_facts", "review_facts", "request_facts", "item_facts"];
 const TRUTH: &[&str] = &["items", "events", "actors"];
 
 /// Every row, without what depends on when or in which database it was written.

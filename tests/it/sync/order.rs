@@ -4,7 +4,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
-use turnaround::model::Time;
+use turnaround::testing::model::Time;
 
 use super::story::{REPO, Story, life, repo_id};
 use super::webhooks::{deliver, last_delivery, without_token};

@@ -159,7 +159,8 @@ async fn token_without_team_scope_or_contents_still_reads_the_rest() {
         rig.count("request_facts WHERE outcome = 'answered' AND response = 2 * 3600").await,
         1
     );
-    assert_eq!(rig.count("pull_facts WHERE drafts_known AND first_response = 3 * 3600").await, 1);
+    assert_eq!(rig.count("pull_facts WHERE first_response = 3 * 3600").await, 1);
+    assert_eq!(rig.drafts_unknown().await, 0);
 
     // With a better token the notes go, and the request gets its team.
     rig.github.change(|world| (world.scopes, world.hides_commits) = (vec!["read:org"], false));

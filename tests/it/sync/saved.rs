@@ -1,8 +1,8 @@
 //! GraphQL replies and `gh` output that people saved.
 
 use serde_json::{Value, json};
-use turnaround::model::{ApprovalPatterns, Body, Coverage, EventKind, Time};
-use turnaround::sources::graphql;
+use turnaround::testing::graphql;
+use turnaround::testing::model::{ApprovalPatterns, Body, Coverage, EventKind, Time};
 
 use super::order::as_gh;
 use super::story::{Story, hour};
@@ -99,7 +99,8 @@ async fn ghs_output_is_read_with_its_bots_and_ghosts_or_refused_with_advice() {
     pulls[2]["author"] = json!({ "is_bot": true, "login": "app/" });
     (pulls[1]["number"], pulls[2]["number"]) = (2.0.into(), "3".into());
     import(json!(pulls)).await.success();
-    assert_eq!(rig.count("pull_facts WHERE lifetime = 5 * 3600 AND NOT drafts_known").await, 3);
+    assert_eq!(rig.count("pull_facts WHERE lifetime = 5 * 3600").await, 3);
+    assert_eq!(rig.drafts_unknown().await, 3);
     assert_eq!(rig.count("pull_facts WHERE author_is_bot AND number = 2").await, 1);
     assert_eq!(rig.count("pull_facts WHERE author_id = 0 AND NOT author_is_bot").await, 1);
     assert_eq!(rig.count("actors WHERE login = 'some-helper[bot]'").await, 1);
@@ -146,7 +147,7 @@ async fn mathlibs_replies_are_read_and_its_error_replies_refused() {
     assert_eq!(rig.count("pull_facts WHERE state = 'merged'").await, 4 + 67);
     assert_eq!(rig.count("events WHERE kind = 'reviewed'").await, 317);
     assert_eq!(rig.count("events WHERE verdict = 'approved'").await, 58);
-    assert_eq!(rig.count("pull_facts WHERE NOT drafts_known").await, 3);
+    assert_eq!(rig.drafts_unknown().await, 3);
     assert_eq!(rig.count("actors WHERE login = 'github-actions[bot]' AND role = 'ci'").await, 1);
 
     let undated = rig.cli().arg("import").arg(shared("data/gh-pr-list.json")).run().await.failure();

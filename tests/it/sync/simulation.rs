@@ -8,11 +8,7 @@ use std::sync::Arc;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::Value;
 use sqlx::AssertSqlSafe;
-use turnaround::secrets::Secrets;
-use turnaround::sources::clock::simulated;
-use turnaround::sources::github::webhook::Delivery;
-use turnaround::store::db::Db;
-use turnaround::sync::{Stepped, deliveries, status};
+use turnaround::testing::{Db, Delivery, Secrets, Stepped, deliveries, simulated, status};
 
 use super::Rig;
 use super::fake::{SimulatedClock, TOKEN};
@@ -96,7 +92,7 @@ impl Simulation {
     /// What `/api/v1/status` would answer.
     pub async fn status(&self) -> Value {
         let clock = self.clock.clone();
-        let status = simulated(Arc::new(move || clock.now()), status::status(&self.db, |_| true));
+        let status = simulated(Arc::new(move || clock.now()), status(&self.db, |_| true));
         serde_json::to_value(status.await.unwrap()).unwrap()
     }
 }

@@ -1,9 +1,11 @@
 //! Parses HTML within limits, and finds things in it.
 
 use html5ever::tendril::TendrilSink;
-use scraper::{CaseSensitivity::CaseSensitive, ElementRef, Html, HtmlTreeSink, Selector};
+use scraper::CaseSensitivity::CaseSensitive;
+use scraper::{ElementRef, Html, HtmlTreeSink, Selector};
 
-use crate::sources::files::{Fault, Position, limits, page::squeezed};
+use crate::sources::files::page::squeezed;
+use crate::sources::files::{Fault, Position, limits};
 
 /// Small, because a few bytes of misnested tags can make hundreds of elements.
 const STEP_BYTES: usize = 1024;
@@ -20,7 +22,7 @@ macro_rules! css {
 pub(super) use css;
 
 /// Parsing slows with the square of the depth, so the limits are checked as it goes.
-pub fn parse(text: &str) -> Result<Html, Fault> {
+pub(super) fn parse(text: &str) -> Result<Html, Fault> {
     let sink = HtmlTreeSink::new(Html::new_document());
     let mut parser = html5ever::parse_document(sink, Default::default());
     let mut done = 0;
@@ -40,29 +42,29 @@ pub fn parse(text: &str) -> Result<Html, Fault> {
     Ok(parser.finish())
 }
 
-pub fn first<'a>(scope: ElementRef<'a>, selector: &Selector) -> Option<ElementRef<'a>> {
+pub(super) fn first<'a>(scope: ElementRef<'a>, selector: &Selector) -> Option<ElementRef<'a>> {
     scope.select(selector).next()
 }
 
-pub fn text(element: ElementRef<'_>) -> String {
+pub(super) fn text(element: ElementRef<'_>) -> String {
     squeezed(element.text())
 }
 
-pub fn has_class(element: ElementRef<'_>, class: &str) -> bool {
+pub(super) fn has_class(element: ElementRef<'_>, class: &str) -> bool {
     element.value().has_class(class, CaseSensitive)
 }
 
 /// The elements around this one, nearest first.
-pub fn around(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
+pub(super) fn around(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
     element.ancestors().filter_map(ElementRef::wrap)
 }
 
 /// Whether it is part of something that a user wrote, and so may say anything.
-pub fn is_in_comment(element: ElementRef<'_>) -> bool {
+pub(super) fn is_in_comment(element: ElementRef<'_>) -> bool {
     around(element).any(|outer| has_class(outer, "comment-body"))
 }
 
-pub fn meta<'a>(root: ElementRef<'a>, name: &str) -> Option<&'a str> {
+pub(super) fn meta<'a>(root: ElementRef<'a>, name: &str) -> Option<&'a str> {
     let is_it = |tag: &ElementRef<'_>| tag.attr("name").or(tag.attr("property")) == Some(name);
     root.select(css!("meta")).find(is_it)?.attr("content")
 }

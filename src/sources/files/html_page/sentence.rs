@@ -47,7 +47,7 @@ pub(super) struct Sentence {
 
 impl Sentence {
     /// The line that ends at this link around a time.
-    pub fn before(time: ElementRef<'_>, links: &Links) -> Self {
+    pub(super) fn before(time: ElementRef<'_>, links: &Links) -> Self {
         let is_line = |outer: &ElementRef<'_>| {
             matches!(outer.value().name(), "h3" | "h4")
                 || dom::has_class(*outer, "TimelineItem-body")
@@ -82,7 +82,7 @@ impl Sentence {
         self.objects.first().map_or("", |object| &object.words)
     }
 
-    pub fn verdict(&self) -> Option<Verdict> {
+    pub(super) fn verdict(&self) -> Option<Verdict> {
         match self.verb().trim_start_matches("previously ") {
             verb if verb.starts_with("approved") => Some(Verdict::Approved),
             "requested changes" | "suggested changes" => Some(Verdict::ChangesRequested),
@@ -92,7 +92,7 @@ impl Sentence {
     }
 
     /// None for a line about something that is not kept.
-    pub fn events(&self, at: Moment) -> Vec<Event<Account>> {
+    pub(super) fn events(&self, at: Moment) -> Vec<Event<Account>> {
         let event = |kind| Event::new(kind, at, self.actor.clone());
         let find = |verbs: &[(&str, EventKind)]| {
             verbs.iter().find(|(verb, _)| self.verb().starts_with(verb)).map(|(_, kind)| *kind)

@@ -21,7 +21,7 @@ pub(super) struct Timeline {
 }
 
 impl Timeline {
-    pub fn read(
+    pub(super) fn read(
         discussion: ElementRef<'_>,
         links: &Links,
         patterns: &ApprovalPatterns,

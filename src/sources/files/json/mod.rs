@@ -8,21 +8,17 @@ use std::io::{self, Read, Seek};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use self::{objects::Objects, shape::Shape};
-use super::{
-    Context, Fault, Found, Position, Text,
-    feed::FeedEvent,
-    limits,
-    loose::{Loose, listed_issue},
-    migration::MigratedPull,
-    output::Output,
-    rest::{self, Attached, Backup, BackupState, Entry, Tolerant},
-    scalars::List,
-};
-use crate::{
-    model::{Body, ItemKind, Record},
-    sources::graphql,
-};
+use self::objects::Objects;
+use self::shape::Shape;
+use super::feed::FeedEvent;
+use super::loose::{Loose, listed_issue};
+use super::migration::MigratedPull;
+use super::output::Output;
+use super::rest::{self, Attached, Backup, BackupState, Entry, Tolerant};
+use super::scalars::List;
+use super::{Context, Fault, Found, Position, Text, limits};
+use crate::model::{Body, ItemKind, Record};
+use crate::sources::graphql;
 
 const FOREIGN: &str = "not GitHub's JSON: expected a pull request, issue, review, comment, event, \
                        milestone, changed file or check, a backup of one, or a GraphQL reply";

@@ -40,7 +40,7 @@ pub(super) struct Objects<'a> {
 }
 
 impl<'a> Objects<'a> {
-    pub fn new(input: &'a mut dyn Read) -> Self {
+    pub(super) fn new(input: &'a mut dyn Read) -> Self {
         Self {
             input,
             buffer: Vec::new(),
@@ -56,7 +56,7 @@ impl<'a> Objects<'a> {
     }
 
     /// Moves to the start of the next object. Returns false at the end of the input.
-    pub fn seek(&mut self) -> Result<bool, Fault> {
+    pub(super) fn seek(&mut self) -> Result<bool, Fault> {
         loop {
             if self.pending().len() < BYTE_ORDER_MARK.len() {
                 self.fill()?;
@@ -102,12 +102,12 @@ impl<'a> Objects<'a> {
 
     /// What has been read and not used. After [`Self::seek`] it starts with an object, but may
     /// not hold all of it.
-    pub fn pending(&self) -> &[u8] {
+    pub(super) fn pending(&self) -> &[u8] {
         &self.buffer[self.used..]
     }
 
     /// Reads until the current object is all there, and returns its length.
-    pub fn complete(&mut self) -> Result<usize, Fault> {
+    pub(super) fn complete(&mut self) -> Result<usize, Fault> {
         let (mut length, mut depth) = (0, 0);
         let (mut in_string, mut escaped) = (false, false);
         loop {
@@ -148,7 +148,7 @@ impl<'a> Objects<'a> {
 
     /// Moves past what caused a fault, if its end can be told: a value in an array that is no
     /// object, or one line of JSON Lines.
-    pub fn skip_entry(&mut self) -> bool {
+    pub(super) fn skip_entry(&mut self) -> bool {
         let text = self.pending();
         let length = if self.open_arrays > 0 {
             let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
@@ -166,24 +166,24 @@ impl<'a> Objects<'a> {
     }
 
     /// Moves past a value of this length.
-    pub fn advance(&mut self, length: usize) {
+    pub(super) fn advance(&mut self, length: usize) {
         self.is_json_lines = self.open_arrays == 0 && !self.pending()[..length].contains(&b'\n');
         self.used += length;
         self.expect = if self.open_arrays > 0 { Expect::CommaOrEnd } else { Expect::Value };
     }
 
     /// Everything from the current object on.
-    pub fn remainder(&mut self) -> impl Read {
+    pub(super) fn remainder(&mut self) -> impl Read {
         (&self.buffer[self.used..]).chain(&mut *self.input)
     }
 
     /// A fault at the start of the current object.
-    pub fn fault(&self, cause: impl Into<String>) -> Fault {
+    pub(super) fn fault(&self, cause: impl Into<String>) -> Fault {
         Fault::at(self.position(0), cause)
     }
 
     /// Places an error from parsing [`Self::pending`] in the whole file.
-    pub fn locate(&self, error: &serde_json::Error) -> Fault {
+    pub(super) fn locate(&self, error: &serde_json::Error) -> Fault {
         let (line, column) = (error.line() as u64, error.column() as u64);
         let message = error.to_string();
         let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);

@@ -7,13 +7,13 @@ use crate::sources::address::{Address, is_name};
 
 /// The pull request that a page shows.
 #[derive(Debug, Clone)]
-pub struct Place {
+pub(crate) struct Place {
     pub repo: RepoRef,
     pub number: i32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Target {
+pub(crate) enum Target {
     Account(Account),
     Team(String),
     /// A place in this page's timeline.
@@ -35,7 +35,7 @@ pub enum Target {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Anchor {
+pub(crate) enum Anchor {
     Top,
     Opening,
     Comment(i64),
@@ -47,7 +47,7 @@ pub enum Anchor {
 }
 
 impl Anchor {
-    pub fn parse(fragment: &str) -> Option<Self> {
+    pub(crate) fn parse(fragment: &str) -> Option<Self> {
         let id =
             |prefix: &str| fragment.strip_prefix(prefix)?.parse::<i64>().ok().filter(|&id| id > 0);
         let is_aside = fragment.starts_with("ref-") || fragment.starts_with("commits-pushed-");
@@ -64,14 +64,14 @@ impl Anchor {
 
 impl Place {
     /// The pull request whose conversation is at this URL.
-    pub fn of(url: &str) -> Option<Self> {
+    pub(crate) fn of(url: &str) -> Option<Self> {
         let address = Address::parse(url)?;
         let (kind, number) = address.item()?;
         (kind == ItemKind::Pull).then(|| Self { repo: address.repo(), number })
     }
 
     /// Takes the repository's id from the page's meta tags, if they are about this repository.
-    pub fn identify<'a>(&mut self, meta: impl Fn(&str) -> Option<&'a str>) {
+    pub(crate) fn identify<'a>(&mut self, meta: impl Fn(&str) -> Option<&'a str>) {
         let name = meta("octolytics-dimension-repository_nwo");
         if name.is_none_or(|name| name.eq_ignore_ascii_case(&self.repo.name)) {
             let id = meta("octolytics-dimension-repository_id").and_then(|id| id.parse().ok());
@@ -79,12 +79,12 @@ impl Place {
         }
     }
 
-    pub fn owner(&self) -> &str {
+    pub(crate) fn owner(&self) -> &str {
         self.repo.name.split('/').next().unwrap_or_default()
     }
 
     /// Reads an absolute URL, or one that starts with `/` or `#`.
-    pub fn target(&self, url: &str) -> Target {
+    pub(crate) fn target(&self, url: &str) -> Target {
         self.known_target(url).unwrap_or(Target::Other)
     }
 

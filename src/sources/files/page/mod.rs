@@ -56,23 +56,23 @@ pub(super) struct Sidebar {
 
 impl Page {
     /// The last time at which the page is sure to have been true.
-    pub fn updated_at(&self) -> Time {
+    pub(super) fn updated_at(&self) -> Time {
         self.events.iter().map(|event| event.at.earliest).fold(self.opened.earliest, Time::max)
     }
 
-    pub fn merge(&self) -> Option<&Event<Account>> {
+    pub(super) fn merge(&self) -> Option<&Event<Account>> {
         self.events.iter().rfind(|event| event.kind == EventKind::Merged)
     }
 
     /// The merge, or the close that was never undone.
-    pub fn end(&self) -> Option<Moment> {
+    pub(super) fn end(&self) -> Option<Moment> {
         let toggles =
             |e: &&Event<Account>| matches!(e.kind, EventKind::Closed | EventKind::Reopened);
         let close = self.events.iter().rfind(toggles).filter(|e| e.kind == EventKind::Closed);
         self.merge().or(close).map(|event| event.at)
     }
 
-    pub fn into_records(self, coverage: Coverage, patterns: Option<i64>) -> Vec<Record> {
+    pub(super) fn into_records(self, coverage: Coverage, patterns: Option<i64>) -> Vec<Record> {
         let updated = self.updated_at();
         let mut header = Header::new(self.author.clone(), self.opened, &self.title, updated);
         header.closed.value = self.end();

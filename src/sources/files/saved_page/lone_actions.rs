@@ -10,7 +10,7 @@ const READ_AS_REOPENED: &str = "read as closed and then reopened; if it is close
                                 a source that keeps verbs";
 
 /// Gives a kind to each of `lone` that the rest of the page explains. Returns any doubt.
-pub fn settle(
+pub(super) fn settle(
     events: &mut [Event<Account>],
     lone: &[usize],
     commits: &[(usize, String)],

@@ -5,7 +5,7 @@ use chrono::{NaiveDate, NaiveDateTime};
 use crate::model::Moment;
 use crate::sources::files::page::squeezed;
 
-pub struct Row<'a> {
+pub(super) struct Row<'a> {
     /// Empty for a picture, such as an avatar.
     pub text: String,
     pub url: &'a str,
@@ -13,7 +13,7 @@ pub struct Row<'a> {
 }
 
 /// The rows that are links. Their text may span lines and hold bars, so the URL is found first.
-pub fn links(text: &str, first_line: usize) -> impl Iterator<Item = Row<'_>> {
+pub(super) fn links(text: &str, first_line: usize) -> impl Iterator<Item = Row<'_>> {
     let mut unfinished: Vec<&str> = Vec::new();
     text.lines().zip(first_line..).filter_map(move |(line, number)| {
         let line = line.trim();
@@ -36,13 +36,13 @@ pub fn links(text: &str, first_line: usize) -> impl Iterator<Item = Row<'_>> {
     })
 }
 
-pub fn ends_inside_a_row(text: &str) -> bool {
+pub(super) fn ends_inside_a_row(text: &str) -> bool {
     let last = text.trim_end().lines().next_back().unwrap_or_default();
     last == "|" || last.starts_with('|') && !last.ends_with('|')
 }
 
 /// A meta tag's value. The description comes early and can hold anything, so the last counts.
-pub fn meta<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+pub(super) fn meta<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let head = text.split_once("#start-of-content").map_or(text, |(head, _)| head);
     head.lines().rev().find_map(|line| {
         let (key, value) = line.trim().strip_prefix('|')?.strip_suffix('|')?.split_once('|')?;
@@ -51,7 +51,7 @@ pub fn meta<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 }
 
 /// Reads `Aug 18, 2026` or `August 18, 2026 22:20`.
-pub fn date(text: &str) -> Option<Moment> {
+pub(super) fn date(text: &str) -> Option<Moment> {
     match NaiveDateTime::parse_from_str(text, "%B %d, %Y %H:%M") {
         Ok(minute) => Some(Moment::minute(minute.and_utc())),
         Err(_) => NaiveDate::parse_from_str(text, "%B %d, %Y").ok().map(Moment::day),

@@ -31,7 +31,7 @@ struct TimelineDecoder<'a> {
 }
 
 impl Timeline {
-    pub fn read(links: &[Link<'_>], place: &Place, hints: &Hints) -> Result<Self, Fault> {
+    pub(super) fn read(links: &[Link<'_>], place: &Place, hints: &Hints) -> Result<Self, Fault> {
         let mut decoder = TimelineDecoder {
             place,
             hints,

@@ -24,7 +24,7 @@ pub(super) struct Extras {
 }
 
 /// An earlier merge, which a later pull request may undo or repeat.
-pub struct Original {
+pub(crate) struct Original {
     pub number: i32,
     pub title: String,
     pub merged_at: i64,

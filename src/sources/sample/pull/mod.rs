@@ -3,14 +3,17 @@
 mod code;
 mod review;
 
-pub use self::code::Original;
+pub(super) use self::code::Original;
 use super::clock::{DAY, HOUR, MINUTE, WEEK, time};
+use super::dice::Dice;
 use super::lines::{
     Base, Change, Detail, Entry, Identity, Item, Label, Line, LineComment, MilestoneName, Object,
     Signature,
 };
+use super::milestones::Release;
+use super::repo::Repo;
 use super::staff::{Member, Staff, Team};
-use super::{Plan, dice::Dice, milestones::Release, repo::Repo, words};
+use super::{Plan, words};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Source {
@@ -22,7 +25,7 @@ enum Source {
 
 /// Who opens a pull request, and when.
 #[derive(Clone, Copy)]
-pub struct Opening<'a> {
+pub(super) struct Opening<'a> {
     pub at: i64,
     source: Source,
     author: &'a Member,
@@ -34,7 +37,13 @@ pub struct Opening<'a> {
 }
 
 impl<'a> Opening<'a> {
-    pub fn draw(plan: &Plan, staff: &'a Staff, repo: &Repo, week: i64, dice: &mut Dice) -> Self {
+    pub(super) fn draw(
+        plan: &Plan,
+        staff: &'a Staff,
+        repo: &Repo,
+        week: i64,
+        dice: &mut Dice,
+    ) -> Self {
         let team = repo.owners(staff, dice);
         let is_visitor = dice.chance(0.08);
         let home = if is_visitor { &staff.teams[dice.index(staff.teams.len())] } else { team };
@@ -59,7 +68,7 @@ impl<'a> Opening<'a> {
     }
 }
 
-pub struct Story<'a, 'd> {
+pub(super) struct Story<'a, 'd> {
     plan: &'a Plan,
     staff: &'a Staff,
     repo: &'a Repo,
@@ -76,7 +85,7 @@ pub struct Story<'a, 'd> {
 }
 
 impl<'a, 'd> Story<'a, 'd> {
-    pub fn tell(
+    pub(super) fn tell(
         plan: &'a Plan,
         staff: &'a Staff,
         repo: &'a Repo,
@@ -201,7 +210,7 @@ impl<'a, 'd> Story<'a, 'd> {
     }
 
     /// Puts it into the release, or not. One that the release would not wait for stays out.
-    pub fn joins(&mut self, release: &'a Release) -> bool {
+    pub(super) fn joins(&mut self, release: &'a Release) -> bool {
         let ends_in_time = self.now <= release.waits_until(self.opening.at);
         let joins = ends_in_time && !self.is_routine() && self.dice.chance(0.22);
         if joins {
@@ -212,7 +221,7 @@ impl<'a, 'd> Story<'a, 'd> {
         joins
     }
 
-    pub fn is_closed(&self) -> bool {
+    pub(super) fn is_closed(&self) -> bool {
         self.last_of(&["closed", "reopened"]).is_some_and(|entry| entry.event == "closed")
     }
 
@@ -221,7 +230,7 @@ impl<'a, 'd> Story<'a, 'd> {
         happened.filter(|entry| kinds.contains(&entry.event)).max_by_key(|entry| entry.at)
     }
 
-    pub fn into_line(mut self, number: i32, earlier: &mut Vec<Original>) -> Line<'a> {
+    pub(super) fn into_line(mut self, number: i32, earlier: &mut Vec<Original>) -> Line<'a> {
         let deletions = (self.lines as f64 * self.dice.fraction() * 0.6) as i64;
         let base = if self.dice.chance(0.06) { "stable" } else { "main" };
         let extras = self.extras(number, base, earlier);

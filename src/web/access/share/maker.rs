@@ -34,7 +34,7 @@ impl From<Option<bool>> for Answer {
     }
 }
 
-pub async fn has_access(app: &App, sign_in: Arc<SignIn>, link: &Link) -> bool {
+pub(super) async fn has_access(app: &App, sign_in: Arc<SignIn>, link: &Link) -> bool {
     let rechecks = link.repo_ids.len().div_ceil(REPOS_PER_RECHECK).max(1);
     let interval = sign_in.policy.recheck * rechecks as u32;
     if link.asked_at + interval > chrono::Utc::now() {

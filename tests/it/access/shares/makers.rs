@@ -87,7 +87,7 @@ async fn a_shared_board_says_what_it_leaves_out_and_its_maker_can_add_that() {
     let ines = sign_in(&server, "ines").await;
     let board = pin(&server, &ines, "Standup").await;
     let made = ines.post(&server, &format!("{board}/share"), &[]).await;
-    let link = header(&made, "location").replace("s?new=", "d/");
+    let link = header(&made, "location").replace("boards?new=", "shared/");
     let own_page = async |path: &str| ines.get(&server, path).await.text().await.unwrap();
     assert!(!own_page(&board).await.contains("update_links"));
 

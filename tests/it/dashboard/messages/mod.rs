@@ -12,9 +12,7 @@ mod smtp;
 use std::net::SocketAddr;
 
 use reqwest::Method;
-use turnaround::messages::Messenger;
-use turnaround::secrets::Secrets;
-use turnaround::web;
+use turnaround::testing::{Messenger, Secrets, web};
 
 use self::slack::{PROGRAM_PATH, Slack, TEAMS_PATH, TOKEN};
 use super::history::time;

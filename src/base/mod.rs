@@ -1,0 +1,7 @@
+//! What any program needs. None of it knows about pull requests.
+
+pub(crate) mod environment;
+pub(crate) mod errors;
+pub(crate) mod http;
+pub(crate) mod own_thread;
+pub(crate) mod text;

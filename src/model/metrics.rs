@@ -1,0 +1,334 @@
+//! Metrics: the figures by which pull requests can be compared.
+//!
+//! Each is declared once, in [`ALL`]. Compare, its chart, its lists and the OpenAPI document follow.
+
+use serde::Deserialize;
+
+use super::dimensions::{CAME_BACK, Dimension, REVERTED};
+use super::{CheckSummary, Clock, Measure, Row, Second, Span, described_by_names, named_enum};
+
+named_enum! {
+    /// `seconds` and `lines` are medians, `mean` is a mean, and a `share` is from 0 to 1.
+    MetricUnit { Count = "count", Seconds = "seconds", Lines = "lines", Mean = "mean", Share = "share" }
+}
+
+named_enum! {
+    /// Which way is an improvement.
+    Better { Higher = "higher", Lower = "lower", Neither = "neither" }
+}
+
+#[derive(Debug)]
+pub(crate) struct Metric {
+    pub name: &'static str,
+    pub label: &'static str,
+    /// Which pull requests it counts, and what it says of them.
+    pub description: &'static str,
+    pub unit: MetricUnit,
+    pub better: Better,
+    /// The heading in the definitions that explains it.
+    pub anchor: &'static str,
+    pub counts: Counts,
+    /// The duration in a list of its pull requests.
+    pub measure: Option<Measure>,
+    pub needs_checks: bool,
+}
+
+/// Which pull requests a metric counts, and how it finds the value of one. `None` leaves that one
+/// out. For a share, the value is 1 or 0.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Counts {
+    Opened(Reading),
+    Merged(Reading),
+    /// The metric's `measure`, of those merged.
+    Measured,
+}
+
+type Reading = fn(&Row, &dyn Judge) -> Option<i32>;
+
+/// What a metric may need to know of a pull request beyond its row.
+pub(crate) trait Judge {
+    /// The filter's.
+    fn clock(&self) -> Clock;
+    /// The clock and the seconds of the target that it is held to.
+    fn target(&self, measure: Measure) -> Option<(Clock, i64)>;
+    /// The time until the moment at which waits in its repository are judged.
+    fn time_since(&self, since: Second) -> Span;
+    /// 1 or 0, where its value of the dimension is `true` or `false`.
+    fn flag(&self, dimension: &Dimension) -> Option<i32>;
+}
+
+use Better::{Higher, Lower, Neither};
+use Counts::{Measured, Merged, Opened};
+use MetricUnit::{Count, Lines, Mean, Seconds, Share};
+
+/// In the order of menus.
+pub(crate) static ALL: &[Metric] = &[
+    metric("opened", "Opened", Count, Neither, Opened(|_, _| Some(1)))
+        .meaning("Pull requests opened in the window."),
+    metric("merged", "Merged", Count, Neither, Merged(|_, _| Some(1)))
+        .meaning("Pull requests merged in the window."),
+    metric(
+        "merge_rate",
+        "Merge rate",
+        Share,
+        Higher,
+        Opened(|pull, _| pull.end().map(|_| pull.is_merged().into())),
+    )
+    .meaning("Of those opened in the window that have ended, the share that was merged."),
+    wait(
+        "time_to_merge",
+        "Time to merge",
+        Measure::TimeToMerge,
+        "time-to-merge",
+        Measured,
+    )
+    .meaning("The median time from opening to merge, less time as a draft or closed."),
+    wait(
+        "first_review",
+        "First review",
+        Measure::FirstReview,
+        FIRST,
+        Measured,
+    )
+    .meaning("The median wait for a first review, of those merged."),
+    wait(
+        "first_response",
+        "First response",
+        Measure::FirstResponse,
+        FIRST,
+        Measured,
+    )
+    .meaning("The median wait for a first response, of those merged."),
+    wait(
+        "response_wait",
+        "Wait for a response",
+        Measure::FirstResponse,
+        FIRST,
+        Opened(|pull, judge| pull.measure(Measure::FirstResponse, judge.clock())),
+    )
+    .meaning(
+        "The median wait for a first response, of those opened in the window that have had one.",
+    ),
+    metric("ignored", "Ignored", Share, Lower, Opened(ignored))
+        .meaning("Of those opened in the window, the share with no response within the target."),
+    metric(
+        "unanswered",
+        "Never answered",
+        Share,
+        Lower,
+        Opened(|pull, judge| ignored(pull, judge).map(|_| pull.is_unanswered.into())),
+    )
+    .meaning("Of those opened in the window, the share that has had no response at all."),
+    metric(
+        "response_on_target",
+        "Response on target",
+        Share,
+        Higher,
+        Merged(|merge, judge| on_target(merge, Measure::FirstResponse, judge).map(i32::from)),
+    )
+    .meaning("Of those merged after a response, the share that had it within the target."),
+    metric(
+        "merge_on_target",
+        "Merge on target",
+        Share,
+        Higher,
+        Merged(|merge, judge| on_target(merge, Measure::TimeToMerge, judge).map(i32::from)),
+    )
+    .meaning("The share that was merged within the target, if the settings have one."),
+    wait(
+        "on_reviewers",
+        "Waiting on reviewers",
+        Measure::OnReviewers,
+        TURN,
+        Measured,
+    )
+    .meaning("The median time that a merged pull request waited on reviewers."),
+    wait(
+        "on_author",
+        "Waiting on the author",
+        Measure::OnAuthor,
+        TURN,
+        Measured,
+    )
+    .meaning("The median time that a merged pull request waited on its author."),
+    wait(
+        "on_merge",
+        "Waiting on a merge",
+        Measure::OnMerge,
+        TURN,
+        Measured,
+    )
+    .meaning("The median time that a merged pull request waited for its merge once it was ready."),
+    metric("rounds", "Rounds of review", Mean, Lower, Merged(|merge, _| merge.rounds.get()))
+        .meaning("The mean number of rounds of review, of those merged."),
+    metric(
+        "responses",
+        "Reviews and comments",
+        Mean,
+        Neither,
+        Merged(|merge, _| merge.responses.get()),
+    )
+    .meaning("The mean number of reviews and comments that people gave, of those merged."),
+    metric("lines", "Lines changed", Lines, Lower, Merged(|merge, _| merge.lines.get()))
+        .meaning("The median of lines added and deleted, of those merged."),
+    metric(
+        "unreviewed",
+        "Unreviewed",
+        Share,
+        Lower,
+        Merged(|merge, _| merge.reviewed.map(|reviewed| (!reviewed).into())),
+    )
+    .meaning("The share that was merged before any person reviewed it."),
+    metric("reverted", "Reverted", Share, Lower, Merged(|_, judge| judge.flag(&REVERTED)))
+    .meaning("Of those merged in the window, the share that a merged revert has undone."),
+    metric("came_back", "Came back", Share, Higher, Opened(|_, judge| judge.flag(&CAME_BACK)))
+    .meaning(
+        "Of first pull requests opened in the window, the share whose owner has opened another.",
+    ),
+    of_checks("on_checks", "Waiting for checks", Seconds, |merge, judge| {
+        seconds(checks(merge)?.on_checks?, judge)
+    })
+    .meaning("The median wait for checks after approval, of those merged."),
+    of_checks("in_merge_queue", "In the merge queue", Seconds, |merge, judge| {
+        seconds(queued(merge)?.in_queue?, judge)
+    })
+    .meaning("The median time in the merge queue after approval, of those merged through it."),
+    of_checks("on_merger", "Waiting for someone to merge", Seconds, |merge, judge| {
+        seconds(checks(merge)?.on_merger?, judge)
+    })
+    .meaning("The median time after approval with green checks and outside the merge queue."),
+    of_checks("time_to_green", "Time to green", Seconds, |merge, _| checks(merge)?.time_to_green)
+        .meaning(
+            "The median time from the first check of a merged commit to its last required one.",
+        ),
+    of_checks("flaky", "Had a flaky check", Share, |merge, _| {
+        checks(merge)?.had_flaky_check.map(i32::from)
+    })
+    .meaning("Of those merged, the share on which a check failed and then passed on one commit."),
+    of_checks("ejected", "Ejected from the queue", Share, |merge, _| {
+        Some((queued(merge)?.ejections > 0).into())
+    })
+    .meaning("Of those merged through the merge queue, the share that it ejected at least once."),
+];
+
+const FIRST: &str = "first-review-and-first-response";
+const TURN: &str = "turns-and-rounds";
+
+const fn metric(
+    name: &'static str,
+    label: &'static str,
+    unit: MetricUnit,
+    better: Better,
+    counts: Counts,
+) -> Metric {
+    Metric {
+        name,
+        label,
+        description: "",
+        unit,
+        better,
+        anchor: "metrics",
+        counts,
+        measure: None,
+        needs_checks: false,
+    }
+}
+
+const fn wait(
+    name: &'static str,
+    label: &'static str,
+    measure: Measure,
+    anchor: &'static str,
+    counts: Counts,
+) -> Metric {
+    Metric { anchor, measure: Some(measure), ..metric(name, label, Seconds, Lower, counts) }
+}
+
+const fn of_checks(
+    name: &'static str,
+    label: &'static str,
+    unit: MetricUnit,
+    value: Reading,
+) -> Metric {
+    Metric {
+        anchor: "checks-and-the-merge-queue",
+        needs_checks: true,
+        ..metric(name, label, unit, Lower, Merged(value))
+    }
+}
+
+impl Metric {
+    const fn meaning(self, description: &'static str) -> Self {
+        Self { description, ..self }
+    }
+
+    /// Whether it counts the pull requests that were opened in a window, and not those merged in it.
+    pub(crate) fn counts_openings(&self) -> bool {
+        matches!(self.counts, Opened(_))
+    }
+
+    /// The time by which it puts the pull request in a window.
+    #[inline]
+    pub(crate) fn dates(&self, pull: &Row) -> Option<Second> {
+        if self.counts_openings() {
+            Some(pull.opened_at)
+        } else {
+            pull.is_merged().then_some(pull.ended_at)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn value(&self, pull: &Row, judge: &dyn Judge) -> Option<i32> {
+        match self.counts {
+            Opened(read) | Merged(read) => read(pull, judge),
+            Measured => pull.measure(self.measure?, judge.clock()),
+        }
+    }
+}
+
+/// Whether a duration is within a target's clock and seconds. `None` where it has no such duration.
+pub(crate) fn is_within(pull: &Row, measure: Measure, (clock, most): (Clock, i64)) -> Option<bool> {
+    Some(i64::from(pull.measure(measure, clock)?) <= most)
+}
+
+fn on_target(pull: &Row, measure: Measure, judge: &dyn Judge) -> Option<bool> {
+    is_within(pull, measure, judge.target(measure)?)
+}
+
+/// An open pull request that can still get its response in time is left out.
+fn ignored(pull: &Row, judge: &dyn Judge) -> Option<i32> {
+    if !pull.is_unanswered {
+        return on_target(pull, Measure::FirstResponse, judge).map(|is_met| (!is_met).into());
+    }
+    let Some(open) = pull.open() else { return Some(1) };
+    let ((waited, since), (clock, most)) =
+        (open.unanswered_wait?, judge.target(Measure::FirstResponse)?);
+    let more = since.map_or(0, |since| judge.time_since(since).on(clock));
+    (waited.on(clock) + more > most).then_some(1)
+}
+
+fn checks(pull: &Row) -> Option<&CheckSummary> {
+    Some(&pull.checks.as_ref()?.summary)
+}
+
+fn queued(pull: &Row) -> Option<&CheckSummary> {
+    checks(pull).filter(|checks| checks.queue_entries > 0)
+}
+
+fn seconds(span: Span, judge: &dyn Judge) -> Option<i32> {
+    span.on(judge.clock()).try_into().ok()
+}
+
+/// The error lists the valid names.
+pub(crate) fn named(name: &str) -> Result<&'static Metric, String> {
+    ALL.iter().find(|metric| metric.name == name).ok_or_else(|| {
+        format!("expected one of {}", Vec::from_iter(ALL.iter().map(|it| it.name)).join(", "))
+    })
+}
+
+/// A metric as a parameter.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct MetricName(pub(crate) &'static Metric);
+
+described_by_names!(MetricName, named, ALL);
