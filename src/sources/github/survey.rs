@@ -65,6 +65,8 @@ pub(crate) struct Pulse {
     count: u64,
     /// How many checks are in each state.
     states: String,
+    /// A check that is run again with the same result changes nothing else.
+    newest_run: Option<i64>,
 }
 
 impl Pulse {
@@ -75,7 +77,9 @@ impl Pulse {
         let named = counts.filter(|entry| entry["count"] != 0).map(|entry| {
             format!("{} {}", entry["count"], entry["state"].as_str().unwrap_or_default())
         });
+        let runs = contexts["nodes"].as_array().into_iter().flatten();
         Self {
+            newest_run: runs.filter_map(|run| run["databaseId"].as_i64()).max(),
             head: pull["headRefOid"].as_str().unwrap_or_default().to_owned(),
             count: contexts["totalCount"].as_u64().unwrap_or(0),
             states: Vec::from_iter(named).join(", "),

@@ -44,13 +44,11 @@ const WAITING: &str =
     "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'item_facts'::regclass
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
 
-/// Has servers load a repository again, and keeps them waiting for it.
-async fn block_loading(blocker: &mut PgConnection, repo: &str) {
-    let restamp = sqlx::query(
-        "WITH parts AS (UPDATE part_stamps SET stamp = new_stamp() FROM repos WHERE id = repo_id AND name LIKE $1)
-         UPDATE state SET stamp = new_stamp()",
-    );
-    restamp.bind(repo).execute(&mut *blocker).await.unwrap();
+/// Has servers load their facts again, and keeps them waiting for those.
+async fn block_loading(blocker: &mut PgConnection) {
+    let restamp =
+        "UPDATE part_stamps SET stamp = new_stamp(); UPDATE state SET stamp = new_stamp()";
+    sqlx::raw_sql(restamp).execute(&mut *blocker).await.unwrap();
     sqlx::raw_sql("BEGIN; LOCK item_facts").execute(blocker).await.unwrap();
 }
 
@@ -72,7 +70,7 @@ async fn reports_work_again_after_every_connection_goes_silent() {
     for (is_busy, mut asked) in [(false, 100), (true, 10_000)] {
         let mut blocker = PgConnection::connect(&postgres.url()).await.unwrap();
         if is_busy {
-            block_loading(&mut blocker, "%").await;
+            block_loading(&mut blocker).await;
         }
         let stranded = statuses(20..if is_busy { 24 } else { 20 });
         let recovery = async {
@@ -99,15 +97,15 @@ async fn reports_work_again_after_every_connection_goes_silent() {
 async fn a_load_that_cannot_go_on_fails_the_health_check_and_spares_other_repositories() {
     let (test, history) = tokio::join!(TestDb::new(), History::generate(400));
     let server = test.cli().arg(&history.path).serve().await;
-    assert_eq!(server.status("/definitions").await, 200);
+    // This loads one repository of three.
+    assert_eq!(server.status("/?repo=acme/api").await, 200);
     let mut blocker = PgConnection::connect(&test.url).await.unwrap();
-    block_loading(&mut blocker, "acme/web").await;
+    sqlx::raw_sql("BEGIN; LOCK item_facts").execute(&mut blocker).await.unwrap();
     let ask = |n| server.request(reqwest::Method::GET, &format!("/reviewers?range=all&utm_id={n}"));
     let stuck = Vec::from_iter((0..8).map(|n| tokio::spawn(ask(n).send())));
     eventually("the load waits", async || count(&mut blocker, WAITING).await == 1).await;
-    for other in ["/time-to-merge?repo=acme/api", "/repos/acme/api/pulls/1"] {
-        assert_ne!(server.status(other).await, 503, "{other}");
-    }
+    assert_eq!(server.status("/time-to-merge?repo=acme/api").await, 200);
+    assert!(!stuck.iter().any(tokio::task::JoinHandle::is_finished));
     assert_eq!(server.status("/healthz").await, 503);
 
     // Their queries end with their requests.

@@ -379,6 +379,18 @@ async fn without_webhooks_100_repositories_are_never_ten_minutes_behind() {
 }
 
 #[tokio::test]
+async fn a_check_that_is_run_again_between_two_watches_is_stored_though_its_result_is_the_same() {
+    let mut company = Company::new(2, false).await;
+    company.simulation.until(ALL_IS_READ, TimeDelta::minutes(5)).await;
+    let (now, pull) = (company.simulation.now(), &mut company.repos[0][0]);
+    pull.start("unit", now);
+    (pull.runs[3]["conclusion"], pull.runs[3]["completed_at"]) = ("success".into(), iso(now));
+    company.publish(0, 0);
+    let is_stored = r#"SELECT EXISTS (SELECT FROM commit_checks WHERE runs @> '[{"id": 1003}]')"#;
+    company.simulation.until(is_stored, TimeDelta::minutes(10)).await;
+}
+
+#[tokio::test]
 async fn when_points_are_short_history_waits_then_surveys_slow_down_and_changes_still_arrive() {
     let mut simulation = Simulation::new().await;
     ordinary(250).into_iter().for_each(|story| simulation.rig.github.put(REPO, story));
