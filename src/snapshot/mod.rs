@@ -89,10 +89,7 @@ impl Snapshots {
         let held = self.held();
         let Some(catalog) = &held.catalog else { return 0 };
         let size = |repo: &Repo| match held.repos.get(&repo.id) {
-            Some(facts) => {
-                let parts = facts.slices.iter().map(|slice| &slice.part);
-                parts.filter(|part| part.concerns(seconds)).map(|part| part.len()).sum()
-            }
+            Some(facts) => facts.slices.iter().map(|slice| slice.part.likely_opened(seconds)).sum(),
             None => {
                 catalog.stamps.get(&repo.id).map_or(0, |all| all.parts.len())
                     * NUMBERS_IN_A_PART as usize

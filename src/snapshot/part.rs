@@ -158,6 +158,12 @@ impl Part {
         self.rows.len()
     }
 
+    /// About how many of its items were opened in these seconds. Numbers mostly follow time.
+    pub(super) fn likely_opened(&self, seconds: &std::ops::Range<i64>) -> usize {
+        let before = |time: i64| self.rows.partition_point(|row| row.opened_at.get() < time);
+        before(seconds.end).saturating_sub(before(seconds.start))
+    }
+
     #[inline]
     pub(crate) fn column(&self, dimension: Stored) -> &Column {
         &self.columns[dimension as usize]
