@@ -74,6 +74,12 @@ pub async fn compare(rig: &Rig, server: &Server, database: &str) -> Result<()> {
     }
     let made = ["by_kind", "by_opening", "by_milestone", "by_title", "open"]
         .map(|name| format!("baseline_{name}"));
-    rig.execute(database, &format!("DROP TABLE baseline_owners; DROP INDEX {}", made.join(", ")))
-        .await
+    rig.execute(
+        database,
+        &format!(
+            "DROP TABLE baseline_owners; DROP INDEX {}; ALTER TABLE items DROP opened_at",
+            made.join(", ")
+        ),
+    )
+    .await
 }

@@ -1,4 +1,7 @@
 -- What someone who queried the events directly would add.
+CREATE FUNCTION baseline_opening(header jsonb) RETURNS timestamptz IMMUTABLE
+    RETURN (header->'opened'->>'earliest')::timestamptz;
+ALTER TABLE items ADD opened_at timestamptz GENERATED ALWAYS AS (baseline_opening(header)) STORED;
 CREATE INDEX baseline_by_kind ON events (kind, at) INCLUDE (repo_id, number, actor_id);
 CREATE INDEX baseline_by_opening ON items (opened_at) WHERE kind = 'pull';
 CREATE INDEX baseline_by_milestone ON items (repo_id, (header->'milestone'->>'value'));
