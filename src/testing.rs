@@ -43,8 +43,8 @@ pub mod model {
     pub use crate::model::{
         Account, ApprovalPatterns, Body, Coverage, Event, EventKind, Filter, GENERATED_HOST,
         GITHUB_HOST, Header, Item, ItemKind, ListFilter, Milestone, Moment, Paging, Params, Query,
-        Record, RepoDetails, RepoRef, Seen, Size, Team, Time, Tone, Verdict, known_bot, parse_day,
-        stable_hash, start_of_day,
+        Record, RepoDetails, RepoRef, Seen, Size, Team, Time, Tone, Verdict, known_bot,
+        own_issue_number, parse_day, stable_hash, start_of_day,
     };
 }
 

@@ -1,5 +1,6 @@
 //! The settings, and what is known of the people, in the form that analysis needs.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -8,9 +9,9 @@ use wildmatch::WildMatch;
 use super::terms::Exceptions;
 use super::{Calendar, Terms, Timeline};
 use crate::model::{
-    Actor, ActorId, ApprovalPatterns, Asked, BotRole, CodeOwners, PathPatterns, RepoDetails,
-    RepoId, Roster, Time, ai_name, coding_tool, handle_digest, known_bot, known_handles,
-    stable_hash,
+    Actor, ActorId, ApprovalPatterns, Asked, BotRole, CodeOwners, EventKind, Item, PathPatterns,
+    RepoDetails, RepoId, Roster, Time, ai_name, coding_tool, handle_digest, known_bot,
+    known_handles, stable_hash,
 };
 use crate::settings::{DraftMarks, Settings};
 
@@ -206,6 +207,7 @@ pub(crate) struct Participants {
     /// Digests of the logins of all stored bots.
     pub(crate) bot_handles: HashSet<i64>,
     pub(crate) repos: HashMap<RepoId, RepoRules>,
+    pub(crate) hosts: HashMap<RepoId, String>,
     /// For the repositories in which a source has looked for the file.
     pub(crate) code_owners: HashMap<RepoId, Arc<CodeOwners>>,
 }
@@ -213,6 +215,27 @@ pub(crate) struct Participants {
 impl Participants {
     pub(crate) fn is_bot(&self, id: ActorId) -> bool {
         self.actors.get(&id).is_some_and(|actor| actor.role.is_some())
+    }
+
+    /// The item with each team that it asks called `HOST/SLUG`, where that is the team's name here.
+    pub(super) fn with_team_names<'a>(&self, repo: RepoId, item: &'a Item) -> Cow<'a, Item> {
+        let has_such_teams = self.teams.keys().any(|slug| slug.contains('/'));
+        let Some(host) = self.hosts.get(&repo).filter(|_| has_such_teams) else {
+            return Cow::Borrowed(item);
+        };
+        let mut item = item.clone();
+        let requests = item.events.iter_mut().filter(|event| {
+            matches!(event.kind, EventKind::ReviewRequested | EventKind::ReviewRequestRemoved)
+        });
+        let lists = item.header.iter_mut().flat_map(|header| &mut header.requested);
+        let listed = lists.flat_map(|list| &mut list.value.teams);
+        for slug in requests.flat_map(|event| &mut event.subject).chain(listed) {
+            let name = format!("{host}/{}", slug.to_lowercase());
+            if self.teams.contains_key(&name) {
+                *slug = name;
+            }
+        }
+        Cow::Owned(item)
     }
 
     /// Whether this person's response answers a request to the team.

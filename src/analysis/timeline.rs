@@ -44,7 +44,7 @@ impl Timeline {
         participants: &Participants,
     ) -> Option<Self> {
         let timeline = Self::under(
-            item,
+            &participants.with_team_names(repo, item),
             participants.repos.get(&repo).cloned().unwrap_or_default(),
             rules,
             participants,

@@ -29,11 +29,17 @@ pub(crate) async fn export(db: &Db, out: impl Write) -> Result<u64> {
     let all_repos = backup::repos(conn).await?;
     let repo_ids = Vec::from_iter(all_repos.iter().map(|repo| repo.id));
     lines.add(Entry::Repos(all_repos))?;
+    // They come last, so that each login stays with its host when the export is restored.
+    let (namesakes, mut later) = (backup::later_namesakes(conn).await?, Vec::new());
     {
         let mut accounts = backup::accounts(conn).try_chunks(CHUNK as usize);
-        while let Some(chunk) = accounts.try_next().await.map_err(|error| error.1)? {
+        while let Some(mut chunk) = accounts.try_next().await.map_err(|error| error.1)? {
+            later.extend(chunk.extract_if(.., |account| namesakes.contains(&account.id)));
             lines.add(Entry::Accounts(chunk))?;
         }
+    }
+    if !later.is_empty() {
+        lines.add(Entry::Accounts(later))?;
     }
     let mut forgotten = Vec::from_iter(people::forgotten(conn).await?);
     forgotten.sort();

@@ -44,10 +44,9 @@ impl Link {
     }
 }
 
-/// Routes take two segments, so a host is part of the first.
 fn path(repo: &str) -> String {
-    let (owner, name) = repo.rsplit_once('/').unwrap_or(("", repo));
-    format!("{}/{}", utf8_percent_encode(owner, IN_SEGMENT), utf8_percent_encode(name, IN_SEGMENT))
+    Vec::from_iter(repo.split('/').map(|part| utf8_percent_encode(part, IN_SEGMENT).to_string()))
+        .join("/")
 }
 
 /// The lists that figures lead to.

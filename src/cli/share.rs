@@ -51,7 +51,7 @@ pub(super) async fn run(db: &Db, action: Action) -> Result<()> {
 }
 
 async fn list(db: &Db) -> Result<()> {
-    let rows = shares::list(db, None).await?.into_iter().map(|link| {
+    let rows = shares::list(db).await?.into_iter().map(|link| {
         let (created, expires) = (when(Some(link.created_at)), when(link.expires_at));
         let state = if link.maker_has_access() { "works" } else { "stopped" };
         [link.id, link.maker, created, expires, state.to_owned(), link.chart, link.query]
@@ -61,7 +61,7 @@ async fn list(db: &Db) -> Result<()> {
 }
 
 async fn revoke(db: &Db, link: Option<&str>, by: Option<&str>) -> Result<()> {
-    let (id, mut links) = (link.map(Secret::id_in), shares::list(db, None).await?);
+    let (id, mut links) = (link.map(Secret::id_in), shares::list(db).await?);
     links.retain(|link| id.as_ref() == Some(&link.id) || is_by(by, &link.maker));
     ensure!(!links.is_empty(), "there is no such link: see `turnaround share list`");
     for link in links {

@@ -43,6 +43,15 @@ impl Forgotten {
         self.login_of(self.hosts.iter().find_map(|host| self.alias_of(&account, host))?)
     }
 
+    /// `HOST/LOGIN` and the anonymous login, for each host on which this login was forgotten.
+    pub(super) fn on_each_host(&self, login: &str) -> Vec<(String, String)> {
+        let on_host = |host: &String| {
+            let alias = self.login_of(self.alias_of(&Account::user(None, login), host)?)?;
+            Some((format!("{host}/{login}"), alias.to_owned()))
+        };
+        self.hosts.iter().filter_map(on_host).collect()
+    }
+
     /// Logins pass from one account to another, so they count only where either side has no id.
     pub(super) fn alias_of(&self, account: &Account, host: &str) -> Option<ActorId> {
         if self.is_empty() {

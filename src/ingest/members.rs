@@ -1,5 +1,6 @@
 //! Works out who was in which team, and when, from lists of members and the settings.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::Tenure;
@@ -9,8 +10,14 @@ use crate::store::teams::Member;
 
 pub(super) fn members(sightings: &[StoredTeam], settings: &Settings) -> BTreeSet<Member> {
     let synced = sightings.iter().filter(|team| !team.origin.is_empty());
-    let renamed =
-        |team: &StoredTeam| StoredTeam { slug: settings.declared_team(&team.slug), ..team.clone() };
+    let first_hosts = first_hosts(synced.clone());
+    let renamed = |team: &StoredTeam| {
+        let slug = match host_of(team) {
+            host if host == first_hosts[team.slug.as_str()] => team.slug.clone(),
+            host => format!("{host}/{}", team.slug),
+        };
+        StoredTeam { slug: settings.declared_team(&slug), ..team.clone() }
+    };
     let mut synced = Vec::from_iter(synced.map(renamed));
     synced.sort_by_cached_key(|team| (team.origin.clone(), team.slug.clone(), team.seen_at));
     let teams = synced.chunk_by(|a, b| (&a.origin, &a.slug) == (&b.origin, &b.slug));
@@ -28,6 +35,17 @@ pub(super) fn members(sightings: &[StoredTeam], settings: &Settings) -> BTreeSet
         members.extend(theirs.map(|member| Member { slug: parent.to_owned(), ..member.clone() }));
     }
     members
+}
+
+fn host_of(team: &StoredTeam) -> &str {
+    team.origin.split_once('/').map_or("", |(host, _)| host)
+}
+
+/// The host on which each slug was first seen. A team of that name elsewhere is called `HOST/SLUG`.
+fn first_hosts<'a>(lists: impl Iterator<Item = &'a StoredTeam>) -> BTreeMap<&'a str, &'a str> {
+    let mut lists = Vec::from_iter(lists);
+    lists.sort_by_key(|team| Reverse((team.seen_at, host_of(team))));
+    lists.into_iter().map(|team| (team.slug.as_str(), host_of(team))).collect()
 }
 
 /// The old and new names of the teams that seem to have been renamed.

@@ -22,7 +22,7 @@ pub(crate) use repos::merge_milestones;
 pub(crate) use teams::merge_teams;
 pub(crate) use writer::Writer;
 
-use crate::model::{Body, Record, Seen};
+use crate::model::{Body, Record, Seen, team_origin};
 use crate::store::db::Db;
 use crate::store::items;
 use crate::store::ops::forgotten_repos;
@@ -85,10 +85,9 @@ pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
                 milestones.push(StoredMilestone { repo_id, seen_at, newest, titles });
             }
             Body::Team(team) => {
-                let owner = repo.name.split('/').next().unwrap_or_default();
                 let members = team.members.into_iter();
                 let logins = members.map(|member| accounts.login_of(member, &repo.host));
-                let origin = format!("{}/{owner}", repo.host);
+                let origin = team_origin(&repo.host, &repo.name);
                 teams.push(teams::team(&origin, &team.slug, seen_at, logins));
             }
             Body::Checks(runs) => checks.push((repo_id, runs)),

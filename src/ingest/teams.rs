@@ -95,7 +95,9 @@ pub(super) async fn changed(
     if !slugs.is_empty() {
         let renames = teams::renames(writer.conn()).await?.into_iter();
         let former = renames.filter(|(_, slug)| slugs.contains(slug)).map(|(former, _)| former);
-        let names = Vec::from_iter(former.chain(slugs.iter().cloned()));
+        // A request names a team without its host.
+        let bare = slugs.iter().filter_map(|slug| Some(slug.split_once('/')?.1.to_owned()));
+        let names = Vec::from_iter(former.chain(bare).chain(slugs.iter().cloned()));
         let keys = items::keys_asking(writer.conn(), &names).await?;
         writer.stale.extend(keys);
         writer.mark_changed();

@@ -104,7 +104,7 @@ impl Writer {
             self.mark_changed();
         }
         if self.changed {
-            state::raise_version(&mut self.transaction).await?;
+            state::restamp(&mut self.transaction).await?;
         }
         Ok(self.transaction.commit().await?)
     }

@@ -12,7 +12,9 @@ use super::deliver::Route;
 use super::{Messenger, NEEDS_PUBLIC_URL};
 use crate::digest::{Digest, Line, Rest, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
-use crate::model::{Asked, Filter, HoldReason, Query, Range, RepoId, Time, Visibility};
+use crate::model::{
+    Asked, Filter, HoldReason, Query, Range, RepoId, Time, Visibility, without_host,
+};
 use crate::query::{ReadError, Scope};
 use crate::reports::queue::{self, Late, Nudge};
 use crate::reports::{View, pulls};
@@ -249,7 +251,8 @@ impl Messenger {
             return false;
         }
         let Ok(Some(client)) = self.github.client().await else { return false };
-        let confirmed = client.is_reader(&repo.name, &nudge.person, nudge.github_id).await;
+        let confirmed =
+            client.is_reader(&repo.name, without_host(&nudge.person), nudge.github_id).await;
         confirmed
             .inspect_err(|error| tracing::warn!("cannot confirm a person's access: {error}"))
             .is_ok_and(|answer| answer == Some(true))

@@ -65,6 +65,25 @@ impl Account {
     }
 }
 
+/// Someone who has signed in. An id means something only on its host.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, sqlx::FromRow)]
+pub(crate) struct Identity {
+    pub host: String,
+    #[sqlx(rename = "github_id")]
+    pub id: i64,
+    /// As pages write it, so it has a host if that login was first seen on another.
+    pub login: String,
+}
+
+/// Who made a board or a link: their host and their id there, if they had signed in.
+pub(crate) type MadeBy<'a> = Option<(&'a str, i64)>;
+
+impl Identity {
+    pub(crate) fn made(&self, made_by: MadeBy<'_>) -> bool {
+        made_by == Some((&self.host, self.id))
+    }
+}
+
 /// A stored account, under its newest login.
 #[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
 pub(crate) struct Actor {

@@ -12,7 +12,7 @@ pub(crate) const SOURCE_VERSION: i16 = 1;
 pub(crate) const UNKNOWN_TEAM: &str = "unknown team";
 
 named_enum! {
-    /// Pull requests and issues share one run of numbers in a repository.
+    /// The two share one run of numbers, unless a source uses `own_issue_number`.
     ItemKind { Issue = "issue", Pull = "pull" }
 }
 

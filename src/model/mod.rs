@@ -16,6 +16,7 @@ mod item_facts;
 mod list_filter;
 pub(crate) mod metrics;
 mod moment;
+mod names;
 mod params;
 mod paths;
 mod range;
@@ -26,7 +27,7 @@ mod search;
 mod tone;
 
 pub use actor::Account;
-pub(crate) use actor::{Actor, ActorId};
+pub(crate) use actor::{Actor, ActorId, Identity, MadeBy};
 pub(crate) use ai::{ai_name, coding_tool, tool_label, tool_of_branch};
 pub use bots::known_bot;
 pub(crate) use bots::{BotRole, known_handles};
@@ -53,6 +54,10 @@ pub(crate) use list_filter::{Cursor, Dated, Measure, PagingParams, SizeClass, So
 pub use list_filter::{ListFilter, Paging};
 pub use moment::{Moment, Time, parse_day, start_of_day};
 pub(crate) use moment::{local_time, present};
+pub use names::own_issue_number;
+pub(crate) use names::{
+    all_of, owner_of, patterns_covering, shown_number, team_origin, without_host,
+};
 
 pub(crate) use params::{BadParam, day, read_with};
 pub use params::{Params, Query};

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use super::milestones::{Progress, add_outlooks, is_carried_over, progress};
 use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
-use crate::model::Turn;
 use crate::model::dimensions::AUTHOR;
+use crate::model::{Turn, shown_number};
 use crate::query::{Focus, ReadError, Result, StayRow};
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -102,10 +102,14 @@ pub(crate) fn report(view: &mut View, repo: &str, number: i32) -> Result<Milesto
             .into_iter()
             .flat_map(|rare| &rare.assignees);
         let mut item = MilestoneItem {
-            number,
+            number: shown_number(number),
             is_pull,
             title: title(number),
-            url: view.github_url(key.0, if is_pull { "pull" } else { "issues" }, number),
+            url: view.github_url(
+                key.0,
+                if is_pull { "pull" } else { "issues" },
+                shown_number(number),
+            ),
             added_at: membership.joined_at,
             moved_out_at: membership.left_at,
             closed_at: membership.closed_at(),

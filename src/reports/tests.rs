@@ -36,6 +36,7 @@ fn view_as(viewer: Option<&str>, settings: &str, filter: &str) -> Result<View> {
     };
     let named = LOGINS.map(|login| Named {
         id: id(login),
+        host: crate::model::GITHUB_HOST.into(),
         login: login.into(),
         role: known_bot(None, login),
         github_id: None,

@@ -6,6 +6,7 @@ use std::num::NonZeroU8;
 use serde::{Deserialize, Serialize};
 
 use super::Source;
+use crate::model::patterns_covering;
 
 /// Counts by `owner/name`, `owner/*` or `*`, in lower case. A bare number is read as `*`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -58,7 +59,7 @@ impl RequiredApprovals {
 
     /// The most specific entry for a repository that has had these names, in lower case.
     pub(crate) fn of(&self, names: &[String]) -> Option<u32> {
-        let owners = names.iter().filter_map(|name| Some(format!("{}/*", name.split_once('/')?.0)));
+        let owners = names.iter().flat_map(|name| patterns_covering(name));
         let mut keys = names.iter().cloned().chain(owners).chain(["*".to_owned()]);
         keys.find_map(|key| self.0.get(&key)).map(|count| count.get().into())
     }

@@ -171,8 +171,8 @@ fn destination(destination: &Destination) -> Checked {
 
 fn person(person: &Person) -> Checked {
     let is_login = !person.login.is_empty()
-        && person.login.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.".contains(&it));
-    require(is_login, "login", format!("{:?} is not a login on GitHub", person.login))?;
+        && person.login.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.:/".contains(&it));
+    require(is_login, "login", format!("{:?} is not a login", person.login))?;
     let advice = "write the member id, like \"U012AB3CD\". Slack has it under \"Copy member ID\" in a profile";
     require(person.slack.as_ref().is_none_or(|id| is_slack_id(id, &['U', 'W'])), "slack", advice)?;
     person.email.as_ref().map_or(Ok(()), |address| email("email", address))

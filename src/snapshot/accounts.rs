@@ -57,11 +57,18 @@ impl Accounts {
 
     /// Those whom a name in a filter means. A login's present holders come before earlier ones and bots.
     pub(crate) fn meant_by(&self, name: &str) -> Vec<ActorId> {
-        let login = name.trim_start_matches('@').to_lowercase();
-        let mut all =
-            [self.ever_called(&login), self.ever_called(&format!("{login}[bot]"))].concat();
-        if all.iter().any(|id| self.is_called(*id, &login)) {
-            all.retain(|id| self.is_called(*id, &login));
+        let name = name.trim_start_matches('@').to_lowercase();
+        let called = |login: &str| {
+            [self.ever_called(login), self.ever_called(&format!("{login}[bot]"))].concat()
+        };
+        let (mut login, mut all) = (name.as_str(), called(&name));
+        // An account that needs no host may still be named with it.
+        if let Some((host, bare)) = name.split_once('/').filter(|_| all.is_empty()) {
+            (login, all) = (bare, called(bare));
+            all.retain(|id| self.get(*id).is_some_and(|account| account.host == host));
+        }
+        if all.iter().any(|id| self.is_called(*id, login)) {
+            all.retain(|id| self.is_called(*id, login));
         }
         all
     }

@@ -11,7 +11,7 @@ use sqlx::{PgConnection, Result};
 use super::teams::next_change;
 use super::{Accounts, KnownTeams};
 use crate::analysis::Rules;
-use crate::model::{ActorId, RepoId, Time};
+use crate::model::{ActorId, RepoId, Time, patterns_covering};
 use crate::settings::Settings;
 use crate::store::facts::{self, Stamps};
 use crate::store::repos::{self, Repo};
@@ -117,8 +117,8 @@ fn kept_in_sync(repos: &[Repo], in_settings: &[String], version: &Version) -> Ha
     let (named, failing): (HashSet<_>, HashSet<_>) =
         (named.collect(), version.failing.iter().collect());
     let is_named = |name: &String| {
-        let whole_owner = format!("{}/*", name.split('/').next().unwrap_or_default());
-        (named.contains(name) || named.contains(&whole_owner)) && !failing.contains(name)
+        (named.contains(name) || patterns_covering(name).any(|pattern| named.contains(&pattern)))
+            && !failing.contains(name)
     };
     repos.iter().filter(|repo| repo.names.iter().any(is_named)).map(|repo| repo.id).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::model::{ActorId, RepoId, Roster, Tenure, Time, Window};
+use crate::model::{ActorId, RepoId, Roster, Tenure, Time, Window, team_origin};
 use crate::settings::Settings;
 use crate::store::repos::Repo;
 use crate::store::teams::TeamRow;
@@ -33,10 +33,7 @@ impl KnownTeams {
         repos: &BTreeMap<RepoId, Repo>,
         at: Time,
     ) -> Self {
-        let origin = |repo: &Repo| {
-            let owner = repo.name.split('/').next().unwrap_or_default();
-            format!("{}/{owner}", repo.host).to_lowercase()
-        };
+        let origin = |repo: &Repo| team_origin(&repo.host, &repo.name);
         let origins: HashSet<String> = repos.values().map(origin).chain([String::new()]).collect();
         let mut teams = Self::default();
         teams.members.extend(settings.subteams.parents().map(|slug| (slug.to_owned(), Vec::new())));

@@ -9,14 +9,15 @@ use sqlx::{PgConnection, Result};
 use super::access::shares::Subject;
 use super::db::Db;
 use super::withdrawn;
-use crate::model::{RepoId, Time};
+use crate::model::{Identity, MadeBy, RepoId, Time};
 
 #[derive(sqlx::FromRow)]
 pub(crate) struct Board {
     pub id: String,
     pub name: String,
-    /// GitHub's id. A board without one is managed by admins alone.
-    pub owner_id: Option<i64>,
+    /// The forge's id. A board without one is managed by admins alone.
+    owner_id: Option<i64>,
+    owner_host: Option<String>,
     pub owner: Option<String>,
     /// What the owner could read when GitHub last said.
     #[sqlx(rename = "repo_ids")]
@@ -38,6 +39,10 @@ pub(crate) struct Pin {
 }
 
 impl Board {
+    pub(crate) fn made_by(&self) -> MadeBy<'_> {
+        self.owner_host.as_deref().zip(self.owner_id)
+    }
+
     pub(crate) fn repo_ids(&self) -> Vec<RepoId> {
         let all = self.charts.iter().flat_map(|pin| pin.repo_ids.iter().copied());
         Vec::from_iter(BTreeSet::from_iter(all))
@@ -73,30 +78,32 @@ async fn select(db: &Db, id: Option<&str>) -> Result<Vec<Board>> {
     query.bind(id).fetch_all(db.primary()).await
 }
 
-/// `owner` is GitHub's id and the login.
-pub(crate) async fn create(
-    db: &Db,
-    id: &str,
-    name: &str,
-    owner: Option<(i64, &str)>,
-) -> Result<()> {
-    let (owner_id, owner) = owner.unzip();
-    let query = sqlx::query("INSERT INTO boards VALUES ($1, $2, $3, $4)");
-    query.bind(id).bind(name).bind(owner_id).bind(owner).execute(db.primary()).await.map(drop)
+pub(crate) async fn create(db: &Db, id: &str, name: &str, owner: Option<&Identity>) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO boards (id, name, owner_id, owner, owner_host) VALUES ($1, $2, $3, $4, $5)",
+    )
+    .bind(id)
+    .bind(name)
+    .bind(owner.map(|owner| owner.id))
+    .bind(owner.map(|owner| &owner.login))
+    .bind(owner.map(|owner| &owner.host))
+    .execute(db.primary())
+    .await
+    .map(drop)
 }
 
 /// Notes on a person's boards what they can read now.
 pub(crate) async fn follow_owner(
     db: &Db,
-    owner_id: i64,
+    Identity { host, id, .. }: &Identity,
     readable: &[RepoId],
     is_admin: bool,
 ) -> Result<()> {
     let query = sqlx::query(
         "UPDATE boards SET repo_ids = $2, owner_is_admin = $3
-         WHERE owner_id = $1 AND (repo_ids, owner_is_admin) <> ($2, $3)",
+         WHERE (owner_id, owner_host) = ($1, $4) AND (repo_ids, owner_is_admin) <> ($2, $3)",
     );
-    query.bind(owner_id).bind(readable).bind(is_admin).execute(db.primary()).await.map(drop)
+    query.bind(id).bind(readable).bind(is_admin).bind(host).execute(db.primary()).await.map(drop)
 }
 
 pub(crate) enum Edit<'a> {

@@ -4,10 +4,10 @@ use sqlx::{AssertSqlSafe, PgConnection, Result};
 
 use super::db::Db;
 use super::{state, withdrawn};
-use crate::model::{RepoId, Time, Visibility};
+use crate::model::{Identity, MadeBy, RepoId, Time, Visibility};
 
 const SELECT_LISTED: &str = "SELECT id, created_at, name, query, title, scope, maker_id, maker,
-    is_anonymous, bytes FROM frozen_links";
+    maker_host, is_anonymous, bytes FROM frozen_links";
 
 #[derive(Debug, sqlx::FromRow)]
 pub(crate) struct Frozen {
@@ -31,16 +31,22 @@ pub(crate) struct Listed {
     pub title: String,
     pub scope: String,
     pub maker_id: Option<i64>,
+    maker_host: Option<String>,
     pub maker: Option<String>,
     /// `None` if it was frozen before this was recorded.
     pub is_anonymous: Option<bool>,
     pub bytes: i32,
 }
 
+impl Listed {
+    pub(crate) fn made_by(&self) -> MadeBy<'_> {
+        self.maker_host.as_deref().zip(self.maker_id)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Maker<'a> {
-    /// GitHub's id and the login.
-    Person(i64, &'a str),
+    Person(&'a Identity),
     /// An API token, or the user of a server that is open on their own machine.
     Trusted,
     /// A visitor of a public server.
@@ -56,15 +62,13 @@ pub(crate) enum Quota {
 
 /// Stores nothing if that would exceed a quota, and then gives that quota.
 pub(crate) async fn insert(db: &Db, frozen: &Frozen, maker: Maker<'_>) -> Result<Option<Quota>> {
-    let (maker_id, login) = match maker {
-        Maker::Person(id, login) => (Some(id), Some(login)),
-        Maker::Trusted | Maker::Anonymous => (None, None),
-    };
+    let person = if let Maker::Person(person) = maker { Some(person) } else { None };
     let is_anonymous = matches!(maker, Maker::Anonymous);
     let mut transaction = db.primary().begin().await?;
     let insert = sqlx::query(
-        "INSERT INTO frozen_links VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-         ON CONFLICT DO NOTHING",
+        "INSERT INTO frozen_links (id, created_at, name, query, repo_ids, chart, svg, csv,
+             maker_id, maker, maker_host, is_anonymous)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING",
     )
     .bind(&frozen.id)
     .bind(frozen.created_at)
@@ -74,8 +78,9 @@ pub(crate) async fn insert(db: &Db, frozen: &Frozen, maker: Maker<'_>) -> Result
     .bind(&frozen.chart)
     .bind(&frozen.svg)
     .bind(&frozen.csv)
-    .bind(maker_id)
-    .bind(login)
+    .bind(person.map(|person| person.id))
+    .bind(person.map(|person| &person.login))
+    .bind(person.map(|person| &person.host))
     .bind(is_anonymous);
     let is_new = insert.execute(&mut *transaction).await?.rows_affected() > 0;
     if is_anonymous
@@ -131,5 +136,5 @@ pub(crate) async fn withdraw(db: &Db, ids: &[&str]) -> Result<()> {
     let withdraw = sqlx::query(withdrawn::statement("frozen_links", "id = ANY($1)"));
     withdraw.bind(ids).execute(db.primary()).await?;
     // Every server must drop its cached copies.
-    state::raise_version(&mut *db.primary().acquire().await?).await.map(drop)
+    state::restamp(&mut *db.primary().acquire().await?).await.map(drop)
 }

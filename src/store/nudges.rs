@@ -61,7 +61,7 @@ pub(crate) async fn set_opted_out(db: &Db, login: &str, is_opted_out: bool) -> R
 /// Queues and suggestions show an absence, so this changes the version of the data.
 pub(crate) async fn set_away(db: &Db, login: &str, absence: Option<(Time, Time)>) -> Result<()> {
     let mut transaction = db.primary().begin().await?;
-    state::raise_version(&mut transaction).await?;
+    state::restamp(&mut transaction).await?;
     let query = sqlx::query(
         "INSERT INTO nudge_preferences VALUES ($1, false, $2, $3)
          ON CONFLICT (login) DO UPDATE SET away_from = $2, away_until = $3",
@@ -86,9 +86,8 @@ pub(crate) async fn snooze(
 /// Who is away, from when and until when.
 pub(crate) async fn absences(conn: &mut PgConnection) -> Result<Vec<(ActorId, Time, Time)>> {
     let query = sqlx::query_as(
-        "SELECT id, away_from, away_until FROM nudge_preferences away
-         JOIN actor_logins USING (login) JOIN actors ON id = actor_id
-         WHERE away_until IS NOT NULL AND lower(actors.login) = away.login",
+        "SELECT actor_id, away_from, away_until FROM nudge_preferences away
+         JOIN account_names ON name = away.login WHERE away_until IS NOT NULL AND is_present",
     );
     query.fetch_all(conn).await
 }

@@ -2,14 +2,18 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use sqlx::{PgConnection, Result};
+use sqlx::{AssertSqlSafe, PgConnection, PgExecutor, Result};
 
 use super::{code_owners, repos};
 use crate::analysis::{Participants, Rules};
 use crate::model::{
     Actor, ActorId, Association, BotRole, EventKind, Item, RepoId, Roster, Tenure, Time,
-    handle_digest,
+    handle_digest, without_host,
 };
+
+/// The login of a row of `actors` as pages write it: with its host, if it was first seen on another.
+const SHOWN_LOGIN: &str = "CASE WHEN (id, lower(login)) IN (
+    SELECT actor_id, login FROM actor_logins WHERE NOT is_first) THEN host || '/' || login ELSE login END";
 
 pub(crate) async fn actors(
     conn: &mut PgConnection,
@@ -29,16 +33,18 @@ pub(crate) async fn participants_of(
     rules: &Rules,
     items: &[(RepoId, &Item)],
 ) -> Result<Participants> {
-    let mut participants =
-        participants(conn, &Vec::from_iter(items.iter().map(|(_, item)| *item))).await?;
     let ids = Vec::from_iter(BTreeSet::from_iter(items.iter().map(|(repo, _)| *repo)));
+    let repos = repos::with_ids(conn, &ids).await?;
+    let hosts = BTreeSet::from_iter(repos.iter().map(|repo| repo.host.as_str()));
+    let mut participants =
+        participants(conn, &Vec::from_iter(items.iter().map(|(_, item)| *item)), hosts).await?;
     if items.iter().any(|(_, item)| item.code.files.is_some()) {
         participants.code_owners = code_owners::compiled(conn, &ids).await?;
     }
     let slugs = Vec::from_iter(rules.teams_with_hours());
     if !slugs.is_empty() {
         let query = sqlx::query_as(
-            "SELECT actor_id, slug, since, until FROM team_members JOIN actor_logins USING (login)
+            "SELECT actor_id, slug, since, until FROM team_accounts
              WHERE slug = ANY($1) AND actor_id = ANY($2)",
         );
         let query = query.bind(slugs).bind(Vec::from_iter(participants.actors.keys().copied()));
@@ -47,14 +53,19 @@ pub(crate) async fn participants_of(
             participants.teams_with_hours.add(person, &slug, Tenure { since, until });
         }
     }
-    for repo in repos::with_ids(conn, &ids).await? {
+    for repo in repos {
         participants.repos.insert(repo.id, rules.for_repo(&repo.names, &repo.details));
+        participants.hosts.insert(repo.id, repo.host);
     }
     Ok(participants)
 }
 
 /// Everyone whom these items name, and the members of the teams that they ask.
-pub(crate) async fn participants(conn: &mut PgConnection, items: &[&Item]) -> Result<Participants> {
+async fn participants(
+    conn: &mut PgConnection,
+    items: &[&Item],
+    hosts: BTreeSet<&str>,
+) -> Result<Participants> {
     let ids: HashSet<ActorId> = items.iter().flat_map(|item| item.actors()).collect();
     let events = || items.iter().flat_map(|item| &item.events);
     let lists = items.iter().filter_map(|item| item.header.as_ref()?.requested.as_ref());
@@ -63,7 +74,17 @@ pub(crate) async fn participants(conn: &mut PgConnection, items: &[&Item]) -> Re
         .filter_map(|event| event.subject.as_deref().map(str::to_lowercase))
         .chain(lists.flat_map(|list| list.value.teams.iter().cloned()))
         .collect();
-    let actors = actors(conn, &Vec::from_iter(ids)).await?;
+    let on_hosts =
+        hosts.iter().flat_map(|host| slugs.iter().map(move |slug| format!("{host}/{slug}")));
+    let slugs = Vec::from_iter(on_hosts.chain(slugs.iter().cloned()));
+    // A bot keeps its login, by which the built-in list knows it.
+    let query = sqlx::query_as::<_, Actor>(AssertSqlSafe(format!(
+        "SELECT id, host, github_id, is_app, seen_at, role,
+             CASE WHEN role IS NULL THEN {SHOWN_LOGIN} ELSE login END AS login
+         FROM actors WHERE id = ANY($1)"
+    )));
+    let actors = query.bind(Vec::from_iter(ids)).fetch_all(&mut *conn).await?;
+    let actors = actors.into_iter().map(|actor| (actor.id, actor)).collect();
     let strangers = events().filter(|event| event.association == Some(Association::Stranger));
     let team_members = in_any_team(conn, strangers.filter_map(|e| e.actor).collect()).await?;
     let mut bot_handles = HashSet::new();
@@ -74,13 +95,12 @@ pub(crate) async fn participants(conn: &mut PgConnection, items: &[&Item]) -> Re
     }
     type Row = (String, Option<ActorId>, Option<Time>, Option<Time>);
     let members: Vec<Row> = sqlx::query_as(
-        "SELECT slug, actor_id, since, until FROM team_members LEFT JOIN actor_logins USING (login)
-         WHERE slug = ANY($1)
+        "SELECT slug, actor_id, since, until FROM team_accounts WHERE slug = ANY($1)
          UNION ALL SELECT former, actor_id, since, until
-         FROM team_renames JOIN team_members USING (slug) LEFT JOIN actor_logins USING (login)
+         FROM team_renames JOIN team_accounts USING (slug)
          WHERE former = ANY($1) AND former NOT IN (SELECT slug FROM team_members)",
     )
-    .bind(Vec::from_iter(slugs))
+    .bind(slugs)
     .fetch_all(conn)
     .await?;
     let (mut teams, mut roster) = (HashMap::<_, HashSet<_>>::new(), Roster::default());
@@ -95,14 +115,11 @@ async fn in_any_team(conn: &mut PgConnection, ids: HashSet<ActorId>) -> Result<H
     if ids.is_empty() {
         return Ok(ids);
     }
-    let query = sqlx::query_scalar(
-        "SELECT actor_id FROM actor_logins
-         WHERE actor_id = ANY($1) AND login IN (SELECT login FROM team_members)",
-    );
+    let query = sqlx::query_scalar("SELECT actor_id FROM team_accounts WHERE actor_id = ANY($1)");
     Ok(query.bind(Vec::from_iter(ids)).fetch_all(conn).await?.into_iter().collect())
 }
 
-/// Each account that has or had one of these logins, with that login.
+/// Each account that has or had one of these logins on any host, with that login.
 pub(crate) async fn with_logins(
     conn: &mut PgConnection,
     logins: &[&str],
@@ -111,7 +128,7 @@ pub(crate) async fn with_logins(
         return Ok(Vec::new());
     }
     sqlx::query_as("SELECT actor_id, login FROM actor_logins WHERE login = ANY($1)")
-        .bind(logins)
+        .bind(Vec::from_iter(logins.iter().copied().map(without_host)))
         .fetch_all(conn)
         .await
 }
@@ -121,10 +138,12 @@ pub(crate) async fn teams_listing(
     conn: &mut PgConnection,
     logins: &[String],
 ) -> Result<Vec<String>> {
-    sqlx::query_scalar("SELECT DISTINCT slug FROM team_members WHERE login = ANY($1)")
-        .bind(logins)
-        .fetch_all(conn)
-        .await
+    sqlx::query_scalar(
+        "SELECT DISTINCT slug FROM team_members WHERE split_part(login, '/', -1) = ANY($1)",
+    )
+    .bind(logins)
+    .fetch_all(conn)
+    .await
 }
 
 pub(crate) async fn put_actors(conn: &mut PgConnection, actors: &[Actor]) -> Result<()> {
@@ -156,7 +175,10 @@ pub(crate) async fn add_logins(
 ) -> Result<Vec<String>> {
     let (ids, logins): (Vec<_>, Vec<_>) = logins.into_iter().unzip();
     sqlx::query_scalar(
-        "INSERT INTO actor_logins SELECT * FROM unnest($1::bigint[], $2::text[])
+        "INSERT INTO actor_logins SELECT id, new.login, host = coalesce(
+             (SELECT min(host) FROM account_names WHERE login = new.login AND is_first),
+             min(host) OVER (PARTITION BY new.login))
+         FROM unnest($1::bigint[], $2::text[]) AS new (id, login) JOIN actors USING (id)
          ON CONFLICT DO NOTHING RETURNING login",
     )
     .bind(ids)
@@ -224,10 +246,12 @@ pub(crate) async fn delete_team(conn: &mut PgConnection, team: &StoredTeam) -> R
     query.bind(&team.origin).bind(&team.slug).execute(conn).await.map(drop)
 }
 
-/// A stored account, with every login that it has had in lower case.
+/// A stored account, with every login that it has had in lower case. A login that was first seen on
+/// another host is written `HOST/LOGIN`.
 #[derive(sqlx::FromRow)]
 pub(crate) struct Named {
     pub id: ActorId,
+    pub host: String,
     pub login: String,
     /// `None` for a person.
     pub role: Option<BotRole>,
@@ -237,10 +261,17 @@ pub(crate) struct Named {
 
 /// The one that was seen longest ago comes first.
 pub(crate) async fn all_named(conn: &mut PgConnection) -> Result<Vec<Named>> {
-    let query = sqlx::query_as(
-        "SELECT id, login, role, github_id, coalesce(logins, '{}') AS logins FROM actors LEFT JOIN (
-             SELECT actor_id AS id, array_agg(login) AS logins FROM actor_logins GROUP BY 1
-         ) held USING (id) ORDER BY seen_at, id",
-    );
+    let query = sqlx::query_as(AssertSqlSafe(format!(
+        "SELECT id, host, {SHOWN_LOGIN} AS login, role, github_id, coalesce(logins, '{{}}') AS logins
+         FROM actors LEFT JOIN (
+             SELECT actor_id AS id, array_agg(name) AS logins FROM account_names GROUP BY 1
+         ) held USING (id) ORDER BY seen_at, id"
+    )));
     query.fetch_all(conn).await
+}
+
+/// The host on which this login was first seen.
+pub(crate) async fn first_host(conn: impl PgExecutor<'_>, login: &str) -> Result<Option<String>> {
+    let sql = "SELECT min(host) FROM account_names WHERE login = lower($1) AND is_first";
+    sqlx::query_scalar(sql).bind(login).fetch_one(conn).await
 }

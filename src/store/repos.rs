@@ -53,7 +53,7 @@ pub(super) const SELECT_REPOS: &str = "SELECT repos.*, named.names FROM repos JO
     SELECT repo_id AS id, array_agg(name ORDER BY name) AS names FROM repo_names GROUP BY repo_id
 ) named USING (id)";
 
-/// Every repository, whoever may see it. Reports use [`super::read::Reader`] instead.
+/// Every repository, whoever may see it.
 pub(crate) async fn all(conn: &mut PgConnection) -> Result<Vec<Repo>> {
     sqlx::query_as(SELECT_REPOS).fetch_all(conn).await
 }

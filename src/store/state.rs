@@ -66,7 +66,7 @@ pub(crate) async fn version(conn: impl PgExecutor<'_>) -> Result<i64> {
     sqlx::query_scalar("SELECT stamp FROM state").fetch_one(conn).await
 }
 
-pub(crate) async fn raise_version(conn: &mut PgConnection) -> Result<()> {
+pub(crate) async fn restamp(conn: &mut PgConnection) -> Result<()> {
     sqlx::query("UPDATE state SET stamp = new_stamp()").execute(conn).await.map(drop)
 }
 

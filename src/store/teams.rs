@@ -106,7 +106,7 @@ pub(crate) struct TeamRow {
 
 pub(crate) async fn with_members(conn: &mut PgConnection) -> Result<Vec<TeamRow>> {
     let query = sqlx::query_as(
-        "SELECT origin, slug, login, actor_id, since, until FROM team_members LEFT JOIN actor_logins USING (login)
+        "SELECT origin, slug, name AS login, actor_id, since, until FROM team_accounts
          UNION SELECT origin, slug, NULL, NULL, NULL, NULL FROM teams",
     );
     query.fetch_all(conn).await

@@ -6,6 +6,7 @@ mod badges;
 mod boards;
 mod cache;
 mod charts;
+mod deep_paths;
 mod error;
 mod fields;
 mod github;
@@ -116,19 +117,21 @@ pub fn router(app: App, gate: Arc<Gate>) -> Router {
 
 fn guarded(routes: Routes, app: App, gate: Arc<Gate>) -> Router {
     let (router, rules) = routes.into_parts();
-    with_fallbacks(router)
+    let router = with_fallbacks(router)
         .layer(from_fn_with_state((app.clone(), Arc::new(rules)), access::guard))
         .layer(CatchPanicLayer::custom(error::from_panic))
         .layer(from_fn(error::render))
         .layer(from_fn(access::security_headers))
         .layer(from_fn(ops::count_requests))
         .layer(Extension(gate))
-        .with_state(app)
+        .with_state(app);
+    deep_paths::around(router)
 }
 
 /// For requests that another router's guard has already given a viewer.
 fn dashboard_alone(app: App) -> Router {
-    with_fallbacks(dashboard(&app).into_parts().0).layer(from_fn(error::render)).with_state(app)
+    let router = with_fallbacks(dashboard(&app).into_parts().0);
+    deep_paths::around(router.layer(from_fn(error::render)).with_state(app))
 }
 
 fn with_fallbacks(router: Router<App>) -> Router<App> {

@@ -7,6 +7,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use chrono::NaiveDate;
 
 use super::access::Viewer;
+use super::deep_paths::WrittenPath;
 use super::{App, Error};
 use crate::model::dimensions::{MILESTONE, REPO};
 use crate::model::{Filter, Params, Query};
@@ -107,7 +108,8 @@ impl FromRequestParts<App> for RequestContext {
         let viewer =
             viewer.ok_or_else(|| Error::new(StatusCode::UNAUTHORIZED, "Sign in to see this"))?;
         let query = parts.uri.query().unwrap_or_default();
-        Self::new(app, viewer, parts.uri.path(), origin(app, &parts.headers), query)
+        let path = parts.extensions.get().map_or(parts.uri.path(), |WrittenPath(path)| path);
+        Self::new(app, viewer, path, origin(app, &parts.headers), query)
     }
 }
 

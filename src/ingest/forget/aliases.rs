@@ -53,7 +53,9 @@ impl Aliases {
             Some((word, alias))
         };
         let words = BTreeSet::from_iter(texts.iter().flat_map(|text| words(text.as_ref())));
-        let mut aliases = Self(words.into_iter().filter_map(with_alias).collect());
+        let with_hosts = Vec::from_iter(words.iter().flat_map(|word| forgotten.on_each_host(word)));
+        let mut aliases =
+            Self(words.into_iter().filter_map(with_alias).chain(with_hosts).collect());
         if !aliases.is_empty() {
             let taken = erase::held_by_others(conn, &aliases.logins(), &[]).await?;
             aliases.0.retain(|login, _| !taken.contains(login));

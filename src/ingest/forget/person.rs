@@ -11,7 +11,7 @@ use super::{Mode, links, settings};
 use crate::ingest::forgotten::Forgotten;
 use crate::ingest::people::Sightings;
 use crate::ingest::{Writer, code, teams};
-use crate::model::{Account, ActorId, GITHUB_HOST, Time};
+use crate::model::{Account, ActorId, GITHUB_HOST, Time, without_host};
 use crate::store::db::Db;
 use crate::store::ops::backup::{self, AccountEntry};
 use crate::store::ops::erase;
@@ -137,7 +137,7 @@ pub(crate) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
 
     let aliases = Aliases::in_texts(writer.conn(), &logins).await?;
     for (login, alias) in aliases.pairs() {
-        erase::rename_member(writer.conn(), login, alias).await?;
+        erase::rename_member(writer.conn(), without_host(login), alias).await?;
     }
     settings::anonymise_settings(writer).await?;
     teams::refresh_members(writer).await?;

@@ -6,7 +6,7 @@ use super::fetcher::{absent, advance, denied, first_problem, record};
 use super::gaps::{Gap, Gaps};
 use super::queries::definition;
 use super::{Client, Error, paging};
-use crate::model::{Body, Budget, Record, RepoRef, Team};
+use crate::model::{Body, Budget, Record, RepoRef, Team, owner_of};
 use crate::sources::graphql::{self, Connection};
 
 /// The full names of an owner's repositories that have pull requests, and what GitHub withheld.
@@ -40,7 +40,7 @@ pub(crate) async fn repositories(
 
 /// The teams of the repository's owner whose members could all be read, and how many others it has.
 pub(super) async fn teams(client: &Client, repo: &RepoRef) -> Result<(Vec<Record>, u64), Error> {
-    let owner = repo.name.split('/').next().unwrap_or_default();
+    let owner = owner_of(&repo.name);
     let (mut variables, mut first) = (json!({ "owner": owner }), 50);
     let (mut records, mut unread) = (Vec::new(), 0);
     loop {

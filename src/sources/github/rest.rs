@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::{Client, Error};
+use crate::model::owner_of;
 use crate::secrets::Endpoint;
 
 const ON_A_PAGE: usize = 100;
@@ -24,7 +25,7 @@ impl Client {
         login: &str,
         github_id: Option<i64>,
     ) -> Result<Option<bool>, Error> {
-        let owner = repo.split('/').next().unwrap_or_default();
+        let owner = owner_of(repo);
         let reply =
             self.get(owner, &format!("/repos/{repo}/collaborators/{login}/permission")).await?;
         // The login may have passed to someone else.

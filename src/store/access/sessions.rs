@@ -5,7 +5,7 @@ use std::time::Duration;
 use sqlx::{AssertSqlSafe, Result};
 
 use super::Secret;
-use crate::model::RepoId;
+use crate::model::{Identity, RepoId};
 use crate::store::db::Db;
 use crate::store::repos::{self, Repo};
 
@@ -14,8 +14,8 @@ const STOCK: &str = "SELECT concat(max(id), '/', count(github_id)) FROM repos";
 
 #[derive(sqlx::FromRow)]
 pub(crate) struct Session {
-    pub github_id: i64,
-    pub login: String,
+    #[sqlx(flatten)]
+    pub person: Identity,
     pub repo_ids: Vec<RepoId>,
     pub policy: String,
     pub is_admin: bool,
@@ -28,8 +28,7 @@ pub(crate) struct Session {
 
 /// What GitHub said about a person.
 pub(crate) struct Clearance {
-    pub github_id: i64,
-    pub login: String,
+    pub person: Identity,
     pub repo_ids: Vec<RepoId>,
     pub policy: String,
     pub stock: String,
@@ -54,20 +53,25 @@ pub(crate) async fn start(
     let query = sqlx::query(
         "WITH swept AS (DELETE FROM sessions WHERE expires_at < now())
          INSERT INTO sessions
-             (digest, github_id, login, repo_ids, policy, stock, is_admin, sealed, expires_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now() + $9)",
+             (digest, github_id, login, repo_ids, policy, stock, is_admin, host, sealed, expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now() + $10)",
     );
     bind(query, secret, clearance).bind(sealed).bind(lifetime).execute(db.primary()).await.map(drop)
 }
 
-pub(crate) async fn find(db: &Db, secret: &Secret) -> Result<Option<Session>> {
+/// A session that began on another host is none, so that its tokens go nowhere else.
+pub(crate) async fn find(db: &Db, secret: &Secret, host: &str) -> Result<Option<Session>> {
     let sql = format!(
-        "SELECT github_id, login, repo_ids, policy, is_admin, stock <> ({STOCK}) AS has_new_repos,
+        "SELECT host, github_id, login, repo_ids, policy, is_admin, stock <> ({STOCK}) AS has_new_repos,
                 extract(epoch FROM now() - checked_at)::float8 AS age,
                 coalesce(failed_at > now() - interval '30 seconds', false) AS failed_lately
-         FROM sessions WHERE digest = $1 AND expires_at > now()"
+         FROM sessions WHERE digest = $1 AND host = $2 AND expires_at > now()"
     );
-    sqlx::query_as(AssertSqlSafe(sql)).bind(secret.digest()).fetch_optional(db.primary()).await
+    sqlx::query_as(AssertSqlSafe(sql))
+        .bind(secret.digest())
+        .bind(host)
+        .fetch_optional(db.primary())
+        .await
 }
 
 /// Gives the sealed tokens, unless another request is already asking GitHub.
@@ -87,7 +91,7 @@ pub(crate) async fn reseal(db: &Db, secret: &Secret, sealed: &[u8]) -> Result<()
 pub(crate) async fn confirm(db: &Db, secret: &Secret, clearance: &Clearance) -> Result<()> {
     let query = sqlx::query(
         "UPDATE sessions SET github_id = $2, login = $3, repo_ids = $4, policy = $5, stock = $6,
-             is_admin = $7, checked_at = now(), claimed_until = NULL, failed_at = NULL
+             is_admin = $7, host = $8, checked_at = now(), claimed_until = NULL, failed_at = NULL
          WHERE digest = $1",
     );
     bind(query, secret, clearance).execute(db.primary()).await.map(drop)
@@ -103,16 +107,27 @@ pub(crate) async fn end(db: &Db, secret: &Secret) -> Result<()> {
     query.bind(secret.digest()).execute(db.primary()).await.map(drop)
 }
 
+/// Earlier releases stored whoever made a board or a link by their id alone. This gives them a host.
+pub(crate) async fn bind_earlier_makers(db: &Db, host: &str) -> Result<()> {
+    let query = sqlx::query(
+        "WITH boards AS (UPDATE boards SET owner_host = $1 WHERE owner_host IS NULL AND owner_id <> 0),
+             shared AS (UPDATE share_links SET maker_host = $1 WHERE maker_host IS NULL)
+         UPDATE frozen_links SET maker_host = $1 WHERE maker_host IS NULL AND maker_id IS NOT NULL",
+    );
+    query.bind(host).execute(db.primary()).await.map(drop)
+}
+
 type Query<'q> = sqlx::query::Query<'q, sqlx::Postgres, sqlx::postgres::PgArguments>;
 
 fn bind<'q>(query: Query<'q>, secret: &Secret, clearance: &Clearance) -> Query<'q> {
-    let Clearance { github_id, login, repo_ids, policy, stock, is_admin } = clearance;
+    let Clearance { person, repo_ids, policy, stock, is_admin } = clearance;
     query
         .bind(secret.digest())
-        .bind(github_id)
-        .bind(login)
+        .bind(person.id)
+        .bind(&person.login)
         .bind(repo_ids)
         .bind(policy)
         .bind(stock)
         .bind(is_admin)
+        .bind(&person.host)
 }

@@ -4,7 +4,7 @@ use chrono::{TimeDelta, Utc};
 use sqlx::{AssertSqlSafe, Result};
 
 use super::Secret;
-use crate::model::{RepoId, Time};
+use crate::model::{Identity, MadeBy, RepoId, Time};
 use crate::store::db::Db;
 
 const IN_FORCE: &str = "revoked_at IS NULL AND coalesce(expires_at > now(), true)";
@@ -19,8 +19,10 @@ pub(crate) struct Link {
     /// The filter, without its `?`.
     pub query: String,
     pub repo_ids: Vec<RepoId>,
-    /// GitHub's id, since a login can pass to someone else.
+    /// The forge's id, since a login can pass to someone else.
     pub maker_id: i64,
+    /// `None` in a link of an earlier release, until someone signs in with GitHub.
+    pub maker_host: Option<String>,
     pub maker: String,
     pub created_at: Time,
     pub expires_at: Option<Time>,
@@ -51,6 +53,10 @@ impl Subject<'_> {
 }
 
 impl Link {
+    pub(crate) fn made_by(&self) -> MadeBy<'_> {
+        self.maker_host.as_deref().zip(Some(self.maker_id))
+    }
+
     /// By what was last learnt about them.
     pub(crate) fn maker_has_access(&self) -> bool {
         !self.is_denied && Utc::now() < self.confirmed_at + TRUSTED_FOR
@@ -66,7 +72,10 @@ impl Link {
 }
 
 pub(crate) async fn create(db: &Db, secret: &Secret, link: &Link) -> Result<()> {
-    sqlx::query("INSERT INTO share_links VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)")
+    let insert = "INSERT INTO share_links
+        (id, digest, chart, query, repo_ids, maker_id, maker, created_at, expires_at, maker_host)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+    sqlx::query(insert)
         .bind(&link.id)
         .bind(secret.digest())
         .bind(&link.chart)
@@ -76,6 +85,7 @@ pub(crate) async fn create(db: &Db, secret: &Secret, link: &Link) -> Result<()> 
         .bind(&link.maker)
         .bind(link.created_at)
         .bind(link.expires_at)
+        .bind(&link.maker_host)
         .execute(db.primary())
         .await
         .map(drop)
@@ -86,13 +96,10 @@ pub(crate) async fn find(db: &Db, secret: &Secret) -> Result<Option<Link>> {
     sqlx::query_as(sql).bind(secret.digest()).fetch_optional(db.primary()).await
 }
 
-/// Those in force, newest first: one person's, or everyone's.
-pub(crate) async fn list(db: &Db, maker_id: Option<i64>) -> Result<Vec<Link>> {
-    let sql = AssertSqlSafe(format!(
-        "SELECT * FROM share_links WHERE coalesce(maker_id = $1, true) AND {IN_FORCE}
-         ORDER BY created_at DESC"
-    ));
-    sqlx::query_as(sql).bind(maker_id).fetch_all(db.primary()).await
+/// Those in force, newest first.
+pub(crate) async fn list(db: &Db) -> Result<Vec<Link>> {
+    let sql = format!("SELECT * FROM share_links WHERE {IN_FORCE} ORDER BY created_at DESC");
+    sqlx::query_as(AssertSqlSafe(sql)).fetch_all(db.primary()).await
 }
 
 pub(crate) async fn revoke(db: &Db, id: &str) -> Result<()> {
@@ -135,7 +142,7 @@ pub(crate) async fn record_answer(db: &Db, id: &str, has_access: bool) -> Result
 /// for someone who may no longer sign in.
 pub(crate) async fn follow_maker(
     db: &Db,
-    (maker_id, maker): (i64, &str),
+    Identity { host, id, login }: &Identity,
     readable: Option<&[RepoId]>,
 ) -> Result<()> {
     // A repository that has been removed shows nothing, so it needs no access.
@@ -144,7 +151,7 @@ pub(crate) async fn follow_maker(
     let query = sqlx::query(AssertSqlSafe(format!(
         "UPDATE share_links SET maker = $2, asked_at = now(), is_denied = NOT {has_access},
              confirmed_at = CASE WHEN {has_access} THEN now() ELSE confirmed_at END
-         WHERE maker_id = $1 AND {IN_FORCE}"
+         WHERE maker_id = $1 AND maker_host = $4 AND {IN_FORCE}"
     )));
-    query.bind(maker_id).bind(maker).bind(readable).execute(db.primary()).await.map(drop)
+    query.bind(id).bind(login).bind(readable).bind(host).execute(db.primary()).await.map(drop)
 }

@@ -75,6 +75,12 @@ pub(crate) async fn repos(conn: &mut PgConnection) -> Result<Vec<RepoEntry>> {
     sqlx::query_as(AssertSqlSafe(format!("{SELECT_REPOS} ORDER BY id"))).fetch_all(conn).await
 }
 
+/// The accounts that have a login that was first seen on another host.
+pub(crate) async fn later_namesakes(conn: &mut PgConnection) -> Result<BTreeSet<ActorId>> {
+    let query = sqlx::query_scalar("SELECT actor_id FROM actor_logins WHERE NOT is_first");
+    Ok(query.fetch_all(conn).await?.into_iter().collect())
+}
+
 /// All but the ghost, whom every database has.
 pub(crate) fn accounts(conn: &mut PgConnection) -> BoxStream<'_, Result<AccountEntry>> {
     sqlx::query_as(AssertSqlSafe(format!("{SELECT_ACCOUNTS} WHERE id <> 0 ORDER BY id")))

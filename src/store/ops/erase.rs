@@ -111,8 +111,7 @@ pub(crate) async fn held_by_others(
     accounts: &[ActorId],
 ) -> Result<Vec<String>> {
     let query = sqlx::query_scalar(
-        "SELECT held.login FROM actor_logins held JOIN actors ON id = actor_id
-         WHERE held.login = ANY($1) AND held.login = lower(actors.login) AND id <> ALL($2)",
+        "SELECT name FROM account_names WHERE name = ANY($1) AND is_present AND actor_id <> ALL($2)",
     );
     query.bind(logins).bind(accounts).fetch_all(conn).await
 }
@@ -145,10 +144,11 @@ pub(crate) async fn items_that_may_name_the_forgotten(
     query.fetch_all(conn).await
 }
 
-/// Puts `alias` in this login's place in every list of a team's members.
+/// Puts `alias` in this login's place in each list of a team's members, on the alias's own host.
 pub(crate) async fn rename_member(conn: &mut PgConnection, login: &str, alias: &str) -> Result<()> {
     let rename = r#"SET logins = ARRAY(
-        SELECT DISTINCT unnest(array_replace(logins, $1, $2)) COLLATE "C" ORDER BY 1) WHERE $1 = ANY(logins)"#;
+        SELECT DISTINCT unnest(array_replace(logins, $1, $2)) COLLATE "C" ORDER BY 1)
+        WHERE $1 = ANY(logins) AND split_part(origin, '/', 1) IN (SELECT host FROM account_names WHERE login = $2)"#;
     let sql = format!("WITH earlier AS (UPDATE team_history {rename}) UPDATE teams {rename}");
     sqlx::query(AssertSqlSafe(sql)).bind(login).bind(alias).execute(conn).await.map(drop)
 }

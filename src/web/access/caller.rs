@@ -26,7 +26,7 @@ impl Caller {
         match self {
             Self::Nobody | Self::Rejected => None,
             Self::Token { id, .. } => Some(Client::Token(id.clone())),
-            Self::Person(person) => Some(Client::Person(person.github_id)),
+            Self::Person(person) => Some(Client::Person(person.identity.id)),
         }
     }
 }

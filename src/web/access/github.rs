@@ -146,6 +146,14 @@ impl Github {
         format!("https://{}/orgs/{org}/sso", self.endpoint.host)
     }
 
+    pub(crate) fn host(&self) -> &str {
+        &self.endpoint.host
+    }
+
+    pub(crate) fn serves(&self, host: &str) -> bool {
+        self.endpoint.serves(host)
+    }
+
     /// A name alone proves nothing, since it may have passed to another repository.
     pub(crate) fn can_vouch_for(&self, repo: &Repo) -> bool {
         repo.github_id.is_some() && self.endpoint.serves(&repo.host)

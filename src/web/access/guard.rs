@@ -105,7 +105,7 @@ async fn admit(
         }
         (Caller::Nobody, _) => match door {
             Door::Open => Viewer { is_admin: true, ..Viewer::nameless(Visibility::All) },
-            Door::Public => Viewer::nameless(Visibility::All),
+            Door::Public => Viewer { is_anonymous: true, ..Viewer::nameless(Visibility::All) },
             Door::SignIn(_) | Door::Closed { .. } => return Ok(ask_to_sign_in(&request)),
         },
     };

@@ -28,7 +28,7 @@ pub(super) use request::wants_page;
 pub(super) use routes::{Routes, Who};
 pub(super) use sign_in::local_path;
 
-use crate::model::Visibility;
+use crate::model::{Identity, MadeBy, Visibility};
 
 /// Who is asking. It is part of every cache key, so a page may show any of it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -38,11 +38,13 @@ pub(crate) struct Viewer {
     pub login: Option<String>,
     /// May make links that open a chart without sign-in.
     pub can_share: bool,
-    pub(crate) github_id: Option<i64>,
+    pub(crate) person: Option<Identity>,
     /// May change the settings, and manage what anyone made.
     pub(crate) is_admin: bool,
     /// The server's addresses open only with a session or a token.
     pub(crate) needs_credentials: bool,
+    /// They have neither signed in nor sent a token, on a server that anyone may read.
+    pub(crate) is_anonymous: bool,
     /// They gave the set-up's code, which opens nothing else.
     pub(crate) has_only_setup: bool,
     /// They are an admin who looks at the sample from a server that has its own data.
@@ -55,26 +57,22 @@ impl Viewer {
             visibility,
             login: None,
             can_share: false,
-            github_id: None,
+            person: None,
             is_admin: false,
             needs_credentials: false,
+            is_anonymous: false,
             has_only_setup: false,
             is_visiting_sample: false,
         }
     }
 
-    /// GitHub's id and the login, for whoever has signed in.
-    pub(super) fn person(&self) -> Option<(i64, &str)> {
-        self.github_id.zip(self.login.as_deref())
-    }
-
     /// Whether they may change or withdraw what this person made.
-    pub(super) fn manages(&self, maker_id: Option<i64>) -> bool {
-        self.is_admin || (maker_id.is_some() && maker_id == self.github_id)
+    pub(super) fn manages(&self, made_by: MadeBy<'_>) -> bool {
+        self.is_admin || self.person.as_ref().is_some_and(|person| person.made(made_by))
     }
 
     pub(super) fn can_make_boards(&self) -> bool {
-        self.is_admin || self.github_id.is_some()
+        self.is_admin || self.person.is_some()
     }
 }
 

@@ -9,12 +9,12 @@ use axum::http::StatusCode;
 use super::github::{Failure, Github, Membership, Tokens, User};
 use super::policy::Policy;
 use super::{Viewer, cookies};
-use crate::model::{RepoId, Visibility};
+use crate::model::{Identity, RepoId, Visibility};
 use crate::store::access::sessions::{self, Clearance};
 use crate::store::access::{Secret, shares};
-use crate::store::boards;
 use crate::store::db::Db;
 use crate::store::repos::Repo;
+use crate::store::{boards, people};
 use crate::web::Error;
 
 /// While GitHub does not answer, its last word is relied on for this much longer.
@@ -32,23 +32,22 @@ pub(crate) struct SignIn {
 /// Someone who is signed in.
 #[derive(Clone)]
 pub(crate) struct Person {
-    pub github_id: i64,
-    pub login: String,
+    pub identity: Identity,
     repos: Arc<[RepoId]>,
     is_admin: bool,
 }
 
 impl Person {
-    fn new(github_id: i64, login: String, repos: Vec<RepoId>, is_admin: bool) -> Self {
-        Self { github_id, login, repos: repos.into(), is_admin }
+    fn new(identity: Identity, repos: Vec<RepoId>, is_admin: bool) -> Self {
+        Self { identity, repos: repos.into(), is_admin }
     }
 
     pub(crate) fn viewer(&self) -> Viewer {
         let visibility = Visibility::Only(self.repos.clone());
         Viewer {
-            login: Some(self.login.clone()),
+            login: Some(self.identity.login.clone()),
             can_share: true,
-            github_id: Some(self.github_id),
+            person: Some(self.identity.clone()),
             is_admin: self.is_admin,
             needs_credentials: true,
             ..Viewer::nameless(visibility)
@@ -66,21 +65,37 @@ impl SignIn {
     /// Asks GitHub about a person. Their share links and boards follow the answer.
     pub(crate) async fn judge(&self, db: &Db, tokens: &Tokens) -> Result<Verdict, Failure> {
         let user = self.github.user(tokens).await?;
-        let verdict = self.verdict_on(db, &user, tokens).await?;
+        let person = self.identity(db, &user).await.map_err(anyhow::Error::from)?;
+        let verdict = self.verdict_on(db, (&user, &person), tokens).await?;
         let (readable, is_admin) = match &verdict {
             Verdict::Welcome(clearance) => (Some(&*clearance.repo_ids), clearance.is_admin),
             Verdict::Stranger { .. } => (None, false),
             Verdict::NeedsSso { .. } => return Ok(verdict),
         };
         let follow = async {
-            shares::follow_maker(db, (user.id, &user.login), readable).await?;
-            boards::follow_owner(db, user.id, readable.unwrap_or_default(), is_admin).await
+            sessions::bind_earlier_makers(db, &person.host).await?;
+            shares::follow_maker(db, &person, readable).await?;
+            boards::follow_owner(db, &person, readable.unwrap_or_default(), is_admin).await
         };
         follow.await.map_err(anyhow::Error::from)?;
         Ok(verdict)
     }
 
-    async fn verdict_on(&self, db: &Db, user: &User, tokens: &Tokens) -> Result<Verdict, Failure> {
+    async fn identity(&self, db: &Db, User { id, login }: &User) -> sqlx::Result<Identity> {
+        let host = self.github.host().to_owned();
+        let login = match people::first_host(db.primary(), login).await? {
+            Some(first) if !self.github.serves(&first) => format!("{host}/{login}"),
+            _ => login.clone(),
+        };
+        Ok(Identity { host, id: *id, login })
+    }
+
+    async fn verdict_on(
+        &self,
+        db: &Db,
+        (user, person): (&User, &Identity),
+        tokens: &Tokens,
+    ) -> Result<Verdict, Failure> {
         let mut is_admin = self.policy.names_as_admin(user.id, &user.login);
         let mut belongs = is_admin || self.policy.names(user.id, &user.login);
         let mut refusal = Verdict::Stranger { login: user.login.clone() };
@@ -107,8 +122,13 @@ impl SignIn {
         repo_ids.extend(shown.map(|repo| repo.id));
         repo_ids.sort();
         let policy = self.policy.fingerprint.clone();
-        let (github_id, login) = (user.id, user.login.clone());
-        Ok(Verdict::Welcome(Clearance { github_id, login, repo_ids, policy, stock, is_admin }))
+        Ok(Verdict::Welcome(Clearance {
+            person: person.clone(),
+            repo_ids,
+            policy,
+            stock,
+            is_admin,
+        }))
     }
 
     /// Whether GitHub cannot say who may read it, and no flag shows it to everyone.
@@ -137,7 +157,9 @@ impl SignIn {
         // GitHub's answer to another request will do, if it came after this one arrived.
         let arrived = tokio::time::Instant::now();
         loop {
-            let Some(session) = sessions::find(db, secret).await? else { return Ok(None) };
+            let Some(session) = sessions::find(db, secret, self.github.host()).await? else {
+                return Ok(None);
+            };
             let holds_for = |time: Duration| {
                 session.policy == self.policy.fingerprint
                     && session.age < (time + arrived.elapsed()).as_secs_f64()
@@ -147,12 +169,7 @@ impl SignIn {
                 false => holds_for(self.policy.recheck) && !session.has_new_repos,
             };
             if is_usable {
-                return Ok(Some(Person::new(
-                    session.github_id,
-                    session.login,
-                    session.repo_ids,
-                    session.is_admin,
-                )));
+                return Ok(Some(Person::new(session.person, session.repo_ids, session.is_admin)));
             }
             if session.failed_lately {
                 let detail = "GitHub is not answering, so what you may see cannot be confirmed";
@@ -181,8 +198,8 @@ impl SignIn {
         match verdict.await.unwrap_or_else(|_| Err(anyhow!("GitHub is too slow").into())) {
             Ok(Verdict::Welcome(clearance)) => {
                 sessions::confirm(&db, &secret, &clearance).await?;
-                let Clearance { github_id, login, repo_ids, is_admin, .. } = clearance;
-                return Ok(Some(Person::new(github_id, login, repo_ids, is_admin)));
+                let Clearance { person, repo_ids, is_admin, .. } = clearance;
+                return Ok(Some(Person::new(person, repo_ids, is_admin)));
             }
             Ok(Verdict::Stranger { .. } | Verdict::NeedsSso { .. }) | Err(Failure::Rejected(_)) => {
                 sessions::end(&db, &secret).await?;

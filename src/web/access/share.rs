@@ -12,7 +12,7 @@ use axum::routing::{get, post};
 use chrono::{TimeDelta, Utc};
 
 use super::{Gate, Routes, Viewer, Who};
-use crate::model::{Params, Query, RepoId, Visibility};
+use crate::model::{Identity, Params, Query, RepoId, Visibility};
 use crate::store::access::Secret;
 use crate::store::access::shares::{self, Link, Subject};
 use crate::web::charts::{self, Form};
@@ -125,9 +125,10 @@ async fn show_chart(
     Ok(render(&SharedPage { layout, figure, is_embed: form == Form::Embed })?.into_response())
 }
 
-pub(in crate::web) fn signed_in(viewer: &Viewer) -> Result<(i64, &str), Error> {
+pub(in crate::web) fn signed_in(viewer: &Viewer) -> Result<&Identity, Error> {
     viewer
-        .person()
+        .person
+        .as_ref()
         .ok_or_else(|| Error::forbidden("Share links belong to people who have signed in"))
 }
 
@@ -148,15 +149,15 @@ pub(in crate::web) async fn make(
     repo_ids: Vec<RepoId>,
     lifetime: Option<TimeDelta>,
 ) -> Result<Redirect, Error> {
-    let ((maker_id, maker), secret, now) =
-        (signed_in(&request.viewer)?, Secret::new()?, Utc::now());
+    let (maker, secret, now) = (signed_in(&request.viewer)?, Secret::new()?, Utc::now());
     let link = Link {
         id: secret.id(),
         chart: subject.stored(),
         query: query.to_string().trim_start_matches('?').to_owned(),
         repo_ids,
-        maker_id,
-        maker: maker.to_owned(),
+        maker_id: maker.id,
+        maker_host: Some(maker.host.clone()),
+        maker: maker.login.clone(),
         created_at: now,
         expires_at: lifetime.map(|lifetime| now + lifetime),
         confirmed_at: now,
@@ -170,8 +171,8 @@ pub(in crate::web) async fn make(
 
 /// The links that the viewer may change: their own, or for an admin everyone's.
 pub(in crate::web) async fn managed(request: &RequestContext) -> Result<Vec<Link>, Error> {
-    let mut links = shares::list(&request.app.db, None).await?;
-    links.retain(|link| request.viewer.manages(Some(link.maker_id)));
+    let mut links = shares::list(&request.app.db).await?;
+    links.retain(|link| request.viewer.manages(link.made_by()));
     Ok(links)
 }
 

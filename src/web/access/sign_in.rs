@@ -165,7 +165,11 @@ async fn come_back(State(app): State<App>, visit: Visit) -> Result<Response, Err
     end_session(&app, &visit).await?;
     sign_in_used::record(app.db.primary()).await?;
     let secret = SignIn::start(&app.db, &clearance, &tokens).await?;
-    tracing::info!(login = clearance.login, repositories = clearance.repo_ids.len(), "signed in");
+    tracing::info!(
+        login = clearance.person.login,
+        repositories = clearance.repo_ids.len(),
+        "signed in"
+    );
     let cookies = [SESSION.set(&visit.gate, &secret.reveal()), ATTEMPT.clear(&visit.gate)];
     Ok((NO_STORE, AppendHeaders(cookies), Redirect::to(&next)).into_response())
 }

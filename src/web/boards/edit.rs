@@ -44,7 +44,7 @@ async fn chart_to_pin(
 pub(super) async fn pin_page(name: Segment, request: RequestContext) -> Result<Response, Error> {
     let (figure, _) = chart_to_pin(name, &request).await?;
     let mut boards = all_visible(&request).await?;
-    boards.retain(|board| request.viewer.manages(board.owner_id));
+    boards.retain(|board| request.viewer.manages(board.made_by()));
     boards.sort_by_key(|board| std::cmp::Reverse(board.updated_at));
     let figure = Figure { stands_alone: false, is_on_board: true, share: None, ..figure };
     let page = PinPage { layout: Layout::of_viewer(&request, "Pin to a board"), figure, boards };
@@ -75,10 +75,10 @@ pub(super) async fn pin(
         }
         _ => {
             let (id, name) = (Secret::new()?.id(), fields.required("name", LONGEST_NAME)?);
-            boards::create(&request.app.db, &id, name, request.viewer.person()).await?;
-            if let Viewer { github_id: Some(owner), visibility, is_admin, .. } = &request.viewer {
+            boards::create(&request.app.db, &id, name, request.viewer.person.as_ref()).await?;
+            if let Viewer { person: Some(owner), visibility, is_admin, .. } = &request.viewer {
                 let readable = visibility.repo_ids().unwrap_or_default();
-                boards::follow_owner(&request.app.db, *owner, readable, *is_admin).await?;
+                boards::follow_owner(&request.app.db, owner, readable, *is_admin).await?;
             }
             id
         }

@@ -31,7 +31,7 @@ pub(super) fn routes() -> Routes {
 /// Its name and notes may speak of any repository that its charts count, so a viewer must be
 /// able to read them all.
 fn may_see(viewer: &Viewer, board: &Board) -> bool {
-    viewer.manages(board.owner_id)
+    viewer.manages(board.made_by())
         || (!board.charts.is_empty() && viewer.visibility.allows_all(&board.repo_ids()))
 }
 
@@ -50,7 +50,7 @@ async fn visible(request: &RequestContext, id: &str) -> Result<Board, Error> {
 
 async fn managed(request: &RequestContext, id: &str) -> Result<Board, Error> {
     let board =
-        Some(visible(request, id).await?).filter(|board| request.viewer.manages(board.owner_id));
+        Some(visible(request, id).await?).filter(|board| request.viewer.manages(board.made_by()));
     board.ok_or_else(|| Error::forbidden("Only its owner or an admin may change or share a board"))
 }
 

@@ -24,9 +24,11 @@ pub(super) async fn make(
 
 /// The viewer's links to the board.
 pub(super) async fn own_links(request: &RequestContext, board: &Board) -> Result<Vec<Link>, Error> {
-    let Some((maker_id, _)) = request.viewer.person() else { return Ok(Vec::new()) };
-    let mut links = shares::list(&request.app.db, Some(maker_id)).await?;
-    links.retain(|link| link.chart == Subject::Board(&board.id).stored());
+    let Some(person) = &request.viewer.person else { return Ok(Vec::new()) };
+    let mut links = shares::list(&request.app.db).await?;
+    links.retain(|link| {
+        person.made(link.made_by()) && link.chart == Subject::Board(&board.id).stored()
+    });
     Ok(links)
 }
 

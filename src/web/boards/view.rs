@@ -104,7 +104,7 @@ pub(super) async fn page(id: Segment, request: RequestContext) -> Result<Respons
     let board = visible(&request, &id_in(id)?).await?;
     let (layout, slides) =
         (Layout::of_viewer(&request, &board.name), slides(&request, &board.charts).await?);
-    let is_managed = request.viewer.manages(board.owner_id);
+    let is_managed = request.viewer.manages(board.made_by());
     let (counted, links) =
         (counted_by(&request, &board, &slides), shared::own_links(&request, &board).await?);
     let is_narrow = |link: &Link| counted.iter().any(|repo| !link.repo_ids.contains(repo));

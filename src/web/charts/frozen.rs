@@ -40,7 +40,7 @@ pub(crate) async fn store(request: &RequestContext, mut frozen: Frozen) -> Resul
     check_privacy(request, &frozen).await?;
     let (Frozen { repo_ids, query, chart, .. }, maker) = (&frozen, maker_of(&request.viewer));
     let who = match maker {
-        Maker::Person(id, _) => id.to_string(),
+        Maker::Person(person) => format!("{}/{}", person.host, person.id),
         Maker::Trusted => String::new(),
         Maker::Anonymous => "anonymous".to_owned(),
     };
@@ -65,15 +65,11 @@ pub(crate) async fn store(request: &RequestContext, mut frozen: Frozen) -> Resul
 }
 
 fn maker_of(viewer: &Viewer) -> Maker<'_> {
-    match viewer.person() {
-        Some((id, login)) => Maker::Person(id, login),
-        None if is_anonymous(viewer) => Maker::Anonymous,
+    match &viewer.person {
+        Some(person) => Maker::Person(person),
+        None if viewer.is_anonymous => Maker::Anonymous,
         None => Maker::Trusted,
     }
-}
-
-fn is_anonymous(viewer: &Viewer) -> bool {
-    viewer.github_id.is_none() && !viewer.is_admin && !viewer.needs_credentials
 }
 
 /// The links to list for a viewer, newest first.
@@ -83,7 +79,7 @@ pub(crate) async fn listed(request: &RequestContext) -> Result<Vec<Listed>, Erro
     for link in frozen::list(db, &viewer.visibility).await? {
         // On a public server, an older link without a maker is probably a visitor's.
         let may_be_a_visitors =
-            link.is_anonymous.is_none() && link.maker_id.is_none() && is_anonymous(viewer);
+            link.is_anonymous.is_none() && link.maker_id.is_none() && viewer.is_anonymous;
         let words = link.title.split([' ', '(', ')', ',']).collect();
         if !may_be_a_visitors && !privacy.hides((&link.name, &link.query, link.created_at), words) {
             links.push(link);
@@ -103,7 +99,7 @@ pub(crate) async fn withdraw(id: Segment, request: RequestContext) -> Result<Red
     let (Path(id), db) = (id?, &request.app.db);
     let link =
         frozen::list(db, &request.viewer.visibility).await?.into_iter().find(|it| it.id == id);
-    if !request.viewer.manages(link.ok_or_else(|| Error::not_found(NOT_SHOWN))?.maker_id) {
+    if !request.viewer.manages(link.ok_or_else(|| Error::not_found(NOT_SHOWN))?.made_by()) {
         return Err(Error::forbidden("Only its maker or an admin may withdraw a frozen link"));
     }
     frozen::withdraw(db, &[&id]).await?;

@@ -56,7 +56,7 @@ pub(super) fn filter_parameters() -> Vec<Value> {
 pub(super) fn item_parameters() -> Vec<Value> {
     let parameter = |(name, kind, description): (&str, &str, &str)| json!({"name": name, "in": "path", "required": true, "description": description, "schema": {"type": kind}});
     [
-        ("owner", "string", "The repository's owner."),
+        ("owner", "string", "The repository's owner or group. It may start with the host."),
         ("name", "string", "The repository's name."),
         ("number", "integer", "Its number in the repository."),
     ]

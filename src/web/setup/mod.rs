@@ -25,7 +25,7 @@ use super::pages::{Layout, render};
 use super::request_context::RequestContext;
 use super::{App, Error, NO_STORE, settings};
 use crate::doctor::{self, Finding, Findings, Level};
-use crate::model::{Filter, Range, metrics};
+use crate::model::{Filter, Range, all_of, metrics, owner_of};
 use crate::reports::compare;
 use crate::secrets::{API_URL, SIGN_IN_CREDENTIALS, SYNC_CREDENTIALS};
 use crate::settings::Source;
@@ -335,9 +335,7 @@ impl Picker {
                 (Vec::new(), Some(format!("The repositories cannot be listed: {error}.")))
             }
         };
-        let owners = BTreeSet::from_iter(
-            repos.iter().filter_map(|it| Some(format!("{}/*", it.name.split_once('/')?.0))),
-        );
+        let owners = BTreeSet::from_iter(repos.iter().map(|repo| all_of(owner_of(&repo.name))));
         let named = |Readable { name, is_private }| (name, if is_private { "private" } else { "" });
         let offers = repos
             .into_iter()

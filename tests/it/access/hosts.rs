@@ -1,8 +1,8 @@
-//! One name on two hosts is two repositories.
+//! One name on two hosts is two repositories, and one id is two people.
 
 use super::history::{self, OPEN, Repo};
 use super::walk::pin;
-use super::{Visitor, header};
+use super::{Company, Visitor, header, sign_in};
 use crate::support::TestDb;
 
 const NAMESAKE: Repo = Repo { host: "git.test", word: "other", pulls: 3, ..OPEN };
@@ -27,9 +27,11 @@ async fn a_name_on_two_hosts_needs_its_host_unless_it_was_stored_earlier() {
     for Repo { host, word, pulls, .. } in [OPEN, NAMESAKE] {
         let query = format!("range=all&bots=include&repo={host}/acme/site");
         assert_eq!(server.json(&format!("/api/v1/pulls?{query}")).await["total"], pulls);
-        let link = format!("/repos/{host}%2Facme/site/pulls/1");
+        let link = format!("/repos/{host}/acme/site/pulls/1");
         assert!(server.text(&format!("/pulls?{query}")).await.contains(&link));
         assert!(server.text(&link).await.contains(&format!("{word} change 1")));
+        let encoded = server.json(&format!("/api/v1/repos/{host}%2Facme/site/pulls/1")).await;
+        assert_eq!(server.json(&format!("/api/v1{link}")).await["title"], encoded["title"]);
     }
     assert!(server.text(&board).await.contains("plain-reviewer"));
     let named = server.text(&named).await;
@@ -39,4 +41,27 @@ async fn a_name_on_two_hosts_needs_its_host_unless_it_was_stored_earlier() {
     let token = test.cli().args(["token", "create", "--repo", "git.test/acme/site"]).run().await;
     let holder = Visitor::Token(token.success().stdout.trim().to_owned());
     assert_eq!(holder.repos(&server).await, ["acme/site"]);
+}
+
+#[tokio::test]
+async fn a_board_is_not_managed_by_whoever_has_its_owners_id_on_another_host() {
+    let company = Company::new().await;
+    let server = company.cli().serve().await;
+    let otto = sign_in(&server, "otto").await;
+    let board = pin(&server, &otto, "His").await;
+    let rename = async || {
+        let form = [("action", "rename"), ("name", "Still his")];
+        otto.post(&server, &board, &form).await.status().as_u16()
+    };
+    assert_eq!(rename().await, 303);
+    company.execute("UPDATE boards SET owner_host = 'git.test'").await;
+    assert_eq!(rename().await, 403);
+
+    // An earlier release stored no host.
+    company.execute("UPDATE boards SET owner_host = NULL").await;
+    company.age_sessions(10).await;
+    assert_eq!(rename().await, 303);
+
+    company.execute("UPDATE sessions SET host = 'git.test'").await;
+    assert_eq!(otto.status(&server).await, 401);
 }

@@ -17,6 +17,7 @@ mod downloads;
 pub mod expected;
 mod filter;
 mod history;
+mod hosts;
 mod inbox;
 mod limits_of_data;
 mod links;

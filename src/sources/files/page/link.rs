@@ -80,7 +80,7 @@ impl Place {
     }
 
     pub(crate) fn owner(&self) -> &str {
-        self.repo.name.split('/').next().unwrap_or_default()
+        crate::model::owner_of(&self.repo.name)
     }
 
     /// Reads an absolute URL, or one that starts with `/` or `#`.

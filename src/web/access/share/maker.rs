@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
+use crate::model::without_host;
 use crate::sources::github::Client;
 use crate::store::access::shares::{self, Link};
 use crate::store::repos::{self, Repo};
@@ -35,6 +36,10 @@ impl From<Option<bool>> for Answer {
 }
 
 pub(super) async fn has_access(app: &App, sign_in: Arc<SignIn>, link: &Link) -> bool {
+    // Nobody can be asked about someone who signed in elsewhere.
+    if link.maker_host.as_ref().is_some_and(|host| host != sign_in.github.host()) {
+        return link.maker_has_access();
+    }
     let rechecks = link.repo_ids.len().div_ceil(REPOS_PER_RECHECK).max(1);
     let interval = sign_in.policy.recheck * rechecks as u32;
     if link.asked_at + interval > chrono::Utc::now() {
@@ -86,6 +91,7 @@ struct Inquiry<'a> {
 impl Inquiry<'_> {
     async fn may_sign_in(&self) -> Answer {
         let (policy, Link { maker_id, maker, .. }) = (&self.sign_in.policy, self.link);
+        let maker = without_host(maker);
         if policy.names(*maker_id, maker) || policy.names_as_admin(*maker_id, maker) {
             return Answer::Yes;
         }
@@ -108,6 +114,11 @@ impl Inquiry<'_> {
         }
         let Some(client) = self.client else { return Answer::Unknown };
         let Link { maker_id, maker, .. } = self.link;
-        client.is_reader(&repo.name, maker, Some(*maker_id)).await.ok().flatten().into()
+        client
+            .is_reader(&repo.name, without_host(maker), Some(*maker_id))
+            .await
+            .ok()
+            .flatten()
+            .into()
     }
 }

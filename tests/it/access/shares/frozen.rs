@@ -30,6 +30,7 @@ async fn visitors_have_a_quota_for_a_day_and_in_all() {
     company.execute(fill).await;
     assert!(as_visitor("third").await.unwrap_err().1.contains("50 MB of charts in all"));
 
+    freeze(&public, &company.token(&[]).await, "label=by-token").await.unwrap();
     let server = company.cli().serve().await;
     freeze(&server, &sign_in(&server, "otto").await, "label=third").await.unwrap();
     company.test.cli().args(["share", "withdraw", "--anonymous"]).run().await.success();
