@@ -1,18 +1,22 @@
 //! Background work. A job is a row in Postgres that any server may claim, and it is tried again
 //! with back-off until it expires.
 
+use std::time::Duration;
+
 use chrono::{TimeDelta, Utc};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tracing::Instrument;
 
+use crate::base::backoff;
 use crate::model::Time;
 use crate::store::db::Db;
 use crate::store::jobs::{self, Job, JobState, NewJob};
 
 /// After this long, a job's server is taken to have stopped.
 const LEASE: TimeDelta = TimeDelta::minutes(2);
-const LONGEST_BACKOFF_MINUTES: i64 = 30;
+const FIRST_RETRY: Duration = Duration::from_mins(1);
+const LONGEST_RETRY: Duration = Duration::from_mins(30);
 
 /// The value is the job's payload.
 pub(crate) trait BackgroundJob: Serialize + DeserializeOwned {
@@ -159,13 +163,6 @@ impl<'a> Attempt<'a> {
 }
 
 fn backoff(attempts: i32) -> TimeDelta {
-    TimeDelta::minutes((1 << (attempts - 1).clamp(0, 10)).min(LONGEST_BACKOFF_MINUTES))
-}
-
-#[test]
-fn the_wait_doubles_up_to_half_an_hour() {
-    assert_eq!(
-        [1, 2, 3, 5, 6, 500].map(|attempts| backoff(attempts).num_minutes()),
-        [1, 2, 4, 16, 30, 30]
-    );
+    let wait = backoff::wait(FIRST_RETRY, attempts.unsigned_abs().saturating_sub(1), LONGEST_RETRY);
+    TimeDelta::from_std(wait).unwrap_or_default()
 }

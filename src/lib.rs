@@ -1,4 +1,4 @@
-//! Turnaround: code-review metrics from GitHub pull requests.
+//! Turnaround: code-review metrics from pull requests and merge requests.
 //!
 //! The product is the binary, and no item of this library is promised. Each module may use only
 //! those above it in this list, which a test checks.

@@ -8,19 +8,13 @@ pub use crate::messages::Messenger;
 pub use crate::secrets::Secrets;
 pub use crate::settings::Settings;
 pub use crate::sources::clock::simulated;
-pub use crate::sources::github::webhook::Delivery;
 pub use crate::store::access::Secret;
 pub use crate::store::db::Db;
 pub use crate::sync::Stepped;
-pub use crate::sync::status::status;
 pub use crate::web::access::Gate;
 
 pub mod catalog {
     pub use crate::charts::catalog::names;
-}
-
-pub mod deliveries {
-    pub use crate::sync::deliveries::accept;
 }
 
 pub mod embedded {
@@ -41,7 +35,7 @@ pub mod ingest {
 
 pub mod model {
     pub use crate::model::{
-        Account, ApprovalPatterns, Body, Coverage, Event, EventKind, Filter, GENERATED_HOST,
+        Account, ApprovalPatterns, Body, Coverage, Event, EventKind, Filter, Forge, GENERATED_HOST,
         GITHUB_HOST, Header, Item, ItemKind, ListFilter, Milestone, Moment, Paging, Params, Query,
         Record, RepoDetails, RepoRef, Seen, Size, Team, Time, Tone, Verdict, known_bot,
         own_issue_number, parse_day, stable_hash, start_of_day,

@@ -1,11 +1,11 @@
-//! A commit's date says when it was made. Only a webhook says when it was pushed.
+//! A commit's date says when it was made. Some forges, and webhooks, say when it was pushed.
 
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Participants, Timeline};
 use crate::model::{Event, EventKind, Hints};
 
-/// Moves each commit that a webhook saw pushed to the time of that push.
+/// Moves each commit that was seen pushed to the time of that push.
 pub(super) fn apply_push_times(mut events: Vec<Event>) -> Vec<Event> {
     let pushes = Vec::from_iter(events.extract_if(.., |event| event.kind == EventKind::Pushed));
     if pushes.is_empty() {
@@ -26,10 +26,10 @@ pub(super) fn apply_push_times(mut events: Vec<Event>) -> Vec<Event> {
         // Without the old head, only the new one is known to be part of this push.
         let first = place_of.get(before).map_or(last, |old_head| last.min(old_head + 1));
         for (place, _) in unmoved.extract_if(first..=last, |_, _| true) {
-            events[place].at = push.at;
+            (events[place].at, events[place].tie) = (push.at, push.tie);
         }
     }
-    events.sort_by_key(|event| event.at.midpoint());
+    events.sort_by_key(|event| (event.at.midpoint(), event.tie));
     events
 }
 

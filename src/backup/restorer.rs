@@ -9,7 +9,9 @@ use super::format::{Entry, ItemEntry};
 use super::settings::{RestoredSettings, SettingsOutcome};
 use crate::ingest::people::Sightings;
 use crate::ingest::writer::CHUNK;
-use crate::ingest::{Tally, Writer, code, forget, merge, merge_milestones, merge_teams, repos};
+use crate::ingest::{
+    Tally, Writer, checks_and_owners, forget, merge, merge_milestones, merge_teams, repos,
+};
 use crate::model::{Account, ActorId, Body, Item, ItemKey, Record, RepoId, RepoRef, Time};
 use crate::settings::Settings;
 use crate::store;
@@ -117,13 +119,13 @@ impl Restorer {
             Entry::CodeOwners(repo, _) if self.left_out.contains_key(&repo) => Ok(()),
             Entry::CodeOwners(repo, rules) => {
                 let repo = self.repo(repo)?;
-                code::merge_code_owners(&mut self.writer, repo, rules).await
+                checks_and_owners::merge_code_owners(&mut self.writer, repo, rules).await
             }
             Entry::Checks(mut commits) => {
                 commits.retain(|(repo, _)| !self.left_out.contains_key(repo));
                 let known = commits.into_iter().map(|(repo, runs)| Ok((self.repo(repo)?, runs)));
                 let known = known.collect::<Result<_>>()?;
-                code::merge_checks(&mut self.writer, known).await
+                checks_and_owners::merge_checks(&mut self.writer, known).await
             }
             Entry::Item(item) if self.left_out.contains_key(&item.repo) => Ok(()),
             Entry::Item(item) => self.add_item(*item).await,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use backon::{ConstantBuilder, Retryable};
 use serde_json::Value;
 use url::Url;
 
@@ -16,7 +17,7 @@ use crate::snapshot::Snapshots;
 use crate::store::db::Db;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
-const ATTEMPTS: u32 = 3;
+const RETRIES: usize = 2;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -95,15 +96,14 @@ pub(super) async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result
 /// Waits out a rate limit, but leaves any other failure to whoever runs the command.
 async fn post(service: &'static str, address: &str, message: &Value) -> Result<()> {
     let webhook = Webhook::new(service, address)?;
-    for attempt in 1..=ATTEMPTS {
-        match webhook.post(message.to_string(), None).await {
-            Err(Failure::Passing { wait: Some(wait), .. }) if attempt < ATTEMPTS => {
-                tokio::time::sleep(wait.to_std()?.min(LONGEST_WAIT)).await;
-            }
-            Err(failure) => return Err(failure.into()),
-            Ok(()) => break,
-        }
-    }
+    let asked_wait = |failure: &Failure, next: Option<Duration>| match failure {
+        Failure::Passing { wait: Some(wait), .. } => next.and(wait.to_std().ok()),
+        _ => None,
+    };
+    (|| webhook.post(message.to_string(), None))
+        .retry(ConstantBuilder::new().with_max_times(RETRIES))
+        .adjust(|failure, next| Some(asked_wait(failure, next)?.min(LONGEST_WAIT)))
+        .await?;
     say(format_args!("Posted the digest to {service}."));
     Ok(())
 }

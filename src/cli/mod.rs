@@ -44,7 +44,7 @@ const EXAMPLES: &str = "Examples:
 const IGNORES_FILE: &str = "the settings file differs from the stored settings, which this command \
     uses. Only serve, import and sync apply the file";
 
-/// A self-hosted dashboard of code-review metrics for GitHub pull requests
+/// A self-hosted dashboard of code-review metrics for GitHub, GitLab, Gitea and Forgejo
 #[derive(Parser)]
 #[command(name = "turnaround", version, after_help = EXAMPLES)]
 struct Cli {
@@ -77,7 +77,7 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Load files, folders and archives
     Import(import::Args),
-    /// Read repositories from GitHub once
+    /// Read repositories from their forges once
     Sync(sync::Args),
     /// Print the standup, or post it to Slack or Teams
     Digest(digest::Args),

@@ -18,9 +18,10 @@ use crate::doctor::settings::log_doubts;
 use crate::import::{demo, import};
 use crate::ingest::{self, ApplySettings};
 use crate::secrets::Secrets;
-use crate::settings::SettingsFile;
+use crate::settings::{SettingsFile, Source};
+use crate::sources::forges::Forges;
 use crate::store::db::Db;
-use crate::sync::{self, Live};
+use crate::sync::Live;
 use crate::web::{self, access};
 use crate::{messages, store};
 
@@ -33,7 +34,7 @@ const FILE_ENDINGS: [&str; 8] = ["json", "jsonl", "ndjson", "gz", "tgz", "tar", 
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A file or folder to load, or OWNER/REPO or OWNER/* on GitHub to keep in sync
+    /// A file or folder to load, or OWNER/REPO, OWNER/* or a repository's web address to keep in sync
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// Show a generated sample, which is kept apart from real data
@@ -150,7 +151,7 @@ async fn prepare(
     gate: &access::Gate,
     secrets: &Secrets,
 ) -> Result<Ready> {
-    let (paths, repositories) = sort_sources(&args.sources)?;
+    let (paths, repositories) = sort_sources(&args.sources, secrets)?;
     let file = common.config.load()?;
     // Without a key nothing stored can help, so a mistake need not wait for the database.
     if !secrets.has_key()? {
@@ -184,7 +185,7 @@ async fn prepare(
     } else {
         web::Sample::beside(database.address.clone())
     });
-    let live = Live::start_with(db.clone(), repositories, app.github.clone()).await?;
+    let live = Live::start_with(db.clone(), repositories, app.forges.clone()).await?;
     Ok(Ready { database, db, live, app })
 }
 
@@ -225,21 +226,29 @@ async fn follow_sign_ins(db: Db, gate: Arc<access::Gate>) {
     }
 }
 
-/// Splits sources into paths and repositories on GitHub.
-fn sort_sources(sources: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<String>)> {
+/// Splits sources into paths and repositories on a forge.
+fn sort_sources(sources: &[PathBuf], secrets: &Secrets) -> Result<(Vec<PathBuf>, Vec<String>)> {
     let (mut paths, mut repositories) = (Vec::new(), Vec::new());
     for source in sources {
-        let name = source.to_str().filter(|name| sync::is_source(name) && !is_file_name(source));
+        let name = source.to_str().filter(|name| is_source(name, secrets) && !is_file_name(source));
         match (source.try_exists().with_context(|| source.display().to_string())?, name) {
             (true, _) => paths.push(source.clone()),
             (false, Some(name)) => repositories.push(name.to_owned()),
             (false, None) => bail!(
-                "{}: there is no such file or folder, and it is not OWNER/REPO on GitHub",
+                "{}: there is no such file or folder, and it is not OWNER/REPO or a repository's web address",
                 source.display()
             ),
         }
     }
     Ok((paths, repositories))
+}
+
+/// A longer path is a repository's if it starts with a host, or if a forge with such paths is set up.
+fn is_source(text: &str, secrets: &Secrets) -> bool {
+    let has_host = text.split('/').next().is_some_and(|first| first.contains(['.', ':']));
+    let has_place =
+        || text.matches('/').count() == 1 || Forges::new(secrets.clone()).place(text, None).is_ok();
+    text.parse::<Source>().is_ok() && (has_host || has_place())
 }
 
 fn is_file_name(source: &Path) -> bool {

@@ -1,7 +1,7 @@
 //! Checks of what a first user gets wrong, for `turnaround doctor` and the set-up page. They change
 //! nothing, and their findings hold no secret.
 
-pub(crate) mod github;
+pub(crate) mod forges;
 pub(crate) mod server;
 pub(crate) mod settings;
 

@@ -4,40 +4,61 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use reqwest::{Client, StatusCode};
-use ring::hmac;
 use url::Url;
 
 use super::Findings;
 use crate::base::http::is_loopback_host;
-use crate::secrets::Secrets;
-use crate::sync::deliveries;
+use crate::model::Forge;
+use crate::secrets::{Secrets, Variables};
+use crate::sources::forges::{Forges, connector};
 
 const PUBLIC_URL: &str = "Public URL";
 const WEBHOOK: &str = "Webhook secret";
 const TIMEOUT: Duration = Duration::from_secs(10);
-const SHORTEST_SECRET: usize = 16;
+pub(crate) const SHORTEST_SECRET: usize = 16;
 
-pub(crate) async fn check(public_url: Option<&Url>, secrets: &Secrets, findings: &mut Findings) {
-    let server = check_url(public_url, secrets, findings).await;
-    let Some(secret) = deliveries::secret_among(secrets) else {
-        let text =
-            "none is set, so changes arrive by polling. For webhooks, set GITHUB_WEBHOOK_SECRET";
-        return findings.ok(WEBHOOK, text);
-    };
+pub(crate) async fn check(public_url: Option<&Url>, forges: &Forges, findings: &mut Findings) {
+    let server = check_url(public_url, &forges.secrets, findings).await;
+    if !forges.take_webhooks() {
+        let forge = forges.all.iter().find(|one| one.is_set_up()).map(|one| one.forge);
+        let name = Variables::of(forge.unwrap_or_default()).webhook_secret;
+        findings.ok(
+            WEBHOOK,
+            format_args!("none is set, so changes arrive by polling. For webhooks, set {name}"),
+        );
+    }
+    for connection in forges.all.iter() {
+        if let Some(secret) = connection.webhook_secret() {
+            check_secret(connection.forge, &secret, server.as_ref(), findings).await;
+        }
+    }
+}
+
+async fn check_secret(
+    forge: Forge,
+    secret: &str,
+    server: Option<&(Client, &Url)>,
+    findings: &mut Findings,
+) {
+    let name = forge.name();
     if secret != secret.trim() {
-        let advice =
-            "it begins or ends with white space, which GitHub's copy will lack: remove that";
-        return findings.fail(WEBHOOK, anyhow!(advice));
+        let advice = anyhow!(
+            "it begins or ends with white space, which {name}'s copy will lack: remove that"
+        );
+        return findings.fail(WEBHOOK, advice);
     }
     if secret.len() < SHORTEST_SECRET {
         findings.warn(WEBHOOK, "it is short enough to guess: make one with `openssl rand -hex 32`");
     }
     let Some((client, url)) = server else {
-        return findings.warn(WEBHOOK, "it is set, but GitHub needs a public URL that answers");
+        return findings
+            .warn(WEBHOOK, format_args!("it is set, but {name} needs a public URL that answers"));
     };
-    if let Some(hook) = findings.check(WEBHOOK, deliver_ping(&client, url, &secret).await) {
-        let text = format!("the server accepts it. On GitHub, give {hook} the same secret");
-        findings.ok(WEBHOOK, text);
+    if let Some(hook) = findings.check(WEBHOOK, deliver_ping(forge, client, url, secret).await) {
+        findings.ok(
+            WEBHOOK,
+            format_args!("the server accepts it. On {name}, give {hook} the same secret"),
+        );
     }
 }
 
@@ -47,7 +68,7 @@ async fn check_url<'u>(
     secrets: &Secrets,
     findings: &mut Findings,
 ) -> Option<(Client, &'u Url)> {
-    let has_sign_in = secrets.get("GITHUB_CLIENT_ID").is_some();
+    let has_sign_in = secrets.sign_in_forge().is_some();
     let Some(url) = url else {
         let advice = "set TURNAROUND_PUBLIC_URL to the address at which people reach the dashboard";
         match has_sign_in {
@@ -96,12 +117,12 @@ async fn check_url<'u>(
     Some((client, url))
 }
 
-/// Sends what GitHub sends to a new webhook, which stores nothing. Gives the webhook's address.
-async fn deliver_ping(client: &Client, url: &Url, secret: &str) -> Result<String> {
-    let (hook, body) = (format!("{url}webhooks/github"), "{}");
-    let digest = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), body.as_bytes());
-    let request = client.post(&hook).header("x-github-event", "ping").body(body);
-    let request = request.header("x-hub-signature-256", format!("sha256={}", hex::encode(digest)));
+/// Sends a signed delivery that stores nothing. Gives the webhook's address.
+async fn deliver_ping(forge: Forge, client: &Client, url: &Url, secret: &str) -> Result<String> {
+    let (hook, body, hooks) = (format!("{url}webhooks/{forge}"), "{}", connector(forge).hooks());
+    let [event, proof] = hooks.header_names();
+    let request = client.post(&hook).header(event, "ping").body(body);
+    let request = request.header(proof, hooks.proof(secret, body.as_bytes()));
     match request.send().await?.status() {
         StatusCode::OK => Ok(hook),
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {

@@ -1,7 +1,7 @@
 //! Merges what a source says with what is stored, analyses it and writes it.
 
 pub(crate) mod apply;
-pub(crate) mod code;
+pub(crate) mod checks_and_owners;
 pub(crate) mod forget;
 mod forgotten;
 mod members;
@@ -92,7 +92,12 @@ pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
             }
             Body::Checks(runs) => checks.push((repo_id, runs)),
             Body::CodeOwners(rules) => {
-                code::merge_code_owners(&mut writer, repo_id, Seen::new(seen_at, rules)).await?;
+                checks_and_owners::merge_code_owners(
+                    &mut writer,
+                    repo_id,
+                    Seen::new(seen_at, rules),
+                )
+                .await?;
             }
             Body::Repo { .. } | Body::RepoDetails(_) => {}
         }
@@ -100,7 +105,7 @@ pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
     let joined = accounts.store(&mut writer).await?;
     merge_milestones(&mut writer, milestones).await?;
     merge_teams(&mut writer, teams).await?;
-    code::merge_checks(&mut writer, checks).await?;
+    checks_and_owners::merge_checks(&mut writer, checks).await?;
     let mut merged = BTreeMap::new();
     for (key, mut copy) in copies {
         if !joined.is_empty() {

@@ -51,7 +51,7 @@ pub(crate) async fn resolve(
             repo.details.absorb(&twin.details);
             absorb(writer, twin.id, repo.id).await?;
         }
-        let rules_of = |repo: &Repo| writer.rules.for_repo(&repo.names, &repo.details);
+        let rules_of = |repo: &Repo| writer.rules.for_repo(&repo.spellings(), &repo.details);
         if rules_of(&repo) != rules_of(&stored) {
             let keys = items::keys_in_repo(writer.conn(), repo.id).await?;
             writer.stale.extend(keys);
@@ -111,7 +111,7 @@ fn learn_name(repo: &mut Repo, name: &str, seen_at: Time) {
 }
 
 async fn absorb(writer: &mut Writer, twin: RepoId, repo: RepoId) -> Result<()> {
-    super::code::move_to(writer, twin, repo).await?;
+    super::checks_and_owners::move_to(writer, twin, repo).await?;
     writer.move_items(twin, repo).await?;
     let moved = repos::milestones(writer.conn(), &[twin]).await?.into_iter();
     merge_milestones(writer, moved.map(|m| StoredMilestone { repo_id: repo, ..m }).collect())

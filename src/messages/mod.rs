@@ -33,7 +33,7 @@ use crate::reports::View;
 use crate::secrets::Secrets;
 use crate::settings::{Destination, FilterText, Settings};
 use crate::snapshot::Snapshots;
-use crate::sources::github::Connection;
+use crate::sources::forges::Forges;
 use crate::store::db::Db;
 use crate::store::{self, jobs, state};
 
@@ -85,8 +85,8 @@ impl From<ReadError> for Failure {
 pub struct Messenger {
     db: Db,
     snapshots: Snapshots,
-    github: Connection,
-    /// The dashboard's address, for links. Without it, links lead to GitHub.
+    forges: Forges,
+    /// The dashboard's address, for links. Without it, links lead to the forge.
     origin: Option<String>,
     draw: Draw,
     clock: WallClock,
@@ -98,7 +98,7 @@ pub struct Messenger {
 impl Messenger {
     pub(crate) fn new(
         snapshots: Snapshots,
-        github: Connection,
+        forges: Forges,
         origin: Option<String>,
         draw: Draw,
     ) -> Self {
@@ -106,7 +106,7 @@ impl Messenger {
         Self {
             db: snapshots.db.clone(),
             snapshots,
-            github,
+            forges,
             origin,
             draw,
             clock,
@@ -203,7 +203,7 @@ impl Messenger {
             Failure::Lasting("its destination is no longer in the settings".to_owned())
         })?;
         // A missing secret may yet be set, or another server may have it.
-        Route::to(destination, &self.github.secrets).map_err(Failure::passing)
+        Route::to(destination, &self.forges.secrets).map_err(Failure::passing)
     }
 
     async fn prepare<'a>(

@@ -125,7 +125,7 @@ impl BackgroundJob for SendNudge {
         let (settings, now, login) =
             (messenger.settings().await?, messenger.clock.now(), &self.login);
         let person = settings.person(login).filter(|_| settings.nudges.enabled);
-        let route = person.and_then(|person| Route::to_person(person, &messenger.github.secrets));
+        let route = person.and_then(|person| Route::to_person(person, &messenger.forges.secrets));
         let Some(route) = route.transpose()? else {
             return Ok(Outcome::Skipped("Their nudges were switched off"));
         };
@@ -218,7 +218,7 @@ impl Messenger {
         let unnamed = nudge.pulls.len() - sections.iter().map(|it| it.total).sum::<usize>();
         let line = Line {
             text: words::plural(unnamed as i64, "pull request"),
-            detail: "GitHub did not confirm your access, so they are not named here".to_owned(),
+            detail: "Your access could not be confirmed, so they are not named here".to_owned(),
             path: queue.clone(),
             url: None,
         };
@@ -242,15 +242,14 @@ impl Messenger {
         })
     }
 
-    /// Whether the repository is public, or GitHub says now that this person can read it.
+    /// Whether the repository is public, or its forge says now that this person can read it.
     async fn may_read(&self, nudge: &Nudge, repo: &Repo) -> bool {
         if repo.is_public() {
             return true;
         }
-        if !self.github.endpoint().is_ok_and(|endpoint| endpoint.serves(&repo.host)) {
+        let Ok(Some(client)) = self.forges.client_for(repo.forge(), &repo.host).await else {
             return false;
-        }
-        let Ok(Some(client)) = self.github.client().await else { return false };
+        };
         let confirmed =
             client.is_reader(&repo.name, without_host(&nudge.person), nudge.github_id).await;
         confirmed

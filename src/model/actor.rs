@@ -10,6 +10,7 @@ const GHOST_GITHUB_ID: i64 = 10137;
 /// An account as one source saw it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Account {
+    /// Its id on its host.
     pub github_id: Option<i64>,
     /// Spelled as the REST API does: `github-actions[bot]`.
     pub login: String,

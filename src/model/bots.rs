@@ -41,28 +41,30 @@ const KNOWN: &[(BotRole, &str)] = &[
     (
         BotRole::Dependencies,
         "dependabot[bot] dependabot-preview[bot] renovate[bot] pre-commit-ci[bot] dependabot \
-         snyk-bot renovate-bot",
+         snyk-bot renovate-bot gitlab-dependency-update-bot",
     ),
     (
         BotRole::AiReview,
         "copilot-pull-request-reviewer[bot] coderabbitai[bot] gemini-code-assist[bot] \
          greptile-apps[bot] chatgpt-codex-connector[bot] cursor[bot] cubic-dev-ai[bot] \
          sourcery-ai[bot] qodo-code-review[bot] qodo-merge-pro[bot] ellipsis-dev[bot] \
-         codeant-ai[bot] korbit-ai[bot]",
+         codeant-ai[bot] korbit-ai[bot] gitlabduo",
     ),
     (
         BotRole::Ci,
         "github-actions[bot] codecov[bot] sonarqubecloud[bot] netlify[bot] vercel[bot] \
-         github-advanced-security[bot] copy-pr-bot[bot] codecov-commenter codecov-io coveralls golangcibot",
+         github-advanced-security[bot] copy-pr-bot[bot] codecov-commenter codecov-io coveralls golangcibot \
+         gitea-actions forgejo-actions",
     ),
     (
         BotRole::Merge,
         "mergify[bot] kodiakhq[bot] github-merge-queue[bot] bors[bot] mathlib-bors[bot] bors \
-         graphite-app[bot] k8s-ci-robot pytorchmergebot",
+         graphite-app[bot] k8s-ci-robot pytorchmergebot marge-bot",
     ),
     (
         BotRole::Triage,
-        "stale[bot] google-cla[bot] linux-foundation-easycla[bot] drahtbot claassistant rustbot",
+        "stale[bot] google-cla[bot] linux-foundation-easycla[bot] drahtbot claassistant rustbot \
+         gitlab-bot",
     ),
     (
         BotRole::Release,

@@ -1,4 +1,4 @@
-//! The points that GitHub allows each hour, and how fast they may be spent.
+//! The points that a forge allows, and how fast they may be spent.
 
 use chrono::TimeDelta;
 
@@ -13,7 +13,7 @@ const KEPT_FOR_CHANGES: f64 = 0.6;
 const SLOW_BELOW: f64 = 0.5;
 const MOST_SLOWDOWN: f64 = 10.0;
 
-/// What GitHub last said of a rate limit. Other programs may spend from it too.
+/// What a forge last said of a rate limit. Other programs may spend from it too.
 #[derive(Debug, Clone, Copy, PartialEq, sqlx::FromRow)]
 pub(crate) struct Budget {
     pub points: i32,

@@ -10,6 +10,7 @@ pub(crate) mod dimensions;
 mod event;
 mod facts;
 mod filter;
+mod forge;
 mod hints;
 mod item;
 mod item_facts;
@@ -35,7 +36,7 @@ pub(crate) use budget::Budget;
 pub(crate) use checks::{
     Check, CheckFacts, CheckRun, CheckSummary, CommitChecks, Conclusion, Push, join_runs,
 };
-pub(crate) use code::{ChangedFile, Code, Files, Mention};
+pub(crate) use code::{ChangedFile, Code, Files, MOST_FILES, Mention};
 pub use event::{Event, EventKind, Verdict};
 pub(crate) use facts::{
     Asked, Clock, CommentFact, Facts, Hold, HoldReason, MilestoneMembership, Outcome, PullFacts,
@@ -43,6 +44,8 @@ pub(crate) use facts::{
 };
 pub use filter::Filter;
 pub(crate) use filter::{Bots, Criterion, Excluded, FilterParams, Period};
+pub use forge::Forge;
+pub(crate) use forge::{ForgePage, SHARED_MILESTONES, Site};
 pub(crate) use hints::{Association, Hints, handle_digest};
 pub use item::{Coverage, Header, Item, ItemKind, Seen, Size};
 pub(crate) use item::{Requested, SOURCE_VERSION, UNKNOWN_TEAM};
@@ -56,12 +59,12 @@ pub use moment::{Moment, Time, parse_day, start_of_day};
 pub(crate) use moment::{local_time, present};
 pub use names::own_issue_number;
 pub(crate) use names::{
-    all_of, owner_of, patterns_covering, shown_number, team_origin, without_host,
+    all_of, listed_owner, owner_of, patterns_covering, shown_number, team_origin, without_host,
 };
 
 pub(crate) use params::{BadParam, day, read_with};
 pub use params::{Params, Query};
-pub(crate) use paths::{CodeOwners, LARGEST_CODE_OWNERS, OwnerRule, PathPatterns};
+pub(crate) use paths::{CodeOwners, Fits, LARGEST_CODE_OWNERS, OwnerRule, PathPatterns, is_owner};
 pub(crate) use range::{Against, Cycle, Range};
 pub use record::{
     Body, GENERATED_HOST, GITHUB_HOST, Milestone, Record, RepoDetails, RepoRef, Team,

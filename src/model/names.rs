@@ -15,6 +15,11 @@ pub(crate) fn all_of(owner: &str) -> String {
     format!("{owner}/*")
 }
 
+/// The owner or group in such a pattern. `None` for the path of one repository.
+pub(crate) fn listed_owner(source: &str) -> Option<&str> {
+    source.strip_suffix("/*")
+}
+
 /// Each pattern that covers this path, from the narrowest: `a/b/*`, then `a/*`.
 pub(crate) fn patterns_covering(path: &str) -> impl Iterator<Item = String> {
     path.rmatch_indices('/').map(|(end, _)| all_of(&path[..end]))

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
 use globset::{GlobBuilder, GlobSet};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 /// GitHub ignores a larger CODEOWNERS file.
@@ -74,11 +75,39 @@ fn globs_of(pattern: &str) -> Vec<String> {
 }
 
 /// A line of CODEOWNERS. Its JSON form is stored, so fields may be added but not renamed.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Default, Serialize, Deserialize)]
 pub struct OwnerRule {
     pub pattern: String,
     /// Each is `@login`, `@owner/team` or an email address, in lower case.
     pub owners: Vec<String>,
+    /// A file has the owners of the last line that fits it in each section.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub section: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fits: Fits,
+}
+
+/// Which files a rule's pattern stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fits {
+    #[default]
+    Glob,
+    /// Those whose whole path a regular expression matches.
+    Expression,
+    AllButExpression,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// A rule's pattern, ready to be tried.
+#[derive(Debug)]
+enum Compiled {
+    Glob(PathPatterns),
+    /// `None` if it makes no sense, and then it fits nothing.
+    Expression(Option<Regex>),
 }
 
 impl OwnerRule {
@@ -94,8 +123,10 @@ impl OwnerRule {
             let owners = Vec::from_iter(words.map(str::to_lowercase));
             let has_range = with_escapes(&pattern).any(|found| matches!(found, ('[' | ']', false)));
             let is_unsupported = pattern.starts_with('!') || has_range || pattern.contains("***");
-            match !is_unsupported && owners.iter().all(|owner| is_owner(owner)) {
-                true => rules.push(Self { pattern, owners }),
+            match !is_unsupported
+                && owners.iter().all(|owner| is_owner(owner) && owner.matches('/').count() < 2)
+            {
+                true => rules.push(Self { pattern, owners, ..Self::default() }),
                 false => broken.push(number),
             }
         }
@@ -103,12 +134,12 @@ impl OwnerRule {
     }
 }
 
-fn is_owner(word: &str) -> bool {
+pub(crate) fn is_owner(word: &str) -> bool {
     let is_name = |name: &str| {
         !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_.+".contains(it))
     };
     match word.split_once('@') {
-        Some(("", account)) => account.splitn(2, '/').all(is_name),
+        Some(("", account)) => account.split('/').all(is_name),
         Some((mailbox, domain)) => is_name(mailbox) && is_name(domain) && domain.contains('.'),
         None => false,
     }
@@ -119,7 +150,8 @@ fn is_owner(word: &str) -> bool {
 #[derive(Debug)]
 pub(crate) struct CodeOwners {
     /// Each with its pattern, which is compiled when it is first tried.
-    rules: Vec<(OwnerRule, OnceLock<PathPatterns>)>,
+    rules: Vec<(OwnerRule, OnceLock<Compiled>)>,
+    sections: usize,
     /// `None` if it could not be built, and then every rule is tried.
     pieces: Option<AhoCorasick>,
     /// The places of the rules that are filed under each piece.
@@ -129,7 +161,8 @@ pub(crate) struct CodeOwners {
 impl CodeOwners {
     pub(crate) fn new(rules: Vec<OwnerRule>) -> Self {
         fn pieces_of(rule: &OwnerRule) -> impl Iterator<Item = &str> {
-            rule.pattern.split(['*', '?', '/', '\\']).filter(|piece| !piece.is_empty())
+            let pieces = rule.pattern.split(['*', '?', '/', '\\']);
+            pieces.filter(|piece| !piece.is_empty() && rule.fits == Fits::Glob)
         }
         let mut uses = HashMap::<_, usize>::new();
         rules.iter().flat_map(pieces_of).for_each(|piece| *uses.entry(piece).or_default() += 1);
@@ -141,17 +174,40 @@ impl CodeOwners {
         }
         let (pieces, filed): (Vec<_>, _) = by_piece.into_iter().unzip();
         let pieces = AhoCorasick::new(pieces).ok();
+        let sections = BTreeSet::from_iter(rules.iter().map(|rule| rule.section)).len();
         let rules = rules.into_iter().map(|rule| (rule, OnceLock::new())).collect();
-        Self { rules, pieces, filed }
+        Self { rules, sections, pieces, filed }
     }
 
-    /// The last line that fits decides.
-    pub(crate) fn of(&self, path: &str) -> &[String] {
-        let candidates = self.candidates(path).into_iter().rev();
-        let mut fitting = candidates.map(|place| &self.rules[place]).filter(|(rule, compiled)| {
-            compiled.get_or_init(|| PathPatterns::new([&rule.pattern])).fit(path)
-        });
-        fitting.next().map_or(&[], |(rule, _)| &rule.owners)
+    /// In each section, the last line that fits decides.
+    pub(crate) fn of(&self, path: &str) -> Vec<&str> {
+        let (mut decided, mut owners) = (BTreeSet::new(), Vec::new());
+        for (rule, compiled) in
+            self.candidates(path).into_iter().rev().map(|place| &self.rules[place])
+        {
+            let compile = || match rule.fits {
+                Fits::Glob => Compiled::Glob(PathPatterns::new([&rule.pattern])),
+                _ => Compiled::Expression(Regex::new(&format!("^{}$", rule.pattern)).ok()),
+            };
+            let fits = || match compiled.get_or_init(compile) {
+                Compiled::Glob(patterns) => patterns.fit(path),
+                Compiled::Expression(expression) => expression.as_ref().is_some_and(|expression| {
+                    expression.is_match(path) == (rule.fits == Fits::Expression)
+                }),
+            };
+            if !decided.contains(&rule.section) && fits() {
+                decided.insert(rule.section);
+                owners.extend(rule.owners.iter().map(String::as_str));
+                if decided.len() == self.sections {
+                    break;
+                }
+            }
+        }
+        if self.sections > 1 {
+            owners.sort_unstable();
+            owners.dedup();
+        }
+        owners
     }
 
     /// The places of the rules that may fit, in order.

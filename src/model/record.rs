@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, CommitChecks, Item, OwnerRule, Seen, Time};
+use super::{Account, CommitChecks, Item, OwnerRule, Seen, Site, Time};
 
 pub const GITHUB_HOST: &str = "github.com";
 /// Generated history lives on this host, which keeps it apart and gets it labelled.
@@ -47,6 +47,9 @@ pub struct RepoDetails {
     /// Sync's token may not read its checks, or its files' contents.
     pub hides_checks: Option<Seen<bool>>,
     pub hides_contents: Option<Seen<bool>>,
+    /// Without one it is on GitHub, at its host.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site: Option<Seen<Site>>,
 }
 
 impl RepoDetails {
@@ -61,6 +64,7 @@ impl RepoDetails {
         self.is_public = self.is_public.take().max(other.is_public.clone());
         self.required_approvals =
             self.required_approvals.take().max(other.required_approvals.clone());
+        self.site = self.site.take().max(other.site.clone());
         self.hides_checks = self.hides_checks.take().max(other.hides_checks.clone());
         self.hides_contents = self.hides_contents.take().max(other.hides_contents.clone());
     }
@@ -84,8 +88,9 @@ impl Record {
 pub struct RepoRef {
     /// The web host: `github.com`, not `api.github.com`.
     pub host: String,
+    /// Its id on that host.
     pub github_id: Option<i64>,
-    /// `owner/name`.
+    /// `owner/name`, or a longer path.
     pub name: String,
 }
 
@@ -94,7 +99,7 @@ pub struct RepoRef {
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, sqlx::Type,
 )]
 #[sqlx(transparent)]
-pub struct RepoId(pub i32);
+pub(crate) struct RepoId(pub i32);
 
 /// A stored pull request or issue: its repository and number.
 pub(crate) type ItemKey = (RepoId, i32);

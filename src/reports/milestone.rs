@@ -10,7 +10,7 @@ use super::milestones::{Progress, add_outlooks, is_carried_over, progress};
 use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
 use crate::model::dimensions::AUTHOR;
-use crate::model::{Turn, shown_number};
+use crate::model::{ForgePage, Turn, shown_number};
 use crate::query::{Focus, ReadError, Result, StayRow};
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -105,10 +105,9 @@ pub(crate) fn report(view: &mut View, repo: &str, number: i32) -> Result<Milesto
             number: shown_number(number),
             is_pull,
             title: title(number),
-            url: view.github_url(
+            url: view.forge_link(
                 key.0,
-                if is_pull { "pull" } else { "issues" },
-                shown_number(number),
+                if is_pull { ForgePage::Pull(number) } else { ForgePage::Issue(number) },
             ),
             added_at: membership.joined_at,
             moved_out_at: membership.left_at,

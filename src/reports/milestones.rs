@@ -13,7 +13,7 @@ use super::releases::{self, Release};
 use super::{Context, View};
 use crate::analysis::stats::share;
 use crate::model::{
-    ItemKey, Milestone, MilestoneMembership, RepoId, Time, named_enum, start_of_day,
+    ForgePage, ItemKey, Milestone, MilestoneMembership, RepoId, Time, named_enum, start_of_day,
 };
 use crate::query::StayRow;
 use crate::store::repos::StoredMilestone;
@@ -233,7 +233,7 @@ fn standing(view: &View, repo: RepoId, milestone: &Milestone) -> Progress {
         repo: view.reader.repo_name(repo).to_owned(),
         number: milestone.number,
         title: milestone.title.clone(),
-        url: view.github_url(repo, "milestone", milestone.number),
+        url: view.forge_link(repo, ForgePage::Milestone(milestone.number)),
         is_closed: milestone.is_closed.map(|is_closed| is_closed && !closed_later),
         due_on: due_on.map(|due| due.date_naive()),
         open: 0,

@@ -10,7 +10,7 @@ use super::{Context, View};
 use crate::base::own_thread::stop_if_abandoned;
 use crate::model::dimensions::{self, AUTHOR, Dimension, Stored, TEAM};
 use crate::model::{
-    Cursor, ItemKey, ListFilter, Measure, Paging, PullState, Stage, Turn, is_rough,
+    Cursor, ForgePage, ItemKey, ListFilter, Measure, Paging, PullState, Stage, Turn, is_rough,
 };
 use crate::query::{MOST_COUNTED, Page, Place, Result};
 use crate::snapshot::Entry;
@@ -173,7 +173,7 @@ impl Pull {
             repo: reader.repo_name(pull.repo.id).to_owned(),
             number: pull.number,
             title: pull.title().to_owned(),
-            url: view.github_url(pull.repo.id, "pull", pull.number),
+            url: view.forge_link(pull.repo.id, ForgePage::Pull(pull.number)),
             author: Some(reader.accounts().login(pull.author)),
             author_is_bot: pull.author_is_bot,
             owner: pull.owner().map(|owner| reader.accounts().login(owner)),

@@ -11,8 +11,8 @@ use super::Bucket;
 use super::markers::{self, Marker};
 use crate::analysis::Terms;
 use crate::model::{
-    Bots, Clock, Excluded, Filter, GENERATED_HOST, Period, Query, Range, RepoId, Time, Visibility,
-    Window, present,
+    Bots, Clock, Excluded, Filter, Forge, ForgePage, GENERATED_HOST, Period, Query, Range, RepoId,
+    Time, Visibility, Window, present,
 };
 use crate::query::{Reader, Result, Unmatched};
 use crate::snapshot::Snapshots;
@@ -349,10 +349,18 @@ impl View {
         context
     }
 
-    /// The item's page on GitHub. Generated history has none.
-    pub(super) fn github_url(&self, repo: RepoId, kind: &str, number: i32) -> Option<String> {
-        let repo = self.reader.visible.get(&repo).filter(|repo| repo.host != GENERATED_HOST)?;
-        Some(format!("https://{}/{}/{kind}/{number}", repo.host, repo.name))
+    /// The forge of the repository that reports call `name`.
+    pub(crate) fn forge_of(&self, name: &str) -> Forge {
+        let mut repos = self.reader.visible.values();
+        repos
+            .find(|repo| self.reader.repo_name(repo.id) == name)
+            .map(|repo| repo.forge())
+            .unwrap_or_default()
+    }
+
+    /// The address of a page on the repository's forge. Generated history has none.
+    pub(super) fn forge_link(&self, repo: RepoId, page: ForgePage) -> Option<String> {
+        self.reader.visible.get(&repo)?.link(page)
     }
 }
 

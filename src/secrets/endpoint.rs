@@ -1,33 +1,33 @@
-//! The addresses of one GitHub, worked out from `GITHUB_API_URL`.
+//! The addresses of one forge, worked out from the one that was given.
 
 use anyhow::{Context, Result, ensure};
 use url::{Host, Url};
 
-use super::Secrets;
+use super::{Secrets, Variables};
+use crate::model::Forge;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Endpoint {
+    pub forge: Forge,
     /// With no slash at the end.
     pub rest: String,
     pub graphql: String,
-    /// The web host, as `gh` and repositories' addresses spell it.
+    /// The root of its pages, with a slash at the end.
+    pub web: Url,
+    /// The web host, as repositories' addresses spell it. GitHub's has no port, as in `gh`.
     pub host: String,
     pub is_loopback: bool,
 }
 
 impl Endpoint {
-    pub(crate) fn from_secrets(secrets: &Secrets) -> Result<Self> {
-        let url = secrets.get("GITHUB_API_URL");
-        Self::parse(url.as_deref().unwrap_or("https://api.github.com"))
+    pub(crate) fn from_secrets(forge: Forge, secrets: &Secrets) -> Result<Option<Self>> {
+        Self::at(forge, secrets.get(Variables::of(forge).url).as_deref())
     }
 
-    /// The root of its pages.
-    pub(crate) fn web(&self) -> Result<Url> {
-        let mut web = Url::parse(&self.rest)?;
-        if web.domain().is_some() {
-            web.set_host(Some(&self.host))?;
-        }
-        Ok(web.join("/")?)
+    /// Only GitHub has an address when none is given.
+    pub(super) fn at(forge: Forge, address: Option<&str>) -> Result<Option<Self>> {
+        let address = address.or((forge == Forge::GitHub).then_some("https://api.github.com"));
+        address.map(|address| Self::parse(forge, address)).transpose()
     }
 
     /// For a client that follows no redirect, so that a token goes nowhere else.
@@ -38,27 +38,49 @@ impl Endpoint {
         if self.rest.starts_with("http:") { builder.tls_certs_only([]) } else { builder }
     }
 
-    /// Whether repositories with this host, which may have a port, are on this GitHub.
+    /// Whether repositories with this host, which may have a port, are on this forge.
     pub(crate) fn serves(&self, host: &str) -> bool {
-        host.rsplit_once(':').map_or(host, |(host, _port)| host).eq_ignore_ascii_case(&self.host)
+        let without_port = host.rsplit_once(':').filter(|_| self.forge == Forge::GitHub);
+        without_port.map_or(host, |(host, _)| host).eq_ignore_ascii_case(&self.host)
     }
 
-    /// Takes the REST address, the GraphQL address, or the bare address of the host.
-    pub(crate) fn parse(text: &str) -> Result<Self> {
+    /// Takes the address of its pages or of its API.
+    pub(crate) fn parse(forge: Forge, text: &str) -> Result<Self> {
         // The text is not quoted back, in case it holds a password.
-        const ADVICE: &str = "GITHUB_API_URL must look like https://HOST/api/v3";
-        let url = Url::parse(text).ok().context(ADVICE)?;
-        let (is_loopback, name) = match url.host().context(ADVICE)? {
+        let (example, api) = match forge {
+            Forge::GitHub => ("https://HOST/api/v3", None),
+            Forge::Gitea => ("https://HOST", Some("/api/v1")),
+            Forge::GitLab => ("https://HOST", Some("/api/v4")),
+        };
+        let advice = format!("{} must look like {example}", Variables::of(forge).url);
+        let url = Url::parse(text)
+            .ok()
+            .filter(|url| url.username().is_empty() && url.password().is_none());
+        let url = url.with_context(|| advice.clone())?;
+        let (is_loopback, name) = match url.host().with_context(|| advice.clone())? {
             Host::Domain(name) => (name == "localhost", name.to_owned()),
             Host::Ipv4(address) => (address.is_loopback(), address.to_string()),
             Host::Ipv6(address) => (address.is_loopback(), address.to_string()),
         };
-        ensure!(url.username().is_empty() && url.password().is_none(), ADVICE);
         ensure!(
             url.scheme() == "https" || (url.scheme() == "http" && is_loopback),
-            "{ADVICE}: without https the token would travel in the clear"
+            "{advice}: without https the token would travel in the clear"
         );
-        let origin = match name.as_str() {
+        let Some(api) = api else { return Self::of_github(&url, &name, is_loopback) };
+        let folder = url.path().trim_end_matches('/').trim_end_matches(api);
+        let root = url.origin().ascii_serialization() + folder;
+        Ok(Self {
+            forge,
+            rest: format!("{root}{api}"),
+            graphql: format!("{root}/api/graphql"),
+            web: Url::parse(&format!("{root}/"))?,
+            host: url.authority().to_owned(),
+            is_loopback,
+        })
+    }
+
+    fn of_github(url: &Url, name: &str, is_loopback: bool) -> Result<Self> {
+        let origin = match name {
             "github.com" => "https://api.github.com".to_owned(),
             // Enterprise Cloud with data residency has its API on a host of its own.
             tenant if tenant.ends_with(".ghe.com") && !tenant.starts_with("api.") => {
@@ -68,15 +90,20 @@ impl Endpoint {
         };
         let path = url.path().trim_end_matches('/').trim_end_matches("/graphql");
         let is_cloud =
-            matches!(name.as_str(), "github.com" | "api.github.com") || name.ends_with(".ghe.com");
+            matches!(name, "github.com" | "api.github.com") || name.ends_with(".ghe.com");
         let (rest, graphql) = match path.trim_end_matches("/v3").strip_suffix("/api") {
             _ if is_cloud => (String::new(), "/graphql".into()),
             Some(prefix) => (format!("{prefix}/api/v3"), format!("{prefix}/api/graphql")),
             None if path.is_empty() && !is_loopback => ("/api/v3".into(), "/api/graphql".into()),
             None => (path.to_owned(), format!("{path}/graphql")),
         };
-        let host = name.strip_prefix("api.").filter(|_| is_cloud).unwrap_or(&name).to_owned();
-        Ok(Self { rest: origin.clone() + &rest, graphql: origin + &graphql, host, is_loopback })
+        let host = name.strip_prefix("api.").filter(|_| is_cloud).unwrap_or(name).to_owned();
+        let mut web = Url::parse(&origin)?;
+        if web.domain().is_some() {
+            web.set_host(Some(&host))?;
+        }
+        let (rest, graphql) = (origin.clone() + &rest, origin + &graphql);
+        Ok(Self { forge: Forge::GitHub, rest, graphql, web, host, is_loopback })
     }
 }
 
@@ -100,7 +127,7 @@ mod tests {
             ("https://a.ghe.com", tenant),
             ("https://a.ghe.com/api/v3", tenant),
         ] {
-            let found = Endpoint::parse(text).unwrap();
+            let found = Endpoint::parse(Forge::GitHub, text).unwrap();
             assert_eq!((&*found.rest, &*found.graphql, &*found.host), expected, "{text}");
         }
     }
@@ -110,7 +137,7 @@ mod tests {
         for text in
             ["http://git.test", "https://me:hunter2@git.test", "git.test", "ftp://localhost"]
         {
-            let error = Endpoint::parse(text).unwrap_err().to_string();
+            let error = Endpoint::parse(Forge::GitHub, text).unwrap_err().to_string();
             assert!(error.contains("GITHUB_API_URL") && !error.contains("hunter2"), "{error}");
         }
     }

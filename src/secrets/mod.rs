@@ -4,6 +4,7 @@
 //! encrypted, under a key that is kept outside the database.
 
 mod endpoint;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
@@ -14,22 +15,14 @@ use anyhow::{Context, Result};
 use sqlx::PgConnection;
 
 pub(crate) use self::endpoint::Endpoint;
+pub(crate) use self::variables::Variables;
 use crate::base::environment::variable;
+use crate::model::Forge;
 use crate::store::access::Secret;
 use crate::store::db::Db;
 use crate::store::secrets;
 
 const KEY: &str = "TURNAROUND_SECRET_KEY";
-pub(crate) const API_URL: &str = "GITHUB_API_URL";
-/// With one of these, sync reads GitHub.
-pub(crate) const SYNC_CREDENTIALS: [&str; 5] = [
-    "GITHUB_TOKEN",
-    "GH_TOKEN",
-    "GITHUB_APP_ID",
-    "GITHUB_APP_PRIVATE_KEY",
-    "GITHUB_APP_PRIVATE_KEY_FILE",
-];
-pub(crate) const SIGN_IN_CREDENTIALS: [&str; 2] = ["GITHUB_CLIENT_ID", "GITHUB_CLIENT_SECRET"];
 
 /// A name, with its new value or `None` to remove it.
 pub(crate) type SecretChange = (String, Option<String>);
@@ -83,21 +76,39 @@ impl Secrets {
         names.iter().any(|name| self.in_environment(name).is_some())
     }
 
-    /// Credentials from the two sources are never mixed, nor sent to the other source's GitHub.
+    /// Whether the environment has settled where this forge is, by its address or by credentials.
+    pub(crate) fn has_fixed_address(&self, forge: Forge) -> bool {
+        let Variables { url, sync, sign_in, .. } = Variables::of(forge);
+        [&[*url][..], sync, sign_in].iter().any(|names| self.environment_has_any(names))
+    }
+
+    /// Credentials from the two sources are never mixed, nor sent to the other source's address.
     fn may_use_stored(&self, name: &str, stored: &Stored) -> bool {
-        if !name.starts_with("GITHUB_") {
-            return true;
-        }
-        let groups = [&SYNC_CREDENTIALS[..], &SIGN_IN_CREDENTIALS];
-        let in_environment =
-            Vec::from_iter(groups.into_iter().filter(|group| self.environment_has_any(group)));
-        let endpoint = |url: Option<&String>| {
-            Endpoint::parse(url.map_or("https://github.com", String::as_str)).ok()
-        };
-        let url = self.in_environment(API_URL);
-        let is_fixed = url.is_some() || !in_environment.is_empty();
-        (!is_fixed || endpoint(url.as_ref()) == endpoint(stored.values.get(API_URL)))
-            && !in_environment.iter().any(|group| group.contains(&name))
+        let has_it = |forge: &&Forge| name.starts_with(Variables::of(**forge).prefix);
+        let Some(&forge) = Forge::ALL.iter().find(has_it) else { return true };
+        let Variables { url, sync, sign_in, .. } = Variables::of(forge);
+        let endpoint = |url: Option<&String>| Endpoint::at(forge, url.map(String::as_str)).ok();
+        let is_same =
+            || endpoint(self.in_environment(url).as_ref()) == endpoint(stored.values.get(*url));
+        let is_given = |group: &&[&str]| group.contains(&name) && self.environment_has_any(group);
+        (!self.has_fixed_address(forge) || is_same()) && ![sync, &sign_in[..]].iter().any(is_given)
+    }
+
+    /// The forge through which people sign in. The environment's comes before a stored one.
+    pub(crate) fn sign_in_forge(&self) -> Option<Forge> {
+        let names = |forge: &&Forge| &Variables::of(**forge).sign_in;
+        let given = Forge::ALL.iter().find(|forge| self.environment_has_any(names(forge)));
+        given
+            .or_else(|| Forge::ALL.iter().find(|forge| self.get(names(forge)[0]).is_some()))
+            .copied()
+    }
+
+    /// The forges for which the environment has credentials for sign-in.
+    pub(crate) fn given_sign_ins(&self) -> usize {
+        Forge::ALL
+            .iter()
+            .filter(|forge| self.environment_has_any(&Variables::of(**forge).sign_in))
+            .count()
     }
 
     pub(crate) fn generation(&self) -> u64 {
@@ -236,6 +247,7 @@ impl Secrets {
 
 #[test]
 fn credentials_go_only_to_the_github_that_they_were_given_for() {
+    const API_URL: &str = "GITHUB_API_URL";
     let stored = [(API_URL, "https://git.test"), ("GITHUB_TOKEN", "stored")]
         .map(|(name, value)| (name.to_owned(), Some(value.to_owned())));
     let used = |environment: &[(&str, &str)]| {
@@ -254,4 +266,17 @@ fn credentials_go_only_to_the_github_that_they_were_given_for() {
         used(&[(API_URL, "https://git.test"), ("GH_TOKEN", "given")]),
         ["https://git.test", ""]
     );
+}
+
+#[test]
+fn a_token_for_another_forge_goes_only_to_the_address_that_it_came_with() {
+    let stored = [("GITEA_URL", "https://git.test"), ("GITEA_TOKEN", "stored")]
+        .map(|(name, value)| (name.to_owned(), Some(value.to_owned())));
+    let used = |environment: &[(&str, &str)]| {
+        let secrets = Secrets::only(environment.iter().copied()).trying(&stored);
+        ["GITEA_URL", "GITEA_TOKEN"].map(|name| secrets.get(name).unwrap_or_default())
+    };
+    assert_eq!(used(&[("GITHUB_TOKEN", "given")]), ["https://git.test", "stored"]);
+    assert_eq!(used(&[("GITEA_TOKEN", "given")]), ["", "given"]);
+    assert_eq!(used(&[("GITEA_URL", "https://git.test:3000")]), ["https://git.test:3000", ""]);
 }

@@ -41,7 +41,7 @@ use crate::model::{ApprovalPatterns, BotRole};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// `owner/name` or `owner/*`, to keep in sync with GitHub.
+    /// `owner/name` or `owner/*`, perhaps after a host, to keep in sync.
     #[serde(deserialize_with = "values::repositories")]
     pub repositories: Vec<String>,
     #[serde(deserialize_with = "values::each")]

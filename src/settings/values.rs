@@ -39,6 +39,12 @@ impl TryFrom<String> for RepoPattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
+        if text.contains("://") {
+            return text
+                .parse::<Source>()
+                .map(|source| Self(source.to_string()))
+                .map_err(|error| error.to_string());
+        }
         match Source::named(&text) {
             Some(_) => Ok(Self(text)),
             None => {

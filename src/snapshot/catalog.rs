@@ -117,8 +117,14 @@ fn kept_in_sync(repos: &[Repo], in_settings: &[String], version: &Version) -> Ha
     let (named, failing): (HashSet<_>, HashSet<_>) =
         (named.collect(), version.failing.iter().collect());
     let is_named = |name: &String| {
-        (named.contains(name) || patterns_covering(name).any(|pattern| named.contains(&pattern)))
-            && !failing.contains(name)
+        named.contains(name) || patterns_covering(name).any(|pattern| named.contains(&pattern))
     };
-    repos.iter().filter(|repo| repo.names.iter().any(is_named)).map(|repo| repo.id).collect()
+    let is_kept = |repo: &&Repo| {
+        let is_failing = |name: &String| failing.contains(name);
+        let with_host = |name: &String| format!("{}/{name}", repo.host);
+        repo.names
+            .iter()
+            .any(|name| (is_named(name) || is_named(&with_host(name))) && !is_failing(name))
+    };
+    repos.iter().filter(is_kept).map(|repo| repo.id).collect()
 }

@@ -22,7 +22,7 @@ impl Instant {
         for repo in present {
             let has_new_rules = self.catalog.repos.get(&repo.id).is_some_and(|repo| {
                 let changes =
-                    self.catalog.rules.for_repo(&repo.names, &repo.details).approval_changes;
+                    self.catalog.rules.for_repo(&repo.spellings(), &repo.details).approval_changes;
                 changes.last().is_some_and(|(at, _)| *at > as_of)
             });
             let mut slices = repo.slices.clone();

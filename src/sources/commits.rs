@@ -2,14 +2,38 @@
 
 use super::address::is_name;
 use crate::analysis::origins::mentions;
-use crate::model::{Account, Code, Header, Hints, Seen};
+use crate::model::{Account, Code, Event, EventKind, Header, Hints, Moment, Seen, Time};
 
 /// The address under which GitHub commits what is done on its web site.
 const GITHUB_ITSELF: &str = "noreply@github.com";
 
-/// Apps sign their commits with their login.
-pub(super) fn bot_author(name: &str) -> Option<Account> {
-    name.strip_suffix("[bot]").filter(|slug| is_name(slug)).map(|_| Account::app(None, name))
+/// A commit, as any source lists it.
+pub(super) struct Commit<'a> {
+    pub hash: Option<&'a str>,
+    /// Its committer date.
+    pub at: Time,
+    pub author_name: Option<&'a str>,
+    pub author_email: Option<&'a str>,
+    /// The account that the forge connects with its author, if the source says.
+    pub account: Option<Account>,
+    pub message: Option<&'a str>,
+}
+
+impl Commit<'_> {
+    pub(super) fn event(self) -> Event<Account> {
+        let actor = commit_author(self.author_name, self.account);
+        Event {
+            subject: self.hash.and_then(commit_hash),
+            hints: Hints::of_signers(self.author_email, self.message.unwrap_or_default()),
+            ..Event::new(EventKind::Committed, Moment::exact(self.at), actor)
+        }
+    }
+}
+
+/// Apps sign their commits with their login, which says more than the account behind the address.
+pub(super) fn commit_author(name: Option<&str>, account: Option<Account>) -> Option<Account> {
+    let is_app = |name: &&str| name.strip_suffix("[bot]").is_some_and(is_name);
+    name.filter(is_app).map(|name| Account::app(None, name)).or(account)
 }
 
 pub(super) fn commit_hints(committer_email: Option<&str>, is_merge: bool) -> Hints {

@@ -19,7 +19,7 @@ pub(crate) struct Board {
     owner_id: Option<i64>,
     owner_host: Option<String>,
     pub owner: Option<String>,
-    /// What the owner could read when GitHub last said.
+    /// What the owner could read when the forge last said.
     #[sqlx(rename = "repo_ids")]
     owner_reads: Vec<RepoId>,
     owner_is_admin: bool,

@@ -54,7 +54,7 @@ pub(crate) async fn participants_of(
         }
     }
     for repo in repos {
-        participants.repos.insert(repo.id, rules.for_repo(&repo.names, &repo.details));
+        participants.repos.insert(repo.id, rules.for_repo(&repo.spellings(), &repo.details));
         participants.hosts.insert(repo.id, repo.host);
     }
     Ok(participants)

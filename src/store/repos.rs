@@ -4,7 +4,9 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, Result};
 use wildmatch::WildMatch;
 
-use crate::model::{Milestone, RepoDetails, RepoId, RepoRef, Time};
+use crate::model::{
+    Forge, ForgePage, GENERATED_HOST, Milestone, RepoDetails, RepoId, RepoRef, Site, Time,
+};
 
 #[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
 pub(crate) struct Repo {
@@ -41,6 +43,23 @@ impl Repo {
             pattern.matches(name) || pattern.matches(&format!("{}/{name}", self.host))
         };
         self.names.iter().any(fits)
+    }
+
+    /// Every name it has had, first with its host and then without, for the settings to match.
+    pub(crate) fn spellings(&self) -> Vec<String> {
+        let with_host = self.names.iter().map(|name| format!("{}/{name}", self.host));
+        with_host.chain(self.names.iter().cloned()).collect()
+    }
+
+    pub(crate) fn forge(&self) -> Forge {
+        self.details.site.as_ref().map(|site| site.value.forge).unwrap_or_default()
+    }
+
+    /// The address of one of its pages on its forge. Generated history has none.
+    pub(crate) fn link(&self, page: ForgePage) -> Option<String> {
+        let at_host = || Site { forge: Forge::default(), root: format!("https://{}/", self.host) };
+        let site = self.details.site.as_ref().map_or_else(at_host, |site| site.value.clone());
+        (self.host != GENERATED_HOST).then(|| site.link(&self.name, page))
     }
 
     /// Whether it is known to be public.

@@ -7,20 +7,18 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::live::Shared;
-use super::source::configured;
+use super::source::Plan;
+use crate::base::backoff;
 use crate::ingest;
-use crate::model::{ApprovalPatterns, Record};
-use crate::secrets::Secrets;
-use crate::settings::{Settings, Source};
+use crate::model::{ApprovalPatterns, Forge, Record, owner_of};
 use crate::sources::clock;
-use crate::sources::github::webhook::Delivery;
-use crate::sources::github::{Client, Fetcher, PageSize};
+use crate::sources::forge::{Client, Delivery, PageSize};
+use crate::sources::forges::{Forges, connector};
 use crate::store::db::{Db, is_unavailable};
 use crate::store::ops::forgotten_repos;
 use crate::store::sync::deliveries::{self, Stored, Taken};
 use crate::store::sync::sources;
 
-const SECRET: &str = "GITHUB_WEBHOOK_SECRET";
 /// A burst for one repository is read again in one request.
 const AT_ONCE: i64 = 50;
 /// How soon a dead server's deliveries are noticed.
@@ -32,48 +30,50 @@ const LEFT_TO_OTHERS: Duration = Duration::from_secs(30);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_mins(10);
 
-/// The webhook secret, from the environment or from the set-up.
-pub(crate) fn secret_among(secrets: &Secrets) -> Option<String> {
-    // The environment's is taken as it is, since white space would be part of GitHub's copy too.
-    let exact = std::env::var(SECRET).ok().filter(|secret| !secret.trim().is_empty());
-    exact.or_else(|| secrets.get(SECRET))
+/// A delivery whose signature has been checked.
+pub(crate) struct Received<'a> {
+    pub forge: Forge,
+    pub event: &'a str,
+    /// The forge's name for it.
+    pub guid: Option<&'a str>,
+    pub payload: &'a [u8],
 }
 
-/// Queues a delivery, unless its repository was forgotten, or is neither configured nor stored. `guid` is
-/// GitHub's name for it.
-pub async fn accept(
+impl Received<'_> {
+    /// `None` if it can change nothing on the dashboard.
+    pub(crate) fn parse(&self, forges: &Forges) -> Result<Option<Box<dyn Delivery>>> {
+        let host = forges.get(self.forge).host().unwrap_or_default();
+        connector(self.forge).hooks().parse(&host, self.event, self.payload)
+    }
+}
+
+/// Queues a delivery, unless its repository was forgotten, or is neither configured nor stored.
+pub(crate) async fn accept(
     db: &Db,
-    delivery: &Delivery,
-    guid: Option<&str>,
-    payload: &[u8],
+    forges: &Forges,
+    Received { forge, event, guid, payload }: &Received<'_>,
+    delivery: &dyn Delivery,
 ) -> Result<bool> {
-    let settings = ingest::settings(db).await?;
-    let is_wanted = sources::is_stored(db.primary(), &delivery.repo).await?
-        || (!delivery.is_about_repository() && is_named(db, &settings, delivery, None).await?);
-    let is_wanted =
-        is_wanted && forgotten_repos::among(db.primary(), &[&delivery.repo]).await?.is_empty();
+    let (plan, repo) =
+        (Plan::configured(db, forges, &ingest::settings(db).await?).await?, delivery.repo());
+    let is_anothers = |host: &str| forges.at_host(host).is_some_and(|other| other != *forge);
+    let is_named =
+        plan.by_host.keys().any(|host| !is_anothers(host) && plan.covers(host, &repo.name));
+    let is_wanted = !is_anothers(&repo.host)
+        && ((is_named && !delivery.is_about_repository())
+            || sources::is_stored(db.primary(), repo).await?)
+        && forgotten_repos::among(db.primary(), &[repo]).await?.is_empty();
     if is_wanted {
-        deliveries::add(db.primary(), &delivery.repo, guid, &delivery.event, payload).await?;
+        deliveries::add(db.primary(), *forge, repo, *guid, event, payload).await?;
     }
     Ok(is_wanted)
-}
-
-async fn is_named(
-    db: &Db,
-    settings: &Settings,
-    delivery: &Delivery,
-    host: Option<&str>,
-) -> Result<bool> {
-    let Ok(source) = delivery.repo.name.parse::<Source>() else { return Ok(false) };
-    let all = configured(db, settings, host).await?;
-    Ok(all.contains(&source.to_string()) || all.contains(&source.whole_owner().to_string()))
 }
 
 pub(super) async fn handle_forever(shared: Arc<Shared>) {
     let (mut listener, mut is_held_up) = (None, false);
     loop {
         // The set-up may store a secret at any time.
-        if listener.is_none() && secret_among(&shared.github.secrets).is_some() {
+        if listener.is_none() && shared.forges.take_webhooks() {
             let listen = shared.db.unless_silent(deliveries::listen(shared.db.primary()));
             listener = listen.await.flatten().ok();
         }
@@ -105,7 +105,7 @@ pub(super) async fn handle_forever(shared: Arc<Shared>) {
 
 /// Returns whether there was anything to handle.
 pub(super) async fn handle_oldest(shared: &Shared) -> Result<bool> {
-    let has_secret = secret_among(&shared.github.secrets).is_some();
+    let has_secret = shared.forges.take_webhooks();
     let least_age = if has_secret { Duration::ZERO } else { LEFT_TO_OTHERS };
     let Some(taken) = Taken::oldest(shared.db.primary(), AT_ONCE, least_age).await? else {
         return Ok(false);
@@ -117,7 +117,7 @@ pub(super) async fn handle_oldest(shared: &Shared) -> Result<bool> {
     let (error, mut attempts) = (format!("{error:#}"), 0);
     for stored in &taken.deliveries {
         let Stored { repo, event, guid, .. } = stored;
-        attempts = stored.attempts.clamp(0, 12).unsigned_abs();
+        attempts = stored.attempts.unsigned_abs();
         if attempts == 0 {
             let guid = guid.as_deref().unwrap_or("with no id");
             tracing::warn!(
@@ -125,46 +125,53 @@ pub(super) async fn handle_oldest(shared: &Shared) -> Result<bool> {
             );
         }
     }
-    taken.defer(LONGEST_RETRY.min(FIRST_RETRY * 2u32.pow(attempts)), &error).await?;
+    taken.defer(backoff::wait(FIRST_RETRY, attempts, LONGEST_RETRY), &error).await?;
     Ok(true)
 }
 
 async fn store(shared: &Shared, taken: &[Stored]) -> Result<()> {
-    let mut batch = Vec::new();
-    for stored in taken {
-        batch.extend(Delivery::parse(&stored.event, &stored.payload)?);
+    let (mut batch, forge) =
+        (Vec::new(), taken.first().map(|stored| stored.forge).unwrap_or_default());
+    for Stored { host, event, payload, .. } in taken {
+        batch.extend(connector(forge).hooks().parse(host, event, payload)?);
     }
-    for records in read(shared, &batch).await?.into_iter().filter(|records| !records.is_empty()) {
+    for records in
+        read(shared, forge, &batch).await?.into_iter().filter(|records| !records.is_empty())
+    {
         ingest::write(&shared.db, records).await?;
     }
     if let Some(delivery) = batch.iter().find(|delivery| delivery.may_add_a_check()) {
-        deliveries::heard_of_checks(shared.db.primary(), &delivery.repo, clock::now()).await?;
+        deliveries::heard_of_checks(shared.db.primary(), delivery.repo(), clock::now()).await?;
     }
     Ok(())
 }
 
-/// What GitHub says now; where it cannot be asked, what each payload says.
-async fn read(shared: &Shared, batch: &[Delivery]) -> Result<Vec<Vec<Record>>> {
-    let Some(first) = batch.first() else { return Ok(Vec::new()) };
-    let settings = ingest::settings(&shared.db).await?;
+/// What the forge says now; where it cannot be asked, what each payload says.
+async fn read(
+    shared: &Shared,
+    forge: Forge,
+    batch: &[Box<dyn Delivery>],
+) -> Result<Vec<Vec<Record>>> {
+    let Some(repo) = batch.first().map(|first| first.repo()) else { return Ok(Vec::new()) };
+    let (Shared { db, forges, .. }, name) = (shared, &repo.name);
+    let (settings, host) =
+        (ingest::settings(db).await?, forges.get(forge).host().unwrap_or_default());
     let patterns = settings.approval_patterns();
-    let is_ours = first.repo.host == shared.host()
-        || is_named(&shared.db, &settings, first, Some(&shared.host())).await?;
-    let owner = first.repo.name.split('/').next().unwrap_or_default();
-    let client = shared.client().await.map(|client| client.for_owner(owner));
+    let is_ours =
+        repo.host == host || Plan::configured(db, forges, &settings).await?.covers(&host, name);
+    let client = shared.client(forge).await.ok().map(|client| client.for_owner(owner_of(name)));
     // When points are short, the next survey reads many changes for the price of one.
-    let client =
-        client.as_ref().filter(|client| client.paused_until().is_none() && client.slowdown() == 1);
+    let client = client
+        .filter(|client| client.pace().paused_until().is_none() && client.pace().slowdown() == 1);
     let mut fresh = None;
     if let Some(client) = client.filter(|_| is_ours) {
-        let mut pauses = client.pauses();
+        let mut pauses = client.pace().pauses();
         let result = tokio::select! {
-            result = tokio::time::timeout(PATIENCE, read_again(client, batch, &patterns)) => {
-                result.context("GitHub is slow").flatten()
+            result = tokio::time::timeout(PATIENCE, read_again(&client, name, batch, &patterns)) => {
+                result.with_context(|| format!("{} is slow", forge.name())).flatten()
             }
-            _ = pauses.wait_for(|_| client.paused_until().is_some()) => Err(anyhow::anyhow!("rate limit")),
+            _ = pauses.wait_for(|_| client.pace().paused_until().is_some()) => Err(anyhow::anyhow!("rate limit")),
         };
-        let name = &first.repo.name;
         fresh =
             result.inspect_err(|e| tracing::warn!("{name}: using a webhook's payload: {e:#}")).ok();
     }
@@ -181,21 +188,25 @@ async fn read(shared: &Shared, batch: &[Delivery]) -> Result<Vec<Vec<Record>>> {
 
 async fn read_again(
     client: &Client,
-    batch: &[Delivery],
+    name: &str,
+    batch: &[Box<dyn Delivery>],
     patterns: &ApprovalPatterns,
 ) -> Result<Vec<Record>> {
-    let repo = batch.first().and_then(|delivery| delivery.repo.name.split_once('/'));
-    let (owner, name) = repo.context("the repository has no owner")?;
-    let fetcher = Fetcher { client, owner, name, patterns };
-    let numbers = Vec::from_iter(BTreeSet::from_iter(batch.iter().filter_map(Delivery::number)));
+    let fetcher = client.repository(name, patterns);
+    let numbers =
+        Vec::from_iter(BTreeSet::from_iter(batch.iter().filter_map(|delivery| delivery.number())));
     let (mut records, mut rest, mut size) = (Vec::new(), &numbers[..], PageSize::default());
     while !rest.is_empty() {
         let (read, count) = fetcher.items(rest, &mut size).await?;
-        ensure!(read.damaged.is_empty(), "GitHub answered only in part");
+        ensure!(
+            read.damaged.is_empty(),
+            "{} answered only in part",
+            client.endpoint().forge.name()
+        );
         records.extend(read.records);
         rest = &rest[count..];
     }
-    for number in BTreeSet::from_iter(batch.iter().filter_map(Delivery::milestone)) {
+    for number in BTreeSet::from_iter(batch.iter().filter_map(|delivery| delivery.milestone())) {
         records.extend(fetcher.milestone(number).await?);
     }
     Ok(records)

@@ -10,9 +10,9 @@ use indicatif::ProgressBar;
 use super::progress::{Backfill, Progress};
 use super::survey::Cue;
 use crate::ingest::{self, Tally};
-use crate::model::{Body, ItemKind, Record, RepoRef, SOURCE_VERSION, Time};
+use crate::model::{ApprovalPatterns, Body, ItemKind, Record, RepoRef, SOURCE_VERSION, Time};
 use crate::sources::clock;
-use crate::sources::github::{Batch, Counts, Error, Fetcher, Gap, PageSize};
+use crate::sources::forge::{Batch, Client, Counts, Error, Fetcher, Gap, PageSize, Trouble};
 use crate::store::db::{Db, is_unavailable};
 use crate::store::ops::forgotten_repos;
 use crate::store::sync::claim::Claim;
@@ -23,7 +23,7 @@ pub(super) const PAGES_A_TURN: usize = 4;
 /// The planner's statistics are refreshed each time a backfill has read this many more items.
 const STATISTICS_EVERY: u64 = 2000;
 
-/// So many items do not fail one after another by themselves.
+/// This many failures in a row mean an outage.
 const MOST_FAILED_ALONE: u32 = 20;
 /// Unread items that one pass asks for again.
 const MOST_RETRIES: usize = 100;
@@ -40,7 +40,11 @@ pub(super) const SWEEP_AT_MOST_EVERY: Duration = Duration::from_hours(1);
 pub(super) struct Pass<'a> {
     pub db: &'a Db,
     pub claim: &'a Claim,
-    pub fetcher: Fetcher<'a>,
+    pub client: &'a Client,
+    /// The repository's path, as it was configured.
+    pub source: &'a str,
+    pub patterns: &'a ApprovalPatterns,
+    pub fetcher: Box<dyn Fetcher + 'a>,
     pub bar: &'a ProgressBar,
     pub progress: Progress,
     pub lacks_teams: bool,
@@ -127,7 +131,7 @@ impl Pass<'_> {
 
     /// Whether the history was read by an earlier version, or under other approval patterns.
     fn is_outdated(&self) -> bool {
-        let patterns = self.fetcher.patterns;
+        let patterns = self.patterns;
         self.progress.source_version < SOURCE_VERSION
             || (patterns.need_text() && self.progress.patterns != Some(patterns.fingerprint()))
     }
@@ -147,8 +151,7 @@ impl Pass<'_> {
 
     /// Asks what has changed. `None` if the repository was forgotten.
     async fn look(&mut self) -> Result<Option<Counts>> {
-        let Fetcher { client, owner, name, .. } = self.fetcher;
-        let (host, name) = (client.endpoint().host.clone(), format!("{owner}/{name}"));
+        let (host, name) = (self.client.endpoint().host.clone(), self.source.to_owned());
         if self.leaves_out(&RepoRef { host, github_id: None, name }).await? {
             return Ok(None);
         }
@@ -180,7 +183,7 @@ impl Pass<'_> {
                 is_refresh,
             });
         }
-        progress.patterns = Some(self.fetcher.patterns.fingerprint());
+        progress.patterns = Some(self.patterns.fingerprint());
         let mut queued = HashSet::new();
         let numbers = changes.numbers.into_iter().chain(progress.pending.drain(..));
         // An unread item keeps to its back-off, or it would fail a batch at every pass.
@@ -193,12 +196,12 @@ impl Pass<'_> {
         (progress.since, progress.looked_at) = (Some(changes.next_since), Some(looked_at));
         progress.set_repo(changes.repo.clone());
         let mut records = changes.milestones;
-        records.extend(changes.visibility);
+        records.extend(changes.details);
         if is_due(progress.rules_read_at, RULES_EVERY) {
             // Rules are not worth holding up the history for.
             let rules = self.fetcher.required_approvals(&changes.repo).await;
             progress.gaps.set(Gap::Rules, rules.is_err().into());
-            if !matches!(rules, Err(Error::RateLimited(_))) {
+            if !matches!(rules, Err(Error { trouble: Trouble::RateLimited(_), .. })) {
                 progress.rules_read_at = Some(looked_at);
             }
             records.extend(rules.inspect_err(|error| tracing::debug!("rules: {error}")));
@@ -206,10 +209,10 @@ impl Pass<'_> {
         self.store(Batch { records, ..Batch::default() }).await?;
 
         if changes.is_organisation
-            && self.claim.teams_are_due(self.fetcher.client.created_at()).await?
+            && self.claim.teams_are_due(self.client.pace().created_at()).await?
         {
             let teams = self.fetcher.teams(&changes.repo).await;
-            let is_denied = matches!(teams, Err(Error::MissingScope(_) | Error::Forbidden(_)));
+            let is_denied = matches!(teams, Err(Error { trouble: Trouble::Denied, .. }));
             match teams {
                 // Teams are not worth holding up the history for; the next look tries again.
                 Err(error) if !is_denied => tracing::debug!("teams: {error}"),
@@ -225,7 +228,7 @@ impl Pass<'_> {
         Ok(Some(changes.counts))
     }
 
-    /// Where more is stored than GitHub counts, finds out what was deleted or transferred.
+    /// Where more is stored than the forge counts, finds out what was deleted or transferred.
     async fn sweep(&mut self, counts: &Counts) -> Result<()> {
         let may_sweep = is_due(self.progress.swept_at, SWEEP_AT_MOST_EVERY);
         let Some(repo) = self.progress.repo().filter(|_| may_sweep) else { return Ok(()) };
@@ -258,7 +261,7 @@ impl Pass<'_> {
     async fn read_pending(&mut self) -> Result<()> {
         let progress = &mut self.progress;
         let (batch, count) = self.fetcher.items(&progress.pending, &mut progress.page_size).await?;
-        progress.pending.drain(..count);
+        progress.code.note_changes(&Vec::from_iter(progress.pending.drain(..count)));
         self.store_page(batch).await
     }
 
@@ -270,11 +273,11 @@ impl Pass<'_> {
         self.bar.set_position(backfill.read);
         let page =
             match self.fetcher.page(backfill.kind, backfill.after.as_deref(), page_size).await {
-                // GitHub may have stopped accepting the cursor, which would otherwise be final.
-                Err(Error::Unexpected(message)) if message.contains("cursor") => {
+                // The forge may have stopped accepting the cursor, which would otherwise be final.
+                Err(error) if error.trouble == Trouble::StaleCursor => {
                     backfill.after = None;
                     self.save().await?;
-                    bail!(Error::Failing(message));
+                    bail!(error);
                 }
                 page => page?,
             };
@@ -348,11 +351,13 @@ impl Pass<'_> {
             }
         }
         // Proves that the claim still holds.
-        self.claim.beat(self.fetcher.client.paused_until()).await?;
+        self.claim.beat(self.client.pace().paused_until()).await?;
         let mut failed = self.write(records).await?;
         failed.extend(damaged.into_iter().map(|number| (number, cause.clone())));
-        let (unread, timed_out) =
-            (&mut self.progress.unread, matches!(failure, Some(Error::TimedOut)));
+        let (unread, timed_out) = (
+            &mut self.progress.unread,
+            matches!(failure, Some(Error { trouble: Trouble::TimedOut, .. })),
+        );
         read.into_iter().filter(|it| !failed.contains_key(it)).for_each(|it| unread.remove(it));
         failed
             .iter()

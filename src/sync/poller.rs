@@ -1,4 +1,4 @@
-//! Decides what a server reads next: surveys, then what they found, then whatever can wait.
+//! Decides what a server reads next from one forge: surveys, then what they found, then whatever can wait.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,12 +9,12 @@ use indicatif::{MultiProgress, ProgressBar};
 
 use super::describe;
 use super::live::{Shared, TICK};
-use super::source::configured;
+use super::source::Plan;
 use super::survey::{Found, Surveyor};
 use super::worker::{self, When, Worker};
 use crate::ingest;
+use crate::model::{Forge, listed_owner, owner_of};
 use crate::sources::clock;
-use crate::sources::github::Error;
 use crate::store::sync::{jobs, survey};
 
 /// Work that can wait gives way to the surveys this often.
@@ -22,6 +22,7 @@ const SLICE: Duration = Duration::from_secs(5);
 
 pub(super) struct Poller {
     shared: Arc<Shared>,
+    forge: Forge,
     interval: Duration,
     surveyor: Surveyor,
     /// The generation of the secrets at the last tick. A new process or a new secret may bring a
@@ -34,10 +35,11 @@ pub(super) struct Poller {
 }
 
 impl Poller {
-    pub(super) fn new(shared: Arc<Shared>, interval: Duration) -> Self {
+    pub(super) fn new(shared: Arc<Shared>, forge: Forge, interval: Duration) -> Self {
         let (surveyor, logged, bars) = Default::default();
         Self {
             shared,
+            forge,
             interval,
             surveyor,
             tried_with: None,
@@ -62,30 +64,42 @@ impl Poller {
     /// Runs the surveys that are due, and gives some jobs a turn. Returns whether any had one.
     pub(super) async fn tick(&mut self) -> Result<bool> {
         let shared = self.shared.clone();
-        let (db, host) = (&shared.db, &*shared.host());
-        let settings = ingest::settings(db).await?;
-        let sources = configured(db, &settings, Some(host)).await?;
+        let (db, endpoint) = (&shared.db, shared.forges.get(self.forge).endpoint());
+        self.log("address", endpoint.as_ref().err().map(|error| format!("{error:#}")));
+        let Ok(Some(endpoint)) = endpoint else { return Ok(false) };
+        let (host, settings) = (endpoint.host.as_str(), ingest::settings(db).await?);
+        let plan = Plan::configured(db, &shared.forges, &settings).await?;
+        // The default forge's poller always runs, so it speaks for the sources that have none.
+        if self.forge == Forge::default() {
+            for (source, line) in &plan.unplaced {
+                self.log(&format!("{source} unplaced"), Some(line.clone()));
+            }
+        }
+        let sources = plan.on(host);
         if sources.is_empty() {
             return Ok(false);
         }
-        jobs::ensure(db.primary(), host, &sources).await?;
+        jobs::ensure(db.primary(), host, sources).await?;
         let patterns = settings.approval_patterns().fingerprint();
-        let generation = Some(shared.github.secrets.generation());
+        let generation = Some(shared.forges.secrets.generation());
         jobs::schedule_now(db.primary(), host, patterns, self.tried_with != generation).await?;
         self.tried_with = generation;
-        let due = jobs::wanted(db.primary(), host, &sources, true).await?;
-        let Some(client) = shared.client().await else {
-            let error = Error::NoToken.to_string();
-            let surveyed = survey::candidates(db.primary(), host, &sources).await?;
-            let ids = due.iter().map(|job| job.id).chain(surveyed.iter().map(|job| job.0));
-            jobs::explain(db.primary(), &Vec::from_iter(ids), &error).await?;
-            self.log("token", Some(error));
-            return Ok(false);
+        let due = jobs::wanted(db.primary(), host, sources, true).await?;
+        let client = match shared.client(self.forge).await {
+            Ok(client) => client,
+            Err(error) => {
+                let error = format!("{error:#}");
+                let surveyed = survey::candidates(db.primary(), host, sources).await?;
+                let ids = due.iter().map(|job| job.id).chain(surveyed.iter().map(|job| job.0));
+                jobs::explain(db.primary(), &Vec::from_iter(ids), &error).await?;
+                self.log("token", Some(error));
+                return Ok(false);
+            }
         };
         let worker = Worker { db: db.clone(), client, host: host.into(), interval: self.interval };
         self.bars.retain(|id, _| due.iter().any(|job| job.id == *id));
         let mut has_worked = false;
-        let Found { cued, failure } = self.surveyor.run(&worker, &sources).await?;
+        let Found { cued, failure } = self.surveyor.run(&worker, sources).await?;
         if failure.is_some() || !cued.is_empty() {
             self.log("survey", failure.map(|error| error.to_string()));
         }
@@ -94,9 +108,9 @@ impl Poller {
         }
         let deadline = clock::now() + SLICE;
         for jobs::Wanted { id, source, is_failing } in due {
-            let (owner, name) = source.split_once('/').unwrap_or_default();
             // No survey covers an owner's list, or a job that is failing.
-            if name == "*" || is_failing || worker.client.for_owner(owner).has_spare() {
+            let has_spare = worker.client.for_owner(owner_of(&source)).pace().has_spare();
+            if listed_owner(&source).is_some() || is_failing || has_spare {
                 has_worked |= self.run_job(&worker, id, &source, When::IfDue).await?;
             }
             if has_worked && clock::now() > deadline {

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::code::CodeProgress;
+use super::files_and_checks::CodeProgress;
 use super::unread::Unread;
-use crate::model::{ItemKind, RepoRef, Time};
-use crate::sources::github::{Gaps, PageSize};
+use crate::model::{Forge, ItemKind, RepoRef, Time};
+use crate::sources::forge::{Gaps, PageSize};
+use crate::sources::forges::connector;
 
 /// Its JSON form is stored. What cannot be read back starts again from nothing.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -21,7 +22,7 @@ pub(super) struct Progress {
     /// When the repository's rules were last asked for, and when deletions were last looked for.
     pub rules_read_at: Option<Time>,
     pub swept_at: Option<Time>,
-    /// Where the next look for changes starts, by GitHub's clock.
+    /// Where the next look for changes starts, by the forge's clock.
     pub since: Option<Time>,
     /// When the last look for changes began, by ours.
     pub looked_at: Option<Time>,
@@ -92,11 +93,16 @@ impl Progress {
     }
 
     /// What the token cannot see, and what to do about it.
-    pub(super) fn notices(&self, lacks_teams: bool) -> Vec<&'static str> {
-        let teams = "Teams are unknown, so anyone's review answers a request to a team. To read \
-            them, give the token the scope read:org, or read access to the organisation's members.";
-        let redacted = "GitHub hid some commits or teams from the token. To read them, give it \
-            read access to the repository's contents and the organisation's members.";
+    pub(super) fn notices(&self, forge: Forge, lacks_teams: bool) -> Vec<String> {
+        let teams = format!(
+            "Teams are unknown, so anyone's review answers a request to a team. To read them, {}.",
+            connector(forge).manual().for_teams
+        );
+        let redacted = format!(
+            "{} hid some commits or teams from the token. To read them, give it read access to the \
+             repository's contents and the organisation's members.",
+            forge.name()
+        );
         let notices = [(lacks_teams, teams), (self.is_redacted, redacted)];
         notices.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect()
     }

@@ -6,15 +6,16 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::progress::Progress;
-use super::source::configured;
+use super::source::Plan;
 use super::unread::UnreadItem;
 use crate::ingest;
-use crate::model::{RepoId, Time, named_enum};
+use crate::model::{Forge, RepoId, Time, listed_owner, named_enum, shown_number};
 use crate::sources::clock;
-use crate::sources::github::Gap;
+use crate::sources::forge::Gap;
+use crate::sources::forges::Forges;
 use crate::store::db::Db;
 use crate::store::ops;
-use crate::store::sync::jobs::{self, Standing};
+use crate::store::sync::jobs::{self, SyncJob};
 use crate::store::sync::{budgets, deliveries};
 
 const MOST_FAILING_SHOWN: i64 = 100;
@@ -40,8 +41,8 @@ named_enum! {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct SyncStatus {
     pub repositories: Vec<RepoStatus>,
-    /// GitHub's rate limit: one for a token, or one for each owner that installed the App. It is
-    /// empty if nothing was asked this hour, or if GitHub has no limit.
+    /// Each forge's rate limit: one for a token, or one for each owner that installed a GitHub App.
+    /// A forge has none here if nothing was asked of it lately, or if it has no limit.
     pub budgets: Vec<BudgetStatus>,
     pub webhooks: WebhookStatus,
     /// Why nothing can be stored just now: the database is read-only, or a writer is blocked.
@@ -50,9 +51,11 @@ pub struct SyncStatus {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct BudgetStatus {
+    #[schema(inline)]
+    pub forge: Forge,
     /// `null` for a token, whose budget covers every owner.
     pub owner: Option<String>,
-    /// How many points GitHub allows each hour.
+    /// How many points the forge allows from one reset to the next.
     pub points: i32,
     /// How many are left. Other programs that use the token spend them too.
     pub remaining: i32,
@@ -77,7 +80,7 @@ pub struct WebhookStatus {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct FailingDelivery {
-    /// Its `X-GitHub-Delivery`, by which GitHub's log names it.
+    /// The id by which the forge's log names it.
     pub id: Option<String>,
     pub repo: String,
     pub event: String,
@@ -92,12 +95,16 @@ pub struct FailingDelivery {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct RepoStatus {
-    /// `owner/name`, or `owner/*` while an owner's repositories cannot all be listed.
+    /// `owner/name`, or `owner/*` while an owner's repositories cannot all be listed. It starts with
+    /// its host where another forge has that name too.
     pub repo: String,
+    /// `null` for a source that is on no forge that is connected.
+    #[schema(inline)]
+    pub forge: Option<Forge>,
     pub state: SyncState,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub last_success: Option<Time>,
-    /// The age in seconds of the oldest change on GitHub that may be missing here.
+    /// The age in seconds of the oldest change on the forge that may be missing here.
     pub lag: Option<i64>,
     /// It stays after a later success.
     pub last_error: Option<String>,
@@ -108,7 +115,7 @@ pub struct RepoStatus {
     pub backfill: Option<BackfillStatus>,
     /// What the token cannot see.
     pub notices: Vec<String>,
-    /// The items that GitHub fails to give, newest first. All others are read.
+    /// The items that the forge fails to give, newest first. All others are read.
     pub unread: Vec<UnreadItem>,
 }
 
@@ -122,7 +129,7 @@ impl RepoStatus {
             SyncState::Waiting => ("Starting", "pending"),
             SyncState::Backfilling => ("Reading history", "pending"),
             SyncState::Behind => ("Behind", "pending"),
-            SyncState::Current if self.unread.is_empty() && !self.repo.ends_with("/*") => {
+            SyncState::Current if self.unread.is_empty() && listed_owner(&self.repo).is_none() => {
                 ("Up to date", "done")
             }
             SyncState::Current => ("Incomplete", "pending"),
@@ -137,22 +144,46 @@ pub struct BackfillStatus {
     pub total: u64,
 }
 
-/// `may_see` is asked about each repository, and with `None` about names that GitHub has not
-/// yet confirmed.
-pub async fn status(db: &Db, may_see: impl Fn(Option<RepoId>) -> bool) -> Result<SyncStatus> {
-    let sources = configured(db, &ingest::settings(db).await?, None).await?;
-    let mut rows = Vec::new();
-    for job in jobs::standings(db.primary()).await? {
-        let is_wanted =
-            sources.iter().any(|s| *s == job.source || Some(s) == job.listed_by.as_ref());
-        let is_listing_fine = job.source.ends_with("/*") && job.succeeded_at > job.failed_at;
+/// `may_see` is asked about each repository, and with `None` about names that no forge has
+/// confirmed yet.
+pub(crate) async fn status(
+    db: &Db,
+    forges: &Forges,
+    may_see: impl Fn(Option<RepoId>) -> bool,
+) -> Result<SyncStatus> {
+    let plan = Plan::configured(db, forges, &ingest::settings(db).await?).await?;
+    let forge_at = |host: &str| forges.at_host(host).unwrap_or_default();
+    let mut found = Vec::new();
+    for job in jobs::all(db.primary()).await? {
+        let is_it =
+            |source: &String| *source == job.source || Some(source) == job.listed_by.as_ref();
+        let is_wanted = match forges.at_host(&job.host) {
+            Some(_) => plan.on(&job.host).iter().any(is_it),
+            // Another server may have been given another address.
+            None => plan
+                .on(&job.host)
+                .iter()
+                .chain(plan.on(&forges.get(Forge::default()).host().unwrap_or_default()))
+                .any(is_it),
+        };
+        let is_listing_fine =
+            listed_owner(&job.source).is_some() && job.succeeded_at > job.failed_at;
         if may_see(job.repo_id) && (is_wanted || job.repo_id.is_some()) {
-            let row = row(job, is_wanted);
-            rows.extend(Some(row).filter(|row| !is_listing_fine || !row.notices.is_empty()));
+            let (host, row) = (job.host.clone(), row(forge_at(&job.host), job, is_wanted));
+            found.extend((!is_listing_fine || !row.notices.is_empty()).then_some((host, row)));
         }
     }
     // A renamed repository can have a job under each name. The latest to succeed comes first.
-    rows.dedup_by(|later, first| later.repo == first.repo);
+    found.dedup_by(|(_, later), (_, first)| {
+        (&later.repo, later.forge) == (&first.repo, first.forge)
+    });
+    for namesakes in found.chunk_by_mut(|(_, a), (_, b)| a.repo.eq_ignore_ascii_case(&b.repo)) {
+        if namesakes.len() > 1 {
+            namesakes.iter_mut().for_each(|(host, row)| row.repo = format!("{host}/{}", row.repo));
+        }
+    }
+    let unplaced = plan.unplaced.into_iter().filter(|_| may_see(None)).map(unplaced);
+    let rows = Vec::from_iter(found.into_iter().map(|(_, row)| row).chain(unplaced));
     let is_shown = |owner: &str| {
         let prefix = format!("{owner}/");
         owner.is_empty()
@@ -160,7 +191,10 @@ pub async fn status(db: &Db, may_see: impl Fn(Option<RepoId>) -> bool) -> Result
             || rows.iter().any(|row| row.repo.to_lowercase().starts_with(&prefix))
     };
     let budgets = budgets::current(db.primary()).await?.into_iter();
-    let budgets = budgets.filter(|stored| is_shown(&stored.owner)).map(budget).collect();
+    let budgets = budgets
+        .filter(|stored| is_shown(&stored.owner))
+        .map(|stored| budget(forge_at(&stored.host), stored))
+        .collect();
     let write_trouble = ops::writes(db).await?.trouble();
     Ok(SyncStatus {
         write_trouble,
@@ -170,9 +204,13 @@ pub async fn status(db: &Db, may_see: impl Fn(Option<RepoId>) -> bool) -> Result
     })
 }
 
-fn budget(budgets::StoredBudget { owner, budget }: budgets::StoredBudget) -> BudgetStatus {
+fn budget(
+    forge: Forge,
+    budgets::StoredBudget { owner, budget, .. }: budgets::StoredBudget,
+) -> BudgetStatus {
     let now = clock::now();
     BudgetStatus {
+        forge,
         owner: Some(owner).filter(|owner| !owner.is_empty()),
         points: budget.points,
         remaining: budget.remaining,
@@ -200,7 +238,23 @@ async fn webhooks(db: &Db, may_see: impl Fn(Option<RepoId>) -> bool) -> Result<W
     Ok(WebhookStatus { last_handled_at, waiting, failing: failing.collect() })
 }
 
-fn row(job: Standing, is_wanted: bool) -> RepoStatus {
+fn unplaced((source, line): (String, String)) -> RepoStatus {
+    RepoStatus {
+        repo: source,
+        forge: None,
+        state: SyncState::Failing,
+        last_success: None,
+        lag: None,
+        last_error: Some(line),
+        last_error_at: None,
+        rate_limited_until: None,
+        backfill: None,
+        notices: Vec::new(),
+        unread: Vec::new(),
+    }
+}
+
+fn row(forge: Forge, job: SyncJob, is_wanted: bool) -> RepoStatus {
     let (progress, now) = (Progress::load(&job.progress), clock::now());
     let whole_seconds = |at: Option<Time>| at.map(|at| at.trunc_subsecs(0));
     let rate_limited_until = job.paused_until.filter(|until| *until > now);
@@ -208,18 +262,25 @@ fn row(job: Standing, is_wanted: bool) -> RepoStatus {
         () if !is_wanted || progress.gaps.has(Gap::Forgotten) => SyncState::Stopped,
         () if rate_limited_until.is_some() => SyncState::RateLimited,
         () if job.failed_at > job.succeeded_at => SyncState::Failing,
-        () if job.source.ends_with("/*") && job.succeeded_at.is_some() => SyncState::Current,
+        () if listed_owner(&job.source).is_some() && job.succeeded_at.is_some() => {
+            SyncState::Current
+        }
         () if progress.since.is_none() => SyncState::Waiting,
         () if progress.backfill.is_some() => SyncState::Backfilling,
         () if job.is_overdue => SyncState::Behind,
         () => SyncState::Current,
     };
     let repo = job.name.unwrap_or(job.source);
-    let notices = progress.notices(job.lacks_teams).into_iter().map(str::to_owned);
+    let notices = progress.notices(forge, job.lacks_teams).into_iter();
     RepoStatus {
-        notices: notices.chain(progress.gaps.explain(&repo)).collect(),
-        unread: progress.unread.items().cloned().collect(),
+        notices: notices.chain(progress.gaps.explain(forge, &repo)).collect(),
+        unread: progress
+            .unread
+            .items()
+            .map(|item| UnreadItem { number: shown_number(item.number), ..item.clone() })
+            .collect(),
         repo,
+        forge: Some(forge),
         state,
         last_success: whole_seconds(job.succeeded_at.max(progress.current_at)),
         lag: progress.current_at.max(job.quiet_at).map(|at| (now - at).num_seconds().max(0)),

@@ -13,12 +13,12 @@ use super::progress::Progress;
 use super::watch::{Depth, Findings, Watch};
 use super::worker::Worker;
 use crate::ingest;
-use crate::model::{Record, Time};
+use crate::model::{Record, Time, owner_of};
 use crate::sources::clock;
-use crate::sources::github::{Client, Error, Glance, PageSize};
+use crate::sources::forge::{Client, Error, Glance, PageSize, Trouble};
 use crate::store::db::Db;
 use crate::store::sync::survey::{self, Surveyed};
-use crate::store::sync::{code, jobs};
+use crate::store::sync::{jobs, pulls_due};
 
 /// What a survey found in one repository. It is not stored: the next survey finds whatever a pass
 /// has not read.
@@ -38,7 +38,7 @@ const WATCHED_AT_ONCE: i64 = 100;
 
 #[derive(Default)]
 pub(super) struct Surveyor {
-    /// How much GitHub can answer at once.
+    /// How much the forge can answer at once.
     glances: PageSize,
     pulses: PageSize,
     /// By payer, the repositories that are due for routine watching, with the longest due last.
@@ -52,14 +52,14 @@ struct Subject {
     job: Surveyed,
     progress: Progress,
     watch: Watch,
-    /// `None` if GitHub gave none, or if the name has passed to another repository.
+    /// `None` if the forge gave none, or if the name has passed to another repository.
     glance: Option<Glance>,
     /// How it is to be watched next, if at all.
     depth: Option<Depth>,
     cue: Cue,
 }
 
-/// The jobs that need a pass, and GitHub's last failure.
+/// The jobs that need a pass, and the forge's last failure.
 #[derive(Default)]
 pub(super) struct Found {
     pub cued: Vec<Cued>,
@@ -71,7 +71,7 @@ impl Found {
     async fn add(&mut self, db: &Db, ids: &[i32], result: Result<Vec<Cued>>) -> Result<()> {
         match result.map_err(|error| error.downcast()) {
             Ok(cued) => self.cued.extend(cued),
-            Err(Ok(Error::RateLimited(until))) => {
+            Err(Ok(Error { trouble: Trouble::RateLimited(until), .. })) => {
                 survey::postpone(db.primary(), ids, until).await?
             }
             Err(Ok(error)) => {
@@ -90,7 +90,7 @@ impl Surveyor {
         let (db, mut found) = (&worker.db, Found::default());
         let mut by_payer = BTreeMap::<_, (Vec<i32>, bool)>::new();
         for (id, source, is_due) in survey::candidates(db.primary(), &worker.host, sources).await? {
-            let payer = worker.client.payer(source.split('/').next().unwrap_or_default());
+            let payer = worker.client.pace().payer(owner_of(&source));
             let (ids, is_any_due) = by_payer.entry(payer).or_default();
             ids.push(id);
             *is_any_due |= is_due;
@@ -107,7 +107,7 @@ impl Surveyor {
         }
         for (payer, (ids, _)) in by_payer {
             let client = worker.client.for_owner(&payer).without_waiting();
-            let interval = worker.interval * client.slowdown();
+            let interval = worker.interval * client.pace().slowdown();
             let taken = survey::take(db.primary(), &ids, interval).await?;
             let ids = Vec::from_iter(taken.iter().map(|job| job.id));
             found.add(db, &ids, self.survey(db, &client, payer, taken, interval).await).await?;
@@ -124,8 +124,10 @@ impl Surveyor {
         interval: Duration,
     ) -> Result<Vec<Cued>> {
         let started_at = clock::now();
-        let names = Vec::from_iter(jobs.iter().map(|job| job.source.as_str()));
-        let glances = client.glances(&names, &mut self.glances).await?;
+        let jobs = Vec::from_iter(jobs.into_iter().map(|job| (Progress::load(&job.progress), job)));
+        let asked =
+            Vec::from_iter(jobs.iter().map(|(progress, job)| (&*job.source, progress.since)));
+        let glances = client.glances(&asked, &mut self.glances).await?;
         let mut subjects = Vec::from_iter(jobs.into_iter().zip(glances).map(Subject::new));
         find_changes(db, &mut subjects).await?;
         let mut records = self.watch(db, client, &mut subjects).await?;
@@ -136,7 +138,7 @@ impl Surveyor {
             records.extend(quiet.into_iter().flat_map(|glance| glance.records(started_at)));
             notes.push((job.id, serde_json::to_value(&*watch)?, quiet.map(|_| started_at)));
             // Until the history is read, a pull request without a pulse is still to be read anyway.
-            let has_spare = client.has_spare() && !progress.is_under_way();
+            let has_spare = client.pace().has_spare() && !progress.is_under_way();
             *depth = watch.routine(job.checks_heard_at, interval, has_spare);
             if *cue != Cue::default() || progress.code.would_read_files(&job.files_due) {
                 cued.push((job.id, job.source.clone(), std::mem::take(cue)));
@@ -195,7 +197,7 @@ impl Surveyor {
                 progress, watch, glance: Some(glance), depth: Some(depth), cue, ..
             } = subject
             {
-                let open = code::open(db.primary(), &glance.repo, depth.limit()).await?;
+                let open = pulls_due::open(db.primary(), &glance.repo, depth.limit()).await?;
                 watched.push((&*glance, open, *depth, &progress.code.pulses, watch, cue));
             }
         }
@@ -207,7 +209,7 @@ impl Surveyor {
         let mut conflicts = Vec::new();
         for (glance, open, depth, known, watch, cue) in watched {
             let found = Findings::of(&glance.repo, open.iter().zip(&mut answers), known, depth);
-            watch.note(at, depth, glance.pushed_at(), &found);
+            watch.note(at, depth, glance.pushed_at, &found);
             cue.checks = found.checks;
             conflicts.extend(found.conflicts);
         }
@@ -223,7 +225,7 @@ async fn finish(db: &Db, records: Vec<Record>, notes: &[(i32, Value, Option<Time
     Ok(survey::finish(db.primary(), notes).await?)
 }
 
-/// Marks the repositories in which GitHub lists an update that is not stored. One that a webhook
+/// Marks the repositories in which the forge lists an update that is not stored. One that a webhook
 /// has brought costs nothing more.
 async fn find_changes(db: &Db, subjects: &mut [Subject]) -> Result<()> {
     let mut listed = Vec::new();
@@ -240,8 +242,7 @@ async fn find_changes(db: &Db, subjects: &mut [Subject]) -> Result<()> {
 }
 
 impl Subject {
-    fn new((job, glance): (Surveyed, Option<Glance>)) -> Self {
-        let progress = Progress::load(&job.progress);
+    fn new(((progress, job), glance): ((Progress, Surveyed), Option<Glance>)) -> Self {
         let is_same = |glance: &Glance| {
             progress.repo().is_some_and(|known| known.github_id == glance.repo.github_id)
         };
@@ -249,20 +250,20 @@ impl Subject {
             (glance.filter(is_same), Watch::deserialize(&job.watch).unwrap_or_default());
         let depth = glance
             .as_ref()
-            .and_then(|glance| watch.prompted(glance.pushed_at(), job.checks_heard_at));
+            .and_then(|glance| watch.prompted(glance.pushed_at, job.checks_heard_at));
         Self { job, progress, watch, glance, depth, cue: Cue::default() }
     }
 
     /// The items that were updated since the last look. `None` if it takes a look to tell.
     fn updated(&self) -> Option<Vec<(i32, Time)>> {
         let (glance, progress) = (self.glance.as_ref()?, &self.progress);
-        let has_lost_some = glance.open_pulls().is_some_and(|count| count < self.job.open_pulls)
+        let has_lost_some = glance.open_pulls.is_some_and(|count| count < self.job.open_pulls)
             && progress.backfill.is_none()
             && is_due(progress.swept_at, SWEEP_AT_MOST_EVERY);
         if has_lost_some || !progress.pending.is_empty() {
             return None;
         }
-        let mut updated = glance.updated(progress.since?)?;
+        let mut updated = glance.updated.clone()?;
         // An unread item keeps to its back-off.
         updated.retain(|(number, _)| !progress.unread.contains(*number));
         Some(updated)

@@ -1,22 +1,24 @@
-//! The items that GitHub failed to give, and when each is asked for again.
+//! The items that a forge failed to give, and when each is asked for again.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use chrono::{SubsecRound, TimeDelta};
+use chrono::SubsecRound;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::model::Time;
+use crate::base::backoff;
+use crate::model::{Forge, Time};
 
-const FIRST_WAIT: TimeDelta = TimeDelta::minutes(5);
-const LONGEST_WAIT: TimeDelta = TimeDelta::hours(6);
+const FIRST_WAIT: Duration = Duration::from_mins(5);
+const LONGEST_WAIT: Duration = Duration::from_hours(6);
 const MOST_NAMED: usize = 5;
 
 /// A pull request or issue that is missing, or stored only in part.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct UnreadItem {
     pub number: i32,
-    /// What GitHub said the last time.
+    /// What the forge said the last time.
     pub error: String,
     pub attempts: u32,
     #[schema(value_type = String, format = DateTime)]
@@ -32,11 +34,10 @@ impl Unread {
     pub(super) fn add(&mut self, number: i32, error: &str, timed_out: bool, now: Time) {
         let attempts = self.0.get(&number).map_or(0, |item| item.attempts) + 1;
         let wait = match attempts.checked_sub(if timed_out { 2 } else { 3 }) {
-            None => TimeDelta::zero(),
-            Some(waits) => (FIRST_WAIT * 2i32.pow(waits.min(10))).min(LONGEST_WAIT),
+            None => Duration::ZERO,
+            Some(waits) => backoff::wait(FIRST_WAIT, waits, LONGEST_WAIT),
         };
-        let error =
-            if error.is_empty() { "GitHub gave only a part of it" } else { error }.to_owned();
+        let error = if error.is_empty() { "only a part of it came" } else { error }.to_owned();
         let retry_at = (now + wait).trunc_subsecs(0);
         self.0.insert(number, UnreadItem { number, error, attempts, retry_at });
     }
@@ -55,15 +56,16 @@ impl Unread {
     }
 
     /// One line that names them, if there are any.
-    pub(super) fn summary(&self) -> Option<String> {
+    pub(super) fn summary(&self, forge: Forge) -> Option<String> {
         let error = &self.items().next()?.error;
         let mut named =
-            Vec::from_iter(self.items().take(MOST_NAMED).map(|it| format!("#{}", it.number)));
+            Vec::from_iter(self.items().take(MOST_NAMED).map(|item| forge.reference(item.number)));
         named.extend(
             (self.0.len() > MOST_NAMED).then(|| format!("and {} more", self.0.len() - MOST_NAMED)),
         );
         Some(format!(
-            "GitHub could not give all of {} ({error}); the rest was read, and the next pass tries again",
+            "{} could not give all of {} ({error}); the rest was read, and the next pass tries again",
+            forge.name(),
             named.join(", ")
         ))
     }

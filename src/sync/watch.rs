@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::pass::{LOOK_EVERY, is_due};
 use crate::model::{Record, RepoRef, Time};
-use crate::sources::github::{Pulse, Pulsed, conflict_record};
-use crate::store::sync::code::Due;
+use crate::sources::forge::{Pulse, Pulsed, conflict_record};
+use crate::store::sync::pulls_due::Due;
 
 /// Of a repository's open pull requests, the less recently active ones are watched only hourly.
 const MOST_WATCHED: i64 = 100;
@@ -27,7 +27,7 @@ pub(super) struct Watch {
     all_watched_at: Option<Time>,
     /// The repository's last push at that time.
     pushed_at: Option<Time>,
-    /// After a push, GitHub had not yet worked out every conflict.
+    /// After a push, the forge had not yet worked out every conflict.
     is_undecided: bool,
 }
 

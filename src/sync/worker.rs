@@ -9,12 +9,12 @@ use tracing::Instrument;
 use super::pass::{LOOK_EVERY, Pass};
 use super::progress::Progress;
 use super::survey::Cue;
+use crate::base::backoff;
 use crate::base::environment::{Environment, SYNC_INTERVAL};
 use crate::ingest::{self, Tally};
-use crate::model::Time;
-use crate::settings::Source;
+use crate::model::{Time, listed_owner, owner_of};
 use crate::sources::clock;
-use crate::sources::github::{Client, Error, Fetcher, repositories};
+use crate::sources::forge::{Client, Error};
 use crate::store::db::Db;
 use crate::store::ops::forgotten_repos;
 use crate::store::sync::claim::{Claim, HEARTBEAT};
@@ -58,8 +58,8 @@ pub(super) struct SyncRun {
     /// When a job that is finished has work again.
     pub next_at: Option<Time>,
     pub error: Option<anyhow::Error>,
-    pub notices: Vec<&'static str>,
-    /// What GitHub did not show, in sentences.
+    pub notices: Vec<String>,
+    /// What the forge did not show, in sentences.
     pub gaps: Vec<String>,
     /// A line that names the items that could not be read.
     pub unread: Option<String>,
@@ -96,8 +96,8 @@ impl Worker {
         let Some(claim) = Claim::take(self.db.primary(), id, *when == When::IfDue).await? else {
             return Ok(None);
         };
-        let mut client = self.client.for_owner(source.split('/').next().unwrap_or_default());
-        if !when.is_on_request() && client.has_budget_per_owner() {
+        let mut client = self.client.for_owner(owner_of(source));
+        if !when.is_on_request() && client.pace().has_budget_per_owner() {
             // Other owners' repositories need not wait.
             client = client.without_waiting();
         }
@@ -113,15 +113,13 @@ impl Worker {
         // The heartbeat is never cut off in mid-query, which would spoil the claim's connection.
         let (result, ()) = tokio::try_join!(work, Self::heartbeat(&client, &claim, bar, stopped))?;
         sync_run.error = result.err();
-        if let Some(Error::RateLimited(until)) =
-            sync_run.error.as_ref().and_then(|it| it.downcast_ref())
-        {
-            claim.postpone(*until).await?;
+        if let Some(until) = sync_run.error.as_ref().and_then(Error::limit_in) {
+            claim.postpone(until).await?;
             return Ok(None);
         }
         let slow = self.interval * SLOW_INTERVALS;
         let rest = match &sync_run.error {
-            Some(_) => slow.min(FIRST_RETRY * 2u32.pow(claim.failures.clamp(0, 12) as u32)),
+            Some(_) => backoff::wait(FIRST_RETRY, claim.failures.unsigned_abs(), slow),
             None if sync_run.is_finished => sync_run.next_at.map_or(slow, |at| {
                 (at - clock::now()).to_std().unwrap_or_default().max(self.interval)
             }),
@@ -141,12 +139,12 @@ impl Worker {
         bar: &ProgressBar,
         sync_run: &mut SyncRun,
     ) -> Result<()> {
-        let Source { owner, name } = source.parse()?;
-        let Some(name) = name else {
+        let forge = client.endpoint().forge;
+        if let Some(owner) = listed_owner(source) {
             let mut progress = Progress::default();
             let mut names;
-            (names, progress.gaps) = repositories(client, &owner).await?;
-            sync_run.gaps = progress.gaps.explain(source);
+            (names, progress.gaps) = client.repositories(owner).await?;
+            sync_run.gaps = progress.gaps.explain(forge, source);
             claim.save(None, &serde_json::to_value(progress)?).await?;
             names.iter_mut().for_each(|name| name.make_ascii_lowercase());
             let forgotten =
@@ -155,12 +153,15 @@ impl Worker {
             jobs::list(self.db.primary(), &self.host, source, &names).await?;
             sync_run.is_finished = true;
             return Ok(());
-        };
+        }
         let patterns = ingest::settings(&self.db).await?.approval_patterns();
         let mut pass = Pass {
             db: &self.db,
             claim,
-            fetcher: Fetcher { client, owner: &owner, name: &name, patterns: &patterns },
+            client,
+            source,
+            patterns: &patterns,
+            fetcher: client.repository(source, &patterns),
             bar,
             progress: Progress::load(&claim.progress),
             lacks_teams: claim.lacks_teams,
@@ -175,9 +176,10 @@ impl Worker {
             When::IfDue | When::Again => pass.run(self.interval * SLOW_INTERVALS).await,
         };
         sync_run.next_at = pass.progress.next_work_at(LOOK_EVERY.max(self.interval));
-        (sync_run.tally, sync_run.notices) = (pass.tally, pass.progress.notices(pass.lacks_teams));
+        (sync_run.tally, sync_run.notices) =
+            (pass.tally, pass.progress.notices(forge, pass.lacks_teams));
         (sync_run.gaps, sync_run.unread) =
-            (pass.progress.gaps.explain(source), pass.progress.unread.summary());
+            (pass.progress.gaps.explain(forge, source), pass.progress.unread.summary(forge));
         sync_run.is_finished = result?;
         Ok(())
     }
@@ -188,14 +190,14 @@ impl Worker {
         bar: &ProgressBar,
         mut stopped: tokio::sync::oneshot::Receiver<()>,
     ) -> sqlx::Result<()> {
-        let (mut pauses, mut logged) = (client.pauses(), None);
+        let (mut pauses, mut logged) = (client.pace().pauses(), None);
         loop {
-            let paused_until = client.paused_until();
+            let paused_until = client.pace().paused_until();
             claim.beat(paused_until).await?;
             if let Some(until) = paused_until.filter(|until| logged.replace(*until) != Some(*until))
             {
-                let until = until.format("%T UTC");
-                bar.suspend(|| tracing::info!("waiting until {until} for GitHub's rate limit"));
+                let (until, forge) = (until.format("%T UTC"), client.endpoint().forge.name());
+                bar.suspend(|| tracing::info!("waiting until {until} for {forge}'s rate limit"));
             }
             let message =
                 paused_until.map(|at| at.format("rate-limited until %H:%M UTC").to_string());

@@ -9,7 +9,6 @@ mod charts;
 mod deep_paths;
 mod error;
 mod fields;
-mod github;
 mod lanes;
 mod messages;
 mod nudges;
@@ -22,6 +21,7 @@ mod request_context;
 mod settings;
 mod setup;
 mod slips;
+mod sync;
 mod version;
 
 use std::sync::Arc;
@@ -41,7 +41,7 @@ pub(crate) use setup::Sample;
 use crate::messages::Messenger;
 use crate::secrets::Secrets;
 use crate::snapshot::Snapshots;
-use crate::sources::github::Connection;
+use crate::sources::forges::Forges;
 use crate::store::db::Db;
 
 /// For a reply that holds a secret, or changes without the data changing.
@@ -60,7 +60,7 @@ pub struct App {
     pub(crate) snapshots: Snapshots,
     pub options: Arc<Options>,
     cache: Arc<cache::Cache>,
-    pub(crate) github: Connection,
+    pub(crate) forges: Forges,
     sample: Arc<Sample>,
     /// The path under which its pages stand. It is empty, but for the sample beside real data.
     root: &'static str,
@@ -77,7 +77,7 @@ impl App {
             db,
             options: Arc::new(options),
             cache: Arc::default(),
-            github: Connection::new(secrets),
+            forges: Forges::new(secrets),
             sample: Arc::new(Sample::Unavailable),
             root: "",
         }
@@ -96,7 +96,7 @@ impl App {
             .map(|url| url.as_str().trim_end_matches('/').to_owned());
         Messenger::new(
             self.snapshots.clone(),
-            self.github.clone(),
+            self.forges.clone(),
             origin,
             messages::drawing_with(self.clone()),
         )
@@ -161,5 +161,5 @@ fn dashboard(app: &App) -> Routes {
         .merge(boards::routes())
         .merge(messages::routes())
         .merge(settings::routes())
-        .merge(github::routes())
+        .merge(sync::routes())
 }

@@ -25,7 +25,7 @@ pub(super) fn area(subject: &Subject<'_>) -> Found {
 
 pub(super) fn code_owner(subject: &Subject<'_>) -> Found {
     let owners = subject.timeline.code_owners.as_deref()?;
-    of_files(subject, |path| owners.of(path).iter().map(String::as_str))
+    of_files(subject, |path| owners.of(path))
 }
 
 pub(super) fn ai(subject: &Subject<'_>) -> Found {

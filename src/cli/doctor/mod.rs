@@ -6,12 +6,13 @@ use anyhow::{Result, ensure};
 
 use super::{Common, Database, say};
 use crate::doctor::settings::{Doubt, doubts};
-use crate::doctor::{Finding, Findings, Level, github, server};
+use crate::doctor::{Finding, Findings, Level, forges, server};
 use crate::secrets::Secrets;
 use crate::settings::{Layers, SettingsFile};
 use crate::snapshot::Snapshots;
-use crate::sources::github::Connection;
+use crate::sources::forges::Forges;
 use crate::store::db::Db;
+use crate::sync::{Plan, normalise};
 use crate::{ingest, store, words};
 
 const SECRETS: &str = "Stored secrets";
@@ -47,22 +48,24 @@ pub(super) async fn run(common: &Common, Args { mut sources }: Args) -> Result<(
         findings.warn("Settings", doubt);
     }
     let has_key = findings.check(SECRETS, secrets.has_key()) == Some(true);
-    if let Some((database, db)) = opened {
-        if has_key {
-            synced.extend(
-                findings.check(SECRETS, read_stored(&db, &secrets).await).unwrap_or_default(),
-            );
-        }
-        database.close(&db).await;
+    let mut listed = file.map(|file| file.settings.repositories).unwrap_or_default();
+    if let Some(db) = db.filter(|_| has_key) {
+        listed.extend(findings.check(SECRETS, read_stored(db, &secrets).await).unwrap_or_default());
     }
+    let connected = Forges::new(secrets);
     if sources.is_empty() {
-        let listed = file.map(|file| file.settings.repositories).unwrap_or_default();
+        synced.retain(|source| connected.place(source, None).is_ok());
         sources = listed.into_iter().chain(synced).map(|source| source.to_lowercase()).collect();
         sources.sort();
-        sources.dedup();
     }
-    github::check(&Connection::new(secrets.clone()), &sources, &mut findings).await;
-    server::check(common.public_url.as_ref(), &secrets, &mut findings).await;
+    let normal = |source: &String| findings.check(source, normalise(std::slice::from_ref(source)));
+    let sources = Vec::from_iter(sources.iter().filter_map(normal).flatten());
+    let plan = Plan::of(db, &connected, &sources).await;
+    if let Some((database, db)) = opened {
+        database.close(&db).await;
+    }
+    forges::check(&connected, &plan?, &mut findings).await;
+    server::check(common.public_url.as_ref(), &connected, &mut findings).await;
     let failures = findings.failures().count() as i64;
     ensure!(failures == 0, "{} failed", words::plural(failures, "check"));
     Ok(())

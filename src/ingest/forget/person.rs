@@ -10,7 +10,7 @@ use super::aliases::{ALIAS_PREFIX, Aliases};
 use super::{Mode, links, settings};
 use crate::ingest::forgotten::Forgotten;
 use crate::ingest::people::Sightings;
-use crate::ingest::{Writer, code, teams};
+use crate::ingest::{Writer, checks_and_owners, teams};
 use crate::model::{Account, ActorId, GITHUB_HOST, Time, without_host};
 use crate::store::db::Db;
 use crate::store::ops::backup::{self, AccountEntry};
@@ -131,7 +131,7 @@ pub(crate) async fn enforce(writer: &mut Writer, mut logins: Vec<String>) -> Res
         writer.replace_actors(&replacements).await?;
         writer.mark_changed();
     }
-    code::forget_owners(writer).await?;
+    checks_and_owners::forget_owners(writer).await?;
     let keys = erase::items_that_may_name_the_forgotten(writer.conn()).await?;
     writer.anonymise_texts(&keys).await?;
 

@@ -8,7 +8,8 @@ use super::output::Output;
 use super::scalars::Whole;
 use super::{Stamp, Text, limits, parse_repo};
 use crate::model::{Record, RepoRef};
-use crate::sources::github::webhook::Delivery;
+use crate::sources::forge::Delivery;
+use crate::sources::github::webhook::Payload;
 
 #[derive(Deserialize)]
 #[serde(bound = "'de: 'a", expecting = "an event of GitHub's feed")]
@@ -50,7 +51,7 @@ impl FeedEvent<'_> {
         let mut payload = tree(self.payload)?;
         let fields = payload.as_object_mut().ok_or("the event's payload is no object")?;
         fields.insert("sender".into(), self.actor.map_or(Ok(json!(null)), tree)?);
-        let Some(delivery) = Delivery::from_feed(webhook, payload, repo.clone(), self.created_at.0)
+        let Some(delivery) = Payload::from_feed(webhook, payload, repo.clone(), self.created_at.0)
         else {
             return Ok(Vec::new());
         };

@@ -1,146 +1,46 @@
 //! Sends queries one at a time, waits out rate limits and retries what may pass.
 
-use std::collections::HashMap;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use backon::{ExponentialBuilder, Retryable};
 use reqwest::StatusCode;
 use serde_json::{Value, json};
-use tokio::sync::watch;
 
 use super::queries::{self, TeamNames};
-use super::reply::{self, Outcome, Reply, blind_wait, classify, requested_wait};
+use super::reply::{Outcome, Reply, classify};
 use super::{Credentials, Error};
-use crate::model::{Budget, LARGEST_CODE_OWNERS, Time};
+use crate::model::LARGEST_CODE_OWNERS;
 use crate::secrets::Endpoint;
-use crate::sources::clock;
+use crate::sources::forge::Pace;
+use crate::sources::forge::pace::{RETRIES, lock};
 
 /// GitHub gives up on a query after 10 seconds; the rest is for a slow line.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const FIRST_BACKOFF: Duration = Duration::from_millis(500);
-const RETRIES: u32 = 4;
-/// Even a client that does not wait sits out a pause this short.
-const SHORT_PAUSE: Duration = Duration::from_secs(5);
 
-/// The rate limit of a token, or of one installation of an App.
-#[derive(Clone, Default)]
-struct Limit {
-    /// When the wait that is under way ends.
-    pause: watch::Sender<Option<Time>>,
-    budget: Arc<Mutex<Option<Budget>>>,
+pub(super) struct GraphqlClient {
+    pub shared: Arc<Shared>,
+    pub pace: Pace,
 }
 
-/// Clones share one budget.
-#[derive(Clone)]
-pub(crate) struct Client {
-    shared: Arc<Shared>,
-    limit: Limit,
-    waits_out_limits: bool,
-}
-
-struct Shared {
+pub(super) struct Shared {
     http: reqwest::Client,
-    endpoint: Endpoint,
-    credentials: Credentials,
-    /// By [`Client::payer`].
-    limits: Mutex<HashMap<String, Limit>>,
+    pub endpoint: Endpoint,
+    pub credentials: Credentials,
     team_names: Mutex<TeamNames>,
-    requests: AtomicU64,
-    created_at: Time,
 }
 
 /// `Err` if GitHub is up, and could not answer this query. A smaller one may do.
 pub(super) type Attempt = Result<Reply, Error>;
 
-impl Client {
-    pub(crate) fn new(endpoint: Endpoint, credentials: Credentials) -> anyhow::Result<Self> {
+impl GraphqlClient {
+    pub(super) fn new(endpoint: Endpoint, credentials: Credentials) -> anyhow::Result<Self> {
         let http =
             endpoint.client_builder().connect_timeout(CONNECT_TIMEOUT).timeout(REQUEST_TIMEOUT);
-        let limit = Limit::default();
-        let shared = Arc::new(Shared {
-            http: http.build()?,
-            endpoint,
-            credentials,
-            limits: Mutex::new(HashMap::from([(String::new(), limit.clone())])),
-            team_names: Mutex::new(TeamNames::All),
-            requests: AtomicU64::new(0),
-            created_at: clock::now(),
-        });
-        Ok(Self { shared, limit, waits_out_limits: true })
-    }
-
-    /// Whether each owner has a budget of its own, as an App's installations do.
-    pub(crate) fn has_budget_per_owner(&self) -> bool {
-        self.shared.credentials.is_app()
-    }
-
-    /// Whose budget pays for this owner's repositories. It is empty where all owners share one.
-    pub(crate) fn payer(&self, owner: &str) -> String {
-        if self.has_budget_per_owner() { owner.to_lowercase() } else { String::new() }
-    }
-
-    /// The client that spends the budget for this owner's repositories.
-    pub(crate) fn for_owner(&self, owner: &str) -> Self {
-        let limit = lock(&self.shared.limits).entry(self.payer(owner)).or_default().clone();
-        Self { limit, ..self.clone() }
-    }
-
-    /// `None` until GitHub has named a rate limit.
-    pub(crate) fn budget(&self) -> Option<Budget> {
-        *lock(&self.limit.budget)
-    }
-
-    /// Every budget that is known, with its payer.
-    pub(crate) fn budgets(&self) -> Vec<(String, Budget)> {
-        let limits = lock(&self.shared.limits);
-        let known =
-            |(payer, limit): (&String, &Limit)| Some((payer.clone(), (*lock(&limit.budget))?));
-        limits.iter().filter_map(known).collect()
-    }
-
-    /// Whether work that can wait may spend points now.
-    pub(crate) fn has_spare(&self) -> bool {
-        self.budget().is_none_or(|budget| budget.has_spare(clock::now()))
-    }
-
-    /// How many times longer than usual to wait between surveys.
-    pub(crate) fn slowdown(&self) -> u32 {
-        self.budget().map_or(1, |budget| budget.slowdown(clock::now()))
-    }
-
-    /// One that fails with [`Error::RateLimited`] where this one would wait.
-    pub(crate) fn without_waiting(self) -> Self {
-        Self { waits_out_limits: false, ..self }
-    }
-
-    /// When the rate limit that is being waited out ends.
-    pub(crate) fn paused_until(&self) -> Option<Time> {
-        self.limit.pause.borrow().filter(|until| *until > clock::now())
-    }
-
-    /// Changes whenever a wait begins or ends.
-    pub(crate) fn pauses(&self) -> watch::Receiver<Option<Time>> {
-        self.limit.pause.subscribe()
-    }
-
-    pub(crate) fn requests(&self) -> u64 {
-        self.shared.requests.load(Relaxed)
-    }
-
-    pub(crate) fn created_at(&self) -> Time {
-        self.shared.created_at
-    }
-
-    pub(crate) fn endpoint(&self) -> &Endpoint {
-        &self.shared.endpoint
-    }
-
-    /// Where the credentials came from, in words.
-    pub(crate) fn origin(&self) -> &'static str {
-        self.shared.credentials.origin()
+        let (pace, team_names) = (Pace::new(credentials.is_app()), Mutex::new(TeamNames::All));
+        let shared = Arc::new(Shared { http: http.build()?, endpoint, credentials, team_names });
+        Ok(Self { shared, pace })
     }
 
     /// The owners that have installed the App. `None` for a token.
@@ -161,9 +61,9 @@ impl Client {
         owner: &str,
         path: &str,
     ) -> Result<(StatusCode, Value), Error> {
-        let Shared { http, endpoint, credentials, requests, .. } = &*self.shared;
+        let Shared { http, endpoint, credentials, .. } = &*self.shared;
         let token = credentials.token(http, endpoint, owner).await?;
-        requests.fetch_add(1, Relaxed);
+        self.pace.count_request();
         let request = http
             .get(format!("{}{path}", endpoint.rest))
             .bearer_auth(token)
@@ -181,9 +81,9 @@ impl Client {
 
     /// The text of a CODEOWNERS file that is too long for GraphQL, by its blob's id.
     pub(super) async fn blob(&self, owner: &str, name: &str, oid: &str) -> Result<String, Error> {
-        let Shared { http, endpoint, credentials, requests, .. } = &*self.shared;
+        let Shared { http, endpoint, credentials, .. } = &*self.shared;
         let token = credentials.token(http, endpoint, owner).await?;
-        requests.fetch_add(1, Relaxed);
+        self.pace.count_request();
         let request = http.get(format!("{}/repos/{owner}/{name}/git/blobs/{oid}", endpoint.rest));
         let request =
             request.bearer_auth(token).header("accept", "application/vnd.github.raw+json");
@@ -208,7 +108,7 @@ impl Client {
         operation: &str,
         variables: &Value,
     ) -> Result<Reply, Error> {
-        self.retrying(0, owner, operation, variables).await
+        self.retrying(RETRIES, owner, operation, variables).await
     }
 
     /// As [`Self::query`], for a caller that can ask for less. The query is not repeated, since
@@ -221,7 +121,9 @@ impl Client {
     ) -> Result<Attempt, Error> {
         match self.once(owner, operation, variables).await {
             Err(error) if error.may_be_one_items() => {
-                self.retrying(1, owner, queries::definition("Ping"), &json!({})).await?;
+                // The query itself was the first try.
+                let retries = RETRIES.with_min_delay(Duration::from_secs(1)).with_max_times(3);
+                self.retrying(retries, owner, queries::definition("Ping"), &json!({})).await?;
                 Ok(Err(error))
             }
             reply => reply.map(Ok),
@@ -254,35 +156,27 @@ impl Client {
 
     async fn retrying(
         &self,
-        mut failures: u32,
+        retries: ExponentialBuilder,
         owner: &str,
         operation: &str,
         variables: &Value,
     ) -> Result<Reply, Error> {
-        loop {
-            match self.once(owner, operation, variables).await {
-                Err(error) if error.may_pass() && failures < RETRIES => {
-                    tracing::debug!("retrying: {error}");
-                    tokio::time::sleep(FIRST_BACKOFF * 2u32.pow(failures)).await;
-                    failures += 1;
-                }
-                reply => return reply,
-            }
-        }
+        (|| self.once(owner, operation, variables)).retry(retries).when(Error::may_pass).await
     }
 
     /// Asks again only after a rate limit, or without the teams that it may not name.
     async fn once(&self, owner: &str, operation: &str, variables: &Value) -> Result<Reply, Error> {
         let mut blind_limits = 0;
         loop {
-            self.wait_for_budget().await?;
+            self.pace.wait().await.map_err(Error::RateLimited)?;
             let names = *lock(&self.shared.team_names);
             let query = queries::document(operation, names);
             let error = match self.send(owner, &query, variables).await? {
                 Outcome::Data(reply) => return Ok(reply),
-                Outcome::RateLimited(wait) => {
-                    self.pause(wait.unwrap_or_else(|| blind_wait(blind_limits)));
-                    blind_limits += u32::from(wait.is_none());
+                Outcome::RateLimited(Some(_)) => continue,
+                Outcome::RateLimited(None) => {
+                    self.pace.pause_blindly(blind_limits);
+                    blind_limits += 1;
                     continue;
                 }
                 Outcome::Unauthorized => return Err(self.shared.credentials.refused(owner).await),
@@ -304,44 +198,15 @@ impl Client {
     }
 
     async fn send(&self, owner: &str, query: &str, variables: &Value) -> Result<Outcome, Error> {
-        let Shared { http, endpoint, credentials, requests, .. } = &*self.shared;
+        let Shared { http, endpoint, credentials, .. } = &*self.shared;
         let token = credentials.token(http, endpoint, owner).await?;
         let body = json!({ "query": query, "variables": variables });
-        requests.fetch_add(1, Relaxed);
+        self.pace.count_request();
         let request = http.post(&endpoint.graphql).bearer_auth(&token).json(&body);
         let response = request.send().await.map_err(Error::from_transport)?;
         let (status, headers) = (response.status(), response.headers().clone());
         let body = response.bytes().await.map_err(Error::from_transport)?;
-        if let Some(budget) = reply::budget(&headers) {
-            *lock(&self.limit.budget) = Some(budget);
-        }
-        let outcome = classify(status, &headers, &body, &token);
-        if !matches!(outcome, Outcome::RateLimited(_))
-            && let Some(wait) = requested_wait(&headers)
-        {
-            self.pause(wait);
-        }
-        Ok(outcome)
+        self.pace.note(&headers);
+        Ok(classify(status, &headers, &body, &token))
     }
-
-    fn pause(&self, wait: Duration) {
-        let until = clock::now() + wait;
-        self.limit.pause.send_modify(|paused| *paused = (*paused).max(Some(until)));
-    }
-
-    async fn wait_for_budget(&self) -> Result<(), Error> {
-        while let Some(until) = self.paused_until() {
-            let wait = (until - clock::now()).to_std().unwrap_or_default();
-            if wait > SHORT_PAUSE && !self.waits_out_limits {
-                return Err(Error::RateLimited(until));
-            }
-            tokio::time::sleep(wait).await;
-        }
-        self.limit.pause.send_if_modified(|paused| paused.take().is_some());
-        Ok(())
-    }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

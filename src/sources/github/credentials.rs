@@ -12,7 +12,7 @@ use crate::secrets::{Endpoint, Secrets};
 
 const GH_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(crate) struct Credentials(Kind);
+pub(super) struct Credentials(Kind);
 
 enum Kind {
     Token { token: String, origin: &'static str, refusal: &'static str },
@@ -20,7 +20,7 @@ enum Kind {
 }
 
 impl Credentials {
-    pub(crate) fn from_secrets(secrets: &Secrets) -> Result<Option<Self>> {
+    pub(super) fn from_secrets(secrets: &Secrets) -> Result<Option<Self>> {
         if let Some(app) = App::from_secrets(secrets)? {
             return Ok(Some(Self(Kind::App(Box::new(app)))));
         }
@@ -48,7 +48,7 @@ impl Credentials {
     }
 
     /// Names the host, so that a token for one GitHub is never sent to another.
-    pub(crate) async fn from_gh(endpoint: &Endpoint) -> Option<Self> {
+    pub(super) async fn from_gh(endpoint: &Endpoint) -> Option<Self> {
         let mut gh = Command::new("gh");
         gh.args(["auth", "token", "--hostname", &endpoint.host]);
         let output = gh.stdin(Stdio::null()).kill_on_drop(true).output();
@@ -62,7 +62,7 @@ impl Credentials {
         }))
     }
 
-    pub(crate) fn is_app(&self) -> bool {
+    pub(super) fn is_app(&self) -> bool {
         matches!(self.0, Kind::App(_))
     }
 
@@ -71,7 +71,7 @@ impl Credentials {
     }
 
     /// Where they came from, in words.
-    pub(crate) fn origin(&self) -> &'static str {
+    pub(super) fn origin(&self) -> &'static str {
         match self.0 {
             Kind::Token { origin, .. } => origin,
             Kind::App(_) => "a GitHub App",

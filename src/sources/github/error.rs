@@ -1,12 +1,9 @@
 //! What can go wrong, each in one line that says what to do.
 
+use crate::sources::forge::{self, Trouble};
+
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum Error {
-    #[error(
-        "no GitHub token: set GITHUB_TOKEN, run `gh auth login`, or set GITHUB_APP_ID and \
-         GITHUB_APP_PRIVATE_KEY_FILE"
-    )]
-    NoToken,
     /// Says where the credentials came from, and how to renew them.
     #[error("GitHub refused {0}")]
     BadCredentials(&'static str),
@@ -55,9 +52,19 @@ impl Error {
     pub(super) fn may_be_one_items(&self) -> bool {
         self.may_pass() || matches!(self, Self::Unexpected(_) | Self::Forbidden(_))
     }
+}
 
-    /// Whether every repository would meet the same error.
-    pub(crate) fn is_general(&self) -> bool {
-        matches!(self, Self::NoToken | Self::BadCredentials(_) | Self::Unreachable(_))
+impl From<Error> for forge::Error {
+    fn from(error: Error) -> Self {
+        let trouble = match error {
+            Error::BadCredentials(_) => Trouble::Refused,
+            Error::Unreachable(_) => Trouble::Unreachable,
+            Error::NotFound { .. } => Trouble::NotFound,
+            Error::MissingScope(_) | Error::Forbidden(_) => Trouble::Denied,
+            Error::TimedOut => Trouble::TimedOut,
+            Error::RateLimited(until) => Trouble::RateLimited(until),
+            Error::Failing(_) | Error::Unexpected(_) | Error::NeedsSso => Trouble::Failing,
+        };
+        trouble.saying(error.to_string())
     }
 }

@@ -8,102 +8,58 @@ use serde_json::{Value, json};
 use super::client::Attempt;
 use super::queries::{self, definition};
 use super::reply::{DAMAGED, GONE, Reply};
-use super::{Client, Error, PageSize, owner, paging};
-use crate::model::{
-    ApprovalPatterns, Body, Event, EventKind, Item, ItemKind, Moment, Record, RepoDetails, RepoRef,
-    Seen, Time,
-};
+use super::{Error, GraphqlClient, paging};
+use crate::model::{ApprovalPatterns, Body, ItemKind, Record, RepoRef, Time};
 use crate::sources::clock;
+use crate::sources::forge::{
+    Batch, Changes, Counts, Page, PageSize, approvals_record, deletion_record, record,
+};
 use crate::sources::graphql::{self, Connection, Origin};
 
 /// How long a change may take to show in GitHub's lists.
 const SETTLING: TimeDelta = TimeDelta::seconds(60);
 
-pub(crate) struct Changes {
-    pub repo: RepoRef,
-    pub is_organisation: bool,
-    pub pulls: u64,
-    /// Issues matter only to milestones, so without one they count as none.
-    pub issues: u64,
-    pub numbers: Vec<i32>,
-    pub milestones: Vec<Record>,
-    /// Where the next look for changes starts, by GitHub's clock.
-    pub next_since: Time,
-    pub(crate) visibility: Option<Record>,
-    pub(crate) counts: Counts,
-    /// Changed items of which not even the number came.
-    pub(crate) nameless: u64,
-    /// The token may not read the repository's issues.
-    pub(crate) hides_issues: bool,
-}
-
-/// GitHub lists no deletions, so they show only as counts that are lower than ours.
-#[derive(Default)]
-pub(crate) struct Counts {
-    pub open_pulls: Option<usize>,
-    pub milestones: Option<usize>,
-    /// By milestone, for those that were updated last.
-    pub open_issues: Vec<(i32, usize)>,
-}
-
-impl Counts {
-    fn of(repo: &Value) -> Self {
-        let total = |list: &Value| graphql::int(list, "totalCount").map(|count| count as usize);
-        let milestones = Connection::of(&repo["milestones"]).map_or(Vec::new(), |list| list.nodes);
-        let open =
-            |node: &Value| Some((graphql::int(node, "number")?, total(&node["openIssues"])?));
-        Self {
-            open_pulls: total(&repo["openPulls"]),
-            milestones: total(&repo["milestones"]),
-            open_issues: milestones.into_iter().filter_map(open).collect(),
-        }
+fn counts(repo: &Value) -> Counts {
+    let total = |list: &Value| graphql::int(list, "totalCount").map(|count| count as usize);
+    let milestones = Connection::of(&repo["milestones"]).map_or(Vec::new(), |list| list.nodes);
+    let open = |node: &Value| Some((graphql::int(node, "number")?, total(&node["openIssues"])?));
+    Counts {
+        open_pulls: total(&repo["openPulls"]),
+        milestones: total(&repo["milestones"]),
+        open_issues: milestones.into_iter().filter_map(open).collect(),
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub records: Vec<Record>,
-    /// Items that came in part or not at all.
-    pub damaged: Vec<i32>,
-    /// The token may not see commits, teams or the like.
-    pub is_redacted: bool,
-    /// How many it may not see.
-    pub(crate) hidden: u64,
-    /// What GitHub said of the damaged ones.
-    pub(crate) cause: String,
-    /// Set if the query failed although it was as small as can be.
-    pub(crate) failure: Option<Error>,
-    /// Items of which not even the number came.
-    pub(crate) nameless: u64,
-}
-
-impl Batch {
-    fn failed(numbers: &[i32], error: &Error) -> Self {
-        let cause = match error {
-            Error::Failing(said) | Error::Unexpected(said) | Error::Forbidden(said) => said.clone(),
-            Error::TimedOut => "GitHub timed out".to_owned(),
-            other => other.to_string(),
-        };
-        Self { damaged: numbers.to_vec(), cause, failure: Some(error.clone()), ..Self::default() }
+fn failed(numbers: &[i32], error: &Error) -> Batch {
+    let cause = match error {
+        Error::Failing(said) | Error::Unexpected(said) | Error::Forbidden(said) => said.clone(),
+        Error::TimedOut => "GitHub timed out".to_owned(),
+        other => other.to_string(),
+    };
+    Batch {
+        damaged: numbers.to_vec(),
+        cause,
+        failure: Some(error.clone().into()),
+        ..Batch::default()
     }
 }
 
-pub(crate) struct Page {
-    pub batch: Batch,
-    pub len: usize,
-    pub next: Option<String>,
+/// The lengths of the lists inside each item.
+fn inner_sizes(size: PageSize) -> Value {
+    let (inner, threads) = if size.get() > 1 { (100, 20) } else { (25, 5) };
+    json!({ "inner": inner, "threads": threads })
 }
 
-pub(crate) struct Fetcher<'a> {
-    pub client: &'a Client,
+pub(super) struct Repository<'a> {
+    pub client: &'a GraphqlClient,
     pub owner: &'a str,
     pub name: &'a str,
     pub patterns: &'a ApprovalPatterns,
 }
 
-impl Fetcher<'_> {
+impl Repository<'_> {
     /// What was updated at or after `since`. With no `since`: every milestone, and no items.
-    pub(crate) async fn changes(&self, since: Option<Time>) -> Result<Changes, Error> {
+    pub(super) async fn changes(&self, since: Option<Time>) -> Result<Changes, Error> {
         let reply = self.list("Changes", json!({}), &mut 100).await?;
         let first = &reply.data["repository"];
         let repo = identity(first)?;
@@ -132,8 +88,8 @@ impl Fetcher<'_> {
         let milestones = milestone_records(&repo, &nodes.await?);
         let total = |field: &str| first[field]["totalCount"].as_u64().unwrap_or(0);
         Ok(Changes {
-            visibility: graphql::visibility(first, &repo, clock::now()),
-            counts: Counts::of(first),
+            details: graphql::visibility(first, &repo, clock::now()),
+            counts: counts(first),
             nameless,
             hides_issues: first["issues"].is_null(),
             repo,
@@ -171,7 +127,7 @@ impl Fetcher<'_> {
     }
 
     /// One page of history, from the newest back.
-    pub(crate) async fn page(
+    pub(super) async fn page(
         &self,
         kind: ItemKind,
         after: Option<&str>,
@@ -181,7 +137,7 @@ impl Fetcher<'_> {
         // Issues are lighter.
         let first = |size: PageSize| size.get() * if kind == ItemKind::Issue { 2 } else { 1 };
         let (attempt, took) = loop {
-            let mut variables = size.variables();
+            let mut variables = inner_sizes(*size);
             (variables["first"], variables["after"]) = (first(*size).into(), after.into());
             if let (ItemKind::Issue, Some(variables)) = (kind, variables.as_object_mut()) {
                 variables.remove("threads");
@@ -196,7 +152,7 @@ impl Fetcher<'_> {
         let mut read = Vec::new();
         let mut has_holes = true;
         match &attempt {
-            Err(error) => page.batch = Batch::failed(&[], error),
+            Err(error) => page.batch = failed(&[], error),
             Ok(reply) => {
                 page.batch.cause = first_problem(reply);
                 if let Some(list) = Connection::of(&reply.data["repository"][field]) {
@@ -231,16 +187,16 @@ impl Fetcher<'_> {
 
     /// Reads as many of `numbers` as one request allows, and says how many that was. One that
     /// no longer exists is recorded as deleted.
-    pub(crate) async fn items(
+    pub(super) async fn items(
         &self,
         numbers: &[i32],
         size: &mut PageSize,
     ) -> Result<(Batch, usize), Error> {
         let (asked, reply) = loop {
             let (asked, start) = (&numbers[..numbers.len().min(size.get())], Instant::now());
-            match self.attempt(&queries::items(asked), size.variables()).await? {
+            match self.attempt(&queries::items(asked), inner_sizes(*size)).await? {
                 Err(_) if size.get() > 1 => size.halve(asked.len()),
-                Err(error) => return Ok((Batch::failed(asked, &error), asked.len())),
+                Err(error) => return Ok((failed(asked, &error), asked.len())),
                 Ok(reply) => {
                     size.grow(start.elapsed());
                     break (asked, reply);
@@ -253,21 +209,19 @@ impl Fetcher<'_> {
         batch.damaged.extend(asked.iter().filter(|number| node(number).is_none_or(Value::is_null)));
         let repo = identity(&reply.data["repository"])?;
         for number in asked.iter().filter(|number| node(number).is_some_and(|n| n[GONE] == true)) {
-            let events = vec![Event::new(EventKind::Deleted, Moment::exact(reply.date), None)];
-            let item = Item { events, ..Item::new(ItemKind::Issue, *number) };
-            batch.records.push(record(&repo, Body::Item(Box::new(item))));
+            batch.records.push(deletion_record(&repo, *number, reply.date));
         }
         Ok((batch, asked.len()))
     }
 
-    pub(crate) async fn milestone(&self, number: i32) -> Result<Vec<Record>, Error> {
+    pub(super) async fn milestone(&self, number: i32) -> Result<Vec<Record>, Error> {
         let reply = self.whole("OneMilestone", json!({ "number": number })).await?;
         let repo = &reply.data["repository"];
         Ok(milestone_records(&identity(repo)?, std::slice::from_ref(&repo["milestone"])))
     }
 
     /// How many approvals the default branch requires, by its protection and its rulesets.
-    pub(crate) async fn required_approvals(&self, repo: &RepoRef) -> Result<Record, Error> {
+    pub(super) async fn required_approvals(&self, repo: &RepoRef) -> Result<Record, Error> {
         let reply = match self.whole("Rules", json!({})).await {
             Err(Error::Unexpected(_)) => self.whole("Protection", json!({})).await?,
             reply => reply?,
@@ -282,14 +236,7 @@ impl Fetcher<'_> {
         let rules = rulesets.iter().map(|rule| &rule["parameters"]).chain(protection);
         let most =
             rules.filter_map(|rule| graphql::int(rule, "requiredApprovingReviewCount")).max();
-        let required_approvals = Some(Seen::new(clock::now(), most.unwrap_or(0).unsigned_abs()));
-        let details = RepoDetails { required_approvals, ..RepoDetails::default() };
-        Ok(record(repo, Body::RepoDetails(details)))
-    }
-
-    /// The owner's teams whose members could all be read, and how many others there are.
-    pub(crate) async fn teams(&self, repo: &RepoRef) -> Result<(Vec<Record>, u64), Error> {
-        owner::teams(self.client, repo).await
+        Ok(approvals_record(repo, most))
     }
 
     async fn decode(&self, reply: &Reply, mut nodes: Vec<Value>) -> Result<Batch, Error> {
@@ -406,10 +353,6 @@ pub(super) fn updated_at(node: &Value) -> Option<Time> {
 pub(super) fn identity(node: &Value) -> Result<RepoRef, Error> {
     graphql::repository(node, None)
         .ok_or_else(|| Error::Unexpected("it names no repository".into()))
-}
-
-pub(super) fn record(repo: &RepoRef, body: Body) -> Record {
-    Record { repo: repo.clone(), seen_at: clock::now(), body }
 }
 
 /// One that makes no sense is left out, and is known by its title until it next changes.

@@ -1,30 +1,23 @@
 //! The GitHub client: where it is, who we are, what we ask, and what to do when it falters.
 
+mod accounts;
 mod app;
 mod client;
-mod code;
-mod connection;
+mod connector;
 mod credentials;
 mod error;
 mod fetcher;
-mod gaps;
+mod files_and_checks;
 mod owner;
-mod page_size;
 mod paging;
 mod queries;
 mod reply;
 mod rest;
 mod survey;
-pub(crate) mod webhook;
+pub(super) mod webhook;
 
-pub(crate) use client::Client;
-pub(crate) use code::{Reading, conflict_record};
-pub(crate) use connection::Connection;
-pub(crate) use credentials::Credentials;
-pub(crate) use error::Error;
-pub(crate) use fetcher::{Batch, Counts, Fetcher};
-pub(crate) use gaps::{Gap, Gaps};
-pub(crate) use owner::{budget, repositories};
-pub(crate) use page_size::PageSize;
-pub(crate) use rest::{NewApp, Readable};
-pub(crate) use survey::{Glance, Pulse, Pulsed};
+use client::GraphqlClient;
+pub(super) use connector::GitHub;
+use credentials::Credentials;
+use error::Error;
+pub(crate) use rest::NewApp;

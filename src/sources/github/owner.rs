@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::fetcher::{absent, advance, denied, first_problem, record};
-use super::gaps::{Gap, Gaps};
+use super::fetcher::{absent, advance, denied, first_problem};
 use super::queries::definition;
-use super::{Client, Error, paging};
-use crate::model::{Body, Budget, Record, RepoRef, Team, owner_of};
+use super::{Error, GraphqlClient, paging};
+use crate::model::{Body, Record, RepoRef, Team, owner_of};
+use crate::sources::forge::{Gap, Gaps, record};
 use crate::sources::graphql::{self, Connection};
 
 /// The full names of an owner's repositories that have pull requests, and what GitHub withheld.
-pub(crate) async fn repositories(
-    client: &Client,
+pub(super) async fn repositories(
+    client: &GraphqlClient,
     owner: &str,
 ) -> Result<(Vec<String>, Gaps), Error> {
     let (mut variables, mut first) = (json!({ "owner": owner }), 100);
@@ -39,7 +39,10 @@ pub(crate) async fn repositories(
 }
 
 /// The teams of the repository's owner whose members could all be read, and how many others it has.
-pub(super) async fn teams(client: &Client, repo: &RepoRef) -> Result<(Vec<Record>, u64), Error> {
+pub(super) async fn teams(
+    client: &GraphqlClient,
+    repo: &RepoRef,
+) -> Result<(Vec<Record>, u64), Error> {
     let owner = owner_of(&repo.name);
     let (mut variables, mut first) = (json!({ "owner": owner }), 50);
     let (mut records, mut unread) = (Vec::new(), 0);
@@ -63,8 +66,6 @@ pub(super) async fn teams(client: &Client, repo: &RepoRef) -> Result<(Vec<Record
     }
 }
 
-/// Asks for the budget of this owner's repositories. `None` where GitHub has no rate limit.
-pub(crate) async fn budget(client: &Client, owner: &str) -> Result<Option<Budget>, Error> {
-    client.query(owner, definition("Ping"), &json!({})).await?;
-    Ok(client.budget())
+pub(super) async fn ping(client: &GraphqlClient, owner: &str) -> Result<(), Error> {
+    client.query(owner, definition("Ping"), &json!({})).await.map(drop)
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::reply::DAMAGED;
-use super::{Client, Error, queries};
+use super::{Error, GraphqlClient, queries};
 use crate::sources::graphql::{self, Connection};
 
 const PAGED: [&str; 9] = [
@@ -32,7 +32,7 @@ struct Unfinished {
 
 /// Extends `nodes` in place. One whose pages cannot all be had is marked as damaged.
 pub(super) async fn complete(
-    client: &Client,
+    client: &GraphqlClient,
     owner: &str,
     nodes: &mut [Value],
 ) -> Result<(), Error> {

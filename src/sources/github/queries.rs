@@ -1,6 +1,10 @@
 //! Every query, put together from the definitions in `queries.graphql`.
 
+use std::collections::HashMap;
 use std::fmt::Write;
+use std::sync::LazyLock;
+
+use graphql_parser::query::{Definition, OperationDefinition, parse_query};
 
 const DEFINITIONS: &str = include_str!("queries.graphql");
 
@@ -19,11 +23,18 @@ pub(super) enum TeamNames {
 
 /// The text of the operation or fragment called `name`.
 pub(super) fn definition(name: &str) -> &'static str {
-    let mut definitions = DEFINITIONS.split("\n\n").flat_map(|block| {
-        let start = block.find("query ").into_iter().chain(block.find("fragment "));
-        start.filter(|at| *at == 0 || block[..*at].ends_with('\n')).map(|at| &block[at..])
+    static BY_NAME: LazyLock<HashMap<&str, String>> = LazyLock::new(|| {
+        let document = parse_query::<&str>(DEFINITIONS).expect("the queries are valid");
+        let named = document.definitions.iter().filter_map(|definition| match definition {
+            Definition::Operation(OperationDefinition::Query(query)) => {
+                Some((query.name?, query.to_string()))
+            }
+            Definition::Fragment(fragment) => Some((fragment.name, fragment.to_string())),
+            Definition::Operation(_) => None,
+        });
+        named.collect()
     });
-    definitions.find(|text| text.split([' ', '(']).nth(1) == Some(name)).unwrap_or_default()
+    BY_NAME.get(name).map_or("", String::as_str)
 }
 
 /// `operation` and exactly the fragments that it uses: an unused one is an error.

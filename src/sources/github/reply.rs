@@ -2,22 +2,20 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, TimeDelta};
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::Error;
-use crate::model::{Budget, Time};
-use crate::sources::clock;
+use crate::model::Time;
+use crate::sources::forge::one_line;
+use crate::sources::forge::pace::{date, header, requested_wait};
 
 /// Set on every object that holds a field which GitHub failed to produce.
 pub(super) const DAMAGED: &str = "$damaged";
 
 /// Stands in place of an item that GitHub says is not there.
 pub(super) const GONE: &str = "$gone";
-
-const LONGEST_WAIT: Duration = Duration::from_secs(61 * 60);
 
 pub(super) struct Reply {
     pub data: Value,
@@ -52,44 +50,6 @@ pub(super) enum Outcome {
     RateLimited(Option<Duration>),
     Unauthorized,
     Failed(Error),
-}
-
-fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
-}
-
-fn date(headers: &HeaderMap) -> Time {
-    let date = header(headers, "date").and_then(|text| DateTime::parse_from_rfc2822(text).ok());
-    date.map_or_else(clock::now, |date| date.to_utc())
-}
-
-/// `None` where GitHub has no rate limit.
-pub(super) fn budget(headers: &HeaderMap) -> Option<Budget> {
-    let points = |name| header(headers, name)?.trim().parse().ok();
-    let reset = DateTime::from_timestamp(header(headers, "x-ratelimit-reset")?.parse().ok()?, 0)?;
-    Some(Budget {
-        points: points("x-ratelimit-limit")?,
-        remaining: points("x-ratelimit-remaining")?,
-        resets_at: clock::now()
-            + (reset - date(headers)).clamp(TimeDelta::zero(), TimeDelta::hours(1)),
-    })
-}
-
-/// How long the headers ask us to hold back, whatever became of this request.
-pub(super) fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name| header(headers, name)?.trim().parse::<i64>().ok();
-    let until_reset = || {
-        let reset =
-            number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
-        Some(reset?.saturating_sub(date(headers).timestamp()).saturating_add(1))
-    };
-    let seconds = number("retry-after").or_else(until_reset)?;
-    Some(Duration::from_secs(seconds.max(1).unsigned_abs()).min(LONGEST_WAIT))
-}
-
-/// The wait after `earlier` limits in a row that gave no time.
-pub(super) fn blind_wait(earlier: u32) -> Duration {
-    (Duration::from_secs(60) * 2u32.pow(earlier.min(6))).min(LONGEST_WAIT)
 }
 
 pub(super) fn classify(
@@ -168,13 +128,6 @@ pub(super) fn classify(
     Outcome::Failed(failure)
 }
 
-/// Text from the network, made safe to print and to store.
-fn one_line(message: &str, token: &str) -> String {
-    // A word of a few letters is no secret, and would match ordinary text.
-    let message = if token.len() < 8 { message.into() } else { message.replace(token, "[token]") };
-    message.chars().map(|c| if c.is_control() { ' ' } else { c }).take(300).collect()
-}
-
 fn is_lasting(error: &Value) -> bool {
     error["type"] == "FORBIDDEN" || error["type"] == "NOT_FOUND"
 }
@@ -207,31 +160,5 @@ fn cut_out(data: &mut Value, error: &Value) {
             *next = serde_json::json!({ GONE: true });
         }
         at = next;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn wait(pairs: &[(&'static str, &str)]) -> Option<u64> {
-        let mut headers = HeaderMap::new();
-        // 1,000,000,000 seconds after the epoch.
-        headers.insert("date", "Sun, 09 Sep 2001 01:46:40 GMT".parse().unwrap());
-        for (name, value) in pairs {
-            headers.insert(*name, value.parse().unwrap());
-        }
-        requested_wait(&headers).map(|wait| wait.as_secs())
-    }
-
-    #[test]
-    fn waits_as_asked_and_by_githubs_clock() {
-        let (spent, reset) = (("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "1000000600"));
-        assert_eq!(wait(&[spent, reset]), Some(601));
-        assert_eq!(wait(&[spent, reset, ("retry-after", "7")]), Some(7));
-        assert_eq!(wait(&[("x-ratelimit-remaining", "12"), reset]), None);
-        assert_eq!(wait(&[("retry-after", "-5")]), Some(1));
-        assert_eq!(wait(&[("retry-after", "9999999999")]), Some(3660));
-        assert_eq!([0, 1, 2, 99].map(|n| blind_wait(n).as_secs()), [60, 120, 240, 3660]);
     }
 }

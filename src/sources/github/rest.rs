@@ -4,22 +4,17 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Client, Error};
+use super::{Error, GraphqlClient};
 use crate::model::owner_of;
 use crate::secrets::Endpoint;
+use crate::sources::forge::Readable;
 
 const ON_A_PAGE: usize = 100;
 const MOST_PAGES: usize = 10;
 
-/// A repository that the credentials can read.
-pub(crate) struct Readable {
-    pub name: String,
-    pub is_private: bool,
-}
-
-impl Client {
+impl GraphqlClient {
     /// Whether this person may read the repository `owner/name`, or `None` if GitHub will not say.
-    pub(crate) async fn is_reader(
+    pub(super) async fn is_reader(
         &self,
         repo: &str,
         login: &str,
@@ -35,7 +30,7 @@ impl Client {
     }
 
     /// Whether this person is a member of the organisation, or `None` if GitHub will not say.
-    pub(crate) async fn is_member(
+    pub(super) async fn is_member(
         &self,
         org: &str,
         login: &str,
@@ -50,7 +45,7 @@ impl Client {
     }
 
     /// Up to 1,000 for a token, or for each installation of an App. Archived ones are left out.
-    pub(crate) async fn readable_repositories(&self) -> Result<Vec<Readable>, Error> {
+    pub(super) async fn readable_repositories(&self) -> Result<Vec<Readable>, Error> {
         let (owners, path) = match self.installations().await? {
             Some(owners) => (owners, "/installation/repositories?"),
             None => (vec![String::new()], "/user/repos?sort=pushed&"),

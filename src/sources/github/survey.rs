@@ -2,128 +2,91 @@
 
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::fetcher::{identity, updated_at};
 use super::reply::DAMAGED;
-use super::{Client, Error, PageSize, queries};
-use crate::model::{Body, Record, RepoRef, Time};
+use super::{Error, GraphqlClient, queries};
+use crate::model::Time;
 use crate::sources::clock;
+use crate::sources::forge::{Glance, PageSize, Pulse, Pulsed};
 use crate::sources::graphql::{self, Connection};
 
-/// The top of one repository's lists.
-pub(crate) struct Glance {
-    pub repo: RepoRef,
-    node: Value,
+/// From the top of one repository's lists.
+fn glance(node: &Value, since: Option<Time>) -> Option<Glance> {
+    let repo = identity(node).ok()?;
+    Some(Glance {
+        pushed_at: graphql::time(node, "pushedAt").ok().flatten(),
+        open_pulls: node["openPulls"]["totalCount"].as_i64(),
+        updated: since.and_then(|since| updated(node, since)),
+        details: graphql::visibility(node, &repo, clock::now()),
+        repo,
+    })
 }
 
-impl Glance {
-    /// When any of its branches last moved.
-    pub(crate) fn pushed_at(&self) -> Option<Time> {
-        graphql::time(&self.node, "pushedAt").ok().flatten()
+/// The items that were updated at or after `since`, each with its time. `None` if a milestone
+/// was too, or if there may be more than the glance shows.
+fn updated(node: &Value, since: Time) -> Option<Vec<(i32, Time)>> {
+    let milestone = updated_at(&node["milestones"]["nodes"][0]);
+    if milestone >= Some(since) {
+        return None;
     }
-
-    pub(crate) fn open_pulls(&self) -> Option<i64> {
-        self.node["openPulls"]["totalCount"].as_i64()
-    }
-
-    /// The items that were updated at or after `since`, each with its time. `None` if a milestone
-    /// was too, or if there may be more than the glance shows.
-    pub(crate) fn updated(&self, since: Time) -> Option<Vec<(i32, Time)>> {
-        let milestone = updated_at(&self.node["milestones"]["nodes"][0]);
-        if milestone >= Some(since) {
+    let mut found = Vec::new();
+    // Issues matter only to milestones.
+    for field in ["pullRequests"].into_iter().chain(milestone.map(|_| "issues")) {
+        let Some(list) = Connection::of(&node[field]) else { continue };
+        let entry = |node: &&Value| Some((graphql::int(node, "number")?, updated_at(node)?));
+        let recent =
+            Vec::from_iter(list.nodes.iter().filter_map(entry).filter(|(_, at)| *at >= since));
+        if recent.len() == list.nodes.len() && !list.reaches_last {
             return None;
         }
-        let mut found = Vec::new();
-        // Issues matter only to milestones.
-        for field in ["pullRequests"].into_iter().chain(milestone.map(|_| "issues")) {
-            let Some(list) = Connection::of(&self.node[field]) else { continue };
-            let entry = |node: &&Value| Some((graphql::int(node, "number")?, updated_at(node)?));
-            let recent =
-                Vec::from_iter(list.nodes.iter().filter_map(entry).filter(|(_, at)| *at >= since));
-            if recent.len() == list.nodes.len() && !list.reaches_last {
-                return None;
-            }
-            found.extend(recent);
-        }
-        Some(found)
+        found.extend(recent);
     }
-
-    /// Records its name, its visibility, and that its history reaches `at`.
-    pub(crate) fn records(&self, at: Time) -> impl Iterator<Item = Record> {
-        let seen =
-            Record { repo: self.repo.clone(), seen_at: at, body: Body::Repo { backfilling: None } };
-        [seen].into_iter().chain(graphql::visibility(&self.node, &self.repo, clock::now()))
-    }
+    Some(found)
 }
 
-/// A summary of the checks on a pull request's head. Its JSON form is stored.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Pulse {
-    head: String,
-    count: u64,
-    /// How many checks are in each state.
-    states: String,
-    /// A check that is run again with the same result changes nothing else.
-    newest_run: Option<i64>,
+pub(super) fn pulsed(pull: &Value) -> Pulsed {
+    let contexts = &pull["pulse"]["nodes"][0]["commit"]["statusCheckRollup"]["contexts"];
+    let lists = ["checkRunCountsByState", "statusContextCountsByState"];
+    let counts = lists.iter().filter_map(|list| contexts[list].as_array()).flatten();
+    let named = counts
+        .filter(|entry| entry["count"] != 0)
+        .map(|entry| format!("{} {}", entry["count"], entry["state"].as_str().unwrap_or_default()));
+    let runs = contexts["nodes"].as_array().into_iter().flatten();
+    let pulse = Pulse {
+        newest_run: runs.filter_map(|run| run["databaseId"].as_i64()).max(),
+        head: pull["headRefOid"].as_str().unwrap_or_default().to_owned(),
+        count: contexts["totalCount"].as_u64().unwrap_or(0),
+        states: Vec::from_iter(named).join(", "),
+    };
+    Pulsed { pulse, has_conflict: graphql::has_conflict(pull) }
 }
 
-impl Pulse {
-    pub(super) fn of(pull: &Value) -> Self {
-        let contexts = &pull["pulse"]["nodes"][0]["commit"]["statusCheckRollup"]["contexts"];
-        let lists = ["checkRunCountsByState", "statusContextCountsByState"];
-        let counts = lists.iter().filter_map(|list| contexts[list].as_array()).flatten();
-        let named = counts.filter(|entry| entry["count"] != 0).map(|entry| {
-            format!("{} {}", entry["count"], entry["state"].as_str().unwrap_or_default())
-        });
-        let runs = contexts["nodes"].as_array().into_iter().flatten();
-        Self {
-            newest_run: runs.filter_map(|run| run["databaseId"].as_i64()).max(),
-            head: pull["headRefOid"].as_str().unwrap_or_default().to_owned(),
-            count: contexts["totalCount"].as_u64().unwrap_or(0),
-            states: Vec::from_iter(named).join(", "),
-        }
-    }
-
-    /// Whether both are about the same checks, whatever their states.
-    pub(crate) fn has_same_checks(&self, other: &Self) -> bool {
-        (&self.head, self.count) == (&other.head, other.count)
-    }
-}
-
-/// What watching one open pull request gave.
-pub(crate) struct Pulsed {
-    pub pulse: Pulse,
-    /// `None` while GitHub is still working it out.
-    pub has_conflict: Option<bool>,
-}
-
-impl Client {
+impl GraphqlClient {
     /// A glance at each `owner/name`, or `None` where GitHub gave no whole one.
-    pub(crate) async fn glances(
+    pub(super) async fn glances(
         &self,
-        repos: &[&str],
+        repos: &[(&str, Option<Time>)],
         size: &mut PageSize,
     ) -> Result<Vec<Option<Glance>>, Error> {
-        let asked = Vec::from_iter(repos.iter().map(|repo| (*repo, "...Glance".to_owned())));
-        let glance = |node: Value| Some(Glance { repo: identity(&node).ok()?, node });
-        Ok(self.across("Survey", &asked, size).await?.into_iter().map(glance).collect())
+        let asked = Vec::from_iter(repos.iter().map(|(repo, _)| (*repo, "...Glance".to_owned())));
+        let nodes = self.across("Survey", &asked, size).await?;
+        Ok(nodes.iter().zip(repos).map(|(node, (_, since))| glance(node, *since)).collect())
     }
 
     /// The pulse of each pull request, or `None` where GitHub gave none.
-    pub(crate) async fn pulses(
+    pub(super) async fn pulses(
         &self,
         pulls: &[(&str, i32)],
         size: &mut PageSize,
     ) -> Result<Vec<Option<Pulsed>>, Error> {
         let ask = |number| format!("pullRequest(number: {number}) {{ ...Pulse }}");
         let asked = Vec::from_iter(pulls.iter().map(|(repo, number)| (*repo, ask(number))));
-        let pulsed = |node: Value| {
-            let pull = node.get("pullRequest").filter(|pull| pull["headRefOid"].is_string())?;
-            Some(Pulsed { pulse: Pulse::of(pull), has_conflict: graphql::has_conflict(pull) })
+        let of_pull = |node: Value| {
+            node.get("pullRequest").filter(|pull| pull["headRefOid"].is_string()).map(pulsed)
         };
-        Ok(self.across("Pulses", &asked, size).await?.into_iter().map(pulsed).collect())
+        Ok(self.across("Pulses", &asked, size).await?.into_iter().map(of_pull).collect())
     }
 
     /// Asks each repository for its selection, and gives null where that failed. They must all

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use chrono::TimeDelta;
-use ring::hmac;
+use reqwest::header::HeaderMap;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -10,6 +10,9 @@ use crate::model::{
     Account, ApprovalPatterns, Body, Event, EventKind, Hints, Item, ItemKind, Moment, Record,
     RepoRef, Time,
 };
+use crate::sources::forge::pace::header;
+use crate::sources::forge::webhook::{is_signature, signature};
+use crate::sources::forge::{Delivery, Hooks};
 use crate::sources::graphql::{int, text, time};
 use crate::sources::rest::{
     Comment, Issue, Milestone, Pull, Repository, Review, User, check_records,
@@ -20,88 +23,69 @@ const SLACK: TimeDelta = TimeDelta::seconds(2);
 
 const CHECK_EVENTS: [&str; 4] = ["check_run", "check_suite", "status", "workflow_job"];
 
-/// `signature` is the header `X-Hub-Signature-256`. The comparison takes constant time.
-pub(crate) fn is_signed(secret: &str, body: &[u8], signature: &str) -> bool {
-    let digest = signature.strip_prefix("sha256=").and_then(|digest| hex::decode(digest).ok());
-    let key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
-    digest.is_some_and(|digest| hmac::verify(&key, body, &digest).is_ok())
+pub(super) struct Webhooks;
+
+impl Hooks for Webhooks {
+    fn event<'h>(&self, headers: &'h HeaderMap) -> Option<&'h str> {
+        header(headers, "x-github-event")
+    }
+
+    fn id<'h>(&self, headers: &'h HeaderMap) -> Option<&'h str> {
+        header(headers, "x-github-delivery")
+    }
+
+    fn header_names(&self) -> [&'static str; 2] {
+        ["X-GitHub-Event", "X-Hub-Signature-256"]
+    }
+
+    fn is_signed(&self, secret: &str, headers: &HeaderMap, body: &[u8]) -> bool {
+        let given = header(headers, "x-hub-signature-256");
+        is_signature(secret, body, given.and_then(|given| given.strip_prefix("sha256=")))
+    }
+
+    fn proof(&self, secret: &str, body: &[u8]) -> String {
+        format!("sha256={}", signature(secret, body))
+    }
+
+    /// The payload says which host it is from.
+    fn parse(&self, _: &str, event: &str, payload: &[u8]) -> Result<Option<Box<dyn Delivery>>> {
+        Ok(Payload::parse(event, payload)?.map(|payload| Box::new(payload) as _))
+    }
 }
 
-pub struct Delivery {
-    pub event: String,
+pub(in crate::sources) struct Payload {
+    event: String,
     payload: Value,
-    pub repo: RepoRef,
+    repo: RepoRef,
     /// Only the public feed says when an event happened.
     happened_at: Option<Time>,
 }
 
-impl Delivery {
-    /// `None` for a delivery that can change nothing on the dashboard.
-    pub fn parse(event: &str, json: &[u8]) -> Result<Option<Self>> {
-        let payload: Value = serde_json::from_slice(json).context("the payload is not JSON")?;
-        let subject = match event {
-            "pull_request"
-            | "pull_request_review"
-            | "pull_request_review_comment"
-            | "pull_request_review_thread" => "pull_request",
-            "issue_comment" if payload["issue"]["pull_request"].is_null() => return Ok(None),
-            "issue_comment" | "issues" => "issue",
-            "milestone" => "milestone",
-            "repository" => "repository",
-            _ if CHECK_EVENTS.contains(&event) => "repository",
-            _ => return Ok(None),
-        };
-        let repo = Repository::deserialize(&payload["repository"]).ok().and_then(|r| r.to_ref());
-        let repo = repo.context("the payload names no repository")?;
-        if subject != "repository" && int(&payload[subject], "number").is_none_or(|n| n == 0) {
-            anyhow::bail!("the payload has no `{subject}.number`");
-        }
-        Ok(Some(Self { event: event.to_owned(), payload, repo, happened_at: None }))
+impl Delivery for Payload {
+    fn repo(&self) -> &RepoRef {
+        &self.repo
     }
 
-    /// An event of the public feed, whose payload is that of the webhook called `event`.
-    pub(in crate::sources) fn from_feed(
-        event: &str,
-        payload: Value,
-        repo: RepoRef,
-        at: Time,
-    ) -> Option<Self> {
-        let is_on_an_issue = event == "issue_comment" && payload["issue"]["pull_request"].is_null();
-        let delivery = Self { event: event.to_owned(), payload, repo, happened_at: Some(at) };
-        (!is_on_an_issue).then_some(delivery)
-    }
-
-    fn item(&self) -> &Value {
-        self.payload.get("pull_request").unwrap_or(&self.payload["issue"])
-    }
-
-    /// The pull request or issue to read again.
-    pub fn number(&self) -> Option<i32> {
+    fn number(&self) -> Option<i32> {
         int(self.item(), "number")
     }
 
-    /// The milestone whose counters may have moved.
-    pub fn milestone(&self) -> Option<i32> {
+    fn milestone(&self) -> Option<i32> {
         let moves = matches!(self.action(), "opened" | "closed" | "reopened");
         int(&self.payload["milestone"], "number")
             .or(int(&self.item()["milestone"], "number").filter(|_| moves))
     }
 
-    pub fn is_about_repository(&self) -> bool {
+    fn is_about_repository(&self) -> bool {
         self.event == "repository"
     }
 
-    /// Whether it may report a check that is not known yet.
-    pub(crate) fn may_add_a_check(&self) -> bool {
+    fn may_add_a_check(&self) -> bool {
         CHECK_EVENTS.contains(&self.event.as_str()) && self.action() != "completed"
     }
 
-    fn action(&self) -> &str {
-        self.payload["action"].as_str().unwrap_or_default()
-    }
-
     /// What the payload itself says. It claims no coverage, since deliveries can be missed.
-    pub fn records(&self, patterns: &ApprovalPatterns) -> Result<Vec<Record>> {
+    fn records(&self, patterns: &ApprovalPatterns) -> Result<Vec<Record>> {
         let (payload, repo) = (&self.payload, &self.repo);
         let mut records = self.unlisted_records()?;
         let written = match self.event.as_str() {
@@ -140,7 +124,7 @@ impl Delivery {
     }
 
     /// What reading the item again cannot tell: when a push was, what was removed, and each check.
-    pub(crate) fn unlisted_records(&self) -> Result<Vec<Record>> {
+    fn unlisted_records(&self) -> Result<Vec<Record>> {
         let payload = &self.payload;
         let kind = match (self.event.as_str(), self.action()) {
             (event, _) if CHECK_EVENTS.contains(&event) => {
@@ -172,6 +156,51 @@ impl Delivery {
             .map(|after| format!("{}..{after}", text(&payload["before"]).unwrap_or_default()));
         let item_kind = if self.event == "issues" { ItemKind::Issue } else { ItemKind::Pull };
         Ok(Vec::from_iter(self.loose(item_kind, vec![event])))
+    }
+}
+
+impl Payload {
+    /// `None` for a delivery that can change nothing on the dashboard.
+    pub(in crate::sources) fn parse(event: &str, json: &[u8]) -> Result<Option<Self>> {
+        let payload: Value = serde_json::from_slice(json).context("the payload is not JSON")?;
+        let subject = match event {
+            "pull_request"
+            | "pull_request_review"
+            | "pull_request_review_comment"
+            | "pull_request_review_thread" => "pull_request",
+            "issue_comment" if payload["issue"]["pull_request"].is_null() => return Ok(None),
+            "issue_comment" | "issues" => "issue",
+            "milestone" => "milestone",
+            "repository" => "repository",
+            _ if CHECK_EVENTS.contains(&event) => "repository",
+            _ => return Ok(None),
+        };
+        let repo = Repository::deserialize(&payload["repository"]).ok().and_then(|r| r.to_ref());
+        let repo = repo.context("the payload names no repository")?;
+        if subject != "repository" && int(&payload[subject], "number").is_none_or(|n| n == 0) {
+            anyhow::bail!("the payload has no `{subject}.number`");
+        }
+        Ok(Some(Self { event: event.to_owned(), payload, repo, happened_at: None }))
+    }
+
+    /// An event of the public feed, whose payload is that of the webhook called `event`.
+    pub(in crate::sources) fn from_feed(
+        event: &str,
+        payload: Value,
+        repo: RepoRef,
+        at: Time,
+    ) -> Option<Self> {
+        let is_on_an_issue = event == "issue_comment" && payload["issue"]["pull_request"].is_null();
+        let delivery = Self { event: event.to_owned(), payload, repo, happened_at: Some(at) };
+        (!is_on_an_issue).then_some(delivery)
+    }
+
+    fn item(&self) -> &Value {
+        self.payload.get("pull_request").unwrap_or(&self.payload["issue"])
+    }
+
+    fn action(&self) -> &str {
+        self.payload["action"].as_str().unwrap_or_default()
     }
 
     fn loose(&self, kind: ItemKind, events: Vec<Event<Account>>) -> Option<Record> {
@@ -227,7 +256,16 @@ impl Delivery {
 
 #[cfg(test)]
 mod tests {
-    use super::is_signed;
+    use super::*;
+
+    fn is_signed(secret: &str, body: &[u8], signature: &str) -> bool {
+        let name = reqwest::header::HeaderName::from_static("x-hub-signature-256");
+        Webhooks.is_signed(
+            secret,
+            &HeaderMap::from_iter([(name, signature.parse().unwrap())]),
+            body,
+        )
+    }
 
     #[test]
     fn accepts_githubs_published_signature_and_no_other() {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::connection::Connection;
 use super::fields::{account, association, author, database_id, has, lenient_time, text, time};
 use crate::model::{Account, ApprovalPatterns, Event, EventKind, Hints, Moment, Time, Verdict};
-use crate::sources::commits::{bot_author, commit_hints};
+use crate::sources::commits::{commit_author, commit_hints};
 
 /// How far a list accounts for every event of some sort.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -234,7 +234,7 @@ impl EventDecoder<'_> {
                 event.subject = text(&node["oid"]);
                 let author = node["authors"].get(0).unwrap_or(&node["author"]);
                 let name = author["name"].as_str();
-                event.actor = name.and_then(bot_author).or_else(|| account(&author["user"]));
+                event.actor = commit_author(name, account(&author["user"]));
                 event.hints = commit_hints(node["committer"]["email"].as_str(), is_merge(node));
                 let message = node["message"].as_str().or(node["messageBody"].as_str());
                 let authors = Connection::of(&node["authors"]).map_or(Vec::new(), |it| it.nodes);

@@ -8,7 +8,7 @@ use super::parts::{Label, User, lenient_time, writer};
 use crate::model::{
     Account, ApprovalPatterns, Association, Event, EventKind, Hints, Moment, Verdict,
 };
-use crate::sources::commits::{bot_author, commit_hints};
+use crate::sources::commits::{Commit, commit_hints};
 use crate::sources::scalars::{List, Whole};
 use crate::sources::{Stamp, Text};
 
@@ -184,6 +184,9 @@ pub(super) struct ListedCommit<'a> {
     sha: Option<Text<'a>>,
     parents: Option<List<de::IgnoredAny>>,
     commit: CommitText<'a>,
+    /// The account that GitHub connects with its author. It may be an empty object.
+    #[serde(default)]
+    author: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -197,7 +200,15 @@ struct CommitText<'a> {
 impl ListedCommit<'_> {
     pub(super) fn event(&self) -> Option<Event<Account>> {
         let CommitText { message, author, committer } = &self.commit;
-        commit(&self.sha, &self.parents, [author, committer], message)
+        let account =
+            User::deserialize(&self.author).ok().filter(|_| self.author["login"].is_string());
+        commit(
+            &self.sha,
+            &self.parents,
+            [author, committer],
+            message,
+            account.as_ref().map(User::account),
+        )
     }
 }
 
@@ -206,18 +217,21 @@ fn commit(
     parents: &Option<List<de::IgnoredAny>>,
     [author, committer]: [&Option<Signature<'_>>; 2],
     message: &Option<Text<'_>>,
+    account: Option<Account>,
 ) -> Option<Event<Account>> {
     let (author, committer) = (author.as_ref(), committer.as_ref()?);
-    let at = Moment::exact(lenient_time(&committer.date)?);
-    let actor = author.and_then(|author| bot_author(author.name.as_deref()?));
-    let is_merge = parents.as_ref().is_some_and(|parents| parents.0.len() > 1);
-    let email = author.and_then(|author| author.email.as_deref());
-    let signers = Hints::of_signers(email, message.as_deref().unwrap_or_default());
-    Some(Event {
-        subject: sha.as_deref().map(str::to_owned),
-        hints: commit_hints(committer.email.as_deref(), is_merge) | signers,
-        ..Event::new(EventKind::Committed, at, actor)
-    })
+    let commit = Commit {
+        hash: sha.as_deref(),
+        at: lenient_time(&committer.date)?,
+        author_name: author.and_then(|author| author.name.as_deref()),
+        author_email: author.and_then(|author| author.email.as_deref()),
+        account,
+        message: message.as_deref(),
+    };
+    let (mut event, is_merge) =
+        (commit.event(), parents.as_ref().is_some_and(|parents| parents.0.len() > 1));
+    event.hints |= commit_hints(committer.email.as_deref(), is_merge);
+    Some(event)
 }
 
 fn kind_named(name: &str) -> Option<EventKind> {
@@ -285,7 +299,7 @@ impl Entry<'_> {
     }
 
     fn commit(&self) -> Option<Event<Account>> {
-        commit(&self.sha, &self.parents, [&self.author, &self.committer], &self.message)
+        commit(&self.sha, &self.parents, [&self.author, &self.committer], &self.message, None)
     }
 
     fn event(&self, kind: EventKind, at: Moment, patterns: &ApprovalPatterns) -> Event<Account> {

@@ -1,4 +1,4 @@
-//! Who is signed in, and what GitHub last said that they may read.
+//! Who is signed in, and what the forge last said that they may read.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use crate::model::{Identity, RepoId};
 use crate::store::db::Db;
 use crate::store::repos::{self, Repo};
 
-/// Changes when a repository is added or its id on GitHub becomes known.
+/// Changes when a repository is added or its id on the forge becomes known.
 const STOCK: &str = "SELECT concat(max(id), '/', count(github_id)) FROM repos";
 
 #[derive(sqlx::FromRow)]
@@ -19,14 +19,14 @@ pub(crate) struct Session {
     pub repo_ids: Vec<RepoId>,
     pub policy: String,
     pub is_admin: bool,
-    /// Seconds since GitHub answered.
+    /// Seconds since the forge answered.
     pub age: f64,
     pub has_new_repos: bool,
-    /// GitHub gave no answer a moment ago.
+    /// The forge gave no answer a moment ago.
     pub failed_lately: bool,
 }
 
-/// What GitHub said about a person.
+/// What the forge said about a person.
 pub(crate) struct Clearance {
     pub person: Identity,
     pub repo_ids: Vec<RepoId>,
@@ -35,7 +35,7 @@ pub(crate) struct Clearance {
     pub is_admin: bool,
 }
 
-/// The repositories to ask GitHub about, and the mark to store with its answer.
+/// The repositories to ask the forge about, and the mark to store with its answer.
 pub(crate) async fn stock(db: &Db) -> Result<(Vec<Repo>, String)> {
     let mut conn = db.primary().acquire().await?;
     // First, so that a repository that arrives in between causes another check.
@@ -74,7 +74,7 @@ pub(crate) async fn find(db: &Db, secret: &Secret, host: &str) -> Result<Option<
         .await
 }
 
-/// Gives the sealed tokens, unless another request is already asking GitHub.
+/// Gives the sealed tokens, unless another request is already asking the forge.
 pub(crate) async fn claim(db: &Db, secret: &Secret, time: Duration) -> Result<Option<Vec<u8>>> {
     let query = sqlx::query_scalar(
         "UPDATE sessions SET claimed_until = now() + $2

@@ -28,9 +28,9 @@ pub(crate) struct Link {
     pub expires_at: Option<Time>,
     /// When the maker was last known to be able to read what it shows.
     pub confirmed_at: Time,
-    /// When GitHub was last asked about that.
+    /// When the forge was last asked about that.
     pub asked_at: Time,
-    /// GitHub's last answer was that they cannot.
+    /// The forge's last answer was that they cannot.
     pub is_denied: bool,
 }
 
@@ -122,7 +122,7 @@ pub(crate) async fn widen(db: &Db, id: &str, repo_ids: &[RepoId]) -> Result<()> 
     query.bind(id).bind(repo_ids).execute(db.primary()).await.map(drop)
 }
 
-/// Gives `false` if someone else has asked GitHub about the link's maker since it was read.
+/// Gives `false` if someone else has asked the forge about the link's maker since it was read.
 pub(crate) async fn claim_check(db: &Db, link: &Link) -> Result<bool> {
     let query =
         sqlx::query("UPDATE share_links SET asked_at = now() WHERE id = $1 AND asked_at = $2");

@@ -47,12 +47,15 @@ pub(crate) async fn among_names(
 }
 
 /// Lets the repositories with these names be stored again, and has sync read them at once.
-/// `owner/*` lets none in.
+/// A name may start with its host. `owner/*` lets none in.
 pub(crate) async fn admit(conn: impl PgExecutor<'_>, names: &[String]) -> Result<()> {
     let query = sqlx::query(
         "WITH admitted AS (
              DELETE FROM forgotten_repos gone USING forgotten_repos named
-             WHERE named.name_digest IN (SELECT repo_name_digest(unnest($1::text[])))
+             WHERE EXISTS (SELECT FROM unnest($1::text[]) name WHERE named.name_digest IN (
+                     repo_name_digest(name),
+                     CASE WHEN starts_with(lower(name), named.host || '/')
+                         THEN repo_name_digest(substr(name, length(named.host) + 2)) END))
                  AND gone.host = named.host
                  AND (gone.name_digest = named.name_digest OR gone.github_id = named.github_id)
              RETURNING gone.name_digest)

@@ -34,7 +34,7 @@ pub(crate) async fn inspect_server(address: &Address) -> Result<Server> {
         false => Default::default(),
         true => {
             let sql = "SELECT (SELECT max(version) FROM _sqlx_migrations),
-                           ARRAY(SELECT source FROM sync_jobs WHERE listed_by IS NULL ORDER BY 1)";
+                           ARRAY(SELECT host || '/' || source FROM sync_jobs WHERE listed_by IS NULL ORDER BY 1)";
             sqlx::query_as(sql).fetch_one(&mut connection).await?
         }
     };

@@ -1,4 +1,4 @@
-//! What GitHub last said of each rate limit, so that any server can show it.
+//! What the forges last said of each rate limit, so that any server can show it.
 
 use sqlx::{PgPool, Result};
 
@@ -6,6 +6,7 @@ use crate::model::Budget;
 
 #[derive(sqlx::FromRow)]
 pub(crate) struct StoredBudget {
+    pub host: String,
     /// Empty for a token, whose budget covers every owner.
     pub owner: String,
     #[sqlx(flatten)]
@@ -25,7 +26,7 @@ pub(crate) async fn put(pool: &PgPool, host: &str, owner: &str, budget: Budget) 
 
 /// Those whose hour has not ended.
 pub(crate) async fn current(pool: &PgPool) -> Result<Vec<StoredBudget>> {
-    sqlx::query_as("SELECT * FROM sync_budgets WHERE resets_at > now() ORDER BY owner")
+    sqlx::query_as("SELECT * FROM sync_budgets WHERE resets_at > now() ORDER BY host, owner")
         .fetch_all(pool)
         .await
 }

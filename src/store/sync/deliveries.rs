@@ -6,7 +6,7 @@ use sqlx::postgres::PgListener;
 use sqlx::{AssertSqlSafe, PgPool, Postgres, Transaction};
 
 use super::stored::IN_REPO;
-use crate::model::{RepoId, RepoRef, Time};
+use crate::model::{Forge, RepoId, RepoRef, Time};
 
 const CHANNEL: &str = "webhook_deliveries";
 /// The stored repository that has a delivery's name. It is null if none or several have it.
@@ -16,6 +16,8 @@ const REPO_ID: &str = "(SELECT min(id) FROM repos
 #[derive(sqlx::FromRow)]
 pub(crate) struct Stored {
     pub id: i64,
+    pub forge: Forge,
+    pub host: String,
     pub guid: Option<String>,
     pub repo: String,
     pub event: String,
@@ -26,6 +28,7 @@ pub(crate) struct Stored {
 
 pub(crate) async fn add(
     pool: &PgPool,
+    forge: Forge,
     repo: &RepoRef,
     guid: Option<&str>,
     event: &str,
@@ -33,8 +36,8 @@ pub(crate) async fn add(
 ) -> sqlx::Result<()> {
     sqlx::query(
         "WITH added AS (
-             INSERT INTO webhook_deliveries (host, repo, event, payload, guid)
-             VALUES ($1, lower($2), $3, $4, $5))
+             INSERT INTO webhook_deliveries (host, repo, event, payload, guid, forge)
+             VALUES ($1, lower($2), $3, $4, $5, $7))
          SELECT pg_notify($6, '')",
     )
     .bind(&repo.host)
@@ -43,6 +46,7 @@ pub(crate) async fn add(
     .bind(payload)
     .bind(guid)
     .bind(CHANNEL)
+    .bind(forge)
     .execute(pool)
     .await?;
     Ok(())
@@ -77,12 +81,12 @@ impl Taken {
             .await?;
         let deliveries: Vec<Stored> = sqlx::query_as(
             "WITH first AS (
-                 SELECT id, host, repo, attempts FROM webhook_deliveries
+                 SELECT id, forge, host, repo, attempts FROM webhook_deliveries
                  WHERE (retry_at IS NULL OR retry_at <= now())
                      AND received_at <= clock_timestamp() - make_interval(secs => $2)
                  ORDER BY attempts > 0, id LIMIT 1 FOR UPDATE SKIP LOCKED)
-             SELECT taken.id, guid, taken.repo, event, payload, taken.attempts
-             FROM webhook_deliveries taken JOIN first USING (host, repo)
+             SELECT taken.id, forge, host, guid, taken.repo, event, payload, taken.attempts
+             FROM webhook_deliveries taken JOIN first USING (forge, host, repo)
              WHERE taken.id = first.id OR (taken.attempts = 0 AND first.attempts = 0)
              ORDER BY taken.id LIMIT $1 FOR UPDATE OF taken SKIP LOCKED",
         )

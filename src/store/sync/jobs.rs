@@ -22,6 +22,16 @@ pub(crate) async fn ensure(pool: &PgPool, host: &str, sources: &[String]) -> sql
     Ok(())
 }
 
+/// The host and the source of each job for one of these that has ever worked, the oldest first.
+pub(crate) async fn read_before(
+    pool: &PgPool,
+    sources: &[String],
+) -> sqlx::Result<Vec<(String, String)>> {
+    let sql = "SELECT host, source FROM sync_jobs
+               WHERE source = ANY($1) AND succeeded_at IS NOT NULL ORDER BY id";
+    sqlx::query_as(sql).bind(sources).fetch_all(pool).await
+}
+
 /// Records which repositories `owner/*` now stands for.
 pub(crate) async fn list(
     pool: &PgPool,
@@ -109,7 +119,8 @@ pub(crate) async fn explain(pool: &PgPool, ids: &[i32], error: &str) -> sqlx::Re
 }
 
 #[derive(Debug, sqlx::FromRow)]
-pub(crate) struct Standing {
+pub(crate) struct SyncJob {
+    pub host: String,
     pub source: String,
     pub listed_by: Option<String>,
     pub repo_id: Option<RepoId>,
@@ -125,13 +136,13 @@ pub(crate) struct Standing {
     pub is_overdue: bool,
 }
 
-pub(crate) async fn standings(pool: &PgPool) -> sqlx::Result<Vec<Standing>> {
+pub(crate) async fn all(pool: &PgPool) -> sqlx::Result<Vec<SyncJob>> {
     sqlx::query_as(
-        "SELECT source, listed_by, repo_id, repos.name, progress, succeeded_at, error, failed_at,
+        "SELECT sync_jobs.host, source, listed_by, repo_id, repos.name, progress, succeeded_at, error, failed_at,
                 quiet_at, paused_until, lacks_teams,
                 coalesce(survey_at, due_at) < now() - interval '5 minutes' AS is_overdue
          FROM sync_jobs LEFT JOIN repos ON repos.id = repo_id
-         ORDER BY lower(coalesce(repos.name, source)), succeeded_at DESC NULLS LAST",
+         ORDER BY lower(coalesce(repos.name, source)), repo_id, succeeded_at DESC NULLS LAST",
     )
     .fetch_all(pool)
     .await

@@ -2,9 +2,9 @@
 
 pub(crate) mod budgets;
 pub(crate) mod claim;
-pub(crate) mod code;
 pub(crate) mod deliveries;
 pub(crate) mod jobs;
+pub(crate) mod pulls_due;
 pub(crate) mod sources;
 pub(crate) mod stored;
 pub(crate) mod survey;

@@ -32,14 +32,11 @@ pub(crate) async fn withdraw(pool: &PgPool, host: &str, sources: &[String]) -> s
     Ok(())
 }
 
-/// For one GitHub, or for all.
-pub(crate) async fn named(pool: &PgPool, host: Option<&str>) -> sqlx::Result<Vec<String>> {
-    sqlx::query_scalar(
-        "SELECT source FROM sync_sources WHERE expires_at > now() AND host = coalesce($1, host)",
-    )
-    .bind(host)
-    .fetch_all(pool)
-    .await
+/// Each with its host, which is empty for a source that its server could not place.
+pub(crate) async fn named(pool: &PgPool) -> sqlx::Result<Vec<(String, String)>> {
+    sqlx::query_as("SELECT host, source FROM sync_sources WHERE expires_at > now()")
+        .fetch_all(pool)
+        .await
 }
 
 /// Under this name or, if it was renamed, its id.

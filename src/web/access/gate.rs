@@ -7,20 +7,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use axum::http::Extensions;
 use clap::builder::BoolishValueParser;
 use tokio::net::TcpListener;
 use url::Url;
 
 use super::connection::Impatient;
-use super::github::Github;
 use super::policy::{self, Policy};
 use super::rate::Rate;
 use super::session::SignIn;
 use super::setup_code::SetupCode;
 use crate::base::http::is_loopback_host;
-use crate::secrets::{Endpoint, SIGN_IN_CREDENTIALS, Secrets};
+use crate::secrets::{Endpoint, Secrets, Variables};
+use crate::sources::forges::check_organisation;
 use crate::store::access::sign_in_used;
 use crate::store::db::Db;
 
@@ -31,7 +31,9 @@ pub(in crate::web) const NEEDS_HTTPS: &str =
 
 #[derive(clap::Args, Default)]
 #[group(id = "access")]
-#[command(next_help_heading = "Access (sign-in needs GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET)")]
+#[command(
+    next_help_heading = "Access (sign-in needs GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET, or those of GITEA or GITLAB)"
+)]
 pub struct Args {
     /// Let anyone who can reach the server read everything in it
     #[arg(long, env = "TURNAROUND_PUBLIC", value_parser = BoolishValueParser::new())]
@@ -123,14 +125,12 @@ impl Gate {
             (policy.names_anyone(), "its flags name the people who may sign in"),
         ];
         let may_be_stored = !args.public && (args.setup || secrets.has_key()?);
-        let mode = if secrets.environment_has_any(&SIGN_IN_CREDENTIALS)
-            || (policy.names_anyone() && !may_be_stored)
-        {
+        let mode = if secrets.given_sign_ins() > 0 || (policy.names_anyone() && !may_be_stored) {
             let sign_in = sign_in(policy, &secrets)?;
             ensure!(!args.public, "--public and sign-in exclude each other: drop one");
             ensure!(
                 is_loopback(address) || public_url.is_some(),
-                "sign-in needs --public-url, the address to which GitHub sends people back"
+                "sign-in needs --public-url, the address to which the forge sends people back"
             );
             ensure!(!is_exposed, NEEDS_HTTPS);
             Mode::SignIn(sign_in)
@@ -223,12 +223,12 @@ impl Gate {
         let mut made = stored.made.lock().unwrap_or_else(PoisonError::into_inner);
         let generation = self.secrets.generation();
         if made.0 != generation {
-            let make = |_| {
+            let make = |forge| {
                 ensure!(!stored.is_exposed, NEEDS_HTTPS);
-                let policy = stored.policy.clone().or_stored(&self.secrets);
+                let policy = stored.policy.clone().or_stored(forge, &self.secrets);
                 sign_in(Policy::new(&policy, stored.is_demo)?, &self.secrets)
             };
-            let sign_in = self.secrets.get("GITHUB_CLIENT_ID").map(make).transpose();
+            let sign_in = self.secrets.sign_in_forge().map(make).transpose();
             let sign_in = sign_in.inspect_err(|error| tracing::error!("{error:#}"));
             *made = (generation, sign_in.ok().flatten());
         }
@@ -274,17 +274,21 @@ fn is_loopback(address: SocketAddr) -> bool {
 }
 
 fn sign_in(policy: Policy, secrets: &Secrets) -> Result<Arc<SignIn>> {
-    let (id, secret) = match SIGN_IN_CREDENTIALS.map(|name| secrets.get(name)) {
-        [Some(id), Some(secret)] => (id, secret),
-        [None, None] => bail!(
-            "--admin, --allow-org and --allow-user need GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET"
-        ),
-        [None, _] => bail!("sign-in needs GITHUB_CLIENT_ID as well as the secret"),
-        [_, None] => bail!("sign-in needs GITHUB_CLIENT_SECRET as well as the id"),
+    ensure!(
+        secrets.given_sign_ins() <= 1,
+        "people sign in with one forge: remove the others' CLIENT_ID and CLIENT_SECRET"
+    );
+    let forge = secrets.sign_in_forge().unwrap_or_default();
+    let Variables { sign_in: names @ [id, secret], url, .. } = Variables::of(forge);
+    let credentials = match names.map(|name| secrets.get(name)) {
+        [Some(id), Some(secret)] => [id, secret],
+        [None, None] => bail!("--admin, --allow-org and --allow-user need {id} and {secret}"),
+        [None, _] => bail!("sign-in needs {id} as well as the secret"),
+        [_, None] => bail!("sign-in needs {secret} as well as the id"),
     };
     ensure!(policy.names_anyone(), "say who may sign in, with --allow-org or --allow-user");
-    Ok(Arc::new(SignIn {
-        github: Github::new(Endpoint::from_secrets(secrets)?, id, secret)?,
-        policy,
-    }))
+    policy.orgs.iter().try_for_each(|org| check_organisation(forge, org))?;
+    let endpoint = Endpoint::from_secrets(forge, secrets)?
+        .with_context(|| format!("sign-in needs {url} as well as {id}"))?;
+    Ok(Arc::new(SignIn::new(endpoint, credentials, policy)?))
 }

@@ -111,7 +111,7 @@ async fn admit(
     };
     if code.is_some() && is_person && viewer.is_admin {
         let used_up = [(SetupCode::USED_UP.to_owned(), Some("yes".to_owned()))];
-        Box::pin(app.github.secrets.store_now(&app.db, &used_up)).await?;
+        Box::pin(app.forges.secrets.store_now(&app.db, &used_up)).await?;
     }
     if is_for_admins && !viewer.is_admin {
         let detail = "This is for admins: the organisation's owners, and those named by --admin. \

@@ -1,17 +1,18 @@
-//! Who may sign in, and what they see beyond what GitHub confirms.
+//! Who may sign in, and what they see beyond what the forge confirms.
 
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use crate::model::{GENERATED_HOST, stable_hash};
-use crate::secrets::Secrets;
+use crate::model::{Forge, GENERATED_HOST, patterns_covering, stable_hash};
+use crate::secrets::{Secrets, Variables};
+use crate::settings::Source;
 use crate::store::repos::Repo;
 
 #[derive(Clone, Default, clap::Args)]
 #[group(id = "policy")]
 pub(crate) struct Args {
-    /// Let the members of this GitHub organisation sign in
+    /// Let the members of this organisation or group sign in
     #[arg(long, env = "TURNAROUND_ALLOW_ORG", value_name = "ORG", value_delimiter = ',')]
     allow_org: Vec<String>,
     /// Let this person sign in: a login, or id:NUMBER, which a rename cannot pass on
@@ -20,25 +21,22 @@ pub(crate) struct Args {
     /// Make this person an admin, as the owners of each --allow-org are: a login, or id:NUMBER
     #[arg(long, env = "TURNAROUND_ADMIN", value_name = "LOGIN", value_delimiter = ',')]
     admin: Vec<String>,
-    /// Show everyone who signs in this OWNER/REPO or OWNER/*, where GitHub cannot be asked about it
+    /// Show everyone who signs in this OWNER/REPO or OWNER/*, where the forge cannot be asked about it
     #[arg(long, env = "TURNAROUND_SHOW_UNVERIFIED", value_name = "REPO", value_delimiter = ',')]
     show_unverified: Vec<String>,
-    /// How long GitHub's word on what a person may read is relied on
+    /// How long the forge's word on what a person may read is relied on
     #[arg(long, env = "TURNAROUND_RECHECK", value_name = "SECONDS", default_value_t = 300)]
     recheck: u32,
 }
 
-/// What the set-up stores about the account that owns the App.
-pub(in crate::web) const STORED_ORG: &str = "GITHUB_APP_ORGANISATION";
-pub(in crate::web) const STORED_ADMIN: &str = "GITHUB_APP_USER";
-
 impl Args {
-    /// The App's organisation may sign in, unless the flags say who may. A person who owns the App is an admin.
-    pub(crate) fn or_stored(mut self, secrets: &Secrets) -> Self {
+    /// The organisation from the set-up may sign in, unless the flags say who may. A person who owns
+    /// the App is an admin.
+    pub(crate) fn or_stored(mut self, forge: Forge, secrets: &Secrets) -> Self {
         if self.allow_org.is_empty() && self.allow_user.is_empty() {
-            self.allow_org.extend(secrets.get(STORED_ORG));
+            self.allow_org.extend(secrets.get(Variables::of(forge).organisation));
         }
-        self.admin.extend(secrets.get(STORED_ADMIN));
+        self.admin.extend(secrets.get(Variables::of(forge).admin));
         self
     }
 }
@@ -61,11 +59,9 @@ impl Policy {
             Some(id) => id.parse::<u64>().is_ok(),
             None => is_name(text),
         };
-        let is_repo = |text: &str| {
-            text.split_once('/')
-                .is_some_and(|(o, name)| is_name(o) && (name == "*" || is_name(name)))
-        };
-        let orgs = tidy(&args.allow_org, "--allow-org", "an organisation's login", is_name)?;
+        let is_repo = |text: &str| !text.contains("://") && text.parse::<Source>().is_ok();
+        let is_org = |text: &str| text.split('/').all(is_name);
+        let orgs = tidy(&args.allow_org, "--allow-org", "an organisation's login", is_org)?;
         let users = tidy(&args.allow_user, "--allow-user", "a login or id:NUMBER", is_user)?;
         let admins = tidy(&args.admin, "--admin", "a login or id:NUMBER", is_user)?;
         let unverified =
@@ -96,12 +92,12 @@ impl Policy {
 
     /// For a repository that is on another host, or known only by its name.
     pub(crate) fn shows_unverified(&self, repo: &Repo) -> bool {
-        let name = repo.name.to_lowercase();
-        let covers = |pattern: &String| match pattern.strip_suffix('*') {
-            Some(owner) => name.starts_with(owner),
-            None => *pattern == name,
+        let covers = |name: &String| {
+            self.unverified.contains(name)
+                || patterns_covering(name).any(|pattern| self.unverified.contains(&pattern))
         };
-        (self.is_demo && repo.host == GENERATED_HOST) || self.unverified.iter().any(covers)
+        let names = [repo.name.to_lowercase(), repo.full_name().to_lowercase()];
+        (self.is_demo && repo.host == GENERATED_HOST) || names.iter().any(covers)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Starts a person's session, and keeps what they may see in step with GitHub.
+//! Starts a person's session, and keeps what they may see in step with the forge.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,10 +6,13 @@ use std::time::Duration;
 use anyhow::anyhow;
 use axum::http::StatusCode;
 
-use super::github::{Failure, Github, Membership, Tokens, User};
+use super::oauth::{Exchange, Failure, Tokens};
 use super::policy::Policy;
 use super::{Viewer, cookies};
-use crate::model::{Identity, RepoId, Visibility};
+use crate::model::{Forge, Identity, RepoId, RepoRef, Visibility};
+use crate::secrets::Endpoint;
+use crate::sources::forge::{Accounts, Membership, User};
+use crate::sources::forges::connector;
 use crate::store::access::sessions::{self, Clearance};
 use crate::store::access::{Secret, shares};
 use crate::store::db::Db;
@@ -17,7 +20,7 @@ use crate::store::repos::Repo;
 use crate::store::{boards, people};
 use crate::web::Error;
 
-/// While GitHub does not answer, its last word is relied on for this much longer.
+/// While the forge does not answer, its last word is relied on for this much longer.
 const GRACE: Duration = Duration::from_hours(1);
 /// For all the questions about one person.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(40);
@@ -25,7 +28,9 @@ const CLAIM: Duration = CHECK_TIMEOUT.saturating_add(Duration::from_secs(5));
 const POLL: Duration = Duration::from_millis(100);
 
 pub(crate) struct SignIn {
-    pub github: Github,
+    endpoint: Endpoint,
+    pub exchange: Exchange,
+    accounts: Box<dyn Accounts>,
     pub policy: Policy,
 }
 
@@ -57,14 +62,48 @@ impl Person {
 
 pub(crate) enum Verdict {
     Welcome(Clearance),
-    Stranger { login: String },
-    NeedsSso { org: String },
+    Stranger {
+        login: String,
+    },
+    /// `page` is where they start a session with the organisation.
+    NeedsSso {
+        org: String,
+        page: String,
+    },
 }
 
 impl SignIn {
-    /// Asks GitHub about a person. Their share links and boards follow the answer.
+    pub(crate) fn new(
+        endpoint: Endpoint,
+        [id, secret]: [String; 2],
+        policy: Policy,
+    ) -> anyhow::Result<Self> {
+        let accounts = connector(endpoint.forge).accounts(endpoint.clone())?;
+        let exchange = Exchange::new(&endpoint, accounts.oauth(), id, secret)?;
+        Ok(Self { endpoint, exchange, accounts, policy })
+    }
+
+    pub(crate) fn forge(&self) -> Forge {
+        self.endpoint.forge
+    }
+
+    pub(crate) fn host(&self) -> &str {
+        &self.endpoint.host
+    }
+
+    /// Whether the rows that earlier releases stored without a host are about this forge's people.
+    pub(crate) fn has_earlier_makers(&self) -> bool {
+        self.forge() == Forge::default()
+    }
+
+    /// A name alone proves nothing, since it may have passed to another repository.
+    pub(crate) fn can_vouch_for(&self, repo: &Repo) -> bool {
+        repo.github_id.is_some() && repo.forge() == self.forge() && self.endpoint.serves(&repo.host)
+    }
+
+    /// Asks the forge about a person. Their share links and boards follow the answer.
     pub(crate) async fn judge(&self, db: &Db, tokens: &Tokens) -> Result<Verdict, Failure> {
-        let user = self.github.user(tokens).await?;
+        let user = self.accounts.user(&tokens.access).await?;
         let person = self.identity(db, &user).await.map_err(anyhow::Error::from)?;
         let verdict = self.verdict_on(db, (&user, &person), tokens).await?;
         let (readable, is_admin) = match &verdict {
@@ -73,7 +112,9 @@ impl SignIn {
             Verdict::NeedsSso { .. } => return Ok(verdict),
         };
         let follow = async {
-            sessions::bind_earlier_makers(db, &person.host).await?;
+            if self.has_earlier_makers() {
+                sessions::bind_earlier_makers(db, &person.host).await?;
+            }
             shares::follow_maker(db, &person, readable).await?;
             boards::follow_owner(db, &person, readable.unwrap_or_default(), is_admin).await
         };
@@ -82,9 +123,9 @@ impl SignIn {
     }
 
     async fn identity(&self, db: &Db, User { id, login }: &User) -> sqlx::Result<Identity> {
-        let host = self.github.host().to_owned();
+        let host = self.host().to_owned();
         let login = match people::first_host(db.primary(), login).await? {
-            Some(first) if !self.github.serves(&first) => format!("{host}/{login}"),
+            Some(first) if !self.endpoint.serves(&first) => format!("{host}/{login}"),
             _ => login.clone(),
         };
         Ok(Identity { host, id: *id, login })
@@ -103,10 +144,12 @@ impl SignIn {
             if is_admin {
                 break;
             }
-            match self.github.membership(tokens, org).await? {
+            match self.accounts.membership(&tokens.access, user, org).await? {
                 Membership::Owner => (belongs, is_admin) = (true, true),
                 Membership::Member => belongs = true,
-                Membership::NeedsSso => refusal = Verdict::NeedsSso { org: org.clone() },
+                Membership::NeedsSso(page) => {
+                    refusal = Verdict::NeedsSso { org: org.clone(), page }
+                }
                 Membership::Outsider => {}
             }
         }
@@ -115,8 +158,18 @@ impl SignIn {
         }
         let (repos, stock) = sessions::stock(db).await.map_err(anyhow::Error::from)?;
         let (verifiable, others): (Vec<_>, Vec<_>) =
-            repos.iter().partition(|repo| self.github.can_vouch_for(repo));
-        let mut repo_ids = self.github.readable(tokens, &verifiable).await?;
+            repos.iter().partition(|repo| self.can_vouch_for(repo));
+        let named = |repo: &&Repo| RepoRef {
+            host: repo.host.clone(),
+            github_id: repo.github_id,
+            name: repo.name.clone(),
+        };
+        let answers = self
+            .accounts
+            .readable(&tokens.access, &Vec::from_iter(verifiable.iter().map(named)))
+            .await?;
+        let readable = verifiable.iter().zip(answers).filter(|(_, is_readable)| *is_readable);
+        let mut repo_ids = Vec::from_iter(readable.map(|(repo, _)| repo.id));
         // An admin loaded these, and could read them with a token anyway.
         let shown = others.into_iter().filter(|repo| is_admin || !self.shows_only_admins(repo));
         repo_ids.extend(shown.map(|repo| repo.id));
@@ -131,9 +184,9 @@ impl SignIn {
         }))
     }
 
-    /// Whether GitHub cannot say who may read it, and no flag shows it to everyone.
+    /// Whether the forge cannot say who may read it, and no flag shows it to everyone.
     pub(crate) fn shows_only_admins(&self, repo: &Repo) -> bool {
-        !self.github.can_vouch_for(repo) && !self.policy.shows_unverified(repo)
+        !self.can_vouch_for(repo) && !self.policy.shows_unverified(repo)
     }
 
     /// Gives the secret for the cookie.
@@ -154,10 +207,10 @@ impl SignIn {
         db: &Db,
         secret: &Secret,
     ) -> Result<Option<Person>, Error> {
-        // GitHub's answer to another request will do, if it came after this one arrived.
+        // The forge's answer to another request will do, if it came after this one arrived.
         let arrived = tokio::time::Instant::now();
         loop {
-            let Some(session) = sessions::find(db, secret, self.github.host()).await? else {
+            let Some(session) = sessions::find(db, secret, self.host()).await? else {
                 return Ok(None);
             };
             let holds_for = |time: Duration| {
@@ -172,7 +225,10 @@ impl SignIn {
                 return Ok(Some(Person::new(session.person, session.repo_ids, session.is_admin)));
             }
             if session.failed_lately {
-                let detail = "GitHub is not answering, so what you may see cannot be confirmed";
+                let detail = format!(
+                    "{} is not answering, so what you may see cannot be confirmed",
+                    self.forge().name()
+                );
                 return Err(Error::new(StatusCode::SERVICE_UNAVAILABLE, detail));
             }
             let Some(sealed) = sessions::claim(db, secret, CLAIM).await? else {
@@ -195,7 +251,10 @@ impl SignIn {
         sealed: Vec<u8>,
     ) -> sqlx::Result<Option<Person>> {
         let verdict = tokio::time::timeout(CHECK_TIMEOUT, self.judge_again(&db, &secret, &sealed));
-        match verdict.await.unwrap_or_else(|_| Err(anyhow!("GitHub is too slow").into())) {
+        match verdict
+            .await
+            .unwrap_or_else(|_| Err(anyhow!("{} is too slow", self.forge().name()).into()))
+        {
             Ok(Verdict::Welcome(clearance)) => {
                 sessions::confirm(&db, &secret, &clearance).await?;
                 let Clearance { person, repo_ids, is_admin, .. } = clearance;
@@ -222,7 +281,7 @@ impl SignIn {
         let tokens: Tokens = tokens.ok_or_else(|| anyhow!("a session is damaged"))?;
         match self.judge(db, &tokens).await {
             Err(Failure::Rejected(_)) => {
-                let tokens = self.github.refresh(&tokens).await?;
+                let tokens = self.exchange.refresh(&tokens).await?;
                 let sealed = seal(secret, &tokens)?;
                 sessions::reseal(db, secret, &sealed).await.map_err(anyhow::Error::from)?;
                 self.judge(db, &tokens).await

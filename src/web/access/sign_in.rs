@@ -1,4 +1,4 @@
-//! Signing in with GitHub, and out.
+//! Signing in with a forge, and out.
 
 use std::sync::Arc;
 
@@ -12,10 +12,10 @@ use subtle::ConstantTimeEq;
 use url::form_urlencoded;
 
 use super::cookies::{ATTEMPT, SESSION};
-use super::github::Failure;
+use super::oauth::Failure;
 use super::session::{SignIn, Verdict};
 use super::{Gate, Routes, Who};
-use crate::model::Query;
+use crate::model::{Forge, Query};
 use crate::store::access::{Secret, sessions, sign_in_used};
 use crate::web::pages::{Layout, render};
 use crate::web::{App, Error, NO_STORE, request_context};
@@ -24,13 +24,18 @@ use crate::web::{App, Error, NO_STORE, request_context};
 const LONGEST_NEXT: usize = 2000;
 
 pub(super) fn routes() -> Routes {
-    Routes::new()
+    // Each of these leads to the one forge that people sign in with.
+    let to_forge = |routes: Routes, forge| {
+        routes.route(Who::Visitors, &format!("/sign-in/{forge}"), get(leave))
+    };
+    Forge::ALL
+        .iter()
+        .fold(Routes::new(), to_forge)
         .route(
             Who::Visitors,
             "/sign-in",
-            get(async |visit: Visit| page(StatusCode::OK, None, &visit.next())),
+            get(async |visit: Visit| page(&visit, StatusCode::OK, None, &visit.next())),
         )
-        .route(Who::Visitors, "/sign-in/github", get(leave))
         .route(Who::Visitors, "/sign-in/callback", get(come_back))
         .route(Who::Visitors, "/sign-out", post(sign_out))
 }
@@ -87,18 +92,24 @@ pub(in crate::web) fn local_path(next: Option<String>) -> String {
 #[template(path = "access/sign_in.html")]
 struct SignInPage {
     layout: Layout,
+    forge: Forge,
     trouble: Option<String>,
     query: Query,
 }
 
-fn page(status: StatusCode, trouble: Option<String>, next: &str) -> Response {
+fn page(visit: &Visit, status: StatusCode, trouble: Option<String>, next: &str) -> Response {
     let query = Query::default().and_all("next", Some(next).filter(|next| *next != "/"));
-    let page = render(&SignInPage { layout: Layout::plain("Sign in"), trouble, query });
+    let page = render(&SignInPage {
+        layout: Layout::plain("Sign in"),
+        forge: visit.sign_in.forge(),
+        trouble,
+        query,
+    });
     page.map(|page| (status, NO_STORE, page)).into_response()
 }
 
 async fn leave(visit: Visit) -> Response {
-    let (url, state, verifier) = visit.sign_in.github.authorize(visit.callback.clone());
+    let (url, state, verifier) = visit.sign_in.exchange.authorize(visit.callback.clone());
     let attempt = form_urlencoded::Serializer::new(String::new())
         .append_pair("state", state.secret())
         .append_pair("verifier", verifier.secret())
@@ -110,7 +121,8 @@ async fn leave(visit: Visit) -> Response {
 async fn come_back(State(app): State<App>, visit: Visit) -> Result<Response, Error> {
     let attempt = ATTEMPT.read(&visit.gate, &visit.headers).unwrap_or_default();
     let next = local_path(field(&attempt, "next"));
-    let refuse = |status, trouble: String| Ok(page(status, Some(trouble), &next));
+    let forge = visit.sign_in.forge().name();
+    let refuse = |status, trouble: String| Ok(page(&visit, status, Some(trouble), &next));
 
     let states = field(&attempt, "state").zip(field(&visit.query, "state"));
     let is_ours =
@@ -123,14 +135,14 @@ async fn come_back(State(app): State<App>, visit: Visit) -> Result<Response, Err
     let Some(code) = field(&visit.query, "code") else {
         let trouble = match field(&visit.query, "error").as_deref() {
             Some("redirect_uri_mismatch") => {
-                format!("The app's callback URL on GitHub must be {}.", *visit.callback)
+                format!("The app's callback URL on {forge} must be {}.", *visit.callback)
             }
-            _ => "GitHub did not authorise the sign-in.".to_owned(),
+            _ => format!("{forge} did not authorise the sign-in."),
         };
         return refuse(StatusCode::FORBIDDEN, trouble);
     };
     let outcome = async {
-        let tokens = visit.sign_in.github.redeem(code, verifier, visit.callback.clone()).await?;
+        let tokens = visit.sign_in.exchange.redeem(code, verifier, visit.callback.clone()).await?;
         Ok((visit.sign_in.judge(&app.db, &tokens).await?, tokens))
     };
     let (clearance, tokens) = match outcome.await {
@@ -138,16 +150,15 @@ async fn come_back(State(app): State<App>, visit: Visit) -> Result<Response, Err
         Ok((Verdict::Stranger { login }, _)) => {
             tracing::info!(login, "refused a sign-in");
             let trouble = format!(
-                "The GitHub account {login} is not among those allowed here. Ask whoever runs \
-                 this dashboard, or switch accounts on GitHub."
+                "The {forge} account {login} is not among those allowed here. Ask whoever runs \
+                 this dashboard, or switch accounts on {forge}."
             );
             return refuse(StatusCode::FORBIDDEN, trouble);
         }
-        Ok((Verdict::NeedsSso { org }, _)) => {
+        Ok((Verdict::NeedsSso { org, page }, _)) => {
             let trouble = format!(
                 "The organisation {org} uses single sign-on, and you have no live session with it. \
-                 Open {}, and then sign in here again.",
-                visit.sign_in.github.sso_page(&org)
+                 Open {page}, and then sign in here again."
             );
             return refuse(StatusCode::FORBIDDEN, trouble);
         }

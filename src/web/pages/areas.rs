@@ -10,7 +10,7 @@ use crate::charts::catalog::AREAS;
 use crate::model::{Measure, Query};
 use crate::reports::areas::{AbsentOwner, Area};
 use crate::reports::{self, Resolved, Summary};
-use crate::sources::github::Gap;
+use crate::sources::forge::Gap;
 use crate::web::request_context::RequestContext;
 use crate::words;
 
@@ -72,7 +72,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         answer: answer(report.areas.len() as i64, lone.len() as i64),
         layout: Layout::new(&request, &view, "Areas")
             .previewing(&chart)
-            .noting(notices::hidden_from_sync(&report.hidden_in, Gap::Contents)),
+            .noting(notices::hidden_from_sync(&view, &report.hidden_in, Gap::Contents)),
         chart,
         more_lone: lone.len().saturating_sub(MOST_CALLED_OUT),
         lone: lone.into_iter().take(MOST_CALLED_OUT).collect(),

@@ -12,7 +12,7 @@ use crate::charts::catalog::CHECKS;
 use crate::model::Clock;
 use crate::reports::checks::{CheckRow, Checks};
 use crate::reports::compare::MetricInfo;
-use crate::sources::github::Gap;
+use crate::sources::forge::Gap;
 use crate::web::request_context::RequestContext;
 use crate::{reports, words};
 
@@ -70,7 +70,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         answer: answer(&report),
         layout: Layout::new(&request, &view, "Checks and merge queue")
             .previewing(&figures[0])
-            .noting(notices::hidden_from_sync(&report.hidden_in, Gap::Checks)),
+            .noting(notices::hidden_from_sync(&view, &report.hidden_in, Gap::Checks)),
         stats: report.metrics.iter().filter_map(|metric| stat(&report, metric)).collect(),
         figures,
         flaky: Table::new("Flaky checks", flaky_heads, flaky)

@@ -6,8 +6,8 @@ use super::parts::Linked;
 use crate::charts::Link;
 use crate::model::{Excluded, Query, dimensions};
 use crate::query::{Reader, Unmatched};
-use crate::reports::{Bucket, Context};
-use crate::sources::github::Gap;
+use crate::reports::{Bucket, Context, View};
+use crate::sources::forge::Gap;
 use crate::web::request_context::RequestContext;
 use crate::words;
 
@@ -114,13 +114,13 @@ fn no_data(request: &RequestContext, context: &Context) -> Option<Notice> {
 }
 
 /// Says which permission would bring what these repositories hide from sync.
-pub(super) fn hidden_from_sync(repos: &[String], gap: Gap) -> Option<Notice> {
+pub(super) fn hidden_from_sync(view: &View, repos: &[String], gap: Gap) -> Option<Notice> {
     let place = match repos {
         [] => return None,
         [only] => only.clone(),
         _ => words::plural(repos.len() as i64, "repository"),
     };
-    Some(Notice::new(format!("In {place}, {}", gap.explain(1))))
+    Some(Notice::new(format!("In {place}, {}", gap.explain(view.forge_of(&repos[0]), 1))))
 }
 
 fn excluded(Context { filter, data }: &Context) -> Option<Notice> {

@@ -51,7 +51,7 @@ pub(super) async fn take(
     let entry = (action == "save").then(|| section.read(&fields)).transpose().and_then(|entry| {
         edit.secrets = entry
             .as_ref()
-            .map(|entry| secret_changes(section, entry, &fields, &request.app.github.secrets))
+            .map(|entry| secret_changes(section, entry, &fields, &request.app.forges.secrets))
             .transpose()?
             .unwrap_or_default();
         Ok(entry)

@@ -130,10 +130,10 @@ impl<'a> Edit<'a> {
             };
         let mut change = None;
         if !self.secrets.is_empty() {
-            if let Err(error) = app.github.secrets.key_or_new() {
+            if let Err(error) = app.forges.secrets.key_or_new() {
                 return Ok(Err(Refusal::conflict(one_line(&error))));
             }
-            app.github.secrets.store(&mut transaction, &self.secrets).await?;
+            app.forges.secrets.store(&mut transaction, &self.secrets).await?;
             let names = json!(Vec::from_iter(self.secrets.iter().map(|it| &it.0)));
             change = Some(settings::record(&mut transaction, author, SECRETS, Some(&names)).await?);
         }
@@ -156,7 +156,7 @@ impl<'a> Edit<'a> {
             change = change.or(self.change_past(&mut transaction, author, &layers).await?);
         }
         transaction.commit().await?;
-        app.github.secrets.refresh(&app.db).await?;
+        app.forges.secrets.refresh(&app.db).await?;
         Ok(Ok(Saved { change, is_applied: apply_soon(&app.db).await }))
     }
 
@@ -240,7 +240,7 @@ impl<'a> Edit<'a> {
             Ok(()) => {}
         }
         let (secrets, has_url) =
-            (&request.app.github.secrets, request.app.options.public_url.is_some());
+            (&request.app.forges.secrets, request.app.options.public_url.is_some());
         let trouble = |settings, secrets| {
             messages::check(settings, secrets, has_url).err().map(|error| one_line(&error))
         };

@@ -193,7 +193,7 @@ pub(super) async fn answer(
         doubts: doubts(&settings, Some(&request.app.snapshots), is_shown).await?,
         layers: &layers,
         settings: &settings,
-        secrets: &request.app.github.secrets,
+        secrets: &request.app.forges.secrets,
         boards: boards.collect(),
     };
     let sections = page

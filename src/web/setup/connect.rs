@@ -1,269 +1,221 @@
-//! Connecting GitHub: by a token, or by an App that is made from a manifest.
+//! Connecting a forge by a token, and giving it sign-in and webhooks by hand.
 
-use askama::Template;
-use axum::http::HeaderMap;
+use anyhow::{Context, Result, ensure};
 use axum::response::{IntoResponse, Redirect, Response};
-use serde_json::{Value, json};
-use subtle::ConstantTimeEq;
 
+use super::github_app::INSTALL_URL;
 use super::{Remark, Step, Visit};
 use crate::base::errors::one_line;
 use crate::base::http::is_loopback_host;
 use crate::doctor::{self, Findings};
-use crate::model::{Params, Query};
-use crate::secrets::{API_URL, Endpoint, SIGN_IN_CREDENTIALS, SYNC_CREDENTIALS, SecretChange};
+use crate::model::{Forge, all_of};
+use crate::secrets::{Endpoint, SecretChange, Variables};
 use crate::settings::Source;
-use crate::sources::github::{Connection, Credentials, NewApp};
-use crate::store::access::Secret;
-use crate::web::access::{NEEDS_HTTPS, STORED_ADMIN, STORED_ORG, cookies, policy_posting_to};
+use crate::sources::forges::{Forges, check_organisation};
+use crate::web::Error;
+use crate::web::access::NEEDS_HTTPS;
 use crate::web::fields::Fields;
-use crate::web::pages::{Layout, render};
-use crate::web::{Error, NO_STORE};
-
-/// Where the App that the set-up made is installed.
-pub(super) const INSTALL_URL: &str = "GITHUB_APP_INSTALL_URL";
-const WEBHOOK_SECRET: &str = "GITHUB_WEBHOOK_SECRET";
-const PERMISSIONS: [&str; 7] =
-    ["metadata", "pull_requests", "issues", "contents", "checks", "statuses", "members"];
-const EVENTS: [&str; 10] = [
-    "pull_request",
-    "pull_request_review",
-    "pull_request_review_comment",
-    "pull_request_review_thread",
-    "issue_comment",
-    "issues",
-    "milestone",
-    "repository",
-    "check_run",
-    "status",
-];
 
 impl Visit {
-    /// The GitHub that was typed, unless the environment has settled it.
-    fn endpoint(&self, typed: &str) -> anyhow::Result<Endpoint> {
-        let github = &self.request.app.github;
-        let present = github.endpoint()?;
+    /// The address that was typed, unless the environment has settled it.
+    pub(super) fn endpoint(&self, forge: Forge, typed: &str) -> Result<Endpoint> {
+        let (forges, name) = (&self.request.app.forges, forge.name());
+        let present = forges.get(forge).endpoint()?;
         if typed.is_empty() {
-            return Ok(present);
+            return present.with_context(|| format!("Enter the address of your {name}"));
         }
         let address =
             if typed.contains("://") { typed.to_owned() } else { format!("https://{typed}") };
-        let endpoint = Endpoint::parse(&address).map_err(|_| {
-            anyhow::anyhow!("The address must look like https://github.example.com")
-        })?;
-        let is_fixed = github.secrets.environment_has_any(
-            &[&[API_URL][..], &SYNC_CREDENTIALS, &SIGN_IN_CREDENTIALS].concat(),
+        let endpoint = Endpoint::parse(forge, &address).ok();
+        let endpoint = endpoint
+            .with_context(|| format!("The address must look like https://{forge}.example.com"))?;
+        if Some(&endpoint) == present.as_ref() {
+            return Ok(endpoint);
+        }
+        let present = present.map(|present| present.host);
+        ensure!(
+            !forges.secrets.has_fixed_address(forge),
+            present.map_or_else(
+                || format!(
+                    "The environment has credentials for {name}, so it must have {} too",
+                    Variables::of(forge).url
+                ),
+                |host| format!("The environment has chosen {host} as this server's {name}"),
+            )
         );
-        anyhow::ensure!(
-            endpoint == present || !is_fixed,
-            "The environment has chosen {} as this server's GitHub",
-            present.host
-        );
-        anyhow::ensure!(
-            endpoint == present || self.gate.sign_in().is_none(),
-            "People sign in through {}, so the server cannot move to another GitHub",
-            present.host
+        if let Some(sign_in) = self.gate.sign_in().filter(|sign_in| sign_in.forge() == forge) {
+            anyhow::bail!(
+                "People sign in through {}, so the server cannot move to another {name}",
+                sign_in.host()
+            );
+        }
+        let other = forges
+            .at_host(&endpoint.host)
+            .filter(|other| *other != forge && forges.get(*other).is_set_up());
+        ensure!(
+            other.is_none_or(|other| forges.get(other).host().as_ref() != Some(&endpoint.host)),
+            "{} is connected as another kind of forge",
+            endpoint.host
         );
         Ok(endpoint)
     }
 
-    /// Replaces the stored credentials for sync. On another GitHub, the others go too.
-    fn replacing(
+    /// Replaces the stored credentials for sync. At another address, the others go too.
+    pub(super) fn replacing(
         &self,
         endpoint: &Endpoint,
         new: Vec<(&str, Option<String>)>,
     ) -> Vec<SecretChange> {
-        let has_moved = self.request.app.github.endpoint().ok().as_ref() != Some(endpoint);
-        let others = SIGN_IN_CREDENTIALS
-            .into_iter()
-            .chain([WEBHOOK_SECRET, STORED_ORG, STORED_ADMIN])
-            .filter(|_| has_moved);
-        let removed = SYNC_CREDENTIALS
-            .into_iter()
-            .chain([INSTALL_URL])
-            .chain(others)
-            .map(|name| (name, None));
-        let all = removed.chain([(API_URL, Some(endpoint.rest.clone()))]).chain(new);
-        all.map(|(name, value)| (name.to_owned(), value)).collect()
+        let (names, connection) =
+            (Variables::of(endpoint.forge), self.request.app.forges.get(endpoint.forge));
+        let has_moved = connection.endpoint().ok().flatten().as_ref() != Some(endpoint);
+        let others = names.sign_in.into_iter().chain([
+            names.webhook_secret,
+            names.organisation,
+            names.admin,
+        ]);
+        let of_app = Some(INSTALL_URL).filter(|name| name.starts_with(names.prefix));
+        let removed = names.sync.iter().copied().chain(of_app).chain(others.filter(|_| has_moved));
+        let all =
+            removed.map(|name| (name, None)).chain([(names.url, Some(endpoint.rest.clone()))]);
+        all.chain(new).map(|(name, value)| (name.to_owned(), value)).collect()
     }
-}
 
-/// Without a token, the one that `gh` has for that address is used. Nothing is stored unless
-/// GitHub accepts it.
-pub(super) async fn with_token(visit: Visit, fields: Fields) -> Result<Response, Error> {
-    let app = &visit.request.app;
-    let tried = async {
-        anyhow::ensure!(
-            !app.github.secrets.environment_has_any(&SYNC_CREDENTIALS),
-            "The environment has credentials, and they come first"
-        );
-        let token = Some(fields.get("token").to_owned()).filter(|token| !token.is_empty());
-        anyhow::ensure!(
-            token.iter().all(|it| it.bytes().all(|byte| byte.is_ascii_graphic())),
-            "That is not a token: it has spaces or other characters that no token has"
-        );
-        let changes =
-            visit.replacing(&visit.endpoint(fields.get("address"))?, vec![("GITHUB_TOKEN", token)]);
-        let (trial, mut findings) =
-            (Connection::new(app.github.secrets.trying(&changes)), Findings::default());
-        anyhow::ensure!(trial.client().await?.is_some(), "Paste a token");
-        doctor::github::check(&trial, &[], &mut findings).await;
-        findings.failures().next().map_or(Ok(()), |failure| {
-            Err(anyhow::anyhow!("{}", failure.text.replace(" at /setup", "")))
-        })?;
-        app.github.secrets.store_now(&app.db, &changes).await
-    };
-    match Box::pin(tried).await {
-        Ok(()) => Ok(Redirect::to("/setup").into_response()),
-        Err(error) => visit.answer(Remark::failure(Step::Token, one_line(&error), fields)).await,
+    /// Removes the stored sign-in of every other forge.
+    pub(super) fn other_sign_ins(
+        forge: Forge,
+    ) -> impl Iterator<Item = (&'static str, Option<String>)> {
+        let others = Forge::ALL.iter().filter(move |other| **other != forge);
+        others.flat_map(|other| Variables::of(*other).sign_in).map(|name| (name, None))
     }
-}
 
-#[derive(Template)]
-#[template(path = "setup/app.html")]
-struct AppPage {
-    layout: Layout,
-    action: String,
-    manifest: Value,
-    /// What the new App would take over. The page then waits for a click.
-    replaces_app: bool,
-    keeps_sign_in: bool,
-    replaces_sign_in: bool,
-}
-
-/// GitHub takes the manifest only as a form that the browser posts.
-pub(super) async fn leave_for_app(visit: Visit, fields: Fields) -> Result<Response, Error> {
-    let (origin, org) = (&visit.request.origin, fields.get("organisation").trim_start_matches('@'));
-    let is_local = origin.split("://").nth(1).is_some_and(is_loopback_host);
-    let prepared = visit.endpoint(fields.get("address")).and_then(|endpoint| {
-        anyhow::ensure!(
-            is_local || origin.starts_with("https:"),
+    pub(super) fn check_https(&self) -> Result<()> {
+        let origin = &self.request.origin;
+        ensure!(
+            self.is_local() || origin.starts_with("https:"),
             "This server is reached as {origin}, but {NEEDS_HTTPS}"
         );
-        anyhow::ensure!(
-            org.is_empty() || format!("{org}/*").parse::<Source>().is_ok(),
-            "{org:?} is not an organisation's login"
-        );
-        // A key that cannot be made must stop the set-up before GitHub has made the App.
-        visit.request.app.github.secrets.key_or_new()?;
-        Ok((endpoint.web()?, endpoint))
-    });
-    let (web, endpoint) = match prepared {
-        Ok(prepared) => prepared,
-        Err(error) => {
-            return visit.answer(Remark::failure(Step::App, one_line(&error), fields)).await;
-        }
-    };
-    let state = Secret::new()?;
-    let mut manifest = json!({
-        "name": format!("Turnaround {}", &state.id()[..6]),
-        "url": origin,
-        "redirect_url": format!("{origin}/setup/app"),
-        "callback_urls": [format!("{origin}/sign-in/callback")],
-        "setup_url": format!("{origin}/setup/installed"),
-        // A private App can be installed only on its owner.
-        "public": !fields.get("several").is_empty(),
-        "default_permissions": Value::from_iter(PERMISSIONS.map(|name| (name, "read"))),
-    });
-    // GitHub cannot reach a laptop.
-    let has_webhook = !is_local && fields.get("no_webhook").is_empty();
-    if has_webhook {
-        manifest["hook_attributes"] = json!({"url": format!("{origin}/webhooks/github")});
-        manifest["default_events"] = json!(EVENTS);
+        Ok(())
     }
-    let owner = if org.is_empty() { String::new() } else { format!("organizations/{org}/") };
-    let action = format!("{web}{owner}settings/apps/new?state={}", state.reveal());
-    let secrets = &visit.request.app.github.secrets;
-    let has_stored_sign_in =
-        visit.gate.sign_in().is_some() && !secrets.environment_has_any(&SIGN_IN_CREDENTIALS);
-    // Whoever came with the code cannot sign in, and is here to mend that.
-    let keeps_sign_in = has_stored_sign_in
-        && !visit.request.viewer.has_only_setup
-        && fields.get("move_sign_in").is_empty();
-    let replaces_sign_in = has_stored_sign_in && !keeps_sign_in;
-    let replaces_app = secrets.get(INSTALL_URL).is_some();
-    let attempt = Query::default()
-        .and("state", state.reveal())
-        .and("address", &endpoint.rest)
-        .and("webhook", has_webhook)
-        .and("keep_sign_in", keeps_sign_in)
-        .to_string();
-    let headers = [
-        cookies::NEW_APP.set(&visit.gate, &attempt[1..]),
-        policy_posting_to(&web.origin().ascii_serialization()),
-    ];
-    let layout = Layout { is_bare: true, ..Layout::plain("Create the App") };
-    Ok((
-        NO_STORE,
-        headers,
-        render(&AppPage {
-            layout,
-            action,
-            manifest,
-            replaces_app,
-            keeps_sign_in,
-            replaces_sign_in,
-        })?,
-    )
-        .into_response())
+
+    pub(super) fn is_local(&self) -> bool {
+        self.request.origin.split("://").nth(1).is_some_and(is_loopback_host)
+    }
+
+    /// A mistake in a sign-in that replaced a working one would lock everyone out. Whoever came with
+    /// the code cannot sign in, and is here to mend that.
+    pub(super) fn may_set_sign_in(&self) -> bool {
+        self.request.app.forges.secrets.given_sign_ins() == 0
+            && (self.gate.sign_in().is_none() || self.request.viewer.has_only_setup)
+    }
+
+    async fn conclude(
+        &self,
+        step: Step,
+        fields: Fields,
+        outcome: Result<()>,
+    ) -> Result<Response, Error> {
+        match outcome {
+            Ok(()) => Ok(Redirect::to("/setup").into_response()),
+            Err(error) => self.answer(Remark::failure(step, one_line(&error), fields)).await,
+        }
+    }
 }
 
-pub(super) async fn come_back_with_app(
-    mut visit: Visit,
-    headers: HeaderMap,
-) -> Result<Response, Error> {
-    let mut attempt =
-        Params::parse(&cookies::NEW_APP.read(&visit.gate, &headers).unwrap_or_default())?;
-    let (ours, address) = (attempt.one::<String>("state")?, attempt.one::<String>("address")?);
-    let has_webhook = attempt.flag("webhook")? != Some(false);
-    let keeps_sign_in = attempt.flag("keep_sign_in")? == Some(true);
-    let (theirs, code) =
-        (visit.request.params.one::<String>("state")?, visit.request.params.one::<String>("code")?);
-    visit.request.params = Params::default();
-    let app = &visit.request.app;
-    let stored = async {
-        let is_ours = ours
-            .zip(theirs)
-            .is_some_and(|(ours, theirs)| ours.as_bytes().ct_eq(theirs.as_bytes()).into());
-        anyhow::ensure!(
-            is_ours,
-            "That App was asked for in another browser, or over an hour ago. Delete it on GitHub, and create another"
-        );
-        let code = code.ok_or_else(|| anyhow::anyhow!("GitHub did not create the App"))?;
-        let endpoint = visit.endpoint(&address.unwrap_or_default())?;
-        let NewApp { id, html_url, pem, client_id, client_secret, webhook_secret, owner } =
-            NewApp::redeem(&endpoint, &code).await?;
-        let install = endpoint
-            .web()?
-            .join(&format!("{}/installations/new", url::Url::parse(&html_url)?.path()))?
-            .to_string();
-        let is_organisation = owner.kind == "Organization";
-        let mut new = vec![
-            ("GITHUB_APP_ID", Some(id.to_string())),
-            ("GITHUB_APP_PRIVATE_KEY", Some(pem)),
-            (INSTALL_URL, Some(install.clone())),
-        ];
-        // Without a webhook of its own, it leaves the secret to one that was added before.
-        new.extend(has_webhook.then_some((WEBHOOK_SECRET, webhook_secret)));
-        if !keeps_sign_in {
-            new.extend([
-                ("GITHUB_CLIENT_ID", Some(client_id)),
-                ("GITHUB_CLIENT_SECRET", Some(client_secret)),
-                (STORED_ORG, is_organisation.then_some(owner.login)),
-                (STORED_ADMIN, (!is_organisation).then(|| format!("id:{}", owner.id))),
-            ]);
-        }
-        let changes = visit.replacing(&endpoint, new);
-        Credentials::from_secrets(&app.github.secrets.trying(&changes))?;
-        app.github.secrets.store_now(&app.db, &changes).await.map(|()| install)
-    };
-    match Box::pin(stored).await {
-        Ok(install) => {
-            Ok((NO_STORE, [cookies::NEW_APP.clear(&visit.gate)], Redirect::to(&install))
-                .into_response())
-        }
-        Err(error) => {
-            visit.answer(Remark::failure(Step::App, one_line(&error), Fields::default())).await
-        }
+fn forge_in(fields: &Fields) -> Result<Forge> {
+    match fields.get("forge") {
+        "" => Ok(Forge::default()),
+        name => name.parse().map_err(|cause| anyhow::anyhow!("The forge is unknown: {cause}")),
     }
+}
+
+fn secret_in(fields: &Fields, name: &str) -> Result<Option<String>> {
+    let secret = fields.get(name);
+    ensure!(
+        secret.bytes().all(|byte| byte.is_ascii_graphic()),
+        "That is not a {name}: it has spaces or other characters that no {name} has"
+    );
+    Ok(Some(secret.to_owned()).filter(|secret| !secret.is_empty()))
+}
+
+/// Without a token, one that the forge's own tool has for that address is used. Nothing is stored
+/// unless the forge accepts it.
+pub(super) async fn with_token(visit: Visit, fields: Fields) -> Result<Response, Error> {
+    let (db, secrets) = (&visit.request.app.db, &visit.request.app.forges.secrets);
+    let tried = async {
+        let (forge, token) = (forge_in(&fields)?, secret_in(&fields, "token")?);
+        let names = Variables::of(forge);
+        ensure!(
+            !secrets.environment_has_any(names.sync),
+            "The environment has credentials, and they come first"
+        );
+        let changes = visit.replacing(
+            &visit.endpoint(forge, fields.get("address"))?,
+            vec![(names.token(), token)],
+        );
+        let (trial, mut findings) = (Forges::new(secrets.trying(&changes)), Findings::default());
+        ensure!(trial.get(forge).client().await?.is_some(), "Paste a token");
+        doctor::forges::check_one(trial.get(forge), &[], &mut findings).await;
+        if let Some(failure) = findings.failures().next() {
+            anyhow::bail!(
+                "{}",
+                failure.text.replace(" at /setup", "").replace(names.url, "the address")
+            );
+        }
+        secrets.store_now(db, &changes).await
+    };
+    let outcome = Box::pin(tried).await;
+    let step = if fields.get("forge").is_empty() { Step::Token } else { Step::OtherForge };
+    visit.conclude(step, fields, outcome).await
+}
+
+/// Stores the application that an admin has made on a forge for sign-in.
+pub(super) async fn with_sign_in(visit: Visit, fields: Fields) -> Result<Response, Error> {
+    let (db, forges) = (&visit.request.app.db, &visit.request.app.forges);
+    let tried = async {
+        let (forge, org) = (forge_in(&fields)?, fields.get("organisation").trim_start_matches('@'));
+        ensure!(
+            visit.may_set_sign_in(),
+            "People already sign in. To change how, use variables, or start the server with --setup"
+        );
+        visit.check_https()?;
+        visit.endpoint(forge, "")?;
+        let credentials = secret_in(&fields, "id")?.zip(secret_in(&fields, "secret")?);
+        let (id, secret) = credentials.context("Paste the application's id and its secret")?;
+        ensure!(
+            !org.contains(':') && all_of(org).parse::<Source>().is_ok(),
+            "Name those whose members may sign in"
+        );
+        check_organisation(forge, org)?;
+        let Variables { sign_in: [id_name, secret_name], organisation, .. } = *Variables::of(forge);
+        let new = [
+            (id_name, Some(id)),
+            (secret_name, Some(secret)),
+            (organisation, Some(org.to_owned())),
+        ];
+        let changes =
+            Visit::other_sign_ins(forge).chain(new).map(|(name, value)| (name.to_owned(), value));
+        forges.secrets.store_now(db, &Vec::from_iter(changes)).await
+    };
+    let outcome = Box::pin(tried).await;
+    visit.conclude(Step::SignIn, fields, outcome).await
+}
+
+pub(super) async fn with_webhook(visit: Visit, fields: Fields) -> Result<Response, Error> {
+    let (db, secrets) = (&visit.request.app.db, &visit.request.app.forges.secrets);
+    let tried = async {
+        let name = Variables::of(forge_in(&fields)?).webhook_secret;
+        ensure!(
+            secrets.in_environment(name).is_none(),
+            "The environment has {name}, and that comes first"
+        );
+        let secret = secret_in(&fields, "secret")?
+            .filter(|secret| secret.len() >= doctor::server::SHORTEST_SECRET);
+        let secret = secret.context(
+            "Choose a secret of 16 characters or more, such as `openssl rand -hex 32` makes",
+        )?;
+        secrets.store_now(db, &[(name.to_owned(), Some(secret))]).await
+    };
+    let outcome = Box::pin(tried).await;
+    visit.conclude(Step::Webhook, fields, outcome).await
 }

@@ -1,10 +1,13 @@
-//! The first run in the browser: connect GitHub and choose repositories, load files, or look at the
+//! The first run in the browser: connect a forge and choose repositories, load files, or look at the
 //! sample. The page is worked out from what is stored, so it can be left and resumed at any step.
 
 mod connect;
 mod files;
+mod github_app;
+mod picker;
 mod sample;
 
+use std::borrow::Borrow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +21,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{any, get, post};
 use serde_json::json;
 
+use self::picker::Picker;
 pub(crate) use self::sample::Sample;
 use super::access::{Gate, Routes, Viewer, Who, wants_page};
 use super::fields::Fields;
@@ -25,12 +29,14 @@ use super::pages::{Layout, render};
 use super::request_context::RequestContext;
 use super::{App, Error, NO_STORE, settings};
 use crate::doctor::{self, Finding, Findings, Level};
-use crate::model::{Filter, Range, all_of, metrics, owner_of};
+use crate::model::{Filter, Forge, Range, metrics};
 use crate::reports::compare;
-use crate::secrets::{API_URL, SIGN_IN_CREDENTIALS, SYNC_CREDENTIALS};
+use crate::secrets::{Endpoint, Variables};
 use crate::settings::Source;
-use crate::sources::github::{Client, Readable};
+use crate::sources::forge::ByHand;
+use crate::sources::forges::connector;
 use crate::sync::status::{RepoStatus, SyncState, status};
+use crate::sync::{Plan, normalise};
 use crate::{store, words};
 
 /// Checking a repository takes several requests, so only the first few are checked.
@@ -43,10 +49,12 @@ pub(super) fn routes() -> Routes {
     Routes::new()
         .route(Who::Installers, "/setup", get(page))
         .route(Who::Installers, "/setup/token", post(connect::with_token))
+        .route(Who::Installers, "/setup/sign-in", post(connect::with_sign_in))
+        .route(Who::Installers, "/setup/webhook", post(connect::with_webhook))
         .route(
             Who::Installers,
             "/setup/app",
-            post(connect::leave_for_app).get(connect::come_back_with_app),
+            post(github_app::leave_for_app).get(github_app::come_back_with_app),
         )
         .route(Who::Installers, "/setup/installed", get(async || Redirect::to("/setup")))
         .route(Who::Installers, "/setup/repositories", post(choose_repositories))
@@ -117,6 +125,9 @@ enum Step {
     #[default]
     Token,
     App,
+    OtherForge,
+    SignIn,
+    Webhook,
     Repositories,
     Files,
 }
@@ -142,16 +153,20 @@ impl Remark {
 struct SetupPage {
     layout: Layout,
     remark: Remark,
-    /// The host, and where the credentials came from.
-    connection: Option<(String, &'static str)>,
-    /// What the environment has settled, which the page cannot change.
+    connected: Vec<Connected>,
+    /// The forges that take an address and a token here.
+    others: Vec<(Forge, &'static ByHand)>,
+    /// The address at which people and forges reach this server.
+    origin: String,
+    may_set_sign_in: bool,
+    /// What the environment has settled for GitHub, which the page cannot change.
     has_fixed_credentials: bool,
     has_fixed_address: bool,
     has_fixed_sign_in: bool,
     has_unreadable_secrets: bool,
     /// Nothing but this page opens until sign-in is set up.
     is_closed: bool,
-    has_sign_in: bool,
+    sign_in: Option<Forge>,
     install_url: Option<String>,
     chosen: Vec<String>,
     /// The settings file that lists them, if one does.
@@ -159,16 +174,17 @@ struct SetupPage {
     picker: Option<Picker>,
     progress: Vec<RepoStatus>,
     figures: Option<String>,
-    /// `None` until they are asked for, since they take requests to GitHub.
+    /// `None` until they are asked for, since they take requests to the forges.
     findings: Option<Vec<(Step, Finding)>>,
     offers_sample: bool,
 }
 
-struct Picker {
-    /// Each name or `owner/*`, with what to say of it.
-    offers: Vec<(String, &'static str)>,
-    trouble: Option<String>,
-    version: String,
+struct Connected {
+    endpoint: Endpoint,
+    /// Where the credentials came from.
+    origin: &'static str,
+    by_hand: Option<&'static ByHand>,
+    has_webhook: bool,
 }
 
 impl SetupPage {
@@ -176,8 +192,17 @@ impl SetupPage {
         Some(&self.remark).filter(|it| it.step == *step && !it.text.is_empty())
     }
 
+    /// What was typed into the form of this step, and of no other that has such a field.
+    fn typed(&self, step: impl Borrow<Step>, name: &str) -> &str {
+        if self.remark.step == *step.borrow() { self.remark.typed.get(name) } else { "" }
+    }
+
     fn found(&self, step: &Step) -> Vec<&Finding> {
         self.findings.iter().flatten().filter(|it| it.0 == *step).map(|it| &it.1).collect()
+    }
+
+    fn has_forge_by_hand(&self) -> bool {
+        self.connected.iter().any(|one| one.by_hand.is_some())
     }
 
     fn is_chosen(&self, name: &str) -> bool {
@@ -201,7 +226,7 @@ async fn page(mut visit: Visit) -> Result<Response, Error> {
     visit.request.params.finish()?;
     let mut page = visit.page(Remark::default(), wants_picker? == Some(true)).await?;
     if wants_checks? == Some(true) {
-        page.findings = Some(visit.check(&page.chosen).await);
+        page.findings = Some(visit.check(&page.chosen).await?);
     }
     Ok((NO_STORE, render(&page)?).into_response())
 }
@@ -214,24 +239,39 @@ impl Visit {
     }
 
     async fn page(&self, remark: Remark, wants_picker: bool) -> Result<SetupPage, Error> {
-        let App { db, github, sample, .. } = &self.request.app;
-        let (secrets, client, layers) =
-            (&github.secrets, github.client().await?, store::settings::layers(db.primary()).await?);
+        let App { db, forges, sample, .. } = &self.request.app;
+        let (secrets, layers) = (&forges.secrets, store::settings::layers(db.primary()).await?);
+        let mut clients = Vec::new();
+        for connection in forges.all.iter() {
+            // The log and `/status` tell of a mistake in a forge's variables.
+            clients.extend(connection.client().await.ok().flatten());
+        }
+        let by_hand = |forge: Forge| connector(forge).manual().by_hand.as_ref();
+        let connected = Vec::from_iter(clients.iter().map(|client| Connected {
+            endpoint: client.endpoint().clone(),
+            origin: client.origin(),
+            by_hand: by_hand(client.endpoint().forge),
+            has_webhook: forges.get(client.endpoint().forge).webhook_secret().is_some(),
+        }));
+        let is_open = |forge: &&Forge| !secrets.environment_has_any(Variables::of(**forge).sync);
+        let others =
+            Forge::ALL.iter().filter(is_open).filter_map(|forge| Some((*forge, by_hand(*forge)?)));
+        let others = Vec::from_iter(others);
         let chosen = layers.merged().map_err(anyhow::Error::from)?.repositories;
         let chosen_in = layers.file.contains_key("repositories").then(|| layers.source.clone());
-        let mut progress = status(db, |_| true).await?.repositories;
+        let mut progress = status(db, forges, |_| true).await?.repositories;
         progress.sort_by_key(|repo| {
             (repo.state != SyncState::Failing, repo.state == SyncState::Current)
         });
         progress.truncate(MOST_SHOWN);
-        let picker = match client
-            .as_ref()
-            .filter(|_| chosen_in.is_none() && (wants_picker || chosen.is_empty()))
+        let picker = match !clients.is_empty()
+            && chosen_in.is_none()
+            && (wants_picker || chosen.is_empty())
         {
-            Some(client) => Some(
-                Picker::read(client, &chosen, settings::version(&layers, "repositories")).await,
+            true => Some(
+                Picker::read(&clients, &chosen, settings::version(&layers, "repositories")).await,
             ),
-            None => None,
+            false => None,
         };
         Ok(SetupPage {
             layout: Layout {
@@ -239,16 +279,17 @@ impl Visit {
                 ..Layout::of_viewer(&self.request, "Set up")
             },
             remark,
-            connection: client.map(|client| (client.endpoint().host.clone(), client.origin())),
-            has_fixed_credentials: secrets.environment_has_any(&SYNC_CREDENTIALS),
-            has_fixed_address: secrets.environment_has_any(
-                &[&[API_URL][..], &SYNC_CREDENTIALS, &SIGN_IN_CREDENTIALS].concat(),
-            ),
-            has_fixed_sign_in: secrets.environment_has_any(&SIGN_IN_CREDENTIALS),
+            connected,
+            others,
+            origin: self.request.origin.clone(),
+            may_set_sign_in: self.may_set_sign_in(),
+            has_fixed_credentials: secrets.environment_has_any(Variables::of(Forge::GitHub).sync),
+            has_fixed_address: secrets.has_fixed_address(Forge::GitHub),
+            has_fixed_sign_in: secrets.given_sign_ins() > 0,
             has_unreadable_secrets: secrets.unreadable() > 0,
             is_closed: self.gate.is_closed(),
-            has_sign_in: self.gate.sign_in().is_some(),
-            install_url: secrets.get(connect::INSTALL_URL),
+            sign_in: self.gate.sign_in().map(|sign_in| sign_in.forge()),
+            install_url: secrets.get(github_app::INSTALL_URL),
             chosen,
             chosen_in,
             picker,
@@ -288,65 +329,33 @@ impl Visit {
         }))
     }
 
-    async fn check(&self, chosen: &[String]) -> Vec<(Step, Finding)> {
-        let (app, mut of_github, mut of_server) =
+    async fn check(&self, chosen: &[String]) -> Result<Vec<(Step, Finding)>, Error> {
+        let (app, mut of_forges, mut of_server) =
             (&self.request.app, Findings::default(), Findings::default());
+        let mut plan = Plan::of(Some(&app.db), &app.forges, &normalise(chosen)?).await?;
+        plan.by_host.values_mut().for_each(|paths| paths.truncate(MOST_CHECKED));
         let checks = async {
-            let github = doctor::github::check(
-                &app.github,
-                &chosen[..chosen.len().min(MOST_CHECKED)],
-                &mut of_github,
-            );
             tokio::join!(
-                github,
-                doctor::server::check(
-                    app.options.public_url.as_ref(),
-                    &app.github.secrets,
-                    &mut of_server
-                )
+                doctor::forges::check(&app.forges, &plan, &mut of_forges),
+                doctor::server::check(app.options.public_url.as_ref(), &app.forges, &mut of_server)
             )
         };
         if tokio::time::timeout(PATIENCE, Box::pin(checks)).await.is_err() {
-            of_github.warn(doctor::github::TOKEN, "GitHub is slow, so not everything was checked");
+            of_forges.warn(doctor::forges::TOKEN, "A forge is slow, so not everything was checked");
         }
         let step = |finding: Finding| match &*finding.subject {
-            doctor::github::PERMISSIONS => None,
-            doctor::github::TOKEN | doctor::github::RATE_LIMIT => Some((Step::Token, finding)),
+            doctor::forges::PERMISSIONS => None,
+            doctor::forges::TOKEN | doctor::forges::RATE_LIMIT => Some((Step::Token, finding)),
             _ => Some((Step::Repositories, finding)),
         };
         // On a laptop, having no public address is no news.
         let of_server = of_server.all.into_iter().filter(|_| app.options.public_url.is_some());
-        of_github
+        Ok(of_forges
             .all
             .into_iter()
             .filter_map(step)
             .chain(of_server.map(|it| (Step::App, it)))
-            .collect()
-    }
-}
-
-impl Picker {
-    async fn read(client: &Client, chosen: &[String], version: String) -> Self {
-        let listed = tokio::time::timeout(PATIENCE, client.readable_repositories()).await;
-        let (repos, trouble) = match listed.unwrap_or(Err(crate::sources::github::Error::TimedOut))
-        {
-            Ok(repos) => (repos, None),
-            Err(error) => {
-                (Vec::new(), Some(format!("The repositories cannot be listed: {error}.")))
-            }
-        };
-        let owners = BTreeSet::from_iter(repos.iter().map(|repo| all_of(owner_of(&repo.name))));
-        let named = |Readable { name, is_private }| (name, if is_private { "private" } else { "" });
-        let offers = repos
-            .into_iter()
-            .map(named)
-            .chain(owners.into_iter().map(|name| (name, "all of them, and future ones")));
-        let mut offers = Vec::from_iter(offers);
-        let unlisted =
-            chosen.iter().filter(|name| !offers.iter().any(|it| it.0.eq_ignore_ascii_case(name)));
-        let unlisted = Vec::from_iter(unlisted.map(|name| (name.clone(), "")));
-        offers.splice(..0, unlisted);
-        Self { offers, trouble, version }
+            .collect())
     }
 }
 

@@ -146,7 +146,8 @@ async fn a_server_that_waits_to_be_set_up_serves_only_that_and_only_for_its_code
         boards: vec!["/boards/00".into()],
     };
     for route in routes(&test).await.iter().filter(|it| {
-        !["/healthz", "/static/{file}", "/favicon.ico", "/webhooks/github"].contains(&it.as_str())
+        !["/healthz", "/static/{file}", "/favicon.ico"].contains(&it.as_str())
+            && !it.starts_with("/webhooks/")
     }) {
         let path = addresses(route, &links).into_iter().next().unwrap_or("/sample/queue".into());
         for visitor in [&Visitor::Nobody, &holder]

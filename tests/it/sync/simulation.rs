@@ -8,7 +8,7 @@ use std::sync::Arc;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::Value;
 use sqlx::AssertSqlSafe;
-use turnaround::testing::{Db, Delivery, Secrets, Stepped, deliveries, simulated, status};
+use turnaround::testing::{Db, Secrets, Stepped, model::Forge, simulated};
 
 use super::Rig;
 use super::fake::{SimulatedClock, TOKEN};
@@ -40,7 +40,7 @@ impl Simulation {
             ("GITHUB_TOKEN", TOKEN),
             ("GITHUB_WEBHOOK_SECRET", "a shared secret"),
         ]);
-        let sync = Stepped::new(db.clone(), &["acme/*".to_owned()], secrets).unwrap();
+        let sync = Stepped::new(db.clone(), &["acme/*".to_owned()], secrets).await.unwrap();
         Self { rig, clock, db, sync }
     }
 
@@ -78,8 +78,7 @@ impl Simulation {
 
     pub async fn deliver(&self, event: &str, payload: &Value) {
         let payload = payload.to_string().into_bytes();
-        let delivery = Delivery::parse(event, &payload).unwrap().unwrap();
-        assert!(deliveries::accept(&self.db, &delivery, None, &payload).await.unwrap());
+        assert!(self.sync.deliver(Forge::GitHub, event, &payload).await.unwrap());
     }
 
     /// The time from which `/status` counts the longest lag.
@@ -92,7 +91,7 @@ impl Simulation {
     /// What `/api/v1/status` would answer.
     pub async fn status(&self) -> Value {
         let clock = self.clock.clone();
-        let status = simulated(Arc::new(move || clock.now()), status(&self.db, |_| true));
+        let status = simulated(Arc::new(move || clock.now()), self.sync.status());
         serde_json::to_value(status.await.unwrap()).unwrap()
     }
 }

@@ -66,7 +66,7 @@ async fn a_server_with_a_bad_or_missing_token_stays_up_and_says_so_once() {
             .await
             .text("/status")
             .await
-            .contains("Connect GitHub and choose repositories")
+            .contains("Connect a forge and choose repositories")
     );
     let listed = || {
         rig.cli()

@@ -1,7 +1,7 @@
 //! Whether the maker of a share link can still read what it shows.
 //!
 //! Their own visits confirm that. Someone who has left makes none, so when a link is opened,
-//! GitHub is also asked with the server's credentials.
+//! the forge is also asked with the server's credentials.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 
 use crate::model::without_host;
-use crate::sources::github::Client;
+use crate::sources::forge::Client;
 use crate::store::access::shares::{self, Link};
 use crate::store::repos::{self, Repo};
 use crate::web::App;
@@ -37,7 +37,8 @@ impl From<Option<bool>> for Answer {
 
 pub(super) async fn has_access(app: &App, sign_in: Arc<SignIn>, link: &Link) -> bool {
     // Nobody can be asked about someone who signed in elsewhere.
-    if link.maker_host.as_ref().is_some_and(|host| host != sign_in.github.host()) {
+    if !link.maker_host.as_ref().map_or(sign_in.has_earlier_makers(), |host| host == sign_in.host())
+    {
         return link.maker_has_access();
     }
     let rechecks = link.repo_ids.len().div_ceil(REPOS_PER_RECHECK).max(1);
@@ -59,13 +60,13 @@ pub(super) async fn has_access(app: &App, sign_in: Arc<SignIn>, link: &Link) -> 
     }
 }
 
-/// Asks GitHub unless another request already does, and stores the answer.
+/// Asks the forge unless another request already does, and stores the answer.
 async fn check(app: &App, sign_in: &SignIn, link: &Link) -> anyhow::Result<Answer> {
     if !shares::claim_check(&app.db, link).await? {
         return Ok(Answer::Unknown);
     }
     let repos = repos::with_ids(&mut *app.db.primary().acquire().await?, &link.repo_ids).await?;
-    let client = app.github.client().await?;
+    let client = app.forges.get(sign_in.forge()).client().await?;
     let inquiry = Inquiry { client: client.as_ref(), sign_in, link };
     let mut answer = inquiry.may_sign_in().await;
     let questions = Vec::from_iter(repos.iter().map(|repo| inquiry.reads(repo)));
@@ -109,7 +110,7 @@ impl Inquiry<'_> {
         if self.sign_in.shows_only_admins(repo) {
             return Answer::Unknown;
         }
-        if repo.is_public() || !self.sign_in.github.can_vouch_for(repo) {
+        if repo.is_public() || !self.sign_in.can_vouch_for(repo) {
             return Answer::Yes;
         }
         let Some(client) = self.client else { return Answer::Unknown };

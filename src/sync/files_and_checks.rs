@@ -11,14 +11,14 @@ use super::pass::{PAGES_A_TURN, Pass, is_due};
 use super::watch::{Depth, Findings};
 use crate::model::{Body, Record, RepoDetails, RepoRef, Seen, Time};
 use crate::sources::clock;
-use crate::sources::github::{Error, Gap, PageSize, Pulse, Reading};
-use crate::store::sync::code::{self, Due};
+use crate::sources::forge::{Gap, PageSize, Pulse, Reading, Trouble, conflict_record};
+use crate::store::sync::pulls_due::{self, Due};
 
 const DAY: Duration = Duration::from_hours(24);
 /// After a refusal or several failures, files or checks are left alone for this long.
 const PAUSE: Duration = Duration::from_hours(1);
 const FAILURES_BEFORE_A_PAUSE: u32 = 3;
-/// Checks that GitHub failed to give are asked for again, this many at each look.
+/// Checks that the forge failed to give are asked for again, this many at each look.
 const MOST_RETRIED: usize = 25;
 /// GitHub keeps checks for 90 days by default, and for at most this long.
 const CHECKS_KEPT: TimeDelta = TimeDelta::days(400);
@@ -31,14 +31,14 @@ pub(super) struct CodeProgress {
     hides_contents: bool,
     files: Lane,
     checks: Lane,
-    /// Pull requests whose files GitHub failed to list today.
+    /// Pull requests whose files the forge failed to list today.
     skipped: Vec<i32>,
     /// Those that are still due after this pass has read them, because a newer copy is stored than
-    /// GitHub shows. The next pass asks again.
+    /// the forge shows. The next pass asks again.
     ahead: Vec<i32>,
     /// How the checks of each open pull request stood when they were last read.
     pub(super) pulses: BTreeMap<i32, Pulse>,
-    /// Pull requests whose checks GitHub failed to give in full.
+    /// Pull requests whose checks the forge failed to give in full.
     unread_checks: BTreeSet<i32>,
 }
 
@@ -71,6 +71,11 @@ impl CodeProgress {
         self.files.is_open() && numbers.iter().any(|number| !self.skipped.contains(number))
     }
 
+    /// A change may have mended whatever kept the forge from listing their files.
+    pub(super) fn note_changes(&mut self, numbers: &[i32]) {
+        self.skipped.retain(|number| !numbers.contains(number));
+    }
+
     /// For a pass that a person asked for, perhaps with a better token.
     pub(super) fn try_again(&mut self) {
         (self.files.paused_at, self.checks.paused_at) = (None, None);
@@ -88,7 +93,8 @@ impl Pass<'_> {
             let CodeProgress { files, skipped, ahead, .. } = &self.progress.code;
             let (passed_over, pool) = ([&**skipped, ahead].concat(), self.db.primary());
             let due =
-                code::changed(pool, &repo, &passed_over, updated_after, files.size.get()).await?;
+                pulls_due::changed(pool, &repo, &passed_over, updated_after, files.size.get())
+                    .await?;
             if due.is_empty() || !files.is_open() {
                 if !std::mem::take(&mut self.progress.code.ahead).is_empty() {
                     self.save().await?;
@@ -104,9 +110,9 @@ impl Pass<'_> {
     /// Finds the open pull requests whose checks or conflicts have changed, and reads those.
     pub(super) async fn watch(&mut self) -> Result<()> {
         let Some(repo) = self.progress.repo() else { return Ok(()) };
-        let open = code::open(self.db.primary(), &repo, None).await?;
+        let open = pulls_due::open(self.db.primary(), &repo, None).await?;
         let asked = Vec::from_iter(open.iter().map(|pull| (repo.name.as_str(), pull.number)));
-        let pulsed = self.fetcher.client.pulses(&asked, &mut { PageSize::LARGEST }).await?;
+        let pulsed = self.client.pulses(&asked, &mut { PageSize::LARGEST }).await?;
         let answers = open.iter().zip(pulsed);
         let found = Findings::of(&repo, answers, &self.progress.code.pulses, Depth::Whole);
         if !found.conflicts.is_empty() {
@@ -124,7 +130,7 @@ impl Pass<'_> {
         let Some(repo) = self.progress.repo().filter(|_| !numbers.is_empty()) else {
             return Ok(());
         };
-        let due = code::numbered(self.db.primary(), &repo, numbers).await?;
+        let due = pulls_due::numbered(self.db.primary(), &repo, numbers).await?;
         // One that was deleted meanwhile has no checks left to read.
         let is_stored = |number: &i32| due.iter().any(|pull| pull.number == *number);
         self.progress
@@ -142,7 +148,7 @@ impl Pass<'_> {
         let (file, code) = (self.fetcher.code_owners(&repo).await, &mut self.progress.code);
         let is_hidden = match &file {
             Ok(_) => false,
-            Err(Error::Forbidden(_) | Error::MissingScope(_)) => true,
+            Err(error) if error.trouble == Trouble::Denied => true,
             Err(error) => {
                 tracing::debug!("CODEOWNERS: {error}");
                 self.progress.gaps.set(Gap::UnreadCodeOwners, 1);
@@ -169,7 +175,8 @@ impl Pass<'_> {
         self.progress.code.skipped.extend(reading.failed);
         let refused = self.store_code(reading.records).await?;
         self.progress.code.skipped.extend(refused);
-        let still_due = code::due_among(self.db.primary(), repo, &numbers[..reading.asked]).await?;
+        let still_due =
+            pulls_due::due_among(self.db.primary(), repo, &numbers[..reading.asked]).await?;
         self.progress.code.ahead.extend(still_due);
         Ok(())
     }
@@ -185,7 +192,7 @@ impl Pass<'_> {
         };
         while !numbers.is_empty() && self.progress.code.checks.is_open() {
             let lane = &mut self.progress.code.checks;
-            let mut reading = self.fetcher.checks(&numbers, &mut lane.size, had_conflict).await?;
+            let mut reading = self.fetcher.checks(&numbers, &mut lane.size).await?;
             if reading.is_denied != lane.is_denied {
                 let hides_checks = Some(Seen::new(clock::now(), reading.is_denied));
                 reading
@@ -198,8 +205,12 @@ impl Pass<'_> {
                 pulses.remove(&number);
                 unread_checks.remove(&number);
             }
-            let is_open = |(number, _): &(i32, Pulse)| had_conflict(*number).is_some();
-            pulses.extend(reading.pulses.into_iter().filter(is_open));
+            for (number, pulsed) in reading.pulses {
+                let Some(had) = had_conflict(number) else { continue };
+                pulses.insert(number, pulsed.pulse);
+                let change = pulsed.has_conflict.filter(|has| *has != had);
+                reading.records.extend(change.map(|has| conflict_record(repo, number, has)));
+            }
             unread_checks.extend(reading.failed.iter().filter(|_| !reading.is_denied));
             self.progress.gaps.set(Gap::UnreadChecks, unread_checks.len() as u64);
             self.progress.gaps.set(Gap::Checks, reading.is_denied.into());
@@ -210,7 +221,7 @@ impl Pass<'_> {
 
     /// Gives the pull requests that the database refused. None counts as updated.
     async fn store_code(&mut self, records: Vec<Record>) -> Result<Vec<i32>> {
-        self.claim.beat(self.fetcher.client.paused_until()).await?;
+        self.claim.beat(self.client.pace().paused_until()).await?;
         let tally = self.tally;
         let refused = self.write(records).await?;
         self.tally = tally;

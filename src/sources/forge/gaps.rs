@@ -1,8 +1,11 @@
-//! What GitHub did not show, counted and explained.
+//! What a forge did not show, counted and explained.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+
+use crate::model::Forge;
+use crate::sources::forges::connector;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,17 +47,19 @@ impl Gaps {
     }
 
     /// One sentence or two for each, about `source`: what is missing, and what to do.
-    pub(crate) fn explain(&self, source: &str) -> Vec<String> {
-        self.sentences().map(|sentence| format!("{source}: {sentence}")).collect()
+    pub(crate) fn explain(&self, forge: Forge, source: &str) -> Vec<String> {
+        self.sentences(forge).map(|sentence| format!("{source}: {sentence}")).collect()
     }
 
-    pub(crate) fn sentences(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|(gap, count)| gap.explain(*count))
+    pub(crate) fn sentences(&self, forge: Forge) -> impl Iterator<Item = String> {
+        self.0.iter().map(move |(gap, count)| gap.explain(forge, *count))
     }
 }
 
 impl Gap {
-    pub(crate) fn explain(self, count: u64) -> String {
+    pub(crate) fn explain(self, forge: Forge, count: u64) -> String {
+        let (name, manual) = (forge.name(), connector(forge).manual());
+        let pulls = format!("{count} {}{}", forge.pull_noun(), if count == 1 { "" } else { "s" });
         let counted = |one, many| format!("{count} {}", if count == 1 { one } else { many });
         let repos = counted("repository", "repositories");
         match self {
@@ -63,56 +68,57 @@ impl Gap {
                  organisation, under \"Configure SSO\" in the token's settings."
             ),
             Self::HiddenRepos => {
-                format!("GitHub withholds {repos} from the token. Give it access to all of them.")
+                format!("{name} withholds {repos} from the token. Give it access to all of them.")
             }
             Self::UnlistedRepos => {
-                format!("GitHub failed to list {repos}. The next pass asks again.")
+                format!("{name} failed to list {repos}. The next pass asks again.")
             }
             Self::PrivateRepos => "private repositories are left out, if there are any, because \
                 the token lacks the scope `repo`."
                 .to_owned(),
             Self::UnlistedItems => format!(
-                "GitHub failed to say even the number of {}. Each is read when it next changes.",
+                "{name} failed to say even the number of {}. Each is read when it next changes.",
                 counted("pull request or issue", "pull requests or issues")
             ),
             Self::HiddenEntries => format!(
-                "GitHub hid at least {} from the token.",
+                "{name} hid at least {} from the token.",
                 counted("commit or team", "commits or teams")
             ),
-            Self::Issues => "issues are hidden, so milestones count pull requests alone. Give the \
-                token read access to issues."
-                .to_owned(),
+            Self::Issues => format!(
+                "issues are hidden, so milestones count {}s alone. {}",
+                forge.pull_noun(),
+                manual.for_issues
+            ),
             Self::Rules => "the branch rules cannot be read, so one approval is taken to be \
                 enough. Set `required_approvals` if it takes more."
                 .to_owned(),
             Self::Checks => {
-                "checks are hidden, so there are no figures on them. They take a classic \
-                token, or a GitHub App with read access to Checks and Commit statuses."
-                    .to_owned()
+                format!("checks are hidden, so there are no figures on them. {}", manual.for_checks)
             }
             Self::Contents => {
-                "CODEOWNERS is hidden, so code owners are unknown. Give the token read \
-                access to Contents."
-                    .to_owned()
+                format!("CODEOWNERS is hidden, so code owners are unknown. {}", manual.for_contents)
             }
-            Self::UnreadFiles => format!(
-                "GitHub failed to list the files of {}. It is asked again within a day.",
-                counted("pull request", "pull requests")
-            ),
+            Self::UnreadFiles => {
+                format!(
+                    "{name} failed to list the files of {pulls}. It is asked again within a day."
+                )
+            }
             Self::UnreadChecks => format!(
-                "GitHub failed to give all the checks of {}. It is asked again within an hour.",
-                counted("pull request", "pull requests")
+                "{name} failed to give all the checks of {pulls}. It is asked again within an hour."
             ),
-            Self::UnreadCodeOwners => {
-                "GitHub failed to give CODEOWNERS, so code owners may be out \
-                of date. It is asked again within an hour."
-                    .to_owned()
-            }
+            Self::UnreadCodeOwners => format!(
+                "{name} failed to give CODEOWNERS, so code owners may be out of date. It is asked \
+                 again within an hour."
+            ),
             Self::Forgotten => "it was forgotten, so it is left out. To bring it back, add it \
                 again on the settings page, or name it to `turnaround sync`."
                 .to_owned(),
             Self::Teams => {
-                format!("the members of {} could not be read.", counted("team", "teams"))
+                format!(
+                    "the members of {} could not be read. To read them, {}.",
+                    counted("team", "teams"),
+                    manual.for_teams
+                )
             }
         }
     }

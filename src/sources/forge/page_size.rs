@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 const LARGEST: usize = 50;
 /// GitHub gives up after 10 seconds, and its speed varies.
@@ -27,18 +26,12 @@ impl PageSize {
         self.0.max(1)
     }
 
-    /// The lengths of the lists inside each item.
-    pub(super) fn variables(self) -> Value {
-        let (inner, threads) = if self.0 > 1 { (100, 20) } else { (25, 5) };
-        json!({ "inner": inner, "threads": threads })
-    }
-
     /// After a query for `asked` items failed.
-    pub(super) fn halve(&mut self, asked: usize) {
+    pub(in crate::sources) fn halve(&mut self, asked: usize) {
         self.0 = (asked / 2).max(1);
     }
 
-    pub(super) fn grow(&mut self, took: Duration) {
+    pub(in crate::sources) fn grow(&mut self, took: Duration) {
         self.0 = (self.0 + usize::from(took < QUICK)).min(LARGEST);
     }
 }

@@ -3,32 +3,18 @@
 
 use std::time::Instant;
 
-use chrono::SubsecRound;
 use serde_json::{Value, json};
 
-use super::fetcher::{denied, identity, record};
+use super::fetcher::{Repository, denied, identity};
 use super::reply::{DAMAGED, Reply};
-use super::{Error, Fetcher, PageSize, Pulse, paging, queries};
-use crate::model::{
-    Body, Code, Files, Item, ItemKind, LARGEST_CODE_OWNERS, OwnerRule, Record, RepoRef, Seen,
-};
-use crate::sources::{clock, graphql};
+use super::survey::pulsed;
+use super::{Error, paging, queries};
+use crate::model::{Body, Code, Files, LARGEST_CODE_OWNERS, OwnerRule, Record, RepoRef, Seen};
+use crate::sources::forge::{PageSize, Reading, code_record, record};
+use crate::sources::graphql;
 
-/// What one request gave.
-#[derive(Default)]
-pub(crate) struct Reading {
-    /// How many of the numbers it asked about.
-    pub asked: usize,
-    pub records: Vec<Record>,
-    pub failed: Vec<i32>,
-    /// How the checks of each pull request stood when they were read.
-    pub pulses: Vec<(i32, Pulse)>,
-    /// The token lacks the permission.
-    pub is_denied: bool,
-}
-
-impl Fetcher<'_> {
-    pub(crate) async fn files(
+impl Repository<'_> {
+    pub(super) async fn files(
         &self,
         numbers: &[i32],
         size: &mut PageSize,
@@ -56,12 +42,10 @@ impl Fetcher<'_> {
         Ok(reading)
     }
 
-    /// `had_conflict` says what is stored of an open pull request, so that only a change is recorded.
-    pub(crate) async fn checks(
+    pub(super) async fn checks(
         &self,
         numbers: &[i32],
         size: &mut PageSize,
-        had_conflict: impl Fn(i32) -> Option<bool>,
     ) -> Result<Reading, Error> {
         let (mut reading, reply) = self.some(numbers, size, queries::checks, json!({})).await?;
         let Some((repo, mut nodes)) = reply else { return Ok(reading) };
@@ -73,17 +57,14 @@ impl Fetcher<'_> {
                 .extend(checks.map(|checks| Record::timeless(&repo, Body::Checks(checks))));
             match node.is_null() || node[DAMAGED] == true {
                 true => reading.failed.push(*number),
-                false => reading.pulses.push((*number, Pulse::of(node))),
+                false => reading.pulses.push((*number, pulsed(node))),
             }
-            let change =
-                graphql::has_conflict(node).filter(|has| had_conflict(*number) == Some(!has));
-            reading.records.extend(change.map(|has| conflict_record(&repo, *number, has)));
         }
         Ok(reading)
     }
 
     /// Of the default branch.
-    pub(crate) async fn code_owners(&self, repo: &RepoRef) -> Result<Record, Error> {
+    pub(super) async fn code_owners(&self, repo: &RepoRef) -> Result<Record, Error> {
         let reply = self.whole("CodeOwners", json!({})).await?;
         if reply.hidden() > 0 {
             return Err(denied(&reply));
@@ -138,13 +119,4 @@ fn nodes_of(mut reply: Reply, numbers: &[i32]) -> Result<(RepoRef, Vec<Value>), 
     let nodes = numbers.iter().map(|number| repo.get_mut(format!("n{number}")).map(Value::take));
     let nodes = nodes.map(Option::unwrap_or_default).collect();
     Ok((identity(repo)?, nodes))
-}
-
-pub(crate) fn conflict_record(repo: &RepoRef, number: i32, has_conflict: bool) -> Record {
-    let has_conflict = Some(Seen::new(clock::now().trunc_subsecs(0), has_conflict));
-    code_record(repo, number, Code { has_conflict, ..Code::default() })
-}
-
-fn code_record(repo: &RepoRef, number: i32, code: Code) -> Record {
-    Record::timeless(repo, Body::Item(Box::new(Item { code, ..Item::new(ItemKind::Pull, number) })))
 }

@@ -7,7 +7,6 @@ use axum::response::IntoResponse;
 
 use crate::model::{Clock, Params, RepoId, Time, Visibility};
 use crate::reports::{Resolved, repos_behind};
-use crate::sync::deliveries;
 use crate::sync::status::{BudgetStatus, RepoStatus, SyncState, SyncStatus, WebhookStatus, status};
 use crate::web::pages::{Layout, render};
 use crate::web::request_context::RequestContext;
@@ -16,12 +15,12 @@ use crate::words;
 
 async fn visible(request: &RequestContext) -> Result<SyncStatus, Error> {
     let visibility = &request.viewer.visibility;
-    // A name that GitHub has not confirmed may be that of a private repository.
+    // A name that no forge has confirmed may be that of a private repository.
     let may_see = |repo: Option<RepoId>| match repo {
         Some(repo) => visibility.allows(repo),
         None => request.viewer.is_admin || *visibility == Visibility::All,
     };
-    Ok(status(&request.app.db, may_see).await?)
+    Ok(status(&request.app.db, &request.app.forges, may_see).await?)
 }
 
 pub(super) async fn api(
@@ -43,7 +42,7 @@ pub(super) async fn page(request: RequestContext) -> Result<impl IntoResponse, E
     let SyncStatus { repositories: mut repos, budgets, webhooks, write_trouble } =
         visible(&request).await?;
     repos.sort_by_key(|repo| (repo.state != SyncState::Failing, repo.unread.is_empty()));
-    let has_webhooks = deliveries::secret_among(&request.app.github.secrets).is_some();
+    let has_webhooks = request.app.forges.take_webhooks();
     Ok((
         NO_STORE,
         render(&StatusPage {
