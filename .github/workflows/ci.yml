@@ -27,6 +27,8 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       # The test of a full disk mounts a small one in a namespace of its own.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      # `.ci/run` installs Gitea with it.
+      - uses: mamba-org/setup-micromamba@v2
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
 

@@ -3,6 +3,7 @@
 mod access;
 mod dashboard;
 mod files;
+mod forges;
 mod layout;
 mod ops;
 mod support;

@@ -8,7 +8,7 @@
 //! ```
 
 mod app;
-mod execute;
+pub mod execute;
 mod nodes;
 mod points;
 mod world;
@@ -287,10 +287,10 @@ fn holds(reply: &Value, number: i64) -> bool {
     }
 }
 
-/// For `.ci/checks/graphql`, which holds both sides against GitHub's schema.
+/// For the checks in `.ci/checks` that hold both sides against the schema of the forge.
 pub fn record(request: &Value, reply: &Value) {
     static TURN: Mutex<()> = Mutex::new(());
-    let Some(path) = std::env::var_os("FAKE_GITHUB_LOG") else { return };
+    let Some(path) = std::env::var_os("FAKE_GRAPHQL_LOG") else { return };
     let _turn = TURN.lock().unwrap();
     let mut log = std::fs::File::options().create(true).append(true).open(path).unwrap();
     log.write_all(format!("{}\n", json!({ "request": request, "reply": reply })).as_bytes())

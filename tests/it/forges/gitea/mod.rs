@@ -1,0 +1,6 @@
+//! Sync, webhooks, the set-up and sign-in against a real Gitea.
+
+mod repo;
+mod reviews;
+mod server;
+mod sign_in;
