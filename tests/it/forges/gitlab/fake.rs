@@ -42,6 +42,10 @@ pub struct World {
     pub most_complexity: u64,
     /// A query of this name gets no answer for the time being.
     pub holds: Option<&'static str>,
+    /// The next queries get these replies in place of their own, the last one first.
+    pub faults: Vec<Response>,
+    /// A query that would give the whole of this merge request fails.
+    pub broken: Option<&'static str>,
     /// The name of each query, and the path of each other request.
     pub requests: Vec<String>,
     /// Every token that has arrived.
@@ -228,8 +232,16 @@ async fn graphql(State(world): State<Shared>, headers: HeaderMap, body: Json<Val
     while world.lock().unwrap().holds == Some(name) {
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
-    let world = world.lock().unwrap();
-    let reply = execute(&world, &caller, query, &body["variables"]);
+    let mut world = world.lock().unwrap();
+    if let Some(fault) = world.faults.pop() {
+        return fault;
+    }
+    let mut reply = execute(&world, &caller, query, &body["variables"]);
+    let is_broken =
+        |pull: &Value| world.broken == pull["iid"].as_str() && pull["author"].is_object();
+    if list(&reply["data"]["project"]["mergeRequests"]["nodes"]).iter().any(is_broken) {
+        reply = json!({ "errors": [{ "message": "Internal server error" }] });
+    }
     // The fake does not know the names of types, which stand in for fields that are lacking.
     record(&body, if world.lacks.is_empty() { &reply } else { &Value::Null });
     Json(reply).into_response()

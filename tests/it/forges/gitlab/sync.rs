@@ -1,7 +1,10 @@
 //! Reading projects: merge requests with their notes, and what GitLab has beside them.
 
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Redirect};
 use serde_json::{Value, json};
 
+use super::fake::FakeGitlab;
 use super::nodes::person;
 use super::{PROJECT, Rig};
 use crate::forges::{list, queue, settles_on};
@@ -12,6 +15,10 @@ const HOUR: i64 = 3600;
 
 async fn pull(server: &Server, number: i64) -> Value {
     server.json(&format!("/api/v1/repos/{PROJECT}/pulls/{number}")).await
+}
+
+fn now() -> String {
+    chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
 }
 
 fn noted(story: Story, actor: &str, at: i64, text: &str) -> Story {
@@ -151,8 +158,7 @@ async fn a_group_brings_its_projects_teams_files_pipelines_and_rules() {
     settles_on(&json!(1), merged).await;
 
     // A survey finds a later change.
-    let now = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
-    rig.gitlab.world().put(PROJECT, two_rounds(4).set("updated_at", now));
+    rig.gitlab.world().put(PROJECT, two_rounds(4).set("updated_at", now()));
     settles_on(&json!(2), merged).await;
 }
 
@@ -191,4 +197,62 @@ async fn a_project_that_has_moved_keeps_its_history() {
     let server = rig.test.cli().serve().await;
     assert_two_rounds(&server, 1).await;
     assert_eq!(server.json("/api/v1/choices?field=repo").await["values"], json!([PROJECT]));
+}
+
+#[tokio::test]
+async fn a_groups_milestone_counts_where_it_is_used_and_follows_its_issues() {
+    let (rig, issue) = (Rig::new().await, Story::issue(1, "bob", 0).in_milestone(1, 1));
+    let put = |issue: Story, title: &str| {
+        let mut world = rig.gitlab.world();
+        let shared = &mut world.put(PROJECT, issue)["milestone"];
+        (shared["projectMilestone"], shared["title"]) = (false.into(), title.into());
+        shared["updatedAt"] = if title == "v1" { hour(0) } else { now() }.into();
+        let (used, mut unused) = (shared.clone(), shared.clone());
+        (unused["id"], unused["title"]) =
+            ("gid://gitlab/Milestone/2".into(), "Another project's".into());
+        world.project(PROJECT)["milestones"] = json!([used, unused]);
+    };
+    let shown = async || {
+        rig.sync(PROJECT).await;
+        let all = rig.test.cli().serve().await.json("/api/v1/milestones").await;
+        let row = |one: &Value| json!([one["title"], one["open"], one["closed"]]);
+        Value::from_iter(list(&all["milestones"]).iter().map(row))
+    };
+    put(issue.clone(), "v1");
+    assert_eq!(shown().await, json!([["v1", 1, 0]]));
+    put(issue.closed("bob", 5).set("updated_at", now()), "Spring");
+    assert_eq!(shown().await, json!([["Spring", 0, 1]]));
+}
+
+#[tokio::test]
+async fn a_merge_request_that_fails_is_named_and_the_rest_is_read() {
+    let rig = Rig::new().await;
+    (1..=3).for_each(|number| _ = rig.gitlab.world().put(PROJECT, two_rounds(number)));
+    rig.gitlab.world().broken = Some("2");
+    let output = rig.cli().args(["sync", PROJECT]).run().await.failure();
+    assert!(output.stdout.contains("2 new") && output.stderr.contains("!2"), "{output:?}");
+    rig.gitlab.world().broken = None;
+    assert!(rig.sync(PROJECT).await.contains("1 new"));
+}
+
+#[tokio::test]
+async fn a_rate_limit_and_a_short_outage_are_waited_out() {
+    let rig = Rig::new().await;
+    rig.gitlab.world().put(PROJECT, two_rounds(1));
+    let limit = (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "2")], "Retry later");
+    rig.gitlab.world().faults =
+        vec![StatusCode::BAD_GATEWAY.into_response(), limit.into_response()];
+    let output = rig.cli().args(["sync", PROJECT]).run().await.success();
+    assert!(output.stdout.contains("1 new"), "{output:?}");
+    assert!(output.stderr.contains("for GitLab's rate limit"), "{output:?}");
+}
+
+#[tokio::test]
+async fn the_token_follows_no_redirect_to_another_host() {
+    let (rig, other) = (Rig::new().await, FakeGitlab::start().await);
+    let redirect = Redirect::temporary(&format!("{}/api/graphql", other.url));
+    rig.gitlab.world().faults.push(redirect.into_response());
+    let said = rig.cli().args(["sync", PROJECT]).run().await.failure().stderr;
+    assert!(said.contains("check GITLAB_URL"), "{said}");
+    assert_eq!(other.world().requests, [""; 0]);
 }
