@@ -2,7 +2,6 @@
 //! finds dead code.
 
 pub use crate::base::http::client_builder;
-pub use crate::charts::Link;
 pub use crate::import::import;
 pub use crate::messages::Messenger;
 pub use crate::secrets::Secrets;
@@ -12,6 +11,7 @@ pub use crate::store::access::Secret;
 pub use crate::store::db::Db;
 pub use crate::sync::Stepped;
 pub use crate::web::access::Gate;
+pub use crate::words::Link;
 
 pub mod catalog {
     pub use crate::charts::catalog::names;

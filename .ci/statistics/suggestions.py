@@ -2,7 +2,7 @@
 
 The real reviewers, and the rule to beat, come from the raw backup.
 
-Usage: suggestions.py SERVER BACKUP MANUAL
+Usage: suggestions.py SERVER DATA_FOLDER MANUAL
 """
 
 import json
@@ -17,7 +17,7 @@ from pathlib import Path
 from api import Json, get
 from manual import check_table
 
-REPO = "bitcoin-core/secp256k1"
+BACKUPS = {"bitcoin-core/secp256k1": "secp256k1.tar.gz", "bitcoin-core/gui": "bitcoin-gui.tar.gz"}
 FIRST_YEAR = 2021
 RECENT = timedelta(days=180)
 
@@ -43,7 +43,7 @@ def parse(backup: Json) -> Pull:
     return Pull(pull["number"], author, datetime.fromisoformat(pull["created_at"]), reviewers)
 
 
-def read(backup: str) -> list[Pull]:
+def read(backup: Path) -> list[Pull]:
     with tarfile.open(backup) as archive:
         files = (archive.extractfile(member) for member in archive if "/pulls/" in member.name)
         return sorted((parse(json.load(file)) for file in files if file), key=lambda p: p.number)
@@ -59,8 +59,8 @@ def most_active(pull: Pull, history: list[Pull]) -> list[str]:
     return [person for person, _ in counts.most_common(3)]
 
 
-def suggested(server: str, pull: Pull) -> list[str]:
-    then = get(server, f"repos/{REPO}/pulls/{pull.number}?as_of={pull.opened:%Y-%m-%dT%H:%M:%SZ}")
+def suggested(server: str, repo: str, pull: Pull) -> list[str]:
+    then = get(server, f"repos/{repo}/pulls/{pull.number}?as_of={pull.opened:%Y-%m-%dT%H:%M:%SZ}")
     return [suggestion["login"] for suggestion in then["suggested_reviewers"]]
 
 
@@ -71,17 +71,23 @@ def row(rule: str, pulls: list[Pull], picks: list[list[str]]) -> str:
     return f"| {rule} | {hits} of {len(pulls)} ({hits / len(pulls):.1%}) | {len(named)} | {busiest:.0%} |"
 
 
-def table(server: str, history: list[Pull]) -> str:
+def rows(server: str, repo: str, history: list[Pull]) -> list[str]:
     pulls = [pull for pull in history if pull.opened.year >= FIRST_YEAR and pull.reviewers]
     with ThreadPoolExecutor(2) as pool:
-        ours = list(pool.map(lambda pull: suggested(server, pull), pulls))
+        ours = list(pool.map(lambda pull: suggested(server, repo, pull), pulls))
+    return [
+        row(f"{repo} | Turnaround's suggestions", pulls, ours),
+        row(f"{repo} | The three most active of the last 180 days", pulls, [most_active(p, history) for p in pulls]),
+    ]
+
+
+def table(server: str, data: Path) -> str:
     return "\n".join([
-        "| rule | named a real reviewer | people named | share of the three most named |",
-        "|---|--:|--:|--:|",
-        row("Turnaround's suggestions", pulls, ours),
-        row("The three most active of the last 180 days", pulls, [most_active(p, history) for p in pulls]),
+        "| history | rule | named a real reviewer | people named | share of the three most named |",
+        "|---|---|--:|--:|--:|",
+        *(line for repo, backup in BACKUPS.items() for line in rows(server, repo, read(data / backup))),
     ])
 
 
 if __name__ == "__main__":
-    check_table(table(sys.argv[1], read(sys.argv[2])), Path(sys.argv[3]))
+    check_table(table(sys.argv[1], Path(sys.argv[2])), Path(sys.argv[3]))

@@ -80,6 +80,7 @@ pub(super) fn activity(
                 is_bot,
                 at,
                 previous_at: last_review.insert(actor, at),
+                is_passer_by: event.hints.contains(Hints::PASSER_BY),
                 is_discounted: event.hints.contains(Hints::PASSER_BY)
                     && response.is_some_and(|it| it.verdict == Some(Verdict::Approved)),
             });
@@ -87,7 +88,14 @@ pub(super) fn activity(
             let (_, most) = timeline.header.opened.bounds_until(event.at);
             let is_instant = !is_own && most <= INSTANT;
             let previous_at = last_comment.insert(actor, at);
-            comments.push(CommentFact { actor, is_bot, at, previous_at, is_instant });
+            comments.push(CommentFact {
+                actor,
+                is_bot,
+                at,
+                previous_at,
+                is_instant,
+                is_command: is_command(event),
+            });
         }
     }
     (reviews, comments)

@@ -3,11 +3,10 @@
 //! Times to merge span minutes to months, so the tests work on their logarithms. Many groups are
 //! tried, so each one's chance of being a fluke is multiplied by their number (Bonferroni).
 
-use super::stats::{percentile, rank_sum_z};
+use super::stats::{FEWEST, fluke, percentile, rank_sum_z};
 use crate::model::Turn;
 
-/// Each period needs this many merges, and a group this many in each.
-pub(crate) const FEWEST: usize = 10;
+/// A group needs this many merges in each period.
 const FEWEST_IN_A_GROUP: f64 = 5.0;
 /// A group's finding stands when its chance of being a fluke is below this.
 const FLUKE: f64 = 0.02;
@@ -307,12 +306,6 @@ fn chance_of_so_many(hits: usize, misses: usize, chance: f64) -> f64 {
 /// The group with the highest score; of equal ones, the first.
 fn best(scored: impl Iterator<Item = (f64, usize)>) -> Option<usize> {
     scored.reduce(|best, next| if next.0 > best.0 + 1e-9 { next } else { best }).map(|it| it.1)
-}
-
-/// An upper bound on the chance that one of so many tests gives this z-score by luck, either way.
-fn fluke(z: f64, tests: usize) -> f64 {
-    let tail = (-z * z / 2.0).exp() / (z * std::f64::consts::TAU.sqrt());
-    if z > 1.0 { 2.0 * tail * tests as f64 } else { 1.0 }
 }
 
 fn mean(values: &[f64]) -> f64 {

@@ -1,12 +1,15 @@
 //! What a pull request's checks amount to: time to green, flaky checks, and the waits after approval.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
+use super::check_attempts::{Attempts, between, checks_of};
 use super::merge_queue::stays;
-use super::{Calendar, Participants, Rules, StageHistory, Timeline};
+use super::stacks::may_have_a_parent;
+use super::{Participants, Rules, StageHistory, Timeline};
 use crate::model::{
-    Check, CheckFacts, CheckRun, CheckSummary, Conclusion, EventKind, Push, Span, Stage, Time, Turn,
+    CheckFacts, CheckRun, CheckSummary, CheckWaits, Conclusion, EventKind, Push, Span, Stage, Time,
+    Turn,
 };
 
 /// One commit's checks, with the times that only analysis needs.
@@ -18,9 +21,11 @@ struct Commit {
     settled_at: Option<Time>,
     /// For a commit on which a required check stands failed: when the first did, if that is known.
     failed_at: Option<Option<Time>>,
+    /// Since when a required check has been running.
+    running_since: Option<Time>,
 }
 
-/// `None` for a pull request that has neither checks nor a stay in the merge queue. For a past
+/// `None` for a pull request that has no checks, no stay in the merge queue and no stack. For a past
 /// moment, the timeline is already cut there.
 pub(crate) fn analyse<'a>(
     timeline: &Timeline,
@@ -33,7 +38,8 @@ pub(crate) fn analyse<'a>(
     let runs = commits.filter_map(|commit| Some((commit, counted(runs_of(commit)?, until))));
     let runs = Vec::from_iter(runs.filter(|(_, runs)| !runs.is_empty()));
     let queue = stays(timeline, participants);
-    if runs.is_empty() && queue.entries == 0 {
+    let is_stacked = timeline.header.merged.is_some() && may_have_a_parent(timeline, rules);
+    if runs.is_empty() && queue.entries == 0 && !is_stacked {
         return None;
     }
     let mut flagged = HashMap::new();
@@ -48,13 +54,13 @@ pub(crate) fn analyse<'a>(
         Vec::from_iter(runs.iter().map(|(commit, runs)| Commit::of(commit, runs, &is_required)));
     commits.sort_by_key(|commit| commit.started_at);
 
-    let history = StageHistory::of(timeline, participants);
+    let history = StageHistory::of_present(timeline, participants);
     let head = head_of(timeline)
         .map_or(commits.last(), |head| commits.iter().find(|it| it.push.commit == head));
     let merged_at = timeline.header.merged.and(timeline.ended_at());
     let is_timed = commits.iter().any(|commit| commit.started_at.is_some());
     let mut summary = CheckSummary {
-        time_to_green: head.or(commits.last()).and_then(|commit| commit.push.time_to_green),
+        time_to_green: head.or(commits.last()).and_then(|commit| commit.push.time_to_green).into(),
         had_flaky_check: is_timed
             .then(|| commits.iter().flat_map(|it| &it.push.checks).any(|it| it.flaky)),
         queue_entries: queue.entries,
@@ -63,27 +69,35 @@ pub(crate) fn analyse<'a>(
     };
     let knows_stages =
         timeline.covers_all(timeline.coverage.reviews.min(timeline.coverage.comments));
+    let mut waits = CheckWaits::default();
     if let Some(end) = merged_at.filter(|_| knows_stages)
-        && let Some([in_queue, on_checks, on_merger]) = after_approval(
-            &history,
-            end,
-            [&queue.times, &not_green(&commits, end)],
-            rules.terms_of(timeline, participants).calendar,
-        )
+        && let Some(pieces) =
+            after_approval(&history, end, [&queue.times, &not_green(&commits, end)])
     {
-        summary.in_queue = Some(in_queue);
-        (summary.on_checks, summary.on_merger) = is_timed.then_some((on_checks, on_merger)).unzip();
+        let calendar = rules.terms_of(timeline, participants).calendar;
+        let [in_queue, on_checks, on_people] = pieces.each_ref().map(|pieces| {
+            let mut total = Span::default();
+            pieces.iter().for_each(|piece| total += calendar.span(piece.start, piece.end));
+            Some(total)
+        });
+        summary.in_queue = in_queue.into();
+        summary.on_checks = on_checks.filter(|_| is_timed).into();
+        summary.on_people = on_people.filter(|_| is_timed).into();
+        let idle = pieces[2].iter().filter(|_| is_stacked);
+        waits.idle.extend(idle.map(|piece| (piece.start.into(), piece.end.into())));
     }
     let open_head = head.filter(|_| timeline.end().is_none());
     let failing = open_head.iter().flat_map(|head| &head.push.checks);
     let failing = failing.filter(|check| check.conclusion == Conclusion::Failed);
+    waits.running_since = open_head.and_then(|head| head.running_since).map(Into::into);
     let failed_at = open_head.and_then(|head| head.failed_at);
     let times = commits.iter().flat_map(|it| it.started_at).chain(timeline.ended_at());
     let times = Vec::from_iter(times.chain(queue.times.iter().map(|membership| membership.start)));
     Some(CheckFacts {
         summary,
+        waits,
         during: times.iter().copied().min().zip(times.iter().copied().max()),
-        failing: failing.map(|check| check.name.clone()).collect(),
+        failing: BTreeSet::from_iter(failing.map(|check| check.name.clone())).into_iter().collect(),
         blocked_since: failed_at
             .filter(|_| history.current().turn == Some(Turn::Merge))
             .and_then(|failed_at| failed_at.max(Some(history.turn_since()))),
@@ -119,76 +133,29 @@ fn head_of(timeline: &Timeline) -> Option<&str> {
 
 impl Commit {
     fn of(commit: &str, runs: &[CheckRun], is_required: &impl Fn(&str) -> Option<bool>) -> Self {
-        let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        runs.iter().for_each(|run| by_name.entry(&run.name).or_default().push(run));
-        let checks = Vec::from_iter(
-            by_name.into_iter().map(|(name, runs)| attempts(&runs, is_required(name))),
-        );
+        let checks = checks_of(runs, is_required);
         let required =
-            Vec::from_iter(checks.iter().filter(|(check, _)| check.required != Some(false)));
-        let failed = required.iter().filter(|(check, _)| check.conclusion == Conclusion::Failed);
-        let failed_at = failed.map(|(_, at)| *at).min();
+            Vec::from_iter(checks.iter().filter(|one| one.check.required != Some(false)));
+        let that_are =
+            |conclusion| required.iter().filter(move |one| one.check.conclusion == conclusion);
+        let failed_at = that_are(Conclusion::Failed).map(|one| one.ended_at).min();
+        let started_at = runs.iter().filter_map(|run| run.started_at).min();
+        let running_since =
+            that_are(Conclusion::Pending).filter_map(|one| one.running_since.or(started_at)).min();
         // Where nothing is required, people still wait for what runs.
         let awaited = if required.is_empty() { checks.iter().collect() } else { required };
-        let ends: Option<Vec<Time>> = awaited.iter().map(|(_, at)| *at).collect();
+        let ends: Option<Vec<Time>> = awaited.iter().map(|one| one.ended_at).collect();
         let settled_at = ends.and_then(|ends| ends.into_iter().max());
-        let green_at = settled_at.filter(|_| awaited.iter().all(|it| it.0.conclusion.is_green()));
-        let started_at = runs.iter().filter_map(|run| run.started_at).min();
+        let green_at =
+            settled_at.filter(|_| awaited.iter().all(|one| one.check.conclusion.is_green()));
         let push = Push {
             commit: commit.to_owned(),
             started_at: started_at.map(|at| at.timestamp()),
             time_to_green: between(started_at, green_at),
-            checks: checks.into_iter().map(|(check, _)| check).collect(),
+            checks: checks.into_iter().map(|Attempts { check, .. }| check).collect(),
         };
-        Self { push, started_at, green_at, settled_at, failed_at }
+        Self { push, started_at, green_at, settled_at, failed_at, running_since }
     }
-}
-
-fn between(start: Option<Time>, end: Option<Time>) -> Option<i32> {
-    i32::try_from((end? - start?).num_seconds()).ok().filter(|seconds| *seconds >= 0)
-}
-
-/// One check from its attempts, and since when it stands so. A later run that passes again, as
-/// when a label starts a workflow, changes nothing.
-fn attempts(runs: &[&CheckRun], required: Option<bool>) -> (Check, Option<Time>) {
-    let (pending, mut ended): (Vec<&CheckRun>, Vec<_>) =
-        runs.iter().partition(|run| run.conclusion == Conclusion::Pending);
-    ended.sort_by_key(|run| (run.completed_at, run.id, run.conclusion));
-    let ended_ids = BTreeSet::from_iter(ended.iter().filter_map(|run| run.id));
-    let is_running = |run: &&CheckRun| match run.id {
-        Some(id) => !ended_ids.contains(&id),
-        None => ended.last().is_none_or(|last| last.completed_at < run.started_at),
-    };
-    let green_from =
-        ended.iter().rposition(|run| !run.conclusion.is_green()).map_or(0, |at| at + 1);
-    let mut check = Check {
-        name: runs[0].name.clone(),
-        conclusion: Conclusion::Pending,
-        seconds: None,
-        required,
-        flaky: false,
-    };
-    let Some(pass) = ended.get(green_from) else {
-        let last = ended.last().filter(|_| !pending.iter().any(is_running));
-        check.conclusion = last.map_or(Conclusion::Pending, |last| last.conclusion);
-        return (check, last.and_then(|last| last.completed_at));
-    };
-    // A status began when it first said "pending" after the attempt before.
-    let earlier_end = green_from.checked_sub(1).and_then(|at| ended[at].completed_at);
-    let starts =
-        pending.iter().filter_map(|run| run.started_at).filter(|at| Some(*at) >= earlier_end);
-    let started_at = pass.started_at.or(starts.min());
-    // Two workflows may each have a job of this name. A second attempt begins after the first ends.
-    let is_retried = |run: &&CheckRun| {
-        run.conclusion == Conclusion::Failed
-            && run.completed_at.is_some_and(|at| Some(at) <= pass.started_at.or(pass.completed_at))
-    };
-    check.conclusion = pass.conclusion;
-    if pass.conclusion == Conclusion::Passed {
-        check.seconds = between(started_at, pass.completed_at);
-        check.flaky = ended[..green_from].iter().any(is_retried);
-    }
-    (check, pass.completed_at)
 }
 
 /// The times in which the newest commit's checks were not green, in order. A last commit that was
@@ -208,8 +175,7 @@ fn after_approval(
     history: &StageHistory,
     end: Time,
     lists: [&[Range<Time>]; 2],
-    calendar: &Calendar,
-) -> Option<[Span; 3]> {
+) -> Option<[Vec<Range<Time>>; 3]> {
     let approved = history.until(end).filter(|(stretch, _)| stretch.stage == Stage::Approved);
     let approved = Vec::from_iter(approved.map(|(stretch, stop)| stretch.start..stop));
     let ranges = lists.into_iter().flatten().chain(&approved);
@@ -217,10 +183,10 @@ fn after_approval(
     let holds = |list: &[Range<Time>], at: Time| {
         list[..list.partition_point(|it| it.start <= at)].last().is_some_and(|it| at < it.end)
     };
-    let mut waits = [Span::default(); 3];
+    let mut waits: [Vec<Range<Time>>; 3] = Default::default();
     for piece in edges.windows(2).filter(|piece| holds(&approved, piece[0])) {
         let wait = lists.iter().position(|list| holds(list, piece[0])).unwrap_or(2);
-        waits[wait] += calendar.span(piece[0], piece[1]);
+        waits[wait].push(piece[0]..piece[1]);
     }
     (!approved.is_empty()).then_some(waits)
 }

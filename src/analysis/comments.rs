@@ -16,6 +16,8 @@ pub(super) fn resolve_reviews(events: &[Event]) -> Vec<Event> {
     let dismissed: HashMap<i64, Verdict> = of_kind(EventKind::ReviewDismissed)
         .filter_map(|event| event.review_id.zip(event.verdict))
         .collect();
+    let with_line_comments: HashSet<i64> =
+        of_kind(EventKind::LineCommented).filter_map(|e| e.review_id).collect();
     let resolve = |event: &Event| {
         let mut event = event.clone();
         match event.kind {
@@ -28,6 +30,11 @@ pub(super) fn resolve_reviews(events: &[Event]) -> Vec<Event> {
             EventKind::Reviewed => {
                 let before_dismissal = event.id.and_then(|id| dismissed.get(&id)).copied();
                 event.verdict = event.verdict.max(before_dismissal);
+                if event.verdict == Some(Verdict::ChangesRequested)
+                    || event.id.is_some_and(|id| with_line_comments.contains(&id))
+                {
+                    event.hints.remove(Hints::ONLY_AGREES);
+                }
             }
             EventKind::LineCommented => {
                 if event.review_id.is_some_and(|review| !reviews.insert(review)) {

@@ -1,12 +1,11 @@
 //! Puts the parts of analysis together.
 
 use super::activity::{Response, activity, writer};
-use super::holders::{holders, last_active_at};
 use super::memberships::memberships;
-use super::{Calendar, Participants, Rules, StageHistory, Timeline, requests, threads};
+use super::{Calendar, Participants, Rules, StageHistory, Timeline, present, requests};
 use crate::model::{
     ApprovalWord, Event, EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime, Span, Stage,
-    Standing, Time, Turn, Verdict,
+    Time, Turn, Verdict,
 };
 
 pub(crate) fn analyse(timeline: &Timeline, rules: &Rules, participants: &Participants) -> Facts {
@@ -21,14 +20,7 @@ pub(crate) fn analyse(timeline: &Timeline, rules: &Rules, participants: &Partici
         author: header.author,
         owner: timeline.owner(),
         author_is_bot: participants.is_bot(header.author),
-        pull: history.as_ref().map(|history| {
-            pull_facts(
-                timeline,
-                history,
-                participants,
-                rules.terms_of(timeline, participants).calendar,
-            )
-        }),
+        pull: history.as_ref().map(|history| pull_facts(timeline, history, (rules, participants))),
         reviews,
         comments,
         requests: requests::facts(requests, rules, participants),
@@ -39,19 +31,13 @@ pub(crate) fn analyse(timeline: &Timeline, rules: &Rules, participants: &Partici
 fn pull_facts(
     timeline: &Timeline,
     history: &StageHistory,
-    participants: &Participants,
-    calendar: &Calendar,
+    (rules, participants): (&Rules, &Participants),
 ) -> PullFacts {
+    let calendar = rules.terms_of(timeline, participants).calendar;
     let Timeline { header, coverage, .. } = timeline;
     let ended_at = timeline.ended_at();
     let responses_through = coverage.reviews.min(coverage.comments);
-    let time_in = |fits: &dyn Fn(Stage) -> bool, end: Time| {
-        let mut total = Span::default();
-        for (stretch, stop) in history.until(end).filter(|(stretch, _)| fits(stretch.stage)) {
-            total += calendar.span(stretch.start, stop);
-        }
-        total
-    };
+    let time_in = |fits: &dyn Fn(Stage) -> bool, end: Time| history.time_in(fits, end, calendar);
     let wait_for = |first: Option<Moment>, through: Option<Time>| {
         let first = first.filter(|first| through >= Some(first.earliest))?;
         Some(time_in(&Stage::counts, first.midpoint()))
@@ -61,7 +47,6 @@ fn pull_facts(
     };
     let marks = [timeline.end(), history.first_review, history.first_response];
     let widest_mark = marks.into_iter().flatten().map(Moment::width).max().unwrap_or(0);
-    let current = history.current();
     PullFacts {
         state: timeline.state(),
         opened_at: timeline.opened_at(),
@@ -87,30 +72,19 @@ fn pull_facts(
         drafts_known: timeline.covers_all(coverage.states),
         verdicts_known: timeline.verdicts_known,
         requests_known: coverage.requests.is_some(),
-        standing: current.turn.filter(|_| ended_at.is_none()).map(|waiting_on| Standing {
-            stage: current.stage,
-            waiting_on,
-            since: history.turn_since(),
-        }),
-        holders: if ended_at.is_none() {
-            holders(timeline, history, participants)
-        } else {
-            Vec::new()
-        },
-        last_active_at: ended_at.is_none().then(|| last_active_at(timeline, participants)),
+        ready_at: history
+            .stretches
+            .iter()
+            .find(|stretch| stretch.stage.counts())
+            .map(|stretch| stretch.start),
+        open: present::open(timeline, (rules, participants), calendar),
         uncounted_approval: uncounted_approval(timeline, participants),
         responses: timeline.covers_all(responses_through).then(|| {
             let is_response =
                 |it: &&Event| Response::of(it, timeline.owner_or_author(), participants).is_some();
             timeline.before_end().iter().filter(is_response).count() as i32
         }),
-        ai_threads: threads::outcomes(timeline, participants),
         was_approved: history.verdicts.amount_to_approval(timeline.last_required_approvals()),
-        unanswered_wait: history.first_response.is_none().then(|| {
-            let since =
-                Some(current.start).filter(|_| ended_at.is_none() && current.stage.counts());
-            (time_in(&Stage::counts, ended_at.unwrap_or(current.start)), since)
-        }),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Who must act on an open pull request, and when anyone last did.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::activity::{Response, writer};
 use super::stage_history::is_owners_move;
@@ -13,6 +13,7 @@ pub(super) fn holders(
     timeline: &Timeline,
     history: &StageHistory,
     participants: &Participants,
+    owner_is_outside: bool,
 ) -> Vec<Hold> {
     let (current, since) = (history.current(), history.turn_since());
     let hold =
@@ -28,8 +29,8 @@ pub(super) fn holders(
             owner(HoldReason::ChangesRequested)
         }
         Some(Turn::Author) => owner(HoldReason::Commented),
-        // A bot cannot be asked to merge its own pull request.
-        Some(Turn::Merge) if timeline.owner().is_none() => {
+        // Neither a bot nor someone outside the project can merge their own pull request.
+        Some(Turn::Merge) if timeline.owner().is_none() || owner_is_outside => {
             reviewers().filter(is_approver).map(hold(HoldReason::Approved)).collect()
         }
         Some(Turn::Merge) => owner(HoldReason::Approved),
@@ -44,10 +45,46 @@ pub(super) fn holders(
             if !asked.is_empty() {
                 return asked;
             }
+            let may_review = |person: &ActorId| {
+                !participants.is_bot(*person)
+                    && !timeline.is_own(*person, participants)
+                    && !is_approver(person)
+            };
+            let assigned = assignees(timeline).into_iter().filter(|(person, _)| may_review(person));
+            let assigned = Vec::from_iter(assigned.map(|(person, at)| Hold {
+                since: since.max(at.unwrap_or(since)),
+                is_rough: at.is_none(),
+                ..hold(HoldReason::Assigned)(person)
+            }));
+            if !assigned.is_empty() {
+                return assigned;
+            }
             let undecided = reviewers().filter(|person| !is_approver(person));
             undecided.map(hold(HoldReason::ReviewedBefore)).collect()
         }
     }
+}
+
+/// Who is assigned now, and since when if the source says.
+fn assignees(timeline: &Timeline) -> BTreeMap<ActorId, Option<Time>> {
+    let mut assigned =
+        BTreeMap::from_iter(timeline.header.assigned().map(|person| (*person, None)));
+    let listed_at = timeline.header.assignees.as_ref().map(|list| list.at);
+    for event in &timeline.events {
+        let (Some(person), at) = (event.person, event.at.midpoint()) else { continue };
+        // The list has the last word on what came before it.
+        let is_news = listed_at
+            .map_or(timeline.lists_unassignments, |listed_at| event.at.earliest > listed_at);
+        match event.kind {
+            EventKind::Assigned if is_news || assigned.contains_key(&person) => {
+                assigned.extend([(person, Some(at))])
+            }
+            EventKind::Unassigned if is_news => assigned.retain(|other, _| *other != person),
+            _ => {}
+        }
+    }
+    assigned.remove(&ActorId::GHOST);
+    assigned
 }
 
 /// Passers-by and deleted accounts cannot be waited for.

@@ -2,11 +2,11 @@
 
 use super::origins::{self, Mark, Signs};
 use super::values::{self, Subject};
-use super::{Participants, Rules, Timeline, analyse};
+use super::{Participants, Rules, Timeline, analyse, bot_deeds, ending, stacks};
 use crate::model::{
-    Act, Association, Clocks, EventKind, Facts, ItemFacts, Maybe, MilestoneMembership, Open,
-    PullFacts, PullState, Rare, Request, RequestFact, Row, Second, Span, Stay, Time, Times, When,
-    short_seconds,
+    Act, Association, Clocks, EventKind, Facts, Hold, HoldReason, ItemFacts, Maybe,
+    MilestoneMembership, Outcome, PullFacts, PullState, Rare, Request, RequestFact, Row, Second,
+    Span, Stay, Time, Times, When, short_seconds,
 };
 
 pub(crate) fn item_facts(
@@ -24,14 +24,31 @@ pub(crate) fn item_facts(
         author_is_bot: facts.author_is_bot,
         owner_or_author: facts.owner.unwrap_or(facts.author),
         has_owner: facts.owner.is_some(),
+        is_dropped: match timeline.end() {
+            Some(_) => header.not_planned.as_ref().map(|reason| reason.value),
+            None => Some(false),
+        },
         ..Row::default()
     };
     let mut rare = Rare { late_labels: late_labels(timeline, settled_at), ..Rare::default() };
-    let (mut re_reviews, mut marks) = (Vec::new(), Vec::new());
+    let (mut re_reviews, mut marks, mut bot_deeds) = (Vec::new(), Vec::new(), Vec::new());
+    let mut requests = Vec::from_iter(facts.requests.iter().map(request));
     if let Some(pull) = &facts.pull {
         let signs = Signs::of(timeline, rules);
-        row = Row { is_revert: signs.kind() == "revert", ..of_pull(row, timeline, pull) };
-        (rare.open, rare.ai_threads) = (open(pull), pull.ai_threads.clone());
+        row = Row {
+            is_revert: signs.kind() == "revert",
+            ending: Some(ending::ending(timeline, participants)),
+            merger: ending::merger(timeline, participants).unwrap_or_default(),
+            can_be_parent: stacks::can_be_parent(timeline, rules),
+            ..of_pull(row, timeline, pull)
+        };
+        rare.open = pull.open.clone().map(Box::new);
+        (rare.bases, rare.stack) =
+            (stacks::bases(timeline, rules), header.stack.as_ref().map(|stack| stack.value));
+        let standing =
+            pull.open.iter().map(|open| open.for_outsider.as_ref().unwrap_or(&open.standing));
+        requests.extend(standing.flat_map(|standing| &standing.holders).filter_map(assignment));
+        bot_deeds = bot_deeds::deeds(timeline, participants);
         rare.targets.extend(signs.targets().into_iter().map(Mark::hash));
         let waits = pull.review_time.iter().flat_map(|time| &time.re_reviews);
         re_reviews.extend(waits.map(|wait| Clocks::each(|clock| short_seconds(wait.on(clock)))));
@@ -45,7 +62,8 @@ pub(crate) fn item_facts(
         title: header.title.value.replace('\0', ""),
         reviews: reviews(&facts),
         comments: comments(&facts),
-        requests: facts.requests.iter().map(request).collect(),
+        requests,
+        bot_deeds,
         re_reviews,
         stays: facts.stays.iter().map(stay).collect(),
         marks,
@@ -79,7 +97,8 @@ fn of_pull(row: Row, timeline: &Timeline, pull: &PullFacts) -> Row {
         opened_at: pull.opened_at.into(),
         ended_at: pull.ended_at.unwrap_or_default().into(),
         state: Some(pull.state),
-        merger: header.merged_by.filter(|_| pull.state == PullState::Merged).unwrap_or_default(),
+        ready_at: pull.ready_at.unwrap_or_default().into(),
+        is_dropped: Some(pull.state == PullState::Closed),
         is_member: association.map(|association| association == Association::Member),
         slack: short_seconds(pull.slack),
         lines: pull.lines.into(),
@@ -87,9 +106,7 @@ fn of_pull(row: Row, timeline: &Timeline, pull: &PullFacts) -> Row {
         responses: pull.responses.into(),
         reviewed: pull.reviewed,
         responded: pull.responded,
-        is_unanswered: pull.responded == Some(false)
-            && pull.first_response.is_none()
-            && pull.unanswered_wait.is_some(),
+        is_unanswered: pull.responded == Some(false),
         bot_reviewed: pull.bot_reviewed,
         drafts_known: pull.drafts_known,
         verdicts_known: pull.verdicts_known,
@@ -99,20 +116,6 @@ fn of_pull(row: Row, timeline: &Timeline, pull: &PullFacts) -> Row {
         times,
         ..row
     }
-}
-
-fn open(pull: &PullFacts) -> Option<Open> {
-    let standing = pull.standing?;
-    Some(Open {
-        stage: standing.stage,
-        waiting_on: standing.waiting_on,
-        since: standing.since.into(),
-        holders: pull.holders.clone(),
-        last_active_at: pull.last_active_at.unwrap_or(pull.opened_at).into(),
-        unanswered_wait: pull
-            .unanswered_wait
-            .map(|(waited, since)| (waited, since.map(Into::into))),
-    })
 }
 
 fn late_labels(timeline: &Timeline, settled_at: Time) -> Vec<(Second, String, bool)> {
@@ -135,8 +138,10 @@ fn reviews(facts: &Facts) -> Vec<Act> {
         actor: review.actor,
         when: when(review.at, review.previous_at),
         is_bot: review.is_bot,
+        is_passer_by: review.is_passer_by,
         is_discounted: review.is_discounted,
         is_instant: false,
+        is_command: false,
     }))
 }
 
@@ -145,21 +150,36 @@ fn comments(facts: &Facts) -> Vec<Act> {
         actor: comment.actor,
         when: when(comment.at, comment.previous_at),
         is_bot: comment.is_bot,
+        is_passer_by: false,
         is_discounted: false,
         is_instant: comment.is_instant,
+        is_command: comment.is_command,
     }))
 }
 
 fn request(request: &RequestFact) -> Request {
-    let response = |clock| request.response.map(|span| short_seconds(span.on(clock))).into();
     Request {
         asked: request.asked.clone(),
         when: when(request.at, request.previous_at),
         outcome: request.outcome,
-        response: Clocks::each(response),
+        response: request.response.into(),
         slack: short_seconds(request.slack),
         is_inferred: request.is_inferred,
+        is_assignment: false,
     }
+}
+
+/// Many projects ask for a review by assigning, so it counts among that person's pending work.
+fn assignment(hold: &Hold) -> Option<Request> {
+    (hold.reason == HoldReason::Assigned).then(|| Request {
+        asked: hold.who.clone(),
+        when: when(hold.since, None),
+        outcome: Outcome::Pending,
+        response: Clocks::default(),
+        slack: 0,
+        is_inferred: hold.is_rough,
+        is_assignment: true,
+    })
 }
 
 fn stay(membership: &MilestoneMembership) -> Stay {
@@ -180,5 +200,6 @@ fn last_time(item: &ItemFacts) -> Second {
     let moves = item.stays.iter().map(|stay| stay.left_at.unwrap_or(stay.joined_at));
     let labels = item.row.rare.iter().flat_map(|rare| &rare.late_labels).map(|change| change.0);
     let own = item.row.opened_at.max(item.row.settled_at).max(item.row.ended_at);
-    acts.chain(requests).chain(moves).chain(labels).fold(own, Second::max)
+    let deeds = item.bot_deeds.iter().map(|done| done.at);
+    acts.chain(requests).chain(deeds).chain(moves).chain(labels).fold(own, Second::max)
 }

@@ -18,10 +18,7 @@ pub(super) fn recognise(timeline: &mut Timeline, rules: &[MergeRule], participan
     let close = timeline.last_toggle().filter(|event| event.kind == EventKind::Closed);
     let closer = close.and_then(|event| event.actor);
     let closed_it = |name: &str| closer.is_some_and(|id| is_login(name, participants.login(id)));
-    let has_label = |name: &str| {
-        let mut labels = header.labels.iter().flat_map(|labels| &labels.value);
-        labels.any(|label| label.eq_ignore_ascii_case(name))
-    };
+    let has_label = |name: &str| timeline.labels().any(|label| label.eq_ignore_ascii_case(name));
     // People use this label too, for work that went in some other way.
     let bot_labelled = || {
         let is_bot = |actor: Option<ActorId>| actor.is_some_and(|actor| participants.is_bot(actor));

@@ -14,8 +14,12 @@ const ECHO: TimeDelta = TimeDelta::minutes(2);
 pub(super) struct Stays {
     /// Those whose start is known, in order.
     pub times: Vec<Range<Time>>,
-    pub entries: i32,
-    pub ejections: i32,
+    pub entries: u16,
+    pub ejections: u16,
+    /// It is in the queue now.
+    pub is_queued: bool,
+    /// When the queue ejected it, unless it has entered again since.
+    pub ejected_at: Option<Time>,
 }
 
 pub(super) fn stays(timeline: &Timeline, participants: &Participants) -> Stays {
@@ -24,17 +28,19 @@ pub(super) fn stays(timeline: &Timeline, participants: &Participants) -> Stays {
         let at = event.at.midpoint();
         if event.kind == EventKind::AddedToMergeQueue && since.is_none() {
             since = Some(at);
-            stays.entries += 1;
+            (stays.entries, stays.ejected_at) = (stays.entries.saturating_add(1), None);
         } else if event.kind == EventKind::RemovedFromMergeQueue {
             let is_echo = end.is_some_and(|end| end - at <= ECHO);
             // A removal may lack its addition.
-            stays.entries += i32::from(since.is_none());
-            stays.ejections += i32::from(is_ejection(event, is_echo, participants));
+            stays.entries = stays.entries.saturating_add(since.is_none().into());
+            stays.ejected_at = is_ejection(event, is_echo, participants).then_some(at);
+            stays.ejections = stays.ejections.saturating_add(stays.ejected_at.is_some().into());
             stays
                 .times
                 .extend(since.take().map(|since| since..end.filter(|_| is_echo).unwrap_or(at)));
         }
     }
+    stays.is_queued = since.is_some() && end.is_none();
     stays.times.extend(since.zip(end).map(|(since, end)| since..end));
     stays
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use wildmatch::WildMatch;
 
 use super::{Rules, Timeline};
-use crate::model::{Mention, Seen, stable_hash};
+use crate::model::{Mention, Seen, declared_tools, stable_hash};
 
 /// A description that names more is a list of something else.
 const MOST_MENTIONS: usize = 100;
@@ -28,6 +28,8 @@ patterns! {
     BACKPORT_WORD = r"(?i)\bback-?ports?\b";
     /// A squashed commit's title ends in its pull request's number.
     QUOTED = r#"^"(?:.*\(#(\d{1,9})\)|(.*))""#;
+    /// As in `[2.x] Fix a leak (#12)`.
+    REPEATED_TITLE = r"^\[[^\]]*\d[^\]]*\].*\(#\d{1,9}\)$";
     NUMBER = r"(?:^|[\s(])#(\d{1,9})\b";
     /// As in `backport/12-to-2.x`, `backport-12-to-2.x` and `mergify/bp/2.x/pr-12`.
     BACKPORT_NUMBER = r"(?i)(?:^(?:backport|cherry-?pick)[/-](?:pr-?)?(\d{1,9})-to-|/pr-(\d{1,9})$|-of-#(\d{1,9})-)";
@@ -59,7 +61,8 @@ impl Mark<'_> {
     }
 }
 
-/// What a description says that it reverts or backports, in the repository with this name.
+/// What a description says that it reverts or backports in the repository with this name, and what
+/// it was written with.
 pub(crate) fn mentions(description: &str, repo: Option<&str>) -> Vec<Mention> {
     let mention = |found: regex::Captures<'_>| {
         let text =
@@ -79,7 +82,8 @@ pub(crate) fn mentions(description: &str, repo: Option<&str>) -> Vec<Mention> {
     };
     // The quick test spares nearly every description the slow one.
     let found = MENTION.is_match(description).then(|| MENTION.captures_iter(description));
-    found.into_iter().flatten().filter_map(mention).take(MOST_MENTIONS).collect()
+    let tools = declared_tools(description).map(|tool| Mention::WrittenWith(tool.to_owned()));
+    found.into_iter().flatten().filter_map(mention).chain(tools).take(MOST_MENTIONS).collect()
 }
 
 /// What tells a pull request's purpose. A branch in a fork is never long-lived here.
@@ -89,6 +93,7 @@ pub(crate) struct Signs<'a> {
     head: &'a str,
     base: &'a str,
     is_from_fork: bool,
+    has_backport_label: bool,
     mentions: &'a [Mention],
     long_lived: &'a [WildMatch],
 }
@@ -102,6 +107,9 @@ impl<'a> Signs<'a> {
             head: name(&header.head),
             base: name(&header.base),
             is_from_fork: header.from_fork == Some(true),
+            has_backport_label: timeline
+                .labels()
+                .any(|label| label.eq_ignore_ascii_case("backport")),
             mentions: timeline.code.mentions.as_ref().map_or(&[], |seen| &seen.value),
             long_lived: &rules.long_lived,
         }
@@ -111,8 +119,12 @@ impl<'a> Signs<'a> {
         let &Self { title, head, base, is_from_fork, .. } = self;
         let is_long_lived = |branch: &str| self.long_lived.iter().any(|it| it.matches(branch));
         let goes_to_a_side_branch = !matches!(base, "" | "main" | "master");
-        let names_an_original =
-            || BACKPORT_WORD.is_match(title) || self.mentioned(false).next().is_some();
+        let names_an_original = || {
+            self.has_backport_label
+                || BACKPORT_WORD.is_match(title)
+                || REPEATED_TITLE.is_match(title)
+                || self.mentioned(false).next().is_some()
+        };
         if REVERT_TITLE.is_match(title)
             || REVERT_BRANCH.is_match(head)
             || self.mentioned(true).next().is_some()
@@ -201,6 +213,9 @@ mod tests {
             ("Automated cherry pick of #7", "", "release/1", "backport"),
             ("Fix a leak", "backport/7-to-2.x", "2.x", "backport"),
             ("[28.x] Further backports", "", "28.x", "backport"),
+            ("[2.x] Fix a leak (#7)", "leak", "2.x", "backport"),
+            ("[v2] Fix a leak (#7)", "leak", "main", "change"),
+            ("[api] Fix a leak (#7)", "leak", "develop", "change"),
             ("Add a backport script", "script", "main", "change"),
             ("Release 4", "develop", "main", "promotion"),
             ("Release 4", "release/4", "main", "promotion"),
@@ -245,6 +260,7 @@ mod tests {
             ("Follow up on #12", "", "We may revert #12.\nReverts other/repo#3", &[]),
             ("[Backport 2.x] Fix a leak", "", "", &[Text("Fix a leak")]),
             ("Fix a leak (backport #7)", "", "", &[Number(7)]),
+            ("[2.x] Fix a leak (#7)", "", "", &[Number(7)]),
             ("Fix a leak", "backport/7-to-2.x", "", &[Number(7)]),
             ("Fix a leak", "mergify/bp/2.x/pr-7", "", &[Number(7)]),
             ("Two fixes", "", "- Backport of #7\n- Backports #8", &[Number(7), Number(8)]),

@@ -13,11 +13,11 @@ use crate::model::{
     RepoDetails, RepoId, Roster, Time, ai_name, coding_tool, handle_digest, known_bot,
     known_handles, stable_hash,
 };
-use crate::settings::{DraftMarks, Settings};
+use crate::settings::{DraftMarks, LabelPatterns, Settings, TurnLabels};
 
 /// Raise this when analysis or the form of a stored fact changes. Stored facts are then derived
 /// again at the next start, and older binaries refuse them.
-pub(crate) const FACTS_VERSION: i32 = 40;
+pub(crate) const FACTS_VERSION: i32 = 50;
 
 /// Folders that hold several areas.
 const CONTAINERS: [&str; 6] = ["src", "packages", "crates", "services", "apps", "libs"];
@@ -31,6 +31,9 @@ pub(crate) struct Rules {
     pub(super) exceptions: Exceptions,
     pub(super) patterns: ApprovalPatterns,
     pub(super) draft_marks: Arc<DraftMarks>,
+    pub(super) blocking_labels: LabelPatterns,
+    pub(super) holding_labels: LabelPatterns,
+    pub(super) author_labels: LabelPatterns,
     pub(crate) long_lived: Vec<WildMatch>,
     pub(super) generated: PathPatterns,
     /// In the order of the settings.
@@ -66,7 +69,11 @@ impl Rules {
             return Arc::clone(rules);
         }
         let bots = known_handles().map(handle_digest);
+        let TurnLabels { blocked, held, author } = &settings.turn_labels;
         let rules = Self {
+            blocking_labels: LabelPatterns::new(blocked),
+            holding_labels: LabelPatterns::new(held),
+            author_labels: LabelPatterns::new(author),
             calendar: Calendar::new(&settings.working_hours),
             exceptions: Exceptions::of(&settings),
             patterns: settings.approval_patterns(),
@@ -92,7 +99,7 @@ impl Rules {
     pub(crate) fn fingerprint(&self) -> i64 {
         let Settings { working_hours, merge_bots, drafts, passers_by, .. } = &self.settings;
         let approvals = (&self.settings.required_approvals, self.patterns.fingerprint());
-        let marks = (drafts, &self.settings.long_lived_branches);
+        let marks = (drafts, &self.settings.long_lived_branches, &self.settings.turn_labels);
         let Settings { areas, generated_files, required_checks, .. } = &self.settings;
         let code = (areas, generated_files, required_checks);
         let personal =
@@ -118,6 +125,10 @@ impl Rules {
             required_approvals,
             approval_changes,
         }
+    }
+
+    pub(super) fn is_long_lived(&self, branch: &str) -> bool {
+        self.long_lived.iter().any(|pattern| pattern.matches(branch))
     }
 
     /// The areas of the settings that a file is in, or else that of its folder.
@@ -208,6 +219,8 @@ pub(crate) struct Participants {
     pub(crate) bot_handles: HashSet<i64>,
     pub(crate) repos: HashMap<RepoId, RepoRules>,
     pub(crate) hosts: HashMap<RepoId, String>,
+    /// Each of a person's other accounts, with the one that it counts as.
+    pub(crate) joined: HashMap<ActorId, ActorId>,
     /// For the repositories in which a source has looked for the file.
     pub(crate) code_owners: HashMap<RepoId, Arc<CodeOwners>>,
 }
@@ -236,6 +249,16 @@ impl Participants {
             }
         }
         Cow::Owned(item)
+    }
+
+    /// The item with each person under one account.
+    pub(super) fn with_main_accounts<'a>(&self, item: Cow<'a, Item>) -> Cow<'a, Item> {
+        if self.joined.is_empty() || !item.actors().any(|id| self.joined.contains_key(&id)) {
+            return item;
+        }
+        Cow::Owned(
+            item.into_owned().map_actors(&mut |id| self.joined.get(&id).copied().unwrap_or(id)),
+        )
     }
 
     /// Whether this person's response answers a request to the team.

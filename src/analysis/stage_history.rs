@@ -4,8 +4,8 @@ use super::activity::{Response, is_command, writer};
 use super::pushes::is_owners_commit;
 use super::requests::{Request, Requests, addressee};
 use super::verdicts::Verdicts;
-use super::{Participants, Timeline, drafts};
-use crate::model::{Event, EventKind, Hints, Moment, Stage, Time, Turn, Verdict};
+use super::{Calendar, Participants, Timeline, drafts};
+use crate::model::{Event, EventKind, Hints, Moment, Span, Stage, Time, Turn, Verdict};
 
 /// The label by which Prow shows that an `/lgtm` stands.
 const LGTM_LABEL: &str = "lgtm";
@@ -39,6 +39,15 @@ pub(crate) struct StageHistory {
 
 impl StageHistory {
     pub(crate) fn of(timeline: &Timeline, participants: &Participants) -> Self {
+        Self::replay(timeline, participants, Hints::empty())
+    }
+
+    /// For whose turn it is now. A response that only agrees leaves the author nothing to answer.
+    pub(super) fn of_present(timeline: &Timeline, participants: &Participants) -> Self {
+        Self::replay(timeline, participants, Hints::ONLY_AGREES)
+    }
+
+    fn replay(timeline: &Timeline, participants: &Participants, needs_no_reply: Hints) -> Self {
         let opened_at = timeline.opened_at();
         let events = timeline.before_end();
         let last_reopening = events.iter().rposition(|event| event.kind == EventKind::Reopened);
@@ -50,6 +59,7 @@ impl StageHistory {
             is_draft: false,
             has_response: false,
             owner_owes_reply: false,
+            needs_no_reply,
             required_approvals: timeline.required_approvals,
             approval_changes: timeline.approval_changes(),
             verdicts: Verdicts::default(),
@@ -104,6 +114,20 @@ impl StageHistory {
         self.stretches.iter().copied().zip(stops).filter(move |(stretch, _)| stretch.start <= end)
     }
 
+    /// The time up to `end` in the stages that fit.
+    pub(super) fn time_in(
+        &self,
+        fits: impl Fn(Stage) -> bool,
+        end: Time,
+        calendar: &Calendar,
+    ) -> Span {
+        let mut total = Span::default();
+        for (stretch, stop) in self.until(end).filter(|(stretch, _)| fits(stretch.stage)) {
+            total += calendar.span(stretch.start, stop);
+        }
+        total
+    }
+
     /// When the turn last changed hands.
     pub(crate) fn turn_since(&self) -> Time {
         let current = self.current();
@@ -127,6 +151,8 @@ struct State<'a> {
     has_response: bool,
     /// A response other than an approval came after the owner's last move.
     owner_owes_reply: bool,
+    /// A response with one of these hints does not set `owner_owes_reply`.
+    needs_no_reply: Hints,
     required_approvals: u32,
     /// The changes to that number that are still to come.
     approval_changes: &'a [(Time, u32)],
@@ -157,7 +183,8 @@ impl State<'_> {
 
     fn take_response(&mut self, response: Response, event: &Event, at: Moment) {
         self.has_response = true;
-        self.owner_owes_reply |= response.verdict != Some(Verdict::Approved);
+        self.owner_owes_reply |= response.verdict != Some(Verdict::Approved)
+            && !event.hints.intersects(self.needs_no_reply);
         self.requests.respond(response.person, at, self.participants);
         if let Some(verdict) = response.verdict {
             self.verdicts.give(response.person, verdict, event);

@@ -1,5 +1,10 @@
 //! Percentiles, and whether two samples differ.
 
+/// Fewer pull requests than this in either period support no verdict.
+pub(crate) const FEWEST: usize = 10;
+/// Two-sided, at the 5% level.
+pub(crate) const CRITICAL_Z: f64 = 1.96;
+
 /// Interpolates linearly, as `percentile_cont` does. Reorders the values.
 pub(crate) fn percentile(values: &mut [i32], share: f64) -> Option<f64> {
     let place = share * values.len().checked_sub(1)? as f64;
@@ -29,6 +34,12 @@ pub(crate) fn rank_sum_z(a: &mut [i32], b: &mut [i32]) -> f64 {
     let all = count_a + count_b;
     let variance = count_a * count_b / 12.0 * (all + 1.0 - ties / (all * (all - 1.0)));
     if variance > 0.0 { (wins - count_a * count_b / 2.0) / variance.sqrt() } else { 0.0 }
+}
+
+/// An upper bound on the chance that one of so many tests gives this z-score by luck, either way.
+pub(crate) fn fluke(z: f64, tests: usize) -> f64 {
+    let tail = (-z * z / 2.0).exp() / (z * std::f64::consts::TAU.sqrt());
+    if z > 1.0 { 2.0 * tail * tests as f64 } else { 1.0 }
 }
 
 /// `part / whole`, or `None` when there is no whole.

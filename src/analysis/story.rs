@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use chrono::TimeDelta;
 
-use super::{Participants, RepoRules, Rules, Timeline, analyse};
+use super::rules::RepoRules;
+use super::{Participants, Rules, Timeline, analyse};
 use crate::model::EventKind::{self, *};
 use crate::model::{
     Actor, ActorId, ApprovalPatterns, Association, Coverage, Event, Header, Item, ItemKind, Moment,
@@ -37,11 +38,12 @@ pub(crate) struct Pull {
     pub header: Header,
     pub events: Vec<Event>,
     pub required_approvals: u32,
+    pub coverage: Coverage,
 }
 
 pub(crate) fn by(author: &str) -> Pull {
     let header = Header::new(id(author), Moment::exact(hour(0)), "Change", hour(100));
-    Pull { header, events: Vec::new(), required_approvals: 1 }
+    Pull { header, events: Vec::new(), required_approvals: 1, coverage: Coverage::whole(hour(100)) }
 }
 
 pub(crate) fn ana() -> Pull {
@@ -136,7 +138,7 @@ impl Pull {
         };
         let mut item = Item::new(ItemKind::Pull, 1);
         (item.header, item.events) = (Some(self.header), self.events);
-        item.coverage = Coverage::whole(hour(100));
+        item.coverage = self.coverage;
         (Timeline::in_repo(RepoId(1), &item, rules, &participants).unwrap(), participants)
     }
 }

@@ -1,10 +1,10 @@
-//! What became of the threads that AI reviewers began on the code.
+//! What became of the threads that bots began on the code.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::activity::writer;
 use super::{Participants, Timeline};
-use crate::model::{ActorId, Event, EventKind, Hints, Threads, Time};
+use crate::model::{ActorId, BotDeed, Deed, Event, EventKind, Hints, ThreadOutcome, Time};
 
 #[derive(Debug, Clone)]
 pub(super) struct Thread {
@@ -16,10 +16,11 @@ pub(super) struct Thread {
 }
 
 /// `events` are an item's own, in order.
-pub(super) fn by_ai(events: &[Event], participants: &Participants) -> Vec<Thread> {
+pub(super) fn by_bots(events: &[Event], participants: &Participants) -> Vec<Thread> {
     let comments = || events.iter().filter(|event| event.kind == EventKind::LineCommented);
-    let is_start =
-        |it: &&Event| it.hints.contains(Hints::STARTS_THREAD) && participants.is_ai(writer(it));
+    let is_start = |comment: &&Event| {
+        comment.hints.contains(Hints::STARTS_THREAD) && participants.is_bot(writer(comment))
+    };
     if !comments().any(|comment| is_start(&comment)) {
         return Vec::new();
     }
@@ -45,30 +46,29 @@ pub(super) fn cut(threads: &mut Vec<Thread>, time: Time) {
     }
 }
 
-pub(super) fn outcomes(
-    timeline: &Timeline,
-    participants: &Participants,
-) -> BTreeMap<String, Threads> {
+pub(super) fn outcomes<'a>(
+    timeline: &'a Timeline,
+    participants: &'a Participants,
+) -> impl Iterator<Item = BotDeed> {
     let is_push = |event: &&Event| {
         matches!(event.kind, EventKind::Committed | EventKind::ForcePushed)
             && !event.hints.contains(Hints::BRANCH_UPDATE)
     };
     let last_push = timeline.before_end().iter().rfind(is_push).map(|push| push.at.midpoint());
-    let mut outcomes = BTreeMap::<_, Threads>::new();
-    for thread in
-        timeline.ai_threads.iter().filter(|it| !timeline.is_own(it.reviewer, participants))
-    {
-        let Some(name) = participants.ai_name(thread.reviewer) else { continue };
-        let counts = outcomes.entry(name).or_default();
-        *match () {
+    let others = timeline
+        .bot_threads
+        .iter()
+        .filter(|thread| !timeline.is_own(thread.reviewer, participants));
+    others.map(move |thread| {
+        let outcome = match () {
             () if last_push > Some(thread.at) || thread.hints.contains(Hints::OUTDATED) => {
-                &mut counts.changed
+                ThreadOutcome::Changed
             }
-            () if thread.hints.contains(Hints::RESOLVED) => &mut counts.resolved,
-            () if thread.answered_at.is_some() => &mut counts.answered,
-            () if timeline.end().is_some() => &mut counts.ignored,
-            () => &mut counts.open,
-        } += 1;
-    }
-    outcomes
+            () if thread.hints.contains(Hints::RESOLVED) => ThreadOutcome::Resolved,
+            () if thread.answered_at.is_some() => ThreadOutcome::Answered,
+            () if timeline.end().is_some() => ThreadOutcome::Ignored,
+            () => ThreadOutcome::Open,
+        };
+        BotDeed { bot: thread.reviewer, at: thread.at.into(), deed: Deed::BeganThread(outcome) }
+    })
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::memberships::memberships;
-use super::{Participants, RepoRules, Rules, comments, landing, listed, pushes, threads};
+use super::{Participants, Rules, comments, landing, listed, pushes, threads};
 use crate::model::{
     ActorId, Code, CodeOwners, Coverage, Event, EventKind, Header, Item, ItemKind, Moment,
     PullState, RepoId, Seen, Size, Time,
@@ -32,7 +32,10 @@ pub(crate) struct Timeline {
     pub(super) draft_marks: Arc<DraftMarks>,
     pub(crate) code: Code,
     pub(crate) code_owners: Option<Arc<CodeOwners>>,
-    pub(super) ai_threads: Vec<threads::Thread>,
+    pub(super) bot_threads: Vec<threads::Thread>,
+    pub(super) is_public: bool,
+    /// Earlier versions kept assignments, but not their ends.
+    pub(super) lists_unassignments: bool,
 }
 
 impl Timeline {
@@ -43,21 +46,9 @@ impl Timeline {
         rules: &Rules,
         participants: &Participants,
     ) -> Option<Self> {
-        let timeline = Self::under(
-            &participants.with_team_names(repo, item),
-            participants.repos.get(&repo).cloned().unwrap_or_default(),
-            rules,
-            participants,
-        );
-        Some(Self { code_owners: participants.code_owners.get(&repo).cloned(), ..timeline? })
-    }
-
-    fn under(
-        item: &Item,
-        repo: RepoRules,
-        rules: &Rules,
-        participants: &Participants,
-    ) -> Option<Self> {
+        let item = &participants.with_main_accounts(participants.with_team_names(repo, item));
+        let code_owners = participants.code_owners.get(&repo).cloned();
+        let repo = participants.repos.get(&repo).cloned().unwrap_or_default();
         let header = item.header.clone().filter(|header| !is_deleted(header, &item.events))?;
         let events = pushes::apply_push_times(comments::resolve_reviews(&item.events));
         let first_change = events.iter().find_map(|event| match event.kind {
@@ -82,8 +73,10 @@ impl Timeline {
             approval_changes,
             draft_marks: Arc::clone(&rules.draft_marks),
             code: item.code.clone(),
-            code_owners: None,
-            ai_threads: threads::by_ai(&item.events, participants),
+            code_owners,
+            bot_threads: threads::by_bots(&item.events, participants),
+            is_public: repo.is_public,
+            lists_unassignments: item.source_version >= 2,
         };
         timeline.settle_end();
         timeline.settle_size(rules);
@@ -191,7 +184,7 @@ impl Timeline {
         self.owner = self.owner.filter(|(_, since)| *since <= time);
         self.code.has_conflict.take_if(|seen| seen.at > time);
         self.code.heads.values_mut().filter(|at| **at > time).for_each(|at| *at = Time::UNIX_EPOCH);
-        threads::cut(&mut self.ai_threads, time);
+        threads::cut(&mut self.bot_threads, time);
         let header = &mut self.header;
         header.merged = header.merged.filter(happened);
         header.merged_by = header.merged.and(header.merged_by);
@@ -204,6 +197,10 @@ impl Timeline {
             undo(header, event);
         }
         Some(self)
+    }
+
+    pub(super) fn labels(&self) -> impl Iterator<Item = &String> {
+        self.header.labels.iter().flat_map(|labels| &labels.value)
     }
 
     pub(super) fn last_toggle(&self) -> Option<&Event> {
@@ -304,6 +301,15 @@ fn undo(header: &mut Header, event: &Event) {
             if let Err(place) = labels.value.binary_search(label) {
                 labels.value.insert(place, label.clone());
             }
+        }
+        (EventKind::Assigned | EventKind::Unassigned, ..) => {
+            if let Some((assignees, person)) = header.assignees.as_mut().zip(event.person) {
+                assignees.value.retain(|assignee| *assignee != person);
+                assignees.value.extend((event.kind == EventKind::Unassigned).then_some(person));
+            }
+        }
+        (EventKind::BaseChanged | EventKind::Retargeted, Some(branch), _) => {
+            header.base.iter_mut().for_each(|base| base.value.clone_from(branch));
         }
         (EventKind::Renamed, Some(title), _) => header.title.value.clone_from(title),
         (EventKind::Committed | EventKind::ForcePushed, ..) => header.size = None,

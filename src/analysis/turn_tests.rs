@@ -8,8 +8,8 @@ use crate::model::{Asked, Event, Hints, HoldReason, Requested, Seen, Turn};
 #[track_caller]
 fn check(cases: impl IntoIterator<Item = (&'static str, Pull, Turn, i64)>) {
     for (what, pull, turn, since) in cases {
-        let standing = pull.facts().standing.unwrap();
-        assert_eq!((standing.waiting_on, standing.since), (turn, hour(since)), "{what}");
+        let standing = pull.facts().open.unwrap().standing;
+        assert_eq!((standing.waiting_on, standing.since.time()), (turn, hour(since)), "{what}");
     }
 }
 
@@ -167,7 +167,14 @@ fn each_holder_has_a_reason_and_a_time_of_their_own() {
         (by("dependabot[bot]").approve(1, "bo"), vec![("bo", Why::Approved, 1)]),
     ];
     for (pull, expected) in cases {
-        let found = pull.facts().holders.into_iter().map(|it| (it.who, it.reason, it.since));
+        let found = pull
+            .facts()
+            .open
+            .unwrap()
+            .standing
+            .holders
+            .into_iter()
+            .map(|it| (it.who, it.reason, it.since));
         let wanted = expected.iter().map(|&(who, why, at)| (Asked::Person(id(who)), why, hour(at)));
         assert_eq!(Vec::from_iter(found), Vec::from_iter(wanted));
     }
@@ -175,7 +182,7 @@ fn each_holder_has_a_reason_and_a_time_of_their_own() {
 
 #[test]
 fn only_people_keep_a_pull_request_awake() {
-    let last_active = |pull: Pull| pull.facts().last_active_at.unwrap();
+    let last_active = |pull: Pull| pull.facts().open.unwrap().last_active_at.time();
     let talked = || ana().say(3, "bo", "Why?");
     assert_eq!(last_active(ana()), hour(0));
     assert_eq!(

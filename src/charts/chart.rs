@@ -3,10 +3,10 @@
 use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 
-use super::Link;
 use crate::model::{Against, Clock, Period, Time};
 use crate::reports::{Bucket, Context, Marker};
 use crate::words;
+use crate::words::Link;
 
 const MOST_TICKS: usize = 7;
 
@@ -37,6 +37,12 @@ pub(crate) struct Chart {
     pub ticks: Vec<Tick>,
     /// Upright lines, such as a due date.
     pub markers: Vec<Tick>,
+    /// Shaded stretches, such as the period before or a forecast.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) bands: Vec<Band>,
+    /// The rows of the period to compare with, which are drawn before the others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) earlier: Vec<Row>,
     /// Its lines are equals, such as teams, so they are drawn alike and named in a legend.
     #[serde(default)]
     pub has_peers: bool,
@@ -58,6 +64,8 @@ pub(crate) enum Shape {
     Bars,
     /// As `Bars`, but each fills the width.
     Proportions,
+    /// As `Bars`, but side by side: before and after.
+    Pairs,
     Scatter,
     HeatMap,
 }
@@ -88,6 +96,24 @@ pub(crate) enum Hue {
 }
 
 impl Hue {
+    /// For groups that are equals.
+    pub(super) const OF_PEERS: [Self; 8] = [
+        Self::Blue,
+        Self::Orange,
+        Self::Green,
+        Self::Purple,
+        Self::Sky,
+        Self::Red,
+        Self::Yellow,
+        Self::Grey,
+    ];
+
+    /// A team has the same colour in every chart, by its place among all teams.
+    pub(crate) fn of_team(context: &Context, slug: &str) -> Option<Self> {
+        let place = context.data.teams.iter().position(|team| team == slug)?;
+        Some(Self::OF_PEERS[place % Self::OF_PEERS.len()])
+    }
+
     /// Pages colour by this class, to follow the theme; a chart on its own uses the value.
     pub(crate) fn class_and_value(self) -> (&'static str, &'static str) {
         match self {
@@ -169,6 +195,14 @@ pub(crate) struct Tick {
     pub link: Option<Link>,
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Band {
+    /// From 0 at the left to 1 at the right.
+    pub from: f64,
+    pub to: f64,
+    pub text: String,
+}
+
 impl Chart {
     pub(super) fn new(context: &Context, shape: Shape, heading: &str, definition: &str) -> Self {
         let Context { filter, data } = context;
@@ -197,10 +231,12 @@ impl Chart {
             rows: Vec::new(),
             ticks: Vec::new(),
             markers: Vec::new(),
+            bands: Vec::new(),
+            earlier: Vec::new(),
             has_peers: false,
             most_drawn: None,
             no_data: context.ends_before_window().map(|end| {
-                format!("The data ends on {}, before these days", words::day(filter.day_of(end)))
+                format!("The data ends on {}, before this period", words::day(filter.day_of(end)))
             }),
         }
     }
@@ -274,6 +310,30 @@ impl Chart {
         self
     }
 
+    /// Puts the period to compare with at the left of a chart over time. `buckets` are those of both.
+    pub(super) fn after(
+        mut self,
+        mut earlier: Vec<Row>,
+        buckets: &[Bucket],
+        context: &Context,
+        text: String,
+    ) -> Self {
+        if earlier.is_empty() {
+            return self;
+        }
+        let start = earlier.len() as f64 / buckets.len() as f64;
+        for (place, row) in earlier.iter_mut().chain(&mut self.rows).enumerate() {
+            row.x = middle(place, buckets.len());
+        }
+        self.markers.iter_mut().for_each(|marker| marker.x = start + marker.x * (1.0 - start));
+        Self {
+            ticks: time_ticks(buckets, context.filter.by),
+            bands: vec![Band { from: 0.0, to: start, text }],
+            earlier,
+            ..self
+        }
+    }
+
     /// The columns that are drawn, with their places among the values.
     pub(crate) fn drawn(&self) -> impl Iterator<Item = (usize, &Column, Hue)> + Clone {
         self.columns.iter().enumerate().filter_map(|(index, c)| Some((index, c, c.hue?)))
@@ -283,7 +343,10 @@ impl Chart {
         let counts = |value: f64, column: &Column| value > 0.0 || column.unit == Unit::Seconds;
         let has_mark =
             |row: &Row| self.drawn().any(|(i, c, _)| row.values[i].is_some_and(|v| counts(v, c)));
-        !self.rows.iter().any(has_mark)
+        !self
+            .rows
+            .iter()
+            .any(|row| has_mark(row) || (self.shape == Shape::Proportions && row.caption.is_some()))
     }
 
     /// What stands in the place of an empty chart.
@@ -317,7 +380,7 @@ impl Chart {
 
     /// For a reader who may not follow them, or for whom they would no longer agree.
     pub(crate) fn without_links(mut self) -> Self {
-        for row in &mut self.rows {
+        for row in self.rows.iter_mut().chain(&mut self.earlier) {
             (row.link, row.cell_links) = (None, Vec::new());
         }
         self.markers.iter_mut().for_each(|marker| marker.link = None);
@@ -330,6 +393,11 @@ impl Tick {
     pub(super) fn of_marker(marker: &Marker, x: f64, context: &Context) -> Self {
         let against = Against::Days(marker.before.from, marker.before.to);
         let query = context.filter.during(marker.after).with("against", against);
+        let query = if marker.repos.is_empty() {
+            query
+        } else {
+            query.without(&["repo"]).and_all("repo", &marker.repos)
+        };
         Self {
             x,
             text: words::clip(&marker.text, 40),

@@ -109,6 +109,7 @@ pub(crate) fn json(chart: &Chart) -> Value {
         "filter": chart.filter,
         "columns": Vec::from_iter(chart.columns.iter().map(column)),
         "markers": chart.markers,
+        "earlier": Vec::from_iter(chart.earlier.iter().map(row)),
         "rows": Vec::from_iter(chart.rows.iter().map(row)),
     })
 }

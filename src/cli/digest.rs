@@ -12,7 +12,7 @@ use crate::digest::Digest;
 use crate::jobs::Failure;
 use crate::messages::deliver::webhook::Webhook;
 use crate::model::{Filter, Params, Query, Visibility};
-use crate::reports::standup;
+use crate::reports::{View, standup};
 use crate::snapshot::Snapshots;
 use crate::store::db::Db;
 
@@ -58,11 +58,18 @@ pub(super) async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result
     let named = Query::default().and_all("repo", &args.repo).and_all("team", &args.team);
     let query = given.to_query().join(&named).and_all("since", &args.since).to_string();
     let mut params = Params::parse(query.trim_start_matches('?'))?;
-    let (filter, since) = (Filter::take(&mut params)?, params.day("since")?);
+    let (filter, since) = (Filter::take(&mut params)?, params.one("since")?);
     params.finish()?;
-    let view = standup::open(&Snapshots::new(db.clone()), &Visibility::All, &filter, since)
-        .await?
-        .with_dimensions();
+    let (snapshots, all) = (&Snapshots::new(db.clone()), &Visibility::All);
+    let view = match args.format {
+        Format::Markdown => standup::open(snapshots, all, &filter, since).await?,
+        // It has every dimension, and `contributor` needs the whole organisation.
+        Format::Json => {
+            let filter = standup::filter(snapshots, &filter, since).await?;
+            let view = View::open_as(snapshots, all, &filter, None).await?;
+            standup::with_its_start(snapshots, view.with_dimensions()).await?
+        }
+    };
     let report = standup::report(&view)?;
     ensure!(
         report.context.data.repositories > 0,
@@ -76,7 +83,7 @@ pub(super) async fn run(db: &Db, args: Args, public_url: Option<&Url>) -> Result
     let origin = public_url.map(|url| url.as_str().trim_end_matches('/'));
     if slack.is_none() && teams.is_none() {
         match args.format {
-            Format::Markdown => say(digest.markdown(origin).trim_end()),
+            Format::Markdown => say(digest.with_charts(&report.context.filter, origin).trim_end()),
             Format::Json => say(serde_json::to_string_pretty(&report)?),
         }
     }

@@ -56,7 +56,7 @@ pub(super) async fn run(db: &Db, args: Args) -> Result<()> {
                         "  {}#{}: {}, for {waited}",
                         pull.repo,
                         pull.number,
-                        words::reason(Some(pull.reason))
+                        words::reason(pull.reason)
                     ));
                 }
             }

@@ -52,6 +52,7 @@ pub(crate) async fn put_in_force(writer: &mut Writer, settings: &Settings) -> Re
     let fingerprint = writer.rules.fingerprint();
     state::set_settings(writer.conn(), settings, fingerprint).await?;
     people::reclassify(writer).await?;
+    people::join_accounts(writer).await?;
     teams::set_teams(writer).await?;
     if writer.facts_fingerprint != fingerprint {
         writer.derive_all().await?;

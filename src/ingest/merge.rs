@@ -72,6 +72,8 @@ fn merge_headers(a: Header, b: Header) -> Header {
         assignees: a.assignees.max(b.assignees),
         review_required: a.review_required.max(b.review_required),
         merge_known_until,
+        not_planned: a.not_planned.max(b.not_planned),
+        stack: a.stack.max(b.stack),
     }
 }
 

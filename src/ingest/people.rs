@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::forgotten::Forgotten;
 use super::{Writer, teams};
-use crate::model::{Account, Actor, ActorId, Time, handle_digest};
+use crate::model::{Account, Actor, ActorId, Time, handle_digest, without_host};
+use crate::settings::Settings;
 use crate::store::{items, people};
 
 /// The accounts that one batch names.
@@ -92,6 +93,9 @@ impl Sightings {
         if !joined.is_empty() {
             writer.replace_actors(&joined).await?;
         }
+        if renamed.iter().any(|login| is_one_of_several(&writer.rules.settings, login)) {
+            join_accounts(writer).await?;
+        }
         Ok(joined)
     }
 }
@@ -147,4 +151,34 @@ pub(super) async fn reclassify(writer: &mut Writer) -> Result<()> {
     let handles = Vec::from_iter(changed.iter().map(|actor| handle_digest(&actor.login)));
     mentions_changed(writer, &handles).await?;
     mark_stale(writer, &Vec::from_iter(changed.iter().map(|actor| actor.id))).await
+}
+
+fn is_one_of_several(settings: &Settings, login: &str) -> bool {
+    let people = settings.people.iter().filter(|person| !person.also.is_empty());
+    people
+        .flat_map(|person| person.logins())
+        .any(|name| without_host(name).eq_ignore_ascii_case(login))
+}
+
+/// Has each person's accounts count as the first of them that is stored.
+pub(super) async fn join_accounts(writer: &mut Writer) -> Result<()> {
+    let rules = writer.rules.clone();
+    let people =
+        Vec::from_iter(rules.settings.people.iter().filter(|person| !person.also.is_empty()));
+    let names = Vec::from_iter(people.iter().flat_map(|person| person.logins()).cloned());
+    let (holders, mut joined) = (people::holders(writer.conn(), &names).await?, HashMap::new());
+    for person in people {
+        let accounts = Vec::from_iter(person.logins().filter_map(|name| holders.get(name)));
+        joined.extend(
+            accounts.iter().filter(|id| **id != accounts[0]).map(|id| (**id, *accounts[0])),
+        );
+    }
+    let before = people::joined(writer.conn()).await?;
+    if before == joined {
+        return Ok(());
+    }
+    people::set_joined(writer.conn(), &joined).await?;
+    writer.mark_changed();
+    let changed = before.iter().chain(&joined).filter(|(id, _)| before.get(id) != joined.get(id));
+    mark_stale(writer, &Vec::from_iter(changed.flat_map(|(other, main)| [*other, *main]))).await
 }

@@ -1,4 +1,4 @@
-//! Alerts: a metric has passed its limit, or a milestone is at risk. Each fires once until it clears.
+//! Alerts: a metric has passed its limit, a milestone is at risk, or there is a finding. Each fires once until it clears.
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
@@ -11,20 +11,21 @@ use crate::digest::{Digest, Line, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
 use crate::model::metrics::MetricUnit;
 use crate::model::{Filter, Range, Visibility, stable_hash};
-use crate::reports::{Context, View, compare, milestones};
+use crate::reports::{Context, View, compare, findings, milestones};
 use crate::settings::{Alert, Settings, Threshold, Watched};
 use crate::store::alerts::{self, AlertState, Check};
 use crate::words;
+use crate::words::findings::{Attention, Finding};
 
 const USEFUL_FOR: TimeDelta = TimeDelta::days(1);
 /// A median or a share of fewer pull requests neither fires nor clears an alert.
 const FEWEST: i64 = 5;
 
-/// What an alert has found: the subject, which is a milestone or empty, and the message about it.
-type Finding = (String, Digest);
+/// What an alert has found: the subject, which is a milestone, a finding or empty, and the message about it.
+type Alarm = (String, Digest);
 
 enum Reading {
-    Measured(Vec<Finding>),
+    Measured(Vec<Alarm>),
     /// With the reason why the data cannot tell.
     Unmeasured(String),
 }
@@ -68,7 +69,7 @@ impl BackgroundJob for CheckAlerts {
             let reason = reason.replace(char::is_control, " ");
             let check =
                 Check { alert: alert.name.clone(), definition: definition(alert), state, reason };
-            let message = |(subject, _): Finding| {
+            let message = |(subject, _): Alarm| {
                 let key = format!("{} {subject} {now} {}", alert.name, check.definition);
                 let job = SendAlert { name: alert.name.clone(), subject: subject.clone() };
                 (subject, job.planned(key, now, now + USEFUL_FOR))
@@ -117,6 +118,7 @@ impl Messenger {
             let visibility = coverage.visibility();
             let mut reading = match alert.when {
                 Watched::Metric => self.past_limit(alert, settings, &visibility, filter).await?,
+                Watched::Finding => self.findings(alert, &visibility, &filter).await?,
                 Watched::MilestoneAtRisk => self.at_risk(alert, &visibility, &filter).await?,
             };
             if let Reading::Measured(found) = &mut reading {
@@ -163,13 +165,16 @@ impl Messenger {
                 words::figure(Some(number), metric.unit, false, crate::model::Clock::Calendar),
             ),
         };
-        let view = View::open(&self.snapshots, visibility, &filter).await?;
+        let mut view = View::open(&self.snapshots, visibility, &filter).await?;
+        view.prepare_for(&self.snapshots, &[metric]).await?;
         if let Err(reason) = self.judge_data(&view) {
             return Ok(Reading::Unmeasured(reason));
         }
         let figure = compare::overall(&view, metric)?;
-        let (context, filter) = (&view.context, &view.context.filter);
-        let is_enough = metric.unit == MetricUnit::Count || figure.count >= FEWEST;
+        let context = &view.merge_context();
+        let filter = &context.filter;
+        let is_enough =
+            metric.unit == MetricUnit::Count || metric.is_of_a_moment() || figure.count >= FEWEST;
         let doubt = match () {
             () if context.data.incomplete => Some("older history is still being read".to_owned()),
             () if context.ends_before_window().is_some() => {
@@ -205,6 +210,41 @@ impl Messenger {
             path,
         );
         Ok(Reading::Measured(Vec::from_iter(is_past.then(|| (String::new(), digest)))))
+    }
+
+    async fn findings(
+        &self,
+        alert: &Alert,
+        visibility: &Visibility,
+        filter: &Filter,
+    ) -> Result<Reading, Failure> {
+        let view = View::open(&self.snapshots, visibility, filter).await?;
+        let is_loading =
+            view.context.data.incomplete.then(|| "older history is still being read".to_owned());
+        if let Some(reason) =
+            self.judge_data(&view).err().or(is_loading).or(unmatched(&view.context))
+        {
+            return Ok(Reading::Unmeasured(reason));
+        }
+        let Attention { context, findings } = Attention::of(findings::report(&view)?);
+        let overview = format!("/{}", context.filter.dated().chosen());
+        let scope = format!(
+            "{} · {}",
+            words::scope_with_freshness(&context),
+            words::days(context.filter.days())
+        );
+        let alarm = |finding: Finding| {
+            let path = finding.link.unwrap_or(overview.clone());
+            let line = Line {
+                text: finding.kind.label(),
+                detail: finding.text,
+                path: path.clone(),
+                url: None,
+            };
+            let section = Section::new("New finding", vec![line], 1, path);
+            (finding.subject, digest(alert, &view, scope.clone(), section, overview.clone()))
+        };
+        Ok(Reading::Measured(findings.into_iter().map(alarm).collect()))
     }
 
     async fn at_risk(

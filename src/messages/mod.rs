@@ -29,7 +29,6 @@ use crate::digest::Digest;
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome, WallClock};
 use crate::model::{Filter, Time, Visibility, stable_hash};
 use crate::query::ReadError;
-use crate::reports::View;
 use crate::secrets::Secrets;
 use crate::settings::{Destination, FilterText, Settings};
 use crate::snapshot::Snapshots;
@@ -136,7 +135,7 @@ impl Messenger {
         let (mut lanes, mut planned, mut last_trouble) = (Lanes::default(), None, String::new());
         loop {
             let step = self.db.unless_silent(async {
-                let basis = (View::present(), self.settings().await?);
+                let basis = (crate::model::present(), self.settings().await?);
                 if planned.as_ref() != Some(&basis) {
                     self.plan(&basis.1).await?;
                     planned = Some(basis.clone());

@@ -8,33 +8,77 @@ struct Tool {
     label: &'static str,
     /// The ids and the logins of its accounts. REST shows some of them under other logins.
     ids: &'static [i64],
-    logins: &'static str,
+    logins: &'static [&'static str],
     /// With which it signs commits.
-    email: &'static str,
-    branch: &'static str,
+    emails: &'static [&'static str],
+    /// How the branches that it makes begin.
+    branch: Option<&'static str>,
 }
 
-const fn tool(
-    [name, label]: [&'static str; 2],
-    ids: &'static [i64],
-    [logins, email, branch]: [&'static str; 3],
-) -> Tool {
-    Tool { name, label, ids, logins, email, branch }
-}
+const UNMARKED: Tool =
+    Tool { name: "", label: "", ids: &[], logins: &[], emails: &[], branch: None };
 
-/// Their order is stored, in the hints of commits.
-#[rustfmt::skip]
+/// Their order is stored, in the hints of commits, which have room for twelve.
 const TOOLS: [Tool; 9] = [
-    tool(["copilot", "Copilot"], &[198_982_749, 223_556_219], ["copilot-swe-agent[bot] copilot", "", "copilot/"]),
-    tool(["claude", "Claude"], &[242_468_646], ["claude[bot] anthropic-code-agent[bot]", "noreply@anthropic.com", "claude/"]),
-    tool(["codex", "Codex"], &[242_516_109], ["chatgpt-codex-connector[bot] openai-code-agent[bot]", "noreply@openai.com", "codex/"]),
-    tool(["cursor", "Cursor"], &[], ["cursor[bot] cursoragent", "cursoragent@cursor.com", "cursor/"]),
-    tool(["devin", "Devin"], &[], ["devin-ai-integration[bot]", "", "devin/"]),
-    tool(["jules", "Jules"], &[], ["google-labs-jules[bot]", "", ""]),
-    tool(["opencode", "OpenCode"], &[], ["opencode-agent[bot]", "", "opencode/"]),
-    tool(["aider", "Aider"], &[], ["", "aider@aider.chat", ""]),
-    tool(["amp", "Amp"], &[], ["", "amp@ampcode.com", ""]),
+    Tool {
+        name: "copilot",
+        label: "Copilot",
+        ids: &[198_982_749, 223_556_219],
+        logins: &["copilot-swe-agent[bot]", "copilot"],
+        emails: &["copilot@github.com"],
+        branch: Some("copilot/"),
+    },
+    Tool {
+        name: "claude",
+        label: "Claude",
+        ids: &[242_468_646],
+        logins: &["claude[bot]", "anthropic-code-agent[bot]"],
+        emails: &["noreply@anthropic.com"],
+        branch: Some("claude/"),
+    },
+    Tool {
+        name: "codex",
+        label: "Codex",
+        ids: &[242_516_109],
+        logins: &["chatgpt-codex-connector[bot]", "openai-code-agent[bot]"],
+        emails: &["noreply@openai.com"],
+        branch: Some("codex/"),
+    },
+    Tool {
+        name: "cursor",
+        label: "Cursor",
+        logins: &["cursor[bot]", "cursoragent"],
+        emails: &["cursoragent@cursor.com"],
+        branch: Some("cursor/"),
+        ..UNMARKED
+    },
+    Tool {
+        name: "devin",
+        label: "Devin",
+        logins: &["devin-ai-integration[bot]"],
+        branch: Some("devin/"),
+        ..UNMARKED
+    },
+    Tool { name: "jules", label: "Jules", logins: &["google-labs-jules[bot]"], ..UNMARKED },
+    Tool {
+        name: "opencode",
+        label: "OpenCode",
+        logins: &["opencode-agent[bot]"],
+        emails: &["noreply@opencode.ai"],
+        branch: Some("opencode/"),
+        ..UNMARKED
+    },
+    Tool {
+        name: "aider",
+        label: "Aider",
+        emails: &["aider@aider.chat", "noreply@aider.chat"],
+        ..UNMARKED
+    },
+    Tool { name: "amp", label: "Amp", emails: &["amp@ampcode.com"], ..UNMARKED },
 ];
+
+/// A line that begins so declares a tool, so the name that follows can be believed.
+const DECLARATIONS: [&str; 4] = ["assisted-by:", "made-with:", "generated-by:", "generated with "];
 
 /// It appears under the login `Copilot`, as the coding agent does.
 pub(super) const COPILOT_REVIEWER: i64 = 175_728_472;
@@ -43,7 +87,7 @@ impl Tool {
     fn has_account(&self, github_id: Option<i64>, login: &str) -> bool {
         github_id != Some(COPILOT_REVIEWER)
             && (github_id.is_some_and(|id| self.ids.contains(&id))
-                || self.logins.split_whitespace().any(|known| known.eq_ignore_ascii_case(login)))
+                || self.logins.iter().any(|known| known.eq_ignore_ascii_case(login)))
     }
 
     /// GitHub's own addresses are `ID+LOGIN@users.noreply.github.com`.
@@ -53,7 +97,7 @@ impl Tool {
                 let (id, login) = mailbox.split_once('+').unwrap_or(("", mailbox));
                 self.has_account(id.parse().ok(), login)
             }
-            None => !email.is_empty() && self.email.eq_ignore_ascii_case(email),
+            None => self.emails.iter().any(|known| known.eq_ignore_ascii_case(email)),
         }
     }
 }
@@ -64,7 +108,7 @@ pub(crate) fn coding_tool(github_id: Option<i64>, login: &str) -> Option<&'stati
 }
 
 pub(super) fn tool_logins() -> impl Iterator<Item = &'static str> {
-    TOOLS.iter().flat_map(|tool| tool.logins.split_whitespace())
+    TOOLS.iter().flat_map(|tool| tool.logins).copied()
 }
 
 /// What an AI account is called as a dimension's value. A tool's accounts share one name.
@@ -81,12 +125,29 @@ pub(crate) fn tool_label(name: &str) -> Option<&'static str> {
 }
 
 pub(crate) fn tool_of_branch(branch: &str) -> Option<&'static str> {
-    let starts_it = |tool: &&Tool| !tool.branch.is_empty() && branch.starts_with(tool.branch);
+    let starts_it = |tool: &&Tool| tool.branch.is_some_and(|start| branch.starts_with(start));
     TOOLS.iter().find(starts_it).map(|tool| tool.name)
 }
 
+/// The place in `TOOLS` of the tool that a trailer or a footer declares.
+fn declared_in(line: &str) -> Option<usize> {
+    let line = line.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
+    let rest = DECLARATIONS.iter().find_map(|start| {
+        line.split_at_checked(start.len()).filter(|(key, _)| key.eq_ignore_ascii_case(start))
+    });
+    let mut words = rest?.1.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let name = words.find(|word| !["GitHub", "OpenAI", "Google"].contains(word))?;
+    TOOLS.iter().position(|tool| tool.name.eq_ignore_ascii_case(name))
+}
+
+/// The tools that a pull request's description says it was written with.
+pub(crate) fn declared_tools(description: &str) -> impl Iterator<Item = &'static str> {
+    description.lines().filter_map(declared_in).map(|place| TOOLS[place].name)
+}
+
 impl Hints {
-    /// The tools that signed a commit as its author or co-author. Names prove nothing.
+    /// The tools that signed a commit as its author or co-author, or that its message declares. A
+    /// co-author's name proves nothing, since people have these names too.
     pub(crate) fn of_signers<'a>(author_email: Option<&'a str>, message: &'a str) -> Self {
         let co_author = |line: &'a str| {
             let (key, signature) = line.split_once(':')?;
@@ -95,7 +156,7 @@ impl Hints {
         };
         let emails = author_email.into_iter().chain(message.lines().filter_map(co_author));
         let places = emails.filter_map(|email| TOOLS.iter().position(|tool| tool.has_email(email)));
-        places.map(Self::listed).collect()
+        places.chain(message.lines().filter_map(declared_in)).map(Self::listed).collect()
     }
 
     /// For a commit's hints.
@@ -116,5 +177,12 @@ mod tests {
                        co-authored-by: Y <NoReply@anthropic.com>\nCo-authored-by: Z <>";
         let signers = Hints::of_signers(Some("aider@aider.chat"), message).signers();
         assert_eq!(Vec::from_iter(signers), ["copilot", "claude", "aider"]);
+    }
+
+    #[test]
+    fn a_trailer_or_a_footer_declares_a_tool() {
+        let text = "Assisted-by: Claude:a-model\nMade-with: Cursor\n🤖 Generated with [Codex](x)\n\
+                    Generated-by: GitHub Copilot\nGenerated with protoc\nAssisted-by: Ampere\nMade with amp";
+        assert_eq!(Vec::from_iter(declared_tools(text)), ["claude", "cursor", "codex", "copilot"]);
     }
 }

@@ -59,7 +59,7 @@ const KNOWN: &[(BotRole, &str)] = &[
     (
         BotRole::Merge,
         "mergify[bot] kodiakhq[bot] github-merge-queue[bot] bors[bot] mathlib-bors[bot] bors \
-         graphite-app[bot] k8s-ci-robot pytorchmergebot marge-bot",
+         graphite-app[bot] k8s-ci-robot pytorchmergebot marge-bot leanprover-community-mathlib4-bot",
     ),
     (
         BotRole::Triage,

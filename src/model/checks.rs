@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Span, Time, named_enum};
+use super::{Clocks, Maybe, Second, Time, named_enum};
 
 /// More are a loop in someone's CI.
 const MOST_RUNS: usize = 5000;
@@ -52,6 +52,14 @@ pub struct CheckRun {
     pub started_at: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub is_required: Option<bool>,
+    /// The name of its workflow, or of an app that has no workflows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workflow: Option<String>,
+    /// Either id tells one run of a workflow from the next. Sources give one or the other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workflow_run: Option<i64>,
 }
 
 impl CheckRun {
@@ -68,7 +76,22 @@ impl CheckRun {
             conclusion,
             started_at,
             is_required: None,
+            workflow: None,
+            suite: None,
+            workflow_run: None,
         }
+    }
+
+    /// Whether both belong to one run of a workflow. `None` where the sources do not say.
+    pub(crate) fn is_of_same_run(&self, other: &Self) -> Option<bool> {
+        let ids = self.suite.zip(other.suite).or(self.workflow_run.zip(other.workflow_run));
+        ids.map(|(own, other)| own == other)
+    }
+
+    /// What tells a check from others of its name. All workflows of Actions share one app.
+    pub(crate) fn scope(workflow: Option<&str>, app: Option<&str>) -> Option<String> {
+        let scope = workflow.or(app.filter(|app| *app != "GitHub Actions"));
+        scope.filter(|name| !name.is_empty()).map(str::to_owned)
     }
 }
 
@@ -91,6 +114,9 @@ pub(crate) fn join_runs(runs: &mut Vec<CheckRun>) {
         if is_same {
             first.started_at = first.started_at.max(later.started_at);
             first.is_required = first.is_required.max(later.is_required);
+            first.workflow = first.workflow.take().max(later.workflow.take());
+            first.suite = first.suite.max(later.suite);
+            first.workflow_run = first.workflow_run.max(later.workflow_run);
         }
         is_same
     });
@@ -103,6 +129,7 @@ pub(crate) fn join_runs(runs: &mut Vec<CheckRun>) {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct CheckFacts {
     pub summary: CheckSummary,
+    pub waits: CheckWaits,
     /// Each commit that has checks, in the order in which those began.
     pub pushes: Vec<Push>,
     /// The first and the last moment that concern its checks, the queue or its merge.
@@ -115,15 +142,26 @@ pub(crate) struct CheckFacts {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CheckSummary {
-    /// The time after approval of a merged one. The first two need checks that have times.
-    pub on_checks: Option<Span>,
-    pub on_merger: Option<Span>,
-    pub in_queue: Option<Span>,
+    /// Seconds after approval, of a merged one. The first two need checks that have times.
+    pub on_checks: Clocks<Maybe>,
+    /// It includes any wait for a parent, which only the other pull requests can tell.
+    pub on_people: Clocks<Maybe>,
+    pub in_queue: Clocks<Maybe>,
     /// Of its last commit.
-    pub time_to_green: Option<i32>,
+    pub time_to_green: Maybe,
     pub had_flaky_check: Option<bool>,
-    pub queue_entries: i32,
-    pub ejections: i32,
+    pub queue_entries: u16,
+    pub ejections: u16,
+}
+
+/// What only open and stacked pull requests have.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CheckWaits {
+    /// Since when required checks have been running on its head.
+    pub running_since: Option<Second>,
+    /// For a merged one that may have had a parent: the times in which it was approved, and neither
+    /// checks nor the merge queue held it.
+    pub idle: Vec<(Second, Second)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -138,14 +176,17 @@ pub(crate) struct Push {
 /// All attempts of one check on one commit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub(crate) struct Check {
+    /// The name of the job or the status.
     pub name: String,
-    /// Of its last attempt.
+    /// Its workflow or app; `null` where the source does not say.
+    pub workflow: Option<String>,
+    /// How its last attempt ended.
     pub conclusion: Conclusion,
-    /// How long the attempt that passed took.
+    /// Seconds that the attempt which passed took.
     pub seconds: Option<i32>,
-    /// `null` where neither GitHub nor the settings say. It then counts as required.
+    /// Whether a merge needs it. It is `null` where nothing says, and then counts as required.
     pub required: Option<bool>,
-    /// It failed, and then passed on the same commit.
+    /// It failed, and then passed in the same run of its workflow.
     pub flaky: bool,
 }
 

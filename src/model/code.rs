@@ -42,12 +42,19 @@ pub struct Files {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 pub struct ChangedFile {
+    /// Its path from the repository's root.
     pub path: String,
+    /// Lines added.
     pub additions: i32,
+    /// Lines deleted.
     pub deletions: i32,
+    /// Where a file that was moved came from. It is left out for others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub previous_path: Option<String>,
 }
 
-/// What a description says that a pull request undoes or repeats. Its text is not kept.
+/// What a description says that a pull request undoes or repeats, or was written with. Its text is
+/// not kept.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mention {
@@ -55,6 +62,7 @@ pub enum Mention {
     RevertsCommit(String),
     BackportsPull(i32),
     BackportsCommit(String),
+    WrittenWith(String),
 }
 
 impl Files {

@@ -75,6 +75,9 @@ pub(crate) enum Derived {
     Contributor,
     Affiliation,
     Reverted,
+    Merger,
+    Outcome,
+    ContributorAnywhere,
     WithAi,
     CameBack,
 }
@@ -111,6 +114,7 @@ pub(crate) const ALL: &[&Dimension] = &[
     &TEAM,
     &AUTHOR,
     &REVIEWER,
+    &MERGER,
     &LABEL,
     &BASE,
     &HEAD,
@@ -119,6 +123,7 @@ pub(crate) const ALL: &[&Dimension] = &[
     &KIND,
     &CONTRIBUTOR,
     &AFFILIATION,
+    &OUTCOME,
     &OVERSIGHT,
     &REVERTED,
     &OPENED_BY,
@@ -161,6 +166,30 @@ pub(crate) static REVIEWER: Dimension = Dimension {
     description: "Who reviewed it, or has a request pending on it.",
     values: Values::People,
     source: Source::Derived(Derived::Reviewer),
+};
+
+pub(crate) static MERGER: Dimension = Dimension {
+    name: "merger",
+    label: "Merger",
+    description: "The person who merged it, or who told a bot or a queue to.",
+    values: Values::People,
+    source: Source::Derived(Derived::Merger),
+};
+
+pub(crate) static OUTCOME: Dimension = Dimension {
+    name: "outcome",
+    label: "Outcome",
+    description: "What became of it. A close without a merge goes by who closed it.",
+    values: Values::Fixed(&[
+        ("open", "Still open"),
+        ("merged", "Merged"),
+        ("withdrawn", "Withdrawn by its author"),
+        ("declined", "Declined by someone else"),
+        ("expired", "Closed by a bot"),
+        ("superseded", "Superseded by its bot"),
+        (UNKNOWN, "Closed, by whom is unknown"),
+    ]),
+    source: Source::Derived(Derived::Outcome),
 };
 
 pub(crate) static LABEL: Dimension = Dimension {
@@ -226,7 +255,7 @@ static KIND: Dimension = Dimension {
 pub(crate) static CONTRIBUTOR: Dimension = Dimension {
     name: "contributor",
     label: "Contributor",
-    description: "Whether it is its owner's earliest stored pull request in the repository.",
+    description: "Whether it is its owner's earliest stored pull request in the organisation.",
     values: Values::Fixed(&[
         ("first", "First pull request"),
         ("returning", "Returning"),
@@ -245,7 +274,7 @@ static AFFILIATION: Dimension = Dimension {
 
 pub(crate) static OVERSIGHT: Dimension = Dimension {
     name: "oversight",
-    label: "Oversight",
+    label: "Review before merge",
     description: "The most scrutiny that a merged pull request had.",
     values: Values::Fixed(&[
         ("approved", "Approved"),
@@ -253,7 +282,7 @@ pub(crate) static OVERSIGHT: Dimension = Dimension {
         ("merger_only", "Only merged by someone else"),
         ("owner_only", "Reviewed by its owner alone"),
         ("bot_only", "Reviewed by bots alone"),
-        ("none", "No oversight"),
+        ("none", "Seen by nobody else"),
         (UNKNOWN, "Unknown"),
     ]),
     source: Source::Stored(Stored::Oversight),
@@ -322,8 +351,12 @@ static AI_REVIEW: Dimension = Dimension {
 /// Whether any coding tool had a hand in it.
 pub(crate) static WITH_AI: Dimension = helper("with_ai", Derived::WithAi);
 
-/// Of a first pull request: whether its owner has opened another in the repository.
+/// Of a first pull request: whether its owner has opened another in the organisation.
 pub(crate) static CAME_BACK: Dimension = helper("came_back", Derived::CameBack);
+
+/// As `contributor`, but by every stored repository, whichever the viewer may see.
+pub(crate) static CONTRIBUTOR_ANYWHERE: Dimension =
+    helper("contributor_anywhere", Derived::ContributorAnywhere);
 
 /// Only reports use it.
 const fn helper(name: &'static str, source: Derived) -> Dimension {
@@ -403,7 +436,7 @@ impl Dimension {
 
     /// What to call the pull requests that have no value.
     pub(crate) fn label_of_none(&self) -> String {
-        match [&OVERSIGHT, &REVERTED].contains(&self) {
+        match [&OVERSIGHT, &REVERTED, &MERGER].contains(&self) {
             true => "Not merged".to_owned(),
             false => format!("No {}", self.label.to_lowercase()),
         }

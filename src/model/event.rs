@@ -50,6 +50,12 @@ named_enum! {
         Transferred = "transferred",
         /// GitHub no longer has the item.
         Deleted = "deleted",
+        /// `person` was the assignee.
+        Unassigned = "unassigned",
+        /// `subject` is the branch that it went into before, where the source says.
+        BaseChanged = "base_changed",
+        /// The same, done by the forge because the pull request below it was merged.
+        Retargeted = "retargeted",
     }
 }
 

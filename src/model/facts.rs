@@ -1,11 +1,10 @@
 //! What analysis derives from one item's events.
 
-use std::collections::BTreeMap;
 use std::ops::{AddAssign, Sub};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ActorId, ApprovalWord, Time, named_enum};
+use super::{ActorId, ApprovalWord, Open, Time, named_enum};
 
 named_enum! {
     /// Which hours count: all, or only the working hours of the settings.
@@ -15,6 +14,23 @@ named_enum! {
 named_enum! {
     /// `closed` means closed without a merge.
     PullState { Open = "open", Merged = "merged", Closed = "closed" }
+}
+
+named_enum! {
+    /// What became of a pull request. A close without a merge goes by who last closed it.
+    Ending {
+        Open = "open",
+        Merged = "merged",
+        /// It has no owner, and the bot that opened it closed it.
+        Superseded = "superseded",
+        /// Its author or owner closed it.
+        Withdrawn = "withdrawn",
+        /// Another person did.
+        Declined = "declined",
+        /// Another bot did.
+        Expired = "expired",
+        Unknown = "unknown",
+    }
 }
 
 named_enum! {
@@ -43,48 +59,6 @@ impl Stage {
     pub fn counts(self) -> bool {
         !matches!(self, Self::Draft | Self::Closed)
     }
-}
-
-named_enum! {
-    /// Whom an open pull request waits on.
-    Turn { Reviewers = "reviewers", Author = "author", Merge = "merge" }
-}
-
-impl Turn {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Reviewers => "Reviewers",
-            Self::Author => "Author",
-            Self::Merge => "Merge",
-        }
-    }
-}
-
-named_enum! {
-    /// Why someone must act on a pull request.
-    HoldReason {
-        Requested = "requested",
-        /// Nobody is asked now, so it goes back to those who reviewed it.
-        ReviewedBefore = "reviewed_before",
-        Draft = "draft",
-        ChangesRequested = "changes_requested",
-        /// A reviewer wrote something that the owner has not answered.
-        Commented = "commented",
-        Approved = "approved",
-        /// It is approved, but cannot be merged until the owner mends this.
-        Conflict = "conflict",
-        FailedCheck = "failed_check",
-    }
-}
-
-/// A person or a team who must act on an open pull request. Its JSON form is stored as a fact.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Hold {
-    pub who: Asked,
-    pub reason: HoldReason,
-    pub since: Time,
-    /// The source gave no time for the request, so `since` is the earliest that it can be.
-    pub is_rough: bool,
 }
 
 named_enum! {
@@ -166,54 +140,15 @@ pub(crate) struct PullFacts {
     /// The source says of each review whether it approved.
     pub verdicts_known: bool,
     pub requests_known: bool,
-    /// For an open pull request.
-    pub standing: Option<Standing>,
-    /// Who must act on it, while it is open.
-    pub holders: Vec<Hold>,
-    /// When a person last pushed, commented, reviewed or asked for a review, while it is open.
-    pub last_active_at: Option<Time>,
+    /// When it was first ready for review.
+    pub ready_at: Option<Time>,
+    pub open: Option<Open>,
     /// It had no approval that counts, but a reviewer wrote this word.
     pub uncounted_approval: Option<ApprovalWord>,
     /// It had the approvals that it needs when it ended.
     pub was_approved: bool,
-    /// Until a person responds: the time that it had waited when its present wait began, and when
-    /// that was. A draft, or one that has ended, has no present wait.
-    pub unanswered_wait: Option<(Span, Option<Time>)>,
     /// People's reviews and comments before its end, where the source has them all.
     pub responses: Option<i32>,
-    /// By the name of the AI reviewer that began them.
-    pub ai_threads: BTreeMap<String, Threads>,
-}
-
-/// What became of threads on the code. Each counts under the first of these that fits.
-/// Its JSON form is stored as a fact.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub(crate) struct Threads {
-    /// A push followed, whether or not it was about the thread.
-    pub changed: i64,
-    pub resolved: i64,
-    /// A person replied.
-    pub answered: i64,
-    /// None of those happened, and the pull request has ended.
-    pub ignored: i64,
-    /// None of those has happened yet.
-    pub open: i64,
-}
-
-impl Threads {
-    pub(crate) fn total(&self) -> i64 {
-        self.changed + self.resolved + self.answered + self.ignored + self.open
-    }
-}
-
-impl AddAssign for Threads {
-    fn add_assign(&mut self, other: Self) {
-        self.changed += other.changed;
-        self.resolved += other.resolved;
-        self.answered += other.answered;
-        self.ignored += other.ignored;
-        self.open += other.open;
-    }
 }
 
 /// How the time outside `draft` and `closed` was spent.
@@ -229,19 +164,13 @@ pub(crate) struct ReviewTime {
     pub re_reviews: Vec<Span>,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Standing {
-    pub stage: Stage,
-    pub waiting_on: Turn,
-    pub since: Time,
-}
-
 #[derive(Debug, Clone)]
 pub(crate) struct ReviewFact {
     pub actor: ActorId,
     pub is_bot: bool,
     pub at: Time,
     pub previous_at: Option<Time>,
+    pub is_passer_by: bool,
     /// It is a passer-by's approval, which counts as load and for nothing else.
     pub is_discounted: bool,
 }
@@ -253,6 +182,7 @@ pub(crate) struct CommentFact {
     pub at: Time,
     pub previous_at: Option<Time>,
     pub is_instant: bool,
+    pub is_command: bool,
 }
 
 /// Who was asked to review.

@@ -43,6 +43,11 @@ named_enum! {
     Excluded { Include = "include", Only = "only" }
 }
 
+named_enum! {
+    /// Whom `team` picks where people's load is counted.
+    TeamPicks { Reviewers = "reviewers", Authors = "authors" }
+}
+
 /// A filter as it was asked for, before defaults.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {
@@ -65,6 +70,7 @@ pub struct Filter {
     pub by: Option<Period>,
     pub bots: Option<Bots>,
     pub excluded: Option<Excluded>,
+    pub team_picks: Option<TeamPicks>,
     pub clock: Option<Clock>,
     pub as_of: Option<Time>,
     /// Set when `as_of` was given as a day, whose end depends on the time zone.
@@ -87,7 +93,7 @@ pub(crate) struct FilterParams {
     /// The last day of the window.
     #[serde(deserialize_with = "day")]
     to: Option<NaiveDate>,
-    /// A window relative to today, in place of `from` and `to`. It may be any number of days, like `14d`.
+    /// A window relative to today, in place of `from` and `to`. It may be any number of days, like `14d`. It also names a year, a quarter or a month: `2026`, `2026-Q3`, `2026-07`.
     #[param(inline)]
     range: Option<Range>,
     /// The period to compare with: `previous`, `year`, or days like `2026-01-01..2026-03-31`. Default: `previous`.
@@ -106,6 +112,9 @@ pub(crate) struct FilterParams {
     /// The pull requests that the settings exclude. Default: left out.
     #[param(inline)]
     excluded: Option<Excluded>,
+    /// On reviewer load, `authors` has `team` pick whose pull requests are counted. Default: `reviewers`.
+    #[param(inline)]
+    team_picks: Option<TeamPicks>,
     /// `business` counts only the working hours of the settings.
     #[param(inline)]
     clock: Option<Clock>,
@@ -139,8 +148,20 @@ impl Filter {
     }
 
     pub fn take(params: &mut Params) -> Result<Self, BadParam> {
-        let FilterParams { from, to, range, against, tz, by, bots, excluded, clock, as_of, back } =
-            params.take()?;
+        let FilterParams {
+            from,
+            to,
+            range,
+            against,
+            tz,
+            by,
+            bots,
+            excluded,
+            team_picks,
+            clock,
+            as_of,
+            back,
+        } = params.take()?;
         let read_moment = |text: &str| {
             moment(text, tz.unwrap_or(Tz::UTC))
                 .map_err(|cause| BadParam::new("as_of", format!("cannot use {text:?}: {cause}")))
@@ -173,6 +194,7 @@ impl Filter {
             by,
             bots,
             excluded,
+            team_picks,
             clock,
             as_of: as_of.as_deref().map(read_moment).transpose()?,
             as_of_day: as_of.as_deref().and_then(parse_day),
@@ -231,6 +253,11 @@ impl Filter {
         dimensions::filters().flat_map(both).filter(|criterion| !criterion.values.is_empty())
     }
 
+    /// Whether it leaves out some of a repository's pull requests.
+    pub(crate) fn narrows_repos(&self) -> bool {
+        self.criteria().any(|criterion| *criterion.dimension != dimensions::REPO)
+    }
+
     /// What the header, the tabs and the footer keep.
     pub(crate) fn for_navigation(&self) -> Query {
         self.back.clone().unwrap_or_else(|| self.to_query())
@@ -248,6 +275,7 @@ impl Filter {
             .and_all("by", self.by)
             .and_all("bots", self.bots)
             .and_all("excluded", self.excluded)
+            .and_all("team_picks", self.team_picks)
             .and_all("clock", self.clock)
             .and_all("as_of", self.as_of.map(|time| time.format("%FT%TZ")));
         self.back.iter().fold(query, Query::returning_to)

@@ -1,6 +1,6 @@
 //! Small facts about an event, kept in place of a comment's text or a commit's details.
 
-use super::{named_enum, stable_hash};
+use super::{agreement, named_enum, stable_hash};
 
 named_enum! {
     /// How GitHub says that a writer is related to the repository. Of two sightings, the later
@@ -33,7 +33,7 @@ bitflags::bitflags! {
         /// Every line of the comment is a slash command.
         const ONLY_COMMANDS = 1;
         const LGTM_COMMAND = 1 << 1;
-        /// `/approve` or `bors r+`.
+        /// `/approve`, or a command by which bors merges or delegates.
         const APPROVE_COMMAND = 1 << 2;
         /// `/lgtm cancel` or `/approve cancel`.
         const CANCEL_COMMAND = 1 << 3;
@@ -47,9 +47,17 @@ bitflags::bitflags! {
         const STARTS_THREAD = 1 << 8;
         const RESOLVED = 1 << 9;
         const OUTDATED = 1 << 10;
+        /// The text agrees or thanks, and says no more.
+        const ONLY_AGREES = 1 << 11;
         /// One bit for each of `PHRASES`, set when a line of the comment starts with it. On a
         /// commit, one bit for each coding tool that signed it.
-        const PHRASES = 0xffff << FIRST_PHRASE_BIT;
+        const PHRASES = 0xfff << FIRST_PHRASE_BIT;
+        /// The comment tells a bot to merge, to close, or to let CI run.
+        const MERGE_COMMAND = 1 << 24;
+        const CLOSE_COMMAND = 1 << 25;
+        const TEST_COMMAND = 1 << 26;
+        /// The comment says that CI waits for `/ok-to-test`.
+        const ASKS_FOR_TEST_COMMAND = 1 << 27;
 
         /// Analysis sets this and the next two on its own copy. They are never stored.
         const PASSER_BY = 1 << 28;
@@ -86,13 +94,17 @@ impl Hints {
             has_prose |= command.is_none();
             hints |= command.unwrap_or_else(|| Self::of_prose(line));
         }
+        hints.set(Self::ONLY_AGREES, agreement::only_agrees(body));
         hints.set(Self::ONLY_COMMANDS, has_commands && !has_prose);
         hints
     }
 
     fn of_prose(line: &str) -> Self {
-        if line.trim_start_matches('@').eq_ignore_ascii_case("bors r+") {
-            return Self::APPROVE_COMMAND;
+        if let Some(command) = call_to_a_bot(line) {
+            return command;
+        }
+        if line.contains("/ok-to-test") || line.contains("/ok to test") {
+            return Self::ASKS_FOR_TEST_COMMAND;
         }
         let starts_it = |phrase: &&str| {
             let rest = line.strip_prefix(phrase);
@@ -136,10 +148,46 @@ fn slash_command(line: &str) -> Option<Hints> {
     let approval = match () {
         () if name.eq_ignore_ascii_case("lgtm") => Hints::LGTM_COMMAND,
         () if name.eq_ignore_ascii_case("approve") => Hints::APPROVE_COMMAND,
+        () if name.eq_ignore_ascii_case("merge") => return Some(Hints::MERGE_COMMAND),
+        () if name.eq_ignore_ascii_case("close") => return Some(Hints::CLOSE_COMMAND),
+        () if name.eq_ignore_ascii_case("ok-to-test") || line.starts_with("/ok to test") => {
+            return Some(Hints::TEST_COMMAND);
+        }
         () => return is_name.then(Hints::empty),
     };
     let is_cancelled = words.any(|word| word.eq_ignore_ascii_case("cancel"));
     Some(if is_cancelled { Hints::CANCEL_COMMAND } else { approval })
+}
+
+/// `None` unless the line tells one of the well-known bots to merge or to close.
+fn call_to_a_bot(line: &str) -> Option<Hints> {
+    let (bot, rest) = line.split_once(' ')?;
+    let is = |name: &str| bot.trim_start_matches('@').eq_ignore_ascii_case(name);
+    let verb = rest.split_whitespace().next()?;
+    if is("bors") {
+        let has_verb = |verbs: &[&str]| {
+            verbs
+                .iter()
+                .any(|known| verb == *known || (known.ends_with('=') && verb.starts_with(known)))
+        };
+        return match () {
+            () if has_verb(&["r+", "r=", "merge", "merge="]) => {
+                Some(Hints::APPROVE_COMMAND | Hints::MERGE_COMMAND)
+            }
+            () => {
+                has_verb(&["d+", "d=", "delegate+", "delegate="]).then_some(Hints::APPROVE_COMMAND)
+            }
+        };
+    }
+    let is_known = bot.starts_with('@')
+        && ["dependabot", "mergify", "mergifyio", "pytorchbot", "pytorchmergebot"]
+            .into_iter()
+            .any(is);
+    match verb {
+        "merge" | "queue" | "squash" if is_known => Some(Hints::MERGE_COMMAND),
+        "close" | "ignore" if is_known => Some(Hints::CLOSE_COMMAND),
+        _ => None,
+    }
 }
 
 /// The account that a comment begins by mentioning, as a [`handle_digest`].
@@ -166,13 +214,22 @@ mod tests {
         let only = Hints::ONLY_COMMANDS;
         for (body, hints) in [
             ("", Hints::empty()),
-            ("/ok-to-test\r\n\r\n/assign @bo", only),
+            ("/ok-to-test\r\n\r\n/assign @bo", only | Hints::TEST_COMMAND),
+            ("/ok to test 1a2b3c4", only | Hints::TEST_COMMAND),
+            ("A member must write `/ok-to-test`.", Hints::ASKS_FOR_TEST_COMMAND),
+            ("/close", only | Hints::CLOSE_COMMAND),
+            ("@dependabot ignore this minor version", Hints::CLOSE_COMMAND),
+            ("@dependabot squash and merge", Hints::MERGE_COMMAND),
+            ("Nice.\nbors merge", Hints::APPROVE_COMMAND | Hints::MERGE_COMMAND),
+            ("bors d=ana", Hints::APPROVE_COMMAND),
+            ("bors merged it, but why?", Hints::empty()),
+            ("bors r-", Hints::empty()),
             ("/retest\nIt is flaky.", Hints::empty()),
             ("/usr/bin/env is missing", Hints::empty()),
             ("/LGTM", only | Hints::LGTM_COMMAND),
             ("Thanks!\n/approve no-issue", Hints::APPROVE_COMMAND),
             ("/lgtm cancel", only | Hints::CANCEL_COMMAND),
-            ("@bors r+", Hints::APPROVE_COMMAND),
+            ("@bors r+", Hints::APPROVE_COMMAND | Hints::MERGE_COMMAND),
         ] {
             assert_eq!(Hints::of_text(body), hints, "{body:?}");
         }

@@ -6,7 +6,7 @@ use super::{Account, ActorId, Association, Code, Event, Moment, Time, named_enum
 
 /// Raise this when the decoders or sync's queries read something new. Sync then reads old pull
 /// requests again in the background, and pages say that files need a new import.
-pub(crate) const SOURCE_VERSION: i16 = 1;
+pub(crate) const SOURCE_VERSION: i16 = 2;
 
 /// Stands for a requested team that was deleted, or that the token may not see.
 pub(crate) const UNKNOWN_TEAM: &str = "unknown team";
@@ -149,7 +149,6 @@ pub struct Header<A = ActorId> {
     /// Who is still asked to review it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requested: Option<Seen<Requested<A>>>,
-    /// Kept for issues, and for bots' pull requests, whose owner may be among them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assignees: Option<Seen<Vec<A>>>,
     /// GitHub says that a review is still required.
@@ -159,6 +158,12 @@ pub struct Header<A = ActorId> {
     /// could.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merge_known_until: Option<Time>,
+    /// An issue was closed as not planned, or as a duplicate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_planned: Option<Seen<bool>>,
+    /// The number of its stack and its position there, from 1, where the forge keeps stacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack: Option<Seen<(i32, i32)>>,
 }
 
 /// The people, and the teams by their slugs in lower case, who are asked to review.
@@ -206,6 +211,8 @@ impl<A> Header<A> {
             assignees: None,
             review_required: None,
             merge_known_until: None,
+            not_planned: None,
+            stack: None,
         }
     }
 
@@ -248,16 +255,23 @@ impl<A> Header<A> {
                 .map(|Seen { at, value }| Seen::new(at, value.into_iter().map(convert).collect())),
             review_required: self.review_required,
             merge_known_until: self.merge_known_until,
+            not_planned: self.not_planned,
+            stack: self.stack,
         }
     }
 }
 
 impl Header<Account> {
     /// Notes who is assigned, if that matters for an item of this kind.
-    pub(crate) fn set_assignees(&mut self, kind: ItemKind, people: impl Iterator<Item = Account>) {
-        if kind == ItemKind::Issue || self.author.is_app {
-            self.assignees = Some(Seen::new(self.updated_at(), people.collect()));
-        }
+    pub(crate) fn set_assignees(&mut self, people: impl Iterator<Item = Account>) {
+        self.assignees = Some(Seen::new(self.updated_at(), people.collect()));
+    }
+
+    /// From the reason that the source gives for an issue's close, in any case.
+    pub(crate) fn set_close_reason(&mut self, reason: Option<&str>) {
+        let is_dropped =
+            |reason: &str| ["not_planned", "duplicate"].contains(&&*reason.to_lowercase());
+        self.not_planned = reason.map(|reason| Seen::new(self.updated_at(), is_dropped(reason)));
     }
 }
 

@@ -3,14 +3,12 @@
 //! The stored bytes depend on the order of the fields, so any change here needs a higher
 //! `FACTS_VERSION`. A test beside `store::facts` fails until it has one.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::dimensions::Stored;
 use super::{
-    ActorId, ApprovalWord, Asked, Bots, CheckFacts, CheckSummary, Clock, Hold, HoldReason, Measure,
-    MilestoneMembership, Outcome, PullState, Push, Span, Stage, Threads, Time, Turn,
+    ActorId, ApprovalWord, Asked, BotDeed, Bots, CheckFacts, CheckSummary, Clock, Deed, Ending,
+    HeadChecks, Measure, MilestoneMembership, Open, Outcome, PullState, Push, Span, Stage, Time,
 };
 
 /// A time in whole seconds since 1970. Sources give no time after 2100.
@@ -87,6 +85,12 @@ impl<T> Clocks<T> {
     }
 }
 
+impl From<Option<Span>> for Clocks<Maybe> {
+    fn from(span: Option<Span>) -> Self {
+        Self::each(|clock| span.map(|span| short_seconds(span.on(clock))).into())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ItemFacts {
     pub row: Row,
@@ -94,6 +98,7 @@ pub(crate) struct ItemFacts {
     pub reviews: Vec<Act>,
     pub comments: Vec<Act>,
     pub requests: Vec<Request>,
+    pub bot_deeds: Vec<BotDeed>,
     /// The rounds after the first that ended in a response.
     pub re_reviews: Vec<Clocks<i32>>,
     pub stays: Vec<Stay>,
@@ -115,14 +120,17 @@ pub(crate) struct Row {
     pub changed_at: Second,
     /// The merge, or the close that was never undone. It is zero until then.
     pub ended_at: Second,
+    /// When it was first ready for review. It is zero until then.
+    pub ready_at: Second,
     /// `None` for an issue.
+    pub ending: Option<Ending>,
     pub state: Option<PullState>,
     pub author: ActorId,
     pub author_is_bot: bool,
     /// A bot's pull request that no person owns stays under that bot.
     pub owner_or_author: ActorId,
     pub has_owner: bool,
-    /// The ghost, unless it was merged and the source says by whom.
+    /// The person who merged it, or told a bot to. It is the ghost unless that is known.
     pub merger: ActorId,
     /// Whether GitHub calls the owner a member.
     pub is_member: Option<bool>,
@@ -143,6 +151,10 @@ pub(crate) struct Row {
     pub requests_known: bool,
     pub has_conflict: bool,
     pub is_revert: bool,
+    /// Another pull request may go into its branch, which is neither a fork's nor long-lived.
+    pub can_be_parent: bool,
+    /// It is closed, and was not delivered. `None` where the source gives no reason for the close.
+    pub is_dropped: Option<bool>,
     /// It had no approval that counts, but a reviewer wrote this word.
     pub uncounted_approval: Option<ApprovalWord>,
     pub times: Clocks<Times>,
@@ -170,9 +182,14 @@ pub(crate) struct Times {
 /// What few items have, and so takes no room in the others' rows.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Rare {
-    pub open: Option<Open>,
-    /// By the name of the AI reviewer that began them.
-    pub ai_threads: BTreeMap<String, Threads>,
+    pub open: Option<Box<Open>>,
+    /// Each branch that it has gone into and that may be another pull request's, in order.
+    pub bases: Vec<Base>,
+    /// Its stack's number and its position there, where the forge keeps stacks.
+    pub stack: Option<(i32, i32)>,
+    /// From its checks: when it was approved, and nothing but a parent or a person held it.
+    #[serde(skip)]
+    pub idle: Vec<(Second, Second)>,
     /// The marks that a revert or a backport names. A negative one is a number.
     pub targets: Vec<i64>,
     /// Of an open issue in a milestone.
@@ -181,17 +198,12 @@ pub(crate) struct Rare {
     pub late_labels: Vec<(Second, String, bool)>,
 }
 
-/// Where an open pull request stands.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Open {
-    pub stage: Stage,
-    pub waiting_on: Turn,
-    pub since: Second,
-    pub holders: Vec<Hold>,
-    pub last_active_at: Second,
-    /// Until a person responds: the time that it had waited when its present wait began, and when
-    /// that was. A draft has no present wait.
-    pub unanswered_wait: Option<(Span, Option<Second>)>,
+pub(crate) struct Base {
+    /// `None` where the source says only that the forge moved it off a merged branch.
+    pub branch: Option<String>,
+    /// When it was moved to another.
+    pub until: Option<Second>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -199,10 +211,8 @@ pub(crate) struct Checked {
     pub summary: CheckSummary,
     /// The first and the last moment that concern its checks, the merge queue or its merge.
     pub during: Option<(Second, Second)>,
-    /// The checks that have failed on its head, while it is open.
-    pub failing: Vec<String>,
     /// Only a replay keeps them. Real pull requests have hundreds of checks, so others are read when needed.
-    pub pushes: Option<Vec<Push>>,
+    pub pushes: Option<Box<[Push]>>,
 }
 
 /// When someone reviewed, commented or was asked.
@@ -229,10 +239,14 @@ pub(crate) struct Act {
     pub actor: ActorId,
     pub when: When,
     pub is_bot: bool,
+    /// It is a passer-by's review.
+    pub is_passer_by: bool,
     /// It is a passer-by's approval, which counts as load and for nothing else.
     pub is_discounted: bool,
     /// It is a comment written sooner after the opening than a person could read the change.
     pub is_instant: bool,
+    /// It is a comment that only tells a bot what to do.
+    pub is_command: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -245,6 +259,8 @@ pub(crate) struct Request {
     pub slack: i32,
     /// The source gave no time for it, so its time is the earliest that it can be.
     pub is_inferred: bool,
+    /// Nobody asked them, but they hold the pull request as its assignee. It counts only as pending.
+    pub is_assignment: bool,
 }
 
 /// A [`MilestoneMembership`] in less memory.
@@ -285,7 +301,11 @@ impl Row {
     }
 
     pub(crate) fn open(&self) -> Option<&Open> {
-        self.rare.as_ref()?.open.as_ref()
+        self.rare.as_ref()?.open.as_deref()
+    }
+
+    pub(crate) fn may_be_stacked(&self) -> bool {
+        self.rare.as_ref().is_some_and(|rare| !rare.bases.is_empty() || rare.stack.is_some())
     }
 
     pub(crate) fn end(&self) -> Option<Second> {
@@ -305,11 +325,22 @@ impl Row {
         bots.admits_pull(self.author_is_bot, self.has_owner)
     }
 
+    /// The time that counts towards its time to merge, once it has ended.
+    pub(crate) fn time_ready(&self, clock: Clock) -> Option<i32> {
+        let times = self.times.on(clock);
+        Some(times.lifetime.get()? - times.draft.get()? - times.closed.get()?)
+    }
+
+    /// When it was first ready for review.
+    pub(crate) fn became_ready(&self) -> Option<Second> {
+        Some(self.ready_at).filter(|at| *at != Second::default())
+    }
+
     /// In seconds. Every list, figure and metric takes its durations from here.
     #[inline]
     pub(crate) fn measure(&self, measure: Measure, clock: Clock) -> Option<i32> {
         let times = self.times.on(clock);
-        let ready = || Some(times.lifetime.get()? - times.draft.get()? - times.closed.get()?);
+        let ready = || self.time_ready(clock);
         match measure {
             Measure::TimeToMerge => ready().filter(|_| self.is_merged()),
             Measure::OpenToMerge => times.lifetime.get().filter(|_| self.is_merged()),
@@ -336,33 +367,51 @@ impl Row {
         Some([of(Stage::Draft)?, counted[0], counted[1], counted[2], of(Stage::Closed)?])
     }
 
-    /// Adds what its checks show. A failed required check passes an approved pull request back to its owner.
+    /// It was closed within an hour, before anyone responded. Most such are spam or mistakes.
+    pub(crate) fn was_turned_away(&self) -> bool {
+        self.is_unanswered
+            && self.state == Some(PullState::Closed)
+            && self.ended_at.get() - self.opened_at.get() <= 3600
+    }
+
+    /// For a merge rate: whether it was merged, once it has ended. One that a bot replaced with a
+    /// newer one does not count.
+    pub(crate) fn counts_as_merged(&self) -> Option<bool> {
+        self.end().filter(|_| self.ending != Some(Ending::Superseded)).map(|_| self.is_merged())
+    }
+
     pub(crate) fn add_checks(&mut self, checks: CheckFacts, keeps_pushes: bool) {
-        let open = self.rare.as_mut().and_then(|rare| rare.open.as_mut());
-        if let Some((open, since)) = open.zip(checks.blocked_since) {
-            let who = Asked::Person(self.owner_or_author);
-            (open.waiting_on, open.since) = (Turn::Author, since.into());
-            open.holders =
-                vec![Hold { who, reason: HoldReason::FailedCheck, since, is_rough: false }];
+        let CheckFacts { summary, waits, pushes, during, failing, blocked_since } = checks;
+        if let Some(rare) = &mut self.rare {
+            rare.idle = waits.idle;
+            if let Some(open) = &mut rare.open {
+                open.checks = HeadChecks {
+                    failing,
+                    failed_since: blocked_since,
+                    running_since: waits.running_since,
+                };
+            }
         }
-        let during = checks.during.map(|(first, last)| (first.into(), last.into()));
+        let during = during.map(|(first, last)| (first.into(), last.into()));
         self.changed_at = self.changed_at.max(during.unwrap_or_default().0);
-        let pushes = keeps_pushes.then_some(checks.pushes);
-        self.checks = Some(Box::new(Checked {
-            summary: checks.summary,
-            during,
-            failing: checks.failing,
-            pushes,
-        }));
+        let pushes = keeps_pushes.then(|| pushes.into());
+        self.checks = Some(Box::new(Checked { summary, during, pushes }));
     }
 }
 
 impl ItemFacts {
+    /// The account that the forge names as having merged it, which may be a bot.
+    pub(crate) fn merged_by(&self) -> Option<ActorId> {
+        let by_bot = self.bot_deeds.iter().find(|done| done.deed == Deed::Merged);
+        self.row.is_merged().then(|| by_bot.map_or(self.row.merger, |done| done.bot))
+    }
+
     /// Takes out what came after a moment at which the item had already settled.
     pub(crate) fn undo_after(&mut self, moment: Second) {
         self.reviews.retain(|review| review.when.at <= moment);
         self.comments.retain(|comment| comment.when.at <= moment);
         self.requests.retain(|request| request.when.at <= moment);
+        self.bot_deeds.retain(|done| done.at <= moment);
         self.stays.retain(|stay| stay.joined_at <= moment);
         for stay in &mut self.stays {
             stay.left_at.take_if(|left| *left > moment);

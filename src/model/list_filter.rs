@@ -8,7 +8,9 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{BadParam, BotRole, Outcome, Params, PullState, Stage, Turn, named_enum, read_with};
+use super::{
+    BadParam, BotRole, DeedKind, Outcome, Params, PullState, Stage, Turn, named_enum, read_with,
+};
 use crate::model::dimensions::DimensionName;
 use crate::model::metrics::MetricName;
 
@@ -24,6 +26,8 @@ named_enum! {
         Reviewed = "reviewed",
         Requested = "requested",
         Commented = "commented",
+        /// A bot did something to it besides opening, reviewing and commenting.
+        BotActed = "bot_acted",
         /// The window does not apply.
         Any = "any",
     }
@@ -170,8 +174,13 @@ pub struct ListFilter {
     pub request: Option<Outcome>,
     /// Has a request to this team.
     pub asked_team: Option<String>,
-    /// The id or login of the bot that reviewed or commented, with that `dated`; else of its author.
+    /// The id or login of the bot that reviewed, commented or acted, with that `dated`; else of its author.
     pub bot: Option<String>,
+    /// With `dated=bot_acted`: what the bot did.
+    #[param(inline)]
+    pub bot_did: Option<DeedKind>,
+    /// `team` also picks the open ones that wait on the team.
+    pub with_owed: Option<bool>,
     /// The login of an account that commented on it.
     pub commenter: Option<String>,
     /// As `bot`, for every bot with this role.
@@ -229,6 +238,19 @@ impl Paging {
     pub fn take(params: &mut Params, default_limit: usize) -> Result<Self, BadParam> {
         Ok(params.take::<PagingParams>()?.or_limit(default_limit))
     }
+
+    /// Cuts a whole list down to this page. Gives the cursor of the next, if there is one.
+    pub(crate) fn cut<T>(&self, list: &mut Vec<T>) -> Option<String> {
+        let start = self
+            .cursor
+            .as_ref()
+            .map_or(0, |cursor| cursor.key.clamp(0, list.len() as i64) as usize);
+        let end = start.saturating_add(self.limit);
+        let next = (end < list.len()).then(|| Cursor::after_rows(end).to_string());
+        list.truncate(end);
+        list.drain(..start);
+        next
+    }
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -249,6 +271,25 @@ impl PagingParams {
     }
 }
 
+/// For a list that is whole unless a page is asked for.
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+pub(crate) struct PartOfList {
+    /// Rows on a page. Default: all.
+    #[param(minimum = 1, maximum = 1000)]
+    limit: Option<usize>,
+    /// The `next` of the page before.
+    #[param(value_type = Option<String>)]
+    cursor: Option<Cursor>,
+}
+
+impl From<PartOfList> for Paging {
+    fn from(part: PartOfList) -> Self {
+        Self { limit: part.limit.unwrap_or(usize::MAX), cursor: part.cursor }
+    }
+}
+
 /// The last row of the page before. Lists ascend by it, so new rows never shift a page.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
@@ -259,6 +300,13 @@ pub struct Cursor {
 }
 
 super::written_as_text!(Cursor);
+
+impl Cursor {
+    /// For a list whose rows have no key that lasts.
+    pub(crate) fn after_rows(rows: usize) -> Self {
+        Self { key: rows as i64, number: 0, repo: String::new() }
+    }
+}
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

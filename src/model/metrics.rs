@@ -5,10 +5,13 @@
 use serde::Deserialize;
 
 use super::dimensions::{CAME_BACK, Dimension, REVERTED};
-use super::{CheckSummary, Clock, Measure, Row, Second, Span, described_by_names, named_enum};
+use super::{
+    CheckSummary, Clock, Measure, Row, Second, Span, Window, described_by_names, named_enum,
+    short_seconds,
+};
 
 named_enum! {
-    /// `seconds` and `lines` are medians, `mean` is a mean, and a `share` is from 0 to 1.
+    /// `seconds` and `lines` are medians, but for the oldest wait, `mean` is a mean, and a `share` is from 0 to 1.
     MetricUnit { Count = "count", Seconds = "seconds", Lines = "lines", Mean = "mean", Share = "share" }
 }
 
@@ -41,7 +44,13 @@ pub(crate) enum Counts {
     Merged(Reading),
     /// The metric's `measure`, of those merged.
     Measured,
+    /// Those that were first ready for review in the window.
+    Ready(Reading),
+    /// Those that are open at the window's end, as they stand then.
+    Open(Reading),
 }
+
+pub(crate) const KINDS: usize = 4;
 
 type Reading = fn(&Row, &dyn Judge) -> Option<i32>;
 
@@ -55,10 +64,28 @@ pub(crate) trait Judge {
     fn time_since(&self, since: Second) -> Span;
     /// 1 or 0, where its value of the dimension is `true` or `false`.
     fn flag(&self, dimension: &Dimension) -> Option<i32>;
+    fn after_approval(&self) -> AfterApproval;
+    fn is_stuck(&self) -> bool;
+    /// The seconds of its present turn, unless it is a draft or dormant.
+    fn present_wait(&self) -> Option<i32>;
+}
+
+/// How a merged pull request's time in the stage Approved was spent, in seconds. The four add up to
+/// it. Each is `null` where the source cannot tell.
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, utoipa::ToSchema)]
+pub(crate) struct AfterApproval {
+    /// Seconds in the merge queue.
+    pub in_merge_queue: Option<i32>,
+    /// Seconds in which its checks were not green.
+    pub on_checks: Option<i32>,
+    /// Seconds in which the pull request below it in its stack was open.
+    pub on_parent: Option<i32>,
+    /// Seconds in which only someone to merge it was lacking.
+    pub on_merger: Option<i32>,
 }
 
 use Better::{Higher, Lower, Neither};
-use Counts::{Measured, Merged, Opened};
+use Counts::{Measured, Merged, Open, Opened, Ready};
 use MetricUnit::{Count, Lines, Mean, Seconds, Share};
 
 /// In the order of menus.
@@ -67,14 +94,20 @@ pub(crate) static ALL: &[Metric] = &[
         .meaning("Pull requests opened in the window."),
     metric("merged", "Merged", Count, Neither, Merged(|_, _| Some(1)))
         .meaning("Pull requests merged in the window."),
+    metric("open", "Open", Count, Neither, Open(|_, _| Some(1)))
+        .meaning("Pull requests that are open at the window's end, with drafts and dormant ones."),
+    metric("stuck", "Stuck", Count, Lower, Open(|_, judge| judge.is_stuck().then_some(1)))
+        .meaning("Open pull requests that are past the target of their turn at the window's end."),
+    metric("oldest_wait", "Oldest wait", Seconds, Lower, Open(|_, judge| judge.present_wait()))
+        .meaning("The longest present turn at the window's end, of open pull requests that are neither drafts nor dormant."),
     metric(
         "merge_rate",
         "Merge rate",
         Share,
         Higher,
-        Opened(|pull, _| pull.end().map(|_| pull.is_merged().into())),
+        Opened(|pull, _| pull.counts_as_merged().map(i32::from)),
     )
-    .meaning("Of those opened in the window that have ended, the share that was merged."),
+    .meaning("Of those opened in the window that have ended and were not superseded, the share that was merged."),
     wait(
         "time_to_merge",
         "Time to merge",
@@ -83,6 +116,12 @@ pub(crate) static ALL: &[Metric] = &[
         Measured,
     )
     .meaning("The median time from opening to merge, less time as a draft or closed."),
+    metric("wait_to_merge", "Wait to merge, with open ones", Seconds, Lower, Ready(|pull, judge| {
+        pull.measure(Measure::TimeToMerge, judge.clock()).or_else(|| time_so_far(pull, judge, judge.clock()))
+    }))
+    .meaning("The median time to merge of those that became ready in the window. An open one counts for as long as it has waited."),
+    wait("open_to_merge", "Open to merge", Measure::OpenToMerge, "time-to-merge", Measured)
+        .meaning("The median time from opening to merge, with any time as a draft."),
     wait(
         "first_review",
         "First review",
@@ -120,13 +159,21 @@ pub(crate) static ALL: &[Metric] = &[
     )
     .meaning("Of those opened in the window, the share that has had no response at all."),
     metric(
+        "turned_away",
+        "Turned away",
+        Share,
+        Neither,
+        Opened(|pull, _| pull.responded.map(|_| pull.was_turned_away().into())),
+    )
+    .meaning("Of those opened in the window, the share closed within an hour with no response."),
+    metric(
         "response_on_target",
         "Response on target",
         Share,
         Higher,
         Merged(|merge, judge| on_target(merge, Measure::FirstResponse, judge).map(i32::from)),
     )
-    .meaning("Of those merged after a response, the share that had it within the target."),
+    .meaning("Of those merged, the share with a response within the target. One that outlived the target without any is a miss."),
     metric(
         "merge_on_target",
         "Merge on target",
@@ -185,26 +232,26 @@ pub(crate) static ALL: &[Metric] = &[
     .meaning(
         "Of first pull requests opened in the window, the share whose owner has opened another.",
     ),
-    of_checks("on_checks", "Waiting for checks", Seconds, |merge, judge| {
-        seconds(checks(merge)?.on_checks?, judge)
-    })
+    of_checks("on_checks", "Waiting for checks", Seconds, |_, judge| judge.after_approval().on_checks)
     .meaning("The median wait for checks after approval, of those merged."),
     of_checks("in_merge_queue", "In the merge queue", Seconds, |merge, judge| {
-        seconds(queued(merge)?.in_queue?, judge)
+        queued(merge).and(judge.after_approval().in_merge_queue)
     })
     .meaning("The median time in the merge queue after approval, of those merged through it."),
-    of_checks("on_merger", "Waiting for someone to merge", Seconds, |merge, judge| {
-        seconds(checks(merge)?.on_merger?, judge)
+    of_checks("on_parent", "Waiting for a parent", Seconds, |_, judge| {
+        judge.after_approval().on_parent.filter(|seconds| *seconds > 0)
     })
-    .meaning("The median time after approval with green checks and outside the merge queue."),
-    of_checks("time_to_green", "Time to green", Seconds, |merge, _| checks(merge)?.time_to_green)
+    .meaning("The median wait after approval for the pull request below, of stacked ones that had such a wait."),
+    of_checks("on_merger", "Waiting for someone to merge", Seconds, |_, judge| judge.after_approval().on_merger)
+    .meaning("The median time after approval with green checks, outside the merge queue and with no open parent."),
+    of_checks("time_to_green", "Time to green", Seconds, |merge, _| checks(merge)?.time_to_green.get())
         .meaning(
             "The median time from the first check of a merged commit to its last required one.",
         ),
     of_checks("flaky", "Had a flaky check", Share, |merge, _| {
         checks(merge)?.had_flaky_check.map(i32::from)
     })
-    .meaning("Of those merged, the share on which a check failed and then passed on one commit."),
+    .meaning("Of those merged, the share on which a check failed and then passed in the same run of its workflow."),
     of_checks("ejected", "Ejected from the queue", Share, |merge, _| {
         Some((queued(merge)?.ejections > 0).into())
     })
@@ -262,49 +309,83 @@ impl Metric {
         Self { description, ..self }
     }
 
-    /// Whether it counts the pull requests that were opened in a window, and not those merged in it.
-    pub(crate) fn counts_openings(&self) -> bool {
-        matches!(self.counts, Opened(_))
+    /// Metrics of one kind count the same pull requests. It is less than [`KINDS`].
+    pub(crate) fn kind(&self) -> usize {
+        match self.counts {
+            Opened(_) => 0,
+            Merged(_) | Measured => 1,
+            Ready(_) => 2,
+            Open(_) => 3,
+        }
+    }
+
+    /// Whether it says how things stand at one moment.
+    pub(crate) fn is_of_a_moment(&self) -> bool {
+        matches!(self.counts, Open(_))
+    }
+
+    /// The wait by which its change is judged, where an open pull request may still be in that wait.
+    pub(crate) fn unfinished_wait(&self) -> Option<Measure> {
+        let measure =
+            self.measure.or(matches!(self.counts, Ready(_)).then_some(Measure::TimeToMerge));
+        measure.filter(|measure| {
+            [Measure::TimeToMerge, Measure::FirstResponse, Measure::FirstReview].contains(measure)
+        })
     }
 
     /// The time by which it puts the pull request in a window.
     #[inline]
     pub(crate) fn dates(&self, pull: &Row) -> Option<Second> {
-        if self.counts_openings() {
-            Some(pull.opened_at)
-        } else {
-            pull.is_merged().then_some(pull.ended_at)
+        match self.counts {
+            Opened(_) => Some(pull.opened_at),
+            Merged(_) | Measured => pull.is_merged().then_some(pull.ended_at),
+            Ready(_) => pull.became_ready(),
+            Open(_) => None,
         }
+    }
+
+    pub(crate) fn counts_in(&self, pull: &Row, window: Window) -> bool {
+        self.dates(pull).map_or(self.is_of_a_moment() && pull.open().is_some(), window.holds())
     }
 
     #[inline]
     pub(crate) fn value(&self, pull: &Row, judge: &dyn Judge) -> Option<i32> {
         match self.counts {
-            Opened(read) | Merged(read) => read(pull, judge),
+            Opened(read) | Merged(read) | Ready(read) | Open(read) => read(pull, judge),
             Measured => pull.measure(self.measure?, judge.clock()),
         }
     }
 }
 
-/// Whether a duration is within a target's clock and seconds. `None` where it has no such duration.
+/// Whether a merged pull request kept a target's clock and seconds. One that had no response is a miss
+/// if it outlived the target, and else does not count.
 pub(crate) fn is_within(pull: &Row, measure: Measure, (clock, most): (Clock, i64)) -> Option<bool> {
-    Some(i64::from(pull.measure(measure, clock)?) <= most)
+    let fits = |measure| Some(i64::from(pull.measure(measure, clock)?) <= most);
+    fits(measure).or_else(|| fits(Measure::TimeToMerge).filter(|fits| pull.is_unanswered && !fits))
 }
 
 fn on_target(pull: &Row, measure: Measure, judge: &dyn Judge) -> Option<bool> {
     is_within(pull, measure, judge.target(measure)?)
 }
 
-/// An open pull request that can still get its response in time is left out.
+/// An open pull request that can still get its response in time is left out, and so is one that was
+/// turned away.
 fn ignored(pull: &Row, judge: &dyn Judge) -> Option<i32> {
     if !pull.is_unanswered {
         return on_target(pull, Measure::FirstResponse, judge).map(|is_met| (!is_met).into());
     }
-    let Some(open) = pull.open() else { return Some(1) };
-    let ((waited, since), (clock, most)) =
-        (open.unanswered_wait?, judge.target(Measure::FirstResponse)?);
-    let more = since.map_or(0, |since| judge.time_since(since).on(clock));
-    (waited.on(clock) + more > most).then_some(1)
+    if pull.open().is_none() {
+        return (!pull.was_turned_away()).then_some(1);
+    }
+    let (clock, most) = judge.target(Measure::FirstResponse)?;
+    (i64::from(time_so_far(pull, judge, clock)?) > most).then_some(1)
+}
+
+/// For an open pull request: its time to merge if it were merged now.
+pub(crate) fn time_so_far(pull: &Row, judge: &dyn Judge, clock: Clock) -> Option<i32> {
+    let open = pull.open()?;
+    let more = open.counting_since.map_or(0, |since| judge.time_since(since).on(clock));
+    Some(short_seconds(open.counted.on(clock) + more))
 }
 
 fn checks(pull: &Row) -> Option<&CheckSummary> {
@@ -313,10 +394,6 @@ fn checks(pull: &Row) -> Option<&CheckSummary> {
 
 fn queued(pull: &Row) -> Option<&CheckSummary> {
     checks(pull).filter(|checks| checks.queue_entries > 0)
-}
-
-fn seconds(span: Span, judge: &dyn Judge) -> Option<i32> {
-    span.on(judge.clock()).try_into().ok()
 }
 
 /// The error lists the valid names.

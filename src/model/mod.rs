@@ -1,11 +1,13 @@
 //! Plain types that every other layer shares. Nothing here does I/O.
 
 mod actor;
+mod agreement;
 mod ai;
 mod bots;
 mod budget;
 mod checks;
 mod code;
+mod deeds;
 pub(crate) mod dimensions;
 mod event;
 mod facts;
@@ -26,34 +28,37 @@ mod roster;
 mod scope;
 mod search;
 mod tone;
+mod turn;
 
 pub use actor::Account;
 pub(crate) use actor::{Actor, ActorId, Identity, MadeBy};
-pub(crate) use ai::{ai_name, coding_tool, tool_label, tool_of_branch};
+pub(crate) use ai::{ai_name, coding_tool, declared_tools, tool_label, tool_of_branch};
 pub use bots::known_bot;
 pub(crate) use bots::{BotRole, known_handles};
 pub(crate) use budget::Budget;
 pub(crate) use checks::{
-    Check, CheckFacts, CheckRun, CheckSummary, CommitChecks, Conclusion, Push, join_runs,
+    Check, CheckFacts, CheckRun, CheckSummary, CheckWaits, CommitChecks, Conclusion, Push,
+    join_runs,
 };
 pub(crate) use code::{ChangedFile, Code, Files, MOST_FILES, Mention};
+pub(crate) use deeds::{BotDeed, Deed, DeedKind, ThreadOutcome, Threads};
 pub use event::{Event, EventKind, Verdict};
 pub(crate) use facts::{
-    Asked, Clock, CommentFact, Facts, Hold, HoldReason, MilestoneMembership, Outcome, PullFacts,
-    PullState, RequestFact, ReviewFact, ReviewTime, Span, Stage, Standing, Threads, Turn, is_rough,
+    Asked, Clock, CommentFact, Ending, Facts, MilestoneMembership, Outcome, PullFacts, PullState,
+    RequestFact, ReviewFact, ReviewTime, Span, Stage, is_rough,
 };
 pub use filter::Filter;
-pub(crate) use filter::{Bots, Criterion, Excluded, FilterParams, Period};
+pub(crate) use filter::{Bots, Criterion, Excluded, FilterParams, Period, TeamPicks};
 pub use forge::Forge;
 pub(crate) use forge::{ForgePage, SHARED_MILESTONES, Site};
 pub(crate) use hints::{Association, Hints, handle_digest};
 pub use item::{Coverage, Header, Item, ItemKind, Seen, Size};
 pub(crate) use item::{Requested, SOURCE_VERSION, UNKNOWN_TEAM};
 pub(crate) use item_facts::{
-    Act, Checked, Clocks, ItemFacts, Maybe, Open, Rare, Request, Row, Second, Stay, Times, When,
+    Act, Base, Checked, Clocks, ItemFacts, Maybe, Rare, Request, Row, Second, Stay, Times, When,
     short_seconds,
 };
-pub(crate) use list_filter::{Cursor, Dated, Measure, PagingParams, SizeClass, Sort};
+pub(crate) use list_filter::{Cursor, Dated, Measure, PagingParams, PartOfList, SizeClass, Sort};
 pub use list_filter::{ListFilter, Paging};
 pub use moment::{Moment, Time, parse_day, start_of_day};
 pub(crate) use moment::{local_time, present};
@@ -62,10 +67,10 @@ pub(crate) use names::{
     all_of, listed_owner, owner_of, patterns_covering, shown_number, team_origin, without_host,
 };
 
-pub(crate) use params::{BadParam, day, read_with};
+pub(crate) use params::{BadParam, read_with};
 pub use params::{Params, Query};
 pub(crate) use paths::{CodeOwners, Fits, LARGEST_CODE_OWNERS, OwnerRule, PathPatterns, is_owner};
-pub(crate) use range::{Against, Cycle, Range};
+pub(crate) use range::{Against, Cycle, Range, Since};
 pub use record::{
     Body, GENERATED_HOST, GITHUB_HOST, Milestone, Record, RepoDetails, RepoRef, Team,
 };
@@ -75,6 +80,7 @@ pub(crate) use scope::{Visibility, Window};
 pub(crate) use search::{Search, TitleWords};
 pub(crate) use tone::ApprovalWord;
 pub use tone::{ApprovalPatterns, Tone};
+pub(crate) use turn::{Blocker, HeadChecks, Hold, HoldReason, Open, Standing, Turn};
 
 /// Declares a field-less enum with one spelling for JSON, SQL and query strings.
 macro_rules! named_enum {

@@ -37,8 +37,10 @@ pub(crate) fn local_time(mut local: NaiveDateTime, tz: Tz) -> Time {
 /// When something happened: a range of whole seconds, both ends included.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Moment {
+    /// The earliest that it can have happened.
     #[schema(value_type = String, format = DateTime)]
     pub earliest: Time,
+    /// The latest that it can have happened.
     #[schema(value_type = String, format = DateTime)]
     pub latest: Time,
 }

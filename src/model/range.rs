@@ -18,7 +18,7 @@ named_enum! {
     Cycle { Week = "week", Sprint = "sprint", Month = "month", Quarter = "quarter", Year = "year" }
 }
 
-/// A window that is relative to today.
+/// A window that is relative to today, or a named part of the calendar.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum Range {
@@ -31,6 +31,8 @@ pub enum Range {
     /// From the start of this one until today.
     This(Cycle),
     Last(Cycle),
+    /// The month, quarter or year that starts on this day.
+    Starting(Cycle, NaiveDate),
 }
 
 impl Range {
@@ -52,49 +54,51 @@ impl Range {
             Self::Days90 => Some(90),
             Self::Year => Some(365),
             Self::Days(days) => Some(days.into()),
-            Self::All | Self::This(_) | Self::Last(_) => None,
+            Self::All | Self::This(_) | Self::Last(_) | Self::Starting(..) => None,
         }
     }
 
-    /// `Nd` stands for any number of days; `to_string` gives the number.
-    pub fn as_str(self) -> &'static str {
-        const THIS: [&str; 5] =
-            ["this-week", "this-sprint", "this-month", "this-quarter", "this-year"];
-        const LAST: [&str; 5] =
-            ["last-week", "last-sprint", "last-month", "last-quarter", "last-year"];
+    pub fn label(self) -> String {
         match self {
-            Self::Days28 => "28d",
-            Self::Days90 => "90d",
-            Self::Year => "1y",
-            Self::All => "all",
-            Self::Days(_) => "Nd",
-            Self::This(cycle) => THIS[cycle as usize],
-            Self::Last(cycle) => LAST[cycle as usize],
+            Self::Year => "Last 12 months".to_owned(),
+            Self::All => "All time".to_owned(),
+            Self::Days(1) => "Last day".to_owned(),
+            Self::This(cycle) => format!("This {cycle}"),
+            Self::Last(cycle) => format!("Last {cycle}"),
+            Self::Starting(..) => self.to_string(),
+            Self::Days28 | Self::Days90 | Self::Days(_) => {
+                format!("Last {} days", self.days().unwrap_or_default())
+            }
         }
     }
 
-    pub fn label(self) -> &'static str {
-        const THIS: [&str; 5] =
-            ["This week", "This sprint", "This month", "This quarter", "This year"];
-        const LAST: [&str; 5] =
-            ["Last week", "Last sprint", "Last month", "Last quarter", "Last year"];
-        match self {
-            Self::Days28 => "Last 28 days",
-            Self::Days90 => "Last 90 days",
-            Self::Year => "Last 12 months",
-            Self::All => "All time",
-            Self::Days(_) => "Recent days",
-            Self::This(cycle) => THIS[cycle as usize],
-            Self::Last(cycle) => LAST[cycle as usize],
-        }
+    /// Reads `2026`, `2026-Q3` or `2026-07`.
+    fn in_calendar(text: &str) -> Option<Self> {
+        let (year, part) = text.split_once('-').unwrap_or((text, ""));
+        let (cycle, month) = match part.strip_prefix(['Q', 'q']) {
+            Some(quarter @ ("1" | "2" | "3" | "4")) => {
+                (Cycle::Quarter, quarter.parse::<u32>().ok()? * 3 - 2)
+            }
+            None if year == text => (Cycle::Year, 1),
+            _ => (Cycle::Month, part.parse().ok()?),
+        };
+        Some(Self::Starting(cycle, parse_day(&format!("{year}-{month}-1"))?))
     }
 }
 
 impl fmt::Display for Range {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Days(days) => write!(f, "{days}d"),
-            named => f.write_str(named.as_str()),
+            Self::Year => f.write_str("1y"),
+            Self::All => f.write_str("all"),
+            Self::This(cycle) => write!(f, "this-{cycle}"),
+            Self::Last(cycle) => write!(f, "last-{cycle}"),
+            Self::Starting(Cycle::Year, day) => write!(f, "{}", day.format("%Y")),
+            Self::Starting(Cycle::Quarter, day) => write!(f, "{}", day.format("%Y-Q%q")),
+            Self::Starting(_, day) => write!(f, "{}", day.format("%Y-%m")),
+            Self::Days28 | Self::Days90 | Self::Days(_) => {
+                write!(f, "{}d", self.days().unwrap_or_default())
+            }
         }
     }
 }
@@ -103,21 +107,52 @@ impl FromStr for Range {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let days = text.strip_suffix('d').and_then(|days| days.parse().ok());
-        let days = days.filter(|days| (1..=MOST_DAYS).contains(days)).map(Self::Days);
-        Self::named().find(|range| range.as_str() == text).or(days).ok_or_else(|| {
-            let names = Vec::from_iter(Self::named().map(Self::as_str)).join(", ");
-            format!("expected one of {names}, or a number of days from 1d to {MOST_DAYS}d")
+        let named = Self::named().find(|range| range.to_string() == text);
+        named.or(number_of_days(text).map(Self::Days)).or(Self::in_calendar(text)).ok_or_else(|| {
+            let names = Vec::from_iter(Self::named().map(String::from)).join(", ");
+            format!("expected one of {names}, a number of days from 1d to {MOST_DAYS}d, or one like 2026, 2026-Q3 or 2026-07")
         })
+    }
+}
+
+fn number_of_days(text: &str) -> Option<u16> {
+    text.strip_suffix('d')?.parse().ok().filter(|days| (1..=MOST_DAYS).contains(days))
+}
+
+/// The first day of a standup.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) enum Since {
+    Day(NaiveDate),
+    DaysAgo(u16),
+}
+
+impl FromStr for Since {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let since = parse_day(text).map(Self::Day).or(number_of_days(text).map(Self::DaysAgo));
+        since
+            .ok_or_else(|| "expected a day like 2026-03-31, or a number of days like 7d".to_owned())
+    }
+}
+
+impl fmt::Display for Since {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Day(day) => write!(f, "{day}"),
+            Self::DaysAgo(days) => write!(f, "{days}d"),
+        }
     }
 }
 
 impl utoipa::PartialSchema for Range {
     fn schema() -> RefOr<Schema> {
         let text = || ObjectBuilder::new().schema_type(Type::String);
-        let named = text().enum_values(Some(Self::named().map(Self::as_str)));
+        let named = text().enum_values(Some(Self::named().map(String::from)));
         let days = text().pattern(Some("^[1-9][0-9]{0,3}d$"));
-        Schema::AnyOf(AnyOfBuilder::new().item(named).item(days).build()).into()
+        let dated = text().pattern(Some("^(19[7-9][0-9]|2[0-9]{3})(-Q[1-4]|-0[1-9]|-1[0-2])?$"));
+        Schema::AnyOf(AnyOfBuilder::new().item(named).item(days).item(dated).build()).into()
     }
 }
 
@@ -163,7 +198,7 @@ impl FromStr for Against {
     }
 }
 
-super::written_as_text!(Range, Against);
+super::written_as_text!(Range, Against, Since);
 
 #[cfg(test)]
 mod tests {
@@ -176,7 +211,11 @@ mod tests {
         }
         assert_eq!("last-quarter".parse(), Ok(Range::Last(Cycle::Quarter)));
         assert_eq!("28d".parse(), Ok(Range::Days28));
-        for text in ["0d", "10000d", "d", "Nd", "next-week"] {
+        for text in ["2026", "2026-Q3", "2026-07"] {
+            assert_eq!(text.parse::<Range>().unwrap().to_string(), text);
+        }
+        for text in ["0d", "10000d", "d", "Nd", "next-week", "2026-Q5", "2026-13", "2026-", "1969"]
+        {
             assert!(text.parse::<Range>().unwrap_err().contains("this-week"), "{text}");
         }
     }

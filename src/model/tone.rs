@@ -13,7 +13,7 @@ named_enum! {
         Command = "command",
         /// Has a line that fits one of the settings' approval patterns.
         PatternApproval = "pattern_approval",
-        /// Has a line that is `/lgtm`, `/approve` or `bors r+`.
+        /// Has a line that is `/lgtm` or `/approve`, or that tells bors to merge or delegate.
         Approval = "approval",
     }
 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Reader, at};
 use crate::model::dimensions::{Dimension, Values};
 use crate::model::{ActorId, Milestone, RepoId};
+use crate::store::people::Named;
 
 impl Reader {
     /// Up to `limit` values that hold `typed`: those that start with it first, then the most used.
@@ -68,6 +69,17 @@ impl Reader {
             .take(limit)
             .map(|(.., login)| login.clone())
             .collect()
+    }
+
+    /// By its login, with or without `[bot]`.
+    pub(crate) fn bot_called(&self, name: &str) -> Option<&Named> {
+        let meant =
+            [name, &format!("{name}[bot]")].map(|name| self.accounts().meant_by(name)).concat();
+        meant
+            .into_iter()
+            .filter(|id| self.knows_of(*id))
+            .filter_map(|id| self.accounts().get(id))
+            .find(|account| account.role.is_some())
     }
 
     /// The repository, number and title of each; an exact title first, then the newest.

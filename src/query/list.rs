@@ -174,10 +174,10 @@ impl<'a> Narrowing<'a> {
             reader,
             wanted,
             window,
-            picking: reader.picking(if wanted.is_about_reviewers() {
-                Focus::Reviewers
-            } else {
-                Focus::Authors
+            picking: reader.picking(match wanted.with_owed {
+                _ if wanted.is_about_reviewers() => Focus::Reviewers,
+                Some(true) => Focus::WithOwed,
+                _ => Focus::Authors,
             }),
             bots,
             commenters: wanted.commenter.as_ref().map(|login| reader.accounts().meant_by(login)),
@@ -218,6 +218,12 @@ impl<'a> Narrowing<'a> {
             Dated::Commented => (pull.comments().iter().filter(admits)).any(|comment| {
                 holds(comment.when.at) && is_named_bot(comment.actor) != Some(false)
             }),
+            Dated::BotActed => pull.bot_deeds().iter().any(|done| {
+                let is_wanted = |kind| self.wanted.bot_did.is_none_or(|wanted| wanted == kind);
+                holds(done.at)
+                    && is_named_bot(done.bot) != Some(false)
+                    && done.deed.kind().is_some_and(is_wanted)
+            }),
             Dated::Requested | Dated::Any => true,
         };
         let has_commented = |people: &Vec<ActorId>| {
@@ -229,7 +235,7 @@ impl<'a> Narrowing<'a> {
             theirs.any(|comment| dated != Dated::Commented || holds(comment.when.at))
         };
         is_in_window
-            && (matches!(dated, Dated::Reviewed | Dated::Commented)
+            && (matches!(dated, Dated::Reviewed | Dated::Commented | Dated::BotActed)
                 || is_named_bot(pull.author) != Some(false))
             && self.commenters.as_ref().is_none_or(has_commented)
     }
@@ -247,6 +253,7 @@ impl<'a> Narrowing<'a> {
                 false => self.reader.admits_request(self.picking, request),
             };
             is_picked
+                && !(request.is_assignment && must_be_in_window)
                 && outcome.is_none_or(|outcome| outcome == request.outcome)
                 && self.asked_team.as_ref().is_none_or(|team| *team == request.asked)
                 && (!must_be_in_window || self.window.holds()(request.when.at))
@@ -264,7 +271,7 @@ impl<'a> Narrowing<'a> {
         let rounds = || pull.rounds.get().map(i64::from);
         is(wanted.state, || pull.state)
             && is(wanted.stage, || Some(pull.open()?.stage))
-            && is(wanted.waiting_on, || Some(pull.open()?.waiting_on))
+            && is(wanted.waiting_on, || Some(self.reader.open_pull(pull)?.waiting_on))
             && is(wanted.unreviewed, || Some(!pull.reviewed?))
             && is(wanted.responded, || pull.responded)
             && is(wanted.bot_reviewed, || Some(pull.bot_reviewed))

@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 use super::branches::Branches;
 use super::milestones::named_in;
 use super::{Result, Scope};
-use crate::model::dimensions::{Dimension, Value, Values};
+use crate::model::dimensions::{Dimension, UNKNOWN, Value, Values};
 use crate::model::{BadParam, PathPatterns};
 use crate::snapshot::RepoFacts;
 
@@ -40,9 +40,15 @@ impl Matcher {
                 let too_long = |_| BadParam::new(dimension.name, "the patterns are too long");
                 Self::Branches(Branches::new(values).map_err(too_long)?)
             }
-            Values::People => Self::Ids(
-                scope.accounts().meant_by_any(values).into_iter().map(Value::Account).collect(),
-            ),
+            Values::People => {
+                let accounts =
+                    scope.accounts().meant_by_any(values).into_iter().map(Value::Account);
+                Self::Ids(
+                    accounts
+                        .chain(lower().filter(|name| name == UNKNOWN).map(|_| Value::Unknown))
+                        .collect(),
+                )
+            }
             Values::Repositories => {
                 let patterns = Vec::from_iter(lower().map(|name| WildMatch::new(&name)));
                 let repos = scope

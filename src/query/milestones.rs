@@ -14,6 +14,8 @@ pub(crate) struct StayRow {
     pub number: i32,
     pub is_pull: bool,
     pub passes_filter: bool,
+    /// It is closed, and was not delivered. `None` where the source gives no reason for the close.
+    pub is_dropped: Option<bool>,
     pub stay: MilestoneMembership,
 }
 
@@ -43,6 +45,18 @@ impl Reader {
                 picked.as_ref().is_none_or(has_it) && !left_out.as_ref().is_some_and(has_it)
             })
         })
+    }
+
+    /// Whether nothing vouches that all the milestone's items are stored.
+    pub(crate) fn is_partial(&self, stored: &StoredMilestone) -> bool {
+        let Ok(place) = self.repos.binary_search(&stored.repo_id) else { return true };
+        let (history, milestone) = (self.present[place].history(), &stored.newest);
+        let seen = history.milestone_items.get(&milestone.number).copied().unwrap_or(0);
+        let counted = milestone.open_items.zip(milestone.closed_items);
+        let is_listed = history.is_whole
+            || (self.is_kept_in_sync(stored.repo_id) && !self.visible[&stored.repo_id].backfilling);
+        !is_listed
+            && counted.is_none_or(|(open, closed)| seen < i64::from(open) + i64::from(closed))
     }
 
     /// Every stay in a milestone of these repositories, with the milestone, the item, and whether
@@ -77,6 +91,7 @@ impl Reader {
                         number: item.number,
                         is_pull: item.is_pull(),
                         passes_filter,
+                        is_dropped: item.is_dropped,
                         stay: stay.membership(),
                     });
                 }

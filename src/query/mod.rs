@@ -8,8 +8,9 @@ mod groups;
 mod list;
 mod matcher;
 mod milestones;
+mod newcomers;
+mod open;
 mod picks;
-mod queue;
 mod readings;
 mod scope;
 mod terms;
@@ -19,16 +20,20 @@ mod values;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 pub(crate) use self::groups::{Groups, Key, at};
 pub(crate) use self::list::{MOST_COUNTED, Page, Place};
 pub(crate) use self::milestones::StayRow;
+pub(crate) use self::open::OpenPull;
 use self::picks::Picks;
 pub(crate) use self::picks::{Focus, Picking};
-pub(crate) use self::queue::OpenPull;
 pub(crate) use self::scope::Scope;
 pub(crate) use self::unmatched::Unmatched;
-use crate::model::dimensions::Dimension;
-use crate::model::{ApprovalWord, BadParam, Filter, ItemKey, RepoId, Time, Visibility, Window};
+use crate::model::dimensions::{CONTRIBUTOR, Dimension};
+use crate::model::{
+    ActorId, ApprovalWord, BadParam, Filter, ItemKey, RepoId, Time, Visibility, Window,
+};
 use crate::snapshot::{Entry, Instant, RepoFacts};
 
 #[derive(Debug, thiserror::Error)]
@@ -57,6 +62,8 @@ pub(crate) struct Reader {
     scope: Scope,
     /// Of the picked repositories, in order.
     facts: Vec<Arc<RepoFacts>>,
+    /// The same as they are now, where the filter has an `as_of`.
+    present: Vec<Arc<RepoFacts>>,
     /// Of the other repositories that the viewer may see. They serve only to look names up, so they
     /// are loaded only when that needs them.
     others: Vec<Arc<RepoFacts>>,
@@ -69,6 +76,14 @@ impl Deref for Reader {
     fn deref(&self) -> &Scope {
         &self.scope
     }
+}
+
+/// Who a question is for.
+#[derive(Clone, Copy)]
+pub(crate) enum Asker {
+    Viewer,
+    /// A message has no one viewer.
+    Message,
 }
 
 /// Reviewers of a repository approve with a word that no pattern counts.
@@ -89,13 +104,25 @@ impl Reader {
         instant: &mut Instant,
         visibility: &Visibility,
         filter: &Filter,
+        asker: Asker,
     ) -> Result<Self> {
-        let scope = Scope::new(Arc::clone(&instant.catalog), visibility, filter)?;
-        let mut facts = instant.facts(&scope.repos).await?;
-        if let Some(as_of) = filter.as_of {
-            facts = instant.as_of(&facts, as_of).await?;
+        let mut scope = Scope::new(Arc::clone(&instant.catalog), visibility, filter)?;
+        scope.judges_by_all = matches!(asker, Asker::Message);
+        let exclusions = scope.rules.settings.exclude.iter().flat_map(|rule| rule.criteria());
+        let picks_newcomers = filter
+            .criteria()
+            .chain(exclusions)
+            .any(|criterion| *criterion.dimension == CONTRIBUTOR);
+        // A command that is about one repository need not load its neighbours.
+        if picks_newcomers || !scope.judges_by_all {
+            scope.know_organisations(&instant.facts(&scope.repos_of_organisations()).await?);
         }
-        let mut reader = Self::new(scope, facts)?;
+        let present = instant.facts(&scope.repos).await?;
+        let facts = match filter.as_of {
+            Some(as_of) => instant.as_of(&present, as_of).await?,
+            None => present.clone(),
+        };
+        let mut reader = Self { present, ..Self::new(scope, facts)? };
         // Such a viewer may know only of the people who acted in their own repositories.
         if !reader.sees_all() {
             reader.load_others(instant).await?;
@@ -103,8 +130,28 @@ impl Reader {
         Ok(reader)
     }
 
-    pub(crate) fn new(scope: Scope, facts: Vec<Arc<RepoFacts>>) -> Result<Self> {
-        Ok(Self { picks: Picks::new(&scope, &facts)?, scope, facts, others: Vec::new() })
+    fn new(scope: Scope, facts: Vec<Arc<RepoFacts>>) -> Result<Self> {
+        Ok(Self {
+            picks: Picks::new(&scope, &facts)?,
+            scope,
+            present: facts.clone(),
+            facts,
+            others: Vec::new(),
+        })
+    }
+
+    /// The same question, as things stood at an earlier moment.
+    pub(crate) async fn at(&self, instant: &mut Instant, moment: Time) -> Result<Self> {
+        let filter = Filter { as_of: Some(moment), as_of_day: None, ..self.filter.clone() };
+        let asker = if self.judges_by_all { Asker::Message } else { Asker::Viewer };
+        Self::open(instant, &self.visibility, &filter, asker).await
+    }
+
+    /// For facts that were made in memory.
+    #[cfg(test)]
+    pub(crate) fn of_facts(mut scope: Scope, facts: Vec<Arc<RepoFacts>>) -> Result<Self> {
+        scope.know_organisations(&facts);
+        Self::new(scope, facts)
     }
 
     /// One that picks no repository, and serves only to look up names in these dimensions.
@@ -150,6 +197,17 @@ impl Reader {
             .filter_map(|repo| repo.history().first_opening)
             .min()
             .map(|first| first.time())
+    }
+
+    /// Everyone's latest review in the picked repositories, whatever else the filter says.
+    pub(crate) fn last_reviews(&self) -> FxHashMap<ActorId, Time> {
+        let mut last = FxHashMap::<ActorId, Time>::default();
+        for (person, at) in self.picked().flat_map(|repo| &repo.history().last_reviews) {
+            last.entry(*person)
+                .and_modify(|known| *known = at.time().max(*known))
+                .or_insert(at.time());
+        }
+        last
     }
 
     /// The time of the `nth` latest merge in the window, counted from 1.

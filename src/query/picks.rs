@@ -6,7 +6,9 @@ use wildmatch::WildMatch;
 
 use super::matcher::Matcher;
 use super::{Reader, Result, Scope};
-use crate::model::dimensions::{Dimension, MILESTONE, REPO, REVIEWER, Source, TEAM, Values};
+use crate::model::dimensions::{
+    CONTRIBUTOR, CONTRIBUTOR_ANYWHERE, Dimension, MILESTONE, REPO, REVIEWER, Source, TEAM, Values,
+};
 use crate::model::{
     Act, ActorId, Asked, BadParam, Bots, Criterion, Excluded, Request, Tenure, Window,
 };
@@ -21,6 +23,8 @@ pub(crate) enum Focus {
     Reviewers,
     /// As `Authors`, but `team` picks nothing. It is for what a team owes to others.
     AnyTeam,
+    /// As `Authors`, and also the open items that wait on the team.
+    WithOwed,
 }
 
 bitflags::bitflags! {
@@ -28,7 +32,8 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq)]
     struct Fails: u8 {
         const TEAM = 1;
-        /// `not_team`, `reviewer` and `not_reviewer`.
+        const NOT_TEAM = 32;
+        /// `reviewer` and `not_reviewer`.
         const PEOPLE = 2;
         const MILESTONE = 4;
         /// No report passes over these, so an item that fails one gets no further test.
@@ -45,7 +50,7 @@ pub(crate) struct Picking {
     tests: Fails,
     failed: Fails,
     bots: Bots,
-    picks_reviewers: bool,
+    focus: Focus,
 }
 
 pub(super) struct Picks {
@@ -54,6 +59,8 @@ pub(super) struct Picks {
     exclusions: Vec<Vec<Test>>,
     /// What `team` and `reviewer` ask of the people who review.
     reviewers: Vec<People>,
+    /// Those whom `team` names.
+    team: Option<People>,
     /// For each repository and slice, what each item fails. Slices outside the window are never tested.
     verdicts: Vec<Vec<OnceLock<Vec<Fails>>>>,
 }
@@ -65,6 +72,7 @@ struct Test {
 }
 
 /// The people and teams that a criterion names.
+#[derive(Clone)]
 struct People {
     is_wanted: bool,
     /// In order.
@@ -83,18 +91,28 @@ impl Picks {
         };
         // Only the picked repositories are loaded, so they need no test.
         let criteria = || scope.filter.criteria().filter(|criterion| *criterion.dimension != REPO);
-        let of_people =
-            criteria().filter(|criterion| [&TEAM, &REVIEWER].contains(&criterion.dimension));
+        let people = |dimension: &'static Dimension| {
+            let own = criteria().filter(move |criterion| criterion.dimension == dimension);
+            own.map(|criterion| People::of(scope, criterion)).collect::<Result<Vec<_>>>()
+        };
+        let (teams, mut reviewers) = (people(&TEAM)?, people(&REVIEWER)?);
+        reviewers.extend(teams.iter().filter(|_| scope.team_picks_reviewers()).cloned());
         let rules = scope.rules.settings.exclude.iter();
         let rules =
             rules.filter(|rule| !rule.criteria().any(|criterion| spares_nothing(scope, criterion)));
+        // What is excluded must be the same for every viewer.
+        let for_everyone = |test: Test| match *test.dimension == CONTRIBUTOR {
+            true => Test { dimension: &CONTRIBUTOR_ANYWHERE, ..test },
+            false => test,
+        };
         let mut picks = Self {
-            reviewers: of_people
-                .map(|criterion| People::of(scope, criterion))
-                .collect::<Result<_>>()?,
+            reviewers,
+            team: teams.into_iter().find(|people| people.is_wanted),
             tests: criteria().map(test).collect::<Result<_>>()?,
             exclusions: rules
-                .map(|rule| rule.criteria().map(test).collect())
+                .map(|rule| {
+                    rule.criteria().map(|criterion| test(criterion).map(for_everyone)).collect()
+                })
                 .collect::<Result<_>>()?,
             verdicts: facts.iter().map(|repo| vec![OnceLock::new(); repo.slices.len()]).collect(),
         };
@@ -153,7 +171,8 @@ impl Test {
     fn kind(&self) -> Fails {
         match self.dimension {
             dimension if *dimension == TEAM && self.is_wanted => Fails::TEAM,
-            dimension if [&TEAM, &REVIEWER].contains(&dimension) => Fails::PEOPLE,
+            dimension if *dimension == TEAM => Fails::NOT_TEAM,
+            dimension if *dimension == REVIEWER => Fails::PEOPLE,
             dimension if *dimension == MILESTONE => Fails::MILESTONE,
             _ => Fails::OTHER,
         }
@@ -236,8 +255,11 @@ impl Reader {
     pub(crate) fn picking(&self, focus: Focus) -> Picking {
         let mut tests = Fails::all()
             - match focus {
-                Focus::Authors => Fails::empty(),
-                Focus::Reviewers => Fails::TEAM | Fails::PEOPLE,
+                Focus::Authors | Focus::WithOwed => Fails::empty(),
+                Focus::Reviewers if self.team_picks_reviewers() => {
+                    Fails::TEAM | Fails::NOT_TEAM | Fails::PEOPLE
+                }
+                Focus::Reviewers => Fails::PEOPLE,
                 Focus::AnyTeam => Fails::TEAM,
             };
         tests.set(Fails::EXCLUDED, self.filter.excluded != Some(Excluded::Include));
@@ -246,7 +268,7 @@ impl Reader {
         } else {
             Fails::empty()
         };
-        Picking { tests, failed, bots: self.bots(), picks_reviewers: focus == Focus::Reviewers }
+        Picking { tests, failed, bots: self.bots(), focus }
     }
 
     /// As merge figures take them.
@@ -258,13 +280,32 @@ impl Reader {
     /// is still work to be done.
     pub(super) fn picking_in_milestones(&self) -> Picking {
         let tests = Fails::all() - Fails::MILESTONE - Fails::EXCLUDED;
-        Picking { tests, failed: Fails::empty(), bots: self.bots(), picks_reviewers: false }
+        Picking { tests, failed: Fails::empty(), bots: self.bots(), focus: Focus::WithOwed }
     }
 
     /// Whether the filter leaves some of a milestone's items out.
     pub(crate) fn narrows_milestones(&self) -> bool {
         self.bots() != Bots::Include
             || self.picks.tests.iter().any(|test| test.kind() != Fails::MILESTONE)
+    }
+
+    /// Whether the filter's team wrote it, going by who was in the team then.
+    pub(crate) fn is_teams_own(&self, item: Entry<'_>) -> bool {
+        let has_author = |team: &People| {
+            item.authors().any(|person| team.admits(&Asked::Person(person), item.opened_at.get()))
+        };
+        self.picks.team.as_ref().is_some_and(has_author)
+    }
+
+    /// Whether the filter's team holds this open pull request, or is assigned to this open issue.
+    fn is_owed(&self, item: Entry<'_>) -> bool {
+        let holders =
+            self.open_pull(item).into_iter().flat_map(|pull| pull.holders).map(|hold| hold.who);
+        let assignees =
+            item.row.rare.iter().flat_map(|rare| &rare.assignees).copied().map(Asked::Person);
+        let is_theirs =
+            |who: Asked| self.picks.team.iter().any(|team| team.admits(&who, self.now.timestamp()));
+        holders.chain(assignees).any(is_theirs)
     }
 
     /// From here on, only the items that also have this value pass the filter.
@@ -294,7 +335,13 @@ impl Reader {
                 let verdicts = verdicts.get_or_init(|| self.picks.judge(self, repo, slice));
                 let is_picked = move |item: &Entry<'_>| {
                     let fails = verdicts.get(item.index).copied().unwrap_or_default();
-                    fails & picking.tests == picking.failed && item.passes(picking.bots)
+                    let differing = (fails & picking.tests) ^ picking.failed;
+                    let is_owed = || {
+                        differing == Fails::TEAM
+                            && picking.focus == Focus::WithOwed
+                            && self.is_owed(*item)
+                    };
+                    (differing.is_empty() || is_owed()) && item.passes(picking.bots)
                 };
                 (repo, slice, is_picked)
             },
@@ -348,8 +395,9 @@ impl Reader {
     }
 
     #[inline]
-    pub(super) fn admits(&self, picking: Picking, who: &Asked, at: i64) -> bool {
-        !picking.picks_reviewers || self.picks.reviewers.iter().all(|people| people.admits(who, at))
+    pub(crate) fn admits(&self, picking: Picking, who: &Asked, at: i64) -> bool {
+        picking.focus != Focus::Reviewers
+            || self.picks.reviewers.iter().all(|people| people.admits(who, at))
     }
 
     /// The reviews in the window that pass the filter, each with its pull request.
@@ -377,7 +425,7 @@ impl Reader {
             tests: Fails::all(),
             failed: Fails::EXCLUDED,
             bots: Bots::Include,
-            picks_reviewers: false,
+            focus: Focus::Authors,
         };
         let overlaps = window.overlaps();
         self.pulls(picking, window).filter(|pull| overlaps(pull)).count() as i64

@@ -2,8 +2,8 @@
 
 use super::Reader;
 use crate::model::dimensions::{Dimension, Value};
-use crate::model::metrics::{Judge, Metric};
-use crate::model::{Clock, Measure, Second, Span, Window};
+use crate::model::metrics::{AfterApproval, Judge, Metric};
+use crate::model::{Clock, Measure, Second, Span, Window, short_seconds};
 use crate::snapshot::Entry;
 
 struct OnePull<'a> {
@@ -34,6 +34,38 @@ impl Judge for OnePull<'_> {
         });
         flag
     }
+
+    fn is_stuck(&self) -> bool {
+        self.reader.open_pull(self.pull).is_some_and(|pull| self.reader.is_stuck(&pull))
+    }
+
+    fn present_wait(&self) -> Option<i32> {
+        let pull = self.reader.open_pull(self.pull).filter(|pull| self.reader.is_active(pull))?;
+        Some(short_seconds(self.reader.waited(&pull, None, pull.since)))
+    }
+
+    fn after_approval(&self) -> AfterApproval {
+        let (pull, clock) = (self.pull, self.clock());
+        let Some(summary) = pull.checks.as_ref().map(|checks| &checks.summary) else {
+            return AfterApproval::default();
+        };
+        let mut on_parent = 0;
+        for (start, end) in pull.rare.iter().flat_map(|rare| &rare.idle) {
+            for parent in pull.parents() {
+                let (start, end) =
+                    (parent.since.max(*start), parent.until.map_or(*end, |until| until.min(*end)));
+                let span = || self.reader.terms_of_pull(&pull).span(start.time(), end.time());
+                on_parent += if start < end { short_seconds(span().on(clock)) } else { 0 };
+            }
+        }
+        let in_merge_queue = summary.in_queue.on(clock).get();
+        AfterApproval {
+            in_merge_queue,
+            on_checks: summary.on_checks.on(clock).get(),
+            on_parent: in_merge_queue.map(|_| on_parent),
+            on_merger: summary.on_people.on(clock).get().map(|seconds| seconds - on_parent),
+        }
+    }
 }
 
 impl Reader {
@@ -41,9 +73,9 @@ impl Reader {
         OnePull { reader: self, pull }
     }
 
-    /// The metric's value, if it counts the pull request in this window.
-    pub(super) fn value_in(&self, metric: &Metric, pull: Entry<'_>, window: Window) -> Option<i32> {
-        metric.dates(&pull).filter(|at| window.holds()(*at))?;
-        metric.value(&pull, &self.judge(pull))
+    /// The metric's value, if it counts the pull request in this window. A metric of a moment goes by
+    /// the reader's.
+    pub(crate) fn value_in(&self, metric: &Metric, pull: Entry<'_>, window: Window) -> Option<i32> {
+        metric.counts_in(&pull, window).then(|| metric.value(&pull, &self.judge(pull)))?
     }
 }

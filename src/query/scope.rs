@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use chrono::{TimeDelta, Utc};
 
+use super::newcomers::Organisations;
 use super::{ReadError, Result};
 use crate::analysis::Rules;
 use crate::model::dimensions::{REPO, TEAM};
 use crate::model::{
-    ActorId, BadParam, Bots, Clock, Filter, GENERATED_HOST, RepoId, Time, Visibility,
+    ActorId, BadParam, Bots, Clock, Filter, GENERATED_HOST, RepoId, TeamPicks, Time, Visibility,
 };
 use crate::snapshot::{Accounts, Catalog, KnownTeams, Snapshots, Teams};
 use crate::store::repos::Repo;
@@ -23,6 +24,7 @@ const SAMPLE_LASTS: TimeDelta = TimeDelta::days(1);
 pub(crate) struct Scope {
     pub(super) catalog: Arc<Catalog>,
     pub rules: Arc<Rules>,
+    pub(super) visibility: Visibility,
     /// Every repository that the viewer may see.
     pub visible: Arc<BTreeMap<RepoId, Repo>>,
     /// `HOST/PATH`, for those of them that have a namesake among them.
@@ -34,6 +36,9 @@ pub(crate) struct Scope {
     /// The filter's `as_of`, or the present minute if that is earlier.
     pub(crate) now: Time,
     pub(crate) known_teams: Arc<KnownTeams>,
+    pub(super) organisations: Organisations,
+    /// Who is new goes by every stored repository, as it does in messages, which have no one viewer.
+    pub(super) judges_by_all: bool,
 }
 
 impl Scope {
@@ -74,12 +79,15 @@ impl Scope {
         let mut scope = Self {
             catalog,
             rules,
+            visibility: visibility.clone(),
             visible,
             full_names,
             repos: Vec::new(),
             filter: filter.clone(),
             now,
             known_teams,
+            organisations: Organisations::default(),
+            judges_by_all: false,
         };
         scope.follow_team_renames();
         scope.repos = scope.picked_repos()?;
@@ -183,6 +191,11 @@ impl Scope {
         absences.any(|&(id, from, until)| id == person && (from..until).contains(&self.now))
     }
 
+    /// Where people's load is counted.
+    pub(super) fn team_picks_reviewers(&self) -> bool {
+        self.filter.team_picks != Some(TeamPicks::Authors)
+    }
+
     pub(crate) fn clock(&self) -> Clock {
         self.filter.clock.unwrap_or(Clock::Calendar)
     }
@@ -225,12 +238,15 @@ impl Scope {
         now - repo.seen_at > lasts && !self.is_kept_in_sync(repo.id)
     }
 
+    /// Up to when the repository's data would show anything that happened.
+    pub(crate) fn data_end(&self, repo: RepoId) -> Time {
+        let behind = self.visible.get(&repo).filter(|repo| self.is_behind(repo, self.now));
+        behind.map_or(self.now, |repo| repo.seen_at)
+    }
+
     /// The moment at which a repository's waits, targets and due dates are judged.
     pub(crate) fn judged_at(&self, repo: RepoId) -> Time {
         // Whoever names a moment in the past asks about exactly that moment.
-        let is_named = self.filter.as_of == Some(self.now);
-        let behind =
-            self.visible.get(&repo).filter(|repo| !is_named && self.is_behind(repo, self.now));
-        behind.map_or(self.now, |repo| repo.seen_at)
+        if self.filter.as_of == Some(self.now) { self.now } else { self.data_end(repo) }
     }
 }

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::matcher::Matcher;
 use super::{Reader, Result};
 use crate::model::ActorId;
-use crate::model::dimensions::{self, Dimension, Source, Values};
+use crate::model::dimensions::{self, Dimension, MERGER, Source, UNKNOWN, Values};
 use crate::snapshot::RepoFacts;
 
 /// Each costs a look through the values, and more would not be read.
@@ -20,6 +20,7 @@ const LEAST_LIKENESS: f64 = 0.6;
 pub(crate) struct Unmatched {
     /// The parameter that has it. For `team`, it is a member of that team in the settings.
     pub parameter: &'static str,
+    /// The name as it was given.
     pub value: String,
     /// The stored name that is most like it, if one is.
     pub suggestion: Option<String>,
@@ -110,7 +111,10 @@ impl Reader {
         values: &[String],
     ) -> Result<Vec<Unmatched>> {
         let stored = match (dimension.values, dimension.source) {
-            (Values::People, _) => return Ok(self.unknown_people(dimension.name, values)),
+            (Values::People, _) => {
+                let names = values.iter().filter(|name| *dimension != MERGER || *name != UNKNOWN);
+                return Ok(self.unknown_people(dimension.name, &Vec::from_iter(names.cloned())));
+            }
             (Values::Milestones, _) => return Ok(self.unknown_milestones(dimension.name, values)),
             (Values::Fixed(_), _) | (_, Source::Derived(_)) => return Ok(Vec::new()),
             (_, Source::Stored(stored)) => stored,
@@ -134,9 +138,12 @@ impl Reader {
         let is_known = |holders: &[ActorId]| holders.iter().any(|id| self.knows_of(*id));
         let is_missing = |name: &&String| {
             let login = name.trim_start_matches('@').to_lowercase();
-            ![format!("{login}[bot]"), login]
-                .iter()
-                .any(|login| is_known(self.accounts().ever_called(login)))
+            let is_in_a_team =
+                parameter == "person" && self.known_teams.listing(name, self.now).next().is_some();
+            !is_in_a_team
+                && ![format!("{login}[bot]"), login]
+                    .iter()
+                    .any(|login| is_known(self.accounts().ever_called(login)))
         };
         let known = self
             .accounts()

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Scope;
+use super::newcomers::Contribution;
 use crate::model::dimensions::{Derived, Dimension, NONE, Source, Stored, Value};
-use crate::model::{ActorId, Outcome};
+use crate::model::{ActorId, Ending, Outcome};
 use crate::snapshot::Entry;
 
 impl Scope {
@@ -52,13 +53,24 @@ impl Scope {
                     .map(Value::Account)
                     .for_each(take);
             }
-            Derived::Contributor => take(match self.came_back_after(item) {
-                None => Value::Unknown,
-                Some(None) => Value::Text("returning"),
-                Some(Some(_)) => Value::Text("first"),
+            Derived::Merger if !item.is_merged() => {}
+            Derived::Merger if item.merger == ActorId::GHOST => take(Value::Unknown),
+            Derived::Merger => take(Value::Account(item.merger)),
+            Derived::Outcome => take(match item.ending {
+                None | Some(Ending::Unknown) => Value::Unknown,
+                Some(ending) => Value::Text(ending.as_str()),
             }),
+            Derived::Contributor | Derived::ContributorAnywhere => {
+                take(match self.contribution(item, dimension == Derived::ContributorAnywhere) {
+                    Contribution::Unknown => Value::Unknown,
+                    Contribution::Returning => Value::Text("returning"),
+                    Contribution::First { .. } => Value::Text("first"),
+                });
+            }
             Derived::CameBack => {
-                self.came_back_after(item).flatten().map(Value::flag).into_iter().for_each(take)
+                if let Contribution::First { came_back } = self.contribution(item, false) {
+                    take(Value::flag(came_back));
+                }
             }
             Derived::Affiliation => take(match self.is_member(item) {
                 Some(is_member) => Value::Text(if is_member { "member" } else { "outside" }),
@@ -68,20 +80,16 @@ impl Scope {
                 take(Value::flag(item.repo.history().was_reverted(item.number)))
             }
             Derived::Reverted => {}
-            Derived::WithAi => take(Value::flag(item.texts(Stored::Ai).any(|tool| tool != NONE))),
+            Derived::WithAi => match item.texts(Stored::Ai).any(|tool| tool != NONE) {
+                // An agent's work counts even where no person owns it, but another bot's is not people's.
+                false if !item.passes(self.merge_bots()) => {}
+                has_ai => take(Value::flag(has_ai)),
+            },
         }
     }
 
-    /// The outer `None` means that it cannot be told whether the pull request is its owner's first.
-    /// All deleted accounts are one ghost, and a backfill may still bring earlier pull requests.
-    fn came_back_after(&self, pull: Entry<'_>) -> Option<Option<bool>> {
-        let is_backfilling = self.visible.get(&pull.repo.id).is_some_and(|repo| repo.backfilling);
-        (pull.owner() != Some(ActorId::GHOST) && !is_backfilling)
-            .then(|| pull.repo.history().came_back_after(pull))
-    }
-
     /// It goes by all teams, so that it is the same for every viewer.
-    fn is_member(&self, pull: Entry<'_>) -> Option<bool> {
+    pub(super) fn is_member(&self, pull: Entry<'_>) -> Option<bool> {
         let belongs = |person| {
             !self.catalog.teams.roster.teams_of(person).is_empty()
                 || pull.repo.history().has_merged(person)

@@ -1,7 +1,7 @@
 //! Pull requests that AI tools had a hand in, beside the rest, and what became of AI reviews.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -9,17 +9,18 @@ use utoipa::ToSchema;
 use super::compare::{Figure, Figures, MetricInfo, Tally};
 use super::{Bucket, Context, View};
 use crate::analysis::like_for_like::{Difference, Sums, difference};
-use crate::model::dimensions::{AI, NONE, WITH_AI};
+use crate::model::dimensions::{AI, NONE, Stored, WITH_AI};
 use crate::model::metrics::{self, Metric, MetricUnit};
-use crate::model::{SizeClass, Threads, named_enum};
-use crate::query::{Result, at};
+use crate::model::{BotRole, Deed, Filter, SizeClass, Threads, ai_name, named_enum};
+use crate::query::{Focus, Result, at};
 
 /// The first two describe the groups, and the others are compared like for like.
-const METRICS: [&str; 8] = [
+const METRICS: [&str; 9] = [
     "opened",
     "lines",
     "merge_rate",
     "time_to_merge",
+    "open_to_merge",
     "rounds",
     "responses",
     "reverted",
@@ -29,7 +30,7 @@ const DESCRIBING: usize = 2;
 
 named_enum! {
     /// How the pull requests with AI stand against like ones without.
-    Finding { Higher = "higher", Lower = "lower", NoClearDifference = "no_clear_difference", TooFew = "too_few", NotCompared = "not_compared" }
+    Verdict { Higher = "higher", Lower = "lower", NoClearDifference = "no_clear_difference", TooFew = "too_few", NotCompared = "not_compared" }
 }
 
 /// It shows association and not cause, and its counts are lower bounds.
@@ -37,69 +38,103 @@ named_enum! {
 pub(crate) struct Ai {
     #[serde(flatten)]
     pub context: Context,
+    /// What each metric in the figures means.
     pub metrics: Vec<MetricInfo>,
+    /// The days of each point in the figures' series.
     pub periods: Vec<Bucket>,
     /// Of those that a coding tool opened or co-wrote; `null` if neither period has one.
     #[schema(value_type = Option<BTreeMap<String, Figure>>)]
     pub with_ai: Option<Figures>,
+    /// The figures of people's other pull requests; `null` if neither period has one.
     #[schema(value_type = Option<BTreeMap<String, Figure>>)]
     pub without_ai: Option<Figures>,
+    /// For each metric, the difference among pull requests that are otherwise alike.
     pub like_for_like: Vec<Contrast>,
-    /// The most used first.
+    /// Each coding tool, the most used first.
     pub tools: Vec<Tool>,
-    /// On the pull requests that were opened in the window.
+    /// Each AI reviewer's threads, on the pull requests that were opened in the window.
     pub reviewers: Vec<AiReviewer>,
+    /// Of those opened in the window: how many an AI reviewer reviewed.
+    pub reviewed_by_ai: i64,
+    /// Of those opened in the window: how many have a source that lacks reviews.
+    pub reviews_unknown: i64,
+    /// An agent's pull request counts even where no person owns it, so its lists take bots' too.
+    #[serde(skip)]
+    pub context_with_ai: Context,
 }
 
 /// Within the same repository and size band, and allowing for size inside the band.
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Contrast {
+    /// The metric's name.
     pub metric: &'static str,
-    /// The plain figures of the two groups.
+    /// The plain figure with AI, in the metric's unit.
     pub with_ai: Option<f64>,
+    /// The plain figure without AI, in the metric's unit.
     pub without_ai: Option<f64>,
-    pub finding: Finding,
+    /// What the comparison supports.
+    pub finding: Verdict,
     /// For a duration, a ratio to those without AI; else a difference.
     pub estimate: Option<f64>,
-    /// A 99% interval.
+    /// The lower end of a 99% interval for `estimate`; `null` where the values do not vary.
     pub low: Option<f64>,
+    /// The upper end of that interval.
     pub high: Option<f64>,
-    /// The pull requests with AI, and without, that had some to be compared with.
+    /// Pull requests with AI that had some to be compared with.
     pub matched: usize,
+    /// Pull requests without AI that had some to be compared with.
     pub matched_without: usize,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Tool {
+    /// Its value of the dimension `ai`.
     pub name: String,
+    /// Pull requests opened in the window that it had a hand in.
     pub opened: i64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct AiReviewer {
+    /// Its value of the dimension `ai_review`.
     pub name: String,
-    /// Those on which it began a thread.
+    /// Pull requests on which it began a thread.
     pub pulls: i64,
+    /// Threads that it began on the code.
     pub threads: i64,
     #[serde(flatten)]
     pub outcomes: Threads,
 }
 
+/// A filter that picks tools sets them beside people's work, which it would else leave out.
+pub(crate) fn with_peoples_work(filter: &Filter) -> Filter {
+    let mut wider = filter.clone();
+    if let Some(tools) =
+        wider.others.get_mut(AI.name).filter(|tools| tools.iter().all(|tool| tool != NONE))
+    {
+        tools.push(NONE.to_owned());
+        wider.back = Some(filter.for_navigation());
+    }
+    wider
+}
+
 pub(crate) fn report(view: &View) -> Result<Ai> {
     let metrics = Vec::from_iter(METRICS.into_iter().flat_map(metrics::named));
-    let tally = Tally::read(view, &WITH_AI, &metrics)?;
-    let [with_ai, without_ai]: [Option<Figures>; 2] = ["true", "false"].map(|value| {
-        let row =
-            tally.keys.iter().position(|key| key.name == value).filter(|row| !tally.is_empty(*row));
-        row.map(|row| tally.figures(row))
-    });
+    let picking = view.reader.picking(Focus::Authors);
+    let tally = Tally::of(view, picking, &WITH_AI, &metrics)?;
+    let [with_ai, without_ai] =
+        ["true", "false"].map(|value| tally.row_of(value).map(|row| tally.figures(row)));
     let (periods, window, bots) = (tally.into_periods(), view.window(), view.reader.merge_bots());
     let (reader, mut tools) = (&view.reader, view.reader.groups(&AI)?);
-    let (mut opened, mut threads) = (Vec::<i64>::new(), BTreeMap::<&str, (i64, Threads)>::new());
+    let (mut opened, mut threads) = (Vec::<i64>::new(), BTreeMap::<String, (i64, Threads)>::new());
+    let (mut reviewed_by_ai, mut reviews_unknown) = (0, 0);
     let (mut strata, holds) = (BTreeMap::<_, [[Sums; 2]; METRICS.len()]>::new(), window.holds());
-    reader.pulls(reader.merge_picking(), window).for_each(|pull| {
+    reader.pulls(picking, window).for_each(|pull| {
         let (own, lines, judge) = (tools.of(pull).to_vec(), pull.lines.get(), reader.judge(pull));
         let has_ai = own.iter().any(|tool| tools.keys[*tool].name != NONE);
+        if !has_ai && !pull.passes(bots) {
+            return;
+        }
         let sums = strata.entry((pull.repo.id, lines.and_then(SizeClass::of))).or_default();
         let size = f64::from(lines.unwrap_or(0)).ln_1p();
         for (metric, sums) in metrics.iter().zip(sums).skip(DESCRIBING) {
@@ -113,10 +148,21 @@ pub(crate) fn report(view: &View) -> Result<Ai> {
         }
         if holds(pull.opened_at) {
             own.iter().for_each(|tool| *at(&mut opened, *tool) += 1);
-            for (reviewer, outcomes) in pull.row.rare.iter().flat_map(|rare| &rare.ai_threads) {
-                let (pulls, sum) = threads.entry(reviewer).or_default();
-                *pulls += 1;
-                *sum += *outcomes;
+            reviewed_by_ai += i64::from(pull.texts(Stored::AiReview).any(|tool| tool != NONE));
+            reviews_unknown += i64::from(pull.reviewed.is_none());
+            let mut began = BTreeSet::new();
+            for done in pull.bot_deeds() {
+                let Deed::BeganThread(outcome) = done.deed else { continue };
+                let bot = reader
+                    .accounts()
+                    .get(done.bot)
+                    .filter(|bot| matches!(bot.role, Some(BotRole::AiReview | BotRole::AiCoding)));
+                let Some(name) = bot.map(|bot| ai_name(bot.github_id, &bot.login)) else {
+                    continue;
+                };
+                let (pulls, sum) = threads.entry(name.clone()).or_default();
+                *pulls += i64::from(began.insert(name));
+                sum.add(outcome);
             }
         }
     });
@@ -130,8 +176,8 @@ pub(crate) fn report(view: &View) -> Result<Ai> {
         tools.keys.into_iter().zip(opened).filter(|(key, opened)| key.name != NONE && *opened > 0);
     let mut tools = Vec::from_iter(used.map(|(key, opened)| Tool { name: key.name, opened }));
     tools.sort_by_cached_key(|tool| (Reverse(tool.opened), tool.name.clone()));
-    let reviewer = |(name, (pulls, outcomes)): (&str, (_, Threads))| AiReviewer {
-        name: name.to_owned(),
+    let reviewer = |(name, (pulls, outcomes)): (String, (_, Threads))| AiReviewer {
+        name,
         pulls,
         threads: outcomes.total(),
         outcomes,
@@ -140,6 +186,9 @@ pub(crate) fn report(view: &View) -> Result<Ai> {
     reviewers.sort_by_key(|reviewer| Reverse(reviewer.threads));
     Ok(Ai {
         context: view.context_with(bots),
+        context_with_ai: view.context.clone(),
+        reviewed_by_ai,
+        reviews_unknown,
         metrics: metrics.iter().map(MetricInfo::of).collect(),
         periods,
         with_ai,
@@ -163,19 +212,22 @@ fn contrast(
 ) -> Contrast {
     let found = compared.flatten();
     let bound = |side: f64| {
-        let value = found.map(|it| it.estimate + side * it.margin)?;
+        // Where all are alike, the data shows no spread to take an interval from.
+        let value = found
+            .filter(|found| side == 0.0 || found.margin > 1e-9)
+            .map(|found| found.estimate + side * found.margin)?;
         let value = if metric.unit == MetricUnit::Seconds { value.exp() } else { value };
         Some((value * 1e6).round() / 1e6)
     };
     let [matched_without, matched] = found.map_or([0, 0], |found| found.matched);
     let finding = match found {
-        None if compared.is_none() => Finding::NotCompared,
-        None => Finding::TooFew,
+        None if compared.is_none() => Verdict::NotCompared,
+        None => Verdict::TooFew,
         Some(Difference { estimate, margin, .. }) if estimate.abs() <= margin + 1e-9 => {
-            Finding::NoClearDifference
+            Verdict::NoClearDifference
         }
-        Some(Difference { estimate, .. }) if estimate > 0.0 => Finding::Higher,
-        Some(_) => Finding::Lower,
+        Some(Difference { estimate, .. }) if estimate > 0.0 => Verdict::Higher,
+        Some(_) => Verdict::Lower,
     };
     Contrast {
         metric: metric.name,

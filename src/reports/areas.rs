@@ -6,15 +6,16 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::summary::Sample;
+use super::summary::Durations;
 use super::{Context, Summary, View};
-use crate::model::dimensions::{AREA, CODE_OWNER};
+use crate::model::dimensions::{AREA, CODE_OWNER, Dimension, PATH};
 use crate::model::{ActorId, Measure, RepoId};
 use crate::query::{Groups, Result};
 use crate::snapshot::Entry;
 
 /// With fewer pull requests, neither a lone reviewer nor an absent one means anything.
 const FEWEST: usize = 5;
+const MOST_FILES: usize = 15;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Areas {
@@ -22,6 +23,10 @@ pub(crate) struct Areas {
     pub context: Context,
     /// The busiest first. A pull request counts in each area that it changes.
     pub areas: Vec<Area>,
+    /// The `cursor` of the next page of `areas`, or `null` on the last.
+    pub next: Option<String>,
+    /// Where one area has four fifths of ten or more merges, files say more. These are its 15 busiest.
+    pub files: Vec<Area>,
     /// Code owners who reviewed none of at least five pull requests that others opened on their files.
     pub absent_owners: Vec<AbsentOwner>,
     /// Merges whose files no source has listed.
@@ -32,10 +37,15 @@ pub(crate) struct Areas {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Area {
+    /// The repository, as `owner/name`.
     pub repo: String,
+    /// The area's name, or the file's path.
     pub name: String,
+    /// Pull requests that change it and were merged in the window.
     pub merged: i64,
+    /// Their time to merge.
     pub time_to_merge: Summary,
+    /// Their wait for a first review.
     pub first_review: Summary,
     /// The people who reviewed in it during the window, the busiest first.
     pub reviewers: Vec<AreaReviewer>,
@@ -44,38 +54,79 @@ pub(crate) struct Area {
     /// Who did two thirds or more of that reviewing, on at least five pull requests.
     /// Where individuals are hidden, it is "one person".
     pub rests_on: Option<String>,
-    /// How many people reviewed in it, and the sum of their `pulls_reviewed`.
+    /// How many people reviewed in it, with any whose names are hidden.
+    pub reviewer_count: usize,
+    /// The pull requests in it that any person reviewed in the window, each once.
+    pub pulls_reviewed: usize,
+    /// The parameter that picks it.
     #[serde(skip)]
-    pub totals: (usize, usize),
+    pub dimension: &'static str,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct AreaReviewer {
+    /// Their present login.
     pub login: String,
+    /// Pull requests in this area that they reviewed in the window.
     pub pulls_reviewed: usize,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct AbsentOwner {
+    /// The repository, as `owner/name`.
     pub repo: String,
     /// As CODEOWNERS names them.
     pub owner: String,
-    /// Opened in the window by others, and reviewed by someone.
+    /// Pull requests on their files that others opened in the window, and someone reviewed.
     pub pulls: usize,
 }
 
 #[derive(Default)]
 struct Counted {
-    time_to_merge: Sample,
-    first_review: Sample,
+    time_to_merge: Durations,
+    first_review: Durations,
     reviewers: FxHashMap<ActorId, usize>,
+    reviewed: usize,
 }
 
 pub(crate) fn report(view: &View) -> Result<Areas> {
-    let (window, clock, bots) = (view.window(), view.filter().clock, view.reader.merge_bots());
-    let (reader, mut areas, holds) = (&view.reader, view.reader.groups(&AREA)?, window.holds());
-    let (mut counted, mut owners) =
-        (FxHashMap::<(RepoId, usize), Counted>::default(), Owners::new(view)?);
+    let mut owners = Owners::new(view)?;
+    let (areas, [files_known, files_unknown]) =
+        by_value(view, &AREA, &mut |pull, reviewers| owners.add(pull, reviewers))?;
+    let mut files = Vec::new();
+    if files_known >= 10 && areas.first().is_some_and(|area| area.merged * 5 >= files_known * 4) {
+        let in_area = |file: &Area| {
+            file.repo == areas[0].repo
+                && view.reader.rules.areas_of(&file.name).contains(&areas[0].name.as_str())
+        };
+        files.extend(
+            by_value(view, &PATH, &mut |_, _| {})?.0.into_iter().filter(in_area).take(MOST_FILES),
+        );
+    }
+    let picked = view.reader.repos.iter().map(|id| &view.reader.visible[id]);
+    let hidden =
+        picked.filter(|repo| repo.details.hides_contents.as_ref().is_some_and(|it| it.value));
+    Ok(Areas {
+        context: view.merge_context(),
+        areas,
+        files,
+        next: None,
+        files_unknown,
+        hidden_in: hidden.map(|repo| view.reader.repo_name(repo.id).to_owned()).collect(),
+        absent_owners: owners.absent(),
+    })
+}
+
+/// The busiest first, with how many merges have known files, and how many have not. `visit` gets each
+/// pull request that was opened in the window and reviewed, with its reviewers.
+fn by_value<'a>(
+    view: &'a View,
+    dimension: &'static Dimension,
+    visit: &mut dyn FnMut(Entry<'a>, &[ActorId]),
+) -> Result<(Vec<Area>, [i64; 2])> {
+    let (window, clock) = (view.window(), view.filter().clock);
+    let (reader, mut areas, holds) = (&view.reader, view.reader.groups(dimension)?, window.holds());
+    let (mut counted, mut merged) = (FxHashMap::<(RepoId, usize), Counted>::default(), 0);
     let mut reviewers = Vec::new();
     reader.pulls(reader.merge_picking(), window).for_each(|pull| {
         let reviews =
@@ -87,8 +138,10 @@ pub(crate) fn report(view: &View) -> Result<Areas> {
                 .map(|review| review.actor),
         );
         let is_merged = pull.is_merged() && holds(pull.ended_at);
+        merged += i64::from(is_merged);
         for area in if is_merged || !reviewers.is_empty() { areas.of(pull) } else { &[] } {
             let counted = counted.entry((pull.repo.id, *area)).or_default();
+            counted.reviewed += usize::from(!reviewers.is_empty());
             if is_merged {
                 counted.time_to_merge.add(pull.measure(Measure::TimeToMerge, clock), pull.slack);
                 counted.first_review.add(pull.measure(Measure::FirstReview, clock), pull.slack);
@@ -98,12 +151,12 @@ pub(crate) fn report(view: &View) -> Result<Areas> {
                 .for_each(|reviewer| *counted.reviewers.entry(*reviewer).or_default() += 1);
         }
         if holds(pull.opened_at) && !reviewers.is_empty() {
-            owners.add(pull, &reviewers);
+            visit(pull, &reviewers);
         }
     });
 
     let unknown = counted.extract_if(|(_, area), _| areas.keys[*area].is_unknown);
-    let files_unknown = unknown.map(|(_, counted)| counted.time_to_merge.count() as i64).sum();
+    let files_unknown: i64 = unknown.map(|(_, counted)| counted.time_to_merge.count() as i64).sum();
     let actors = reader.accounts();
     let mut listed = Vec::from_iter(counted.into_iter().map(|((repo, area), counted)| {
         let named =
@@ -127,21 +180,14 @@ pub(crate) fn report(view: &View) -> Result<Areas> {
             carry_half: so_far.position(|sum| sum * 2 >= all).map(|place| place + 1),
             rests_on: lone
                 .map(|it| if view.shows(&it.login) { &it.login } else { "one person" }.to_owned()),
-            totals: (reviewers.len(), all),
+            reviewer_count: reviewers.len(),
+            pulls_reviewed: counted.reviewed,
+            dimension: dimension.name,
             reviewers: reviewers.into_iter().filter(|it| view.shows(&it.login)).collect(),
         }
     }));
     listed.sort_by(|a, b| (b.merged, &a.repo, &a.name).cmp(&(a.merged, &b.repo, &b.name)));
-    let picked = view.reader.repos.iter().map(|id| &view.reader.visible[id]);
-    let hidden =
-        picked.filter(|repo| repo.details.hides_contents.as_ref().is_some_and(|it| it.value));
-    Ok(Areas {
-        context: view.context_with(bots),
-        areas: listed,
-        files_unknown,
-        hidden_in: hidden.map(|repo| view.reader.repo_name(repo.id).to_owned()).collect(),
-        absent_owners: owners.absent(),
-    })
+    Ok((listed, [merged - files_unknown, files_unknown]))
 }
 
 /// Which code owners reviewed the pull requests on their files.

@@ -1,5 +1,6 @@
 //! What changed: the causes of a move in time to merge, with the figures that show each.
 
+use super::periods::Comparable;
 use super::{Context, View};
 use crate::analysis::causes::{self, Cause, Kind, Merged};
 use crate::analysis::stats::percentile;
@@ -7,14 +8,16 @@ use crate::model::dimensions::{Dimension, LABEL, REPO, SIZE, TEAM};
 use crate::model::{Measure, Turn};
 use crate::query::{Result, at};
 
-pub(crate) struct Findings {
+pub(crate) struct Explanation {
     pub context: Context,
     /// Time to merge of all merges.
     pub overall: BeforeAndNow,
-    pub findings: Vec<Finding>,
+    pub reasons: Vec<Reason>,
+    /// What narrows the filter to the repositories that have data for both periods.
+    pub repos: Option<(&'static str, Vec<String>)>,
 }
 
-pub(crate) struct Finding {
+pub(crate) struct Reason {
     pub cause: Cause,
     pub group: Option<(&'static Dimension, String)>,
     /// The cause's wait, or else time to merge, of the merges that it is about.
@@ -24,24 +27,27 @@ pub(crate) struct Finding {
 }
 
 /// The period to compare with, and then the window.
-pub(crate) type BeforeAndNow = [Durations; 2];
+pub(crate) type BeforeAndNow = [Spread; 2];
 
 #[derive(Clone, Copy)]
-pub(crate) struct Durations {
+pub(crate) struct Spread {
     pub count: i64,
     pub median: Option<f64>,
     pub mean: Option<f64>,
 }
 
-pub(crate) fn report(view: &View) -> Result<Findings> {
+pub(crate) fn report(view: &View) -> Result<Explanation> {
     let (reader, clock) = (&view.reader, view.filter().clock);
-    let (mut pulls, mut merges) = (Vec::new(), Vec::new());
+    let (comparable, mut pulls, mut merges) = (Comparable::of(view), Vec::new(), Vec::new());
     for (period, window) in [view.window_before(), view.window()].into_iter().enumerate() {
         // With no earlier merge there is no change to explain.
         if period == 1 && merges.is_empty() {
             break;
         }
-        for merge in reader.merged(reader.merge_picking(), window) {
+        for merge in reader
+            .merged(reader.merge_picking(), window)
+            .filter(|merge| comparable.has(merge.repo.id))
+        {
             let measure = |measure| merge.measure(measure, clock);
             let Some(seconds) = measure(Measure::TimeToMerge) else { continue };
             let turns = || {
@@ -71,7 +77,7 @@ pub(crate) fn report(view: &View) -> Result<Findings> {
         }
     }
     let everyone = Vec::from_iter(0..merges.len());
-    let finding = |cause: Cause| {
+    let reason = |cause: Cause| {
         let (group, members) = match cause.kind {
             Kind::Wait => (None, everyone.clone()),
             Kind::Inside(group) | Kind::Mix(group) => (Some(group), groups[group].clone()),
@@ -80,24 +86,25 @@ pub(crate) fn report(view: &View) -> Result<Findings> {
                 (None, everyone.iter().copied().filter(|at| merges[*at].seconds >= least).collect())
             }
         };
-        Finding {
+        Reason {
             cause,
             group: group.map(|group| names[group].clone()),
             subject: durations(&merges, &members, cause.turn),
             rest: durations(&merges, &causes::others(&merges, &members), None),
         }
     };
-    Ok(Findings {
-        context: view.context_with(reader.merge_bots()),
+    Ok(Explanation {
+        context: view.merge_context(),
         overall: durations(&merges, &everyone, None),
-        findings: causes::causes(&merges, &groups).into_iter().map(finding).collect(),
+        repos: comparable.narrowing(view),
+        reasons: causes::causes(&merges, &groups).into_iter().map(reason).collect(),
     })
 }
 
 fn durations(merges: &[Merged], members: &[usize], turn: Option<Turn>) -> BeforeAndNow {
     let value =
         |merge: &Merged| turn.map_or(Some(merge.seconds), |it| Some(merge.turns?[it as usize]));
-    causes::values(merges, members, value).map(|mut values| Durations {
+    causes::values(merges, members, value).map(|mut values| Spread {
         count: values.len() as i64,
         median: percentile(&mut values, 0.5),
         mean: (!values.is_empty())

@@ -28,11 +28,14 @@ pub(crate) struct Forecast {
     pub from: DateTime<Utc>,
     /// Weeks of history that it resamples; 0 where it borrows from the repository.
     pub weeks: usize,
-    /// The days by which 50% and 85% of the runs finish; `null` when over two years away.
+    /// The day by which half of the runs finish; `null` when over two years away.
     pub p50: Option<NaiveDate>,
+    /// The day by which 85% of the runs finish; `null` when over two years away.
     pub p85: Option<NaiveDate>,
-    /// The share of the runs that finish by the due date.
+    /// The share of the runs that finish by the due date. With the basis `repository` it is kept between
+    /// 0.1 and 0.9.
     pub chance: Option<f64>,
+    /// What the forecast rests on.
     pub basis: Basis,
 }
 

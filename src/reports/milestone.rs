@@ -1,6 +1,6 @@
 //! One milestone, down to its items.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -10,8 +10,8 @@ use super::milestones::{Progress, add_outlooks, is_carried_over, progress};
 use super::queue::{NamedHold, name_holders};
 use super::{Context, View};
 use crate::model::dimensions::AUTHOR;
-use crate::model::{ForgePage, Turn, shown_number};
-use crate::query::{Focus, ReadError, Result, StayRow};
+use crate::model::{Blocker, ForgePage, Turn, shown_number};
+use crate::query::{ReadError, Result, StayRow};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct MilestoneDetail {
@@ -19,9 +19,11 @@ pub(crate) struct MilestoneDetail {
     pub context: Context,
     #[serde(flatten)]
     pub progress: Progress,
-    /// Each list is in the order in which its items joined, newest first.
+    /// Its open items. In each list, the item that joined last comes first.
     pub remaining: Vec<MilestoneItem>,
+    /// Its closed items, dropped ones too.
     pub finished: Vec<MilestoneItem>,
+    /// The items that left it.
     pub moved_out: Vec<MilestoneItem>,
     /// The items that were still open when the milestone was closed. Each is in another list too.
     pub carried_over: Vec<MilestoneItem>,
@@ -31,7 +33,9 @@ pub(crate) struct MilestoneDetail {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Backport {
+    /// Its number in the repository.
     pub number: i32,
+    /// Its title.
     pub title: String,
     /// The pull request in the milestone that it repeats.
     pub original: i32,
@@ -39,18 +43,31 @@ pub(crate) struct Backport {
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct MilestoneItem {
+    /// Its number in the repository.
     pub number: i32,
+    /// It is a pull request, and not an issue.
     pub is_pull: bool,
+    /// Its title.
     pub title: String,
+    /// Its address on its forge. Generated history has none.
     pub url: Option<String>,
+    /// When it last joined the milestone.
     pub added_at: DateTime<Utc>,
+    /// When it left, if it has.
     pub moved_out_at: Option<DateTime<Utc>>,
+    /// When it was closed, if it is.
     pub closed_at: Option<DateTime<Utc>>,
-    /// For an open pull request.
+    /// For a closed one: whether it was not delivered. It is `null` where the source gives no reason.
+    pub dropped: Option<bool>,
+    /// What holds an open pull request up, where no person does.
+    pub blocked_by: Option<Blocker>,
+    /// Whom an open pull request waits on.
     pub waiting_on: Option<Turn>,
+    /// Since when it does.
     pub waiting_since: Option<DateTime<Utc>>,
+    /// Who must act on it.
     pub holders: Vec<NamedHold>,
-    /// For an open issue. They have no history, so `as_of` shows today's.
+    /// Who is assigned to an open issue. They have no history, so `as_of` shows today's.
     pub assignees: Vec<Option<String>>,
 }
 
@@ -89,13 +106,11 @@ pub(crate) fn report(view: &mut View, repo: &str, number: i32) -> Result<Milesto
             original: link.original,
         })
         .collect();
-    let open =
-        reader.open_pulls(reader.picking(Focus::Authors)).map(|open| (open.pull.key(), open));
-    let open = HashMap::<_, _>::from_iter(open);
     let (mut remaining, mut finished, mut moved_out) = (Vec::new(), Vec::new(), Vec::new());
     let mut carried_over = Vec::new();
-    for StayRow { number, is_pull, stay: membership, .. } in stays {
-        let pull = open.get(&(key.0, number));
+    for StayRow { number, is_pull, stay: membership, is_dropped, .. } in stays {
+        let pull = reader.entry((key.0, number)).and_then(|entry| reader.open_pull(entry));
+        let pull = pull.as_ref();
         let rare = reader.entry((key.0, number)).and_then(|entry| entry.row.rare.as_deref());
         let assignees = rare
             .filter(|_| membership.closed_at().is_none())
@@ -113,8 +128,10 @@ pub(crate) fn report(view: &mut View, repo: &str, number: i32) -> Result<Milesto
             moved_out_at: membership.left_at,
             closed_at: membership.closed_at(),
             waiting_on: pull.map(|pull| pull.waiting_on),
-            waiting_since: pull.map(|pull| pull.since.time()),
-            holders: name_holders(reader, pull.map_or(&[], |pull| &pull.holders)),
+            waiting_since: pull.map(|pull| pull.since),
+            blocked_by: pull.and_then(|pull| pull.blocked_by),
+            dropped: membership.closed_at().and(is_dropped),
+            holders: pull.map_or(Vec::new(), |pull| name_holders(reader, pull, &pull.holders)),
             assignees: assignees.map(|id| Some(login(*id))).collect(),
         };
         item.assignees.sort();

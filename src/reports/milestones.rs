@@ -13,7 +13,7 @@ use super::releases::{self, Release};
 use super::{Context, View};
 use crate::analysis::stats::share;
 use crate::model::{
-    ForgePage, ItemKey, Milestone, MilestoneMembership, RepoId, Time, named_enum, start_of_day,
+    ForgePage, ItemKey, MilestoneMembership, Paging, Time, named_enum, start_of_day,
 };
 use crate::query::StayRow;
 use crate::store::repos::StoredMilestone;
@@ -47,6 +47,27 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// A milestone is `closed` once the forge says so, or nothing stored is left to do.
+    MilestoneState { Open = "open", Closed = "closed" }
+}
+
+/// Which milestones to list, and which of them get an outlook.
+pub(crate) struct Wanted {
+    pub state: Option<MilestoneState>,
+    pub sort: Option<MilestoneOrder>,
+    pub paging: Paging,
+    /// Counted from 1, within the list as `paging` cuts it.
+    pub page: usize,
+    pub per_page: usize,
+}
+
+impl Wanted {
+    pub(crate) fn page(page: usize) -> Self {
+        Self { state: None, sort: None, paging: Paging::first(usize::MAX), page, per_page: PAGE }
+    }
+}
+
 impl MilestoneOrder {
     fn compare(self, a: &Progress, b: &Progress) -> Ordering {
         let (lacking, order) = match self {
@@ -69,8 +90,10 @@ impl MilestoneOrder {
 pub(crate) struct Milestones {
     #[serde(flatten)]
     pub context: Context,
-    /// All of them: the open ones by due date, then the closed ones, newest first.
+    /// The open ones by due date, then the closed ones, newest first. Without `limit`, it has them all.
     pub milestones: Vec<Progress>,
+    /// The `cursor` of the next page of `milestones`, or `null` on the last.
+    pub next: Option<String>,
     /// The titles that several repositories share.
     pub releases: Vec<Release>,
     /// Which twelve have their `outlook`.
@@ -88,22 +111,37 @@ impl Milestones {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Progress {
+    /// The repository, as `owner/name`.
     pub repo: String,
+    /// Its number in the repository.
     pub number: i32,
+    /// Its title.
     pub title: String,
+    /// Its address on its forge. Generated history has none.
     pub url: Option<String>,
-    /// The milestone itself; `null` where the source does not say.
+    /// Whether the milestone itself is closed; `null` where the source does not say.
     pub is_closed: Option<bool>,
+    /// The day on which it is due.
     pub due_on: Option<NaiveDate>,
-    /// Issues and pull requests stored, that pass the filter.
+    /// Its stored issues and pull requests that are open, and pass the filter.
     pub open: i64,
+    /// Those that are closed or merged, dropped ones too.
     pub closed: i64,
+    /// Those of `closed` that were not delivered: issues closed as not planned or as duplicates, and unmerged pull requests.
+    pub dropped: i64,
+    /// Those of `closed` that are issues whose source gives no reason for the close.
+    pub close_reason_unknown: i64,
+    /// Neither the forge's count nor a complete listing vouches for its items, so it may have more.
+    pub is_partial: bool,
+    /// `closed` over all these items, from 0 to 1.
     pub done: Option<f64>,
-    /// How many of the items, and of the open ones, are pull requests.
+    /// How many of the items are pull requests.
     pub pulls: i64,
+    /// How many of the open items are pull requests.
     pub open_pulls: i64,
     /// GitHub's own count of items, which may be more than are stored.
     pub github_items: Option<i64>,
+    /// Its status, forecast and burn-up; `null` unless it is on the page that was asked for.
     pub outlook: Option<Outlook>,
     #[serde(skip)]
     pub(super) key: ItemKey,
@@ -122,22 +160,28 @@ pub(crate) struct Progress {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Outlook {
-    /// It and the forecast are the whole milestone's, whatever the filter.
+    /// How the whole milestone stands, whatever the filter.
     pub status: Status,
-    /// `null` when it is done, or there is not enough history.
+    /// When the whole milestone will be done; `null` when it is, or there is not enough history.
     pub forecast: Option<Forecast>,
-    /// Items that joined and left it, and its items that were closed, in the window.
+    /// Items that joined it in the window.
     pub added: usize,
+    /// Items that left it in the window.
     pub moved_out: usize,
+    /// Its items that were closed in the window.
     pub finished: usize,
+    /// Those of `finished` that were dropped.
+    pub dropped: usize,
+    /// Its items on up to 60 days.
     pub burn_up: Vec<BurnPoint>,
-    /// `null` unless the milestone is closed.
+    /// How it stood when it was closed; `null` unless it is.
     pub at_close: Option<AtClose>,
 }
 
 /// How a milestone stood when it was closed.
 #[derive(Debug, Clone, Copy, Serialize, ToSchema)]
 pub(crate) struct AtClose {
+    /// Items that were closed by then.
     pub done: usize,
     /// Items that were still open, with those moved out open in the hour before.
     pub carried_over: usize,
@@ -146,21 +190,22 @@ pub(crate) struct AtClose {
 /// At the end of a day.
 #[derive(Debug, Clone, Copy, Serialize, ToSchema)]
 pub(crate) struct BurnPoint {
+    /// The day.
     pub day: NaiveDate,
+    /// Items in the milestone.
     pub scope: usize,
+    /// Those of them that were closed, dropped ones too.
     pub done: usize,
-}
-
-pub(crate) fn report(view: &mut View, page: usize) -> Milestones {
-    in_pages(view, page, PAGE, None)
 }
 
 /// Those that are overdue, or unlikely to meet their due date.
 pub(crate) fn at_risk(view: &View) -> Vec<Progress> {
     let mut due = progress(view);
-    due.retain(Progress::fits_filter);
     due.retain(|milestone| {
-        !milestone.is_finished() && milestone.due_on.is_some() && milestone.whole_open > 0
+        !milestone.is_finished()
+            && milestone.due_on.is_some()
+            && milestone.open > 0
+            && !milestone.is_partial
     });
     due.truncate(MOST_FORECASTS);
     add_outlooks(view, &mut due);
@@ -170,25 +215,61 @@ pub(crate) fn at_risk(view: &View) -> Vec<Progress> {
     due
 }
 
-pub(crate) fn in_pages(
-    view: &mut View,
-    page: usize,
-    per_page: usize,
-    sort: Option<MilestoneOrder>,
-) -> Milestones {
+/// The unfinished ones, and those closed in the window, to which something happened in it.
+pub(super) fn moved(view: &View) -> Vec<Progress> {
+    let (holds, mut moved) = (view.window().holds(), FxHashSet::default());
+    view.reader.each_stay(&|_| true, |key, _, stay, passes_filter| {
+        let times = || {
+            [
+                Some(stay.joined_at),
+                stay.left_at,
+                stay.toggles.last().copied().filter(|_| stay.left_at.is_none()),
+            ]
+        };
+        moved.extend((passes_filter && times().into_iter().flatten().any(holds)).then_some(key));
+    });
+    let mut milestones = if moved.is_empty() { Vec::new() } else { progress(view) };
+    milestones.retain(|milestone| {
+        moved.contains(&milestone.key)
+            && milestone.closed_at.is_none_or(|at| at >= view.window().start)
+    });
+    milestones.truncate(MOST_FORECASTS);
+    add_outlooks(view, &mut milestones);
+    milestones.retain(|milestone| {
+        milestone
+            .outlook
+            .as_ref()
+            .is_some_and(|outlook| outlook.added + outlook.moved_out + outlook.finished > 0)
+    });
+    milestones
+}
+
+pub(crate) fn report(view: &mut View, wanted: &Wanted) -> Milestones {
     // The settings exclude nothing from a milestone.
     view.context.data.excluded = 0;
-    let mut milestones = progress(view);
-    milestones.retain(Progress::fits_filter);
-    if let Some(sort) = sort {
+    let (mut milestones, is_named) = (progress(view), !view.filter().milestone.is_empty());
+    milestones.retain(|milestone| {
+        (is_named || milestone.fits_filter())
+            && wanted
+                .state
+                .is_none_or(|state| (state == MilestoneState::Closed) == milestone.is_finished())
+    });
+    if let Some(sort) = wanted.sort {
         milestones.sort_by(|a, b| sort.compare(a, b));
     }
-    let start = ((page - 1) * per_page).min(milestones.len());
-    let end = start.saturating_add(per_page).min(milestones.len());
+    let next = wanted.paging.cut(&mut milestones);
+    let start = ((wanted.page - 1) * wanted.per_page).min(milestones.len());
+    let end = start.saturating_add(wanted.per_page).min(milestones.len());
     add_outlooks(view, &mut milestones[start..end]);
-    let is_filtered = view.reader.narrows_milestones();
-    let releases = releases::of(&milestones);
-    Milestones { context: view.context.clone(), milestones, releases, page, is_filtered }
+    let (is_filtered, releases) = (view.reader.narrows_milestones(), releases::of(&milestones));
+    Milestones {
+        context: view.context.clone(),
+        milestones,
+        next,
+        releases,
+        page: wanted.page,
+        is_filtered,
+    }
 }
 
 pub(super) fn progress(view: &View) -> Vec<Progress> {
@@ -197,7 +278,7 @@ pub(super) fn progress(view: &View) -> Vec<Progress> {
         as_of.zip(stored.newest.created_at).is_none_or(|(as_of, at)| at <= as_of)
     };
     let empty = |stored: &StoredMilestone| {
-        ((stored.repo_id, stored.newest.number), standing(view, stored.repo_id, &stored.newest))
+        ((stored.repo_id, stored.newest.number), without_items(view, stored))
     };
     let mut all = FxHashMap::from_iter(view.reader.milestones().filter(existed).map(empty));
     view.reader.each_stay(&|_| true, |key, item, stay, passes_filter| {
@@ -208,6 +289,8 @@ pub(super) fn progress(view: &View) -> Vec<Progress> {
         if passes_filter {
             milestone.open += open;
             milestone.closed += closed;
+            milestone.dropped += closed * i64::from(item.is_dropped == Some(true));
+            milestone.close_reason_unknown += closed * i64::from(item.is_dropped.is_none());
             milestone.pulls += i64::from(item.is_pull());
             milestone.open_pulls += i64::from(item.is_pull()) * open;
         }
@@ -224,8 +307,8 @@ pub(super) fn progress(view: &View) -> Vec<Progress> {
     all
 }
 
-fn standing(view: &View, repo: RepoId, milestone: &Milestone) -> Progress {
-    let as_of = view.filter().as_of;
+fn without_items(view: &View, stored: &StoredMilestone) -> Progress {
+    let (repo, milestone, as_of) = (stored.repo_id, &stored.newest, view.filter().as_of);
     let closed_later = as_of.zip(milestone.closed_at).is_some_and(|(as_of, at)| at > as_of);
     let counted = milestone.open_items.zip(milestone.closed_items).filter(|_| as_of.is_none());
     let due_on = as_of.map_or(milestone.due_on, |as_of| milestone.due_as_of(as_of));
@@ -238,6 +321,9 @@ fn standing(view: &View, repo: RepoId, milestone: &Milestone) -> Progress {
         due_on: due_on.map(|due| due.date_naive()),
         open: 0,
         closed: 0,
+        dropped: 0,
+        close_reason_unknown: 0,
+        is_partial: view.reader.is_partial(stored),
         done: None,
         pulls: 0,
         open_pulls: 0,
@@ -260,7 +346,12 @@ impl Progress {
         self.is_closed == Some(true) || (self.whole_open == 0 && self.whole_closed > 0)
     }
 
-    pub(super) fn fits_filter(&self) -> bool {
+    /// Closed, and not known to have been dropped.
+    pub(crate) fn delivered(&self) -> i64 {
+        self.closed - self.dropped
+    }
+
+    fn fits_filter(&self) -> bool {
         !self.is_filtered || self.open + self.closed > 0
     }
 }
@@ -317,12 +408,19 @@ fn outlook(
         let open = items(&|membership| is_carried_over(membership, at));
         AtClose { done: done.len(), carried_over: open.difference(&done).count() }
     };
+    let is_finished = |stay: &MilestoneMembership| {
+        stay.left_at.is_none() && stay.closed_at().is_some_and(in_window)
+    };
     Outlook {
+        dropped: rows
+            .iter()
+            .filter(|row| row.is_dropped == Some(true) && is_finished(&row.stay))
+            .count(),
         status,
         forecast,
         added: items(&|membership| in_window(membership.joined_at)).len(),
         moved_out: left.difference(&items(&|membership| membership.left_at.is_none())).count(),
-        finished: items(&|it| it.left_at.is_none() && it.closed_at().is_some_and(in_window)).len(),
+        finished: items(&is_finished).len(),
         burn_up: burn_up(view, milestone, &stays(rows)),
         at_close: milestone.closed_at.map(at_close),
     }

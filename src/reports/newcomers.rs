@@ -12,23 +12,26 @@ use crate::model::dimensions::{CONTRIBUTOR, UNKNOWN};
 use crate::model::{Paging, Turn, metrics};
 use crate::query::Result;
 
-const METRICS: [&str; 6] =
-    ["opened", "response_wait", "ignored", "unanswered", "merge_rate", "came_back"];
+const METRICS: [&str; 7] =
+    ["opened", "response_wait", "ignored", "unanswered", "turned_away", "merge_rate", "came_back"];
 const MOST_WAITING: usize = 15;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Newcomers {
     #[serde(flatten)]
     pub context: Context,
+    /// What each metric in the figures means.
     pub metrics: Vec<MetricInfo>,
+    /// The days of each point in the figures' series.
     pub periods: Vec<Bucket>,
-    /// Of the first pull requests that were opened in the window; `null` if neither period has one.
+    /// The figures of the first pull requests that were opened in the window; `null` if neither period has
+    /// one.
     #[schema(value_type = Option<BTreeMap<String, Figure>>)]
     pub first: Option<Figures>,
     /// The same for all others.
     #[schema(value_type = Option<BTreeMap<String, Figure>>)]
     pub returning: Option<Figures>,
-    /// Opened in the window by a deleted account, or in a repository whose history is still loading.
+    /// Pull requests opened in the window by a deleted account, or where history is still loading.
     pub unknown: usize,
     /// First pull requests that wait on reviewers now, whatever the window.
     pub waiting: Few<Waiting>,
@@ -39,9 +42,7 @@ pub(crate) struct Newcomers {
 pub(crate) fn report(view: &mut View) -> Result<Newcomers> {
     let metrics = Vec::from_iter(METRICS.into_iter().flat_map(metrics::named));
     let tally = Tally::read(view, &CONTRIBUTOR, &metrics)?;
-    let row = |value: &str| {
-        tally.keys.iter().position(|key| key.name == value).filter(|row| !tally.is_empty(*row))
-    };
+    let row = |value| tally.row_of(value);
     let (first, returning) = (row("first"), row("returning"));
     let unknown = row(UNKNOWN).map_or(0, |row| tally.size(row));
     let figures = |row: usize| tally.figures(row);
@@ -52,7 +53,7 @@ pub(crate) fn report(view: &mut View) -> Result<Newcomers> {
     let mut queue = queue::report(view, &picks, &Paging::first(MOST_WAITING))?;
     view.hide_in_waiting(&mut queue.pulls);
     Ok(Newcomers {
-        context: view.context_with(view.reader.merge_bots()),
+        context: view.merge_context(),
         metrics: metrics.iter().map(MetricInfo::of).collect(),
         periods,
         first,

@@ -5,7 +5,7 @@ use super::View;
 use super::pulls::Pull;
 use super::queue::{NamedHold, Waiting};
 use crate::model::Window;
-use crate::model::dimensions::{self, AUTHOR, BASE, Dimension, TEAM, UNKNOWN, Values};
+use crate::model::dimensions::{self, AUTHOR, BASE, Dimension, MERGER, TEAM, UNKNOWN, Values};
 use crate::query::{ReadError, Result};
 
 /// With two members, each could work out the other's figures.
@@ -25,6 +25,7 @@ impl<'a> Names<'a> {
     fn of(dimension: &Dimension, value: &'a str) -> Self {
         let bare = value.trim_start_matches('@');
         match dimension.values {
+            Values::People if value == UNKNOWN && *dimension == MERGER => Self::Nobody,
             Values::People => Self::Account(bare),
             Values::Teams => Self::Team(bare),
             Values::Owners if value == UNKNOWN => Self::Nobody,

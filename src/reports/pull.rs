@@ -25,8 +25,11 @@ pub(crate) struct PullDetail {
     pub context: Context,
     #[serde(flatten)]
     pub pull: Pull,
+    /// The account that merged it, which may be a bot.
     pub merged_by: Option<String>,
+    /// The account that last closed it.
     pub closed_by: Option<String>,
+    /// The milestone that it is in.
     pub milestone: Option<MilestoneName>,
     /// The least and the most that `open_to_merge` can be, in calendar seconds.
     pub open_to_merge_bounds: Option<Bounds>,
@@ -35,6 +38,7 @@ pub(crate) struct PullDetail {
     pub stages: BTreeMap<Stage, Option<i64>>,
     /// The source shows when it was a draft.
     pub drafts_known: bool,
+    /// Its life, as stretches of one stage and one turn.
     pub stretches: Vec<Stretch>,
     /// The team whose working hours it is timed on, or `null` for the company's.
     pub hours_of_team: Option<String>,
@@ -42,10 +46,13 @@ pub(crate) struct PullDetail {
     pub(crate) hours: WorkingHours,
     /// Who must act on it, while it is open.
     pub holders: Vec<NamedHold>,
+    /// Each request for a review.
     pub requests: Vec<Request>,
     /// The people, other than the author, who reviewed it.
     pub reviewers: Vec<Participant>,
+    /// The bots that reviewed or commented.
     pub bots: Vec<Participant>,
+    /// Its timeline.
     pub events: Vec<TimelineEvent>,
     #[serde(flatten)]
     pub code: PullCode,
@@ -53,22 +60,31 @@ pub(crate) struct PullDetail {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct MilestoneName {
+    /// Its number in the repository.
     pub number: i32,
+    /// Its title.
     pub title: String,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Bounds {
+    /// The least, in seconds.
     pub min: i64,
+    /// The most, in seconds.
     pub max: i64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Stretch {
+    /// The stage that it was in.
     pub stage: Stage,
+    /// Whose turn it was; `null` while it was closed.
     pub waiting_on: Option<Turn>,
+    /// When the stretch began.
     pub from: DateTime<Utc>,
+    /// When it ended, or the present.
     pub to: DateTime<Utc>,
+    /// Its length in seconds.
     pub seconds: i64,
 }
 
@@ -76,18 +92,25 @@ pub(crate) struct Stretch {
 pub(crate) struct Request {
     /// A login, or a team's slug.
     pub reviewer: String,
+    /// A team was asked, and not a person.
     pub is_team: bool,
+    /// When the request began.
     pub at: DateTime<Utc>,
     /// The source gave no time for it, so `at` is the earliest that it can be.
     pub at_is_rough: bool,
+    /// How it ended.
     pub outcome: Outcome,
+    /// Seconds until it was answered.
     pub response_time: Option<i64>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Participant {
+    /// Their present login.
     pub login: String,
+    /// Reviews that they gave.
     pub reviews: usize,
+    /// Comments that they wrote in the conversation.
     pub comments: usize,
     /// One of the reviews was dismissed.
     pub dismissed: bool,
@@ -101,13 +124,17 @@ pub(crate) struct TimelineEvent {
     pub at: DateTime<Utc>,
     #[serde(flatten)]
     pub moment: Moment,
+    /// The login of whoever did it, if the source says.
     pub actor: Option<String>,
+    /// A bot did it.
     pub is_bot: bool,
     /// It is a person's response, which stops the clock of the first response.
     pub is_response: bool,
+    /// It is a comment that only tells a bot what to do.
     pub is_command: bool,
     /// It was written by a passer-by, whose comments and approvals are no responses.
     pub is_passer_by: bool,
+    /// What a review decided.
     pub verdict: Option<Verdict>,
     /// Whom it asks or assigns, or whose review it dismisses.
     pub person: Option<String>,
@@ -198,7 +225,10 @@ fn detail(
         hours: terms.hours.clone(),
         drafts_known,
         stretches: if is_known { stretches } else { Vec::new() },
-        holders: name_holders(&view.reader, pull.open().map_or(&[], |open| &open.holders)),
+        holders: view
+            .reader
+            .open_pull(pull)
+            .map_or(Vec::new(), |open| name_holders(&view.reader, &open, &open.holders)),
         requests: requests(&facts, &participants, view),
         reviewers,
         bots,

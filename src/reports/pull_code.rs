@@ -7,7 +7,8 @@ use utoipa::ToSchema;
 use super::View;
 use super::suggestions::{Need, Suggestion, suggest};
 use crate::analysis::Timeline;
-use crate::model::{ChangedFile, Check, Push, Span, named_enum};
+use crate::model::metrics::{AfterApproval, Judge};
+use crate::model::{ChangedFile, Check, PullState, Push, named_enum};
 use crate::snapshot::Entry;
 
 named_enum! {
@@ -22,42 +23,58 @@ named_enum! {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct PullCode {
-    /// `null` where no source has listed them. They have no history, so `as_of` shows today's.
+    /// The files that it changes; `null` where no source has listed them. They have no history, so `as_of`
+    /// shows today's.
     pub files: Option<Vec<ChangedFile>>,
     /// It has more files than are listed.
     pub files_cut_off: bool,
     /// Each commit that has checks, in the order in which those began.
     pub pushes: Vec<PushChecks>,
-    /// For a merged one that was approved.
+    /// What its time between approval and merge went to.
     pub after_approval: AfterApproval,
-    /// How often it entered the merge queue, and how often the queue ejected it.
+    /// How often it entered the merge queue.
     pub queue_entries: i32,
+    /// How often the queue ejected it.
     pub ejections: i32,
+    /// The number of the pull request below it in its stack: the one into whose branch it goes, or went.
+    pub parent: Option<i32>,
+    /// Its whole stack, each parent before its children. It is empty for one that stands alone.
+    pub stack: Vec<Stacked>,
+    /// Its reverts and backports, or its original.
     pub related: Vec<Related>,
-    /// While it is open, the best first.
+    /// Who could review it while it is open, the best first.
     pub suggested_reviewers: Vec<Suggestion>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct PushChecks {
+    /// The commit's hash.
     pub commit: String,
+    /// When its first check began.
     pub started_at: Option<DateTime<Utc>>,
     /// Calendar seconds from its first check to its last required one.
     pub time_to_green: Option<i32>,
+    /// Each check on that commit.
     pub checks: Vec<Check>,
 }
 
-/// Seconds; `null` where the source cannot tell.
 #[derive(Debug, Serialize, ToSchema)]
-pub(crate) struct AfterApproval {
-    pub on_checks: Option<i64>,
-    pub in_merge_queue: Option<i64>,
-    pub on_merger: Option<i64>,
+pub(crate) struct Stacked {
+    /// Its number in the repository.
+    pub number: i32,
+    /// Its title.
+    pub title: String,
+    /// Whether it is open, merged or closed.
+    pub state: Option<PullState>,
+    /// The number of the one below it; `null` for the lowest.
+    pub parent: Option<i32>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Related {
+    /// What this pull request is to the other.
     pub relation: Relation,
+    /// The other's number.
     pub number: i32,
 }
 
@@ -69,11 +86,12 @@ pub(super) fn report(
 ) -> PullCode {
     let (key, summary) =
         (pull.key(), pull.checks.as_ref().map(|checks| checks.summary.clone()).unwrap_or_default());
-    let on_clock = |span: Option<Span>| span.map(|span| span.on(view.filter().clock));
-    let after_approval = AfterApproval {
-        on_checks: on_clock(summary.on_checks),
-        in_merge_queue: on_clock(summary.in_queue),
-        on_merger: on_clock(summary.on_merger),
+    let stacks = pull.repo.stacks();
+    let stacked = |other: Entry<'_>| Stacked {
+        number: other.number,
+        title: other.title().to_owned(),
+        state: other.state,
+        parent: stacks.parent_of(other.number),
     };
     let related = pull
         .repo
@@ -111,9 +129,16 @@ pub(super) fn report(
         files: timeline.code.known_files().map(<[_]>::to_vec),
         files_cut_off: timeline.code.lacks_files(),
         pushes: pushes.collect(),
-        after_approval,
-        queue_entries: summary.queue_entries,
-        ejections: summary.ejections,
+        after_approval: view.reader.judge(pull).after_approval(),
+        parent: stacks.parent_of(pull.number),
+        stack: stacks
+            .around(pull.number)
+            .into_iter()
+            .filter_map(|number| pull.repo.entry(number))
+            .map(stacked)
+            .collect(),
+        queue_entries: summary.queue_entries.into(),
+        ejections: summary.ejections.into(),
         related: related.collect(),
         suggested_reviewers,
     }

@@ -10,7 +10,8 @@ use super::{Context, View};
 use crate::base::own_thread::stop_if_abandoned;
 use crate::model::dimensions::{self, AUTHOR, Dimension, Stored, TEAM};
 use crate::model::{
-    Cursor, ForgePage, ItemKey, ListFilter, Measure, Paging, PullState, Stage, Turn, is_rough,
+    Blocker, Cursor, ForgePage, ItemKey, ListFilter, Measure, Paging, PullState, Stage, Turn,
+    is_rough,
 };
 use crate::query::{MOST_COUNTED, Page, Place, Result};
 use crate::snapshot::Entry;
@@ -19,11 +20,13 @@ use crate::snapshot::Entry;
 pub(crate) struct Pulls {
     #[serde(flatten)]
     pub context: Context,
+    /// Pull requests that fit, on all pages.
     pub total: i64,
     /// There may be more than `total`, because a search stops counting at 1,000.
     pub total_is_capped: bool,
     /// Bots' pull requests that fit, and that a list of merges leaves out unless `bots` is given.
     pub bots_left_out: i64,
+    /// Those on this page.
     pub pulls: Vec<Pull>,
     /// The `cursor` of the next page, or `null` on the last.
     pub next: Option<String>,
@@ -33,41 +36,63 @@ pub(crate) struct Pulls {
 /// that the viewer may not see, except in the queue and for one pull request by itself.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct Pull {
+    /// The repository, as `owner/name`.
     pub repo: String,
+    /// Its number in the repository.
     pub number: i32,
+    /// Its title.
     pub title: String,
     /// On GitHub. Generated history has none.
     pub url: Option<String>,
+    /// The login of whoever opened it.
     pub author: Option<String>,
+    /// A bot opened it.
     pub author_is_bot: bool,
     /// The author if that is a person, else the first person assigned to a coding agent's.
     pub owner: Option<String>,
+    /// Whether it is open, merged or closed.
     pub state: PullState,
-    /// While it is open.
+    /// The stage that an open one is in.
     pub stage: Option<Stage>,
+    /// Whose turn an open one is.
     pub waiting_on: Option<Turn>,
+    /// When that turn began.
     pub waiting_since: Option<DateTime<Utc>>,
+    /// What holds an open one up, where no person does.
+    pub blocked_by: Option<Blocker>,
+    /// When it was opened.
     pub opened_at: DateTime<Utc>,
+    /// When it was merged.
     pub merged_at: Option<DateTime<Utc>>,
     /// The merge, or the close that was never undone.
     pub closed_at: Option<DateTime<Utc>>,
+    /// The branch that it goes into.
     pub base: Option<String>,
+    /// Its labels.
     pub labels: Vec<String>,
-    /// Added and deleted.
+    /// Lines added and deleted, without generated files.
     pub lines: Option<i32>,
+    /// How many times it waited on reviewers, once it has ended.
     pub rounds: Option<i32>,
+    /// Seconds from opening to merge, less time as a draft or closed.
     pub time_to_merge: Option<i32>,
+    /// Seconds from opening to merge.
     pub open_to_merge: Option<i32>,
+    /// Seconds until a person's first review, less time as a draft or closed.
     pub first_review: Option<i32>,
+    /// Seconds until a person's first review or comment, less time as a draft or closed.
     pub first_response: Option<i32>,
-    /// How far a duration may be off, where the source gave only days or minutes.
+    /// Seconds by which a duration may be off, where the source gave only days or minutes.
     pub uncertainty: i32,
-    /// Whether a person reviewed it, or responded to it, before it ended.
+    /// Whether a person reviewed it before it ended; `null` where the source cannot tell.
     pub reviewed: Option<bool>,
+    /// Whether a person responded before it ended; `null` where the source cannot tell.
     pub responded: Option<bool>,
+    /// Its time in each stage and in each turn.
     pub stage_times: StageTimes,
-    /// While it is open: whether its branch conflicts with its base, and the checks that have failed on its head.
+    /// It is open, and its branch conflicts with its base.
     pub has_conflict: bool,
+    /// The checks that have failed on an open one's newest commit.
     pub failing_checks: Vec<String>,
     /// Its owner's teams when it was opened.
     pub team: Vec<Option<String>>,
@@ -83,20 +108,30 @@ pub(crate) struct Pull {
 /// lacks reviews or comments.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct StageTimes {
+    /// Seconds as a draft.
     pub draft: Option<i32>,
+    /// Seconds until a first response.
     pub awaiting_review: Option<i32>,
+    /// Seconds in review.
     pub in_review: Option<i32>,
+    /// Seconds approved.
     pub approved: Option<i32>,
+    /// Seconds closed before it was reopened.
     pub closed: Option<i32>,
+    /// Seconds waiting on reviewers.
     pub on_reviewers: Option<i32>,
+    /// Seconds waiting on its author.
     pub on_author: Option<i32>,
+    /// Seconds waiting on a merge.
     pub on_merge: Option<i32>,
 }
 
 /// The first few of a list.
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Few<T> {
+    /// How many pull requests there are in all.
     pub total: usize,
+    /// The first of them.
     pub pulls: Vec<T>,
 }
 
@@ -162,7 +197,8 @@ impl Pull {
 
     /// For the queue and for one pull request, which name people even where individuals are hidden.
     pub(super) fn with_all_names(view: &View, pull: Entry<'_>) -> Self {
-        let (reader, open) = (&view.reader, pull.row.open());
+        let (reader, open) = (&view.reader, view.reader.open_pull(pull));
+        let open = open.as_ref();
         let measure = |measure| pull.measure(measure, view.filter().clock);
         let wanted = if view.gives_dimensions { dimensions::ALL } else { &[] };
         let values = |dimension: &&Dimension| {
@@ -178,9 +214,10 @@ impl Pull {
             author_is_bot: pull.author_is_bot,
             owner: pull.owner().map(|owner| reader.accounts().login(owner)),
             state: pull.state.unwrap_or(PullState::Open),
-            stage: open.map(|open| open.stage),
+            stage: open.map(|open| open.open.stage),
             waiting_on: open.map(|open| open.waiting_on),
-            waiting_since: open.map(|open| open.since.time()),
+            waiting_since: open.map(|open| open.since),
+            blocked_by: open.and_then(|open| open.blocked_by),
             opened_at: pull.opened_at.time(),
             merged_at: pull.is_merged().then(|| pull.ended_at.time()),
             closed_at: pull.end().map(|end| end.time()),
@@ -206,7 +243,7 @@ impl Pull {
                 on_merge: measure(Measure::OnMerge),
             },
             has_conflict: pull.has_conflict,
-            failing_checks: pull.checks.iter().flat_map(|checks| checks.failing.clone()).collect(),
+            failing_checks: open.map_or(Vec::new(), |open| open.open.checks.failing.clone()),
             team: dimensions.get(TEAM.name).cloned().unwrap_or_default(),
             dimensions,
             measured: measure(Measure::TimeToMerge),

@@ -12,16 +12,28 @@ use crate::analysis::stats::share;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Release {
+    /// The title that its milestones share.
     pub title: String,
+    /// The repositories that have such a milestone.
     pub repos: Vec<String>,
+    /// Open items in them all.
     pub open: i64,
+    /// Closed items in them all.
     pub closed: i64,
+    /// `closed` over all items, from 0 to 1.
     pub done: Option<f64>,
+    /// Those of `closed` that were not delivered.
+    pub dropped: i64,
+    /// One of its milestones may have more items than are stored.
+    pub is_partial: bool,
+    /// Each of its milestones is finished.
     pub is_finished: bool,
-    /// The latest of its milestones' dates. The release as a whole is no likelier to be done by then
-    /// than that milestone. `null` unless each unfinished one has such a date on this page.
+    /// The latest of its milestones' due dates.
     pub due_on: Option<NaiveDate>,
+    /// The latest of its milestones' 50% days; `null` unless each unfinished one has such a day on this
+    /// page. The whole is no likelier to be done by then.
     pub p50: Option<NaiveDate>,
+    /// The same for their 85% days.
     pub p85: Option<NaiveDate>,
 }
 
@@ -45,6 +57,8 @@ pub(super) fn of(milestones: &[Progress]) -> Vec<Release> {
             repos,
             open,
             closed,
+            dropped: parts.iter().map(|part| part.dropped).sum(),
+            is_partial: parts.iter().any(|part| part.is_partial),
             done: share(closed, open + closed),
             is_finished: unfinished().next().is_none(),
             due_on: parts.iter().filter_map(|it| it.due_on).max(),

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use chrono::{Datelike, NaiveDate, TimeDelta};
+use chrono::{Datelike, TimeDelta};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::milestones::{self, Progress};
 use super::pulls::{self, Few, Pull};
 use super::queue::{Listing, Picks, QueueSection, Waiting};
-use super::{Context, View};
-use crate::model::{BadParam, Dated, Filter, ListFilter, Paging, Visibility};
-use crate::query::Result;
+use super::{Bucket, Context, View};
+use crate::model::{BadParam, Dated, Filter, ListFilter, Paging, Range, Since, Visibility};
+use crate::query::{Focus, OpenPull, Result};
 use crate::snapshot::Snapshots;
 
 /// Rows in each list, unless a number is asked for.
@@ -22,12 +22,22 @@ pub(crate) const ROWS: usize = 100;
 pub(crate) struct Standup {
     #[serde(flatten)]
     pub context: Context,
+    /// What was merged in the window.
     pub merged: Few<Pull>,
+    /// What was opened in the window.
     pub opened: Few<Pull>,
+    /// What was closed without a merge in the window.
+    pub closed: Few<Pull>,
     /// Past the target of a wait on reviewers, on the author or on a merge. What passed it last
     /// comes first. Under `team`, it has both what the team owes and what it wrote.
     pub stuck: Few<Waiting>,
-    /// `null` without `team`.
+    /// How many of `stuck` passed their target in the window.
+    pub newly_stuck: usize,
+    /// Stuck when the window began, and since then merged or moving again.
+    pub unstuck: Few<Pull>,
+    /// Those of the dormant ones that became so in the window.
+    pub newly_dormant: Few<Waiting>,
+    /// The two parts of `stuck`; `null` without `team`.
     pub team_stuck: Option<TeamStuck>,
     /// How long a pull request may wait on reviewers.
     pub target: String,
@@ -38,9 +48,12 @@ pub(crate) struct Standup {
     pub unanswered: Option<Few<Waiting>>,
     /// Opened earlier, and in other hands than before the window.
     pub moved: Few<Waiting>,
+    /// People with too many requests pending.
     pub overloaded: Vec<Overloaded>,
     /// Overdue, or with less than an 85% chance of meeting the due date.
     pub milestones_at_risk: Vec<Progress>,
+    /// Those that gained, lost or closed items in the window.
+    pub milestones_moved: Vec<Progress>,
 }
 
 /// The two parts of `stuck` in a team's standup.
@@ -54,7 +67,9 @@ pub(crate) struct TeamStuck {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Overloaded {
+    /// Their present login.
     pub login: String,
+    /// Requests that are pending for them.
     pub pending: i64,
 }
 
@@ -63,16 +78,23 @@ pub(crate) async fn open(
     snapshots: &Snapshots,
     visibility: &Visibility,
     filter: &Filter,
-    since: Option<NaiveDate>,
+    since: Option<Since>,
 ) -> Result<View> {
-    View::open(snapshots, visibility, &self::filter(snapshots, filter, since).await?).await
+    let filter = self::filter(snapshots, filter, since).await?;
+    with_its_start(snapshots, View::open(snapshots, visibility, &filter).await?).await
+}
+
+/// A standup says what changed, so it needs how things stood when its window began.
+pub(crate) async fn with_its_start(snapshots: &Snapshots, mut view: View) -> Result<View> {
+    view.look_back(snapshots, view.window().start).await?;
+    Ok(view)
 }
 
 /// The filter with that window. A team's standup goes by the team's working hours.
 pub(crate) async fn filter(
     snapshots: &Snapshots,
     filter: &Filter,
-    since: Option<NaiveDate>,
+    since: Option<Since>,
 ) -> Result<Filter> {
     let rules = snapshots.now().await?.catalog.rules.clone();
     let terms = rules.terms_of_teams(&filter.team);
@@ -80,6 +102,18 @@ pub(crate) async fn filter(
     let filter = &filter.in_zone(filter.tz.or(Some(tz).filter(|tz| *tz != chrono_tz::UTC)));
     let now = filter.moment();
     let today = now.with_timezone(&tz).date_naive();
+    // Navigation carries the dashboards' usual ranges here, which nobody means for a standup.
+    let range = filter.range.filter(|range| !Range::ALL.contains(range));
+    let since = match (since, range) {
+        (Some(Since::Day(day)), _) => Some(day),
+        (Some(Since::DaysAgo(days)), _) | (None, Some(Range::Days(days))) => {
+            Some(today - TimeDelta::days(days.into()))
+        }
+        (None, Some(range)) => {
+            Bucket::of_range(range, today, rules.settings.sprints)?.map(|days| days.from)
+        }
+        (None, None) => None,
+    };
     if since.is_some_and(|since| since > today) {
         return Err(BadParam::new("since", format!("is after {today}")).into());
     }
@@ -99,14 +133,17 @@ pub(crate) fn with_rows(view: &View, rows: usize) -> Result<Standup> {
     let starts_week = days.from.iso_week() != days.to.iso_week();
     let stuck = |owed| Picks { owed, ..Picks::stuck() };
     let moved = Picks { moved_since: Some(view.window().start), ..Picks::default() };
-    let mut lists = vec![(stuck(None), rows), (moved, rows)];
+    let newly = |picks| Picks { newly_since: Some(view.window().start), ..picks };
+    let dormant = Picks { dormant: Some(true), ..Picks::default() };
+    let mut lists = vec![(stuck(None), rows), (moved, rows), (newly(dormant.clone()), rows)];
     lists.extend(starts_week.then(|| (Picks::section(QueueSection::Unanswered), rows)));
     lists.extend(
         [true, false].iter().filter(|_| is_for_team).map(|owed| (stuck(Some(*owed)), rows)),
     );
     let mut lists = listing.first_few(view, &lists).into_iter();
     let mut next = || lists.next().unwrap_or(Few { total: 0, pulls: Vec::new() });
-    let (stuck, moved, unanswered) = (next(), next(), starts_week.then(&mut next));
+    let (stuck, moved, newly_dormant, unanswered) =
+        (next(), next(), next(), starts_week.then(&mut next));
     let team_stuck = is_for_team.then(|| TeamStuck { owed: next(), elsewhere: next() });
 
     Ok(Standup {
@@ -115,13 +152,44 @@ pub(crate) fn with_rows(view: &View, rows: usize) -> Result<Standup> {
         opened: latest(view, Dated::Opened, rows)?,
         stuck,
         team_stuck,
-        dormant: listing.count(&Picks { dormant: Some(true), ..Picks::default() }),
+        closed: latest(view, Dated::Closed, rows)?,
+        newly_stuck: listing.count(&newly(Picks::stuck())),
+        unstuck: unstuck(view, rows),
+        newly_dormant,
+        milestones_moved: milestones::moved(view),
+        dormant: listing.count(&dormant),
         unanswered,
         target: view.terms().targets.review_wait.into(),
         moved,
         overloaded: overloaded(view),
         milestones_at_risk: milestones::at_risk(view),
     })
+}
+
+/// Those that had waited longest come first.
+fn unstuck(view: &View, rows: usize) -> Few<Pull> {
+    let (start, mut freed) = (view.window().start, Vec::new());
+    let then = view.reader_before(start).into_iter();
+    for (then, earlier) in then.flat_map(|then| {
+        then.open_pulls(then.picking(Focus::WithOwed)).map(move |pull| (then, pull))
+    }) {
+        let Some(pull) = view.reader.entry(earlier.pull.key()).filter(|_| then.is_stuck(&earlier))
+        else {
+            continue;
+        };
+        let is_moving = |open: OpenPull<'_>| {
+            view.reader.is_active(&open) && !view.reader.is_stuck(&open) && open.since >= start
+        };
+        freed.extend(
+            (pull.is_merged() || view.reader.open_pull(pull).is_some_and(is_moving))
+                .then_some((earlier.since, pull.key())),
+        );
+    }
+    freed.sort();
+    Few {
+        total: freed.len(),
+        pulls: pulls::by_keys(view, freed.iter().take(rows).map(|(_, key)| *key)).collect(),
+    }
 }
 
 fn overloaded(view: &View) -> Vec<Overloaded> {

@@ -1,7 +1,7 @@
 //! Who could review a pull request, by what each person has lately reviewed in its repository.
 //!
-//! A person's score adds their share of all recent reviews, of those on similar files and labels,
-//! and of those on the same author. Each review counts for half as much after 45 days.
+//! A person's score adds their share of all recent reviews, of those on similar files,
+//! and of those on the same author. Each review counts for half as much after 180 days.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,14 +18,16 @@ use crate::snapshot::Entry;
 const MOST_SUGGESTIONS: usize = 3;
 /// Reviews older than this say little about who could review now.
 const RECENT: TimeDelta = TimeDelta::days(180);
-const HALF_LIFE_DAYS: f64 = 45.0;
+const HALF_LIFE_DAYS: f64 = 180.0;
 /// What each kind of share counts for, and how many reviews it needs to count for half of that.
-const SIMILAR: (f64, f64) = (3.0, 0.5);
-const SAME_AUTHOR: (f64, f64) = (1.0, 2.0);
+const SIMILAR: (f64, f64) = (2.0, 0.5);
+const SAME_AUTHOR: (f64, f64) = (0.5, 2.0);
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Suggestion {
+    /// Their present login.
     pub login: String,
+    /// Why they are suggested, in words.
     pub reason: String,
 }
 
@@ -38,13 +40,8 @@ pub(super) struct Need<'a> {
     pub preferred: Vec<ActorId>,
 }
 
-/// What two pull requests can have in common.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Topic<'a> {
-    Label(&'a str),
-    /// A file or a folder.
-    Path(&'a str),
-}
+/// What two pull requests can have in common: a file or a folder. A label often tells only a status.
+type Topic<'a> = &'a str;
 
 /// A pull request that people have lately reviewed.
 struct Reviewed<'a> {
@@ -79,26 +76,29 @@ pub(super) fn suggest<'a>(
     }
     let actors = view.reader.accounts();
     let overloaded_at = f64::from(view.terms().targets.overloaded_at.get());
+    let mut times_first = FxHashMap::<ActorId, f64>::default();
     let suggestions = |need: &Need<'a>| {
         let topics =
             topics_of(need.pull).map(|topic| (topic, &*by_topic[&(need.pull.repo.id, topic)]));
         let case =
             Case::new(need, &reviewed, topics.filter(|(_, numbers)| !numbers.is_empty()).collect());
         // Someone at the limit of their load needs half as much again.
-        let relief = |person| 1.0 + pending(person) as f64 / overloaded_at / 2.0;
-        let best = case.best(relief, |person| view.reader.is_away(person)).into_iter().map(
-            |(person, parts)| Suggestion {
-                login: actors.login(person),
-                reason: match view.context.data.individuals_hidden {
-                    true => "has reviewed here lately".to_owned(),
-                    false => format!(
-                        "{}; {} pending",
-                        case.reason(person, parts, &actors.login(need.pull.owner_or_author)),
-                        pending(person)
-                    ),
-                },
+        let load = |person| 1.0 + pending(person) as f64 / overloaded_at / 2.0;
+        // Whoever follows a page's advice should not pile its work on one person.
+        let relief = |person| load(person) * (1.0 + times_first.get(&person).unwrap_or(&0.0));
+        let best = case.best(relief, |person| view.reader.is_away(person));
+        best.first().inspect(|(person, _)| *times_first.entry(*person).or_default() += 1.0);
+        let best = best.into_iter().map(|(person, parts)| Suggestion {
+            login: actors.login(person),
+            reason: match view.context.data.individuals_hidden {
+                true => "has reviewed here lately".to_owned(),
+                false => format!(
+                    "{}; {} pending",
+                    case.reason(person, parts, &actors.login(need.pull.owner_or_author)),
+                    pending(person)
+                ),
             },
-        );
+        });
         best.collect()
     };
     needs.iter().map(suggestions).collect()
@@ -117,7 +117,9 @@ fn recent_reviews<'a>(view: &'a View, needs: &[Need<'_>]) -> BTreeMap<ItemKey, R
                 .reviews()
                 .iter()
                 .filter(|review| review.when.is_first_ever() && holds(review.when.at));
-            for review in firsts.filter(|review| !review.is_bot && review.actor != ActorId::GHOST) {
+            for review in firsts.filter(|review| {
+                !review.is_bot && !review.is_passer_by && review.actor != ActorId::GHOST
+            }) {
                 let days = (end.timestamp() - review.when.at.get()).max(0) as f64 / 86_400.0;
                 let known = reviewed
                     .entry(pull.key())
@@ -129,16 +131,16 @@ fn recent_reviews<'a>(view: &'a View, needs: &[Need<'_>]) -> BTreeMap<ItemKey, R
     reviewed
 }
 
-/// Its labels, and then its files and their folders, each once.
+/// Its files and their folders, each once.
 fn topics_of(pull: Entry<'_>) -> impl Iterator<Item = Topic<'_>> {
     let mut paths = Vec::from_iter(pull.texts(Stored::Path).flat_map(with_folders));
     paths.sort_unstable();
     paths.dedup();
-    pull.texts(Stored::Label).map(Topic::Label).chain(paths)
+    paths.into_iter()
 }
 
 fn with_folders(path: &str) -> impl Iterator<Item = Topic<'_>> {
-    path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]).map(Topic::Path)
+    path.match_indices('/').map(|(end, _)| &path[..end]).chain([path])
 }
 
 /// The evidence for one need.
@@ -229,8 +231,7 @@ impl<'a> Case<'a> {
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .filter(|it| it.2 > 0 && similar >= same_author);
         match telling {
-            Some((_, Topic::Path(path), count)) => format!("reviewed {count} that changed {path}"),
-            Some((_, Topic::Label(label), count)) => format!("reviewed {count} labelled {label}"),
+            Some((_, path, count)) => format!("reviewed {count} that changed {path}"),
             None if known.by_author > 0 => format!("reviewed {} by {owner}", known.by_author),
             None => format!("reviewed {} here lately", known.pulls),
         }

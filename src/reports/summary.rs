@@ -9,9 +9,13 @@ use crate::model::is_rough;
 /// Percentiles in seconds; `null` when there are no values.
 #[derive(Debug, Clone, Copy, Default, Serialize, ToSchema)]
 pub(crate) struct Summary {
+    /// How many durations there are.
     pub count: i64,
+    /// The median, in seconds.
     pub p50: Option<f64>,
+    /// The 75th percentile, in seconds.
     pub p75: Option<f64>,
+    /// The 90th percentile, in seconds.
     pub p90: Option<f64>,
     /// A tenth or more of the values rest on times known only to the day or minute.
     pub approximate: bool,
@@ -22,7 +26,7 @@ const BLOCK: usize = 8192;
 
 /// Durations being collected.
 #[derive(Debug, Default, Clone)]
-pub(super) struct Sample {
+pub(super) struct Durations {
     filled: Vec<Vec<i32>>,
     latest: Vec<i32>,
     /// Only counted: most pull requests spend no time in some stage.
@@ -30,7 +34,7 @@ pub(super) struct Sample {
     rough: usize,
 }
 
-impl Sample {
+impl Durations {
     pub(super) fn add(&mut self, seconds: impl Into<Option<i32>>, uncertainty: i32) {
         let Some(seconds) = seconds.into() else { return };
         self.rough += usize::from(is_rough(seconds.into(), uncertainty.into()));
@@ -58,11 +62,7 @@ impl Sample {
         self.zeros + self.blocks().map(Vec::len).sum::<usize>()
     }
 
-    pub(super) fn total(&self) -> i64 {
-        self.blocks().flatten().copied().map(i64::from).sum()
-    }
-
-    pub(super) fn values(&self) -> Vec<i32> {
+    fn values(&self) -> Vec<i32> {
         let mut values = Vec::with_capacity(self.count());
         values.resize(self.zeros, 0);
         self.blocks().for_each(|block| values.extend(block));

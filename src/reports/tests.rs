@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::queue::Picks;
 use super::*;
 use crate::analysis::item_facts;
-use crate::analysis::story::{LOGINS, ana, by, hour, id};
+use crate::analysis::story::{LOGINS, Pull, ana, by, hour, id};
 use crate::model::{Filter, ListFilter, Paging, Params, RepoId, Visibility, known_bot};
 use crate::query::{ReadError, Reader, Result, Scope};
 use crate::snapshot::{Accounts, Catalog, Part, RepoFacts, Slice};
@@ -24,6 +24,15 @@ fn view_as(viewer: Option<&str>, settings: &str, filter: &str) -> Result<View> {
         by("dependabot[bot]").approve(1, "bo").merge(90),
         ana().ask(10, "@cy"),
     ];
+    view_of(pulls.into(), viewer, settings, filter)
+}
+
+pub(crate) fn view_of(
+    pulls: Vec<Pull>,
+    viewer: Option<&str>,
+    settings: &str,
+    filter: &str,
+) -> Result<View> {
     let repo = Repo {
         id: RepoId(1),
         host: "github.com".into(),
@@ -41,11 +50,12 @@ fn view_as(viewer: Option<&str>, settings: &str, filter: &str) -> Result<View> {
         role: known_bot(None, login),
         github_id: None,
         logins: vec![login.into()],
+        main_id: None,
     });
     let catalog = Catalog::new(
         toml::from_str(settings).unwrap(),
         vec![repo],
-        Accounts::new(named.into()),
+        Accounts::new(named.into(), &Default::default()),
         Vec::new(),
     );
     let items = pulls.into_iter().zip(1..).map(|(pull, number)| {
@@ -59,7 +69,7 @@ fn view_as(viewer: Option<&str>, settings: &str, filter: &str) -> Result<View> {
         &Visibility::All,
         &Filter::parse(&format!("range=all&{filter}"))?,
     )?;
-    View::new(Reader::new(scope, vec![Arc::new(facts)])?, viewer)
+    View::new(Reader::of_facts(scope, vec![Arc::new(facts)])?, viewer)
 }
 
 fn view(filter: &str) -> View {

@@ -1,8 +1,9 @@
 //! A filter with its defaults settled, and what every report says about itself.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use chrono_tz::Tz;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -10,11 +11,12 @@ use utoipa::ToSchema;
 use super::Bucket;
 use super::markers::{self, Marker};
 use crate::analysis::Terms;
+use crate::model::metrics::Metric;
 use crate::model::{
     Bots, Clock, Excluded, Filter, Forge, ForgePage, GENERATED_HOST, Period, Query, Range, RepoId,
-    Time, Visibility, Window, present,
+    Time, Visibility, Window,
 };
-use crate::query::{Reader, Result, Unmatched};
+use crate::query::{Asker, Reader, Result, Unmatched};
 use crate::snapshot::Snapshots;
 use crate::store::repos::Repo;
 
@@ -32,40 +34,61 @@ pub(crate) enum Depth {
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct Context {
+    /// The filter as it was applied.
     pub filter: Resolved,
+    /// The state of the data behind the report.
     pub data: Data,
 }
 
 /// The filter as it was applied.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct Resolved {
+    /// The repositories that were picked.
     pub repo: Vec<String>,
+    /// The teams that were picked.
     pub team: Vec<String>,
+    /// The authors that were picked.
     pub author: Vec<String>,
+    /// The reviewers that were picked.
     pub reviewer: Vec<String>,
+    /// The labels that were picked.
     pub label: Vec<String>,
+    /// The base branches that were picked.
     pub base: Vec<String>,
+    /// The milestones that were picked.
     pub milestone: Vec<String>,
     /// The values given for any other dimension, and for each `not_` parameter.
     #[serde(flatten)]
     pub others: BTreeMap<String, Vec<String>>,
+    /// The first day of the window.
     pub from: NaiveDate,
+    /// The last day of the window.
     pub to: NaiveDate,
+    /// The range that gave those days, if one did.
     pub range: Option<Range>,
     /// The period to compare with.
     pub against: Bucket,
     /// No window was given, so the shortest range that holds 20 merges was taken.
     pub window_is_default: bool,
+    /// The time zone of the days.
     #[schema(value_type = String)]
     pub tz: Tz,
+    /// The length of a series' periods.
     pub by: Period,
+    /// What this report does with bots' pull requests.
     pub bots: Bots,
+    /// What it does with those that the settings exclude; `null` leaves them out.
     pub excluded: Option<Excluded>,
+    /// Which hours the durations count.
     pub clock: Clock,
+    /// The past moment that it shows, if any.
     pub as_of: Option<DateTime<Utc>>,
     /// As it was asked for, but with the window spelled out.
     #[serde(skip)]
     pub asked: Filter,
+    /// The day of `as_of`, or of the present.
+    #[serde(skip)]
+    pub today: NaiveDate,
 }
 
 impl Resolved {
@@ -98,6 +121,7 @@ impl Resolved {
 /// The state of the data behind a report.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct Data {
+    /// How many repositories the report covers.
     pub repositories: usize,
     /// The name of the repository, when there is only one.
     pub repository: Option<String>,
@@ -127,11 +151,16 @@ pub(crate) struct Data {
     /// `as_of`, or the present minute.
     #[serde(skip)]
     pub now: Time,
+    /// In the order that gives each its colour.
+    #[serde(skip)]
+    pub teams: Arc<[String]>,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct Behind {
+    /// The repository, as `owner/name`.
     pub repo: String,
+    /// The moment up to which it is known.
     pub data_ends_at: DateTime<Utc>,
 }
 
@@ -160,15 +189,19 @@ pub(crate) struct View {
     pub(super) gives_dimensions: bool,
     /// Who is looking, if they have signed in.
     pub(super) viewer: Option<String>,
+    earlier: Vec<(Time, Reader)>,
 }
 
 impl View {
+    /// For a message or a command.
     pub(crate) async fn open(
         snapshots: &Snapshots,
         visibility: &Visibility,
         filter: &Filter,
     ) -> Result<Self> {
-        Self::open_as(snapshots, visibility, filter, None).await
+        let reader =
+            Reader::open(&mut snapshots.now().await?, visibility, filter, Asker::Message).await?;
+        Self::with_slips(snapshots, reader, None).await
     }
 
     /// `viewer` is the login of the one person whose figures are shown even where individuals are hidden.
@@ -178,11 +211,20 @@ impl View {
         filter: &Filter,
         viewer: Option<&str>,
     ) -> Result<Self> {
-        let mut instant = snapshots.now().await?;
-        let mut view = Self::new(Reader::open(&mut instant, visibility, filter).await?, viewer)?;
+        let reader =
+            Reader::open(&mut snapshots.now().await?, visibility, filter, Asker::Viewer).await?;
+        Self::with_slips(snapshots, reader, viewer).await
+    }
+
+    async fn with_slips(
+        snapshots: &Snapshots,
+        reader: Reader,
+        viewer: Option<&str>,
+    ) -> Result<Self> {
+        let mut view = Self::new(reader, viewer)?;
         // A label or a branch that the picked repositories lack may be another's, and so no slip.
         let may_be_elsewhere = view.context.data.unmatched.iter().any(Unmatched::belongs_to_repos);
-        if may_be_elsewhere && view.reader.load_others(&mut instant).await? {
+        if may_be_elsewhere && view.reader.load_others(&mut snapshots.now().await?).await? {
             view.context.data.unmatched = view.reader.unmatched_in_filter()?;
         }
         Ok(view)
@@ -244,6 +286,7 @@ impl View {
             excluded,
             markers: markers::in_window(&reader, days, tz),
             now,
+            teams: reader.teams().keys().cloned().collect(),
         };
         let Filter { repo, team, author, reviewer, label, base, milestone, .. } = asked.clone();
         let others = filter
@@ -270,10 +313,16 @@ impl View {
             clock: reader.clock(),
             as_of: filter.as_of,
             asked,
+            today,
         };
-        let viewer = viewer.map(str::to_owned);
-        let view =
-            Self { reader, context: Context { filter, data }, gives_dimensions: false, viewer };
+        let viewer = viewer.map(|login| reader.rules.settings.main_login(login).to_owned());
+        let view = Self {
+            reader,
+            context: Context { filter, data },
+            gives_dimensions: false,
+            viewer,
+            earlier: Vec::new(),
+        };
         for criterion in view.reader.filter.criteria() {
             view.refuse_hidden(&criterion.parameter(), criterion.dimension, criterion.values)?;
         }
@@ -296,9 +345,33 @@ impl View {
         self.reader.rules.terms_differ_by_team() && self.filter().team.len() != 1
     }
 
-    /// The clock moves in whole minutes, so that a report is the same throughout one.
-    pub(crate) fn present() -> Time {
-        present()
+    /// Reads how things stood just before this time too, for [`Self::reader_before`].
+    pub(crate) async fn look_back(&mut self, snapshots: &Snapshots, time: Time) -> Result<()> {
+        if time <= self.now() {
+            let earlier =
+                self.reader.at(&mut snapshots.now().await?, time - TimeDelta::seconds(1)).await?;
+            self.earlier.push((time, earlier));
+        }
+        Ok(())
+    }
+
+    /// Looks back to the ends of both periods, if one of these metrics needs that.
+    pub(crate) async fn prepare_for(
+        &mut self,
+        snapshots: &Snapshots,
+        metrics: &[&Metric],
+    ) -> Result<()> {
+        if metrics.iter().any(|metric| metric.is_of_a_moment()) {
+            self.look_back(snapshots, self.window_before().end).await?;
+            self.look_back(snapshots, self.window().end).await?;
+        }
+        Ok(())
+    }
+
+    /// `None` for a past time that the view has not looked back to.
+    pub(super) fn reader_before(&self, time: Time) -> Option<&Reader> {
+        let earlier = self.earlier.iter().find(|(at, _)| *at == time).map(|(_, reader)| reader);
+        earlier.or((time > self.now()).then_some(&self.reader))
     }
 
     /// Has pages and replies say which of these names match nobody.
@@ -334,13 +407,18 @@ impl View {
         self.reader.visible.get(&repo).map_or(self.now(), |repo| repo.seen_at.min(self.now()))
     }
 
-    pub(super) fn window(&self) -> Window {
+    pub(crate) fn window(&self) -> Window {
         self.filter().days().window(self.filter().tz)
     }
 
     /// The period to compare with.
     pub(super) fn window_before(&self) -> Window {
         self.filter().against.window(self.filter().tz)
+    }
+
+    /// For figures on merges, and comparisons.
+    pub(crate) fn merge_context(&self) -> Context {
+        self.context_with(self.reader.merge_bots())
     }
 
     pub(super) fn context_with(&self, bots: Bots) -> Context {

@@ -13,7 +13,9 @@ const MOST_BUCKETS: usize = 10_000;
 /// A run of days, both ends included.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
 pub(crate) struct Bucket {
+    /// The first day.
     pub from: NaiveDate,
+    /// The last day, which is included.
     pub to: NaiveDate,
 }
 
@@ -40,6 +42,15 @@ impl Bucket {
         Ok(match range {
             Range::This(cycle) => Some(Self { from: start_of(cycle, today, sprints)?, to: today }),
             Range::Last(cycle) => Some(Self::cycle_before(cycle, today, sprints)?),
+            Range::Starting(cycle, from) => {
+                let months = [(Cycle::Year, 12), (Cycle::Quarter, 3)]
+                    .into_iter()
+                    .find(|known| known.0 == cycle);
+                Some(Self {
+                    from,
+                    to: from + Months::new(months.map_or(1, |known| known.1)) - TimeDelta::days(1),
+                })
+            }
             _ => range.days().map(|days| Self::ending(today, days)),
         })
     }
@@ -59,9 +70,10 @@ impl Bucket {
                 let from = self.from - year;
                 Self { from, to: (self.to + day - year - day).max(from) }
             }
-            (Against::Previous, Some(Range::This(cycle) | Range::Last(cycle))) => {
-                Self::cycle_before(cycle, self.from, sprints)?
-            }
+            (
+                Against::Previous,
+                Some(Range::This(cycle) | Range::Last(cycle) | Range::Starting(cycle, _)),
+            ) => Self::cycle_before(cycle, self.from, sprints)?,
             (Against::Previous, _) => self.previous(),
         })
     }
@@ -187,6 +199,9 @@ mod tests {
         let text = |days: Bucket| format!("{}..{}", days.from, days.to);
         for (range, against, days, before) in [
             ("7d", "previous", "2024-03-08..2024-03-14", "2024-03-01..2024-03-07"),
+            ("2023-Q1", "previous", "2023-01-01..2023-03-31", "2022-10-01..2022-12-31"),
+            ("2024-02", "previous", "2024-02-01..2024-02-29", "2024-01-01..2024-01-31"),
+            ("2023", "previous", "2023-01-01..2023-12-31", "2022-01-01..2022-12-31"),
             ("this-week", "previous", "2024-03-11..2024-03-14", "2024-03-04..2024-03-10"),
             ("last-month", "previous", "2024-02-01..2024-02-29", "2024-01-01..2024-01-31"),
             ("last-month", "year", "2024-02-01..2024-02-29", "2023-02-01..2023-02-28"),

@@ -78,9 +78,25 @@ impl Settings {
         each(("schedules", &self.schedules), ("name", |it: &Schedule| it.name.clone()), |it| {
             self.check_schedule(it)
         })?;
-        each(("people", &self.people), ("login", |it: &Person| it.login.to_lowercase()), person)?;
+        each(
+            ("people", &self.people),
+            ("login", |it: &Person| it.login.to_lowercase()),
+            |entry| person(entry).and_then(|()| self.check_accounts(entry)),
+        )?;
         each(("alerts", &self.alerts), ("name", |it: &Alert| it.name.clone()), |it| {
             self.check_alert(it)
+        })
+    }
+
+    fn check_accounts(&self, person: &Person) -> Checked {
+        person.also.iter().try_for_each(|login| {
+            require(is_login(login), "also", format!("{login:?} is not a login"))?;
+            let has_it =
+                |other: &&Person| other.logins().any(|own| own.eq_ignore_ascii_case(login));
+            let other = self.people.iter().filter(has_it).find(|other| other.login != person.login);
+            other.map_or(Ok(()), |other| {
+                Err(("also", format!("{login} is listed under {} too", other.login)))
+            })
         })
     }
 
@@ -115,11 +131,11 @@ impl Settings {
         name(&alert.name)?;
         self.check_destination(&alert.destination)?;
         let has_limit = alert.above.is_some() || alert.below.is_some();
-        if alert.when == Watched::MilestoneAtRisk {
+        if alert.when != Watched::Metric {
             return require(
                 alert.metric.is_none() && !has_limit,
                 "metric",
-                "an alert on milestones takes no metric and no limit",
+                "an alert on milestones or findings takes no metric and no limit",
             );
         }
         let metric = alert.metric().map_err(|cause| ("metric", cause))?;
@@ -169,10 +185,13 @@ fn destination(destination: &Destination) -> Checked {
     }
 }
 
+fn is_login(text: &str) -> bool {
+    !text.is_empty()
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:/".contains(&byte))
+}
+
 fn person(person: &Person) -> Checked {
-    let is_login = !person.login.is_empty()
-        && person.login.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.:/".contains(&it));
-    require(is_login, "login", format!("{:?} is not a login", person.login))?;
+    require(is_login(&person.login), "login", format!("{:?} is not a login", person.login))?;
     let advice = "write the member id, like \"U012AB3CD\". Slack has it under \"Copy member ID\" in a profile";
     require(person.slack.as_ref().is_none_or(|id| is_slack_id(id, &['U', 'W'])), "slack", advice)?;
     person.email.as_ref().map_or(Ok(()), |address| email("email", address))

@@ -86,20 +86,30 @@ pub struct Nudges {
     pub filter: FilterText,
 }
 
-/// How to reach a person, and when they work.
+/// Which accounts are one person, how to reach them, and when they work.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Person {
     pub login: String,
+    /// Their other accounts, which count as this one.
+    #[serde(default, deserialize_with = "values::logins", skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
     /// Their member id.
     pub slack: Option<String>,
     pub email: Option<String>,
     pub hours: Option<OwnHours>,
 }
 
+impl Person {
+    /// Their own login first.
+    pub(crate) fn logins(&self) -> impl Iterator<Item = &String> {
+        [&self.login].into_iter().chain(&self.also)
+    }
+}
+
 named_enum! {
     /// What an alert watches.
-    Watched { Metric = "metric", MilestoneAtRisk = "milestone_at_risk" }
+    Watched { Metric = "metric", MilestoneAtRisk = "milestone_at_risk", Finding = "finding" }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

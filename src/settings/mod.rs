@@ -4,6 +4,7 @@ mod approvals;
 mod check;
 mod exclusions;
 mod hours;
+mod labels;
 mod layers;
 mod messages;
 mod past;
@@ -23,6 +24,7 @@ pub(crate) use approvals::RequiredApprovals;
 pub(crate) use check::Mistake;
 pub(crate) use exclusions::Exclusion;
 pub(crate) use hours::{OwnHours, WorkingHours};
+pub(crate) use labels::{LabelPatterns, TurnLabels};
 pub(crate) use layers::{EmptyFile, Layers, SettingsFile};
 pub(crate) use messages::{
     Alert, Content, Destination, DestinationKind, FilterText, Nudges, Person, Schedule, Threshold,
@@ -62,6 +64,7 @@ pub struct Settings {
     #[serde(deserialize_with = "values::each")]
     pub merge_bots: Vec<MergeRule>,
     pub drafts: DraftMarks,
+    pub turn_labels: TurnLabels,
     pub passers_by: PassersBy,
     pub long_lived_branches: LongLivedBranches,
     #[serde(deserialize_with = "values::each")]
@@ -209,8 +212,16 @@ impl Settings {
         self.destinations.iter().find(|destination| destination.name == name)
     }
 
+    /// By any of their accounts.
     pub(crate) fn person(&self, login: &str) -> Option<&Person> {
-        self.people.iter().find(|person| person.login.eq_ignore_ascii_case(login))
+        self.people.iter().find(|person| person.logins().any(|own| own.eq_ignore_ascii_case(login)))
+    }
+
+    /// The login under which an account counts.
+    pub(crate) fn main_login<'a>(&'a self, login: &'a str) -> &'a str {
+        self.person(login)
+            .filter(|person| !person.also.is_empty())
+            .map_or(login, |person| &person.login)
     }
 
     pub fn approval_patterns(&self) -> ApprovalPatterns {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::model::ActorId;
+use crate::settings::Settings;
 use crate::store::people::Named;
 
 #[derive(Default)]
@@ -13,13 +14,29 @@ pub(crate) struct Accounts {
 }
 
 impl Accounts {
-    pub(crate) fn new(all: Vec<Named>) -> Self {
+    pub(crate) fn new(all: Vec<Named>, settings: &Settings) -> Self {
         let mut accounts = Self::default();
         for mut account in all {
             for login in std::mem::take(&mut account.logins) {
-                accounts.by_login.entry(login).or_default().push(account.id);
+                accounts
+                    .by_login
+                    .entry(login)
+                    .or_default()
+                    .push(account.main_id.unwrap_or(account.id));
             }
-            accounts.by_id.insert(account.id, account);
+            accounts.by_id.extend(account.main_id.is_none().then_some((account.id, account)));
+        }
+        // Someone may have worked here only under their other accounts.
+        for person in &settings.people {
+            let login = person.login.to_lowercase();
+            let other = person.also.iter().find_map(|other| accounts.meant_by(other).pop());
+            if let Some(id) = other.filter(|_| accounts.meant_by(&login).is_empty()) {
+                accounts
+                    .by_id
+                    .entry(id)
+                    .and_modify(|account| account.login.clone_from(&person.login));
+                accounts.by_login.insert(login, vec![id]);
+            }
         }
         accounts
     }

@@ -79,7 +79,7 @@ impl Catalog {
     pub(super) async fn read(conn: &mut PgConnection, version: Version) -> Result<Self> {
         let (settings, repos) = (state::settings(&mut *conn).await?, repos::all(conn).await?);
         let kept_in_sync = kept_in_sync(&repos, &settings.repositories, &version);
-        let accounts = Accounts::new(people::all_named(conn).await?);
+        let accounts = Accounts::new(people::all_named(conn).await?, &settings);
         let catalog = Self::new(settings, repos, accounts, teams::with_members(conn).await?);
         let patterns = catalog.rules.settings.approval_patterns();
         Ok(Self {

@@ -2,9 +2,10 @@
 
 use std::ops::Deref;
 
+use super::stacks::Parent;
 use super::{Part, RepoFacts};
 use crate::model::dimensions::{Stored, Value};
-use crate::model::{Act, Clocks, ItemFacts, ItemKey, Request, Row, Stay};
+use crate::model::{Act, BotDeed, Clocks, ItemFacts, ItemKey, Request, Row, Stay};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
@@ -48,6 +49,11 @@ impl<'a> Entry<'a> {
     }
 
     #[inline]
+    pub(crate) fn bot_deeds(self) -> &'a [BotDeed] {
+        self.part.bot_deeds.of(self.index)
+    }
+
+    #[inline]
     pub(crate) fn re_reviews(self) -> &'a [Clocks<i32>] {
         self.part.re_reviews.of(self.index)
     }
@@ -55,6 +61,11 @@ impl<'a> Entry<'a> {
     #[inline]
     pub(crate) fn stays(self) -> &'a [Stay] {
         self.part.stays.of(self.index)
+    }
+
+    /// The pull requests that have been below it in a stack, in order of time.
+    pub(crate) fn parents(self) -> &'a [Parent] {
+        if self.may_be_stacked() { self.repo.stacks().parents_of(self.number) } else { &[] }
     }
 
     pub(crate) fn marks(self) -> &'a [i64] {
@@ -85,6 +96,7 @@ impl<'a> Entry<'a> {
             reviews: self.reviews().to_vec(),
             comments: self.comments().to_vec(),
             requests: self.requests().to_vec(),
+            bot_deeds: self.bot_deeds().to_vec(),
             re_reviews: self.re_reviews().to_vec(),
             stays: self.stays().to_vec(),
             marks: self.marks().to_vec(),

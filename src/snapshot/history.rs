@@ -6,27 +6,53 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Entry, RepoFacts};
-use crate::model::{ActorId, ApprovalWord, Second};
+use crate::model::{ActorId, ApprovalWord, Second, shown_number};
 
 #[derive(Default)]
 pub(crate) struct History {
-    /// Each owner's earliest pull request, and how many they have.
-    firsts: FxHashMap<ActorId, ((Second, i32), usize)>,
+    /// When each owner opened their first two pull requests, with their numbers.
+    pub earliest: FxHashMap<ActorId, Earliest<i32>>,
     mergers: FxHashSet<ActorId>,
-    /// Everyone who opened, owned, reviewed, commented or was asked.
+    /// Everyone who opened, owned, reviewed, commented, merged or was asked, and each bot that acted.
     pub participants: FxHashSet<ActorId>,
     /// In order.
-    pub links: Vec<Link>,
+    pub links: Vec<Repeat>,
     reverted: FxHashSet<i32>,
     pub first_opening: Option<Second>,
+    pub last_reviews: FxHashMap<ActorId, Second>,
+    /// Nearly all numbers up to the highest are stored, as after a sync or from a backup.
+    pub is_whole: bool,
+    /// How many items each milestone has now.
+    pub milestone_items: FxHashMap<i32, i64>,
     pub merged: i64,
     /// The merges in which a reviewer wrote each word, and no approval counted.
     pub uncounted_approvals: BTreeMap<ApprovalWord, i64>,
 }
 
+/// The first and the second of some openings, each with what tells it from others at that time.
+#[derive(Clone, Copy)]
+pub(crate) struct Earliest<T>(pub [Option<(Second, T)>; 2]);
+
+impl<T> Default for Earliest<T> {
+    fn default() -> Self {
+        Self([None, None])
+    }
+}
+
+impl<T: Ord + Copy> Earliest<T> {
+    pub(crate) fn add(&mut self, opening: (Second, T)) {
+        let mut later = Some(opening);
+        for place in &mut self.0 {
+            if place.is_none() || later < *place {
+                std::mem::swap(place, &mut later);
+            }
+        }
+    }
+}
+
 /// A revert or a backport, and the pull request that it undoes or repeats.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Link {
+pub(crate) struct Repeat {
     pub number: i32,
     pub original: i32,
     pub is_revert: bool,
@@ -42,6 +68,15 @@ impl History {
                 pull.row.rare.iter().flat_map(|rare| &rare.targets).map(|mark| (pull, *mark)),
             );
         }
+        let (mut stored, mut highest) = (0, 0);
+        for item in repo.entries() {
+            (stored, highest) = (stored + 1, highest.max(i64::from(shown_number(item.number))));
+            let stays = item.stays().iter().filter(|stay| stay.left_at.is_none());
+            for milestone in stays.filter_map(|stay| repo.titles().number_of(stay)) {
+                *history.milestone_items.entry(milestone).or_default() += 1;
+            }
+        }
+        history.is_whole = stored * 10 >= highest * 9;
         let mut holders = FxHashMap::from_iter(naming.iter().map(|(_, mark)| (*mark, Vec::new())));
         for pull in repo.entries().filter(|_| !naming.is_empty()) {
             for mark in pull.marks() {
@@ -59,7 +94,7 @@ impl History {
                 continue;
             };
             let (number, is_revert, is_open) = (pull.number, pull.is_revert, pull.open().is_some());
-            history.links.push(Link { number, original: original.number, is_revert, is_open });
+            history.links.push(Repeat { number, original: original.number, is_revert, is_open });
             history.reverted.extend((is_revert && pull.is_merged()).then_some(original.number));
         }
         history.links.sort();
@@ -71,9 +106,7 @@ impl History {
         self.first_opening =
             Some(self.first_opening.map_or(pull.opened_at, |at| at.min(pull.opened_at)));
         if let Some(owner) = pull.owner() {
-            let own = (pull.opened_at, pull.number);
-            let (first, count) = self.firsts.entry(owner).or_insert((own, 0));
-            (*first, *count) = (own.min(*first), *count + 1);
+            self.earliest.entry(owner).or_default().add((pull.opened_at, pull.number));
         }
         if pull.is_merged() {
             self.merged += 1;
@@ -81,17 +114,20 @@ impl History {
             pull.uncounted_approval
                 .inspect(|word| *self.uncounted_approvals.entry(*word).or_default() += 1);
         }
+        for review in pull.reviews() {
+            let last = self.last_reviews.entry(review.actor).or_default();
+            *last = review.when.at.max(*last);
+        }
         let actors = pull.reviews().iter().chain(pull.comments()).map(|act| act.actor);
         let asked = pull.requests().iter().filter_map(|request| request.asked.person());
-        for person in pull.authors().chain(actors).chain(asked) {
+        let others = pull
+            .bot_deeds()
+            .iter()
+            .map(|done| done.bot)
+            .chain(pull.is_merged().then_some(pull.merger));
+        for person in pull.authors().chain(actors).chain(asked).chain(others) {
             self.participants.insert(person);
         }
-    }
-
-    /// For its owner's earliest pull request: whether they have opened another.
-    pub(crate) fn came_back_after(&self, pull: Entry<'_>) -> Option<bool> {
-        let ((_, first), count) = self.firsts.get(&pull.owner()?)?;
-        (*first == pull.number).then_some(*count > 1)
     }
 
     pub(crate) fn has_merged(&self, person: ActorId) -> bool {

@@ -11,6 +11,7 @@ mod part;
 mod past;
 mod replay;
 mod repo;
+mod stacks;
 mod teams;
 mod titles;
 
@@ -22,6 +23,7 @@ use sqlx::{PgConnection, Postgres, Result, Transaction};
 pub(crate) use self::accounts::Accounts;
 pub(crate) use self::catalog::Catalog;
 pub(crate) use self::entry::Entry;
+pub(crate) use self::history::Earliest;
 pub(crate) use self::part::Part;
 pub(crate) use self::repo::{RepoFacts, Slice};
 pub(crate) use self::teams::{KnownTeams, Teams};

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::model::dimensions::{Stored, Value};
-use crate::model::{Act, Clocks, ItemFacts, Request, Row, Second, Stay};
+use crate::model::{Act, BotDeed, Clocks, ItemFacts, Request, Row, Second, Stay};
 
 /// Each item's values of one kind, one item after another.
 pub(super) struct Runs<T> {
@@ -100,6 +100,7 @@ pub(crate) struct Part {
     pub(super) reviews: Runs<Act>,
     pub(super) comments: Runs<Act>,
     pub(super) requests: Runs<Request>,
+    pub(super) bot_deeds: Runs<BotDeed>,
     pub(super) re_reviews: Runs<Clocks<i32>>,
     pub(super) stays: Runs<Stay>,
     pub(super) marks: Runs<i64>,
@@ -139,6 +140,7 @@ impl Part {
             part.reviews.push(item.reviews);
             part.comments.push(item.comments);
             part.requests.push(item.requests);
+            part.bot_deeds.push(item.bot_deeds);
             part.re_reviews.push(item.re_reviews);
             part.stays.push(item.stays);
             part.marks.push(item.marks);
@@ -148,6 +150,7 @@ impl Part {
         part.reviews.shrink();
         part.comments.shrink();
         part.requests.shrink();
+        part.bot_deeds.shrink();
         part.re_reviews.shrink();
         part.stays.shrink();
         part.marks.shrink();

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::history::History;
+use super::stacks::Stacks;
 use super::titles::Titles;
 use super::{Entry, Part};
 use crate::base::own_thread::stop_if_abandoned;
@@ -19,6 +20,7 @@ pub(crate) struct RepoFacts {
     pub milestones: Arc<[StoredMilestone]>,
     pub(super) titles: OnceLock<Arc<Titles>>,
     history: OnceLock<History>,
+    stacks: OnceLock<Stacks>,
 }
 
 /// A part, less the items that were different at a past moment.
@@ -47,7 +49,8 @@ impl RepoFacts {
         slices: Vec<Slice>,
         milestones: Arc<[StoredMilestone]>,
     ) -> Self {
-        Self { id, stamps, slices, milestones, titles: OnceLock::new(), history: OnceLock::new() }
+        let (titles, history, stacks) = Default::default();
+        Self { id, stamps, slices, milestones, titles, history, stacks }
     }
 
     /// The items of one of its slices.
@@ -92,6 +95,10 @@ impl RepoFacts {
 
     pub(crate) fn history(&self) -> &History {
         self.history.get_or_init(|| History::of(self))
+    }
+
+    pub(crate) fn stacks(&self) -> &Stacks {
+        self.stacks.get_or_init(|| Stacks::of(self))
     }
 
     /// Those that were not deleted.

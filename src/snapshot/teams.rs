@@ -54,6 +54,22 @@ impl KnownTeams {
         teams
     }
 
+    /// The teams that list this login at this moment, whether or not it has any stored activity.
+    pub(crate) fn listing<'a>(
+        &'a self,
+        login: &'a str,
+        at: Time,
+    ) -> impl Iterator<Item = &'a String> {
+        let is_it = move |(known, tenure): &(String, Tenure)| {
+            known.eq_ignore_ascii_case(login.trim_start_matches('@'))
+                && tenure.holds(at.timestamp())
+        };
+        self.listed
+            .iter()
+            .filter(move |(_, members)| members.iter().any(is_it))
+            .map(|(slug, _)| slug)
+    }
+
     /// The logins in a team at the window's start, and after each change in it. None is empty.
     pub(crate) fn line_ups(&self, slug: &str, window: Window) -> Vec<Vec<&str>> {
         let listed = self.listed.get(slug).map_or(&[][..], Vec::as_slice);

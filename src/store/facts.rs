@@ -68,11 +68,13 @@ fn item(row: &PgRow) -> Result<(ItemKey, Option<ItemFacts>)> {
     let Some(summary) = row.try_get_unchecked::<Option<&[u8]>, _>(3)? else {
         return Ok((key, facts));
     };
-    let Some((mut facts, summary)) = facts.zip(decode(summary)) else { return Ok((key, None)) };
+    let Some((mut facts, (summary, waits))) = facts.zip(decode(summary)) else {
+        return Ok((key, None));
+    };
     let during = row.try_get::<Option<Time>, _>(4)?.zip(row.try_get(5)?);
     let (blocked_since, failing) = (row.try_get(6)?, row.try_get(7)?);
     facts.row.add_checks(
-        CheckFacts { summary, pushes: Vec::new(), during, failing, blocked_since },
+        CheckFacts { summary, waits, pushes: Vec::new(), during, failing, blocked_since },
         false,
     );
     Ok((key, Some(facts)))
@@ -135,7 +137,11 @@ mod tests {
     /// If this fails, raise `FACTS_VERSION` before you change the numbers here.
     #[test]
     fn the_stored_layout_stays_as_it_is() {
-        let source = include_str!("../model/item_facts.rs");
+        let source = concat!(
+            include_str!("../model/item_facts.rs"),
+            include_str!("../model/turn.rs"),
+            include_str!("../model/deeds.rs")
+        );
         let fields = source
             .lines()
             .map(str::trim)
@@ -143,7 +149,7 @@ mod tests {
         let dimensions = Stored::ALL.iter().map(|dimension| dimension.as_str());
         assert_eq!(
             (FACTS_VERSION, stable_hash(&Vec::from_iter(fields.chain(dimensions))) % 1_000_000),
-            (40, 176_859)
+            (50, 554_596)
         );
     }
 }

@@ -66,7 +66,9 @@ async fn participants(
     items: &[&Item],
     hosts: BTreeSet<&str>,
 ) -> Result<Participants> {
-    let ids: HashSet<ActorId> = items.iter().flat_map(|item| item.actors()).collect();
+    let joined = joined(conn).await?;
+    let main = |id: ActorId| joined.get(&id).copied().unwrap_or(id);
+    let ids: HashSet<ActorId> = items.iter().flat_map(|item| item.actors()).map(main).collect();
     let events = || items.iter().flat_map(|item| &item.events);
     let lists = items.iter().filter_map(|item| item.header.as_ref()?.requested.as_ref());
     let slugs: BTreeSet<String> = events()
@@ -86,7 +88,8 @@ async fn participants(
     let actors = query.bind(Vec::from_iter(ids)).fetch_all(&mut *conn).await?;
     let actors = actors.into_iter().map(|actor| (actor.id, actor)).collect();
     let strangers = events().filter(|event| event.association == Some(Association::Stranger));
-    let team_members = in_any_team(conn, strangers.filter_map(|e| e.actor).collect()).await?;
+    let team_members =
+        in_any_team(conn, strangers.filter_map(|e| e.actor).map(main).collect()).await?;
     let mut bot_handles = HashSet::new();
     if events().any(|event| event.mention.is_some()) {
         let bots =
@@ -108,7 +111,15 @@ async fn participants(
         member.inspect(|member| roster.add(*member, &slug, Tenure { since, until }));
         teams.entry(slug).or_default().extend(member);
     }
-    Ok(Participants { actors, teams, roster, team_members, bot_handles, ..Participants::default() })
+    Ok(Participants {
+        actors,
+        teams,
+        roster,
+        team_members,
+        bot_handles,
+        joined,
+        ..Participants::default()
+    })
 }
 
 async fn in_any_team(conn: &mut PgConnection, ids: HashSet<ActorId>) -> Result<HashSet<ActorId>> {
@@ -117,6 +128,36 @@ async fn in_any_team(conn: &mut PgConnection, ids: HashSet<ActorId>) -> Result<H
     }
     let query = sqlx::query_scalar("SELECT actor_id FROM team_accounts WHERE actor_id = ANY($1)");
     Ok(query.bind(Vec::from_iter(ids)).fetch_all(conn).await?.into_iter().collect())
+}
+
+/// Each of a person's other accounts, with the one that it counts as.
+pub(crate) async fn joined(conn: &mut PgConnection) -> Result<HashMap<ActorId, ActorId>> {
+    let query = sqlx::query_as("SELECT actor_id, main_id FROM joined_accounts");
+    Ok(query.fetch_all(conn).await?.into_iter().collect())
+}
+
+pub(crate) async fn set_joined(
+    conn: &mut PgConnection,
+    joined: &HashMap<ActorId, ActorId>,
+) -> Result<()> {
+    let (others, mains): (Vec<ActorId>, Vec<ActorId>) = joined.iter().unzip();
+    sqlx::query("DELETE FROM joined_accounts").execute(&mut *conn).await?;
+    let query =
+        sqlx::query("INSERT INTO joined_accounts SELECT * FROM unnest($1::bigint[], $2::bigint[])");
+    query.bind(others).bind(mains).execute(conn).await.map(drop)
+}
+
+/// The account that each of these names means in the settings: its present holder, or else an earlier one.
+pub(crate) async fn holders(
+    conn: &mut PgConnection,
+    names: &[String],
+) -> Result<HashMap<String, ActorId>> {
+    let query = sqlx::query_as(
+        "SELECT DISTINCT ON (wanted) wanted, actor_id FROM unnest($1::text[]) wanted JOIN account_names
+             ON login = split_part(lower(wanted), '/', -1) AND lower(wanted) IN (name, host || '/' || login)
+         ORDER BY wanted, is_present DESC, actor_id DESC",
+    );
+    Ok(query.bind(names).fetch_all(conn).await?.into_iter().collect())
 }
 
 /// Each account that has or had one of these logins on any host, with that login.
@@ -257,15 +298,17 @@ pub(crate) struct Named {
     pub role: Option<BotRole>,
     pub github_id: Option<i64>,
     pub logins: Vec<String>,
+    /// The account that it counts as, where it is one of a person's others.
+    pub main_id: Option<ActorId>,
 }
 
 /// The one that was seen longest ago comes first.
 pub(crate) async fn all_named(conn: &mut PgConnection) -> Result<Vec<Named>> {
     let query = sqlx::query_as(AssertSqlSafe(format!(
-        "SELECT id, host, {SHOWN_LOGIN} AS login, role, github_id, coalesce(logins, '{{}}') AS logins
+        "SELECT id, host, {SHOWN_LOGIN} AS login, role, github_id, coalesce(logins, '{{}}') AS logins, main_id
          FROM actors LEFT JOIN (
              SELECT actor_id AS id, array_agg(name) AS logins FROM account_names GROUP BY 1
-         ) held USING (id) ORDER BY seen_at, id"
+         ) held USING (id) LEFT JOIN joined_accounts ON actor_id = id ORDER BY seen_at, id"
     )));
     query.fetch_all(conn).await
 }

@@ -23,6 +23,11 @@ pub(crate) struct Repo {
 }
 
 impl Repo {
+    /// Its host and the first part of its path, in lower case.
+    pub(crate) fn organisation(&self) -> String {
+        format!("{}/{}", self.host, self.name.split('/').next().unwrap_or_default()).to_lowercase()
+    }
+
     /// `HOST/PATH`, which tells it from a namesake on another host.
     pub(crate) fn full_name(&self) -> String {
         format!("{}/{}", self.host, self.name)

@@ -28,7 +28,8 @@ pub(super) fn columns(table: &str) -> &'static str {
             "repo_id, number, author_id, author_is_bot, owner_id, merged_by_id, state, opened_at,
              ended_at, stage, waiting_on, waiting_since, last_active_at, has_conflict, lines, rounds,
              lifetime, draft, closed, awaiting_review, approved, first_review, first_response,
-             on_reviewers, on_author, base, labels, dimensions, marks"
+             on_reviewers, on_author, base, labels, dimensions, marks, merger_id, outcome,
+             outsider_waiting_on, outsider_waiting_since"
         }
         "review_facts" => "repo_id, number, actor_id, at, is_bot",
         "request_facts" => "repo_id, number, actor_id, team, at, response, outcome, is_inferred",
@@ -68,7 +69,7 @@ impl Rows {
                 .cell(last_at)
                 .cell(facts.blocked_since)
                 .cell(List(facts.failing.iter().map(String::as_str)))
-                .cell(Bytes(encode(&facts.summary)))
+                .cell(Bytes(encode(&(&facts.summary, &facts.waits))))
                 .cell(Bytes(encode(&facts.pushes)))
                 .end();
         }
@@ -144,7 +145,7 @@ impl FactRows {
                 .cell(review.is_bot)
                 .end();
         }
-        for request in &facts.requests {
+        for request in facts.requests.iter().filter(|request| !request.is_assignment) {
             let team =
                 if let Asked::Team(team) = &request.asked { Some(team.as_str()) } else { None };
             requests
@@ -161,7 +162,9 @@ impl FactRows {
 }
 
 impl Rows {
-    fn add_pull(&mut self, ItemFacts { row, values, marks, .. }: &ItemFacts) {
+    fn add_pull(&mut self, facts: &ItemFacts) {
+        let ItemFacts { row, values, marks, .. } = facts;
+        let for_outsider = row.open().and_then(|open| open.for_outsider.as_ref());
         let (open, times) = (row.open(), row.times.on(Clock::Calendar));
         let known = |wanted| {
             let of_dimension = values.iter().filter(move |(dimension, _)| *dimension == wanted);
@@ -178,13 +181,13 @@ impl Rows {
         self.cell(row.author)
             .cell(row.author_is_bot)
             .cell(row.owner())
-            .cell(row.is_merged().then_some(row.merger))
+            .cell(facts.merged_by())
             .cell(row.state.map(|state| state.as_str()))
             .cell(row.opened_at.time())
             .cell(row.end().map(Second::time))
             .cell(open.map(|open| open.stage.as_str()))
-            .cell(open.map(|open| open.waiting_on.as_str()))
-            .cell(open.map(|open| open.since.time()))
+            .cell(open.map(|open| open.standing.waiting_on.as_str()))
+            .cell(open.map(|open| open.standing.since.time()))
             .cell(open.map(|open| open.last_active_at.time()))
             .cell(row.has_conflict)
             .cell(row.lines.get())
@@ -202,6 +205,10 @@ impl Rows {
             .cell(List(known(Stored::Label)))
             .cell(serde_json::to_string(&dimensions).ok().as_deref())
             .cell(List(marks.iter().copied()))
+            .cell(row.is_merged().then_some(row.merger))
+            .cell(row.ending.map(|ending| ending.as_str()))
+            .cell(for_outsider.map(|standing| standing.waiting_on.as_str()))
+            .cell(for_outsider.map(|standing| standing.since.time()))
             .end();
     }
 }

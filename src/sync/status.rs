@@ -40,10 +40,12 @@ named_enum! {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct SyncStatus {
+    /// Each repository that is kept in sync.
     pub repositories: Vec<RepoStatus>,
     /// Each forge's rate limit: one for a token, or one for each owner that installed a GitHub App.
     /// A forge has none here if nothing was asked of it lately, or if it has no limit.
     pub budgets: Vec<BudgetStatus>,
+    /// The deliveries of webhooks.
     pub webhooks: WebhookStatus,
     /// Why nothing can be stored just now: the database is read-only, or a writer is blocked.
     pub write_trouble: Option<String>,
@@ -59,6 +61,7 @@ pub struct BudgetStatus {
     pub points: i32,
     /// How many are left. Other programs that use the token spend them too.
     pub remaining: i32,
+    /// When the points are given anew.
     #[schema(value_type = String, format = DateTime)]
     pub resets_at: Time,
     /// Old history is put off, to keep points for changes.
@@ -82,13 +85,18 @@ pub struct WebhookStatus {
 pub struct FailingDelivery {
     /// The id by which the forge's log names it.
     pub id: Option<String>,
+    /// The repository, as `owner/name`.
     pub repo: String,
+    /// The kind of event that it brought.
     pub event: String,
+    /// When it arrived.
     #[schema(value_type = String, format = DateTime)]
     pub received_at: Time,
+    /// How often it has been tried.
     pub attempts: i32,
     /// Why the last attempt failed.
     pub error: String,
+    /// When it is tried next.
     #[schema(value_type = String, format = DateTime)]
     pub retry_at: Time,
 }
@@ -101,17 +109,22 @@ pub struct RepoStatus {
     /// `null` for a source that is on no forge that is connected.
     #[schema(inline)]
     pub forge: Option<Forge>,
+    /// What sync is doing with it.
     pub state: SyncState,
+    /// When a pass last ended well.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub last_success: Option<Time>,
     /// The age in seconds of the oldest change on the forge that may be missing here.
     pub lag: Option<i64>,
-    /// It stays after a later success.
+    /// Why a pass last failed. It stays after a later success.
     pub last_error: Option<String>,
+    /// When that was.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub last_error_at: Option<Time>,
+    /// Until when the rate limit stops it.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub rate_limited_until: Option<Time>,
+    /// How far the reading of its history has come.
     pub backfill: Option<BackfillStatus>,
     /// What the token cannot see.
     pub notices: Vec<String>,
@@ -140,7 +153,9 @@ impl RepoStatus {
 /// Counts pull requests and issues together.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct BackfillStatus {
+    /// Items read so far.
     pub read: u64,
+    /// Items to read in all, if that is known.
     pub total: u64,
 }
 

@@ -17,10 +17,13 @@ const MOST_NAMED: usize = 5;
 /// A pull request or issue that is missing, or stored only in part.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct UnreadItem {
+    /// Its number in the repository.
     pub number: i32,
     /// What the forge said the last time.
     pub error: String,
+    /// How often it has been tried.
     pub attempts: u32,
+    /// When it is tried next.
     #[schema(value_type = String, format = DateTime)]
     pub retry_at: Time,
 }

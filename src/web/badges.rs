@@ -41,7 +41,8 @@ pub(super) async fn answer(mut request: RequestContext, metric: &str) -> Result<
     let metric = metric_named(metric)?;
     // It only makes the address new.
     request.params.many("v")?;
-    let view = request.open().await?;
+    let mut view = request.open().await?;
+    view.prepare_for(&request.app.snapshots, &[metric]).await?;
     let figure = compare::overall(&view, metric)?;
     let terms = view.terms();
     let (context, filter) = (&view.context, &view.context.filter);

@@ -15,7 +15,6 @@ use super::reply::Reply;
 use super::version::Versions;
 use super::{App, Error, request_context};
 use crate::model::Time;
-use crate::reports::View;
 
 const MOST_BYTES: u64 = 16 << 20;
 
@@ -69,7 +68,7 @@ pub(super) async fn serve(
     };
     let address = format!("{}{}", request_context::origin(&app, request.headers()), request.uri());
     let version = app.cache.versions.current(&app.db).await?;
-    let key = Key { version, minute: View::present(), viewer, address };
+    let key = Key { version, minute: crate::model::present(), viewer, address };
     if let Some(reply) = app.cache.replies.get(&key).await {
         return Ok(reply.send(request.headers()));
     }

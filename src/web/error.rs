@@ -129,9 +129,13 @@ impl IntoResponse for Error {
 /// RFC 9457.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Problem {
+    /// Always `about:blank`, so `status` tells the kind.
     r#type: &'static str,
+    /// The name of the HTTP status.
     title: &'static str,
+    /// The HTTP status code.
     status: u16,
+    /// What is wrong, in words.
     detail: String,
     /// The parameter at fault, for a 400.
     #[serde(skip_serializing_if = "Option::is_none")]

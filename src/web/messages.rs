@@ -126,6 +126,7 @@ impl MessagesPage {
                 format!("{} below {}", metric.label, limit.0)
             }
             (Watched::Metric, Ok(metric), ..) => format!("{} past its target", metric.label),
+            (Watched::Finding, ..) => "A new finding".to_owned(),
             _ => "A milestone at risk".to_owned(),
         };
         format!("{watched}, to {} · {}", alert.destination, words::filter(&alert.filter.filter()))

@@ -155,7 +155,7 @@ impl Own {
             let waited = words::wait(Some(late.waited), &pull, view.context.filter.clock);
             let line = Line::of_pull(
                 &pull,
-                &format!("{}, for {waited}", words::reason(Some(late.reason))),
+                &format!("{}, for {waited}", words::reason(late.reason)),
                 &Query::default(),
             );
             let snoozed_until =

@@ -4,13 +4,12 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
-use chrono::NaiveDate;
 
 use super::access::Viewer;
 use super::deep_paths::WrittenPath;
 use super::{App, Error};
 use crate::model::dimensions::{MILESTONE, REPO};
-use crate::model::{Filter, Params, Query};
+use crate::model::{Filter, Params, Query, Since};
 use crate::reports::{View, standup};
 
 /// A path's one parameter. Taken as a result, so that a malformed one gets our own 404.
@@ -85,9 +84,13 @@ impl RequestContext {
     }
 
     /// The standup has a window of its own.
-    pub(super) async fn open_standup(&self, since: Option<NaiveDate>) -> Result<View, Error> {
+    pub(super) async fn open_standup(&self, since: Option<Since>) -> Result<View, Error> {
         self.params.finish()?;
-        self.open_with(&standup::filter(&self.app.snapshots, &self.filter, since).await?).await
+        let mut view = self
+            .open_with(&standup::filter(&self.app.snapshots, &self.filter, since).await?)
+            .await?;
+        view.look_back(&self.app.snapshots, view.window().start).await?;
+        Ok(view)
     }
 
     fn prepared(&self, view: View) -> View {

@@ -2,7 +2,7 @@
 
 use super::{clip, data_end, day, days, list, moment, plural};
 use crate::model::dimensions::{self, REPO};
-use crate::model::{Bots, Clock, Criterion, Excluded, Filter, Range};
+use crate::model::{Bots, Clock, Criterion, Excluded, Filter, Range, metrics};
 use crate::reports::{Bucket, Context, Resolved};
 
 /// The filter, but for its window: "acme/api · team platform · business hours".
@@ -31,7 +31,7 @@ pub(crate) fn filter(filter: &Filter) -> String {
         false => list(&filter.repo, "and"),
     };
     let window = match (filter.range, filter.from, filter.to) {
-        (Some(Range::Days(days)), ..) => Some(format!("last {}", plural(days.into(), "day"))),
+        (Some(range @ Range::Starting(..)), ..) => Some(range.to_string()),
         (Some(range), ..) => Some(range.label().to_lowercase()),
         (None, Some(from), Some(to)) => Some(days(Bucket { from, to })),
         (None, Some(from), None) => Some(format!("from {}", day(from))),
@@ -109,7 +109,12 @@ pub(crate) fn chip(parameter: &str, value: &str) -> String {
         ("bot_reviewed", _) => yes_or_no("Reviewed by a bot", "No review by a bot"),
         ("in_share", _) => yes_or_no("Those in the share", "Those outside the share"),
         ("measure", _) => format!("Measuring: {worded}"),
-        ("counted_by", _) => format!("Counted in: {worded}"),
+        ("counted_by", _) => {
+            format!("Those behind “{}”", metrics::named(value).map_or(value, |metric| metric.label))
+        }
+        ("team_picks", _) => format!("Team picks the {text}"),
+        ("with_owed", _) => yes_or_no("With what the team owes", "Only what the team wrote"),
+        ("bot_did", _) => format!("A bot's action: {worded}"),
         ("min", _) => format!("At least {text}"),
         ("max", _) => format!("At most {text}"),
         ("min_rounds", _) => format!("Rounds: {text} or more"),

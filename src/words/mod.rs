@@ -1,14 +1,21 @@
 //! Numbers, durations and dates as people read them.
 
+pub(crate) mod causes;
 mod filter;
+pub(crate) mod findings;
+pub(crate) mod headlines;
+mod link;
+pub(crate) mod milestones;
+mod turns;
 
 use chrono::{Datelike, NaiveDate};
 
 pub(crate) use self::filter::{chip, filter, period_before, scope, scope_with_freshness};
+pub use self::link::Link;
+pub(crate) use self::turns::{holders, names, reason, reason_to_holder, waited, whose_turn, why};
 use crate::model::metrics::MetricUnit;
-use crate::model::{Clock, HoldReason, Moment, Time};
+use crate::model::{Clock, Moment, Time};
 use crate::reports::pulls::{Pull, Pulls};
-use crate::reports::queue::{NamedHold, Waiting};
 use crate::reports::{Bucket, Context, Resolved, Summary};
 use crate::settings::WorkingHours;
 
@@ -110,11 +117,6 @@ pub(crate) fn percent(share: Option<f64>) -> String {
     }
 }
 
-/// A forecast is never certain.
-pub(crate) fn chance(share: f64) -> String {
-    format!("{} chance", percent(Some(share.min(0.999))))
-}
-
 /// "5 Dec 2026".
 pub(crate) fn day(day: NaiveDate) -> String {
     day.format("%-d %b %Y").to_string()
@@ -184,52 +186,6 @@ pub(crate) fn hidden_groups(count: usize) -> String {
         1 => "; 1 group of fewer than three people is hidden".to_owned(),
         _ => format!("; {count} groups of fewer than three people are hidden"),
     }
-}
-
-/// "bo, cy and team core".
-pub(crate) fn names(holders: &[NamedHold]) -> String {
-    let name = |hold: &NamedHold| match (&hold.team, &hold.login) {
-        (Some(Some(team)), _) => format!("team {team}"),
-        (Some(None), _) => "a team".to_owned(),
-        (None, Some(Some(login))) => format!("{login}{}", if hold.away { " (away)" } else { "" }),
-        (None, _) => SOMEONE.to_owned(),
-    };
-    if holders.is_empty() {
-        "nobody".to_owned()
-    } else {
-        list(&Vec::from_iter(holders.iter().map(name)), "and")
-    }
-}
-
-/// Why a pull request waits on its holders.
-pub(crate) fn reason(reason: Option<HoldReason>) -> &'static str {
-    match reason {
-        None => "needs a reviewer",
-        Some(HoldReason::Requested) => "asked to review",
-        Some(HoldReason::ReviewedBefore) => "reviewed it before",
-        Some(HoldReason::Draft) => "still a draft",
-        Some(HoldReason::ChangesRequested) => "changes requested",
-        Some(HoldReason::Commented) => "comments to answer",
-        Some(HoldReason::Approved) => "approved, to merge",
-        Some(HoldReason::Conflict) => "approved, but has a conflict",
-        Some(HoldReason::FailedCheck) => "approved, but a check failed",
-    }
-}
-
-/// The same, said to the holder.
-pub(crate) fn reason_to_holder(why: HoldReason) -> &'static str {
-    match why {
-        HoldReason::Requested => "you were asked to review",
-        HoldReason::ReviewedBefore => "it has changed since your review",
-        HoldReason::Approved => "approved and ready to merge",
-        other => reason(Some(other)),
-    }
-}
-
-/// How long a row of the queue has waited.
-pub(crate) fn waited(row: &Waiting, clock: Clock) -> String {
-    let text = wait(Some(row.waited), &row.pull, clock);
-    if row.since_is_rough { format!("up to {text}") } else { text }
 }
 
 /// "ana", or "ana with Copilot" for a coding agent's pull request. `None` where the name is hidden.

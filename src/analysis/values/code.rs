@@ -4,14 +4,18 @@ use std::collections::BTreeSet;
 
 use super::{Found, Subject, one};
 use crate::model::dimensions::NONE;
-use crate::model::{EventKind, tool_of_branch};
+use crate::model::{EventKind, Mention, tool_of_branch};
 
 fn of_files<'a, I: IntoIterator<Item = &'a str>>(
     subject: &Subject<'a>,
     values: impl Fn(&'a str) -> I,
 ) -> Found {
     let files = subject.timeline.code.known_files()?.iter();
-    let distinct = BTreeSet::from_iter(files.flat_map(|file| values(&file.path)));
+    let distinct = BTreeSet::from_iter(
+        files
+            .flat_map(|file| file.previous_path.iter().chain([&file.path]))
+            .flat_map(|path| values(path)),
+    );
     Some(distinct.into_iter().map(str::to_owned).collect())
 }
 
@@ -35,8 +39,14 @@ pub(super) fn ai(subject: &Subject<'_>) -> Found {
     let accounts = commits().filter_map(|commit| commit.actor).chain([timeline.header.author]);
     let by_branch = timeline.header.head.as_ref().and_then(|head| tool_of_branch(&head.value));
     let by_marks = commits().flat_map(|commit| commit.hints.signers()).chain(by_branch);
+    let mentions = timeline.code.mentions.iter().flat_map(|mentions| &mentions.value);
+    let by_description = mentions.filter_map(|mention| match mention {
+        Mention::WrittenWith(tool) => Some(tool.clone()),
+        _ => None,
+    });
     let by_account = accounts.filter_map(|account| participants.ai_name(account));
-    any_of(by_account.chain(by_marks.map(str::to_owned))).or_else(|| one(NONE))
+    any_of(by_account.chain(by_description).chain(by_marks.map(str::to_owned)))
+        .or_else(|| one(NONE))
 }
 
 pub(super) fn ai_review(subject: &Subject<'_>) -> Found {

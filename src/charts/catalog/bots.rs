@@ -2,10 +2,11 @@
 
 use super::number;
 use crate::analysis::stats::share;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
+use crate::charts::{Chart, Hue, Row, Shape, Unit};
 use crate::model::BotRole;
 use crate::reports::bots::{Bot, BotPeriod, BotReport};
 use crate::words;
+use crate::words::Link;
 
 const MOST_BARS: usize = 8;
 
@@ -33,8 +34,12 @@ pub(super) fn over_time(report: &BotReport) -> Chart {
             .linking(Link::page(format!("/bots{}#each-bot", filter.during(period.days))))
     };
     let title = match report.by_bots.total() {
-        0 => "No bot was active in these days".to_owned(),
-        _ => format!("Bots account for {} of all activity", words::percent(report.share)),
+        0 if report.bots.is_empty() => "No bot was active in this period".to_owned(),
+        0 => "Bots opened, reviewed and wrote nothing in this period".to_owned(),
+        _ => format!(
+            "Bots made {} of all pull requests, reviews and comments",
+            words::percent(report.share)
+        ),
     };
     let subtitle =
         format!("Bots' share of pull requests opened, reviews and comments, by {}", filter.by);
@@ -75,7 +80,7 @@ pub(super) fn comments(report: &BotReport) -> Chart {
     };
     let (drawn, others) = bots.split_at(bots.len().min(MOST_BARS));
     let people = bar("All people", all - report.by_bots.comments, Hue::Pale);
-    let title = bots.first().map_or("No bot commented in these days".to_owned(), |bot| {
+    let title = bots.first().map_or("No bot commented in this period".to_owned(), |bot| {
         format!(
             "{} writes {} of the conversation",
             bot.login,

@@ -1,11 +1,13 @@
 //! Time to merge by group.
 
-use super::merge::{NO_MERGES, note};
+use super::merge::note;
 use super::number;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
+use crate::charts::{Chart, Hue, Row, Shape, Unit};
 use crate::model::{Measure, SizeClass};
 use crate::reports::merge::{Group, TimeToMerge};
 use crate::words;
+use crate::words::Link;
+use crate::words::headlines::NO_MERGES;
 
 const MOST_BARS: usize = 8;
 /// A smaller group is drawn pale, and is not named in a title while there is a larger one.
@@ -48,7 +50,11 @@ fn chart(report: &TimeToMerge, heading: &str, parameter: &str, all: &[Group]) ->
                 filter.measured(Measure::TimeToMerge).with(parameter, &group.name),
                 each.count,
             ),
-            hue: (each.count < FEW).then_some(Hue::Pale),
+            hue: (each.count < FEW).then_some(Hue::Pale).or(Hue::of_team(
+                &report.context,
+                &group.name,
+            )
+            .filter(|_| parameter == "team")),
             caption: Some(format!(
                 "{} · {}",
                 words::median(each, filter.clock),

@@ -1,7 +1,7 @@
 //! Checks, areas and AI tools.
 
 use super::number;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
+use crate::charts::{Chart, Hue, Row, Shape, Unit};
 use crate::model::{Clock, Measure};
 use crate::reports::ai::Ai;
 use crate::reports::areas::{Area, Areas};
@@ -9,6 +9,7 @@ use crate::reports::checks::{Checks, GreenPeriod};
 use crate::reports::compare::Figures;
 use crate::reports::{Bucket, Context};
 use crate::words;
+use crate::words::Link;
 
 const CHECKS: &str = "checks-and-the-merge-queue";
 const MOST_AREAS: usize = 10;
@@ -18,6 +19,7 @@ pub(super) fn after_approval(report: &Checks) -> Chart {
     let waits = [
         ("on_checks", "Checks", time.on_checks, Hue::Orange),
         ("in_merge_queue", "The merge queue", time.in_merge_queue, Hue::Purple),
+        ("on_parent", "The one below in a stack", time.on_parent, Hue::Sky),
         ("on_merger", "Someone to merge", time.on_merger, Hue::Green),
     ];
     let whole: i64 = waits.iter().map(|wait| wait.2).sum();
@@ -38,25 +40,27 @@ pub(super) fn after_approval(report: &Checks) -> Chart {
     let title = match waits.iter().max_by_key(|wait| wait.2).filter(|_| whole > 0) {
         Some((_, label, seconds, _)) => {
             format!(
-                "{} of the time after approval is a wait for {}",
+                "{} of the time after approval is a wait for {}{}",
                 words::percent(share(*seconds)),
-                label.to_lowercase()
+                label.to_lowercase(),
+                words::headlines::owing_to(&time.outsized)
             )
         }
-        None => "No approved merge in these days has checks with times".to_owned(),
+        None => "There is no data on waits after approval for this period".to_owned(),
     };
-    let subtitle = "Each wait's share of all the time from approval to merge. A few long waits can dominate it";
+    let subtitle = "Each wait's share of all the time from approval to merge";
     Chart::new(&report.context, Shape::Bars, "Wait", CHECKS)
         .saying(title, subtitle, words::plural(time.merged, "merged pull request"))
         .column("Share", Unit::Share, Hue::Blue)
         .column("Mean", Unit::Seconds, None)
-        .rows(waits.iter().map(row))
+        .rows(waits.iter().filter(|wait| wait.0 != "on_parent" || wait.2 > 0).map(row))
 }
 
 pub(super) fn time_to_green(report: &Checks) -> Chart {
     let (all, context) = (&report.time_to_green, &report.context);
     let title = match all.count {
-        0 => "No commit's checks went green in these days".to_owned(),
+        0 if report.pushes == 0 => "There is no data on checks for this period".to_owned(),
+        0 => "No commit's checks went green in this period".to_owned(),
         _ => format!("A push goes green in a median of {}", words::median(all, Clock::Calendar)),
     };
     let subtitle = format!(
@@ -114,7 +118,10 @@ pub(super) fn areas(report: &Areas) -> Chart {
     };
     let title = match busiest.first() {
         Some(area) => format!("The busiest area is {}", words::clip(&area_name(area, context), 60)),
-        None => "No merged pull request in these days has known files".to_owned(),
+        None if report.files_unknown > 0 => {
+            "There is no data on the files that these merges changed".to_owned()
+        }
+        None => words::headlines::NO_MERGES.to_owned(),
     };
     Chart::new(context, Shape::Bars, "Area", "areas")
         .saying(
@@ -123,7 +130,7 @@ pub(super) fn areas(report: &Areas) -> Chart {
             format!(
                 "{} of {}",
                 busiest.len().min(MOST_AREAS),
-                words::plural(report.areas.len() as i64, "area")
+                words::plural(busiest.len() as i64, "area")
             ),
         )
         .column("Merged", Unit::Count, Hue::Blue)
@@ -149,14 +156,15 @@ pub(super) fn ai_share(report: &Ai) -> Chart {
         let (with, all) = counts(Some(place));
         let list = filter
             .during(*days)
-            .with("bots", filter.bots)
+            .with("bots", report.context_with_ai.filter.bots)
             .and("dated", "opened")
             .and("not_ai", "none");
         Row::of_days(*days, [share((with, all)), number(with), number(all)])
             .linking(Link::list(list, with))
     };
     let title = match counts(None) {
-        (0, _) => "No pull request in these days has the mark of an AI tool".to_owned(),
+        (0, _) => "No pull request in this period has the mark of an AI tool".to_owned(),
+        (with, all) if with == all => "AI tools had a hand in every pull request here".to_owned(),
         all => format!(
             "AI tools had a hand in at least {} of pull requests",
             words::percent(share(all))

@@ -1,23 +1,114 @@
-//! One metric over time, with a line for each group.
+//! One metric for each group: over time, or before and after.
 
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
-use crate::model::dimensions::Values;
+use crate::charts::{Chart, Hue, Row, Shape, Unit};
+use crate::model::dimensions::{TEAM, Values};
 use crate::model::metrics::{Metric, MetricUnit};
-use crate::reports::compare::{Comparison, Figure, Figures};
+use crate::reports::compare::{Comparison, Direction, Figure, Figures, MOST_DRAWN};
 use crate::reports::newcomers::Newcomers;
 use crate::reports::{Bucket, Context};
-use crate::words;
+use crate::words::{self, Link};
 
-const HUES: [Hue; 8] =
-    [Hue::Blue, Hue::Orange, Hue::Green, Hue::Purple, Hue::Sky, Hue::Red, Hue::Yellow, Hue::Grey];
+/// A group in a chart.
+struct Line<'a> {
+    name: String,
+    figure: &'a Figure,
+    hue: Hue,
+    /// The parameter and the value that pick it.
+    picked_by: (&'a str, &'a str),
+}
+
+fn lines(report: &Comparison) -> Vec<Line<'_>> {
+    let Comparison { context, dimension, charted: metric, .. } = report;
+    let groups = if report.largest.is_empty() { &report.groups } else { &report.largest };
+    let groups = groups.iter().map(|group| {
+        (
+            words::clip(dimension.label_of(&group.key), 40),
+            &group.figures,
+            (dimension.name, group.key.as_str()),
+        )
+    });
+    let ungrouped = report.ungrouped.iter().filter(|figures| figures[metric.name].count > 0);
+    let ungrouped =
+        ungrouped.map(|figures| (dimension.label_of_none(), figures, ("without", dimension.name)));
+    let mut free = Vec::from(Hue::OF_PEERS);
+    Vec::from_iter(groups.chain(ungrouped).take(MOST_DRAWN).map(|(name, figures, picked_by)| {
+        let own = match picked_by {
+            ("without", _) => Some(Hue::Grey),
+            (_, team) => Hue::of_team(context, team).filter(|_| **dimension == TEAM),
+        };
+        let hue = free.remove(free.iter().position(|hue| Some(*hue) == own).unwrap_or(0));
+        Line { name, figure: &figures[metric.name], hue, picked_by }
+    }))
+}
+
+fn unit(metric: &Metric) -> Unit {
+    match metric.unit {
+        MetricUnit::Seconds => Unit::Seconds,
+        MetricUnit::Share => Unit::Share,
+        MetricUnit::Mean => Unit::Number,
+        MetricUnit::Count | MetricUnit::Lines => Unit::Count,
+    }
+}
 
 pub(super) fn by_group(report: &Comparison) -> Chart {
+    let (Comparison { context, charted: metric, .. }, lines) = (report, lines(report));
+    let counts = &report.overall[metric.name].series_counts;
+    let link =
+        |days, place: usize| Link::list(context.filter.counted_by(metric, days), counts[place]);
+    let chart = blank(
+        report,
+        &lines,
+        (Shape::Lines, "Period"),
+        &format!(" and {}{}", context.filter.by, scale(metric)),
+    );
+    over_time(chart, context, metric, &lines, &report.periods, link)
+}
+
+pub(super) fn before_and_after(report: &Comparison) -> Chart {
+    let (Comparison { context, dimension, charted: metric, .. }, lines) = (report, lines(report));
+    let (filter, has_before) = (&context.filter, report.overall[metric.name].before_count > 0);
+    let row = |Line { name, figure, hue, picked_by: (parameter, value) }: &Line<'_>| {
+        let text = |value| words::figure(value, metric.unit, figure.approximate, filter.clock);
+        let arrow = [(Direction::Up, " ▲"), (Direction::Down, " ▼")]
+            .into_iter()
+            .find(|arrow| arrow.0 == figure.direction);
+        let before =
+            if has_before { format!("{} → ", text(figure.before)) } else { String::new() };
+        Row {
+            approximate: figure.approximate,
+            link: Link::list(
+                filter.counted_by(metric, filter.days()).with(parameter, value),
+                figure.count,
+            ),
+            hue: (**dimension == TEAM).then_some(*hue),
+            caption: Some(format!(
+                "{before}{}{}",
+                text(figure.value),
+                arrow.map_or("", |arrow| arrow.1)
+            )),
+            ..Row::new(name, name, [figure.before.filter(|_| has_before), figure.value])
+        }
+    };
+    let thin = if has_before {
+        format!(". The thin bar is {}.", words::period_before(filter))
+    } else {
+        ".".to_owned()
+    };
+    blank(report, &lines, (Shape::Pairs, dimension.label), &thin)
+        .column("Before", unit(metric), Hue::Pale)
+        .column(metric.label, unit(metric), Hue::Blue)
+        .rows(lines.iter().map(row))
+}
+
+/// With its words. `more` ends the subtitle.
+fn blank(
+    report: &Comparison,
+    lines: &[Line<'_>],
+    (shape, heading): (Shape, &str),
+    more: &str,
+) -> Chart {
     let Comparison { context, dimension, charted: metric, .. } = report;
-    let groups = report.groups.iter();
-    let groups = groups.map(|it| (words::clip(dimension.label_of(&it.key), 40), &it.figures));
-    let ungrouped = report.ungrouped.iter().map(|figures| (dimension.label_of_none(), figures));
-    let lines = groups.chain(ungrouped.filter(|it| it.1[metric.name].count > 0)).take(HUES.len());
-    let lines = Vec::from_iter(lines.map(|(name, figures)| (name, &figures[metric.name])));
+    let lines = Vec::from_iter(lines.iter().map(|line| (&line.name, line.figure)));
     let (overall, kind) = (&report.overall[metric.name], dimension.label.to_lowercase());
     let text =
         |it: &Figure| words::figure(it.value, metric.unit, it.approximate, context.filter.clock);
@@ -25,7 +116,7 @@ pub(super) fn by_group(report: &Comparison) -> Chart {
     solid.sort_by(|a, b| a.1.value.unwrap_or_default().total_cmp(&b.1.value.unwrap_or_default()));
     let title = match solid[..] {
         _ if overall.count == 0 => {
-            format!("{}: there is no data for these days", metric.label)
+            format!("{}: there is no data for this period", metric.label)
         }
         _ if report.hidden > 0 && report.groups.is_empty() => words::HIDDEN.to_owned(),
         // A title that named people would rank them.
@@ -47,20 +138,14 @@ pub(super) fn by_group(report: &Comparison) -> Chart {
         }
         false => String::new(),
     };
-    let subtitle =
-        format!("{} By {kind} and {}{}", metric.description, context.filter.by, scale(metric));
+    let subtitle = format!("{} By {kind}{more}", metric.description);
     let has_small = solid.len() > 1 && lines.iter().any(|it| it.1.count > 0 && it.1.small_sample);
     let small = if has_small { "; the title leaves out groups with small samples" } else { "" };
     let note = words::plural(overall.count, "pull request")
         + &some
         + small
         + &words::hidden_groups(report.hidden);
-    let link = |days, place: usize| {
-        Link::list(context.filter.counted_by(metric, days), overall.series_counts[place])
-    };
-    let chart =
-        Chart::new(context, Shape::Lines, "Period", metric.anchor).saying(title, subtitle, note);
-    over_time(chart, context, metric, &lines, &report.periods, link)
+    Chart::new(context, shape, heading, metric.anchor).saying(title, subtitle, note)
 }
 
 pub(super) fn first_pulls(report: &Newcomers) -> Chart {
@@ -84,14 +169,26 @@ fn of_newcomers(report: &Newcomers, name: &str, title: impl Fn(&Figure) -> Strin
     let [first, returning] =
         [&report.first, &report.returning].map(|it| it.as_ref().map(|it: &Figures| &it[name]));
     let lines = [
-        ("First pull requests", first),
-        ("Others", returning.filter(|_| metric.unit != MetricUnit::Count)),
+        ("First pull requests", "first", Hue::Blue, first),
+        (
+            "Others",
+            "returning",
+            Hue::Orange,
+            returning.filter(|_| metric.unit != MetricUnit::Count),
+        ),
     ];
-    let lines =
-        Vec::from_iter(lines.into_iter().filter_map(|(name, it)| Some((name.to_owned(), it?))));
+    let line = |(name, value, hue, figure): (&str, _, _, Option<_>)| {
+        Some(Line {
+            name: name.to_owned(),
+            figure: figure?,
+            hue,
+            picked_by: ("contributor", value),
+        })
+    };
+    let lines = Vec::from_iter(lines.into_iter().filter_map(line));
     let title = first
         .filter(|it| it.count > 0)
-        .map_or("There is no data on first pull requests for these days".to_owned(), title);
+        .map_or("There is no data on first pull requests for this period".to_owned(), title);
     let subtitle = format!("{} By {} of opening{}", metric.description, filter.by, scale(metric));
     let note = words::plural(first.map_or(0, |it| it.count), "first pull request");
     let link = |days, place: usize| {
@@ -113,23 +210,17 @@ fn over_time(
     chart: Chart,
     context: &Context,
     metric: &Metric,
-    lines: &[(String, &Figure)],
+    lines: &[Line<'_>],
     periods: &[Bucket],
     link: impl Fn(Bucket, usize) -> Option<Link>,
 ) -> Chart {
-    let unit = match metric.unit {
-        MetricUnit::Seconds => Unit::Seconds,
-        MetricUnit::Share => Unit::Share,
-        MetricUnit::Mean => Unit::Number,
-        MetricUnit::Count | MetricUnit::Lines => Unit::Count,
-    };
     let row = |(place, days): (usize, &Bucket)| Row {
-        approximate: lines.iter().any(|(_, figure)| figure.approximate),
+        approximate: lines.iter().any(|line| line.figure.approximate),
         link: link(*days, place),
-        ..Row::of_days(*days, lines.iter().map(|(_, figure)| figure.series[place]))
+        ..Row::of_days(*days, lines.iter().map(|line| line.figure.series[place]))
     };
     let chart =
-        lines.iter().zip(HUES).fold(chart, |chart, (line, hue)| chart.column(&line.0, unit, hue));
+        lines.iter().fold(chart, |chart, line| chart.column(&line.name, unit(metric), line.hue));
     Chart {
         has_peers: true,
         ..chart.rows(periods.iter().enumerate().map(row)).over_time(periods, context)

@@ -1,12 +1,14 @@
 //! How long merging takes.
 
 use super::number;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
+use crate::charts::{Chart, Hue, Row, Shape, Unit};
 use crate::model::{Bots, Measure};
-use crate::reports::merge::{Bin, MergePeriod, Point, SurvivalPoint, TimeToMerge, Trend};
+use crate::reports::Summary;
+use crate::reports::merge::{Bin, Change, MergePeriod, Point, SurvivalPoint, TimeToMerge, Trend};
 use crate::words;
+use crate::words::Link;
 
-pub(super) const NO_MERGES: &str = "No pull request was merged in these days";
+use crate::words::headlines::NO_MERGES;
 
 /// "332 merged pull requests; 12 by bots left out".
 pub(super) fn note(report: &TimeToMerge) -> String {
@@ -18,39 +20,57 @@ pub(super) fn note(report: &TimeToMerge) -> String {
     }
 }
 
+type Values<'a> = &'a dyn Fn(&MergePeriod) -> Vec<Option<f64>>;
+
 /// One row for each period, each leading to its merges.
-pub(super) fn periods(
-    chart: Chart,
-    report: &TimeToMerge,
-    values: impl Fn(&MergePeriod) -> Vec<Option<f64>>,
-) -> Chart {
-    let filter = &report.context.filter;
-    let row = |period: &MergePeriod| Row {
+fn rows(report: &TimeToMerge, series: &[MergePeriod], values: Values<'_>) -> Vec<Row> {
+    Vec::from_iter(series.iter().map(|period| Row {
         approximate: period.time_to_merge.approximate,
-        link: Link::list(filter.merged_in(period.days), period.merged),
+        link: Link::list(report.context.filter.merged_in(period.days), period.merged),
         ..Row::of_days(period.days, values(period).into_iter().chain([number(period.merged)]))
-    };
+    }))
+}
+
+pub(super) fn periods(chart: Chart, report: &TimeToMerge, values: Values<'_>) -> Chart {
     let buckets = Vec::from_iter(report.series.iter().map(|period| period.days));
     chart
         .column("Merged", Unit::Count, None)
-        .rows(report.series.iter().map(row))
+        .rows(rows(report, &report.series, values))
         .over_time(&buckets, &report.context)
 }
 
-fn verb(trend: Trend) -> &'static str {
-    match trend {
-        Trend::Faster => "fell to",
-        Trend::Slower => "rose to",
-        Trend::NoClearChange | Trend::TooFew => "is",
+/// With the period that its title compares with.
+fn trend(chart: Chart, report: &TimeToMerge, change: &Change, values: Values<'_>) -> Chart {
+    let buckets = Vec::from_iter(
+        report.previous_series.iter().chain(&report.series).map(|period| period.days),
+    );
+    let text = format!("Before: {}", words::median(&change.previous, report.context.filter.clock));
+    periods(chart, report, values).after(
+        rows(report, &report.previous_series, values),
+        &buckets,
+        &report.context,
+        text,
+    )
+}
+
+/// "rose from 22 h to 2.8 d".
+fn movement(report: &TimeToMerge, change: &Change, now: &Summary) -> String {
+    let [before, now] =
+        [&change.previous, now].map(|each| words::median(each, report.context.filter.clock));
+    match change.trend {
+        Trend::Faster => format!("fell from {before} to {now}"),
+        Trend::Slower if change.ratio > Some(1.0) => format!("rose from {before} to {now}"),
+        Trend::Slower => format!("is {now}, but many still wait"),
+        Trend::NoClearChange | Trend::TooFew => format!("is {now}"),
     }
 }
 
 pub(super) fn over_time(report: &TimeToMerge) -> Chart {
     let filter = &report.context.filter;
-    let median = words::median(&report.time_to_merge, filter.clock);
+    let change = &report.change.time_to_merge;
     let title = match report.merged {
         0 => NO_MERGES.to_owned(),
-        _ => format!("Median time to merge {} {median}", verb(report.change.time_to_merge.trend)),
+        _ => format!("Median time to merge {}", movement(report, change, &report.time_to_merge)),
     };
     let subtitle = format!(
         "Opening to merge, less time as a draft or closed; by {} of merge, log scale",
@@ -61,17 +81,23 @@ pub(super) fn over_time(report: &TimeToMerge) -> Chart {
         .column("Median", Unit::Seconds, Hue::Blue)
         .column("p75", Unit::Seconds, Hue::Sky)
         .column("p90", Unit::Seconds, Hue::Grey);
-    periods(chart, report, |p| vec![p.time_to_merge.p50, p.time_to_merge.p75, p.time_to_merge.p90])
+    trend(chart, report, change, &|p| {
+        vec![p.time_to_merge.p50, p.time_to_merge.p75, p.time_to_merge.p90]
+    })
 }
 
 pub(super) fn first_response(report: &TimeToMerge) -> Chart {
     let filter = &report.context.filter;
-    let median = words::median(&report.first_response, filter.clock);
+    let change = &report.change.first_response;
     let title = match report.first_response.count {
-        0 => "No merged pull request is known to have had a response".to_owned(),
+        0 if report.merged == 0 => NO_MERGES.to_owned(),
+        0 if report.reviews_unknown > 0 => {
+            "There is no data on responses to these merges".to_owned()
+        }
+        0 => "No merged pull request had a response".to_owned(),
         _ => format!(
-            "The median wait for a first response {} {median}",
-            verb(report.change.first_response.trend)
+            "The median wait for a first response {}",
+            movement(report, change, &report.first_response)
         ),
     };
     let subtitle = format!(
@@ -88,7 +114,7 @@ pub(super) fn first_response(report: &TimeToMerge) -> Chart {
             .saying(title, subtitle, note)
             .column("Response", Unit::Seconds, Hue::Blue)
             .column("Review", Unit::Seconds, Hue::Orange);
-    periods(chart, report, |period| vec![period.first_response.p50, period.first_review.p50])
+    trend(chart, report, change, &|period| vec![period.first_response.p50, period.first_review.p50])
 }
 
 pub(super) fn distribution(report: &TimeToMerge) -> Chart {
@@ -143,6 +169,8 @@ pub(super) fn scatter(report: &TimeToMerge) -> Chart {
     let summary = &report.time_to_merge;
     let title = match report.merged {
         0 => NO_MERGES.to_owned(),
+        1 => "One pull request was merged".to_owned(),
+        2..10 => format!("Only {} pull requests were merged", report.merged),
         _ => format!(
             "Nine in ten merge within {}",
             words::maybe_duration(summary.p90, summary.approximate, filter.clock)
@@ -191,7 +219,7 @@ pub(super) fn survival(report: &TimeToMerge) -> Chart {
         (None, None) if survival.opened > 0 => {
             "It is too early to tell how soon they merge".to_owned()
         }
-        (None, None) => "No pull request was opened in these days".to_owned(),
+        (None, None) => "No pull request was opened in this period".to_owned(),
     };
     let note = format!(
         "{} opened, {} still open{}",

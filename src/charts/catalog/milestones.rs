@@ -3,10 +3,11 @@
 use chrono::{NaiveDate, TimeDelta};
 
 use super::number;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Tick, Unit};
-use crate::reports::Context;
-use crate::reports::milestones::{BurnPoint, Milestones, Progress, Status};
+use crate::charts::{Band, Chart, Hue, Row, Shape, Tick, Unit};
+use crate::reports::milestones::{BurnPoint, Milestones, Progress};
+use crate::reports::{Bucket, Context};
 use crate::words;
+use crate::words::Link;
 
 const NONE: &str = "There are no milestones";
 
@@ -20,25 +21,45 @@ pub(super) fn progress(report: &Milestones) -> Chart {
         } else {
             title.clone()
         };
-        Row::new(format!("{repo} {title}"), label, [number(*closed), number(*open), milestone.done])
-            .linking(Link::page(format!("{}{live}", Link::milestone_path(repo, *id))))
-            .captioned(format!("{closed} of {}", open + closed))
+        let Progress { dropped, is_partial, .. } = **milestone;
+        let done = milestone.done.filter(|_| !is_partial);
+        // Without a whole, a bar would claim a share.
+        let bars = [milestone.delivered(), dropped, *open]
+            .map(|items| number(items).filter(|_| !is_partial));
+        let caption = match dropped {
+            _ if is_partial => words::milestones::progress(milestone),
+            0 => format!("{closed} of {}", open + closed),
+            _ => format!("{} of {}, {dropped} dropped", closed - dropped, open + closed),
+        };
+        Row::new(
+            format!("{repo} {title}"),
+            label,
+            [number(*closed), number(*open), done].into_iter().chain(bars),
+        )
+        .linking(Link::page(format!("{}{live}", Link::milestone_path(repo, *id))))
+        .captioned(caption)
     };
     let unfinished = report.milestones.iter().filter(|milestone| !milestone.is_finished()).count();
     let title = match report.milestones.first() {
         None if report.is_filtered => "No milestone has an item that fits this filter".to_owned(),
         None => NONE.to_owned(),
-        Some(_) if unfinished == 0 => "Every milestone's stored items are done".to_owned(),
+        Some(_) if report.milestones.iter().all(|milestone| milestone.is_partial) => {
+            "Only some of the milestones' items are stored".to_owned()
+        }
+        Some(next) if next.is_partial => {
+            format!("{}: {}", words::clip(&next.title, 60), words::milestones::items(next))
+        }
+        Some(_) if unfinished == 0 => "No milestone has an open item".to_owned(),
         Some(next) if next.done.is_none() => {
             format!("{} has no items yet", words::clip(&next.title, 60))
         }
         Some(next) if next.is_filtered => format!(
-            "In {}, {} of the items that fit are done",
+            "In {}, {} of the items that fit are closed",
             words::clip(&next.title, 60),
             words::percent(next.done)
         ),
         Some(next) => {
-            format!("{} is {} done", words::clip(&next.title, 60), words::percent(next.done))
+            format!("{} is {}", words::clip(&next.title, 60), words::milestones::progress(next))
         }
     };
     let all = words::plural(report.milestones.len() as i64, "milestone");
@@ -49,14 +70,13 @@ pub(super) fn progress(report: &Milestones) -> Chart {
     };
     Chart::new(&report.context, Shape::Proportions, "Milestone", "milestones")
         .undated(&report.context)
-        .saying(
-            title,
-            "Issues and pull requests in each milestone, next due first",
-            format!("{sample}; {unfinished} unfinished"),
-        )
-        .column("Closed", Unit::Count, Hue::Green)
-        .column("Open", Unit::Count, Hue::Pale)
+        .saying(title, "Issues and pull requests in each milestone, next due first", sample)
+        .column("Closed", Unit::Count, None)
+        .column("Open", Unit::Count, None)
         .column("Done", Unit::Share, None)
+        .column("Delivered", Unit::Count, Hue::Green)
+        .column("Dropped", Unit::Count, Hue::Grey)
+        .column("Remaining", Unit::Count, Hue::Pale)
         .rows(shown.iter().map(row))
 }
 
@@ -78,71 +98,53 @@ fn blank(context: &Context) -> Chart {
         .column("Scope", Unit::Count, Hue::Grey)
 }
 
-pub(crate) fn outlook_in_words(milestone: &Progress) -> String {
-    let Some(outlook) = &milestone.outlook else { return String::new() };
-    let forecast = outlook.forecast.as_ref();
-    let due = milestone.due_on.map(words::day).unwrap_or_default();
-    let carried_over = outlook.at_close.map_or(0, |then| then.carried_over);
-    match (outlook.status, forecast.map(|forecast| forecast.p50)) {
-        (Status::Done, _) if carried_over > 0 => {
-            format!("closed with {} carried over", words::plural(carried_over as i64, "item"))
-        }
-        (Status::Done, _) if milestone.open > 0 => {
-            format!("closed with {} open", words::plural(milestone.open, "item"))
-        }
-        (Status::Done, _) if milestone.is_closed.is_none() => {
-            "every stored item is done".to_owned()
-        }
-        (Status::Done, _) => "done".to_owned(),
-        (Status::Overdue, _) => format!("overdue since {due}"),
-        (Status::OnTrack | Status::AtRisk, _) => {
-            let chance = forecast.and_then(|forecast| forecast.chance).map(words::chance);
-            format!("{} of meeting {due}", chance.unwrap_or_default())
-        }
-        (_, Some(Some(day))) => format!("likely done by {}", words::day(day)),
-        (_, Some(None)) => "not closing in at the recent pace".to_owned(),
-        (_, None) => "not enough history for a forecast".to_owned(),
-    }
-}
-
 pub(crate) fn burn_up_of(context: &Context, milestone: &Progress) -> Chart {
-    let Progress { repo, number: id, title, open, closed, .. } = milestone;
-    let heading = format!("{}: {}", words::clip(title, 60), outlook_in_words(milestone));
-    let note = format!("{closed} of {} closed", words::plural(open + closed, "item"));
+    let Progress { repo, number: id, title, .. } = milestone;
+    let heading = format!("{}: {}", words::clip(title, 60), words::milestones::outlook(milestone));
+    let note = words::milestones::items(milestone);
     let subtitle = format!("Issues and pull requests in this milestone of {repo}");
     let mut chart = blank(context).saying(heading, subtitle, note);
+    if milestone.dropped > 0 {
+        chart.subtitle += "; the line for done includes what was dropped";
+    }
     let Some(outlook) = &milestone.outlook else { return chart };
     let (Some(first), Some(last)) = (outlook.burn_up.first(), outlook.burn_up.last()) else {
         return chart;
     };
 
-    // A date much further off than the history is long would squeeze the lines flat.
-    let reach = (last.day - first.day).max(TimeDelta::days(30)) * 2;
-    let forecast = outlook.forecast.as_ref();
-    let dates = [
-        ("Due", milestone.due_on),
-        ("50%", forecast.and_then(|f| f.p50)),
-        ("85%", forecast.and_then(|f| f.p85)),
-    ];
-    let in_reach = |(name, day): (_, Option<NaiveDate>)| {
-        Some((name, day.filter(|d| (first.day..=last.day + reach).contains(d))?))
-    };
-    let dates = Vec::from_iter(dates.into_iter().filter_map(in_reach));
-    let days = (dates.iter().map(|date| date.1).fold(last.day, NaiveDate::max) - first.day)
-        .num_days()
-        .max(1);
-    let x = |day: NaiveDate| (day - first.day).num_days() as f64 / days as f64;
+    // A date much further off than the history is long would squeeze the lines flat, so it stands at the edge.
+    let edge = last.day + ((last.day - first.day) * 3).max(TimeDelta::days(180));
+    let forecast = outlook.forecast.as_ref().filter(|_| !milestone.is_partial);
+    let range = forecast.and_then(|forecast| Some((forecast.p50?, forecast.p85)));
+    let due = milestone
+        .due_on
+        .filter(|due| *due >= first.day && (!milestone.is_finished() || *due <= edge));
+    let dates = due.into_iter().chain(range.map(|(_, cautious)| cautious.unwrap_or(edge)));
+    let days = (dates.fold(last.day, NaiveDate::max).min(edge) - first.day).num_days().max(1);
+    let x = |day: NaiveDate| ((day - first.day).num_days() as f64 / days as f64).min(1.0);
     let short =
         |day: NaiveDate| day.format(if days > 300 { "%b %Y" } else { "%-d %b" }).to_string();
-    chart.markers = dates
+    let beyond = |day: NaiveDate| if day > edge { " →" } else { "" };
+    chart.markers.extend(due.map(|due| Tick {
+        x: x(due),
+        text: format!("Due: {}{}", words::day(due), beyond(due)),
+        link: None,
+    }));
+    chart.bands.extend(range.map(|(likely, cautious)| Band {
+        from: x(likely),
+        to: x(cautious.unwrap_or(edge)),
+        text: match cautious {
+            Some(to) => {
+                format!("Forecast: {}{}", words::days(Bucket { from: likely, to }), beyond(to))
+            }
+            None => format!("Forecast: {} or later", words::day(likely)),
+        },
+    }));
+    let noted = context
+        .data
+        .markers
         .iter()
-        .map(|(name, day)| Tick {
-            x: x(*day),
-            text: format!("{name}: {}", short(*day)),
-            link: None,
-        })
-        .collect();
-    let noted = context.data.markers.iter().filter(|it| (0.0..=1.0).contains(&x(it.date)));
+        .filter(|marker| (0..=days).contains(&(marker.date - first.day).num_days()));
     chart.markers.extend(noted.map(|marker| Tick::of_marker(marker, x(marker.date), context)));
     let steps = days.min(4);
     let tick_days = (0..=steps).map(|step| first.day + TimeDelta::days(days * step / steps));

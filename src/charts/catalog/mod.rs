@@ -21,7 +21,7 @@ use crate::reports::newcomers::Newcomers;
 use crate::reports::queue::Queue;
 use crate::reports::reviewers::Reviewers;
 
-pub(crate) use milestones::{burn_up_of, outlook_in_words};
+pub(crate) use milestones::burn_up_of;
 
 /// The charts that are drawn from one kind of report.
 pub(crate) struct Family<R: 'static> {
@@ -85,8 +85,10 @@ pub(crate) const MILESTONES: Family<Milestones> = Family {
     charts: &[("milestone-progress", milestones::progress), ("burn-up", milestones::burn_up)],
 };
 
-pub(crate) const COMPARE: Family<Comparison> =
-    Family { path: "/compare", charts: &[("compare", compare::by_group)] };
+pub(crate) const COMPARE: Family<Comparison> = Family {
+    path: "/compare",
+    charts: &[("compare", compare::by_group), ("before-and-after", compare::before_and_after)],
+};
 
 pub(crate) const NEWCOMERS: Family<Newcomers> = Family {
     path: "/newcomers",

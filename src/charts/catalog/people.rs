@@ -2,20 +2,29 @@
 
 use super::number;
 use crate::charts::chart::time_ticks;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
-use crate::model::Period;
+use crate::charts::{Chart, Hue, Row, Shape, Unit};
+use crate::model::TeamPicks;
 use crate::reports::Bucket;
 use crate::reports::queue::{Holder, Queue};
 use crate::reports::reviewers::{HeatRow, MOST_PEOPLE, Reviewer, Reviewers};
+use crate::words::Link;
 use crate::words::{self, HIDDEN};
 
 const MOST_BARS: usize = 10;
-const NO_REVIEWS: &str = "Nobody reviewed in these days";
+
+fn no_reviews(report: &Reviewers) -> &'static str {
+    match report.reviews_unknown > 0 && report.distinct_pulls_reviewed == 0 {
+        true => "There is no data on reviews for this period",
+        false => "Nobody reviewed in this period",
+    }
+}
 
 /// Here `team` picks the reviewers, and not whose pull requests they reviewed.
 fn of_reviewers(report: &Reviewers, shape: Shape) -> Chart {
     let mut chart = Chart::new(&report.context, shape, "Reviewer", "reviewer-load");
-    chart.scope = chart.scope.replacen(" · team ", " · reviewers in team ", 1);
+    if report.context.filter.asked.team_picks != Some(TeamPicks::Authors) {
+        chart.scope = chart.scope.replacen(" · team ", " · reviewers in team ", 1);
+    }
     chart
 }
 
@@ -26,10 +35,7 @@ fn note(report: &Reviewers, shown: usize) -> String {
     let people = words::plural(report.active as i64, "reviewer");
     let people =
         if shown < report.active { format!("The {shown} busiest of {people}") } else { people };
-    format!(
-        "{people}; a pull request counts once for each, {} in all",
-        words::count(report.pulls_reviewed)
-    )
+    format!("{people}; {} reviewed", words::plural(report.distinct_pulls_reviewed, "pull request"))
 }
 
 pub(super) fn load(report: &Reviewers) -> Chart {
@@ -41,6 +47,7 @@ pub(super) fn load(report: &Reviewers) -> Chart {
             person.share,
             number(person.reviews),
             person.asked.pending.and_then(number),
+            person.share_of_pulls,
         ];
         Row::new(&person.login, &person.login, values)
             .linking(Link::list(
@@ -50,7 +57,7 @@ pub(super) fn load(report: &Reviewers) -> Chart {
             .captioned(format!(
                 "{} · {}",
                 words::count(person.pulls_reviewed),
-                words::percent(person.share)
+                words::percent(person.share_of_pulls)
             ))
     };
     let title = match (report.carry_half, shown) {
@@ -59,21 +66,32 @@ pub(super) fn load(report: &Reviewers) -> Chart {
             only.login,
             words::plural(only.pulls_reviewed, "pull request")
         ),
-        (Some(1), [first, ..]) if !report.context.data.individuals_hidden => {
-            format!("{} carries {} of the reviewing", first.login, words::percent(first.share))
+        (_, [first, ..])
+            if !report.context.data.individuals_hidden && first.share_of_pulls > Some(0.5) =>
+        {
+            format!(
+                "{} reviewed {} of the reviewed pull requests",
+                first.login,
+                words::percent(first.share_of_pulls)
+            )
         }
         (Some(few), _) => format!(
             "{few} of {} people carry half of the reviewing",
             words::count(report.active as i64)
         ),
-        (None, _) => NO_REVIEWS.to_owned(),
+        (None, _) => no_reviews(report).to_owned(),
     };
     of_reviewers(report, Shape::Bars)
-        .saying(title, "Pull requests that each person reviewed", note(report, shown.len()))
+        .saying(
+            title,
+            "Pull requests that each person reviewed, and their share of all that were reviewed",
+            note(report, shown.len()),
+        )
         .column("Pull requests reviewed", Unit::Count, Hue::Blue)
         .column("Of all reviewing", Unit::Share, None)
         .column("Reviews", Unit::Count, None)
         .column("Pending now", Unit::Count, None)
+        .column("Of reviewed pull requests", Unit::Share, None)
         .rows(report.shown().iter().map(row))
         .drawing_first(MOST_BARS)
 }
@@ -97,30 +115,20 @@ pub(super) fn heat_map(report: &Reviewers) -> Chart {
     let cells = people
         .iter()
         .flat_map(|person| person.pulls_reviewed.iter().map(|pulls| (*pulls, &person.login)));
-    let is_cut = weeks.first().is_some_and(|first| first.from > filter.from);
+    let by = report.heat_map.by;
     let title = match cells.filter(|cell| cell.0 > 0).max() {
         Some((pulls, _)) if report.context.data.individuals_hidden => {
-            format!("Your heaviest week had {}", words::plural(pulls, "pull request"))
+            format!("Your heaviest {by} had {}", words::plural(pulls, "pull request"))
         }
         Some((pulls, login)) => format!(
-            "The heaviest {} was {login}'s, with {}",
-            if is_cut { "of the last 26 weeks" } else { "week" },
+            "The heaviest {by} was {login}'s, with {}",
             words::plural(pulls, "pull request")
         ),
         None if report.context.data.individuals_hidden => HIDDEN.to_owned(),
-        None if report.active == 0 => NO_REVIEWS.to_owned(),
-        None => "Nobody reviewed in these weeks".to_owned(),
+        None => no_reviews(report).to_owned(),
     };
-    let subtitle = format!(
-        "Pull requests reviewed each week{}",
-        if is_cut { ", in the last 26 weeks of data" } else { "" }
-    );
-    let active = words::plural(report.heat_map.active as i64, "reviewer");
-    let note = match people.len() < report.heat_map.active {
-        _ if report.context.data.individuals_hidden => HIDDEN.to_owned(),
-        true => format!("The {} busiest of {active} in these weeks", people.len()),
-        false => format!("{active} in these weeks"),
-    };
+    let (subtitle, note) =
+        (format!("Pull requests reviewed each {by}"), note(report, people.len()));
     let mut chart = of_reviewers(report, Shape::HeatMap)
         .saying(title, subtitle, note)
         .rows(people.iter().map(row));
@@ -131,7 +139,7 @@ pub(super) fn heat_map(report: &Reviewers) -> Chart {
     let chart = weeks
         .iter()
         .fold(chart, |chart, week| chart.column(&words::days(*week), Unit::Count, Hue::Blue));
-    Chart { ticks: time_ticks(weeks, Period::Week), ..chart }
+    Chart { ticks: time_ticks(weeks, by), ..chart }
 }
 
 pub(super) fn pairs(report: &Reviewers) -> Chart {
@@ -156,7 +164,7 @@ pub(super) fn pairs(report: &Reviewers) -> Chart {
         }
     };
     let title = report.pairs.iter().max_by_key(|pair| pair.pulls_reviewed).map_or(
-        if report.context.data.individuals_hidden { HIDDEN } else { NO_REVIEWS }.to_owned(),
+        if report.context.data.individuals_hidden { HIDDEN } else { no_reviews(report) }.to_owned(),
         |pair| {
             format!(
                 "Most often, {} reviews {}: {}",
@@ -185,8 +193,9 @@ pub(super) fn queue(report: &Queue) -> Chart {
         Row::new(&holder.login, &holder.login, values)
             .linking(Link::page(format!("/queue{}", live.clone().and("person", &holder.login))))
             .captioned(match (holder.to_review, holder.own) {
-                (count, 0) | (0, count) => count.to_string(),
-                (to_review, own) => format!("{to_review} + {own}"),
+                (count, 0) => format!("{count} to review"),
+                (0, count) => format!("{count} of their own"),
+                (to_review, own) => format!("{to_review} to review, {own} of their own"),
             })
     };
     let active = report.on_reviewers + report.on_author + report.on_merge - report.dormant;

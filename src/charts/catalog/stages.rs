@@ -1,13 +1,15 @@
 //! Where the time goes, and on whom it is spent waiting.
 
-use super::merge::{NO_MERGES, note, periods};
+use super::merge::{note, periods};
 use super::number;
 use crate::analysis::stats::share;
-use crate::charts::{Chart, Hue, Link, Row, Shape, Unit};
+use crate::charts::{Chart, Hue, Row, Shape, Unit};
 use crate::model::{Measure, Stage};
 use crate::reports::Summary;
 use crate::reports::merge::{RoundCount, StageTime, TimeToMerge};
 use crate::words;
+use crate::words::Link;
+use crate::words::headlines::{NO_MERGES, owing_to};
 
 impl From<Stage> for Hue {
     fn from(stage: Stage) -> Self {
@@ -22,8 +24,14 @@ impl From<Stage> for Hue {
 }
 
 fn nothing_known(report: &TimeToMerge) -> String {
-    if report.merged == 0 { NO_MERGES } else { "The source lacks the reviews that would tell" }
-        .to_owned()
+    match report.merged {
+        0 => NO_MERGES,
+        merged if merged == report.reviews_unknown => {
+            "The source lacks the reviews that would tell"
+        }
+        _ => "These pull requests were merged with no wait",
+    }
+    .to_owned()
 }
 
 fn longest_stage(report: &TimeToMerge) -> Option<(&'static str, &StageTime)> {
@@ -57,6 +65,7 @@ fn time_row(
         caption: Some(match total {
             _ if part.is_none() => "unknown".to_owned(),
             0 => "none seen".to_owned(),
+            _ if each.p50 == Some(0.0) => format!("{} · most have none", words::percent(part)),
             _ => format!("{} · median {}", words::percent(part), words::median(each, filter.clock)),
         }),
         ..Row::new(measure, label, [part, each.p50, part.and(number(total))])
@@ -73,7 +82,13 @@ fn time_chart(report: &TimeToMerge, heading: &str, definition: &str) -> Chart {
 pub(super) fn shares(report: &TimeToMerge) -> Chart {
     let title = longest_stage(report).map_or_else(
         || nothing_known(report),
-        |(phrase, time)| format!("{} of the time is spent {phrase}", words::percent(time.share)),
+        |(phrase, time)| {
+            format!(
+                "{} of the time is spent {phrase}{}",
+                words::percent(time.share),
+                owing_to(&time.outsized)
+            )
+        },
     );
     let row = |time: &StageTime| Row {
         hue: Some(time.stage.into()),
@@ -89,6 +104,11 @@ pub(super) fn shares(report: &TimeToMerge) -> Chart {
     time_chart(report, "Stage", "stages")
         .saying(title, "Each stage's share of all the time from opening to merge", note(report))
         .rows(report.stages.iter().map(row))
+        // Few pull requests are closed and reopened.
+        .drawing_first(
+            report.stages.len()
+                - usize::from(report.stages[Stage::Closed as usize].share < Some(0.01)),
+        )
 }
 
 pub(super) fn over_time(report: &TimeToMerge) -> Chart {
@@ -118,7 +138,7 @@ pub(super) fn over_time(report: &TimeToMerge) -> Chart {
     let chart = Stage::ALL
         .iter()
         .fold(chart, |chart, stage| chart.column(stage.label(), Unit::Share, Hue::from(*stage)));
-    periods(chart, report, |period| {
+    periods(chart, report, &|period| {
         let whole = period.stage_totals.iter().sum();
         let known = |(total, all): (&i64, &StageTime)| all.share.and(share(*total, whole));
         period.stage_totals.iter().zip(&report.stages).map(known).collect()
@@ -126,7 +146,7 @@ pub(super) fn over_time(report: &TimeToMerge) -> Chart {
 }
 
 pub(super) fn waiting(report: &TimeToMerge) -> Chart {
-    let rounds = &report.detail.rounds;
+    let rounds = &report.rounds;
     let waits = [
         (
             Measure::OnReviewers,
@@ -139,12 +159,22 @@ pub(super) fn waiting(report: &TimeToMerge) -> Chart {
         (Measure::OnMerge, "On a merge", Hue::Green, rounds.total_on_merge, &rounds.on_merge),
     ];
     let whole = waits.iter().map(|wait| wait.3).sum();
-    let title = match waits.iter().filter(|wait| wait.3 > 0).max_by_key(|wait| wait.3) {
-        Some((_, whom, _, total, _)) => format!(
-            "{} of the wait is {}",
-            words::percent(share(*total, whole)),
-            whom.to_lowercase()
-        ),
+    let outsized =
+        [&rounds.outsized_on_reviewers, &rounds.outsized_on_author, &rounds.outsized_on_merge];
+    let title = match waits
+        .iter()
+        .zip(outsized)
+        .filter(|(wait, _)| wait.3 > 0)
+        .max_by_key(|(wait, _)| wait.3)
+    {
+        Some(((_, whom, _, total, _), few)) => {
+            format!(
+                "{} of the wait is {}{}",
+                words::percent(share(*total, whole)),
+                whom.to_lowercase(),
+                owing_to(few)
+            )
+        }
         None => nothing_known(report),
     };
     let approvals_known = report.stages[Stage::Approved as usize].share.is_some();
@@ -167,7 +197,7 @@ pub(super) fn waiting(report: &TimeToMerge) -> Chart {
 }
 
 pub(super) fn rounds(report: &TimeToMerge) -> Chart {
-    let (filter, rounds) = (&report.context.filter, &report.detail.rounds);
+    let (filter, rounds) = (&report.context.filter, &report.rounds);
     let name =
         |count: &RoundCount| format!("{}{}", count.rounds, if count.or_more { "+" } else { "" });
     let row = |count: &RoundCount| {

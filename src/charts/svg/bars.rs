@@ -12,10 +12,16 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
     // A few bars grow, to stand as tall as the charts beside them.
     let row_height = match size {
         Size::Small => 36.0,
-        Size::Full => (250.0 / rows.len() as f64).clamp(36.0, 64.0).floor(),
+        Size::Full => (250.0 / rows.len() as f64)
+            .clamp(if chart.shape == Shape::Pairs { 44.0 } else { 36.0 }, 64.0)
+            .floor(),
     };
     let thickness = 9.0 + (row_height - 36.0) * 0.65;
-    let total = |row: &Row| chart.drawn().filter_map(|(index, ..)| row.values[index]).sum::<f64>();
+    let is_paired = chart.shape == Shape::Pairs;
+    let total = |row: &Row| {
+        let values = chart.drawn().filter_map(|(index, ..)| row.values[index]);
+        if is_paired { values.fold(0.0, f64::max) } else { values.sum() }
+    };
     let greatest = rows.iter().map(total).fold(0.0, f64::max);
     for (place, row) in rows.iter().enumerate() {
         let top = place as f64 * row_height;
@@ -31,12 +37,17 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
             for (index, _, hue) in chart.drawn() {
                 let Some(value) = row.values[index].filter(|value| *value > 0.0) else { continue };
                 let width = (value / whole).max(0.004);
-                canvas.rect(
-                    Rect { x, y: top + 21.0, width, height: thickness },
-                    row.hue.unwrap_or(hue),
-                    1.0,
-                );
-                x += width;
+                let bar = Rect { x, y: top + 21.0, width, height: thickness };
+                match (is_paired, index) {
+                    (true, 0) => canvas.rect(Rect { height: thickness * 0.4, ..bar }, hue, 1.0),
+                    (true, _) => canvas.rect(
+                        Rect { y: bar.y + thickness * 0.4 + 1.5, height: thickness * 0.75, ..bar },
+                        row.hue.unwrap_or(hue),
+                        1.0,
+                    ),
+                    (false, _) => canvas.rect(bar, row.hue.unwrap_or(hue), 1.0),
+                }
+                x += if is_paired { 0.0 } else { width };
             }
         });
     }

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::charts::{Hue, Link};
+use crate::charts::Hue;
+use crate::words::Link;
 
 pub(super) const INK: &str = "#1a2230";
 pub(super) const MUTED: &str = "#586274";

@@ -14,7 +14,7 @@ mod standalone;
 pub(crate) use badge::{BadgeStatus, badge};
 pub(crate) use life::life;
 pub(crate) use spark::spark;
-pub(crate) use standalone::{DARK_MODE, height, standalone};
+pub(crate) use standalone::{DARK_MODE, height, sheet, standalone};
 
 use self::canvas::Canvas;
 use super::{Chart, Shape};
@@ -44,7 +44,7 @@ struct Plot {
 fn plot(chart: &Chart, size: Size, canvas: Canvas) -> Plot {
     match chart.shape {
         Shape::Lines | Shape::Columns | Shape::Scatter => series::plot(chart, size, canvas),
-        Shape::Bars | Shape::Proportions => bars::plot(chart, size, canvas),
+        Shape::Bars | Shape::Proportions | Shape::Pairs => bars::plot(chart, size, canvas),
         Shape::HeatMap => heat_map::plot(chart, canvas),
     }
 }

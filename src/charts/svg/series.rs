@@ -18,6 +18,8 @@ const PARTIAL_OPACITY: f64 = 0.5;
 
 pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
     let is_brief = size == Size::Small && chart.shape == Shape::Lines;
+    let both_periods = (!chart.earlier.is_empty()).then(|| with_earlier_period(chart));
+    let chart = both_periods.as_ref().unwrap_or(chart);
     let whole_periods = is_brief.then(|| without_partial_periods(chart)).flatten();
     let chart = whole_periods.as_ref().unwrap_or(chart);
     let drawn = chart.drawn().take(if is_brief { 1 } else { usize::MAX });
@@ -37,6 +39,13 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
         ),
         _ => Scale::new(unit, chart.clock, chart.rows.iter().flat_map(values), height),
     };
+    for band in &chart.bands {
+        canvas.rect(
+            Rect { x: band.from, y: 0.0, width: (band.to - band.from).max(0.004), height },
+            Hue::Pale,
+            0.4,
+        );
+    }
     for (y, text) in scale.labels() {
         canvas.grid_line(y);
         canvas.text((0.0, y + 4.0), Text { shift: -7.0, ..Text::END }, &text);
@@ -73,6 +82,12 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
             }
         });
     }
+    for band in chart.bands.iter().filter(|_| size == Size::Full) {
+        match band.from > 0.4 {
+            true => canvas.note((band.to, 14.0), Text { shift: -5.0, ..Text::END }, &band.text),
+            false => canvas.note((band.from, 14.0), Text { shift: 5.0, ..Text::START }, &band.text),
+        }
+    }
     draw_markers(&chart.markers, size, height, &mut canvas);
     let (class, right) = if is_labelled { ("axes labelled", 78.0) } else { ("axes", 12.0) };
     let margins = Margins { class, top: 10.0, right, bottom: 26.0, left: 50.0 };
@@ -104,6 +119,13 @@ fn draw_markers(markers: &[Tick], size: Size, height: f64, canvas: &mut Canvas) 
             }
         });
     }
+}
+
+/// The week or month that the two periods share is whole between them, so the line stays solid there.
+fn with_earlier_period(chart: &Chart) -> Chart {
+    let mut rows = [&chart.earlier[..], &chart.rows].concat();
+    rows.iter_mut().take(chart.earlier.len() + 1).for_each(|row| row.partial = false);
+    Chart { rows, ..chart.clone() }
 }
 
 /// A small line has no room to explain a dashed end, so it leaves out what would need one.

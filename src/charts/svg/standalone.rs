@@ -47,6 +47,25 @@ pub(crate) fn standalone(chart: &Chart) -> String {
     )
 }
 
+/// Several charts as one picture, two in a row.
+pub(crate) fn sheet(charts: &[&Chart]) -> String {
+    let (mut marks, mut y) = (String::new(), 0.0);
+    for row in charts.chunks(2) {
+        for (place, chart) in row.iter().enumerate() {
+            marks += &format!(
+                r#"<g transform="translate({} {y})">{}</g>"#,
+                WIDTH * place as f64,
+                standalone(chart)
+            );
+        }
+        y += row.iter().map(|chart| height(chart)).fold(0.0, f64::max);
+    }
+    let width = WIDTH * charts.len().min(2) as f64;
+    format!(
+        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{y}"><rect width="100%" height="100%" fill="#fff"/>{marks}</svg>"##
+    )
+}
+
 /// In pixels, with all its words.
 pub(crate) fn height(chart: &Chart) -> f64 {
     lay_out(chart).1

@@ -16,12 +16,17 @@ const INSTANT_PULLS: i64 = 5;
 /// An account that counts as a person but behaves like a bot.
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct BotSuggestion {
+    /// Their present login.
     pub login: String,
+    /// Why it looks like a bot.
     pub reason: String,
     /// The line for the `[bots]` table of the settings.
     pub setting: String,
     #[serde(skip)]
     pub(crate) role: BotRole,
+    /// Else it only opened pull requests.
+    #[serde(skip)]
+    pub(crate) has_commented: bool,
 }
 
 /// The people who opened something, or commented on another's pull request, in the window.
@@ -77,8 +82,18 @@ impl Suspects {
             let is_settled = settings.not_bots.iter().any(|name| name.eq_ignore_ascii_case(login))
                 || known_bot(None, login).is_some();
             let setting = format!("{login:?} = \"{role}\"");
-            (!is_settled)
-                .then(|| (pulls, BotSuggestion { login: login.to_owned(), reason, setting, role }))
+            (!is_settled).then(|| {
+                (
+                    pulls,
+                    BotSuggestion {
+                        login: login.to_owned(),
+                        reason,
+                        setting,
+                        role,
+                        has_commented: pulls > 0,
+                    },
+                )
+            })
         };
         let mut found = Vec::from_iter(by_login.into_iter().filter_map(suggest));
         found.sort_by_cached_key(|(pulls, suggestion)| (Reverse(*pulls), suggestion.login.clone()));

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::Counts;
+use super::deeds::{Deeds, Outcomes};
 use super::suspects::Suspects;
-use crate::model::{Act, ActorId, Clock, Measure, PullState, Row, Second};
+use crate::model::{Act, ActorId, Clock, Deed, Measure, Row, Second, short_seconds};
 use crate::query::Focus;
-use crate::reports::summary::Sample;
+use crate::reports::summary::Durations;
 use crate::reports::window::Edges;
 use crate::reports::{Depth, View};
 use crate::snapshot::Entry;
@@ -17,9 +18,14 @@ pub(super) struct Tally {
     pub counts: Counts,
     /// The distinct pull requests that it reviewed and commented on.
     pub pulls: Counts,
+    /// Of those that it opened in the window.
+    pub outcomes: Outcomes,
     pub merged: i64,
     pub closed: i64,
-    pub times_to_merge: Sample,
+    pub deeds: Deeds,
+    pub ci_waits: Durations,
+    pub human_commands: i64,
+    pub times_to_merge: Durations,
     pub human_reviews: i64,
     pub pulls_human_reviewed: i64,
 }
@@ -31,6 +37,7 @@ impl Tally {
         self.closed += other.closed;
         self.times_to_merge.absorb(other.times_to_merge.clone());
         self.human_reviews += other.human_reviews;
+        self.human_commands += other.human_commands;
         self.pulls_human_reviewed += other.pulls_human_reviewed;
     }
 }
@@ -60,6 +67,7 @@ impl Activity {
             all.add(pull, start, &|at| holds(at).then(|| 1 + edges.bucket_of(at.get())));
             if depth == Depth::Full {
                 all.suspects.add(pull, start, &holds);
+                all.add_deeds(view, pull, &holds);
                 if pull.is_merged() && holds(pull.ended_at) {
                     all.add_merge(&pull, clock);
                 }
@@ -86,8 +94,9 @@ impl Activity {
         if let Some(tally) =
             self.count(bucket_of(pull.opened_at), bot, |counts| &mut counts.pulls_opened)
         {
-            tally.merged += i64::from(pull.is_merged());
-            tally.closed += i64::from(pull.state == Some(PullState::Closed));
+            pull.ending.inspect(|ending| *tally.outcomes.entry(*ending).or_default() += 1);
+            tally.merged += i64::from(pull.counts_as_merged() == Some(true));
+            tally.closed += i64::from(pull.counts_as_merged() == Some(false));
         }
         for Act { actor, when, is_bot, .. } in pull.reviews() {
             if let Some(tally) =
@@ -123,6 +132,30 @@ impl Activity {
         let tally = (bucket > 0).then(|| self.bots.entry(bot).or_default())?;
         *which(&mut tally.counts) += 1;
         Some(tally)
+    }
+
+    fn add_deeds(&mut self, view: &View, pull: Entry<'_>, holds: &impl Fn(Second) -> bool) {
+        let deeds = pull.bot_deeds();
+        for (place, done) in deeds.iter().enumerate().filter(|(_, done)| holds(done.at)) {
+            let tally = self.bots.entry(done.bot).or_default();
+            let mut earlier = deeds[..place]
+                .iter()
+                .rev()
+                .filter(|other| other.bot == done.bot && holds(other.at));
+            tally.deeds.add(done, !earlier.any(|other| other.deed.kind() == done.deed.kind()));
+            if let Some(allowed) = deeds.get(place + 1).filter(|next| next.deed == Deed::LetCiRun) {
+                let wait = view.reader.terms_of_pull(&pull).span(done.at.time(), allowed.at.time());
+                tally.ci_waits.add(short_seconds(wait.on(view.filter().clock)), pull.slack);
+                tally.human_commands += 1;
+            }
+        }
+        let commands = pull
+            .comments()
+            .iter()
+            .filter(|comment| comment.is_command && !comment.is_bot && holds(comment.when.at));
+        if let count @ 1.. = if pull.author_is_bot { commands.count() } else { 0 } {
+            self.bots.entry(pull.author).or_default().human_commands += count as i64;
+        }
     }
 
     fn add_merge(&mut self, merge: &Row, clock: Clock) {

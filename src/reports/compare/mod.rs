@@ -10,14 +10,16 @@ use utoipa::{IntoParams, ToSchema};
 
 pub(super) use self::tally::Tally;
 pub(crate) use self::tally::{Direction, Figure};
-use super::{Bucket, Context, View};
+use super::{Bucket, Context, Marker, View};
 use crate::model::dimensions::{Dimension, DimensionName, REPO, TEAM, Values};
 use crate::model::metrics::{self, Better, Metric, MetricName, MetricUnit};
-use crate::model::{BadParam, Cursor, Paging};
+use crate::model::{BadParam, Paging};
 use crate::query::Result;
 
 /// Groups times metrics times periods in one reply.
 const MOST_POINTS: usize = 2_000_000;
+/// The groups that a chart draws.
+pub(crate) const MOST_DRAWN: usize = 8;
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -42,41 +44,83 @@ pub(crate) type Figures = BTreeMap<&'static str, Figure>;
 pub(crate) struct Comparison {
     #[serde(flatten)]
     pub context: Context,
+    /// The dimension that it groups by.
     pub group: &'static str,
+    /// What each metric in the figures means.
     pub metrics: Vec<MetricInfo>,
+    /// The days of each point in the figures' series.
     pub periods: Vec<Bucket>,
-    /// A pull request with several values is in several groups.
+    /// Each group's figures. A pull request with several values is in several groups.
     pub groups: Vec<GroupFigures>,
     /// How many groups there are on all pages.
     pub total: usize,
     /// How many more groups are hidden, because they stand for a person or for fewer than three.
     pub hidden: usize,
+    /// How many pull requests are in more than one group, so that the groups add up to more than all.
+    pub overlapping: usize,
+    /// The `cursor` of the next page, or `null` on the last.
     pub next: Option<String>,
     /// The pull requests that have no value of the dimension, if there are any.
     #[schema(value_type = Option<BTreeMap<String, Figure>>)]
     pub ungrouped: Option<Figures>,
+    /// The figures of all that passes the filter, with each pull request once.
     #[schema(value_type = BTreeMap<String, Figure>)]
     pub overall: Figures,
     #[serde(skip)]
     pub dimension: &'static Dimension,
     #[serde(skip)]
     pub charted: &'static Metric,
+    /// For a chart, where the groups are people in the order of their names.
+    #[serde(skip)]
+    pub largest: Vec<GroupFigures>,
+    /// The marker that lies between the two periods, if they are its own, with time to merge.
+    #[serde(skip)]
+    pub marker: Option<(Marker, Figure)>,
+}
+
+impl Comparison {
+    /// The rows under the groups in its table: those in no group, and all together. Each has its name,
+    /// and whether it is the former.
+    pub(crate) fn last_rows(&self) -> Vec<(String, &Figures, bool)> {
+        let ungrouped = self.ungrouped.iter().filter(|_| self.next.is_none());
+        let mut rows = Vec::from_iter(
+            ungrouped.map(|figures| (self.dimension.label_of_none(), figures, true)),
+        );
+        rows.extend(
+            (self.groups.len() + rows.len() > 1)
+                .then(|| ("All together".to_owned(), &self.overall, false)),
+        );
+        rows
+    }
+}
+
+impl CompareParams {
+    /// Those that it names.
+    pub(crate) fn metrics(&self) -> Vec<&'static Metric> {
+        self.metric.iter().chain(&self.chart).map(|metric| metric.0).collect()
+    }
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct GroupFigures {
     /// The value that picks this group in the filter.
     pub key: String,
+    /// Each metric's figure, by the metric's name.
     #[schema(value_type = BTreeMap<String, Figure>)]
     pub figures: Figures,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct MetricInfo {
+    /// Its value for the parameter `metric`.
     pub name: &'static str,
+    /// Its name on pages.
     pub label: &'static str,
+    /// Which pull requests it counts, and what it says of them.
     pub description: &'static str,
+    /// The unit of its values.
     pub unit: MetricUnit,
+    /// Which way is an improvement.
     pub better: Better,
     #[serde(skip)]
     pub metric: &'static Metric,
@@ -110,10 +154,14 @@ pub(crate) fn report(view: &View, params: &CompareParams, paging: &Paging) -> Re
     let tally = Tally::read(view, dimension, &metrics)?;
     let mut rows = in_order(&tally, dimension, &metrics, params.sort.as_deref())?;
     let hidden = rows.extract_if(.., |row| view.hides(dimension, &tally.keys[*row].name)).count();
-    let start =
-        paging.cursor.as_ref().map_or(0, |cursor| cursor.key.clamp(0, rows.len() as i64) as usize);
-    let end = rows.len().min(start.saturating_add(paging.limit));
-    if (end - start) * metrics.len() * tally.periods.len() > MOST_POINTS {
+    let (total, mut largest) = (rows.len(), Vec::new());
+    if dimension.values == Values::People && params.sort.is_none() && total > MOST_DRAWN {
+        largest.clone_from(&rows);
+        largest.sort_by_cached_key(|row| Reverse(tally.size(*row)));
+        largest.truncate(MOST_DRAWN);
+    }
+    let next = paging.cut(&mut rows);
+    if rows.len() * metrics.len() * tally.periods.len() > MOST_POINTS {
         let cause = format!(
             "so many groups, metrics and periods are over the limit of {MOST_POINTS} figures"
         );
@@ -127,23 +175,34 @@ pub(crate) fn report(view: &View, params: &CompareParams, paging: &Paging) -> Re
     let mut overall = Figures::new();
     let groups = std::thread::scope(|scope| {
         scope.spawn(|| overall = tally.figures(tally.overall()));
-        rows[start..end].iter().map(group).collect()
+        rows.iter().map(group).collect()
     });
     let ungrouped = tally.ungrouped();
     Ok(Comparison {
-        context: view.context_with(view.reader.merge_bots()),
+        context: view.merge_context(),
         group: dimension.name,
         metrics: metrics.iter().map(MetricInfo::of).collect(),
         groups,
-        total: rows.len(),
+        total,
+        overlapping: tally.overlapping(),
+        largest: largest.iter().map(group).collect(),
+        marker: marker(view)?,
         hidden,
-        next: (end < rows.len()).then(|| cursor_after(end).to_string()),
+        next,
         ungrouped: (!tally.is_empty(ungrouped)).then(|| tally.figures(ungrouped)),
         overall,
         periods: tally.periods,
         dimension,
         charted,
     })
+}
+
+fn marker(view: &View) -> Result<Option<(Marker, Figure)>> {
+    let periods = (view.filter().against, view.filter().days());
+    let marker =
+        view.context.data.markers.iter().find(|marker| (marker.before, marker.after) == periods);
+    let judged = marker.zip(metrics::named("time_to_merge").ok());
+    judged.map(|(marker, metric)| Ok((marker.clone(), overall(view, metric)?))).transpose()
 }
 
 /// One metric over all that passes the filter.
@@ -183,9 +242,4 @@ fn in_order(
         }
     }
     Ok(rows)
-}
-
-/// The cursor that skips the first groups.
-pub(crate) fn cursor_after(groups: usize) -> Cursor {
-    Cursor { key: groups as i64, number: 0, repo: String::new() }
 }

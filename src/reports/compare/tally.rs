@@ -1,15 +1,19 @@
 //! Collects each group's values of each metric, and sums them up.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Figures;
-use crate::analysis::stats::{percentile, rank_sum_z};
+use crate::analysis::log_rank::LogRank;
+use crate::analysis::stats::{CRITICAL_Z, FEWEST, percentile, rank_sum_z};
 use crate::model::dimensions::Dimension;
-use crate::model::metrics::{Metric, MetricUnit};
-use crate::model::{is_rough, named_enum};
-use crate::query::{Key, Result, at};
-use crate::reports::merge::{CRITICAL_Z, FEWEST};
+use crate::model::metrics::{KINDS, Metric, MetricUnit};
+use crate::model::{Measure, is_rough, named_enum};
+use crate::query::{Key, Picking, Result, at};
+use crate::reports::merge::Trend;
+use crate::reports::periods::Comparable;
 use crate::reports::window::Edges;
 use crate::reports::{Bucket, View};
 
@@ -21,57 +25,64 @@ named_enum! {
 /// One metric for one group.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct Figure {
+    /// The figure for the window, in the metric's unit; `null` without data.
     pub value: Option<f64>,
     /// The pull requests that the value rests on.
     pub count: i64,
     /// For a share: those of them that make it up.
     pub in_share: Option<i64>,
-    /// The value and the count in the period to compare with.
+    /// The figure for the period to compare with.
     pub before: Option<f64>,
+    /// The pull requests that `before` rests on.
     pub before_count: i64,
+    /// The change that a test supports, over the repositories that have data for both periods.
     pub direction: Direction,
     /// It is not a count, and rests on fewer than 10 pull requests.
     pub small_sample: bool,
     /// A tenth or more of its durations are known only to the day or minute.
     pub approximate: bool,
-    /// The value and the count in each of the report's `periods`.
+    /// The figure in each of the report's `periods`.
     pub series: Vec<Option<f64>>,
+    /// The pull requests that each of those rests on.
     pub series_counts: Vec<i64>,
 }
 
 /// It takes half the memory of `None`. No metric has a negative value.
 const NO_VALUE: i32 = i32::MIN;
 
-/// A pull request's opening or merge.
-#[derive(Clone)]
+/// A pull request that the metrics of one kind count.
+#[derive(Clone, Copy)]
 struct Counted {
     /// 0 in the window to compare with, and from 1 on, one of the report's periods.
     period: u16,
+    /// The window's part of the time that its repository has data for, out of `u16::MAX`. It is zero
+    /// for a repository that cannot be compared.
+    share_of_time: u16,
     uncertainty: i32,
 }
 
-/// The openings, or the merges. They are apart because each metric has values for only one.
+/// What the metrics of one kind count.
 #[derive(Default)]
 struct Events {
     counted: Vec<Counted>,
     /// For each row, its places in `counted`.
     rows: Vec<Vec<u32>>,
-}
-
-impl Events {
-    /// Which of the two a metric counts.
-    fn place_for(metric: &Metric) -> usize {
-        usize::from(!metric.counts_openings())
-    }
+    /// How many of the window's are in more than one group.
+    overlapping: usize,
 }
 
 /// One row's values of one metric.
+#[derive(Default)]
 struct Values {
     /// Those of the window to compare with, then those of each period.
     all: Vec<i32>,
     /// Where each of these stretches ends.
     ends: Vec<usize>,
     rough: usize,
+    /// Those of the repositories that can be compared, before and now.
+    compared: [Vec<i32>; 2],
+    /// For a count: how many more are the window's than its share of the time would give, and the variance of that.
+    surplus: (f64, f64),
 }
 
 /// Its rows are the groups in `keys`, then the pull requests in no group, then all together.
@@ -79,11 +90,11 @@ pub(in crate::reports) struct Tally {
     pub keys: Vec<Key>,
     pub periods: Vec<Bucket>,
     metrics: Vec<&'static Metric>,
-    events: [Events; 2],
+    events: [Events; KINDS],
     /// For each metric, the value of each of its events, up to the last that has one.
     values: Vec<Vec<i32>>,
-    /// The window's part of the time in both periods for which there is data.
-    share_of_time: f64,
+    /// For each wait that open pull requests count in, each row's test.
+    tests: Vec<(Measure, Vec<LogRank>)>,
 }
 
 impl Tally {
@@ -92,28 +103,42 @@ impl Tally {
         dimension: &'static Dimension,
         metrics: &[&'static Metric],
     ) -> Result<Self> {
+        Self::of(view, view.reader.merge_picking(), dimension, metrics)
+    }
+
+    pub(crate) fn of(
+        view: &View,
+        picking: Picking,
+        dimension: &'static Dimension,
+        metrics: &[&'static Metric],
+    ) -> Result<Self> {
         let periods = view.filter().days().split(view.filter().by)?;
         let (edges, windows) =
             (Edges::of(&periods, view.filter().tz), [view.window_before(), view.window()]);
-        let (reader, mut groups) = (&view.reader, view.reader.groups(dimension)?);
-        let (mut events, mut columns) = (<[Events; 2]>::default(), vec![Vec::new(); metrics.len()]);
-        let mut ungrouped = [Vec::new(), Vec::new()];
-        for (kind, (Events { counted, rows }, ungrouped)) in
+        let (comparable, mut groups) = (Comparable::of(view), view.reader.groups(dimension)?);
+        let (mut events, mut columns) =
+            (<[Events; KINDS]>::default(), vec![Vec::new(); metrics.len()]);
+        let mut ungrouped = <[Vec<u32>; KINDS]>::default();
+        for (kind, (Events { counted, rows, overlapping }, ungrouped)) in
             events.iter_mut().zip(&mut ungrouped).enumerate()
         {
             let mut own = Vec::from_iter(
-                metrics
-                    .iter()
-                    .zip(&mut columns)
-                    .filter(|(metric, _)| Events::place_for(metric) == kind),
+                metrics.iter().zip(&mut columns).filter(|(metric, _)| metric.kind() == kind),
             );
             let Some(&(dating, _)) = own.first() else { continue };
             for (is_now, window) in [false, true].into_iter().zip(windows) {
+                let reader = if dating.is_of_a_moment() {
+                    view.reader_before(window.end)
+                } else {
+                    Some(&view.reader)
+                };
+                let Some(reader) = reader else { continue };
                 let holds = window.holds();
-                reader.pulls(reader.merge_picking(), window).for_each(|pull| {
-                    let Some(date) = dating.dates(&pull).filter(|date| holds(*date)) else {
+                reader.pulls(picking, window).for_each(|pull| {
+                    let date = dating.dates(&pull);
+                    if !date.map_or_else(|| dating.counts_in(&pull, window), holds) {
                         return;
-                    };
+                    }
                     let (judge, place, mut is_counted) = (reader.judge(pull), counted.len(), false);
                     for (metric, column) in &mut own {
                         if let Some(value) = metric.value(&pull, &judge) {
@@ -124,35 +149,57 @@ impl Tally {
                     }
                     if is_counted {
                         let period =
-                            if is_now { edges.bucket_of(date.get()) as u16 + 1 } else { 0 };
-                        counted.push(Counted { period, uncertainty: pull.slack });
-                        match groups.of(pull) {
-                            [] => ungrouped.push(place as u32),
-                            found => {
-                                found.iter().for_each(|group| at(rows, *group).push(place as u32))
-                            }
-                        }
+                            || date.map_or(periods.len(), |date| edges.bucket_of(date.get()) + 1);
+                        let share = comparable
+                            .share_of_time(pull.repo.id)
+                            .map(|share| date.map_or(0.5, |_| share));
+                        counted.push(Counted {
+                            period: if is_now { period() as u16 } else { 0 },
+                            share_of_time: share
+                                .map_or(0, |share| (share * f64::from(u16::MAX)).ceil() as u16),
+                            uncertainty: pull.slack,
+                        });
+                        let found = groups.of(pull);
+                        ungrouped.extend(found.is_empty().then_some(place as u32));
+                        found.iter().for_each(|group| at(rows, *group).push(place as u32));
+                        *overlapping += usize::from(is_now && found.len() > 1);
                     }
                 });
             }
         }
+        let mut tests = Vec::new();
+        for measure in
+            BTreeSet::from_iter(metrics.iter().filter_map(|metric| metric.unfinished_wait()))
+        {
+            let (mut by_group, mut rest) = (Vec::<LogRank>::new(), [LogRank::default(); 2]);
+            for (pull, wait) in comparable.waits(view, picking, measure) {
+                let found = groups.of(pull);
+                found.iter().for_each(|group| at(&mut by_group, *group).add(wait));
+                rest[usize::from(!found.is_empty())..].iter_mut().for_each(|test| test.add(wait));
+            }
+            tests.push((measure, by_group, rest));
+        }
         let keys = groups.keys;
-        for (Events { counted, rows }, ungrouped) in events.iter_mut().zip(ungrouped) {
+        for (Events { counted, rows, .. }, ungrouped) in events.iter_mut().zip(ungrouped) {
             rows.resize(keys.len(), Vec::new());
             rows.extend([ungrouped, (0..counted.len() as u32).collect()]);
         }
-        let start = reader.first_opening().unwrap_or_default();
-        let end = view.reader.repos.iter().map(|repo| view.judged_at(*repo)).max().unwrap_or(start);
-        let [before, now] =
-            windows.map(|it| (it.end.min(end) - it.start.max(start)).as_seconds_f64().max(0.0));
-        Ok(Self {
-            keys,
-            periods,
-            metrics: metrics.to_vec(),
-            events,
-            values: columns,
-            share_of_time: now / (now + before),
-        })
+        let tests = Vec::from_iter(tests.into_iter().map(|(measure, mut rows, rest)| {
+            rows.resize(keys.len(), LogRank::default());
+            rows.extend(rest);
+            (measure, rows)
+        }));
+        Ok(Self { keys, periods, metrics: metrics.to_vec(), events, values: columns, tests })
+    }
+
+    /// The most pull requests of one kind in the window that are in more than one group.
+    pub(crate) fn overlapping(&self) -> usize {
+        self.events.iter().map(|events| events.overlapping).max().unwrap_or(0)
+    }
+
+    /// The row of this value, unless nothing counts in it.
+    pub(crate) fn row_of(&self, value: &str) -> Option<usize> {
+        self.keys.iter().position(|key| key.name == value).filter(|row| !self.is_empty(*row))
     }
 
     /// Frees the values.
@@ -174,7 +221,7 @@ impl Tally {
     }
 
     fn in_window(&self, row: usize, metric: usize) -> impl Iterator<Item = i32> {
-        let Events { counted, rows } = &self.events[Events::place_for(self.metrics[metric])];
+        let Events { counted, rows, .. } = &self.events[self.metrics[metric].kind()];
         let places = rows[row].iter().filter(|it| counted[**it as usize].period > 0);
         places.filter_map(move |place| self.value_at(*place, metric))
     }
@@ -189,63 +236,88 @@ impl Tally {
     }
 
     pub(crate) fn value(&self, row: usize, metric: usize) -> Option<f64> {
-        summed_up(self.metrics[metric].unit, &mut Vec::from_iter(self.in_window(row, metric)))
+        summed_up(self.metrics[metric], &mut Vec::from_iter(self.in_window(row, metric)))
     }
 
     pub(crate) fn figures(&self, row: usize) -> Figures {
-        let by_period = self.events.each_ref().map(|Events { counted, rows }| {
-            let mut by_period = vec![Vec::new(); self.periods.len() + 1];
+        let by_period = self.events.each_ref().map(|Events { counted, rows, .. }| {
+            let mut by_period =
+                vec![Vec::new(); if counted.is_empty() { 0 } else { self.periods.len() + 1 }];
             for place in &rows[row] {
-                let Counted { period, uncertainty } = counted[*place as usize];
-                by_period[usize::from(period)].push((*place, uncertainty));
+                let counted = counted[*place as usize];
+                by_period[usize::from(counted.period)].push((*place, counted));
             }
             by_period
         });
         let figure = |(column, metric): (usize, &&'static Metric)| {
-            let events = Events::place_for(metric);
-            let (mut all, mut ends, mut rough) =
-                (Vec::with_capacity(self.events[events].rows[row].len()), Vec::new(), 0);
-            for (period, places) in by_period[events].iter().enumerate() {
-                for &(place, uncertainty) in places {
-                    let Some(value) = self.value_at(place, column) else { continue };
-                    all.push(value);
-                    rough += usize::from(period > 0 && is_rough(value.into(), uncertainty.into()));
+            let test =
+                self.tests.iter().find(|(measure, _)| Some(*measure) == metric.unfinished_wait());
+            let all = Vec::with_capacity(self.events[metric.kind()].rows[row].len());
+            let mut values = Values { all, ..Values::default() };
+            for period in 0..=self.periods.len() {
+                for (place, counted) in by_period[metric.kind()].get(period).into_iter().flatten() {
+                    let Some(value) = self.value_at(*place, column) else { continue };
+                    values.add(value, counted, test.is_none());
                 }
-                ends.push(all.len());
+                values.ends.push(values.all.len());
             }
-            (metric.name, Values { all, ends, rough }.figure(metric.unit, self.share_of_time))
+            (metric.name, values.figure(metric, test.map(|(_, rows)| rows[row])))
         };
         self.metrics.iter().enumerate().map(figure).collect()
     }
 }
 
 impl Values {
-    fn figure(self, unit: MetricUnit, share_of_time: f64) -> Figure {
-        let Self { mut all, ends, rough } = self;
+    #[inline]
+    fn add(&mut self, value: i32, counted: &Counted, is_tested_here: bool) {
+        let is_now = counted.period > 0;
+        self.all.push(value);
+        self.rough += usize::from(is_now && is_rough(value.into(), counted.uncertainty.into()));
+        if is_tested_here && counted.share_of_time > 0 {
+            let share = f64::from(counted.share_of_time) / f64::from(u16::MAX);
+            self.compared[usize::from(is_now)].push(value);
+            self.surplus = (
+                self.surplus.0 + f64::from(is_now) - share,
+                self.surplus.1 + share * (1.0 - share),
+            );
+        }
+    }
+
+    /// `None` where there is too little to test.
+    fn z(&mut self, metric: &Metric) -> Option<f64> {
+        let ([before, now], (surplus, variance)) = (&mut self.compared, self.surplus);
+        match metric.unit {
+            // The periods may differ in length, so it is the rates that are compared.
+            MetricUnit::Count => (before.len() + now.len() >= FEWEST && variance > 0.0)
+                .then(|| surplus / variance.sqrt()),
+            _ => (before.len().min(now.len()) >= FEWEST).then(|| rank_sum_z(now, before)),
+        }
+    }
+
+    fn figure(mut self, metric: &Metric, test: Option<LogRank>) -> Figure {
+        let (z, unit) = (self.z(metric), metric.unit);
+        let Self { mut all, ends, rough, .. } = self;
         let periods = || ends.windows(2).map(|ends| ends[0]..ends[1]);
         // The periods come first, since a median reorders the values.
-        let series = periods().map(|period| summed_up(unit, &mut all[period])).collect();
+        let series = periods()
+            .map(|period| summed_up(metric, &mut all[period]).filter(|_| !metric.is_of_a_moment()))
+            .collect();
         let (before, now) = all.split_at_mut(ends[0]);
-        let (value, earlier) = (summed_up(unit, now), summed_up(unit, before));
-        let (count, total) = (now.len(), (now.len() + before.len()) as f64);
-        let z = match unit {
-            // The periods may differ in length, so it is the rates that are compared.
-            MetricUnit::Count => {
-                let spread = (total * share_of_time * (1.0 - share_of_time)).sqrt();
-                (total >= FEWEST as f64 && spread > 0.0)
-                    .then(|| (count as f64 - total * share_of_time) / spread)
-            }
-            _ => (count.min(before.len()) >= FEWEST).then(|| rank_sum_z(now, before)),
-        };
-        let direction = match z {
-            None => Direction::TooFew,
-            Some(z) if z > CRITICAL_Z && (unit == MetricUnit::Count || value > earlier) => {
+        let (value, earlier, count) =
+            (summed_up(metric, now), summed_up(metric, before), now.len());
+        let direction = match (test.map(|test| Trend::of(test.shift(), [earlier, value])), z) {
+            (Some(Trend::Slower), _) => Direction::Up,
+            (Some(Trend::Faster), _) => Direction::Down,
+            (Some(Trend::TooFew), _) | (None, None) => Direction::TooFew,
+            (None, Some(z)) if z > CRITICAL_Z && (unit == MetricUnit::Count || value > earlier) => {
                 Direction::Up
             }
-            Some(z) if z < -CRITICAL_Z && (unit == MetricUnit::Count || value < earlier) => {
+            (None, Some(z))
+                if z < -CRITICAL_Z && (unit == MetricUnit::Count || value < earlier) =>
+            {
                 Direction::Down
             }
-            Some(_) => Direction::NoClearChange,
+            _ => Direction::NoClearChange,
         };
         Figure {
             value,
@@ -254,7 +326,9 @@ impl Values {
             before: earlier,
             before_count: before.len() as i64,
             direction,
-            small_sample: unit != MetricUnit::Count && (1..FEWEST).contains(&count),
+            small_sample: unit != MetricUnit::Count
+                && !metric.is_of_a_moment()
+                && (1..FEWEST).contains(&count),
             approximate: unit == MetricUnit::Seconds && rough > 0 && rough * 10 >= count,
             series_counts: periods().map(|period| period.len() as i64).collect(),
             series,
@@ -262,9 +336,12 @@ impl Values {
     }
 }
 
-fn summed_up(unit: MetricUnit, values: &mut [i32]) -> Option<f64> {
-    match unit {
+fn summed_up(metric: &Metric, values: &mut [i32]) -> Option<f64> {
+    match metric.unit {
         MetricUnit::Count => Some(values.len() as f64),
+        MetricUnit::Seconds if metric.is_of_a_moment() => {
+            values.iter().max().copied().map(f64::from)
+        }
         MetricUnit::Seconds | MetricUnit::Lines => percentile(values, 0.5),
         MetricUnit::Mean | MetricUnit::Share => (!values.is_empty())
             .then(|| values.iter().copied().map(f64::from).sum::<f64>() / values.len() as f64),

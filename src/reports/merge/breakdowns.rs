@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use crate::model::dimensions::{BASE, Dimension, LABEL, REPO, SIZE, TEAM};
 use crate::query::{Groups, Result, at};
-use crate::reports::summary::Sample;
+use crate::reports::summary::Durations;
 use crate::reports::{Summary, View};
 use crate::snapshot::Entry;
 
@@ -17,10 +17,15 @@ const MOST_GROUPS: usize = 100;
 /// Time to merge by group: the 100 largest groups of each kind. `/compare` has every dimension.
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub(crate) struct Breakdowns {
+    /// By repository.
     pub repo: Vec<Group>,
+    /// By the team of the pull request's owner.
     pub team: Vec<Group>,
+    /// By size.
     pub size: Vec<Group>,
+    /// By label.
     pub label: Vec<Group>,
+    /// By base branch.
     pub base: Vec<Group>,
     /// How many groups of each dimension are hidden.
     #[serde(skip)]
@@ -31,10 +36,11 @@ pub(crate) struct Breakdowns {
 pub(crate) struct Group {
     /// The value that picks this group in the filter.
     pub name: String,
+    /// The time to merge of its merges.
     pub time_to_merge: Summary,
 }
 
-pub(super) struct Collector<'a>(Vec<(&'static Dimension, Groups<'a>, Vec<Sample>)>);
+pub(super) struct Collector<'a>(Vec<(&'static Dimension, Groups<'a>, Vec<Durations>)>);
 
 impl<'a> Collector<'a> {
     pub(super) fn new(view: &'a View) -> Result<Self> {

@@ -1,4 +1,4 @@
-//! The parts of time to merge that say why: rounds, targets, single pull requests.
+//! The parts of time to merge that say why: targets, groups and single pull requests.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,81 +13,71 @@ use crate::analysis::stats::share;
 use crate::model::metrics::{self, Judge};
 use crate::model::{Clock, Measure, RepoId, Time};
 use crate::query::Result;
+use crate::reports::View;
 use crate::reports::pulls::{self, Pull};
-use crate::reports::summary::Sample;
-use crate::reports::{Summary, View};
 use crate::snapshot::Entry;
 
 const SLOWEST: usize = 10;
 const MOST_POINTS: usize = 300;
 /// Where each bin of the distribution ends, in hours.
 const BIN_HOURS: [i32; 8] = [1, 4, 24, 72, 168, 336, 720, 2160];
-/// The last count of rounds stands for that many or more.
-const MOST_ROUNDS: usize = 6;
 
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub(crate) struct Detail {
+    /// How many merges kept each target.
     pub targets: Vec<TargetMet>,
-    pub rounds: Rounds,
+    /// Time to merge by group.
     pub breakdowns: Breakdowns,
+    /// How many merges took how long.
     pub distribution: Vec<Bin>,
     /// Single pull requests: all of them, or an even sample of 300.
     pub scatter: Vec<Point>,
+    /// The ten slowest merges.
     pub slowest: Vec<Pull>,
+    /// How soon the pull requests that were opened in the window get merged.
     pub survival: Survival,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct TargetMet {
+    /// The wait that the target limits.
     pub measure: Measure,
+    /// The target as the settings give it.
     pub target: String,
+    /// The target in seconds.
     pub seconds: i64,
     /// The target's own clock, whatever the filter's.
     pub clock: Clock,
+    /// Merges that kept it.
     pub met: i64,
+    /// Merges that it can judge. One that outlived it with no response counts as a miss.
     pub of: i64,
+    /// `met` over `of`, from 0 to 1.
     pub share: Option<f64>,
     /// Some were held to another target: their team's, or the one that held when they were opened.
     pub varies: bool,
 }
 
-#[derive(Debug, Default, Serialize, ToSchema)]
-pub(crate) struct Rounds {
-    pub mean: Option<f64>,
-    pub counts: Vec<RoundCount>,
-    /// Each wait for a review after the first round.
-    pub re_review: Summary,
-    pub pulls_re_reviewed: i64,
-    pub on_reviewers: Summary,
-    pub on_author: Summary,
-    /// Seconds over all pull requests. Time as a draft is in neither.
-    pub total_on_reviewers: i64,
-    pub total_on_author: i64,
-    /// Approved, and with no further review asked for.
-    pub on_merge: Summary,
-    pub total_on_merge: i64,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub(crate) struct RoundCount {
-    pub rounds: usize,
-    pub or_more: bool,
-    pub pulls: i64,
-}
-
 /// Times to merge from `min` to `max` seconds, both included.
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Bin {
+    /// The least time to merge in it, in seconds.
     pub min: i32,
+    /// The most, in seconds; `null` for the last.
     pub max: Option<i32>,
+    /// Merges in it.
     pub pulls: i64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Point {
+    /// The repository, as `owner/name`.
     pub repo: String,
+    /// Its number in the repository.
     pub number: i32,
+    /// When it was merged.
     pub merged_at: DateTime<Utc>,
+    /// Its time to merge, in seconds.
     pub time_to_merge: i32,
 }
 
@@ -96,20 +86,8 @@ pub(super) struct Collector<'a> {
     targets: Vec<TargetMet>,
     breakdowns: breakdowns::Collector<'a>,
     bins: [i64; BIN_HOURS.len() + 1],
-    rounds: RoundTally,
     slowest: BinaryHeap<(Reverse<i32>, i64, i32, RepoId)>,
     points: BinaryHeap<(u64, i64, i32, i32, RepoId)>,
-}
-
-#[derive(Default)]
-struct RoundTally {
-    round_counts: [i64; MOST_ROUNDS + 1],
-    all_rounds: i64,
-    pulls_re_reviewed: i64,
-    re_reviews: Sample,
-    on_reviewers: Sample,
-    on_author: Sample,
-    on_merge: Sample,
 }
 
 impl<'a> Collector<'a> {
@@ -135,7 +113,6 @@ impl<'a> Collector<'a> {
                 .collect(),
             breakdowns: breakdowns::Collector::new(view)?,
             bins: Default::default(),
-            rounds: RoundTally::default(),
             slowest: BinaryHeap::new(),
             points: BinaryHeap::new(),
         })
@@ -153,7 +130,6 @@ impl<'a> Collector<'a> {
             target.of += i64::from(is_met.is_some());
             target.met += i64::from(is_met == Some(true));
         }
-        self.rounds.add(merge, clock);
         let (at, number, repo) = (merge.ended_at.get(), merge.number, merge.repo.id);
         keep_least(&mut self.slowest, SLOWEST, (Reverse(seconds), at, number, repo));
         // Scrambled by a multiplicative hash: an even sample that is the same every time.
@@ -183,46 +159,12 @@ impl<'a> Collector<'a> {
         };
         self.targets.iter_mut().for_each(|target| target.share = share(target.met, target.of));
         Detail {
-            rounds: self.rounds.finish(),
             targets: self.targets,
             breakdowns: self.breakdowns.finish(view),
             distribution: self.bins.into_iter().enumerate().map(bin).collect(),
             scatter,
             slowest: pulls::by_keys(view, slowest).collect(),
             survival: survival::estimate(view),
-        }
-    }
-}
-
-impl RoundTally {
-    fn add(&mut self, merge: Entry<'_>, clock: Clock) {
-        let Some(rounds) = merge.rounds.get() else { return };
-        self.round_counts[(rounds as usize).min(MOST_ROUNDS)] += 1;
-        self.all_rounds += i64::from(rounds);
-        self.pulls_re_reviewed += i64::from(!merge.re_reviews().is_empty());
-        merge
-            .re_reviews()
-            .iter()
-            .for_each(|wait| self.re_reviews.add(*wait.on(clock), merge.slack));
-        self.on_reviewers.add(merge.measure(Measure::OnReviewers, clock), merge.slack);
-        self.on_author.add(merge.measure(Measure::OnAuthor, clock), merge.slack);
-        self.on_merge.add(merge.measure(Measure::OnMerge, clock), merge.slack);
-    }
-
-    fn finish(self) -> Rounds {
-        let count = |(rounds, pulls)| RoundCount { rounds, or_more: rounds == MOST_ROUNDS, pulls };
-        let counts = self.round_counts.into_iter().enumerate().map(count);
-        Rounds {
-            mean: share(self.all_rounds, self.round_counts.iter().sum()),
-            counts: counts.filter(|count| count.rounds > 0 || count.pulls > 0).collect(),
-            re_review: self.re_reviews.summary(),
-            pulls_re_reviewed: self.pulls_re_reviewed,
-            on_reviewers: self.on_reviewers.summary(),
-            on_author: self.on_author.summary(),
-            total_on_reviewers: self.on_reviewers.total(),
-            total_on_author: self.on_author.total(),
-            on_merge: self.on_merge.summary(),
-            total_on_merge: self.on_merge.total(),
         }
     }
 }

@@ -20,28 +20,38 @@ const SHARES: [f64; 3] = [0.5, 0.8, 0.95];
 /// without a merge is a competing outcome.
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub(crate) struct Survival {
+    /// Pull requests opened in the window.
     pub opened: i64,
+    /// Those of them that are still open.
     pub still_open: i64,
-    /// For 50%, 80% and 95%, as far as the curve gets.
+    /// When 50%, 80% and 95% are merged, as far as the curve gets.
     pub merged_within: Vec<Reached>,
+    /// The estimated shares at several ages.
     pub curve: Vec<SurvivalPoint>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Reached {
+    /// The share that is merged, from 0 to 1.
     pub share: f64,
+    /// The age by which it is, in seconds.
     pub seconds: i32,
 }
 
 /// The estimated shares, `seconds` after opening.
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct SurvivalPoint {
+    /// The age, in seconds since opening.
     pub seconds: i32,
+    /// The share merged by then, from 0 to 1.
     pub merged: f64,
+    /// The share closed without a merge by then, from 0 to 1.
     pub closed: f64,
+    /// The share still open then, from 0 to 1.
     pub open: f64,
     /// Pull requests seen to merge by then.
     pub merges: u32,
+    /// Pull requests that were seen to be open at that age.
     pub at_risk: u32,
 }
 

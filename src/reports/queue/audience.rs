@@ -20,8 +20,9 @@ pub(super) enum Tie<'a> {
 pub(super) struct Audience {
     people: Option<Group>,
     teams: Option<Group>,
-    /// The members of the teams whose own pull requests are listed too.
-    authors: Option<HashSet<ActorId>>,
+    /// What the filter's team wrote is listed too, or what the people wrote.
+    has_teams_own: bool,
+    has_peoples_own: bool,
 }
 
 /// People, and teams by their slugs, who share a queue.
@@ -34,12 +35,16 @@ struct Group {
 
 impl Audience {
     pub(super) fn of(view: &View, picks: &Picks) -> Result<Self> {
-        let mut audience = Self { people: None, teams: None, authors: None };
+        let mut audience = Self {
+            people: None,
+            teams: None,
+            has_teams_own: false,
+            has_peoples_own: picks.with_own == Some(true),
+        };
         view.refuse_hidden("person", &AUTHOR, &picks.person)?;
         view.refuse_hidden("owed_by", &TEAM, &picks.owed_by)?;
         if !picks.person.is_empty() {
-            audience.people =
-                Some(Group::of_people(view, view.reader.accounts().meant_by_any(&picks.person)));
+            audience.people = Some(Group::of_people(view, &picks.person));
         }
         let own_teams = &view.filter().team;
         if !picks.owed_by.is_empty() {
@@ -54,34 +59,45 @@ impl Audience {
             }
             audience.teams = Some(Group::of_teams(view, &picks.owed_by));
         } else if picks.team_owes_too() && picks.person.is_empty() && !own_teams.is_empty() {
-            let teams = Group::of_teams(view, own_teams);
-            (audience.authors, audience.teams) = (Some(teams.people.clone()), Some(teams));
+            (audience.has_teams_own, audience.teams) =
+                (true, Some(Group::of_teams(view, own_teams)));
         }
         Ok(audience)
     }
 
     /// `None` if the pull request is not in their queue. `asked` are its pending requests.
-    pub(super) fn tie<'a>(&self, pull: &'a OpenPull<'_>, asked: &'a [Hold]) -> Option<Tie<'a>> {
+    pub(super) fn tie<'a>(
+        &self,
+        view: &View,
+        pull: &'a OpenPull<'_>,
+        asked: &'a [Hold],
+    ) -> Option<Tie<'a>> {
         let of_teams = match &self.teams {
             None => Some(Tie::Any),
             // A member's other requests are their own business, and no debt of the team.
             Some(teams) => teams.tie(pull, asked.iter().filter(|it| it.who.person().is_none())),
         };
-        let wrote =
-            |authors: &HashSet<_>| pull.pull.owner().is_some_and(|id| authors.contains(&id));
-        let tie = of_teams.or(self.authors.as_ref().is_some_and(wrote).then_some(Tie::Wrote))?;
-        self.people.as_ref().map_or(Some(tie), |people| people.tie(pull, asked.iter()))
+        let tie = of_teams.or_else(|| {
+            (self.has_teams_own && view.reader.is_teams_own(pull.pull)).then_some(Tie::Wrote)
+        })?;
+        let Some(people) = &self.people else { return Some(tie) };
+        let is_own = self.has_peoples_own
+            && pull.pull.owner().is_some_and(|owner| people.people.contains(&owner));
+        people.tie(pull, asked.iter()).or(is_own.then_some(Tie::Wrote))
     }
 }
 
 impl Group {
-    fn of_people(view: &View, people: Vec<ActorId>) -> Self {
-        let people = HashSet::from_iter(people);
+    fn of_people(view: &View, logins: &[String]) -> Self {
+        let people = HashSet::from_iter(view.reader.accounts().meant_by_any(logins));
         let teams = view.reader.teams().iter().filter_map(|(slug, members)| {
             let theirs = Vec::from_iter(members.iter().copied().filter(|id| people.contains(id)));
             (!theirs.is_empty()).then(|| (slug.clone(), Some(theirs)))
         });
-        Self { teams: teams.collect(), people }
+        // Someone who has done nothing yet has no account here, but is asked through their teams.
+        let idle = logins.iter().filter(|login| view.reader.accounts().meant_by(login).is_empty());
+        let listing = idle.flat_map(|login| view.reader.known_teams.listing(login, view.now()));
+        Self { teams: teams.chain(listing.map(|slug| (slug.clone(), None))).collect(), people }
     }
 
     fn of_teams(view: &View, slugs: &[String]) -> Self {

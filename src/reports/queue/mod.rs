@@ -25,38 +25,54 @@ use crate::query::Result;
 pub(crate) struct Queue {
     #[serde(flatten)]
     pub context: Context,
+    /// The people whose queue it is.
     pub person: Vec<String>,
+    /// The teams whose debts it lists.
     pub owed_by: Vec<String>,
     /// How long a pull request may wait on reviewers.
     pub target: String,
-    /// These counts obey `person` and `owed_by` alone, and `total` obeys every parameter. The first
-    /// three add up to all, the dormant ones included.
+    /// Pull requests that wait on reviewers, dormant ones too. This and the next five counts obey only the
+    /// parameters that say whose queue it is.
     pub on_reviewers: usize,
+    /// Pull requests that wait on their author, dormant ones too.
     pub on_author: usize,
+    /// Pull requests that wait on a merge, dormant ones too.
     pub on_merge: usize,
+    /// Pull requests that have waited on reviewers for longer than the target.
     pub overdue: usize,
+    /// Pull requests that are past the target of their turn, and are neither drafts nor dormant.
     pub stuck: usize,
+    /// Pull requests that no person has touched for long.
     pub dormant: usize,
     /// Those of `on_reviewers` that are not dormant.
     #[serde(skip)]
     pub(crate) to_review: usize,
+    /// Everyone on whom something waits, the busiest first.
     pub people: Vec<Holder>,
+    /// Pull requests that fit every parameter, on all pages.
     pub total: usize,
+    /// Those on this page.
     pub pulls: Vec<Waiting>,
+    /// The `cursor` of the next page, or `null` on the last.
     pub next: Option<String>,
 }
 
 /// A person on whom something waits. Dormant pull requests count only under `dormant`.
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub(crate) struct Holder {
+    /// Their present login.
     pub login: String,
+    /// Pull requests that wait for their review.
     pub to_review: usize,
-    /// Their own: to answer, to finish or to merge.
+    /// Pull requests that they must answer, finish or merge.
     pub own: usize,
+    /// Those of `to_review` that are past the target.
     pub overdue: usize,
+    /// Dormant pull requests that wait on them.
     pub dormant: usize,
     /// Requests to them, in the picked repositories, whoever's turn it is.
     pub pending: usize,
+    /// They have as many requests pending as the settings allow, or more.
     pub overloaded: bool,
 }
 
@@ -65,9 +81,11 @@ pub(crate) struct Holder {
 pub(crate) struct Waiting {
     #[serde(flatten)]
     pub pull: Pull,
+    /// The part of the queue that it is in.
     pub section: QueueSection,
     /// Why it is listed; `null` when it waits on nobody in particular.
     pub reason: Option<HoldReason>,
+    /// When the wait began.
     pub since: DateTime<Utc>,
     /// The source gave no time for the request, so `since` is the earliest that it can be.
     pub since_is_rough: bool,
@@ -81,15 +99,17 @@ pub(crate) struct Waiting {
     pub past_target_since: Option<DateTime<Utc>>,
     /// No person has touched it for `dormant_after`.
     pub dormant: bool,
+    /// When a person last pushed, commented, reviewed or asked for a review.
     pub last_active_at: DateTime<Utc>,
     /// Who must act.
     pub holders: Vec<NamedHold>,
     /// Every pending request, whoever's turn it is.
     pub asked: Vec<NamedHold>,
-    /// The names in `holders`.
+    /// The logins in `holders`.
     pub people: Vec<Option<String>>,
+    /// The teams in `holders`.
     pub teams: Vec<Option<String>>,
-    /// For one that waits on nobody, or on someone who is overloaded or away.
+    /// Who could review one that waits on nobody, or on someone who is overloaded or away.
     pub suggestions: Vec<Suggestion>,
 }
 
@@ -97,13 +117,19 @@ pub(crate) struct Waiting {
 /// or `team`, which is `null` where that name is hidden.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub(crate) struct NamedHold {
+    /// The person who holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub login: Option<Option<String>>,
+    /// The team that holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub team: Option<Option<String>>,
+    /// When it began to wait on them.
     pub since: DateTime<Utc>,
+    /// Seconds from their own `since` to now, or to the end of the data.
+    pub waited: i64,
+    /// Why it waits on them.
     pub reason: HoldReason,
     /// The person has marked themselves away. It is left out when it is false.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::open::{Listed, Listing, past_target_since, waited};
+use super::open::{Listed, Listing};
 use super::{Picks, QueueSection, Waiting};
 use crate::model::{ActorId, Hold, HoldReason, ItemKey, Time};
 use crate::query::Result;
@@ -44,7 +44,7 @@ impl Listed<'_> {
         let pull = self.pull.pull;
         let was_asked = || pull.requests().iter().any(|request| request.asked == hold.who);
         hold.who.person().filter(|person| {
-            hold.reason == HoldReason::Requested
+            matches!(hold.reason, HoldReason::Requested | HoldReason::Assigned)
                 || pull.owner() == Some(*person)
                 || (self
                     .pull
@@ -65,7 +65,7 @@ pub(crate) fn for_people(view: &View) -> Result<BTreeMap<String, Nudge>> {
         for hold in pull
             .holders
             .iter()
-            .filter(|it| past_target_since(view, pull, Some(&it.who), it.since).is_some())
+            .filter(|it| view.reader.past_target_since(pull, Some(&it.who), it.since).is_some())
         {
             let Some(person) = listed.person_for(hold) else { continue };
 
@@ -74,7 +74,7 @@ pub(crate) fn for_people(view: &View) -> Result<BTreeMap<String, Nudge>> {
                 number: pull.pull.number,
                 reason: hold.reason,
                 since: hold.since,
-                waited: waited(view, pull, Some(&hold.who), hold.since),
+                waited: view.reader.waited(pull, Some(&hold.who), hold.since),
                 key: pull.pull.key(),
             });
         }
@@ -99,7 +99,8 @@ pub(crate) fn for_team(view: &View, most: usize) -> Result<Few<Waiting>> {
         let holders = &listed.pull.holders;
         let is_unreachable =
             |hold: &Hold| listed.person_for(hold).is_none_or(|it| view.reader.is_away(it));
-        holders.is_empty() || holders.iter().any(is_unreachable)
+        listed.pull.blocked_by.is_none()
+            && (holders.is_empty() || holders.iter().any(is_unreachable))
     };
     let stuck = listing.in_order(view, &Picks::stuck()).into_iter().map(|(_, listed)| listed);
     let all = Vec::from_iter(stuck.filter(is_unattended));

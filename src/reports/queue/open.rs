@@ -5,8 +5,7 @@ use std::collections::HashMap;
 
 use super::audience::{Audience, Tie};
 use super::{Holder, Picks, QueueSection, Waiting};
-use crate::analysis::Terms;
-use crate::model::{ActorId, Asked, Cursor, Hold, HoldReason, Span, Stage, Time, Turn};
+use crate::model::{ActorId, Asked, Cursor, Hold, HoldReason, Stage, Time, Turn};
 use crate::query::{Focus, OpenPull, Result};
 use crate::reports::View;
 use crate::reports::pulls::Few;
@@ -28,6 +27,7 @@ pub(super) struct Listed<'a> {
     pub since: Time,
     pub is_rough: bool,
     pub past_target_since: Option<Time>,
+    pub dormant_since: Option<Time>,
     pub is_owed: bool,
     /// On whose hours the wait is timed. Without anyone, it is timed on the pull request's.
     pub timed_for: Option<Asked>,
@@ -35,22 +35,24 @@ pub(super) struct Listed<'a> {
 
 impl<'a> Listed<'a> {
     fn new(view: &View, audience: &Audience, pull: OpenPull<'a>, asked: Vec<Hold>) -> Option<Self> {
-        let tie = audience.tie(&pull, &asked)?;
+        let tie = audience.tie(view, &pull, &asked)?;
         let (reason, since, is_rough) = match tie {
             Tie::Holds(hold) | Tie::AlsoAsked(hold) => {
                 (Some(hold.reason), hold.since, hold.is_rough)
             }
             Tie::Any | Tie::Wrote => {
-                (pull.holders.first().map(|hold| hold.reason), pull.since.time(), false)
+                (pull.holders.first().map(|hold| hold.reason), pull.since, false)
             }
         };
-        let is_draft = pull.stage == Stage::Draft;
+        let is_draft = pull.open.stage == Stage::Draft;
+        let dormant_since = view.reader.dormant_since(&pull);
         let is_unanswered = !is_draft && (pull.pull.responded == Some(false) || !asked.is_empty());
         let section = match (&tie, pull.waiting_on) {
-            _ if is_dormant(view, &pull) && is_unanswered => QueueSection::Unanswered,
-            _ if is_dormant(view, &pull) => QueueSection::Dormant,
+            _ if dormant_since.is_some() && is_unanswered => QueueSection::Unanswered,
+            _ if dormant_since.is_some() => QueueSection::Dormant,
             _ if is_draft => QueueSection::Draft,
             (Tie::AlsoAsked(_), _) => QueueSection::AlsoAsked,
+            _ if pull.blocked_by.is_some() => QueueSection::Blocked,
             (Tie::Wrote, _) => QueueSection::Elsewhere,
             (_, Turn::Reviewers) => QueueSection::Review,
             (_, Turn::Author) => QueueSection::Reply,
@@ -62,7 +64,7 @@ impl<'a> Listed<'a> {
             Tie::Any | Tie::Wrote => None,
         };
         let past_target_since =
-            past_target_since(view, &pull, timed_for.as_ref(), since).filter(|_| has_target);
+            view.reader.past_target_since(&pull, timed_for.as_ref(), since).filter(|_| has_target);
         let is_owed = matches!(tie, Tie::Holds(_));
         Some(Self {
             pull,
@@ -72,6 +74,7 @@ impl<'a> Listed<'a> {
             since,
             is_rough,
             past_target_since,
+            dormant_since,
             is_owed,
             timed_for,
         })
@@ -90,36 +93,6 @@ impl<'a> Listed<'a> {
     }
 }
 
-fn is_dormant(view: &View, pull: &OpenPull) -> bool {
-    let terms = view.reader.rules.company_terms(view.reader.now.timestamp());
-    terms.deadline(pull.last_active_at.time(), terms.targets.dormant_after)
-        <= view.judged_at(pull.pull.repo.id)
-}
-
-fn terms_of<'a>(view: &'a View, pull: &OpenPull, on: Option<&Asked>, since: Time) -> Terms<'a> {
-    match on {
-        Some(on) => view.reader.terms_of_wait(on, since),
-        None => view.reader.terms_of_open_pull(&pull.pull),
-    }
-}
-
-/// `on` is whose wait it is, unless it is the pull request's.
-pub(super) fn waited(view: &View, pull: &OpenPull, on: Option<&Asked>, since: Time) -> i64 {
-    let span: Span = terms_of(view, pull, on, since).span(since, view.judged_at(pull.pull.repo.id));
-    span.on(view.filter().clock)
-}
-
-pub(super) fn past_target_since(
-    view: &View,
-    pull: &OpenPull,
-    on: Option<&Asked>,
-    since: Time,
-) -> Option<Time> {
-    let terms = terms_of(view, pull, on, since);
-    let deadline = terms.deadline(since, terms.targets.wait_on(pull.waiting_on));
-    Some(deadline).filter(|deadline| *deadline < view.judged_at(pull.pull.repo.id))
-}
-
 impl<'a> Listing<'a> {
     /// Reads the queue of the people or teams that `picks` names, or else everyone's.
     pub(crate) fn read(view: &'a View, picks: &Picks) -> Result<Self> {
@@ -135,15 +108,10 @@ impl<'a> Listing<'a> {
         }
         let focus = if picks.team_owes_too() { Focus::AnyTeam } else { Focus::Authors };
         for pull in view.reader.open_pulls(view.reader.picking(focus)) {
-            let asked = Vec::from_iter(pull.pending().map(|request| Hold {
-                who: request.asked.clone(),
-                reason: HoldReason::Requested,
-                since: request.when.at.time(),
-                is_rough: request.is_inferred,
-            }));
+            let asked = pull.asked();
             // The filter's team was left out of the read, so it applies here.
             if !(picks.team_owes_too() && picks.person.is_empty())
-                || audience.tie(&pull, &asked).is_some()
+                || audience.tie(view, &pull, &asked).is_some()
             {
                 listing.count_for_holders(view, &pull);
             }
@@ -166,7 +134,7 @@ impl<'a> Listing<'a> {
         }
         people.sort();
         people.dedup_by_key(|(person, _)| *person);
-        let is_dormant = is_dormant(view, pull);
+        let is_dormant = view.reader.dormant_since(pull).is_some();
         for (person, since) in people {
             let holder = self.holders.entry(person).or_default();
             match pull.waiting_on {
@@ -174,7 +142,8 @@ impl<'a> Listing<'a> {
                 Turn::Reviewers => {
                     holder.to_review += 1;
                     holder.overdue += usize::from(
-                        past_target_since(view, pull, Some(&Asked::Person(person)), since)
+                        view.reader
+                            .past_target_since(pull, Some(&Asked::Person(person)), since)
                             .is_some(),
                     );
                 }

@@ -22,8 +22,10 @@ named_enum! {
         Merge = "merge",
         /// They were asked to review it, but it is someone else's turn.
         AlsoAsked = "also_asked",
-        /// The team wrote it, and it waits on people outside the team.
+        /// They wrote it, and it waits on others.
         Elsewhere = "elsewhere",
+        /// It waits on no person: see `blocked_by`.
+        Blocked = "blocked",
         Draft = "draft",
         /// It is dormant, and never had a response or still has a pending request.
         Unanswered = "unanswered",
@@ -41,6 +43,8 @@ pub(crate) struct Picks {
     pub owed_by: Vec<String>,
     /// `team` picks what the team owes too, as it does on the page.
     pub with_owed: Option<bool>,
+    /// `person` also picks their own pull requests that wait on others, as it does on the page.
+    pub with_own: Option<bool>,
     /// Only what waits on these.
     #[param(inline)]
     pub waiting_on: Option<Turn>,
@@ -62,6 +66,10 @@ pub(crate) struct Picks {
     #[serde(deserialize_with = "moment")]
     #[param(value_type = Option<String>)]
     pub moved_since: Option<Time>,
+    /// With `stuck` or `dormant`: it has been so only since this RFC 3339 moment, or later.
+    #[serde(deserialize_with = "moment")]
+    #[param(value_type = Option<String>)]
+    pub newly_since: Option<Time>,
 }
 
 fn moment<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Time>, D::Error> {
@@ -103,8 +111,11 @@ impl Picks {
             && fits(self.dormant, listed.is_dormant())
             && fits(self.owed, listed.is_owed)
             && self.moved_since.is_none_or(|at| {
-                pull.pull.opened_at.time() < at && at <= pull.since.time() && !listed.is_dormant()
+                pull.pull.opened_at.time() < at && at <= pull.since && !listed.is_dormant()
             })
+            && self
+                .newly_since
+                .is_none_or(|at| listed.dormant_since.or(listed.past_target_since) >= Some(at))
     }
 
     /// Lists ascend by this.

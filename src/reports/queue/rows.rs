@@ -2,23 +2,34 @@
 
 use std::collections::HashMap;
 
-use super::open::{Listed, Listing, waited};
+use super::open::{Listed, Listing};
 use super::{NamedHold, Waiting};
 use crate::model::{ActorId, Asked, Hold, Turn};
-use crate::query::Reader;
+use crate::query::{OpenPull, Reader};
 use crate::reports::View;
 use crate::reports::pulls::Pull;
 use crate::reports::suggestions::{Need, suggest};
 
 /// People by login, and then teams by slug.
-pub(in crate::reports) fn name_holders(reader: &Reader, holds: &[Hold]) -> Vec<NamedHold> {
+pub(in crate::reports) fn name_holders(
+    reader: &Reader,
+    pull: &OpenPull<'_>,
+    holds: &[Hold],
+) -> Vec<NamedHold> {
     let name = |hold: &Hold| {
         let (login, team) = match &hold.who {
             Asked::Person(person) => (Some(Some(reader.accounts().login(*person))), None),
             Asked::Team(slug) => (None, Some(Some(slug.clone()))),
         };
         let away = hold.who.person().is_some_and(|person| reader.is_away(person));
-        NamedHold { login, team, since: hold.since, reason: hold.reason, away }
+        NamedHold {
+            login,
+            team,
+            since: hold.since,
+            waited: reader.waited(pull, Some(&hold.who), hold.since),
+            reason: hold.reason,
+            away,
+        }
     };
     let mut named = Vec::from_iter(holds.iter().map(name));
     named.sort_by(|a, b| (&a.team, &a.login).cmp(&(&b.team, &b.login)));
@@ -44,7 +55,7 @@ impl Listing<'_> {
         let mut suggested: HashMap<_, _> =
             needs.iter().map(|need| need.pull.key()).zip(suggested).collect();
         let row = |listed: &&Listed| {
-            let holders = name_holders(&view.reader, &listed.pull.holders);
+            let holders = name_holders(&view.reader, &listed.pull, &listed.pull.holders);
             Waiting {
                 suggestions: suggested.remove(&listed.pull.pull.key()).unwrap_or_default(),
                 pull: Pull::with_all_names(view, listed.pull.pull),
@@ -52,13 +63,13 @@ impl Listing<'_> {
                 reason: listed.reason,
                 since: listed.since,
                 since_is_rough: listed.is_rough,
-                waited: waited(view, &listed.pull, listed.timed_for.as_ref(), listed.since),
+                waited: view.reader.waited(&listed.pull, listed.timed_for.as_ref(), listed.since),
                 overdue: listed.is_overdue(),
                 stuck: listed.is_stuck(),
                 past_target_since: listed.past_target_since,
                 dormant: listed.is_dormant(),
-                last_active_at: listed.pull.last_active_at.time(),
-                asked: name_holders(&view.reader, &listed.asked),
+                last_active_at: listed.pull.open.last_active_at.time(),
+                asked: name_holders(&view.reader, &listed.pull, &listed.asked),
                 people: holders.iter().filter_map(|hold| hold.login.clone()).collect(),
                 teams: holders.iter().filter_map(|hold| hold.team.clone()).collect(),
                 holders,
@@ -79,13 +90,15 @@ impl Listing<'_> {
             }
             Asked::Person(_) => Vec::new(),
         };
-        (open.waiting_on == Turn::Reviewers && is_stranded).then(|| Need {
-            pull: open.pull,
-            preferred: open.holders.iter().flat_map(members).collect(),
-            taken: people(&open.holders)
-                .chain(open.pull.reviews().iter().map(|review| review.actor))
-                .chain(self.overloaded())
-                .collect(),
-        })
+        (open.waiting_on == Turn::Reviewers && open.blocked_by.is_none() && is_stranded).then(
+            || Need {
+                pull: open.pull,
+                preferred: open.holders.iter().flat_map(members).collect(),
+                taken: people(&open.holders)
+                    .chain(open.pull.reviews().iter().map(|review| review.actor))
+                    .chain(self.overloaded())
+                    .collect(),
+            },
+        )
     }
 }

@@ -1,4 +1,4 @@
-//! What each person reviewed: in all, week by week, and for whom.
+//! What each person reviewed: in all, over time, and for whom.
 
 use std::cmp::Reverse;
 
@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::{HeatMap, HeatRow, MOST_PEOPLE, Pair, Reviewer};
 use crate::model::{Act, ActorId, Period, Row};
-use crate::query::Result;
+use crate::query::{Result, at};
 use crate::reports::window::Edges;
 use crate::reports::{Bucket, Depth, View};
 
-const MOST_WEEKS: usize = 26;
+/// Longer periods are taken until the window has no more than this many.
+const MOST_PERIODS: usize = 60;
 
 /// One person's. All but `reviews` count distinct pull requests.
 #[derive(Default)]
@@ -20,9 +21,8 @@ pub(super) struct Load {
     pub lines: Option<i64>,
     pub pulls_before: i64,
     pub discounted_approvals: i64,
-    /// In all the heat map's weeks together, and in each.
-    lately: i64,
-    weekly: [u32; MOST_WEEKS],
+    /// By period, up to the last in which they reviewed.
+    over_time: Vec<u32>,
     /// The author of each pull request.
     authors: Vec<ActorId>,
 }
@@ -33,20 +33,22 @@ pub(super) struct Loads {
     depth: Depth,
     start: i64,
     start_before: i64,
-    weeks: Vec<Bucket>,
+    by: Period,
+    periods: Vec<Bucket>,
     edges: Edges,
 }
 
 impl Loads {
     pub(super) fn new(view: &View, depth: Depth) -> Result<Self> {
-        let weeks = last_weeks(view)?;
+        let (by, periods) = periods(view)?;
         Ok(Self {
             of: FxHashMap::default(),
             depth,
             start: view.window().seconds().start,
             start_before: view.window_before().seconds().start,
-            edges: Edges::of(&weeks, view.filter().tz),
-            weeks,
+            edges: Edges::of(&periods, view.filter().tz),
+            by,
+            periods,
         })
     }
 
@@ -68,29 +70,27 @@ impl Loads {
                 load.authors.push(pull.owner_or_author);
             }
         }
-        let lately = self.edges.span();
-        if self.depth == Depth::Full && lately.contains(&when.at.get()) {
-            let week = self.edges.bucket_of(when.at.get());
-            load.lately += i64::from(when.is_first_since(lately.start));
-            load.weekly[week] += u32::from(when.is_first_since(self.edges.start_of(week)));
+        if self.depth == Depth::Full && self.edges.span().contains(&when.at.get()) {
+            let period = self.edges.bucket_of(when.at.get());
+            *at(&mut load.over_time, period) +=
+                u32::from(when.is_first_since(self.edges.start_of(period)));
         }
     }
 
+    pub(super) fn series(&self, load: &Load) -> Vec<i64> {
+        (0..self.periods.len())
+            .map(|period| load.over_time.get(period).map_or(0, |pulls| i64::from(*pulls)))
+            .collect()
+    }
+
     /// `active` is everyone who reviewed in the window, the busiest first.
-    pub(super) fn heat_map(&self, view: &View, active: &[(ActorId, Reviewer)]) -> HeatMap {
-        let mut busiest = Vec::from_iter(active.iter().map(|(id, person)| (&self.of[id], person)));
-        if self.weeks.first().is_some_and(|first| first.from > view.filter().from) {
-            // The busiest of a long window may have left long ago.
-            busiest.retain(|(load, _)| load.lately > 0);
-            busiest.sort_by_key(|(load, _)| Reverse(load.lately));
-        }
-        let active = busiest.len();
-        let row = |(load, person): (&Load, &Reviewer)| HeatRow {
+    pub(super) fn heat_map(&self, active: &[(ActorId, Reviewer)]) -> HeatMap {
+        let row = |(_, person): &(_, Reviewer)| HeatRow {
             login: person.login.clone(),
-            pulls_reviewed: load.weekly[..self.weeks.len()].iter().map(|n| i64::from(*n)).collect(),
+            pulls_reviewed: person.series.clone(),
         };
-        let rows = busiest.into_iter().take(MOST_PEOPLE).map(row).collect();
-        HeatMap { weeks: self.weeks.clone(), rows, active }
+        let rows = active.iter().take(MOST_PEOPLE).map(row).collect();
+        HeatMap { by: self.by, weeks: self.periods.clone(), rows, active: active.len() }
     }
 
     pub(super) fn pairs(&self, view: &View, active: &[(ActorId, Reviewer)]) -> Vec<Pair> {
@@ -118,13 +118,20 @@ impl Loads {
     }
 }
 
-/// Those of the window's weeks that end where its data does.
-fn last_weeks(view: &View) -> Result<Vec<Bucket>> {
+/// The window as far as its data goes, in weeks or in longer periods.
+fn periods(view: &View) -> Result<(Period, Vec<Bucket>)> {
     let filter = view.filter();
     let last_known = view.context.data.fresh_at.map_or(filter.to, |fresh| filter.day_of(fresh));
-    let to = last_known.clamp(filter.from, filter.to);
-    let from = filter.from.max(Bucket::ending(to, 7 * (MOST_WEEKS as i64 + 1)).from);
-    let mut weeks = Bucket { from, to }.split(Period::Week)?;
-    weeks.drain(..weeks.len().saturating_sub(MOST_WEEKS));
-    Ok(weeks)
+    let days = Bucket { from: filter.from, to: last_known.clamp(filter.from, filter.to) };
+    let fits = |(by, length): &(Period, i64)| {
+        *by >= filter.by && days.days() / length < MOST_PERIODS as i64
+    };
+    let by = [(Period::Week, 7), (Period::Month, 30)]
+        .into_iter()
+        .find(fits)
+        .map_or(Period::Quarter, |(by, _)| by);
+    let mut periods = days.split(by)?;
+    // A window may begin decades before its data.
+    periods.drain(..periods.len().saturating_sub(2 * MOST_PERIODS));
+    Ok((by, periods))
 }

@@ -8,19 +8,23 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::model::{Asked, Clock, Outcome, Request, Time};
-use crate::reports::summary::Sample;
+use crate::reports::summary::Durations;
 use crate::reports::{Summary, View};
 
 /// The counts are `null` when no source had review requests.
 #[derive(Debug, Default, Clone, Serialize, ToSchema)]
 pub(crate) struct Requests {
-    /// Begun in the window.
+    /// Requests to them that began in the window.
     pub requests: Option<i64>,
+    /// The pull requests that those were on.
     pub pulls_asked: Option<i64>,
+    /// Those requests whose pull request ended without their answer.
     pub unanswered: Option<i64>,
+    /// How long they took to answer the others.
     pub response_time: Summary,
-    /// Now, whatever the window.
+    /// Requests and assignments that wait for them now, whatever the window.
     pub pending: Option<i64>,
+    /// When the oldest of those began.
     pub oldest_pending: Option<DateTime<Utc>>,
     /// Its age in seconds.
     pub oldest_pending_age: Option<i64>,
@@ -44,7 +48,7 @@ struct Tally {
     requests: i64,
     pulls: i64,
     unanswered: i64,
-    responses: Sample,
+    responses: Durations,
 }
 
 /// The requests of the window.

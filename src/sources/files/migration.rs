@@ -66,7 +66,7 @@ impl MigratedPull<'_> {
             Seen::new(seen_at, Requested::new(people.into_iter().map(account), teams))
         });
         if let Some(assignees) = &self.assignees {
-            header.set_assignees(ItemKind::Pull, assignees.0.iter().map(|url| account(url)));
+            header.set_assignees(assignees.0.iter().map(|url| account(url)));
         }
         let item = Item { header: Some(header), ..Item::new(ItemKind::Pull, number) };
         Ok(vec![Record { repo, seen_at, body: Body::Item(Box::new(item)) }])

@@ -44,6 +44,7 @@ impl Repository<'_> {
             let lines = |key| int(file, key).unwrap_or(0);
             Some(ChangedFile {
                 path: text(&file["filename"])?,
+                previous_path: text(&file["previous_filename"]).filter(|path| !path.is_empty()),
                 additions: lines("additions"),
                 deletions: lines("deletions"),
             })

@@ -133,7 +133,7 @@ impl Parts<'_> {
         let labels = entries(&node["labels"]).iter().filter_map(|label| text(&label["name"]));
         header.labels = Some(Seen::new(updated_at, labels.collect()));
         header.milestone = Some(Seen::new(updated_at, int(&node["milestone"], "id")));
-        header.set_assignees(kind, entries(&node["assignees"]).iter().filter_map(account));
+        header.set_assignees(entries(&node["assignees"]).iter().filter_map(account));
         if kind == ItemKind::Pull {
             // Once a branch is deleted, only its label has its name.
             let branch =

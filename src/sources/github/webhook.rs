@@ -221,11 +221,13 @@ impl Payload {
         use EventKind::*;
         let (payload, item) = (&self.payload, self.item());
         let old_title = text(&payload["changes"]["title"]["from"]);
+        let old_base = text(&payload["changes"]["base"]["ref"]["from"]);
         let kind = match self.action() {
             "dismissed" => ReviewDismissed,
             "enqueued" => AddedToMergeQueue,
             "dequeued" => RemovedFromMergeQueue,
             "edited" if old_title.is_some() => Renamed,
+            "edited" if old_base.is_some() => BaseChanged,
             action => match action.parse::<EventKind>() {
                 Ok(kind) if !kind.is_written() => kind,
                 _ => return Ok(None),
@@ -245,7 +247,8 @@ impl Payload {
             ReviewDismissed => event.review_id = payload["review"]["id"].as_i64(),
             Labeled | Unlabeled => event.subject = text(&payload["label"]["name"]),
             Milestoned | Demilestoned => event.subject = text(&payload["milestone"]["title"]),
-            Assigned => event.person = self.account("assignee"),
+            Assigned | Unassigned => event.person = self.account("assignee"),
+            BaseChanged => event.subject = old_base,
             Renamed => event.subject = old_title,
             RemovedFromMergeQueue => event.hints = Hints::of_removal(payload["reason"].as_str()),
             _ => {}

@@ -73,6 +73,7 @@ impl Project<'_> {
             let lines = |key| int(file, key).unwrap_or(0);
             Some(ChangedFile {
                 path: text(&file["path"])?,
+                previous_path: None,
                 additions: lines("additions"),
                 deletions: lines("deletions"),
             })

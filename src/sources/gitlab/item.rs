@@ -54,10 +54,7 @@ pub(super) fn milestone(node: &Value) -> Option<Milestone> {
 
 pub(super) fn issue(node: &Value) -> Result<Item<Account>> {
     let number = own_issue_number(required(int(node, "iid"), "iid")?);
-    Ok(Item {
-        header: Some(header(node, ItemKind::Issue, &[])?),
-        ..Item::new(ItemKind::Issue, number)
-    })
+    Ok(Item { header: Some(header(node, &[])?), ..Item::new(ItemKind::Issue, number) })
 }
 
 /// `notes` are all that it has.
@@ -69,7 +66,7 @@ pub(super) fn pull(
 ) -> Result<Item<Account>> {
     let reviewers = Vec::from_iter(nodes(&node["reviewers"]));
     let mut history = History::of(notes, &reviewers, patterns);
-    let mut header = header(node, ItemKind::Pull, &history.events)?;
+    let mut header = header(node, &history.events)?;
     let at = header.updated_at();
     if header.closed.value.is_none() && node["reviewers"].is_object() {
         history.end_unlisted_requests(&reviewers, at);
@@ -106,7 +103,7 @@ pub(super) fn pull(
     })
 }
 
-fn header(node: &Value, kind: ItemKind, events: &[Event<Account>]) -> Result<Header<Account>> {
+fn header(node: &Value, events: &[Event<Account>]) -> Result<Header<Account>> {
     let opened_at = required(time(&node["createdAt"]), "createdAt")?;
     let last_event = events.iter().map(|event| event.at.latest).max();
     // A merge or a comment can be later than the time of change.
@@ -132,7 +129,7 @@ fn header(node: &Value, kind: ItemKind, events: &[Event<Account>]) -> Result<Hea
     header.milestone = node
         .get("milestone")
         .map(|one| Seen::new(updated_at, milestone(one).map(|one| one.number)));
-    header.set_assignees(kind, nodes(&node["assignees"]).filter_map(account));
+    header.set_assignees(nodes(&node["assignees"]).filter_map(account));
     Ok(header)
 }
 

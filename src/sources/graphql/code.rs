@@ -44,6 +44,7 @@ pub(crate) fn files(pull: &Value) -> Option<Files> {
             path: text(&node["path"])?,
             additions: lines("additions"),
             deletions: lines("deletions"),
+            previous_path: None,
         })
     };
     let files = Vec::from_iter(list.nodes.iter().filter_map(file));
@@ -68,16 +69,20 @@ fn runs(holder: &Value) -> Vec<CheckRun> {
     let rollup = &holder["statusCheckRollup"];
     // `gh` prints the contexts in place of the rollup.
     let lists = [rollup, &rollup["contexts"], &holder["status"]["contexts"]];
-    let mut runs = Vec::from_iter(lists.into_iter().flat_map(nodes).filter_map(run));
+    let mut runs = Vec::from_iter(
+        lists.into_iter().flat_map(nodes).filter_map(|node| run(node, &node["checkSuite"])),
+    );
     for suite in nodes(&holder["checkSuites"]) {
-        let own = Vec::from_iter(nodes(&suite["checkRuns"]).into_iter().filter_map(run));
+        let own = Vec::from_iter(
+            nodes(&suite["checkRuns"]).into_iter().filter_map(|node| run(node, suite)),
+        );
         runs.extend(own.is_empty().then(|| whole_suite(suite)).flatten());
         runs.extend(own);
     }
     runs
 }
 
-fn run(node: &Value) -> Option<CheckRun> {
+fn run(node: &Value, suite: &Value) -> Option<CheckRun> {
     let is_required = node["isRequired"].as_bool();
     if has(node, "state") {
         let name = text(&node["context"]).or_else(|| text(&node["creator"]["login"]));
@@ -85,8 +90,13 @@ fn run(node: &Value) -> Option<CheckRun> {
         let status = CheckRun::status(name.unwrap_or("status".into()), node["state"].as_str(), at);
         return Some(CheckRun { is_required, ..status });
     }
+    // `gh` gives the workflow's name by itself.
+    let workflow =
+        node["workflowName"].as_str().or(suite["workflowRun"]["workflow"]["name"].as_str());
     Some(CheckRun {
         is_required,
+        workflow: CheckRun::scope(workflow, suite["app"]["name"].as_str()),
+        suite: database_id(suite).or(database_id(&node["checkSuite"])),
         ..timed(node, text(&node["name"])?, ["startedAt", "completedAt"])
     })
 }
@@ -99,12 +109,10 @@ fn whole_suite(suite: &Value) -> Option<CheckRun> {
 fn timed(node: &Value, name: String, [start, end]: [&str; 2]) -> CheckRun {
     let conclusion = Conclusion::from_github(node["conclusion"].as_str());
     CheckRun {
-        name,
-        is_suite: false,
         id: database_id(node),
         completed_at: lenient_time(node, end).filter(|_| conclusion != Conclusion::Pending),
         conclusion,
         started_at: lenient_time(node, start),
-        is_required: None,
+        ..CheckRun::status(name, None, None)
     }
 }

@@ -250,7 +250,9 @@ impl EventDecoder<'_> {
             Renamed => event.subject = text(&node["previousTitle"]),
             Labeled | Unlabeled => event.subject = text(&node["label"]["name"]),
             Milestoned | Demilestoned => event.subject = text(&node["milestoneTitle"]),
-            Assigned => event.person = account(&node["assignee"]),
+            Assigned | Unassigned => event.person = account(&node["assignee"]),
+            BaseChanged => event.subject = text(&node["previousRefName"]),
+            Retargeted => event.subject = text(&node["oldBase"]),
             _ => {}
         }
         let is_usable = match kind {
@@ -292,6 +294,9 @@ fn kind_of(type_name: &str) -> Option<EventKind> {
         "MilestonedEvent" => Milestoned,
         "DemilestonedEvent" => Demilestoned,
         "AssignedEvent" => Assigned,
+        "UnassignedEvent" => Unassigned,
+        "BaseRefChangedEvent" => BaseChanged,
+        "AutomaticBaseChangeSucceededEvent" => Retargeted,
         "AutoMergeEnabledEvent" | "AutoSquashEnabledEvent" | "AutoRebaseEnabledEvent" => {
             AutoMergeEnabled
         }

@@ -133,8 +133,11 @@ fn header(node: &Value, kind: ItemKind, last_event: Option<Time>) -> Result<Head
     header.review_required =
         node.get("reviewDecision").map(|decision| Seen::new(at, decision == "REVIEW_REQUIRED"));
     if let Some(list) = Connection::of(&node["assignees"]) {
-        header.set_assignees(kind, list.nodes.into_iter().filter_map(account));
+        header.set_assignees(list.nodes.into_iter().filter_map(account));
     }
+    header.set_close_reason(node["stateReason"].as_str());
+    let place = int(&node["stack"], "number").zip(int(&node["stackEntry"], "position"));
+    header.stack = place.map(|place| Seen::new(at, place));
     Ok(header)
 }
 

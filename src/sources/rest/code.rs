@@ -14,6 +14,7 @@ use crate::sources::{Context, Text};
 #[serde(bound = "'de: 'a", expecting = "a changed file")]
 pub(in crate::sources) struct FileEntry<'a> {
     filename: Text<'a>,
+    previous_filename: Option<Text<'a>>,
     additions: Whole<i32>,
     deletions: Whole<i32>,
     pub(in crate::sources) blob_url: Option<Text<'a>>,
@@ -26,6 +27,7 @@ impl FileEntry<'_> {
             path: self.filename.to_string(),
             additions: self.additions.0,
             deletions: self.deletions.0,
+            previous_path: self.previous_filename.as_deref().map(str::to_owned),
         }
     }
 }
@@ -40,6 +42,10 @@ pub(in crate::sources) struct Run<'a> {
     conclusion: Option<Text<'a>>,
     started_at: Option<Text<'a>>,
     completed_at: Option<Text<'a>>,
+    check_suite: Option<Suite>,
+    /// A job has these two.
+    workflow_name: Option<Text<'a>>,
+    run_id: Option<Whole<i64>>,
     /// A suite has these three in place of a name and times.
     app: Option<App<'a>>,
     created_at: Option<Text<'a>>,
@@ -54,10 +60,16 @@ struct App<'a> {
     name: Option<Text<'a>>,
 }
 
+#[derive(Deserialize)]
+struct Suite {
+    id: Option<Whole<i64>>,
+}
+
 impl Run<'_> {
     pub(in crate::sources) fn checks(&self) -> Result<CommitChecks, String> {
         let is_suite = self.name.is_none();
-        let name = self.name.as_deref().or_else(|| self.app.as_ref()?.name.as_deref());
+        let app = self.app.as_ref().and_then(|app| app.name.as_deref());
+        let name = self.name.as_deref().or(app);
         let (start, end) = match is_suite {
             true => (&self.created_at, &self.updated_at),
             false => (&self.started_at, &self.completed_at),
@@ -71,6 +83,9 @@ impl Run<'_> {
             conclusion,
             started_at: lenient_time(start),
             is_required: None,
+            workflow: CheckRun::scope(self.workflow_name.as_deref(), app.filter(|_| !is_suite)),
+            suite: self.check_suite.as_ref().and_then(|suite| suite.id).map(|id| id.0),
+            workflow_run: self.run_id.map(|id| id.0),
         };
         Ok(CommitChecks {
             commit: commit_hash(&self.head_sha).ok_or("`head_sha` is no hash")?,

@@ -33,6 +33,8 @@ pub(in crate::sources) struct Fields<'a> {
     url: Option<Text<'a>>,
     user: Option<User<'a>>,
     state: Option<Text<'a>>,
+    state_reason: Option<Text<'a>>,
+    stack: Option<Stack>,
     pub created_at: Stamp,
     updated_at: Option<Stamp>,
     closed_at: Option<Stamp>,
@@ -75,6 +77,18 @@ struct Head<'a> {
     name: Option<Text<'a>>,
     label: Option<Text<'a>>,
     sha: Option<Text<'a>>,
+    repo: Option<Identified>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Identified {
+    id: Option<Whole<i64>>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Stack {
+    number: Option<Whole<i32>>,
+    position: Option<Whole<i32>>,
 }
 
 /// Marks an issue as a pull request.
@@ -212,8 +226,9 @@ impl Fields<'_> {
             header.milestone = Some(Seen::new(updated, number));
         }
         if self.assignees.is_some() {
-            header.set_assignees(kind, accounts(&self.assignees));
+            header.set_assignees(accounts(&self.assignees));
         }
+        header.set_close_reason(self.state_reason.as_deref().filter(|_| kind == ItemKind::Issue));
         if kind == ItemKind::Pull {
             let base = self.base.as_ref().and_then(|base| base.name.as_deref());
             header.merged = merged.map(Stamp::moment);
@@ -228,7 +243,17 @@ impl Fields<'_> {
             let labels = self.head.as_ref().zip(self.base.as_ref()).and_then(|(head, base)| {
                 head.label.as_deref()?.split_once(':').zip(base.label.as_deref()?.split_once(':'))
             });
-            header.from_fork = labels.map(|((from, _), (to, _))| !from.eq_ignore_ascii_case(to));
+            let by_ids = || {
+                Some(
+                    self.head.as_ref()?.repo.as_ref()?.id?
+                        != self.base.as_ref()?.repo.as_ref()?.id?,
+                )
+            };
+            header.from_fork =
+                labels.map(|((from, _), (to, _))| !from.eq_ignore_ascii_case(to)).or_else(by_ids);
+            let place = self.stack.as_ref().and_then(|stack| stack.number.zip(stack.position));
+            header.stack =
+                place.map(|(number, position)| Seen::new(updated, (number.0, position.0)));
             header.association = association(&self.author_association);
             header.requested = self.requested().map(|list| Seen::new(updated, list));
             let cannot_tell = self.pull_request.as_ref().is_some_and(|m| m.merged_at.is_none());

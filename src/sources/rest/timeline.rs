@@ -256,6 +256,9 @@ fn kind_named(name: &str) -> Option<EventKind> {
         "milestoned" => Milestoned,
         "demilestoned" => Demilestoned,
         "assigned" => Assigned,
+        "unassigned" => Unassigned,
+        "base_ref_changed" => BaseChanged,
+        "automatic_base_change_succeeded" => Retargeted,
         "auto_merge_enabled" | "auto_squash_enabled" | "auto_rebase_enabled" => AutoMergeEnabled,
         "auto_merge_disabled" => AutoMergeDisabled,
         "added_to_merge_queue" => AddedToMergeQueue,
@@ -334,7 +337,7 @@ impl Entry<'_> {
             Milestoned | Demilestoned => {
                 event.subject = self.milestone.as_ref().and_then(|m| m.title.as_ref()).map(owned);
             }
-            Assigned => {
+            Assigned | Unassigned => {
                 // The lists of events give the assignee as the actor; only the timeline does not.
                 event.actor = account(&self.assigner).or(event.actor);
                 event.person = account(&self.assignee);

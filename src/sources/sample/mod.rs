@@ -29,6 +29,8 @@ const MOST_REPOS: u32 = 100_000;
 /// In the demo, the busiest repository's reviews have been slow for this long.
 const SLOWED_REPO: usize = 0;
 const SLOWDOWN: i64 = 26 * DAY;
+/// In the demo, the first team has merged nothing for this long.
+const STALL: i64 = 2 * WEEK;
 
 /// What to generate. The same plan gives the same bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +56,11 @@ impl Plan {
     /// Whether reviews in this repository are held up at this time.
     fn is_slowed(&self, repo: usize, at: i64) -> bool {
         self.is_demo() && repo == SLOWED_REPO && at > self.end() - SLOWDOWN
+    }
+
+    /// When a merge by the first team happens, that would otherwise be at this time.
+    fn after_stall(&self, at: i64) -> i64 {
+        if self.is_demo() && at > self.end() - STALL { at + STALL } else { at }
     }
 
     /// Fifteen months for a small history, growing to five years.

@@ -96,7 +96,9 @@ async fn show(
         RequestContext::new(&request.app, request.viewer, &path, request.origin, &link.query)?;
     let reply = match (link.subject(), form) {
         (Subject::Chart(name), _) => show_chart(request, name, form).await,
-        (Subject::Board(id), Form::Page | Form::Embed) => boards::answer_shared(&request, id).await,
+        (Subject::Board(id), Form::Page | Form::Embed | Form::Png) => {
+            boards::answer_shared(&request, id, form).await
+        }
         (Subject::Badge(metric), Form::Page | Form::Svg) => badges::answer(request, metric).await,
         _ => return Err(Error::not_found("This link does not come in that format")),
     };

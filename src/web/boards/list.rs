@@ -142,46 +142,62 @@ pub(super) async fn page(mut request: RequestContext) -> Result<Response, Error>
 /// The boards that the viewer may see, by name.
 #[derive(Serialize, ToSchema)]
 struct Boards {
+    /// The boards that the viewer may see.
     boards: Vec<BoardEntry>,
 }
 
 #[derive(Serialize, ToSchema)]
 struct BoardEntry {
+    /// The last part of its address.
     id: String,
+    /// Its name.
     name: String,
+    /// Its address.
     url: String,
+    /// The login of whoever made it.
     owner: Option<String>,
+    /// When it was last changed.
     updated_at: DateTime<Utc>,
+    /// Its charts, in order.
     charts: Vec<PinnedChart>,
 }
 
 #[derive(Serialize, ToSchema)]
 struct PinnedChart {
+    /// What tells it from the board's other charts.
     id: String,
     /// Its name under `/charts`.
     chart: String,
     /// Its filter, as a query string.
     query: String,
+    /// The note under it.
     note: String,
 }
 
 /// The frozen charts and boards that the viewer may see, newest first.
 #[derive(Serialize, ToSchema)]
 struct FrozenLinks {
+    /// The frozen links that the viewer may see, the newest first.
     frozen: Vec<FrozenEntry>,
 }
 
 #[derive(Serialize, ToSchema)]
 struct FrozenEntry {
+    /// The last part of its address.
     id: String,
+    /// Its title.
     title: String,
     /// Its filter and dates, in words.
     scope: String,
+    /// Its address.
     url: String,
     /// Its name under `/charts`, or `board`.
     chart: String,
+    /// The filter that it was frozen with, as a query string.
     query: String,
+    /// The login of whoever froze it.
     maker: Option<String>,
+    /// When it was frozen.
     created_at: DateTime<Utc>,
 }
 

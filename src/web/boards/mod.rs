@@ -1,6 +1,7 @@
 //! Boards: charts with their filters and notes, under one link.
 
 mod edit;
+mod files;
 mod list;
 mod shared;
 mod view;

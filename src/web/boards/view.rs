@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::edit::{LONGEST_NAME, LONGEST_NOTE};
-use super::{id_in, shared, visible};
+use super::{files, id_in, shared, visible};
 use crate::charts::{self, Chart};
 use crate::model::RepoId;
 use crate::store::access::shares::Link;
@@ -49,11 +49,11 @@ enum Kind {
     },
 }
 
-struct Slide {
+pub(super) struct Slide {
     id: String,
-    note: String,
+    pub note: String,
     /// Without a chart, the reason.
-    figure: Result<Figure, String>,
+    pub figure: Result<Figure, String>,
     repo_ids: Vec<RepoId>,
 }
 
@@ -99,11 +99,24 @@ async fn slides(request: &RequestContext, pins: &[Pin]) -> Result<Vec<Slide>, Er
     Ok(slides)
 }
 
-pub(super) async fn page(id: Segment, request: RequestContext) -> Result<Response, Error> {
+pub(super) async fn page(segment: Segment, mut request: RequestContext) -> Result<Response, Error> {
+    // It only makes the address new.
+    request.params.many("v")?;
     request.params.finish()?;
-    let board = visible(&request, &id_in(id)?).await?;
-    let (layout, slides) =
-        (Layout::of_viewer(&request, &board.name), slides(&request, &board.charts).await?);
+    let segment = id_in(segment)?;
+    let (id, ending) = segment.split_once('.').unwrap_or((&segment, ""));
+    let board = visible(&request, id).await?;
+    let slides = slides(&request, &board.charts).await?;
+    match ending {
+        "" => {}
+        "png" => return files::png(&slides).await,
+        "md" => return Ok(files::markdown(&request, &board, &slides)),
+        _ => return Err(Error::not_found("A board comes as a page, as .md and as .png")),
+    }
+    let layout = Layout {
+        preview: files::preview(&request, &board.name, &slides),
+        ..Layout::of_viewer(&request, &board.name)
+    };
     let is_managed = request.viewer.manages(board.made_by());
     let (counted, links) =
         (counted_by(&request, &board, &slides), shared::own_links(&request, &board).await?);
@@ -176,7 +189,11 @@ pub(crate) fn answer_frozen(
 }
 
 /// A chart that was pinned later, and counts other repositories than the link, is only counted.
-pub(crate) async fn answer_shared(request: &RequestContext, id: &str) -> Result<Response, Error> {
+pub(crate) async fn answer_shared(
+    request: &RequestContext,
+    id: &str,
+    form: Form,
+) -> Result<Response, Error> {
     let board = boards::find(&request.app.db, id).await?;
     let mut board = board.ok_or_else(|| Error::not_found("its board was deleted"))?;
     let pinned = board.charts.len();
@@ -186,9 +203,17 @@ pub(crate) async fn answer_shared(request: &RequestContext, id: &str) -> Result<
         figure: slide.figure.map(|figure| Figure::unlinked(request, figure.chart)),
         ..slide
     };
-    let slides = slides(request, &board.charts).await?.into_iter().map(without_links).collect();
+    let slides =
+        Vec::from_iter(slides(request, &board.charts).await?.into_iter().map(without_links));
+    if form == Form::Png {
+        return files::png(&slides).await;
+    }
     let page = BoardPage::new(
-        Layout { is_bare: true, ..Layout::plain(&board.name) },
+        Layout {
+            is_bare: true,
+            preview: files::preview(request, &board.name, &slides),
+            ..Layout::plain(&board.name)
+        },
         slides,
         Kind::Shared { lacking: (lacking > 0).then(|| words::plural(lacking, "chart")) },
     );

@@ -13,7 +13,7 @@ use crate::web::Error;
 use crate::web::request_context::RequestContext;
 
 const OF_PEOPLE: [&str; 4] = ["reviewer-load", "reviewer-heat-map", "who-reviews-whom", "queue"];
-const OF_GROUPS: [&str; 3] = ["compare", "by-team", "by-base"];
+const OF_GROUPS: [&str; 4] = ["compare", "before-and-after", "by-team", "by-base"];
 
 /// It has no view where nothing is hidden.
 pub(super) struct Privacy(Option<View>);

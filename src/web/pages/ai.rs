@@ -6,12 +6,13 @@ use super::parts::Linked;
 use super::scorecard::Score;
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::{Link, catalog};
+use crate::charts::catalog;
 use crate::model::dimensions::{AI, NONE};
 use crate::model::metrics::MetricUnit;
-use crate::reports::ai::{Ai, AiReviewer, Contrast, Finding};
+use crate::reports::ai::{Ai, AiReviewer, Contrast, Verdict};
 use crate::reports::compare::{Figures, MetricInfo};
 use crate::web::request_context::RequestContext;
+use crate::words::Link;
 use crate::{reports, words};
 
 #[derive(Template)]
@@ -27,11 +28,12 @@ struct AiPage {
 }
 
 pub(crate) async fn page(request: RequestContext) -> Page {
-    let view = request.open().await?;
+    let view = request.open_with(&reports::ai::with_peoples_work(&request.filter)).await?;
     let report = reports::ai::report(&view)?;
     let filter = &report.context.filter;
     let [share] = Figure::all(&request, &catalog::AI, &report, filter, ["ai-share"])?;
-    let opened = filter.dated().with("bots", filter.bots).and("dated", "opened");
+    let opened =
+        filter.dated().with("bots", report.context_with_ai.filter.bots).and("dated", "opened");
     let tools = report.tools.iter().map(|tool| {
         Linked::counted(
             tool.opened,
@@ -66,21 +68,21 @@ pub(crate) async fn page(request: RequestContext) -> Page {
         first.into_iter().chain(shares).collect()
     };
     render(&AiPage {
-        answer: answer(&report),
+        answer: words::headlines::ai(&report),
         layout: Layout::new(&request, &view, "AI tools").previewing(&share),
         share,
         tools: tools.collect(),
         contrasts: report.with_ai.as_ref().map(|_| contrasts.downloading("/ai", filter.live())),
         reviewers: Table::new("AI reviewers", heads, report.reviewers.iter().map(reviewer))
-            .or_saying("No AI reviewer began a thread on the code in these days.")
+            .or_saying(words::headlines::ai_reviews(&report))
             .downloading("/ai", filter.live().and("table", "reviewers")),
     })
 }
 
 fn row(report: &Ai, info: &MetricInfo) -> Vec<Cell> {
-    let cell = |figures: &Option<Figures>, parameter| {
+    let cell = |figures: &Option<Figures>, context, parameter| {
         let Some(figures) = figures else { return Cell::text(words::DASH) };
-        let (context, figure) = (&report.context, &figures[info.name]);
+        let figure = &figures[info.name];
         let score = Score { context, metric: info.metric, figure, group: Some((parameter, NONE)) };
         Cell::from(score.value()).hinting(score.sample())
     };
@@ -88,8 +90,8 @@ fn row(report: &Ai, info: &MetricInfo) -> Vec<Cell> {
     let contrast = report.like_for_like.iter().find(|it| it.metric == info.name);
     vec![
         Cell::text(label),
-        cell(&report.with_ai, "not_ai"),
-        cell(&report.without_ai, "ai"),
+        cell(&report.with_ai, &report.context_with_ai, "not_ai"),
+        cell(&report.without_ai, &report.context, "ai"),
         contrast.map_or_else(Cell::default, |it| finding(it, info.unit)),
     ]
 }
@@ -103,37 +105,13 @@ fn finding(contrast: &Contrast, unit: MetricUnit) -> Cell {
     let points = if unit == MetricUnit::Share { " points" } else { "" };
     let estimate = format!("{}{points}", amount(contrast.estimate));
     let main = match contrast.finding {
-        Finding::NotCompared => return Cell::default(),
-        Finding::TooFew => return Linked::plain("too few alike").classed("muted").into(),
-        Finding::NoClearDifference => Linked::plain("no clear difference"),
-        Finding::Higher => Linked::plain(format!("▲ {estimate}")).classed("figure"),
-        Finding::Lower => Linked::plain(format!("▼ {estimate}")).classed("figure"),
+        Verdict::NotCompared => return Cell::default(),
+        Verdict::TooFew => return Linked::plain("too few alike").classed("muted").into(),
+        Verdict::NoClearDifference => Linked::plain("no clear difference"),
+        Verdict::Higher => Linked::plain(format!("▲ {estimate}")).classed("figure"),
+        Verdict::Lower => Linked::plain(format!("▼ {estimate}")).classed("figure"),
     };
     let interval =
         format!("between {} and {}{points}", amount(contrast.low), amount(contrast.high));
-    Cell::from(main).hinting(Linked::plain(interval))
-}
-
-fn answer(report: &Ai) -> String {
-    let with = |wanted: fn(&Finding) -> bool| {
-        let is_wanted = |info: &&MetricInfo| {
-            report.like_for_like.iter().any(|it| it.metric == info.name && wanted(&it.finding))
-        };
-        Vec::from_iter(
-            report.metrics.iter().filter(is_wanted).map(|info| info.label.to_lowercase()),
-        )
-    };
-    let differing = with(|it| matches!(it, Finding::Higher | Finding::Lower));
-    if report.with_ai.is_none() {
-        "No pull request in these days shows that an AI tool wrote it.".to_owned()
-    } else if !differing.is_empty() {
-        format!(
-            "Compared with others of the same repository and size, pull requests written with AI differ in {}.",
-            words::list(&differing, "and")
-        )
-    } else if with(|it| matches!(it, Finding::NoClearDifference)).is_empty() {
-        "Too few pull requests were written with AI to compare them with the others.".to_owned()
-    } else {
-        "Compared with others of the same repository and size, pull requests written with AI show no clear difference.".to_owned()
-    }
+    Cell::from(main).hinting(contrast.low.map(|_| Linked::plain(interval)))
 }

@@ -5,14 +5,15 @@ use askama::Template;
 use super::parts::Linked;
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, notices, render};
-use crate::charts::Link;
 use crate::charts::catalog::AREAS;
-use crate::model::{Measure, Query};
+use crate::model::dimensions::TEAM;
+use crate::model::{Measure, Query, TeamPicks};
 use crate::reports::areas::{AbsentOwner, Area};
 use crate::reports::{self, Resolved, Summary};
 use crate::sources::forge::Gap;
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
 
 const MOST_CALLED_OUT: usize = 6;
 const MOST_REVIEWERS: usize = 3;
@@ -28,6 +29,7 @@ struct AreasPage {
     more_lone: usize,
     absent: Table,
     table: Table,
+    files: Table,
     files_unknown: Option<Linked>,
 }
 
@@ -52,13 +54,18 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             .iter()
             .find(|it| it.login == *who)
             .map_or("most".to_owned(), |it| it.pulls_reviewed.to_string());
-        let who = format!("{who} gave {most} of its {} reviews, in {}", area.totals.1, area.repo);
+        let who = format!(
+            "{who} reviewed {most} of its {} reviewed pull requests, in {}",
+            area.pulls_reviewed, area.repo
+        );
         Some((name(area, filter), who))
     }));
     let absent = report.absent_owners.iter().take(MOST_CALLED_OUT).map(
         |AbsentOwner { repo, owner, pulls }| {
-            let page =
-                format!("/reviewers{}", filter.live().with("repo", repo).with("code_owner", owner));
+            let page = format!(
+                "/reviewers{}",
+                same_pulls(filter).with("repo", repo).with("code_owner", owner)
+            );
             let name = Cell::text(owner).linking(Link::page(page)).hinting(Linked::plain(repo));
             vec![name, Cell::text(format!("none of {}", words::count(*pulls as i64)))]
         },
@@ -68,8 +75,10 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         words::plural(report.files_unknown, "merged pull request")
     );
     let address = Address::new(&request, filter);
+    let file_heads =
+        [Head::text("File", "")].into_iter().chain(heads.iter().skip(1).cloned()).collect();
     render(&AreasPage {
-        answer: answer(report.areas.len() as i64, lone.len() as i64),
+        answer: words::headlines::areas(&report),
         layout: Layout::new(&request, &view, "Areas")
             .previewing(&chart)
             .noting(notices::hidden_from_sync(&view, &report.hidden_in, Gap::Contents)),
@@ -78,20 +87,31 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         lone: lone.into_iter().take(MOST_CALLED_OUT).collect(),
         absent: Table::new("Owners who never review", vec![Head::text("Owner", ""), Head::number("Reviewed", "")], absent)
             .downloading("/areas", filter.live().and("table", "owners")),
+files: Table::new("The busiest files", file_heads, report.files.iter().map(|file| row(file, filter))).downloading("/areas", filter.live().and("table", "files")),
         table: Table::arranged("Each area", heads, &report.areas, |area| row(area, filter), (&arrangement, &address), "areas")
-            .or_saying("No files are stored for these days. They come from sync, or from saved lists of files.")
+            .or_saying("No files are stored for this period. They come from sync, or from saved lists of files.")
             .downloading("/areas", filter.live()),
         files_unknown: Link::list(filter.merged().with("area", "unknown"), report.files_unknown)
             .map(|link| Linked::new(unknown, Some(link))),
     })
 }
 
+/// Has reviewer load count the pull requests that this page does.
+fn same_pulls(filter: &Resolved) -> Query {
+    let picks_teams = filter.asked.criteria().any(|criterion| *criterion.dimension == TEAM);
+    filter
+        .dated()
+        .with("bots", filter.bots)
+        .without(&["team_picks"])
+        .and_all("team_picks", picks_teams.then_some(TeamPicks::Authors))
+}
+
 fn within(area: &Area, query: Query) -> Query {
-    query.with("repo", &area.repo).with("area", &area.name)
+    query.with("repo", &area.repo).with(area.dimension, &area.name)
 }
 
 fn name(area: &Area, filter: &Resolved) -> Linked {
-    let page = Link::page(format!("/reviewers{}", within(area, filter.live())));
+    let page = Link::page(format!("/reviewers{}", within(area, same_pulls(filter))));
     Linked::new(words::clip(&area.name, 80), page).classed("title")
 }
 
@@ -113,22 +133,7 @@ fn row(area: &Area, filter: &Resolved) -> Vec<Cell> {
         Cell::pulls(Some(area.merged), within(area, filter.merged())),
         wait(Measure::FirstReview, &area.first_review),
         wait(Measure::TimeToMerge, &area.time_to_merge),
-        Cell::count(Some(area.totals.0 as i64)),
+        Cell::count(Some(area.reviewer_count as i64)),
         Cell::count(area.carry_half.map(|people| people as i64)),
     ]
-}
-
-fn answer(areas: i64, lone: i64) -> String {
-    let changed = words::plural(areas, "area");
-    match (areas, lone) {
-        (0, _) => "No merged pull request in these days has known files.".to_owned(),
-        (_, 0) => {
-            format!("Work was merged in {changed}, and none is known to rest on one reviewer.")
-        }
-        (_, 1) => format!("Work was merged in {changed}, and one of them rests on one reviewer."),
-        _ => format!(
-            "Work was merged in {changed}, and {} of them rest on one reviewer.",
-            words::count(lone)
-        ),
-    }
 }

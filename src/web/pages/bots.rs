@@ -6,13 +6,13 @@ use super::notices::Suggestion;
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::Link;
 use crate::charts::catalog::BOTS;
-use crate::model::{BotRole, Query};
+use crate::model::Query;
 use crate::reports::bots::{Bot, BotReport, BotSuggestion, Role, Work};
 use crate::reports::{self, Depth, Resolved};
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
 
 #[derive(Template)]
 #[template(path = "bots.html")]
@@ -43,12 +43,11 @@ fn heads(first: &'static str) -> Vec<Head> {
 /// In the order of `heads`. `whose` picks the bot or the role in the list.
 fn cells(name: Cell, work: &Work, filter: &Resolved, whose: &Query) -> Vec<Cell> {
     let list = |dated| filter.dated().join(whose).and("dated", dated);
-    let merged = Link::list(list("opened").and("state", "merged"), work.pulls_merged);
     vec![
         name,
         Cell::share(work.share),
         Cell::pulls(Some(work.counts.pulls_opened), list("opened")),
-        Cell::share(work.merge_rate).linking(merged),
+        Cell::share(work.merge_rate),
         Cell::from(Linked::median(&work.time_to_merge, filter, list("merged")))
             .valued(work.time_to_merge.p50),
         Cell::count(Some(work.human_reviews)),
@@ -58,7 +57,8 @@ fn cells(name: Cell, work: &Work, filter: &Resolved, whose: &Query) -> Vec<Cell>
 }
 
 fn bot_row(bot: &Bot, filter: &Resolved) -> Vec<Cell> {
-    let name = Cell::text(&bot.login).hinting(Linked::plain(bot.role.label()));
+    let page = Link::page(format!("{}{}", Link::bot_path(&bot.login), filter.live()));
+    let name = Cell::text(&bot.login).linking(page).hinting(Linked::plain(bot.role.label()));
     let mut cells = cells(name, &bot.work, filter, &Query::default().and("bot", bot.key()));
     let by_it = |dated| filter.dated().and("dated", dated).and("bot", bot.key());
     let lists = [
@@ -76,11 +76,25 @@ fn bot_row(bot: &Bot, filter: &Resolved) -> Vec<Cell> {
                 .map(|link| Linked::new(format!("on {}", words::count(pulls)), Some(link))),
         );
     }
+    let deeds = &bot.deeds;
+    let others = [
+        (deeds.requests_made, "request"),
+        (deeds.labels_changed, "label"),
+        (deeds.pulls_closed, "close"),
+        (deeds.merges_made, "merge"),
+    ];
+    let others = others
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| Linked::plain(words::plural(count, noun)));
+    cells.push(Cell { hints: others.collect(), ..Cell::count(Some(deeds.other_actions)) });
     cells
 }
 
 pub(crate) async fn page(mut request: RequestContext) -> Page {
-    let arrangement = Arrangement::take(&mut request, &heads("Bot"))?;
+    let bot_heads =
+        [heads("Bot"), vec![Head::number("Other actions", "other").optional()]].concat();
+    let arrangement = Arrangement::take(&mut request, &bot_heads)?;
     let view = request.open().await?;
     let report = reports::bots::report(&view, Depth::Full)?;
     let filter = &report.context.filter;
@@ -92,19 +106,19 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     };
     let figures = Figure::all(&request, &BOTS, &report, filter, ["bot-activity", "bot-comments"])?;
     render(&BotsPage {
-        answer: answer(&report),
+        answer: words::headlines::bots(&report),
         layout: Layout::new(&request, &view, "Bot activity").previewing(&figures[0]),
         stats: stats(&report),
         figures,
         bots: Table::arranged(
             "Each bot",
-            heads("Bot"),
+            bot_heads,
             &report.bots,
             |bot| bot_row(bot, filter),
             (&arrangement, &address),
             "each-bot",
         )
-        .or_saying("No bot was active in these days.")
+        .or_saying("No bot was active in this period.")
         .downloading("/bots", filter.live()),
         roles: Table::arranged(
             "Each role",
@@ -129,9 +143,9 @@ fn suggestion<'a>(
     account: &'a BotSuggestion,
 ) -> (&'a BotSuggestion, Option<String>, Suggestion) {
     let (filter, login) = (&report.context.filter, &account.login);
-    let did = match account.role {
-        BotRole::Ci => filter.dated().and("dated", "commented").and("commenter", login),
-        _ => filter.dated().with("author", login),
+    let did = match account.has_commented {
+        true => filter.dated().and("dated", "commented").and("commenter", login),
+        false => filter.dated().with("author", login).and("dated", "opened"),
     };
     let buttons =
         vec![("bot", "Mark as a bot".to_owned()), ("person", "It is a person".to_owned())];
@@ -184,22 +198,4 @@ fn stats(report: &BotReport) -> Vec<Stat> {
         Stat::new("Share of all activity", Linked::plain(words::percent(report.share)))
             .noting(change(report)),
     ]
-}
-
-fn answer(report: &BotReport) -> String {
-    let BotReport { by_bots, by_everyone, human_reviews, .. } = report;
-    match (by_bots.total(), by_bots.pulls_opened) {
-        (0, _) => "No bot was active in these days.".to_owned(),
-        (_, 0) => format!(
-            "Bots opened no pull request. They wrote {} and {}.",
-            words::plural(by_bots.comments, "comment"),
-            words::plural(by_bots.reviews, "review")
-        ),
-        (_, opened) => format!(
-            "Bots opened {} of {}, and people spent {} on bots' work.",
-            words::count(opened),
-            words::plural(by_everyone.pulls_opened, "pull request"),
-            words::plural(*human_reviews, "review")
-        ),
-    }
 }

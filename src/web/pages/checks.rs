@@ -67,14 +67,14 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         vec![Head::text("Check", ""), Head::number("Commits", ""), Head::number("Of all", "")];
     let address = Address::new(&request, filter);
     render(&ChecksPage {
-        answer: answer(&report),
+        answer: words::headlines::checks(&report),
         layout: Layout::new(&request, &view, "Checks and merge queue")
             .previewing(&figures[0])
             .noting(notices::hidden_from_sync(&view, &report.hidden_in, Gap::Checks)),
         stats: report.metrics.iter().filter_map(|metric| stat(&report, metric)).collect(),
         figures,
         flaky: Table::new("Flaky checks", flaky_heads, flaky)
-            .or_saying("No check failed and then passed on the same commit.")
+            .or_saying("No check failed and then passed when run again.")
             .downloading("/checks", filter.live()),
         slowest: Table::arranged(
             "The slowest checks",
@@ -91,7 +91,9 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
 
 fn name(row: &CheckRow) -> Cell {
     let tag = row.required.map(|is_required| if is_required { "required" } else { "optional" });
-    Cell::text(words::clip(&row.name, 100)).tagged("", tag).hinting(Linked::plain(&row.repo))
+    Cell::text(words::clip(&row.name, 100)).tagged("", tag).hinting(Linked::plain(
+        Vec::from_iter(row.workflow.iter().chain([&row.repo]).cloned()).join(" · "),
+    ))
 }
 
 /// `None` for a figure that no pull request has, such as those of a merge queue that is not in use.
@@ -104,21 +106,7 @@ fn stat(report: &Checks, info: &MetricInfo) -> Option<Stat> {
         words::count(report.queue_entries)
     );
     let stat = Stat::new(info.label, score.value().classed(""))
-        .noting(score.sample())
-        .noting(score.change());
+        .noting(score.change())
+        .noting(score.sample());
     Some(stat.noting((info.name == "ejected").then(|| Linked::plain(entries))))
-}
-
-fn answer(report: &Checks) -> String {
-    if report.time_to_green.count == 0 {
-        return "No push is known to have passed its checks in these days.".to_owned();
-    }
-    let flaky = match report.checks.iter().filter(|row| row.flaky > 0).count() {
-        0 => "no check".to_owned(),
-        checks => words::plural(checks as i64, "check"),
-    };
-    format!(
-        "A push typically passes its checks in {}, and {flaky} failed and then passed on the same commit.",
-        words::unbroken(&words::median(&report.time_to_green, Clock::Calendar))
-    )
 }

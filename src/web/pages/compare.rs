@@ -8,15 +8,15 @@ use super::parts::Linked;
 use super::scorecard::Score;
 use super::table::{ASCENDING, Address, Cell, DESCENDING, Head, ListPage, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::Link;
 use crate::charts::catalog::COMPARE;
-use crate::model::Paging;
-use crate::model::dimensions::{self, CONTRIBUTOR, Dimension, OVERSIGHT, Values};
+use crate::model::dimensions::{self, AUTHOR, CONTRIBUTOR, Dimension, OVERSIGHT, Values};
 use crate::model::metrics::{self, Metric};
+use crate::model::{Cursor, Paging};
 use crate::reports::compare::{CompareParams, Comparison, Figures, MetricInfo};
 use crate::reports::{self, View};
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
 
 const ROWS: usize = 25;
 
@@ -34,17 +34,21 @@ struct ComparePage<'a> {
     remarks: Vec<Notice>,
     table: Table,
     charts: Vec<Choice>,
+    pictures: Vec<Choice>,
+    verdict: Option<String>,
     figure: Figure,
 }
 
 pub(crate) async fn page(mut request: RequestContext) -> Page {
     let params: CompareParams = request.params.take()?;
-    let own = request.own.clone().without(&["limit"]);
+    let is_over_time = request.params.flag("over_time")?.unwrap_or(false);
+    let own = request.own.clone().without(&["limit", "over_time"]);
     let place = ListPage::take(&mut request, ROWS)?;
-    let skipping = place.skipped().map(reports::compare::cursor_after);
+    let skipping = place.skipped().map(Cursor::after_rows);
     let paging =
         Paging { cursor: skipping.or(place.paging.cursor.clone()), ..place.paging.clone() };
-    let view = request.open().await?;
+    let mut view = request.open().await?;
+    view.prepare_for(&request.app.snapshots, &params.metrics()).await?;
     let report = reports::compare::report(&view, &params, &paging)?;
     let (filter, dimension) = (&report.context.filter, report.dimension);
     let address = Address::new(&request, filter);
@@ -58,7 +62,19 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             "No pull request fits this filter."
         })
         .downloading("/compare", filter.live().join(&own));
-    let [mut figure] = Figure::all(&request, &COMPARE, &report, filter, ["compare"])?;
+    let has_series = !report.charted.is_of_a_moment();
+    let picture = if is_over_time && has_series { "compare" } else { "before-and-after" };
+    let [mut figure] = Figure::all(&request, &COMPARE, &report, filter, [picture])?;
+    let picturing = |(text, over_time): (&str, bool)| Choice {
+        text: text.to_owned(),
+        href: address.with(|query| {
+            query
+                .without(&["over_time"])
+                .and_all("over_time", over_time.then_some(true))
+                .join(&place.query())
+        }) + "#chart",
+        is_current: over_time == is_over_time,
+    };
     // The defaults are spelled out, so that a link keeps its meaning when teams are added.
     let chart = own.clone().with("group", dimension.name).with("chart", report.charted.name);
     figure.query = figure.query.join(&chart).and_all("cursor", paging.cursor.as_ref());
@@ -90,6 +106,12 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         hidden: filter.live().join(&own).without(&["metric", "chart", "sort"]).pairs().to_vec(),
         table: Table { pager, ..table },
         charts: report.metrics.iter().map(charting).collect(),
+        pictures: [("Before and after", false), ("Over time", true)]
+            .into_iter()
+            .filter(|_| has_series)
+            .map(picturing)
+            .collect(),
+        verdict: words::headlines::marker(&report),
         figure,
         report: &report,
     })
@@ -119,13 +141,13 @@ fn rows(report: &Comparison, has_before: bool) -> Vec<Vec<Cell>> {
         let name = Linked::new(words::clip(dimension.label_of(&group.key), 80), Link::page(page));
         row(name.classed("title"), Some((dimension.name, &group.key)), &group.figures)
     }));
-    rows.extend(report.ungrouped.iter().filter(|_| report.next.is_none()).map(|figures| {
-        let name = dimension.label_of_none();
-        row(Linked::plain(name).classed("muted"), Some(("without", dimension.name)), figures)
+    rows.extend(report.last_rows().into_iter().map(|(name, figures, is_ungrouped)| {
+        row(
+            Linked::plain(name).classed("muted"),
+            is_ungrouped.then_some(("without", dimension.name)),
+            figures,
+        )
     }));
-    if rows.len() > 1 {
-        rows.push(row(Linked::plain("All together").classed("muted"), None, &report.overall));
-    }
     rows
 }
 
@@ -146,6 +168,17 @@ fn remarks(request: &RequestContext, view: &View, report: &Comparison) -> Vec<No
         remarks.push(Notice::new(
             "These figures describe pull requests and the waits around them, not how well a person works.",
         ));
+    }
+    if report.overlapping > 0 {
+        let some = words::subject(report.overlapping as i64, "pull request", ["counts", "count"]);
+        let why = if *report.dimension == AUTHOR {
+            ", such as an agent's under the agent and its owner"
+        } else {
+            ""
+        };
+        remarks.push(Notice::new(format!(
+            "{some} in more than one row{why}. So the rows add up to more than all together."
+        )));
     }
     if concerns(&CONTRIBUTOR) && view.reader().has_imported_history() {
         remarks.push(Notice::new(notices::FIRST_IN_THE_DATA));

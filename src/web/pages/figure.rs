@@ -4,12 +4,13 @@ use askama::Template;
 
 use crate::charts::catalog::Family;
 use crate::charts::svg::{self, Size};
-use crate::charts::{Chart, Link, Row};
+use crate::charts::{Chart, Row};
 use crate::digest::markdown_text;
 use crate::model::Query;
 use crate::reports::Resolved;
 use crate::web::Error;
 use crate::web::request_context::RequestContext;
+use crate::words::Link;
 
 const MOST_UNDRAWN_ROWS: usize = 30;
 /// An embedded chart has larger type than its file, and a line of tools.

@@ -89,7 +89,7 @@ impl FilterBar {
     /// The dimensions that have no menu of their own.
     /// Each dimension's form repeats the filter, so a very long one would make a huge page.
     pub(crate) fn can_grow(&self) -> bool {
-        crate::charts::Link::page(self.query.to_string()).is_some()
+        crate::words::Link::page(self.query.to_string()).is_some()
     }
 
     pub(crate) fn other_dimensions(&self) -> Vec<&'static Dimension> {

@@ -10,14 +10,13 @@ use crate::web::request_context::RequestContext;
 use crate::web::{Sample, assets};
 use crate::{charts, words};
 
-const SECTIONS: [(&str, &str); 7] = [
+const SECTIONS: [(&str, &str); 6] = [
     ("/time-to-merge", "Time to merge"),
     ("/reviewers", "Reviewers"),
-    ("/bots", "Bots"),
+    ("/bots", "Bots and AI"),
     ("/milestones", "Milestones"),
     ("/compare", "Compare"),
     ("/queue", "Queue"),
-    ("/standup", "Standup"),
 ];
 
 /// The views of one dashboard. The first is the one in the header.
@@ -30,6 +29,7 @@ const TABS: &[&[(&str, &str)]] = &[
     ],
     &[("/reviewers", "Load"), ("/areas", "Areas")],
     &[("/bots", "Activity"), ("/ai", "AI")],
+    &[("/queue", "Queue"), ("/standup", "Standup")],
 ];
 
 #[derive(Default)]
@@ -95,7 +95,17 @@ impl Layout {
     }
 
     pub(crate) fn new(request: &RequestContext, view: &View, title: &str) -> Self {
+        Self::with_own_findings(request, view, title).leading_with_finding(view)
+    }
+
+    /// For a page that shows its findings itself.
+    pub(crate) fn with_own_findings(request: &RequestContext, view: &View, title: &str) -> Self {
         Self::of_report(request, view, title, true)
+    }
+
+    pub(crate) fn leading_with_finding(mut self, view: &View) -> Self {
+        self.notices.splice(..0, super::findings::notice(view));
+        self
     }
 
     /// For a page that the window does not apply to. Navigation still keeps it.

@@ -3,19 +3,22 @@
 use askama::Template;
 
 use super::filter_bar::Choice;
+use super::findings::FindingsCard;
 use super::notices::{self, Notice};
 use super::parts::{Linked, Stat};
+use super::scorecard::Score;
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::Link;
 use crate::charts::catalog::MERGE;
-use crate::charts::causes::WhatChanged;
-use crate::model::Measure;
-use crate::reports::merge::{TargetMet, TimeToMerge};
+use crate::model::{Measure, metrics};
+use crate::reports::merge::{TargetMet, TimeToMerge, Trend};
 use crate::reports::pulls::Pull;
-use crate::reports::{self, Depth, Summary};
+use crate::reports::{self, Depth, Summary, View};
+use crate::web::Error;
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
+use crate::words::causes::WhatChanged;
 
 #[derive(Template)]
 #[template(path = "time_to_merge.html")]
@@ -23,7 +26,8 @@ struct MergePage {
     layout: Layout,
     stats: Vec<Stat>,
     answer: String,
-    changed: WhatChanged,
+    findings: FindingsCard,
+    changed: Option<WhatChanged>,
     caveats: Vec<String>,
     approvals: Option<Notice>,
     trend: Figure,
@@ -54,7 +58,9 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             .ok_or(format!("expected one of {}", names.join(", ")))
     })?;
     let view = request.open().await?;
-    let report = reports::merge::report(&view, Depth::Full)?;
+    let mut report = reports::merge::report(&view, Depth::Full)?;
+    let findings = FindingsCard::new(reports::findings::about_work(&view)?);
+    report.change.time_to_merge.steady &= !findings.is_about_all(&view);
     let filter = &report.context.filter;
     let [trend, survival] =
         Figure::all(&request, &MERGE, &report, filter, ["time-to-merge", "survival"])?;
@@ -85,12 +91,12 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         Head::number("Time to merge", ""),
     ];
     let everything = Link::list(filter.measured(Measure::TimeToMerge), report.merged);
-    let changed = WhatChanged::of(reports::changes::report(&view)?);
     render(&MergePage {
-        changed,
-        answer: answer(&report),
-        layout: Layout::new(&request, &view, "Time to merge").previewing(&trend),
-        stats: stats(&report),
+        changed: what_changed(&view, &report, &findings)?,
+        findings,
+        answer: words::headlines::time_to_merge(&report),
+        layout: Layout::with_own_findings(&request, &view, "Time to merge").previewing(&trend),
+        stats: stats(&view, &report)?,
         caveats: caveats(&report),
         approvals: notices::uncounted_approvals(&request, view.reader()),
         trend,
@@ -104,15 +110,21 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     })
 }
 
-fn answer(report: &TimeToMerge) -> String {
-    match report.merged {
-        0 => "No pull request was merged in these days.".to_owned(),
-        merged => format!(
-            "{} merged in these days, typically {} after being ready for review.",
-            words::subject(merged, "pull request", ["was", "were"]),
-            words::unbroken(&words::median(&report.time_to_merge, report.context.filter.clock))
-        ),
+/// The causes of a change, where the trend shows one. A group can change while the total does not, so
+/// that is said too, unless a finding, which counts open work, already names a group.
+pub(super) fn what_changed(
+    view: &View,
+    report: &TimeToMerge,
+    findings: &FindingsCard,
+) -> Result<Option<WhatChanged>, Error> {
+    let trend = report.change.time_to_merge.trend;
+    let has_moved = matches!(trend, Trend::Faster | Trend::Slower);
+    if !has_moved && findings.findings.iter().any(|finding| finding.is_about_work()) {
+        return Ok(None);
     }
+    let changed = WhatChanged::of(reports::changes::report(view)?);
+    let is_shown = if has_moved { changed.agrees_with(trend) } else { changed.names_a_group() };
+    Ok(is_shown.then_some(changed))
 }
 
 pub(super) fn spread(summary: &Summary, report: &TimeToMerge) -> String {
@@ -126,43 +138,41 @@ pub(super) fn spread(summary: &Summary, report: &TimeToMerge) -> String {
     format!("75% within {} · 90% within {}", length(summary.p75), length(summary.p90))
 }
 
-fn stats(report: &TimeToMerge) -> Vec<Stat> {
+fn stats(view: &View, report: &TimeToMerge) -> Result<Vec<Stat>, Error> {
+    let change_of = |name| {
+        let metric = metrics::named(name).map_err(anyhow::Error::msg)?;
+        let figure = &reports::compare::overall(view, metric)?;
+        let change = Score { context: &report.context, metric, figure, group: None }.change();
+        Ok::<_, Error>((metric.label, change.filter(|_| figure.before_count > 0)))
+    };
     let (filter, change) = (&report.context.filter, &report.change);
     let wait = |measure: Measure, summary: &Summary, change| {
         Stat::new(measure.label(), Linked::median(summary, filter, filter.measured(measure)))
-            .saying(spread(summary, report))
             .noting(Linked::change(change, filter, measure))
+            .saying(spread(summary, report))
     };
     let some =
         |count: i64, what: &str, list| (count > 0).then(|| Linked::counted(count, what, list));
     let target = |target: &TargetMet| {
-        let list = filter.measured(target.measure).with("clock", target.clock);
         let metric = if target.measure == Measure::FirstResponse {
             "response_on_target"
         } else {
             "merge_on_target"
         };
-        let (met, missed, limit) = match target.varies {
-            true => {
-                let counted = list.and("counted_by", metric);
-                (
-                    counted.clone().and("in_share", true),
-                    counted.and("in_share", false),
-                    "its own target",
-                )
-            }
-            false => (
-                list.clone().and("max", target.seconds),
-                list.and("min", target.seconds + 1),
-                &*target.target,
-            ),
-        };
-        Stat::new(
-            "On target",
-            Linked::new(words::percent(target.share), Link::list(met, target.met)),
+        let (counted, (label, change)) =
+            (filter.merged().and("counted_by", metric), change_of(metric)?);
+        let limit = if target.varies { "its own target" } else { &target.target };
+        let met = Linked::new(
+            words::percent(target.share),
+            Link::list(counted.clone().and("in_share", true), target.met),
+        );
+        let missed = some(target.of - target.met, "missed it", counted.and("in_share", false));
+        Ok::<_, Error>(
+            Stat::new(label, met)
+                .noting(change)
+                .saying(format!("{} within {limit}", target.measure.label()))
+                .noting(missed),
         )
-        .saying(format!("{} within {limit}", target.measure.label()))
-        .noting(some(target.of - target.met, "missed it", missed))
     };
     let open_to_merge = format!(
         "Open to merge {}",
@@ -184,14 +194,18 @@ fn stats(report: &TimeToMerge) -> Vec<Stat> {
                 "merged unreviewed",
                 filter.merged().and("unreviewed", true),
             )),
-            Stat::new("Merged", Linked::count(report.merged, filter.merged())).noting(some(
-                report.bots_left_out,
-                "by bots left out",
-                filter.merged().with("bots", "only"),
-            )),
+            Stat::new("Merged", Linked::count(report.merged, filter.merged()))
+                .noting(change_of("merged")?.1)
+                .noting(some(
+                    report.bots_left_out,
+                    "by bots left out",
+                    filter.merged().with("bots", "only"),
+                )),
         ];
-    stats.extend(report.detail.targets.iter().map(target));
-    stats
+    for met in &report.detail.targets {
+        stats.push(target(met)?);
+    }
+    Ok(stats)
 }
 
 pub(super) fn caveats(report: &TimeToMerge) -> Vec<String> {

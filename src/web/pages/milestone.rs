@@ -2,27 +2,25 @@
 
 use askama::Template;
 
-use super::milestones::{
-    FILTERED, at_close, basis, burn_up, dates, due, only, shortfall, status_words,
-};
+use super::milestones::{FILTERED, at_close, basis, burn_up, dates, due, only, shortfall};
 use super::notices::Notice;
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::Link;
 use crate::model::dimensions::{MILESTONE, REPO};
 use crate::reports::milestone::{MilestoneDetail, MilestoneItem};
 use crate::reports::milestones::{Progress, Status};
 use crate::reports::{self, Resolved};
 use crate::web::request_context::{ItemPath, RequestContext};
 use crate::words;
+use crate::words::Link;
 
 #[derive(Template)]
 #[template(path = "milestone.html")]
 struct MilestonePage<'a> {
     layout: Layout,
     milestone: &'a Progress,
-    status: Option<Status>,
+    status: Option<(Status, &'static str)>,
     as_of: Option<String>,
     stats: Vec<Stat>,
     caveat: Option<String>,
@@ -45,16 +43,13 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
         let heads = vec![
             Head::text("Item", ""),
             Head::number("Added", "").optional(),
-            Head::number(last, ""),
+            Head::number(last, "").wrapping(),
         ];
-        Table::arranged(
-            label,
-            heads,
-            items,
-            |item| item_row(item, &report, anchor == "carried-over"),
-            (&arrangement, &address),
-            anchor,
-        )
+        let row = |item: &MilestoneItem| item_row(item, &report, anchor == "carried-over");
+        Table {
+            is_stacked: true,
+            ..Table::arranged(label, heads, items, row, (&arrangement, &address), anchor)
+        }
         .downloading(&request.path, request.filter.to_query().and("table", anchor))
     };
     let burn_up = burn_up(&request, &report.context, milestone);
@@ -76,13 +71,18 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
         at_close: at_close(milestone),
         carried_over: table("Carried over", "Now", &report.carried_over, "carried-over"),
         milestone,
-        status: milestone.outlook.as_ref().map(|outlook| outlook.status),
+        status: words::milestones::status(milestone),
         as_of: filter.as_of.map(|time| words::moment(time, filter)),
-        stats: stats(milestone, filter),
+        stats: stats(milestone, filter, !view.reader().rules.settings.exclude.is_empty()),
         caveat: shortfall(milestone, filter),
         burn_up,
-        remaining: table("What remains", "Waiting on", &report.remaining, "remaining")
-            .or_saying("Nothing remains."),
+        remaining: table("What remains", "Waiting on", &report.remaining, "remaining").or_saying(
+            match milestone.whole_open {
+                _ if milestone.is_partial => "None of the stored items is open.",
+                0 => "Nothing remains.",
+                _ => "Nothing that fits the filter remains.",
+            },
+        ),
         finished: table("Closed", "Closed", &report.finished, "closed"),
         moved_out: table("Moved out", "Moved out", &report.moved_out, "moved-out"),
     })
@@ -103,8 +103,12 @@ fn backports(report: &MilestoneDetail) -> Table {
     Table::new("Open backports", vec![Head::text("Backport", ""), Head::number("Of", "")], rows)
 }
 
-fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
-    let pulls = only(milestone, filter.live()).and("dated", "any");
+fn stats(milestone: &Progress, filter: &Resolved, has_exclusions: bool) -> Vec<Stat> {
+    let pulls = only(milestone, filter.live())
+        .and("dated", "any")
+        .and_all("with_owed", (!filter.team.is_empty()).then_some(true))
+        .without(&["excluded"])
+        .and_all("excluded", has_exclusions.then_some("include"));
     let fact_scope = |count, list| {
         Linked::new(
             format!("{} among them", words::plural(count, "pull request")),
@@ -113,15 +117,14 @@ fn stats(milestone: &Progress, filter: &Resolved) -> Vec<Stat> {
     };
     let ((likely, cautious), (due, chance)) = (dates(milestone), due(milestone));
     let mut stats = vec![
-        Stat::new("Done", Linked::plain(words::percent(milestone.done)))
-            .saying(format!(
-                "{} of {}",
-                milestone.closed,
-                words::plural(milestone.open + milestone.closed, "item")
-            ))
+        Stat::new("Progress", Linked::plain(words::milestones::progress(milestone)))
+            .saying(words::milestones::items(milestone))
             .noting(fact_scope(milestone.pulls, pulls.clone())),
-        Stat::new("Open", Linked::plain(words::count(milestone.open)))
-            .noting(fact_scope(milestone.open_pulls, pulls.and("state", "open"))),
+        Stat::new(
+            if milestone.is_partial { "Open, of those seen" } else { "Open" },
+            Linked::plain(words::count(milestone.open)),
+        )
+        .noting(fact_scope(milestone.open_pulls, pulls.and("state", "open"))),
         Stat::new("Due", Linked::plain(due)).noting(chance),
         Stat::new("Likely done (50%)", Linked::plain(likely))
             .noting(cautious)
@@ -146,13 +149,26 @@ fn item_row(item: &MilestoneItem, report: &MilestoneDetail, says_which: bool) ->
     let last = match (item.moved_out_at.or(item.closed_at), item.waiting_on) {
         (Some(time), _) => {
             let what = if item.moved_out_at.is_some() { "moved out" } else { "closed" };
-            Cell::text(day(time)).hinting(says_which.then(|| Linked::plain(what)))
+            let is_dropped = item.moved_out_at.is_none() && item.dropped == Some(true);
+            Cell::text(day(time))
+                .tagged("", is_dropped.then_some("dropped"))
+                .hinting(says_which.then(|| Linked::plain(what)))
         }
-        (None, Some(_)) => {
-            let why = words::reason(item.holders.first().map(|hold| hold.reason));
-            let since =
-                item.waiting_since.map(|at| Linked::plain(format!("{why}, since {}", day(at))));
-            Cell::text(words::names(&item.holders)).hinting(since)
+        (None, Some(turn)) => {
+            let (why, since) = (
+                words::why(&item.holders, item.blocked_by, Some(turn)),
+                item.waiting_since.unwrap_or_default(),
+            );
+            let whom = if item.blocked_by.is_some() {
+                "Blocked".to_owned()
+            } else {
+                words::holders(&item.holders, since, filter.clock)
+            };
+            Cell::text(whom).hinting(Linked::plain(format!(
+                "{why}; {} since {}",
+                words::whose_turn(turn),
+                day(since)
+            )))
         }
         (None, None) if item.assignees.is_empty() => {
             Cell::text("nobody").hinting(Linked::plain("not assigned"))

@@ -5,21 +5,21 @@ use askama::Template;
 use super::notices::Notice;
 use super::parts::Linked;
 use super::pull_code::first_names;
-use super::table::{ASCENDING, Address, Cell, DESCENDING, Head, Pager, Table};
+use super::table::{ASCENDING, Address, Bar, Cell, DESCENDING, Head, Pager, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::Link;
 use crate::charts::catalog::{MILESTONES, burn_up_of};
 use crate::model::Query;
 use crate::reports::milestones::{
-    AtClose, Basis, Forecast, MilestoneOrder, Milestones, PAGE, Progress, Status,
+    AtClose, Basis, Forecast, MilestoneOrder, PAGE, Progress, Status, Wanted,
 };
 use crate::reports::releases::Release;
 use crate::reports::{self, Context, Resolved};
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
 
-pub(super) const FILTERED: &str = "Only the items that fit the filter are counted. A status and a \
-    forecast are those of the whole milestone.";
+pub(super) const FILTERED: &str = "Only the items that fit the filter are counted, with what waits on a team \
+    that it picks. A status and a forecast are those of the whole milestone.";
 
 #[derive(Template)]
 #[template(path = "milestones.html")]
@@ -30,18 +30,6 @@ struct MilestonesPage {
     releases: Table,
     burn_ups: Vec<Figure>,
     progress: Figure,
-}
-
-pub(super) fn status_words(status: &Status, milestone: &Progress) -> &'static str {
-    match status {
-        Status::Done if milestone.is_closed.is_none() => "stored items done",
-        Status::Done => "done",
-        Status::OnTrack => "on track",
-        Status::AtRisk => "at risk",
-        Status::Overdue => "overdue",
-        Status::NoDueDate => "no due date",
-        Status::NotEnoughHistory => "not enough history",
-    }
 }
 
 pub(super) fn only(milestone: &Progress, query: Query) -> Query {
@@ -56,10 +44,10 @@ pub(super) fn burn_up(request: &RequestContext, context: &Context, milestone: &P
 /// Where GitHub's own counters say more than is stored, or are unknown.
 pub(super) fn shortfall(milestone: &Progress, filter: &Resolved) -> Option<String> {
     if filter.as_of.is_some() || milestone.is_filtered {
-        return None;
+        return milestone.is_partial.then(|| "It may have more items than are stored".to_owned());
     }
     match milestone.github_items {
-        None => Some("GitHub's own count is unknown".to_owned()),
+        None => milestone.is_partial.then(|| "Nothing says how many items it has".to_owned()),
         Some(items) => (items > milestone.open + milestone.closed)
             .then(|| format!("GitHub counts {}", words::plural(items, "item"))),
     }
@@ -67,14 +55,15 @@ pub(super) fn shortfall(milestone: &Progress, filter: &Resolved) -> Option<Strin
 
 /// "3 of 4 done when it closed, 1 carried over".
 pub(super) fn at_close(milestone: &Progress) -> Option<String> {
-    let AtClose { done, carried_over } = milestone.outlook.as_ref()?.at_close?;
+    let AtClose { done, carried_over } =
+        milestone.outlook.as_ref()?.at_close.filter(|_| !milestone.is_partial)?;
     let all = done + carried_over;
     (carried_over > 0)
         .then(|| format!("{done} of {all} done when it closed, {carried_over} carried over"))
 }
 
 fn forecast_of(milestone: &Progress) -> Option<&Forecast> {
-    milestone.outlook.as_ref()?.forecast.as_ref()
+    milestone.outlook.as_ref()?.forecast.as_ref().filter(|_| !milestone.is_partial)
 }
 
 /// The 50% date, and a note with the 85% date.
@@ -87,7 +76,8 @@ pub(super) fn dates(milestone: &Progress) -> (String, Option<Linked>) {
         ),
         None => (
             words::DASH.to_owned(),
-            (!milestone.is_finished()).then(|| Linked::plain("not enough history")),
+            (!milestone.is_finished() && !milestone.is_partial)
+                .then(|| Linked::plain("not enough history")),
         ),
     }
 }
@@ -105,12 +95,21 @@ fn releases(all: &[Release], filter: &Resolved) -> Table {
     let row = |release: &Release| {
         let link =
             Link::page(format!("/milestones{}", filter.live().with("milestone", &release.title)));
-        let items = format!("{} of {} closed", release.closed, release.open + release.closed);
+        let all = release.open + release.closed;
+        let items = match release.dropped {
+            _ if release.is_partial => format!("{} seen", words::plural(all, "item")),
+            0 => format!("{} of {all} closed", release.closed),
+            dropped => format!("{} of {all} closed, {dropped} of them dropped", release.closed),
+        };
         vec![
             Cell::from(Linked::new(&release.title, link).classed("title"))
                 .hinting(Linked::plain(first_names(&release.repos))),
-            Cell { progress: Some(release.done.unwrap_or(0.0)), ..Cell::default() }
-                .hinting(Linked::plain(items)),
+            Cell {
+                progress: (!release.is_partial)
+                    .then(|| Bar::of(release.closed, release.dropped, all)),
+                ..Cell::default()
+            }
+            .hinting(Linked::plain(items)),
             Cell::text(day(release.due_on)),
             Cell::text(day(release.p50))
                 .hinting(release.p85.map(|it| Linked::plain(format!("85%: {}", words::day(it))))),
@@ -133,16 +132,19 @@ fn releases(all: &[Release], filter: &Resolved) -> Table {
 
 pub(super) fn due(milestone: &Progress) -> (String, Option<Linked>) {
     let is_overdue = milestone.outlook.as_ref().is_some_and(|o| o.status == Status::Overdue);
-    let chance =
-        forecast_of(milestone).and_then(|forecast| forecast.chance).filter(|_| !is_overdue);
-    let chance = chance.map(words::chance).map(Linked::plain);
+    let chance = forecast_of(milestone)
+        .filter(|_| !is_overdue)
+        .and_then(words::milestones::chance)
+        .map(Linked::plain);
     (milestone.due_on.map_or(words::DASH.to_owned(), words::day), chance)
 }
 
 pub(crate) async fn page(mut request: RequestContext) -> Page {
     let (page, sort) = (request.page()?, request.params.one::<MilestoneOrder>("sort")?);
+    let state = request.params.one("state")?;
     let mut view = request.open().await?;
-    let report = reports::milestones::in_pages(&mut view, page, PAGE, sort);
+    let report =
+        reports::milestones::report(&mut view, &Wanted { state, sort, ..Wanted::page(page) });
     let filter = &report.context.filter;
     let row = |milestone: &Progress| {
         let link = Link::page(format!(
@@ -150,17 +152,25 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             Link::milestone_path(&milestone.repo, milestone.number),
             filter.live()
         ));
-        let status = milestone.outlook.as_ref().map_or(Status::Done, |outlook| outlook.status);
+        let status = words::milestones::status(milestone);
         let ((likely, cautious), (due, chance)) = (dates(milestone), due(milestone));
-        let items = format!("{} of {} closed", milestone.closed, milestone.open + milestone.closed);
+        let items = words::milestones::items(milestone);
         vec![
             Cell::from(Linked::new(&milestone.title, link.clone()).classed("title"))
-                .tagged(status.as_str(), Some(status_words(&status, milestone)))
+                .tagged(
+                    status.map_or("", |status| status.0.as_str()),
+                    status.map(|status| status.1),
+                )
                 .hinting(Linked::plain(&milestone.repo)),
-            Cell { progress: Some(milestone.done.unwrap_or(0.0)), ..Cell::default() }
-                .hinting(Linked::new(items, link))
-                .hinting(at_close(milestone).map(Linked::plain))
-                .hinting(shortfall(milestone, filter).map(Linked::plain)),
+            Cell {
+                progress: (!milestone.is_partial).then(|| {
+                    Bar::of(milestone.closed, milestone.dropped, milestone.open + milestone.closed)
+                }),
+                ..Cell::default()
+            }
+            .hinting(Linked::new(items, link))
+            .hinting(at_close(milestone).map(Linked::plain))
+            .hinting(shortfall(milestone, filter).map(Linked::plain)),
             Cell::text(due).hinting(chance),
             Cell::text(likely).hinting(cautious).hinting(basis(milestone)),
         ]
@@ -174,16 +184,23 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     ];
     let table = Table::new("Milestones", heads, report.on_page().map(row))
         .or_saying("No milestone fits this filter.")
-        .downloading("/milestones", filter.live());
+        .downloading("/milestones", filter.live().and_all("state", state));
     let [mut progress] =
         Figure::all(&request, &MILESTONES, &report, filter, ["milestone-progress"])?;
-    progress.query =
-        progress.query.and_all("page", Some(page).filter(|page| *page > 1)).and_all("sort", sort);
-    let burn_ups = report.on_page().map(|milestone| burn_up(&request, &report.context, milestone));
+    progress.query = progress
+        .query
+        .and_all("page", Some(page).filter(|page| *page > 1))
+        .and_all("sort", sort)
+        .and_all("state", state);
+    let burn_ups = report
+        .on_page()
+        .filter(|milestone| !milestone.is_partial)
+        .map(|milestone| burn_up(&request, &report.context, milestone));
     let late = reports::milestones::at_risk(&view);
     render(&MilestonesPage {
-        answer: answer(&report, &late),
+        answer: words::headlines::milestones(&report, &late),
         layout: Layout::undated(&request, &view, "Milestones")
+            .leading_with_finding(&view)
             .previewing(&progress)
             .noting(report.is_filtered.then(|| Notice::new(FILTERED))),
         table: Table {
@@ -195,22 +212,4 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         burn_ups: burn_ups.filter(|figure| !figure.chart.is_empty()).collect(),
         progress,
     })
-}
-
-fn answer(report: &Milestones, late: &[Progress]) -> String {
-    let open = report.milestones.iter().filter(|it| !it.is_finished()).count() as i64;
-    let names = Vec::from_iter(late.iter().map(|it| words::clip(&it.title, 40)));
-    match (open, late.len()) {
-        (0, _) => "No milestone has open work.".to_owned(),
-        (_, 0) => format!(
-            "{} open, and none is known to be late or at risk.",
-            words::subject(open, "milestone", ["is", "are"])
-        ),
-        (_, count) => format!(
-            "{count} of {} {} overdue or at risk: {}.",
-            words::plural(open, "open milestone"),
-            if count == 1 { "is" } else { "are" },
-            words::list(&names, "and")
-        ),
-    }
 }

@@ -2,12 +2,14 @@
 
 pub(super) mod ai;
 pub(super) mod areas;
+mod bot;
 pub(super) mod bots;
 pub(super) mod checks;
 pub(super) mod compare;
 mod definitions;
 mod figure;
 mod filter_bar;
+mod findings;
 mod layout;
 pub(super) mod merge;
 pub(super) mod milestone;
@@ -35,7 +37,7 @@ use axum::response::Html;
 use axum::routing::get;
 
 pub(super) use figure::{Figure, embed_height, iframe};
-pub(super) use layout::Layout;
+pub(super) use layout::{Layout, Preview};
 
 use super::Error;
 use crate::web::access::{Routes, Who};
@@ -52,6 +54,7 @@ pub(super) fn routes() -> Routes {
         .route(Who::Readers, "/", get(overview::page))
         .route(Who::Readers, "/where-time-goes", get(stages::page))
         .route(Who::Readers, "/people/{login}", get(person::page))
+        .route(Who::Readers, "/bots/{login}", get(bot::page))
         .route(Who::Readers, "/standup.md", get(standup::markdown))
         .route(Who::Readers, "/definitions", get(definitions::page))
         .route(Who::Readers, "/api", get(reference::page))

@@ -7,13 +7,13 @@ use super::parts::{Linked, Stat};
 use super::scorecard::Score;
 use super::table::Table;
 use super::{Figure, Layout, Page, queue_table, render};
-use crate::charts::Link;
 use crate::charts::catalog::NEWCOMERS;
 use crate::model::Turn;
 use crate::model::metrics::MetricUnit;
 use crate::reports::compare::{Figures, MetricInfo};
 use crate::reports::newcomers::Newcomers;
 use crate::web::request_context::RequestContext;
+use crate::words::Link;
 use crate::{reports, words};
 
 #[derive(Template)]
@@ -45,12 +45,17 @@ pub(crate) async fn page(request: RequestContext) -> Page {
     });
     let imported = report.is_imported.then(|| FIRST_IN_THE_DATA.to_owned());
     render(&NewcomersPage {
-        answer: answer(&report),
+        answer: words::headlines::newcomers(&report),
         layout: Layout::new(&request, &view, "Newcomers").previewing(&figures[0]),
         stats: report
             .first
             .iter()
-            .flat_map(|first| report.metrics.iter().map(|it| stat(&report, first, it)))
+            .flat_map(|first| {
+                let shown = report.metrics.iter().filter(|metric| {
+                    metric.name != "turned_away" || first[metric.name].in_share > Some(0)
+                });
+                shown.map(|metric| stat(&report, first, metric))
+            })
             .collect(),
         remarks: imported.into_iter().chain(unknown).collect(),
         figures,
@@ -97,18 +102,5 @@ fn stat(report: &Newcomers, first: &Figures, info: &MetricInfo) -> Stat {
     // Whoever arrived earlier has had longer to come back or to get an answer.
     let change =
         first.change().filter(|_| has_before && !["came_back", "unanswered"].contains(&info.name));
-    Stat::new(label, first.value().classed("")).noting(first.sample()).noting(others).noting(change)
-}
-
-fn answer(report: &Newcomers) -> String {
-    let opened = report.first.as_ref().map_or(0, |figures| figures["opened"].count);
-    let waiting = match report.waiting.total {
-        0 => "none is".to_owned(),
-        1 => "one is".to_owned(),
-        many => format!("{} are", words::count(many as i64)),
-    };
-    format!(
-        "{} opened in these days. Of all first pull requests, {waiting} waiting on reviewers now.",
-        words::subject(opened, "first pull request", ["was", "were"])
-    )
+    Stat::new(label, first.value().classed("")).noting(others).noting(change).noting(first.sample())
 }

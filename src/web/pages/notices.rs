@@ -3,13 +3,13 @@
 use askama::Template;
 
 use super::parts::Linked;
-use crate::charts::Link;
-use crate::model::{Excluded, Query, dimensions};
+use crate::model::{Excluded, Query, TeamPicks, dimensions};
 use crate::query::{Reader, Unmatched};
 use crate::reports::{Bucket, Context, View};
 use crate::sources::forge::Gap;
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
 
 /// Repositories named in a notice. The status page has the rest.
 const MOST_NAMED: usize = 3;
@@ -24,6 +24,7 @@ pub(crate) struct Notice {
     text: String,
     suggestion: Option<Suggestion>,
     links: Vec<Linked>,
+    is_finding: bool,
 }
 
 /// A change to the settings: a button for an admin, and a line for the file.
@@ -56,6 +57,10 @@ impl Suggestion {
 impl Notice {
     pub(crate) fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    pub(super) fn of_finding(link: Option<Linked>, text: String) -> Self {
+        Self { links: Vec::from_iter(link), is_finding: true, ..Self::new(text) }
     }
 
     pub(crate) fn linking(mut self, text: impl Into<String>, href: String) -> Self {
@@ -126,7 +131,7 @@ pub(super) fn hidden_from_sync(view: &View, repos: &[String], gap: Gap) -> Optio
 fn excluded(Context { filter, data }: &Context) -> Option<Notice> {
     let count = Some(data.excluded).filter(|count| *count > 0)?;
     let mut notice = Notice::new(format!(
-        "The settings exclude {} that {} open in these days.",
+        "The settings exclude {} that {} open in this period.",
         words::plural(count, "pull request"),
         if count == 1 { "was" } else { "were" }
     ));
@@ -200,7 +205,7 @@ fn unmatched(request: &RequestContext, context: &Context, unmatched: &Unmatched)
 /// For a page on which `team` picks the people who review, and not whose pull requests they are.
 pub(super) fn team_picks_reviewers(context: &Context) -> Option<Notice> {
     let teams = &context.filter.team;
-    (!teams.is_empty()).then(|| {
+    (!teams.is_empty() && context.filter.asked.team_picks != Some(TeamPicks::Authors)).then(|| {
         Notice::new(format!(
             "Here team {} picks the reviewers: its members' reviews and requests count on \
              everyone's pull requests.",

@@ -1,25 +1,26 @@
-//! What needs attention, what changed, and the headline of each dashboard.
+//! The findings, what needs attention, and the headline of each dashboard.
 
 use askama::Template;
 
+use super::findings::FindingsCard;
 use super::notices::Notice;
 use super::parts::Linked;
 use super::table::Table;
 use super::{Figure, Layout, Page, queue_table, render};
-use crate::charts::Link;
-use crate::charts::catalog::{BOTS, MERGE, MILESTONES, REVIEWERS, outlook_in_words};
-use crate::charts::causes::WhatChanged;
+use crate::charts::catalog::{BOTS, MERGE, MILESTONES, REVIEWERS};
 use crate::ingest::NEEDS_IMPORT;
 use crate::model::{Measure, Paging};
 use crate::reports::bots::BotReport;
 use crate::reports::merge::TimeToMerge;
-use crate::reports::milestones::{Milestones, Outlook, PAGE, Status};
+use crate::reports::milestones::{Milestones, PAGE, Status, Wanted};
 use crate::reports::queue::{Listing, Picks, Queue, QueueSection};
 use crate::reports::reviewers::Reviewers;
 use crate::reports::{self, Depth};
 use crate::web::Error;
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
+use crate::words::causes::WhatChanged;
 
 const LONGEST_WAITS: usize = 4;
 
@@ -28,9 +29,10 @@ const LONGEST_WAITS: usize = 4;
 struct Overview {
     layout: Layout,
     attention: Vec<Linked>,
-    changed: WhatChanged,
+    findings: FindingsCard,
+    changed: Option<WhatChanged>,
     answers: [Answer; 4],
-    stages: Figure,
+    turns: Figure,
     waiting: Table,
 }
 
@@ -51,34 +53,37 @@ struct Answer {
 
 pub(super) async fn page(request: RequestContext) -> Page {
     let mut view = request.open().await?;
-    let layout = Layout::new(&request, &view, "Overview");
+    let layout = Layout::with_own_findings(&request, &view, "Overview");
     if view.context.data.repositories == 0 {
         return render(&Welcome { layout });
     }
     let layout = layout.noting(view.context.data.needs_import.then(|| Notice::new(NEEDS_IMPORT)));
     let picks = Picks::section(QueueSection::Review);
-    let merges = reports::merge::report(&view, Depth::Headline)?;
-    let milestones = reports::milestones::report(&mut view, 1);
+    let findings = FindingsCard::new(reports::findings::report(&view)?);
+    let mut merges = reports::merge::report(&view, Depth::Headline)?;
+    merges.change.time_to_merge.steady &= !findings.is_about_all(&view);
+    let milestones = reports::milestones::report(&mut view, &Wanted::page(1));
     let listing = Listing::read(&view, &picks)?;
     let mut waiting = listing.report(&view, &picks, &Paging::first(LONGEST_WAITS));
     view.hide_in_waiting(&mut waiting.pulls);
     let attention = attention(&listing, &waiting, &milestones);
     let reviewers = reports::reviewers::report(&view, Depth::Headline)?;
     let bots = reports::bots::report(&view, Depth::Headline)?;
-    let changed = WhatChanged::of(reports::changes::report(&view)?);
+    let changed = super::merge::what_changed(&view, &merges, &findings)?;
     let answers = [
         merging(&request, &merges)?,
         reviewing(&request, &reviewers)?,
         automation(&request, &bots)?,
         shipping(&request, &milestones)?,
     ];
-    let [stages] = Figure::all(&request, &MERGE, &merges, &merges.context.filter, ["stages"])?;
+    let [turns] = Figure::all(&request, &MERGE, &merges, &merges.context.filter, ["waiting"])?;
     render(&Overview {
         layout,
         attention,
         changed,
         answers,
-        stages,
+        turns,
+        findings,
         waiting: queue_table::brief_table(&waiting),
     })
 }
@@ -93,8 +98,12 @@ fn attention(listing: &Listing, queue: &Queue, milestones: &Milestones) -> Vec<L
         )
     };
     let in_section = |section| listing.count(&Picks::section(section));
-    let is_late = |outlook: &&Outlook| matches!(outlook.status, Status::AtRisk | Status::Overdue);
-    let late = milestones.on_page().filter_map(|it| it.outlook.as_ref()).filter(is_late).count();
+    let statuses = milestones
+        .on_page()
+        .filter(|milestone| milestone.open > 0)
+        .filter_map(words::milestones::status);
+    let late =
+        statuses.filter(|(status, _)| matches!(status, Status::AtRisk | Status::Overdue)).count();
     // Only the first page of milestones has forecasts.
     let at_least = if milestones
         .milestones
@@ -185,7 +194,7 @@ fn reviewing(request: &RequestContext, report: &Reviewers) -> Result<Answer, Err
     let change = match (report.carry_half, report.previous_carry_half) {
         (_, None) => "No earlier period to compare".to_owned(),
         (now, Some(before)) if now == Some(before) => {
-            format!("The same as in {}", words::period_before(filter))
+            format!("As many as in {}", words::period_before(filter))
         }
         (_, Some(before)) => format!("It was {before} in {}", words::period_before(filter)),
     };
@@ -238,23 +247,16 @@ fn shipping(request: &RequestContext, report: &Milestones) -> Result<Answer, Err
         change: Linked::plain("Nothing to compare"),
         figure: figure.small(),
     };
-    if let Some((next, outlook)) =
-        report.milestones.first().and_then(|m| Some((m, m.outlook.as_ref()?)))
-    {
+    if let Some(next) = report.milestones.first() {
         let path = format!("{}{}", Link::milestone_path(&next.repo, next.number), filter.live());
-        let class = match outlook.status {
-            Status::AtRisk | Status::Overdue => "bad",
-            Status::OnTrack => "good",
-            _ => "",
-        };
-        answer.headline =
-            Linked::new(format!("{} done", words::percent(next.done)), Link::page(path));
-        let meaning = format!("{}: {}", words::clip(&next.title, 24), outlook_in_words(next));
-        answer.meaning = Linked::plain(meaning).classed(class);
-        answer.change = Linked::plain(format!(
-            "{} closed, {} added in these days",
-            outlook.finished, outlook.added
-        ));
+        let is_late =
+            matches!(words::milestones::status(next), Some((Status::AtRisk | Status::Overdue, _)));
+        answer.headline = Linked::new(words::milestones::progress(next), Link::page(path));
+        let meaning =
+            format!("{}: {}", words::clip(&next.title, 24), words::milestones::outlook(next));
+        answer.meaning = Linked::plain(meaning).classed(if is_late { "bad" } else { "" });
+        answer.change =
+            Linked::plain(format!("In this period: {}", words::milestones::moves(next)));
     }
     Ok(answer)
 }

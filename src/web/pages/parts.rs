@@ -2,11 +2,11 @@
 
 use askama::Template;
 
-use crate::charts::Link;
 use crate::model::{Measure, Query};
 use crate::reports::merge::{Change, Trend};
 use crate::reports::{Resolved, Summary};
 use crate::words;
+use crate::words::Link;
 
 /// Text, which is a link where there is something behind it.
 #[derive(Template, Clone, Default)]
@@ -15,11 +15,13 @@ pub(super) struct Linked {
     pub text: String,
     pub link: Option<Link>,
     pub class: &'static str,
+    /// What pointing at it shows.
+    pub tip: String,
 }
 
 impl Linked {
     pub(super) fn new(text: impl Into<String>, link: Option<Link>) -> Self {
-        Self { text: text.into(), link, class: "" }
+        Self { text: text.into(), link, ..Self::default() }
     }
 
     pub(super) fn plain(text: impl Into<String>) -> Self {
@@ -46,25 +48,18 @@ impl Linked {
 
     /// A wait against the period before, where shorter is better.
     pub(super) fn change(change: &Change, filter: &Resolved, measure: Measure) -> Self {
-        let before = words::unbroken(&words::median(&change.previous, filter.clock));
-        let period = words::period_before(filter);
-        let (text, class) = match change.trend {
-            _ if change.previous.count == 0 => ("No earlier period to compare".to_owned(), ""),
-            Trend::Faster => (format!("▼ Faster than {period} ({before})"), "good"),
-            Trend::Slower => (format!("▲ Slower than {period} ({before})"), "bad"),
-            Trend::NoClearChange if change.ratio.is_none_or(|it| (0.75..1.33).contains(&it)) => {
-                (format!("About the same as {period} ({before})"), "")
-            }
-            Trend::NoClearChange => {
-                (format!("Differs from {period} ({before}), perhaps by chance"), "")
-            }
-            Trend::TooFew => (format!("Too few to compare with {period} ({before})"), ""),
+        let class = match change.trend {
+            Trend::Faster => "good",
+            Trend::Slower if change.previous.count > 0 => "bad",
+            _ => "",
         };
         let list = filter.merged_in(filter.against).and("measure", measure).and("sort", "slowest");
-        Self { text, link: Link::list(list, change.previous.count), class }
+        Self::new(words::headlines::change(change, filter), Link::list(list, change.previous.count))
+            .classed(class)
     }
 }
 
+/// A tile. Its first note, which is its change where it has one, shows at once, and the others after a click.
 #[derive(Template)]
 #[template(path = "parts/stat.html")]
 pub(super) struct Stat {

@@ -7,7 +7,7 @@ use super::notices::Notice;
 use super::parts::{Linked, Stat};
 use super::queue::{self, IGNORES_TEAM, Part};
 use super::queue_table::Whose;
-use super::reviewers::request_cells;
+use super::reviewers::{before, last_review, merged_by, request_cells};
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::REVIEWERS;
 use crate::reports::queue::{Listing, Picks};
@@ -38,7 +38,7 @@ pub(super) async fn page(path: Segment, mut request: RequestContext) -> Page {
     }
     request.filter.reviewer.clear();
     let mut view = request.open().await?;
-    let picks = Picks { person: vec![login.clone()], ..Picks::whole() };
+    let picks = Picks { person: vec![login.clone()], with_own: Some(true), ..Picks::whole() };
     view.note_unknown_people("person", &picks.person);
     let listing = Listing::read(&view, &picks)?;
     let everyone = view.context.filter.clone();
@@ -53,17 +53,44 @@ pub(super) async fn page(path: Segment, mut request: RequestContext) -> Page {
     request.filter.reviewer = vec![login.clone()];
     let report = reports::reviewers::report(&request.open().await?, Depth::Full)?;
     let filter = &report.context.filter;
-    let nobody = Reviewer { login: login.clone(), ..Reviewer::default() };
+    let account = view.reader().accounts().meant_by(&login).pop().filter(|_| view.shows(&login));
+    let nobody = Reviewer {
+        login: login.clone(),
+        previous_pulls_reviewed: report
+            .absent
+            .first()
+            .map_or(0, |person| person.previous_pulls_reviewed),
+        last_review_at: account.and_then(|id| view.reader().last_reviews().remove(&id)),
+        ..Reviewer::default()
+    };
     let person = report.reviewers.first().unwrap_or(&nobody);
     let [asked, unanswered, response, pending, oldest] =
         request_cells(&person.asked, filter, ("reviewer", &login)).map(|cell| cell.main);
     let lines = person.lines_reviewed.map(|lines| format!(", {}", words::plural(lines, "line")));
+    let merger = report.merges.mergers.first();
     let stats = vec![
         Stat::new(
             "Pull requests reviewed",
             Linked::count(person.pulls_reviewed, filter.reviewed_by(&login, filter.days())),
         )
+        .noting(before(&person.login, person.previous_pulls_reviewed, filter))
+        .noting(person.share_of_pulls.map(|share| {
+            Linked::plain(format!("{} of all that were reviewed", words::percent(Some(share))))
+        }))
         .saying(words::plural(person.reviews, "review") + &lines.unwrap_or_default()),
+        Stat::new("Last review", last_review(person.last_review_at, filter).main),
+        Stat::new(
+            "Merged by them",
+            Linked::count(
+                merger.map_or(0, |merger| merger.merged),
+                merged_by(&login, filter, filter.days()),
+            ),
+        )
+        .noting(
+            merger.map(|merger| {
+                Linked::plain(format!("{} of all merges", words::percent(merger.share)))
+            }),
+        ),
         Stat::new("Asked", asked)
             .noting(Linked::new(format!("{} ended unanswered", unanswered.text), unanswered.link)),
         Stat::new("Response time", response).saying(format!(

@@ -5,11 +5,12 @@ use askama::Template;
 use super::parts::{Linked, Stat};
 use super::pull_code::{CodeParts, first_names};
 use super::{Layout, Page, render};
-use crate::charts::{Hue, Link, svg};
+use crate::charts::{Hue, svg};
 use crate::model::dimensions::{self, Dimension, NONE, UNKNOWN};
 use crate::model::{Clock, EventKind, Stage, Verdict};
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
 use crate::web::request_context::{ItemPath, RequestContext};
+use crate::words::Link;
 use crate::{reports, words};
 
 #[derive(Template)]
@@ -79,7 +80,7 @@ fn dimensions(detail: &PullDetail) -> Vec<(&'static str, String)> {
     let row = |dimension: &&Dimension| {
         let values = detail.pull.dimensions.get(dimension.name)?.iter().flatten();
         let is_usual = |value: &str| {
-            [UNKNOWN, "false", "change"].contains(&value)
+            [UNKNOWN, "false", "change", "open", "merged"].contains(&value)
                 || (value == NONE && dimension.fixed_values().is_empty())
         };
         let labels = Vec::from_iter(
@@ -99,10 +100,17 @@ fn outcome(detail: &PullDetail) -> String {
     let by = ender.as_ref().map(|login| format!(" by {login}")).unwrap_or_default();
     match (pull.closed_at, pull.waiting_on.zip(pull.waiting_since)) {
         (Some(end), _) => format!("{opened}, {}{by} on {}", pull.state, day(end)),
-        (None, Some((_, since))) => {
-            let why = words::reason(detail.holders.first().map(|hold| hold.reason));
-            let whom = words::names(&detail.holders);
-            format!("{opened}. It has waited on {whom} since {} ({why})", day(since))
+        (None, Some((turn, since))) => {
+            let (why, side) =
+                (words::why(&detail.holders, pull.blocked_by, Some(turn)), words::whose_turn(turn));
+            let now = match &detail.holders[..] {
+                _ if pull.blocked_by.is_some() => format!("It is blocked: {why}"),
+                [] => format!("Nobody holds it: {why}"),
+                holders => {
+                    format!("It is with {}: {why}", words::holders(holders, since, filter.clock))
+                }
+            };
+            format!("{opened}. It has waited {side} since {}. {now}", day(since))
         }
         (None, None) => opened,
     }
@@ -180,6 +188,11 @@ fn did(event: &TimelineEvent, detail: &PullDetail) -> String {
         (Assigned, _) => {
             return format!("assigned {}", event.person.as_deref().unwrap_or("someone"));
         }
+        (Unassigned, _) => {
+            return format!("unassigned {}", event.person.as_deref().unwrap_or("someone"));
+        }
+        (BaseChanged | Retargeted, _) if subject.is_empty() => "changed its base branch",
+        (BaseChanged | Retargeted, _) => return format!("changed its base branch from {subject}"),
         (AutoMergeEnabled, _) => "enabled auto-merge",
         (AutoMergeDisabled, _) => "disabled auto-merge",
         (AddedToMergeQueue, _) => "added it to the merge queue",

@@ -2,11 +2,11 @@
 
 use super::parts::Linked;
 use super::table::{Cell, Head, Table};
-use crate::charts::Link;
 use crate::model::{ChangedFile, Check, Clock, Conclusion, Query};
 use crate::reports::pull::PullDetail;
 use crate::reports::pull_code::{PushChecks, Relation};
 use crate::words;
+use crate::words::Link;
 
 const MOST_FILES: usize = 50;
 const MOST_PUSHES: usize = 10;
@@ -93,10 +93,23 @@ fn facts(detail: &PullDetail, query: &Query) -> Vec<(&'static str, Vec<(Linked, 
             String::new(),
         )
     });
+    let stack = code.stack.iter().map(|other| {
+        let (name, state) = (
+            format!("#{} {}", other.number, words::clip(&other.title, 40)),
+            other.state.map_or("", |state| state.as_str()),
+        );
+        let place =
+            other.parent.map_or(state.to_owned(), |parent| format!("{state}, on #{parent}"));
+        match other.number == detail.pull.number {
+            true => (Linked::plain(name), format!("this one; {place}")),
+            false => (link(&name, Link::pull_path(&detail.pull.repo, other.number)), place),
+        }
+    });
     let waits = &code.after_approval;
     let waits = [
         (waits.on_checks, "waiting for checks"),
         (waits.in_merge_queue, "in the merge queue"),
+        (waits.on_parent, "waiting for the one below it"),
         (waits.on_merger, "waiting for someone to merge"),
     ];
     let waits = waits.into_iter().filter_map(|(seconds, what)| {
@@ -113,6 +126,7 @@ fn facts(detail: &PullDetail, query: &Query) -> Vec<(&'static str, Vec<(Linked, 
         .then(|| Linked::plain("It conflicts with its base").classed("bad"));
     let mut facts = vec![
         ("Branch", Vec::from_iter(conflict.map(|it| (it, String::new())))),
+        ("Stack, from the bottom", stack.collect()),
         ("Suggested reviewers", suggested.collect()),
         ("Related", related.collect()),
         ("After approval", waits.collect()),

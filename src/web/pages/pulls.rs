@@ -6,13 +6,13 @@ use super::filter_bar::Choice;
 use super::parts::Linked;
 use super::table::{Address, Cell, Head, ListPage, Table};
 use super::{Layout, Page, notices, render};
-use crate::charts::Link;
 use crate::model::{Dated, ListFilter, Measure, PullState, Query, Sort, Stage};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, Resolved};
 use crate::web::registry::open_list;
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
 
 const ROWS: usize = 50;
 const ORDERING: &[&str] = &["sort", "sort_by", "limit"];
@@ -50,10 +50,11 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             pairs.iter().fold(Query::default(), |query, (name, value)| query.and(name, value));
         let sorted = query
             .clone()
+            .and_all("q", &list_filter.q)
             .and_all("sort", list_filter.sort)
             .and_all("sort_by", list_filter.sort_by.or(list_filter.measure));
         let href = format!("/pulls{}", filter.live().join(&sorted));
-        Choice { text: text.to_owned(), href, is_current: query == own }
+        Choice { text: text.to_owned(), href, is_current: query == own.clone().without(&["q"]) }
     };
     let tabs: [(&str, &[(&str, &str)]); 6] = [
         ("Active", &[]),
@@ -103,19 +104,20 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         }),
         heading: words::total(&report),
         meaning: match dated {
-            Dated::Active => "Open at some time in these days",
-            Dated::Opened => "Opened in these days",
-            Dated::Merged => "Merged in these days",
-            Dated::Closed => "Closed without a merge in these days",
-            Dated::Reviewed => "Reviewed in these days",
-            Dated::Requested => "With a review requested in these days",
-            Dated::Commented => "Commented on in these days",
+            Dated::Active => "Open at some time in this period",
+            Dated::Opened => "Opened in this period",
+            Dated::Merged => "Merged in this period",
+            Dated::Closed => "Closed without a merge in this period",
+            Dated::Reviewed => "Reviewed in this period",
+            Dated::Requested => "With a review requested in this period",
+            Dated::Commented => "Commented on in this period",
+            Dated::BotActed => "With something done by a bot in this period",
             Dated::Any => "From any date",
         },
         chips: own
             .pairs()
             .iter()
-            .filter(|(name, _)| !is_a_tab && name != "dated")
+            .filter(|(name, _)| name == "q" || (!is_a_tab && name != "dated"))
             .map(chip)
             .collect(),
         tabs,

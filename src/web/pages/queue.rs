@@ -8,20 +8,20 @@ use super::parts::Linked;
 use super::queue_table::{Whose, table};
 use super::table::{Address, ListPage, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::Link;
 use crate::charts::catalog::QUEUE;
 use crate::model::{Filter, Paging, Query};
 use crate::reports::queue::{Listing, Picks, QueueOrder, QueueSection};
 use crate::reports::{self, View};
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
 
 const ROWS: usize = 50;
 /// Rows of each section, on the page that has them all.
 const ROWS_IN_SECTION: usize = 15;
 const DORMANT_ROWS: usize = 5;
 /// The parameters that say whose queue it is. The others pick a part of it.
-const AUDIENCE: [&str; 4] = ["person", "owed_by", "with_owed", "everyone"];
+const AUDIENCE: [&str; 5] = ["person", "owed_by", "with_owed", "with_own", "everyone"];
 
 #[derive(Template)]
 #[template(path = "queue.html")]
@@ -59,6 +59,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         request.own = request.own.and("person", login);
     }
     picks.with_owed.get_or_insert(true);
+    picks.with_own.get_or_insert(true);
     let mut view = request.open().await?;
     // It is no slip that a viewer has done nothing here yet.
     if viewer.is_none() {
@@ -102,6 +103,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     render(&QueuePage {
         meaning: meaning(&view, whose, &picks),
         layout: Layout::undated(&request, &view, &title)
+            .leading_with_finding(&view)
             .previewing(&figure)
             .noting(ignores_team.then(|| Notice::new(IGNORES_TEAM))),
         everyone_href: (whose != Whose::Everyone).then(|| format!("/queue{everyone}")),
@@ -119,8 +121,12 @@ fn meaning(view: &View, whose: Whose, picks: &Picks) -> String {
     let targets = view.terms().targets;
     let what = match whose {
         Whose::Everyone => "Open pull requests and whose turn it is",
-        Whose::Viewer => "What waits on you, and what else you were asked to review",
-        Whose::Person => "What waits on them, and what else they were asked to review",
+        Whose::Viewer => {
+            "What waits on you, what else you were asked to review, and whom your own wait on"
+        }
+        Whose::Person => {
+            "What waits on them, what else they were asked to review, and whom their own wait on"
+        }
         Whose::Team if picks.team_owes_too() => {
             "What the team owes on anyone's pull requests, and what it wrote"
         }
@@ -189,10 +195,14 @@ pub(super) fn sections(view: &View, listing: &Listing, whose: Whose, whole: &Que
     QueueSection::ALL.iter().zip(&lists).filter(|(_, few)| few.total > 0).map(part).collect()
 }
 
-/// The page takes `team` to mean what the team owes too, and the API must be told so.
+/// The page lists what a team owes, and what a person wrote, and the API must be told to.
 fn for_csv(query: Query) -> Query {
-    let is_told = query.pairs().iter().any(|(name, _)| name == "with_owed");
-    query.without(&["everyone"]).and_all("with_owed", (!is_told).then_some(true))
+    let has = |wanted: &str| query.pairs().iter().any(|(name, _)| name == wanted);
+    let (with_owed, with_own) = (!has("with_owed"), has("person") && !has("with_own"));
+    query
+        .without(&["everyone"])
+        .and_all("with_owed", with_owed.then_some(true))
+        .and_all("with_own", with_own.then_some(true))
 }
 
 fn one_list(
@@ -208,9 +218,11 @@ fn one_list(
     let address = Address::new(request, filter);
     let heading = match (picks.section, picks.stuck, picks.owed) {
         (Some(section), ..) => whose.heading(section),
+        (_, Some(true), _) if picks.newly_since.is_some() => "Newly past the target",
         (_, Some(true), Some(true)) => "Past the target, and owed",
         (_, Some(true), Some(false)) => "Past the target, and waiting on others",
         (_, Some(true), None) => "Past the target, the newest first",
+        _ if picks.dormant == Some(true) && picks.newly_since.is_some() => "Newly dormant",
         _ if picks.dormant == Some(true) => "Dormant",
         _ if picks.moved_since.is_some() => "Changed hands",
         _ => "Open pull requests",

@@ -3,11 +3,11 @@
 use super::parts::Linked;
 use super::pull_code::first_names;
 use super::table::{Cell, Head, Table};
-use crate::charts::Link;
-use crate::model::HoldReason;
+use crate::model::{HoldReason, Query};
 use crate::reports::Resolved;
 use crate::reports::queue::{Queue, QueueSection, Waiting};
 use crate::words;
+use crate::words::Link;
 
 /// Whom a queue is for.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,7 +41,10 @@ impl Whose {
             (Merge, _) => "Ready to merge",
             (AlsoAsked, Self::Viewer) => "You were also asked",
             (AlsoAsked, _) => "Also asked, but someone else's turn",
+            (Elsewhere, Self::Viewer) => "Yours, waiting on others",
+            (Elsewhere, Self::Person) => "Their own, waiting on others",
             (Elsewhere, _) => "Written by the team, waiting on others",
+            (Blocked, _) => "Blocked",
             (Draft, _) => "Drafts",
             (Unanswered, _) => "Dormant, and never answered or still asking for a review",
             (Dormant, _) => "Dormant",
@@ -56,48 +59,85 @@ impl Whose {
             QueueSection::Merge => "To merge",
             QueueSection::AlsoAsked => "Also asked",
             QueueSection::Elsewhere => "With others",
+            QueueSection::Blocked => "Blocked",
             QueueSection::Draft => "Drafts",
             QueueSection::Unanswered | QueueSection::Dormant => "Dormant",
         }
     }
 }
 
-fn waited(row: &Waiting, filter: &Resolved) -> Cell {
-    let day = |time| words::day(filter.day_of(time));
-    let text = Linked::plain(words::waited(row, filter.clock));
-    let hint = match row.dormant {
-        true => format!("untouched since {}", day(row.last_active_at)),
-        false => format!("since {}", day(row.since)),
-    };
-    Cell::from(text.classed(if row.stuck { "bad" } else { "" })).hinting(Linked::plain(hint))
+/// Where most rows are past their target, a mark on each would say nothing. Then only the waits that
+/// are three times the usual one get it.
+fn unusual_from(rows: &[Waiting]) -> i64 {
+    let mut waits = Vec::from_iter(rows.iter().map(|row| row.waited));
+    waits.sort_unstable();
+    if rows.iter().filter(|row| row.stuck).count() * 2 > rows.len() && rows.len() > 2 {
+        3 * waits[waits.len() / 2]
+    } else {
+        0
+    }
+}
+
+fn waited(row: &Waiting, filter: &Resolved, unusual_from: i64) -> Cell {
+    let is_unusual = row.stuck && row.waited >= unusual_from;
+    let tip = format!(
+        "Since {}{}",
+        words::day(filter.day_of(row.since)),
+        if row.stuck { ", and past its target" } else { "" }
+    );
+    let text = Linked { tip, ..Linked::plain(words::waited(row, filter.clock)) };
+    Cell::from(text).tagged("alert", is_unusual.then_some("late"))
 }
 
 fn waiting_on(row: &Waiting, filter: &Resolved) -> Cell {
-    let why = words::reason(row.holders.first().map(|hold| hold.reason));
-    let mut cell = Cell::text(words::names(&row.holders))
-        .tagged("alert", row.stuck.then_some("past target"))
-        .hinting(Linked::plain(why));
-    if row.holders.iter().all(|hold| hold.reason != HoldReason::Requested) && !row.asked.is_empty()
-    {
-        cell.hints.push(Linked::plain(format!("also asked: {}", words::names(&row.asked))));
-    }
+    let whom = words::holders(&row.holders, row.since, filter.clock);
+    let why = words::why(&row.holders, row.pull.blocked_by, row.pull.waiting_on);
+    let mut notes = vec![why.to_owned()];
     let failing = Some(&row.pull.failing_checks).filter(|names| !names.is_empty());
-    let failing = failing.map(|names| format!("failing: {}", first_names(names)));
+    notes.extend(failing.map(|names| format!("failing: {}", first_names(names))));
     let says_conflict = row.holders.iter().any(|hold| hold.reason == HoldReason::Conflict);
-    let conflict = (row.pull.has_conflict && !says_conflict).then(|| "has a conflict".to_owned());
-    cell.hints
-        .extend(failing.into_iter().chain(conflict).map(|text| Linked::plain(text).classed("bad")));
-    cell.hints.extend(row.suggestions.first().map(|suggestion| {
-        let page = format!("{}{}", Link::person_path(&suggestion.login), filter.live());
-        let text = format!("Try {}: {}", suggestion.login, suggestion.reason);
-        Linked::new(text, Link::page(page)).classed("muted")
-    }));
-    cell
+    notes.extend((row.pull.has_conflict && !says_conflict).then(|| "has a conflict".to_owned()));
+    notes.extend(
+        row.dormant
+            .then(|| format!("untouched since {}", words::day(filter.day_of(row.last_active_at)))),
+    );
+    let has_others = row.holders.iter().all(|hold| hold.reason != HoldReason::Requested)
+        && !row.asked.is_empty();
+    notes.extend(has_others.then(|| format!("also asked: {}", words::names(&row.asked))));
+    let suggestion = row.suggestions.first().map(|suggestion| {
+        // The suggestion rests on all that they reviewed in the repository lately, whatever the filter.
+        let theirs = Query::default()
+            .and("repo", &row.pull.repo)
+            .and("range", "1y")
+            .returning_to(&filter.asked.for_navigation());
+        let page = Link::page(format!("{}{theirs}", Link::person_path(&suggestion.login)));
+        Linked {
+            tip: suggestion.reason.clone(),
+            ..Linked::new(format!("try {}", suggestion.login), page)
+        }
+    });
+    let (main, notes) =
+        (if row.pull.blocked_by.is_some() { "Blocked".to_owned() } else { whom }, notes.join("; "));
+    Cell::from(Linked { tip: format!("{main}: {notes}"), ..Linked::plain(main) })
+        .hinting(suggestion)
+        .hinting(Linked::plain(notes))
 }
 
 pub(super) fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) -> Table {
+    let unusual_from = unusual_from(rows);
     let row = |row: &Waiting| {
-        vec![Cell::pull(&row.pull, filter), waiting_on(row, filter), waited(row, filter)]
+        let mut title = Cell::pull(&row.pull, filter);
+        title.main.tip = format!(
+            "{} by {}",
+            row.pull.title,
+            words::owner(&row.pull).unwrap_or(words::SOMEONE.to_owned())
+        );
+        let short = row.pull.repo.rsplit('/').next().unwrap_or_default();
+        title
+            .reference
+            .iter_mut()
+            .for_each(|name| name.text = format!("{short}#{}", row.pull.number));
+        vec![title, waiting_on(row, filter), waited(row, filter, unusual_from)]
     };
     let heads =
         vec![Head::text("Pull request", ""), Head::text("Waiting on", ""), Head::number("For", "")];
@@ -107,7 +147,7 @@ pub(super) fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) ->
 
 pub(super) fn brief_table(report: &Queue) -> Table {
     let filter = &report.context.filter;
-    let row = |row: &Waiting| vec![Cell::pull(&row.pull, filter), waited(row, filter)];
+    let row = |row: &Waiting| vec![Cell::pull(&row.pull, filter), waited(row, filter, i64::MAX)];
     let heads = vec![Head::text("Pull request", ""), Head::number("Waiting for", "")];
     Table::new("Longest waits", heads, report.pulls.iter().map(row)).or_saying(
         match report.on_reviewers {

@@ -2,17 +2,19 @@
 
 use askama::Template;
 
+use super::findings::FindingsCard;
 use super::notices::{self, Notice, Suggestion};
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
-use crate::charts::Link;
 use crate::charts::catalog::REVIEWERS;
-use crate::model::Query;
-use crate::reports::reviewers::{Requests, Reviewer, Reviewers, TeamRequests};
-use crate::reports::{self, Depth, Resolved};
+use crate::charts::svg;
+use crate::model::{Query, TeamPicks, Time};
+use crate::reports::reviewers::{Absent, Merger, Requests, Reviewer, Reviewers, TeamRequests};
+use crate::reports::{self, Bucket, Depth, Resolved};
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
 
 /// Someone who gave this many approvals in the window is suggested as no passer-by.
 const REGULAR_APPROVALS: i64 = 5;
@@ -23,11 +25,16 @@ const MOST_REGULARS: usize = 10;
 struct ReviewersPage {
     layout: Layout,
     answer: String,
+    findings: FindingsCard,
     stats: Vec<Stat>,
     requests_unknown: i64,
     remarks: Vec<Notice>,
     figures: [Figure; 3],
     people: Table,
+    mergers: Table,
+    about_merges: String,
+    absent: Table,
+    reviewed: String,
     teams: Table,
 }
 
@@ -67,6 +74,8 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     let own_heads = [
         Head::text("Person", "name"),
         Head::number("Reviewed", "reviewed"),
+        Head::number("Share", "share"),
+        Head::number("Last review", "last").optional(),
         Head::number("Reviews", "reviews").optional(),
         Head::number("Lines reviewed", "lines").optional(),
     ];
@@ -76,17 +85,32 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     let report = reports::reviewers::report(&view, Depth::Full)?;
     let filter = &report.context.filter;
     let address = Address::new(&request, filter);
+    let spark = |person: &Reviewer| {
+        // A count for a part of a week would look like a fall.
+        let whole = person
+            .series
+            .iter()
+            .zip(&report.heat_map.weeks)
+            .filter(|(_, days)| !report.context.is_partial(**days, report.heat_map.by));
+        svg::spark(&Vec::from_iter(whole.map(|(pulls, _)| Some(*pulls as f64))))
+            .filter(|_| person.pulls_reviewed > 0)
+    };
     let person = |person: &Reviewer| {
-        let page =
-            format!("{}{}", Link::person_path(&person.login), filter.live().without(&["reviewer"]));
         let cells = [
-            Cell::text(&person.login)
-                .linking(Link::page(page))
-                .tagged("alert", person.overloaded.then_some("overloaded")),
-            Cell::pulls(
-                Some(person.pulls_reviewed),
-                filter.reviewed_by(&person.login, filter.days()),
+            name(&person.login, filter).tagged("alert", person.overloaded.then_some("overloaded")),
+            Cell {
+                spark: spark(person),
+                ..Cell::pulls(
+                    Some(person.pulls_reviewed),
+                    filter.reviewed_by(&person.login, filter.days()),
+                )
+            }
+            .hinting(
+                before(&person.login, person.previous_pulls_reviewed, filter)
+                    .filter(|_| report.previous_carry_half.is_some()),
             ),
+            Cell::share(person.share_of_pulls),
+            last_review(person.last_review_at, filter),
             Cell::count(Some(person.reviews)),
             Cell::count(person.lines_reviewed),
         ];
@@ -113,12 +137,13 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     let approvals = notices::uncounted_approvals(&request, view.reader());
     let exempt = &view.reader().rules.settings.passers_by.exempt;
     render(&ReviewersPage {
-        answer: answer(&report),
+        answer: words::headlines::reviewers(&report),
         layout: layout.noting(notices::team_picks_reviewers(&report.context)),
         remarks: discounted_approvals(&request, &report, exempt)
             .into_iter()
             .chain(approvals)
             .collect(),
+        findings: FindingsCard::new(reports::findings::about_people(&view)),
         stats: stats(&report),
         requests_unknown: report.requests_unknown,
         figures,
@@ -130,8 +155,19 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             (&arrangement, &address),
             "people",
         )
-        .or_saying("Nobody reviewed or was asked in these days.")
+        .or_saying("Nobody reviewed or was asked in this period.")
         .downloading("/reviewers", filter.live()),
+        mergers: mergers(&report),
+        about_merges: match report.merges.merger_unknown {
+            0 => format!("Of {}.", words::plural(report.merges.merged, "merge")),
+            unknown => format!(
+                "Of {}. No person is known for {} of them.",
+                words::plural(report.merges.merged, "merge"),
+                words::count(unknown)
+            ),
+        },
+        absent: absent(&report),
+        reviewed: words::plural(report.distinct_pulls_reviewed, "reviewed pull request"),
         teams: Table::arranged(
             "Requests to teams",
             team_heads,
@@ -142,6 +178,73 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         )
         .downloading("/reviewers", filter.live().and("table", "teams")),
     })
+}
+
+fn name(login: &str, filter: &Resolved) -> Cell {
+    Cell::text(login).linking(Link::page(format!(
+        "{}{}",
+        Link::person_path(login),
+        filter.live().without(&["reviewer"])
+    )))
+}
+
+/// What they reviewed in the period to compare with.
+pub(super) fn before(login: &str, pulls: i64, filter: &Resolved) -> Option<Linked> {
+    Some(Linked::new(
+        format!("was {}", words::count(pulls)),
+        Link::list(filter.reviewed_by(login, filter.against), pulls),
+    ))
+}
+
+pub(super) fn last_review(at: Option<Time>, filter: &Resolved) -> Cell {
+    Cell::text(at.map_or(words::DASH.to_owned(), |at| words::day(filter.day_of(at))))
+        .valued(at.map(|at| at.timestamp() as f64))
+}
+
+/// Here `team` and `reviewer` picked the people, so the list must not take them to pick pull requests.
+pub(super) fn merged_by(login: &str, filter: &Resolved, days: Bucket) -> Query {
+    let of_people = ["reviewer", "not_reviewer", "team", "not_team"];
+    let picked_people =
+        &of_people[..if filter.asked.team_picks == Some(TeamPicks::Authors) { 2 } else { 4 }];
+    filter.during(days).without(picked_people).with("dated", "merged").with("merger", login)
+}
+
+fn mergers(report: &Reviewers) -> Table {
+    let filter = &report.context.filter;
+    let row = |Merger { login, merged, share, previous_merged }: &Merger| {
+        let before = Cell::count(Some(*previous_merged))
+            .linking(Link::list(merged_by(login, filter, filter.against), *previous_merged));
+        vec![
+            name(login, filter),
+            Cell::pulls(Some(*merged), merged_by(login, filter, filter.days())),
+            Cell::share(*share),
+            before,
+        ]
+    };
+    let heads = vec![
+        Head::text("Person", ""),
+        Head::number("Merged", ""),
+        Head::number("Share", ""),
+        Head::number("Period before", ""),
+    ];
+    Table::first_of("Who merges", heads, &report.merges.mergers, row)
+        .downloading("/reviewers", filter.live().and("table", "mergers"))
+}
+
+fn absent(report: &Reviewers) -> Table {
+    let filter = &report.context.filter;
+    let row = |Absent { login, previous_pulls_reviewed, last_review_at }: &Absent| {
+        let before =
+            Cell::pulls(Some(*previous_pulls_reviewed), filter.reviewed_by(login, filter.against));
+        vec![name(login, filter), before, last_review(*last_review_at, filter)]
+    };
+    let heads = vec![
+        Head::text("Person", ""),
+        Head::number("Period before", ""),
+        Head::number("Last review", ""),
+    ];
+    Table::first_of("No longer reviewing", heads, &report.absent, row)
+        .downloading("/reviewers", filter.live().and("table", "absent"))
 }
 
 /// How many approvals were a passer-by's, and who gave so many that they may be a regular.
@@ -203,16 +306,4 @@ fn stats(report: &Reviewers) -> Vec<Stat> {
         )
         .saying(format!("with {} or more pending", report.overloaded_at)),
     ]
-}
-
-fn answer(report: &Reviewers) -> String {
-    let Some(few) = report.carry_half else { return "Nobody reviewed in these days.".to_owned() };
-    let overloaded = match report.totals.overloaded {
-        0 => "nobody is".to_owned(),
-        people => words::subject(people, "person", ["is", "are"]),
-    };
-    format!(
-        "{few} of {} did half of the reviewing, and {overloaded} overloaded now.",
-        words::plural(report.active as i64, "reviewer")
-    )
 }

@@ -2,12 +2,13 @@
 
 use super::parts::Linked;
 use super::table::Cell;
-use crate::charts::{Link, svg};
+use crate::charts::svg;
 use crate::model::Query;
 use crate::model::metrics::{Better, Metric, MetricUnit};
 use crate::reports::compare::{Direction, Figure};
 use crate::reports::{Bucket, Context};
 use crate::words;
+use crate::words::Link;
 
 pub(super) struct Score<'a> {
     pub context: &'a Context,
@@ -32,19 +33,24 @@ impl Score<'_> {
 
     /// A share leads to the pull requests that make it up.
     pub(super) fn value(&self) -> Linked {
-        let Figure { value, count, in_share, small_sample, .. } = *self.figure;
+        let Figure { value, count, in_share, small_sample, direction, .. } = *self.figure;
+        let is_unsure = small_sample && !matches!(direction, Direction::Up | Direction::Down);
         let list =
             self.list(self.context.filter.days()).and_all("in_share", in_share.map(|_| true));
         // A bare number would read as the length of the list.
         let unit =
             if self.metric.unit == MetricUnit::Lines && value.is_some() { " lines" } else { "" };
         Linked::new(self.text(value) + unit, Link::list(list, in_share.unwrap_or(count)))
-            .classed(if small_sample { "few" } else { "figure" })
+            .classed(if is_unsure { "few" } else { "figure" })
     }
 
     pub(super) fn sample(&self) -> Option<Linked> {
         let Figure { count, small_sample, .. } = *self.figure;
-        let text = format!("of {}{}", if small_sample { "only " } else { "" }, words::count(count));
+        let text = format!(
+            "{}{}",
+            if small_sample { "only " } else { "" },
+            words::plural(count, "pull request")
+        );
         let link = Link::list(self.list(self.context.filter.days()), count);
         (count > 0 && self.metric.unit != MetricUnit::Count).then(|| Linked::new(text, link))
     }
@@ -56,9 +62,12 @@ impl Score<'_> {
         let text = match direction {
             Direction::Up if value > before => format!("▲ from {was}"),
             Direction::Down if value < before => format!("▼ from {was}"),
-            // The two periods differ in length.
-            Direction::Up => format!("▲ more a day; was {was}"),
-            Direction::Down => format!("▼ fewer a day; was {was}"),
+            Direction::Up if self.metric.unit == MetricUnit::Seconds => {
+                format!("▲ slower with open ones; was {was}")
+            }
+            // The data covers more days of one period than of the other.
+            Direction::Up => format!("▲ was {was} over more days"),
+            Direction::Down => format!("▼ was {was} over fewer days"),
             Direction::NoClearChange | Direction::TooFew => format!("was {was}"),
         };
         let class = match (direction, self.metric.better) {
@@ -81,6 +90,6 @@ impl Score<'_> {
         let spark =
             svg::spark(&values).filter(|_| !self.figure.small_sample && self.figure.count > 0);
         let cell = Cell { spark, ..self.value().into() };
-        cell.hinting(self.sample()).hinting(self.change().filter(|_| has_before))
+        cell.hinting(self.change().filter(|_| has_before)).hinting(self.sample())
     }
 }

@@ -6,7 +6,6 @@ use axum::response::{IntoResponse, Redirect, Response};
 use super::parts::Linked;
 use super::table::{Cell, Head, Table};
 use super::{Layout, render};
-use crate::charts::Link;
 use crate::model::dimensions::{REPO, TEAM};
 use crate::model::{Excluded, Filter, ListFilter, Paging, Query, Search};
 use crate::reports::pulls::Pull;
@@ -15,6 +14,7 @@ use crate::web::registry::open_list;
 use crate::web::request_context::RequestContext;
 use crate::web::{Error, NO_STORE};
 use crate::words;
+use crate::words::Link;
 
 const ROWS: usize = 20;
 const MOST_OF_A_KIND: usize = 6;

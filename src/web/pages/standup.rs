@@ -5,12 +5,15 @@ use axum::http::header;
 use axum::response::IntoResponse;
 
 use super::parts::Linked;
-use super::{Layout, Page, render};
+use super::{Figure, Layout, Page, render};
+use crate::charts::catalog::QUEUE;
 use crate::digest::{Digest, MOST_LINES, Section};
-use crate::model::Query;
+use crate::model::{Paging, Query, Since};
+use crate::reports::queue::Picks;
+use crate::reports::{self, View};
 use crate::web::Error;
 use crate::web::request_context::RequestContext;
-use crate::{reports, words};
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "standup.html")]
@@ -18,6 +21,9 @@ struct StandupPage {
     layout: Layout,
     digest: Digest,
     query: Query,
+    since: String,
+    /// What the form that picks the first day must carry over.
+    hidden: Vec<(String, String)>,
     markdown: String,
 }
 
@@ -25,22 +31,45 @@ fn total(section: &Section) -> Linked {
     Linked::new(words::count(section.total as i64), section.link.clone())
 }
 
-pub(crate) async fn page(mut request: RequestContext) -> Page {
-    let since = request.params.day("since")?;
-    let mut view = request.open_standup(since).await?;
+async fn open(request: &mut RequestContext) -> Result<(View, Digest, Option<Since>), Error> {
+    let since = request.params.one("since")?;
+    let view = request.open_standup(since).await?;
     let digest = Digest::new(&reports::standup::with_rows(&view, MOST_LINES)?);
+    Ok((view, digest, since))
+}
+
+pub(crate) async fn page(mut request: RequestContext) -> Page {
+    let (mut view, digest, since) = open(&mut request).await?;
+    let markdown = digest.with_charts(&view.context.filter, Some(&request.origin));
     // The standup's own days are no choice of the viewer's, so navigation must not keep them.
     let given = &request.filter;
     let asked = &mut view.context.filter.asked;
     (asked.from, asked.to, asked.range, asked.tz) = (given.from, given.to, given.range, given.tz);
-    let layout = Layout::undated(&request, &view, "Standup");
-    let query = layout.query.clone().join(&request.own);
-    render(&StandupPage { markdown: digest.markdown(Some(&request.origin)), layout, digest, query })
+    let queue = reports::queue::report(&view, &Picks::whole(), &Paging::first(0))?;
+    let [figure] = Figure::all(&request, &QUEUE, &queue, &view.context.filter, ["queue"])?;
+    let mut layout =
+        Layout::undated(&request, &view, "Standup").leading_with_finding(&view).previewing(&figure);
+    if let Some(preview) = &mut layout.preview {
+        let counts =
+            digest.sections.iter().map(|section| format!("{}: {}", section.heading, section.total));
+        preview.description =
+            format!("{}. {}.", Vec::from_iter(counts).join(", "), digest.subtitle());
+        preview.title.clone_from(&digest.title);
+    }
+    render(&StandupPage {
+        query: layout.query.clone().join(&request.own),
+        hidden: layout.query.pairs().to_vec(),
+        since: since.map(String::from).unwrap_or_default(),
+        markdown,
+        layout,
+        digest,
+    })
 }
 
 pub(crate) async fn markdown(mut request: RequestContext) -> Result<impl IntoResponse, Error> {
-    let since = request.params.day("since")?;
-    let standup = reports::standup::with_rows(&request.open_standup(since).await?, MOST_LINES)?;
-    let text = Digest::new(&standup).markdown(Some(&request.origin));
-    Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], text))
+    let (view, digest, _) = open(&mut request).await?;
+    Ok((
+        [(header::CONTENT_TYPE, "text/markdown; charset=utf-8")],
+        digest.with_charts(&view.context.filter, Some(&request.origin)),
+    ))
 }

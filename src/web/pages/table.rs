@@ -3,7 +3,6 @@
 use askama::Template;
 
 use super::parts::Linked;
-use crate::charts::Link;
 use crate::model::{Paging, Query};
 use crate::reports::Resolved;
 use crate::reports::pulls::Pull;
@@ -11,8 +10,10 @@ use crate::web::Error;
 use crate::web::registry::csv_path;
 use crate::web::request_context::RequestContext;
 use crate::words;
+use crate::words::Link;
 
 const ROWS: usize = 25;
+const FEW_ROWS: usize = 8;
 /// How a column sorts at the first click, and at the second.
 pub(super) const ASCENDING: [&str; 2] = ["ascending", "descending"];
 pub(super) const DESCENDING: [&str; 2] = ["descending", "ascending"];
@@ -90,10 +91,23 @@ pub(super) struct Cell {
     /// A name and an address on GitHub, or the name alone.
     pub reference: Option<Linked>,
     pub hints: Vec<Linked>,
-    pub progress: Option<f64>,
+    pub progress: Option<Bar>,
     /// A small trend, as markup.
     pub spark: Option<String>,
     pub value: Option<f64>,
+}
+
+/// A milestone's items, in percent of all.
+pub(super) struct Bar {
+    delivered: f64,
+    dropped: f64,
+}
+
+impl Bar {
+    pub(super) fn of(closed: i64, dropped: i64, all: i64) -> Self {
+        let percent = |items: i64| (items as f64 * 1000.0 / all.max(1) as f64).round() / 10.0;
+        Self { delivered: percent(closed - dropped), dropped: percent(dropped) }
+    }
 }
 
 impl Cell {
@@ -274,6 +288,21 @@ impl Table {
         rows: impl IntoIterator<Item = Vec<Cell>>,
     ) -> Self {
         Self { label, heads, rows: rows.into_iter().collect(), none: "None.", ..Self::default() }
+    }
+
+    /// The first few of these items. Its CSV has them all.
+    pub(super) fn first_of<T>(
+        label: &'static str,
+        heads: Vec<Head>,
+        items: &[T],
+        row: impl Fn(&T) -> Vec<Cell>,
+    ) -> Self {
+        let place = (items.len() > FEW_ROWS)
+            .then(|| format!("The first {FEW_ROWS} of {}", words::count(items.len() as i64)));
+        Self {
+            pager: Pager { place: place.unwrap_or_default(), links: Vec::new() },
+            ..Self::new(label, heads, items.iter().take(FEW_ROWS).map(row))
+        }
     }
 
     /// `path` is that of a page, and `query` must pick what the table shows.

@@ -1,6 +1,5 @@
 //! Typed parameters: read from a query string, and described for OpenAPI, from one declaration.
 
-use chrono::NaiveDate;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -8,8 +7,8 @@ use utoipa::IntoParams;
 use utoipa::openapi::path::ParameterIn;
 
 use crate::model::dimensions::{self, Dimension, FilterName};
-use crate::model::{BadParam, FilterParams, Params, day};
-use crate::reports::milestones::MilestoneOrder;
+use crate::model::{BadParam, FilterParams, Params, Since};
+use crate::reports::milestones::{MilestoneOrder, MilestoneState};
 
 /// A tuple of structs whose fields are parameters.
 pub(super) trait Parameters: Sized + Send {
@@ -68,21 +67,24 @@ pub(super) fn item_parameters() -> Vec<Value> {
 #[into_params(parameter_in = Query)]
 #[serde(default)]
 pub(super) struct PageParams {
-    /// Which twelve milestones get a forecast and a burn-up.
+    /// Which twelve milestones get a forecast and a burn-up. With `limit`, all that are listed get them.
     #[param(minimum = 1, maximum = 100_000)]
     pub page: Option<usize>,
     /// Default: the open ones by due date, then the closed ones.
     #[param(inline)]
     pub sort: Option<MilestoneOrder>,
+    /// Default: both.
+    #[param(inline)]
+    pub state: Option<MilestoneState>,
 }
 
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(default)]
 pub(super) struct StandupParams {
-    /// Its first day, in place of the filter's window. Default: the last working day.
-    #[serde(deserialize_with = "day")]
-    pub since: Option<NaiveDate>,
+    /// Its first day, in place of the filter's window. It is a day, or a number of days ago like `7d`. Default: the last working day.
+    #[param(value_type = Option<String>)]
+    pub since: Option<Since>,
     /// Pull requests in each list. Default: 100.
     #[param(minimum = 1, maximum = 1000)]
     pub limit: Option<usize>,

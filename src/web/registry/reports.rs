@@ -8,17 +8,16 @@ use super::parameters::{ChoiceParams, PageParams, StandupParams};
 use super::tables::{CsvTable, pull_columns};
 use super::{Purpose, Registered, Report, ReportRequest};
 use crate::charts::catalog::{self, Family};
-use crate::charts::causes::WhatChanged;
 use crate::model::metrics::MetricUnit;
-use crate::model::{Filter, ListFilter, Paging, PagingParams, Range};
+use crate::model::{Filter, ListFilter, Paging, PagingParams, PartOfList, Range};
 use crate::reports::ai::Ai;
 use crate::reports::areas::Areas;
 use crate::reports::bots::BotReport;
 use crate::reports::checks::Checks;
-use crate::reports::compare::{CompareParams, Comparison};
+use crate::reports::compare::{CompareParams, Comparison, GroupFigures};
 use crate::reports::merge::TimeToMerge;
 use crate::reports::milestone::MilestoneDetail;
-use crate::reports::milestones::Milestones;
+use crate::reports::milestones::{Milestones, Wanted};
 use crate::reports::newcomers::Newcomers;
 use crate::reports::pull::PullDetail;
 use crate::reports::pulls::Pulls;
@@ -28,6 +27,8 @@ use crate::reports::standup::Standup;
 use crate::reports::{self, Depth, View};
 use crate::web::request_context::RequestContext;
 use crate::web::{Error, pages};
+use crate::words::causes::WhatChanged;
+use crate::words::findings::Attention;
 
 const DEFAULT_LIMIT: usize = 100;
 const MOST_CHOICES: usize = 20;
@@ -36,6 +37,7 @@ const MOST_CHOICES: usize = 20;
 pub(super) fn all() -> Vec<Registered> {
     vec![
         Registered::of::<TimeToMerge>().with_page(get(pages::merge::page)),
+        Registered::of::<Attention>(),
         Registered::of::<WhatChanged>(),
         Registered::of::<Checks>().with_page(get(pages::checks::page)),
         Registered::of::<Newcomers>().with_page(get(pages::newcomers::page)),
@@ -64,6 +66,10 @@ impl ReportRequest<'_> {
         }
     }
 
+    fn part(&self, part: PartOfList) -> Paging {
+        if matches!(self.purpose, Purpose::Json) { part.into() } else { Paging::first(usize::MAX) }
+    }
+
     async fn open_item(self) -> Result<(View, String, i32), Error> {
         self.request
             .open_item(self.item.ok_or_else(|| Error::not_found("There is no such page"))?)
@@ -86,6 +92,20 @@ impl Report for TimeToMerge {
             (wanted.request.open().await?, if is_brief { Depth::Headline } else { Depth::Full });
         let report = reports::merge::report(&view, depth)?;
         Ok((view, report))
+    }
+}
+
+impl Report for Attention {
+    const PATH: &str = "/attention";
+    const SUMMARY: &str = "Findings";
+    const EXAMPLE: &str = "?range=90d";
+    type Params = ();
+    type ListParams = ();
+
+    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+        let view = wanted.request.open().await?;
+        let found = reports::findings::report(&view)?;
+        Ok((view, Self::of(found)))
     }
 }
 
@@ -126,18 +146,22 @@ impl Report for Checks {
     const TABLES: &[CsvTable<Self>] = &[CsvTable {
         name: "checks",
         rows: "/checks",
-        columns: |_| "repo name required commits failed flaky duration/p50 duration/p90".to_owned(),
+        columns: |_| {
+            "repo name required commits failed flaky duration/p50 duration/p90 workflow".to_owned()
+        },
     }];
     type Params = ();
-    type ListParams = ();
+    type ListParams = (PartOfList,);
 
-    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+    async fn make(wanted: ReportRequest<'_>, (): (), (part,): Self::ListParams) -> Made<Self> {
         let view = wanted.request.open().await?;
-        Ok(reports::checks::report(&view, &wanted.request.app.snapshots)
-            .await
-            .map(|report| (view, report))?)
+        let mut report = reports::checks::report(&view, &wanted.request.app.snapshots).await?;
+        report.next = wanted.part(part).cut(&mut report.checks);
+        Ok((view, report))
     }
 }
+
+const AREA_COLUMNS: &str = "repo name merged time_to_merge/p50 first_review/p50 carry_half rests_on reviewer_count pulls_reviewed";
 
 impl Report for Areas {
     const PATH: &str = "/areas";
@@ -145,13 +169,8 @@ impl Report for Areas {
     const EXAMPLE: &str = "?range=90d";
     const CHARTS: Option<&Family<Self>> = Some(&catalog::AREAS);
     const TABLES: &[CsvTable<Self>] = &[
-        CsvTable {
-            name: "areas",
-            rows: "/areas",
-            columns: |_| {
-                "repo name merged time_to_merge/p50 first_review/p50 carry_half rests_on".to_owned()
-            },
-        },
+        CsvTable { name: "areas", rows: "/areas", columns: |_| AREA_COLUMNS.to_owned() },
+        CsvTable { name: "files", rows: "/files", columns: |_| AREA_COLUMNS.to_owned() },
         CsvTable {
             name: "owners",
             rows: "/absent_owners",
@@ -159,11 +178,12 @@ impl Report for Areas {
         },
     ];
     type Params = ();
-    type ListParams = ();
+    type ListParams = (PartOfList,);
 
-    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+    async fn make(wanted: ReportRequest<'_>, (): (), (part,): Self::ListParams) -> Made<Self> {
         let view = wanted.request.open().await?;
-        let report = reports::areas::report(&view)?;
+        let mut report = reports::areas::report(&view)?;
+        report.next = wanted.part(part).cut(&mut report.areas);
         Ok((view, report))
     }
 }
@@ -192,7 +212,10 @@ impl Report for Ai {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
-        let view = wanted.request.open().await?;
+        let view = wanted
+            .request
+            .open_with(&reports::ai::with_peoples_work(&wanted.request.filter))
+            .await?;
         let report = reports::ai::report(&view)?;
         Ok((view, report))
     }
@@ -210,17 +233,30 @@ impl Report for Reviewers {
             name: "reviewers",
             rows: "/reviewers",
             columns: |_| {
-                format!("login pulls_reviewed share reviews lines_reviewed {REQUESTS} overloaded")
+                format!(
+                    "login pulls_reviewed share reviews lines_reviewed {REQUESTS} overloaded share_of_pulls previous_pulls_reviewed last_review_at"
+                )
             },
+        },
+        CsvTable {
+            name: "mergers",
+            rows: "/mergers",
+            columns: |_| "login merged share previous_merged".to_owned(),
+        },
+        CsvTable {
+            name: "absent",
+            rows: "/absent",
+            columns: |_| "login previous_pulls_reviewed last_review_at".to_owned(),
         },
         CsvTable { name: "teams", rows: "/teams", columns: |_| format!("team {REQUESTS}") },
     ];
     type Params = ();
-    type ListParams = ();
+    type ListParams = (PartOfList,);
 
-    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+    async fn make(wanted: ReportRequest<'_>, (): (), (part,): Self::ListParams) -> Made<Self> {
         let view = wanted.request.open().await?;
-        let report = reports::reviewers::report(&view, Depth::Full)?;
+        let mut report = reports::reviewers::report(&view, Depth::Full)?;
+        report.next = wanted.part(part).cut(&mut report.reviewers);
         Ok((view, report))
     }
 }
@@ -234,15 +270,24 @@ impl Report for BotReport {
     const EXAMPLE: &str = "?range=1y&by=month";
     const CHARTS: Option<&Family<Self>> = Some(&catalog::BOTS);
     const TABLES: &[CsvTable<Self>] = &[
-        CsvTable { name: "bots", rows: "/bots", columns: |_| format!("login role {WORK}") },
+        CsvTable {
+            name: "bots",
+            rows: "/bots",
+            columns: |_| {
+                format!(
+                    "login role {WORK} requests_made requests_answered labels_changed pulls_closed merges_made other_actions"
+                )
+            },
+        },
         CsvTable { name: "roles", rows: "/roles", columns: |_| format!("role bots {WORK}") },
     ];
     type Params = ();
-    type ListParams = ();
+    type ListParams = (PartOfList,);
 
-    async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
+    async fn make(wanted: ReportRequest<'_>, (): (), (part,): Self::ListParams) -> Made<Self> {
         let view = wanted.request.open().await?;
-        let report = reports::bots::report(&view, Depth::Full)?;
+        let mut report = reports::bots::report(&view, Depth::Full)?;
+        report.next = wanted.part(part).cut(&mut report.bots);
         Ok((view, report))
     }
 }
@@ -258,7 +303,7 @@ impl Report for Milestones {
             columns: |_| {
                 let own = "repo number title url is_closed due_on open closed done outlook/status";
                 format!(
-                    "{own} outlook/forecast/p50 outlook/forecast/p85 outlook/forecast/chance outlook/forecast/basis"
+                    "{own} outlook/forecast/p50 outlook/forecast/p85 outlook/forecast/chance outlook/forecast/basis dropped is_partial"
                 )
             },
         },
@@ -269,15 +314,23 @@ impl Report for Milestones {
         },
     ];
     type Params = (PageParams,);
-    type ListParams = ();
+    type ListParams = (PartOfList,);
 
-    async fn make(wanted: ReportRequest<'_>, (params,): Self::Params, (): ()) -> Made<Self> {
-        let mut view = wanted.request.open().await?;
-        let (page, per_page) = match wanted.purpose {
-            Purpose::Csv => (1, usize::MAX),
-            _ => (params.page.unwrap_or(1), reports::milestones::PAGE),
+    async fn make(
+        wanted: ReportRequest<'_>,
+        (params,): Self::Params,
+        (part,): Self::ListParams,
+    ) -> Made<Self> {
+        let (mut view, paging) = (wanted.request.open().await?, wanted.part(part));
+        let mut listed = Wanted {
+            state: params.state,
+            sort: params.sort,
+            ..Wanted::page(params.page.unwrap_or(1))
         };
-        let report = reports::milestones::in_pages(&mut view, page, per_page, params.sort);
+        if matches!(wanted.purpose, Purpose::Csv) || paging.limit < usize::MAX {
+            (listed.page, listed.per_page) = (1, usize::MAX);
+        }
+        let report = reports::milestones::report(&mut view, &Wanted { paging, ..listed });
         Ok((view, report))
     }
 }
@@ -303,8 +356,16 @@ impl Report for Comparison {
     type ListParams = ();
 
     async fn make(wanted: ReportRequest<'_>, (params, paging): Self::Params, (): ()) -> Made<Self> {
-        let (view, paging) = (wanted.request.open().await?, wanted.paging(paging));
-        let report = reports::compare::report(&view, &params, &paging)?;
+        let (mut view, paging) = (wanted.request.open().await?, wanted.paging(paging));
+        view.prepare_for(&wanted.request.app.snapshots, &params.metrics()).await?;
+        let mut report = reports::compare::report(&view, &params, &paging)?;
+        if matches!(wanted.purpose, Purpose::Csv) {
+            let last = report
+                .last_rows()
+                .into_iter()
+                .map(|(key, figures, _)| GroupFigures { key, figures: figures.clone() });
+            report.groups.extend(Vec::from_iter(last));
+        }
         Ok((view, report))
     }
 }
@@ -319,7 +380,7 @@ impl Report for Queue {
         rows: "/pulls",
         columns: |_| {
             format!(
-                "section people teams reason since waited stuck dormant has_conflict failing_checks {}",
+                "section people teams reason since waited stuck dormant has_conflict failing_checks {} blocked_by",
                 pull_columns()
             )
         },
@@ -407,7 +468,8 @@ impl Report for PullDetail {
 
 const fn items(name: &'static str, rows: &'static str) -> CsvTable<MilestoneDetail> {
     let columns = |_: &_| {
-        "number is_pull title url added_at moved_out_at closed_at waiting_on assignees".to_owned()
+        "number is_pull title url added_at moved_out_at closed_at waiting_on assignees dropped"
+            .to_owned()
     };
     CsvTable { name, rows, columns }
 }
@@ -439,6 +501,7 @@ impl Report for MilestoneDetail {
 /// Up to 20 values, the likeliest first.
 #[derive(Serialize, ToSchema)]
 struct Choices {
+    /// Values that the filter takes for the dimension.
     values: Vec<String>,
 }
 

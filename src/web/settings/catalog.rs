@@ -58,8 +58,11 @@ const CONTENTS: &[(&str, &str)] = &[
     ("board", "A board"),
     ("nudges", "Late pull requests that need someone"),
 ];
-const WATCHED: &[(&str, &str)] =
-    &[("metric", "A metric passes its limit"), ("milestone_at_risk", "A milestone is at risk")];
+const WATCHED: &[(&str, &str)] = &[
+    ("metric", "A metric passes its limit"),
+    ("milestone_at_risk", "A milestone is at risk"),
+    ("finding", "There is a new finding, such as a stall"),
+];
 
 #[rustfmt::skip]
 pub(super) static PAGES: &[Page] = &[
@@ -115,6 +118,10 @@ pub(super) static PAGES: &[Page] = &[
         section!("drafts", "Drafts", Table,
             "These mark a pull request as a draft, besides GitHub's own flag.",
             field("title_words", "First words of the title", Lines), field("labels", "Labels", Lines)),
+        section!("turn_labels", "Labels that say whose turn it is", Table,
+            "Case and separators do not matter, and * matches any text.",
+            field("blocked", "It is blocked", Lines), field("held", "It is blocked, once it is approved", Lines),
+            field("author", "Its author must act", Lines)),
     ] },
     Page { slug: "code", title: "Areas and code", sections: &[
         section!("areas", "Areas", Map("an area"),
@@ -188,8 +195,9 @@ pub(super) static PAGES: &[Page] = &[
             "A nudge is one message a working day, about what waits on a person past its target.",
             field("enabled", "Send nudges", Flag), FILTER),
         section!("people", "People", List("a person"),
-            "Say how to reach each person, and their hours if those are not their team's.",
-            field("login", "Login", Text).required(), field("slack", "Slack member id", Text),
+            "Say which other accounts are theirs, how to reach each person, and their hours if those are not their team's.",
+            field("login", "Login", Text).required(), field("also", "Their other accounts", Words),
+            field("slack", "Slack member id", Text),
             field("email", "Email", Text), field("hours.days", "Working days", Days),
             field("hours.start", "From", Time), field("hours.end", "Until", Time),
             field("hours.timezone", "Time zone", Zone), field("hours.holidays", "Holidays", Words),

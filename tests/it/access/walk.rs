@@ -67,6 +67,7 @@ pub fn addresses(route: &str, links: &Links) -> Vec<String> {
         // An admin's request would generate the sample, which has a test of its own.
         "/sample/" | "/sample/{*path}" => Vec::new(),
         "/static/{file}" => filled("{file}", &["app.css", "app.js"]),
+        "/bots/{login}" => filled("{login}", &["plain-ci[bot]", "zebra-ci[bot]"]),
         "/people/{login}" => filled("{login}", &["bo", "zebra-reviewer"]),
         "/api/v1/choices" => ["repo", "team", "author", "reviewer", "label", "base", "milestone"]
             .map(|field| format!("{route}?field={field}"))

@@ -72,12 +72,12 @@ fn being_smaller_is_no_difference_and_a_planted_effect_is_found() {
     let alike = report(1.0);
     let median = |group: &str| alike[group]["time_to_merge"]["value"].as_f64().unwrap();
     assert!(median("with_ai") < 0.7 * median("without_ai"), "the plain medians mislead");
-    let findings = [&["not_compared"; 2][..], &["no_clear_difference"; 6]].concat();
+    let findings = [&["not_compared"; 2][..], &["no_clear_difference"; 7]].concat();
     assert_eq!(column(&alike["like_for_like"], "finding"), json!(findings));
 
     let planted = report(1.5);
     let found = rows(&planted["like_for_like"]).iter().skip(2);
     let found = Vec::from_iter(found.filter(|it| it["finding"] != "no_clear_difference"));
-    assert_has!(json!(found), [{"metric": "time_to_merge", "finding": "higher"}]);
+    assert_has!(json!(found), [{"metric": "time_to_merge", "finding": "higher"}, {"metric": "open_to_merge", "finding": "higher"}]);
     assert!(found[0]["low"].as_f64() < Some(1.5) && found[0]["high"].as_f64() > Some(1.5));
 }

@@ -230,3 +230,39 @@ fn an_error_is_not_kept_and_head_does_not_empty_the_cache() {
     assert_eq!((head.status, head.text()), (200, ""));
     assert_has!(site.json(path), {"total": 1});
 }
+
+#[test]
+fn every_field_and_parameter_has_a_description() {
+    fn lacking(place: &str, value: &Value, found: &mut Vec<String>, seen: &mut usize) {
+        let is_described = |schema: &Value| {
+            let choices = schema["oneOf"].as_array().into_iter().flatten();
+            choices
+                .chain([schema])
+                .any(|schema| schema["description"].as_str().is_some_and(|text| text.len() > 5))
+        };
+        let fields = value["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, schema)| (name.as_str(), schema));
+        let parameters = value["parameters"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|parameter| (parameter["name"].as_str().unwrap(), parameter));
+        for (name, schema) in fields.chain(parameters) {
+            *seen += 1;
+            found.extend((!is_described(schema)).then(|| format!("{place}: {name}")));
+        }
+        match value {
+            Value::Object(parts) => parts
+                .iter()
+                .for_each(|(key, part)| lacking(&format!("{place}/{key}"), part, found, seen)),
+            Value::Array(parts) => parts.iter().for_each(|part| lacking(place, part, found, seen)),
+            _ => {}
+        }
+    }
+    let (mut found, mut seen) = (Vec::new(), 0);
+    lacking("", &shared().json("/api/v1/openapi.json"), &mut found, &mut seen);
+    assert!(found.is_empty() && seen > 1000, "of {seen}: {found:#?}");
+}

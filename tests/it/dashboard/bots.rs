@@ -18,7 +18,7 @@ fn each_bot_has_its_work_its_share_and_its_cost_to_people() {
     assert_has!(repo.report("bots?from=2025-03-03&to=2025-03-09"), {
         "bots": [
             {"login": "dependabot[bot]", "role": "dependencies", "pulls_opened": 4, "comments": 1,
-             "pulls_merged": 2, "merge_rate": 2.0 / 3.0, "time_to_merge": {"p50": 4 * HOUR},
+             "pulls_merged": 2, "merge_rate": 1.0, "outcomes": {"merged": 2, "superseded": 1, "open": 1}, "time_to_merge": {"p50": 4 * HOUR},
              "human_reviews": 2, "pulls_human_reviewed": 1, "share": 5.0 / 12.0},
             {"login": "DrahtBot", "role": "triage", "comments": 2, "pulls_commented": 1,
              "comment_share": 0.5, "merge_rate": null},

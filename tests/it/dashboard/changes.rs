@@ -117,7 +117,13 @@ fn a_planted_cause_is_named_first() {
             assert_eq!(causes[0]["seconds"].as_f64().unwrap() > 0.0, is_slower, "{causes}");
             let page = site.page(&format!("/time-to-merge?{filter}"));
             let said = text_of(select(&page, "main")[0]);
-            assert!(said.contains(causes[0]["text"].as_str().unwrap()), "{causes}");
+            // Where there is a finding, it speaks instead.
+            let found = site.json(&format!("/api/v1/attention?{filter}"))["findings"].take();
+            let same = rows(&found)
+                .iter()
+                .filter(|it| it["kind"] == "slowdown" && it["value"] == causes[0]["value"]);
+            let mut texts = same.chain([&causes[0]]).map(|it| it["text"].as_str().unwrap());
+            assert!(texts.any(|text| said.contains(text)), "{causes} {found}");
             site.text(causes[0]["link"].as_str().unwrap());
         }
     }

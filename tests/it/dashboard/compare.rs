@@ -13,6 +13,8 @@ use super::site::{Site, TEAMS, assert_fits, assert_has, column, rows};
 
 const DAYS: [(&str, &str); 2] = [("2025-03-04", "2025-03-24"), ("2025-03-25", "2025-05-05")];
 const WINDOW: &str = "from=2025-03-25&to=2025-05-05&against=2025-03-04..2025-03-24";
+/// A row of the list cannot tell their values, which other tests work out for small cases.
+const BEYOND_THE_LIST: [&str; 5] = ["on_parent", "open", "stuck", "oldest_wait", "wait_to_merge"];
 const TARGETS: &str = "[targets]\nfirst_response = '20 hours'\ntime_to_merge = '3 days'\n";
 
 static SITE: LazyLock<Site> = LazyLock::new(|| {
@@ -23,10 +25,12 @@ static SITE: LazyLock<Site> = LazyLock::new(|| {
             pull(500 + n, &format!("new{}", n / 2)).opened(&hour(200 * n)).say(n * 6, "bo", "Hi")
         });
         let agents = pull(600, "Copilot").opened(&hour(700)).assign(0, "di").merge(9);
+        let spam = pull(601, "new9").opened(&hour(700)).close(0.5);
         let items = random_items(seed, count).into_iter().map(varied).chain(newcomers);
         let repo = site.repo_named(name).with_milestones(&milestones());
-        let repo =
-            repo.with(items.chain([agents]).chain(with_code())).owned_by("/api/ @cy\n/web/ @bo");
+        let repo = repo
+            .with(items.chain([agents, spam]).chain(with_code()))
+            .owned_by("/api/ @cy\n/web/ @bo");
         repo.known_until(after(time(START), 200 * 24));
     }
     site
@@ -75,18 +79,25 @@ fn value_of(metric: &str, pull: &Value, all: &[Value], (from, to): (&str, &str))
         let path = format!("{}/pulls/{}", pull["repo"].as_str().unwrap(), pull["number"]);
         SITE.json(&format!("/api/v1/repos/{path}"))
     };
+    let lifetime = || {
+        Some((time(pull["closed_at"].as_str()?) - time(pull["opened_at"].as_str()?)).num_seconds())
+    };
+    let is_turned_away =
+        response.is_none() && pull["state"] == "closed" && lifetime() <= Some(HOUR);
     let is_decided = || {
         response.is_some()
-            || pull["state"] != "open"
-            || detail()["stages"]["awaiting_review"].as_f64().unwrap() > target
+            || (pull["state"] != "open" && !is_turned_away)
+            || pull["state"] == "open"
+                && detail()["stages"]["awaiting_review"].as_f64().unwrap() > target
     };
+
     // Its place among those that `with_code` makes.
     let checked = pull["number"].as_i64().map(|it| it - 700).filter(|n| *n >= 0);
     let hours = |of: fn(i64) -> i64| checked.map(|n| (of(n) * HOUR) as f64);
-    let namesakes =
-        all.iter().filter(|it| it["repo"] == pull["repo"] && it["owner"] == pull["owner"]);
+    let namesakes = all.iter().filter(|it| it["owner"] == pull["owner"]);
     match (metric, happened("opened_at"), happened("merged_at")) {
         ("opened", true, _) | ("merged", _, true) => Some(1.0),
+        ("turned_away", true, _) => share(is_turned_away),
         ("merge_rate", true, _) if pull["state"] != "open" => share(pull["state"] == "merged"),
         ("response_wait", true, _) | ("first_response", _, true) => response,
         ("ignored", true, _) if is_decided() => share(response.is_none_or(|it| it > target)),
@@ -94,11 +105,16 @@ fn value_of(metric: &str, pull: &Value, all: &[Value], (from, to): (&str, &str))
         ("came_back", true, _) if pull["dimensions"]["contributor"] == json!(["first"]) => {
             share(namesakes.count() > 1)
         }
-        ("time_to_merge" | "first_review" | "rounds" | "lines", _, true) => pull[metric].as_f64(),
+        ("time_to_merge" | "open_to_merge" | "first_review" | "rounds" | "lines", _, true) => {
+            pull[metric].as_f64()
+        }
         ("on_reviewers" | "on_author" | "on_merge", _, true) => {
             pull["stage_times"][metric].as_f64()
         }
-        ("response_on_target", _, true) => share(response? <= target),
+        ("response_on_target", _, true) => match response {
+            Some(response) => share(response <= target),
+            None => (number("/time_to_merge")? > target).then_some(0.0),
+        },
         ("merge_on_target", _, true) => share(number("/time_to_merge")? <= (72 * HOUR) as f64),
         ("unreviewed", _, true) => share(pull["first_review"].is_null()),
         ("time_to_green", _, true) => hours(|n| if n % 3 == 0 { 3 + n % 4 } else { 2 }),
@@ -142,7 +158,8 @@ fn each_cell_equals_the_figure_worked_out_from_its_list() {
     let all = list("range=all&bots=include");
     let name = |pull: &Value| format!("{}#{}", pull["repo"], pull["number"]);
     let mut expected = BTreeMap::new();
-    for metric in valid("metric") {
+    for metric in valid("metric").into_iter().filter(|metric| !BEYOND_THE_LIST.contains(&&**metric))
+    {
         let values = |pull| (name(pull), DAYS.map(|days| value_of(&metric, pull, &all, days)));
         let values = BTreeMap::from_iter(all.iter().map(values));
         assert!(values.values().any(|it| it[1] > Some(0.0)), "nothing is expected of {metric}");
@@ -158,6 +175,18 @@ fn each_cell_equals_the_figure_worked_out_from_its_list() {
             let pulls = list(&format!("range=all&bots=exclude&{picked}"));
             for (turn, metric) in rows(&report["metrics"]).iter().enumerate() {
                 let key = metric["name"].as_str().unwrap();
+                if BEYOND_THE_LIST.contains(&key) {
+                    let is_of_a_moment = !["on_parent", "wait_to_merge"].contains(&key);
+                    let then = if is_of_a_moment { "&dated=any&as_of=2025-05-05" } else { "" };
+                    let (counted, linked) = (
+                        figures[key]["count"].as_u64(),
+                        format!("{WINDOW}&{picked}&counted_by={key}{then}"),
+                    );
+                    if turn % rows(&report["groups"]).len() == place {
+                        assert_eq!(list(&linked).len() as u64, counted.unwrap_or(0), "{linked}");
+                    }
+                    continue;
+                }
                 let values = |pulls: &[Value], period: usize| {
                     Vec::from_iter(pulls.iter().filter_map(|it| expected[key][&name(it)][period]))
                 };
@@ -220,7 +249,7 @@ fn the_counts_for_a_value_and_for_its_exclusion_add_up_to_the_whole() {
         counts
     };
     let whole = counts("");
-    assert!(whole.values().all(|count| *count > 0), "{whole:?}");
+    assert!(whole.iter().all(|(name, count)| *count > 0 || name == "on_parent"), "{whole:?}");
     for dimension in valid("group") {
         for group in rows(&compare(&format!("group={dimension}"))["groups"]).iter().take(3) {
             let picked = picking(&dimension, group);

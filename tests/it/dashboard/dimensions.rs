@@ -39,7 +39,7 @@ fn oversight_is_the_first_that_fits() {
 fn a_first_pull_request_does_not_depend_on_the_order_of_import() {
     let later =
         [pull(1, "ana").opened(&hour(50)), pull(3, "Copilot").opened(&hour(60)).assign(0, "bo")];
-    let repo = repo(later);
+    let repo = super::site::shared().lone_repo().with(later);
     assert_eq!(values(&repo, "contributor"), json!(["first", "first"]));
     let repo = repo.with([pull(2, "ana").close(1), pull(4, "bo").opened(&hour(70)), pull(5, "")]);
     let settled = json!(["returning", "first", "first", "returning", "unknown"]);

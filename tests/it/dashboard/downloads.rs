@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::history::{hour, pull};
-use super::pages::{BUSY, DASHBOARDS, records, select};
+use super::pages::{BUSY, DASHBOARDS, records, select, text_of};
 use super::site::{Site, repo};
 
 fn download(site: &Site, path: &str) -> Vec<BTreeMap<String, String>> {
@@ -20,13 +20,16 @@ fn download(site: &Site, path: &str) -> Vec<BTreeMap<String, String>> {
 }
 
 #[test]
-fn every_table_has_a_file_with_at_least_its_rows_and_no_column_that_is_always_empty() {
+fn every_table_has_a_file_with_its_rows_and_counts_and_no_column_that_is_always_empty() {
     let (mut columns, mut without_a_file) = (BTreeMap::new(), Vec::new());
     let details =
         ["/people/bo", "/repos/acme/api/milestones/1", "/queue?person=bo&", "/search?q=change&"];
-    for page in DASHBOARDS.into_iter().chain(details) {
+    let filters = ["", "team=core&", "area=api&", "bots=include&"];
+    for (page, filter) in
+        DASHBOARDS.into_iter().chain(details).flat_map(|page| filters.map(|filter| (page, filter)))
+    {
         let joint = if page.contains('?') { "" } else { "?" };
-        let html = BUSY.page(&format!("{page}{joint}from=2025-04-01"));
+        let html = BUSY.page(&format!("{page}{joint}{filter}from=2025-04-01"));
         for table in select(&html, ".scroll:not(figure *)") {
             let shown = select(table, "tbody tr").len();
             let below = table.next_siblings().find_map(scraper::ElementRef::wrap);
@@ -36,20 +39,38 @@ fn every_table_has_a_file_with_at_least_its_rows_and_no_column_that_is_always_em
             }
             for href in link.iter().filter_map(|link| link.attr("href")) {
                 let rows = download(&BUSY, href);
-                // A scorecard ends in rows that are no groups.
-                assert!(rows.len() + 2 * usize::from(page == "/compare") >= shown, "{href}");
+                let is_paged =
+                    below.is_some_and(|below| !text_of(select(below, "span")[0]).is_empty());
+                let is_excerpt =
+                    is_paged || href.starts_with("/pulls.csv") || href.starts_with("/queue.csv");
+                assert!(rows.len() == shown || (is_excerpt && rows.len() > shown), "{href}");
+                for (line, row) in select(table, "tbody tr").into_iter().zip(&rows) {
+                    let counts = select(line, "td.num").into_iter().filter_map(|cell| {
+                        cell.text().next()?.replace(',', "").parse::<i64>().ok()
+                    });
+                    for count in counts {
+                        assert!(
+                            row.values().any(|cell| *cell == count.to_string()),
+                            "{href}: {count} is not in {row:?}"
+                        );
+                    }
+                }
                 for (heading, cell) in rows.into_iter().flatten() {
                     *columns.entry(heading).or_insert(false) |= !cell.is_empty();
                 }
             }
         }
     }
+    without_a_file.dedup();
     // That one is an excerpt of the queue, which it links to.
     assert_eq!(without_a_file, [("/", Some("Longest waits".to_owned()))]);
     assert!(columns.len() > 80, "{}", columns.len());
     columns.retain(|_, is_filled| !*is_filled);
-    // This history has no assignees, no open pull request with checks, and no word on which are required.
-    assert_eq!(Vec::from_iter(columns.keys()), ["assignees", "failing_checks", "required"]);
+    // This history has no assignees, no open pull request with checks, and no word on workflows or on which are required.
+    assert_eq!(
+        Vec::from_iter(columns.keys()),
+        ["assignees", "blocked_by", "failing_checks", "required", "workflow"]
+    );
 }
 
 #[test]

@@ -15,6 +15,11 @@ pub async fn assert_agrees(server: &Server, name: &str) {
         assert_eq!(expected["open"]["1142"]["waiting_on"].take(), "merge");
         expected["open"]["1142"]["waiting_on"] = "author".into();
     }
+    // It also takes an "ACK" that says no more for a comment that the author must answer.
+    for number in if name == "secp256k1" { &["1898"][..] } else { &["941", "942", "952"] } {
+        assert_eq!(expected["open"][number]["waiting_on"].take(), "author");
+        expected["open"][number]["waiting_on"] = "reviewers".into();
+    }
     let mut differences = Vec::new();
     compare(name, &expected, &figures(server, &expected).await, &mut differences);
     let first = differences[..differences.len().min(40)].join("\n");

@@ -42,16 +42,22 @@ pub fn account(who: &str) -> Value {
 
 #[derive(Clone)]
 pub struct Milestone {
+    is_counted: bool,
     pub number: i32,
     pub title: String,
     pub due_on: Option<Time>,
 }
 
 pub fn milestone(number: i32, title: &str) -> Milestone {
-    Milestone { number, title: title.to_owned(), due_on: None }
+    Milestone { number, title: title.to_owned(), due_on: None, is_counted: false }
 }
 
 impl Milestone {
+    /// GitHub's counters say that it has no items beyond those that are stored.
+    pub fn counted(self) -> Self {
+        Self { is_counted: true, ..self }
+    }
+
     pub fn due(self, day: &str) -> Self {
         Self { due_on: Some(time(&format!("{day}T07:00:00Z"))), ..self }
     }
@@ -195,6 +201,27 @@ impl Item {
             "name": name, "conclusion": conclusion, "started_at": start, "completed_at": end,
         }));
         self
+    }
+
+    /// Puts the last check in this run of this workflow.
+    pub fn in_workflow(mut self, name: &str, run: i64) -> Self {
+        let check = self.check_runs.last_mut().unwrap();
+        (check["workflow_name"], check["check_suite"]) = (json!(name), json!({"id": run}));
+        self
+    }
+
+    /// Its branch, in the same repository.
+    pub fn head(self, branch: &str) -> Self {
+        self.set("/head", json!({"ref": branch}))
+    }
+
+    pub fn merged_by(self, at: impl Into<f64>, who: &str) -> Self {
+        let at = at.into();
+        self.event(at, "merged", who, json!({})).closed_by(at, who)
+    }
+
+    pub fn closed_by(self, at: impl Into<f64>, who: &str) -> Self {
+        self.event(at, "closed", who, json!({}))
     }
 
     pub fn enqueue(self, at: impl Into<f64>) -> Self {
@@ -370,6 +397,8 @@ impl Milestone {
             "created_at": "2020-01-01T00:00:00Z",
             "updated_at": "2020-01-01T00:00:00Z",
             "due_on": self.due_on.map(stamp),
+            "open_issues": self.is_counted.then_some(0),
+            "closed_issues": self.is_counted.then_some(0),
         })
     }
 }

@@ -80,7 +80,10 @@ fn a_team_sees_what_it_owes_and_what_it_wrote() {
     assert_has!(repo.report(&format!("standup?team=core&{at}"))["team_stuck"], {
         "owed": {"total": 3}, "elsewhere": {"pulls": [{"number": 3}]},
     });
-    assert_eq!(headings(&repo, &format!("/people/bo?team=core&{at}")), ["Review these 2"]);
+    assert_eq!(
+        headings(&repo, &format!("/people/bo?team=core&{at}")),
+        ["Review these 2", "Their own, waiting on others 1"]
+    );
     let reviewers = repo.site.page(&format!("/reviewers?team=core&repo={}", repo.name));
     assert!(notices(&reviewers).contains("team core picks the reviewers"));
 }
@@ -106,7 +109,7 @@ fn stuck_has_every_turn_with_the_newest_first_and_leads_to_the_rest() {
 
     let page = repo.site.page(&format!("/standup?{at}&repo={}", repo.name));
     for (text, rows) in [("and 3 stuck for longer", 9), ("2 dormant, counted apart", 2)] {
-        assert_eq!(select(&repo.site.page(&link_to(&page, text)), ".stack tbody tr").len(), rows);
+        assert_eq!(select(&repo.site.page(&link_to(&page, text)), ".queue tbody tr").len(), rows);
     }
     let queue = repo.report(&format!("queue?{at}"));
     assert_eq!(numbers(&queue["pulls"])[9..], [10, 11, 12]);
@@ -146,7 +149,7 @@ fn a_name_that_matches_nothing_is_pointed_out_with_the_nearest_one() {
         assert!(said.contains(&format!("Did you mean {suggestion}?")), "{said}");
     }
     let mended = link_to(&site.page("/queue?person=bartolomew"), "Did you mean bartholomew?");
-    assert_eq!(select(&site.page(&mended), ".stack tbody tr").len(), 1);
+    assert_eq!(select(&site.page(&mended), ".queue tbody tr").len(), 1);
     assert_has!(site.json("/api/v1/queue?author=Marianne&label=backend")["data"], {"unmatched": []});
 }
 

@@ -84,19 +84,18 @@ fn a_saved_page_shows_neither_times_nor_stages_that_it_lacks() {
 }
 
 #[test]
-fn the_heat_map_speaks_of_the_weeks_that_it_draws() {
+fn the_heat_map_covers_the_window() {
     let early = (1..=4).map(|number| pull(number, "ana").review(1, "veteran"));
     let late = pull(5, "ana").opened("2025-12-01T09:00:00Z").review(1, "bo");
     let repo = repo(early.chain([late]));
     let query = format!("from=2025-03-03&to=2025-12-07&repo={}", repo.name);
     let chart = repo.site.json(&format!("/charts/reviewer-heat-map.json?{query}"));
     assert_has!(chart, {
-        "title": "The heaviest of the last 26 weeks was bo's, with 1 pull request",
-        "note": "1 reviewer in these weeks",
-        "rows": [{"key": "bo"}],
+        "note": "2 reviewers; 5 pull requests reviewed",
+        "rows": [{"key": "veteran"}, {"key": "bo"}],
     });
     let picture = repo.site.text(&format!("/charts/reviewer-heat-map.svg?{query}"));
-    assert!(picture.contains("9 Jun to 1 Dec 2025") && !picture.contains("3 Mar"));
+    assert!(picture.contains("3 Mar to 1 Dec 2025"), "{picture}");
 }
 
 #[test]

@@ -9,8 +9,13 @@ use super::pages::{BUSY, DASHBOARDS, select, text_of};
 use super::site::Site;
 
 const WINDOW: &str = "from=2025-04-02&to=2025-04-20&by=week";
-const DETAILS: [&str; 4] =
-    ["/people/bo", "/people/ghost", "/repos/acme/api/milestones/1", "/repos/acme/api/milestones/2"];
+const DETAILS: [&str; 5] = [
+    "/bots/dependabot",
+    "/people/bo",
+    "/people/ghost",
+    "/repos/acme/api/milestones/1",
+    "/repos/acme/api/milestones/2",
+];
 
 /// Follows the links on these pages, and gives how many led to a list.
 fn follow(site: &Site, paths: impl IntoIterator<Item = String>, query: &str) -> usize {
@@ -34,6 +39,7 @@ fn follow(site: &Site, paths: impl IntoIterator<Item = String>, query: &str) -> 
                         .insert(format!("{path}: {text:?} ({count:?}) leads to {total:?}: {href}"));
                 }
             }
+            faults.extend(lacks_figures(site, link).map(|fault| format!("{path}: {fault}")));
             // Of the pages that differ only in a number or a parameter's value, one is opened.
             let names = href.split(['?', '&']).skip(1).map(|pair| pair.split('=').next());
             let kind =
@@ -47,6 +53,28 @@ fn follow(site: &Site, paths: impl IntoIterator<Item = String>, query: &str) -> 
     let first = Vec::from_iter(faults.iter().take(25).map(String::as_str)).join("\n");
     assert!(faults.is_empty(), "{} links are wrong under {query}:\n{first}", faults.len());
     totals.len()
+}
+
+/// A sentence in a list whose link leads to another page than a list must find its numbers there.
+fn lacks_figures(site: &Site, link: scraper::ElementRef) -> Option<String> {
+    let href = link
+        .attr("href")
+        .filter(|href| href.starts_with("/reviewers") || href.starts_with("/compare"))?;
+    let sentence = text_of(
+        link.ancestors()
+            .filter_map(scraper::ElementRef::wrap)
+            .find(|parent| parent.value().name() == "li")?,
+    );
+    let numbers = |text: &str| {
+        BTreeSet::from_iter(
+            text.split(|c: char| !c.is_ascii_digit() && c != '.')
+                .map(|number| number.trim_matches('.').to_owned()),
+        )
+    };
+    let page = site.page(href);
+    let shown = numbers(&Vec::from_iter(select(&page, "main")[0].text()).join(" "));
+    (!numbers(&sentence).is_subset(&shown))
+        .then(|| format!("{sentence:?} is not borne out by {href}"))
 }
 
 fn pages() -> impl Iterator<Item = String> {
@@ -68,6 +96,44 @@ fn on_every_page_and_chart() {
 #[test]
 fn for_a_team() {
     holds_under("team=core&clock=business&tz=Asia/Tokyo");
+}
+
+#[test]
+fn for_an_area_and_for_bots_alone() {
+    for filter in ["area=api", "area=api&team=web", "bots=only", "team=core&team_picks=authors"] {
+        assert!(
+            follow(&BUSY, pages(), &format!("from=2025-03-03&to=2025-05-27&by=month&{filter}")) > 5,
+            "{filter}"
+        );
+    }
+}
+
+#[test]
+fn in_messages_and_for_figures_of_a_moment() {
+    for filter in ["team=core", "team=web&bots=exclude", "area=api"] {
+        let markdown = BUSY.text(&format!("/standup.md?since=14d&as_of=2025-04-20&{filter}"));
+        for section in markdown.split("\n## ").skip(1) {
+            let total: i64 = section.split(['(', ')']).nth(1).unwrap().parse().unwrap();
+            for (text, href) in section
+                .lines()
+                .filter_map(|line| line.strip_prefix("- [")?.strip_suffix(')')?.split_once("]("))
+            {
+                let (href, stated) = (
+                    href.strip_prefix(&BUSY.url).unwrap(),
+                    text.split(' ').next().unwrap().parse().unwrap_or(total),
+                );
+                if href.starts_with("/pulls") || href.starts_with("/queue") {
+                    assert_eq!(
+                        BUSY.json(&format!("/api/v1{href}"))["total"],
+                        stated,
+                        "{text}: {href}"
+                    );
+                }
+            }
+        }
+    }
+    let metrics = "metric=open&metric=stuck&metric=oldest_wait&metric=wait_to_merge";
+    assert!(follow(&BUSY, ["/compare".to_owned()], &format!("{WINDOW}&{metrics}")) > 10);
 }
 
 #[test]
@@ -109,7 +175,9 @@ fn where_a_milestones_title_is_anothers_number() {
     let site = Site::new("");
     let milestones = [milestone(1, "2"), milestone(2, "3")];
     let items = (1..=5).map(|n| pull(n, "ana").join(0, &milestones[usize::from(n > 2)]));
-    site.repo_named("acme/api").with_milestones(&milestones).with(items);
+    site.repo_named("acme/api")
+        .with_milestones(&milestones)
+        .with(items.chain([pull(6, "dependabot[bot]")]));
     assert!(follow(&site, pages(), "range=all") >= 2);
 }
 

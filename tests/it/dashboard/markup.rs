@@ -157,7 +157,17 @@ fn in_markdown() {
     {
         let words = markdown_words(&markdown, origin);
         let for_team = usize::from(markdown.contains("\n## Stuck elsewhere"));
-        assert_eq!(markdown.lines().filter(|line| line.starts_with('#')).count(), 7 + for_team);
+        let headings = Vec::from_iter(markdown.lines().filter(|line| line.starts_with('#')));
+        let is_optional = |line: &&&str| {
+            ["## Closed", "## Unstuck", "## Newly dormant", "## Milestones that moved"]
+                .iter()
+                .any(|start| line.starts_with(start))
+        };
+        assert_eq!(
+            headings.iter().filter(|line| !is_optional(line)).count(),
+            7 + for_team,
+            "{headings:?}"
+        );
         for text in TEXTS {
             assert!(
                 words.contains(&text.replace(char::is_control, " ")),

@@ -23,7 +23,11 @@ fn the_header_leads_back_to_the_readers_own_filter_after_any_drill_down() {
         }
         for link in select(&page, "#content a[data-count]").into_iter().step_by(9) {
             let href = link.attr("href").unwrap();
-            assert_eq!(link_to(&BUSY.page(href), "Bots"), format!("/bots?{own}"), "{path}: {href}");
+            assert_eq!(
+                link_to(&BUSY.page(href), "Bots and AI"),
+                format!("/bots?{own}"),
+                "{path}: {href}"
+            );
             followed += 1;
         }
     }

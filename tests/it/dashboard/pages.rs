@@ -39,6 +39,13 @@ pub static BUSY: LazyLock<Site> = LazyLock::new(|| {
 });
 
 impl Site {
+    /// All the text of a page's main part, with plain spaces.
+    #[track_caller]
+    pub fn says(&self, path: &str) -> String {
+        let text = text_of(select(&self.page(path), "main")[0]);
+        Vec::from_iter(text.split_whitespace()).join(" ")
+    }
+
     #[track_caller]
     pub fn page(&self, path: &str) -> Html {
         Html::parse_document(&self.text(path))
@@ -73,4 +80,10 @@ pub fn notices(page: &Html) -> String {
 pub fn link_to(page: &Html, text: &str) -> String {
     let link = select(page, "a").into_iter().find(|link| text_of(*link) == text);
     link.unwrap_or_else(|| panic!("no link says {text:?}")).attr("href").unwrap().to_owned()
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, wanted: &[&str], unwanted: &[&str]) {
+    wanted.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in: {text}"));
+    unwanted.iter().for_each(|part| assert!(!text.contains(part), "{part:?} is in: {text}"));
 }

@@ -139,8 +139,8 @@ fn lgtm_is_an_approving_review() {
 fn the_two_copilots_are_told_apart_by_id() {
     let repo = repo([pull(1, "Copilot#198982749").review(1, "Copilot#175728472").merge(2)]);
     assert_has!(repo.report("bots?range=all")["bots"], [
-        {"id": 175_728_472, "role": "ai_review", "reviews": 1, "pulls_opened": 0},
         {"id": 198_982_749, "role": "ai_coding", "reviews": 0, "pulls_opened": 1},
+        {"id": 175_728_472, "role": "ai_review", "reviews": 1, "pulls_opened": 0},
     ]);
 }
 

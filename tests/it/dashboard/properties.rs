@@ -21,6 +21,7 @@ pub fn settings() -> String {
 
 pub fn milestones() -> [Milestone; 2] {
     [milestone(1, "One").due("2025-04-20"), milestone(2, "Two").due("2025-09-01")]
+        .map(Milestone::counted)
 }
 
 /// What random histories lack: files, checks, the merge queue and AI tools.
@@ -124,7 +125,7 @@ pub fn random_items(seed: u64, count: i32) -> Vec<Item> {
 }
 
 fn load(site: &Site, items: impl IntoIterator<Item = Item>, until: Time) -> Repo<'_> {
-    site.repo().with_milestones(&milestones()).with(items).known_until(until)
+    site.lone_repo().with_milestones(&milestones()).with(items).known_until(until)
 }
 
 /// Every number in a reply, with its path.

@@ -50,7 +50,7 @@ fn the_queue_says_who_is_waited_for_and_against_which_target() {
 }
 
 #[test]
-fn those_with_room_who_know_the_author_or_label_are_suggested() {
+fn those_with_room_who_know_the_author_are_suggested_and_a_label_is_no_expertise() {
     let past = [
         pull(1, "ana").review(1, "cy").review(1, "bo").merge(2),
         pull(2, "ana").review(1, "cy").review(1, "coderabbitai[bot]").merge(2),
@@ -63,8 +63,8 @@ fn those_with_room_who_know_the_author_or_label_are_suggested() {
     let queue = repo(past.into_iter().chain(on_bo).chain(open)).report("queue?limit=3");
     assert_has!(queue["pulls"], [
         {"number": 6, "suggestions": [
-            {"login": "di", "reason": "reviewed 1 labelled sql; 0 pending"},
             {"login": "cy", "reason": "reviewed 2 by ana; 0 pending"},
+            {"login": "di", "reason": "reviewed 1 here lately; 0 pending"},
             {"login": "flo", "reason": "reviewed 1 here lately; 1 pending"},
         ]},
         {"number": 7, "suggestions": []},
@@ -105,7 +105,7 @@ fn load_counts_pull_requests_lines_weeks_and_pairs() {
 #[test]
 fn mondays_standup_covers_the_weekend() {
     let merged = |number, at| pull(number, "ana").opened(at).merge(1);
-    let late = milestone(1, "Late").due("2025-03-05");
+    let late = milestone(1, "Late").due("2025-03-05").counted();
     let on_bo = (11..=15).map(|number| pull(number, "di").ask(0, "bo"));
     let items = [
         merged(1, "2025-03-06T22:00:00Z"),

@@ -84,6 +84,11 @@ impl Site {
         self.repo_named(&format!("acme/r{}", NEXT.fetch_add(1, Ordering::Relaxed)))
     }
 
+    /// In an organisation of its own, where everyone is new.
+    pub fn lone_repo(&self) -> Repo<'_> {
+        self.repo_named(&format!("{}/lone", self.repo().name.replace('/', "-")))
+    }
+
     pub fn repo_named(&self, name: &str) -> Repo<'_> {
         Repo { site: self, name: name.to_owned(), id: id_of(name), milestones: Vec::new() }
     }

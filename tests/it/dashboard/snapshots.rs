@@ -38,12 +38,13 @@ fn figures(repo: &Repo, filter: &str) -> Value {
 fn a_growing_history_gives_what_one_import_does_even_with_damaged_facts() {
     let site = Site::new(&settings());
     let items = random_items(3, 120);
-    let mut growing = site.repo().with_milestones(&milestones());
+    let mut growing = site.lone_repo().with_milestones(&milestones());
     for hours in [700, 1300, 5000] {
         let until = after(time(START), hours);
         let so_far = || items.iter().filter_map(|item| item.clone().cut(until));
         growing = growing.with(so_far()).known_until(until);
-        let at_once = site.repo().with_milestones(&milestones()).with(so_far()).known_until(until);
+        let at_once =
+            site.lone_repo().with_milestones(&milestones()).with(so_far()).known_until(until);
         let expected = figures(&at_once, "");
         assert!(expected[0]["merged"].as_i64().unwrap() > 5);
         assert_fits(&figures(&growing, ""), &expected, &format!("after {hours} hours: "));
@@ -99,7 +100,7 @@ fn a_filter_that_was_used_before_sees_each_later_change() {
     let site = Site::new("");
     let one = milestone(1, "One");
     let first = pull(1, "ana").opened(&hour(10)).titled("Add it").label(0, "bug").join(0, &one);
-    let repo = site.repo().with_milestones(std::slice::from_ref(&one)).with([first.clone()]);
+    let repo = site.lone_repo().with_milestones(std::slice::from_ref(&one)).with([first.clone()]);
     let listed = |filter: &str| repo.listed(&format!("range=all&{filter}"));
     let write = |item| drop(site.repo_named(&repo.name).knowing(&one).with([item]));
     let progress = || repo.report("milestones?author=ana")["milestones"][0].clone();

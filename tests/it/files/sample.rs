@@ -123,9 +123,14 @@ async fn the_demo_has_an_overloaded_reviewer_newcomers_and_a_slowdown_with_a_cau
             people["reviewers"].as_array().unwrap().iter().any(|it| it["overloaded"] == true),
             "{ends}"
         );
-        // Each moment gives another history, and only some of them single out the repository.
-        let cause = &report("changes?").await["causes"][0];
-        assert_eq!(cause["turn"], "reviewers", "{ends}: {cause}");
+        let findings = &report("attention?").await["findings"];
+        assert_eq!(
+            [&findings[0]["dimension"], &findings[0]["value"]],
+            ["team", "platform"],
+            "{ends}: {findings}"
+        );
+        let slowdown = [&findings[1]["kind"], &findings[1]["dimension"], &findings[1]["value"]];
+        assert_eq!(slowdown, ["slowdown", "repo", "acme/api"], "{ends}: {findings}");
         let firsts = &report("pulls?dated=opened&contributor=first&").await["total"];
         assert!(firsts.as_i64() >= Some(10), "{ends}: {firsts}");
     }

@@ -94,17 +94,21 @@ async fn reports_work_again_after_every_connection_goes_silent() {
 }
 
 #[tokio::test]
-async fn a_load_that_cannot_go_on_fails_the_health_check_and_spares_other_repositories() {
+async fn a_load_that_cannot_go_on_fails_the_health_check_and_spares_other_organisations() {
     let (test, history) = tokio::join!(TestDb::new(), History::generate(400));
+    for file in std::fs::read_dir(&history.path).unwrap().map(|entry| entry.unwrap().path()) {
+        let text = std::fs::read_to_string(&file).unwrap();
+        std::fs::write(file, text.replace("acme/api", "other/api")).unwrap();
+    }
     let server = test.cli().arg(&history.path).serve().await;
     // This loads one repository of three.
-    assert_eq!(server.status("/?repo=acme/api").await, 200);
+    assert_eq!(server.status("/?repo=other/api").await, 200);
     let mut blocker = PgConnection::connect(&test.url).await.unwrap();
     sqlx::raw_sql("BEGIN; LOCK item_facts").execute(&mut blocker).await.unwrap();
     let ask = |n| server.request(reqwest::Method::GET, &format!("/reviewers?range=all&utm_id={n}"));
     let stuck = Vec::from_iter((0..8).map(|n| tokio::spawn(ask(n).send())));
     eventually("the load waits", async || count(&mut blocker, WAITING).await == 1).await;
-    assert_eq!(server.status("/time-to-merge?repo=acme/api").await, 200);
+    assert_eq!(server.status("/time-to-merge?repo=other/api").await, 200);
     assert!(!stuck.iter().any(tokio::task::JoinHandle::is_finished));
     assert_eq!(server.status("/healthz").await, 503);
 

@@ -43,6 +43,14 @@ async fn an_early_database_gives_the_same_reports() {
     for reply in upgraded.values_mut() {
         assert_eq!(std::mem::replace(&mut reply["data"]["needs_import"], false.into()), true);
     }
+    // The old tables had no room for threads on the code.
+    let mut answers = answers;
+    for reply in upgraded.values_mut().chain(answers.values_mut()) {
+        for bot in reply.get_mut("bots").and_then(|bots| bots.as_array_mut()).into_iter().flatten()
+        {
+            bot["threads"].take();
+        }
+    }
     assert_eq!(upgraded, answers);
 
     // A new import brings what the old tables had no room for.

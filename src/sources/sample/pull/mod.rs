@@ -189,6 +189,9 @@ impl<'a, 'd> Story<'a, 'd> {
             self.now = self.after_work(driver, if is_held { 25 * HOUR } else { 25 * MINUTE }, 1.2);
             driver
         };
+        if self.staff.teams[0].members.iter().any(|member| member.is(self.opening.driver)) {
+            self.now = self.plan.after_stall(self.now);
+        }
         self.act(self.now, "merged", merger, None);
         self.act(self.now, "closed", merger, None);
     }

@@ -87,8 +87,13 @@ impl<'a> Story<'a, '_> {
         let at = if is_slowed { reviewer.hours.after(at, 22 * HOUR) } else { at };
         // Veterans are swamped as the history ends, so that it always shows someone overloaded.
         let is_late = self.now > self.plan.end() - 2 * WEEK;
-        let is_veteran =
-            || self.staff.teams.iter().step_by(4).any(|team| team.members[0].is(reviewer));
+        let is_veteran = || {
+            self.staff
+                .teams
+                .iter()
+                .step_by(if self.plan.is_demo() { usize::MAX } else { 4 })
+                .any(|team| team.members[0].is(reviewer))
+        };
         if is_late && at % 3 != 0 && is_veteran() { at + 2 * WEEK } else { at }
     }
 

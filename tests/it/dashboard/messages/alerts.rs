@@ -2,7 +2,7 @@
 
 use super::slack::Fault;
 use super::{CHAT, Office, text};
-use crate::dashboard::history::{issue, milestone, pull, time};
+use crate::dashboard::history::{hour, issue, milestone, pull, time};
 
 #[test]
 fn a_metric_fires_when_it_passes_its_target_and_again_only_after_it_has_cleared() {
@@ -120,4 +120,22 @@ fn a_milestone_in_a_repository_whose_data_has_ended_does_not_fire() {
         panic!("expected one message")
     };
     assert!(text(message).contains("• New"), "{message}");
+}
+
+#[test]
+fn a_finding_is_sent_once() {
+    let office = Office::new(&format!(
+        "{CHAT}[[alerts]]\nname = 'Jams'\nwhen = 'finding'\ndestination = 'chat'"
+    ));
+    // One is opened on each day, and those of the first 30 days are merged.
+    let daily = (0..45).map(|day| {
+        let item = pull(day + 1, ["ana", "bo", "cy"][day as usize % 3]).opened(&hour(day * 24));
+        if day < 30 { item.merge(2) } else { item }
+    });
+    office.site.repo().with(daily).known_until(time("2025-04-18T00:00:00Z"));
+    let sent = |day: &str| office.tick(&format!("2025-{day}T20:00:00Z"));
+    assert_eq!(sent("04-01").len(), 0);
+    let [message] = &sent("04-14")[..] else { panic!("expected one message") };
+    assert!(text(message).contains("1 Apr"), "{message}");
+    assert_eq!(sent("04-15").len(), 0);
 }

@@ -37,6 +37,7 @@ pub fn milestone(rest: &Value) -> Value {
         "createdAt": rest["created_at"],
         "updatedAt": rest["updated_at"],
         "closedAt": rest["closed_at"],
+        "stateReason": upper(&rest["state_reason"]),
         "dueOn": rest["due_on"],
     })
 }
@@ -112,6 +113,7 @@ fn checked_commits(repo: &str, backup: &Value) -> Vec<Value> {
             "databaseId": run["id"], "name": run["name"], "conclusion": upper(&run["conclusion"]),
             "startedAt": run["started_at"], "completedAt": run["completed_at"],
             "isRequired": run["name"] != "optional",
+            "checkSuite": {"databaseId": run["check_suite"]["id"]},
         })
     };
     let checked = |event: &Value| {

@@ -4,10 +4,11 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Link;
-use crate::analysis::causes::{FEWEST, Kind};
-use crate::model::dimensions::{Dimension, LABEL, SIZE, TEAM};
+use super::findings::pulls_of;
+use crate::analysis::causes::Kind;
 use crate::model::{Measure, Query, Turn};
-use crate::reports::changes::{BeforeAndNow, Finding, Findings};
+use crate::reports::changes::{BeforeAndNow, Explanation, Reason};
+use crate::reports::merge::Trend;
 use crate::reports::{Context, Resolved};
 use crate::words;
 
@@ -20,97 +21,107 @@ pub(crate) struct WhatChanged {
     pub summary: Option<String>,
     /// The largest first. It is empty when the data supports no cause.
     pub causes: Vec<Cause>,
-    #[serde(skip)]
-    fewest_merges: i64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Cause {
+    /// The cause as a sentence.
     pub text: String,
     /// `wait`, `group`, `rest` (outside the group), `mix` or `outliers`.
     pub kind: &'static str,
     /// The wait that changed.
     pub turn: Option<Turn>,
-    /// The group that accounts for it.
+    /// The dimension of the group that accounts for it.
     pub dimension: Option<&'static str>,
+    /// That group's value.
     pub value: Option<String>,
-    /// What it adds to the mean time to merge. Except for outliers, the slowest tenth are capped.
+    /// The seconds that it adds to the mean time to merge. Except for outliers, the slowest tenth are
+    /// capped.
     pub seconds: f64,
     /// The page that shows the evidence.
     pub link: Option<String>,
 }
 
 impl WhatChanged {
-    /// Why no cause is named.
-    pub(crate) fn silence(&self) -> &'static str {
-        match self.fewest_merges < FEWEST as i64 {
-            true => "These days or the period before have too few merges to compare.",
-            false => {
-                "No wait, repository, team, size or label stands out against the period before."
-            }
-        }
+    /// It goes by merges alone, so a page shows it only beside a trend that says the same.
+    pub(crate) fn agrees_with(&self, trend: Trend) -> bool {
+        self.causes.first().is_some_and(|cause| {
+            trend == if cause.seconds > 0.0 { Trend::Slower } else { Trend::Faster }
+        })
     }
 
-    pub(crate) fn of(Findings { context, overall, findings }: Findings) -> Self {
-        let filter = &context.filter;
-        let summary = findings.first().map(|first| {
-            let (what, moved) = match first.cause.kind {
-                Kind::Outliers { .. } => ("mean", moved(overall.map(|it| it.mean), filter)),
-                _ => typical(overall, first.cause.seconds, filter),
+    pub(crate) fn names_a_group(&self) -> bool {
+        self.causes.first().is_some_and(|cause| cause.kind == "group")
+    }
+
+    pub(crate) fn of(Explanation { context, overall, reasons, repos }: Explanation) -> Self {
+        let (filter, mut causes) = (&context.filter, Vec::new());
+        for reason in &reasons {
+            causes.extend(cause(reason, causes.is_empty(), filter, &filter.compared(&repos)));
+        }
+        let summary = causes.first().map(|first| {
+            let (what, values) = match first.kind {
+                "outliers" => ("mean", overall.map(|each| each.mean)),
+                _ => ("median", overall.map(|each| each.median)),
+            };
+            let which = if repos.is_some() {
+                " in the repositories that have data for both periods"
+            } else {
+                ""
             };
             format!(
-                "The {what} time to merge {moved}, compared with {}.",
+                "The {what} time to merge{which} {}, compared with {}.",
+                moved(values, filter),
                 words::days(filter.against)
             )
         });
-        Self {
-            summary,
-            fewest_merges: overall[0].count.min(overall[1].count),
-            causes: findings
-                .iter()
-                .enumerate()
-                .map(|(place, it)| cause(it, place == 0, filter))
-                .collect(),
-            context,
-        }
+        Self { summary, causes, context }
     }
 }
 
+/// `None` where the medians, which are what its link shows, do not bear it out.
 fn cause(
-    Finding { cause, group, subject, rest }: &Finding,
+    Reason { cause, group, subject, rest }: &Reason,
     is_first: bool,
     filter: &Resolved,
-) -> Cause {
-    let (what, change) = typical(*subject, cause.seconds, filter);
+    compared: &Query,
+) -> Option<Cause> {
+    let change = shown_change(*subject, cause.seconds, filter);
     let wait = match cause.turn {
         Some(Turn::Reviewers) => "wait on reviewers",
         Some(Turn::Author) => "wait on the author",
         Some(Turn::Merge) => "wait for a merge after approval",
         None => "time to merge",
     };
-    let named =
-        group.as_ref().map(|(dimension, value)| pulls_of(dimension, value)).unwrap_or_default();
+    let named = pulls_of(group);
     let length = |seconds| words::maybe_duration(seconds, false, filter.clock);
     let compare = |metrics: &[&str]| {
-        let query = filter.live().and_all("group", group.as_ref().map(|it| it.0.name));
+        let query = compared.clone().and_all("group", group.as_ref().map(|group| group.0.name));
         Link::page(format!("/compare{}", query.and_all("metric", metrics)))
     };
     let waits = ["time_to_merge", "on_reviewers", "on_author", "on_merge"];
     let (kind, text, link) = match cause.kind {
-        Kind::Wait => ("wait", format!("The {what} {wait} {change}."), compare(&waits)),
+        Kind::Wait => ("wait", format!("The median {wait} {}.", change?), compare(&waits)),
         Kind::Inside(_) if !is_first => {
-            ("group", format!("For {named}, the {what} {wait} also {change}."), compare(&waits))
+            ("group", format!("For {named}, the median {wait} also {}.", change?), compare(&waits))
         }
-        Kind::Inside(_) => {
-            let others = rest.map(|it| length(it.median));
-            let text = format!(
-                "For {named}, the {what} {wait} {change}. For all others, the median time to merge went from {} to {}.",
-                others[0], others[1]
-            );
-            ("group", text, compare(&waits))
-        }
+        Kind::Inside(_) => (
+            "group",
+            format!("For {named}, the median {wait} {}. The others changed much less.", change?),
+            compare(&waits),
+        ),
         Kind::Outside(_) => {
-            ("rest", format!("Apart from {named}, the {what} {wait} {change}."), compare(&waits))
+            let (dimension, value) = group.as_ref()?;
+            let others = compared
+                .clone()
+                .and(&dimension.not(), value)
+                .and("group", "repo")
+                .and_all("metric", waits);
+            (
+                "rest",
+                format!("Apart from {named}, the median {wait} {}.", change?),
+                Link::page(format!("/compare{others}")),
+            )
         }
         Kind::Mix(_) => {
             let [then, now] = [0, 1].map(|it| {
@@ -136,14 +147,21 @@ fn cause(
                 ["was", "is"][period],
                 length(rest[period].mean),
             );
-            let list: Query = filter.merged_in([filter.against, filter.days()][period]);
+            let days = [filter.against, filter.days()][period];
+            let list = compared
+                .clone()
+                .without(&["against"])
+                .with("from", days.from)
+                .with("to", days.to)
+                .with("dated", "merged")
+                .with("bots", filter.bots);
             let list =
                 list.and("measure", Measure::TimeToMerge).and("min", least).and("sort", "slowest");
             ("outliers", text, Link::list(list, subject[period].count))
         }
     };
     let group = group.as_ref().filter(|_| kind != "rest");
-    Cause {
+    Some(Cause {
         text,
         kind,
         turn: cause.turn,
@@ -151,28 +169,14 @@ fn cause(
         value: group.map(|it| it.1.clone()),
         seconds: cause.seconds.round(),
         link: link.map(|link| link.href),
-    }
+    })
 }
 
-fn pulls_of(dimension: &Dimension, value: &str) -> String {
-    let name = words::clip(dimension.label_of(value), 60);
-    match dimension {
-        it if *it == TEAM => format!("team {name}'s pull requests"),
-        it if *it == SIZE => format!("pull requests of {}", name.to_lowercase()),
-        it if *it == LABEL => format!("pull requests labelled “{name}”"),
-        _ => format!("pull requests in {name}"),
-    }
-}
-
-/// The median and how it moved, or the mean where the median does not show the change. Most pull
-/// requests never wait on their author, so that wait's median often stays at zero.
-fn typical(durations: BeforeAndNow, change: f64, filter: &Resolved) -> (&'static str, String) {
-    let medians = durations.map(|it| it.median);
-    let [then, now] = medians.map(|it| words::maybe_duration(it, false, filter.clock));
-    match then != now && (medians[1] > medians[0]) == (change > 0.0) {
-        true => ("median", moved(medians, filter)),
-        false => ("mean", moved(durations.map(|it| it.mean), filter)),
-    }
+/// Most pull requests never wait on their author, so that wait's median often stays at zero.
+fn shown_change(durations: BeforeAndNow, change: f64, filter: &Resolved) -> Option<String> {
+    let medians = durations.map(|each| each.median);
+    let [then, now] = medians.map(|median| words::maybe_duration(median, false, filter.clock));
+    (then != now && (medians[1] > medians[0]) == (change > 0.0)).then(|| moved(medians, filter))
 }
 
 fn moved(values: [Option<f64>; 2], filter: &Resolved) -> String {

@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use crate::model::metrics::{Counts, Metric, MetricUnit};
-use crate::model::{Dated, Measure, Query};
+use crate::model::{Against, Dated, Measure, Query};
 use crate::reports::{Bucket, Resolved};
 
 const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -39,6 +39,10 @@ impl Link {
         format!("/repos/{}/milestones/{number}", path(repo))
     }
 
+    pub fn bot_path(login: &str) -> String {
+        format!("/bots/{}", utf8_percent_encode(login, IN_SEGMENT))
+    }
+
     pub fn person_path(login: &str) -> String {
         format!("/people/{}", utf8_percent_encode(login, IN_SEGMENT))
     }
@@ -64,17 +68,41 @@ impl Resolved {
         self.merged().with("measure", measure).with("sort", "slowest")
     }
 
-    /// The pull requests that a metric counts in these days.
+    /// The pull requests that a metric counts in this period.
     pub(crate) fn counted_by(&self, metric: &Metric, days: Bucket) -> Query {
         let dated = match metric.counts {
             Counts::Opened(_) => Dated::Opened,
             Counts::Merged(_) | Counts::Measured => Dated::Merged,
+            Counts::Ready(_) => Dated::Active,
+            Counts::Open(_) => Dated::Any,
         };
-        let query = self.during(days).with("bots", self.bots).and("dated", dated);
+        let query = if metric.is_of_a_moment() { self.at_end_of(days) } else { self.during(days) };
+        let query = query.with("bots", self.bots).and("dated", dated);
         match (metric.measure, metric.unit) {
             (Some(measure), _) => query.and("measure", measure).and("sort", "slowest"),
-            (None, MetricUnit::Count) => query,
+            (None, MetricUnit::Count) if !metric.is_of_a_moment() => query,
             (None, _) => query.and("counted_by", metric.name),
+        }
+    }
+
+    /// These days, as things stood at their end.
+    pub(crate) fn at_end_of(&self, days: Bucket) -> Query {
+        if days.to < self.today {
+            self.during(days).with("as_of", days.to)
+        } else {
+            self.during(days)
+        }
+    }
+
+    /// Both periods by their days, in the repositories that this parameter and its values leave.
+    pub(super) fn compared(&self, repos: &Option<(&str, Vec<String>)>) -> Query {
+        let query = self.dated().with("against", Against::Days(self.against.from, self.against.to));
+        match repos {
+            Some((parameter @ "repo", names)) => {
+                query.without(&[parameter]).and_all(parameter, names)
+            }
+            Some((parameter, names)) => query.and_all(parameter, names),
+            None => query,
         }
     }
 

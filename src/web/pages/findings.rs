@@ -1,0 +1,53 @@
+//! Findings on a page: all of them in a card, or the most serious as a notice.
+
+use askama::Template;
+
+use super::notices::Notice;
+use super::parts::Linked;
+use crate::model::Query;
+use crate::reports::{View, findings};
+use crate::words::findings::{Attention, Finding};
+
+/// Further ones are a click away.
+const MOST_OPEN: usize = 4;
+
+#[derive(Template)]
+#[template(path = "parts/findings.html")]
+pub(super) struct FindingsCard {
+    pub findings: Vec<Finding>,
+    query: Query,
+}
+
+impl FindingsCard {
+    pub(super) fn new(found: findings::Findings) -> Self {
+        let Attention { context, findings } = Attention::of(found);
+        Self { findings, query: context.filter.asked.for_navigation() }
+    }
+
+    /// Whether all that passes the filter is in trouble, and not only some group in it.
+    pub(super) fn is_about_all(&self, view: &View) -> bool {
+        let filter = &view.context.filter;
+        let is_all = |finding: &Finding| match finding.dimension {
+            None => true,
+            Some("repo") if view.context.data.repositories == 1 => true,
+            Some(name) => filter.asked.criteria().any(|criterion| {
+                criterion.is_wanted
+                    && criterion.dimension.name == name
+                    && criterion.values.len() == 1
+            }),
+        };
+        self.findings.iter().any(|finding| finding.is_about_work() && is_all(finding))
+    }
+}
+
+pub(super) fn evidence(finding: &Finding) -> Option<Linked> {
+    let text = if finding.listed.is_some() { "See them" } else { "See the figures" };
+    Some(Linked::new(text, Some(finding.evidence()?)))
+}
+
+/// A page about a group that has stalled or slowed down says so first.
+pub(super) fn notice(view: &View) -> Option<Notice> {
+    view.context.filter.asked.criteria().next()?;
+    let finding = Attention::of(findings::about_work(view).ok()?).findings.into_iter().next()?;
+    Some(Notice::of_finding(evidence(&finding), finding.text))
+}
