@@ -37,7 +37,6 @@ pub fn milestone(rest: &Value) -> Value {
         "createdAt": rest["created_at"],
         "updatedAt": rest["updated_at"],
         "closedAt": rest["closed_at"],
-        "stateReason": upper(&rest["state_reason"]),
         "dueOn": rest["due_on"],
     })
 }
@@ -57,6 +56,7 @@ pub fn item(repo: &str, backup: &Value) -> Value {
         "createdAt": rest["created_at"],
         "updatedAt": rest["updated_at"],
         "closedAt": rest["closed_at"],
+        "stateReason": upper(&rest["state_reason"]),
         "mergedAt": rest["merged_at"],
         "isDraft": rest["draft"],
         "baseRefName": rest["base"]["ref"],
