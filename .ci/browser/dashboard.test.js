@@ -52,7 +52,7 @@ async function everyPage(server) {
   const { reviewers: [person] } = await json(server, "/api/v1/reviewers?range=all");
   const frozen = await fetch(`${server.url}/charts/stages/freeze?range=all`, { method: "POST", headers: { origin: server.url } });
   return [
-    ...["/", "/time-to-merge", "/where-time-goes", "/newcomers", "/reviewers", "/bots", "/milestones", "/compare", "/checks", "/areas", "/ai", "/queue", "/standup", "/pulls"].map((path) => `${path}?range=all`),
+    ...["/", "/time-to-merge", "/where-time-goes", "/newcomers", "/reviewers", "/bots", "/milestones", "/teams", "/agreements", "/work", "/brief", "/compare", "/checks", "/areas", "/ai", "/queue", "/standup", "/pulls"].map((path) => `${path}?range=all`),
     `/repos/${pull.repo}/pulls/${pull.number}`,
     `/repos/${milestone.repo}/milestones/${milestone.number}`,
     `/people/${person.login}`,

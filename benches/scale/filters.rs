@@ -51,7 +51,7 @@ const EVERY_DIMENSION: &str = "not_repo=acme/admin-5&not_team=platform&not_autho
 fn name_of(query: &str) -> String {
     match query {
         "" => "none".to_owned(),
-        EVERY_DIMENSION => "all 20 dimensions at once".to_owned(),
+        EVERY_DIMENSION => "20 dimensions at once".to_owned(),
         _ => format!("`{query}`"),
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::rig::Server;
 use crate::{medians, ms};
 
-const PAGES: [&str; 14] = [
+const PAGES: [&str; 21] = [
     "/",
     "/time-to-merge",
     "/where-time-goes",
@@ -21,6 +21,13 @@ const PAGES: [&str; 14] = [
     "/queue",
     "/standup",
     "/pulls",
+    "/bots/dependabot",
+    "/teams",
+    "/teams/platform",
+    "/agreements",
+    "/work",
+    "/brief",
+    "/api/v1/attention",
     "/charts/time-to-merge.png",
 ];
 /// "One" is the largest repository, which has as many pull requests in either history.

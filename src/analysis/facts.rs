@@ -4,8 +4,8 @@ use super::activity::{Response, activity, writer};
 use super::memberships::memberships;
 use super::{Calendar, Participants, Rules, StageHistory, Timeline, present, requests};
 use crate::model::{
-    ApprovalWord, Event, EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime, Span, Stage,
-    Time, Turn, Verdict,
+    ApprovalWord, Clock, Clocks, Event, EventKind, Facts, ItemKind, Moment, PullFacts, ReviewTime,
+    Span, Stage, Time, Turn, Verdict,
 };
 
 pub(crate) fn analyse(timeline: &Timeline, rules: &Rules, participants: &Participants) -> Facts {
@@ -59,6 +59,11 @@ fn pull_facts(
         review_time: ended_at
             .filter(|_| timeline.covers_all(responses_through))
             .map(|end| review_time(history, end, calendar)),
+        longest_turns: Clocks::each(|clock| {
+            let end = ended_at.or(history.stretches.last().map(|stretch| stretch.start));
+            let end = end.filter(|_| timeline.covers_all(responses_through));
+            end.map_or([None; 3], |end| longest_turns(history, end, calendar, clock))
+        }),
         first_review: wait_for(history.first_review, coverage.reviews),
         first_response: wait_for(history.first_response, responses_through),
         reviewed: happened(history.first_review, coverage.reviews),
@@ -98,6 +103,24 @@ fn uncounted_approval(timeline: &Timeline, participants: &Participants) -> Optio
         }
     }
     word
+}
+
+fn longest_turns(
+    history: &StageHistory,
+    end: Time,
+    calendar: &Calendar,
+    clock: Clock,
+) -> [Option<i64>; 3] {
+    let (mut longest, mut run) = ([None; 3], (None, 0));
+    for (stretch, stop) in history.until(end) {
+        let turn = stretch.turn.filter(|_| stretch.stage.counts());
+        let before = if run.0 == turn { run.1 } else { 0 };
+        run = (turn, before + calendar.span(stretch.start, stop).on(clock));
+        if let Some(turn) = turn {
+            longest[turn as usize] = longest[turn as usize].max(Some(run.1));
+        }
+    }
+    longest
 }
 
 fn review_time(history: &StageHistory, end: Time, calendar: &Calendar) -> ReviewTime {

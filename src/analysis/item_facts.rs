@@ -88,12 +88,21 @@ fn of_pull(row: Row, timeline: &Timeline, pull: &PullFacts) -> Row {
             approved: of(review.map(|time| time.approved)),
             on_reviewers: of(review.map(|time| time.on_reviewers)),
             on_author: of(review.map(|time| time.on_author)),
+            longest_turns: pull
+                .longest_turns
+                .on(clock)
+                .map(|seconds| seconds.map(short_seconds).into()),
             longest_re_review: of(re_reviews.max_by_key(|wait| wait.on(clock))),
         }
     });
     // What GitHub says of the author tells nothing about the owner of an agent's pull request.
     let association = header.association.filter(|_| row.owner_or_author == row.author);
+    let agents_owner = row.owner().filter(|owner| *owner != row.author);
+    let owner_reviews = timeline.before_end().iter().filter(|event| {
+        event.kind == EventKind::Reviewed && agents_owner.is_some() && event.actor == agents_owner
+    });
     Row {
+        owner_reviews: owner_reviews.count().try_into().unwrap_or(u16::MAX),
         opened_at: pull.opened_at.into(),
         ended_at: pull.ended_at.unwrap_or_default().into(),
         state: Some(pull.state),

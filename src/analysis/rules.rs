@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use wildmatch::WildMatch;
 
 use super::terms::Exceptions;
+use super::values::work::WorkTest;
 use super::{Calendar, Terms, Timeline};
 use crate::model::{
     Actor, ActorId, ApprovalPatterns, Asked, BotRole, CodeOwners, EventKind, Item, PathPatterns,
@@ -17,7 +18,7 @@ use crate::settings::{DraftMarks, LabelPatterns, Settings, TurnLabels};
 
 /// Raise this when analysis or the form of a stored fact changes. Stored facts are then derived
 /// again at the next start, and older binaries refuse them.
-pub(crate) const FACTS_VERSION: i32 = 50;
+pub(crate) const FACTS_VERSION: i32 = 51;
 
 /// Folders that hold several areas.
 const CONTAINERS: [&str; 6] = ["src", "packages", "crates", "services", "apps", "libs"];
@@ -34,6 +35,7 @@ pub(crate) struct Rules {
     pub(super) blocking_labels: LabelPatterns,
     pub(super) holding_labels: LabelPatterns,
     pub(super) author_labels: LabelPatterns,
+    pub(super) work: Vec<WorkTest>,
     pub(crate) long_lived: Vec<WildMatch>,
     pub(super) generated: PathPatterns,
     /// In the order of the settings.
@@ -74,6 +76,7 @@ impl Rules {
             blocking_labels: LabelPatterns::new(blocked),
             holding_labels: LabelPatterns::new(held),
             author_labels: LabelPatterns::new(author),
+            work: WorkTest::all(&settings),
             calendar: Calendar::new(&settings.working_hours),
             exceptions: Exceptions::of(&settings),
             patterns: settings.approval_patterns(),
@@ -101,7 +104,8 @@ impl Rules {
         let approvals = (&self.settings.required_approvals, self.patterns.fingerprint());
         let marks = (drafts, &self.settings.long_lived_branches, &self.settings.turn_labels);
         let Settings { areas, generated_files, required_checks, .. } = &self.settings;
-        let code = (areas, generated_files, required_checks);
+        let code =
+            (areas, generated_files, required_checks, &self.settings.work, &self.settings.projects);
         let personal =
             self.settings.people.iter().filter_map(|it| Some((&it.login, it.hours.as_ref()?)));
         let nesting =
@@ -125,6 +129,11 @@ impl Rules {
             required_approvals,
             approval_changes,
         }
+    }
+
+    /// Whether some rule gives a kind of work by this label.
+    pub(crate) fn tells_work(&self, label: &str) -> bool {
+        self.work.iter().any(|test| test.labels.fit(label))
     }
 
     pub(super) fn is_long_lived(&self, branch: &str) -> bool {

@@ -68,6 +68,8 @@ pub(crate) enum Shape {
     Pairs,
     Scatter,
     HeatMap,
+    /// The values as text, each over its note.
+    Table,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -152,6 +154,9 @@ pub(crate) struct Row {
     pub link: Option<Link>,
     /// A heat map's links, one for each value.
     pub cell_links: Vec<Option<Link>>,
+    /// In a table: what stands under each value, and whether that is good news.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<(String, Option<bool>)>,
     /// From 0 at the left to 1 at the right.
     pub x: f64,
     /// In place of its column's.

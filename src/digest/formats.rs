@@ -11,7 +11,7 @@ impl Digest {
         let mut text =
             format!("# {}\n\n{}\n", markdown_text(&self.title), markdown_text(&self.subtitle()));
         for section in &self.sections {
-            text += &format!("\n## {} ({})\n\n", section.heading, section.total);
+            text += &format!("\n## {}\n\n", section.title());
             text +=
                 &section.body(origin, "- ", markdown_text, |text, url| format!("[{text}]({url})"));
             text += "\n";
@@ -25,7 +25,7 @@ impl Digest {
         let mut text = format!("{}\n{}\n", one_line(&self.title), one_line(&self.subtitle()));
         for section in &self.sections {
             let body = section.body(origin, "- ", one_line, |text, url| format!("{text} <{url}>"));
-            text += &format!("\n{} ({})\n{body}\n", section.heading, section.total);
+            text += &format!("\n{}\n{body}\n", section.title());
         }
         text + &on_server(origin, Some(&self.path))
             .map(|url| format!("\n{}: {url}\n", self.action))

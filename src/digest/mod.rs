@@ -1,10 +1,12 @@
 //! Sections of lines: the standup, and every message that the server sends.
 
+mod brief;
 mod formats;
 mod slack;
 mod standup;
 mod teams;
 
+pub(crate) use brief::retro_sections;
 pub(crate) use formats::{markdown_text, on_server};
 pub(crate) use slack::slack_text;
 
@@ -49,6 +51,8 @@ pub(crate) enum Rest {
     StuckForLonger,
     /// Its one line stands for all.
     Nothing,
+    /// Its lines are sentences, so their number says nothing.
+    Uncounted,
 }
 
 #[derive(Clone)]
@@ -101,6 +105,14 @@ impl Section {
         }
     }
 
+    /// With its total.
+    pub(crate) fn title(&self) -> String {
+        match self.rest {
+            Rest::Uncounted => self.heading.to_owned(),
+            _ => format!("{} ({})", self.heading, self.total),
+        }
+    }
+
     pub(crate) fn last_line(&self) -> Option<String> {
         let more = self.total - self.lines.len();
         let count = words::count(more as i64);
@@ -108,7 +120,7 @@ impl Section {
             _ if self.total == 0 => Some(self.none.clone()),
             Rest::More if more > 0 => Some(format!("and {count} more")),
             Rest::StuckForLonger if more > 0 => Some(format!("and {count} stuck for longer")),
-            Rest::More | Rest::StuckForLonger | Rest::Nothing => None,
+            Rest::More | Rest::StuckForLonger | Rest::Nothing | Rest::Uncounted => None,
         }
     }
 

@@ -44,7 +44,7 @@ impl Digest {
             json!({"type": "context", "elements": [text(slack_text(&self.subtitle()))]}),
         ];
         for section in &self.sections {
-            let mut parts = vec![format!("*{} ({})*", section.heading, section.total)];
+            let mut parts = vec![format!("*{}*", section.title())];
             for line in section.body(origin, "• ", slack_text, link).lines() {
                 match parts.last_mut().filter(|part| length(part) + length(line) < LONGEST_TEXT) {
                     Some(part) => *part += &format!("\n{line}"),
@@ -70,7 +70,7 @@ impl Digest {
         let mut spoken = format!("{}\n{}", slack_text(title), slack_text(&self.subtitle()));
         for section in &self.sections {
             let body = section.body(None, "• ", slack_text, |text, _| text.to_owned());
-            spoken += &format!("\n{} ({})\n{body}", section.heading, section.total);
+            spoken += &format!("\n{}\n{body}", section.title());
         }
         spoken
     }

@@ -184,26 +184,10 @@ impl Writer<'_> {
     fn waiting(&self, heading: &'static str, few: &Few<Waiting>, picks: Query) -> Section {
         let filter = &self.standup.context.filter;
         let line = |row: &Waiting| {
-            let (waited, why) = (
-                words::waited(row, filter.clock),
-                words::why(&row.holders, row.pull.blocked_by, row.pull.waiting_on),
-            );
-            let whom = words::holders(&row.holders, row.since, filter.clock);
             let is_new = row.stuck
                 && row.past_target_since.is_some_and(|at| filter.day_of(at) >= filter.from);
-            let detail = match row
-                .pull
-                .waiting_on
-                .filter(|_| row.holders.iter().all(|hold| hold.since != row.since))
-            {
-                _ if row.pull.blocked_by.is_some() => format!("{waited}, blocked: {why}"),
-                // Nobody who holds it now has held it for all of this wait.
-                Some(turn) if !row.holders.is_empty() => {
-                    format!("{waited} {}, now {whom}, {why}", words::whose_turn(turn))
-                }
-                _ => format!("{waited} on {whom}, {why}"),
-            };
-            Line::of_pull(&row.pull, &(detail + if is_new { " · new" } else { "" }), &self.undated)
+            let line = Line::of_waiting(row, filter, &self.undated);
+            Line { detail: line.detail + if is_new { " · new" } else { "" }, ..line }
         };
         Section::new(
             heading,
@@ -221,5 +205,29 @@ impl Writer<'_> {
     ) -> Section {
         let lines = all.iter().take(MOST_LINES).map(|milestone| line(milestone, &self.undated));
         Section::new(heading, lines.collect(), all.len(), format!("/milestones{}", self.undated))
+    }
+}
+
+impl Line {
+    /// `query` is the filter that its link keeps.
+    pub(super) fn of_waiting(row: &Waiting, filter: &Resolved, query: &Query) -> Self {
+        let (waited, why) = (
+            words::waited(row, filter.clock),
+            words::why(&row.holders, row.pull.blocked_by, row.pull.waiting_on),
+        );
+        let whom = words::holders(&row.holders, row.since, filter.clock);
+        let detail = match row
+            .pull
+            .waiting_on
+            .filter(|_| row.holders.iter().all(|hold| words::is_later(hold, row.since)))
+        {
+            _ if row.pull.blocked_by.is_some() => format!("{waited}, blocked: {why}"),
+            // Nobody who holds it now has held it for all of this wait.
+            Some(turn) if !row.holders.is_empty() => {
+                format!("{waited} {}, now {whom}, {why}", words::whose_turn(turn))
+            }
+            _ => format!("{waited} on {whom}, {why}"),
+        };
+        Self::of_pull(&row.pull, &detail, query)
     }
 }

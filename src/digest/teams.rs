@@ -20,7 +20,7 @@ impl Digest {
         title["weight"] = json!("Bolder");
         let mut body = vec![block(vec![title], "None"), block(vec![run(&self.subtitle())], "None")];
         for section in &self.sections {
-            let heading = format!("{} ({})", section.heading, section.total);
+            let heading = section.title();
             body.push(
                 json!({"type": "TextBlock", "text": heading, "weight": "Bolder", "wrap": true}),
             );

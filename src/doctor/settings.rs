@@ -141,6 +141,12 @@ impl Names {
         }
         names.add_keys(("team_hours", "name"), &TEAM, settings.team_hours.keys());
         names.add_keys(("team_targets", "name"), &TEAM, settings.team_targets.keys());
+        names.add_keys(("team_leads", "name"), &TEAM, settings.team_leads.keys());
+        names.add_keys(
+            ("agreements", "team"),
+            &TEAM,
+            settings.agreements.iter().map(|agreement| &agreement.team),
+        );
         names.add_keys(("required_approvals", "name"), &REPO, settings.required_approvals.names());
         names.add_keys(("bots", "name"), &AUTHOR, settings.bots.keys());
         let logins = settings.people.iter().map(|person| &person.login);

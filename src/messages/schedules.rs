@@ -1,4 +1,4 @@
-//! The standup, a board or a team's nudges, sent at set times.
+//! The standup, the brief, a board or a team's nudges, sent at set times.
 
 use chrono::{Datelike, NaiveTime, TimeDelta};
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,9 @@ use crate::model::dimensions::REPO;
 use crate::model::{Filter, Time, Visibility, local_time};
 use crate::query::Scope;
 use crate::reports::queue::{self, Waiting};
-use crate::reports::standup;
+use crate::reports::{View, retro, standup};
 use crate::settings::{Content, Schedule, Settings, WorkingHours};
+use crate::store::access::leads;
 use crate::store::jobs::NewJob;
 use crate::words;
 
@@ -91,12 +92,21 @@ impl Messenger {
     ) -> Result<Message, Failure> {
         let coverage = self.coverage(settings, schedule.into()).await?;
         let filter = self.filter(&schedule.filter);
-        let visibility = coverage.visibility();
+        let visibility = match &schedule.lead {
+            Some(lead) => self.as_lead(settings, lead, &filter, coverage.visibility()).await?,
+            None => coverage.visibility(),
+        };
         let mut message: Message = match schedule.send {
             Content::Standup => {
                 let filter = filter.in_zone(filter.tz.or(schedule.timezone));
                 let view = standup::open(&self.snapshots, &visibility, &filter, None).await?;
                 Digest::new(&standup::with_rows(&view, crate::digest::MOST_LINES)?).into()
+            }
+            Content::Brief => {
+                let filter = retro::of_a_week(&filter.in_zone(filter.tz.or(schedule.timezone)));
+                let mut view = View::open(&self.snapshots, &visibility, &filter).await?;
+                view.look_back(&self.snapshots, view.window().end).await?;
+                Digest::brief(&view)?.into()
             }
             Content::Board => {
                 self.board(schedule.board.as_deref().unwrap_or_default(), &filter, &coverage)
@@ -107,6 +117,30 @@ impl Messenger {
         message.digest.sections.retain(|section| section.total > 0);
         coverage.mark(&mut message.digest);
         Ok(message)
+    }
+
+    /// The part of what a schedule covers that its lead may read.
+    async fn as_lead(
+        &self,
+        settings: &Settings,
+        login: &str,
+        filter: &Filter,
+        covered: Visibility,
+    ) -> Result<Visibility, Failure> {
+        let Some(mut lead) = leads::find(&self.db, login).await? else {
+            let cause = format!(
+                "what {login} may read has not been confirmed for 30 days. They must open their team's settings"
+            );
+            return Err(Failure::Lasting(cause));
+        };
+        let led = settings.teams_led_by(&lead.person);
+        if !filter.team.iter().any(|team| led.contains(&settings.present_team(team))) {
+            return Err(Failure::Lasting(format!("{login} does not lead its team")));
+        }
+        if let Visibility::Only(covered) = covered {
+            lead.repo_ids.retain(|id| covered.contains(id));
+        }
+        Ok(Visibility::Only(lead.repo_ids.into()))
     }
 
     async fn unattended(

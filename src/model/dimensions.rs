@@ -11,6 +11,11 @@ pub(crate) const UNKNOWN: &str = "unknown";
 /// The value of a pull request that no AI tool wrote, or reviewed.
 pub(crate) const NONE: &str = "none";
 
+/// The kinds of work that need no settings, in the order in which they are shown.
+pub(crate) const USUAL_WORK: [&str; 3] = ["feature", "fix", "maintenance"];
+/// The work that no rule fits.
+pub(crate) const OTHER_WORK: &str = "other";
+
 pub(crate) struct Dimension {
     /// Its parameter. The exclusion has `not_` in front.
     pub name: &'static str,
@@ -61,6 +66,8 @@ named_enum! {
         Path = "path",
         Ai = "ai",
         AiReview = "ai_review",
+        Work = "work",
+        Project = "project",
     }
 }
 
@@ -121,6 +128,8 @@ pub(crate) const ALL: &[&Dimension] = &[
     &MILESTONE,
     &SIZE,
     &KIND,
+    &WORK,
+    &PROJECT,
     &CONTRIBUTOR,
     &AFFILIATION,
     &OUTCOME,
@@ -250,6 +259,22 @@ static KIND: Dimension = Dimension {
         ("promotion", "Promotion"),
     ]),
     source: Source::Stored(Stored::Kind),
+};
+
+pub(crate) static WORK: Dimension = Dimension {
+    name: "work",
+    label: "Work",
+    description: "`feature`, `fix`, `maintenance`, `other` or a kind of the settings, by its labels, title, branch or files.",
+    values: Values::Text,
+    source: Source::Stored(Stored::Work),
+};
+
+pub(crate) static PROJECT: Dimension = Dimension {
+    name: "project",
+    label: "Project",
+    description: "The tracker's project, from a key such as `PAY-123` in its title or branch. The settings list the projects.",
+    values: Values::Text,
+    source: Source::Stored(Stored::Project),
 };
 
 pub(crate) static CONTRIBUTOR: Dimension = Dimension {
@@ -431,6 +456,10 @@ impl Dimension {
 
     /// Where a fixed value stands in their order.
     pub(crate) fn place_of(&self, value: &str) -> Option<usize> {
+        if *self == WORK {
+            let own = USUAL_WORK.len() + usize::from(value == OTHER_WORK);
+            return Some(USUAL_WORK.iter().position(|kind| *kind == value).unwrap_or(own));
+        }
         self.fixed_values().iter().position(|(name, _)| *name == value)
     }
 

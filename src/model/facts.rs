@@ -4,7 +4,7 @@ use std::ops::{AddAssign, Sub};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ActorId, ApprovalWord, Open, Time, named_enum};
+use super::{ActorId, ApprovalWord, Clocks, Open, Time, named_enum};
 
 named_enum! {
     /// Which hours count: all, or only the working hours of the settings.
@@ -149,6 +149,8 @@ pub(crate) struct PullFacts {
     pub was_approved: bool,
     /// People's reviews and comments before its end, where the source has them all.
     pub responses: Option<i32>,
+    /// The longest stretch of each turn, in the order of `Turn::ALL`.
+    pub longest_turns: Clocks<[Option<i64>; 3]>,
 }
 
 /// How the time outside `draft` and `closed` was spent.

@@ -1,6 +1,6 @@
 //! Small facts about an event, kept in place of a comment's text or a commit's details.
 
-use super::{agreement, named_enum, stable_hash};
+use super::{assent, named_enum, stable_hash};
 
 named_enum! {
     /// How GitHub says that a writer is related to the repository. Of two sightings, the later
@@ -94,7 +94,7 @@ impl Hints {
             has_prose |= command.is_none();
             hints |= command.unwrap_or_else(|| Self::of_prose(line));
         }
-        hints.set(Self::ONLY_AGREES, agreement::only_agrees(body));
+        hints.set(Self::ONLY_AGREES, assent::only_agrees(body));
         hints.set(Self::ONLY_COMMANDS, has_commands && !has_prose);
         hints
     }

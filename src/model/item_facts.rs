@@ -140,6 +140,8 @@ pub(crate) struct Row {
     pub rounds: Maybe,
     /// People's reviews and comments before its end, where the source has them all.
     pub responses: Maybe,
+    /// The owner's reviews of their agent's work, which are no reviews in any other figure.
+    pub owner_reviews: u16,
     /// By a person, and before its end.
     pub reviewed: Option<bool>,
     pub responded: Option<bool>,
@@ -177,6 +179,8 @@ pub(crate) struct Times {
     pub on_reviewers: Maybe,
     pub on_author: Maybe,
     pub longest_re_review: Maybe,
+    /// The longest stretch of each turn, in the order of `Turn::ALL`. An open one's present stretch is left out.
+    pub longest_turns: [Maybe; 3],
 }
 
 /// What few items have, and so takes no room in the others' rows.

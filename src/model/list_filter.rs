@@ -9,7 +9,8 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{
-    BadParam, BotRole, DeedKind, Outcome, Params, PullState, Stage, Turn, named_enum, read_with,
+    BadParam, BotRole, DeedKind, Outcome, Params, PullState, Rule, Stage, Turn, named_enum,
+    read_with,
 };
 use crate::model::dimensions::DimensionName;
 use crate::model::metrics::MetricName;
@@ -189,7 +190,10 @@ pub struct ListFilter {
     /// Only those that this metric counts in the window.
     #[param(inline)]
     pub counted_by: Option<MetricName>,
-    /// With `counted_by` and a share: only those that make up the share, or only the others.
+    /// Only those that their team's agreement with this rule counts.
+    #[param(inline)]
+    pub agreement: Option<Rule>,
+    /// With `counted_by` and a share: only those that make up the share, or only the others. With `agreement`: those that kept it, or the exceptions.
     pub in_share: Option<bool>,
     /// Only those that have no value of this dimension, such as no label.
     #[param(inline)]

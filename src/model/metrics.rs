@@ -4,10 +4,10 @@
 
 use serde::Deserialize;
 
-use super::dimensions::{CAME_BACK, Dimension, REVERTED};
+use super::dimensions::{CAME_BACK, Dimension, REVERTED, WITH_AI};
 use super::{
-    CheckSummary, Clock, Measure, Row, Second, Span, Window, described_by_names, named_enum,
-    short_seconds,
+    CheckSummary, Clock, Measure, Row, Rule, Second, Span, Turn, Window, described_by_names,
+    named_enum, short_seconds,
 };
 
 named_enum! {
@@ -68,6 +68,8 @@ pub(crate) trait Judge {
     fn is_stuck(&self) -> bool;
     /// The seconds of its present turn, unless it is a draft or dormant.
     fn present_wait(&self) -> Option<i32>;
+    /// Its present turn and the seconds of it, unless it is a draft.
+    fn present_turn(&self, clock: Clock) -> Option<(Turn, i32)>;
 }
 
 /// How a merged pull request's time in the stage Approved was spent, in seconds. The four add up to
@@ -228,6 +230,8 @@ pub(crate) static ALL: &[Metric] = &[
     .meaning("The share that was merged before any person reviewed it."),
     metric("reverted", "Reverted", Share, Lower, Merged(|_, judge| judge.flag(&REVERTED)))
     .meaning("Of those merged in the window, the share that a merged revert has undone."),
+    metric("with_ai", "Written with AI", Share, Neither, Opened(|_, judge| judge.flag(&WITH_AI)))
+        .meaning("Of those opened in the window, the share that has a coding tool's mark. It is a lower bound."),
     metric("came_back", "Came back", Share, Higher, Opened(|_, judge| judge.flag(&CAME_BACK)))
     .meaning(
         "Of first pull requests opened in the window, the share whose owner has opened another.",
@@ -357,28 +361,17 @@ impl Metric {
     }
 }
 
-/// Whether a merged pull request kept a target's clock and seconds. One that had no response is a miss
-/// if it outlived the target, and else does not count.
-pub(crate) fn is_within(pull: &Row, measure: Measure, (clock, most): (Clock, i64)) -> Option<bool> {
-    let fits = |measure| Some(i64::from(pull.measure(measure, clock)?) <= most);
-    fits(measure).or_else(|| fits(Measure::TimeToMerge).filter(|fits| pull.is_unanswered && !fits))
-}
-
-fn on_target(pull: &Row, measure: Measure, judge: &dyn Judge) -> Option<bool> {
-    is_within(pull, measure, judge.target(measure)?)
+pub(crate) fn on_target(pull: &Row, measure: Measure, judge: &dyn Judge) -> Option<bool> {
+    Rule::of_target(measure).is_kept(pull, judge.target(measure)?, judge)
 }
 
 /// An open pull request that can still get its response in time is left out, and so is one that was
 /// turned away.
 fn ignored(pull: &Row, judge: &dyn Judge) -> Option<i32> {
-    if !pull.is_unanswered {
-        return on_target(pull, Measure::FirstResponse, judge).map(|is_met| (!is_met).into());
-    }
-    if pull.open().is_none() {
+    if pull.is_unanswered && pull.open().is_none() {
         return (!pull.was_turned_away()).then_some(1);
     }
-    let (clock, most) = judge.target(Measure::FirstResponse)?;
-    (i64::from(time_so_far(pull, judge, clock)?) > most).then_some(1)
+    on_target(pull, Measure::FirstResponse, judge).map(|is_met| (!is_met).into())
 }
 
 /// For an open pull request: its time to merge if it were merged now.

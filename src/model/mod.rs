@@ -1,8 +1,8 @@
 //! Plain types that every other layer shares. Nothing here does I/O.
 
 mod actor;
-mod agreement;
 mod ai;
+mod assent;
 mod bots;
 mod budget;
 mod checks;
@@ -25,8 +25,10 @@ mod paths;
 mod range;
 mod record;
 mod roster;
+mod rule;
 mod scope;
 mod search;
+mod titles;
 mod tone;
 mod turn;
 
@@ -76,8 +78,10 @@ pub use record::{
 };
 pub(crate) use record::{ItemKey, RepoId};
 pub(crate) use roster::{Roster, Tenure};
+pub(crate) use rule::Rule;
 pub(crate) use scope::{Visibility, Window};
 pub(crate) use search::{Search, TitleWords};
+pub(crate) use titles::{title_prefix, tracker_keys};
 pub(crate) use tone::ApprovalWord;
 pub use tone::{ApprovalPatterns, Tone};
 pub(crate) use turn::{Blocker, HeadChecks, Hold, HoldReason, Open, Standing, Turn};

@@ -5,10 +5,12 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashSet;
 
 use super::{Focus, Picking, Reader};
+use crate::model::dimensions::TEAM;
 use crate::model::{
     Act, ActorId, Asked, Bots, Cursor, Dated, ListFilter, Measure, Outcome, Paging, PullState,
     RepoId, Request, Search, Sort, TitleWords, Window,
 };
+use crate::settings::Agreed;
 use crate::snapshot::Entry;
 
 /// A search stops counting here, since a common word is in many titles.
@@ -48,6 +50,8 @@ struct Narrowing<'a> {
     bots: Option<FxHashSet<ActorId>>,
     commenters: Option<Vec<ActorId>>,
     asked_team: Option<Asked>,
+    /// With `agreement`: each team that has one, of those that the filter picks.
+    agreed: Option<Vec<(String, Agreed<'a>)>>,
 }
 
 enum Sought {
@@ -61,7 +65,7 @@ impl Reader {
     pub(crate) fn list_bots(&self, wanted: &ListFilter) -> Bots {
         let names_a_bot = wanted.bot.is_some() || wanted.role.is_some();
         match wanted.dated {
-            _ if wanted.counted_by.is_some() => self.merge_bots(),
+            _ if wanted.counted_by.is_some() || wanted.agreement.is_some() => self.merge_bots(),
             Some(Dated::Merged) if !names_a_bot => self.merge_bots(),
             _ => self.bots(),
         }
@@ -180,6 +184,13 @@ impl<'a> Narrowing<'a> {
                 _ => Focus::Authors,
             }),
             bots,
+            agreed: wanted.agreement.map(|rule| {
+                let (settings, mut agreed) = (&reader.rules.settings, Vec::new());
+                for team in reader.teams().keys().filter(|team| reader.picks_team(team)) {
+                    agreed.push((team.clone(), settings.agreed(team, rule)));
+                }
+                agreed
+            }),
             commenters: wanted.commenter.as_ref().map(|login| reader.accounts().meant_by(login)),
             asked_team: wanted.asked_team.as_ref().map(|slug| Asked::Team(slug.to_lowercase())),
         }
@@ -196,6 +207,14 @@ impl<'a> Narrowing<'a> {
             && self.has_fields(pull)
             && self.has_request(pull)
             && wanted.counted_by.is_none_or(is_counted)
+            && self.agreed.as_ref().is_none_or(|all| {
+                let teams = reader.names_of(&TEAM, pull);
+                let verdicts = all
+                    .iter()
+                    .filter(|(team, _)| teams.contains(team))
+                    .filter_map(|(_, agreed)| reader.kept(agreed, pull));
+                verdicts.into_iter().any(|(is_kept, _)| wanted.in_share != Some(!is_kept))
+            })
             && wanted.without.is_none_or(|dimension| !reader.has_value(dimension.0, pull))
     }
 

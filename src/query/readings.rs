@@ -3,7 +3,8 @@
 use super::Reader;
 use crate::model::dimensions::{Dimension, Value};
 use crate::model::metrics::{AfterApproval, Judge, Metric};
-use crate::model::{Clock, Measure, Second, Span, Window, short_seconds};
+use crate::model::{Clock, Measure, Second, Span, Stage, Turn, Window, short_seconds};
+use crate::settings::{Agreed, Threshold};
 use crate::snapshot::Entry;
 
 struct OnePull<'a> {
@@ -44,6 +45,12 @@ impl Judge for OnePull<'_> {
         Some(short_seconds(self.reader.waited(&pull, None, pull.since)))
     }
 
+    fn present_turn(&self, clock: Clock) -> Option<(Turn, i32)> {
+        let pull =
+            self.reader.open_pull(self.pull).filter(|pull| pull.open.stage != Stage::Draft)?;
+        Some((pull.waiting_on, short_seconds(self.time_since(pull.since.into()).on(clock))))
+    }
+
     fn after_approval(&self) -> AfterApproval {
         let (pull, clock) = (self.pull, self.clock());
         let Some(summary) = pull.checks.as_ref().map(|checks| &checks.summary) else {
@@ -71,6 +78,18 @@ impl Judge for OnePull<'_> {
 impl Reader {
     pub(crate) fn judge<'a>(&'a self, pull: Entry<'a>) -> impl Judge {
         OnePull { reader: self, pull }
+    }
+
+    /// Whether the pull request kept the agreement that held when it was opened, and its value.
+    pub(crate) fn kept(&self, agreed: &Agreed<'_>, pull: Entry<'_>) -> Option<(bool, i32)> {
+        let (clock, most) = match agreed.at(pull.opened_at.get())?.threshold {
+            Threshold::Duration(limit) => {
+                (limit.clock, limit.seconds(self.terms_of_pull(&pull).hours))
+            }
+            Threshold::Number(most) => (self.clock(), most as i64),
+        };
+        let (rule, judge) = (agreed.rule, self.judge(pull));
+        Some((rule.is_kept(&pull, (clock, most), &judge)?, rule.reading(&pull, clock, &judge)?.0))
     }
 
     /// The metric's value, if it counts the pull request in this window. A metric of a moment goes by

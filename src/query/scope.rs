@@ -182,6 +182,17 @@ impl Scope {
     }
 
     /// Only for the ids and the names that come out of the facts or the filter.
+    /// Whether the team is known, and the filter neither picks only others nor leaves it out.
+    pub(crate) fn picks_team(&self, slug: &str) -> bool {
+        let is_among = |teams: &[String]| {
+            teams.iter().any(|team| self.rules.settings.present_team(team) == slug)
+        };
+        let is_picked = self.filter.team.is_empty() || is_among(&self.filter.team);
+        self.teams().contains_key(slug)
+            && is_picked
+            && !is_among(self.filter.left_out(&crate::model::dimensions::TEAM))
+    }
+
     pub(crate) fn accounts(&self) -> &Accounts {
         &self.catalog.accounts
     }

@@ -6,13 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::compare::{Figure, Figures, MetricInfo, Tally};
+use super::compare::{Figure, Figures, GroupFigures, MetricInfo, Tally};
 use super::{Bucket, Context, View};
 use crate::analysis::like_for_like::{Difference, Sums, difference};
-use crate::model::dimensions::{AI, NONE, Stored, WITH_AI};
+use crate::model::dimensions::{AI, NONE, Stored, TEAM, WITH_AI};
 use crate::model::metrics::{self, Metric, MetricUnit};
 use crate::model::{BotRole, Deed, Filter, SizeClass, Threads, ai_name, named_enum};
 use crate::query::{Focus, Result, at};
+use crate::snapshot::Entry;
 
 /// The first two describe the groups, and the others are compared like for like.
 const METRICS: [&str; 9] = [
@@ -52,6 +53,8 @@ pub(crate) struct Ai {
     pub like_for_like: Vec<Contrast>,
     /// Each coding tool, the most used first.
     pub tools: Vec<Tool>,
+    /// Each team's `opened` and `with_ai`, the highest share first. Hidden teams are left out.
+    pub teams: Vec<GroupFigures>,
     /// Each AI reviewer's threads, on the pull requests that were opened in the window.
     pub reviewers: Vec<AiReviewer>,
     /// Of those opened in the window: how many an AI reviewer reviewed.
@@ -86,12 +89,36 @@ pub(crate) struct Contrast {
     pub matched_without: usize,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, ToSchema)]
 pub(crate) struct Tool {
     /// Its value of the dimension `ai`.
     pub name: String,
     /// Pull requests opened in the window that it had a hand in.
     pub opened: i64,
+    /// Those of them that it opened itself, as an agent.
+    pub as_agent: i64,
+    /// Those of `opened` that were merged.
+    pub merged: i64,
+    /// Those that were closed without a merge.
+    pub abandoned: i64,
+    /// Those that are still open, drafts too.
+    pub waiting: i64,
+    /// People's reviews of all of them, with those of drafts and those by an agent's owner.
+    pub human_reviews: i64,
+}
+
+impl Tool {
+    fn add(&mut self, pull: Entry<'_>) {
+        self.opened += 1;
+        self.as_agent += i64::from(pull.author_is_bot);
+        *match pull.end() {
+            None => &mut self.waiting,
+            Some(_) if pull.is_merged() => &mut self.merged,
+            Some(_) => &mut self.abandoned,
+        } += 1;
+        self.human_reviews += pull.reviews().iter().filter(|review| !review.is_bot).count() as i64
+            + i64::from(pull.owner_reviews);
+    }
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -126,7 +153,7 @@ pub(crate) fn report(view: &View) -> Result<Ai> {
         ["true", "false"].map(|value| tally.row_of(value).map(|row| tally.figures(row)));
     let (periods, window, bots) = (tally.into_periods(), view.window(), view.reader.merge_bots());
     let (reader, mut tools) = (&view.reader, view.reader.groups(&AI)?);
-    let (mut opened, mut threads) = (Vec::<i64>::new(), BTreeMap::<String, (i64, Threads)>::new());
+    let (mut opened, mut threads) = (Vec::<Tool>::new(), BTreeMap::<String, (i64, Threads)>::new());
     let (mut reviewed_by_ai, mut reviews_unknown) = (0, 0);
     let (mut strata, holds) = (BTreeMap::<_, [[Sums; 2]; METRICS.len()]>::new(), window.holds());
     reader.pulls(picking, window).for_each(|pull| {
@@ -147,7 +174,7 @@ pub(crate) fn report(view: &View) -> Result<Ai> {
             }
         }
         if holds(pull.opened_at) {
-            own.iter().for_each(|tool| *at(&mut opened, *tool) += 1);
+            own.iter().for_each(|tool| at(&mut opened, *tool).add(pull));
             reviewed_by_ai += i64::from(pull.texts(Stored::AiReview).any(|tool| tool != NONE));
             reviews_unknown += i64::from(pull.reviewed.is_none());
             let mut began = BTreeSet::new();
@@ -172,9 +199,12 @@ pub(crate) fn report(view: &View) -> Result<Ai> {
         let plain = [&with_ai, &without_ai].map(|it| it.as_ref()?[metric.name].value);
         contrast(metric, plain, found)
     }));
-    let used =
-        tools.keys.into_iter().zip(opened).filter(|(key, opened)| key.name != NONE && *opened > 0);
-    let mut tools = Vec::from_iter(used.map(|(key, opened)| Tool { name: key.name, opened }));
+    let used = tools
+        .keys
+        .into_iter()
+        .zip(opened)
+        .filter(|(key, tool)| key.name != NONE && tool.opened > 0);
+    let mut tools = Vec::from_iter(used.map(|(key, tool)| Tool { name: key.name, ..tool }));
     tools.sort_by_cached_key(|tool| (Reverse(tool.opened), tool.name.clone()));
     let reviewer = |(name, (pulls, outcomes)): (String, (_, Threads))| AiReviewer {
         name,
@@ -195,8 +225,27 @@ pub(crate) fn report(view: &View) -> Result<Ai> {
         without_ai,
         like_for_like,
         tools,
+        teams: adoption(view)?,
         reviewers,
     })
+}
+
+fn adoption(view: &View) -> Result<Vec<GroupFigures>> {
+    let tally = Tally::read(view, &TEAM, &super::teams::named(&["opened", "with_ai"]))?;
+    let shown = tally
+        .keys
+        .iter()
+        .enumerate()
+        .filter(|(row, key)| tally.size(*row) > 0 && !view.hides(&TEAM, &key.name));
+    let mut teams = Vec::from_iter(shown.map(|(row, key)| GroupFigures {
+        key: key.name.clone(),
+        figures: tally.figures(row),
+        parts: Vec::new(),
+    }));
+    teams.sort_by_cached_key(|team| {
+        (Reverse(team.figures["with_ai"].value.map(f64::to_bits)), team.key.clone())
+    });
+    Ok(teams)
 }
 
 /// Durations span minutes to months, so their logarithms are compared.

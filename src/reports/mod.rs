@@ -1,5 +1,6 @@
 //! A filter to one typed report, which is also the API's JSON.
 
+pub(crate) mod agreements;
 pub(crate) mod ai;
 pub(crate) mod areas;
 pub(crate) mod bots;
@@ -21,14 +22,17 @@ pub(crate) mod pull_code;
 pub(crate) mod pulls;
 pub(crate) mod queue;
 pub(crate) mod releases;
+pub(crate) mod retro;
 pub(crate) mod reviewers;
 pub(crate) mod standup;
 mod suggestions;
 mod summary;
+pub(crate) mod teams;
 #[cfg(test)]
 pub(crate) mod tests;
 mod view;
 mod window;
+pub(crate) mod work;
 
 pub(crate) use markers::Marker;
 pub(crate) use outsized::Outsized;

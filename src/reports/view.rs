@@ -11,6 +11,7 @@ use utoipa::ToSchema;
 use super::Bucket;
 use super::markers::{self, Marker};
 use crate::analysis::Terms;
+use crate::model::dimensions::{Dimension, REPO, TEAM};
 use crate::model::metrics::Metric;
 use crate::model::{
     Bots, Clock, Excluded, Filter, Forge, ForgePage, GENERATED_HOST, Period, Query, Range, RepoId,
@@ -89,6 +90,9 @@ pub(crate) struct Resolved {
     /// The day of `as_of`, or of the present.
     #[serde(skip)]
     pub today: NaiveDate,
+    /// `as_of`, or else the end of the data. At any later moment, things stand as they do then.
+    #[serde(skip)]
+    pub known_until: Time,
 }
 
 impl Resolved {
@@ -314,6 +318,9 @@ impl View {
             as_of: filter.as_of,
             asked,
             today,
+            known_until: fresh_at
+                .filter(|_| filter.as_of.is_none() && behind.len() == repos.len())
+                .unwrap_or(now),
         };
         let viewer = viewer.map(|login| reader.rules.settings.main_login(login).to_owned());
         let view = Self {
@@ -327,6 +334,11 @@ impl View {
             view.refuse_hidden(&criterion.parameter(), criterion.dimension, criterion.values)?;
         }
         Ok(view)
+    }
+
+    /// What to group by where nothing else is asked for.
+    pub(crate) fn teams_or_repos(&self) -> &'static Dimension {
+        if self.reader.teams().values().any(|members| !members.is_empty()) { &TEAM } else { &REPO }
     }
 
     /// Those of the filter's team, if it names one, and else the company's.
@@ -347,7 +359,7 @@ impl View {
 
     /// Reads how things stood just before this time too, for [`Self::reader_before`].
     pub(crate) async fn look_back(&mut self, snapshots: &Snapshots, time: Time) -> Result<()> {
-        if time <= self.now() {
+        if time <= self.filter().known_until {
             let earlier =
                 self.reader.at(&mut snapshots.now().await?, time - TimeDelta::seconds(1)).await?;
             self.earlier.push((time, earlier));
@@ -371,7 +383,7 @@ impl View {
     /// `None` for a past time that the view has not looked back to.
     pub(super) fn reader_before(&self, time: Time) -> Option<&Reader> {
         let earlier = self.earlier.iter().find(|(at, _)| *at == time).map(|(_, reader)| reader);
-        earlier.or((time > self.now()).then_some(&self.reader))
+        earlier.or((time > self.filter().known_until).then_some(&self.reader))
     }
 
     /// Has pages and replies say which of these names match nobody.

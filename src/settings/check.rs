@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use lettre::Address;
 
-use super::{Alert, Content, Destination, DestinationKind, Person, Schedule, Settings, Watched};
+use super::{
+    Agreement, Alert, Content, Destination, DestinationKind, Person, Schedule, Settings, Watched,
+    WorkRule,
+};
 
 const LONGEST_NAME: usize = 100;
 
@@ -83,6 +86,18 @@ impl Settings {
             ("login", |it: &Person| it.login.to_lowercase()),
             |entry| person(entry).and_then(|()| self.check_accounts(entry)),
         )?;
+        let subject =
+            |it: &Agreement| format!("{} {} {:?}", it.team.to_lowercase(), it.rule, it.from);
+        each(("agreements", &self.agreements), ("from", subject), agreement).map_err(
+            |mistake| match mistake.field {
+                "from" => Mistake {
+                    cause: "this team already has this rule from that day".to_owned(),
+                    ..mistake
+                },
+                _ => mistake,
+            },
+        )?;
+        each(("work", &self.work), ("kind", |it: &WorkRule| format!("{it:?}")), work_rule)?;
         each(("alerts", &self.alerts), ("name", |it: &Alert| it.name.clone()), |it| {
             self.check_alert(it)
         })
@@ -112,6 +127,11 @@ impl Settings {
         name(&schedule.name)?;
         require(schedule.time.0 < 24 * 60, "time", "write midnight as \"00:00\"")?;
         self.check_destination(&schedule.destination)?;
+        require(
+            schedule.lead.is_none() || schedule.send != Content::Board,
+            "send",
+            "a lead's schedule cannot send a board",
+        )?;
         let is_id = |id: &String| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
         match schedule.send {
             Content::Board => require(
@@ -183,6 +203,21 @@ fn destination(destination: &Destination) -> Checked {
             require(address.is_empty(), "address", cause)
         }
     }
+}
+
+fn agreement(agreement: &Agreement) -> Checked {
+    require(!agreement.team.trim().is_empty(), "team", "name a team")?;
+    agreement.threshold().map_err(|cause| ("limit", cause))?;
+    agreement.share().map(drop).map_err(|cause| ("goal", cause))
+}
+
+fn work_rule(rule: &WorkRule) -> Checked {
+    name(&rule.kind).map_err(|(_, cause)| ("kind", cause))?;
+    require(
+        !rule.is_empty(),
+        "kind",
+        "give at least one label, prefix, branch or path for this kind",
+    )
 }
 
 fn is_login(text: &str) -> bool {

@@ -38,8 +38,10 @@ impl LabelPatterns {
     }
 
     pub(crate) fn fit(&self, label: &str) -> bool {
-        let label = plain(label);
-        self.0.iter().any(|pattern| pattern.matches(&label))
+        !self.0.is_empty() && {
+            let label = plain(label);
+            self.0.iter().any(|pattern| pattern.matches(&label))
+        }
     }
 }
 

@@ -50,6 +50,7 @@ named_enum! {
     /// What a schedule sends.
     Content {
         Standup = "standup",
+        Brief = "brief",
         Board = "board",
         /// What is late, and waits on nobody, on a team or on someone who is away.
         Nudges = "nudges",
@@ -73,6 +74,9 @@ pub struct Schedule {
     pub send: Content,
     /// The id in the board's address.
     pub board: Option<String>,
+    /// The team's lead who made it. It sends only what they may read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lead: Option<String>,
 }
 
 fn standup() -> Content {
@@ -159,6 +163,7 @@ impl From<WrittenLimit> for Limit {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(crate) enum Threshold {
     Duration(Target),
     Number(f64),

@@ -1,5 +1,6 @@
 //! The settings. Those in force are stored, so every server uses the same.
 
+mod agreements;
 mod approvals;
 mod check;
 mod exclusions;
@@ -13,6 +14,7 @@ mod source;
 mod targets;
 mod teams;
 mod values;
+mod work;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU8;
@@ -20,6 +22,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use agreements::{Agreed, Agreement};
 pub(crate) use approvals::RequiredApprovals;
 pub(crate) use check::Mistake;
 pub(crate) use exclusions::Exclusion;
@@ -36,6 +39,7 @@ pub(crate) use source::Source;
 pub(crate) use targets::{Targets, TeamTargets};
 pub(crate) use teams::{Membership, Subteams};
 pub(crate) use values::{Day, Pattern, Target, TimeOfDay, WorkingDays};
+pub(crate) use work::WorkRule;
 
 use crate::model::{ApprovalPatterns, BotRole};
 
@@ -89,6 +93,16 @@ pub struct Settings {
     /// By team.
     pub team_hours: BTreeMap<String, OwnHours>,
     pub team_targets: BTreeMap<String, TeamTargets>,
+    #[serde(deserialize_with = "teams::lists")]
+    pub team_leads: BTreeMap<String, Vec<String>>,
+    #[serde(deserialize_with = "values::each")]
+    pub agreements: Vec<Agreement>,
+    /// They are tried in order, before the built-in ones.
+    #[serde(deserialize_with = "values::each")]
+    pub work: Vec<WorkRule>,
+    /// How the keys of the tracker's projects begin: `PAY` for `PAY-123`.
+    #[serde(deserialize_with = "values::logins")]
+    pub projects: Vec<String>,
     /// Figures about a person are shown to that person alone.
     pub hide_individuals: bool,
     #[serde(skip_serializing_if = "Past::is_empty")]

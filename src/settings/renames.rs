@@ -55,6 +55,9 @@ impl Settings {
         rename_key(&mut self.team_hours, old, new);
         rename_key(&mut self.team_targets, old, new);
         rename_key(&mut self.past.team_targets, old, new);
+        rename_key(&mut self.team_leads, old, new);
+        let formers = self.past.agreements.iter_mut().map(|former| &mut former.value);
+        formers.chain(&mut self.agreements).map(|agreement| &mut agreement.team).for_each(rename);
         self.subteams.rename(old, new);
         self.exclude.iter_mut().flat_map(|rule| rule.teams_mut()).for_each(rename);
         self.memberships.iter_mut().map(|row| &mut row.team).for_each(rename);

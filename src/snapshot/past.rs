@@ -29,7 +29,11 @@ impl Instant {
             for (copy, slice) in slices.iter_mut().zip(&repo.slices) {
                 for entry in repo.entries_in(slice) {
                     let is_open = entry.open().is_some();
-                    let was_under_way = entry.settled_at > moment || (is_open && has_new_rules);
+                    let mut late_labels = entry.rare.iter().flat_map(|rare| &rare.late_labels);
+                    let changed_kind = late_labels
+                        .any(|(at, label, _)| *at > moment && self.catalog.rules.tells_work(label));
+                    let was_under_way =
+                        entry.settled_at > moment || (is_open && has_new_rules) || changed_kind;
                     // The checks of an open pull request go on after its last event.
                     let has_running_checks = is_open && entry.checks.is_some();
                     let is_gone = was_under_way || has_running_checks || entry.changed_at > moment;

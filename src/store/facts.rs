@@ -149,7 +149,7 @@ mod tests {
         let dimensions = Stored::ALL.iter().map(|dimension| dimension.as_str());
         assert_eq!(
             (FACTS_VERSION, stable_hash(&Vec::from_iter(fields.chain(dimensions))) % 1_000_000),
-            (50, 554_596)
+            (51, 743_326)
         );
     }
 }

@@ -103,6 +103,7 @@ impl MessagesPage {
     fn about_schedule(&self, schedule: &Schedule) -> String {
         let content = match schedule.send {
             Content::Standup => "The standup",
+            Content::Brief => "The weekly brief",
             Content::Board => "A board",
             Content::Nudges => "What needs someone",
         };

@@ -73,6 +73,13 @@ impl RequestContext {
         ))
     }
 
+    /// For figures on how things stand at the window's end.
+    pub(super) async fn open_to_its_end(&self, filter: &Filter) -> Result<View, Error> {
+        let mut view = self.open_with(filter).await?;
+        view.look_back(&self.app.snapshots, view.window().end).await?;
+        Ok(view)
+    }
+
     /// A view of the repository in the path, whichever ones the filter names.
     pub(super) async fn open_item(&self, path: ItemPath) -> Result<(View, String, i32), Error> {
         let Path((owner, name, number)) = path?;

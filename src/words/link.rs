@@ -3,6 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
+use crate::model::dimensions::{Dimension, TEAM};
 use crate::model::metrics::{Counts, Metric, MetricUnit};
 use crate::model::{Against, Dated, Measure, Query};
 use crate::reports::{Bucket, Resolved};
@@ -41,6 +42,18 @@ impl Link {
 
     pub fn bot_path(login: &str) -> String {
         format!("/bots/{}", utf8_percent_encode(login, IN_SEGMENT))
+    }
+
+    /// To a team's page, or else to time to merge for that value.
+    pub(crate) fn of_group(dimension: &Dimension, value: &str, filter: &Resolved) -> Option<Self> {
+        Self::page(match *dimension == TEAM {
+            true => format!("{}{}", Self::team_path(value), filter.live().without(&["team"])),
+            false => format!("/time-to-merge{}", filter.live().with(dimension.name, value)),
+        })
+    }
+
+    pub fn team_path(slug: &str) -> String {
+        format!("/teams/{}", utf8_percent_encode(slug, IN_SEGMENT))
     }
 
     pub fn person_path(login: &str) -> String {
@@ -87,7 +100,7 @@ impl Resolved {
 
     /// These days, as things stood at their end.
     pub(crate) fn at_end_of(&self, days: Bucket) -> Query {
-        if days.to < self.today {
+        if days.to < self.day_of(self.known_until) {
             self.during(days).with("as_of", days.to)
         } else {
             self.during(days)

@@ -6,13 +6,16 @@ pub(crate) mod findings;
 pub(crate) mod headlines;
 mod link;
 pub(crate) mod milestones;
+pub(crate) mod teams;
 mod turns;
 
 use chrono::{Datelike, NaiveDate};
 
 pub(crate) use self::filter::{chip, filter, period_before, scope, scope_with_freshness};
 pub use self::link::Link;
-pub(crate) use self::turns::{holders, names, reason, reason_to_holder, waited, whose_turn, why};
+pub(crate) use self::turns::{
+    holders, is_later, names, reason, reason_to_holder, waited, whose_turn, why,
+};
 use crate::model::metrics::MetricUnit;
 use crate::model::{Clock, Moment, Time};
 use crate::reports::pulls::{Pull, Pulls};
@@ -178,6 +181,17 @@ pub(crate) fn data_end(Context { filter, data }: &Context) -> Option<String> {
 /// In the place of a name that is hidden.
 pub(crate) const SOMEONE: &str = "someone";
 pub(crate) const HIDDEN: &str = "Figures about individuals are hidden";
+
+/// "Q3 2026" for a quarter, and else its days.
+pub(crate) fn period_name(period: Bucket, by: crate::model::Period) -> String {
+    let part = if period.is_whole(by) { "" } else { ", in part" };
+    match by {
+        crate::model::Period::Quarter => {
+            format!("Q{} {}{part}", period.from.quarter(), period.from.year())
+        }
+        _ => days(period),
+    }
+}
 
 /// What a note adds where some groups are hidden. It is empty where none is.
 pub(crate) fn hidden_groups(count: usize) -> String {

@@ -27,10 +27,15 @@ pub(crate) fn names(holders: &[NamedHold]) -> String {
 /// The same, beside a wait that began at `since`. Whoever came to hold it at another time has their own
 /// wait after their name: "bo and cy (for 29 min)".
 pub(crate) fn holders(holders: &[NamedHold], since: Time, clock: Clock) -> String {
-    listed(holders.iter().map(|hold| match (hold.since - since).num_minutes() {
-        0 => name(hold),
-        _ => format!("{} (for {})", name(hold), duration(hold.waited as f64, clock)),
+    listed(holders.iter().map(|hold| match is_later(hold, since) {
+        false => name(hold),
+        true => format!("{} (for {})", name(hold), duration(hold.waited as f64, clock)),
     }))
+}
+
+/// Whether the holder's own wait began later by enough to read differently: a minute, and a twentieth of it.
+pub(crate) fn is_later(hold: &NamedHold, since: Time) -> bool {
+    (hold.since - since).num_seconds().abs() >= (hold.waited / 20).max(60)
 }
 
 /// The side that it waits on, and not the people.

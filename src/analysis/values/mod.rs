@@ -2,6 +2,7 @@
 
 mod code;
 mod oversight;
+pub(super) mod work;
 
 use std::collections::BTreeSet;
 
@@ -59,6 +60,8 @@ fn find(dimension: Stored, subject: &Subject<'_>) -> Found {
         (Stored::Path, _) => code::path(subject),
         (Stored::Ai, _) => code::ai(subject),
         (Stored::AiReview, _) => code::ai_review(subject),
+        (Stored::Work, _) => work::work(subject),
+        (Stored::Project, _) => work::project(subject),
     }
 }
 

@@ -41,7 +41,7 @@ fn lines(report: &Comparison) -> Vec<Line<'_>> {
     }))
 }
 
-fn unit(metric: &Metric) -> Unit {
+pub(super) fn unit(metric: &Metric) -> Unit {
     match metric.unit {
         MetricUnit::Seconds => Unit::Seconds,
         MetricUnit::Share => Unit::Share,

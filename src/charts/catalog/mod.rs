@@ -8,8 +8,10 @@ mod merge;
 mod milestones;
 mod people;
 mod stages;
+mod teams;
 
 use super::Chart;
+use crate::reports::agreements::Agreements;
 use crate::reports::ai::Ai;
 use crate::reports::areas::Areas;
 use crate::reports::bots::BotReport;
@@ -22,6 +24,7 @@ use crate::reports::queue::Queue;
 use crate::reports::reviewers::Reviewers;
 
 pub(crate) use milestones::burn_up_of;
+pub(crate) use teams::{agreement_of, shares_over_time_of};
 
 /// The charts that are drawn from one kind of report.
 pub(crate) struct Family<R: 'static> {
@@ -87,8 +90,17 @@ pub(crate) const MILESTONES: Family<Milestones> = Family {
 
 pub(crate) const COMPARE: Family<Comparison> = Family {
     path: "/compare",
-    charts: &[("compare", compare::by_group), ("before-and-after", compare::before_and_after)],
+    charts: &[
+        ("compare", compare::by_group),
+        ("before-and-after", compare::before_and_after),
+        ("scorecard", teams::scorecard),
+        ("shares", teams::shares),
+        ("shares-over-time", teams::shares_over_time),
+    ],
 };
+
+pub(crate) const AGREEMENTS: Family<Agreements> =
+    Family { path: "/agreements", charts: &[("agreement", teams::first_agreement)] };
 
 pub(crate) const NEWCOMERS: Family<Newcomers> = Family {
     path: "/newcomers",
@@ -129,7 +141,8 @@ pub(crate) fn needs_detail(name: &str) -> bool {
 
 pub fn names() -> Vec<&'static str> {
     let people = REVIEWERS.names().chain(QUEUE.names());
-    let merges = MERGE.names().chain(COMPARE.names()).chain(NEWCOMERS.names());
+    let merges =
+        MERGE.names().chain(COMPARE.names()).chain(AGREEMENTS.names()).chain(NEWCOMERS.names());
     let code = CHECKS.names().chain(AREAS.names()).chain(AI.names());
     merges.chain(people).chain(code).chain(BOTS.names()).chain(MILESTONES.names()).collect()
 }

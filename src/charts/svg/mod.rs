@@ -10,6 +10,7 @@ mod scale;
 mod series;
 mod spark;
 mod standalone;
+mod table;
 
 pub(crate) use badge::{BadgeStatus, badge};
 pub(crate) use life::life;
@@ -45,6 +46,7 @@ fn plot(chart: &Chart, size: Size, canvas: Canvas) -> Plot {
     match chart.shape {
         Shape::Lines | Shape::Columns | Shape::Scatter => series::plot(chart, size, canvas),
         Shape::Bars | Shape::Proportions | Shape::Pairs => bars::plot(chart, size, canvas),
+        Shape::Table => table::plot(chart, canvas),
         Shape::HeatMap => heat_map::plot(chart, canvas),
     }
 }

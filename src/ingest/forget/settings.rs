@@ -112,7 +112,7 @@ impl Renamer<'_> {
         let query = |text: &str| aliases.in_query(rules, text);
         let mut value = value.clone();
         match section {
-            "teams" | "not_bots" => rewrite(&mut value, &login),
+            "teams" | "team_leads" | "not_bots" => rewrite(&mut value, &login),
             Past::SECTION => {
                 for dated in ["teams", "memberships"] {
                     for entry in
@@ -133,6 +133,7 @@ impl Renamer<'_> {
             "nudges" | "schedules" | "alerts" => {
                 rewrite_field(&mut value, "filter", &query);
                 rewrite_field(&mut value, "name", &prose);
+                rewrite_field(&mut value, "lead", &login);
             }
             "bots" => {
                 let roles = value.as_object_mut().into_iter();

@@ -1,5 +1,6 @@
 //! Any metrics by any dimension.
 
+mod split;
 mod tally;
 
 use std::cmp::Reverse;
@@ -11,7 +12,7 @@ use utoipa::{IntoParams, ToSchema};
 pub(super) use self::tally::Tally;
 pub(crate) use self::tally::{Direction, Figure};
 use super::{Bucket, Context, Marker, View};
-use crate::model::dimensions::{Dimension, DimensionName, REPO, TEAM, Values};
+use crate::model::dimensions::{Dimension, DimensionName, REPO, Values, WORK};
 use crate::model::metrics::{self, Better, Metric, MetricName, MetricUnit};
 use crate::model::{BadParam, Paging};
 use crate::query::Result;
@@ -28,6 +29,9 @@ pub(crate) struct CompareParams {
     /// The dimension to group by. Default: `team`, or `repo` where there are no teams.
     #[param(inline)]
     pub group: Option<DimensionName>,
+    /// A second dimension, by which each group is split into `parts`.
+    #[param(inline)]
+    pub split: Option<DimensionName>,
     /// Default: merged, time to merge, first response, and the share on target.
     #[param(inline)]
     pub metric: Vec<MetricName>,
@@ -66,6 +70,20 @@ pub(crate) struct Comparison {
     /// The figures of all that passes the filter, with each pull request once.
     #[schema(value_type = BTreeMap<String, Figure>)]
     pub overall: Figures,
+    /// With `split`: the parts of `ungrouped`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ungrouped_parts: Vec<Part>,
+    /// With `split`: the parts of `overall`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overall_parts: Vec<Part>,
+    /// Where there are exactly two groups, and they are not people: whether they differ, for each metric that is no count.
+    pub differences: Vec<Difference>,
+    /// The lines of its CSV.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(ignore)]
+    pub lines: Vec<serde_json::Value>,
+    #[serde(skip)]
+    pub split: Option<&'static Dimension>,
     #[serde(skip)]
     pub dimension: &'static Dimension,
     #[serde(skip)]
@@ -78,20 +96,75 @@ pub(crate) struct Comparison {
     pub marker: Option<(Marker, Figure)>,
 }
 
+/// A row of the table.
+pub(crate) struct Row<'a> {
+    pub name: String,
+    /// The parameter and the value that pick it, unless it is all together.
+    pub picked_by: Option<(&'static str, &'a str)>,
+    pub is_group: bool,
+    pub figures: &'a Figures,
+    pub parts: &'a [Part],
+}
+
 impl Comparison {
-    /// The rows under the groups in its table: those in no group, and all together. Each has its name,
-    /// and whether it is the former.
-    pub(crate) fn last_rows(&self) -> Vec<(String, &Figures, bool)> {
-        let ungrouped = self.ungrouped.iter().filter(|_| self.next.is_none());
-        let mut rows = Vec::from_iter(
-            ungrouped.map(|figures| (self.dimension.label_of_none(), figures, true)),
-        );
-        rows.extend(
-            (self.groups.len() + rows.len() > 1)
-                .then(|| ("All together".to_owned(), &self.overall, false)),
-        );
+    /// The groups, then those in no group, then all together.
+    pub(crate) fn rows(&self) -> Vec<Row<'_>> {
+        let dimension = self.dimension;
+        let mut rows =
+            Vec::from_iter(self.groups.iter().map(|GroupFigures { key, figures, parts }| Row {
+                name: dimension.label_of(key).to_owned(),
+                picked_by: Some((dimension.name, key)),
+                is_group: true,
+                figures,
+                parts,
+            }));
+        let last = |name, picked_by, figures, parts| Row {
+            name,
+            picked_by,
+            is_group: false,
+            figures,
+            parts,
+        };
+        rows.extend(self.ungrouped.iter().filter(|_| self.next.is_none()).map(|figures| {
+            last(
+                dimension.label_of_none(),
+                Some(("without", dimension.name)),
+                figures,
+                &self.ungrouped_parts[..],
+            )
+        }));
+        if rows.len() > 1 {
+            rows.push(last("All together".to_owned(), None, &self.overall, &self.overall_parts));
+        }
         rows
     }
+
+    /// The metric whose pull requests the parts' shares are of.
+    pub(crate) fn counted(&self) -> &'static Metric {
+        self.metrics
+            .iter()
+            .find(|metric| metric.unit == MetricUnit::Count)
+            .unwrap_or(&self.metrics[0])
+            .metric
+    }
+}
+
+/// Those of a group that have one value of `split`.
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct Part {
+    /// That value; `null` for those that have none.
+    pub key: Option<String>,
+    /// Each metric's figure, by the metric's name.
+    #[schema(value_type = BTreeMap<String, Figure>)]
+    pub figures: Figures,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct Difference {
+    /// The metric's name.
+    pub metric: &'static str,
+    /// How the first group stands against the second, by a Mann-Whitney test at the 5% level.
+    pub direction: Direction,
 }
 
 impl CompareParams {
@@ -108,6 +181,9 @@ pub(crate) struct GroupFigures {
     /// Each metric's figure, by the metric's name.
     #[schema(value_type = BTreeMap<String, Figure>)]
     pub figures: Figures,
+    /// With `split`: its parts. Hidden values are left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -134,8 +210,11 @@ impl MetricInfo {
 }
 
 pub(crate) fn report(view: &View, params: &CompareParams, paging: &Paging) -> Result<Comparison> {
-    let has_teams = view.reader.teams().values().any(|members| !members.is_empty());
-    let dimension = params.group.map_or(if has_teams { &TEAM } else { &REPO }, |group| group.0);
+    let dimension = params.group.map_or_else(|| view.teams_or_repos(), |group| group.0);
+    let split = params.split.map(|split| split.0);
+    if split == Some(dimension) {
+        return Err(BadParam::new("split", "must be another dimension than the groups'").into());
+    }
     let mut metrics = Vec::from_iter(params.metric.iter().map(|metric| metric.0));
     if metrics.is_empty() {
         let has_target = view.terms_of_window().targets.time_to_merge.is_some();
@@ -151,7 +230,7 @@ pub(crate) fn report(view: &View, params: &CompareParams, paging: &Paging) -> Re
     let charted = params.chart.map_or(*first_measure, |chart| chart.0);
     metrics.extend(metrics.iter().all(|it| it.name != charted.name).then_some(charted));
 
-    let tally = Tally::read(view, dimension, &metrics)?;
+    let tally = Tally::split(view, view.reader.merge_picking(), (dimension, split), &metrics)?;
     let mut rows = in_order(&tally, dimension, &metrics, params.sort.as_deref())?;
     let hidden = rows.extract_if(.., |row| view.hides(dimension, &tally.keys[*row].name)).count();
     let (total, mut largest) = (rows.len(), Vec::new());
@@ -161,13 +240,27 @@ pub(crate) fn report(view: &View, params: &CompareParams, paging: &Paging) -> Re
         largest.truncate(MOST_DRAWN);
     }
     let next = paging.cut(&mut rows);
-    if rows.len() * metrics.len() * tally.periods.len() > MOST_POINTS {
+    let part_count: usize = rows.iter().filter_map(|row| tally.parts.get(row)).map(Vec::len).sum();
+    if (rows.len() + part_count) * metrics.len() * tally.periods.len() > MOST_POINTS {
         let cause = format!(
             "so many groups, metrics and periods are over the limit of {MOST_POINTS} figures"
         );
         return Err(BadParam::new("by", cause).into());
     }
+    let parts = |row| split.map(|split| parts_of(view, &tally, split, row)).unwrap_or_default();
+    let mut differences = Vec::new();
+    if let ([first, second], 2, false) = (&rows[..], total, dimension.values == Values::People) {
+        let compared = metrics
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.unit != MetricUnit::Count && !it.is_of_a_moment());
+        differences.extend(compared.map(|(place, metric)| Difference {
+            metric: metric.name,
+            direction: tally.difference([*first, *second], place),
+        }));
+    }
     let group = |row: &usize| GroupFigures {
+        parts: parts(*row),
         key: tally.keys[*row].name.clone(),
         figures: tally.figures(*row),
     };
@@ -191,10 +284,29 @@ pub(crate) fn report(view: &View, params: &CompareParams, paging: &Paging) -> Re
         next,
         ungrouped: (!tally.is_empty(ungrouped)).then(|| tally.figures(ungrouped)),
         overall,
+        ungrouped_parts: parts(ungrouped),
+        overall_parts: parts(tally.overall()),
+        differences,
+        lines: Vec::new(),
+        split,
         periods: tally.periods,
         dimension,
         charted,
     })
+}
+
+fn parts_of(view: &View, tally: &Tally, split: &Dimension, row: usize) -> Vec<Part> {
+    let found = tally.parts.get(&row).into_iter().flatten().filter(|(key, row)| {
+        !tally.is_empty(*row) && key.as_ref().is_none_or(|key| !view.hides(split, &key.name))
+    });
+    let mut parts = Vec::from_iter(found.map(|(key, row)| Part {
+        key: key.as_ref().map(|key| key.name.clone()),
+        figures: tally.figures(*row),
+    }));
+    parts.sort_by_cached_key(|Part { key, .. }| {
+        (key.is_none(), key.as_ref().map(|key| (split.place_of(key), key.to_lowercase())))
+    });
+    parts
 }
 
 fn marker(view: &View) -> Result<Option<(Marker, Figure)>> {
@@ -225,7 +337,8 @@ fn in_order(
     let is_reversed = sort.is_some_and(|sort| sort.starts_with('-'));
     match sort.map(|sort| sort.strip_prefix('-').unwrap_or(sort)) {
         // People are never ranked unless someone asks for it.
-        None if matches!(dimension.values, Values::People | Values::Fixed(_)) => {}
+        None if matches!(dimension.values, Values::People | Values::Fixed(_))
+            || *dimension == WORK => {}
         None => rows.sort_by_cached_key(|row| Reverse(tally.size(*row))),
         Some("name") if is_reversed => rows.reverse(),
         Some("name") => {}

@@ -6,6 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Figures;
+use super::split::{Parts, Splitter};
 use crate::analysis::log_rank::LogRank;
 use crate::analysis::stats::{CRITICAL_Z, FEWEST, percentile, rank_sum_z};
 use crate::model::dimensions::Dimension;
@@ -85,10 +86,11 @@ struct Values {
     surplus: (f64, f64),
 }
 
-/// Its rows are the groups in `keys`, then the pull requests in no group, then all together.
+/// Its rows are the groups in `keys`, then the pull requests in no group, then all together, then any parts.
 pub(in crate::reports) struct Tally {
     pub keys: Vec<Key>,
     pub periods: Vec<Bucket>,
+    pub(super) parts: Parts,
     metrics: Vec<&'static Metric>,
     events: [Events; KINDS],
     /// For each metric, the value of each of its events, up to the last that has one.
@@ -112,6 +114,18 @@ impl Tally {
         dimension: &'static Dimension,
         metrics: &[&'static Metric],
     ) -> Result<Self> {
+        Self::split(view, picking, (dimension, None), metrics)
+    }
+
+    pub(super) fn split(
+        view: &View,
+        picking: Picking,
+        (dimension, split): (&'static Dimension, Option<&'static Dimension>),
+        metrics: &[&'static Metric],
+    ) -> Result<Self> {
+        let mut splitter =
+            split.map(|split| view.reader.groups(split)).transpose()?.map(Splitter::new);
+        let mut parts = <[Vec<Vec<u32>>; KINDS]>::default();
         let periods = view.filter().days().split(view.filter().by)?;
         let (edges, windows) =
             (Edges::of(&periods, view.filter().tz), [view.window_before(), view.window()]);
@@ -162,6 +176,12 @@ impl Tally {
                         let found = groups.of(pull);
                         ungrouped.extend(found.is_empty().then_some(place as u32));
                         found.iter().for_each(|group| at(rows, *group).push(place as u32));
+                        if let Some(splitter) = &mut splitter {
+                            splitter
+                                .of(pull, found)
+                                .iter()
+                                .for_each(|part| at(&mut parts[kind], *part).push(place as u32));
+                        }
                         *overlapping += usize::from(is_now && found.len() > 1);
                     }
                 });
@@ -172,24 +192,49 @@ impl Tally {
             BTreeSet::from_iter(metrics.iter().filter_map(|metric| metric.unfinished_wait()))
         {
             let (mut by_group, mut rest) = (Vec::<LogRank>::new(), [LogRank::default(); 2]);
+            let mut by_part = Vec::<LogRank>::new();
             for (pull, wait) in comparable.waits(view, picking, measure) {
                 let found = groups.of(pull);
+                if let Some(splitter) = &mut splitter {
+                    splitter
+                        .of(pull, found)
+                        .iter()
+                        .for_each(|part| at(&mut by_part, *part).add(wait));
+                }
                 found.iter().for_each(|group| at(&mut by_group, *group).add(wait));
                 rest[usize::from(!found.is_empty())..].iter_mut().for_each(|test| test.add(wait));
             }
-            tests.push((measure, by_group, rest));
+            tests.push((measure, by_group, rest, by_part));
         }
         let keys = groups.keys;
-        for (Events { counted, rows, .. }, ungrouped) in events.iter_mut().zip(ungrouped) {
+        let all_rows = keys.len() + 2 + splitter.as_ref().map_or(0, Splitter::count);
+        for ((Events { counted, rows, .. }, ungrouped), parts) in
+            events.iter_mut().zip(ungrouped).zip(parts)
+        {
             rows.resize(keys.len(), Vec::new());
-            rows.extend([ungrouped, (0..counted.len() as u32).collect()]);
+            rows.extend([ungrouped, (0..counted.len() as u32).collect()].into_iter().chain(parts));
+            rows.resize(all_rows, Vec::new());
         }
-        let tests = Vec::from_iter(tests.into_iter().map(|(measure, mut rows, rest)| {
+        let tests = Vec::from_iter(tests.into_iter().map(|(measure, mut rows, rest, parts)| {
             rows.resize(keys.len(), LogRank::default());
-            rows.extend(rest);
+            rows.extend(rest.into_iter().chain(parts));
+            rows.resize(all_rows, LogRank::default());
             (measure, rows)
         }));
-        Ok(Self { keys, periods, metrics: metrics.to_vec(), events, values: columns, tests })
+        let parts = splitter.map(|splitter| splitter.finish(keys.len())).unwrap_or_default();
+        Ok(Self { keys, periods, parts, metrics: metrics.to_vec(), events, values: columns, tests })
+    }
+
+    /// How the first row's values stand against the second's, in the window.
+    pub(super) fn difference(&self, rows: [usize; 2], metric: usize) -> Direction {
+        let [mut first, mut second] = rows.map(|row| Vec::from_iter(self.in_window(row, metric)));
+        let [one, other] = rows.map(|row| self.value(row, metric));
+        match rank_sum_z(&mut first, &mut second) {
+            _ if first.len().min(second.len()) < FEWEST => Direction::TooFew,
+            z if z > CRITICAL_Z && one > other => Direction::Up,
+            z if z < -CRITICAL_Z && one < other => Direction::Down,
+            _ => Direction::NoClearChange,
+        }
     }
 
     /// The most pull requests of one kind in the window that are in more than one group.

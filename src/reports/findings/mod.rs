@@ -53,17 +53,32 @@ pub(crate) fn about_people(view: &View) -> Findings {
 
 /// Only stalls and slowdowns.
 pub(crate) fn about_work(view: &View) -> Result<Findings> {
-    let mut search = Search::new(view)?;
-    let stalls = stalls::find(&mut search);
-    let stalled = Vec::from_iter(stalls.iter().map(|(place, _)| *place));
-    let slowdowns = slowdowns::find(&mut search, &stalled);
-    let found = stalls.into_iter().map(|(_, stall)| stall).chain(slowdowns).collect();
-    Ok(Findings { context: view.merge_context(), found })
+    Ok(Findings { context: view.merge_context(), found: Search::new(view, None)?.run() })
+}
+
+/// The stall or the slowdown of each group of one dimension, whatever else may account for it.
+pub(super) fn about_each(view: &View, dimension: &'static Dimension) -> Result<Vec<Found>> {
+    let mut found = Search::new(view, Some(dimension))?.run();
+    found.extend((*dimension == REPO).then(|| people::find(view)).unwrap_or_default());
+    Ok(found)
+}
+
+impl Found {
+    /// The value of its group, or its repository.
+    pub(super) fn subject(&self) -> Option<&str> {
+        match self {
+            Self::Stall { group, .. } | Self::Slowdown { group, .. } => Some(&group.as_ref()?.1),
+            Self::Dependence { repo, .. } | Self::Fading { repo, .. } => Some(repo),
+        }
+    }
 }
 
 /// The groups of all searched dimensions, under one run of numbers.
 struct Search<'a> {
     view: &'a View,
+    dimensions: Vec<&'static Dimension>,
+    /// Each group is judged by itself, so none explains another away.
+    is_for_each: bool,
     groups: Vec<Groups<'a>>,
     places: Vec<usize>,
 }
@@ -73,9 +88,20 @@ const WHOLE: usize = SEARCHED.len();
 const STRIDE: usize = WHOLE + 1;
 
 impl<'a> Search<'a> {
-    fn new(view: &'a View) -> Result<Self> {
-        let groups = SEARCHED.iter().map(|dimension| view.reader.groups(dimension));
-        Ok(Self { view, groups: groups.collect::<Result<_>>()?, places: Vec::new() })
+    fn new(view: &'a View, only: Option<&'static Dimension>) -> Result<Self> {
+        let dimensions = only.map_or(SEARCHED.to_vec(), |only| vec![only]);
+        let groups = dimensions
+            .iter()
+            .map(|dimension| view.reader.groups(dimension))
+            .collect::<Result<_>>()?;
+        Ok(Self { view, dimensions, is_for_each: only.is_some(), groups, places: Vec::new() })
+    }
+
+    fn run(mut self) -> Vec<Found> {
+        let stalls = stalls::find(&mut self);
+        let stalled = Vec::from_iter(stalls.iter().map(|(place, _)| *place));
+        let slowdowns = slowdowns::find(&mut self, &stalled);
+        stalls.into_iter().map(|(_, stall)| stall).chain(slowdowns).collect()
     }
 
     /// The places of the pull request's groups, with [`WHOLE`].
@@ -90,17 +116,18 @@ impl<'a> Search<'a> {
 
     fn group(&self, place: usize) -> Group {
         let key = &self.groups.get(place % STRIDE)?.keys[place / STRIDE];
-        Some((SEARCHED[place % STRIDE], key.name.clone()))
+        Some((self.dimensions[place % STRIDE], key.name.clone()))
     }
 
     /// `is_everything` says that the group has all the pull requests in question. Then it explains
     /// nothing, unless it is what the reader asked about.
     fn may_name(&self, place: usize, is_everything: bool) -> bool {
-        let Some(groups) = self.groups.get(place % STRIDE) else { return true };
-        let (dimension, key) = (SEARCHED[place % STRIDE], &groups.keys[place / STRIDE]);
+        let Some(groups) = self.groups.get(place % STRIDE) else { return !self.is_for_each };
+        let (dimension, key) = (self.dimensions[place % STRIDE], &groups.keys[place / STRIDE]);
         let filter = &self.view.reader.filter;
-        let is_subject =
-            !filter.picked(dimension).is_empty() || (*dimension == REPO && !filter.narrows_repos());
+        let is_subject = self.is_for_each
+            || !filter.picked(dimension).is_empty()
+            || (*dimension == REPO && !filter.narrows_repos());
         let says_nothing = key.is_unknown || (*dimension == AI && key.name == NONE);
         !says_nothing && (is_subject || !is_everything) && !self.view.hides(dimension, &key.name)
     }

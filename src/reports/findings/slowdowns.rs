@@ -31,7 +31,7 @@ struct Study {
 /// The surest first. `stalled` are the places of groups that need no second finding.
 pub(super) fn find(search: &mut Search<'_>, stalled: &[usize]) -> Vec<Found> {
     let (view, mut study) = (search.view, Study { members: Vec::new(), places: Vec::new() });
-    let comparable = Comparable::of(view);
+    let (comparable, is_for_each) = (Comparable::of(view), search.is_for_each);
     for (pull, wait) in comparable.waits(view, view.reader.merge_picking(), Measure::TimeToMerge) {
         let (start, own) = (study.places.len(), search.places_of(pull));
         study.places.extend(own);
@@ -39,18 +39,26 @@ pub(super) fn find(search: &mut Search<'_>, stalled: &[usize]) -> Vec<Found> {
             wait,
             is_closed: pull.state == Some(PullState::Closed),
             places: start..study.places.len(),
-            is_explained: stalled.iter().any(|place| own.contains(place)),
+            is_explained: stalled.iter().any(|place| own.contains(place)) && !is_for_each,
         });
+    }
+    let repos = std::cell::LazyCell::new(|| comparable.narrowing(view));
+    let slowdown = |place, medians| Found::Slowdown {
+        group: search.group(place),
+        medians,
+        repos: repos.clone(),
+    };
+    if is_for_each {
+        let slower = study.slower(search).into_iter().filter(|(place, _)| !stalled.contains(place));
+        return slower
+            .filter_map(|(place, _)| Some(slowdown(place, study.risen_medians(place)?)))
+            .collect();
     }
     let mut found = Vec::new();
     while let Some((place, medians)) =
         (found.len() < MOST_SLOWDOWNS).then(|| study.surest(search)).flatten()
     {
-        found.push(Found::Slowdown {
-            group: search.group(place),
-            medians,
-            repos: comparable.narrowing(view),
-        });
+        found.push(slowdown(place, medians));
         for member in &mut study.members {
             member.is_explained |= study.places[member.places.clone()].contains(&place);
         }
@@ -64,13 +72,13 @@ impl Study {
         members.map(|member| (member.wait, &self.places[member.places.clone()]))
     }
 
-    /// The group that best accounts for what is not yet explained, with its medians.
-    fn surest(&self, search: &Search<'_>) -> Option<(usize, [f64; 2])> {
+    /// The groups that are slower beyond chance, the surest first.
+    fn slower(&self, search: &Search<'_>) -> Vec<(usize, LogRank)> {
         let mut tests = Vec::<LogRank>::new();
         for (wait, places) in self.unexplained() {
             places.iter().for_each(|place| at(&mut tests, *place).add(wait));
         }
-        let whole = *tests.get(WHOLE)?;
+        let whole = tests.get(WHOLE).copied().unwrap_or_default();
         let mut tried = Vec::from_iter(tests.into_iter().enumerate().filter(|(place, test)| {
             test.fewest() >= FEWEST_IN_A_GROUP
                 && search.may_name(*place, test.count() == whole.count())
@@ -80,9 +88,24 @@ impl Study {
         tried.sort_by_cached_key(|(place, test)| {
             (u64::MAX - test.z().to_bits(), search.rank(*place))
         });
-        tried.into_iter().find_map(|(place, test)| {
+        tried
+    }
+
+    /// The group that best accounts for what is not yet explained, with its medians.
+    fn surest(&self, search: &Search<'_>) -> Option<(usize, [f64; 2])> {
+        let mut slower = self.slower(search);
+        let rest_of = |place: usize| {
             let others = self.unexplained().filter(|(_, places)| !places.contains(&place));
-            let rest = LogRank::from_iter(others.map(|(wait, _)| wait));
+            LogRank::from_iter(others.map(|(wait, _)| wait))
+        };
+        // The whole is surer than any part of it, though one part may have slowed far more than the rest.
+        if let [(WHOLE, _), (place, test), ..] = slower[..]
+            && rest_of(place).log_ratio() * 2.0 < test.log_ratio()
+        {
+            slower.swap(0, 1);
+        }
+        slower.into_iter().find_map(|(place, test)| {
+            let rest = rest_of(place);
             let is_general = rest.z() > CRITICAL_Z && rest.log_ratio() * 2.0 > test.log_ratio();
             let mut places = [WHOLE].into_iter().filter(|_| is_general).chain([place]);
             places.find_map(|place| Some((place, self.risen_medians(place)?)))

@@ -89,7 +89,7 @@ pub(super) fn find(search: &mut Search<'_>) -> Vec<(usize, Found)> {
         let is_new = stall.pile.iter().filter(|pull| explained.contains(&pull.key())).count() * 2
             < stall.pile.len();
         explained.extend(stall.pile.iter().filter(|_| is_new).map(|pull| pull.key()));
-        is_new
+        is_new || search.is_for_each
     });
     let found = |Stall { place, last_merge, pile, .. }: Stall<'_>| {
         let last_merge = view.filter().day_of(last_merge);

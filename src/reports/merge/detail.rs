@@ -126,7 +126,7 @@ impl<'a> Collector<'a> {
         for target in &mut self.targets {
             let Some(own) = self.view.reader.judge(merge).target(target.measure) else { continue };
             target.varies |= own != (target.clock, target.seconds);
-            let is_met = metrics::is_within(&merge, target.measure, own);
+            let is_met = metrics::on_target(&merge, target.measure, &self.view.reader.judge(merge));
             target.of += i64::from(is_met.is_some());
             target.met += i64::from(is_met == Some(true));
         }

@@ -1,11 +1,11 @@
 //! Whom a queue is for, and what each open pull request is to them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::Picks;
 use crate::model::dimensions::{AUTHOR, TEAM};
 use crate::model::{ActorId, Asked, BadParam, Hold};
-use crate::query::{OpenPull, Result};
+use crate::query::{Focus, OpenPull, Result};
 use crate::reports::View;
 
 /// Why a pull request is in someone's queue.
@@ -85,6 +85,39 @@ impl Audience {
             && pull.pull.owner().is_some_and(|owner| people.people.contains(&owner));
         people.tie(pull, asked.iter()).or(is_own.then_some(Tie::Wrote))
     }
+}
+
+/// By other team: how many of this team's pull requests wait on it, and how many of its own wait on
+/// this team. Dormant ones are left out, and so are the teams inside and around this one.
+pub(in crate::reports) fn between_teams(view: &View, team: &str) -> [BTreeMap<String, usize>; 2] {
+    let reader = &view.reader;
+    let group = |slug: &str| Group::of_teams(view, &[slug.to_owned()]);
+    let (own, mut others) =
+        (group(team), BTreeMap::from_iter(reader.teams().keys().map(|slug| (slug, group(slug)))));
+    let contains = |group: &Group, slug: &str| group.teams.iter().any(|(known, _)| known == slug);
+    others.retain(|slug, other| !contains(&own, slug) && !contains(other, team));
+    let [mut waits_on, mut waited_on_by] = <[BTreeMap<String, usize>; 2]>::default();
+    for pull in reader
+        .open_pulls(reader.picking(Focus::AnyTeam))
+        .filter(|pull| reader.dormant_since(pull).is_none())
+    {
+        let holds = |group: &Group| group.tie(&pull, std::iter::empty()).is_some();
+        if reader.is_teams_own(pull.pull) {
+            for (slug, _) in others.iter().filter(|(_, other)| holds(other)) {
+                *waits_on.entry((*slug).clone()).or_default() += 1;
+            }
+        }
+        if holds(&own) {
+            for slug in reader
+                .names_of(&TEAM, pull.pull)
+                .into_iter()
+                .filter(|slug| others.contains_key(slug))
+            {
+                *waited_on_by.entry(slug).or_default() += 1;
+            }
+        }
+    }
+    [waits_on, waited_on_by]
 }
 
 impl Group {

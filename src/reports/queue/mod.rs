@@ -10,6 +10,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+pub(super) use self::audience::between_teams;
 pub(crate) use self::nudges::{Late, Nudge, for_people, for_team};
 pub(crate) use self::open::Listing;
 pub(crate) use self::picks::{Picks, QueueOrder, QueueSection};

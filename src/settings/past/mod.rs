@@ -3,6 +3,7 @@
 //! The past is stored as a section of its own, which no file or form sets. It is brought up to date
 //! in the same transaction as each change, so the settings in force hold all that figures need.
 
+mod agreements;
 mod approvals;
 mod targets;
 mod teams;
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::teams::Stint;
 use super::layers::Sections;
-use super::{RequiredApprovals, Settings, Targets, TeamTargets};
+use super::{Agreement, RequiredApprovals, Settings, Targets, TeamTargets};
 use crate::model::{Time, start_of_day};
 
 /// Each field is named after the section that it dates. Its JSON form is stored.
@@ -29,6 +30,7 @@ pub struct Past {
     pub(crate) team_targets: BTreeMap<String, Vec<Former<TeamTargets>>>,
     /// Each lasts until the very moment of its change, which orders it among what GitHub says.
     pub(crate) required_approvals: Vec<Former<RequiredApprovals>>,
+    pub(crate) agreements: Vec<Former<Agreement>>,
 }
 
 /// A value that held from the end of the one before it, or else from the beginning.
@@ -62,7 +64,7 @@ impl Past {
 
     /// Whether a change to this section applies only from its day.
     pub(crate) fn dates(section: &str) -> bool {
-        ["teams", "targets", "team_targets", "required_approvals"].contains(&section)
+        ["teams", "targets", "team_targets", "required_approvals", "agreements"].contains(&section)
     }
 
     /// The past that follows when `before` is changed to `after`.
@@ -79,6 +81,7 @@ impl Past {
         teams::follow_moves(&before, &mut after);
         targets::follow(&before, &mut after, revision, today);
         approvals::follow(&before, &mut after, revision);
+        agreements::follow(&before, &mut after, revision, today);
         after.past
     }
 
@@ -90,6 +93,7 @@ impl Past {
                 self.renamed_teams.clone_from(&other.renamed_teams);
             }
             "memberships" => self.memberships.clone_from(&other.memberships),
+            "agreements" => self.agreements.clone_from(&other.agreements),
             "targets" => self.targets.clone_from(&other.targets),
             "team_targets" => self.team_targets.clone_from(&other.team_targets),
             "required_approvals" => self.required_approvals.clone_from(&other.required_approvals),
@@ -114,6 +118,9 @@ impl Settings {
         match section {
             "teams" => past.teams.retain(|stint| stint.team != name),
             "targets" => past.targets.clear(),
+            "agreements" => {
+                past.agreements.retain(|former| former.value.team.to_lowercase() != name)
+            }
             "team_targets" => drop(past.team_targets.remove(&name)),
             "required_approvals" => approvals::correct(&mut past, &self.required_approvals, &name),
             _ => {}

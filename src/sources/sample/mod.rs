@@ -83,9 +83,20 @@ impl Plan {
 }
 
 /// The sections of the settings that go with the demo.
-pub(crate) fn settings(now: Time) -> [(&'static str, serde_json::Value); 1] {
+pub(crate) fn settings(now: Time) -> [(&'static str, serde_json::Value); 2] {
     let day = clock::time(now.timestamp() - SLOWDOWN).date_naive();
-    [("markers", serde_json::json!([{"date": day, "text": "Review rota dropped"}]))]
+    let agreements = [
+        ("platform", "first_response", "1 business day", "80%"),
+        ("platform", "open_per_person", "3", "90%"),
+        ("product", "first_response", "4 business hours", "75%"),
+        ("product", "lines", "400", "80%"),
+        ("payments", "time_to_merge", "3 business days", "75%"),
+    ];
+    let agreements = agreements.map(|(team, rule, limit, goal)| serde_json::json!({"team": team, "rule": rule, "limit": limit, "goal": goal}));
+    [
+        ("markers", serde_json::json!([{"date": day, "text": "Review rota dropped"}])),
+        ("agreements", serde_json::json!(agreements)),
+    ]
 }
 
 /// Writes JSON Lines: one file if `out` ends in `.jsonl` or `.gz`, else a folder with a file

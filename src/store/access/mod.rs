@@ -1,6 +1,7 @@
 //! Sessions, API tokens and share links. All are read from the primary, so that revoking one
 //! takes effect at once on every server.
 
+pub(crate) mod leads;
 mod secret;
 pub(crate) mod sessions;
 pub(crate) mod shares;

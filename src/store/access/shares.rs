@@ -9,7 +9,7 @@ use crate::store::db::Db;
 
 const IN_FORCE: &str = "revoked_at IS NULL AND coalesce(expires_at > now(), true)";
 /// How long a link works after its maker's access was last confirmed.
-const TRUSTED_FOR: TimeDelta = TimeDelta::days(30);
+pub(super) const TRUSTED_FOR: TimeDelta = TimeDelta::days(30);
 
 #[derive(Clone, sqlx::FromRow)]
 pub(crate) struct Link {

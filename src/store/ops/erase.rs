@@ -158,6 +158,7 @@ pub(crate) async fn rename_member(conn: &mut PgConnection, login: &str, alias: &
 pub(crate) async fn records_of(conn: &mut PgConnection, logins: &[String]) -> Result<()> {
     let statements = [
         "DELETE FROM sessions WHERE lower(login) = ANY($1)",
+        "DELETE FROM lead_access WHERE login = ANY($1)",
         "UPDATE share_links SET revoked_at = coalesce(revoked_at, now()), query = '', maker = '', maker_id = 0
          WHERE lower(maker) = ANY($1)",
         "UPDATE boards SET owner = NULL, owner_id = 0, repo_ids = '{}', owner_is_admin = false

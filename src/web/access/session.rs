@@ -14,7 +14,7 @@ use crate::secrets::Endpoint;
 use crate::sources::forge::{Accounts, Membership, User};
 use crate::sources::forges::connector;
 use crate::store::access::sessions::{self, Clearance};
-use crate::store::access::{Secret, shares};
+use crate::store::access::{Secret, leads, shares};
 use crate::store::db::Db;
 use crate::store::repos::Repo;
 use crate::store::{boards, people};
@@ -116,6 +116,7 @@ impl SignIn {
                 sessions::bind_earlier_makers(db, &person.host).await?;
             }
             shares::follow_maker(db, &person, readable).await?;
+            leads::follow(db, &person, readable.unwrap_or_default()).await?;
             boards::follow_owner(db, &person, readable.unwrap_or_default(), is_admin).await
         };
         follow.await.map_err(anyhow::Error::from)?;

@@ -7,10 +7,11 @@ use super::scorecard::Score;
 use super::table::{Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog;
-use crate::model::dimensions::{AI, NONE};
-use crate::model::metrics::MetricUnit;
-use crate::reports::ai::{Ai, AiReviewer, Contrast, Verdict};
-use crate::reports::compare::{Figures, MetricInfo};
+use crate::model::Query;
+use crate::model::dimensions::{AI, NONE, TEAM};
+use crate::model::metrics::{self, MetricUnit};
+use crate::reports::ai::{Ai, AiReviewer, Contrast, Tool, Verdict};
+use crate::reports::compare::{Figures, GroupFigures, MetricInfo};
 use crate::web::request_context::RequestContext;
 use crate::words::Link;
 use crate::{reports, words};
@@ -21,7 +22,10 @@ struct AiPage {
     layout: Layout,
     answer: String,
     share: Figure,
-    tools: Vec<Linked>,
+    tools: Table,
+    teams: Table,
+    /// Leads to the teams' adoption as a chart.
+    adoption: Query,
     /// `None` without any pull request that has a tool's mark.
     contrasts: Option<Table>,
     reviewers: Table,
@@ -34,13 +38,6 @@ pub(crate) async fn page(request: RequestContext) -> Page {
     let [share] = Figure::all(&request, &catalog::AI, &report, filter, ["ai-share"])?;
     let opened =
         filter.dated().with("bots", report.context_with_ai.filter.bots).and("dated", "opened");
-    let tools = report.tools.iter().map(|tool| {
-        Linked::counted(
-            tool.opened,
-            &format!("with {}", AI.label_of(&tool.name)),
-            opened.clone().with("ai", &tool.name),
-        )
-    });
     let heads = vec![
         Head::text("Metric", ""),
         Head::number("With AI", ""),
@@ -71,7 +68,13 @@ pub(crate) async fn page(request: RequestContext) -> Page {
         answer: words::headlines::ai(&report),
         layout: Layout::new(&request, &view, "AI tools").previewing(&share),
         share,
-        tools: tools.collect(),
+        tools: tools(&report, &opened).downloading("/ai", filter.live().and("table", "tools")),
+        teams: teams(&report).downloading("/ai", filter.live().and("table", "teams")),
+        adoption: filter
+            .live()
+            .and("group", "team")
+            .and("metric", "with_ai")
+            .and("over_time", true),
         contrasts: report.with_ai.as_ref().map(|_| contrasts.downloading("/ai", filter.live())),
         reviewers: Table::new("AI reviewers", heads, report.reviewers.iter().map(reviewer))
             .or_saying(words::headlines::ai_reviews(&report))
@@ -79,11 +82,75 @@ pub(crate) async fn page(request: RequestContext) -> Page {
     })
 }
 
+/// `opened` lists all that were opened in the window.
+fn tools(report: &Ai, opened: &Query) -> Table {
+    let row = |tool: &Tool| {
+        let own = opened.clone().with("ai", &tool.name);
+        let beside = Link::page(format!(
+            "/ai{}#like-for-like",
+            report.context.filter.live().with("ai", &tool.name)
+        ));
+        let as_agent = (tool.as_agent > 0)
+            .then(|| Linked::plain(format!("{} as an agent", words::count(tool.as_agent))));
+        let in_state = |count, state| Cell::pulls(Some(count), own.clone().and("state", state));
+        let each = (tool.merged > 0).then(|| {
+            Linked::plain(format!(
+                "{} for each merge",
+                words::decimal(tool.human_reviews as f64 / tool.merged as f64)
+            ))
+        });
+        vec![
+            Cell::text(AI.label_of(&tool.name)).linking(beside),
+            Cell::pulls(Some(tool.opened), own.clone()).hinting(as_agent),
+            in_state(tool.merged, "merged"),
+            in_state(tool.abandoned, "closed"),
+            in_state(tool.waiting, "open"),
+            Cell::count(Some(tool.human_reviews)).hinting(each),
+        ]
+    };
+    let heads = ["Opened", "Merged", "Abandoned", "Waiting", "Human reviews"]
+        .map(|text| Head::number(text, ""));
+    let heads = [Head::text("Tool", "")].into_iter().chain(heads).collect();
+    Table {
+        is_labelled: true,
+        ..Table::new("Tools and agents", heads, report.tools.iter().map(row))
+    }
+}
+
+fn teams(report: &Ai) -> Table {
+    let row = |team: &GroupFigures| {
+        let cells = ["opened", "with_ai"].into_iter().flat_map(metrics::named).map(|metric| {
+            let score = Score {
+                context: &report.context,
+                metric,
+                figure: &team.figures[metric.name],
+                picked_by: vec![("team", &team.key)],
+            };
+            if metric.unit == MetricUnit::Count {
+                score.value().into()
+            } else {
+                Cell { hints: Vec::from_iter(score.change()), ..score.cell(&report.periods, false) }
+            }
+        });
+        [Cell::text(&team.key).linking(Link::of_group(&TEAM, &team.key, &report.context.filter))]
+            .into_iter()
+            .chain(cells)
+            .collect()
+    };
+    let heads = vec![
+        Head::text("Team", ""),
+        Head::number("Opened", ""),
+        Head::number("Written with AI", ""),
+    ];
+    Table::first_of("Adoption by team", heads, &report.teams, row)
+}
+
 fn row(report: &Ai, info: &MetricInfo) -> Vec<Cell> {
     let cell = |figures: &Option<Figures>, context, parameter| {
         let Some(figures) = figures else { return Cell::text(words::DASH) };
         let figure = &figures[info.name];
-        let score = Score { context, metric: info.metric, figure, group: Some((parameter, NONE)) };
+        let score =
+            Score { context, metric: info.metric, figure, picked_by: vec![(parameter, NONE)] };
         Cell::from(score.value()).hinting(score.sample())
     };
     let label = if info.name == "unreviewed" { "No independent human review" } else { info.label };

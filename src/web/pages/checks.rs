@@ -99,7 +99,8 @@ fn name(row: &CheckRow) -> Cell {
 /// `None` for a figure that no pull request has, such as those of a merge queue that is not in use.
 fn stat(report: &Checks, info: &MetricInfo) -> Option<Stat> {
     let figure = Some(&report.figures[info.name]).filter(|figure| figure.count > 0)?;
-    let score = Score { context: &report.context, metric: info.metric, figure, group: None };
+    let score =
+        Score { context: &report.context, metric: info.metric, figure, picked_by: Vec::new() };
     let entries = format!(
         "{} of {} entries",
         words::count(report.ejections),

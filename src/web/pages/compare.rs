@@ -35,8 +35,18 @@ struct ComparePage<'a> {
     table: Table,
     charts: Vec<Choice>,
     pictures: Vec<Choice>,
+    /// Each other dimension, and whether the groups are split by it.
+    splits: Vec<(&'static Dimension, bool)>,
+    split_hidden: Vec<(String, String)>,
+    /// The groups that can be set against each other, and the filter that the form carries over.
+    rivals: Vec<&'a str>,
+    rivals_hidden: Vec<(String, String)>,
+    differences: Vec<String>,
     verdict: Option<String>,
     figure: Figure,
+    /// The table as a chart, for its Share menu.
+    scorecard: Figure,
+    shares: Option<Figure>,
 }
 
 pub(crate) async fn page(mut request: RequestContext) -> Page {
@@ -64,7 +74,8 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         .downloading("/compare", filter.live().join(&own));
     let has_series = !report.charted.is_of_a_moment();
     let picture = if is_over_time && has_series { "compare" } else { "before-and-after" };
-    let [mut figure] = Figure::all(&request, &COMPARE, &report, filter, [picture])?;
+    let [mut figure, mut scorecard, mut shares] =
+        Figure::all(&request, &COMPARE, &report, filter, [picture, "scorecard", "shares"])?;
     let picturing = |(text, over_time): (&str, bool)| Choice {
         text: text.to_owned(),
         href: address.with(|query| {
@@ -77,10 +88,14 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     };
     // The defaults are spelled out, so that a link keeps its meaning when teams are added.
     let chart = own.clone().with("group", dimension.name).with("chart", report.charted.name);
-    figure.query = figure.query.join(&chart).and_all("cursor", paging.cursor.as_ref());
+    for figure in [&mut figure, &mut scorecard, &mut shares] {
+        figure.query = figure.query.clone().join(&chart).and_all("cursor", paging.cursor.as_ref());
+    }
+    let has_rivals = report.total > 2 && dimension.values != Values::People;
     let grouping = |other: &&Dimension| Choice {
         text: other.label.to_owned(),
-        href: address.with(|query| query.with("group", other.name)),
+        href: address
+            .with(|query| query.without_value("split", other.name).with("group", other.name)),
         is_current: *other == dimension,
     };
     let charting = |metric: &MetricInfo| Choice {
@@ -111,6 +126,28 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             .filter(|_| has_series)
             .map(picturing)
             .collect(),
+        splits: dimensions::ALL
+            .iter()
+            .filter(|other| **other != dimension)
+            .map(|other| (*other, report.split == Some(*other)))
+            .collect(),
+        split_hidden: filter.live().join(&own).without(&["split"]).pairs().to_vec(),
+        rivals: report
+            .groups
+            .iter()
+            .filter(|_| has_rivals)
+            .map(|group| group.key.as_str())
+            .collect(),
+        rivals_hidden: filter
+            .live()
+            .join(&own)
+            .with("group", dimension.name)
+            .without(&[dimension.name])
+            .pairs()
+            .to_vec(),
+        differences: words::teams::differences(&report),
+        scorecard,
+        shares: report.split.map(|_| shares),
         verdict: words::headlines::marker(&report),
         figure,
         report: &report,
@@ -128,26 +165,43 @@ fn heads(report: &Comparison, sort: Option<&str>, address: &Address) -> Vec<Head
 
 fn rows(report: &Comparison, has_before: bool) -> Vec<Vec<Cell>> {
     let Comparison { context, dimension, .. } = report;
-    let row = |name: Linked, group: Option<(&str, &str)>, figures: &Figures| {
+    let cells = |name: Linked, picked_by: Vec<(&str, &str)>, figures: &Figures| {
         let cell = |info: &MetricInfo| {
-            Score { context, metric: info.metric, figure: &figures[info.name], group }
-                .cell(&report.periods, has_before)
+            Score {
+                context,
+                metric: info.metric,
+                figure: &figures[info.name],
+                picked_by: picked_by.clone(),
+            }
+            .cell(&report.periods, has_before)
         };
         Vec::from_iter([name.into()].into_iter().chain(report.metrics.iter().map(cell)))
     };
-    let mut rows = Vec::from_iter(report.groups.iter().map(|group| {
-        let page =
-            format!("/time-to-merge{}", context.filter.live().with(dimension.name, &group.key));
-        let name = Linked::new(words::clip(dimension.label_of(&group.key), 80), Link::page(page));
-        row(name.classed("title"), Some((dimension.name, &group.key)), &group.figures)
-    }));
-    rows.extend(report.last_rows().into_iter().map(|(name, figures, is_ungrouped)| {
-        row(
-            Linked::plain(name).classed("muted"),
-            is_ungrouped.then_some(("without", dimension.name)),
-            figures,
-        )
-    }));
+    let mut rows = Vec::new();
+    for row in report.rows() {
+        let name = match row.picked_by.filter(|_| row.is_group) {
+            Some((_, key)) => Linked::new(
+                words::clip(&row.name, 80),
+                Link::of_group(dimension, key, &context.filter),
+            )
+            .classed("title"),
+            None => Linked::plain(&row.name).classed("muted"),
+        };
+        rows.push(cells(name, Vec::from_iter(row.picked_by), row.figures));
+        for (part, split) in row.parts.iter().zip(report.split.iter().cycle()) {
+            let (name, picked_by) = match &part.key {
+                Some(key) => (words::clip(split.label_of(key), 80), (split.name, key.as_str())),
+                // A list can lack the values of only one dimension.
+                None if row.picked_by.is_some() && !row.is_group => continue,
+                None => (split.label_of_none(), ("without", split.name)),
+            };
+            rows.push(cells(
+                Linked::plain(name).classed("part"),
+                row.picked_by.into_iter().chain([picked_by]).collect(),
+                &part.figures,
+            ));
+        }
+    }
     rows
 }
 

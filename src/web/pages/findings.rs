@@ -5,8 +5,8 @@ use askama::Template;
 use super::notices::Notice;
 use super::parts::Linked;
 use crate::model::Query;
-use crate::reports::{View, findings};
-use crate::words::findings::{Attention, Finding};
+use crate::reports::{Resolved, View, findings};
+use crate::words::findings::{Attention, Finding, FindingKind};
 
 /// Further ones are a click away.
 const MOST_OPEN: usize = 4;
@@ -21,22 +21,26 @@ pub(super) struct FindingsCard {
 impl FindingsCard {
     pub(super) fn new(found: findings::Findings) -> Self {
         let Attention { context, findings } = Attention::of(found);
-        Self { findings, query: context.filter.asked.for_navigation() }
+        Self::of(findings, &context.filter)
+    }
+
+    pub(super) fn of(findings: Vec<Finding>, filter: &Resolved) -> Self {
+        Self { findings, query: filter.asked.for_navigation() }
     }
 
     /// Whether all that passes the filter is in trouble, and not only some group in it.
     pub(super) fn is_about_all(&self, view: &View) -> bool {
-        let filter = &view.context.filter;
-        let is_all = |finding: &Finding| match finding.dimension {
-            None => true,
-            Some("repo") if view.context.data.repositories == 1 => true,
-            Some(name) => filter.asked.criteria().any(|criterion| {
-                criterion.is_wanted
-                    && criterion.dimension.name == name
-                    && criterion.values.len() == 1
-            }),
-        };
-        self.findings.iter().any(|finding| finding.is_about_work() && is_all(finding))
+        self.findings.iter().any(|finding| finding.is_about_work() && is_about_all(finding, view))
+    }
+}
+
+fn is_about_all(finding: &Finding, view: &View) -> bool {
+    match finding.dimension {
+        None => true,
+        Some("repo") if view.context.data.repositories == 1 => true,
+        Some(name) => view.context.filter.asked.criteria().any(|criterion| {
+            criterion.is_wanted && criterion.dimension.name == name && criterion.values.len() == 1
+        }),
     }
 }
 
@@ -45,9 +49,12 @@ pub(super) fn evidence(finding: &Finding) -> Option<Linked> {
     Some(Linked::new(text, Some(finding.evidence()?)))
 }
 
-/// A page about a group that has stalled or slowed down says so first.
+/// A page about a group that has stalled or slowed down says so first. Of its parts, only a stall is worth that.
 pub(super) fn notice(view: &View) -> Option<Notice> {
     view.context.filter.asked.criteria().next()?;
-    let finding = Attention::of(findings::about_work(view).ok()?).findings.into_iter().next()?;
+    let found = Attention::of(findings::about_work(view).ok()?).findings.into_iter();
+    let mut pressing =
+        found.filter(|finding| finding.kind == FindingKind::Stall || is_about_all(finding, view));
+    let finding = pressing.next()?;
     Some(Notice::of_finding(evidence(&finding), finding.text))
 }

@@ -15,7 +15,7 @@ const SECTIONS: [(&str, &str); 6] = [
     ("/reviewers", "Reviewers"),
     ("/bots", "Bots and AI"),
     ("/milestones", "Milestones"),
-    ("/compare", "Compare"),
+    ("/teams", "Teams"),
     ("/queue", "Queue"),
 ];
 
@@ -29,6 +29,13 @@ const TABS: &[&[(&str, &str)]] = &[
     ],
     &[("/reviewers", "Load"), ("/areas", "Areas")],
     &[("/bots", "Activity"), ("/ai", "AI")],
+    &[
+        ("/teams", "Teams"),
+        ("/compare", "Compare"),
+        ("/agreements", "Agreements"),
+        ("/work", "Kinds of work"),
+        ("/brief", "Brief"),
+    ],
     &[("/queue", "Queue"), ("/standup", "Standup")],
 ];
 

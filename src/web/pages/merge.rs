@@ -142,7 +142,8 @@ fn stats(view: &View, report: &TimeToMerge) -> Result<Vec<Stat>, Error> {
     let change_of = |name| {
         let metric = metrics::named(name).map_err(anyhow::Error::msg)?;
         let figure = &reports::compare::overall(view, metric)?;
-        let change = Score { context: &report.context, metric, figure, group: None }.change();
+        let change =
+            Score { context: &report.context, metric, figure, picked_by: Vec::new() }.change();
         Ok::<_, Error>((metric.label, change.filter(|_| figure.before_count > 0)))
     };
     let (filter, change) = (&report.context.filter, &report.change);

@@ -1,9 +1,11 @@
 //! The pages, one file each.
 
+pub(super) mod agreements;
 pub(super) mod ai;
 pub(super) mod areas;
 mod bot;
 pub(super) mod bots;
+mod brief;
 pub(super) mod checks;
 pub(super) mod compare;
 mod definitions;
@@ -31,6 +33,9 @@ pub(super) mod search;
 mod stages;
 pub(super) mod standup;
 mod table;
+mod team;
+pub(super) mod teams;
+mod work;
 
 use askama::Template;
 use axum::response::Html;
@@ -55,6 +60,10 @@ pub(super) fn routes() -> Routes {
         .route(Who::Readers, "/where-time-goes", get(stages::page))
         .route(Who::Readers, "/people/{login}", get(person::page))
         .route(Who::Readers, "/bots/{login}", get(bot::page))
+        .route(Who::Readers, "/teams/{team}", get(team::page))
+        .route(Who::Readers, "/work", get(work::page))
+        .route(Who::Readers, "/brief", get(brief::page))
+        .route(Who::Readers, "/brief.md", get(brief::markdown))
         .route(Who::Readers, "/standup.md", get(standup::markdown))
         .route(Who::Readers, "/definitions", get(definitions::page))
         .route(Who::Readers, "/api", get(reference::page))

@@ -80,7 +80,7 @@ fn stat(report: &Newcomers, first: &Figures, info: &MetricInfo) -> Stat {
             context: &report.context,
             metric: info.metric,
             figure: &figures[info.name],
-            group: Some(("contributor", value)),
+            picked_by: vec![("contributor", value)],
         }
     };
     let others = report.returning.as_ref().map(|figures| score(figures, "returning"));

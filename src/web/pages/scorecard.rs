@@ -4,7 +4,7 @@ use super::parts::Linked;
 use super::table::Cell;
 use crate::charts::svg;
 use crate::model::Query;
-use crate::model::metrics::{Better, Metric, MetricUnit};
+use crate::model::metrics::{Metric, MetricUnit};
 use crate::reports::compare::{Direction, Figure};
 use crate::reports::{Bucket, Context};
 use crate::words;
@@ -14,14 +14,14 @@ pub(super) struct Score<'a> {
     pub context: &'a Context,
     pub metric: &'a Metric,
     pub figure: &'a Figure,
-    /// The parameter and the value that pick its group, if it has one.
-    pub group: Option<(&'a str, &'a str)>,
+    /// The parameters and the values that pick its group, and its part of that.
+    pub picked_by: Vec<(&'a str, &'a str)>,
 }
 
 impl Score<'_> {
     fn list(&self, days: Bucket) -> Query {
         let list = self.context.filter.counted_by(self.metric, days);
-        self.group.into_iter().fold(list, |list, (name, value)| match name.starts_with("not_") {
+        self.picked_by.iter().fold(list, |list, (name, value)| match name.starts_with("not_") {
             true => list.and(name, value),
             false => list.with(name, value),
         })
@@ -57,26 +57,19 @@ impl Score<'_> {
 
     /// Only a change that a test supports gets an arrow and a colour.
     pub(super) fn change(&self) -> Option<Linked> {
-        let Figure { value, before, before_count, direction, .. } = *self.figure;
-        let was = self.text(Some(before?));
-        let text = match direction {
-            Direction::Up if value > before => format!("▲ from {was}"),
-            Direction::Down if value < before => format!("▼ from {was}"),
-            Direction::Up if self.metric.unit == MetricUnit::Seconds => {
-                format!("▲ slower with open ones; was {was}")
-            }
-            // The data covers more days of one period than of the other.
-            Direction::Up => format!("▲ was {was} over more days"),
-            Direction::Down => format!("▼ was {was} over fewer days"),
-            Direction::NoClearChange | Direction::TooFew => format!("was {was}"),
-        };
-        let class = match (direction, self.metric.better) {
-            (Direction::Up, Better::Higher) | (Direction::Down, Better::Lower) => "good",
-            (Direction::Up, Better::Lower) | (Direction::Down, Better::Higher) => "bad",
-            _ => "",
-        };
-        let link = Link::list(self.list(self.context.filter.against), before_count);
-        Some(Linked::new(text, link).classed(class))
+        let filter = &self.context.filter;
+        let text = words::teams::change(self.metric, self.figure, filter.clock)?;
+        let class = words::teams::has_improved(self.metric, self.figure)
+            .map_or("", |is_good| if is_good { "good" } else { "bad" });
+        Some(
+            Linked::new(text, Link::list(self.list(filter.against), self.figure.before_count))
+                .classed(class),
+        )
+    }
+
+    /// The change, for a page that has not read how things stood at the end of the period before.
+    pub(super) fn change_of_period(&self) -> Option<Linked> {
+        self.change().filter(|_| !self.metric.is_of_a_moment())
     }
 
     pub(super) fn cell(&self, periods: &[Bucket], has_before: bool) -> Cell {

@@ -4,6 +4,7 @@
 mod parameters;
 mod reports;
 mod tables;
+mod teams;
 
 use std::sync::LazyLock;
 

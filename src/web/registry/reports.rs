@@ -2,19 +2,21 @@
 
 use axum::routing::get;
 use serde::Serialize;
+use serde_json::json;
 use utoipa::ToSchema;
 
 use super::parameters::{ChoiceParams, PageParams, StandupParams};
 use super::tables::{CsvTable, pull_columns};
 use super::{Purpose, Registered, Report, ReportRequest};
 use crate::charts::catalog::{self, Family};
+use crate::model::dimensions::{self, Dimension, DimensionName};
 use crate::model::metrics::MetricUnit;
 use crate::model::{Filter, ListFilter, Paging, PagingParams, PartOfList, Range};
 use crate::reports::ai::Ai;
 use crate::reports::areas::Areas;
 use crate::reports::bots::BotReport;
 use crate::reports::checks::Checks;
-use crate::reports::compare::{CompareParams, Comparison, GroupFigures};
+use crate::reports::compare::{CompareParams, Comparison};
 use crate::reports::merge::TimeToMerge;
 use crate::reports::milestone::MilestoneDetail;
 use crate::reports::milestones::{Milestones, Wanted};
@@ -46,6 +48,9 @@ pub(super) fn all() -> Vec<Registered> {
         Registered::of::<BotReport>().with_page(get(pages::bots::page)),
         Registered::of::<Ai>().with_page(get(pages::ai::page)),
         Registered::of::<Milestones>().with_page(get(pages::milestones::page)),
+        Registered::of::<crate::words::teams::Teams>().with_page(get(pages::teams::page)),
+        Registered::of::<reports::retro::Retro>(),
+        Registered::of::<reports::agreements::Agreements>().with_page(get(pages::agreements::page)),
         Registered::of::<Comparison>().with_page(get(pages::compare::page)),
         Registered::of::<Queue>().with_page(get(pages::queue::page)),
         Registered::of::<Standup>().with_page(get(pages::standup::page)).also_at("/standup.json"),
@@ -56,7 +61,7 @@ pub(super) fn all() -> Vec<Registered> {
     ]
 }
 
-type Made<R> = Result<(View, R), Error>;
+pub(super) type Made<R> = Result<(View, R), Error>;
 
 impl ReportRequest<'_> {
     fn paging(&self, params: PagingParams) -> Paging {
@@ -66,7 +71,7 @@ impl ReportRequest<'_> {
         }
     }
 
-    fn part(&self, part: PartOfList) -> Paging {
+    pub(super) fn part(&self, part: PartOfList) -> Paging {
         if matches!(self.purpose, Purpose::Json) { part.into() } else { Paging::first(usize::MAX) }
     }
 
@@ -200,6 +205,18 @@ impl Report for Ai {
             columns: |_| {
                 "metric with_ai without_ai finding estimate low high matched matched_without"
                     .to_owned()
+            },
+        },
+        CsvTable {
+            name: "tools",
+            rows: "/tools",
+            columns: |_| "name opened as_agent merged abandoned waiting human_reviews".to_owned(),
+        },
+        CsvTable {
+            name: "teams",
+            rows: "/teams",
+            columns: |_| {
+                "key figures/opened/value figures/with_ai/in_share figures/with_ai/value figures/with_ai/before".to_owned()
             },
         },
         CsvTable {
@@ -342,29 +359,45 @@ impl Report for Comparison {
     const CHARTS: Option<&Family<Self>> = Some(&catalog::COMPARE);
     const TABLES: &[CsvTable<Self>] = &[CsvTable {
         name: "compare",
-        rows: "/groups",
+        rows: "/lines",
         columns: |report| {
             let columns = report.metrics.iter().flat_map(|metric| {
                 let fields = ["value", "before", "count"].into_iter();
                 let fields = fields.take(if metric.unit == MetricUnit::Count { 2 } else { 3 });
                 fields.map(|field| format!(" figures/{}/{field}", metric.name))
             });
-            "key".to_owned() + &String::from_iter(columns)
+            if report.split.is_some() { "key part" } else { "key" }.to_owned()
+                + &String::from_iter(columns)
         },
     }];
     type Params = (CompareParams, PagingParams);
     type ListParams = ();
 
-    async fn make(wanted: ReportRequest<'_>, (params, paging): Self::Params, (): ()) -> Made<Self> {
+    async fn make(
+        wanted: ReportRequest<'_>,
+        (mut params, paging): Self::Params,
+        (): (),
+    ) -> Made<Self> {
         let (mut view, paging) = (wanted.request.open().await?, wanted.paging(paging));
+        if matches!(wanted.purpose, Purpose::Chart("shares" | "shares-over-time")) {
+            params.split.get_or_insert(DimensionName(&dimensions::WORK));
+        }
         view.prepare_for(&wanted.request.app.snapshots, &params.metrics()).await?;
         let mut report = reports::compare::report(&view, &params, &paging)?;
         if matches!(wanted.purpose, Purpose::Csv) {
-            let last = report
-                .last_rows()
-                .into_iter()
-                .map(|(key, figures, _)| GroupFigures { key, figures: figures.clone() });
-            report.groups.extend(Vec::from_iter(last));
+            let mut lines = Vec::new();
+            for row in report.rows() {
+                let key = row
+                    .picked_by
+                    .filter(|_| row.is_group)
+                    .map_or(row.name.as_str(), |(_, key)| key);
+                lines.push(json!({"key": key, "figures": row.figures}));
+                lines.extend(row.parts.iter().map(|part| {
+                    let name = part.key.clone().or(report.split.map(Dimension::label_of_none));
+                    json!({"key": key, "part": name, "figures": part.figures})
+                }));
+            }
+            report.lines = lines;
         }
         Ok((view, report))
     }

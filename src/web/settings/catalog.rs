@@ -55,6 +55,7 @@ const KINDS: &[(&str, &str)] = &[
 ];
 const CONTENTS: &[(&str, &str)] = &[
     ("standup", "The standup"),
+    ("brief", "The weekly brief"),
     ("board", "A board"),
     ("nudges", "Late pull requests that need someone"),
 ];
@@ -63,6 +64,41 @@ const WATCHED: &[(&str, &str)] = &[
     ("milestone_at_risk", "A milestone is at risk"),
     ("finding", "There is a new finding, such as a stall"),
 ];
+
+#[rustfmt::skip]
+const TEAM_HOURS: Section = section!("team_hours", "Teams' own hours", Map("a team's hours"),
+    "A pull request is timed on the hours of its owner's team. What you leave empty is as in the company's hours. The company's holidays apply too, unless the team has its own time zone.",
+    TEAM, DAYS.optional(), START.optional(), END.optional(), ZONE.optional(), HOLIDAYS, WORKING_DATES);
+
+#[rustfmt::skip]
+const SCHEDULES: Section = section!("schedules", "Schedules", List("a schedule"),
+    "Holidays are skipped. Without days or a zone, those of the working hours apply.",
+    NAME, field("send", "Send", Choice(Fixed(CONTENTS))).required(), DESTINATION,
+    field("time", "At", Time).required(), field("days", "On", Days), field("timezone", "Time zone", Zone),
+    FILTER, field("board", "Board, if it sends one", Choice(Boards)),
+    field("lead", "Send only what this lead may read", Text));
+
+const RULES: &[(&str, &str)] = &[
+    ("first_response", "First response"),
+    ("review_wait", "Each wait on reviewers"),
+    ("author_wait", "Each wait on the author"),
+    ("merge_wait", "Each wait on a merge"),
+    ("time_to_merge", "Time to merge"),
+    ("lines", "Lines changed"),
+    ("open_per_person", "Open pull requests for each person"),
+];
+
+#[rustfmt::skip]
+const AGREEMENTS: Section = section!("agreements", "Agreements", List("an agreement"),
+    "A team's page shows how often each was kept. A change to a limit or a goal applies from today, or from the day that you give.",
+    field("team", "Team", Text).required(), field("rule", "Rule", Choice(Fixed(RULES))).required(),
+    field("limit", "Limit", Text).hinting("Like 4 business hours, or 400").required(),
+    field("goal", "Goal", Text).hinting("The share that should keep it, like 90%").required(),
+    field("from", "From", Date).hinting("Without a day, it covers all history"));
+
+/// All that a team's lead may change.
+pub(super) static TEAM_PAGE: Page =
+    Page { slug: "team", title: "Team settings", sections: &[AGREEMENTS, TEAM_HOURS, SCHEDULES] };
 
 #[rustfmt::skip]
 pub(super) static PAGES: &[Page] = &[
@@ -83,6 +119,9 @@ pub(super) static PAGES: &[Page] = &[
             field("person", "Login", Text).required(), field("team", "Team", Text).required(),
             field("from", "First day", Date), field("to", "Last day", Date),
             field("keeps_other_teams", "They stay in their other teams too", Flag)),
+        section!("team_leads", "Leads", Map("a team's leads"),
+            "A lead may change their team's agreements, hours and schedules, and nothing else.",
+            TEAM, field("value", "Leads", Words).hinting("Logins, or id:NUMBER, which a rename cannot pass on").required()),
         section!("subteams", "Teams inside teams", Map("a parent team"),
             "A parent team's figures include those of the teams inside it.",
             TEAM, field("value", "Teams inside it", Words).required()),
@@ -137,6 +176,17 @@ pub(super) static PAGES: &[Page] = &[
             "A pull request from one of these to another is a promotion.",
             field("value", "Branches", Words)),
     ] },
+    Page { slug: "work", title: "Kinds of work", sections: &[
+        section!("work", "Kinds of work", List("a rule"),
+            "The first rule that fits gives a pull request its kind. The built-in rules for feature, fix and maintenance come after these.",
+            field("kind", "Kind", Text).hinting("feature, fix, maintenance, or one of your own").required(),
+            field("labels", "Labels", Lines), field("title_prefixes", "Prefixes of the title", Words).hinting("Like sec, for titles that start with sec: or [sec]"),
+            field("branches", "Branches", Words).hinting("* matches any text"),
+            field("paths", "Paths", Lines).hinting("As in CODEOWNERS. Every changed file must fit")),
+        section!("projects", "Projects in the tracker", Value,
+            "A key such as PAY-123 in a title or a branch gives a pull request its project.",
+            field("value", "How their keys begin", Words).hinting("Like PAY, OPS")),
+    ] },
     Page { slug: "calendar", title: "Markers and sprints", sections: &[
         section!("markers", "Markers", List("a marker"),
             "A marker appears on every chart over time, and compares before with after.",
@@ -150,11 +200,9 @@ pub(super) static PAGES: &[Page] = &[
         section!("working_hours", "The company's hours", Table,
             "Business time counts only these hours.",
             DAYS, START, END, ZONE, HOLIDAYS, WORKING_DATES),
-        section!("team_hours", "Teams' own hours", Map("a team's hours"),
-            "A pull request is timed on the hours of its owner's team. What you leave empty is as in the company's hours. The company's holidays apply too, unless the team has its own time zone.",
-            TEAM, DAYS.optional(), START.optional(), END.optional(), ZONE.optional(), HOLIDAYS, WORKING_DATES),
+        TEAM_HOURS,
     ] },
-    Page { slug: "targets", title: "Targets", sections: &[
+    Page { slug: "targets", title: "Targets and agreements", sections: &[
         section!("targets", "The company's targets", Table,
             "Write them like 4 hours or 1 business day. A wait with no target has that of a wait on reviewers. A first target counts from the beginning, and a later one from today.",
             FIRST_RESPONSE, REVIEW_WAIT, AUTHOR_WAIT, MERGE_WAIT, TIME_TO_MERGE,
@@ -163,6 +211,7 @@ pub(super) static PAGES: &[Page] = &[
         section!("team_targets", "Teams' own targets", Map("a team's targets"),
             "Where a team gives none, the company's applies.",
             TEAM, FIRST_RESPONSE, REVIEW_WAIT, AUTHOR_WAIT, MERGE_WAIT, TIME_TO_MERGE),
+        AGREEMENTS,
     ] },
     Page { slug: "messages", title: "Schedules and alerts", sections: &[
         section!("destinations", "Destinations", List("a destination"),
@@ -170,11 +219,7 @@ pub(super) static PAGES: &[Page] = &[
             NAME, field("kind", "Kind", Choice(Fixed(KINDS))).required(),
             field("webhook", "Webhook address", Secret).hinting("For the three kinds of webhook"),
             field("address", "Channel or email addresses", Text).hinting("For the other two: #reviews, or a@example.com")),
-        section!("schedules", "Schedules", List("a schedule"),
-            "Holidays are skipped. Without days or a zone, those of the working hours apply.",
-            NAME, field("send", "Send", Choice(Fixed(CONTENTS))).required(), DESTINATION,
-            field("time", "At", Time).required(), field("days", "On", Days), field("timezone", "Time zone", Zone),
-            FILTER, field("board", "Board, if it sends one", Choice(Boards))),
+        SCHEDULES,
         section!("alerts", "Alerts", List("an alert"),
             "An alert is sent once, and again only after it has cleared.",
             NAME, field("when", "When", Choice(Fixed(WATCHED))).required(), field("metric", "Metric", Choice(Metrics)),

@@ -1,12 +1,14 @@
 //! What is posted from a page of the settings.
 
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::Value;
 
-use super::catalog::Page;
+use super::catalog::{Page, TEAM_PAGE};
 use super::edit::{Dating, Edit, Refusal, SECRETS};
 use super::form::Section;
 use super::page::{CORRECT, Open, answer, page_in, secret_name};
+use super::reach::Reach;
 use crate::messages::deliver;
 use crate::model::Query;
 use crate::secrets::{SecretChange, Secrets};
@@ -15,19 +17,38 @@ use crate::web::Error;
 use crate::web::fields::Fields;
 use crate::web::request_context::{RequestContext, Segment};
 
+const NOT_THEIRS: &str = "A lead may change only their own team's entries";
+
 /// Takes a `section`, its `version`, an `action` and, but for a new entry, the `entry`'s place.
 pub(super) async fn take(
     slug: Segment,
     request: RequestContext,
     fields: Fields,
 ) -> Result<Response, Error> {
-    let page = page_in(slug)?;
+    change(page_in(slug)?, request, fields).await
+}
+
+pub(super) async fn of_team(request: RequestContext, fields: Fields) -> Result<Response, Error> {
+    change(&TEAM_PAGE, request, fields).await
+}
+
+async fn change(
+    page: &'static Page,
+    request: RequestContext,
+    fields: Fields,
+) -> Result<Response, Error> {
+    let reach = Reach::of(&request).await?;
     let section = page.sections.iter().find(|it| it.key == fields.get("section"));
     let section = section.ok_or_else(|| Error::not_found("This page has no such section"))?;
     let (action, index) = (
         fields.get("action"),
         fields.get("entry").parse::<usize>().ok().or(section.noun().is_none().then_some(0)),
     );
+    let corrects_past = action == CORRECT || !fields.get(CORRECT).is_empty();
+    let names_another = !fields.get("name").is_empty() && !reach.has_team(fields.get("name"));
+    if !reach.is_all() && (action == "reset" || (corrects_past && names_another)) {
+        return Err(Error::forbidden(NOT_THEIRS));
+    }
     if action == CORRECT && section.is_dated() {
         let mut edit = Edit::new(section.key, None);
         edit.dating = Dating::FromTheBeginning(fields.get("name"));
@@ -48,16 +69,22 @@ pub(super) async fn take(
         let old = index.and_then(|index| teams.into_keys().nth(index));
         edit.renames.extend(old.map(|old| (old, fields.get("name").to_owned())));
     }
-    let entry = (action == "save").then(|| section.read(&fields)).transpose().and_then(|entry| {
-        edit.secrets = entry
-            .as_ref()
-            .map(|entry| secret_changes(section, entry, &fields, &request.app.forges.secrets))
-            .transpose()?
-            .unwrap_or_default();
-        Ok(entry)
-    });
+    let entry = (action == "save")
+        .then(|| reach.admit(section, section.read(&fields)?))
+        .transpose()
+        .and_then(|entry| {
+            edit.secrets = entry
+                .as_ref()
+                .map(|entry| secret_changes(section, entry, &fields, &request.app.forges.secrets))
+                .transpose()?
+                .unwrap_or_default();
+            Ok(entry)
+        });
     let change = |current: Value| {
         let (mut entries, entry) = (section.entries(&current), entry?);
+        if index.and_then(|index| entries.get(index)).is_some_and(|old| !reach.has(section, old)) {
+            return Err(Refusal { status: StatusCode::FORBIDDEN, ..Refusal::conflict(NOT_THEIRS) });
+        }
         match (entry, index) {
             _ if action == "reset" || section.key == SECRETS => return Ok(None),
             (Some(entry), None) => entries.push(entry),

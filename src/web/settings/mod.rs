@@ -1,4 +1,4 @@
-//! The settings in the browser, for admins.
+//! The settings in the browser, for admins and for the leads of teams.
 
 mod catalog;
 mod change;
@@ -8,6 +8,7 @@ mod form;
 mod history;
 mod page;
 mod past;
+mod reach;
 mod tokens;
 
 use axum::http::header;
@@ -20,6 +21,8 @@ use super::access::local_path;
 use super::fields::Fields;
 use super::request_context::RequestContext;
 use super::{Error, NO_STORE};
+use crate::model::dimensions::USUAL_WORK;
+use crate::settings::WorkRule;
 use crate::store;
 use crate::web::access::{Routes, Who};
 
@@ -31,6 +34,7 @@ pub(super) fn routes() -> Routes {
         .route(Who::Admins, "/settings/file", post(file::stop_using))
         .route(Who::Admins, "/settings/tokens", get(tokens::page).post(tokens::change))
         .route(Who::Admins, "/settings/suggestion", post(take_suggestion))
+        .route(Who::Readers, "/settings/team", get(page::of_team).post(change::of_team))
         .route(Who::Admins, "/settings/{page}", get(page::show).post(change::take))
 }
 
@@ -53,16 +57,25 @@ async fn take_suggestion(request: RequestContext, fields: Fields) -> Result<Redi
         "bot" => ("bots", ""),
         "person" => ("not_bots", ""),
         "approval" => ("approval_patterns", ""),
+        "project" => ("projects", ""),
+        kind if USUAL_WORK.contains(&kind) => ("work", ""),
         "regular" => ("passers_by", "/exempt"),
         _ => return Err(fields.unknown_action()),
     };
     fields.required("value", 200)?;
     let add = |mut current: Value| {
         for value in fields.all("value") {
-            match current.pointer_mut(list) {
-                Some(Value::Array(values)) if !values.contains(&json!(value)) => {
-                    values.push(json!(value))
+            let entry = match (section, fields.get("sign")) {
+                ("work", sign) => {
+                    let (kind, value) = (fields.get("action").to_owned(), vec![value.to_owned()]);
+                    let (labels, title_prefixes) =
+                        if sign == "label" { (value, Vec::new()) } else { (Vec::new(), value) };
+                    json!(WorkRule { kind, labels, title_prefixes, ..WorkRule::default() })
                 }
+                _ => json!(value),
+            };
+            match current.pointer_mut(list) {
+                Some(Value::Array(values)) if !values.contains(&entry) => values.push(entry),
                 Some(Value::Object(roles)) => {
                     drop(roles.insert(value.to_owned(), json!(fields.get("role"))))
                 }

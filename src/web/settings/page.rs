@@ -6,10 +6,11 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::Value;
 
-use super::catalog::{PAGES, Page};
+use super::catalog::{PAGES, Page, TEAM_PAGE};
 use super::edit::{Refusal, version};
 use super::form::{Choices, Field, Kind, Section};
 use super::past::{Earlier, earlier};
+use super::reach::Reach;
 use crate::doctor::settings::{Doubt, doubts};
 use crate::ingest::ApplySettings;
 use crate::jobs::BackgroundJob;
@@ -50,6 +51,9 @@ impl Frame {
         slug: &'static str,
         layers: &Layers,
     ) -> Result<Self, Error> {
+        if !request.viewer.is_admin {
+            return Ok(Self { slug, refusal: None, file: None, applying: None });
+        }
         let applying = jobs::latest(&request.app.db, ApplySettings::KIND).await?.and_then(|job| {
             let counts = job
                 .outcome
@@ -98,6 +102,8 @@ struct Shown {
 }
 
 struct Row {
+    /// Its place among all entries, of which a lead sees only some.
+    index: usize,
     title: String,
     details: String,
     doubts: Vec<String>,
@@ -159,6 +165,10 @@ pub(super) async fn show(slug: Segment, request: RequestContext) -> Result<Respo
     show_page(request, page_in(slug)?).await
 }
 
+pub(super) async fn of_team(request: RequestContext) -> Result<Response, Error> {
+    show_page(request, &TEAM_PAGE).await
+}
+
 async fn show_page(mut request: RequestContext, page: &'static Page) -> Result<Response, Error> {
     let open = Open {
         section: request.params.one("edit")?.unwrap_or_default(),
@@ -176,7 +186,11 @@ pub(super) async fn answer(
     open: Open,
     saved: Option<(String, Option<i64>)>,
 ) -> Result<Response, Error> {
-    let layers = store::settings::layers(request.app.db.primary()).await?;
+    let reach = Reach::of(request).await?;
+    let mut layers = store::settings::layers(request.app.db.primary()).await?;
+    if !reach.is_all() {
+        layers.source = "the settings file".to_owned();
+    }
     let settings = layers.merged().map_err(anyhow::Error::from)?;
     let boards = boards::list(&request.app.db).await?.into_iter().map(|it| {
         let owner = it.owner.map(|owner| format!(", by {owner}")).unwrap_or_default();
@@ -190,7 +204,13 @@ pub(super) async fn answer(
     let readings = repos.iter().flat_map(|repo| repo.details.approval_readings());
     let context = Context {
         first_read: readings.filter(|seen| seen.value > 0).map(|seen| seen.at).min(),
-        doubts: doubts(&settings, Some(&request.app.snapshots), is_shown).await?,
+        // A doubt may suggest a name from any repository.
+        doubts: doubts(&settings, Some(&request.app.snapshots), |key| {
+            is_shown(key) && reach.is_all()
+        })
+        .await?,
+        team: request.filter.team.first(),
+        reach: &reach,
         layers: &layers,
         settings: &settings,
         secrets: &request.app.forges.secrets,
@@ -209,6 +229,9 @@ pub(super) async fn answer(
 }
 
 struct Context<'a> {
+    reach: &'a Reach,
+    /// The team that a new entry is likely to be for.
+    team: Option<&'a String>,
     layers: &'a Layers,
     settings: &'a Settings,
     secrets: &'a Secrets,
@@ -231,12 +254,15 @@ impl Context<'_> {
         let index = match (section.noun(), open) {
             (None, _) => Some(Some(0)),
             (_, Some(open)) if refused.is_none() || posted.is_some() => {
-                Some(open.index.filter(|it| *it < entries.len()))
+                Some(open.index.filter(|it| {
+                    entries.get(*it).is_some_and(|entry| self.reach.has(section, entry))
+                }))
             }
             _ => None,
         };
         let form = index.filter(|_| source.is_none()).map(|index| {
-            let entry = index.map_or(&Value::Null, |index| &entries[index]);
+            let blank = self.reach.blank(section, self.team);
+            let entry = index.map_or(&blank, |index| &entries[index]);
             let is_only = |field: &Field| section.fields.len() == 1 || field.name == "value";
             let input = |field: &'static Field| {
                 let secret = secret_name(field, entry);
@@ -260,7 +286,16 @@ impl Context<'_> {
                 }
             };
             let corrects_past = posted.is_some_and(|(fields, _)| !fields.get(CORRECT).is_empty());
-            Form { index, inputs: section.fields.iter().map(input).collect(), corrects_past }
+            Form {
+                index,
+                inputs: section
+                    .fields
+                    .iter()
+                    .filter(|field| self.reach.shows(field))
+                    .map(input)
+                    .collect(),
+                corrects_past,
+            }
         });
         let is_placed =
             form.iter().flat_map(|form| &form.inputs).any(|input| input.mistake.is_some());
@@ -272,9 +307,13 @@ impl Context<'_> {
                 .iter()
                 .filter(|_| section.noun().is_some() || source.is_some())
                 .enumerate()
+                .filter(|(_, entry)| self.reach.has(section, entry))
                 .map(|(index, entry)| self.row(section, index, entry))
                 .collect(),
-            earlier: earlier(section, self.settings, self.first_read),
+            earlier: earlier(section, self.settings, self.first_read)
+                .into_iter()
+                .filter(|it| self.reach.has_team(&it.name))
+                .collect(),
             source,
             form,
             mistake: refused.filter(|_| !is_placed).map(|(_, refusal)| refusal.text.clone()),
@@ -325,7 +364,10 @@ impl Context<'_> {
             details.push("Nothing is set.".to_owned());
         }
         Row {
-            title, details: details.join(" · "), doubts: self.doubts(section, Some(index), None)
+            index,
+            title,
+            details: details.join(" · "),
+            doubts: self.doubts(section, Some(index), None),
         }
     }
 

@@ -35,6 +35,18 @@ pub(super) fn earlier(
         "targets" => {
             entries.insert("", targets(section, &past.targets, &settings.targets, settings));
         }
+        "agreements" => {
+            for Former { value, until } in &past.agreements {
+                let line = format!(
+                    "{}: {}, goal {}, before {}",
+                    value.rule,
+                    value.limit.0,
+                    value.goal.0,
+                    day(*until, settings)
+                );
+                entries.entry(&value.team).or_default().push(line);
+            }
+        }
         "team_targets" => {
             for (slug, formers) in &past.team_targets {
                 let present: TeamTargets = settings.own_targets(slug);

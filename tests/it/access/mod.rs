@@ -5,6 +5,7 @@ mod github;
 mod hidden_names;
 mod history;
 mod hosts;
+mod leads;
 mod limits;
 mod modes;
 mod privacy;

@@ -68,6 +68,7 @@ pub fn addresses(route: &str, links: &Links) -> Vec<String> {
         "/sample/" | "/sample/{*path}" => Vec::new(),
         "/static/{file}" => filled("{file}", &["app.css", "app.js"]),
         "/bots/{login}" => filled("{login}", &["plain-ci[bot]", "zebra-ci[bot]"]),
+        "/teams/{team}" => filled("{team}", &["plain-team", "zebra-team"]),
         "/people/{login}" => filled("{login}", &["bo", "zebra-reviewer"]),
         "/api/v1/choices" => ["repo", "team", "author", "reviewer", "label", "base", "milestone"]
             .map(|field| format!("{route}?field={field}"))

@@ -19,7 +19,7 @@ const TARGETS: &str = "[targets]\nfirst_response = '20 hours'\ntime_to_merge = '
 
 static SITE: LazyLock<Site> = LazyLock::new(|| {
     let moved = "[[memberships]]\nteam = 'web'\nperson = 'bo'\nfrom = 2025-04-10";
-    let site = Site::new(&format!("{TEAMS}{TARGETS}{moved}"));
+    let site = Site::new(&format!("projects = ['A', 'B']\n{TEAMS}{TARGETS}{moved}"));
     for (name, seed, count) in [("acme/api", 5, 130), ("acme/web", 6, 50)] {
         let newcomers = (1..=6).map(|n| {
             pull(500 + n, &format!("new{}", n / 2)).opened(&hour(200 * n)).say(n * 6, "bo", "Hi")
@@ -41,7 +41,7 @@ fn varied(item: Item) -> Item {
     let n = item.number as usize;
     let title = [format!("Revert \"Change {}\"", n.max(2) - 2), format!("Backport change {n}")];
     let item = item
-        .set("/head", json!({"ref": (["fix", "develop", "feature/a"][n % 3])}))
+        .set("/head", json!({"ref": (["fix/a-1", "develop", "feature/b-2"][n % 3])}))
         .set("/author_association", ["MEMBER", "NONE"][n / 3 % 2]);
     let item = if n.is_multiple_of(5) { item.set("/merged_by", account("cy")) } else { item };
     title.get(n % 7).map_or(item.clone(), |title| item.titled(title))
@@ -97,6 +97,7 @@ fn value_of(metric: &str, pull: &Value, all: &[Value], (from, to): (&str, &str))
     let namesakes = all.iter().filter(|it| it["owner"] == pull["owner"]);
     match (metric, happened("opened_at"), happened("merged_at")) {
         ("opened", true, _) | ("merged", _, true) => Some(1.0),
+        ("with_ai", true, _) => share(pull["dimensions"]["ai"] != json!(["none"])),
         ("turned_away", true, _) => share(is_turned_away),
         ("merge_rate", true, _) if pull["state"] != "open" => share(pull["state"] == "merged"),
         ("response_wait", true, _) | ("first_response", _, true) => response,

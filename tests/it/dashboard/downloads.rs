@@ -66,10 +66,10 @@ fn every_table_has_a_file_with_its_rows_and_counts_and_no_column_that_is_always_
     assert_eq!(without_a_file, [("/", Some("Longest waits".to_owned()))]);
     assert!(columns.len() > 80, "{}", columns.len());
     columns.retain(|_, is_filled| !*is_filled);
-    // This history has no assignees, no open pull request with checks, and no word on workflows or on which are required.
+    // This history has no assignees, no projects, no open pull request with checks, and no word on workflows or on which are required.
     assert_eq!(
         Vec::from_iter(columns.keys()),
-        ["assignees", "blocked_by", "failing_checks", "required", "workflow"]
+        ["assignees", "blocked_by", "failing_checks", "project", "required", "workflow"]
     );
 }
 

@@ -9,7 +9,8 @@ use super::pages::{BUSY, DASHBOARDS, select, text_of};
 use super::site::Site;
 
 const WINDOW: &str = "from=2025-04-02&to=2025-04-20&by=week";
-const DETAILS: [&str; 5] = [
+const DETAILS: [&str; 6] = [
+    "/teams/core",
     "/bots/dependabot",
     "/people/bo",
     "/people/ghost",
@@ -172,7 +173,7 @@ fn for_a_milestone_in_the_past() {
 
 #[test]
 fn where_a_milestones_title_is_anothers_number() {
-    let site = Site::new("");
+    let site = Site::new(super::site::TEAMS);
     let milestones = [milestone(1, "2"), milestone(2, "3")];
     let items = (1..=5).map(|n| pull(n, "ana").join(0, &milestones[usize::from(n > 2)]));
     site.repo_named("acme/api")

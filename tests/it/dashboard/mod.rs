@@ -1,5 +1,6 @@
 //! Reports, pages, charts and the API. Expected values are worked out from docs/metrics.md.
 
+mod agreements;
 mod ai;
 mod api;
 mod areas;
@@ -46,7 +47,9 @@ mod site;
 mod slips_in_settings;
 mod snapshots;
 mod team_hours;
+mod team_pages;
 mod teams;
 mod turns;
 mod two_servers;
 mod weekly;
+pub mod work;

@@ -9,8 +9,12 @@ use super::properties::{milestones, random_items, settings, with_code};
 use super::site::Site;
 
 /// The pages that take the filter and nothing else.
-pub const DASHBOARDS: [&str; 14] = [
+pub const DASHBOARDS: [&str; 18] = [
     "/",
+    "/teams",
+    "/agreements",
+    "/work",
+    "/brief",
     "/time-to-merge",
     "/where-time-goes",
     "/newcomers",
@@ -28,7 +32,10 @@ pub const DASHBOARDS: [&str; 14] = [
 
 /// Random history in `acme/api` and `acme/web`, from 3 March to the end of May 2025.
 pub static BUSY: LazyLock<Site> = LazyLock::new(|| {
-    let site = Site::new(&settings());
+    let agreements = [("first_response", "20 hours"), ("review_wait", "1 business day"), ("open_per_person", "3")].map(|(rule, limit)| {
+format!("\n[[agreements]]\nteam = 'core'\nrule = '{rule}'\nlimit = '{limit}'\ngoal = '70%'\nfrom = 2025-03-10")
+});
+    let site = Site::new(&(settings() + &agreements.concat()));
     let end = after(time(START), 85 * 24);
     for (name, seed, count) in [("acme/api", 3, 150), ("acme/web", 4, 50)] {
         let items = random_items(seed, count).into_iter().filter_map(|item| item.cut(end));

@@ -38,6 +38,9 @@ fn secp256k1() {
     assert_has!(api("repos/bitcoin-core/secp256k1/pulls/1898"), {"waiting_on": "reviewers"});
     assert_has!(api("bots?range=2026-07&author=Copilot")["bots"][0], {"pulls_merged": 1, "time_to_merge": {"count": 1}});
 
+    let split = api("compare?range=all&group=size&split=work&metric=opened&metric=merged");
+    assert!(super::work::assert_parts_add_up(&split) > 20);
+
     let standup = api("standup?since=2026-08-14");
     assert!(numbers(&standup["newly_dormant"]["pulls"]).contains(&1893));
     assert_has!(standup["closed"], {"total": 1, "pulls": [{"number": 1913}]});

@@ -131,6 +131,9 @@ async fn the_demo_has_an_overloaded_reviewer_newcomers_and_a_slowdown_with_a_cau
         );
         let slowdown = [&findings[1]["kind"], &findings[1]["dimension"], &findings[1]["value"]];
         assert_eq!(slowdown, ["slowdown", "repo", "acme/api"], "{ends}: {findings}");
+        assert_eq!(report("teams?").await["teams"][0]["name"], "platform", "{ends}");
+        let split = report("compare?group=team&split=work&range=1y&metric=merged&").await;
+        assert!(crate::dashboard::work::assert_parts_add_up(&split) > 24);
         let firsts = &report("pulls?dated=opened&contributor=first&").await["total"];
         assert!(firsts.as_i64() >= Some(10), "{ends}: {firsts}");
     }
