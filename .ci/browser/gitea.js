@@ -81,9 +81,19 @@ if (typed !== token) await page.getByRole("alert").getByText("wrong or has expir
     assert.equal(await statusOf("/setup"), 403);
     assert.equal(await statusOf("/repos/acme/web/pulls/1"), 200);
 
+    const share = async (/** @type {string} */ repo) => {
+      const address = `${turnaround}/charts/reviewer-load/share?repo=${repo}`;
+      const made = await page.request.post(address, { headers: { origin: turnaround }, maxRedirects: 0 });
+      return made.headers().location.replace("/boards?new=", `${turnaround}/shared/`);
+    };
+    const links = [await share("acme/api"), await share("acme/web")];
+
     const headers = { authorization: `Basic ${btoa(`ines:${password}`)}` };
     const taken = await fetch(`${gitea}/api/v1/teams/${team}/repos/acme/web`, { method: "DELETE", headers });
     assert.equal(taken.status, 204);
+    // Before Bo comes back, the server asks Gitea about him with its own token.
+    await page.waitForTimeout(1500);
+    assert.deepEqual(await Promise.all(links.map(async (link) => (await fetch(link)).status)), [200, 404]);
     await listShows(page, ["api"]);
     assert.equal(await statusOf("/repos/acme/web/pulls/1"), 404);
   });

@@ -211,8 +211,12 @@ pub(crate) struct Band {
 impl Chart {
     pub(super) fn new(context: &Context, shape: Shape, heading: &str, definition: &str) -> Self {
         let Context { filter, data } = context;
-        let origin =
-            if data.generated { "Generated data, not real history" } else { "GitHub data" };
+        let forges = Vec::from_iter(data.forges.iter().map(|forge| forge.name()));
+        let origin = match data.generated {
+            true => "Generated data, not real history".to_owned(),
+            false if forges.is_empty() => "No data".to_owned(),
+            false => format!("{} data", forges.join(" and ")),
+        };
         let fresh = words::data_end(context).map(|end| format!(", up to {end}"));
         let incomplete = if data.incomplete { "; older history is still loading" } else { "" };
         let excluded = match data.excluded {

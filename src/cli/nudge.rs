@@ -53,9 +53,9 @@ pub(super) async fn run(db: &Db, args: Args) -> Result<()> {
                 for pull in &nudge.pulls {
                     let waited = words::duration(pull.waited as f64, context.filter.clock);
                     say(format_args!(
-                        "  {}#{}: {}, for {waited}",
+                        "  {}{}: {}, for {waited}",
                         pull.repo,
-                        pull.number,
+                        context.data.forge().reference(pull.number),
                         words::reason(pull.reason)
                     ));
                 }

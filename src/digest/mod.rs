@@ -70,7 +70,7 @@ impl Line {
         let name = pull.repo.rsplit('/').next().unwrap_or_default();
         Self {
             text: pull.title.clone(),
-            detail: format!("{name}#{} · {detail}", pull.number),
+            detail: format!("{name}{} · {detail}", pull.reference()),
             path: format!("{}{query}", Link::pull_path(&pull.repo, pull.number)),
             url: pull.url.clone(),
         }

@@ -12,9 +12,7 @@ use super::deliver::Route;
 use super::{Messenger, NEEDS_PUBLIC_URL};
 use crate::digest::{Digest, Line, Rest, Section};
 use crate::jobs::{Attempt, BackgroundJob, Failure, Outcome};
-use crate::model::{
-    Asked, Filter, HoldReason, Query, Range, RepoId, Time, Visibility, without_host,
-};
+use crate::model::{Asked, Filter, HoldReason, Query, Range, RepoId, Time, Visibility};
 use crate::query::{ReadError, Scope};
 use crate::reports::queue::{self, Late, Nudge};
 use crate::reports::{View, pulls};
@@ -23,7 +21,7 @@ use crate::snapshot::Snapshots;
 use crate::store::access::Secret;
 use crate::store::db::Db;
 use crate::store::repos::Repo;
-use crate::store::{jobs, nudges};
+use crate::store::{jobs, nudges, people};
 use crate::words;
 
 const MOST_LINES: usize = 10;
@@ -250,10 +248,19 @@ impl Messenger {
         let Ok(Some(client)) = self.forges.client_for(repo.forge(), &repo.host).await else {
             return false;
         };
-        let confirmed =
-            client.is_reader(&repo.name, without_host(&nudge.person), nudge.github_id).await;
-        confirmed
-            .inspect_err(|error| tracing::warn!("cannot confirm a person's access: {error}"))
-            .is_ok_and(|answer| answer == Some(true))
+        let confirmed = async {
+            // An id means something only on its own host.
+            let mut conn = self.db.primary().acquire().await?;
+            let accounts = people::accounts_on(&mut conn, &nudge.person, &repo.host).await?;
+            drop(conn);
+            for (login, id) in accounts {
+                if client.is_reader(&repo.name, &login, id).await? == Some(true) {
+                    return anyhow::Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        let unconfirmed = |error: &_| tracing::warn!("cannot confirm a person's access: {error}");
+        confirmed.await.inspect_err(unconfirmed).unwrap_or(false)
     }
 }

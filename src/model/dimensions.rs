@@ -292,7 +292,7 @@ pub(crate) static CONTRIBUTOR: Dimension = Dimension {
 static AFFILIATION: Dimension = Dimension {
     name: "affiliation",
     label: "Affiliation",
-    description: "A member is one by GitHub's word, is in a team, or has merged in the repository.",
+    description: "A member is one by the forge's word, is in a team, or has merged in the repository.",
     values: Values::Fixed(&[("member", "Member"), ("outside", "Outside"), (UNKNOWN, "Unknown")]),
     source: Source::Derived(Derived::Affiliation),
 };

@@ -44,6 +44,12 @@ impl Forge {
         self.vocabulary().pull_noun
     }
 
+    /// The same, to begin a sentence or to stand alone.
+    pub(crate) fn pull_title(self) -> String {
+        let (first, rest) = self.pull_noun().split_at(1);
+        first.to_uppercase() + rest
+    }
+
     /// `#12` or `!12`, for the number under which an item is stored.
     pub(crate) fn reference(self, number: i32) -> String {
         let sign = if number < 0 { '#' } else { self.vocabulary().pull_sign };

@@ -7,16 +7,18 @@ use regex::Regex;
 const LONGEST_WORD: usize = 40;
 const MOST_WORDS: usize = 64;
 
-/// A number, `owner/name#7`, or an address on GitHub, in its API or on this server.
+/// A number, `owner/name#7`, `group/project!7`, or an address on a forge, in its API or on this server.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    let address = r"(?:\S*/)?([\w.-]+/[\w.-]+)/(?:pulls?|issues)/(\d{1,9})(?:[/?#.]\S*)?";
-    let short = r"(?:([\w.-]+/[\w.-]+) ?#|#?)(\d{1,9})";
+    let address =
+        r"(?:\w+://)?([^\s?#]+/[\w.-]+)/(?:pulls?|issues|-/merge_requests)/(\d{1,9})(?:[/?#.]\S*)?";
+    let short = r"(?:([\w.:/-]+/[\w.-]+) ?[#!]|[#!]?)(\d{1,9})";
     Regex::new(&format!("^(?:{address}|{short})$")).expect("it is valid")
 });
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Search {
     Number {
+        /// It ends with the repository's name, before which a host and folders may stand.
         repo: Option<String>,
         number: i32,
     },
@@ -86,17 +88,22 @@ mod tests {
     #[test]
     fn a_pull_request_can_be_named_in_many_ways() {
         let number = |repo: Option<&str>| Search::Number { repo: repo.map(Into::into), number: 12 };
-        for text in ["12", " #12 "] {
+        for text in ["12", " #12 ", "!12"] {
             assert_eq!(Search::parse(text), number(None), "{text}");
         }
-        for text in [
-            "acme/api.rs#12",
-            "https://github.com/acme/api.rs/pull/12",
-            "github.com/acme/api.rs/pull/12/files#diff-1",
-            "https://api.github.com/repos/acme/api.rs/pulls/12",
-            "http://localhost:8080/repos/acme/api.rs/pulls/12?range=all",
+        for (text, repo) in [
+            ("acme/api.rs#12", "acme/api.rs"),
+            ("acme/platform/web!12", "acme/platform/web"),
+            ("https://github.com/acme/api.rs/pull/12", "github.com/acme/api.rs"),
+            ("github.com/acme/api.rs/pull/12/files#diff-1", "github.com/acme/api.rs"),
+            ("https://api.github.com/repos/acme/api/pulls/12", "api.github.com/repos/acme/api"),
+            (
+                "http://localhost:8080/repos/acme/api/pulls/12?range=all",
+                "localhost:8080/repos/acme/api",
+            ),
+            ("https://lab.test/a/b/c/-/merge_requests/12/diffs", "lab.test/a/b/c"),
         ] {
-            assert_eq!(Search::parse(text), number(Some("acme/api.rs")), "{text}");
+            assert_eq!(Search::parse(text), number(Some(repo)), "{text}");
         }
     }
 

@@ -140,9 +140,12 @@ impl Reader {
     fn sought(&self, text: &str) -> Sought {
         match Search::parse(text) {
             Search::Number { repo: None, number } => Sought::Number(None, number),
-            Search::Number { repo: Some(name), number } => self
-                .repo_named(&name)
-                .map_or(Sought::Nothing, |repo| Sought::Number(Some(repo.id), number)),
+            Search::Number { repo: Some(path), number } => {
+                let endings = path.match_indices('/').map(|(place, _)| &path[place + 1..]);
+                let mut names = [path.as_str()].into_iter().chain(endings);
+                let repo = names.find_map(|name| self.repo_named(name).ok());
+                repo.map_or(Sought::Nothing, |repo| Sought::Number(Some(repo.id), number))
+            }
             Search::Words(words) => Sought::Words(TitleWords::new(words)),
         }
     }

@@ -40,7 +40,8 @@ impl Total {
     pub(super) fn outsized(&self, view: &View) -> Option<Outsized> {
         let mut few = Outsized { pulls: Vec::new(), share: 0.0 };
         for (seconds, (repo, number)) in self.largest.iter().flatten().take(self.count / 5) {
-            few.pulls.push(format!("{}#{number}", view.reader.repo_name(*repo)));
+            let reference = view.reader.visible[repo].forge().reference(*number);
+            few.pulls.push(format!("{}{reference}", view.reader.repo_name(*repo)));
             few.share += f64::from(*seconds) / self.seconds as f64;
             if few.share >= LARGE_SHARE {
                 return Some(few);

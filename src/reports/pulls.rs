@@ -10,8 +10,8 @@ use super::{Context, View};
 use crate::base::own_thread::stop_if_abandoned;
 use crate::model::dimensions::{self, AUTHOR, Dimension, Stored, TEAM};
 use crate::model::{
-    Blocker, Cursor, ForgePage, ItemKey, ListFilter, Measure, Paging, PullState, Stage, Turn,
-    is_rough,
+    Blocker, Cursor, Forge, ForgePage, ItemKey, ListFilter, Measure, Paging, PullState, Stage,
+    Turn, is_rough,
 };
 use crate::query::{MOST_COUNTED, Page, Place, Result};
 use crate::snapshot::Entry;
@@ -44,6 +44,8 @@ pub(crate) struct Pull {
     pub title: String,
     /// On GitHub. Generated history has none.
     pub url: Option<String>,
+    #[serde(skip)]
+    pub forge: Forge,
     /// The login of whoever opened it.
     pub author: Option<String>,
     /// A bot opened it.
@@ -189,6 +191,11 @@ pub(crate) fn by_keys(
 }
 
 impl Pull {
+    /// `#12`, or `!12` on GitLab.
+    pub(crate) fn reference(&self) -> String {
+        self.forge.reference(self.number)
+    }
+
     pub(super) fn of(view: &View, pull: Entry<'_>) -> Self {
         let mut row = Self::with_all_names(view, pull);
         view.hide_in_pull(&mut row);
@@ -210,6 +217,7 @@ impl Pull {
             number: pull.number,
             title: pull.title().to_owned(),
             url: view.forge_link(pull.repo.id, ForgePage::Pull(pull.number)),
+            forge: reader.visible[&pull.repo.id].forge(),
             author: Some(reader.accounts().login(pull.author)),
             author_is_bot: pull.author_is_bot,
             owner: pull.owner().map(|owner| reader.accounts().login(owner)),

@@ -133,7 +133,7 @@ pub(crate) struct Data {
     pub generated: bool,
     /// The latest time up to which a repository is known.
     pub fresh_at: Option<DateTime<Utc>>,
-    /// Older history is still being read from GitHub.
+    /// Older history is still being read from its forge.
     pub incomplete: bool,
     /// The approval patterns have changed since some comments were read.
     pub stale_approvals: bool,
@@ -152,6 +152,9 @@ pub(crate) struct Data {
     pub markers: Vec<Marker>,
     /// The settings hide figures about people other than the viewer.
     pub individuals_hidden: bool,
+    /// The kinds of forge that its repositories are on, in order.
+    #[serde(skip)]
+    pub forges: Vec<Forge>,
     /// `as_of`, or the present minute.
     #[serde(skip)]
     pub now: Time,
@@ -166,6 +169,13 @@ pub(crate) struct Behind {
     pub repo: String,
     /// The moment up to which it is known.
     pub data_ends_at: DateTime<Utc>,
+}
+
+impl Data {
+    /// Whose words to use. Where the repositories are on several forges, those are GitHub's.
+    pub(crate) fn forge(&self) -> Forge {
+        if let [only] = self.forges[..] { only } else { Forge::default() }
+    }
 }
 
 impl Context {
@@ -275,6 +285,7 @@ impl View {
         let name_of = |repo: &&Repo| reader.repo_name(repo.id).to_owned();
         let name = |repo: &&Repo| Behind { repo: name_of(repo), data_ends_at: repo.seen_at };
         let fresh_at = repos.iter().map(|repo| repo.seen_at).max();
+        let is_used = |forge: &Forge| repos.iter().any(|repo| repo.forge() == *forge);
         let data = Data {
             repositories: repos.len(),
             repository: repos.first().filter(|_| repos.len() == 1).map(name_of),
@@ -284,6 +295,7 @@ impl View {
             stale_approvals,
             repositories_behind: behind.len(),
             behind: behind.iter().take(MOST_BEHIND).map(name).collect(),
+            forges: Forge::ALL.iter().copied().filter(is_used).collect(),
             needs_import: reader.needs_import(),
             unmatched,
             individuals_hidden: reader.rules.settings.hide_individuals,

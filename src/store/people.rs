@@ -318,3 +318,17 @@ pub(crate) async fn first_host(conn: impl PgExecutor<'_>, login: &str) -> Result
     let sql = "SELECT min(host) FROM account_names WHERE login = lower($1) AND is_first";
     sqlx::query_scalar(sql).bind(login).fetch_one(conn).await
 }
+
+/// The login and id of each account that the person with this name has on a host.
+pub(crate) async fn accounts_on(
+    conn: &mut PgConnection,
+    name: &str,
+    host: &str,
+) -> Result<Vec<(String, Option<i64>)>> {
+    let holder = holders(conn, &[name.to_owned()]).await?.remove(name);
+    let query = sqlx::query_as(
+        "SELECT login, github_id FROM actors WHERE host = $2
+         AND id = ANY($1 || ARRAY(SELECT actor_id FROM joined_accounts WHERE main_id = $1))",
+    );
+    query.bind(holder).bind(host).fetch_all(conn).await
+}

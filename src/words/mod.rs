@@ -107,7 +107,8 @@ pub(crate) fn plural(number: i64, noun: &str) -> String {
 
 /// "12 pull requests", "1,000 pull requests or more".
 pub(crate) fn total(list: &Pulls) -> String {
-    plural(list.total, "pull request") + if list.total_is_capped { " or more" } else { "" }
+    plural(list.total, list.context.data.forge().pull_noun())
+        + if list.total_is_capped { " or more" } else { "" }
 }
 
 /// Never rounds some to none, or most to all.

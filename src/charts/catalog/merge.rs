@@ -146,7 +146,7 @@ pub(super) fn scatter(report: &TimeToMerge) -> Chart {
     let (filter, points) = (&report.context.filter, &report.detail.scatter);
     let buckets = Vec::from_iter(report.series.iter().map(|period| period.days));
     let row = |point: &Point| {
-        let name = format!("{}#{}", point.repo, point.number);
+        let name = point.repo.clone() + &report.context.data.forge().reference(point.number);
         let day = filter.day_of(point.merged_at);
         let index = buckets.partition_point(|bucket| bucket.to < day);
         let within = buckets.get(index).map_or(0.0, |bucket| {

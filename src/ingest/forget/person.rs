@@ -15,7 +15,7 @@ use crate::model::{Account, ActorId, GITHUB_HOST, Time, without_host};
 use crate::store::db::Db;
 use crate::store::ops::backup::{self, AccountEntry};
 use crate::store::ops::erase;
-use crate::store::{items, repos};
+use crate::store::{items, people, repos};
 
 pub(crate) struct Anonymised {
     pub frozen_links: u64,
@@ -39,16 +39,30 @@ pub(crate) async fn person(db: &Db, name: &str, mode: Mode) -> Result<Option<Ano
     let is_anonymous = account.id == ActorId::GHOST || account.login.starts_with(ALIAS_PREFIX);
     ensure!(!is_anonymous, "{} is anonymous already", account.login);
     let described = describe(&account);
-    let items = items::keys_naming(writer.conn(), &[account.id]).await?.len();
+    let joined = people::joined(writer.conn()).await?;
+    let main = joined.get(&account.id).copied().unwrap_or(account.id);
+    let all = joined.iter().filter(|(_, its_main)| **its_main == main).map(|(other, _)| *other);
+    let all = Vec::from_iter(all.chain([main]));
+    let others = all.iter().copied().filter(|id| *id != account.id).collect::<Vec<_>>();
+    let items = items::keys_naming(writer.conn(), &all).await?.len();
     // Their present login must be recognised even if another account was last seen with it too.
     let taken = erase::held_by_others(writer.conn(), &account.logins, &[account.id]).await?;
     let present = account.login.to_lowercase();
     account.logins.retain(|login| *login == present || !taken.contains(login));
 
+    // All of a person's accounts get the one new name, so their work still counts as one person's.
+    let mut accounts = vec![account];
+    for other in others {
+        let is_other = |found: &AccountEntry| std::future::ready(found.id == other);
+        let mut found = backup::accounts(writer.conn()).try_filter(is_other);
+        accounts.extend(found.try_next().await?);
+    }
+    let account = &accounts[0];
+
     let mut sightings = Sightings::new(&mut writer).await?;
     let alias = sightings.see(random_alias()?, &account.host, Time::UNIX_EPOCH);
     sightings.store(&mut writer).await?;
-    let digests = Vec::from_iter(digests(&account).map(|digest| (digest, alias)));
+    let digests = Vec::from_iter(accounts.iter().flat_map(digests).map(|digest| (digest, alias)));
     erase::add_forgotten(writer.conn(), &digests).await?;
     let frozen_links = enforce(&mut writer, Vec::new()).await?;
     let aliases = Aliases::in_texts(writer.conn(), &account.logins).await?;

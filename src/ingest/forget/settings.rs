@@ -164,6 +164,7 @@ fn keep_only_hours_of_aliases(people: &mut Vec<Value>) {
             return true;
         }
         (person["slack"], person["email"]) = (Value::Null, Value::Null);
+        person.as_object_mut().into_iter().for_each(|fields| drop(fields.remove("also")));
         !person["hours"].is_null() && seen.insert(login)
     });
 }

@@ -16,8 +16,6 @@ use crate::reports::pulls::Few;
 pub(crate) struct Nudge {
     pub person: String,
     pub pulls: Vec<Late>,
-    #[serde(skip)]
-    pub github_id: Option<i64>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -87,7 +85,7 @@ pub(crate) fn for_people(view: &View) -> Result<BTreeMap<String, Nudge>> {
         let actor =
             actors.get(id).filter(|it| it.role.is_none() && actors.holder(&login) == Some(id))?;
         pulls.sort_by(|a, b| (a.since, &a.repo, a.number).cmp(&(b.since, &b.repo, b.number)));
-        Some((login, Nudge { person: actor.login.clone(), pulls, github_id: actor.github_id }))
+        Some((login, Nudge { person: actor.login.clone(), pulls }))
     };
     Ok(by_person.into_iter().zip(logins).filter_map(nudge).collect())
 }

@@ -261,7 +261,8 @@ fn state_changes(
             };
             [about(Renamed, &entry["old_title"]), flip]
         }
-        "assignees" => [(!is_removal).then(|| of_person(Assigned)), None],
+        "assignees" => [Some(of_person(if is_removal { Unassigned } else { Assigned })), None],
+        "change_target_branch" => [about(BaseChanged, &entry["old_ref"]), None],
         "pull_scheduled_merge" => [Some(new(AutoMergeEnabled)), None],
         "pull_cancel_scheduled_merge" => [Some(new(AutoMergeDisabled)), None],
         _ => [None, None],

@@ -149,7 +149,8 @@ impl Project<'_> {
             let seen_at = time(&pipeline["createdAt"])
                 .min(time(&pull["updatedAt"]).map(|at| at - TimeDelta::seconds(1)));
             code.heads.entry(commit.clone()).or_insert(seen_at.unwrap_or(Time::UNIX_EPOCH));
-            let runs = jobs.iter().filter_map(|job| run(job, must_pass)).collect();
+            let runs = jobs.iter().filter_map(|job| run(job, must_pass));
+            let runs = runs.map(|run| CheckRun { workflow_run: id(pipeline), ..run }).collect();
             records.push(Record::timeless(repo, Body::Checks(CommitChecks { commit, runs })));
         }
         records.extend((!code.is_empty()).then(|| code_record(repo, number, code)));

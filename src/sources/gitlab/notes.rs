@@ -135,10 +135,18 @@ impl History {
                 .for_each(|login| self.end_approval(&login.to_lowercase(), new(ReviewDismissed)));
         } else if starts("requested review from") || starts("removed review request for") {
             self.change_reviewers(body, &event);
-        } else if starts("assigned to") {
-            for login in logins(body.split("unassigned").next().unwrap_or(body)) {
-                self.events.push(Event { person: Some(self.person(login)), ..new(Assigned) });
+        } else if starts("assigned to") || starts("unassigned") {
+            let (added, removed) = body.split_once("unassigned").unwrap_or((body, ""));
+            for (kind, named) in [(Assigned, added), (Unassigned, removed)] {
+                for login in logins(named) {
+                    self.events.push(Event { person: Some(self.person(login)), ..new(kind) });
+                }
             }
+        } else if starts("changed target branch from `") || starts("deleted the `") {
+            let kind = if starts("changed") { BaseChanged } else { Retargeted };
+            let subject = body.split('`').nth(1).map(str::to_owned);
+            let is_move = kind == BaseChanged || body.contains("now targets");
+            self.events.extend(is_move.then(|| Event { subject, ..new(kind) }));
         } else if ADDED_COMMITS.is_match(body) {
             let hashes = PUSHED.captures_iter(body).map(|found| found[1].to_owned());
             let pushed =
@@ -344,6 +352,16 @@ mod tests {
             read(&["requested review from @a.b and @cy and removed review request for @di"]),
             ["review_requested a.b", "review_requested cy", "review_request_removed di"]
         );
+    }
+
+    #[test]
+    fn a_new_base_gives_the_old_one() {
+        let events = read(&[
+            "changed target branch from `a` to `b`",
+            "deleted the `b` branch. This merge request now targets the `main` branch",
+            "deleted the `c` branch",
+        ]);
+        assert_eq!(events, ["base_changed a", "retargeted b"]);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use super::notices::Notice;
 use super::parts::{Linked, Stat};
 use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, render};
+use crate::model::Forge;
 use crate::model::dimensions::{MILESTONE, REPO};
 use crate::reports::milestone::{MilestoneDetail, MilestoneItem};
 use crate::reports::milestones::{Progress, Status};
@@ -20,6 +21,7 @@ use crate::words::Link;
 struct MilestonePage<'a> {
     layout: Layout,
     milestone: &'a Progress,
+    forge: Forge,
     status: Option<(Status, &'static str)>,
     as_of: Option<String>,
     stats: Vec<Stat>,
@@ -65,6 +67,7 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
             .linking("Show all its items", format!("{}{whole}", request.path))
     });
     render(&MilestonePage {
+        forge: report.context.data.forge(),
         layout: layout.previewing(&burn_up).noting(filtered),
         backports: backports(&report)
             .downloading(&request.path, request.filter.to_query().and("table", "backports")),
@@ -93,11 +96,12 @@ fn backports(report: &MilestoneDetail) -> Table {
         let path = Link::pull_path(&report.progress.repo, number);
         Linked::new(text, Link::page(format!("{path}{}", report.context.filter.live())))
     };
+    let forge = report.context.data.forge();
     let rows = report.open_backports.iter().map(|it| {
         let backport = Cell::from(link(it.title.clone(), it.number).classed("title"));
         vec![
-            backport.hinting(Linked::plain(format!("#{}", it.number))),
-            link(format!("#{}", it.original), it.original).into(),
+            backport.hinting(Linked::plain(forge.reference(it.number))),
+            link(forge.reference(it.original), it.original).into(),
         ]
     });
     Table::new("Open backports", vec![Head::text("Backport", ""), Head::number("Of", "")], rows)
@@ -145,7 +149,11 @@ fn item_row(item: &MilestoneItem, report: &MilestoneDetail, says_which: bool) ->
     let here = item.is_pull.then(|| {
         format!("{}{}", Link::pull_path(&report.progress.repo, item.number), filter.live())
     });
-    let name = format!("{} #{}", if item.is_pull { "Pull request" } else { "Issue" }, item.number);
+    let forge = report.context.data.forge();
+    let name = match item.is_pull {
+        true => format!("{} {}", forge.pull_title(), forge.reference(item.number)),
+        false => format!("Issue #{}", item.number),
+    };
     let last = match (item.moved_out_at.or(item.closed_at), item.waiting_on) {
         (Some(time), _) => {
             let what = if item.moved_out_at.is_some() { "moved out" } else { "closed" };

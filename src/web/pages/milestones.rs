@@ -49,7 +49,7 @@ pub(super) fn shortfall(milestone: &Progress, filter: &Resolved) -> Option<Strin
     match milestone.github_items {
         None => milestone.is_partial.then(|| "Nothing says how many items it has".to_owned()),
         Some(items) => (items > milestone.open + milestone.closed)
-            .then(|| format!("GitHub counts {}", words::plural(items, "item"))),
+            .then(|| format!("Its forge counts {}", words::plural(items, "item"))),
     }
 }
 

@@ -86,10 +86,7 @@ pub(super) fn about_data(
                 && ["/reviewers", "/areas", "/compare", "/queue"].contains(&&*request.path),
             "Figures about individuals are hidden on this server. People who sign in see their own.",
         ),
-        (
-            data.incomplete,
-            "History is incomplete: older pull requests are still being read from GitHub.",
-        ),
+        (data.incomplete, "History is incomplete: older pull requests are still being read."),
         (
             data.stale_approvals,
             "The approval patterns have changed. Comments are not stored, so import or sync the \
@@ -111,7 +108,7 @@ pub(super) fn about_data(
 fn no_data(request: &RequestContext, context: &Context) -> Option<Notice> {
     let is_empty = context.data.repositories == 0 && context.filter.asked.not.is_empty();
     let (text, href) = match request.viewer.is_admin {
-        true => ("Connect GitHub, load files or open the sample", "/setup"),
+        true => ("Connect a forge, load files or open the sample", "/setup"),
         false => ("See whether a sync is under way", "/status"),
     };
     let notice = Notice::new("There is no data yet, so nothing on this page is measured.");

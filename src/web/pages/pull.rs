@@ -54,7 +54,7 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
             && (is_push || ["reviewed", "commented", "review_requested"].contains(&event.kind));
         shown.then(|| format!("{} {}", actor(event), did(event, &detail)))
     };
-    let mut layout = Layout::undated(&request, &view, &format!("{}#{number}", pull.repo))
+    let mut layout = Layout::undated(&request, &view, &(pull.repo.clone() + &pull.reference()))
         .of_one_item(&request, "/pulls");
     layout.title = format!("{} · {}", pull.title, layout.title);
     render(&PullPage {

@@ -81,6 +81,7 @@ fn facts(detail: &PullDetail, query: &Query) -> Vec<(&'static str, Vec<(Linked, 
     let suggested = code.suggested_reviewers.iter();
     let suggested =
         suggested.map(|it| (link(&it.login, Link::person_path(&it.login)), it.reason.clone()));
+    let reference = |number| detail.pull.forge.reference(number);
     let related = code.related.iter().map(|it| {
         let what = match it.relation {
             Relation::Reverts => "Reverts",
@@ -89,17 +90,21 @@ fn facts(detail: &PullDetail, query: &Query) -> Vec<(&'static str, Vec<(Linked, 
             Relation::BackportedBy => "Backported in",
         };
         (
-            link(&format!("{what} #{}", it.number), Link::pull_path(&detail.pull.repo, it.number)),
+            link(
+                &format!("{what} {}", reference(it.number)),
+                Link::pull_path(&detail.pull.repo, it.number),
+            ),
             String::new(),
         )
     });
     let stack = code.stack.iter().map(|other| {
         let (name, state) = (
-            format!("#{} {}", other.number, words::clip(&other.title, 40)),
+            format!("{} {}", reference(other.number), words::clip(&other.title, 40)),
             other.state.map_or("", |state| state.as_str()),
         );
-        let place =
-            other.parent.map_or(state.to_owned(), |parent| format!("{state}, on #{parent}"));
+        let place = other
+            .parent
+            .map_or(state.to_owned(), |parent| format!("{state}, on {}", reference(parent)));
         match other.number == detail.pull.number {
             true => (Linked::plain(name), format!("this one; {place}")),
             false => (link(&name, Link::pull_path(&detail.pull.repo, other.number)), place),

@@ -136,7 +136,7 @@ pub(super) fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) ->
         title
             .reference
             .iter_mut()
-            .for_each(|name| name.text = format!("{short}#{}", row.pull.number));
+            .for_each(|name| name.text = format!("{short}{}", row.pull.reference()));
         vec![title, waiting_on(row, filter), waited(row, filter, unusual_from)]
     };
     let heads =

@@ -255,7 +255,7 @@ fn discounted_approvals(
 ) -> Option<Notice> {
     let count = Some(report.discounted_approvals).filter(|count| *count > 0)?;
     let text = format!(
-        "{} came from passers-by, whom GitHub does not connect with the repository. They count as \
+        "{} came from passers-by, whom the forge does not connect with the repository. They count as \
          load, but approve nothing.",
         words::plural(count, "approval")
     );

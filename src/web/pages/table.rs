@@ -132,7 +132,7 @@ impl Cell {
     /// A pull request's title, over its number and author.
     pub(super) fn pull(pull: &Pull, filter: &Resolved) -> Self {
         let path = format!("{}{}", Link::pull_path(&pull.repo, pull.number), filter.live());
-        let name = format!("{}#{}", pull.repo, pull.number);
+        let name = pull.repo.clone() + &pull.reference();
         Self {
             main: Linked::new(&pull.title, Link::page(path)).classed("title"),
             reference: Some(Linked::new(name, pull.url.clone().and_then(Link::page))),

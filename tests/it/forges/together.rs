@@ -5,7 +5,7 @@ use ring::hmac;
 use serde_json::json;
 
 use super::gitlab::fake::{self, FakeGitlab};
-use super::{WEBHOOK_SECRET, list};
+use super::{WEBHOOK_SECRET, list, queue};
 use crate::support::{Cli, TestDb};
 use crate::sync::fake::FakeGithub;
 use crate::sync::story::{REPO, Story, repository};
@@ -111,4 +111,52 @@ async fn a_webhook_from_one_forge_is_never_taken_for_anothers() {
             );
         }
     }
+}
+
+#[tokio::test]
+async fn the_settings_join_a_persons_accounts_across_forges() {
+    let both = Both::new().await;
+    both.github.put(REPO, Story::pull(2, "ann", 0).review("rita", 1, "APPROVED").merged("ann", 2));
+    for story in [
+        Story::pull(3, "cat", 0).review("rita", 1, "APPROVED").merged("cat", 2),
+        // She reviews the work of her other account.
+        Story::pull(4, "rita_corp", 0).review("rita", 1, "APPROVED").merged("cat", 2),
+        Story::pull(5, "cat", 0).request("rita_corp", 1),
+    ] {
+        both.gitlab.world().put(REPO, story);
+    }
+    let (teams, host) = ("teams = { core = ['rita'] }", both.gitlab.host());
+    let joined =
+        format!("{teams}\n[[people]]\nlogin = 'rita'\nalso = ['{host}/Rita', 'rita_corp']");
+    let figures = async |settings: &str| {
+        both.sync().config(settings).run().await.success();
+        let server = both.test.cli().serve().await;
+        let api = async |report: &str| server.json(&format!("/api/v1/{report}range=all")).await;
+        let reviewers = api("reviewers?").await["reviewers"].take();
+        let rows = list(&reviewers)
+            .iter()
+            .map(|it| (it["login"].as_str().unwrap(), it["pulls_reviewed"].clone()));
+        json!({
+            "reviewed": serde_json::Value::from_iter(rows),
+            "own work was reviewed": api(&format!("repos/{host}/{REPO}/pulls/4?")).await["reviewed"],
+            "the team's work": api("pulls?team=core&").await["total"],
+            "by her other login": api("pulls?author=rita_corp&").await["pulls"][0]["author"],
+            "turn": queue(&server).await[&5],
+        })
+    };
+    let as_one = json!({
+        "reviewed": { "rita": 2 }, "own work was reviewed": false, "the team's work": 1,
+        "by her other login": "rita", "turn": "reviewers: rita",
+    });
+    let apart = json!({
+        "reviewed": { "rita": 1, format!("{host}/rita"): 2, "rita_corp": 0 }, "own work was reviewed": true,
+        "the team's work": 0, "by her other login": "rita_corp", "turn": "reviewers: rita_corp",
+    });
+    assert_eq!(figures(&joined).await, as_one, "the accounts arrive after the settings");
+    assert_eq!(figures(teams).await, apart);
+    assert_eq!(figures(&joined).await, as_one, "the settings arrive after the accounts");
+
+    both.cli().args(["forget", "person", "rita_corp"]).run().await.success();
+    let anonymous = both.test.cli().serve().await.text("/api/v1/pulls?range=all").await;
+    assert!(!anonymous.contains("rita") && anonymous.contains("anonymous."), "{anonymous}");
 }

@@ -141,22 +141,26 @@ impl World {
     fn rest(&self, caller: &Caller, path: &[&str]) -> Option<Value> {
         let project = |name: &str| {
             let id = format!("gid://gitlab/Project/{name}");
-            self.projects.iter().find(|one| one["id"] == id || one["formerPath"] == name)
+            self.projects
+                .iter()
+                .find(|one| one["id"] == id || one["fullPath"] == name || one["formerPath"] == name)
         };
         Some(match *path {
             ["user"] => {
                 let login = caller.user["username"].as_str()?;
                 json!({ "id": repo_id(login), "username": login })
             }
-            ["groups", group, "members", "all", id] => {
+            ["groups" | "projects", place, "members", "all", id] => {
                 let is_it =
-                    |(who, path): &(&str, &str)| *path == group && repo_id(who).to_string() == id;
+                    |(who, path): &(&str, &str)| *path == place && repo_id(who).to_string() == id;
                 let (_, level) = self.roles.iter().find(|(role, _)| is_it(role))?;
                 json!({ "state": "active", "access_level": level })
             }
-            ["projects", name] => {
-                json!({ "path_with_namespace": project(name)?["fullPath"], "default_branch": "main" })
-            }
+            ["projects", name] => json!({
+                "path_with_namespace": project(name)?["fullPath"],
+                "visibility": project(name)?["visibility"],
+                "default_branch": "main",
+            }),
             ["projects", _, "approval_rules"] => self.approval_rules.clone()?,
             ["projects", name, items, iid, events] => {
                 let items =

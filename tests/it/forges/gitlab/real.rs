@@ -88,7 +88,7 @@ async fn saved_notes_give_their_events() {
     for (pull, expected) in [
         (
             "12345678/pulls/1",
-            json!({ "assigned": 2, "committed": 5, "ready_for_review": 1, "commented": 1, "merged": 1 }),
+            json!({ "assigned": 2, "unassigned": 1, "committed": 5, "ready_for_review": 1, "commented": 1, "merged": 1 }),
         ),
         ("12345678/pulls/3", json!({ "commented": 3, "assigned": 1, "merged": 1 })),
         ("12345678/pulls/4", json!({ "assigned": 1, "committed": 1 })),

@@ -51,7 +51,19 @@ async fn a_member_sees_the_projects_whose_merge_requests_they_may_read() {
     };
     assert_eq!(offered().await, json!(["acme/api", PROJECT]));
     assert_eq!(get(&server, &session, "/setup").await.status(), 403);
+
+    let share = async |repo: &str| {
+        let request =
+            server.request(Method::POST, &format!("/charts/reviewer-load/share?repo={repo}"));
+        let request = request.header("cookie", &session).header("sec-fetch-site", "same-origin");
+        let made = request.send().await.unwrap();
+        made.headers()["location"].to_str().unwrap().replace("/boards?new=", "/shared/")
+    };
+    let [kept, lost] = [share(PROJECT).await, share("acme/api").await];
     rig.gitlab.world().roles.remove(&("bob", "acme/api"));
+    // Before he comes back, the server asks GitLab about him with its own token.
+    settles_on(&404, async || server.status(&lost).await).await;
+    assert_eq!(server.status(&kept).await, 200);
     settles_on(&json!([PROJECT]), offered).await;
 }
 

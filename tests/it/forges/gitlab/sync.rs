@@ -106,7 +106,17 @@ async fn issue_5_and_merge_request_5_stay_apart() {
     let milestone = &server.json("/api/v1/milestones").await["milestones"][0];
     assert_eq!([&milestone["open"], &milestone["closed"]], [1, 1]);
     let page = server.text(&format!("/repos/{PROJECT}/milestones/1")).await;
-    for part in ["An open issue", &format!("{root}/issues/5"), &format!("{root}/milestones/1")] {
+    let own = server.text(&format!("/repos/{PROJECT}/pulls/5")).await;
+    assert!(own.contains(&format!("Merge request {PROJECT}!5")) && own.contains("Open on GitLab"));
+    let found = server.json(&format!("/api/v1/pulls?range=all&q={root}/merge_requests/5")).await;
+    assert_eq!(found["pulls"][0]["title"], "A change");
+    for part in [
+        "An open issue",
+        "Issue #5",
+        "Merge request !5",
+        &format!("{root}/issues/5"),
+        &format!("{root}/milestones/1"),
+    ] {
         assert!(page.contains(part), "{part} in {page}");
     }
 }
