@@ -35,10 +35,11 @@ pub mod ingest {
 
 pub mod model {
     pub use crate::model::{
-        Account, ApprovalPatterns, Body, Coverage, Event, EventKind, Filter, Forge, GENERATED_HOST,
-        GITHUB_HOST, Header, Item, ItemKind, ListFilter, Milestone, Moment, Paging, Params, Query,
-        Record, RepoDetails, RepoRef, Seen, Size, Team, Time, Tone, Verdict, known_bot,
-        own_issue_number, parse_day, stable_hash, start_of_day,
+        Account, ApprovalPatterns, Body, Coverage, DeliveryNews, Deployment, Event, EventKind,
+        Filter, Forge, GENERATED_HOST, GITHUB_HOST, GraphCommit, Header, Item, ItemKind,
+        ListFilter, Milestone, Moment, Paging, Params, Publication, Query, Record, RepoDetails,
+        RepoRef, Seen, Size, Success, Tag, Team, Time, Tone, Verdict, known_bot, own_issue_number,
+        parse_day, stable_hash, start_of_day,
     };
 }
 

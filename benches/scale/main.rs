@@ -3,6 +3,7 @@
 
 mod awkward;
 mod baseline;
+mod delivery;
 mod duckdb;
 mod filters;
 mod importing;
@@ -30,6 +31,9 @@ struct Args {
     /// Measure only the awkward shapes
     #[arg(long)]
     awkward_only: bool,
+    /// Measure only the matching of commits to deployments
+    #[arg(long)]
+    delivery_only: bool,
     /// Cargo passes this to every benchmark
     #[arg(long, hide = true)]
     bench: bool,
@@ -39,6 +43,12 @@ struct Args {
 async fn main() -> Result<()> {
     let args = Args::parse();
     let rig = Rig::start().await?;
+    if !args.awkward_only {
+        delivery::run(&rig).await?;
+    }
+    if args.delivery_only {
+        return Ok(());
+    }
     awkward::run(&rig).await?;
     nudges::run(&rig).await?;
     if args.awkward_only {

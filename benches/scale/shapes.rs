@@ -34,7 +34,7 @@ pub const LONG_TIMELINES: [(&str, EventOf); 4] = [
     }),
 ];
 
-fn at(seconds: i64) -> DateTime<Utc> {
+pub fn at(seconds: i64) -> DateTime<Utc> {
     DateTime::UNIX_EPOCH + TimeDelta::seconds(START + seconds)
 }
 
@@ -110,4 +110,12 @@ pub fn waiting_on_reviewer(number: i64, all: i64, people: i64) -> Value {
     let reviewer = json!({"requested_reviewer": user(1000 + number % people)});
     let events = [event("review_requested", reviewer, number, 20 + number % 50, opened + 60)];
     json!({"type": "pull", "pull": pull(number, opened, opened + 60), "events": events, "comments": []})
+}
+
+/// It was merged at that second, as that commit.
+pub fn landed(number: i64, merged: i64, commit: &str) -> Value {
+    let mut pull = pull(number, merged - 300, merged);
+    (pull["state"], pull["merge_commit_sha"]) = (json!("closed"), json!(commit));
+    (pull["merged_at"], pull["closed_at"]) = (json!(at(merged)), json!(at(merged)));
+    json!({"type": "pull", "pull": pull, "events": [], "comments": []})
 }

@@ -2,7 +2,7 @@
 
 use super::origins::{self, Mark, Signs};
 use super::values::{self, Subject};
-use super::{Participants, Rules, Timeline, analyse, bot_deeds, ending, stacks};
+use super::{Participants, Rules, Timeline, analyse, bot_deeds, ending, landing, stacks};
 use crate::model::{
     Act, Association, Clocks, EventKind, Facts, Hold, HoldReason, ItemFacts, Maybe,
     MilestoneMembership, Outcome, PullFacts, PullState, Rare, Request, RequestFact, Row, Second,
@@ -106,6 +106,11 @@ fn of_pull(row: Row, timeline: &Timeline, pull: &PullFacts) -> Row {
         opened_at: pull.opened_at.into(),
         ended_at: pull.ended_at.unwrap_or_default().into(),
         state: Some(pull.state),
+        begun_at: timeline
+            .first_commit_at
+            .map_or(pull.opened_at, |at| at.min(pull.opened_at))
+            .into(),
+        landed_by: landing::commits(timeline),
         ready_at: pull.ready_at.unwrap_or_default().into(),
         is_dropped: Some(pull.state == PullState::Closed),
         is_member: association.map(|association| association == Association::Member),

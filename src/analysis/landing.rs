@@ -1,8 +1,8 @@
-//! Pull requests that a merge bot landed and then closed, which GitHub calls closed.
+//! How a pull request landed. One that a merge bot landed and then closed, the forge calls closed.
 
 use super::rules::is_login;
 use super::{Participants, StageHistory, Timeline};
-use crate::model::{ActorId, Event, EventKind, Hints, PullState, Stage};
+use crate::model::{ActorId, Event, EventKind, Hints, PullState, Stage, commit_key};
 use crate::settings::MergeRule;
 
 const BORS_PREFIX: &str = "[Merged by Bors]";
@@ -46,4 +46,18 @@ pub(super) fn recognise(timeline: &mut Timeline, rules: &[MergeRule], participan
         timeline.header.merged = timeline.header.closed.value;
         timeline.header.merged_by = closer;
     }
+}
+
+/// The keys of the commits that may have landed a merged pull request, the likelier first. The event
+/// is right where an old pull request's merge commit is not, and a fast-forward has only its head.
+pub(super) fn commits(timeline: &Timeline) -> [u64; 2] {
+    if timeline.state() != PullState::Merged {
+        return [0; 2];
+    }
+    let of = |kind| timeline.events.iter().rfind(|it| it.kind == kind)?.subject.as_ref();
+    let by_event = of(EventKind::Merged).or_else(|| of(EventKind::Closed));
+    let mut named = by_event.into_iter().chain(&timeline.code.merge_commit);
+    let head =
+        timeline.code.heads.iter().max_by_key(|(_, seen_at)| **seen_at).map(|(hash, _)| hash);
+    [named.next().or(head), named.next()].map(|hash| hash.map_or(0, |hash| commit_key(hash)))
 }

@@ -1,6 +1,7 @@
 //! Pure functions from one item's events to its facts, and the statistics of reports.
 
 mod activity;
+pub(crate) mod ancestry;
 pub(crate) mod borrowed;
 mod bot_deeds;
 mod calendar;
@@ -25,6 +26,7 @@ mod present;
 mod pushes;
 mod requests;
 mod rules;
+pub(crate) mod shipments;
 mod stacks;
 mod stage_history;
 pub(crate) mod stall;

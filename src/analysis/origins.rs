@@ -7,7 +7,7 @@ use regex::Regex;
 use wildmatch::WildMatch;
 
 use super::{Rules, Timeline};
-use crate::model::{Mention, Seen, declared_tools, stable_hash};
+use crate::model::{Mention, Seen, commit_key, declared_tools};
 
 /// A description that names more is a list of something else.
 const MOST_MENTIONS: usize = 100;
@@ -56,8 +56,13 @@ impl Mark<'_> {
     pub(crate) fn hash(self) -> i64 {
         match self {
             Self::Number(number) => -i64::from(number),
-            Self::Text(text) => (stable_hash(&[text.trim()]) >> 24) as i64,
+            Self::Text(text) => Self::of_key(commit_key(text.trim())),
         }
+    }
+
+    /// The hash of the mark of the commit with this key.
+    pub(crate) fn of_key(key: u64) -> i64 {
+        (key >> 24) as i64
     }
 }
 

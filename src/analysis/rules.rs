@@ -18,7 +18,7 @@ use crate::settings::{DraftMarks, LabelPatterns, Settings, TurnLabels};
 
 /// Raise this when analysis or the form of a stored fact changes. Stored facts are then derived
 /// again at the next start, and older binaries refuse them.
-pub(crate) const FACTS_VERSION: i32 = 51;
+pub(crate) const FACTS_VERSION: i32 = 60;
 
 /// Folders that hold several areas.
 const CONTAINERS: [&str; 6] = ["src", "packages", "crates", "services", "apps", "libs"];

@@ -34,6 +34,8 @@ pub(crate) struct Timeline {
     pub(crate) code_owners: Option<Arc<CodeOwners>>,
     pub(super) bot_threads: Vec<threads::Thread>,
     pub(super) is_public: bool,
+    /// The date of its earliest commit, whenever that was pushed.
+    pub(super) first_commit_at: Option<Time>,
     /// Earlier versions kept assignments, but not their ends.
     pub(super) lists_unassignments: bool,
 }
@@ -73,6 +75,11 @@ impl Timeline {
             approval_changes,
             draft_marks: Arc::clone(&rules.draft_marks),
             code: item.code.clone(),
+            first_commit_at: item
+                .events
+                .iter()
+                .find(|event| event.kind == EventKind::Committed)
+                .map(|event| event.at.midpoint()),
             code_owners,
             bot_threads: threads::by_bots(&item.events, participants),
             is_public: repo.is_public,

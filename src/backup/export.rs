@@ -7,10 +7,10 @@ use futures_util::TryStreamExt;
 use serde::Serialize;
 
 use super::format::{Entry, Heading, ItemEntry, MilestoneEntry, TeamEntry, VERSION};
-use crate::model::{CommitChecks, ItemKind, RepoId};
+use crate::model::{CommitChecks, DeliveryNews, ItemKind, RepoId};
 use crate::store::db::Db;
 use crate::store::ops::backup::{self, ROW_TABLES};
-use crate::store::{checks, code_owners, items, people, repos, state, teams};
+use crate::store::{checks, code_owners, delivery, items, people, repos, state, teams};
 
 /// Accounts on one line, and items in memory at once.
 const CHUNK: i64 = 1000;
@@ -78,6 +78,18 @@ pub(crate) async fn export(db: &Db, out: impl Write) -> Result<u64> {
         lines.add(Entry::Checks(commits.into_iter().map(entry).collect()))?;
     }
 
+    for repo in delivery::repos(conn).await? {
+        let mut add = |news| lines.add(Entry::Delivery(repo, Box::new(news)));
+        add(delivery::lists(conn, repo).await?)?;
+        for deployments in delivery::deployments(conn, repo, None).await?.chunks(CHUNK as usize) {
+            add(DeliveryNews { deployments: deployments.to_vec(), ..DeliveryNews::default() })?;
+        }
+        let commits = delivery::commits_after(conn, repo, 0).map_ok(|stored| stored.commit);
+        let mut chunks = commits.try_chunks(CHUNK as usize);
+        while let Some(commits) = chunks.try_next().await.map_err(|error| error.1)? {
+            add(DeliveryNews { commits, ..DeliveryNews::default() })?;
+        }
+    }
     let (mut after, mut pulls) = ((RepoId(i32::MIN), 0), 0);
     loop {
         let keys = items::keys_after(conn, after, CHUNK).await?;

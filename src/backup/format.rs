@@ -7,14 +7,15 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    ActorId, Association, Code, CommitChecks, Coverage, Event, EventKind, Header, Hints, Item,
-    ItemKind, Milestone, Moment, OwnerRule, RepoId, Seen, Time, Tone, Verdict,
+    ActorId, Association, Code, CommitChecks, Coverage, DeliveryNews, Event, EventKind, Header,
+    Hints, Item, ItemKind, Milestone, Moment, OwnerRule, RepoId, Seen, Time, Tone, Verdict,
 };
 use crate::settings::Settings;
 use crate::store::ops::backup::{AccountEntry, Columns, RepoEntry};
 
 /// Version 2 has files, checks, CODEOWNERS, more kinds of event and more settings than version 1.
-/// Version 3 has more tables, such as that of forgotten repositories, and the settings' past.
+/// Version 3 has more tables, such as that of forgotten repositories, the settings' past, and
+/// commits, tags and deployments.
 pub(super) const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +38,7 @@ pub(super) enum Entry {
     Milestones(Vec<MilestoneEntry>),
     CodeOwners(RepoId, Seen<Vec<OwnerRule>>),
     Checks(Vec<(RepoId, CommitChecks)>),
+    Delivery(RepoId, Box<DeliveryNews>),
     Item(Box<ItemEntry>),
     /// A frozen link, a token or the like.
     Row {

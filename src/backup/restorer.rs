@@ -10,7 +10,7 @@ use super::settings::{RestoredSettings, SettingsOutcome};
 use crate::ingest::people::Sightings;
 use crate::ingest::writer::CHUNK;
 use crate::ingest::{
-    Tally, Writer, checks_and_owners, forget, merge, merge_milestones, merge_teams, repos,
+    Tally, Writer, checks_and_owners, delivery, forget, merge, merge_milestones, merge_teams, repos,
 };
 use crate::model::{Account, ActorId, Body, Item, ItemKey, Record, RepoId, RepoRef, Time};
 use crate::settings::Settings;
@@ -126,6 +126,11 @@ impl Restorer {
                 let known = commits.into_iter().map(|(repo, runs)| Ok((self.repo(repo)?, runs)));
                 let known = known.collect::<Result<_>>()?;
                 checks_and_owners::merge_checks(&mut self.writer, known).await
+            }
+            Entry::Delivery(repo, _) if self.left_out.contains_key(&repo) => Ok(()),
+            Entry::Delivery(repo, news) => {
+                let repo = self.repo(repo)?;
+                delivery::merge(&mut self.writer, repo, *news).await
             }
             Entry::Item(item) if self.left_out.contains_key(&item.repo) => Ok(()),
             Entry::Item(item) => self.add_item(*item).await,

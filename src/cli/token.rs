@@ -24,6 +24,9 @@ pub(super) enum Action {
         /// Its lifetime, as in 12h, 90d or 1y, or its last day in UTC, as in 2030-12-31
         #[arg(long, value_name = "WHEN", value_parser = expiry)]
         expires: Option<Time>,
+        /// Make one that records deployments, and reads nothing
+        #[arg(long)]
+        deployments: bool,
     },
     /// List the tokens
     List,
@@ -36,14 +39,15 @@ pub(super) enum Action {
 
 pub(super) async fn run(db: &Db, action: Action) -> Result<()> {
     match action {
-        Action::Create { name, repo, expires } => {
+        Action::Create { name, repo, expires, deployments } => {
             let is_limited = !repo.is_empty();
             db.wait_for_replica().await;
             let filter = Filter { repo, ..Filter::default() };
             let repos =
                 Scope::open(&Snapshots::new(db.clone()), &Visibility::All, &filter).await?.repos;
             let secret = Secret::new()?;
-            tokens::create(db, &secret, &name, is_limited.then_some(&repos), expires).await?;
+            tokens::create(db, &secret, &name, is_limited.then_some(&repos), expires, deployments)
+                .await?;
             tracing::info!(id = secret.id(), "made a token, which cannot be shown again");
             say(format_args!("{}{}", tokens::PREFIX, secret.reveal()));
         }
@@ -54,6 +58,8 @@ pub(super) async fn run(db: &Db, action: Action) -> Result<()> {
                     Some(names) if names.is_empty() => "none".to_owned(),
                     Some(names) => names.join(","),
                 };
+                let repos =
+                    if token.is_for_deployments { format!("deploys:{repos}") } else { repos };
                 let is_over = token.expires_at.is_some_and(|time| time <= Utc::now());
                 let expires = if is_over { "expired".to_owned() } else { when(token.expires_at) };
                 let created = when(Some(token.created_at));

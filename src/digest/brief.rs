@@ -5,6 +5,7 @@ use crate::model::dimensions::TEAM;
 use crate::model::{Measure, Paging};
 use crate::query::Result;
 use crate::reports::agreements::{self, AgreementParams, Kept};
+use crate::reports::delivery::{self, Delivery, Service};
 use crate::reports::retro::{self, Debt, NewMember, Retro};
 use crate::reports::{Bucket, Resolved, View, findings};
 use crate::words::findings::{Attention, Finding};
@@ -90,6 +91,7 @@ impl Digest {
                 path.clone(),
             ));
         }
+        sections.push(delivery_section(view, team.is_some())?);
         sections.retain(|section| section.total > 0);
         Ok(Self {
             title: format!("Weekly brief, {}", words::days(filter.days())),
@@ -100,6 +102,24 @@ impl Digest {
             action: if team.is_some() { "Open the team's page" } else { "Open the teams" },
         })
     }
+}
+
+/// The services that shipped or have work waiting, the busiest first.
+fn delivery_section(view: &View, is_for_a_team: bool) -> Result<Section> {
+    let Delivery { context, mut services, .. } = delivery::report(view, None)?;
+    let query = context.filter.dated().chosen();
+    services.retain(|it| it.pulls + it.unshipped > 0 || (it.shipments > 0 && !is_for_a_team));
+    services.sort_by_key(|service| std::cmp::Reverse(service.pulls + service.unshipped));
+    let row = |service: &Service| {
+        let query = query.clone().with("repo", &service.repo).and("service", &service.name);
+        line(
+            &service.name,
+            words::delivery::in_brief(service, context.filter.clock),
+            format!("/delivery{query}"),
+        )
+    };
+    let lines = services.iter().take(FEW_LINES).map(row).collect();
+    Ok(Section::new("Delivery", lines, services.len(), format!("/delivery{query}")))
 }
 
 /// What is stuck, the slowest, the waits between teams, and the new members. The last two have no

@@ -2,12 +2,14 @@
 
 mod brief;
 mod formats;
+mod release_notes;
 mod slack;
 mod standup;
 mod teams;
 
 pub(crate) use brief::retro_sections;
 pub(crate) use formats::{markdown_text, on_server};
+pub(crate) use release_notes::release_notes;
 pub(crate) use slack::slack_text;
 
 use crate::model::Query;

@@ -157,6 +157,9 @@ impl Names {
             names.add(at("merge_bots", entry, "closed_by"), &AUTHOR, &rule.closed_by);
             names.add(at("merge_bots", entry, "label"), &LABEL, &rule.label);
         }
+        for (entry, service) in settings.services.iter().enumerate() {
+            names.add(at("services", entry, "repo"), &REPO, [&service.repo]);
+        }
         for (entry, marker) in settings.markers.iter().enumerate() {
             names.add(at("markers", entry, "repositories"), &REPO, &marker.repositories);
         }

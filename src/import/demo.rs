@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use chrono::Utc;
 
 use crate::import::import;
+use crate::model::{Body, Record, RepoRef, Time};
 use crate::settings::SettingsFile;
 use crate::sources::sample::{self, Plan};
 use crate::store::db::{Address, Db};
@@ -34,11 +35,25 @@ pub(crate) async fn open(address: &Address, file: SettingsFile) -> Result<Db> {
         tokio::task::spawn_blocking(move || sample::write(&Plan::demo(now), &out)).await??;
         let summary = import(&db, &[path], None).await?;
         ensure!(summary.refused.is_empty(), "the sample did not load:\n{summary}");
+        ship(&db, now).await?;
     } else {
         ingest::upgrade_facts(&db).await?;
     }
     schema.release_filled().await?;
     Ok(db)
+}
+
+/// The first repository deploys, and the others make releases.
+async fn ship(db: &Db, now: Time) -> Result<()> {
+    let (mut conn, mut records) = (db.primary().acquire().await?, Vec::new());
+    for repo in store::repos::all(&mut conn).await? {
+        let merges = store::delivery::merges(&mut conn, repo.id).await?;
+        let news = sample::delivery::shipped(&merges, repo.github_id == Some(1), now);
+        let repo = RepoRef { host: repo.host, github_id: repo.github_id, name: repo.name };
+        records.push(Record::timeless(&repo, Body::Delivery(Box::new(news))));
+    }
+    drop(conn);
+    ingest::write(db, records).await.map(drop)
 }
 
 /// Leaves an older sample as it is, since a server may be showing it.

@@ -1,5 +1,6 @@
 //! Loads files: one thread reads and decodes while the previous batch is written.
 
+pub(crate) mod clone;
 pub(crate) mod demo;
 mod gaps;
 mod summary;

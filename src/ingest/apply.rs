@@ -48,6 +48,12 @@ pub(crate) async fn put_in_force(writer: &mut Writer, settings: &Settings) -> Re
     let before = std::mem::replace(&mut writer.rules, Rules::of(settings.clone()));
     let handles = before.differing_handles(&writer.rules);
     people::mentions_changed(writer, &handles).await?;
+    if (&before.settings.services, &before.settings.hotfixes)
+        != (&settings.services, &settings.hotfixes)
+    {
+        let repos = store::delivery::repos(writer.conn()).await?;
+        writer.stale_shipments.extend(repos);
+    }
     let is_upgrade = writer.facts_fingerprint != before.fingerprint();
     let fingerprint = writer.rules.fingerprint();
     state::set_settings(writer.conn(), settings, fingerprint).await?;

@@ -119,7 +119,9 @@ fn key(event: &Event) -> Option<(Option<i64>, Option<&str>)> {
 
 /// What two sightings must share to be taken for one by their times.
 fn likeness(event: &Event) -> (EventKind, Option<&str>, Option<ActorId>, Option<ActorId>) {
-    let subject = event.subject.as_deref().filter(|_| event.kind != EventKind::Committed);
+    let is_hash =
+        matches!(event.kind, EventKind::Committed | EventKind::Merged | EventKind::Closed);
+    let subject = event.subject.as_deref().filter(|_| !is_hash);
     let told_by_actor = event.kind.is_written() || event.kind == EventKind::Unknown;
     (event.kind, subject, event.person, event.actor.filter(|_| told_by_actor))
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod apply;
 pub(crate) mod checks_and_owners;
+pub(crate) mod delivery;
 pub(crate) mod forget;
 mod forgotten;
 mod members;
@@ -99,6 +100,7 @@ pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
                 )
                 .await?;
             }
+            Body::Delivery(news) => delivery::merge(&mut writer, repo_id, *news).await?,
             Body::Repo { .. } | Body::RepoDetails(_) => {}
         }
     }

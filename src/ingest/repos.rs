@@ -112,6 +112,7 @@ fn learn_name(repo: &mut Repo, name: &str, seen_at: Time) {
 
 async fn absorb(writer: &mut Writer, twin: RepoId, repo: RepoId) -> Result<()> {
     super::checks_and_owners::move_to(writer, twin, repo).await?;
+    super::delivery::move_to(writer, twin, repo).await?;
     writer.move_items(twin, repo).await?;
     let moved = repos::milestones(writer.conn(), &[twin]).await?.into_iter();
     merge_milestones(writer, moved.map(|m| StoredMilestone { repo_id: repo, ..m }).collect())

@@ -36,6 +36,8 @@ pub(crate) struct Writer {
     pub(super) stale: BTreeSet<ItemKey>,
     /// Pull requests whose checks have changed.
     pub(super) stale_checks: BTreeSet<ItemKey>,
+    /// Repositories whose shipments no longer follow from their tags, deployments and settings.
+    pub(super) stale_shipments: BTreeSet<RepoId>,
     /// When GitHub gave each item of this write, which shows that it was not deleted then.
     pub(super) downloaded: HashMap<ItemKey, Time>,
     pub(super) progress: Arc<Progress>,
@@ -74,6 +76,7 @@ impl Writer {
             facts_fingerprint,
             stale: BTreeSet::new(),
             stale_checks: BTreeSet::new(),
+            stale_shipments: BTreeSet::new(),
             downloaded: HashMap::new(),
             progress: Arc::default(),
             touched: BTreeSet::new(),
@@ -98,6 +101,9 @@ impl Writer {
         }
         for keys in Vec::from_iter(std::mem::take(&mut self.stale_checks)).chunks(CHUNK) {
             self.derive_checks_again(keys).await?;
+        }
+        for repo in std::mem::take(&mut self.stale_shipments) {
+            super::delivery::derive(&mut self, repo).await?;
         }
         if !self.touched.is_empty() {
             facts::restamp(&mut self.transaction, &self.touched).await?;

@@ -82,6 +82,7 @@ pub(crate) enum Derived {
     Contributor,
     Affiliation,
     Reverted,
+    Release,
     Merger,
     Outcome,
     ContributorAnywhere,
@@ -135,6 +136,7 @@ pub(crate) const ALL: &[&Dimension] = &[
     &OUTCOME,
     &OVERSIGHT,
     &REVERTED,
+    &RELEASE,
     &OPENED_BY,
     &AREA,
     &CODE_OWNER,
@@ -319,6 +321,17 @@ pub(crate) static REVERTED: Dimension = Dimension {
     description: "Whether a merged revert names this merged pull request, by number, title or commit.",
     values: Values::Fixed(&[("true", "Reverted"), ("false", "Not reverted")]),
     source: Source::Derived(Derived::Reverted),
+};
+
+/// The value of `release` for a merged pull request that no release has yet.
+pub(crate) const UNRELEASED: &str = "unreleased";
+
+pub(crate) static RELEASE: Dimension = Dimension {
+    name: "release",
+    label: "Release",
+    description: "The first release that has this merged pull request, or `unreleased`.",
+    values: Values::Text,
+    source: Source::Derived(Derived::Release),
 };
 
 pub(crate) static OPENED_BY: Dimension = Dimension {

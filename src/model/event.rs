@@ -35,6 +35,7 @@ named_enum! {
         AutoMergeDisabled = "auto_merge_disabled",
         AddedToMergeQueue = "added_to_merge_queue",
         RemovedFromMergeQueue = "removed_from_merge_queue",
+        /// For these two, `subject` is the hash of the commit that did it, where the source says.
         Merged = "merged",
         Closed = "closed",
         Reopened = "reopened",

@@ -122,6 +122,10 @@ pub(crate) struct Row {
     pub ended_at: Second,
     /// When it was first ready for review. It is zero until then.
     pub ready_at: Second,
+    /// The date of its first commit, or its opening if that is earlier.
+    pub begun_at: Second,
+    /// The keys of the commits that may have landed it, the likelier first. Zero stands for none.
+    pub landed_by: [u64; 2],
     /// `None` for an issue.
     pub ending: Option<Ending>,
     pub state: Option<PullState>,

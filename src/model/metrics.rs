@@ -65,6 +65,8 @@ pub(crate) trait Judge {
     /// 1 or 0, where its value of the dimension is `true` or `false`.
     fn flag(&self, dimension: &Dimension) -> Option<i32>;
     fn after_approval(&self) -> AfterApproval;
+    /// The seconds from a moment to its shipment, unless that is its service's first.
+    fn until_shipped(&self, since: Second) -> Option<i32>;
     fn is_stuck(&self) -> bool;
     /// The seconds of its present turn, unless it is a draft or dormant.
     fn present_wait(&self) -> Option<i32>;
@@ -260,6 +262,10 @@ pub(crate) static ALL: &[Metric] = &[
         Some((queued(merge)?.ejections > 0).into())
     })
     .meaning("Of those merged through the merge queue, the share that it ejected at least once."),
+    of_delivery("time_to_ship", "Time to ship", |merge, judge| judge.until_shipped(merge.ended_at))
+        .meaning("The median time from merge to shipment, of those merged that have shipped."),
+    of_delivery("lead_time", "Lead time", |merge, judge| judge.until_shipped(merge.begun_at))
+        .meaning("The median time from first commit to shipment, of those merged that have shipped."),
 ];
 
 const FIRST: &str = "first-review-and-first-response";
@@ -293,6 +299,10 @@ const fn wait(
     counts: Counts,
 ) -> Metric {
     Metric { anchor, measure: Some(measure), ..metric(name, label, Seconds, Lower, counts) }
+}
+
+const fn of_delivery(name: &'static str, label: &'static str, value: Reading) -> Metric {
+    Metric { anchor: "delivery", ..metric(name, label, Seconds, Lower, Merged(value)) }
 }
 
 const fn of_checks(

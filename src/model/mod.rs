@@ -8,6 +8,7 @@ mod budget;
 mod checks;
 mod code;
 mod deeds;
+mod delivery;
 pub(crate) mod dimensions;
 mod event;
 mod facts;
@@ -44,6 +45,8 @@ pub(crate) use checks::{
 };
 pub(crate) use code::{ChangedFile, Code, Files, MOST_FILES, Mention};
 pub(crate) use deeds::{BotDeed, Deed, DeedKind, ThreadOutcome, Threads};
+pub use delivery::{DeliveryNews, Deployment, GraphCommit, Publication, Success, Tag};
+pub(crate) use delivery::{Doubt, Remedy, Shipment, ShipmentKind, commit_key, whole_hash};
 pub use event::{Event, EventKind, Verdict};
 pub(crate) use facts::{
     Asked, Clock, CommentFact, Ending, Facts, MilestoneMembership, Outcome, PullFacts, PullState,

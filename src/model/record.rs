@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, CommitChecks, Item, OwnerRule, Seen, Site, Time};
+use super::{Account, CommitChecks, DeliveryNews, Item, OwnerRule, Seen, Site, Time};
 
 pub const GITHUB_HOST: &str = "github.com";
 /// Generated history lives on this host, which keeps it apart and gets it labelled.
@@ -32,6 +32,7 @@ pub enum Body {
     Checks(CommitChecks),
     /// The whole CODEOWNERS file, or no rules where the repository has none.
     CodeOwners(Vec<OwnerRule>),
+    Delivery(Box<DeliveryNews>),
 }
 
 /// What is known of a repository beyond its name. A `None` means that no source has said.
@@ -47,6 +48,8 @@ pub struct RepoDetails {
     /// Sync's token may not read its checks, or its files' contents.
     pub hides_checks: Option<Seen<bool>>,
     pub hides_contents: Option<Seen<bool>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hides_deployments: Option<Seen<bool>>,
     /// Without one it is on GitHub, at its host.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub site: Option<Seen<Site>>,
@@ -65,6 +68,7 @@ impl RepoDetails {
         self.required_approvals =
             self.required_approvals.take().max(other.required_approvals.clone());
         self.site = self.site.take().max(other.site.clone());
+        self.hides_deployments = self.hides_deployments.take().max(other.hides_deployments.clone());
         self.hides_checks = self.hides_checks.take().max(other.hides_checks.clone());
         self.hides_contents = self.hides_contents.take().max(other.hides_contents.clone());
     }

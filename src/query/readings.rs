@@ -36,6 +36,13 @@ impl Judge for OnePull<'_> {
         flag
     }
 
+    fn until_shipped(&self, since: Second) -> Option<i32> {
+        let (shipment, _) =
+            self.pull.shipment().filter(|(_, place)| *place > 0 && !self.pull.is_repeat())?;
+        let span = self.reader.terms_of_pull(&self.pull).span(since.time(), shipment.at);
+        Some(short_seconds(span.on(self.clock())))
+    }
+
     fn is_stuck(&self) -> bool {
         self.reader.open_pull(self.pull).is_some_and(|pull| self.reader.is_stuck(&pull))
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::Scope;
 use super::newcomers::Contribution;
-use crate::model::dimensions::{Derived, Dimension, NONE, Source, Stored, Value};
-use crate::model::{ActorId, Ending, Outcome};
-use crate::snapshot::Entry;
+use crate::model::dimensions::{Derived, Dimension, NONE, Source, Stored, UNRELEASED, Value};
+use crate::model::{ActorId, Ending, Outcome, ShipmentKind};
+use crate::snapshot::{Entry, Fate};
 
 impl Scope {
     /// A value may come more than once.
@@ -80,6 +80,8 @@ impl Scope {
                 take(Value::flag(item.repo.history().was_reverted(item.number)))
             }
             Derived::Reverted => {}
+            Derived::Release if item.is_merged() => each_release(item, take),
+            Derived::Release => {}
             Derived::WithAi => match item.texts(Stored::Ai).any(|tool| tool != NONE) {
                 // An agent's work counts even where no person owns it, but another bot's is not people's.
                 false if !item.passes(self.merge_bots()) => {}
@@ -119,5 +121,22 @@ impl Scope {
         let mut has_one = false;
         self.each_value(dimension, item, &mut |_| has_one = true);
         has_one
+    }
+}
+
+/// A pull request that several services share has a release of each.
+fn each_release<'a>(pull: Entry<'a>, take: &mut dyn FnMut(Value<'a>)) {
+    let courses = pull.repo.courses().filter(|course| course.kind() == ShipmentKind::Release);
+    let mut courses = courses.peekable();
+    if courses.peek().is_none() {
+        take(Value::Unknown);
+    }
+    for course in courses {
+        match course.fate(pull.number) {
+            Some(Fate::Shipped(place)) => take(Value::Text(&course.shipments()[place].name)),
+            Some(Fate::Unshipped) => take(Value::Text(UNRELEASED)),
+            Some(Fate::Unknown(_)) => take(Value::Unknown),
+            None => {}
+        }
     }
 }

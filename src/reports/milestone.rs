@@ -12,6 +12,7 @@ use super::{Context, View};
 use crate::model::dimensions::AUTHOR;
 use crate::model::{Blocker, ForgePage, Turn, shown_number};
 use crate::query::{ReadError, Result, StayRow};
+use crate::snapshot::Fate;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct MilestoneDetail {
@@ -27,6 +28,8 @@ pub(crate) struct MilestoneDetail {
     pub moved_out: Vec<MilestoneItem>,
     /// The items that were still open when the milestone was closed. Each is in another list too.
     pub carried_over: Vec<MilestoneItem>,
+    /// Its pull requests that are merged but have not shipped. Each is among the closed ones too.
+    pub unshipped: Vec<MilestoneItem>,
     /// Backports of its pull requests that are still open, wherever they are filed.
     pub open_backports: Vec<Backport>,
 }
@@ -107,7 +110,9 @@ pub(crate) fn report(view: &mut View, repo: &str, number: i32) -> Result<Milesto
         })
         .collect();
     let (mut remaining, mut finished, mut moved_out) = (Vec::new(), Vec::new(), Vec::new());
-    let mut carried_over = Vec::new();
+    let (mut carried_over, mut unshipped) = (Vec::new(), Vec::new());
+    let courses = reader.repo(key.0).into_iter().flat_map(|repo| repo.courses());
+    let courses = Vec::from_iter(courses.filter(|course| course.counts()));
     for StayRow { number, is_pull, stay: membership, is_dropped, .. } in stays {
         let pull = reader.entry((key.0, number)).and_then(|entry| reader.open_pull(entry));
         let pull = pull.as_ref();
@@ -138,6 +143,8 @@ pub(crate) fn report(view: &mut View, repo: &str, number: i32) -> Result<Milesto
         view.hide_in_holds(&mut item.holders);
         view.hide_in(&AUTHOR, &mut item.assignees);
         carried_over.extend(carried.contains(&number).then(|| item.clone()));
+        let is_waiting = courses.iter().any(|course| course.fate(number) == Some(Fate::Unshipped));
+        unshipped.extend((is_waiting && membership.left_at.is_none()).then(|| item.clone()));
         match (membership.left_at, item.closed_at) {
             (Some(_), _) => moved_out.push(item),
             (None, Some(_)) => finished.push(item),
@@ -149,6 +156,7 @@ pub(crate) fn report(view: &mut View, repo: &str, number: i32) -> Result<Milesto
         context,
         progress,
         remaining,
+        unshipped,
         finished,
         moved_out,
         carried_over,

@@ -5,11 +5,12 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::View;
+use super::delivery::ShipmentName;
 use super::suggestions::{Need, Suggestion, suggest};
 use crate::analysis::Timeline;
 use crate::model::metrics::{AfterApproval, Judge};
 use crate::model::{ChangedFile, Check, PullState, Push, named_enum};
-use crate::snapshot::Entry;
+use crate::snapshot::{Entry, Fate};
 
 named_enum! {
     /// What this pull request is to the other one.
@@ -40,6 +41,11 @@ pub(crate) struct PullCode {
     pub parent: Option<i32>,
     /// Its whole stack, each parent before its children. It is empty for one that stands alone.
     pub stack: Vec<Stacked>,
+    /// The first release or deployment that has it. It is `null` until then, and where that is unknown.
+    pub shipped: Option<ShipmentName>,
+    /// What is known of a merged one that has no shipment, where its repository has any.
+    #[serde(skip)]
+    pub unshipped: Option<Fate>,
     /// Its reverts and backports, or its original.
     pub related: Vec<Related>,
     /// Who could review it while it is open, the best first.
@@ -139,6 +145,13 @@ pub(super) fn report(
             .collect(),
         queue_entries: summary.queue_entries.into(),
         ejections: summary.ejections.into(),
+        shipped: pull.shipment().map(|(shipment, _)| shipment.into()),
+        unshipped: pull
+            .repo
+            .courses()
+            .filter(|it| it.counts())
+            .filter_map(|it| it.fate(pull.number))
+            .min(),
         related: related.collect(),
         suggested_reviewers,
     }

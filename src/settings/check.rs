@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use lettre::Address;
 
 use super::{
-    Agreement, Alert, Content, Destination, DestinationKind, Person, Schedule, Settings, Watched,
-    WorkRule,
+    Agreement, Alert, Content, Destination, DestinationKind, Person, Schedule, Service, Settings,
+    Source, Watched, WorkRule,
 };
 
 const LONGEST_NAME: usize = 100;
@@ -57,6 +57,16 @@ fn name(text: &str) -> Checked {
     )
 }
 
+fn service(service: &Service) -> Checked {
+    name(&service.name)?;
+    let is_repo = Source::named(&service.repo).is_some() && !service.repo.ends_with('*');
+    require(
+        is_repo,
+        "repo",
+        format!("{:?} is not a repository: write \"owner/name\"", service.repo),
+    )
+}
+
 fn email(field: &'static str, text: &str) -> Checked {
     require(
         text.trim().parse::<Address>().is_ok(),
@@ -98,6 +108,8 @@ impl Settings {
             },
         )?;
         each(("work", &self.work), ("kind", |it: &WorkRule| format!("{it:?}")), work_rule)?;
+        let key = |it: &Service| format!("{} {}", it.repo, it.name).to_lowercase();
+        each(("services", &self.services), ("name", key), service)?;
         each(("alerts", &self.alerts), ("name", |it: &Alert| it.name.clone()), |it| {
             self.check_alert(it)
         })

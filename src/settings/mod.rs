@@ -10,6 +10,7 @@ mod layers;
 mod messages;
 mod past;
 mod renames;
+mod services;
 mod source;
 mod targets;
 mod teams;
@@ -35,6 +36,7 @@ pub(crate) use messages::{
 };
 pub(crate) use past::{Former, Past, Revision, Stint};
 pub(crate) use renames::likely_renames;
+pub(crate) use services::{Hotfixes, Service};
 pub(crate) use source::Source;
 pub(crate) use targets::{Targets, TeamTargets};
 pub(crate) use teams::{Membership, Subteams};
@@ -81,6 +83,9 @@ pub struct Settings {
     pub generated_files: GeneratedFiles,
     /// In place of GitHub's word. `*` matches any text.
     pub required_checks: Vec<String>,
+    #[serde(deserialize_with = "values::each")]
+    pub services: Vec<Service>,
+    pub hotfixes: Hotfixes,
     #[serde(deserialize_with = "values::each")]
     pub destinations: Vec<Destination>,
     #[serde(deserialize_with = "values::each")]

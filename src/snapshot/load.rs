@@ -87,7 +87,20 @@ impl Instant {
                 own.sort_by_key(|milestone| milestone.newest.number);
                 own.into()
             });
-            let facts = Arc::new(RepoFacts::new(id, stamps, slices, milestones));
+            let earlier = self.snapshots.held().repos.get(&id).cloned();
+            let is_current =
+                earlier.as_ref().is_some_and(|it| it.stamps.delivery == stamps.delivery);
+            let earlier = earlier.map(|it| Arc::clone(&it.shipping)).unwrap_or_default();
+            let shipping = match stamps.delivery {
+                _ if is_current => earlier,
+                Some((digest, _)) => {
+                    Arc::new(self.shipping(id, digest.cast_unsigned(), &earlier).await?)
+                }
+                None => Arc::default(),
+            };
+            let facts = Arc::new(
+                RepoFacts::new(id, stamps, slices, milestones).with_shipping(shipping, None),
+            );
             self.snapshots.held().repos.insert(id, Arc::clone(&facts));
             loaded.insert(id, facts);
         }

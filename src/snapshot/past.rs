@@ -61,7 +61,8 @@ impl Instant {
             let own = std::iter::from_fn(|| patched.next_if(|(key, _)| key.0 == repo.id));
             slices.push(Slice::whole(Part::new(own.map(|(_, facts)| facts).collect())));
             let copy =
-                RepoFacts::new(repo.id, repo.stamps.clone(), slices, Arc::clone(&repo.milestones));
+                RepoFacts::new(repo.id, repo.stamps.clone(), slices, Arc::clone(&repo.milestones))
+                    .with_shipping(Arc::clone(&repo.shipping), Some(as_of));
             // What items did later tells whose an old title was.
             copy.titles.get_or_init(|| Arc::clone(repo.titles()));
             Arc::new(copy)

@@ -3,11 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use super::history::History;
+use super::shipped::Shipped;
+use super::shipping::Shipping;
 use super::stacks::Stacks;
 use super::titles::Titles;
 use super::{Entry, Part};
 use crate::base::own_thread::stop_if_abandoned;
-use crate::model::RepoId;
+use crate::model::{RepoId, Time};
 use crate::store::facts::Stamps;
 use crate::store::repos::StoredMilestone;
 
@@ -21,6 +23,10 @@ pub(crate) struct RepoFacts {
     pub(super) titles: OnceLock<Arc<Titles>>,
     history: OnceLock<History>,
     stacks: OnceLock<Stacks>,
+    pub shipping: Arc<Shipping>,
+    /// For a past moment, later shipments do not count.
+    pub(super) as_of: Option<Time>,
+    pub(super) shipped: OnceLock<Shipped>,
 }
 
 /// A part, less the items that were different at a past moment.
@@ -49,8 +55,23 @@ impl RepoFacts {
         slices: Vec<Slice>,
         milestones: Arc<[StoredMilestone]>,
     ) -> Self {
-        let (titles, history, stacks) = Default::default();
-        Self { id, stamps, slices, milestones, titles, history, stacks }
+        let (titles, history, stacks, shipping, shipped) = Default::default();
+        Self {
+            id,
+            stamps,
+            slices,
+            milestones,
+            titles,
+            history,
+            stacks,
+            shipping,
+            as_of: None,
+            shipped,
+        }
+    }
+
+    pub(super) fn with_shipping(self, shipping: Arc<Shipping>, as_of: Option<Time>) -> Self {
+        Self { shipping, as_of, ..self }
     }
 
     /// The items of one of its slices.

@@ -7,6 +7,7 @@ mod context;
 pub(crate) mod files;
 pub(crate) mod forge;
 pub(crate) mod forges;
+pub(crate) mod git;
 mod gitea;
 pub(crate) mod github;
 mod gitlab;

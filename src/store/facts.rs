@@ -86,6 +86,8 @@ pub(crate) struct Stamps {
     /// Each part's index and stamp, in order.
     pub parts: Vec<(i32, i64)>,
     pub milestones: i64,
+    /// The digest of its commits, and the stamp of its shipments.
+    pub delivery: Option<(i64, i64)>,
 }
 
 pub(crate) async fn stamps(conn: &mut PgConnection) -> Result<FxHashMap<RepoId, Stamps>> {
@@ -96,12 +98,16 @@ pub(crate) async fn stamps(conn: &mut PgConnection) -> Result<FxHashMap<RepoId, 
          FROM milestones GROUP BY 1 ORDER BY 1, 2",
     );
     let mut all = FxHashMap::<_, Stamps>::default();
-    for (repo, part, stamp) in query.fetch_all(conn).await? {
+    for (repo, part, stamp) in query.fetch_all(&mut *conn).await? {
         let stamps = all.entry(repo).or_default();
         match part {
             Some(part) => stamps.parts.push((part, stamp)),
             None => stamps.milestones = stamp,
         }
+    }
+    let query = sqlx::query_as("SELECT repo_id, digest, stamp FROM repo_delivery");
+    for (repo, digest, stamp) in query.fetch_all(conn).await? {
+        all.entry(repo).or_default().delivery = Some((digest, stamp));
     }
     Ok(all)
 }
@@ -149,7 +155,7 @@ mod tests {
         let dimensions = Stored::ALL.iter().map(|dimension| dimension.as_str());
         assert_eq!(
             (FACTS_VERSION, stable_hash(&Vec::from_iter(fields.chain(dimensions))) % 1_000_000),
-            (51, 743_326)
+            (60, 313_599)
         );
     }
 }

@@ -8,6 +8,7 @@ pub(crate) mod checks;
 pub(crate) mod code_owners;
 pub(crate) mod coverage;
 pub(crate) mod db;
+pub(crate) mod delivery;
 pub(crate) mod embedded;
 pub(crate) mod facts;
 pub(crate) mod frozen;

@@ -17,7 +17,7 @@ use crate::sources::forges::{Forges, connector};
 use crate::store::db::{Db, is_unavailable};
 use crate::store::ops::forgotten_repos;
 use crate::store::sync::deliveries::{self, Stored, Taken};
-use crate::store::sync::sources;
+use crate::store::sync::{commits_due, sources};
 
 /// A burst for one repository is read again in one request.
 const AT_ONCE: i64 = 50;
@@ -142,6 +142,9 @@ async fn store(shared: &Shared, taken: &[Stored]) -> Result<()> {
     }
     if let Some(delivery) = batch.iter().find(|delivery| delivery.may_add_a_check()) {
         deliveries::heard_of_checks(shared.db.primary(), delivery.repo(), clock::now()).await?;
+    }
+    if let Some(delivery) = batch.iter().find(|delivery| delivery.is_about_shipments()) {
+        commits_due::look_soon(shared.db.primary(), delivery.repo()).await?;
     }
     Ok(())
 }

@@ -220,7 +220,7 @@ impl Pass<'_> {
     }
 
     /// Gives the pull requests that the database refused. None counts as updated.
-    async fn store_code(&mut self, records: Vec<Record>) -> Result<Vec<i32>> {
+    pub(super) async fn store_code(&mut self, records: Vec<Record>) -> Result<Vec<i32>> {
         self.claim.beat(self.client.pace().paused_until()).await?;
         let tally = self.tally;
         let refused = self.write(records).await?;

@@ -14,6 +14,7 @@ mod once;
 mod pass;
 mod poller;
 mod progress;
+mod shipments;
 mod source;
 pub(crate) mod status;
 mod survey;

@@ -86,7 +86,7 @@ impl Pass<'_> {
         if counts.is_some() {
             self.retry_checks().await?;
         }
-        let reads_code = !self.read_code(None).await?;
+        let reads_code = !(self.read_code(None).await? && self.read_shipments(true).await?);
         // On a server, the surveys watch the open pull requests.
         if counts.is_some() && self.is_on_request && !was_empty {
             self.watch().await?;
@@ -117,6 +117,9 @@ impl Pass<'_> {
         let pulses = &self.progress.code.pulses;
         let is_unread = |number: &&i32| pulses.get(number) == read_before.get(number);
         self.read_checks_of(&Vec::from_iter(cue.checks.iter().filter(is_unread).copied())).await?;
+        if cue.has_changes && self.progress.backfill.is_none() {
+            self.read_shipments(false).await?;
+        }
         Ok(!self.progress.is_under_way())
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::files_and_checks::CodeProgress;
+use super::shipments::ShipmentsProgress;
 use super::unread::Unread;
 use crate::model::{Forge, ItemKind, RepoRef, Time};
 use crate::sources::forge::{Gaps, PageSize};
@@ -41,7 +42,8 @@ pub(super) struct Progress {
     pub page_size: PageSize,
     pub is_redacted: bool,
     pub code: CodeProgress,
-    /// The history is stored, and some of its files are still to be read.
+    pub shipments: ShipmentsProgress,
+    /// The history is stored, and some of its files or commits are still to be read.
     pub reads_code: bool,
 }
 

@@ -5,7 +5,7 @@ use axum::extract::Request;
 use tower::ServiceExt;
 
 /// What follows a repository's name in an address.
-const SECTIONS: [&str; 3] = ["pulls", "milestones", "releases"];
+const SECTIONS: [&str; 4] = ["pulls", "milestones", "releases", "deployments"];
 
 /// The path as it was asked for, where the routes were given another.
 #[derive(Clone)]

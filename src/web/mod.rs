@@ -7,6 +7,7 @@ mod boards;
 mod cache;
 mod charts;
 mod deep_paths;
+mod deployments;
 mod error;
 mod fields;
 mod lanes;
@@ -159,6 +160,7 @@ fn dashboard(app: &App) -> Routes {
     reports
         .merge(uncached)
         .merge(boards::routes())
+        .merge(deployments::routes())
         .merge(messages::routes())
         .merge(settings::routes())
         .merge(sync::routes())

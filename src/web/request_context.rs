@@ -84,12 +84,15 @@ impl RequestContext {
     pub(super) async fn open_item(&self, path: ItemPath) -> Result<(View, String, i32), Error> {
         let Path((owner, name, number)) = path?;
         let repo = format!("{owner}/{name}");
-        let mut filter = self.filter.clone();
-        (filter.repo, filter.milestone) = (vec![repo.clone()], Vec::new());
-        filter.not.retain(|name, _| ![REPO.name, MILESTONE.name].contains(name));
-        Ok((self.open_with(&filter).await?, repo, number))
+        Ok((self.open_repo(&repo).await?, repo, number))
     }
 
+    pub(super) async fn open_repo(&self, repo: &str) -> Result<View, Error> {
+        let mut filter = self.filter.clone();
+        (filter.repo, filter.milestone) = (vec![repo.to_owned()], Vec::new());
+        filter.not.retain(|name, _| ![REPO.name, MILESTONE.name].contains(name));
+        self.open_with(&filter).await
+    }
     /// The standup has a window of its own.
     pub(super) async fn open_standup(&self, since: Option<Since>) -> Result<View, Error> {
         self.params.finish()?;

@@ -198,7 +198,7 @@ fn within(group: &Group, query: Query) -> Query {
     group.iter().fold(query, |query, (dimension, value)| query.with(dimension.name, value))
 }
 
-fn capitalised(text: &str) -> String {
+pub(super) fn capitalised(text: &str) -> String {
     text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::dimensions::{Dimension, TEAM};
 use crate::model::metrics::{Counts, Metric, MetricUnit};
 use crate::model::{Against, Dated, Measure, Query};
+use crate::reports::delivery::ShipmentName;
 use crate::reports::{Bucket, Resolved};
 
 const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -38,6 +39,15 @@ impl Link {
 
     pub fn milestone_path(repo: &str, number: i32) -> String {
         format!("/repos/{}/milestones/{number}", path(repo))
+    }
+
+    pub(crate) fn shipment_path(repo: &str, shipment: &ShipmentName) -> String {
+        format!(
+            "/repos/{}/{}s/{}",
+            path(repo),
+            shipment.kind,
+            utf8_percent_encode(&shipment.id, IN_SEGMENT)
+        )
     }
 
     pub fn bot_path(login: &str) -> String {

@@ -1,6 +1,7 @@
 //! Numbers, durations and dates as people read them.
 
 pub(crate) mod causes;
+pub(crate) mod delivery;
 mod filter;
 pub(crate) mod findings;
 pub(crate) mod headlines;

@@ -15,6 +15,7 @@ pub(crate) fn weight(record: &Record) -> usize {
         }
         Body::Checks(checks) => checks.runs.len(),
         Body::CodeOwners(rules) => 1 + rules.len(),
+        Body::Delivery(news) => 1 + news.commits.len() + news.deployments.len(),
         Body::Team(team) => 1 + team.members.len(),
         Body::Milestone(_) | Body::Repo { .. } | Body::RepoDetails(_) => 1,
     }
@@ -150,7 +151,7 @@ fn check(record: &Record) -> Result<(), String> {
             team.members.iter().for_each(|member| see(&member.login));
         }
         Body::Checks(checks) => checks.runs.iter().for_each(|run| see(&run.name)),
-        Body::Repo { .. } | Body::RepoDetails(_) | Body::CodeOwners(_) => {}
+        Body::Repo { .. } | Body::RepoDetails(_) | Body::CodeOwners(_) | Body::Delivery(_) => {}
     }
     if longest > limits::NAME_BYTES {
         return Err(format!("over the limit of {} bytes in a title or name", limits::NAME_BYTES));

@@ -24,6 +24,7 @@ pub(crate) enum Gap {
     UnreadFiles,
     UnreadChecks,
     UnreadCodeOwners,
+    UnreadShipments,
     Forgotten,
 }
 
@@ -105,6 +106,9 @@ impl Gap {
             }
             Self::UnreadChecks => format!(
                 "{name} failed to give all the checks of {pulls}. It is asked again within an hour."
+            ),
+            Self::UnreadShipments => format!(
+                "{name} failed to list the tags and deployments. It is asked again within an hour."
             ),
             Self::UnreadCodeOwners => format!(
                 "{name} failed to give CODEOWNERS, so code owners may be out of date. It is asked \

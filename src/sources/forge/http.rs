@@ -292,6 +292,14 @@ pub(in crate::sources) fn found<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
+/// `None` in place of an error that says that something is switched off, or hidden from the token.
+pub(in crate::sources) fn allowed<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.trouble == Trouble::Denied => Ok(None),
+        result => found(result),
+    }
+}
+
 /// Runs a few requests at a time, and gives their results in order. It stops at a trouble that all
 /// the others would have too.
 pub(in crate::sources) async fn each<T>(

@@ -21,11 +21,12 @@ pub(crate) use self::gaps::{Gap, Gaps};
 pub(crate) use self::pace::Pace;
 pub(crate) use self::page_size::PageSize;
 pub(crate) use self::readings::{
-    Batch, Changes, Counts, Glance, Page, Pulse, Pulsed, Readable, Reading, conflict_record,
+    Batch, Changes, Counts, Glance, MOST_DEPLOYMENTS, Page, Pulse, Pulsed, Readable, Reading,
+    Shipments, conflict_record,
 };
 pub(super) use self::readings::{approvals_record, code_record, deletion_record, record};
 pub(crate) use self::webhook::{Delivery, Hooks};
-use crate::model::{ApprovalPatterns, ItemKind, Record, RepoRef, Time};
+use crate::model::{ApprovalPatterns, GraphCommit, ItemKind, Record, RepoRef, Time};
 use crate::secrets::{Endpoint, Secrets};
 
 /// One kind of forge.
@@ -184,6 +185,12 @@ pub(crate) trait Fetcher: Send + Sync {
 
     /// Of the default branch.
     async fn code_owners(&self, repo: &RepoRef) -> Result<Record>;
+
+    /// Every tag and release, and the deployments that may have succeeded since `since`.
+    async fn shipments(&self, since: Option<Time>) -> Result<Shipments>;
+
+    /// One page of history, from this commit back.
+    async fn commits(&self, from: &str) -> Result<Vec<GraphCommit>>;
 }
 
 /// What is asked of a forge in a person's name, with their token. It fails with

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Error;
 use crate::model::{
-    Body, Code, Event, EventKind, Item, ItemKind, Moment, Record, RepoDetails, RepoRef, Seen, Time,
+    Body, Code, DeliveryNews, Event, EventKind, Item, ItemKind, Moment, Record, RepoDetails,
+    RepoRef, Seen, Time,
 };
 use crate::sources::clock;
 
@@ -162,6 +163,16 @@ pub(crate) struct Pulsed {
     pub pulse: Pulse,
     /// `None` while the forge is still working it out.
     pub has_conflict: Option<bool>,
+}
+
+/// The first reading goes no further back.
+pub(crate) const MOST_DEPLOYMENTS: usize = 10_000;
+
+pub(crate) struct Shipments {
+    /// A list that the token may not read is left out.
+    pub news: DeliveryNews,
+    /// Where the next look for deployments starts. `None` if the token may not read them.
+    pub next_since: Option<Time>,
 }
 
 /// A repository that the credentials can read.

@@ -52,6 +52,9 @@ pub(crate) trait Delivery: Send + Sync {
     /// Whether it may report a check that is not known yet.
     fn may_add_a_check(&self) -> bool;
 
+    /// Whether it tells of a tag, a release or a deployment.
+    fn is_about_shipments(&self) -> bool;
+
     /// What the payload itself says, for when the forge cannot be asked.
     fn records(&self, _: &ApprovalPatterns) -> Result<Vec<Record>> {
         self.unlisted_records()
@@ -66,6 +69,7 @@ pub(in crate::sources) struct Prompt {
     pub repo: RepoRef,
     pub number: Option<i32>,
     pub is_about_checks: bool,
+    pub is_about_shipments: bool,
     pub unlisted: Option<Record>,
 }
 
@@ -80,6 +84,10 @@ impl Delivery for Prompt {
 
     fn may_add_a_check(&self) -> bool {
         self.is_about_checks
+    }
+
+    fn is_about_shipments(&self) -> bool {
+        self.is_about_shipments
     }
 
     fn unlisted_records(&self) -> Result<Vec<Record>> {

@@ -10,12 +10,13 @@ use tokio::sync::OnceCell;
 use super::item::{self, account};
 use super::{client, code_owners};
 use crate::model::{
-    ApprovalPatterns, Body, ItemKind, LARGEST_CODE_OWNERS, Record, RepoRef, Team, Time, owner_of,
+    ApprovalPatterns, Body, GraphCommit, ItemKind, LARGEST_CODE_OWNERS, Record, RepoRef, Team,
+    Time, owner_of,
 };
 use crate::sources::forge::fields::{encoded, entries, int, repo_path, required, text, time};
 use crate::sources::forge::http::{Answer, Http, each, found};
 use crate::sources::forge::{
-    Batch, Changes, Counts, Fetcher, Glance, Page, PageSize, Reading, Result, Trouble,
+    Batch, Changes, Counts, Fetcher, Glance, Page, PageSize, Reading, Result, Shipments, Trouble,
     approvals_record, deletion_record, record,
 };
 
@@ -298,6 +299,14 @@ impl Fetcher for Repository<'_> {
 
     async fn checks(&self, numbers: &[i32], _: &mut PageSize) -> Result<Reading> {
         self.read_checks(&numbers[..numbers.len().min(ITEMS_AT_ONCE)]).await
+    }
+
+    async fn shipments(&self, _: Option<Time>) -> Result<Shipments> {
+        self.read_shipments().await
+    }
+
+    async fn commits(&self, from: &str) -> Result<Vec<GraphCommit>> {
+        self.read_commits(from).await
     }
 
     async fn code_owners(&self, repo: &RepoRef) -> Result<Record> {

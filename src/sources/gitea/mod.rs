@@ -6,6 +6,7 @@ mod code_owners;
 mod fetcher;
 mod files_and_checks;
 mod item;
+mod shipments;
 mod webhook;
 
 use async_trait::async_trait;
@@ -37,7 +38,7 @@ impl Connector for Gitea {
                 applications: "user/settings/applications",
                 application_options: "Keep it a confidential client",
                 organisation: "Organisation",
-                webhook_events: "all the events of pull requests and issues, and Status",
+                webhook_events: "all the events of pull requests and issues, and Status, Create, Delete and Release",
             }),
         }
     }

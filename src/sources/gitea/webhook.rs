@@ -47,7 +47,8 @@ impl Hooks for Webhooks {
             "issue_comment" if payload["issue"]["pull_request"].is_null() => return Ok(None),
             "issue_comment" | "issues" => Some("issue"),
             _ if event.starts_with("pull_request") => Some("pull_request"),
-            "status" => None,
+            "status" | "release" => None,
+            "create" | "delete" if payload["ref_type"] == "tag" => None,
             _ => return Ok(None),
         };
         let name = repo_path(&payload["repository"]["full_name"])
@@ -66,7 +67,13 @@ impl Hooks for Webhooks {
         let unlisted = number
             .filter(|_| is_deletion)
             .and_then(|number| deleted_comment(&repo, number, &payload["comment"]));
-        Ok(Some(Box::new(Prompt { repo, number, is_about_checks: subject.is_none(), unlisted })))
+        Ok(Some(Box::new(Prompt {
+            repo,
+            number,
+            is_about_checks: event == "status",
+            is_about_shipments: subject.is_none() && event != "status",
+            unlisted,
+        })))
     }
 }
 

@@ -6,11 +6,11 @@ use super::accounts::People;
 use super::fetcher::Repository;
 use super::webhook::Webhooks;
 use super::{Credentials, Error, GraphqlClient, owner};
-use crate::model::{ApprovalPatterns, ItemKind, Record, RepoRef, Time};
+use crate::model::{ApprovalPatterns, GraphCommit, ItemKind, Record, RepoRef, Time};
 use crate::secrets::{Endpoint, Secrets};
 use crate::sources::forge::{
     Accounts, Api, Batch, Changes, Client, Connector, Fetcher, Gaps, Glance, Hooks, Manual, Pace,
-    Page, PageSize, Pulsed, Readable, Reading, Result, Trouble,
+    Page, PageSize, Pulsed, Readable, Reading, Result, Shipments, Trouble,
 };
 
 pub(in crate::sources) struct GitHub;
@@ -158,6 +158,14 @@ impl Fetcher for Repository<'_> {
 
     async fn checks(&self, numbers: &[i32], size: &mut PageSize) -> Result<Reading> {
         Ok(self.checks(numbers, size).await?)
+    }
+
+    async fn shipments(&self, since: Option<Time>) -> Result<Shipments> {
+        Ok(self.shipments(since).await?)
+    }
+
+    async fn commits(&self, from: &str) -> Result<Vec<GraphCommit>> {
+        Ok(self.commits(from).await?)
     }
 
     async fn code_owners(&self, repo: &RepoRef) -> Result<Record> {

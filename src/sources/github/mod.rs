@@ -13,6 +13,7 @@ mod paging;
 mod queries;
 mod reply;
 mod rest;
+mod shipments;
 mod survey;
 pub(super) mod webhook;
 

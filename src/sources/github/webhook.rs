@@ -6,9 +6,10 @@ use reqwest::header::HeaderMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::shipments;
 use crate::model::{
-    Account, ApprovalPatterns, Body, Event, EventKind, Hints, Item, ItemKind, Moment, Record,
-    RepoRef, Time,
+    Account, ApprovalPatterns, Body, DeliveryNews, Event, EventKind, Hints, Item, ItemKind, Moment,
+    Record, RepoRef, Time,
 };
 use crate::sources::forge::pace::header;
 use crate::sources::forge::webhook::{is_signature, signature};
@@ -22,6 +23,8 @@ use crate::sources::rest::{
 const SLACK: TimeDelta = TimeDelta::seconds(2);
 
 const CHECK_EVENTS: [&str; 4] = ["check_run", "check_suite", "status", "workflow_job"];
+
+const SHIPMENT_EVENTS: [&str; 4] = ["release", "create", "delete", "deployment_status"];
 
 pub(super) struct Webhooks;
 
@@ -84,13 +87,19 @@ impl Delivery for Payload {
         CHECK_EVENTS.contains(&self.event.as_str()) && self.action() != "completed"
     }
 
+    fn is_about_shipments(&self) -> bool {
+        SHIPMENT_EVENTS.contains(&self.event.as_str())
+    }
+
     /// What the payload itself says. It claims no coverage, since deliveries can be missed.
     fn records(&self, patterns: &ApprovalPatterns) -> Result<Vec<Record>> {
         let (payload, repo) = (&self.payload, &self.repo);
         let mut records = self.unlisted_records()?;
         let written = match self.event.as_str() {
             "repository" => return Ok(Repository::deserialize(&payload["repository"])?.records()),
-            event if CHECK_EVENTS.contains(&event) => return Ok(records),
+            event if CHECK_EVENTS.contains(&event) || self.is_about_shipments() => {
+                return Ok(records);
+            }
             _ if matches!(self.action(), "deleted" | "transferred") => return Ok(records),
             "pull_request_review_thread" => {
                 let mut first =
@@ -134,6 +143,11 @@ impl Delivery for Payload {
                 };
                 return check_records(&payload.to_string(), &context).map_err(anyhow::Error::msg);
             }
+            ("deployment_status", _) => {
+                let deployments = Vec::from_iter(shipments::of_webhook(payload));
+                let news = Box::new(DeliveryNews { deployments, ..DeliveryNews::default() });
+                return Ok(vec![Record::timeless(&self.repo, Body::Delivery(news))]);
+            }
             ("milestone", "deleted") => {
                 let mut record = Milestone::deserialize(&payload["milestone"])?.record(&self.repo);
                 if let Body::Milestone(milestone) = &mut record.body {
@@ -172,7 +186,9 @@ impl Payload {
             "issue_comment" | "issues" => "issue",
             "milestone" => "milestone",
             "repository" => "repository",
-            _ if CHECK_EVENTS.contains(&event) => "repository",
+            "create" | "delete" if payload["ref_type"] != "tag" => return Ok(None),
+            "deployment_status" if shipments::of_webhook(&payload).is_none() => return Ok(None),
+            _ if CHECK_EVENTS.contains(&event) || SHIPMENT_EVENTS.contains(&event) => "repository",
             _ => return Ok(None),
         };
         let repo = Repository::deserialize(&payload["repository"]).ok().and_then(|r| r.to_ref());

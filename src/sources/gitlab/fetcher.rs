@@ -11,15 +11,15 @@ use super::client::{Reply, Server, next, nodes};
 use super::code_owners;
 use super::item::{self, account, id};
 use crate::model::{
-    Account, ApprovalPatterns, Body, Event, ItemKind, LARGEST_CODE_OWNERS, Record, RepoRef, Team,
-    Time, own_issue_number, owner_of, shown_number,
+    Account, ApprovalPatterns, Body, Event, GraphCommit, ItemKind, LARGEST_CODE_OWNERS, Record,
+    RepoRef, Team, Time, own_issue_number, owner_of, shown_number,
 };
 use crate::sources::forge::fields::{encoded, entries, int, repo_path, required, text, time};
 use crate::sources::forge::http::{Http, each, found};
 use crate::sources::forge::pace::lock;
 use crate::sources::forge::{
-    Api, Batch, Changes, Counts, Error, Fetcher, Glance, Page, PageSize, Reading, Result, Trouble,
-    approvals_record, deletion_record, record,
+    Api, Batch, Changes, Counts, Error, Fetcher, Glance, Page, PageSize, Reading, Result,
+    Shipments, Trouble, approvals_record, deletion_record, record,
 };
 
 /// A comment moves an item's time of change at most once a minute, so an item is read again until
@@ -67,6 +67,10 @@ pub(super) fn iids(numbers: &[i32]) -> Value {
 impl<'a> Project<'a> {
     pub(super) fn new(server: &'a Server, source: &'a str, patterns: &'a ApprovalPatterns) -> Self {
         Self { server, source, moved_to: Mutex::default(), patterns }
+    }
+
+    pub(super) fn rest_path(&self) -> String {
+        format!("/projects/{}", encoded(lock(&self.moved_to).as_deref().unwrap_or(self.source)))
     }
 
     fn naming_it(&self, mut variables: Value) -> Value {
@@ -428,6 +432,14 @@ impl Fetcher for Project<'_> {
 
     async fn checks(&self, numbers: &[i32], size: &mut PageSize) -> Result<Reading> {
         self.read_checks(&numbers[..numbers.len().min(MOST_NAMED)], size).await
+    }
+
+    async fn shipments(&self, since: Option<Time>) -> Result<Shipments> {
+        self.read_shipments(since).await
+    }
+
+    async fn commits(&self, from: &str) -> Result<Vec<GraphCommit>> {
+        self.read_commits(from).await
     }
 
     async fn code_owners(&self, repo: &RepoRef) -> Result<Record> {

@@ -96,7 +96,14 @@ impl Project<'_> {
             pull["diffStats"].is_null(),
         );
         let heads = head(pull).map(|head| (head, *date)).into_iter().collect();
-        let code = Code { files: Some(Seen::new(*date, files)), heads, ..Code::default() };
+        let mut code = Code { files: Some(Seen::new(*date, files)), heads, ..Code::default() };
+        if pull["state"] == "merged" && pull["mergeCommitSha"].is_null() {
+            // It was fast-forwarded, perhaps after a squash, whose commit only REST names.
+            let path = format!("{}/merge_requests/{number}", self.rest_path());
+            let merged = self.server.http.get(&path).await?.body;
+            code.merge_commit =
+                merged["squash_commit_sha"].as_str().and_then(commit_hash).or(head(pull));
+        }
         let coverage = Coverage { states: Some(*date), ..Coverage::default() };
         let item = Item { code, events, coverage, ..Item::new(ItemKind::Pull, number) };
         Ok(vec![record(repo, Body::Item(Box::new(item)))])

@@ -8,6 +8,7 @@ mod files_and_checks;
 mod item;
 mod notes;
 mod queries;
+mod shipments;
 mod webhook;
 
 use async_trait::async_trait;
@@ -40,7 +41,7 @@ impl Connector for GitLab {
                 applications: "-/user_settings/applications",
                 application_options: "Keep it confidential, and give it the scope read_api",
                 organisation: "Group",
-                webhook_events: "Comments, Issues events, Merge request events and Pipeline events",
+                webhook_events: "comments, issues, merge requests, pipelines, tags, releases and deployments",
             }),
         }
     }

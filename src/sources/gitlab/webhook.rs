@@ -59,7 +59,8 @@ impl Hooks for Webhooks {
             "issue" | "work_item" if payload["project"].is_object() => {
                 Some(own_issue_number(iid(own)?))
             }
-            "pipeline" => None,
+            "pipeline" | "tag_push" | "release" => None,
+            "deployment" if payload["status"] == "success" => None,
             _ => return Ok(None),
         };
         let name = repo_path(&payload["project"]["path_with_namespace"])
@@ -70,6 +71,7 @@ impl Hooks for Webhooks {
             repo,
             number,
             is_about_checks: kind == "pipeline",
+            is_about_shipments: number.is_none() && kind != "pipeline",
             unlisted: None,
         })))
     }

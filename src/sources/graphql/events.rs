@@ -8,7 +8,9 @@ use serde_json::Value;
 
 use super::connection::Connection;
 use super::fields::{account, association, author, database_id, has, lenient_time, text, time};
-use crate::model::{Account, ApprovalPatterns, Event, EventKind, Hints, Moment, Time, Verdict};
+use crate::model::{
+    Account, ApprovalPatterns, Event, EventKind, Hints, Moment, Time, Verdict, whole_hash,
+};
 use crate::sources::commits::{commit_author, commit_hints};
 
 /// How far a list accounts for every event of some sort.
@@ -246,6 +248,11 @@ impl EventDecoder<'_> {
             RemovedFromMergeQueue => event.hints = Hints::of_removal(node["reason"].as_str()),
             Closed => {
                 event.hints.set(Hints::CLOSED_BY_COMMIT, node["closer"]["__typename"] == "Commit");
+                event.subject = node["closer"]["oid"].as_str().and_then(whole_hash);
+            }
+            Merged => {
+                let commit = node.get("landed").unwrap_or(&node["commit"]);
+                event.subject = commit["oid"].as_str().and_then(whole_hash);
             }
             Renamed => event.subject = text(&node["previousTitle"]),
             Labeled | Unlabeled => event.subject = text(&node["label"]["name"]),

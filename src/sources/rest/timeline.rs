@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::item::Issue;
 use super::parts::{Label, User, lenient_time, writer};
 use crate::model::{
-    Account, ApprovalPatterns, Association, Event, EventKind, Hints, Moment, Verdict,
+    Account, ApprovalPatterns, Association, Event, EventKind, Hints, Moment, Verdict, whole_hash,
 };
 use crate::sources::commits::{Commit, commit_hints};
 use crate::sources::scalars::{List, Whole};
@@ -329,7 +329,12 @@ impl Entry<'_> {
                 event.review_id = dismissal.and_then(|review| review.review_id).map(|id| id.0);
                 event.verdict = dismissal.and_then(|review| verdict(&review.state));
             }
-            Closed => event.hints.set(Hints::CLOSED_BY_COMMIT, self.commit_id.is_some()),
+            Merged | Closed => {
+                event.subject = self.commit_id.as_deref().and_then(whole_hash);
+                event
+                    .hints
+                    .set(Hints::CLOSED_BY_COMMIT, event.kind == Closed && self.commit_id.is_some());
+            }
             Renamed => {
                 event.subject = self.rename.as_ref().and_then(|r| r.from.as_ref()).map(owned)
             }

@@ -90,6 +90,8 @@ pub(super) struct Item<'a> {
 pub(super) struct Change<'a> {
     pub merged_at: Option<Time>,
     pub merged_by: Option<&'a Member>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merge_commit_sha: Option<String>,
     pub draft: bool,
     pub base: Base,
     pub head: Head,

@@ -2,6 +2,7 @@
 //! that it is loaded like any other.
 
 mod clock;
+pub(crate) mod delivery;
 mod dice;
 mod lines;
 mod milestones;

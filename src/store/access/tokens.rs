@@ -15,6 +15,8 @@ pub(crate) struct Token {
     pub name: String,
     /// `None` for every repository.
     pub repos: Option<Vec<String>>,
+    /// It records deployments, and reads nothing.
+    pub is_for_deployments: bool,
     pub created_at: Time,
     pub expires_at: Option<Time>,
     pub used_at: Option<Time>,
@@ -26,27 +28,37 @@ pub(crate) async fn create(
     name: &str,
     repos: Option<&[RepoId]>,
     expires_at: Option<Time>,
+    is_for_deployments: bool,
 ) -> Result<()> {
-    let sql = "INSERT INTO api_tokens (id, digest, name, repo_ids, expires_at)
-               VALUES ($1, $2, $3, $4, $5)";
+    let sql = "INSERT INTO api_tokens (id, digest, name, repo_ids, expires_at, is_for_deployments)
+               VALUES ($1, $2, $3, $4, $5, $6)";
     let query = sqlx::query(sql).bind(secret.id()).bind(secret.digest());
-    query.bind(name).bind(repos).bind(expires_at).execute(db.primary()).await.map(drop)
+    query
+        .bind(name)
+        .bind(repos)
+        .bind(expires_at)
+        .bind(is_for_deployments)
+        .execute(db.primary())
+        .await
+        .map(drop)
 }
 
-/// What a token that is in force may see. Notes its use, to the minute.
-pub(crate) async fn redeem(db: &Db, secret: &Secret) -> Result<Option<Visibility>> {
-    let query = sqlx::query_scalar(
+/// The repositories of a token that is in force, and whether it is for deployments.
+/// Notes its use, to the minute.
+pub(crate) async fn redeem(db: &Db, secret: &Secret) -> Result<Option<(Visibility, bool)>> {
+    let query = sqlx::query_as(
         "WITH found AS (
-             SELECT id, repo_ids FROM api_tokens
+             SELECT id, repo_ids, is_for_deployments FROM api_tokens
              WHERE digest = $1 AND revoked_at IS NULL AND coalesce(expires_at > now(), true)),
          noted AS (
              UPDATE api_tokens SET used_at = now() WHERE id = (SELECT id FROM found)
              AND coalesce(used_at < now() - interval '1 minute', true))
-         SELECT repo_ids FROM found",
+         SELECT repo_ids, is_for_deployments FROM found",
     );
-    let found: Option<Option<Vec<RepoId>>> =
+    let found: Option<(Option<Vec<RepoId>>, bool)> =
         query.bind(secret.digest()).fetch_optional(db.primary()).await?;
-    Ok(found.map(|repos| repos.map_or(Visibility::All, |ids| Visibility::Only(ids.into()))))
+    let only = |ids: Vec<RepoId>| Visibility::Only(ids.into());
+    Ok(found.map(|(repos, deploys)| (repos.map_or(Visibility::All, only), deploys)))
 }
 
 /// All but the revoked, oldest first.

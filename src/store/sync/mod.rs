@@ -2,6 +2,7 @@
 
 pub(crate) mod budgets;
 pub(crate) mod claim;
+pub(crate) mod commits_due;
 pub(crate) mod deliveries;
 pub(crate) mod jobs;
 pub(crate) mod pulls_due;

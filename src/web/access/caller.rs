@@ -17,6 +17,7 @@ pub(super) enum Caller {
     Token {
         id: String,
         visibility: Visibility,
+        is_for_deployments: bool,
     },
     Person(Person),
 }
@@ -38,7 +39,11 @@ pub(super) async fn identify(app: &App, gate: &Gate, headers: &HeaderMap) -> Res
     if let Some(token) = bearer.and_then(|(_, token)| token.trim().strip_prefix(tokens::PREFIX)) {
         let Some(secret) = Secret::parse(token) else { return Ok(Caller::Rejected) };
         let visibility = tokens::redeem(&app.db, &secret).await?;
-        let token = |visibility| Caller::Token { id: secret.id(), visibility };
+        let token = |(visibility, is_for_deployments)| Caller::Token {
+            id: secret.id(),
+            visibility,
+            is_for_deployments,
+        };
         return Ok(visibility.map_or(Caller::Rejected, token));
     }
     let Some(sign_in) = gate.sign_in() else { return Ok(Caller::Nobody) };

@@ -18,6 +18,8 @@ use super::{Gate, Viewer, cookies, share};
 use crate::model::{Params, Query, Visibility};
 use crate::web::{App, Error, NO_STORE, setup};
 
+const FOR_DEPLOYMENTS: &str =
+    "This needs a token that was made for deployments: `turnaround token create --deployments`";
 const LARGEST_FORM: usize = 16 * 1024;
 /// An admin's form may list thousands of names.
 const LARGEST_ADMIN_FORM: usize = 512 * 1024;
@@ -84,6 +86,16 @@ async fn admit(
     match who {
         Who::Visitors => return Ok(next.run(request).await),
         Who::LinkHolders => return Box::pin(share::admit(app, request, next)).await,
+        _ => {}
+    }
+    match (&caller, who == Who::Deployers) {
+        (Caller::Token { is_for_deployments: true, .. }, false) => {
+            return Err(Error::forbidden("This token records deployments, and reads nothing"));
+        }
+        (Caller::Token { is_for_deployments: false, .. } | Caller::Person(_), true) => {
+            return Err(Error::forbidden(FOR_DEPLOYMENTS));
+        }
+        (Caller::Nobody, true) => return Ok(unauthorized(FOR_DEPLOYMENTS)),
         _ => {}
     }
     let is_person = matches!(caller, Caller::Person(_));

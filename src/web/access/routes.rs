@@ -22,6 +22,8 @@ pub(in crate::web) enum Who {
     Readers,
     /// Readers who see every repository.
     FullReaders,
+    /// Whoever has a token that was made for deployments. Such a token opens no other route.
+    Deployers,
     Admins,
     /// Admins, and whoever gave the set-up's code.
     Installers,

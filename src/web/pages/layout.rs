@@ -10,11 +10,12 @@ use crate::web::request_context::RequestContext;
 use crate::web::{Sample, assets};
 use crate::{charts, words};
 
-const SECTIONS: [(&str, &str); 6] = [
+const SECTIONS: [(&str, &str); 7] = [
     ("/time-to-merge", "Time to merge"),
     ("/reviewers", "Reviewers"),
     ("/bots", "Bots and AI"),
     ("/milestones", "Milestones"),
+    ("/delivery", "Delivery"),
     ("/teams", "Teams"),
     ("/queue", "Queue"),
 ];

@@ -30,6 +30,7 @@ struct MilestonePage<'a> {
     at_close: Option<String>,
     carried_over: Table,
     remaining: Table,
+    unshipped: Table,
     finished: Table,
     moved_out: Table,
     backports: Table,
@@ -86,6 +87,7 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
                 _ => "Nothing that fits the filter remains.",
             },
         ),
+        unshipped: table("Merged but not shipped", "Merged", &report.unshipped, "unshipped"),
         finished: table("Closed", "Closed", &report.finished, "closed"),
         moved_out: table("Moved out", "Moved out", &report.moved_out, "moved-out"),
     })

@@ -9,6 +9,7 @@ mod brief;
 pub(super) mod checks;
 pub(super) mod compare;
 mod definitions;
+pub(super) mod delivery;
 mod figure;
 mod filter_bar;
 mod findings;
@@ -30,6 +31,7 @@ mod reference;
 pub(super) mod reviewers;
 mod scorecard;
 pub(super) mod search;
+mod shipment;
 mod stages;
 pub(super) mod standup;
 mod table;
@@ -45,7 +47,9 @@ pub(super) use figure::{Figure, embed_height, iframe};
 pub(super) use layout::{Layout, Preview};
 
 use super::Error;
+use crate::model::ShipmentKind;
 use crate::web::access::{Routes, Who};
+use crate::web::request_context::RequestContext;
 
 pub(super) type Page = Result<Html<String>, Error>;
 
@@ -55,6 +59,11 @@ pub(super) fn render(page: &impl Template) -> Page {
 
 /// The pages that are not a registered report's own.
 pub(super) fn routes() -> Routes {
+    let of_shipment = |kind| {
+        get(move |path: shipment::ShipmentPath, request: RequestContext| {
+            shipment::page(kind, path, request)
+        })
+    };
     Routes::new()
         .route(Who::Readers, "/", get(overview::page))
         .route(Who::Readers, "/where-time-goes", get(stages::page))
@@ -64,6 +73,16 @@ pub(super) fn routes() -> Routes {
         .route(Who::Readers, "/work", get(work::page))
         .route(Who::Readers, "/brief", get(brief::page))
         .route(Who::Readers, "/brief.md", get(brief::markdown))
+        .route(
+            Who::Readers,
+            "/repos/{owner}/{name}/releases/{tag}",
+            of_shipment(ShipmentKind::Release),
+        )
+        .route(
+            Who::Readers,
+            "/repos/{owner}/{name}/deployments/{id}",
+            of_shipment(ShipmentKind::Deployment),
+        )
         .route(Who::Readers, "/standup.md", get(standup::markdown))
         .route(Who::Readers, "/definitions", get(definitions::page))
         .route(Who::Readers, "/api", get(reference::page))

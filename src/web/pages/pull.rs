@@ -7,7 +7,7 @@ use super::pull_code::{CodeParts, first_names};
 use super::{Layout, Page, render};
 use crate::charts::{Hue, svg};
 use crate::model::dimensions::{self, Dimension, NONE, UNKNOWN};
-use crate::model::{Clock, EventKind, Stage, Verdict};
+use crate::model::{Clock, EventKind, Moment, Stage, Verdict};
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
 use crate::web::request_context::{ItemPath, RequestContext};
 use crate::words::Link;
@@ -226,7 +226,24 @@ fn entries(detail: &PullDetail) -> Vec<Entry> {
             is_major: event.is_response || turns.contains(&event.kind),
         }
     };
-    detail.events.chunk_by(is_repeat).map(entry).collect()
+    let mut entries = Vec::from_iter(detail.events.chunk_by(is_repeat).map(entry));
+    if let Some(shipment) = &detail.code.shipped {
+        let runs = detail.events.chunk_by(is_repeat);
+        let place = runs
+            .filter(|run| {
+                run[0].at <= shipment.at.max(detail.pull.merged_at.unwrap_or(shipment.at))
+            })
+            .count();
+        let shipped = Entry {
+            actor: shipment.name.clone(),
+            did: "shipped it".to_owned(),
+            when: words::rough_moment(Moment::exact(shipment.at), filter),
+            instant: shipment.at.to_rfc3339(),
+            is_major: true,
+        };
+        entries.insert(place, shipped);
+    }
+    entries
 }
 
 impl PullPage<'_> {

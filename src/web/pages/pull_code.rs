@@ -5,6 +5,7 @@ use super::table::{Cell, Head, Table};
 use crate::model::{ChangedFile, Check, Clock, Conclusion, Query};
 use crate::reports::pull::PullDetail;
 use crate::reports::pull_code::{PushChecks, Relation};
+use crate::snapshot::Fate;
 use crate::words;
 use crate::words::Link;
 
@@ -129,7 +130,18 @@ fn facts(detail: &PullDetail, query: &Query) -> Vec<(&'static str, Vec<(Linked, 
         .pull
         .has_conflict
         .then(|| Linked::plain("It conflicts with its base").classed("bad"));
+    let shipped = match (&code.shipped, code.unshipped) {
+        (Some(shipment), _) => {
+            let day = words::day(detail.context.filter.day_of(shipment.at));
+            Some((link(&shipment.name, Link::shipment_path(&detail.pull.repo, shipment)), day))
+        }
+        (None, Some(Fate::Unknown(cause))) => {
+            Some((Linked::plain("Unknown"), words::delivery::doubt(cause).to_owned()))
+        }
+        (None, fate) => fate.map(|_| (Linked::plain("Not yet"), String::new())),
+    };
     let mut facts = vec![
+        ("Shipped", Vec::from_iter(shipped)),
         ("Branch", Vec::from_iter(conflict.map(|it| (it, String::new())))),
         ("Stack, from the bottom", stack.collect()),
         ("Suggested reviewers", suggested.collect()),

@@ -99,3 +99,10 @@ pub(super) struct ChoiceParams {
     /// Text that they must hold.
     pub q: Option<String>,
 }
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct ServiceParams {
+    /// Only the service of this name.
+    pub service: Option<String>,
+}

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::parameters::{ChoiceParams, PageParams, StandupParams};
+use super::parameters::{ChoiceParams, PageParams, ServiceParams, StandupParams};
 use super::tables::{CsvTable, pull_columns};
 use super::{Purpose, Registered, Report, ReportRequest};
 use crate::charts::catalog::{self, Family};
@@ -17,6 +17,7 @@ use crate::reports::areas::Areas;
 use crate::reports::bots::BotReport;
 use crate::reports::checks::Checks;
 use crate::reports::compare::{CompareParams, Comparison};
+use crate::reports::delivery::Delivery;
 use crate::reports::merge::TimeToMerge;
 use crate::reports::milestone::MilestoneDetail;
 use crate::reports::milestones::{Milestones, Wanted};
@@ -51,6 +52,7 @@ pub(super) fn all() -> Vec<Registered> {
         Registered::of::<crate::words::teams::Teams>().with_page(get(pages::teams::page)),
         Registered::of::<reports::retro::Retro>(),
         Registered::of::<reports::agreements::Agreements>().with_page(get(pages::agreements::page)),
+        Registered::of::<Delivery>().with_page(get(pages::delivery::page)),
         Registered::of::<Comparison>().with_page(get(pages::compare::page)),
         Registered::of::<Queue>().with_page(get(pages::queue::page)),
         Registered::of::<Standup>().with_page(get(pages::standup::page)).also_at("/standup.json"),
@@ -125,6 +127,40 @@ impl Report for WhatChanged {
         let view = wanted.request.open().await?;
         let found = reports::changes::report(&view)?;
         Ok((view, Self::of(found)))
+    }
+}
+
+impl Report for Delivery {
+    const PATH: &str = "/delivery";
+    const SUMMARY: &str = "Delivery";
+    const EXAMPLE: &str = "?range=90d";
+    const TABLES: &[CsvTable<Self>] = &[
+        CsvTable {
+            name: "services",
+            rows: "/services",
+            columns: |_| {
+                "name repo ships_by shipments per_week pulls lead_time coding review waiting_to_ship \
+                change_fail_rate recovery_time rework_rate unshipped oldest_unshipped".to_owned()
+            },
+        },
+        CsvTable {
+            name: "shipments",
+            rows: "/services/0/history",
+            columns: |_| "name at kind id commit pulls direct_commits failed fixes".to_owned(),
+        },
+        CsvTable {
+            name: "unshipped",
+            rows: "/services/0/waiting",
+            columns: |_| "repo number title author merged_at waited".to_owned(),
+        },
+    ];
+    type Params = (ServiceParams,);
+    type ListParams = ();
+
+    async fn make(wanted: ReportRequest<'_>, (params,): Self::Params, (): ()) -> Made<Self> {
+        let view = wanted.request.open().await?;
+        let report = reports::delivery::report(&view, params.service.as_deref())?;
+        Ok((view, report))
     }
 }
 
@@ -513,6 +549,7 @@ impl Report for MilestoneDetail {
     const TABLES: &[CsvTable<Self>] = &[
         items("remaining", "/remaining"),
         items("closed", "/finished"),
+        items("unshipped", "/unshipped"),
         items("moved-out", "/moved_out"),
         items("carried-over", "/carried_over"),
         CsvTable {

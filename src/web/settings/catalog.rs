@@ -187,6 +187,17 @@ pub(super) static PAGES: &[Page] = &[
             "A key such as PAY-123 in a title or a branch gives a pull request its project.",
             field("value", "How their keys begin", Words).hinting("Like PAY, OPS")),
     ] },
+    Page { slug: "delivery", title: "Delivery", sections: &[
+        section!("services", "Services", List("a service"),
+            "A repository is one service, unless it has some here. In tags and environments, * matches any text.",
+            NAME, field("repo", "Repository", Text).hinting("owner/name").required(),
+            field("paths", "Paths", Lines).hinting("One pattern on each line, as in CODEOWNERS"),
+            field("tags", "Tags", Text).hinting("Like api-v*"),
+            field("environment", "Environment", Text).hinting("Like production-api")),
+        section!("hotfixes", "Hotfixes", Table,
+            "A shipment with such a pull request is a hotfix, and the one before it counts as failed.",
+            field("labels", "Labels", Lines), field("branches", "Branches", Lines)),
+    ] },
     Page { slug: "calendar", title: "Markers and sprints", sections: &[
         section!("markers", "Markers", List("a marker"),
             "A marker appears on every chart over time, and compares before with after.",

@@ -38,7 +38,8 @@ fn about(token: &Token) -> String {
         format!("{} on {}", if it > Utc::now() { "expires" } else { "expired" }, day(it))
     });
     format!(
-        "Reads {repos} · {expiry} · {}",
+        "{} {repos} · {expiry} · {}",
+        if token.is_for_deployments { "Records deployments of" } else { "Reads" },
         token.used_at.map_or("never used".to_owned(), |it| format!("last used on {}", day(it)))
     )
 }
@@ -104,8 +105,15 @@ async fn make(request: &RequestContext, fields: &Fields) -> Result<String, Error
     .repos;
     let (secret, expires_at) =
         (Secret::new()?, days.map(|days| Utc::now() + TimeDelta::days(days.into())));
-    tokens::create(&request.app.db, &secret, &name, is_limited.then_some(&repos), expires_at)
-        .await?;
+    tokens::create(
+        &request.app.db,
+        &secret,
+        &name,
+        is_limited.then_some(&repos),
+        expires_at,
+        fields.get("use") == "deployments",
+    )
+    .await?;
     tracing::info!(id = secret.id(), by = request.viewer.login, "made a token");
     Ok(format!("{}{}", tokens::PREFIX, secret.reveal()))
 }

@@ -21,9 +21,17 @@ use crate::web::{Error, NO_STORE};
 
 /// Where the App that the set-up made is installed.
 pub(super) const INSTALL_URL: &str = "GITHUB_APP_INSTALL_URL";
-const PERMISSIONS: [&str; 7] =
-    ["metadata", "pull_requests", "issues", "contents", "checks", "statuses", "members"];
-const EVENTS: [&str; 10] = [
+const PERMISSIONS: [&str; 8] = [
+    "metadata",
+    "pull_requests",
+    "issues",
+    "contents",
+    "checks",
+    "statuses",
+    "members",
+    "deployments",
+];
+const EVENTS: [&str; 14] = [
     "pull_request",
     "pull_request_review",
     "pull_request_review_comment",
@@ -34,6 +42,10 @@ const EVENTS: [&str; 10] = [
     "repository",
     "check_run",
     "status",
+    "release",
+    "create",
+    "delete",
+    "deployment_status",
 ];
 
 #[derive(Template)]

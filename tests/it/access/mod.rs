@@ -1,5 +1,6 @@
 //! Who gets in and what they see: the real binary, and a fake GitHub on loopback.
 
+mod deployments;
 mod doors;
 mod github;
 mod hidden_names;

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use reqwest::Method;
+use serde_json::json;
 use turnaround::testing::{catalog, web};
 
 use super::history::{self, MARK, OPEN, PRIVATE};
@@ -39,7 +40,9 @@ pub fn addresses(route: &str, links: &Links) -> Vec<String> {
     };
     let filled = |placeholder: &str, values: &[&str]| {
         let paths = values.iter().map(|value| route.replace(placeholder, value));
-        Vec::from_iter(paths.map(|path| path.replace("{number}", "1")))
+        Vec::from_iter(paths.map(|path| {
+            path.replace("{number}", "1").replace("{tag}", "v1.0").replace("{id}", "1")
+        }))
     };
     let found = match route {
         "/charts/{name}" => each(charts.collect(), &FORMS),
@@ -155,6 +158,11 @@ async fn no_route_shows_anything_of_a_private_repository() {
     let twin_server = with_messages(&twin).serve().await;
 
     history::import(&real.test, &[PRIVATE]).await;
+    let deployment =
+        json!({ "id": 1, "repo": PRIVATE.name, "commit": "ab".repeat(20), "service": "zebra-api" });
+    let deployer = real.token(&["deployer", "--deployments"]).await;
+    let posted = deployer.request(&server, Method::POST, "/api/v1/deployments").json(&deployment);
+    assert_eq!(posted.send().await.unwrap().status(), 201);
     for company in [&real, &twin] {
         let jobs = "INSERT INTO sync_jobs (host, source, repo_id) SELECT host, name, id FROM repos";
         company.execute(jobs).await;
@@ -229,6 +237,7 @@ async fn no_route_shows_anything_of_a_private_repository() {
         "/api/v1/boards",
         "/messages/preview",
         "/nudges",
+        "/delivery",
     ] {
         assert!(shown_to_insider.contains(route), "{route} had nothing to hide");
     }

@@ -8,7 +8,7 @@ use turnaround::testing::model::Query;
 
 use super::history::{HOUR, Item, START, account, after, hour, pull, time};
 use super::pages::{link_to, select, text_of};
-use super::properties::{milestones, random_items, with_code};
+use super::properties::{milestones, random_items, releases, with_code};
 use super::site::{Site, TEAMS, assert_fits, assert_has, column, rows};
 
 const DAYS: [(&str, &str); 2] = [("2025-03-04", "2025-03-24"), ("2025-03-25", "2025-05-05")];
@@ -31,7 +31,7 @@ static SITE: LazyLock<Site> = LazyLock::new(|| {
         let repo = repo
             .with(items.chain([agents, spam]).chain(with_code()))
             .owned_by("/api/ @cy\n/web/ @bo");
-        repo.known_until(after(time(START), 200 * 24));
+        repo.shipping(releases()).known_until(after(time(START), 200 * 24));
     }
     site
 });
@@ -124,6 +124,9 @@ fn value_of(metric: &str, pull: &Value, all: &[Value], (from, to): (&str, &str))
         ("on_merger", _, true) => {
             hours(|n| (if n % 3 == 0 { 5 - n % 4 } else { 6 }) + i64::from(n % 4 == 0))
         }
+        ("time_to_ship" | "lead_time", _, true) if !(1..=25).contains(&checked?) => None,
+        ("time_to_ship", _, true) => hours(|n| 70 + (30 - n) % 5 * 50 - (11 + n % 5)),
+        ("lead_time", _, true) => hours(|n| 70 + (30 - n) % 5 * 50),
         ("flaky", _, true) => share(checked? % 3 == 0),
         ("ejected", _, true) => share(checked? % 4 == 0),
         ("responses", _, true) => Some(responses(&detail()) as f64),

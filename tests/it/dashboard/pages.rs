@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use scraper::{ElementRef, Html, Selector};
 
 use super::history::{START, after, time};
-use super::properties::{milestones, random_items, settings, with_code};
+use super::properties::{milestones, random_items, releases, settings, with_code};
 use super::site::Site;
 
 /// The pages that take the filter and nothing else.
-pub const DASHBOARDS: [&str; 18] = [
+pub const DASHBOARDS: [&str; 19] = [
     "/",
     "/teams",
     "/agreements",
@@ -21,6 +21,7 @@ pub const DASHBOARDS: [&str; 18] = [
     "/reviewers",
     "/bots",
     "/milestones",
+    "/delivery",
     "/compare",
     "/checks",
     "/areas",
@@ -40,7 +41,14 @@ format!("\n[[agreements]]\nteam = 'core'\nrule = '{rule}'\nlimit = '{limit}'\ngo
     for (name, seed, count) in [("acme/api", 3, 150), ("acme/web", 4, 50)] {
         let items = random_items(seed, count).into_iter().filter_map(|item| item.cut(end));
         let repo = site.repo_named(name).with_milestones(&milestones());
-        repo.with(items.chain(with_code())).known_until(end).owned_by("/api/ @flo\n/web/ @bo");
+        let shipped = match name {
+            "acme/web" => releases().deploy("c5", 400).deploy("c20", 1200).deploy("c5", 1202),
+            _ => releases(),
+        };
+        repo.with(items.chain(with_code()))
+            .shipping(shipped)
+            .known_until(end)
+            .owned_by("/api/ @flo\n/web/ @bo");
     }
     site
 });

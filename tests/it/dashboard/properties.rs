@@ -5,6 +5,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 use turnaround::testing::model::Time;
 
+use super::graph::{Graph, hash};
 use super::history::{Item, Milestone, START, after, issue, milestone, pull, stamp, time};
 use super::site::{Repo, Site, TEAMS, assert_fits, numbers, rows};
 
@@ -38,8 +39,16 @@ pub fn with_code() -> impl Iterator<Item = Item> {
             .approve(1, "bo")
             .enqueue(8);
         let item = if n % 4 == 0 { item.dequeue(9).enqueue(10) } else { item };
-        item.merge(11 + n % 5)
+        item.merge(11 + n % 5).set("/merge_commit_sha", hash(&format!("c{n}")))
     })
+}
+
+/// Every fifth of `with_code` is released 70 hours after its opening, with those before it.
+pub fn releases() -> Graph {
+    let graph = Graph::of([&*Vec::from_iter((0..30).map(|n| format!("c{n}"))).join(" ")]);
+    (0..30)
+        .step_by(5)
+        .fold(graph, |graph, n| graph.tag(&format!("v1.{n}"), &format!("c{n}"), 100 + n * 50))
 }
 
 struct Dice(ChaCha8Rng);

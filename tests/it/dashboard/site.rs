@@ -13,6 +13,7 @@ use tokio::runtime::Runtime;
 use turnaround::testing::model::{self, Body, GITHUB_HOST, Record, RepoRef, Time};
 use turnaround::testing::{Settings, import, ingest, web};
 
+use super::graph::Graph;
 use super::history::{Item, Milestone, id_of, time};
 use crate::support::{TestDb, client, open_router};
 
@@ -201,6 +202,12 @@ impl Repo<'_> {
         self
     }
 
+    /// Stores commits, tags and deployments as a sync would.
+    pub fn shipping(self, graph: Graph) -> Self {
+        self.write(Time::UNIX_EPOCH, Body::Delivery(Box::new(graph.0)));
+        self
+    }
+
     fn write(&self, seen_at: Time, body: Body) {
         let (host, name) = (GITHUB_HOST.to_owned(), self.name.clone());
         let repo = RepoRef { host, github_id: Some(self.id as i64), name };
@@ -247,7 +254,7 @@ macro_rules! assert_has {
         $crate::dashboard::site::assert_fits(&$actual, &serde_json::json!($($expected)+), "")
     };
 }
-pub(super) use assert_has;
+pub(crate) use assert_has;
 
 #[track_caller]
 pub fn assert_fits(actual: &Value, expected: &Value, path: &str) {

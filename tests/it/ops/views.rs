@@ -17,7 +17,7 @@ async fn the_views_have_the_documented_columns() {
     .await
     .unwrap();
     let manual = include_str!("../../../docs/operations.md");
-    assert_eq!(views.len(), 3);
+    assert_eq!(views.len(), 4);
     for (view, mut columns) in views {
         let row = manual.lines().find(|line| line.starts_with(&format!("| `{view}`"))).unwrap();
         let mut documented = Vec::from_iter(row.split('`').skip(3).step_by(2));

@@ -14,6 +14,7 @@ pub mod real;
 mod saved;
 mod servers;
 mod setup;
+mod shipments;
 mod simulation;
 mod status;
 pub mod story;

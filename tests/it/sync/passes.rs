@@ -75,9 +75,9 @@ async fn a_backfill_and_an_idle_pass_keep_to_their_budgets() {
 
     rig.sync().run().await.success();
     assert_eq!(rig.github.requests_for_history(), backfill + 1);
-    // The others take the pulse of those that are open, 50 at a time.
+    // One lists the tags, and the others take the pulse of those that are open, 50 at a time.
     let open = stories.iter().filter(|story| story.item["state"] == "open").count();
-    assert_eq!(rig.github.requests().len(), all + 1 + open.div_ceil(50));
+    assert_eq!(rig.github.requests().len(), all + 2 + open.div_ceil(50));
 
     rig.github.put(REPO, stories[2].clone().comment("dan", 9000, "Late"));
     let output = rig.sync().run().await.success();

@@ -40,7 +40,8 @@ impl Story<'_, '_> {
     ) -> Extras {
         let dice = &mut Dice::new(self.plan.seed, (self.repo.id() as u64) << 32 | number as u64);
         let mut extras = Extras { files: self.files(dice), ..Extras::default() };
-        extras.head.name = format!("change-{number}");
+        let is_hotfix = self.plan.is_demo() && number % 67 == 0;
+        extras.head.name = format!("{}-{number}", if is_hotfix { "hotfix" } else { "change" });
         let is_persons = self.opening.source == Source::Person;
         let can_name = |original: &Original| original.merged_at < self.opening.at;
         let wants_one = is_persons && dice.chance(if base == "main" { 0.015 } else { 0.7 });

@@ -258,6 +258,9 @@ impl<'a, 'd> Story<'a, 'd> {
         let change = Change {
             merged_at: merge.map(|(at, _)| at),
             merged_by: merge.map(|(_, by)| by),
+            merge_commit_sha: merge
+                .filter(|_| self.plan.is_demo())
+                .map(|_| super::delivery::merge_commit(self.repo.id(), number)),
             draft,
             base: Base { name: base, repo: Identity { id: self.repo.id() } },
             labels: labels.collect(),

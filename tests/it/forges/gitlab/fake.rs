@@ -11,9 +11,11 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
+use turnaround::testing::model::GraphCommit;
 
 use super::execute::execute;
 use super::nodes::{self, gid, person};
+use crate::dashboard::graph::ancestors;
 use crate::forges::list;
 use crate::support::Cli;
 use crate::sync::fake::record;
@@ -33,6 +35,8 @@ type Shared = Arc<Mutex<World>>;
 pub struct World {
     pub projects: Vec<Value>,
     pub groups: Vec<Value>,
+    /// Every project shares them.
+    pub commits: Vec<GraphCommit>,
     /// Each person's access level in a project or a group.
     pub roles: HashMap<(&'static str, &'static str), i64>,
     /// Only Premium has them.
@@ -138,7 +142,12 @@ impl World {
         }
     }
 
-    fn rest(&self, caller: &Caller, path: &[&str]) -> Option<Value> {
+    fn rest(
+        &self,
+        caller: &Caller,
+        path: &[&str],
+        query: &HashMap<String, String>,
+    ) -> Option<Value> {
         let project = |name: &str| {
             let id = format!("gid://gitlab/Project/{name}");
             self.projects
@@ -162,6 +171,20 @@ impl World {
                 "default_branch": "main",
             }),
             ["projects", _, "approval_rules"] => self.approval_rules.clone()?,
+            ["projects", name, "repository", "commits"] => {
+                let commit = |commit: &GraphCommit| json!({ "id": commit.hash, "parent_ids": commit.parents, "committed_date": commit.at });
+                project(name)?;
+                ancestors(&self.commits, &query["ref_name"]).map(commit).collect()
+            }
+            ["projects", name, "repository", all @ "tags"]
+            | ["projects", name, all @ ("releases" | "deployments")] => {
+                list(&project(name)?[all]).into()
+            }
+            ["projects", name, "merge_requests", iid] => {
+                let pull =
+                    list(&project(name)?["mergeRequests"]).iter().find(|it| it["iid"] == iid)?;
+                json!({ "squash_commit_sha": pull["squash_commit_sha"] })
+            }
             ["projects", name, items, iid, events] => {
                 let items =
                     &project(name)?[if items == "issues" { items } else { "mergeRequests" }];
@@ -253,7 +276,7 @@ async fn graphql(State(world): State<Shared>, headers: HeaderMap, body: Json<Val
 
 async fn rest(
     State(world): State<Shared>,
-    Query(paging): Query<HashMap<String, usize>>,
+    Query(query): Query<HashMap<String, String>>,
     headers: HeaderMap,
     uri: Uri,
 ) -> Response {
@@ -264,10 +287,11 @@ async fn rest(
     };
     let parts = uri.path().split('/').skip(3);
     let parts = Vec::from_iter(parts.map(|part| percent_decode_str(part).decode_utf8_lossy()));
-    match world.rest(&caller, &Vec::from_iter(parts.iter().map(|part| &**part))) {
+    match world.rest(&caller, &Vec::from_iter(parts.iter().map(|part| &**part)), &query) {
         Some(Value::Array(all)) => {
-            let size = paging.get("per_page").map_or(20, |size| 100.min(*size));
-            let page = all.chunks(size).nth(paging.get("page").unwrap_or(&1) - 1);
+            let number = |name: &str| query.get(name).map(|text| text.parse::<usize>().unwrap());
+            let size = number("per_page").map_or(20, |size| size.min(100));
+            let page = all.chunks(size).nth(number("page").unwrap_or(1) - 1);
             ([("x-total", all.len())], Json(page.unwrap_or_default())).into_response()
         }
         Some(one) => Json(one).into_response(),

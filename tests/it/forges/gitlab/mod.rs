@@ -4,6 +4,7 @@ mod execute;
 pub mod fake;
 mod nodes;
 mod real;
+mod shipments;
 mod sign_in;
 mod sync;
 mod webhooks;

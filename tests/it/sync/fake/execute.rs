@@ -9,6 +9,7 @@ use graphql_parser::query::{
 };
 use serde_json::{Map, Value, json};
 
+use super::nodes;
 use super::world::{CODE_OWNERS_BLOB, Repo, World};
 
 /// GraphQL cuts a file's text off here.
@@ -163,6 +164,10 @@ impl<'w, 'q> Run<'w, '_, 'q> {
             self.fail("INTERNAL", Some("title"));
             return Value::Null;
         }
+        // The schema does not let this field be null, so its error empties its parent.
+        if fields.get("deployments").is_some_and(Value::is_null) {
+            return Value::Null;
+        }
         fields.into()
     }
 
@@ -277,6 +282,20 @@ impl<'w, 'q> Run<'w, '_, 'q> {
             }
             (Node::Repo(_), "object") if world.hides_commits => {
                 return self.fail("FORBIDDEN", None);
+            }
+            (Node::Repo(repo), "object") if args["oid"].is_string() => {
+                return owned(nodes::history(&repo.commits, &text("oid")));
+            }
+            (Node::Repo(_), "deployments") if world.hides_deployments => {
+                return self.fail("FORBIDDEN", None);
+            }
+            (Node::Repo(repo), "refs" | "releases" | "deployments") => {
+                let all = match field.name {
+                    "refs" => &repo.refs,
+                    "releases" => &repo.releases,
+                    _ => &repo.deployments,
+                };
+                return cut(all.iter().map(borrowed).collect(), &args);
             }
             (Node::Repo(repo), "object") => {
                 let file =

@@ -144,10 +144,10 @@ impl FakeGithub {
         self.lock().requests.clone()
     }
 
-    /// Without those for files, checks and CODEOWNERS.
+    /// Without those for files, checks, CODEOWNERS and shipments.
     pub fn requests_for_history(&self) -> usize {
-        let is_for_code =
-            |it: &&Request| ["Files", "Checks", "Pulses", "CodeOwners"].contains(&&*it.operation);
+        let later = ["Files", "Checks", "Pulses", "CodeOwners", "Shipments", "History"];
+        let is_for_code = |it: &&Request| later.contains(&&*it.operation);
         self.lock().requests.iter().filter(|it| !is_for_code(it)).count()
     }
 

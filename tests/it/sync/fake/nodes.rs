@@ -4,6 +4,10 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use turnaround::testing::model::GraphCommit;
+
+use crate::dashboard::graph::ancestors;
+use crate::dashboard::history::stamp;
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
@@ -188,6 +192,8 @@ fn event(rest: &Value) -> Option<Value> {
         }
     };
     let dismissed = &rest["dismissed_review"];
+    let landed =
+        rest["commit_id"].as_str().map(|oid| json!({ "__typename": "Commit", "oid": oid }));
     Some(json!({
         "__typename": name,
         "createdAt": rest["created_at"],
@@ -196,8 +202,8 @@ fn event(rest: &Value) -> Option<Value> {
         "fullDatabaseId": big(&rest["id"]),
         "body": rest["body"].as_str().unwrap_or_default(),
         "authorAssociation": association(rest),
-        "commit": commit(rest),
-        "closer": rest["commit_id"].as_str().map(|_| json!({ "__typename": "Commit" })),
+        "commit": if name == "MergedEvent" { landed.clone() } else { Some(commit(rest)) },
+        "closer": landed,
         "reason": rest["reason"],
         "previousTitle": rest["rename"]["from"],
         "requestedReviewer": reviewer,
@@ -262,4 +268,20 @@ fn threads(item_id: &str, backup: &Value) -> Vec<Value> {
         })
     };
     by_first.into_iter().map(thread).collect()
+}
+
+/// The commit with the first page of its history, or null.
+pub fn history(commits: &[GraphCommit], oid: &str) -> Value {
+    let node = |commit: &GraphCommit| {
+        let parents =
+            commit.parents.iter().map(|oid| json!({ "__typename": "Commit", "oid": oid }));
+        json!({
+            "__typename": "Commit", "oid": commit.hash, "committedDate": stamp(commit.at),
+            "parents": { "nodes": Vec::from_iter(parents) },
+        })
+    };
+    let nodes = Vec::from_iter(ancestors(commits, oid).take(100).map(node));
+    (!nodes.is_empty())
+        .then(|| json!({ "__typename": "Commit", "history": { "nodes": nodes } }))
+        .into()
 }

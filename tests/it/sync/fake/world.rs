@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use turnaround::testing::model::{GraphCommit, Time};
 
 use super::points::Meter;
 use super::{SimulatedClock, TOKEN, nodes};
+use crate::dashboard::history::stamp;
 use crate::sync::story::{hour, repo_id, user};
 
 pub const CODE_OWNERS_BLOB: &str = "c0de0000000000000000000000000000000000aa";
@@ -19,6 +21,7 @@ pub struct World {
     /// As for a fine-grained token that may not read the repository's contents.
     pub hides_commits: bool,
     pub hides_checks: bool,
+    pub hides_deployments: bool,
     /// As an older Enterprise Server.
     pub lacks_rulesets: bool,
     pub lacks_enterprise_teams: bool,
@@ -48,6 +51,11 @@ pub struct Repo {
     pub required_approvals: (u32, u32),
     pub code_owners: Option<String>,
     pub pushed_at: String,
+    /// `Ref`, `Release` and `Deployment` nodes, the newest first.
+    pub refs: Vec<Value>,
+    pub releases: Vec<Value>,
+    pub deployments: Vec<Value>,
+    pub commits: Vec<GraphCommit>,
 }
 
 impl Default for World {
@@ -59,6 +67,7 @@ impl Default for World {
             scopes: vec!["repo", "read:org"],
             hides_commits: false,
             hides_checks: false,
+            hides_deployments: false,
             lacks_rulesets: false,
             lacks_enterprise_teams: false,
             hides_issues: false,
@@ -73,6 +82,19 @@ impl Default for World {
 impl Repo {
     pub fn name(&self) -> &str {
         self.names.last().unwrap()
+    }
+
+    /// Only an annotated tag has a time of its own.
+    pub fn tag(&mut self, name: &str, oid: &str, annotated_at: Option<Time>) {
+        let at = self.commits.iter().find(|commit| commit.hash == oid).unwrap().at;
+        let commit = json!({ "__typename": "Commit", "oid": oid, "committedDate": stamp(at) });
+        let target = match annotated_at {
+            Some(at) => {
+                json!({ "__typename": "Tag", "tagger": { "date": stamp(at) }, "target": commit })
+            }
+            None => commit,
+        };
+        self.refs.push(json!({ "name": name, "target": target }));
     }
 
     pub fn is_called(&self, name: &str) -> bool {
@@ -95,6 +117,10 @@ impl World {
                 required_approvals: (0, 0),
                 code_owners: None,
                 pushed_at: hour(0),
+                refs: Vec::new(),
+                releases: Vec::new(),
+                deployments: Vec::new(),
+                commits: Vec::new(),
             });
         }
         self.repos.iter_mut().find(|repo| repo.is_called(name)).unwrap()
