@@ -203,9 +203,5 @@ function addMenus() {
 addTooltips();
 addCopying();
 addMenus();
-document.addEventListener("submit", (event) => {
-  const question = within(event, "[data-confirm]")?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
 // The dashboard itself may not be framed, so an embedded chart's links open beside it.
 all(".embed a").forEach((link) => link.setAttribute("target", "_blank"));

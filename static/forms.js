@@ -53,10 +53,62 @@ function addDropping(form) {
     event.preventDefault();
     input.files = event.dataTransfer.files;
     check();
+    const hasFolder = Array.from(event.dataTransfer.items).some((item) => item.webkitGetAsEntry()?.isDirectory);
+    if (hasFolder) input.setCustomValidity("A folder cannot be dropped. Pack it as a .tar.gz file, or load it with turnaround import.");
     form.requestSubmit();
   });
 }
 
+/** Asks first where a form says so, and lets a form that changes something go only once. */
+function addSending() {
+  let isSending = false;
+  // The Back button shows the page as it was left.
+  addEventListener("pageshow", () => (isSending = false));
+  document.addEventListener("submit", (event) => {
+    if (!within(event, "form[method=post]")) return;
+    const question = event.submitter?.dataset.confirm ?? within(event, "[data-confirm]")?.dataset.confirm;
+    if (isSending || (question && !confirm(question))) return event.preventDefault();
+    isSending = true;
+    // The reader may stop the browser and try again.
+    setTimeout(() => (isSending = false), 5000);
+  });
+}
+
+/** Carries what was typed into a page's other forms across the sending of one of them. */
+function addDrafts() {
+  const key = "drafts";
+  /**
+   * The hidden fields say which entry a form is for, and which version of it.
+   * @param {HTMLFormElement} form
+   */
+  const nameOf = (form) => new URL(form.getAttribute("action") ?? "", location.href).pathname + all("input[type=hidden]", form).map((field) => field.getAttribute("value"));
+  /** @param {HTMLFormElement} form */
+  const fieldsOf = (form) => /** @type {HTMLInputElement[]} */ (all("textarea, select, input:not([type=hidden], [type=password], [type=file])", form));
+  /** @param {HTMLFormElement} form */
+  const valuesOf = (form) => fieldsOf(form).map((field) => (field.type === "checkbox" ? field.checked : field.value));
+  const forms = Array.from(document.forms).filter((form) => form.matches("[method=post]"));
+  const atFirst = forms.map((form) => JSON.stringify(valuesOf(form)));
+
+  /** @type {Record<string, (string | boolean)[]>} */
+  const drafts = JSON.parse(sessionStorage.getItem(key) ?? "{}");
+  sessionStorage.removeItem(key);
+  for (const form of forms) {
+    const draft = drafts[nameOf(form)];
+    if (!draft) continue;
+    fieldsOf(form).forEach((field, index) => Object.assign(field, { [field.type === "checkbox" ? "checked" : "value"]: draft[index] }));
+    form.querySelector("details")?.setAttribute("open", "");
+  }
+  addEventListener("pagehide", () => {
+    const edited = forms.filter((form, index) => !form.dataset.isSent && JSON.stringify(valuesOf(form)) !== atFirst[index]);
+    sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(edited.map((form) => [nameOf(form), valuesOf(form)]))));
+  });
+  for (const form of forms) form.addEventListener("submit", () => (form.dataset.isSent = "true"));
+}
+
+addSending();
+if (document.querySelector(".settings, .board")) addDrafts();
+// A reload then asks for the page, and does not send the form that led here again.
+if (document.querySelector(".settings, .setup")) history.replaceState(null, "");
 all("[data-live]").forEach(keepLive);
 all("[data-load]").forEach(loadParts);
 for (const form of document.forms) {

@@ -52,7 +52,7 @@ async function everyPage(server) {
   const { reviewers: [person] } = await json(server, "/api/v1/reviewers?range=all");
   const frozen = await fetch(`${server.url}/charts/stages/freeze?range=all`, { method: "POST", headers: { origin: server.url } });
   return [
-    ...["/", "/time-to-merge", "/where-time-goes", "/newcomers", "/reviewers", "/bots", "/milestones", "/teams", "/agreements", "/work", "/brief", "/compare", "/checks", "/areas", "/ai", "/queue", "/standup", "/pulls"].map((path) => `${path}?range=all`),
+    ...["/", "/time-to-merge", "/where-time-goes", "/newcomers", "/reviewers", "/bots", "/milestones", "/teams", "/agreements", "/work", "/brief", "/delivery", "/compare", "/checks", "/areas", "/ai", "/queue", "/standup", "/pulls"].map((path) => `${path}?range=all`),
     `/repos/${pull.repo}/pulls/${pull.number}`,
     `/repos/${milestone.repo}/milestones/${milestone.number}`,
     `/people/${person.login}`,
@@ -162,8 +162,9 @@ for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE],
   test(`compare sizes without one team, open a cell, and search (${how})`, needs, () =>
     visit(sample, options, async (page) => {
       await page.goto("/compare?range=90d&not_team=platform");
-      await page.locator("summary", { hasText: "Group by" }).click();
-      await page.locator(".choosers").getByText("Size", { exact: true }).click();
+      await page.locator("summary", { hasText: "Groups" }).click();
+      await page.getByRole("combobox", { name: "Group by" }).selectOption("size");
+      await page.getByRole("button", { name: "Show", exact: true }).click();
       await page.waitForURL(/group=size/);
       await page.locator("summary", { hasText: "Metrics" }).click();
       await page.getByRole("checkbox", { name: "Unreviewed" }).check();
@@ -330,6 +331,37 @@ test("build a board, present it, freeze it and find it again", () =>
     await page.waitForURL(frozen);
     assert.deepEqual(await page.locator(".slide .note").allInnerTexts(), ["About reviewer-load", "About time-to-merge"]);
     await checkPage(page, "a frozen board");
+  }));
+
+test("a double click adds one marker, another section keeps what was typed, and a removal can be undone", () =>
+  visit(sample, {}, async (page) => {
+    await page.goto("/settings/calendar?edit=markers");
+    await page.locator("#sprints [name=days]").fill("21");
+    await page.locator("#markers [name=date]").fill("2020-01-06");
+    await page.locator("#markers [name=text]").fill("Twice");
+    await page.getByRole("button", { name: "Add", exact: true }).dblclick();
+    await page.waitForURL(/saved=markers/);
+    assert.equal(await page.locator("#markers li", { hasText: "Twice" }).count(), 1);
+    assert.equal(await page.locator("#sprints [name=days]").inputValue(), "21");
+
+    await page.goto("/charts/queue/pin");
+    await page.locator('input[name="name"]').fill("Short-lived");
+    await page.getByRole("button", { name: "Pin", exact: true }).dblclick();
+    await page.getByRole("button", { name: "Remove" }).click();
+    await page.getByText("This board has no charts").waitFor();
+    await checkPage(page, "a confirmation");
+    await page.getByRole("button", { name: "Undo" }).click();
+    await page.getByText("That was undone").waitFor();
+    assert.equal(await page.locator(".slide").count(), 1);
+    await page.reload();
+    assert.equal(await page.locator(".confirmation").count(), 0);
+
+    await page.goto("/settings/tokens");
+    await page.getByRole("textbox", { name: "What it is for" }).fill("An assistant");
+    await page.getByRole("button", { name: "Make a token" }).dblclick();
+    await page.locator("#assistants", { hasText: "Bearer turnaround_" }).waitFor();
+    await page.reload();
+    assert.equal(await page.locator(".listed li").count(), 1);
   }));
 
 test("the offered iframe is high enough for its chart", () =>

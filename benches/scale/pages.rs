@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::rig::Server;
 use crate::{medians, ms};
 
-const PAGES: [&str; 21] = [
+const PAGES: [&str; 22] = [
     "/",
     "/time-to-merge",
     "/where-time-goes",
@@ -27,6 +27,7 @@ const PAGES: [&str; 21] = [
     "/agreements",
     "/work",
     "/brief",
+    "/delivery",
     "/api/v1/attention",
     "/charts/time-to-merge.png",
 ];

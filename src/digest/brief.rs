@@ -8,7 +8,7 @@ use crate::reports::agreements::{self, AgreementParams, Kept};
 use crate::reports::delivery::{self, Delivery, Service};
 use crate::reports::retro::{self, Debt, NewMember, Retro};
 use crate::reports::{Bucket, Resolved, View, findings};
-use crate::words::findings::{Attention, Finding};
+use crate::words::findings::Finding;
 use crate::words::teams::{self, TeamWithFindings, Teams};
 use crate::words::{self, Link};
 
@@ -44,7 +44,7 @@ impl Digest {
         let finding = |finding: Finding| {
             line(finding.kind.label(), finding.text, finding.link.unwrap_or(path.clone()))
         };
-        let found = Attention::of(findings::about_work(view)?).findings.into_iter().map(finding);
+        let found = Finding::all(&findings::about_work(view)?).into_iter().map(finding);
         let summary = line("The period", teams::period(&retro.figures, filter), path.clone());
         let mut kept = agreements::report(view, &AgreementParams::default(), 0)?.agreements;
         kept.retain(|kept| team.is_some() || kept.met == Some(false));

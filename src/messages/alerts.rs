@@ -15,7 +15,7 @@ use crate::reports::{Context, View, compare, findings, milestones};
 use crate::settings::{Alert, Settings, Threshold, Watched};
 use crate::store::alerts::{self, AlertState, Check};
 use crate::words;
-use crate::words::findings::{Attention, Finding};
+use crate::words::findings::Finding;
 
 const USEFUL_FOR: TimeDelta = TimeDelta::days(1);
 /// A median or a share of fewer pull requests neither fires nor clears an alert.
@@ -226,7 +226,8 @@ impl Messenger {
         {
             return Ok(Reading::Unmeasured(reason));
         }
-        let Attention { context, findings } = Attention::of(findings::report(&view)?);
+        let found = findings::report(&view)?;
+        let (findings, context) = (Finding::all(&found), found.context);
         let overview = format!("/{}", context.filter.dated().chosen());
         let scope = format!(
             "{} · {}",

@@ -185,6 +185,7 @@ impl Messenger {
             }
         }
         self.observe_coverage(settings).await?;
+        store::withdrawn::purge(&self.db).await?;
         store::nudges::purge(&self.db, now - KEPT).await?;
         Ok(jobs::purge(&self.db, now - KEPT).await?)
     }

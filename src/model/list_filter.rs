@@ -13,7 +13,7 @@ use super::{
     read_with,
 };
 use crate::model::dimensions::DimensionName;
-use crate::model::metrics::MetricName;
+use crate::model::metrics::{Metric, MetricName, MetricUnit};
 
 named_enum! {
     /// What must have happened in the window.
@@ -207,6 +207,12 @@ pub struct ListFilter {
 }
 
 impl ListFilter {
+    /// The metric in `counted_by`, if it is a wait and no `measure` is asked for.
+    pub(crate) fn counted_wait(&self) -> Option<&'static Metric> {
+        let metric = self.counted_by.filter(|_| self.measure.is_none()).map(|name| name.0);
+        metric.filter(|metric| metric.unit == MetricUnit::Seconds)
+    }
+
     /// Whether it lists people's load, so that `team` and `reviewer` pick reviewers.
     pub(crate) fn is_about_reviewers(&self) -> bool {
         let names_a_bot = self.bot.is_some() || self.role.is_some();

@@ -7,35 +7,51 @@ use regex::Regex;
 const LONGEST_WORD: usize = 40;
 const MOST_WORDS: usize = 64;
 
-/// A number, `owner/name#7`, `group/project!7`, or an address on a forge, in its API or on this server.
+/// A pull request's address on a forge, in its API or on this server. Or its number, after a
+/// repository's name, a mark or both: `7`, `#7`, `owner/name#7`, `group/project!7`, `name 7`.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     let address =
         r"(?:\w+://)?([^\s?#]+/[\w.-]+)/(?:pulls?|issues|-/merge_requests)/(\d{1,9})(?:[/?#.]\S*)?";
-    let short = r"(?:([\w.:/-]+/[\w.-]+) ?[#!]|[#!]?)(\d{1,9})";
+    let short = r"(?:([\w.:/-]+)(?: ?[#!]| )|([#!]))?(\d{1,9})";
     Regex::new(&format!("^(?:{address}|{short})$")).expect("it is valid")
 });
 
+/// What stands before a number without naming a repository.
+const NOT_REPOS: [&str; 3] = ["pr", "mr", "pull"];
+
+/// A pull request is found if it fits either part, since `340` may mean its number or "BIP-340".
 #[derive(Debug, PartialEq)]
-pub(crate) enum Search {
-    Number {
-        /// It ends with the repository's name, before which a host and folders may stand.
-        repo: Option<String>,
-        number: i32,
-    },
-    /// Each must begin a word of the title.
-    Words(Vec<String>),
+pub(crate) struct Search {
+    pub reference: Option<Reference>,
+    /// Each must begin a word of the title. There are none where the text can only be a reference.
+    pub words: Vec<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Reference {
+    /// It ends with the repository's name, before which its owner, a host and folders may stand.
+    pub repo: Option<String>,
+    pub number: i32,
 }
 
 impl Search {
     pub(crate) fn parse(text: &str) -> Self {
-        let reference = REFERENCE.captures(text.trim()).and_then(|found| {
+        let found = REFERENCE.captures(text.trim());
+        let reference = found.as_ref().and_then(|found| {
             let repo = found.get(1).or(found.get(3)).map(|name| name.as_str().to_owned());
-            Some(Self::Number {
-                repo,
-                number: found.get(2).or(found.get(4))?.as_str().parse().ok()?,
+            Some(Reference {
+                repo: repo.filter(|name| !NOT_REPOS.contains(&&*name.to_lowercase())),
+                number: found.get(2).or(found.get(5))?.as_str().parse().ok()?,
             })
         });
-        reference.unwrap_or_else(|| Self::Words(title_words(text)))
+        let is_certain = found.is_some_and(|found| text.contains('/') || found.get(4).is_some());
+        Self { reference, words: if is_certain { Vec::new() } else { title_words(text) } }
+    }
+}
+
+impl std::fmt::Display for Reference {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}#{}", self.repo.as_deref().unwrap_or_default(), self.number)
     }
 }
 
@@ -87,11 +103,14 @@ mod tests {
 
     #[test]
     fn a_pull_request_can_be_named_in_many_ways() {
-        let number = |repo: Option<&str>| Search::Number { repo: repo.map(Into::into), number: 12 };
-        for text in ["12", " #12 ", "!12"] {
-            assert_eq!(Search::parse(text), number(None), "{text}");
+        let number =
+            |repo: Option<&str>| Some(Reference { repo: repo.map(Into::into), number: 12 });
+        for text in ["12", " #12 ", "!12", "PR 12", "mr !12"] {
+            assert_eq!(Search::parse(text).reference, number(None), "{text}");
         }
         for (text, repo) in [
+            ("gui#12", "gui"),
+            ("gui 12", "gui"),
             ("acme/api.rs#12", "acme/api.rs"),
             ("acme/platform/web!12", "acme/platform/web"),
             ("https://github.com/acme/api.rs/pull/12", "github.com/acme/api.rs"),
@@ -103,7 +122,7 @@ mod tests {
             ),
             ("https://lab.test/a/b/c/-/merge_requests/12/diffs", "lab.test/a/b/c"),
         ] {
-            assert_eq!(Search::parse(text), number(Some(repo)), "{text}");
+            assert_eq!(Search::parse(text).reference, number(Some(repo)), "{text}");
         }
     }
 
@@ -118,6 +137,7 @@ mod tests {
             ["FÜ pan", "复", "ür", "für fix", ""].map(finds),
             [true, true, false, false, false]
         );
-        assert_eq!(Search::parse("12 tips"), Search::Words(vec!["12".into(), "tips".into()]));
+        let words = |text| Search::parse(text).words.join(" ");
+        assert_eq!(["12 tips", "12", "#12", "a/b#12"].map(words), ["12 tips", "12", "", ""]);
     }
 }

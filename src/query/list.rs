@@ -12,6 +12,7 @@ use crate::model::{
 };
 use crate::settings::Agreed;
 use crate::snapshot::Entry;
+use crate::store::repos::Repo;
 
 /// A search stops counting here, since a common word is in many titles.
 pub(crate) const MOST_COUNTED: i64 = 1000;
@@ -54,10 +55,10 @@ struct Narrowing<'a> {
     agreed: Option<Vec<(String, Agreed<'a>)>>,
 }
 
-enum Sought {
-    Number(Option<RepoId>, i32),
-    Words(TitleWords),
-    Nothing,
+struct Sought {
+    /// With the repositories that it must be in, if the search names any.
+    number: Option<(i32, Option<Vec<RepoId>>)>,
+    words: TitleWords,
 }
 
 impl Reader {
@@ -89,7 +90,7 @@ impl Reader {
                     bots_left_out += i64::from(is_found());
                     return;
                 }
-                let key = self.sort_key(pull, wanted);
+                let key = self.sort_key(pull, wanted, window);
                 let is_too_late =
                     first.len() == most && first.peek().is_some_and(|last| last.key < key);
                 let is_counted = sought.is_none() || total < MOST_COUNTED;
@@ -118,14 +119,29 @@ impl Reader {
         Page { places, has_more, total, bots_left_out }
     }
 
+    /// The wait that a list is about.
+    pub(crate) fn listed_wait(
+        &self,
+        pull: Entry<'_>,
+        wanted: &ListFilter,
+        window: Window,
+    ) -> Option<i32> {
+        match wanted.counted_wait() {
+            Some(metric) => self.value_in(metric, pull, window),
+            None => pull.measure(wanted.measure.unwrap_or(Measure::TimeToMerge), self.clock()),
+        }
+    }
+
     /// A pull request that lacks the value comes last.
-    fn sort_key(&self, pull: Entry<'_>, wanted: &ListFilter) -> i64 {
+    fn sort_key(&self, pull: Entry<'_>, wanted: &ListFilter, window: Window) -> i64 {
         let date = match wanted.dated {
             Some(Dated::Merged | Dated::Closed) => pull.ended_at.get(),
             _ => pull.opened_at.get(),
         };
-        let measure = wanted.sort_by.or(wanted.measure).unwrap_or(Measure::TimeToMerge);
-        let measured = || pull.measure(measure, self.clock()).map(i64::from);
+        let measured = || match wanted.sort_by {
+            Some(measure) => pull.measure(measure, self.clock()).map(i64::from),
+            None => self.listed_wait(pull, wanted, window).map(i64::from),
+        };
         let key = match wanted.sort.unwrap_or(Sort::Newest) {
             Sort::Newest => Some(-date),
             Sort::Oldest => Some(date),
@@ -138,28 +154,30 @@ impl Reader {
     }
 
     fn sought(&self, text: &str) -> Sought {
-        match Search::parse(text) {
-            Search::Number { repo: None, number } => Sought::Number(None, number),
-            Search::Number { repo: Some(path), number } => {
-                let endings = path.match_indices('/').map(|(place, _)| &path[place + 1..]);
-                let mut names = [path.as_str()].into_iter().chain(endings);
-                let repo = names.find_map(|name| self.repo_named(name).ok());
-                repo.map_or(Sought::Nothing, |repo| Sought::Number(Some(repo.id), number))
-            }
-            Search::Words(words) => Sought::Words(TitleWords::new(words)),
+        let Search { reference, words } = Search::parse(text);
+        let repos_called = |path: String| {
+            let endings = path.match_indices('/').map(|(place, _)| &path[place + 1..]);
+            let mut names = [path.as_str()].into_iter().chain(endings);
+            let named = names.find_map(|name| self.repo_named(name).ok());
+            let has_it_as_last_part = |repo: &&Repo| {
+                repo.name.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(&path))
+            };
+            let repos = named.into_iter().chain(self.visible.values().filter(has_it_as_last_part));
+            Vec::from_iter(repos.map(|repo| repo.id))
+        };
+        Sought {
+            number: reference.map(|reference| (reference.number, reference.repo.map(repos_called))),
+            words: TitleWords::new(words),
         }
     }
 }
 
 impl Sought {
     fn is(&self, pull: Entry<'_>) -> bool {
-        match self {
-            Self::Number(repo, number) => {
-                pull.number == *number && repo.is_none_or(|id| id == pull.repo.id)
-            }
-            Self::Words(words) => words.fit(pull.title()),
-            Self::Nothing => false,
-        }
+        let has_number = self.number.as_ref().is_some_and(|(number, repos)| {
+            pull.number == *number && repos.as_ref().is_none_or(|ids| ids.contains(&pull.repo.id))
+        });
+        has_number || self.words.fit(pull.title())
     }
 }
 

@@ -91,7 +91,14 @@ pub(crate) struct CheckRow {
     pub flaky: i64,
     /// How long the attempts that passed took.
     pub duration: Summary,
+    /// The pull request on which it last failed or was flaky, or else on which it last ran.
+    pub example: i32,
 }
+
+/// The repository, the name and the workflow.
+type CheckKey = (RepoId, String, Option<String>);
+/// Whether a check went wrong, when it ran, and on which pull request. The greatest is the most telling.
+type Example = (bool, i64, i32);
 
 /// A snapshot holds only each pull request's summary, so single checks are read as they are counted.
 pub(crate) async fn report(view: &View, snapshots: &Snapshots) -> Result<Checks> {
@@ -119,8 +126,7 @@ pub(crate) async fn report(view: &View, snapshots: &Snapshots) -> Result<Checks>
     };
     let (mut to_green, mut by_period) =
         (Durations::default(), vec![Durations::default(); edges.buckets()]);
-    let mut checks: HashMap<(RepoId, String, Option<String>), (CheckRow, Durations)> =
-        HashMap::new();
+    let mut checks = HashMap::<CheckKey, (CheckRow, Durations, Example)>::new();
     let (seconds, holds, mut checked) = (window.seconds(), window.holds(), Vec::new());
     for pull in view.reader.pulls(view.reader.merge_picking(), Window::ALL_TIME) {
         let Some(Checked { summary, during: Some((first, last)), .. }) = pull.checks.as_deref()
@@ -156,7 +162,7 @@ pub(crate) async fn report(view: &View, snapshots: &Snapshots) -> Result<Checks>
         outsized,
         ..report.after_approval
     };
-    let mut add = |(repo, _): ItemKey, pushes: &[Push]| {
+    let mut add = |(repo, number): ItemKey, pushes: &[Push]| {
         for push in pushes {
             let Some(at) = push.started_at.filter(|at| edges.span().contains(at)) else { continue };
             report.pushes += 1;
@@ -165,13 +171,15 @@ pub(crate) async fn report(view: &View, snapshots: &Snapshots) -> Result<Checks>
             to_green.add(push.time_to_green, 0);
             by_period[edges.bucket_of(at)].add(push.time_to_green, 0);
             for check in &push.checks {
-                let (row, durations) =
+                let (row, durations, example) =
                     checks.entry((repo, check.name.clone(), check.workflow.clone())).or_default();
                 row.required = row.required.max(check.required);
                 row.commits += 1;
                 row.failed += i64::from(check.conclusion == Conclusion::Failed);
                 row.flaky += i64::from(check.flaky);
                 durations.add(check.seconds, 0);
+                let went_wrong = check.flaky || check.conclusion == Conclusion::Failed;
+                *example = (*example).max((went_wrong, at, number));
             }
         }
     };
@@ -180,16 +188,16 @@ pub(crate) async fn report(view: &View, snapshots: &Snapshots) -> Result<Checks>
     let period =
         |(days, sample): (Bucket, Durations)| GreenPeriod { days, time_to_green: sample.summary() };
     report.series = tally.periods.into_iter().zip(by_period).map(period).collect();
-    report.checks =
-        Vec::from_iter(checks.into_iter().map(|((repo, name, workflow), (row, durations))| {
-            CheckRow {
-                repo: view.reader.repo_name(repo).to_owned(),
-                name,
-                workflow,
-                duration: durations.summary(),
-                ..row
-            }
-        }));
+    report.checks = Vec::from_iter(checks.into_iter().map(
+        |((repo, name, workflow), (row, durations, example))| CheckRow {
+            repo: view.reader.repo_name(repo).to_owned(),
+            name,
+            workflow,
+            duration: durations.summary(),
+            example: example.2,
+            ..row
+        },
+    ));
     report.checks.sort_by_cached_key(|row| {
         let median = Reverse(row.duration.p50.map(|seconds| seconds as i64));
         (

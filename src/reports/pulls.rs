@@ -139,7 +139,6 @@ pub(crate) struct Few<T> {
 
 pub(crate) fn report(view: &View, list_filter: &ListFilter, paging: &Paging) -> Result<Pulls> {
     let Page { places, has_more, total, bots_left_out } = page(view, list_filter, paging)?;
-    let measure = list_filter.measure.unwrap_or(Measure::TimeToMerge);
     let entries = places.iter().filter_map(|place| view.reader.entry((place.repo, place.number)));
     Ok(Pulls {
         context: view.context_with(view.reader.list_bots(list_filter)),
@@ -148,7 +147,7 @@ pub(crate) fn report(view: &View, list_filter: &ListFilter, paging: &Paging) -> 
         bots_left_out,
         pulls: entries
             .map(|entry| Pull {
-                measured: entry.measure(measure, view.filter().clock),
+                measured: view.reader.listed_wait(entry, list_filter, view.window()),
                 ..Pull::of(view, entry)
             })
             .collect(),

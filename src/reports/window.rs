@@ -74,7 +74,18 @@ impl Bucket {
                 Against::Previous,
                 Some(Range::This(cycle) | Range::Last(cycle) | Range::Starting(cycle, _)),
             ) => Self::cycle_before(cycle, self.from, sprints)?,
+            (Against::Previous, None) => match self.whole_cycle() {
+                Some(cycle) => Self::cycle_before(cycle, self.from, None)?,
+                None => self.previous(),
+            },
             (Against::Previous, _) => self.previous(),
+        })
+    }
+
+    /// The kind of period of which these days are exactly one.
+    fn whole_cycle(self) -> Option<Cycle> {
+        [Cycle::Month, Cycle::Quarter, Cycle::Year].into_iter().find(|cycle| {
+            Self::cycle_before(*cycle, self.to + TimeDelta::days(1), None) == Ok(self)
         })
     }
 
@@ -192,6 +203,16 @@ impl Edges {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_whole_quarter_given_as_days_is_compared_with_the_quarter_before() {
+        let days =
+            |from: &str, to: &str| Bucket { from: from.parse().unwrap(), to: to.parse().unwrap() };
+        let before = |from, to| days(from, to).against(None, None, None).unwrap();
+        assert_eq!(before("2026-07-01", "2026-09-30"), days("2026-04-01", "2026-06-30"));
+        assert_eq!(before("2026-03-01", "2026-03-31"), days("2026-02-01", "2026-02-28"));
+        assert_eq!(before("2026-03-02", "2026-03-31"), days("2026-01-31", "2026-03-01"));
+    }
 
     #[test]
     fn ranges_and_the_periods_before_them() {

@@ -58,6 +58,17 @@ pub(crate) struct Version<'a> {
 }
 
 impl Agreed<'_> {
+    /// The versions that are in force at some time in this span.
+    pub(crate) fn during(&self, span: std::ops::Range<i64>) -> impl Iterator<Item = &Version<'_>> {
+        let edges =
+            self.versions.iter().flat_map(|version| [version.during.start, version.during.end]);
+        let start = span.start;
+        edges
+            .filter(move |time| span.contains(time))
+            .chain([start])
+            .filter_map(|time| self.at(time))
+    }
+
     pub(crate) fn at(&self, time: i64) -> Option<&Version<'_>> {
         self.versions.iter().find(|version| version.during.contains(&time))
     }

@@ -83,11 +83,9 @@ fn is_slack_id(text: &str, initials: &[char]) -> bool {
 
 impl Settings {
     pub(crate) fn check(&self) -> Result<(), Mistake> {
-        each(
-            ("destinations", &self.destinations),
-            ("name", Destination::secret_name),
-            destination,
-        )?;
+        let destinations = ("destinations", &*self.destinations);
+        each(destinations, ("name", |one: &Destination| one.name.to_lowercase()), destination)?;
+        each(destinations, ("id", Destination::secret_name), |_| Ok(()))?;
         each(("schedules", &self.schedules), ("name", |it: &Schedule| it.name.clone()), |it| {
             self.check_schedule(it)
         })?;

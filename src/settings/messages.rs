@@ -25,6 +25,9 @@ named_enum! {
 #[serde(deny_unknown_fields)]
 pub struct Destination {
     pub name: String,
+    /// What schedules, alerts and its variable call it, where that is not its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     pub kind: DestinationKind,
     /// A Slack channel, or email addresses with commas between them.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -38,12 +41,32 @@ impl Destination {
         !matches!(self.kind, DestinationKind::SlackChannel | DestinationKind::Email)
     }
 
+    pub(crate) fn id(&self) -> &str {
+        self.id.as_ref().unwrap_or(&self.name)
+    }
+
     /// The variable that holds its webhook's address.
     pub(crate) fn secret_name(&self) -> String {
-        let name =
-            self.name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        format!("{}{name}", Self::SECRET_PREFIX)
+        format!("{}{}", Self::SECRET_PREFIX, in_capitals(self.id()))
     }
+
+    /// The id for a destination that is saved under `name`, in place of the one at `index` or as a
+    /// new one. A renamed one keeps its id, and a new one never shares another's variable.
+    pub(crate) fn id_for(name: &str, index: Option<usize>, all: &[Self]) -> Option<String> {
+        let is_free = |id: &String| {
+            all.iter().all(|other| other.name == name || in_capitals(other.id()) != in_capitals(id))
+        };
+        let numbered = (2..).map(|number| format!("{name} {number}"));
+        let id = match index.and_then(|index| all.get(index)) {
+            Some(old) => Some(old.id().to_owned()),
+            None => [name.to_owned()].into_iter().chain(numbered).find(is_free),
+        };
+        id.filter(|id| id != name)
+    }
+}
+
+fn in_capitals(name: &str) -> String {
+    name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
 named_enum! {
@@ -211,7 +234,7 @@ impl TryFrom<String> for FilterText {
 pub(crate) fn query_in(text: &str) -> String {
     let before_values = text.split('=').next().unwrap_or_default();
     let is_link = text.starts_with('/') || text.starts_with("http") || before_values.contains('?');
-    let query = if is_link { text.split_once('?').unwrap_or_default().1 } else { text };
+    let query = &if is_link { filter_of_link(text) } else { text.to_owned() };
     let is_word = |next_to: Option<char>| next_to.is_some_and(|mark| !"+&= ".contains(mark));
     let escaped = query.char_indices().map(|(at, mark)| {
         let (before, after) = (&query[..at], &query[at + mark.len_utf8()..]);
@@ -221,8 +244,50 @@ pub(crate) fn query_in(text: &str) -> String {
     escaped.collect()
 }
 
+/// The parameters that only arrange a page.
+const ARRANGING: [&str; 12] = [
+    "sort",
+    "sort_by",
+    "group",
+    "split",
+    "metric",
+    "chart",
+    "over_time",
+    "slowest_by",
+    "page",
+    "cursor",
+    "limit",
+    "back",
+];
+/// The pages that are about one value of a dimension, which their path names.
+const PAGES_OF_ONE: [(&str, &str); 3] =
+    [("/people/", "author"), ("/bots/", "author"), ("/teams/", "team")];
+
+fn filter_of_link(link: &str) -> String {
+    let link = link.split('#').next().unwrap_or_default();
+    let (path, query) = link.split_once('?').unwrap_or((link, ""));
+    let subject = PAGES_OF_ONE
+        .iter()
+        .find_map(|(start, dimension)| Some(format!("{dimension}={}", path.split_once(start)?.1)));
+    let narrows =
+        |pair: &&str| pair.split_once('=').is_some_and(|(name, _)| !ARRANGING.contains(&name));
+    Vec::from_iter(subject.as_deref().into_iter().chain(query.split('&').filter(narrows))).join("&")
+}
+
 impl FilterText {
     pub(crate) fn filter(&self) -> Filter {
         Filter { is_stored: true, ..Filter::parse(&self.0).unwrap_or_default() }
+    }
+}
+
+#[test]
+fn a_pasted_link_gives_the_filter_of_its_page() {
+    for (link, filter) in [
+        ("https://t.test/compare?team=web&group=size&sort=merged#chart", "team=web"),
+        ("/people/ann?range=90d", "author=ann&range=90d"),
+        ("http://t.test/teams/web", "team=web"),
+        ("/pulls?state=open", "state=open"),
+    ] {
+        assert_eq!(query_in(link), filter);
     }
 }

@@ -228,7 +228,13 @@ impl Settings {
     }
 
     pub(crate) fn destination(&self, name: &str) -> Option<&Destination> {
-        self.destinations.iter().find(|destination| destination.name == name)
+        let all = || self.destinations.iter();
+        all().find(|known| known.id() == name).or_else(|| all().find(|known| known.name == name))
+    }
+
+    /// What people call the destination with this id.
+    pub(crate) fn destination_name<'a>(&'a self, id: &'a str) -> &'a str {
+        self.destination(id).map_or(id, |destination| &destination.name)
     }
 
     /// By any of their accounts.

@@ -4,11 +4,10 @@
 use std::collections::BTreeSet;
 
 use sqlx::types::Json;
-use sqlx::{PgConnection, Result};
+use sqlx::{AssertSqlSafe, PgConnection, Result};
 
-use super::access::shares::Subject;
 use super::db::Db;
-use super::withdrawn;
+use super::withdrawn::IS_PRESENT;
 use crate::model::{Identity, MadeBy, RepoId, Time};
 
 #[derive(sqlx::FromRow)]
@@ -70,17 +69,18 @@ pub(crate) async fn find(db: &Db, id: &str) -> Result<Option<Board>> {
 }
 
 async fn select(db: &Db, id: Option<&str>) -> Result<Vec<Board>> {
-    let query = sqlx::query_as(
+    let query = sqlx::query_as(AssertSqlSafe(format!(
         "SELECT *, (SELECT coalesce(jsonb_agg(pin ORDER BY position, pin.id), '[]')
-                    FROM board_charts pin WHERE board_id = boards.id) AS charts
-         FROM boards WHERE coalesce(id = $1, true) ORDER BY lower(name), id",
-    );
+                    FROM board_charts pin WHERE board_id = boards.id AND pin.{IS_PRESENT}) AS charts
+         FROM boards WHERE coalesce(id = $1, true) AND {IS_PRESENT} ORDER BY lower(name), id"
+    )));
     query.bind(id).fetch_all(db.primary()).await
 }
 
 pub(crate) async fn create(db: &Db, id: &str, name: &str, owner: Option<&Identity>) -> Result<()> {
     sqlx::query(
-        "INSERT INTO boards (id, name, owner_id, owner, owner_host) VALUES ($1, $2, $3, $4, $5)",
+        "INSERT INTO boards (id, name, owner_id, owner, owner_host) VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT DO NOTHING",
     )
     .bind(id)
     .bind(name)
@@ -116,9 +116,6 @@ pub(crate) enum Edit<'a> {
     },
     /// The ids of the charts, in their new order.
     Order(Vec<&'a str>),
-    Remove {
-        pin: &'a str,
-    },
 }
 
 pub(crate) async fn edit(db: &Db, board: &str, edit: Edit<'_>) -> Result<()> {
@@ -136,7 +133,7 @@ async fn apply(conn: &mut PgConnection, board: &str, edit: Edit<'_>) -> Result<(
         Edit::Rename(name) => query("UPDATE boards SET name = $2 WHERE id = $1").bind(name),
         Edit::Pin(pin) => query(
             "INSERT INTO board_charts SELECT $2, $1, coalesce(max(position), 0) + 1, $3, $4, $5, $6
-             FROM board_charts WHERE board_id = $1",
+             FROM board_charts WHERE board_id = $1 ON CONFLICT DO NOTHING",
         )
         .bind(&pin.id)
         .bind(&pin.chart)
@@ -150,18 +147,6 @@ async fn apply(conn: &mut PgConnection, board: &str, edit: Edit<'_>) -> Result<(
             "UPDATE board_charts SET position = array_position($2, id) WHERE board_id = $1 AND id = ANY($2)",
         )
         .bind(pins),
-        Edit::Remove { pin } => return withdrawn::by_id(conn, "board_charts", pin).await,
     };
     query.execute(conn).await.map(drop)
-}
-
-/// Its share links end with it. Frozen copies stay.
-pub(crate) async fn delete(db: &Db, id: &str) -> Result<()> {
-    let mut transaction = db.primary().begin().await?;
-    withdrawn::by_id(&mut *transaction, "boards", id).await?;
-    let revoke = sqlx::query(
-        "UPDATE share_links SET revoked_at = coalesce(revoked_at, now()) WHERE chart = $1",
-    );
-    revoke.bind(Subject::Board(id).stored()).execute(&mut *transaction).await?;
-    transaction.commit().await
 }

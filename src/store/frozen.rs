@@ -3,7 +3,8 @@
 use sqlx::{AssertSqlSafe, PgConnection, Result};
 
 use super::db::Db;
-use super::{state, withdrawn};
+use super::state;
+use super::withdrawn::{self, IS_PRESENT};
 use crate::model::{Identity, MadeBy, RepoId, Time, Visibility};
 
 const SELECT_LISTED: &str = "SELECT id, created_at, name, query, title, scope, maker_id, maker,
@@ -111,7 +112,8 @@ pub(crate) async fn find(db: &Db, id: &str, visibility: &Visibility) -> Result<O
     if !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Ok(None);
     }
-    let query = sqlx::query_as::<_, Frozen>("SELECT * FROM frozen_links WHERE id = $1").bind(id);
+    let sql = AssertSqlSafe(format!("SELECT * FROM frozen_links WHERE id = $1 AND {IS_PRESENT}"));
+    let query = sqlx::query_as::<_, Frozen>(sql).bind(id);
     let found = query.fetch_optional(db.primary()).await?;
     Ok(found.filter(|frozen| visibility.allows_all(&frozen.repo_ids)))
 }
@@ -121,6 +123,7 @@ pub(crate) async fn find(db: &Db, id: &str, visibility: &Visibility) -> Result<O
 pub(crate) async fn list(db: &Db, visibility: &Visibility) -> Result<Vec<Listed>> {
     let query = sqlx::query_as(AssertSqlSafe(format!(
         "{SELECT_LISTED} WHERE coalesce(repo_ids <@ $1, true) AND is_anonymous IS NOT TRUE
+         AND {IS_PRESENT}
          ORDER BY created_at DESC, id"
     )));
     query.bind(visibility.repo_ids()).fetch_all(db.primary()).await
@@ -128,7 +131,8 @@ pub(crate) async fn list(db: &Db, visibility: &Visibility) -> Result<Vec<Listed>
 
 /// Every link, newest first.
 pub(crate) async fn all(db: &Db) -> Result<Vec<Listed>> {
-    let sql = AssertSqlSafe(format!("{SELECT_LISTED} ORDER BY created_at DESC, id"));
+    let sql =
+        AssertSqlSafe(format!("{SELECT_LISTED} WHERE {IS_PRESENT} ORDER BY created_at DESC, id"));
     sqlx::query_as(sql).fetch_all(db.primary()).await
 }
 

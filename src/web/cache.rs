@@ -10,6 +10,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::access::Viewer;
+use super::confirmation::Confirmation;
 use super::lanes::Lanes;
 use super::reply::Reply;
 use super::version::Versions;
@@ -62,8 +63,9 @@ pub(super) async fn serve(
     next: Next,
 ) -> Result<Response, Error> {
     let viewer = request.extensions().get::<Viewer>().cloned();
-    let Some(viewer) = viewer.filter(|_| matches!(*request.method(), Method::GET | Method::HEAD))
-    else {
+    let is_reusable = matches!(*request.method(), Method::GET | Method::HEAD)
+        && Confirmation::sent_with(request.headers()).is_none();
+    let Some(viewer) = viewer.filter(|_| is_reusable) else {
         return app.cache.lanes.run(&app.snapshots, request, next).await;
     };
     let address = format!("{}{}", request_context::origin(&app, request.headers()), request.uri());

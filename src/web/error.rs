@@ -152,7 +152,7 @@ struct ErrorPage<'a> {
 
 pub(super) async fn render(request: Request, next: Next) -> Response {
     let path = request.uri().path();
-    let wants_json = path.starts_with("/api/") || path.ends_with(".json");
+    let wants_json = path.starts_with("/api/") || path == "/mcp" || path.ends_with(".json");
     let page = Some(request.uri().clone()).filter(|_| !wants_json && is_from_a_browser(&request));
     let (mut parts, body) = next.run(request).await.into_parts();
     let Some(Error { status, detail, parameter, unknown_repo }) = parts.extensions.remove() else {

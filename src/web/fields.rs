@@ -30,7 +30,7 @@ impl Fields {
         text.ok_or_else(|| BadParam::new(name, format!("is over the limit of {most} characters")))
     }
 
-    /// The same, but not empty.
+    /// Like [`Self::text`], but an empty field is an error.
     pub(super) fn required(&self, name: &str, most: usize) -> Result<&str, BadParam> {
         let text = Some(self.text(name, most)?).filter(|text| !text.is_empty());
         text.ok_or_else(|| BadParam::new(name, "is required"))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use chrono::Utc;
 use chrono_tz::Tz;
@@ -24,6 +24,7 @@ use crate::store::coverage::SenderKind;
 use crate::store::jobs::{self, Job, JobState};
 use crate::store::repos::Repo;
 use crate::store::{self, state};
+use crate::web::confirmation::{Confirmed, Done};
 use crate::words;
 
 const ON_A_PAGE: usize = 50;
@@ -113,7 +114,7 @@ impl MessagesPage {
         let next = next.map(|time| in_zone(time, zone)).unwrap_or_default();
         format!(
             "{content}, to {} · {} · next on {next}",
-            schedule.destination,
+            self.settings.destination_name(&schedule.destination),
             words::filter(&schedule.filter.filter())
         )
     }
@@ -130,7 +131,8 @@ impl MessagesPage {
             (Watched::Finding, ..) => "A new finding".to_owned(),
             _ => "A milestone at risk".to_owned(),
         };
-        format!("{watched}, to {} · {}", alert.destination, words::filter(&alert.filter.filter()))
+        let destination = self.settings.destination_name(&alert.destination);
+        format!("{watched}, to {destination} · {}", words::filter(&alert.filter.filter()))
     }
 
     fn about_destination(&self, destination: &Destination) -> String {
@@ -209,12 +211,12 @@ async fn notices(app: &App, settings: &Settings) -> Vec<Notice> {
 
 /// Takes the id of a message to send `again`. Or it takes the `kind` and `name` of a schedule or an
 /// alert, and the id of each repository to `accept` for it.
-async fn change(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
+async fn change(request: RequestContext, fields: Fields) -> Result<Confirmed, Error> {
     if !fields.get("again").is_empty() {
         let id =
             fields.get("again").parse().map_err(|_| BadParam::new("again", "expected a number"))?;
         request.app.messenger().send_again(id).await?;
-        return Ok(Redirect::to("/messages#log"));
+        return Ok(Done::Queued.then("/messages#log"));
     }
     let settings = state::settings(request.app.db.primary()).await?;
     let (kind, name) = (fields.get("kind"), fields.get("name"));
@@ -225,7 +227,7 @@ async fn change(request: RequestContext, fields: Fields) -> Result<Redirect, Err
     let ids = fields.all("accept").map(|id| id.parse().map(RepoId)).collect::<Result<Vec<_>, _>>();
     let ids = ids.map_err(|_| BadParam::new("accept", "expected a number"))?;
     store::coverage::accept(&request.app.db, sender.kind, name, &ids).await?;
-    Ok(Redirect::to("/messages"))
+    Ok(Done::Saved.then("/messages"))
 }
 
 async fn page(mut request: RequestContext) -> Result<Response, Error> {
@@ -257,6 +259,7 @@ async fn page(mut request: RequestContext) -> Result<Response, Error> {
 struct PreviewPage<'a> {
     layout: Layout,
     schedule: &'a Schedule,
+    destination: &'a str,
     digest: Digest,
     figures: Vec<(Figure, String)>,
 }
@@ -288,11 +291,13 @@ async fn preview(mut request: RequestContext) -> Result<Response, Error> {
     let figures =
         charts.into_iter().map(|(chart, note)| (Figure::unlinked(&request, chart), note)).collect();
     let layout = Layout { is_generated: digest.is_generated, ..Layout::of_viewer(&request, &name) };
-    Ok((NO_STORE, render(&PreviewPage { layout, schedule, digest, figures })?).into_response())
+    let destination = settings.destination_name(&schedule.destination);
+    let page = PreviewPage { layout, schedule, destination, digest, figures };
+    Ok((NO_STORE, render(&page)?).into_response())
 }
 
 /// Takes a `schedule`, or a `destination` to greet.
-async fn test(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
+async fn test(request: RequestContext, fields: Fields) -> Result<Confirmed, Error> {
     let settings = state::settings(request.app.db.primary()).await?;
     let (named, destination, message) = match (fields.get("schedule"), fields.get("destination")) {
         ("", name) => {
@@ -301,7 +306,7 @@ async fn test(request: RequestContext, fields: Fields) -> Result<Redirect, Error
                 .ok_or_else(|| Error::not_found(format!("No destination is called {name:?}")))?;
             let digest = Digest {
                 title: "Turnaround can reach you here".to_owned(),
-                scope: format!("The destination is called {name}"),
+                scope: format!("The destination is called {}", destination.name),
                 is_generated: false,
                 sections: Vec::new(),
                 path: "/".to_owned(),
@@ -315,5 +320,5 @@ async fn test(request: RequestContext, fields: Fields) -> Result<Redirect, Error
         }
     };
     Box::pin(request.app.messenger().send_test(named, destination, message)).await?;
-    Ok(Redirect::to("/messages#log"))
+    Ok(Done::Queued.then("/messages#log"))
 }

@@ -6,11 +6,13 @@ mod badges;
 mod boards;
 mod cache;
 mod charts;
+mod confirmation;
 mod deep_paths;
 mod deployments;
 mod error;
 mod fields;
 mod lanes;
+mod mcp;
 mod messages;
 mod nudges;
 mod openapi;
@@ -113,7 +115,8 @@ impl FromRef<App> for Db {
 /// The whole server, behind its gate.
 pub fn router(app: App, gate: Arc<Gate>) -> Router {
     let entrances = access::routes().merge(setup::routes()).merge(ops::routes());
-    guarded(dashboard(&app).merge(entrances).merge(assets::routes()), app, gate)
+    let tools = mcp::routes(dashboard_alone(app.clone()));
+    guarded(dashboard(&app).merge(tools).merge(entrances).merge(assets::routes()), app, gate)
 }
 
 fn guarded(routes: Routes, app: App, gate: Arc<Gate>) -> Router {
@@ -122,6 +125,7 @@ fn guarded(routes: Routes, app: App, gate: Arc<Gate>) -> Router {
         .layer(from_fn_with_state((app.clone(), Arc::new(rules)), access::guard))
         .layer(CatchPanicLayer::custom(error::from_panic))
         .layer(from_fn(error::render))
+        .layer(from_fn(confirmation::use_up))
         .layer(from_fn(access::security_headers))
         .layer(from_fn(ops::count_requests))
         .layer(Extension(gate))

@@ -1,7 +1,8 @@
 //! A person's own nudges: snoozing, being away and opting out. Also whether nudges work.
 
 use askama::Template;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use chrono::{TimeDelta, Utc};
 use chrono_tz::Tz;
@@ -20,6 +21,7 @@ use crate::store::access::Secret;
 use crate::store::nudges::{self, Preferences};
 use crate::store::state;
 use crate::web::access::{Routes, Who};
+use crate::web::confirmation::Done;
 use crate::{messages, words};
 
 const MOST_LISTED: usize = 100;
@@ -41,6 +43,8 @@ struct NudgesPage {
     /// For admins: everyone who has something late, and how much.
     people: Vec<(String, usize)>,
     own: Option<Own>,
+    /// The absence that was posted, and why it was refused.
+    refused: Option<(Fields, BadParam)>,
 }
 
 /// One person's part of the page.
@@ -51,7 +55,8 @@ struct Own {
     channel: Option<&'static str>,
     is_opted_out: bool,
     today: String,
-    absence: Option<String>,
+    /// Its days, and whether it has begun.
+    absence: Option<(String, bool)>,
     rows: Vec<(Late, Line, Option<String>)>,
 }
 
@@ -91,11 +96,19 @@ async fn zone_of(request: &RequestContext, login: &str) -> Result<Tz, Error> {
 
 async fn page(mut request: RequestContext) -> Result<Response, Error> {
     let subject = subject(&mut request).await?;
+    answer(&request, subject, None).await
+}
+
+async fn answer(
+    request: &RequestContext,
+    subject: Option<(String, Query)>,
+    refused: Option<(Fields, BadParam)>,
+) -> Result<Response, Error> {
     let (db, visibility) = (&request.app.db, &request.viewer.visibility);
     let settings = state::settings(db.primary()).await?;
     let (preferences, zone) = match &subject {
         Some((login, _)) => {
-            (nudges::preferences_of(db, login, Utc::now()).await?, zone_of(&request, login).await?)
+            (nudges::preferences_of(db, login, Utc::now()).await?, zone_of(request, login).await?)
         }
         None => (Preferences::default(), Tz::UTC),
     };
@@ -122,10 +135,11 @@ async fn page(mut request: RequestContext) -> Result<Response, Error> {
     };
     let layout = Layout {
         is_generated: view.context.data.generated,
-        ..Layout::of_viewer(&request, "Nudges")
+        ..Layout::of_viewer(request, "Nudges")
     };
     let effect = nudges::that_moved(db, &view.reader().repos, view.context.data.now).await?;
     Ok((
+        if refused.is_some() { StatusCode::BAD_REQUEST } else { StatusCode::OK },
         NO_STORE,
         render(&NudgesPage {
             layout,
@@ -134,6 +148,7 @@ async fn page(mut request: RequestContext) -> Result<Response, Error> {
             effect,
             people,
             own,
+            refused,
         })?,
     )
         .into_response())
@@ -177,7 +192,7 @@ impl Own {
             }),
             is_opted_out: preferences.is_opted_out,
             today: day(now).to_string(),
-            absence: absence.map(days),
+            absence: absence.map(|times| (days(times), times.0 <= now)),
             rows: late.into_iter().zip(found).map(row).collect(),
             login,
             query,
@@ -185,7 +200,7 @@ impl Own {
     }
 }
 
-async fn change(mut request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
+async fn change(mut request: RequestContext, fields: Fields) -> Result<Response, Error> {
     let subject = subject(&mut request).await?;
     let (login, query) = subject.ok_or_else(|| {
         Error::forbidden("Sign in, or follow the link in a nudge, to manage your nudges")
@@ -197,22 +212,10 @@ async fn change(mut request: RequestContext, fields: Fields) -> Result<Redirect,
             nudges::set_opted_out(db, &login, action == "opt_out").await?
         }
         "back" => nudges::set_away(db, &login, None).await?,
-        "away" => {
-            let day = |name| {
-                parse_day(fields.get(name))
-                    .ok_or_else(|| BadParam::new(name, "expected a day like 2026-03-31"))
-            };
-            let (from, to) = (day("from")?, day("to")?);
-            if !(0..LONGEST_ABSENCE).contains(&(to - from).num_days()) {
-                return Err(BadParam::new(
-                    "to",
-                    "must be on or after the first day, and within a year of it",
-                )
-                .into());
-            }
-            let absence = (start_of_day(from, zone), start_of_day(to + TimeDelta::days(1), zone));
-            nudges::set_away(db, &login, Some(absence)).await?;
-        }
+        "away" => match absence_in(&fields, zone) {
+            Ok(absence) => nudges::set_away(db, &login, Some(absence)).await?,
+            Err(bad) => return answer(&request, Some((login, query)), Some((fields, bad))).await,
+        },
         "snooze" => {
             let days =
                 fields.get("days").parse().ok().filter(|days| (0..=LONGEST_SNOOZE).contains(days));
@@ -232,5 +235,18 @@ async fn change(mut request: RequestContext, fields: Fields) -> Result<Redirect,
         }
         _ => return Err(fields.unknown_action()),
     }
-    Ok(Redirect::to(&format!("/nudges{query}")))
+    Ok(Done::Saved.then(&format!("/nudges{query}")).into_response())
+}
+
+fn absence_in(fields: &Fields, zone: Tz) -> Result<(Time, Time), BadParam> {
+    let day = |name| {
+        parse_day(fields.get(name))
+            .ok_or_else(|| BadParam::new(name, "write each day like 2026-03-31"))
+    };
+    let (from, to) = (day("from")?, day("to")?);
+    if !(0..LONGEST_ABSENCE).contains(&(to - from).num_days()) {
+        let cause = "the last day must be on or after the first day, and within a year of it";
+        return Err(BadParam::new("to", cause));
+    }
+    Ok((start_of_day(from, zone), start_of_day(to + TimeDelta::days(1), zone)))
 }

@@ -6,6 +6,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 
 use super::access::Viewer;
+use super::confirmation::Confirmation;
 use super::deep_paths::WrittenPath;
 use super::{App, Error};
 use crate::model::dimensions::{MILESTONE, REPO};
@@ -30,6 +31,8 @@ pub(super) struct RequestContext {
     pub own: Query,
     /// Whether pull requests should have the values of their dimensions, as in the API.
     pub wants_dimensions: bool,
+    /// What the form that led here did.
+    pub confirmation: Option<Confirmation>,
 }
 
 impl RequestContext {
@@ -52,6 +55,7 @@ impl RequestContext {
             params,
             own,
             wants_dimensions: false,
+            confirmation: None,
         })
     }
 
@@ -122,7 +126,8 @@ impl FromRequestParts<App> for RequestContext {
             viewer.ok_or_else(|| Error::new(StatusCode::UNAUTHORIZED, "Sign in to see this"))?;
         let query = parts.uri.query().unwrap_or_default();
         let path = parts.extensions.get().map_or(parts.uri.path(), |WrittenPath(path)| path);
-        Self::new(app, viewer, path, origin(app, &parts.headers), query)
+        let request = Self::new(app, viewer, path, origin(app, &parts.headers), query)?;
+        Ok(Self { confirmation: Confirmation::sent_with(&parts.headers), ..request })
     }
 }
 

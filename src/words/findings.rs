@@ -21,6 +21,8 @@ pub(crate) struct Attention {
     pub context: Context,
     /// Up to 50, the most serious first.
     pub findings: Vec<Finding>,
+    /// How many pull requests fit the filter and were open at some time in the window.
+    pub pulls: i64,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -43,16 +45,11 @@ pub(crate) struct Finding {
     pub subject: String,
 }
 
-impl Attention {
-    pub(crate) fn of(Findings { context, found }: Findings) -> Self {
-        Self {
-            findings: found.iter().map(|found| Finding::of(found, &context.filter)).collect(),
-            context,
-        }
-    }
-}
-
 impl Finding {
+    pub(crate) fn all(Findings { context, found }: &Findings) -> Vec<Self> {
+        found.iter().map(|found| Self::of(found, &context.filter)).collect()
+    }
+
     pub(crate) fn of(found: &Found, filter: &Resolved) -> Self {
         let fitting = if filter.asked.narrows_repos() { " that fit the filter" } else { "" };
         let in_repo = |repo: &str| {

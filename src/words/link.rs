@@ -104,6 +104,9 @@ impl Resolved {
         match (metric.measure, metric.unit) {
             (Some(measure), _) => query.and("measure", measure).and("sort", "slowest"),
             (None, MetricUnit::Count) if !metric.is_of_a_moment() => query,
+            (None, MetricUnit::Seconds) => {
+                query.and("counted_by", metric.name).and("sort", "slowest")
+            }
             (None, _) => query.and("counted_by", metric.name),
         }
     }

@@ -15,7 +15,7 @@ use chrono::{Datelike, NaiveDate};
 pub(crate) use self::filter::{chip, filter, period_before, scope, scope_with_freshness};
 pub use self::link::Link;
 pub(crate) use self::turns::{
-    holders, is_later, names, reason, reason_to_holder, waited, whose_turn, why,
+    holders, is_later, longest_turn, names, reason, reason_to_holder, waited, whose_turn, why,
 };
 use crate::model::metrics::MetricUnit;
 use crate::model::{Clock, Moment, Time};

@@ -124,15 +124,13 @@ pub(crate) fn period(figures: &Figures, filter: &Resolved) -> String {
 
 /// "12 d, 9 d of it on reviewers".
 pub(crate) fn where_time_went(pull: &Pull, clock: Clock) -> String {
-    let times = &pull.stage_times;
-    let turns = [
-        (times.on_reviewers, "on reviewers"),
-        (times.on_author, "on the author"),
-        (times.on_merge, "on a merge"),
-    ];
-    let longest = turns.into_iter().filter(|(seconds, _)| seconds.is_some()).max();
-    let part = longest
-        .map(|(seconds, whom)| format!(", {} of it {whom}", super::wait(seconds, pull, clock)));
+    let part = super::turns::longest_turn(pull).map(|(seconds, turn)| {
+        format!(
+            ", {} of it {}",
+            super::wait(Some(seconds), pull, clock),
+            super::turns::whose_turn(turn)
+        )
+    });
     super::wait(pull.time_to_merge, pull, clock) + &part.unwrap_or_default()
 }
 

@@ -2,6 +2,7 @@
 
 use super::{SOMEONE, duration, list, wait};
 use crate::model::{Blocker, Clock, HoldReason, Time, Turn};
+use crate::reports::pulls::Pull;
 use crate::reports::queue::{NamedHold, Waiting};
 
 fn name(hold: &NamedHold) -> String {
@@ -45,6 +46,17 @@ pub(crate) fn whose_turn(turn: Turn) -> &'static str {
         Turn::Author => "on its author",
         Turn::Merge => "on a merge",
     }
+}
+
+/// The turn that took most of a finished pull request's time, with its seconds.
+pub(crate) fn longest_turn(pull: &Pull) -> Option<(i32, Turn)> {
+    let times = &pull.stage_times;
+    let turns = [
+        (times.on_reviewers, Turn::Reviewers),
+        (times.on_author, Turn::Author),
+        (times.on_merge, Turn::Merge),
+    ];
+    turns.into_iter().filter_map(|(seconds, turn)| Some((seconds?, turn))).max()
 }
 
 /// Why a pull request is where it is.

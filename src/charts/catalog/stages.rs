@@ -4,12 +4,22 @@ use super::merge::{note, periods};
 use super::number;
 use crate::analysis::stats::share;
 use crate::charts::{Chart, Hue, Row, Shape, Unit};
-use crate::model::{Measure, Stage};
+use crate::model::{Measure, Stage, Turn};
 use crate::reports::Summary;
 use crate::reports::merge::{RoundCount, StageTime, TimeToMerge};
 use crate::words;
 use crate::words::Link;
 use crate::words::headlines::{NO_MERGES, owing_to};
+
+impl From<Turn> for Hue {
+    fn from(turn: Turn) -> Self {
+        match turn {
+            Turn::Reviewers => Self::Orange,
+            Turn::Author => Self::Blue,
+            Turn::Merge => Self::Green,
+        }
+    }
+}
 
 impl From<Stage> for Hue {
     fn from(stage: Stage) -> Self {
@@ -151,12 +161,24 @@ pub(super) fn waiting(report: &TimeToMerge) -> Chart {
         (
             Measure::OnReviewers,
             "On reviewers",
-            Hue::Orange,
+            Hue::from(Turn::Reviewers),
             rounds.total_on_reviewers,
             &rounds.on_reviewers,
         ),
-        (Measure::OnAuthor, "On the author", Hue::Blue, rounds.total_on_author, &rounds.on_author),
-        (Measure::OnMerge, "On a merge", Hue::Green, rounds.total_on_merge, &rounds.on_merge),
+        (
+            Measure::OnAuthor,
+            "On the author",
+            Turn::Author.into(),
+            rounds.total_on_author,
+            &rounds.on_author,
+        ),
+        (
+            Measure::OnMerge,
+            "On a merge",
+            Turn::Merge.into(),
+            rounds.total_on_merge,
+            &rounds.on_merge,
+        ),
     ];
     let whole = waits.iter().map(|wait| wait.3).sum();
     let outsized =

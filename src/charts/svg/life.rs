@@ -1,11 +1,19 @@
-//! One pull request's life: a bar of its stages, with its events on it.
+//! One pull request's life: a bar of whose turn it was, with its events on it.
 
 use super::canvas::{Canvas, Rect, Text};
 use super::{Margins, Plot, in_page};
 use crate::charts::Hue;
-use crate::model::{Time, Verdict};
-use crate::reports::pull::{PullDetail, TimelineEvent};
+use crate::model::{Stage, Time, Verdict};
+use crate::reports::pull::{PullDetail, Stretch, TimelineEvent};
 use crate::words;
+
+/// The colour and the name of a stretch. Time as a draft or closed is nobody's turn.
+pub(crate) fn turn_of(stretch: &Stretch) -> (Hue, String) {
+    match stretch.waiting_on.filter(|_| stretch.stage != Stage::Draft) {
+        Some(turn) => (turn.into(), format!("Waiting {}", words::whose_turn(turn))),
+        None => (stretch.stage.into(), stretch.stage.label().to_owned()),
+    }
+}
 
 /// `describe` puts an event into words, or leaves it off the bar. `None` without stages.
 pub(crate) fn life(
@@ -20,16 +28,15 @@ pub(crate) fn life(
     let mut canvas = Canvas::for_page();
     for stretch in pull.stretches.iter().filter(|stretch| stretch.from < stretch.to) {
         let length = words::wait(Some(stretch.seconds), &pull.pull, filter.clock);
-        let turn =
-            stretch.waiting_on.map(|turn| format!("\nWaiting on: {turn}")).unwrap_or_default();
+        let (hue, turn) = turn_of(stretch);
         let bar = Rect {
             x: x(stretch.from),
             y: 20.0,
             width: x(stretch.to) - x(stretch.from),
             height: 20.0,
         };
-        canvas.mark(&format!("{}\n{length}{turn}", stretch.stage.label()), None, |canvas| {
-            canvas.rect(bar, stretch.stage.into(), 1.0);
+        canvas.mark(&format!("{turn}\n{length}"), None, |canvas| {
+            canvas.rect(bar, hue, 1.0);
         });
     }
     for event in pull.events.iter().filter(|event| (start..=end).contains(&event.at)) {
@@ -58,6 +65,6 @@ pub(crate) fn life(
     let margins = Margins { class: "life", top: 0.0, right: 0.0, bottom: 0.0, left: 0.0 };
     Some(in_page(
         Plot { marks: canvas.finish(), height: 62.0, margins },
-        "Stages and events, in calendar time",
+        "Turns and events, in calendar time",
     ))
 }

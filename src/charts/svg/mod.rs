@@ -13,7 +13,7 @@ mod standalone;
 mod table;
 
 pub(crate) use badge::{BadgeStatus, badge};
-pub(crate) use life::life;
+pub(crate) use life::{life, turn_of};
 pub(crate) use spark::spark;
 pub(crate) use standalone::{DARK_MODE, height, sheet, standalone};
 

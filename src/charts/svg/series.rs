@@ -14,6 +14,8 @@ const LINE_HEIGHT: f64 = 14.0;
 const MARKER_TARGET: f64 = 0.14;
 /// Markers' texts take turns on this many lines.
 const MARKER_LINES: usize = 6;
+/// This many characters fit half of a phone's plot. The tooltip has the rest.
+const LONGEST_MARKER: usize = 26;
 const PARTIAL_OPACITY: f64 = 0.5;
 
 pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
@@ -88,23 +90,30 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
             false => canvas.note((band.from, 14.0), Text { shift: 5.0, ..Text::START }, &band.text),
         }
     }
-    draw_markers(&chart.markers, size, height, &mut canvas);
+    draw_markers(chart, size, height, &mut canvas);
     let (class, right) = if is_labelled { ("axes labelled", 78.0) } else { ("axes", 12.0) };
     let margins = Margins { class, top: 10.0, right, bottom: 26.0, left: 50.0 };
     Plot { marks: canvas.finish(), height, margins }
 }
 
 /// They come last, so that their links lie above the targets of the periods.
-fn draw_markers(markers: &[Tick], size: Size, height: f64, canvas: &mut Canvas) {
-    for (index, marker) in markers.iter().enumerate() {
+fn draw_markers(chart: &Chart, size: Size, height: f64, canvas: &mut Canvas) {
+    for (index, marker) in chart.markers.iter().enumerate() {
         let (side, left) = match marker.x > 0.5 {
             true => (Text { shift: -5.0, ..Text::END }, marker.x - MARKER_TARGET),
             false => (Text { shift: 5.0, ..Text::START }, marker.x),
         };
-        let y = height - 7.0 - LINE_HEIGHT * (index % MARKER_LINES) as f64;
+        // Columns fill the bottom of the plot, and lines have the name of their earlier period on top.
+        let offset = LINE_HEIGHT * (index % MARKER_LINES) as f64;
+        let y = if chart.shape == Shape::Columns {
+            LINE_HEIGHT + offset
+        } else {
+            height - 7.0 - offset
+        };
+        let text = crate::words::clip(&marker.text, LONGEST_MARKER);
         canvas.marker_line(marker.x, 0.0, height);
         let Some(link) = &marker.link else {
-            canvas.note((marker.x, y), side, &marker.text);
+            canvas.note((marker.x, y), side, &text);
             continue;
         };
         canvas.mark(&format!("{}\nCompare before and after", marker.text), Some(link), |canvas| {
@@ -115,7 +124,7 @@ fn draw_markers(markers: &[Tick], size: Size, height: f64, canvas: &mut Canvas) 
                 height: LINE_HEIGHT,
             });
             if size == Size::Full {
-                canvas.note((marker.x, y), side, &marker.text);
+                canvas.note((marker.x, y), side, &text);
             }
         });
     }

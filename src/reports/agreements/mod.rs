@@ -181,8 +181,6 @@ fn blank(view: &View, agreed: &Agreed<'_>, team: String, periods: usize) -> Opti
         Threshold::Duration(limit) => (limit.into(), limit.clock),
         Threshold::Number(most) => (most.to_string(), view.filter().clock),
     };
-    let earlier =
-        [window.start, version.during.start.max(window.start + 1) - 1].map(|time| agreed.at(time));
     Some(Kept {
         team,
         rule: agreed.rule,
@@ -190,7 +188,7 @@ fn blank(view: &View, agreed: &Agreed<'_>, team: String, periods: usize) -> Opti
         clock,
         goal: version.goal,
         from: version.written.from.map(|day| day.0),
-        varies: earlier.into_iter().flatten().any(|earlier| earlier.written != version.written),
+        varies: agreed.during(window).any(|earlier| earlier.written != version.written),
         count: 0,
         kept: 0,
         share: None,

@@ -59,7 +59,9 @@ pub(crate) fn about_work(view: &View) -> Result<Findings> {
 /// The stall or the slowdown of each group of one dimension, whatever else may account for it.
 pub(super) fn about_each(view: &View, dimension: &'static Dimension) -> Result<Vec<Found>> {
     let mut found = Search::new(view, Some(dimension))?.run();
-    found.extend((*dimension == REPO).then(|| people::find(view)).unwrap_or_default());
+    if *dimension == REPO {
+        found.extend(people::find(view));
+    }
     Ok(found)
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::audience::{Audience, Tie};
 use super::{Holder, Picks, QueueSection, Waiting};
+use crate::model::dimensions::TEAM;
 use crate::model::{ActorId, Asked, Cursor, Hold, HoldReason, Stage, Time, Turn};
 use crate::query::{Focus, OpenPull, Result};
 use crate::reports::View;
@@ -154,6 +155,22 @@ impl<'a> Listing<'a> {
 
     pub(crate) fn count(&self, picks: &Picks) -> usize {
         self.listed.iter().filter(|listed| picks.admit(listed)).count()
+    }
+
+    /// Each team with how many of its pull requests are open and how many are stuck, the most stuck first.
+    pub(crate) fn by_team(&self, view: &View) -> Vec<(String, usize, usize)> {
+        let (mut counts, stuck) = (HashMap::<String, [usize; 2]>::new(), Picks::stuck());
+        for listed in &self.listed {
+            for team in view.reader.names_of(&TEAM, listed.pull.pull) {
+                let counts = counts.entry(team).or_default();
+                *counts = [counts[0] + 1, counts[1] + usize::from(stuck.admit(listed))];
+            }
+        }
+        counts.retain(|team, _| view.reader.picks_team(team) && !view.hides(&TEAM, team));
+        let mut teams =
+            Vec::from_iter(counts.into_iter().map(|(team, [open, stuck])| (team, open, stuck)));
+        teams.sort_by_cached_key(|(team, open, stuck)| (Reverse((*stuck, *open)), team.clone()));
+        teams
     }
 
     /// Those that the picks admit, each with its place.

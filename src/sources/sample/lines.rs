@@ -80,6 +80,8 @@ pub(super) struct Item<'a> {
     pub created_at: Time,
     pub updated_at: Time,
     pub closed_at: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_reason: Option<&'static str>,
     pub milestone: Option<MilestoneName<'a>>,
     #[serde(flatten)]
     pub change: Option<Change<'a>>,

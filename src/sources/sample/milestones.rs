@@ -101,6 +101,7 @@ impl Release {
             created_at: time(opened),
             updated_at: time(closed.unwrap_or(opened)),
             closed_at: closed.map(time),
+            state_reason: closed.map(|_| "completed"),
             milestone: Some(self.name()),
             change: None,
         };

@@ -12,6 +12,7 @@ use sqlx::{AssertSqlSafe, PgConnection, Postgres, Result, Transaction};
 use crate::model::{ActorId, RepoDetails, RepoId, Time};
 use crate::store::db::Db;
 use crate::store::repos::SELECT_REPOS;
+use crate::store::withdrawn;
 
 /// Tables that are copied row for row. The columns `repo_id` and `repo_ids` are renumbered on the
 /// way in.
@@ -91,7 +92,8 @@ pub(crate) fn rows<'c>(
     conn: &'c mut PgConnection,
     table: &'static str,
 ) -> BoxStream<'c, Result<Columns>> {
-    let rows = sqlx::query_scalar(AssertSqlSafe(format!("SELECT to_jsonb(t) FROM {table} t")));
+    let sql = format!("SELECT to_jsonb(t) FROM {table} t WHERE {}", withdrawn::left_of(table));
+    let rows = sqlx::query_scalar(AssertSqlSafe(sql));
     Box::pin(rows.fetch(conn).map_ok(|Json(columns)| columns))
 }
 

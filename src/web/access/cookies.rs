@@ -26,13 +26,17 @@ pub(crate) const SETUP: Kind =
 pub(crate) const NEW_APP: Kind =
     Kind { secure_name: "__Host-turnaround-new-app", lifetime: Duration::from_hours(1) };
 
+pub(in crate::web) fn cookie_named(headers: &HeaderMap, name: &str) -> Option<String> {
+    // Another application's cookie on the same line need not be ASCII.
+    let lines = headers.get_all(header::COOKIE).into_iter();
+    let lines = lines.map(|line| String::from_utf8_lossy(line.as_bytes()));
+    let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
+    Some(cookies.find(|cookie| cookie.name() == name)?.value().to_owned())
+}
+
 impl Kind {
     pub(crate) fn read(&self, gate: &Gate, headers: &HeaderMap) -> Option<String> {
-        // Another application's cookie on the same line need not be ASCII.
-        let lines = headers.get_all(header::COOKIE).into_iter();
-        let lines = lines.map(|line| String::from_utf8_lossy(line.as_bytes()));
-        let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
-        Some(cookies.find(|cookie| cookie.name() == self.name(gate))?.value().to_owned())
+        cookie_named(headers, self.name(gate))
     }
 
     pub(crate) fn set(&self, gate: &Gate, value: &str) -> (HeaderName, String) {

@@ -17,6 +17,7 @@ mod setup_code;
 pub(super) mod share;
 mod sign_in;
 
+pub(super) use self::cookies::cookie_named;
 pub(crate) use gate::Args;
 pub use gate::Gate;
 pub(super) use gate::NEEDS_HTTPS;

@@ -16,6 +16,7 @@ use crate::model::{Identity, Params, Query, RepoId, Visibility};
 use crate::store::access::Secret;
 use crate::store::access::shares::{self, Link, Subject};
 use crate::web::charts::{self, Form};
+use crate::web::confirmation::{Confirmed, Done};
 use crate::web::pages::{Figure, Layout, render};
 use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{App, Error, badges, boards, cache};
@@ -137,7 +138,10 @@ pub(in crate::web) fn signed_in(viewer: &Viewer) -> Result<&Identity, Error> {
 async fn share_chart(name: Segment, mut request: RequestContext) -> Result<Redirect, Error> {
     signed_in(&request.viewer)?;
     let Path(name) = name?;
+    // The link's readers have no name, so it is drawn as they would get it.
+    let login = request.viewer.login.take();
     let (view, figure) = charts::draw(&mut request, &name).await?;
+    request.viewer.login = login;
     let repo_ids = view.reader().repos.clone();
     make(&request, Subject::Chart(&name), &figure.query, repo_ids, Some(LIFETIME)).await
 }
@@ -197,26 +201,27 @@ pub(in crate::web) fn lifetime(params: &mut Params) -> Result<Option<TimeDelta>,
     Ok(lifetime.unwrap_or(Some(LIFETIME)))
 }
 
-async fn set_expiry(id: Segment, request: RequestContext, form: String) -> Result<Redirect, Error> {
+async fn set_expiry(
+    id: Segment,
+    request: RequestContext,
+    form: String,
+) -> Result<Confirmed, Error> {
     let (link, mut params) = (managed_link(&request, id).await?, Params::parse(&form)?);
     let (lifetime, back) = (lifetime(&mut params)?, back_to_list(&mut params)?);
     params.finish()?;
     shares::keep_until(&request.app.db, &link.id, lifetime.map(|it| Utc::now() + it)).await?;
-    Ok(back)
+    Ok(Done::Saved.then(&back))
 }
 
-async fn revoke(id: Segment, request: RequestContext, form: String) -> Result<Redirect, Error> {
+async fn revoke(id: Segment, request: RequestContext, form: String) -> Result<Confirmed, Error> {
     let (link, back) =
         (managed_link(&request, id).await?, back_to_list(&mut Params::parse(&form)?)?);
     shares::revoke(&request.app.db, &link.id).await?;
-    Ok(back)
+    Ok(Done::Revoked.then(&back))
 }
 
 /// A new link's secret is not stored, so the list's forms carry it along.
-fn back_to_list(params: &mut Params) -> Result<Redirect, Error> {
+fn back_to_list(params: &mut Params) -> Result<String, Error> {
     let new = params.one::<String>("new")?.and_then(|text| Secret::parse(&text));
-    Ok(Redirect::to(&format!(
-        "/boards{}",
-        Query::default().and_all("new", new.map(|it| it.reveal()))
-    )))
+    Ok(format!("/boards{}", Query::default().and_all("new", new.map(|it| it.reveal()))))
 }

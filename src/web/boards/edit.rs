@@ -2,16 +2,18 @@
 
 use askama::Template;
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 
 use super::{all_visible, id_in, managed, shared};
 use crate::model::{BadParam, RepoId};
 use crate::store::access::Secret;
 use crate::store::boards::{self, Board, Edit, Pin};
-use crate::store::state;
+use crate::store::{state, withdrawn};
 use crate::web::access::Viewer;
+use crate::web::confirmation::{Confirmed, Done};
 use crate::web::fields::Fields;
 use crate::web::pages::{Figure, Layout, render};
+use crate::web::reply::fingerprint;
 use crate::web::request_context::{RequestContext, Segment};
 use crate::web::{Error, NO_STORE, charts};
 use crate::words;
@@ -27,6 +29,8 @@ struct PinPage {
     figure: Figure,
     /// The last one that was changed comes first.
     boards: Vec<Board>,
+    /// It tells this copy of the form from every other.
+    once: String,
 }
 
 async fn chart_to_pin(
@@ -47,8 +51,18 @@ pub(super) async fn pin_page(name: Segment, request: RequestContext) -> Result<R
     boards.retain(|board| request.viewer.manages(board.made_by()));
     boards.sort_by_key(|board| std::cmp::Reverse(board.updated_at));
     let figure = Figure { stands_alone: false, is_on_board: true, share: None, ..figure };
-    let page = PinPage { layout: Layout::of_viewer(&request, "Pin to a board"), figure, boards };
+    let (layout, once) = (Layout::of_viewer(&request, "Pin to a board"), Secret::new()?.id());
+    let page = PinPage { layout, figure, boards, once };
     Ok((NO_STORE, render(&page)?).into_response())
+}
+
+/// The id for something that a form makes. A form that is sent twice gives the same id twice.
+fn new_id(request: &RequestContext, fields: &Fields, kind: &str) -> Result<String, Error> {
+    let (random, Viewer { person, .. }) = (Secret::new()?.id(), &request.viewer);
+    let once = Some(fields.get("once")).filter(|once| !once.is_empty()).unwrap_or(&random);
+    let maker = person.as_ref().map(|person| (&person.host, person.id));
+    let seed = serde_json::json!([kind, once, maker, fields.get("name"), fields.get("board")]);
+    Ok(fingerprint(seed.to_string().as_bytes())[..random.len()].to_owned())
 }
 
 /// Takes `name` for a new board, or else `board`.
@@ -56,10 +70,10 @@ pub(super) async fn pin(
     name: Segment,
     request: RequestContext,
     fields: Fields,
-) -> Result<Redirect, Error> {
+) -> Result<Confirmed, Error> {
     let (figure, repo_ids) = chart_to_pin(name, &request).await?;
     let pin = Pin {
-        id: Secret::new()?.id(),
+        id: new_id(&request, &fields, "pin")?,
         query: figure.query.to_string().trim_start_matches('?').to_owned(),
         chart: figure.chart.name,
         note: fields.text("note", LONGEST_NOTE)?.to_owned(),
@@ -74,7 +88,8 @@ pub(super) async fn pin(
             id.to_owned()
         }
         _ => {
-            let (id, name) = (Secret::new()?.id(), fields.required("name", LONGEST_NAME)?);
+            let (id, name) =
+                (new_id(&request, &fields, "board")?, fields.required("name", LONGEST_NAME)?);
             boards::create(&request.app.db, &id, name, request.viewer.person.as_ref()).await?;
             if let Viewer { person: Some(owner), visibility, is_admin, .. } = &request.viewer {
                 let readable = visibility.repo_ids().unwrap_or_default();
@@ -84,7 +99,7 @@ pub(super) async fn pin(
         }
     };
     boards::edit(&request.app.db, &board, Edit::Pin(&pin)).await?;
-    Ok(Redirect::to(&format!("/boards/{board}#chart-{}", pin.id)))
+    Ok(Done::Pinned.then(&format!("/boards/{board}#chart-{}", pin.id)))
 }
 
 /// Takes an `action`, and for one on a chart, that `chart`'s id.
@@ -97,32 +112,51 @@ pub(super) async fn change(
     let mut order = Vec::from_iter(board.charts.iter().map(|pin| pin.id.as_str()));
     let place = order.iter().position(|id| *id == fields.get("chart"));
     let (pin, last) = (fields.get("chart"), order.len().saturating_sub(1));
-    let edit = match (fields.get("action"), place) {
+    let (db, path) = (&request.app.db, format!("/boards/{}", board.id));
+    // Every button of a chart sends its note, so that none of them loses what was typed.
+    if place.is_some() && fields.all("note").next().is_some() {
+        let note = fields.text("note", LONGEST_NOTE)?;
+        boards::edit(db, &board.id, Edit::Note { pin, note }).await?;
+    }
+    let confirmed = match (fields.get("action"), place) {
         ("delete", _) => {
             return delete(&request, &board, !fields.get("confirmed").is_empty()).await;
         }
         ("update_links", _) => {
             shared::update_links(&request, &board).await?;
-            return Ok(Redirect::to(&format!("/boards/{}", board.id)).into_response());
+            Done::Saved.then(&path)
         }
-        ("rename", _) => Edit::Rename(fields.required("name", LONGEST_NAME)?),
-        ("note", Some(_)) => Edit::Note { pin, note: fields.text("note", LONGEST_NOTE)? },
-        ("remove", Some(_)) => Edit::Remove { pin },
+        ("rename", _) => {
+            let name = fields.required("name", LONGEST_NAME)?;
+            boards::edit(db, &board.id, Edit::Rename(name)).await?;
+            Done::Saved.then(&path)
+        }
+        ("note", Some(_)) => Done::Saved.then(&format!("{path}#chart-{pin}")),
+        ("remove", Some(_)) => {
+            withdrawn::add(db, pin).await?;
+            Done::ChartRemoved.then(&path).undone_by(Some(pin))
+        }
         (way @ ("up" | "down"), Some(place)) => {
-            order.swap(
-                place,
-                if way == "up" { place.saturating_sub(1) } else { last.min(place + 1) },
-            );
-            Edit::Order(order)
+            let other = if way == "up" { place.saturating_sub(1) } else { last.min(place + 1) };
+            order.swap(place, other);
+            boards::edit(db, &board.id, Edit::Order(order)).await?;
+            Done::Moved.then(&format!("{path}#chart-{pin}"))
         }
         ("note" | "remove" | "up" | "down", None) => {
             return Err(Error::not_found("That chart is no longer on the board"));
         }
         _ => return Err(fields.unknown_action()),
     };
-    boards::edit(&request.app.db, &board.id, edit).await?;
-    let anchor = place.map(|_| format!("#chart-{pin}")).unwrap_or_default();
-    Ok(Redirect::to(&format!("/boards/{}{anchor}", board.id)).into_response())
+    Ok(confirmed.into_response())
+}
+
+/// Takes the id of a board, a pinned chart or a frozen link to `restore`.
+pub(super) async fn restore(request: RequestContext, fields: Fields) -> Result<Confirmed, Error> {
+    let (db, id) = (&request.app.db, fields.get("restore"));
+    let kept = withdrawn::kept(db, id).await?.filter(|kept| request.viewer.manages(kept.made_by()));
+    let kept = kept.ok_or_else(|| Error::not_found("That can no longer be undone"))?;
+    withdrawn::restore(db, id).await?;
+    Ok(Done::Undone.then(&kept.path))
 }
 
 #[derive(Template)]
@@ -148,6 +182,6 @@ async fn delete(
         let page = render(&DeletePage { layout, board, schedules })?;
         return Ok((StatusCode::CONFLICT, NO_STORE, page).into_response());
     }
-    boards::delete(&request.app.db, &board.id).await?;
-    Ok(Redirect::to("/boards").into_response())
+    withdrawn::add(&request.app.db, &board.id).await?;
+    Ok(Done::BoardDeleted.then("/boards").undone_by(Some(&board.id)).into_response())
 }

@@ -20,7 +20,7 @@ use crate::web::access::{Routes, Who};
 /// None of these is cached, since a board changes without the data changing.
 pub(super) fn routes() -> Routes {
     Routes::new()
-        .route(Who::Readers, "/boards", get(list::page))
+        .route(Who::Readers, "/boards", get(list::page).post(edit::restore))
         .route(Who::Readers, "/api/v1/boards", get(list::boards_as_json))
         .route(Who::Readers, "/api/v1/frozen", get(list::frozen_as_json))
         .route(Who::Readers, "/charts/{name}/pin", get(edit::pin_page).post(edit::pin))

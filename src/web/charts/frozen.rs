@@ -12,6 +12,7 @@ use crate::model::BadParam;
 use crate::store::frozen::{self, Frozen, Listed, Maker, Quota};
 use crate::store::withdrawn;
 use crate::web::access::Viewer;
+use crate::web::confirmation::{Confirmed, Done};
 use crate::web::pages::{Figure, Layout};
 use crate::web::reply::fingerprint;
 use crate::web::request_context::{RequestContext, Segment};
@@ -95,15 +96,15 @@ async fn check_privacy(request: &RequestContext, frozen: &Frozen) -> Result<(), 
     if is_hidden { Err(Error::forbidden(detail)) } else { Ok(()) }
 }
 
-pub(crate) async fn withdraw(id: Segment, request: RequestContext) -> Result<Redirect, Error> {
+pub(crate) async fn withdraw(id: Segment, request: RequestContext) -> Result<Confirmed, Error> {
     let (Path(id), db) = (id?, &request.app.db);
     let link =
         frozen::list(db, &request.viewer.visibility).await?.into_iter().find(|it| it.id == id);
     if !request.viewer.manages(link.ok_or_else(|| Error::not_found(NOT_SHOWN))?.made_by()) {
         return Err(Error::forbidden("Only its maker or an admin may withdraw a frozen link"));
     }
-    frozen::withdraw(db, &[&id]).await?;
-    Ok(Redirect::to("/boards#frozen"))
+    withdrawn::add(db, &id).await?;
+    Ok(Done::Withdrawn.then("/boards#frozen").undone_by(Some(id)))
 }
 
 pub(crate) async fn show(segment: Segment, request: RequestContext) -> Result<Response, Error> {

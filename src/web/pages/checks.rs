@@ -10,10 +10,12 @@ use super::table::{Address, Arrangement, Cell, Head, Table};
 use super::{Figure, Layout, Page, notices, render};
 use crate::charts::catalog::CHECKS;
 use crate::model::Clock;
+use crate::reports::Resolved;
 use crate::reports::checks::{CheckRow, Checks};
 use crate::reports::compare::MetricInfo;
 use crate::sources::forge::Gap;
 use crate::web::request_context::RequestContext;
+use crate::words::Link;
 use crate::{reports, words};
 
 const MOST_FLAKY: usize = 10;
@@ -49,7 +51,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     };
     let slow = |row: &CheckRow| {
         let counts = [row.commits, row.failed].map(|count| Cell::count(Some(count)));
-        [name(row), length(row.duration.p50), length(row.duration.p90)]
+        [name(row, filter), length(row.duration.p50), length(row.duration.p90)]
             .into_iter()
             .chain(counts)
             .collect()
@@ -58,7 +60,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     flaky.sort_by_key(|row| Reverse(row.flaky));
     let flaky = flaky.into_iter().take(MOST_FLAKY).map(|row| {
         vec![
-            name(row),
+            name(row, filter),
             Cell::count(Some(row.flaky)),
             Cell::share(Some(row.flaky as f64 / row.commits as f64)),
         ]
@@ -89,11 +91,12 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     })
 }
 
-fn name(row: &CheckRow) -> Cell {
+fn name(row: &CheckRow, filter: &Resolved) -> Cell {
     let tag = row.required.map(|is_required| if is_required { "required" } else { "optional" });
-    Cell::text(words::clip(&row.name, 100)).tagged("", tag).hinting(Linked::plain(
-        Vec::from_iter(row.workflow.iter().chain([&row.repo]).cloned()).join(" · "),
-    ))
+    let example = format!("{}{}#checks", Link::pull_path(&row.repo, row.example), filter.live());
+    Cell::text(words::clip(&row.name, 100)).linking(Link::page(example)).tagged("", tag).hinting(
+        Linked::plain(Vec::from_iter(row.workflow.iter().chain([&row.repo]).cloned()).join(" · ")),
+    )
 }
 
 /// `None` for a figure that no pull request has, such as those of a merge queue that is not in use.

@@ -26,7 +26,6 @@ struct ComparePage<'a> {
     layout: Layout,
     report: &'a Comparison,
     meaning: String,
-    groupings: Vec<Choice>,
     /// Every metric, and whether it is shown.
     metrics: Vec<(&'static Metric, bool)>,
     /// What the form that picks metrics must carry over.
@@ -35,9 +34,8 @@ struct ComparePage<'a> {
     table: Table,
     charts: Vec<Choice>,
     pictures: Vec<Choice>,
-    /// Each other dimension, and whether the groups are split by it.
-    splits: Vec<(&'static Dimension, bool)>,
-    split_hidden: Vec<(String, String)>,
+    /// What the form that picks dimensions must carry over.
+    grouping_hidden: Vec<(String, String)>,
     /// The groups that can be set against each other, and the filter that the form carries over.
     rivals: Vec<&'a str>,
     rivals_hidden: Vec<(String, String)>,
@@ -92,12 +90,6 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         figure.query = figure.query.clone().join(&chart).and_all("cursor", paging.cursor.as_ref());
     }
     let has_rivals = report.total > 2 && dimension.values != Values::People;
-    let grouping = |other: &&Dimension| Choice {
-        text: other.label.to_owned(),
-        href: address
-            .with(|query| query.without_value("split", other.name).with("group", other.name)),
-        is_current: *other == dimension,
-    };
     let charting = |metric: &MetricInfo| Choice {
         text: metric.label.to_owned(),
         href: address.with(|query| query.with("chart", metric.name).join(&place.query()))
@@ -116,7 +108,6 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
                 format!("{}. There is nothing earlier to compare with.", words::days(filter.days()))
             }
         },
-        groupings: dimensions::ALL.iter().map(grouping).collect(),
         metrics: metrics::ALL.iter().map(|metric| (metric, is_shown(metric))).collect(),
         hidden: filter.live().join(&own).without(&["metric", "chart", "sort"]).pairs().to_vec(),
         table: Table { pager, ..table },
@@ -126,12 +117,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             .filter(|_| has_series)
             .map(picturing)
             .collect(),
-        splits: dimensions::ALL
-            .iter()
-            .filter(|other| **other != dimension)
-            .map(|other| (*other, report.split == Some(*other)))
-            .collect(),
-        split_hidden: filter.live().join(&own).without(&["split"]).pairs().to_vec(),
+        grouping_hidden: filter.live().join(&own).without(&["group", "split"]).pairs().to_vec(),
         rivals: report
             .groups
             .iter()

@@ -56,15 +56,17 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             paging,
             "unshipped",
         );
-        let heads = vec![Head::text("Shipment", ""), Head::number("Changes", "").wrapping()];
+        let heads = vec![
+            Head::text("Shipment", ""),
+            Head::number("When", "").wrapping(),
+            Head::number("Changes", "").wrapping(),
+        ];
         let row = |row: &ShipmentRow| shipment_row(row, service, filter);
         let shipments =
             Table::arranged("Shipments", heads, &service.history, row, paging, "shipments");
         Only {
             stats: stats(service, filter.clock),
-            waiting: waiting
-                .or_saying("Nothing is known to be waiting.")
-                .downloading("/delivery", query.clone().and("table", "unshipped")),
+            waiting: waiting.downloading("/delivery", query.clone().and("table", "unshipped")),
             shipments: shipments
                 .or_saying("Nothing shipped in this period.")
                 .downloading("/delivery", query.clone().and("table", "shipments")),
@@ -115,6 +117,12 @@ fn oldest(service: &Service, clock: Clock) -> Option<Linked> {
     Some(Linked::plain(format!("for up to {}", words::duration(seconds.into(), clock))))
 }
 
+/// The name, what is not shipped and the lead time, with a line each.
+pub(super) fn brief_row(service: &Service, filter: &Resolved) -> Vec<Cell> {
+    let cells = service_row(service, filter).into_iter().take(3);
+    cells.map(|cell| Cell::from(cell.main)).collect()
+}
+
 fn service_row(service: &Service, filter: &Resolved) -> Vec<Cell> {
     let query: Query = filter.live().with("repo", &service.repo).and("service", &service.name);
     let to = |anchor: &str| Link::page(format!("/delivery{query}{anchor}"));
@@ -163,8 +171,14 @@ fn stats(service: &Service, clock: Clock) -> Vec<Stat> {
         .saying(format!("medians of {}", words::plural(service.pulls as i64, "change")));
     let failed = service.failed.unwrap_or(0);
     vec![
-        stat("Not shipped", words::count(service.unshipped as i64), "#unshipped")
-            .noting(oldest(service, clock)),
+        Stat::new(
+            "Not shipped",
+            Linked::new(
+                words::count(service.unshipped as i64),
+                service.oldest_unshipped.and(Link::page("#unshipped".into())),
+            ),
+        )
+        .noting(oldest(service, clock)),
         lead_time,
         stat("Shipments", words::count(service.shipments as i64), "#shipments")
             .noting(pace(service)),
@@ -196,14 +210,13 @@ fn shipment_row(row: &ShipmentRow, service: &Service, filter: &Resolved) -> Vec<
         words::moment(shipment.at, filter)
     );
     let name = Cell::from(Linked::new(&shipment.name, page.clone()).classed("title"))
-        .hinting(Linked::plain(when))
         .hinting(words::delivery::failure(row).map(Linked::plain));
     let name = match (row.failed, row.fixes) {
         (Some(_), _) => name.tagged("alert", Some("failed")),
         (None, fixes) => name.tagged("pending", fixes.map(|remedy| remedy.as_str())),
     };
     let direct = words::delivery::direct_commits(row).map(Linked::plain);
-    vec![name, Cell::count(Some(row.pulls as i64)).linking(page).hinting(direct)]
+    vec![name, Cell::text(when), Cell::count(Some(row.pulls as i64)).linking(page).hinting(direct)]
 }
 
 /// What the figures leave out, and why.

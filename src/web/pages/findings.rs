@@ -6,7 +6,7 @@ use super::notices::Notice;
 use super::parts::Linked;
 use crate::model::Query;
 use crate::reports::{Resolved, View, findings};
-use crate::words::findings::{Attention, Finding, FindingKind};
+use crate::words::findings::{Finding, FindingKind};
 
 /// Further ones are a click away.
 const MOST_OPEN: usize = 4;
@@ -20,8 +20,7 @@ pub(super) struct FindingsCard {
 
 impl FindingsCard {
     pub(super) fn new(found: findings::Findings) -> Self {
-        let Attention { context, findings } = Attention::of(found);
-        Self::of(findings, &context.filter)
+        Self::of(Finding::all(&found), &found.context.filter)
     }
 
     pub(super) fn of(findings: Vec<Finding>, filter: &Resolved) -> Self {
@@ -52,7 +51,7 @@ pub(super) fn evidence(finding: &Finding) -> Option<Linked> {
 /// A page about a group that has stalled or slowed down says so first. Of its parts, only a stall is worth that.
 pub(super) fn notice(view: &View) -> Option<Notice> {
     view.context.filter.asked.criteria().next()?;
-    let found = Attention::of(findings::about_work(view).ok()?).findings.into_iter();
+    let found = Finding::all(&findings::about_work(view).ok()?).into_iter();
     let mut pressing =
         found.filter(|finding| finding.kind == FindingKind::Stall || is_about_all(finding, view));
     let finding = pressing.next()?;

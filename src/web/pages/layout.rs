@@ -5,6 +5,7 @@ use super::filter_bar::{Choice, FilterBar};
 use super::notices::{self, Notice};
 use crate::model::Query;
 use crate::reports::View;
+use crate::web::confirmation::Confirmation;
 use crate::web::reply::fingerprint;
 use crate::web::request_context::RequestContext;
 use crate::web::{Sample, assets};
@@ -53,6 +54,7 @@ pub(crate) struct Layout {
     pub bar: Option<FilterBar>,
     pub is_generated: bool,
     pub notices: Vec<Notice>,
+    pub confirmation: Option<Confirmation>,
     pub freshness: Option<String>,
     /// The data ends before the chosen days, so the page has no answer.
     pub is_past_the_data: bool,
@@ -91,6 +93,7 @@ impl Layout {
                 request.filter.to_query().join(&request.own)
             ),
             query: request.filter.for_navigation(),
+            confirmation: request.confirmation.clone(),
             signed_in: request.viewer.login.clone(),
             can_share: request.viewer.can_share,
             can_make_boards: request.viewer.can_make_boards(),

@@ -78,16 +78,24 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             is_current: index == shown,
         }));
     let row = |pull: &Pull| {
-        let waits = [pull.first_response, pull.open_to_merge, pull.time_to_merge];
-        [Cell::pull(pull, filter)]
-            .into_iter()
-            .chain(waits.map(|wait| Cell::wait(wait, pull, filter)))
-            .collect()
+        let longest = words::longest_turn(pull).map_or("–".to_owned(), |(seconds, turn)| {
+            format!(
+                "{} {}",
+                words::wait(Some(seconds), pull, filter.clock),
+                words::whose_turn(turn)
+            )
+        });
+        vec![
+            Cell::pull(pull, filter),
+            Cell::wait(pull.first_response, pull, filter),
+            Cell::text(longest),
+            Cell::wait(pull.time_to_merge, pull, filter),
+        ]
     };
     let heads = vec![
         Head::text("Pull request", ""),
         Head::number("First response", "").optional(),
-        Head::number("Open to merge", "").optional(),
+        Head::number("Longest turn", "").optional(),
         Head::number("Time to merge", ""),
     ];
     let everything = Link::list(filter.measured(Measure::TimeToMerge), report.merged);
@@ -112,7 +120,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
 
 /// The causes of a change, where the trend shows one. A group can change while the total does not, so
 /// that is said too, unless a finding, which counts open work, already names a group.
-pub(super) fn what_changed(
+fn what_changed(
     view: &View,
     report: &TimeToMerge,
     findings: &FindingsCard,

@@ -82,6 +82,10 @@ pub(super) fn dates(milestone: &Progress) -> (String, Option<Linked>) {
     }
 }
 
+fn has_own_pace(milestone: &Progress) -> bool {
+    forecast_of(milestone).is_some_and(|forecast| matches!(forecast.basis, Basis::OwnPace))
+}
+
 /// Says what a forecast rests on.
 pub(super) fn basis(milestone: &Progress) -> Option<Linked> {
     Some(Linked::plain(match forecast_of(milestone)?.basis {
@@ -172,7 +176,9 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             .hinting(at_close(milestone).map(Linked::plain))
             .hinting(shortfall(milestone, filter).map(Linked::plain)),
             Cell::text(due).hinting(chance),
-            Cell::text(likely).hinting(cautious).hinting(basis(milestone)),
+            Cell::text(likely)
+                .hinting(cautious)
+                .hinting(basis(milestone).filter(|_| !has_own_pace(milestone))),
         ]
     };
     let (address, sort) = (Address::new(&request, filter), sort.map(MilestoneOrder::as_str));

@@ -1,28 +1,29 @@
-//! The findings, what needs attention, and the headline of each dashboard.
+//! The findings, what needs attention, the headline of each dashboard, and then teams and delivery.
 
 use askama::Template;
 
 use super::findings::FindingsCard;
 use super::notices::Notice;
 use super::parts::Linked;
-use super::table::Table;
-use super::{Figure, Layout, Page, queue_table, render};
+use super::table::{Cell, Head, Table};
+use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::{BOTS, MERGE, MILESTONES, REVIEWERS};
 use crate::ingest::NEEDS_IMPORT;
+use crate::model::dimensions::TEAM;
 use crate::model::{Measure, Paging};
 use crate::reports::bots::BotReport;
+use crate::reports::delivery::{Delivery, Service};
 use crate::reports::merge::TimeToMerge;
 use crate::reports::milestones::{Milestones, PAGE, Status, Wanted};
 use crate::reports::queue::{Listing, Picks, Queue, QueueSection};
 use crate::reports::reviewers::Reviewers;
-use crate::reports::{self, Depth};
+use crate::reports::{self, Depth, View};
 use crate::web::Error;
 use crate::web::request_context::RequestContext;
 use crate::words;
 use crate::words::Link;
-use crate::words::causes::WhatChanged;
 
-const LONGEST_WAITS: usize = 4;
+const ROWS: usize = 4;
 
 #[derive(Template)]
 #[template(path = "overview.html")]
@@ -30,10 +31,8 @@ struct Overview {
     layout: Layout,
     attention: Vec<Linked>,
     findings: FindingsCard,
-    changed: Option<WhatChanged>,
     answers: [Answer; 4],
-    turns: Figure,
-    waiting: Table,
+    excerpts: Vec<Excerpt>,
 }
 
 #[derive(Template)]
@@ -51,6 +50,13 @@ struct Answer {
     figure: Figure,
 }
 
+/// The first rows of another page.
+struct Excerpt {
+    title: &'static str,
+    path: &'static str,
+    table: Table,
+}
+
 pub(super) async fn page(request: RequestContext) -> Page {
     let mut view = request.open().await?;
     let layout = Layout::with_own_findings(&request, &view, "Overview");
@@ -64,28 +70,57 @@ pub(super) async fn page(request: RequestContext) -> Page {
     merges.change.time_to_merge.steady &= !findings.is_about_all(&view);
     let milestones = reports::milestones::report(&mut view, &Wanted::page(1));
     let listing = Listing::read(&view, &picks)?;
-    let mut waiting = listing.report(&view, &picks, &Paging::first(LONGEST_WAITS));
-    view.hide_in_waiting(&mut waiting.pulls);
-    let attention = attention(&listing, &waiting, &milestones);
+    let queue = listing.report(&view, &picks, &Paging::first(0));
+    let attention = attention(&listing, &queue, &milestones);
     let reviewers = reports::reviewers::report(&view, Depth::Headline)?;
     let bots = reports::bots::report(&view, Depth::Headline)?;
-    let changed = super::merge::what_changed(&view, &merges, &findings)?;
     let answers = [
         merging(&request, &merges)?,
         reviewing(&request, &reviewers)?,
         automation(&request, &bots)?,
         shipping(&request, &milestones)?,
     ];
-    let [turns] = Figure::all(&request, &MERGE, &merges, &merges.context.filter, ["waiting"])?;
-    render(&Overview {
-        layout,
-        attention,
-        changed,
-        answers,
-        turns,
-        findings,
-        waiting: queue_table::brief_table(&waiting),
-    })
+    let delivery = reports::delivery::report(&view, None)?;
+    let mut excerpts = vec![
+        Excerpt { title: "Teams", path: "/teams", table: teams(&view, &listing) },
+        Excerpt { title: "Delivery", path: "/delivery", table: services(&delivery) },
+    ];
+    excerpts.retain(|excerpt| !excerpt.table.rows.is_empty());
+    render(&Overview { layout, attention, findings, answers, excerpts })
+}
+
+/// The teams that have most stuck now.
+fn teams(view: &View, listing: &Listing) -> Table {
+    let filter = &view.context.filter;
+    let row = |(team, open, stuck): (String, usize, usize)| {
+        let queue = filter.live().with("team", &team).and("everyone", true).and("with_owed", false);
+        let count = |count: usize, queue| {
+            Cell::count(Some(count as i64))
+                .linking(Link::page(format!("/queue{queue}")).filter(|_| count > 0))
+        };
+        let name = Linked::new(words::clip(&team, 60), Link::of_group(&TEAM, &team, filter));
+        vec![
+            name.classed("title").into(),
+            count(open, queue.clone()),
+            count(stuck, queue.and("stuck", true)),
+        ]
+    };
+    let heads =
+        vec![Head::text("Team", ""), Head::number("Open now", ""), Head::number("Stuck", "")];
+    Table::new("Teams", heads, listing.by_team(view).into_iter().take(ROWS).map(row))
+}
+
+/// The services whose merged work has waited longest.
+fn services(report: &Delivery) -> Table {
+    let mut services = Vec::from_iter(&report.services);
+    services.sort_by_key(|service| std::cmp::Reverse(service.oldest_unshipped));
+    let row = |service: &Service| super::delivery::brief_row(service, &report.context.filter);
+    let heads = vec![
+        Head::text("Service", ""),
+        Head::number("Not shipped", ""),
+        Head::number("Lead time", ""),
+    ];
+    Table::new("Services", heads, services.into_iter().take(ROWS).map(row))
 }
 
 /// What someone could act on today, each with a link to where they would.

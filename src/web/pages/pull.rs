@@ -1,11 +1,11 @@
-//! One pull request: its stages as a bar, and its timeline.
+//! One pull request: whose turn it was as a bar, and its timeline.
 
 use askama::Template;
 
 use super::parts::{Linked, Stat};
 use super::pull_code::{CodeParts, first_names};
 use super::{Layout, Page, render};
-use crate::charts::{Hue, svg};
+use crate::charts::svg;
 use crate::model::dimensions::{self, Dimension, NONE, UNKNOWN};
 use crate::model::{Clock, EventKind, Moment, Stage, Verdict};
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
@@ -21,8 +21,10 @@ struct PullPage<'a> {
     outcome: String,
     stats: Vec<Stat>,
     bar: Option<String>,
-    /// A colour, a stage and its length.
-    stages: Vec<(&'static str, &'static str, String)>,
+    /// Each with its colour and its length.
+    turns: Vec<(&'static str, String, String)>,
+    /// Each with its length.
+    stages: Vec<(&'static str, String)>,
     entries: Vec<Entry>,
     milestone: Option<Linked>,
     /// The label and the values of each dimension that the page does not show otherwise.
@@ -46,7 +48,7 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
     let stage = |(stage, seconds): (&Stage, &Option<i64>)| {
         let seconds = seconds.filter(|seconds| *seconds > 0)?;
         let length = words::wait(Some(seconds), pull, filter.clock);
-        Some((Hue::from(*stage).class_and_value().0, stage.label(), length))
+        Some((stage.label(), length))
     };
     let on_bar = |event: &TimelineEvent| {
         let is_push = ["committed", "force_pushed"].contains(&event.kind);
@@ -63,6 +65,7 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
         stats: stats(&detail),
         bar: svg::life(&detail, on_bar),
         stages: detail.stages.iter().filter_map(stage).collect(),
+        turns: turns(&detail),
         entries: entries(&detail),
         dimensions: dimensions(&detail),
         milestone: detail.milestone.as_ref().map(|milestone| {
@@ -72,6 +75,20 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
         layout,
         detail: &detail,
     })
+}
+
+/// In the order in which they first came.
+fn turns(detail: &PullDetail) -> Vec<(&'static str, String, String)> {
+    let mut totals = Vec::<(&str, String, i64)>::new();
+    for stretch in detail.stretches.iter().filter(|stretch| stretch.seconds > 0) {
+        let (hue, name) = svg::turn_of(stretch);
+        match totals.iter_mut().find(|total| total.1 == name) {
+            Some(total) => total.2 += stretch.seconds,
+            None => totals.push((hue.class_and_value().0, name, stretch.seconds)),
+        }
+    }
+    let length = |seconds| words::wait(Some(seconds), &detail.pull, detail.context.filter.clock);
+    totals.into_iter().map(|(class, name, seconds)| (class, name, length(seconds))).collect()
 }
 
 fn dimensions(detail: &PullDetail) -> Vec<(&'static str, String)> {
@@ -130,13 +147,16 @@ fn stats(detail: &PullDetail) -> Vec<Stat> {
     let bounds = bounds
         .map(|bounds| Linked::plain(format!("{} to {}", bound(bounds.min), bound(bounds.max))));
     let no_drafts = (!detail.drafts_known).then(|| Linked::plain("the source cannot show drafts"));
-    vec![
-        stat("Time to merge", pull.time_to_merge)
-            .noting(no_drafts.filter(|_| pull.merged_at.is_some())),
-        stat("Open to merge", pull.open_to_merge).noting(bounds),
-        stat("First response", pull.first_response),
-        stat("First review", pull.first_review),
-    ]
+    let says_more = pull.open_to_merge != pull.time_to_merge || bounds.is_some();
+    let to_merge =
+        pull.merged_at.map(|_| stat("Time to merge", pull.time_to_merge).noting(no_drafts));
+    let stats = [
+        to_merge,
+        says_more.then(|| stat("Open to merge", pull.open_to_merge).noting(bounds)),
+        Some(stat("First response", pull.first_response)),
+        Some(stat("First review", pull.first_review)),
+    ];
+    stats.into_iter().flatten().collect()
 }
 
 /// Files seldom say whose a commit is, and it need not be the author's.
@@ -218,9 +238,15 @@ fn entries(detail: &PullDetail) -> Vec<Entry> {
         let times = if run.len() > 1 { format!(", {} times", run.len()) } else { String::new() };
         let turns =
             ["opened", "merged", "closed", "reopened", "ready_for_review", "converted_to_draft"];
+        let (actor, did) = match run.len() {
+            2.. if event.actor.is_none() && event.kind == "committed" => {
+                (format!("{} commits", run.len()), "were added".to_owned())
+            }
+            _ => (actor(event).to_owned(), did(event, detail) + &times),
+        };
         Entry {
-            actor: actor(event).to_owned(),
-            did: did(event, detail) + &times,
+            actor,
+            did,
             when: words::rough_moment(event.moment, filter),
             instant: event.at.to_rfc3339(),
             is_major: event.is_response || turns.contains(&event.kind),

@@ -76,11 +76,13 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         Choice { text: words::chip(name, &shown), href, is_current: true }
     };
     let is_a_tab = tabs.iter().any(|tab| tab.is_current);
-    let measure =
-        list_filter.measure.filter(|m| ![Measure::FirstResponse, Measure::FirstReview].contains(m));
-    let measure = measure.unwrap_or(Measure::TimeToMerge);
-    let rows = report.pulls.iter().map(|pull| row(pull, filter, dated, measure));
-    let heads = heads(&list_filter, measure, &address);
+    // The first response and the first review have columns of their own.
+    let is_shown =
+        |measure: &Measure| ![Measure::FirstResponse, Measure::FirstReview].contains(measure);
+    let measure = list_filter.measure.filter(is_shown);
+    let has_own_wait = measure.is_some() || list_filter.counted_wait().is_some();
+    let rows = report.pulls.iter().map(|pull| row(pull, filter, dated, has_own_wait));
+    let heads = heads(&list_filter, measure.unwrap_or(Measure::TimeToMerge), &address);
     let orders = Vec::from_iter(heads.iter().filter_map(|head| {
         Some(Choice {
             text: head.text.to_owned(),
@@ -88,8 +90,10 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             is_current: head.order.is_some(),
         })
     }));
-    let table =
-        Table::new("Pull requests", heads, rows).or_saying("No pull request fits this filter.");
+    let table = Table::new("Pull requests", heads, rows).or_saying(match report.total {
+        0 => "No pull request fits this filter.",
+        _ => "The list ends before this page.",
+    });
     let pager = place.pager(&address, report.next.as_deref(), report.total as usize);
     let layout = match dated {
         Dated::Any => Layout::undated(&request, &view, "Pull requests"),
@@ -130,9 +134,14 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
 
 fn heads(list_filter: &ListFilter, measure: Measure, address: &Address) -> Vec<Head> {
     let sort = list_filter.sort.unwrap_or(Sort::Newest);
-    let sorted_by = list_filter.sort_by.or(list_filter.measure).unwrap_or(Measure::TimeToMerge);
+    // Without `sort_by`, a list is sorted by the wait that it is about.
+    let own = list_filter
+        .counted_wait()
+        .is_none()
+        .then(|| list_filter.measure.unwrap_or(Measure::TimeToMerge));
+    let sorted_by = list_filter.sort_by.or(own);
     let sortable = |head: Head, [down, up]: [Sort; 2], by: Option<Measure>| {
-        let is_it = by.is_none_or(|by| by == sorted_by);
+        let is_it = down != Sort::Slowest || by == sorted_by;
         let order =
             [(down, "descending"), (up, "ascending")].into_iter().find(|o| is_it && o.0 == sort);
         let next = if is_it && sort == down { up } else { down };
@@ -140,9 +149,8 @@ fn heads(list_filter: &ListFilter, measure: Measure, address: &Address) -> Vec<H
             .with(|query| query.with("sort", next).without(&["sort_by"]).and_all("sort_by", by));
         Head { href: Some(href), order: order.map(|order| order.1), ..head }
     };
-    let wait = |measure: Measure| {
-        sortable(Head::number(measure.label(), ""), [Sort::Slowest, Sort::Fastest], Some(measure))
-    };
+    let by_wait = |label, by| sortable(Head::number(label, ""), [Sort::Slowest, Sort::Fastest], by);
+    let wait = |measure: Measure| by_wait(measure.label(), Some(measure));
     let date = match list_filter.dated {
         Some(Dated::Merged) => "Merged",
         Some(Dated::Closed) => "Closed",
@@ -154,18 +162,20 @@ fn heads(list_filter: &ListFilter, measure: Measure, address: &Address) -> Vec<H
         sortable(Head::number("Lines", ""), [Sort::Largest, Sort::Smallest], None),
         wait(Measure::FirstResponse),
         wait(Measure::FirstReview),
-        wait(measure),
+        list_filter
+            .counted_wait()
+            .map_or_else(|| wait(measure), |metric| by_wait(metric.label, None)),
     ]
 }
 
-fn row(pull: &Pull, filter: &Resolved, dated: Dated, measure: Measure) -> Vec<Cell> {
+fn row(pull: &Pull, filter: &Resolved, dated: Dated, has_own_wait: bool) -> Vec<Cell> {
     let date = pull
         .closed_at
         .filter(|_| matches!(dated, Dated::Merged | Dated::Closed))
         .unwrap_or(pull.opened_at);
     let state = pull.stage.map_or(pull.state.to_string(), |stage| stage.label().to_lowercase());
     let is_told = dated == Dated::Merged && pull.state == PullState::Merged;
-    let measured = if measure == Measure::TimeToMerge { pull.time_to_merge } else { pull.measured };
+    let measured = if has_own_wait { pull.measured } else { pull.time_to_merge };
     vec![
         Cell::pull(pull, filter).tagged(
             if pull.stage == Some(Stage::Draft) { "" } else { pull.state.as_str() },

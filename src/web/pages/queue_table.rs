@@ -5,7 +5,7 @@ use super::pull_code::first_names;
 use super::table::{Cell, Head, Table};
 use crate::model::{HoldReason, Query};
 use crate::reports::Resolved;
-use crate::reports::queue::{Queue, QueueSection, Waiting};
+use crate::reports::queue::{QueueSection, Waiting};
 use crate::words;
 use crate::words::Link;
 
@@ -143,16 +143,4 @@ pub(super) fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) ->
         vec![Head::text("Pull request", ""), Head::text("Waiting on", ""), Head::number("For", "")];
     let table = Table::new(label, heads, rows.iter().map(row));
     Table { is_stacked: true, ..table.or_saying("Nothing is waiting.") }
-}
-
-pub(super) fn brief_table(report: &Queue) -> Table {
-    let filter = &report.context.filter;
-    let row = |row: &Waiting| vec![Cell::pull(&row.pull, filter), waited(row, filter, i64::MAX)];
-    let heads = vec![Head::text("Pull request", ""), Head::number("Waiting for", "")];
-    Table::new("Longest waits", heads, report.pulls.iter().map(row)).or_saying(
-        match report.on_reviewers {
-            0 => "Nothing is waiting on reviewers.",
-            _ => "Only dormant pull requests are waiting on reviewers.",
-        },
-    )
 }

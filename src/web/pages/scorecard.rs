@@ -83,6 +83,7 @@ impl Score<'_> {
         let spark =
             svg::spark(&values).filter(|_| !self.figure.small_sample && self.figure.count > 0);
         let cell = Cell { spark, ..self.value().into() };
-        cell.hinting(self.change().filter(|_| has_before)).hinting(self.sample())
+        cell.hinting(self.change().filter(|_| has_before))
+            .hinting(self.sample().filter(|_| self.figure.small_sample))
     }
 }

@@ -43,7 +43,16 @@ pub(crate) async fn page(mut request: RequestContext) -> Result<Response, Error>
     let list = reports::pulls::report(&view, &list_filter, &Paging::first(ROWS))?;
     let others = if text.is_empty() { Vec::new() } else { others(&view, &text, &kept) };
     let path = |pull: &Pull| format!("{}{kept}", Link::pull_path(&pull.repo, pull.number));
-    if let ([only], [], Search::Number { .. }) = (&*list.pulls, &*others, Search::parse(&text)) {
+    // Titles that happen to hold the number must not crowd out the pull request that has it.
+    let reference = Search::parse(&text).reference.map(|reference| reference.to_string());
+    let by_number = reference.map(|q| {
+        let wanted = ListFilter { q: Some(q), ..ListFilter::default() };
+        reports::pulls::report(&view, &wanted, &Paging::first(ROWS))
+    });
+    let numbered = by_number.transpose()?.map(|list| list.pulls).unwrap_or_default();
+    let is_new = |pull: &&Pull| numbered.iter().all(|first| path(first) != path(pull));
+    let pulls = numbered.iter().chain(list.pulls.iter().filter(is_new)).take(ROWS);
+    if let ([only], [], 1) = (&*numbered, &*others, list.total) {
         return Ok((NO_STORE, Redirect::to(&path(only))).into_response());
     }
     let filter = &list.context.filter;
@@ -63,7 +72,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Result<Response, Error>
         },
         others,
         heading: words::total(&list),
-        table: Table::new("Pull requests", heads, list.pulls.iter().map(row))
+        table: Table::new("Pull requests", heads, pulls.map(row))
             .or_saying("No pull request has that number, or a title with those words.")
             .downloading("/pulls", whole.clone()),
         more: list.next.as_ref().map(|_| Linked::new("All of them", Link::list(whole, list.total))),

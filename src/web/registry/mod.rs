@@ -15,7 +15,8 @@ use futures_util::future::BoxFuture;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use self::parameters::{Parameters, filter_parameters, item_parameters};
+pub(super) use self::parameters::filter_parameters;
+use self::parameters::{Parameters, item_parameters};
 pub(super) use self::reports::open_list;
 use self::tables::CsvTable;
 pub(super) use self::tables::whole_list;

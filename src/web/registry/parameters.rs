@@ -35,7 +35,7 @@ fn described<T: IntoParams>(place: ParameterIn) -> Vec<Value> {
     T::into_params(|| Some(place.clone())).iter().map(|parameter| json!(parameter)).collect()
 }
 
-pub(super) fn filter_parameters() -> Vec<Value> {
+pub(in crate::web) fn filter_parameters() -> Vec<Value> {
     let parameter = |dimension: &Dimension, name: String, description: &str| {
         let value = match dimension.fixed_values() {
             [] => json!({"type": "string", "maxLength": 512}),

@@ -31,7 +31,7 @@ use crate::reports::{self, Depth, View};
 use crate::web::request_context::RequestContext;
 use crate::web::{Error, pages};
 use crate::words::causes::WhatChanged;
-use crate::words::findings::Attention;
+use crate::words::findings::{Attention, Finding};
 
 const DEFAULT_LIMIT: usize = 100;
 const MOST_CHOICES: usize = 20;
@@ -112,7 +112,11 @@ impl Report for Attention {
     async fn make(wanted: ReportRequest<'_>, (): (), (): ()) -> Made<Self> {
         let view = wanted.request.open().await?;
         let found = reports::findings::report(&view)?;
-        Ok((view, Self::of(found)))
+        let active = reports::pulls::report(&view, &ListFilter::default(), &Paging::first(0))?;
+        Ok((
+            view,
+            Self { findings: Finding::all(&found), pulls: active.total, context: found.context },
+        ))
     }
 }
 

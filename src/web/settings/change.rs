@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::catalog::{Page, TEAM_PAGE};
 use super::edit::{Dating, Edit, Refusal, SECRETS};
@@ -12,6 +12,7 @@ use super::reach::Reach;
 use crate::messages::deliver;
 use crate::model::Query;
 use crate::secrets::{SecretChange, Secrets};
+use crate::settings::{Destination, Settings};
 use crate::store;
 use crate::web::Error;
 use crate::web::fields::Fields;
@@ -62,17 +63,20 @@ async fn change(
     if !fields.get(CORRECT).is_empty() {
         edit.dating = Dating::FromTheBeginning(fields.get("name"));
     }
+    // The version that was posted vouches that these are the entries that the admin saw.
+    let layers = store::settings::layers(request.app.db.primary()).await?;
+    let Settings { teams, destinations, .. } = layers.merged().map_err(anyhow::Error::from)?;
     if section.key == "teams" && action == "save" {
-        // The version that was posted vouches that these are the teams that the admin saw.
-        let layers = store::settings::layers(request.app.db.primary()).await?;
-        let teams = layers.merged().map_err(anyhow::Error::from)?.teams;
         let old = index.and_then(|index| teams.into_keys().nth(index));
         edit.renames.extend(old.map(|old| (old, fields.get("name").to_owned())));
     }
     let entry = (action == "save")
         .then(|| reach.admit(section, section.read(&fields)?))
         .transpose()
-        .and_then(|entry| {
+        .and_then(|mut entry| {
+            if let Some(entry) = entry.as_mut().filter(|_| section.key == "destinations") {
+                entry["id"] = json!(Destination::id_for(fields.get("name"), index, &destinations));
+            }
             edit.secrets = entry
                 .as_ref()
                 .map(|entry| secret_changes(section, entry, &fields, &request.app.forges.secrets))
@@ -87,6 +91,8 @@ async fn change(
         }
         match (entry, index) {
             _ if action == "reset" || section.key == SECRETS => return Ok(None),
+            // The form was sent twice.
+            (Some(entry), None) if entries.iter().any(|old| section.shows_alike(old, &entry)) => {}
             (Some(entry), None) => entries.push(entry),
             (Some(entry), Some(index)) if index < entries.len() => entries[index] = entry,
             (None, Some(index)) if index < entries.len() => drop(entries.remove(index)),

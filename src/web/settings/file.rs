@@ -1,16 +1,15 @@
 //! Lets an admin stop using the settings file.
 
-use axum::response::Redirect;
-
 use super::edit::apply_soon;
 use crate::ingest::ApplySettings;
 use crate::settings::SettingsFile;
 use crate::store::{jobs, settings};
 use crate::web::Error;
+use crate::web::confirmation::{Confirmed, Done};
 use crate::web::request_context::RequestContext;
 
 /// The file's values stay in force as stored ones, so that no setting is switched off by this.
-pub(super) async fn stop_using(request: RequestContext) -> Result<Redirect, Error> {
+pub(super) async fn stop_using(request: RequestContext) -> Result<Confirmed, Error> {
     let mut transaction = request.app.db.primary().begin().await?;
     let layers = settings::lock(&mut transaction).await?;
     let values = layers.merged().map_err(anyhow::Error::from)?.set_sections();
@@ -26,5 +25,5 @@ pub(super) async fn stop_using(request: RequestContext) -> Result<Redirect, Erro
     jobs::enqueue(&mut *transaction, &[ApplySettings::now()]).await?;
     transaction.commit().await?;
     apply_soon(&request.app.db).await;
-    Ok(Redirect::to("/settings/history"))
+    Ok(Done::SettingChanged.then("/settings/history"))
 }

@@ -207,6 +207,11 @@ impl Section {
         })
     }
 
+    pub(super) fn shows_alike(&self, one: &Value, other: &Value) -> bool {
+        let filled = |field: &Field, entry| field.texts(entry).concat();
+        self.fields.iter().all(|field| filled(field, one) == filled(field, other))
+    }
+
     pub(super) fn read(&self, posted: &Fields) -> Result<Value, Refusal> {
         let mut entry = json!({});
         for field in self.fields {

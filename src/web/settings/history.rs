@@ -1,7 +1,7 @@
 //! Who changed which section when, and undoing that.
 
 use askama::Template;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use chrono::{TimeDelta, Utc};
 use serde_json::Value;
 
@@ -10,6 +10,7 @@ use super::edit::{Dating, Edit, Refusal, SECRETS, version_of};
 use super::page::{Applying, Frame};
 use crate::model::BadParam;
 use crate::store::settings::{self, Change};
+use crate::web::confirmation::{Confirmed, Done};
 use crate::web::fields::Fields;
 use crate::web::pages::{Layout, render};
 use crate::web::request_context::RequestContext;
@@ -115,7 +116,7 @@ pub(super) async fn page(mut request: RequestContext) -> Result<Response, Error>
 }
 
 /// Refused if the section has been changed again since.
-pub(super) async fn undo(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
+pub(super) async fn undo(request: RequestContext, fields: Fields) -> Result<Confirmed, Error> {
     let id =
         fields.get("change").parse().map_err(|_| BadParam::new("change", "expected a number"))?;
     let change = settings::changes(request.app.db.primary(), None, id, 1)
@@ -142,5 +143,5 @@ pub(super) async fn undo(request: RequestContext, fields: Fields) -> Result<Redi
         return Err(Refusal::conflict("This correction can no longer be undone").into());
     }
     let page = catalog::page_of(&change.section).unwrap_or(&PAGES[0]);
-    Ok(Redirect::to(&format!("/settings/{}#{}", page.slug, change.section)))
+    Ok(Done::Undone.then(&format!("/settings/{}#{}", page.slug, change.section)))
 }

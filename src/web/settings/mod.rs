@@ -12,7 +12,7 @@ mod reach;
 mod tokens;
 
 use axum::http::header;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde_json::{Value, json};
 
@@ -25,6 +25,7 @@ use crate::model::dimensions::USUAL_WORK;
 use crate::settings::WorkRule;
 use crate::store;
 use crate::web::access::{Routes, Who};
+use crate::web::confirmation::{Confirmed, Done};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -52,7 +53,7 @@ async fn download(request: RequestContext) -> Result<Response, Error> {
 }
 
 /// Adds each `value` to a section, as a button on a dashboard suggested. Twice is the same as once.
-async fn take_suggestion(request: RequestContext, fields: Fields) -> Result<Redirect, Error> {
+async fn take_suggestion(request: RequestContext, fields: Fields) -> Result<Confirmed, Error> {
     let (section, list) = match fields.get("action") {
         "bot" => ("bots", ""),
         "person" => ("not_bots", ""),
@@ -85,8 +86,7 @@ async fn take_suggestion(request: RequestContext, fields: Fields) -> Result<Redi
         Ok(Some(current))
     };
     let saved = Edit::new(section, None).save(&request, add).await??;
-    Ok(match saved.is_applied {
-        true => Redirect::to(&local_path(Some(fields.get("back").to_owned()))),
-        false => Redirect::to("/settings/history"),
-    })
+    let back = local_path(Some(fields.get("back").to_owned()));
+    let next = if saved.is_applied { &back } else { "/settings/history" };
+    Ok(Done::SettingChanged.then(next).undone_by(saved.change))
 }

@@ -384,7 +384,7 @@ impl Context<'_> {
                 metrics::ALL.iter().map(|it| pair(it.name, it.label)).collect()
             }
             Kind::Choice(Choices::Destinations) => {
-                self.settings.destinations.iter().map(|it| pair(&it.name, &it.name)).collect()
+                self.settings.destinations.iter().map(|it| pair(it.id(), &it.name)).collect()
             }
             Kind::Choice(Choices::Boards) => self.boards.clone(),
             _ => Vec::new(),

@@ -1,7 +1,7 @@
 //! Making and revoking tokens for the API.
 
 use askama::Template;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use chrono::{TimeDelta, Utc};
 
 use super::page::{Applying, Frame};
@@ -10,6 +10,7 @@ use crate::query::Scope;
 use crate::store::access::Secret;
 use crate::store::access::tokens::{self, Token};
 use crate::store::settings;
+use crate::web::confirmation::Done;
 use crate::web::fields::Fields;
 use crate::web::pages::{Layout, render};
 use crate::web::request_context::RequestContext;
@@ -26,6 +27,7 @@ struct TokensPage {
     made: Option<String>,
     mistake: Option<String>,
     typed: Fields,
+    origin: String,
 }
 
 fn about(token: &Token) -> String {
@@ -59,8 +61,9 @@ async fn answer(
         Frame::read(request, "tokens", &settings::layers(request.app.db.primary()).await?).await?;
     let (layout, tokens) =
         (Layout::of_viewer(request, "API tokens"), tokens::list(&request.app.db).await?);
-    Ok((status, NO_STORE, render(&TokensPage { layout, frame, tokens, made, mistake, typed })?)
-        .into_response())
+    let origin = request.origin.clone();
+    let page = TokensPage { layout, frame, tokens, made, mistake, typed, origin };
+    Ok((status, NO_STORE, render(&page)?).into_response())
 }
 
 pub(super) async fn page(request: RequestContext) -> Result<Response, Error> {
@@ -72,7 +75,7 @@ pub(super) async fn change(request: RequestContext, fields: Fields) -> Result<Re
     if !fields.get("revoke").is_empty() {
         tokens::revoke(&request.app.db, fields.get("revoke")).await?;
         tracing::info!(id = fields.get("revoke"), by = request.viewer.login, "revoked a token");
-        return Ok(Redirect::to("/settings/tokens").into_response());
+        return Ok(Done::Revoked.then("/settings/tokens").into_response());
     }
     match make(&request, &fields).await {
         Ok(token) => answer(&request, Some(token), None, Fields::default()).await,
@@ -90,6 +93,10 @@ pub(super) async fn change(request: RequestContext, fields: Fields) -> Result<Re
 
 async fn make(request: &RequestContext, fields: &Fields) -> Result<String, Error> {
     let name = fields.required("name", 80)?.replace(char::is_control, " ");
+    // This also keeps a reload of the page from making a second token.
+    if tokens::list(&request.app.db).await?.iter().any(|token| token.name == name) {
+        return Err(BadParam::new("name", format!("there is a token called {name} already")).into());
+    }
     let days = Some(fields.get("days")).filter(|days| !days.is_empty()).map(str::parse::<u16>);
     let days = days.transpose().map_err(|_| BadParam::new("days", "expected a number"))?;
     let repo = Vec::from_iter(

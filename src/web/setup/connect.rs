@@ -1,7 +1,7 @@
 //! Connecting a forge by a token, and giving it sign-in and webhooks by hand.
 
 use anyhow::{Context, Result, ensure};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 
 use super::github_app::INSTALL_URL;
 use super::{Remark, Step, Visit};
@@ -14,6 +14,7 @@ use crate::settings::Source;
 use crate::sources::forges::{Forges, check_organisation};
 use crate::web::Error;
 use crate::web::access::NEEDS_HTTPS;
+use crate::web::confirmation::Done;
 use crate::web::fields::Fields;
 
 impl Visit {
@@ -116,7 +117,7 @@ impl Visit {
         outcome: Result<()>,
     ) -> Result<Response, Error> {
         match outcome {
-            Ok(()) => Ok(Redirect::to("/setup").into_response()),
+            Ok(()) => Ok(Done::Saved.then("/setup").into_response()),
             Err(error) => self.answer(Remark::failure(step, one_line(&error), fields)).await,
         }
     }
@@ -173,7 +174,7 @@ pub(super) async fn with_token(visit: Visit, fields: Fields) -> Result<Response,
 pub(super) async fn with_sign_in(visit: Visit, fields: Fields) -> Result<Response, Error> {
     let (db, forges) = (&visit.request.app.db, &visit.request.app.forges);
     let tried = async {
-        let (forge, org) = (forge_in(&fields)?, fields.get("organisation").trim_start_matches('@'));
+        let (forge, org) = (forge_in(&fields)?, super::organisation_in(&fields));
         ensure!(
             visit.may_set_sign_in(),
             "People already sign in. To change how, use variables, or start the server with --setup"

@@ -62,7 +62,7 @@ struct AppPage {
 
 /// GitHub takes the manifest only as a form that the browser posts.
 pub(super) async fn leave_for_app(visit: Visit, fields: Fields) -> Result<Response, Error> {
-    let (origin, org) = (&visit.request.origin, fields.get("organisation").trim_start_matches('@'));
+    let (origin, org) = (&visit.request.origin, super::organisation_in(&fields));
     let prepared = visit.endpoint(Forge::GitHub, fields.get("address")).and_then(|endpoint| {
         visit.check_https()?;
         anyhow::ensure!(

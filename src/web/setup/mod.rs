@@ -46,19 +46,21 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) fn routes() -> Routes {
     let upload_limits = (files::LARGEST_UPLOAD, files::UPLOAD_TIMEOUT);
+    // A form that was refused leaves its own address in the browser.
+    let start = async || Redirect::to("/setup");
     Routes::new()
         .route(Who::Installers, "/setup", get(page))
-        .route(Who::Installers, "/setup/token", post(connect::with_token))
-        .route(Who::Installers, "/setup/sign-in", post(connect::with_sign_in))
-        .route(Who::Installers, "/setup/webhook", post(connect::with_webhook))
+        .route(Who::Installers, "/setup/token", post(connect::with_token).get(start))
+        .route(Who::Installers, "/setup/sign-in", post(connect::with_sign_in).get(start))
+        .route(Who::Installers, "/setup/webhook", post(connect::with_webhook).get(start))
         .route(
             Who::Installers,
             "/setup/app",
             post(github_app::leave_for_app).get(github_app::come_back_with_app),
         )
-        .route(Who::Installers, "/setup/installed", get(async || Redirect::to("/setup")))
-        .route(Who::Installers, "/setup/repositories", post(choose_repositories))
-        .upload(Who::Installers, files::UPLOAD, post(files::upload), upload_limits)
+        .route(Who::Installers, "/setup/installed", get(start))
+        .route(Who::Installers, "/setup/repositories", post(choose_repositories).get(start))
+        .upload(Who::Installers, files::UPLOAD, post(files::upload).get(start), upload_limits)
         .route(Who::Admins, "/setup/sample", post(sample::visit))
         .route(Who::Admins, "/sample", get(async || Redirect::to("/sample/")))
         .route(Who::Admins, "/sample/", get(sample::answer))
@@ -80,6 +82,18 @@ pub(super) async fn lead_to_setup(
         return Ok((NO_STORE, Redirect::to("/setup")).into_response());
     }
     Ok(next.run(incoming).await)
+}
+
+/// The name of an organisation or a group, which people also paste as its address.
+fn organisation_in(fields: &Fields) -> &str {
+    let typed = fields.get("organisation").trim_start_matches('@');
+    let Some((_, address)) = typed.split_once("://") else { return typed };
+    let path = address.split_once('/').unwrap_or_default().1;
+    let path = path.split(['?', '#']).next().unwrap_or_default();
+    match path.split_once('/') {
+        Some(("orgs" | "organizations" | "org", rest)) => rest.split('/').next().unwrap_or(rest),
+        _ => path.trim_start_matches("groups/").trim_end_matches('/'),
+    }
 }
 
 #[derive(Template)]
@@ -375,4 +389,16 @@ async fn choose_repositories(visit: Visit, fields: Fields) -> Result<Response, E
         }
     };
     visit.answer(Remark::failure(Step::Repositories, trouble, fields)).await
+}
+
+#[test]
+fn an_organisation_may_be_pasted_as_its_address() {
+    for (typed, name) in [
+        ("@acme", "acme"),
+        ("https://github.com/acme/", "acme"),
+        ("https://github.com/orgs/acme/people?page=2", "acme"),
+        ("https://lab.test/groups/acme/web", "acme/web"),
+    ] {
+        assert_eq!(organisation_in(&Fields::of(vec![("organisation".into(), typed.into())])), name);
+    }
 }

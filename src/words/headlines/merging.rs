@@ -32,14 +32,13 @@ pub(crate) fn time_to_merge(report: &TimeToMerge) -> String {
 
 /// A wait against the period before.
 pub(crate) fn change(change: &Change, filter: &Resolved) -> String {
-    let (before, period) =
-        (unbroken(&words::median(&change.previous, filter.clock)), words::period_before(filter));
+    let before = unbroken(&words::median(&change.previous, filter.clock));
     match change.trend {
         _ if change.previous.count == 0 => "No earlier period to compare".to_owned(),
-        Trend::Faster => format!("▼ Faster than {period} ({before})"),
-        Trend::Slower if change.ratio > Some(1.0) => format!("▲ Slower than {period} ({before})"),
-        Trend::Slower => format!("▲ Slower than {period}, counting those that still wait"),
-        Trend::NoClearChange if change.steady => format!("About the same as {period} ({before})"),
+        Trend::Faster => format!("▼ from {before}"),
+        Trend::Slower if change.ratio > Some(1.0) => format!("▲ from {before}"),
+        Trend::Slower => "▲ Slower, counting those that still wait".to_owned(),
+        Trend::NoClearChange if change.steady => format!("About the same; was {before}"),
         Trend::NoClearChange | Trend::TooFew => {
             format!("Was {before}; too little to tell if it changed")
         }

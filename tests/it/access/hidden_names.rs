@@ -8,7 +8,7 @@ use scraper::{Html, Selector};
 use serde_json::{Value, json};
 
 use super::history::{self, PRIVATE};
-use super::walk::{Links, addresses, pin, routes};
+use super::walk::{Links, addresses, pin, routes, tool_calls};
 use super::{Company, Visitor, header, sign_in};
 use crate::support::Server;
 
@@ -123,6 +123,14 @@ async fn no_route_names_a_colleague_or_a_small_team() {
         let names = names_in(&ines, &server, path).await;
         leaks.extend((!names.is_empty()).then(|| format!("{path}: {names:?}")));
     }
+    for call in tool_calls(&server, &ines).await {
+        let reply = ines.ask(&server, "tools/call", call.clone()).await.1;
+        // An error lists the values of the filter, with no figure.
+        let answer = reply["result"]["structuredContent"].to_string();
+        let keeps_names = call["name"] == "queue" || call["name"] == "pull_request";
+        leaks
+            .extend((!keeps_names && names.is_match(&answer)).then(|| format!("{call}: {answer}")));
+    }
     // Her own links' filters are listed for her to revoke, with no figure.
     let own_links = Regex::new(r#"^/boards(\?\S*)?: \{"solo"\}$"#).unwrap();
     leaks.retain(|leak| !own_links.is_match(leak));
@@ -195,4 +203,19 @@ async fn small_groups_count_as_people_and_say_that_they_are_hidden() {
             "{chart}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_chart_that_only_its_subject_may_see_cannot_be_shared() {
+    let company = company().await;
+    let account =
+        super::github::Account { id: 7, membership: Some("active"), reads: vec![PRIVATE.id] };
+    company.github.world().accounts.insert("ana".to_owned(), account);
+    let server = serve(&company, true).await;
+    let ana = sign_in(&server, "ana").await;
+    assert_eq!(ana.get(&server, "/charts/time-to-merge?author=ana").await.status(), 200);
+    assert_eq!(
+        ana.post(&server, "/charts/time-to-merge/share?author=ana", &[]).await.status(),
+        403
+    );
 }

@@ -99,6 +99,17 @@ impl Visitor {
         request.header("sec-fetch-site", "same-origin").form(form).send().await.unwrap()
     }
 
+    /// The status, and the reply to one request of MCP's revision 2025-11-25.
+    async fn ask(&self, server: &Server, method: &str, params: Value) -> (u16, Value) {
+        let call =
+            serde_json::json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        let request = self.request(server, Method::POST, "/mcp").json(&call);
+        let request = request.header("accept", "application/json, text/event-stream");
+        let request = request.header("mcp-protocol-version", "2025-11-25");
+        let reply = request.header("sec-fetch-site", "same-origin").send().await.unwrap();
+        (reply.status().as_u16(), reply.json().await.unwrap())
+    }
+
     async fn status(&self, server: &Server) -> u16 {
         self.get(server, "/api/v1/pulls").await.status().as_u16()
     }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 use turnaround::testing::{catalog, web};
 
 use super::history::{self, MARK, OPEN, PRIVATE};
@@ -92,6 +92,22 @@ pub fn addresses(route: &str, links: &Links) -> Vec<String> {
     let filtered = found.iter().filter(is_filtered);
     let filtered = Vec::from_iter(filtered.flat_map(|path| filters.map(|f| format!("{path}?{f}"))));
     [found, filtered].concat()
+}
+
+/// Calls of every tool at `/mcp`, with and without a filter.
+pub async fn tool_calls(server: &Server, visitor: &Visitor) -> Vec<Value> {
+    let listed = visitor.ask(server, "tools/list", json!({})).await.1;
+    let names = listed["result"]["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]);
+    let calls = names.flat_map(|name| {
+        let arguments = match name.as_str().unwrap() {
+            "pull_request" => json!([{"repo": OPEN.name, "number": 1}, {"repo": PRIVATE.name, "number": 1}]),
+            "compare" => ["repo", "team", "reviewer"].iter().map(|group| json!({"group": group, "range": "all", "metric": "opened"})).collect(),
+            _ => json!([{"range": "all"}, {"repo": PRIVATE.name}, {"repo": "acme/none"}, {"team": "none"}, {"author": "none"}]),
+        };
+        let arguments: Vec<Value> = serde_json::from_value(arguments).unwrap();
+        arguments.into_iter().map(move |arguments| json!({"name": name, "arguments": arguments}))
+    });
+    calls.collect()
 }
 
 /// The status and the body. Every reply's security headers are checked on the way.
@@ -218,6 +234,34 @@ async fn no_route_shows_anything_of_a_private_repository() {
             assert!(matches!(forged.status().as_u16(), 403 | 405), "{path}");
         }
     }
+    for call in tool_calls(&server, &ines).await {
+        let is_echoed = call.to_string().contains(MARK);
+        if ines.ask(&server, "tools/call", call.clone()).await.1.to_string().contains(MARK)
+            && !is_echoed
+        {
+            shown_to_insider.insert("/mcp");
+        }
+        for (visitor, as_twin, may_read) in &outsiders {
+            let ask_both = async || {
+                let (own, twins) = (call.clone(), call.clone());
+                tokio::join!(
+                    visitor.ask(&server, "tools/call", own),
+                    as_twin.ask(&twin_server, "tools/call", twins)
+                )
+            };
+            let mut replies = ask_both().await;
+            if replies.0 != replies.1 {
+                replies = ask_both().await;
+            }
+            let (reply, expected) = replies;
+            assert!(
+                is_echoed || !reply.1.to_string().contains(MARK),
+                "{call} as {visitor:?}: {reply:?}"
+            );
+            assert_eq!(reply.0, if *may_read { 200 } else { 401 }, "{call} as {visitor:?}");
+            assert_eq!(reply, expected, "{call} as {visitor:?}");
+        }
+    }
     for (visitor, ..) in &outsiders {
         for path in ["/charts/queue/freeze?repo=acme/zebra", "/charts/queue/share?repo=acme/zebra"]
         {
@@ -238,6 +282,7 @@ async fn no_route_shows_anything_of_a_private_repository() {
         "/messages/preview",
         "/nudges",
         "/delivery",
+        "/mcp",
     ] {
         assert!(shown_to_insider.contains(route), "{route} had nothing to hide");
     }

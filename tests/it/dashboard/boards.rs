@@ -3,8 +3,11 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
+use turnaround::testing::web;
+
+use super::browser_settings::picked;
 use super::history::pull;
-use super::site::{Site, block_on};
+use super::site::{Site, block_on, rows};
 
 fn post(site: &Site, path: &str, form: &[(&str, &str)]) -> String {
     let reply = site.send(site.request(Method::POST, path).form(form));
@@ -123,4 +126,80 @@ fn a_charts_table_has_every_row_and_its_picture_has_a_dark_mode() {
     );
     assert_eq!(site.text("/charts/reviewer-load.csv?range=all").lines().count(), 1 + 28);
     assert!(site.text("/charts/reviewer-load.svg?range=all").contains("prefers-color-scheme"));
+}
+
+/// Posts a form, and gives the page that it leads to, as a browser that keeps cookies gets it.
+fn confirmation(site: &Site, path: &str, form: &[(&str, &str)]) -> (String, Option<String>) {
+    let reply = site.send(site.request(Method::POST, path).form(form));
+    let cookie = reply.header("set-cookie").split(';').next().unwrap();
+    let next =
+        site.send(site.request(Method::GET, reply.header("location")).header("cookie", cookie));
+    assert!(next.header("set-cookie").contains("Max-Age=0"), "it is shown once");
+    let text = picked(next.text(), ".confirmation", None).concat();
+    let undo = picked(next.text(), ".confirmation button", Some("value")).pop();
+    (text.lines().next().unwrap_or_default().to_owned(), undo)
+}
+
+#[test]
+fn what_is_removed_says_so_and_comes_back_whole() {
+    let (site, board) = site_with_a_board();
+    let frozen = post(&site, &format!("{board}/freeze"), &[]);
+    let first = charts(&site, "id")[0].as_str().unwrap().to_owned();
+    let stored = || [site.json("/api/v1/boards"), site.json("/api/v1/frozen")];
+    let before = stored();
+    for (path, form, said) in [
+        (&board, &[("action", "remove"), ("chart", &*first)][..], "The chart was removed."),
+        (&board, &[("action", "delete")], "The board was deleted."),
+        (&format!("{frozen}/withdraw"), &[], "The link was withdrawn."),
+    ] {
+        let (text, undo) = confirmation(&site, path, form);
+        assert_eq!(text, said);
+        assert_ne!(stored(), before);
+        let undone = confirmation(&site, "/boards", &[("restore", &undo.unwrap())]);
+        assert_eq!((undone, stored()), (("That was undone.".to_owned(), None), before.clone()));
+    }
+
+    post(&site, &board, &[("action", "delete")]);
+    let an_hour_on = sqlx::query("UPDATE withdrawn SET at = at - interval '61 minutes'");
+    block_on(an_hour_on.execute(site.test.db.primary())).unwrap();
+    let messenger = web::App::new(site.test.db.clone(), web::Options::default()).messenger();
+    block_on(messenger.tick()).unwrap();
+    let late =
+        site.request(Method::POST, "/boards").form(&[("restore", &board["/boards/".len()..])]);
+    assert_eq!(site.send(late).status, 404);
+}
+
+#[test]
+fn a_cached_page_shows_a_confirmation_only_to_whoever_caused_it() {
+    let (site, _) = site_with_a_board();
+    let form = [("action", "bot"), ("value", "ana"), ("role", "other"), ("back", "/bots")];
+    let (text, undo) = confirmation(&site, "/settings/suggestion", &form);
+    assert_eq!(text, "The settings were changed.");
+    assert!(!site.text("/bots").contains("were changed"));
+    assert_eq!(
+        confirmation(&site, "/settings/history", &[("change", &undo.unwrap())]).0,
+        "That was undone."
+    );
+    assert!(!site.text("/settings.toml").contains("ana"));
+}
+
+#[test]
+fn a_form_that_is_sent_twice_acts_once_and_a_move_keeps_the_note() {
+    let (site, board) = site_with_a_board();
+    let once = picked(&site.text("/charts/queue/pin"), "[name=once]", Some("value")).remove(0);
+    let marker =
+        [("section", "markers"), ("action", "save"), ("date", "2025-03-03"), ("text", "Reorg")];
+    for _ in 0..2 {
+        post(&site, "/charts/queue/pin", &[("name", "Twice"), ("once", &once)]);
+        post(&site, "/settings/calendar", &marker);
+        site.send(site.request(Method::POST, "/settings/tokens").form(&[("name", "reader")]));
+    }
+    let boards = site.json("/api/v1/boards")["boards"].take();
+    assert_eq!((rows(&boards).len(), rows(&boards[1]["charts"]).len()), (2, 1));
+    assert_eq!(site.text("/settings.toml").matches("Reorg").count(), 1);
+    assert_eq!(picked(&site.text("/settings/tokens"), ".listed .title", None), ["reader"]);
+
+    let first = charts(&site, "id")[0].as_str().unwrap().to_owned();
+    post(&site, &board, &[("action", "down"), ("chart", &first), ("note", "Edited")]);
+    assert_eq!(charts(&site, "note"), json!(["", "Edited"]));
 }

@@ -341,6 +341,41 @@ async fn a_removed_destinations_address_is_deleted_with_it() {
 }
 
 #[tokio::test]
+async fn a_destination_in_use_can_be_renamed_and_names_in_any_script_stay_apart() {
+    let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
+    let server = test.cli().env("TURNAROUND_KEY_FILE", folder.path().join("secret.key"));
+    let server = server.args(["--public-url", "http://localhost"]).serve().await;
+    for name in ["営業", "開発"] {
+        let fields = [("name", name), ("kind", "teams"), ("webhook", &server.url)];
+        assert_eq!(save(&server, "messages", "destinations", &fields).await.0, 303);
+    }
+    let schedule =
+        [("name", "Daily"), ("time", "09:00"), ("destination", "営業"), ("send", "standup")];
+    assert_eq!(save(&server, "messages", "schedules", &schedule).await.0, 303);
+    let renamed = [("entry", "0"), ("name", "Sales"), ("kind", "teams")];
+    assert_eq!(save(&server, "messages", "destinations", &renamed).await.0, 303);
+    assert!(server.text("/messages").await.contains("The standup, to Sales"));
+    let secrets = sqlx::query_scalar::<_, i64>("SELECT count(*) FROM secrets");
+    assert_eq!(secrets.fetch_one(test.db.primary()).await.unwrap(), 2);
+}
+
+#[tokio::test]
+async fn a_refused_form_keeps_what_was_typed_and_its_address_can_be_reloaded() {
+    let (test, _folder) = with_history().await;
+    let server = test.cli().serve().await;
+    let away = |from, to| [("action", "away"), ("from", from), ("to", to)];
+    let (status, page) =
+        post(&server, "/nudges?person=bo", &away("2099-03-05", "2099-03-04")).await;
+    assert_eq!(status, 400);
+    assert_eq!(picked(&page, "[type=date]", Some("value")), ["2099-03-05", "2099-03-04"]);
+    assert!(picked(&page, "[role=alert]", None)[0].contains("on or after the first day"));
+    post(&server, "/nudges?person=bo", &away("2099-03-04", "2099-03-05")).await;
+    assert!(server.text("/nudges?person=bo").await.contains("bo will be away"));
+    let reloaded = server.request(Method::GET, "/setup/token").send().await.unwrap();
+    assert_eq!(reloaded.headers()["location"], "/setup");
+}
+
+#[tokio::test]
 async fn files_dropped_on_the_page_load_with_the_importers_refusals() {
     let test = TestDb::new().await;
     let server = test.cli().serve().await;

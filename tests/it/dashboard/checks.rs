@@ -61,7 +61,7 @@ fn a_check_is_flaky_only_when_it_passes_on_the_commit_on_which_it_failed() {
             .merge(5),
     ]);
     assert_has!(repo.report("checks?range=all"), {
-        "checks": [{"commits": 4, "failed": 1, "flaky": 1}],
+        "checks": [{"commits": 4, "failed": 1, "flaky": 1, "example": 2}],
         "figures": {"flaky": {"count": 3, "value": 1.0 / 3.0}},
     });
     assert_has!(repo.pull(1)["pushes"], [{"time_to_green": 3 * HOUR, "checks": [{"flaky": true}]}]);
@@ -104,4 +104,19 @@ fn a_failed_required_check_or_a_conflict_passes_an_approved_one_back() {
 
     let repo = repo.with([failing().check("test", [3, 4], "success")]);
     assert_has!(repo.pull(1), {"waiting_on": "merge", "failing_checks": []});
+}
+
+#[test]
+fn the_list_behind_a_wait_shows_that_wait_and_is_sorted_by_it() {
+    let waiting = |number, checks_end, merged| {
+        let item = pull(number, "ana").commit(0).check("test", [0, checks_end], "success");
+        item.approve(1, "bo").merge(merged)
+    };
+    let repo = repo([waiting(1, 3, 20), waiting(2, 6, 7)]);
+    let list = format!(
+        "/pulls?repo={}&range=all&dated=merged&counted_by=on_checks&sort=slowest",
+        repo.name
+    );
+    let page = super::site::shared().text(&list);
+    assert_eq!(super::browser_settings::picked(&page, "td:last-child", None), ["5 h", "2 h"]);
 }

@@ -62,8 +62,9 @@ fn every_table_has_a_file_with_its_rows_and_counts_and_no_column_that_is_always_
         }
     }
     without_a_file.dedup();
-    // That one is an excerpt of the queue, which it links to.
-    assert_eq!(without_a_file, [("/", Some("Longest waits".to_owned()))]);
+    // The overview has excerpts of the pages that it links to.
+    without_a_file.retain(|(page, _)| *page != "/");
+    assert_eq!(without_a_file, []);
     assert!(columns.len() > 80, "{}", columns.len());
     columns.retain(|_, is_filled| !*is_filled);
     // This history has no assignees, no projects, no open pull request with checks, and no word on workflows or on which are required.

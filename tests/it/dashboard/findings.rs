@@ -136,7 +136,7 @@ fn a_stalled_team_leads_every_page_about_it_and_is_never_about_the_same() {
     for page in ["/", "/time-to-merge", "/reviewers", "/compare", "/queue", "/milestones", "/pulls"]
     {
         let page = site.page(&format!("{page}?{WINDOW}&team=web"));
-        assert_says(&text_of(select(&page, ".finding, .findings li")[0]), &[sentence], &[]);
+        assert_says(&text_of(select(&page, ".finding, .found li")[0]), &[sentence], &[]);
         assert_says(&text_of(select(&page, "main")[0]), &[], &["About the same"]);
     }
     assert_says(&site.says(&format!("/?{WINDOW}")), &[sentence], &[]);

@@ -31,6 +31,11 @@ fn a_number_an_address_or_words_find_pull_requests_over_all_time() {
         ("7", &[7, 7][..]),
         ("#1", &[1]),
         ("ACME/api#7", &[7]),
+        ("website#7", &[7]),
+        ("API 2", &[2]),
+        ("PR 7", &[7, 7]),
+        ("100", &[2]),
+        ("#100", &[]),
         ("https://github.com/acme/api/pull/2/files", &[2]),
         ("https://github.com/acme/gone/pull/2", &[]),
         ("cach", &[2, 1]),
@@ -76,4 +81,12 @@ fn the_field_in_the_header_finds_people_repositories_and_milestones_too() {
         assert_eq!(link.replace("%2F", "/"), address);
     }
     assert_eq!(site.get("/search?q=2").header("location"), "/repos/acme/api/pulls/2");
+}
+
+#[test]
+fn a_page_past_the_end_does_not_say_that_nothing_fits() {
+    let page = site().text("/pulls?range=all&page=999");
+    assert!(
+        page.contains("The list ends before this page") && !page.contains("No pull request fits")
+    );
 }

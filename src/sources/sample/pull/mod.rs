@@ -279,6 +279,7 @@ impl<'a, 'd> Story<'a, 'd> {
             created_at: time(self.opening.at),
             updated_at: time(self.events.iter().fold(self.opening.at, |at, e| at.max(e.at))),
             closed_at,
+            state_reason: None,
             milestone: self.milestone,
             change: Some(change),
         };
