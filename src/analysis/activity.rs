@@ -82,7 +82,7 @@ pub(super) fn activity(
                 previous_at: last_review.insert(actor, at),
                 is_passer_by: event.hints.contains(Hints::PASSER_BY),
                 is_discounted: event.hints.contains(Hints::PASSER_BY)
-                    && response.is_some_and(|it| it.verdict == Some(Verdict::Approved)),
+                    && response.is_some_and(|response| response.verdict == Some(Verdict::Approved)),
             });
         } else if event.kind == EventKind::Commented {
             let (_, most) = timeline.header.opened.bounds_until(event.at);

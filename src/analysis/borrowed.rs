@@ -42,7 +42,7 @@ struct Lengths(Vec<(f64, f64)>);
 impl Lengths {
     fn of<'a>(tasks: impl Iterator<Item = &'a Task>) -> Option<Self> {
         let mut seen =
-            Vec::from_iter(tasks.map(|it| (it.took.unwrap_or(it.age), it.took.is_some())));
+            Vec::from_iter(tasks.map(|task| (task.took.unwrap_or(task.age), task.took.is_some())));
         seen.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut steps, mut longer) = (Vec::new(), 1.0);
         for (place, (days, _)) in seen.iter().enumerate().filter(|(_, (_, has_ended))| *has_ended) {
@@ -90,7 +90,8 @@ pub(crate) fn simulate(own: &[Task], precedents: &Precedents<'_>) -> Option<Runs
         // Items end together, since a release finishes or sheds what is left. So one draw serves all.
         let share = (place as f64 + 0.5) / RUNS as f64;
         let open = own.iter().filter(|task| task.took.is_none());
-        let slowest = open.map(|it| lengths[usize::from(it.is_pull)].days_left(it.age, share));
+        let slowest =
+            open.map(|task| lengths[usize::from(task.is_pull)].days_left(task.age, share));
         let days = slowest.fold(0.0, f64::max)
             + delays[random.random_range(0..delays.len() as u32) as usize];
         if days <= f64::from(HORIZON_WEEKS * 7) { days } else { f64::INFINITY }
@@ -105,7 +106,7 @@ fn oldest(tasks: &[Task]) -> f64 {
 /// By how many days a finished milestone outlasted the items that were open when it had this age.
 fn delay_by_growth(tasks: &[Task], age: f64) -> Option<f64> {
     let then = oldest(tasks) - age;
-    let open_then = tasks.iter().filter(|it| it.age >= then).filter_map(Task::ended_ago);
+    let open_then = tasks.iter().filter(|task| task.age >= then).filter_map(Task::ended_ago);
     let last_of_those = open_then.filter(|ago| *ago < then).reduce(f64::min)?;
     Some(last_of_those - tasks.iter().filter_map(Task::ended_ago).reduce(f64::min)?)
 }

@@ -127,7 +127,10 @@ pub(crate) fn values<T>(
     value: impl Fn(&Merged) -> Option<T>,
 ) -> [Vec<T>; 2] {
     let mut values = [Vec::new(), Vec::new()];
-    members.iter().map(|at| &merges[*at]).for_each(|it| values[it.period].extend(value(it)));
+    members
+        .iter()
+        .map(|at| &merges[*at])
+        .for_each(|merge| values[merge.period].extend(value(merge)));
     values
 }
 
@@ -153,16 +156,18 @@ struct Split {
 
 impl Split {
     fn new(group: usize, inside: [Moments; 2], all: [Moments; 2]) -> Self {
-        Self { group, inside, outside: [0, 1].map(|it| all[it].less(inside[it])) }
+        Self { group, inside, outside: [0, 1].map(|period| all[period].less(inside[period])) }
     }
 
     /// How much slower the group is than the rest within one period, over both, if that is sure.
     fn gap(&self, least_z: f64) -> Option<f64> {
         let Self { inside, outside, .. } = *self;
-        let weights = [0, 1].map(|it| {
-            inside[it].count * outside[it].count / (inside[it].count + outside[it].count)
+        let weights = [0, 1].map(|period| {
+            inside[period].count * outside[period].count
+                / (inside[period].count + outside[period].count)
         });
-        let gaps = [0, 1].map(|it| weights[it] * (inside[it].mean() - outside[it].mean()));
+        let gaps =
+            [0, 1].map(|period| weights[period] * (inside[period].mean() - outside[period].mean()));
         let weight = weights[0] + weights[1];
         let gap = (gaps[0] + gaps[1]) / weight;
         let error = (variance_within(&[inside, outside].concat()) / weight).sqrt();
@@ -175,7 +180,9 @@ impl Study<'_> {
     fn changed_group(&self, splits: &[Split], most_fluke: f64) -> Option<usize> {
         let cells = |split: &Split| [split.inside, split.outside].concat();
         let tried = Vec::from_iter(
-            splits.iter().filter(|it| cells(it).iter().all(|cell| cell.count >= FEWEST_IN_A_GROUP)),
+            splits
+                .iter()
+                .filter(|split| cells(split).iter().all(|cell| cell.count >= FEWEST_IN_A_GROUP)),
         );
         let scored = tried.iter().filter_map(|split| {
             let change = |[before, now]: [Moments; 2]| (now.mean() - before.mean()) * self.sign;
@@ -196,11 +203,13 @@ impl Study<'_> {
     /// A group that grew comes before one that shrank.
     fn shifted_group(&self, splits: &[Split], shift: f64, most_fluke: f64) -> Option<usize> {
         let tried = Vec::from_iter(
-            splits.iter().filter(|it| it.inside[0].count + it.inside[1].count >= FEWEST as f64),
+            splits
+                .iter()
+                .filter(|split| split.inside[0].count + split.inside[1].count >= FEWEST as f64),
         );
         let scored = tried.iter().filter_map(|split| {
             let Split { group, inside, outside } = split;
-            let all = [0, 1].map(|it| inside[it].count + outside[it].count);
+            let all = [0, 1].map(|period| inside[period].count + outside[period].count);
             let growth = inside[1].count / all[1] - inside[0].count / all[0];
             let share = (inside[0].count + inside[1].count) / (all[0] + all[1]);
             let z = growth / (share * (1.0 - share) * (1.0 / all[0] + 1.0 / all[1])).sqrt();
@@ -225,7 +234,7 @@ impl Study<'_> {
 
     fn of_mix(&self, group: usize, members: &[usize]) -> Cause {
         let capped = |members: &[usize]| {
-            values(self.merges, members, |it| Some(f64::from(it.seconds).min(self.cap)))
+            values(self.merges, members, |merge| Some(f64::from(merge.seconds).min(self.cap)))
         };
         let (inside, outside) = (capped(members), capped(&others(self.merges, members)));
         let share = |period: usize| {
@@ -253,8 +262,8 @@ impl Study<'_> {
 
     /// What the change in a part of these merges' time adds to the capped mean of all merges.
     fn effect(&self, members: &[usize], part: impl Fn(&Merged) -> Option<i32>) -> f64 {
-        let capped = |it: &Merged| {
-            Some(f64::from(part(it)?) * (self.cap / f64::from(it.seconds.max(1))).min(1.0))
+        let capped = |merge: &Merged| {
+            Some(f64::from(part(merge)?) * (self.cap / f64::from(merge.seconds.max(1))).min(1.0))
         };
         let [before, now] = values(self.merges, members, capped);
         (mean(&now) - mean(&before)) * now.len() as f64 / self.merged_now
@@ -269,7 +278,7 @@ fn outliers(periods: [&[i32]; 2]) -> Option<Cause> {
     let period = usize::from(mean_of(periods[1]) > mean_of(periods[0]));
     let (slow, fast) = (periods[period], periods[1 - period]);
     let beyond = |usual: i32, most_by_chance: f64| {
-        let is_usual = |it: &i32| f64::from(*it) <= f64::from(usual) * OUTLIER_FACTOR;
+        let is_usual = |seconds: &i32| f64::from(*seconds) <= f64::from(usual) * OUTLIER_FACTOR;
         let (rest, outliers) = slow.split_at(slow.partition_point(is_usual));
         let is_few =
             (FEWEST_OUTLIERS..=(slow.len() / 8).max(FEWEST_OUTLIERS)).contains(&outliers.len());
@@ -305,7 +314,7 @@ fn chance_of_so_many(hits: usize, misses: usize, chance: f64) -> f64 {
 
 /// The group with the highest score; of equal ones, the first.
 fn best(scored: impl Iterator<Item = (f64, usize)>) -> Option<usize> {
-    scored.reduce(|best, next| if next.0 > best.0 + 1e-9 { next } else { best }).map(|it| it.1)
+    scored.reduce(|best, next| if next.0 > best.0 + 1e-9 { next } else { best }).map(|best| best.1)
 }
 
 fn mean(values: &[f64]) -> f64 {

@@ -56,13 +56,14 @@ pub(crate) fn analyse<'a>(
 
     let history = StageHistory::of_present(timeline, participants);
     let head = head_of(timeline)
-        .map_or(commits.last(), |head| commits.iter().find(|it| it.push.commit == head));
+        .map_or(commits.last(), |head| commits.iter().find(|commit| commit.push.commit == head));
     let merged_at = timeline.header.merged.and(timeline.ended_at());
     let is_timed = commits.iter().any(|commit| commit.started_at.is_some());
     let mut summary = CheckSummary {
         time_to_green: head.or(commits.last()).and_then(|commit| commit.push.time_to_green).into(),
-        had_flaky_check: is_timed
-            .then(|| commits.iter().flat_map(|it| &it.push.checks).any(|it| it.flaky)),
+        had_flaky_check: is_timed.then(|| {
+            commits.iter().flat_map(|commit| &commit.push.checks).any(|check| check.flaky)
+        }),
         queue_entries: queue.entries,
         ejections: queue.ejections,
         ..CheckSummary::default()
@@ -91,7 +92,7 @@ pub(crate) fn analyse<'a>(
     let failing = failing.filter(|check| check.conclusion == Conclusion::Failed);
     waits.running_since = open_head.and_then(|head| head.running_since).map(Into::into);
     let failed_at = open_head.and_then(|head| head.failed_at);
-    let times = commits.iter().flat_map(|it| it.started_at).chain(timeline.ended_at());
+    let times = commits.iter().flat_map(|commit| commit.started_at).chain(timeline.ended_at());
     let times = Vec::from_iter(times.chain(queue.times.iter().map(|membership| membership.start)));
     Some(CheckFacts {
         summary,
@@ -179,9 +180,12 @@ fn after_approval(
     let approved = history.until(end).filter(|(stretch, _)| stretch.stage == Stage::Approved);
     let approved = Vec::from_iter(approved.map(|(stretch, stop)| stretch.start..stop));
     let ranges = lists.into_iter().flatten().chain(&approved);
-    let edges = Vec::from_iter(BTreeSet::from_iter(ranges.flat_map(|it| [it.start, it.end])));
+    let edges =
+        Vec::from_iter(BTreeSet::from_iter(ranges.flat_map(|range| [range.start, range.end])));
     let holds = |list: &[Range<Time>], at: Time| {
-        list[..list.partition_point(|it| it.start <= at)].last().is_some_and(|it| at < it.end)
+        list[..list.partition_point(|range| range.start <= at)]
+            .last()
+            .is_some_and(|range| at < range.end)
     };
     let mut waits: [Vec<Range<Time>>; 3] = Default::default();
     for piece in edges.windows(2).filter(|piece| holds(&approved, piece[0])) {

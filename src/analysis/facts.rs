@@ -85,8 +85,9 @@ fn pull_facts(
         open: present::open(timeline, (rules, participants), calendar),
         uncounted_approval: uncounted_approval(timeline, participants),
         responses: timeline.covers_all(responses_through).then(|| {
-            let is_response =
-                |it: &&Event| Response::of(it, timeline.owner_or_author(), participants).is_some();
+            let is_response = |event: &&Event| {
+                Response::of(event, timeline.owner_or_author(), participants).is_some()
+            };
             timeline.before_end().iter().filter(is_response).count() as i32
         }),
         was_approved: history.verdicts.amount_to_approval(timeline.last_required_approvals()),

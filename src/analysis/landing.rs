@@ -54,7 +54,7 @@ pub(super) fn commits(timeline: &Timeline) -> [u64; 2] {
     if timeline.state() != PullState::Merged {
         return [0; 2];
     }
-    let of = |kind| timeline.events.iter().rfind(|it| it.kind == kind)?.subject.as_ref();
+    let of = |kind| timeline.events.iter().rfind(|event| event.kind == kind)?.subject.as_ref();
     let by_event = of(EventKind::Merged).or_else(|| of(EventKind::Closed));
     let mut named = by_event.into_iter().chain(&timeline.code.merge_commit);
     let head =

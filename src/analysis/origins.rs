@@ -70,8 +70,9 @@ impl Mark<'_> {
 /// it was written with.
 pub(crate) fn mentions(description: &str, repo: Option<&str>) -> Vec<Mention> {
     let mention = |found: regex::Captures<'_>| {
-        let text =
-            |names: [&str; 2]| names.iter().find_map(|it| found.name(it)).map(|it| it.as_str());
+        let text = |names: [&str; 2]| {
+            names.iter().find_map(|name| found.name(name)).map(|name| name.as_str())
+        };
         let named = text(["repo", "linked_repo"]).zip(repo);
         if named.is_some_and(|(named, own)| !named.eq_ignore_ascii_case(own)) {
             return None;
@@ -106,7 +107,8 @@ pub(crate) struct Signs<'a> {
 impl<'a> Signs<'a> {
     pub(crate) fn of(timeline: &'a Timeline, rules: &'a Rules) -> Self {
         let header = &timeline.header;
-        let name = |branch: &'a Option<Seen<String>>| branch.as_ref().map_or("", |it| &it.value);
+        let name =
+            |branch: &'a Option<Seen<String>>| branch.as_ref().map_or("", |branch| &branch.value);
         Self {
             title: &header.title.value,
             head: name(&header.head),
@@ -122,7 +124,8 @@ impl<'a> Signs<'a> {
 
     pub(crate) fn kind(&self) -> &'static str {
         let &Self { title, head, base, is_from_fork, .. } = self;
-        let is_long_lived = |branch: &str| self.long_lived.iter().any(|it| it.matches(branch));
+        let is_long_lived =
+            |branch: &str| self.long_lived.iter().any(|pattern| pattern.matches(branch));
         let goes_to_a_side_branch = !matches!(base, "" | "main" | "master");
         let names_an_original = || {
             self.has_backport_label
@@ -168,7 +171,11 @@ impl<'a> Signs<'a> {
         let (mut targets, by_branch, rest) = match self.kind() {
             "revert" => {
                 let rest = REVERT_TITLE.captures(self.title).and_then(|found| found.get(1));
-                (Vec::from_iter(self.mentioned(true)), &REVERT_BRANCH, rest.map(|it| it.as_str()))
+                (
+                    Vec::from_iter(self.mentioned(true)),
+                    &REVERT_BRANCH,
+                    rest.map(|rest| rest.as_str()),
+                )
             }
             "backport" => {
                 let rest = &self.title[TAGS.find(self.title).map_or(0, |tags| tags.end())..];
@@ -177,7 +184,8 @@ impl<'a> Signs<'a> {
             _ => return Vec::new(),
         };
         targets.extend(number_in(by_branch, self.head));
-        if let Some(rest) = rest.filter(|_| !targets.iter().any(|it| matches!(it, Mark::Number(_))))
+        if let Some(rest) =
+            rest.filter(|_| !targets.iter().any(|mark| matches!(mark, Mark::Number(_))))
         {
             targets.push(match QUOTED.captures(rest).and_then(|quoted| quoted.get(2)) {
                 Some(title) => Mark::Text(title.as_str()),

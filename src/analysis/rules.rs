@@ -85,11 +85,15 @@ impl Rules {
                 .long_lived_branches
                 .0
                 .iter()
-                .map(|it| WildMatch::new(it))
+                .map(|pattern| WildMatch::new(pattern))
                 .collect(),
             generated: PathPatterns::new(&settings.generated_files.0),
             areas: settings.areas.values().map(PathPatterns::new).collect(),
-            required_checks: settings.required_checks.iter().map(|it| WildMatch::new(it)).collect(),
+            required_checks: settings
+                .required_checks
+                .iter()
+                .map(|pattern| WildMatch::new(pattern))
+                .collect(),
             bot_handles: bots.chain(settings.bots.keys().map(|name| handle_digest(name))).collect(),
             person_handles: settings.not_bots.iter().map(|name| handle_digest(name)).collect(),
             settings,
@@ -106,8 +110,11 @@ impl Rules {
         let Settings { areas, generated_files, required_checks, .. } = &self.settings;
         let code =
             (areas, generated_files, required_checks, &self.settings.work, &self.settings.projects);
-        let personal =
-            self.settings.people.iter().filter_map(|it| Some((&it.login, it.hours.as_ref()?)));
+        let personal = self
+            .settings
+            .people
+            .iter()
+            .filter_map(|person| Some((&person.login, person.hours.as_ref()?)));
         let nesting =
             Some(&self.settings.subteams).filter(|_| !self.settings.team_hours.is_empty());
         let hours = (working_hours, &self.settings.team_hours, nesting, Vec::from_iter(personal));
@@ -142,7 +149,7 @@ impl Rules {
 
     /// The areas of the settings that a file is in, or else that of its folder.
     pub(crate) fn areas_of<'a>(&'a self, path: &'a str) -> Vec<&'a str> {
-        let named = self.settings.areas.keys().zip(&self.areas).filter(|it| it.1.fit(path));
+        let named = self.settings.areas.keys().zip(&self.areas).filter(|area| area.1.fit(path));
         let named = Vec::from_iter(named.map(|(name, _)| name.as_str()));
         if !named.is_empty() {
             return named;
@@ -273,9 +280,10 @@ impl Participants {
     /// Whether this person's response answers a request to the team.
     pub(super) fn answers_for(&self, slug: &str, person: ActorId, at: Time) -> bool {
         let Some(members) = self.teams.get(slug) else { return true };
-        let mut tenures = self.roster.teams_of(person).iter().filter(|it| it.0 == slug).peekable();
+        let mut tenures =
+            self.roster.teams_of(person).iter().filter(|tenure| tenure.0 == slug).peekable();
         members.contains(&person)
-            && (tenures.peek().is_none() || tenures.any(|it| it.1.holds(at.timestamp())))
+            && (tenures.peek().is_none() || tenures.any(|tenure| tenure.1.holds(at.timestamp())))
     }
 
     /// Any AI tool that opens a pull request acts as a coding agent, whatever else it does.
@@ -292,7 +300,8 @@ impl Participants {
 
     /// A coding tool opens pull requests, pushes and replies under several accounts.
     pub(super) fn is_same_tool(&self, a: ActorId, b: ActorId) -> bool {
-        let tool = |id| self.actors.get(&id).and_then(|it| coding_tool(it.github_id, &it.login));
+        let tool =
+            |id| self.actors.get(&id).and_then(|actor| coding_tool(actor.github_id, &actor.login));
         self.is_bot(a) && self.is_bot(b) && tool(a).is_some_and(|name| Some(name) == tool(b))
     }
 

@@ -106,7 +106,7 @@ impl Pull {
     pub(crate) fn merge(self, at: i64) -> Self {
         let end = Moment::exact(hour(at));
         self.does(at, "ana", Merged)
-            .edit(|it| (it.header.merged, it.header.closed.value) = (Some(end), Some(end)))
+            .edit(|item| (item.header.merged, item.header.closed.value) = (Some(end), Some(end)))
     }
 
     pub(crate) fn facts(self) -> PullFacts {

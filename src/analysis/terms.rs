@@ -83,10 +83,9 @@ impl Exceptions {
             Era { until: end.timestamp(), company, teams }
         };
         let eras = settings.target_changes().into_iter().chain([Time::MAX_UTC]).map(era).collect();
-        let people = settings
-            .people
-            .iter()
-            .filter_map(|it| Some((it.login.to_lowercase(), shared(it.hours.as_ref()?))));
+        let people = settings.people.iter().filter_map(|person| {
+            Some((person.login.to_lowercase(), shared(person.hours.as_ref()?)))
+        });
         Self { team_hours, eras, personal_hours: people.collect() }
     }
 
@@ -125,7 +124,7 @@ impl super::Rules {
         if let Some((_, targets)) = team_targets.iter().find(|(slug, _)| is_in(slug)) {
             terms.targets = targets;
         }
-        match team_hours.iter().find(|it| is_in(&it.0)) {
+        match team_hours.iter().find(|team| is_in(&team.0)) {
             Some((slug, hours)) => hours.apply(HoursOwner::Team(slug), terms),
             None => terms,
         }

@@ -75,11 +75,11 @@ impl Timeline {
             approval_changes,
             draft_marks: Arc::clone(&rules.draft_marks),
             code: item.code.clone(),
-            first_commit_at: item
-                .events
-                .iter()
-                .find(|event| event.kind == EventKind::Committed)
-                .map(|event| event.at.midpoint()),
+            first_commit_at: (item.events.iter().find(|event| event.kind == EventKind::Committed))
+                .map(|event| event.at.midpoint())
+                .into_iter()
+                .chain(item.code.first_authored_at)
+                .min(),
             code_owners,
             bot_threads: threads::by_bots(&item.events, participants),
             is_public: repo.is_public,
@@ -228,7 +228,8 @@ impl Timeline {
 
     /// Since when it is known to have a conflict. A later push may have mended it.
     pub(crate) fn conflict_since(&self) -> Option<Time> {
-        let seen = self.code.has_conflict.as_ref().filter(|it| it.value && self.end().is_none())?;
+        let seen =
+            self.code.has_conflict.as_ref().filter(|seen| seen.value && self.end().is_none())?;
         self.last_push().is_none_or(|push| push.at.earliest <= seen.at).then_some(seen.at)
     }
 
@@ -236,7 +237,7 @@ impl Timeline {
     fn settle_size(&mut self, rules: &Rules) {
         let Some(files) = self.code.known_files() else { return };
         let sum = |is_generated: bool| {
-            let files = files.iter().filter(|it| rules.generated.fit(&it.path) == is_generated);
+            let files = files.iter().filter(|file| rules.generated.fit(&file.path) == is_generated);
             files.fold(Size { additions: 0, deletions: 0 }, |sum, file| Size {
                 additions: sum.additions.saturating_add(file.additions),
                 deletions: sum.deletions.saturating_add(file.deletions),

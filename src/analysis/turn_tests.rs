@@ -17,7 +17,7 @@ fn check(cases: impl IntoIterator<Item = (&'static str, Pull, Turn, i64)>) {
 fn a_draft_waits_on_its_author() {
     let titled = |title: &'static str| ana().edit(|pull| pull.header.title.value = title.into());
     let labelled =
-        || ana().edit(|it| it.header.labels = Some(Seen::new(hour(100), vec!["WIP".into()])));
+        || ana().edit(|item| item.header.labels = Some(Seen::new(hour(100), vec!["WIP".into()])));
     check([
         ("flagged", ana().ask(1, "@bo").does(2, "ana", ConvertedToDraft), Author, 2),
         ("by title", titled("[WIP] Change").approve(1, "bo"), Author, 0),
@@ -174,7 +174,7 @@ fn each_holder_has_a_reason_and_a_time_of_their_own() {
             .standing
             .holders
             .into_iter()
-            .map(|it| (it.who, it.reason, it.since));
+            .map(|hold| (hold.who, hold.reason, hold.since));
         let wanted = expected.iter().map(|&(who, why, at)| (Asked::Person(id(who)), why, hour(at)));
         assert_eq!(Vec::from_iter(found), Vec::from_iter(wanted));
     }

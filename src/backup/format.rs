@@ -177,6 +177,7 @@ impl EventEntry {
             association: self.association,
             mention: self.mention,
             hints: Hints::from_bits_retain(self.hints),
+            authored_at: None,
         }
     }
 }

@@ -304,7 +304,8 @@ impl Chart {
         self = self.spread(&[], 1);
         self.ticks = time_ticks(buckets, by);
         self.markers.extend(markers(buckets, context));
-        for (row, _) in self.rows.iter_mut().zip(buckets).filter(|it| context.is_partial(*it.1, by))
+        for (row, _) in
+            self.rows.iter_mut().zip(buckets).filter(|row| context.is_partial(*row.1, by))
         {
             row.partial = true;
             row.label += &format!(" (part of a {by})");
@@ -417,7 +418,8 @@ impl Tick {
 
 fn markers(buckets: &[Bucket], context: &Context) -> Vec<Tick> {
     let tick = |marker: &Marker| {
-        let place = buckets.iter().position(|it| (it.from..=it.to).contains(&marker.date))?;
+        let place =
+            buckets.iter().position(|bucket| (bucket.from..=bucket.to).contains(&marker.date))?;
         let within =
             (marker.date - buckets[place].from).num_days() as f64 / buckets[place].days() as f64;
         Some(Tick::of_marker(marker, (place as f64 + within) / buckets.len() as f64, context))

@@ -61,7 +61,7 @@ pub(crate) fn csv(chart: &Chart) -> anyhow::Result<String> {
         chart.rows.iter().any(|row| row.merged_at.is_some()).then(|| "Merged at".to_owned());
     let mut sheet = Sheet::new(Vec::new(), headings.chain(dates), chart.generated)?;
     for row in &chart.rows {
-        let values = row.values.iter().map(|it| json!(it));
+        let values = row.values.iter().map(|value| json!(value));
         sheet.add(
             [json!(row.key)].into_iter().chain(values).chain(row.merged_at.map(|at| json!(at))),
         )?;

@@ -46,7 +46,7 @@ impl Args {
         };
         let folder = self.data_dir.clone().or(home.map(|home| home.join("turnaround")));
         Secrets::from_env()
-            .with_key_file(self.key_file.clone().or(folder.map(|it| it.join("secret.key"))))
+            .with_key_file(self.key_file.clone().or(folder.map(|folder| folder.join("secret.key"))))
     }
 
     pub(super) fn location(&self) -> Result<Location> {

@@ -37,7 +37,7 @@ pub(super) async fn run(db: &Db, args: Args) -> Result<()> {
     let plan = nudges::wanted(db, &queue::for_people(&view)?, None, Utc::now()).await?;
     let context = &view.context;
     if let Some(repo) =
-        context.data.behind.first().filter(|it| Utc::now() - it.data_ends_at > OLDEST_DATA)
+        context.data.behind.first().filter(|repo| Utc::now() - repo.data_ends_at > OLDEST_DATA)
     {
         tracing::warn!(
             "the data of {} is over a week old, so the server would send no nudge about it",

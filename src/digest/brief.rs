@@ -108,7 +108,9 @@ impl Digest {
 fn delivery_section(view: &View, is_for_a_team: bool) -> Result<Section> {
     let Delivery { context, mut services, .. } = delivery::report(view, None)?;
     let query = context.filter.dated().chosen();
-    services.retain(|it| it.pulls + it.unshipped > 0 || (it.shipments > 0 && !is_for_a_team));
+    services.retain(|service| {
+        service.pulls + service.unshipped > 0 || (service.shipments > 0 && !is_for_a_team)
+    });
     services.sort_by_key(|service| std::cmp::Reverse(service.pulls + service.unshipped));
     let row = |service: &Service| {
         let query = query.clone().with("repo", &service.repo).and("service", &service.name);

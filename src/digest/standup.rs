@@ -77,7 +77,7 @@ impl Writer<'_> {
         let moved = self.waiting("Moved", moved, Query::default().and("moved_since", self.start()));
         let at_risk = self.milestones("Milestones at risk", milestones_at_risk, Line::of_milestone);
         sections.extend([
-            Section { none: self.nothing("No older pull request changed hands."), ..moved },
+            self.or_nothing(moved, "No older pull request changed hands."),
             Section {
                 none: nobody.to_owned(),
                 ..Section::new("Overloaded", people.collect(), overloaded.len(), by_load)
@@ -150,10 +150,15 @@ impl Writer<'_> {
         filter.days().window(filter.tz).start.format("%FT%TZ").to_string()
     }
 
-    fn nothing(&self, text: &str) -> String {
-        let (filter, data) = (&self.standup.context.filter, &self.standup.context.data);
-        let is_stale = data.fresh_at.is_some_and(|at| filter.day_of(at) < filter.from);
-        if is_stale { "The data ends before this period." } else { text }.to_owned()
+    fn or_nothing(&self, section: Section, text: &str) -> Section {
+        match self.standup.context.ends_before_window() {
+            Some(_) => Section {
+                none: "The data ends before this period.".to_owned(),
+                rest: Rest::Uncounted,
+                ..section
+            },
+            None => Section { none: text.to_owned(), ..section },
+        }
     }
 
     fn queue(&self, picks: Query) -> String {
@@ -171,14 +176,14 @@ impl Writer<'_> {
 
     fn listed(&self, heading: &'static str, few: &Few<Pull>, dated: &str) -> Section {
         let lines = self.lines(few, |pull| words::owner(pull).unwrap_or(words::SOMEONE.into()));
-        Section {
+        let section = Section {
             link: Link::list(
                 self.standup.context.filter.dated().and("dated", dated),
                 few.total as i64,
             ),
-            none: self.nothing(&format!("Nothing was {dated}.")),
             ..Section::new(heading, lines, few.total, String::new())
-        }
+        };
+        self.or_nothing(section, &format!("Nothing was {dated}."))
     }
 
     fn waiting(&self, heading: &'static str, few: &Few<Waiting>, picks: Query) -> Section {

@@ -62,7 +62,11 @@ fn known(item: &Item<Account>) -> u8 {
         (COMMENTS, covers(item.coverage.comments)),
         (REQUESTS, covers(item.coverage.requests)),
         (STATES, covers(item.coverage.states)),
-        (OUTCOME, covers(item.coverage.states) || item.header.iter().any(|it| !it.lacks_outcome())),
+        (
+            OUTCOME,
+            covers(item.coverage.states)
+                || item.header.iter().any(|header| !header.lacks_outcome()),
+        ),
     ]
     .iter()
     .filter(|(_, is_known)| *is_known)

@@ -53,7 +53,7 @@ pub(crate) async fn merge(writer: &mut Writer, repo: RepoId, news: DeliveryNews)
 /// Gives whether the list is now another.
 fn keep_newer<T: Ord>(known: &mut Option<Seen<Vec<T>>>, mut seen: Option<Seen<Vec<T>>>) -> bool {
     seen.iter_mut().for_each(|seen| seen.value.sort());
-    let differs = seen.as_ref().map(|it| &it.value) != known.as_ref().map(|it| &it.value);
+    let differs = seen.as_ref().map(|seen| &seen.value) != known.as_ref().map(|known| &known.value);
     let is_newer = seen > *known;
     if is_newer {
         *known = seen;

@@ -106,8 +106,8 @@ mod tests {
         let day = |time: Option<Time>| time.map(|time| time.timestamp() / 86_400);
         for slug in ["web", "all"] {
             let of_team = found.iter().filter(|member| member.slug == slug);
-            let stretches =
-                of_team.map(|it| (&*it.login, day(it.tenure.since), day(it.tenure.until)));
+            let stretches = of_team
+                .map(|member| (&*member.login, day(member.tenure.since), day(member.tenure.until)));
             assert_eq!(
                 Vec::from_iter(stretches),
                 [

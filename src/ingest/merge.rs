@@ -14,6 +14,7 @@ pub(crate) fn intake(mut item: Item) -> Item {
         let earlier: &mut i16 = listed.entry(event.at.midpoint()).or_default();
         event.tie = event.tie.max(*earlier);
         *earlier = earlier.saturating_add(1);
+        item.code.note_authored(event.authored_at.take().filter(|at| *at < event.at.earliest));
     }
     if let Some(labels) = item.header.as_mut().and_then(|header| header.labels.as_mut()) {
         sort_and_dedup(&mut labels.value);

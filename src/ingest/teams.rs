@@ -78,8 +78,10 @@ pub(super) async fn refresh_members(writer: &mut Writer) -> Result<()> {
             teams::record_rename(writer.conn(), &former, &slug).await?;
         }
     }
-    let (slugs, logins): (BTreeSet<_>, BTreeSet<_>) =
-        wanted.symmetric_difference(&stored).map(|it| (it.slug.clone(), it.login.clone())).unzip();
+    let (slugs, logins): (BTreeSet<_>, BTreeSet<_>) = wanted
+        .symmetric_difference(&stored)
+        .map(|member| (member.slug.clone(), member.login.clone()))
+        .unzip();
     let theirs = Vec::from_iter(wanted.iter().filter(|member| slugs.contains(&member.slug)));
     let slugs = Vec::from_iter(slugs);
     teams::put_members(writer.conn(), &slugs, theirs.into_iter()).await?;
@@ -103,12 +105,13 @@ pub(super) async fn changed(
         writer.mark_changed();
     }
     let rules = writer.rules.clone();
-    let team_has_hours = rules.teams_with_hours().any(|slug| slugs.iter().any(|it| it == slug));
+    let team_has_hours =
+        rules.teams_with_hours().any(|slug| slugs.iter().any(|other| other == slug));
     let has_own_clock =
-        |login: &&str| team_has_hours || rules.people_with_hours().any(|it| it == *login);
+        |login: &&str| team_has_hours || rules.people_with_hours().any(|person| person == *login);
     let retimed = Vec::from_iter(logins.iter().map(String::as_str).filter(has_own_clock));
     let retimed = Vec::from_iter(
-        people::with_logins(writer.conn(), &retimed).await?.into_iter().map(|it| it.0),
+        people::with_logins(writer.conn(), &retimed).await?.into_iter().map(|key| key.0),
     );
     if !retimed.is_empty() {
         let keys = items::keys_naming(writer.conn(), &retimed).await?;

@@ -147,7 +147,8 @@ impl Messenger {
         let rules = Rules::of(settings.clone());
         let terms = rules.terms_of_teams(&filter.team);
         let metric = alert.metric().map_err(Failure::Lasting)?;
-        let given = alert.above.as_ref().or(alert.below.as_ref()).map(|it| it.read(metric.unit));
+        let given =
+            alert.above.as_ref().or(alert.below.as_ref()).map(|limit| limit.read(metric.unit));
         let threshold = given.transpose().map_err(Failure::Lasting)?.or(metric
             .measure
             .and_then(|measure| terms.targets.of(measure))

@@ -69,7 +69,7 @@ pub(crate) async fn wanted(
     let (all, usual) = (nudges::preferences(db, only, now).await?, nudges::Preferences::default());
     let wanted = |(login, nudge): (&String, &Nudge)| {
         let preferences =
-            Some(all.get(login).unwrap_or(&usual)).filter(|it| it.wants_nudges(now))?;
+            Some(all.get(login).unwrap_or(&usual)).filter(|choice| choice.wants_nudges(now))?;
         let mut nudge = nudge.clone();
         nudge.pulls.retain(|pull| !preferences.snoozed.contains_key(&pull.key));
         (!nudge.pulls.is_empty()).then(|| (login.clone(), nudge))
@@ -90,8 +90,10 @@ impl BackgroundJob for PlanNudges {
 
     async fn run(self, messenger: &Messenger, _: &Attempt<'_>) -> Result<Outcome, Failure> {
         let (settings, now) = (messenger.settings().await?, messenger.clock.now());
-        let reachable =
-            settings.people.iter().filter(|it| it.slack.is_some() || it.email.is_some());
+        let reachable = settings
+            .people
+            .iter()
+            .filter(|person| person.slack.is_some() || person.email.is_some());
         let logins = Vec::from_iter(reachable.map(|person| person.login.to_lowercase()));
         let hours = hours_of(&messenger.snapshots, &logins, now).await?;
         let at_work = |(login, hours): (String, WorkingHours)| Some((login, hours.shift_at(now)?));
@@ -193,12 +195,10 @@ impl Messenger {
         let is_review =
             |late: &Late| matches!(late.reason, HoldReason::Requested | HoldReason::ReviewedBefore);
         let section = |heading, as_reviewer: bool| {
-            let late = Vec::from_iter(
-                nudge
-                    .pulls
-                    .iter()
-                    .filter(|it| is_review(it) == as_reviewer && readable.contains(&it.key.0)),
-            );
+            let late =
+                Vec::from_iter(nudge.pulls.iter().filter(|pull| {
+                    is_review(pull) == as_reviewer && readable.contains(&pull.key.0)
+                }));
             let lines = late.iter().take(MOST_LINES).filter_map(|late| {
                 let pull = found
                     .iter()
@@ -213,7 +213,8 @@ impl Messenger {
             Section::new(heading, lines.collect(), late.len(), queue.clone())
         };
         let mut sections = vec![section("To review", true), section("Your own", false)];
-        let unnamed = nudge.pulls.len() - sections.iter().map(|it| it.total).sum::<usize>();
+        let unnamed =
+            nudge.pulls.len() - sections.iter().map(|section| section.total).sum::<usize>();
         let line = Line {
             text: words::plural(unnamed as i64, "pull request"),
             detail: "Your access could not be confirmed, so they are not named here".to_owned(),

@@ -71,7 +71,8 @@ impl BackgroundJob for SendScheduled {
 
     async fn run(self, messenger: &Messenger, attempt: &Attempt<'_>) -> Result<Outcome, Failure> {
         let settings = messenger.settings().await?;
-        let Some(schedule) = settings.schedules.iter().find(|it| it.name == self.name) else {
+        let Some(schedule) = settings.schedules.iter().find(|schedule| schedule.name == self.name)
+        else {
             return Ok(Outcome::Skipped("The schedule was removed"));
         };
         let route = messenger.route(settings.destination(&schedule.destination))?;
@@ -159,8 +160,9 @@ impl Messenger {
         let late = queue::for_team(&view, MOST_UNATTENDED)?;
         let context = &view.context;
         let line = |row: &Waiting| {
-            let advice =
-                row.suggestions.first().map(|it| format!(" · try {}, who {}", it.login, it.reason));
+            let advice = row.suggestions.first().map(|suggestion| {
+                format!(" · try {}, who {}", suggestion.login, suggestion.reason)
+            });
             let detail = format!(
                 "{} on {}{}",
                 words::waited(row, context.filter.clock),

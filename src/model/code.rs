@@ -29,6 +29,9 @@ pub struct Code {
     pub has_conflict: Option<Seen<bool>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mentions: Option<Seen<Vec<Mention>>>,
+    /// The earliest author date of the commits that were amended or rebased, which gave them later dates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_authored_at: Option<Time>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -120,5 +123,10 @@ impl Code {
         self.merge_commit = self.merge_commit.take().max(other.merge_commit);
         self.has_conflict = self.has_conflict.take().max(other.has_conflict);
         self.mentions = self.mentions.take().max(other.mentions);
+        self.note_authored(other.first_authored_at);
+    }
+
+    pub(crate) fn note_authored(&mut self, at: Option<Time>) {
+        self.first_authored_at = self.first_authored_at.into_iter().chain(at).min();
     }
 }

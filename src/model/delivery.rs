@@ -122,6 +122,7 @@ pub(crate) fn commit_key(hash: &str) -> u64 {
 
 /// In lower case. `None` unless it is a whole hash, of SHA-1 or SHA-256.
 pub(crate) fn whole_hash(text: &str) -> Option<String> {
-    let is_hash = [40, 64].contains(&text.len()) && text.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_hash =
+        [40, 64].contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     is_hash.then(|| text.to_ascii_lowercase())
 }

@@ -426,7 +426,10 @@ fn find(
     name: &str,
 ) -> Result<&'static Dimension, String> {
     among.clone().find(|dimension| dimension.name == name).ok_or_else(|| {
-        format!("expected one of {}", Vec::from_iter(among.map(|it| it.name)).join(", "))
+        format!(
+            "expected one of {}",
+            Vec::from_iter(among.map(|dimension| dimension.name)).join(", ")
+        )
     })
 }
 
@@ -485,7 +488,8 @@ impl Dimension {
     }
 
     pub(crate) fn label_of<'a>(&self, value: &'a str) -> &'a str {
-        let fixed = self.fixed_values().iter().find(|(name, _)| *name == value).map(|it| it.1);
+        let fixed =
+            self.fixed_values().iter().find(|(name, _)| *name == value).map(|known| known.1);
         let tool = || tool_label(value).filter(|_| [&AI, &AI_REVIEW].contains(&self));
         fixed.or_else(tool).unwrap_or(value)
     }

@@ -1,7 +1,7 @@
 //! One thing that happened to a pull request or an issue.
 
 use super::hints::leading_mention;
-use super::{ActorId, ApprovalPatterns, Association, Hints, Moment, Tone, named_enum};
+use super::{ActorId, ApprovalPatterns, Association, Hints, Moment, Time, Tone, named_enum};
 
 named_enum! {
     /// The kinds of event that are kept. Sources skip all others.
@@ -102,6 +102,8 @@ pub struct Event<A = ActorId> {
     /// A digest of the login that a comment begins by mentioning.
     pub mention: Option<i64>,
     pub hints: Hints,
+    /// A commit's author date. It is not stored here: the ingester moves the earliest to `Code`.
+    pub authored_at: Option<Time>,
 }
 
 impl<A> Event<A> {
@@ -121,6 +123,7 @@ impl<A> Event<A> {
             association: None,
             mention: None,
             hints: Hints::empty(),
+            authored_at: None,
         }
     }
 
@@ -147,6 +150,7 @@ impl<A> Event<A> {
             association: self.association,
             mention: self.mention,
             hints: self.hints,
+            authored_at: self.authored_at,
         }
     }
 }

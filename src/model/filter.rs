@@ -237,7 +237,10 @@ impl Filter {
 
     pub(crate) fn picked(&self, dimension: &Dimension) -> &[String] {
         let own_field = self.lists().into_iter().find(|(name, _)| *name == dimension.name);
-        own_field.map(|it| it.1).or(self.others.get(dimension.name)).map_or(&[], Vec::as_slice)
+        own_field
+            .map(|field| field.1)
+            .or(self.others.get(dimension.name))
+            .map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn left_out(&self, dimension: &Dimension) -> &[String] {

@@ -79,7 +79,7 @@ impl Item {
     pub fn changed_at(&self) -> Option<Time> {
         let in_header = self.header.iter().flat_map(|h| [Some(h.opened), h.closed.value, h.merged]);
         let moments = in_header.flatten().chain(self.events.iter().map(|e| e.at));
-        let conflict = self.code.has_conflict.iter().filter(|it| it.value).map(|it| it.at);
+        let conflict = self.code.has_conflict.iter().filter(|seen| seen.value).map(|seen| seen.at);
         moments.map(Moment::midpoint).chain(conflict).max()
     }
 

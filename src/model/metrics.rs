@@ -402,7 +402,10 @@ fn queued(pull: &Row) -> Option<&CheckSummary> {
 /// The error lists the valid names.
 pub(crate) fn named(name: &str) -> Result<&'static Metric, String> {
     ALL.iter().find(|metric| metric.name == name).ok_or_else(|| {
-        format!("expected one of {}", Vec::from_iter(ALL.iter().map(|it| it.name)).join(", "))
+        format!(
+            "expected one of {}",
+            Vec::from_iter(ALL.iter().map(|metric| metric.name)).join(", ")
+        )
     })
 }
 

@@ -36,11 +36,9 @@ impl PathPatterns {
 
     /// Each is taken from the repository's root.
     pub(crate) fn from_root(patterns: &[String]) -> Self {
-        Self::new(
-            patterns
-                .iter()
-                .map(|it| format!("/{}", it.trim_start_matches("./").trim_start_matches('/'))),
-        )
+        Self::new(patterns.iter().map(|pattern| {
+            format!("/{}", pattern.trim_start_matches("./").trim_start_matches('/'))
+        }))
     }
 
     pub(crate) fn fit(&self, path: &str) -> bool {
@@ -136,7 +134,8 @@ impl OwnerRule {
 
 pub(crate) fn is_owner(word: &str) -> bool {
     let is_name = |name: &str| {
-        !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_.+".contains(it))
+        !name.is_empty()
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.+".contains(letter))
     };
     match word.split_once('@') {
         Some(("", account)) => account.split('/').all(is_name),

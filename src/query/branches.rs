@@ -90,7 +90,7 @@ mod tests {
                 Vec::from_iter((0..count).map(|_| text(&['a', 'é', '.', '|', '*', '*', '?'])));
             let branches = Branches::new(&patterns).unwrap();
             for branch in Vec::from_iter((0..30).map(|_| text(&['a', 'A', 'é', '.', '|']))) {
-                let fits = patterns.iter().find(|it| WildMatch::new(it).matches(&branch));
+                let fits = patterns.iter().find(|pattern| WildMatch::new(pattern).matches(&branch));
                 assert_eq!(branches.fit(&branch), fits.is_some(), "{branch} in {patterns:?}");
                 fitting += usize::from(fits.is_some());
             }

@@ -131,7 +131,7 @@ impl Scope {
         let lower = name.to_lowercase();
         let mut named = Vec::from_iter(self.visible.values().filter(|repo| repo.is_called(&lower)));
         let holds_it = |repo: &&Repo| {
-            [&repo.name, &repo.full_name()].iter().any(|it| it.eq_ignore_ascii_case(name))
+            [&repo.name, &repo.full_name()].iter().any(|known| known.eq_ignore_ascii_case(name))
         };
         if named.iter().any(holds_it) {
             named.retain(holds_it);

@@ -195,8 +195,8 @@ pub(crate) fn report(view: &View) -> Result<Ai> {
     });
     let like_for_like = Vec::from_iter(metrics.iter().enumerate().map(|(place, metric)| {
         let is_compared = place >= DESCRIBING;
-        let found = is_compared.then(|| difference(strata.values().map(|it| it[place])));
-        let plain = [&with_ai, &without_ai].map(|it| it.as_ref()?[metric.name].value);
+        let found = is_compared.then(|| difference(strata.values().map(|stratum| stratum[place])));
+        let plain = [&with_ai, &without_ai].map(|figures| figures.as_ref()?[metric.name].value);
         contrast(metric, plain, found)
     }));
     let used = tools

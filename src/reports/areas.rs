@@ -105,7 +105,7 @@ pub(crate) fn report(view: &View) -> Result<Areas> {
     }
     let picked = view.reader.repos.iter().map(|id| &view.reader.visible[id]);
     let hidden =
-        picked.filter(|repo| repo.details.hides_contents.as_ref().is_some_and(|it| it.value));
+        picked.filter(|repo| repo.details.hides_contents.as_ref().is_some_and(|seen| seen.value));
     Ok(Areas {
         context: view.merge_context(),
         areas,
@@ -163,14 +163,14 @@ fn by_value<'a>(
             |(person, pulls_reviewed)| AreaReviewer { login: actors.login(person), pulls_reviewed };
         let mut reviewers = Vec::from_iter(counted.reviewers.into_iter().map(named));
         reviewers.sort_by(|a, b| (b.pulls_reviewed, &a.login).cmp(&(a.pulls_reviewed, &b.login)));
-        let all: usize = reviewers.iter().map(|it| it.pulls_reviewed).sum();
+        let all: usize = reviewers.iter().map(|reviewer| reviewer.pulls_reviewed).sum();
         let mut so_far = reviewers.iter().scan(0, |sum, it| {
             *sum += it.pulls_reviewed;
             Some(*sum)
         });
-        let lone = reviewers
-            .first()
-            .filter(|it| it.pulls_reviewed >= FEWEST && it.pulls_reviewed * 3 >= all * 2);
+        let lone = reviewers.first().filter(|reviewer| {
+            reviewer.pulls_reviewed >= FEWEST && reviewer.pulls_reviewed * 3 >= all * 2
+        });
         Area {
             repo: view.reader.repo_name(repo).to_owned(),
             name: areas.keys[area].name.clone(),
@@ -178,12 +178,16 @@ fn by_value<'a>(
             time_to_merge: counted.time_to_merge.summary(),
             first_review: counted.first_review.summary(),
             carry_half: so_far.position(|sum| sum * 2 >= all).map(|place| place + 1),
-            rests_on: lone
-                .map(|it| if view.shows(&it.login) { &it.login } else { "one person" }.to_owned()),
+            rests_on: lone.map(|lone| {
+                if view.shows(&lone.login) { &lone.login } else { "one person" }.to_owned()
+            }),
             reviewer_count: reviewers.len(),
             pulls_reviewed: counted.reviewed,
             dimension: dimension.name,
-            reviewers: reviewers.into_iter().filter(|it| view.shows(&it.login)).collect(),
+            reviewers: reviewers
+                .into_iter()
+                .filter(|reviewer| view.shows(&reviewer.login))
+                .collect(),
         }
     }));
     listed.sort_by(|a, b| (b.merged, &a.repo, &a.name).cmp(&(a.merged, &b.repo, &b.name)));

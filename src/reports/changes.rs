@@ -103,7 +103,7 @@ pub(crate) fn report(view: &View) -> Result<Explanation> {
 
 fn durations(merges: &[Merged], members: &[usize], turn: Option<Turn>) -> BeforeAndNow {
     let value =
-        |merge: &Merged| turn.map_or(Some(merge.seconds), |it| Some(merge.turns?[it as usize]));
+        |merge: &Merged| turn.map_or(Some(merge.seconds), |turn| Some(merge.turns?[turn as usize]));
     causes::values(merges, members, value).map(|mut values| Spread {
         count: values.len() as i64,
         median: percentile(&mut values, 0.5),

@@ -108,7 +108,7 @@ pub(crate) async fn report(view: &View, snapshots: &Snapshots) -> Result<Checks>
     let edges = Edges::of(&tally.periods, view.filter().tz);
     let picked = view.reader.repos.iter().map(|id| &view.reader.visible[id]);
     let hidden =
-        picked.filter(|repo| repo.details.hides_checks.as_ref().is_some_and(|it| it.value));
+        picked.filter(|repo| repo.details.hides_checks.as_ref().is_some_and(|seen| seen.value));
     let mut report = Checks {
         context: view.merge_context(),
         metrics: metrics.iter().map(MetricInfo::of).collect(),

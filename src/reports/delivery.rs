@@ -156,7 +156,8 @@ impl ShipmentRow {
             pulls,
             direct_commits: course.direct_commits(place),
             failed: failure.map(|failure| failure.remedy),
-            fixed_by: failure.and_then(|it| Some((&course.shipments()[it.fixed_by?]).into())),
+            fixed_by: failure
+                .and_then(|failure| Some((&course.shipments()[failure.fixed_by?]).into())),
             fixes: course.fix(place),
         }
     }
@@ -164,7 +165,7 @@ impl ShipmentRow {
 
 pub(super) fn service_name<'a>(view: &'a View, course: Course<'a>) -> &'a str {
     Some(course.service())
-        .filter(|it| !it.is_empty())
+        .filter(|service| !service.is_empty())
         .unwrap_or(view.reader.repo_name(course.repo.id))
 }
 
@@ -251,7 +252,8 @@ fn service(view: &View, course: Course<'_>, merged: &[Entry<'_>], has_lists: boo
     let [lead_time, coding, review, waiting_to_ship] =
         times.map(|mut all| percentile(&mut all, 0.5));
 
-    let failures = Vec::from_iter(places.clone().filter_map(|it| Some((it, course.failure(it)?))));
+    let failures =
+        Vec::from_iter(places.clone().filter_map(|place| Some((place, course.failure(place)?))));
     let mut recoveries = Vec::from_iter(failures.iter().filter_map(|(place, failure)| {
         Some(short_seconds((shipments[failure.fixed_by?].at - shipments[*place].at).num_seconds()))
     }));

@@ -67,7 +67,7 @@ impl Forecaster {
         let weeks = recent_weeks(&Vec::from_iter(rows.iter().map(|row| row.stay.clone())), from);
         let own = Runs::simulate(&weeks, open as u32);
         let own = own.map(|runs| dated(view, milestone, &runs, Basis::OwnPace, weeks.len()));
-        if open > MOST_OPEN_ITEMS || own.as_ref().is_some_and(|it| it.p85.is_some()) {
+        if open > MOST_OPEN_ITEMS || own.as_ref().is_some_and(|own| own.p85.is_some()) {
             return own;
         }
         let facts = view.reader.repo(repo)?;

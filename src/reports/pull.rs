@@ -300,8 +300,8 @@ fn events(timeline: &Timeline, participants: &Participants) -> Vec<TimelineEvent
             is_response: response.is_some(),
             is_command: event.tone == Tone::Command && event.kind == EventKind::Commented,
             is_passer_by: event.hints.contains(Hints::PASSER_BY)
-                && event.actor.is_some_and(|it| {
-                    !timeline.is_own(it, participants) && !participants.is_bot(it)
+                && event.actor.is_some_and(|actor| {
+                    !timeline.is_own(actor, participants) && !participants.is_bot(actor)
                 }),
             verdict: response.and_then(|response| response.verdict).or(event.verdict),
             person: person.map(|person| participants.login(person).to_owned()),

@@ -149,8 +149,8 @@ pub(super) fn report(
         unshipped: pull
             .repo
             .courses()
-            .filter(|it| it.counts())
-            .filter_map(|it| it.fate(pull.number))
+            .filter(|course| course.counts())
+            .filter_map(|course| course.fate(pull.number))
             .min(),
         related: related.collect(),
         suggested_reviewers,

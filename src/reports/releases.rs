@@ -40,16 +40,18 @@ pub(crate) struct Release {
 /// The unfinished ones first, by due date.
 pub(super) fn of(milestones: &[Progress]) -> Vec<Release> {
     let mut by_title = BTreeMap::<_, Vec<_>>::new();
-    milestones.iter().for_each(|it| by_title.entry(it.title.as_str()).or_default().push(it));
+    milestones.iter().for_each(|milestone| {
+        by_title.entry(milestone.title.as_str()).or_default().push(milestone)
+    });
     let release = |(title, parts): (&str, Vec<&Progress>)| {
-        let mut repos = Vec::from_iter(parts.iter().map(|it| it.repo.clone()));
+        let mut repos = Vec::from_iter(parts.iter().map(|part| part.repo.clone()));
         repos.sort();
         repos.dedup();
         let (open, closed) =
             parts.iter().fold((0, 0), |sum, it| (sum.0 + it.open, sum.1 + it.closed));
-        let unfinished = || parts.iter().filter(|it| !it.is_finished());
+        let unfinished = || parts.iter().filter(|part| !part.is_finished());
         let latest = |day: fn(&Forecast) -> Option<NaiveDate>| {
-            let days = unfinished().map(|it| day(it.outlook.as_ref()?.forecast.as_ref()?));
+            let days = unfinished().map(|part| day(part.outlook.as_ref()?.forecast.as_ref()?));
             days.collect::<Option<Vec<_>>>()?.into_iter().max()
         };
         (repos.len() > 1).then(|| Release {
@@ -61,12 +63,12 @@ pub(super) fn of(milestones: &[Progress]) -> Vec<Release> {
             is_partial: parts.iter().any(|part| part.is_partial),
             done: share(closed, open + closed),
             is_finished: unfinished().next().is_none(),
-            due_on: parts.iter().filter_map(|it| it.due_on).max(),
+            due_on: parts.iter().filter_map(|part| part.due_on).max(),
             p50: latest(|forecast| forecast.p50),
             p85: latest(|forecast| forecast.p85),
         })
     };
     let mut releases = Vec::from_iter(by_title.into_iter().filter_map(release));
-    releases.sort_by_key(|it| (it.is_finished, it.due_on.is_none(), it.due_on));
+    releases.sort_by_key(|release| (release.is_finished, release.due_on.is_none(), release.due_on));
     releases
 }

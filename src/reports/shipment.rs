@@ -34,7 +34,10 @@ pub(crate) fn report(
 ) -> Result<ShipmentDetail> {
     let reader = &view.reader;
     let is_it = |one: &Shipment| one.key == id || one.other_tags.iter().any(|tag| tag == id);
-    let courses = reader.repo(reader.repo_named(repo)?.id).into_iter().flat_map(|it| it.courses());
+    let courses = reader
+        .repo(reader.repo_named(repo)?.id)
+        .into_iter()
+        .flat_map(|shipping| shipping.courses());
     let found: Vec<(Course<'_>, usize)> = courses
         .filter(|course| course.kind() == kind)
         .filter_map(|course| Some((course, course.shipments().iter().position(is_it)?)))
@@ -60,7 +63,10 @@ pub(crate) fn report(
         groups.entry((WORK.place_of(&kind), kind)).or_default().push(Pull::of(view, *pull));
     }
     let reviewers = pulls.iter().flat_map(|pull| {
-        let in_time = pull.reviews().iter().filter(|it| !it.is_bot && it.when.at <= pull.ended_at);
+        let in_time = pull
+            .reviews()
+            .iter()
+            .filter(|review| !review.is_bot && review.when.at <= pull.ended_at);
         BTreeSet::from_iter(in_time.map(|review| review.actor))
     });
     let firsts = pulls.iter().filter(|pull| reader.names_of(&CONTRIBUTOR, **pull) == ["first"]);

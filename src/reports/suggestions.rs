@@ -197,8 +197,8 @@ impl<'a> Case<'a> {
         is_away: impl Fn(ActorId) -> bool,
     ) -> Vec<(ActorId, [f64; 3])> {
         let kinds = [(1.0, 0.0), SIMILAR, SAME_AUTHOR];
-        let totals =
-            [0, 1, 2].map(|kind| self.people.values().map(|it| it.weights[kind]).sum::<f64>());
+        let totals = [0, 1, 2]
+            .map(|kind| self.people.values().map(|person| person.weights[kind]).sum::<f64>());
         let free = self
             .people
             .iter()
@@ -206,8 +206,10 @@ impl<'a> Case<'a> {
         let mut scored = Vec::from_iter(free.map(|(person, known)| {
             (
                 *person,
-                [0, 1, 2].map(|it| {
-                    kinds[it].0 * known.weights[it] / (totals[it] + kinds[it].1) / relief(*person)
+                [0, 1, 2].map(|kind| {
+                    kinds[kind].0 * known.weights[kind]
+                        / (totals[kind] + kinds[kind].1)
+                        / relief(*person)
                 }),
             )
         }));
@@ -220,7 +222,7 @@ impl<'a> Case<'a> {
     fn reason(&self, person: ActorId, [_, similar, same_author]: [f64; 3], owner: &str) -> String {
         let (repo, known) = (self.need.pull.repo.id, self.people[&person]);
         let reviewed_it = |number: &&i32| {
-            self.reviewed[&(repo, **number)].reviews.iter().any(|it| it.0 == person)
+            self.reviewed[&(repo, **number)].reviews.iter().any(|review| review.0 == person)
         };
         let counted = self.topics.iter().map(|(topic, rarity, numbers)| {
             let count = numbers.iter().filter(reviewed_it).count();
@@ -229,7 +231,7 @@ impl<'a> Case<'a> {
         // Of equals, a file comes before its folder.
         let telling = counted
             .max_by(|a, b| a.0.total_cmp(&b.0))
-            .filter(|it| it.2 > 0 && similar >= same_author);
+            .filter(|best| best.2 > 0 && similar >= same_author);
         match telling {
             Some((_, path, count)) => format!("reviewed {count} that changed {path}"),
             None if known.by_author > 0 => format!("reviewed {} by {owner}", known.by_author),

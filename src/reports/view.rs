@@ -181,10 +181,18 @@ impl Data {
 impl Context {
     /// Whether the window, or the end of the data, cuts one of a series' periods short.
     pub(crate) fn is_partial(&self, days: Bucket, by: Period) -> bool {
+        !days.is_whole(by) || (days.from..days.to).contains(&self.last_day())
+    }
+
+    /// Whether the window's data covers under nine tenths as many days as the period before.
+    pub(crate) fn has_fewer_days_than_before(&self) -> bool {
+        let covered = Bucket { from: self.filter.from, to: self.filter.to.min(self.last_day()) };
+        covered.days() * 10 < self.filter.against.days() * 9
+    }
+
+    fn last_day(&self) -> chrono::NaiveDate {
         let Data { repositories, repositories_behind, fresh_at, now, .. } = self.data;
-        let end = fresh_at.filter(|_| repositories_behind == repositories).unwrap_or(now);
-        let last_day = self.filter.day_of(end);
-        !days.is_whole(by) || (days.from..days.to).contains(&last_day)
+        self.filter.day_of(fresh_at.filter(|_| repositories_behind == repositories).unwrap_or(now))
     }
 
     /// The end of all the data, if it lies before the window.
@@ -305,11 +313,13 @@ impl View {
             teams: reader.teams().keys().cloned().collect(),
         };
         let Filter { repo, team, author, reviewer, label, base, milestone, .. } = asked.clone();
-        let others = filter
-            .criteria()
-            .filter(|it| !it.is_wanted || filter.others.contains_key(it.dimension.name));
+        let others = filter.criteria().filter(|criterion| {
+            !criterion.is_wanted || filter.others.contains_key(criterion.dimension.name)
+        });
         let filter = Resolved {
-            others: others.map(|it| (it.parameter(), it.values.to_vec())).collect(),
+            others: others
+                .map(|criterion| (criterion.parameter(), criterion.values.to_vec()))
+                .collect(),
             against,
             excluded: filter.excluded,
             repo,

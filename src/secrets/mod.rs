@@ -221,7 +221,8 @@ impl Secrets {
             .key_file
             .as_ref()
             .with_context(|| format!("there is no key to encrypt secrets with: set {KEY}"))?;
-        let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
         let write = || -> Result<()> {
             std::fs::create_dir_all(folder)?;
             // Only its owner may read a temporary file.

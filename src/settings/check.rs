@@ -78,7 +78,7 @@ fn email(field: &'static str, text: &str) -> Checked {
 fn is_slack_id(text: &str, initials: &[char]) -> bool {
     text.starts_with(initials)
         && text.len() > 1
-        && text.bytes().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit())
+        && text.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
 }
 
 impl Settings {
@@ -86,16 +86,19 @@ impl Settings {
         let destinations = ("destinations", &*self.destinations);
         each(destinations, ("name", |one: &Destination| one.name.to_lowercase()), destination)?;
         each(destinations, ("id", Destination::secret_name), |_| Ok(()))?;
-        each(("schedules", &self.schedules), ("name", |it: &Schedule| it.name.clone()), |it| {
-            self.check_schedule(it)
-        })?;
+        each(
+            ("schedules", &self.schedules),
+            ("name", |schedule: &Schedule| schedule.name.clone()),
+            |schedule| self.check_schedule(schedule),
+        )?;
         each(
             ("people", &self.people),
-            ("login", |it: &Person| it.login.to_lowercase()),
+            ("login", |person: &Person| person.login.to_lowercase()),
             |entry| person(entry).and_then(|()| self.check_accounts(entry)),
         )?;
-        let subject =
-            |it: &Agreement| format!("{} {} {:?}", it.team.to_lowercase(), it.rule, it.from);
+        let subject = |agreement: &Agreement| {
+            format!("{} {} {:?}", agreement.team.to_lowercase(), agreement.rule, agreement.from)
+        };
         each(("agreements", &self.agreements), ("from", subject), agreement).map_err(
             |mistake| match mistake.field {
                 "from" => Mistake {
@@ -105,11 +108,11 @@ impl Settings {
                 _ => mistake,
             },
         )?;
-        each(("work", &self.work), ("kind", |it: &WorkRule| format!("{it:?}")), work_rule)?;
-        let key = |it: &Service| format!("{} {}", it.repo, it.name).to_lowercase();
+        each(("work", &self.work), ("kind", |rule: &WorkRule| format!("{rule:?}")), work_rule)?;
+        let key = |service: &Service| format!("{} {}", service.repo, service.name).to_lowercase();
         each(("services", &self.services), ("name", key), service)?;
-        each(("alerts", &self.alerts), ("name", |it: &Alert| it.name.clone()), |it| {
-            self.check_alert(it)
+        each(("alerts", &self.alerts), ("name", |alert: &Alert| alert.name.clone()), |alert| {
+            self.check_alert(alert)
         })
     }
 
@@ -177,7 +180,7 @@ impl Settings {
         for (field, limit) in [("above", &alert.above), ("below", &alert.below)] {
             limit
                 .as_ref()
-                .map(|it| it.read(metric.unit))
+                .map(|limit| limit.read(metric.unit))
                 .transpose()
                 .map_err(|cause| (field, cause))?;
         }
@@ -196,9 +199,9 @@ fn destination(destination: &Destination) -> Checked {
     match destination.kind {
         DestinationKind::Email => address.split(',').try_for_each(|one| email("address", one)),
         DestinationKind::SlackChannel => {
-            let is_name = address
-                .strip_prefix('#')
-                .is_some_and(|it| !it.is_empty() && !it.contains(char::is_whitespace));
+            let is_name = address.strip_prefix('#').is_some_and(|channel| {
+                !channel.is_empty() && !channel.contains(char::is_whitespace)
+            });
             require(
                 is_name || is_slack_id(address, &['C', 'G']),
                 "address",

@@ -33,7 +33,9 @@ impl TryFrom<BTreeMap<String, Written>> for Exclusion {
                 .map_err(|names| format!("{parameter:?} is not a dimension: {names}"))?;
             let checked = values.iter().try_for_each(|value| dimension.check(value));
             checked.map_err(|cause| format!("{parameter}: {cause}"))?;
-            if values.is_empty() || values.iter().any(|it| it.is_empty() || it.contains('\0')) {
+            if values.is_empty()
+                || values.iter().any(|value| value.is_empty() || value.contains('\0'))
+            {
                 return Err(format!("{parameter} needs at least one value, and none may be empty"));
             }
             rule.insert(parameter, values);

@@ -104,7 +104,7 @@ impl WorkingHours {
     pub(crate) fn shift_at(&self, time: Time) -> Option<(NaiveDate, Range<Time>)> {
         let today = time.with_timezone(&self.timezone).date_naive();
         let days = [today, today - TimeDelta::days(1)].into_iter();
-        days.filter_map(|day| Some((day, self.shift(day)?))).find(|it| it.1.contains(&time))
+        days.filter_map(|day| Some((day, self.shift(day)?))).find(|shift| shift.1.contains(&time))
     }
 
     /// The same point in the next shift, for a time that is in one.

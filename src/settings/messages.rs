@@ -194,13 +194,17 @@ pub(crate) enum Threshold {
 
 impl Limit {
     pub(crate) fn read(&self, unit: MetricUnit) -> Result<Threshold, String> {
-        let number =
-            |text: &str| text.trim().parse().ok().filter(|it: &f64| (0.0..1e12).contains(it));
+        let number = |text: &str| {
+            text.trim().parse().ok().filter(|number: &f64| (0.0..1e12).contains(number))
+        };
         let (number, expected) = match unit {
             MetricUnit::Seconds => return self.0.clone().try_into().map(Threshold::Duration),
             MetricUnit::Share => {
                 let percent = self.0.strip_suffix('%').and_then(number);
-                (percent.filter(|it| *it <= 100.0).map(|it| it / 100.0), "a share, like \"20%\"")
+                (
+                    percent.filter(|percent| *percent <= 100.0).map(|percent| percent / 100.0),
+                    "a share, like \"20%\"",
+                )
             }
             _ => (number(&self.0), "a number"),
         };

@@ -89,8 +89,8 @@ impl Instant {
             });
             let earlier = self.snapshots.held().repos.get(&id).cloned();
             let is_current =
-                earlier.as_ref().is_some_and(|it| it.stamps.delivery == stamps.delivery);
-            let earlier = earlier.map(|it| Arc::clone(&it.shipping)).unwrap_or_default();
+                earlier.as_ref().is_some_and(|earlier| earlier.stamps.delivery == stamps.delivery);
+            let earlier = earlier.map(|earlier| Arc::clone(&earlier.shipping)).unwrap_or_default();
             let shipping = match stamps.delivery {
                 _ if is_current => earlier,
                 Some((digest, _)) => {

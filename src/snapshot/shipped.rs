@@ -239,9 +239,10 @@ fn carriers(repo: &RepoFacts, merged: &[Entry<'_>]) -> Vec<(i32, i32)> {
         let base = pull.texts(Stored::Base).next();
         let is_later = |other: &Entry<'_>| other.is_merged() && other.ended_at >= pull.ended_at;
         let parent = pull.parents().last().and_then(|parent| repo.entry(parent.number?));
-        let parent = parent.filter(|it| is_later(it) && it.texts(Stored::Head).next() == base);
+        let parent =
+            parent.filter(|parent| is_later(parent) && parent.texts(Stored::Head).next() == base);
         let onward = promotions.get(&base).into_iter().flat_map(BTreeMap::values);
-        let onward = onward.filter_map(|all| all.get(all.partition_point(|it| !is_later(it))));
+        let onward = onward.filter_map(|all| all.get(all.partition_point(|pull| !is_later(pull))));
         pairs.extend(parent.iter().chain(onward).map(|other| (pull.number, other.number)));
     }
     pairs
@@ -256,7 +257,9 @@ fn hotfixes(repo: &RepoFacts, merged: &[Entry<'_>]) -> Vec<i32> {
         let mut fits =
             |label| *verdicts.entry(String::from(label)).or_insert_with(|| labels.fit(label));
         pull.texts(Stored::Label).any(&mut fits)
-            || pull.texts(Stored::Head).any(|head| branches.iter().any(|it| it.matches(head)))
+            || pull
+                .texts(Stored::Head)
+                .any(|head| branches.iter().any(|branch| branch.matches(head)))
     };
     merged.iter().filter(is_hotfix).map(|pull| pull.number).collect()
 }

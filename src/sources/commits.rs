@@ -12,6 +12,7 @@ pub(super) struct Commit<'a> {
     pub hash: Option<&'a str>,
     /// Its committer date.
     pub at: Time,
+    pub authored_at: Option<Time>,
     pub author_name: Option<&'a str>,
     pub author_email: Option<&'a str>,
     /// The account that the forge connects with its author, if the source says.
@@ -24,6 +25,7 @@ impl Commit<'_> {
         let actor = commit_author(self.author_name, self.account);
         Event {
             subject: self.hash.and_then(commit_hash),
+            authored_at: self.authored_at,
             hints: Hints::of_signers(self.author_email, self.message.unwrap_or_default()),
             ..Event::new(EventKind::Committed, Moment::exact(self.at), actor)
         }
@@ -56,6 +58,7 @@ impl SaidOfCode<'_> {
         let mentions = self.description.map(|text| mentions(text, repo));
         Code {
             files: None,
+            first_authored_at: None,
             file_count: self.file_count.map(|count| Seen::new(at, count)),
             heads: self.head.and_then(commit_hash).map(|commit| (commit, at)).into_iter().collect(),
             // Until the merge, it is only a trial.
@@ -63,7 +66,7 @@ impl SaidOfCode<'_> {
             has_conflict: self
                 .has_conflict
                 .filter(|_| header.closed.value.is_none())
-                .map(|it| Seen::new(at, it)),
+                .map(|value| Seen::new(at, value)),
             mentions: mentions.filter(|found| !found.is_empty()).map(|found| Seen::new(at, found)),
         }
     }

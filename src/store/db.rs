@@ -268,7 +268,8 @@ async fn migrate(connection: &mut PgConnection, user: &str) -> Result<()> {
             anyhow!("the database was set up by a newer Turnaround or another program: {error}")
         }
         MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _)
-            if cause.as_database_error().and_then(|it| it.code()).as_deref() == Some("42501") =>
+            if cause.as_database_error().and_then(|error| error.code()).as_deref()
+                == Some("42501") =>
         {
             anyhow!(
                 "cannot set up the database's tables: {cause}. As the database's owner, run \

@@ -91,6 +91,7 @@ fn event(row: &PgRow) -> Result<Event> {
         association: row.try_get(14)?,
         mention: row.try_get(15)?,
         hints: Hints::from_bits_retain(row.try_get::<Option<i32>, _>(16)?.unwrap_or(0)),
+        authored_at: None,
     })
 }
 

@@ -51,7 +51,8 @@ const IS_DUE: &str = "state IN ('waiting', 'running') AND run_at <= $2 AND $2 < 
 
 /// A job whose kind and key are already there is left as it is.
 pub(crate) async fn enqueue(conn: impl PgExecutor<'_>, jobs: &[NewJob]) -> Result<()> {
-    let rows = jobs.iter().map(|it| (it.kind, &*it.key, &it.payload, it.due_at, it.expires_at));
+    let rows =
+        jobs.iter().map(|job| (job.kind, &*job.key, &job.payload, job.due_at, job.expires_at));
     let (kinds, keys, payloads, due, expiry): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
         rows.collect();
     // In one order, so that two servers with the same plan cannot deadlock.

@@ -61,7 +61,15 @@ pub(crate) async fn put_members(
     let delete = sqlx::query("DELETE FROM team_members WHERE slug = ANY($1)");
     delete.bind(slugs).execute(&mut *conn).await?;
     let (origins, slugs, logins, starts, ends): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) = members
-        .map(|it| (&*it.origin, &*it.slug, &*it.login, it.tenure.since, it.tenure.until))
+        .map(|member| {
+            (
+                &*member.origin,
+                &*member.slug,
+                &*member.login,
+                member.tenure.since,
+                member.tenure.until,
+            )
+        })
         .collect();
     let query = sqlx::query(
         "INSERT INTO team_members SELECT * FROM unnest($1::text[], $2::text[], $3::text[],

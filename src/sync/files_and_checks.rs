@@ -169,7 +169,7 @@ impl Pass<'_> {
 
     async fn read_files(&mut self, repo: &RepoRef, due: &[Due]) -> Result<()> {
         let (numbers, lane) =
-            (Vec::from_iter(due.iter().map(|it| it.number)), &mut self.progress.code.files);
+            (Vec::from_iter(due.iter().map(|pull| pull.number)), &mut self.progress.code.files);
         let reading = self.fetcher.files(&numbers, &mut lane.size).await?;
         lane.note(&reading);
         self.progress.code.skipped.extend(reading.failed);
@@ -183,12 +183,12 @@ impl Pass<'_> {
 
     async fn read_checks(&mut self, repo: &RepoRef, due: &[Due]) -> Result<()> {
         let oldest = self.progress.since.map(|newest| newest - CHECKS_KEPT);
-        let recent = due.iter().filter(|it| it.ended_at.is_none() || it.ended_at >= oldest);
-        let mut numbers = Vec::from_iter(recent.map(|it| it.number));
+        let recent = due.iter().filter(|pull| pull.ended_at.is_none() || pull.ended_at >= oldest);
+        let mut numbers = Vec::from_iter(recent.map(|pull| pull.number));
         let had_conflict = |number| {
             due.iter()
-                .find(|it| it.number == number && it.ended_at.is_none())
-                .map(|it| it.has_conflict)
+                .find(|pull| pull.number == number && pull.ended_at.is_none())
+                .map(|pull| pull.has_conflict)
         };
         while !numbers.is_empty() && self.progress.code.checks.is_open() {
             let lane = &mut self.progress.code.checks;

@@ -245,7 +245,7 @@ impl Pass<'_> {
         if counts.milestones.is_some_and(|count| milestones.len() > count) {
             let present = self.fetcher.changes(None).await?.milestones;
             let is_it = |record: &Record, number| matches!(&record.body, Body::Milestone(present) if present.number == number);
-            milestones.retain(|stored| !present.iter().any(|it| is_it(it, stored.number)));
+            milestones.retain(|stored| !present.iter().any(|found| is_it(found, stored.number)));
         } else {
             milestones.clear();
         }
@@ -307,7 +307,7 @@ impl Pass<'_> {
     async fn retry_unread(&mut self, is_on_request: bool) -> Result<()> {
         for takes_all in [is_on_request, false] {
             let now = clock::now();
-            let due = self.progress.unread.items().filter(|it| takes_all || it.retry_at <= now);
+            let due = self.progress.unread.items().filter(|item| takes_all || item.retry_at <= now);
             for number in Vec::from_iter(due.map(|item| item.number).take(MOST_RETRIES)) {
                 let (batch, _) = self.fetcher.items(&[number], &mut { PageSize::ONE }).await?;
                 self.store(batch).await?;
@@ -361,7 +361,9 @@ impl Pass<'_> {
             &mut self.progress.unread,
             matches!(failure, Some(Error { trouble: Trouble::TimedOut, .. })),
         );
-        read.into_iter().filter(|it| !failed.contains_key(it)).for_each(|it| unread.remove(it));
+        read.into_iter()
+            .filter(|item| !failed.contains_key(item))
+            .for_each(|item| unread.remove(item));
         failed
             .iter()
             .for_each(|(number, error)| unread.add(*number, error, timed_out, clock::now()));

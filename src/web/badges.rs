@@ -50,9 +50,9 @@ pub(super) async fn answer(mut request: RequestContext, metric: &str) -> Result<
     let target = metric
         .measure
         .and_then(|measure| terms.targets.of(measure))
-        .filter(|it| it.clock == filter.clock);
+        .filter(|target| target.clock == filter.clock);
     let value = figure.value.filter(|_| context.ends_before_window().is_none());
-    let status = match (value, target.map(|it| it.seconds(terms.hours))) {
+    let status = match (value, target.map(|target| target.seconds(terms.hours))) {
         (None, _) => BadgeStatus::NoData,
         (Some(_), None) => BadgeStatus::NoTarget,
         (Some(value), Some(target)) if value <= target as f64 => BadgeStatus::OnTarget,
@@ -68,7 +68,7 @@ pub(super) async fn answer(mut request: RequestContext, metric: &str) -> Result<
     };
     let window = filter
         .range
-        .map_or_else(|| words::days(filter.days()), |it| it.to_string().replace('-', " "));
+        .map_or_else(|| words::days(filter.days()), |range| range.to_string().replace('-', " "));
     let generated = if context.data.generated { ", generated data" } else { "" };
     let label = format!("{} ({window}{generated})", metric.label.to_lowercase());
     let against = match (status, target.map(String::from)) {

@@ -269,7 +269,7 @@ async fn compose<'a>(
     settings: &'a Settings,
     name: &str,
 ) -> Result<(&'a Schedule, Message), Error> {
-    let schedule = settings.schedules.iter().find(|it| it.name == name);
+    let schedule = settings.schedules.iter().find(|schedule| schedule.name == name);
     let schedule =
         schedule.ok_or_else(|| Error::not_found(format!("No schedule is called {name:?}")))?;
     let message = Box::pin(request.app.messenger().scheduled(settings, schedule)).await.map_err(

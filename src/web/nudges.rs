@@ -67,8 +67,8 @@ async fn subject(request: &mut RequestContext) -> Result<Option<(String, Query)>
     request.params.finish()?;
     let own = request.viewer.login.as_ref().map(|login| login.to_lowercase());
     if let Some(named) = named
-        .map(|it| it.trim_start_matches('@').to_lowercase())
-        .filter(|it| Some(it) != own.as_ref())
+        .map(|named| named.trim_start_matches('@').to_lowercase())
+        .filter(|named| Some(named) != own.as_ref())
     {
         if !request.viewer.is_admin {
             return Err(Error::forbidden("Only an admin may manage someone else's nudges"));
@@ -118,13 +118,13 @@ async fn answer(
     let people = plan
         .values()
         .filter(|_| request.viewer.is_admin && !settings.hide_individuals)
-        .map(|it| (it.person.clone(), it.pulls.len()))
+        .map(|nudge| (nudge.person.clone(), nudge.pulls.len()))
         .collect();
     let own = match subject {
         None => None,
         Some((login, query)) => {
             let is_hidden =
-                settings.hide_individuals && query.pairs().iter().any(|it| it.0 == "person");
+                settings.hide_individuals && query.pairs().iter().any(|pair| pair.0 == "person");
             let late = plan
                 .remove(&login)
                 .filter(|_| !is_hidden)
@@ -163,7 +163,7 @@ impl Own {
         mut late: Vec<Late>,
     ) -> Self {
         late.truncate(MOST_LISTED);
-        let found = Vec::from_iter(pulls::by_keys(view, late.iter().map(|it| it.key)));
+        let found = Vec::from_iter(pulls::by_keys(view, late.iter().map(|late| late.key)));
         let now = Utc::now();
         let day = |time: Time| time.with_timezone(&zone).date_naive();
         let row = |(late, pull): (Late, pulls::Pull)| {
@@ -187,8 +187,8 @@ impl Own {
         };
         let person = settings.person(&login);
         Self {
-            channel: person.and_then(|it| {
-                it.slack.as_ref().map(|_| "Slack").or(it.email.as_ref().map(|_| "email"))
+            channel: person.and_then(|person| {
+                person.slack.as_ref().map(|_| "Slack").or(person.email.as_ref().map(|_| "email"))
             }),
             is_opted_out: preferences.is_opted_out,
             today: day(now).to_string(),

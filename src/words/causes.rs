@@ -124,9 +124,10 @@ fn cause(
             )
         }
         Kind::Mix(_) => {
-            let [then, now] = [0, 1].map(|it| {
+            let [then, now] = [0, 1].map(|period| {
                 words::percent(Some(
-                    subject[it].count as f64 / (subject[it].count + rest[it].count) as f64,
+                    subject[period].count as f64
+                        / (subject[period].count + rest[period].count) as f64,
                 ))
             });
             let seen =
@@ -165,8 +166,8 @@ fn cause(
         text,
         kind,
         turn: cause.turn,
-        dimension: group.map(|it| it.0.name),
-        value: group.map(|it| it.1.clone()),
+        dimension: group.map(|group| group.0.name),
+        value: group.map(|group| group.1.clone()),
         seconds: cause.seconds.round(),
         link: link.map(|link| link.href),
     })
@@ -180,7 +181,7 @@ fn shown_change(durations: BeforeAndNow, change: f64, filter: &Resolved) -> Opti
 }
 
 fn moved(values: [Option<f64>; 2], filter: &Resolved) -> String {
-    match values.map(|it| words::maybe_duration(it, false, filter.clock)) {
+    match values.map(|value| words::maybe_duration(value, false, filter.clock)) {
         [then, now] if then == now => format!("stayed at {now}"),
         [then, now] if values[1] > values[0] => format!("rose from {then} to {now}"),
         [then, now] => format!("fell from {then} to {now}"),

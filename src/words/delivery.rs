@@ -24,8 +24,9 @@ pub(crate) fn headline(report: &Delivery) -> String {
 }
 
 fn of_service(service: &Service, clock: Clock) -> String {
-    let lead =
-        service.lead_time.map(|it| format!(", with a median lead time of {}", duration(it, clock)));
+    let lead = service
+        .lead_time
+        .map(|lead| format!(", with a median lead time of {}", duration(lead, clock)));
     let shipments = match service.shipments {
         0 => format!("no {}", service.ships_by),
         shipments => plural(shipments as i64, service.ships_by.as_str()),
@@ -77,11 +78,11 @@ pub(crate) fn work_heading(kind: &str) -> String {
 pub(crate) fn in_brief(service: &Service, clock: Clock) -> String {
     let parts = [
         Some(plural(service.shipments as i64, service.ships_by.as_str())),
-        service.lead_time.map(|it| format!("a median lead time of {}", duration(it, clock))),
+        service.lead_time.map(|lead| format!("a median lead time of {}", duration(lead, clock))),
         service
             .failed
             .filter(|failed| *failed > 0)
-            .map(|it| format!("{it} inferred to have failed")),
+            .map(|failed| format!("{failed} inferred to have failed")),
         (service.unshipped > 0)
             .then(|| format!("{} not shipped", plural(service.unshipped as i64, "change"))),
     ];

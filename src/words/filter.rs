@@ -44,7 +44,8 @@ pub(crate) fn filter(filter: &Filter) -> String {
 
 /// What a filter asks beyond its repositories and its dates.
 fn conditions(filter: &Filter) -> Vec<String> {
-    let named = filter.criteria().filter(|it| *it.dimension != REPO || !it.is_wanted);
+    let named =
+        filter.criteria().filter(|criterion| *criterion.dimension != REPO || !criterion.is_wanted);
     let mut parts = Vec::new();
     parts.extend(named.map(|Criterion { dimension, values, is_wanted }| {
         format!(

@@ -74,7 +74,7 @@ pub(crate) fn figure(value: Option<f64>, unit: MetricUnit, is_rough: bool, clock
         MetricUnit::Share => percent(value),
         MetricUnit::Mean => value.map_or(DASH.to_owned(), |mean| format!("{mean:.1}")),
         MetricUnit::Count | MetricUnit::Lines => {
-            value.map_or(DASH.to_owned(), |it| count(it.round() as i64))
+            value.map_or(DASH.to_owned(), |value| count(value.round() as i64))
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::reports::agreements::{Agreements, Kept};
 use crate::reports::compare::{Comparison, Direction, Figure, Figures};
 use crate::reports::pulls::Pull;
 use crate::reports::teams::{Team, TeamList};
-use crate::reports::{Bucket, Resolved};
+use crate::reports::{Bucket, Context, Resolved};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Teams {
@@ -49,11 +49,13 @@ impl Teams {
         match (&names[..], self.teams.first().map(|row| &row.team)) {
             ([], None) => "No pull request fits this filter.".to_owned(),
             ([], Some(team)) if team.stuck > 0 => format!(
-                "No stall or slowdown was found. Most is stuck in {}: {}.",
+                "None of these has clearly stalled or slowed. Most is stuck in {}: {}.",
                 team.name,
                 plural(team.stuck, "pull request")
             ),
-            ([], Some(_)) => "No stall or slowdown was found, and nothing is stuck.".to_owned(),
+            ([], Some(_)) => {
+                "None of these has clearly stalled or slowed, and nothing is stuck.".to_owned()
+            }
             ([_] | [_, _] | [_, _, _], _) => {
                 format!("Work has stalled or slowed in {}.", list(&names, "and"))
             }
@@ -67,11 +69,13 @@ impl Teams {
 }
 
 /// "▲ from 2 d". Only a change that a test supports gets an arrow.
-pub(crate) fn change(metric: &Metric, it: &Figure, clock: Clock) -> Option<String> {
-    let was = figure(Some(it.before?), metric.unit, it.approximate, clock);
-    Some(match it.direction {
-        Direction::Up if it.value > it.before => format!("▲ from {was}"),
-        Direction::Down if it.value < it.before => format!("▼ from {was}"),
+pub(crate) fn change(metric: &Metric, changed: &Figure, context: &Context) -> Option<String> {
+    let Figure { value, before, approximate, direction, .. } = *changed;
+    let was = figure(Some(before?), metric.unit, approximate, context.filter.clock);
+    let is_cut_short = metric.unit == MetricUnit::Count && context.has_fewer_days_than_before();
+    Some(match direction {
+        Direction::Up if value > before && !is_cut_short => format!("▲ from {was}"),
+        Direction::Down if value < before => format!("▼ from {was}"),
         Direction::Up if metric.unit == MetricUnit::Seconds => {
             format!("▲ slower with open ones; was {was}")
         }
@@ -209,7 +213,10 @@ pub(crate) fn differences(report: &Comparison) -> Vec<String> {
     let [first, second] = &report.groups[..] else { return Vec::new() };
     let [one, other] = [first, second].map(|group| report.dimension.label_of(&group.key));
     let metrics = report.metrics.iter().filter_map(|metric| {
-        Some((metric, report.differences.iter().find(|it| it.metric == metric.name)?))
+        Some((
+            metric,
+            report.differences.iter().find(|difference| difference.metric == metric.name)?,
+        ))
     });
     Vec::from_iter(metrics.map(|(metric, difference)| match difference.direction {
         Direction::Up => format!(

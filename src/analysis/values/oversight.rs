@@ -22,7 +22,8 @@ fn first_that_fits(subject: &Subject<'_>, pull: &PullFacts) -> Option<&'static s
     let close = || timeline.events.iter().rfind(|event| event.kind == EventKind::Closed)?.actor;
     let merger = timeline.header.merged_by.or_else(close)?;
     let agents_owner = facts.owner.filter(|_| facts.author_is_bot);
-    let mut reviews = timeline.before_end().iter().filter(|it| it.kind == EventKind::Reviewed);
+    let mut reviews =
+        timeline.before_end().iter().filter(|event| event.kind == EventKind::Reviewed);
     Some(if !participants.is_bot(merger) && !timeline.is_own(merger, participants) {
         "merger_only"
     } else if agents_owner.is_some() && reviews.any(|review| review.actor == agents_owner) {

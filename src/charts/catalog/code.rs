@@ -143,7 +143,8 @@ pub(super) fn ai_share(report: &Ai) -> Chart {
     let (context, filter) = (&report.context, &report.context.filter);
     let opened = |figures: &Option<Figures>, period: Option<usize>| {
         let figure = figures.as_ref().map(|figures| &figures["opened"]);
-        figure.map_or(0, |it| period.map_or(it.count, |period| it.series_counts[period]))
+        figure
+            .map_or(0, |figure| period.map_or(figure.count, |period| figure.series_counts[period]))
     };
     let counts = |period| {
         (

@@ -112,7 +112,8 @@ fn blank(
     let (overall, kind) = (&report.overall[metric.name], dimension.label.to_lowercase());
     let text =
         |it: &Figure| words::figure(it.value, metric.unit, it.approximate, context.filter.clock);
-    let mut solid = Vec::from_iter(lines.iter().filter(|it| it.1.count > 0 && !it.1.small_sample));
+    let mut solid =
+        Vec::from_iter(lines.iter().filter(|line| line.1.count > 0 && !line.1.small_sample));
     solid.sort_by(|a, b| a.1.value.unwrap_or_default().total_cmp(&b.1.value.unwrap_or_default()));
     let title = match solid[..] {
         _ if overall.count == 0 => {
@@ -139,7 +140,8 @@ fn blank(
         false => String::new(),
     };
     let subtitle = format!("{} By {kind}{more}", metric.description);
-    let has_small = solid.len() > 1 && lines.iter().any(|it| it.1.count > 0 && it.1.small_sample);
+    let has_small =
+        solid.len() > 1 && lines.iter().any(|line| line.1.count > 0 && line.1.small_sample);
     let small = if has_small { "; the title leaves out groups with small samples" } else { "" };
     let note = words::plural(overall.count, "pull request")
         + &some
@@ -164,10 +166,14 @@ pub(super) fn first_wait(report: &Newcomers) -> Chart {
 
 fn of_newcomers(report: &Newcomers, name: &str, title: impl Fn(&Figure) -> String) -> Chart {
     let (context, filter) = (&report.context, &report.context.filter);
-    let metric =
-        report.metrics.iter().find(|it| it.name == name).unwrap_or(&report.metrics[0]).metric;
-    let [first, returning] =
-        [&report.first, &report.returning].map(|it| it.as_ref().map(|it: &Figures| &it[name]));
+    let metric = report
+        .metrics
+        .iter()
+        .find(|metric| metric.name == name)
+        .unwrap_or(&report.metrics[0])
+        .metric;
+    let [first, returning] = [&report.first, &report.returning]
+        .map(|figures| figures.as_ref().map(|figures: &Figures| &figures[name]));
     let lines = [
         ("First pull requests", "first", Hue::Blue, first),
         (
@@ -187,10 +193,10 @@ fn of_newcomers(report: &Newcomers, name: &str, title: impl Fn(&Figure) -> Strin
     };
     let lines = Vec::from_iter(lines.into_iter().filter_map(line));
     let title = first
-        .filter(|it| it.count > 0)
+        .filter(|first| first.count > 0)
         .map_or("There is no data on first pull requests for this period".to_owned(), title);
     let subtitle = format!("{} By {} of opening{}", metric.description, filter.by, scale(metric));
-    let note = words::plural(first.map_or(0, |it| it.count), "first pull request");
+    let note = words::plural(first.map_or(0, |first| first.count), "first pull request");
     let link = |days, place: usize| {
         Link::list(
             filter.counted_by(metric, days).with("contributor", "first"),

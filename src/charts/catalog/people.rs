@@ -207,7 +207,8 @@ pub(super) fn queue(report: &Queue) -> Chart {
         (_, 1) => format!("1 of {all} waits on reviewers"),
         (_, waiting) => format!("{} of {all} wait on reviewers", words::count(waiting as i64)),
     };
-    let busy = Vec::from_iter(report.people.iter().filter(|it| it.to_review + it.own > 0));
+    let busy =
+        Vec::from_iter(report.people.iter().filter(|person| person.to_review + person.own > 0));
     let people = words::plural(busy.len() as i64, "person");
     let note = if report.context.data.individuals_hidden {
         HIDDEN.to_owned()

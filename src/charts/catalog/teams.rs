@@ -28,9 +28,7 @@ pub(super) fn scorecard(report: &Comparison) -> Chart {
         };
         let note = |(metric, figure)| {
             (
-                teams::change(metric, figure, filter.clock)
-                    .filter(|_| has_before)
-                    .unwrap_or_default(),
+                teams::change(metric, figure, context).filter(|_| has_before).unwrap_or_default(),
                 teams::has_improved(metric, figure),
             )
         };

@@ -6,8 +6,11 @@ use super::{Margins, Plot, Size};
 use crate::charts::{Chart, Row, Shape};
 use crate::words;
 
+const SHORTEST_LABEL: usize = 12;
+
 pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
-    let (most_rows, longest_label) = if size == Size::Small { (4, 24) } else { (usize::MAX, 32) };
+    let (most_rows, longest_label, letters_in_a_row): (usize, usize, usize) =
+        if size == Size::Small { (4, 24, 35) } else { (usize::MAX, 32, usize::MAX) };
     let rows = &chart.drawn_rows()[..chart.drawn_rows().len().min(most_rows)];
     // A few bars grow, to stand as tall as the charts beside them.
     let row_height = match size {
@@ -28,10 +31,11 @@ pub(super) fn plot(chart: &Chart, size: Size, mut canvas: Canvas) -> Plot {
         let whole = if chart.shape == Shape::Proportions { total(row) } else { greatest };
         canvas.mark(&tip(chart, row), row.link.as_ref(), |canvas| {
             canvas.target(Rect { x: 0.0, y: top, width: 1.0, height: row_height });
-            let label = words::clip(&row.label, longest_label);
-            canvas.text((0.0, top + 15.0), Text { is_strong: true, ..Text::START }, &label);
             let value = || chart.drawn().next().map(|(index, ..)| chart.text(row, index));
             let caption = row.caption.clone().or_else(value).unwrap_or_default();
+            let room = letters_in_a_row.saturating_sub(caption.chars().count()).max(SHORTEST_LABEL);
+            let label = words::clip(&row.label, longest_label.min(room));
+            canvas.text((0.0, top + 15.0), Text { is_strong: true, ..Text::START }, &label);
             canvas.text((1.0, top + 15.0), Text::END, &caption);
             let mut x = 0.0;
             for (index, _, hue) in chart.drawn() {

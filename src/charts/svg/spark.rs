@@ -9,7 +9,7 @@ const FEWEST_POINTS: usize = 3;
 /// `None` for too few values to show a trend. The scale starts at zero, so noise looks like noise.
 pub(crate) fn spark(values: &[Option<f64>]) -> Option<String> {
     let known = Vec::from_iter(values.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?))));
-    let top = known.iter().map(|it| it.1).fold(f64::MIN_POSITIVE, f64::max);
+    let top = known.iter().map(|point| point.1).fold(f64::MIN_POSITIVE, f64::max);
     let mut points = String::new();
     for (at, value) in known.iter().filter(|_| known.len() >= FEWEST_POINTS) {
         let x = 1.0 + (WIDTH - 2.0) * *at as f64 / (values.len() - 1) as f64;

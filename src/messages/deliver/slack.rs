@@ -28,7 +28,7 @@ impl Slack {
     pub(crate) fn new(secrets: &Secrets) -> Result<Self> {
         let token = secret(secrets, TOKEN)?;
         ensure!(
-            token.bytes().all(|it| it.is_ascii_graphic()),
+            token.bytes().all(|byte| byte.is_ascii_graphic()),
             "{TOKEN} holds characters that no token has"
         );
         let api = secrets.get("TURNAROUND_SLACK_API_URL");

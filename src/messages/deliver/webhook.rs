@@ -95,8 +95,10 @@ pub(super) async fn send(
     if status.is_success() {
         return Ok(response);
     }
-    let seconds =
-        response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse::<u32>().ok());
+    let seconds = response
+        .headers()
+        .get(RETRY_AFTER)
+        .and_then(|value| value.to_str().ok()?.parse::<u32>().ok());
     let wait = seconds.map(|seconds| TimeDelta::seconds(seconds.max(1).into()));
     Err(failure(name, status, &excerpt(response, secrets).await, wait))
 }
@@ -134,7 +136,7 @@ async fn excerpt(response: Response, secrets: &[&str]) -> String {
 /// The body of a signed webhook.
 pub(super) fn payload(Message { digest, charts }: &Message, origin: Option<&str>) -> Value {
     let line = |line: &Line| json!({"text": line.text, "detail": line.detail, "url": line.address(origin)});
-    let section = |it: &Section| json!({"heading": it.heading, "total": it.total, "lines": Vec::from_iter(it.lines.iter().map(line))});
+    let section = |section: &Section| json!({"heading": section.heading, "total": section.total, "lines": Vec::from_iter(section.lines.iter().map(line))});
     json!({
         "title": digest.title,
         "scope": digest.scope,

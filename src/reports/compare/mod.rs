@@ -226,9 +226,9 @@ pub(crate) fn report(view: &View, params: &CompareParams, paging: &Paging) -> Re
         );
     }
     let first_measure =
-        metrics.iter().find(|it| it.unit != MetricUnit::Count).unwrap_or(&metrics[0]);
+        metrics.iter().find(|metric| metric.unit != MetricUnit::Count).unwrap_or(&metrics[0]);
     let charted = params.chart.map_or(*first_measure, |chart| chart.0);
-    metrics.extend(metrics.iter().all(|it| it.name != charted.name).then_some(charted));
+    metrics.extend(metrics.iter().all(|metric| metric.name != charted.name).then_some(charted));
 
     let tally = Tally::split(view, view.reader.merge_picking(), (dimension, split), &metrics)?;
     let mut rows = in_order(&tally, dimension, &metrics, params.sort.as_deref())?;

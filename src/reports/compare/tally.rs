@@ -267,7 +267,7 @@ impl Tally {
 
     fn in_window(&self, row: usize, metric: usize) -> impl Iterator<Item = i32> {
         let Events { counted, rows, .. } = &self.events[self.metrics[metric].kind()];
-        let places = rows[row].iter().filter(|it| counted[**it as usize].period > 0);
+        let places = rows[row].iter().filter(|member| counted[**member as usize].period > 0);
         places.filter_map(move |place| self.value_at(*place, metric))
     }
 

@@ -75,7 +75,7 @@ impl Audience {
         let of_teams = match &self.teams {
             None => Some(Tie::Any),
             // A member's other requests are their own business, and no debt of the team.
-            Some(teams) => teams.tie(pull, asked.iter().filter(|it| it.who.person().is_none())),
+            Some(teams) => teams.tie(pull, asked.iter().filter(|hold| hold.who.person().is_none())),
         };
         let tie = of_teams.or_else(|| {
             (self.has_teams_own && view.reader.is_teams_own(pull.pull)).then_some(Tie::Wrote)

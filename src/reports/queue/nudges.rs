@@ -60,11 +60,9 @@ pub(crate) fn for_people(view: &View) -> Result<BTreeMap<String, Nudge>> {
     let mut by_person = BTreeMap::<ActorId, Vec<Late>>::new();
     for listed in listing.listed.iter().filter(|listed| listed.is_active()) {
         let pull = &listed.pull;
-        for hold in pull
-            .holders
-            .iter()
-            .filter(|it| view.reader.past_target_since(pull, Some(&it.who), it.since).is_some())
-        {
+        for hold in pull.holders.iter().filter(|hold| {
+            view.reader.past_target_since(pull, Some(&hold.who), hold.since).is_some()
+        }) {
             let Some(person) = listed.person_for(hold) else { continue };
 
             by_person.entry(person).or_default().push(Late {
@@ -82,8 +80,9 @@ pub(crate) fn for_people(view: &View) -> Result<BTreeMap<String, Nudge>> {
     let logins = Vec::from_iter(by_person.keys().map(|id| actors.login(*id).to_lowercase()));
     let nudge = |((id, mut pulls), login): ((ActorId, Vec<Late>), String)| {
         // An account that has lost its login must not get the message of whoever has it now.
-        let actor =
-            actors.get(id).filter(|it| it.role.is_none() && actors.holder(&login) == Some(id))?;
+        let actor = actors
+            .get(id)
+            .filter(|actor| actor.role.is_none() && actors.holder(&login) == Some(id))?;
         pulls.sort_by(|a, b| (a.since, &a.repo, a.number).cmp(&(b.since, &b.repo, b.number)));
         Some((login, Nudge { person: actor.login.clone(), pulls }))
     };
@@ -96,7 +95,7 @@ pub(crate) fn for_team(view: &View, most: usize) -> Result<Few<Waiting>> {
     let is_unattended = |listed: &&Listed| {
         let holders = &listed.pull.holders;
         let is_unreachable =
-            |hold: &Hold| listed.person_for(hold).is_none_or(|it| view.reader.is_away(it));
+            |hold: &Hold| listed.person_for(hold).is_none_or(|person| view.reader.is_away(person));
         listed.pull.blocked_by.is_none()
             && (holders.is_empty() || holders.iter().any(is_unreachable))
     };

@@ -249,9 +249,9 @@ pub(crate) fn report(view: &View, depth: Depth) -> Result<Reviewers> {
         people.iter().map(|(_, person)| &person.asked).chain(teams.iter().map(|team| &team.asked));
     let sum = |count: fn(&Requests) -> Option<i64>| all_requests.clone().map(count).sum();
     let totals = Totals {
-        requests: sum(|it| it.requests),
-        unanswered: sum(|it| it.unanswered),
-        pending: sum(|it| it.pending),
+        requests: sum(|person| person.requests),
+        unanswered: sum(|person| person.unanswered),
+        pending: sum(|person| person.pending),
         overloaded: people.iter().filter(|(_, person)| person.overloaded).count() as i64,
         most_reviewed: people.first().map_or(0, |(_, person)| person.pulls_reviewed),
     };

@@ -54,6 +54,7 @@ impl Repository<'_> {
             let commit = Commit {
                 hash: listed["sha"].as_str(),
                 at: time(&commit["committer"]["date"])?,
+                authored_at: time(&author["date"]),
                 author_name: author["name"].as_str(),
                 author_email: author["email"].as_str(),
                 account: account(&listed["author"]),

@@ -95,8 +95,11 @@ impl App {
         let reply = self
             .send(http.get(format!("{}/app/installations?per_page=100", endpoint.rest)))
             .await?;
-        let accounts =
-            reply.as_array().into_iter().flatten().filter_map(|it| it["account"]["login"].as_str());
+        let accounts = reply
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|installation| installation["account"]["login"].as_str());
         Ok(accounts.map(str::to_owned).collect())
     }
 

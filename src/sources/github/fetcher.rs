@@ -115,8 +115,9 @@ impl Repository<'_> {
         while let Some(list) = Connection::of(&page) {
             // An entry that failed has no time, and counts by its place in the list.
             let is_old = |node: &&Value| updated_at(node).is_some_and(|at| Some(at) < since);
-            found
-                .extend(list.nodes.iter().take_while(|it| !is_old(it)).map(|node| (*node).clone()));
+            found.extend(
+                list.nodes.iter().take_while(|node| !is_old(node)).map(|node| (*node).clone()),
+            );
             let is_done = list.nodes.iter().any(is_old);
             let Some(after) = list.next.filter(|_| !is_done) else { break };
             advance(&mut variables, after)?;
@@ -171,7 +172,7 @@ impl Repository<'_> {
             let list = Connection::of(&reply.data["repository"][field]);
             let list = list.ok_or_else(|| denied(&reply))?;
             let numbers =
-                Vec::from_iter(list.nodes.iter().filter_map(|it| graphql::int(it, "number")));
+                Vec::from_iter(list.nodes.iter().filter_map(|node| graphql::int(node, "number")));
             page.batch.nameless = (list.nodes.len() - numbers.len()) as u64;
             page.batch.damaged.extend(numbers.into_iter().filter(|number| !read.contains(number)));
             (page.len, page.next) = (list.nodes.len(), list.next.map(str::to_owned));

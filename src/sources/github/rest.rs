@@ -59,12 +59,14 @@ impl GraphqlClient {
                     .as_array()
                     .or(reply["repositories"].as_array())
                     .map_or(&[][..], Vec::as_slice);
-                found.extend(repos.iter().filter(|it| it["archived"] != true).filter_map(|it| {
-                    Some(Readable {
-                        name: it["full_name"].as_str()?.to_owned(),
-                        is_private: it["private"] == true,
-                    })
-                }));
+                found.extend(repos.iter().filter(|repo| repo["archived"] != true).filter_map(
+                    |repo| {
+                        Some(Readable {
+                            name: repo["full_name"].as_str()?.to_owned(),
+                            is_private: repo["private"] == true,
+                        })
+                    },
+                ));
                 if repos.len() < ON_A_PAGE {
                     break;
                 }

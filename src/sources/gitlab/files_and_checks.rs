@@ -83,6 +83,7 @@ impl Project<'_> {
                 // The notes that say when a commit was pushed have no more of its hash.
                 hash: commit["sha"].as_str().and_then(|hash| hash.get(..SHORT_HASH)),
                 at: time(&commit["committedDate"])?,
+                authored_at: time(&commit["authoredDate"]),
                 author_name: commit["authorName"].as_str(),
                 author_email: commit["authorEmail"].as_str(),
                 account: account(&commit["author"]),

@@ -234,12 +234,14 @@ impl EventDecoder<'_> {
             }
             Committed => {
                 event.subject = text(&node["oid"]);
+                event.authored_at = lenient_time(node, "authoredDate");
                 let author = node["authors"].get(0).unwrap_or(&node["author"]);
                 let name = author["name"].as_str();
                 event.actor = commit_author(name, account(&author["user"]));
                 event.hints = commit_hints(node["committer"]["email"].as_str(), is_merge(node));
                 let message = node["message"].as_str().or(node["messageBody"].as_str());
-                let authors = Connection::of(&node["authors"]).map_or(Vec::new(), |it| it.nodes);
+                let authors =
+                    Connection::of(&node["authors"]).map_or(Vec::new(), |authors| authors.nodes);
                 for author in authors.into_iter().chain([author]) {
                     event.hints |= Hints::of_signers(author["email"].as_str(), "");
                 }

@@ -134,7 +134,8 @@ impl Walk<'_> {
             return Ok(());
         };
         let visibility = visibility(&node["repository"], &repo, seen_at);
-        let checks = checks(node).into_iter().map(|it| Record::timeless(&repo, Body::Checks(it)));
+        let checks =
+            checks(node).into_iter().map(|check| Record::timeless(&repo, Body::Checks(check)));
         self.decoded.records.extend(checks);
         let bodies = milestone(&node["milestone"])?.map(Body::Milestone).into_iter();
         for body in bodies.chain([Body::Item(Box::new(item))]) {

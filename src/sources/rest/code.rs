@@ -144,8 +144,9 @@ pub(in crate::sources) fn check_records(
             Body::Checks(checks),
         ))
     };
-    let of_run =
-        |run: &Run| record(address(&[&run.html_url, &run.url]).map(|it| it.repo()), run.checks()?);
+    let of_run = |run: &Run| {
+        record(address(&[&run.html_url, &run.url]).map(|address| address.repo()), run.checks()?)
+    };
     let of_status = |status: &Status| {
         let address = address(&[&status.url]);
         let commit =
@@ -156,7 +157,7 @@ pub(in crate::sources) fn check_records(
             Some(&status.state),
             lenient_time(&status.created_at),
         );
-        record(address.map(|it| it.repo()), CommitChecks { commit, runs: vec![run] })
+        record(address.map(|address| address.repo()), CommitChecks { commit, runs: vec![run] })
     };
     runs.iter().map(of_run).chain(statuses.iter().map(of_status)).collect()
 }

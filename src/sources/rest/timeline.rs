@@ -223,6 +223,7 @@ fn commit(
     let commit = Commit {
         hash: sha.as_deref(),
         at: lenient_time(&committer.date)?,
+        authored_at: author.and_then(|author| lenient_time(&author.date)),
         author_name: author.and_then(|author| author.name.as_deref()),
         author_email: author.and_then(|author| author.email.as_deref()),
         account,

@@ -30,8 +30,8 @@ const MOST_REPOS: u32 = 100_000;
 /// In the demo, the busiest repository's reviews have been slow for this long.
 const SLOWED_REPO: usize = 0;
 const SLOWDOWN: i64 = 26 * DAY;
-/// In the demo, the first team has merged nothing for this long.
-const STALL: i64 = 2 * WEEK;
+/// In the demo, the first team has merged nothing for this long. At its pace, two weeks could be chance.
+const STALL: i64 = 20 * DAY;
 
 /// What to generate. The same plan gives the same bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

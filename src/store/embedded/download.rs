@@ -39,7 +39,9 @@ fn name_of(version: &str) -> String {
 
 /// Where earlier downloads would have left their programs.
 pub(super) fn cached() -> impl Iterator<Item = PathBuf> {
-    VERSIONS.into_iter().filter_map(|it| Some(cache_dir().ok()?.join(name_of(it)).join("bin")))
+    VERSIONS
+        .into_iter()
+        .filter_map(|version| Some(cache_dir().ok()?.join(name_of(version)).join("bin")))
 }
 
 /// Returns the folder of programs, downloading it unless an earlier run has.

@@ -62,7 +62,7 @@ pub(crate) async fn security_headers(request: Request, next: Next) -> Response {
     let headers = response.headers_mut();
     headers.extend(ALWAYS);
     let media_type = headers.get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
-    let policy = match media_type.is_some_and(|it| it.starts_with(b"image/svg")) {
+    let policy = match media_type.is_some_and(|media_type| media_type.starts_with(b"image/svg")) {
         true => PICTURE.clone(),
         false if is_embed => EMBED,
         false => PAGE,

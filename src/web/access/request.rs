@@ -54,9 +54,9 @@ pub(super) fn check_origin(app: &App, gate: &Gate, headers: &HeaderMap) -> Resul
                 || direct.is_some_and(|direct| *origin == direct && gate.sign_in().is_none())
         }
         // A script, which has no one's cookie to abuse.
-        (None, None) => {
-            [cookies::SESSION, cookies::SETUP].iter().all(|it| it.read(gate, headers).is_none())
-        }
+        (None, None) => [cookies::SESSION, cookies::SETUP]
+            .iter()
+            .all(|cookie| cookie.read(gate, headers).is_none()),
     };
     let detail = "This request did not come from one of the dashboard's own pages";
     is_ours.then_some(()).ok_or_else(|| Error::new(StatusCode::FORBIDDEN, detail))

@@ -209,7 +209,8 @@ async fn set_expiry(
     let (link, mut params) = (managed_link(&request, id).await?, Params::parse(&form)?);
     let (lifetime, back) = (lifetime(&mut params)?, back_to_list(&mut params)?);
     params.finish()?;
-    shares::keep_until(&request.app.db, &link.id, lifetime.map(|it| Utc::now() + it)).await?;
+    shares::keep_until(&request.app.db, &link.id, lifetime.map(|lifetime| Utc::now() + lifetime))
+        .await?;
     Ok(Done::Saved.then(&back))
 }
 
@@ -223,5 +224,5 @@ async fn revoke(id: Segment, request: RequestContext, form: String) -> Result<Co
 /// A new link's secret is not stored, so the list's forms carry it along.
 fn back_to_list(params: &mut Params) -> Result<String, Error> {
     let new = params.one::<String>("new")?.and_then(|text| Secret::parse(&text));
-    Ok(format!("/boards{}", Query::default().and_all("new", new.map(|it| it.reveal()))))
+    Ok(format!("/boards{}", Query::default().and_all("new", new.map(|secret| secret.reveal()))))
 }

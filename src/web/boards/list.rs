@@ -69,7 +69,8 @@ impl ShareRow {
                 (format!("Badge: {label}"), scope, format!("/badges?metric={name}&{}", link.query))
             }
             Subject::Board(id) => {
-                let name = boards.iter().find(|it| it.id == id).map_or("Board", |it| &it.name);
+                let name =
+                    boards.iter().find(|board| board.id == id).map_or("Board", |board| &board.name);
                 (name.to_owned(), "A board".to_owned(), format!("/boards/{id}"))
             }
         };
@@ -108,8 +109,10 @@ impl ShareRow {
 }
 
 pub(super) async fn page(mut request: RequestContext) -> Result<Response, Error> {
-    let (new, page) =
-        (request.params.one::<String>("new")?.and_then(|it| Secret::parse(&it)), request.page()?);
+    let (new, page) = (
+        request.params.one::<String>("new")?.and_then(|text| Secret::parse(&text)),
+        request.page()?,
+    );
     request.params.finish()?;
     let boards = all_visible(&request).await?;
     let frozen = charts::frozen::listed(&request).await?;

@@ -67,7 +67,8 @@ struct FrozenBoard {
 
 impl BoardPage {
     fn new(layout: Layout, slides: Vec<Slide>, kind: Kind) -> Self {
-        let is_generated = slides.iter().flat_map(|it| &it.figure).any(|it| it.chart.generated);
+        let is_generated =
+            slides.iter().flat_map(|slide| &slide.figure).any(|figure| figure.chart.generated);
         Self { layout: Layout { is_generated, ..layout }, slides, kind }
     }
 }

@@ -99,7 +99,7 @@ async fn check_privacy(request: &RequestContext, frozen: &Frozen) -> Result<(), 
 pub(crate) async fn withdraw(id: Segment, request: RequestContext) -> Result<Confirmed, Error> {
     let (Path(id), db) = (id?, &request.app.db);
     let link =
-        frozen::list(db, &request.viewer.visibility).await?.into_iter().find(|it| it.id == id);
+        frozen::list(db, &request.viewer.visibility).await?.into_iter().find(|link| link.id == id);
     if !request.viewer.manages(link.ok_or_else(|| Error::not_found(NOT_SHOWN))?.made_by()) {
         return Err(Error::forbidden("Only its maker or an admin may withdraw a frozen link"));
     }

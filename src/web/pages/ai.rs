@@ -44,8 +44,11 @@ pub(crate) async fn page(request: RequestContext) -> Page {
         Head::number("Without", ""),
         Head::number("Like for like", "").wrapping(),
     ];
-    let contrasts =
-        Table::new("With AI and without", heads, report.metrics.iter().map(|it| row(&report, it)));
+    let contrasts = Table::new(
+        "With AI and without",
+        heads,
+        report.metrics.iter().map(|metric| row(&report, metric)),
+    );
     let contrasts = Table { is_labelled: true, ..contrasts };
     let heads = ["Threads", "Followed by a push", "Resolved", "Answered", "Ignored", "Still open"];
     let heads = heads.into_iter().zip([false, false, true, true, false, true]);
@@ -154,12 +157,12 @@ fn row(report: &Ai, info: &MetricInfo) -> Vec<Cell> {
         Cell::from(score.value()).hinting(score.sample())
     };
     let label = if info.name == "unreviewed" { "No independent human review" } else { info.label };
-    let contrast = report.like_for_like.iter().find(|it| it.metric == info.name);
+    let contrast = report.like_for_like.iter().find(|contrast| contrast.metric == info.name);
     vec![
         Cell::text(label),
         cell(&report.with_ai, &report.context_with_ai, "not_ai"),
         cell(&report.without_ai, &report.context, "ai"),
-        contrast.map_or_else(Cell::default, |it| finding(it, info.unit)),
+        contrast.map_or_else(Cell::default, |contrast| finding(contrast, info.unit)),
     ]
 }
 

@@ -52,8 +52,8 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         let most = area
             .reviewers
             .iter()
-            .find(|it| it.login == *who)
-            .map_or("most".to_owned(), |it| it.pulls_reviewed.to_string());
+            .find(|reviewer| reviewer.login == *who)
+            .map_or("most".to_owned(), |reviewer| reviewer.pulls_reviewed.to_string());
         let who = format!(
             "{who} reviewed {most} of its {} reviewed pull requests, in {}",
             area.pulls_reviewed, area.repo
@@ -121,7 +121,9 @@ fn row(area: &Area, filter: &Resolved) -> Vec<Cell> {
             .valued(summary.p50)
     };
     let busiest = area.reviewers.iter().take(MOST_REVIEWERS);
-    let busiest = Vec::from_iter(busiest.map(|it| format!("{} {}", it.login, it.pulls_reviewed)));
+    let busiest = Vec::from_iter(
+        busiest.map(|reviewer| format!("{} {}", reviewer.login, reviewer.pulls_reviewed)),
+    );
     vec![
         Cell::from(name(area, filter))
             .tagged("alert", area.rests_on.as_ref().map(|_| "one reviewer"))

@@ -132,7 +132,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         suggestions: report
             .suggestions
             .iter()
-            .map(|it| suggestion(&request, &report, it))
+            .map(|suggested| suggestion(&request, &report, suggested))
             .collect(),
     })
 }

@@ -96,7 +96,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
             + "#chart",
         is_current: metric.name == report.charted.name,
     };
-    let is_shown = |metric: &Metric| report.metrics.iter().any(|it| it.name == metric.name);
+    let is_shown = |metric: &Metric| report.metrics.iter().any(|shown| shown.name == metric.name);
     render(&ComparePage {
         remarks: remarks(&request, &view, &report),
         layout: Layout::new(&request, &view, "Compare").previewing(&figure),
@@ -145,7 +145,7 @@ fn heads(report: &Comparison, sort: Option<&str>, address: &Address) -> Vec<Head
     let metrics = report
         .metrics
         .iter()
-        .map(|it| Head::number(it.label, it.name).sorting(sort, address, DESCENDING));
+        .map(|metric| Head::number(metric.label, metric.name).sorting(sort, address, DESCENDING));
     [name].into_iter().chain(metrics).collect()
 }
 
@@ -195,7 +195,12 @@ fn rows(report: &Comparison, has_before: bool) -> Vec<Vec<Cell>> {
 fn remarks(request: &RequestContext, view: &View, report: &Comparison) -> Vec<Notice> {
     let concerns = |dimension: &Dimension| {
         report.dimension == dimension
-            || report.context.filter.asked.criteria().any(|it| it.dimension == dimension)
+            || report
+                .context
+                .filter
+                .asked
+                .criteria()
+                .any(|criterion| criterion.dimension == dimension)
     };
     let mut remarks = Vec::new();
     if report.hidden > 0 {

@@ -108,7 +108,7 @@ fn time(seconds: Option<f64>, clock: Clock) -> String {
 fn pace(service: &Service) -> Option<Linked> {
     Some(Linked::plain(match service.per_week.filter(|_| service.shipments > 0)? {
         per_week @ 1.0.. => format!("{} a week", words::decimal(per_week)),
-        per_week => format!("one in {} weeks", words::decimal(1.0 / per_week)),
+        per_week => format!("one in {:.0} days", 7.0 / per_week),
     }))
 }
 

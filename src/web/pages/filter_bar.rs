@@ -94,7 +94,7 @@ impl FilterBar {
 
     pub(crate) fn other_dimensions(&self) -> Vec<&'static Dimension> {
         let has_menu =
-            |dimension: &Dimension| self.menus.iter().any(|it| it.dimension == dimension);
+            |dimension: &Dimension| self.menus.iter().any(|menu| menu.dimension == dimension);
         dimensions::filters().filter(|dimension| !has_menu(dimension)).collect()
     }
 
@@ -111,7 +111,8 @@ impl FilterBar {
     /// This week, month and so on, and then the last of each.
     pub(crate) fn calendar_ranges(&self) -> [(&'static str, Vec<Choice>); 2] {
         let each = |range: fn(Cycle) -> Range| {
-            let cycles = Cycle::ALL.iter().filter(|it| **it != Cycle::Sprint || self.has_sprints);
+            let cycles =
+                Cycle::ALL.iter().filter(|cycle| **cycle != Cycle::Sprint || self.has_sprints);
             cycles.map(|cycle| self.range(range(*cycle), cycle.as_str())).collect()
         };
         [("This", each(Range::This)), ("Last", each(Range::Last))]

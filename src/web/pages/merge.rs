@@ -70,7 +70,8 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         // One bar compares nothing.
         breakdowns.extend((figure.chart.rows.len() > 1).then_some((name, label, figure)));
     }
-    let shown = breakdowns.iter().position(|it| Some(it.0) == slowest_by).unwrap_or(0);
+    let shown =
+        breakdowns.iter().position(|breakdown| Some(breakdown.0) == slowest_by).unwrap_or(0);
     let choices =
         Vec::from_iter(breakdowns.iter().enumerate().map(|(index, (name, label, _))| Choice {
             text: (*label).to_owned(),
@@ -111,7 +112,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         survival,
         spread: Figure::all(&request, &MERGE, &report, filter, ["distribution", "scatter"])?,
         breakdowns: choices,
-        breakdown: breakdowns.into_iter().nth(shown).map(|it| it.2),
+        breakdown: breakdowns.into_iter().nth(shown).map(|breakdown| breakdown.2),
         slowest: Table::new("The slowest", heads, report.detail.slowest.iter().map(row))
             .downloading("/pulls", filter.measured(Measure::TimeToMerge)),
         all_merged: Linked::new("All of them, slowest first", everything),

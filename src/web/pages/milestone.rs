@@ -59,8 +59,10 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
     let layout =
         Layout::undated(&request, &view, &milestone.title).of_one_item(&request, "/milestones");
     let filtered = milestone.is_filtered.then(|| {
-        let list_filter =
-            request.filter.criteria().filter(|it| ![&REPO, &MILESTONE].contains(&it.dimension));
+        let list_filter = request
+            .filter
+            .criteria()
+            .filter(|criterion| ![&REPO, &MILESTONE].contains(&criterion.dimension));
         let whole = list_filter.fold(request.filter.to_query().without(&["bots"]), |query, it| {
             query.without(&[&it.parameter()])
         });
@@ -99,11 +101,11 @@ fn backports(report: &MilestoneDetail) -> Table {
         Linked::new(text, Link::page(format!("{path}{}", report.context.filter.live())))
     };
     let forge = report.context.data.forge();
-    let rows = report.open_backports.iter().map(|it| {
-        let backport = Cell::from(link(it.title.clone(), it.number).classed("title"));
+    let rows = report.open_backports.iter().map(|open| {
+        let backport = Cell::from(link(open.title.clone(), open.number).classed("title"));
         vec![
-            backport.hinting(Linked::plain(forge.reference(it.number))),
-            link(forge.reference(it.original), it.original).into(),
+            backport.hinting(Linked::plain(forge.reference(open.number))),
+            link(forge.reference(open.original), open.original).into(),
         ]
     });
     Table::new("Open backports", vec![Head::text("Backport", ""), Head::number("Of", "")], rows)

@@ -126,7 +126,10 @@ fn releases(all: &[Release], filter: &Resolved) -> Table {
         Head::number("Its last milestone", "").optional(),
     ];
     // A finished one is shown only when it is asked for by name.
-    let shown = all.iter().filter(|it| !it.is_finished || !filter.milestone.is_empty()).take(PAGE);
+    let shown = all
+        .iter()
+        .filter(|milestone| !milestone.is_finished || !filter.milestone.is_empty())
+        .take(PAGE);
     let table = Table::new("Releases", heads, shown.map(row));
     Table {
         is_stacked: true,

@@ -84,7 +84,7 @@ fn stat(report: &Newcomers, first: &Figures, info: &MetricInfo) -> Stat {
         }
     };
     let others = report.returning.as_ref().map(|figures| score(figures, "returning"));
-    let others = others.filter(|it| it.figure.count > 0).map(|others| {
+    let others = others.filter(|other| other.figure.count > 0).map(|others| {
         let value = others.value();
         let text = match info.unit {
             MetricUnit::Count => format!("beside {} others", value.text),

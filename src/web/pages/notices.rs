@@ -95,7 +95,7 @@ pub(super) fn about_data(
     ];
     let states = states.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| Notice::new(text));
     let unmatched =
-        data.unmatched.iter().take(MOST_NAMED).map(|it| unmatched(request, context, it));
+        data.unmatched.iter().take(MOST_NAMED).map(|name| unmatched(request, context, name));
     states
         .chain(no_data(request, context))
         .chain(end_of_data(request, context, has_window))
@@ -146,7 +146,7 @@ fn end_of_data(request: &RequestContext, context: &Context, has_window: bool) ->
         (format!("The data ends on {}", words::moment(last, filter)), "at that moment")
     } else {
         let named = data.behind.iter().take(MOST_NAMED);
-        let named = named.map(|it| format!("{} ({})", it.repo, day(it.data_ends_at)));
+        let named = named.map(|behind| format!("{} ({})", behind.repo, day(behind.data_ends_at)));
         let named = words::list(&Vec::from_iter(named), "and");
         (format!("The data ends in the past for {named}"), "where each one's data ends")
     };
@@ -182,7 +182,7 @@ fn unmatched(request: &RequestContext, context: &Context, unmatched: &Unmatched)
         }
         name => match dimensions::named(name)
             .ok()
-            .filter(|it| it.values != dimensions::Values::People)
+            .filter(|dimension| dimension.values != dimensions::Values::People)
         {
             Some(dimension) => format!("There is no {} “{shown}”.", dimension.label.to_lowercase()),
             None => format!("Nobody called “{shown}” is stored."),

@@ -93,7 +93,7 @@ pub(super) async fn page(request: RequestContext) -> Page {
 fn teams(view: &View, listing: &Listing) -> Table {
     let filter = &view.context.filter;
     let row = |(team, open, stuck): (String, usize, usize)| {
-        let queue = filter.live().with("team", &team).and("everyone", true).and("with_owed", false);
+        let queue = filter.live().with("team", &team).and("with_owed", false);
         let count = |count: usize, queue| {
             Cell::count(Some(count as i64))
                 .linking(Link::page(format!("/queue{queue}")).filter(|_| count > 0))
@@ -143,7 +143,7 @@ fn attention(listing: &Listing, queue: &Queue, milestones: &Milestones) -> Vec<L
     let at_least = if milestones
         .milestones
         .get(PAGE)
-        .is_some_and(|it| !it.is_finished() && it.due_on.is_some())
+        .is_some_and(|milestone| !milestone.is_finished() && milestone.due_on.is_some())
     {
         "At least "
     } else {

@@ -7,8 +7,9 @@ use super::pull_code::{CodeParts, first_names};
 use super::{Layout, Page, render};
 use crate::charts::svg;
 use crate::model::dimensions::{self, Dimension, NONE, UNKNOWN};
-use crate::model::{Clock, EventKind, Moment, Stage, Verdict};
+use crate::model::{Clock, EventKind, Moment, Query, Stage, Verdict};
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
+use crate::snapshot::Fate;
 use crate::web::request_context::{ItemPath, RequestContext};
 use crate::words::Link;
 use crate::{reports, words};
@@ -62,7 +63,7 @@ pub(crate) async fn page(path: ItemPath, mut request: RequestContext) -> Page {
     render(&PullPage {
         code: CodeParts::new(&detail, &request.path, &layout.query),
         outcome: outcome(&detail),
-        stats: stats(&detail),
+        stats: stats(&detail, &layout.query),
         bar: svg::life(&detail, on_bar),
         stages: detail.stages.iter().filter_map(stage).collect(),
         turns: turns(&detail),
@@ -101,11 +102,17 @@ fn dimensions(detail: &PullDetail) -> Vec<(&'static str, String)> {
                 || (value == NONE && dimension.fixed_values().is_empty())
         };
         let labels = Vec::from_iter(
-            values.filter(|it| !is_usual(it)).map(|it| dimension.label_of(it).to_owned()),
+            values
+                .filter(|value| !is_usual(value))
+                .map(|value| dimension.label_of(value).to_owned()),
         );
         (!labels.is_empty()).then(|| (dimension.label, first_names(&labels)))
     };
-    dimensions::ALL.iter().filter(|it| !SHOWN.contains(&it.name)).filter_map(row).collect()
+    dimensions::ALL
+        .iter()
+        .filter(|dimension| !SHOWN.contains(&dimension.name))
+        .filter_map(row)
+        .collect()
 }
 
 fn outcome(detail: &PullDetail) -> String {
@@ -133,7 +140,7 @@ fn outcome(detail: &PullDetail) -> String {
     }
 }
 
-fn stats(detail: &PullDetail) -> Vec<Stat> {
+fn stats(detail: &PullDetail, query: &Query) -> Vec<Stat> {
     let (pull, clock) = (&detail.pull, detail.context.filter.clock);
     let stat = |label, seconds: Option<i32>| {
         Stat::new(label, Linked::plain(words::wait(seconds, pull, clock)))
@@ -155,8 +162,25 @@ fn stats(detail: &PullDetail) -> Vec<Stat> {
         says_more.then(|| stat("Open to merge", pull.open_to_merge).noting(bounds)),
         Some(stat("First response", pull.first_response)),
         Some(stat("First review", pull.first_review)),
+        shipped(detail, query),
     ];
     stats.into_iter().flatten().collect()
+}
+
+fn shipped(detail: &PullDetail, query: &Query) -> Option<Stat> {
+    let stat = |value| Stat::new("Shipped", value);
+    match (&detail.code.shipped, detail.code.unshipped) {
+        (Some(shipment), _) => {
+            let path = format!("{}{query}", Link::shipment_path(&detail.pull.repo, shipment));
+            let day = words::day(detail.context.filter.day_of(shipment.at));
+            let name = Linked::new(format!("in {}", shipment.name), Link::page(path));
+            Some(stat(Linked::plain(day)).noting(name))
+        }
+        (None, Some(Fate::Unknown(cause))) => {
+            Some(stat(Linked::plain("Unknown")).saying(words::delivery::doubt(cause)))
+        }
+        (None, fate) => fate.map(|_| stat(Linked::plain("Not yet"))),
+    }
 }
 
 /// Files seldom say whose a commit is, and it need not be the author's.

@@ -5,7 +5,6 @@ use super::table::{Cell, Head, Table};
 use crate::model::{ChangedFile, Check, Clock, Conclusion, Query};
 use crate::reports::pull::PullDetail;
 use crate::reports::pull_code::{PushChecks, Relation};
-use crate::snapshot::Fate;
 use crate::words;
 use crate::words::Link;
 
@@ -51,20 +50,25 @@ impl CodeParts {
 
 fn push(push: &PushChecks) -> (String, Linked, String) {
     let named = |fits: &dyn Fn(&Check) -> bool| {
-        Vec::from_iter(push.checks.iter().filter(|it| fits(it)).map(|it| it.name.clone()))
+        Vec::from_iter(
+            push.checks.iter().filter(|check| fits(check)).map(|check| check.name.clone()),
+        )
     };
-    let (failed, flaky) = (named(&|it| it.conclusion == Conclusion::Failed), named(&|it| it.flaky));
+    let (failed, flaky) =
+        (named(&|check| check.conclusion == Conclusion::Failed), named(&|check| check.flaky));
     let standing = match push.time_to_green {
         Some(seconds) => {
             Linked::plain(format!("green in {}", words::duration(seconds.into(), Clock::Calendar)))
         }
         None if !failed.is_empty() => Linked::plain("failed").classed("bad"),
-        None if push.checks.iter().all(|it| it.conclusion.is_green()) => Linked::plain("green"),
+        None if push.checks.iter().all(|check| check.conclusion.is_green()) => {
+            Linked::plain("green")
+        }
         None => Linked::plain("unfinished"),
     };
     let notes = [("failed", failed), ("passed only when run again", flaky)].into_iter();
     let notes = notes
-        .filter(|it| !it.1.is_empty())
+        .filter(|note| !note.1.is_empty())
         .map(|(what, names)| format!("; {what}: {}", first_names(&names)));
     let notes = words::plural(push.checks.len() as i64, "check") + &String::from_iter(notes);
     (push.commit.chars().take(7).collect(), standing, notes)
@@ -80,11 +84,12 @@ fn facts(detail: &PullDetail, query: &Query) -> Vec<(&'static str, Vec<(Linked, 
     let (code, clock) = (&detail.code, detail.context.filter.clock);
     let link = |text: &str, path: String| Linked::new(text, Link::page(format!("{path}{query}")));
     let suggested = code.suggested_reviewers.iter();
-    let suggested =
-        suggested.map(|it| (link(&it.login, Link::person_path(&it.login)), it.reason.clone()));
+    let suggested = suggested.map(|suggestion| {
+        (link(&suggestion.login, Link::person_path(&suggestion.login)), suggestion.reason.clone())
+    });
     let reference = |number| detail.pull.forge.reference(number);
-    let related = code.related.iter().map(|it| {
-        let what = match it.relation {
+    let related = code.related.iter().map(|related| {
+        let what = match related.relation {
             Relation::Reverts => "Reverts",
             Relation::RevertedBy => "Named by the revert",
             Relation::BackportOf => "Backport of",
@@ -92,8 +97,8 @@ fn facts(detail: &PullDetail, query: &Query) -> Vec<(&'static str, Vec<(Linked, 
         };
         (
             link(
-                &format!("{what} {}", reference(it.number)),
-                Link::pull_path(&detail.pull.repo, it.number),
+                &format!("{what} {}", reference(related.number)),
+                Link::pull_path(&detail.pull.repo, related.number),
             ),
             String::new(),
         )
@@ -120,7 +125,7 @@ fn facts(detail: &PullDetail, query: &Query) -> Vec<(&'static str, Vec<(Linked, 
     ];
     let waits = waits.into_iter().filter_map(|(seconds, what)| {
         Some((
-            Linked::plain(words::duration(seconds.filter(|it| *it > 0)? as f64, clock)),
+            Linked::plain(words::duration(seconds.filter(|seconds| *seconds > 0)? as f64, clock)),
             what.to_owned(),
         ))
     });
@@ -130,24 +135,16 @@ fn facts(detail: &PullDetail, query: &Query) -> Vec<(&'static str, Vec<(Linked, 
         .pull
         .has_conflict
         .then(|| Linked::plain("It conflicts with its base").classed("bad"));
-    let shipped = match (&code.shipped, code.unshipped) {
-        (Some(shipment), _) => {
-            let day = words::day(detail.context.filter.day_of(shipment.at));
-            Some((link(&shipment.name, Link::shipment_path(&detail.pull.repo, shipment)), day))
-        }
-        (None, Some(Fate::Unknown(cause))) => {
-            Some((Linked::plain("Unknown"), words::delivery::doubt(cause).to_owned()))
-        }
-        (None, fate) => fate.map(|_| (Linked::plain("Not yet"), String::new())),
-    };
     let mut facts = vec![
-        ("Shipped", Vec::from_iter(shipped)),
-        ("Branch", Vec::from_iter(conflict.map(|it| (it, String::new())))),
+        ("Branch", Vec::from_iter(conflict.map(|conflict| (conflict, String::new())))),
         ("Stack, from the bottom", stack.collect()),
         ("Suggested reviewers", suggested.collect()),
         ("Related", related.collect()),
         ("After approval", waits.collect()),
-        ("Merge queue", Vec::from_iter(ejected.map(|it| (Linked::plain(it), String::new())))),
+        (
+            "Merge queue",
+            Vec::from_iter(ejected.map(|ejected| (Linked::plain(ejected), String::new()))),
+        ),
     ];
     facts.retain(|(_, lines)| !lines.is_empty());
     facts

@@ -51,8 +51,8 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     let mut picks = Picks::take(&mut request.params)?;
     let mut place = ListPage::take(&mut request, ROWS)?;
     let Filter { team, author, reviewer, .. } = &request.filter;
-    let names_nobody =
-        request.own.pairs().is_empty() && [team, author, reviewer].iter().all(|it| it.is_empty());
+    let names_nobody = request.own.pairs().is_empty()
+        && [team, author, reviewer].iter().all(|values| values.is_empty());
     let viewer = request.viewer.login.clone().filter(|_| names_nobody && is_everyones.is_none());
     if let Some(login) = &viewer {
         picks.person.push(login.clone());
@@ -147,7 +147,8 @@ fn tabs(
     chosen: &Query,
     sort: Option<QueueOrder>,
 ) -> Vec<Choice> {
-    let by_section = QueueSection::ALL.iter().filter(|it| **it < QueueSection::Unanswered);
+    let by_section =
+        QueueSection::ALL.iter().filter(|section| **section < QueueSection::Unanswered);
     let by_section = by_section.map(|&section| {
         (whose.tab(section), Picks::section(section), Query::default().and("section", section))
     });

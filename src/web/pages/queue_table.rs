@@ -86,7 +86,8 @@ fn waited(row: &Waiting, filter: &Resolved, unusual_from: i64) -> Cell {
         if row.stuck { ", and past its target" } else { "" }
     );
     let text = Linked { tip, ..Linked::plain(words::waited(row, filter.clock)) };
-    Cell::from(text).tagged("alert", is_unusual.then_some("late"))
+    Cell::from(text)
+        .tagged("alert", is_unusual.then_some(if unusual_from > 0 { "very late" } else { "late" }))
 }
 
 fn waiting_on(row: &Waiting, filter: &Resolved) -> Cell {

@@ -268,7 +268,9 @@ fn discounted_approvals(
     if regulars.is_empty() {
         return Some(Notice::new(text));
     }
-    let named = regulars.iter().map(|it| format!("{} gave {}", it.login, it.discounted_approvals));
+    let named = regulars
+        .iter()
+        .map(|regular| format!("{} gave {}", regular.login, regular.discounted_approvals));
     let named = Vec::from_iter(named).join(", ");
     let logins = Vec::from_iter(exempt.iter().chain(regulars.iter().map(|person| &person.login)));
     let text = format!(
@@ -276,7 +278,7 @@ fn discounted_approvals(
     );
     let (button, fields) = (
         ("regular", "Count their approvals".to_owned()),
-        Query::default().and_all("value", regulars.iter().map(|it| &it.login)),
+        Query::default().and_all("value", regulars.iter().map(|regular| &regular.login)),
     );
     Some(Notice::new(text).suggesting(Suggestion::new(
         request,

@@ -58,7 +58,7 @@ impl Score<'_> {
     /// Only a change that a test supports gets an arrow and a colour.
     pub(super) fn change(&self) -> Option<Linked> {
         let filter = &self.context.filter;
-        let text = words::teams::change(self.metric, self.figure, filter.clock)?;
+        let text = words::teams::change(self.metric, self.figure, self.context)?;
         let class = words::teams::has_improved(self.metric, self.figure)
             .map_or("", |is_good| if is_good { "good" } else { "bad" });
         Some(

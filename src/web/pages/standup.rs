@@ -7,7 +7,7 @@ use axum::response::IntoResponse;
 use super::parts::Linked;
 use super::{Figure, Layout, Page, render};
 use crate::charts::catalog::QUEUE;
-use crate::digest::{Digest, MOST_LINES, Section};
+use crate::digest::{Digest, MOST_LINES, Rest, Section};
 use crate::model::{Paging, Query, Since};
 use crate::reports::queue::Picks;
 use crate::reports::{self, View};
@@ -28,7 +28,10 @@ struct StandupPage {
 }
 
 fn total(section: &Section) -> Linked {
-    Linked::new(words::count(section.total as i64), section.link.clone())
+    match section.rest {
+        Rest::Uncounted => Linked::plain(words::DASH),
+        _ => Linked::new(words::count(section.total as i64), section.link.clone()),
+    }
 }
 
 async fn open(request: &mut RequestContext) -> Result<(View, Digest, Option<Since>), Error> {

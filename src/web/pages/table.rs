@@ -67,8 +67,9 @@ impl Head {
         address: &Address,
         orders: [&'static str; 2],
     ) -> Self {
-        let is_reversed =
-            sort.filter(|it| it.trim_start_matches('-') == self.key).map(|it| it.starts_with('-'));
+        let is_reversed = sort
+            .filter(|sort| sort.trim_start_matches('-') == self.key)
+            .map(|sort| sort.starts_with('-'));
         let next = format!("{}{}", if is_reversed == Some(false) { "-" } else { "" }, self.key);
         Self {
             href: Some(address.with(|query| query.with("sort", next))),

@@ -40,15 +40,21 @@ pub(in crate::web) fn filter_parameters() -> Vec<Value> {
         let value = match dimension.fixed_values() {
             [] => json!({"type": "string", "maxLength": 512}),
             values => {
-                json!({"type": "string", "enum": Vec::from_iter(values.iter().map(|it| it.0))})
+                json!({"type": "string", "enum": Vec::from_iter(values.iter().map(|value| value.0))})
             }
         };
         let schema = json!({"type": "array", "items": value, "maxItems": 1000});
         json!({"name": name, "in": "query", "required": false, "description": description, "schema": schema})
     };
-    let picks = dimensions::filters().map(|it| parameter(it, it.name.to_owned(), it.description));
-    let exclusions = dimensions::filters()
-        .map(|it| parameter(it, it.not(), &format!("Leaves out what `{}` picks.", it.name)));
+    let picks = dimensions::filters()
+        .map(|dimension| parameter(dimension, dimension.name.to_owned(), dimension.description));
+    let exclusions = dimensions::filters().map(|dimension| {
+        parameter(
+            dimension,
+            dimension.not(),
+            &format!("Leaves out what `{}` picks.", dimension.name),
+        )
+    });
     picks.chain(described::<FilterParams>(ParameterIn::Query)).chain(exclusions).collect()
 }
 

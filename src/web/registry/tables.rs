@@ -36,7 +36,7 @@ pub(super) fn take<R>(
         let names = || Vec::from_iter(tables.iter().map(|table| table.name)).join(", ");
         tables
             .iter()
-            .find(|it| it.name == name)
+            .find(|table| table.name == name)
             .ok_or_else(|| format!("expected one of {}", names()))
     });
     Ok(named?.unwrap_or(&tables[0]))
@@ -58,8 +58,10 @@ pub(super) fn pull_columns() -> String {
                closed_at lines rounds time_to_merge open_to_merge first_response first_review";
     let stages = "draft awaiting_review in_review approved closed on_reviewers on_author on_merge";
     let stages = stages.split(' ').map(|stage| format!(" stage_times/{stage}"));
-    let names =
-        dimensions::ALL.iter().map(|it| it.name).filter(|it| !["repo", "author"].contains(it));
+    let names = dimensions::ALL
+        .iter()
+        .map(|dimension| dimension.name)
+        .filter(|name| !["repo", "author"].contains(name));
     own.to_owned()
         + &String::from_iter(stages.chain(names.map(|name| format!(" dimensions/{name}"))))
 }
@@ -107,7 +109,7 @@ impl Columns {
     fn headings(&self) -> impl Iterator<Item = String> {
         let says_nothing = ["", "dimensions", "figures", "outlook", "stage_times", "value"];
         self.0.iter().map(move |path| {
-            Vec::from_iter(path.split('/').filter(|it| !says_nothing.contains(it))).join("_")
+            Vec::from_iter(path.split('/').filter(|part| !says_nothing.contains(part))).join("_")
         })
     }
 

@@ -39,7 +39,7 @@ async fn change(
     fields: Fields,
 ) -> Result<Response, Error> {
     let reach = Reach::of(&request).await?;
-    let section = page.sections.iter().find(|it| it.key == fields.get("section"));
+    let section = page.sections.iter().find(|section| section.key == fields.get("section"));
     let section = section.ok_or_else(|| Error::not_found("This page has no such section"))?;
     let (action, index) = (
         fields.get("action"),
@@ -142,8 +142,9 @@ fn secret_changes(
             "" if field.name == "webhook" && secrets.get(&name).is_none() => {
                 return Err(Refusal::of_field(field.name, "This kind of destination needs it"));
             }
-            "" => changes
-                .extend(fields.all("clear").any(|it| it == field.name).then_some((name, None))),
+            "" => changes.extend(
+                fields.all("clear").any(|cleared| cleared == field.name).then_some((name, None)),
+            ),
             value => {
                 deliver::check_secret(&name, value)
                     .map_err(|error| Refusal::of_field(field.name, error))?;

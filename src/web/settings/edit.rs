@@ -109,11 +109,11 @@ impl<'a> Edit<'a> {
         if self.version.is_some_and(|seen| seen != version(&layers, section)) {
             let last =
                 settings::changes(&mut *transaction, Some(section), i64::MAX, 1).await?.pop();
-            let who = last.map(|it| {
+            let who = last.map(|last| {
                 format!(
                     " {} changed it on {}.",
-                    it.author.as_deref().unwrap_or("Someone"),
-                    words::utc_moment(it.at)
+                    last.author.as_deref().unwrap_or("Someone"),
+                    words::utc_moment(last.at)
                 )
             });
             return Ok(Err(Refusal::conflict(format!(
@@ -134,7 +134,7 @@ impl<'a> Edit<'a> {
                 return Ok(Err(Refusal::conflict(one_line(&error))));
             }
             app.forges.secrets.store(&mut transaction, &self.secrets).await?;
-            let names = json!(Vec::from_iter(self.secrets.iter().map(|it| &it.0)));
+            let names = json!(Vec::from_iter(self.secrets.iter().map(|secret| &secret.0)));
             change = Some(settings::record(&mut transaction, author, SECRETS, Some(&names)).await?);
         }
         if after.as_ref() != layers.stored.get(section) {
@@ -217,8 +217,8 @@ impl<'a> Edit<'a> {
         changed.stored.remove(section);
         changed.stored.extend(value.map(|value| (section.to_owned(), value)));
         let after = changed.merged().map_err(|error| {
-            let named = error.path().iter().skip(1).filter_map(|it| {
-                if let Segment::Map { key } = it { Some(key.clone()) } else { None }
+            let named = error.path().iter().skip(1).filter_map(|segment| {
+                if let Segment::Map { key } = segment { Some(key.clone()) } else { None }
             });
             Refusal {
                 status: StatusCode::BAD_REQUEST,

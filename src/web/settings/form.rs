@@ -106,7 +106,7 @@ impl Field {
     fn read(&self, posted: &Fields) -> Result<Option<Value>, Refusal> {
         let text = posted.get(self.name);
         let list = |marks: &[char]| {
-            json!(Vec::from_iter(text.split(marks).map(str::trim).filter(|it| !it.is_empty())))
+            json!(Vec::from_iter(text.split(marks).map(str::trim).filter(|part| !part.is_empty())))
         };
         Ok(Some(match self.kind {
             _ if text.is_empty() && self.is_required => {
@@ -121,7 +121,7 @@ impl Field {
             Kind::Number => json!(
                 text.parse::<u32>()
                     .ok()
-                    .filter(|it| *it > 0)
+                    .filter(|number| *number > 0)
                     .ok_or_else(|| Refusal::of_field(self.name, "Write a whole number from 1"))?
             ),
             _ => json!(text),
@@ -182,14 +182,16 @@ impl Section {
             Shape::Filters(_) => Some(
                 entries
                     .iter()
-                    .map(|it| filter_rule(it["filter"].as_str().unwrap_or_default()))
+                    .map(|entry| filter_rule(entry["filter"].as_str().unwrap_or_default()))
                     .collect::<Result<_, _>>()?,
             ),
             Shape::Map(_) => {
                 let mut all = Map::new();
                 for mut entry in entries {
-                    let name =
-                        entry.as_object_mut().and_then(|it| it.remove("name")).unwrap_or_default();
+                    let name = entry
+                        .as_object_mut()
+                        .and_then(|entry| entry.remove("name"))
+                        .unwrap_or_default();
                     let name = name.as_str().unwrap_or_default();
                     if all.keys().any(|known| known.eq_ignore_ascii_case(name)) {
                         return Err(Refusal::of_field(

@@ -46,7 +46,8 @@ fn is_recent(change: &Change) -> bool {
 
 /// What it took out and what it put in, in a few lines.
 fn differences(change: &Change) -> Vec<String> {
-    let Some(section) = catalog::section(&change.section).filter(|it| it.key != SECRETS) else {
+    let Some(section) = catalog::section(&change.section).filter(|section| section.key != SECRETS)
+    else {
         return change
             .after
             .iter()
@@ -69,7 +70,7 @@ fn differences(change: &Change) -> Vec<String> {
                 .map(|field| (field.label, field.texts(entry).join(", ").replace('\n', ", ")));
             let parts = Vec::from_iter(
                 fields
-                    .filter(|it| !it.1.is_empty())
+                    .filter(|field| !field.1.is_empty())
                     .map(|(label, text)| format!("{label}: {text}")),
             );
             if section.noun().is_some() { vec![parts.join(" · ")] } else { parts }
@@ -77,8 +78,9 @@ fn differences(change: &Change) -> Vec<String> {
         Vec::from_iter(section.entries(value.as_ref().unwrap_or(&default)).iter().flat_map(said))
     };
     let (before, after) = (lines(&change.before), lines(&change.after));
-    let removed = before.iter().filter(|it| !after.contains(it)).map(|it| format!("− {it}"));
-    let added = after.iter().filter(|it| !before.contains(it)).map(|it| format!("+ {it}"));
+    let removed =
+        before.iter().filter(|line| !after.contains(line)).map(|line| format!("− {line}"));
+    let added = after.iter().filter(|line| !before.contains(line)).map(|line| format!("+ {line}"));
     removed.chain(added).take(MOST_DIFFERENCES).map(|line| words::clip(&line, 300)).collect()
 }
 
@@ -92,13 +94,13 @@ pub(super) async fn page(mut request: RequestContext) -> Result<Response, Error>
     );
     let older = changes.get(ON_A_PAGE).map(|change| change.id);
     changes.truncate(ON_A_PAGE);
-    let is_current = |it: &Change| {
-        it.section != SECRETS
-            && layers.stored.get(&it.section) == it.after.as_ref()
-            && if is_correction(it) {
-                is_recent(it)
+    let is_current = |change: &Change| {
+        change.section != SECRETS
+            && layers.stored.get(&change.section) == change.after.as_ref()
+            && if is_correction(change) {
+                is_recent(change)
             } else {
-                !layers.file.contains_key(&it.section)
+                !layers.file.contains_key(&change.section)
             }
     };
     let changes = changes
@@ -122,7 +124,7 @@ pub(super) async fn undo(request: RequestContext, fields: Fields) -> Result<Conf
     let change = settings::changes(request.app.db.primary(), None, id, 1)
         .await?
         .pop()
-        .filter(|it| it.id == id && it.section != SECRETS);
+        .filter(|change| change.id == id && change.section != SECRETS);
     let change = change.ok_or_else(|| Error::not_found("There is no such change to undo"))?;
     let version = version_of(change.after.as_ref());
     let mut edit = Edit::new(&change.section, Some(&version));

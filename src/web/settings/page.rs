@@ -133,7 +133,7 @@ impl Input {
     }
 
     fn has(&self, value: &str) -> bool {
-        self.values.iter().any(|it| it == value)
+        self.values.iter().any(|chosen| chosen == value)
     }
 
     fn lines(&self) -> usize {
@@ -192,9 +192,9 @@ pub(super) async fn answer(
         layers.source = "the settings file".to_owned();
     }
     let settings = layers.merged().map_err(anyhow::Error::from)?;
-    let boards = boards::list(&request.app.db).await?.into_iter().map(|it| {
-        let owner = it.owner.map(|owner| format!(", by {owner}")).unwrap_or_default();
-        (it.id, it.name + &owner)
+    let boards = boards::list(&request.app.db).await?.into_iter().map(|board| {
+        let owner = board.owner.map(|owner| format!(", by {owner}")).unwrap_or_default();
+        (board.id, board.name + &owner)
     });
     let is_shown = |key: &str| page.sections.iter().any(|section| section.key == key);
     let mut repos = Vec::new();
@@ -219,7 +219,9 @@ pub(super) async fn answer(
     let sections = page
         .sections
         .iter()
-        .map(|it| context.show(it, Some(&open).filter(|open| open.section == it.key)))
+        .map(|section| {
+            context.show(section, Some(&open).filter(|open| open.section == section.key))
+        })
         .collect();
     let status = open.refused.map_or(StatusCode::OK, |(_, refusal)| refusal.status);
     let (layout, frame) =
@@ -254,8 +256,8 @@ impl Context<'_> {
         let index = match (section.noun(), open) {
             (None, _) => Some(Some(0)),
             (_, Some(open)) if refused.is_none() || posted.is_some() => {
-                Some(open.index.filter(|it| {
-                    entries.get(*it).is_some_and(|entry| self.reach.has(section, entry))
+                Some(open.index.filter(|index| {
+                    entries.get(*index).is_some_and(|entry| self.reach.has(section, entry))
                 }))
             }
             _ => None,
@@ -312,7 +314,7 @@ impl Context<'_> {
                 .collect(),
             earlier: earlier(section, self.settings, self.first_read)
                 .into_iter()
-                .filter(|it| self.reach.has_team(&it.name))
+                .filter(|team| self.reach.has_team(&team.name))
                 .collect(),
             source,
             form,
@@ -337,7 +339,7 @@ impl Context<'_> {
     fn row(&self, section: &Section, index: usize, entry: &Value) -> Row {
         let said = |field: &Field| {
             let text = Some(field.texts(entry).join(", ").replace('\n', ", "))
-                .filter(|it| !it.is_empty())?;
+                .filter(|text| !text.is_empty())?;
             let label = self
                 .choices(field)
                 .into_iter()
@@ -378,14 +380,17 @@ impl Context<'_> {
                 choices.iter().map(|(value, label)| pair(value, label)).collect()
             }
             Kind::Choice(Choices::BotRoles) => {
-                BotRole::ALL.iter().map(|it| pair(it.as_str(), it.label())).collect()
+                BotRole::ALL.iter().map(|role| pair(role.as_str(), role.label())).collect()
             }
             Kind::Choice(Choices::Metrics) => {
-                metrics::ALL.iter().map(|it| pair(it.name, it.label)).collect()
+                metrics::ALL.iter().map(|metric| pair(metric.name, metric.label)).collect()
             }
-            Kind::Choice(Choices::Destinations) => {
-                self.settings.destinations.iter().map(|it| pair(it.id(), &it.name)).collect()
-            }
+            Kind::Choice(Choices::Destinations) => self
+                .settings
+                .destinations
+                .iter()
+                .map(|destination| pair(destination.id(), &destination.name))
+                .collect(),
             Kind::Choice(Choices::Boards) => self.boards.clone(),
             _ => Vec::new(),
         }
@@ -397,7 +402,7 @@ pub(super) fn secret_name(field: &Field, entry: &Value) -> Option<String> {
     match (field.kind, field.name) {
         (Kind::Secret, "webhook") => {
             let destination = serde_json::from_value::<Destination>(entry.clone()).ok();
-            destination.filter(Destination::is_webhook).map(|it| it.secret_name())
+            destination.filter(Destination::is_webhook).map(|destination| destination.secret_name())
         }
         (Kind::Secret, name) => Some(name.to_owned()),
         _ => None,

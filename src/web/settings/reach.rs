@@ -69,7 +69,7 @@ impl Reach {
             matches!(&filter.team[..], [team] if self.has_team(team))
                 && text("send") != Content::Board.as_str()
                 && (text("lead").eq_ignore_ascii_case(login)
-                    || filter.criteria().all(|it| *it.dimension != REPO))
+                    || filter.criteria().all(|criterion| *criterion.dimension != REPO))
         })
     }
 

@@ -36,13 +36,13 @@ fn about(token: &Token) -> String {
         .repos
         .as_ref()
         .map_or("all repositories".to_owned(), |names| words::list(names, "and"));
-    let expiry = token.expires_at.map_or("never expires".to_owned(), |it| {
-        format!("{} on {}", if it > Utc::now() { "expires" } else { "expired" }, day(it))
+    let expiry = token.expires_at.map_or("never expires".to_owned(), |expiry| {
+        format!("{} on {}", if expiry > Utc::now() { "expires" } else { "expired" }, day(expiry))
     });
     format!(
         "{} {repos} · {expiry} · {}",
         if token.is_for_deployments { "Records deployments of" } else { "Reads" },
-        token.used_at.map_or("never used".to_owned(), |it| format!("last used on {}", day(it)))
+        token.used_at.map_or("never used".to_owned(), |used| format!("last used on {}", day(used)))
     )
 }
 
@@ -100,7 +100,11 @@ async fn make(request: &RequestContext, fields: &Fields) -> Result<String, Error
     let days = Some(fields.get("days")).filter(|days| !days.is_empty()).map(str::parse::<u16>);
     let days = days.transpose().map_err(|_| BadParam::new("days", "expected a number"))?;
     let repo = Vec::from_iter(
-        fields.get("repositories").split([',', ' ']).filter(|it| !it.is_empty()).map(str::to_owned),
+        fields
+            .get("repositories")
+            .split([',', ' '])
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned),
     );
     let is_limited = !repo.is_empty();
     let repos = Scope::open(

@@ -203,7 +203,7 @@ struct Connected {
 
 impl SetupPage {
     fn said(&self, step: &Step) -> Option<&Remark> {
-        Some(&self.remark).filter(|it| it.step == *step && !it.text.is_empty())
+        Some(&self.remark).filter(|remark| remark.step == *step && !remark.text.is_empty())
     }
 
     /// What was typed into the form of this step, and of no other that has such a field.
@@ -212,7 +212,12 @@ impl SetupPage {
     }
 
     fn found(&self, step: &Step) -> Vec<&Finding> {
-        self.findings.iter().flatten().filter(|it| it.0 == *step).map(|it| &it.1).collect()
+        self.findings
+            .iter()
+            .flatten()
+            .filter(|finding| finding.0 == *step)
+            .map(|finding| &finding.1)
+            .collect()
     }
 
     fn has_forge_by_hand(&self) -> bool {
@@ -222,13 +227,13 @@ impl SetupPage {
     fn is_chosen(&self, name: &str) -> bool {
         let mut ticked =
             self.chosen.iter().map(String::as_str).chain(self.remark.typed.all("repository"));
-        ticked.any(|it| it.eq_ignore_ascii_case(name))
+        ticked.any(|ticked| ticked.eq_ignore_ascii_case(name))
     }
 
     fn is_busy(&self) -> bool {
         !self.chosen.is_empty()
             && (self.progress.is_empty()
-                || self.progress.iter().any(|it| it.state != SyncState::Current))
+                || self.progress.iter().any(|source| source.state != SyncState::Current))
     }
 }
 
@@ -328,10 +333,10 @@ impl Visit {
             )?)
         };
         let (opened, to_merge) = (read("opened")?.count, read("time_to_merge")?);
-        let median = to_merge.value.map(|it| {
+        let median = to_merge.value.map(|median| {
             format!(
                 " The median time to merge is {}.",
-                words::duration(it, view.context.filter.clock)
+                words::duration(median, view.context.filter.clock)
             )
         });
         Ok((opened > 0).then(|| {
@@ -368,7 +373,7 @@ impl Visit {
             .all
             .into_iter()
             .filter_map(step)
-            .chain(of_server.map(|it| (Step::App, it)))
+            .chain(of_server.map(|finding| (Step::App, finding)))
             .collect())
     }
 }

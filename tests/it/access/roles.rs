@@ -79,7 +79,8 @@ async fn no_write_is_open_to_a_viewer_a_token_a_link_or_another_sites_form() {
             visitor.post(server, &path, &form).await.status().as_u16()
         };
         let of_token = status(&token, &server).await;
-        if of_token == 405 || route == "/sign-out" {
+        // An assistant asks by POST, and its tools only read.
+        if of_token == 405 || ["/sign-out", "/mcp"].contains(&&*route) {
             continue;
         }
         writes += 1;

@@ -2,7 +2,9 @@
 //! each reply must be the one that a twin server gives, which never held the repository.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use reqwest::Method;
 use serde_json::{Value, json};
 use turnaround::testing::{catalog, web};
@@ -120,7 +122,11 @@ async fn fetch(server: &Server, visitor: &Visitor, path: &str) -> (u16, String) 
     assert_eq!(header(&reply, "x-content-type-options"), "nosniff", "{path}");
     assert!(header(&reply, "strict-transport-security").starts_with("max-age"), "{path}");
     let status = reply.status().as_u16();
-    (status, String::from_utf8_lossy(&reply.bytes().await.unwrap()).into_owned())
+    // A form's mark against double clicks is random.
+    static ONCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"name="once" value="[^"]*""#).unwrap());
+    let body = reply.bytes().await.unwrap();
+    (status, ONCE.replace_all(&String::from_utf8_lossy(&body), "").into_owned())
 }
 
 async fn freeze(server: &Server, visitor: &Visitor) -> String {

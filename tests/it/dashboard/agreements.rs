@@ -134,5 +134,5 @@ fn a_bad_rule_limit_goal_or_date_is_refused_beside_its_field() {
         assert!(reply.status == 400 && super::pages::text_of(beside[0]).contains(cause), "{field}");
     }
     assert!(post("", "").status < 400);
-    assert!(post("", "").text().contains("already has this rule"));
+    assert!(post("limit", "300").text().contains("already has this rule"));
 }

@@ -82,6 +82,13 @@ fn a_squash_keeps_the_date_of_the_first_commit() {
 }
 
 #[test]
+fn a_rebase_keeps_the_day_on_which_the_work_began() {
+    let repo = repo([landed(1, "b", 4).commit(3).authored(-30)])
+        .shipping(Graph::of(["a b"]).deploy("a", 0).deploy("b", 10));
+    assert_has!(repo.service(), {"lead_time": 40 * HOUR, "coding": 30 * HOUR});
+}
+
+#[test]
 fn an_original_ships_with_its_backport_and_counts_once() {
     let backport = landed(2, "x", 2).base("1.x").titled("Fix a leak (backport #1)");
     let graph =

@@ -192,6 +192,13 @@ impl Item {
         self
     }
 
+    /// Gives the last commit an earlier author date, as a rebase leaves it.
+    pub fn authored(mut self, at: impl Into<f64>) -> Self {
+        let (_, commit) = self.events.last_mut().unwrap();
+        commit["author"] = json!({"date": stamp(after(self.opened, at))});
+        self
+    }
+
     /// One attempt of a check on the last commit.
     pub fn check(mut self, name: &str, hours: [impl Into<f64>; 2], conclusion: &str) -> Self {
         let [start, end] = hours.map(|at| stamp(after(self.opened, at)));

@@ -24,7 +24,7 @@ impl TestDb {
         static NEXT: AtomicU32 = AtomicU32::new(0);
         let name = format!("test_{}", NEXT.fetch_add(1, Ordering::Relaxed));
         let cluster = CLUSTER.get_or_init(Cluster::start).await;
-        cluster.execute(format!("CREATE DATABASE {name}")).await.unwrap();
+        cluster.execute(format!("CREATE DATABASE {name} TEMPLATE migrated")).await.unwrap();
         let url = cluster.server.url(&name);
         Self { db: Db::connect(&url).await.unwrap(), url, name }
     }
@@ -62,6 +62,8 @@ impl Cluster {
         // Tests that crash Postgres have clusters of their own, with fsync on.
         cluster.execute("ALTER SYSTEM SET fsync = off".into()).await.unwrap();
         cluster.execute("SELECT pg_reload_conf()".into()).await.unwrap();
+        cluster.execute("CREATE DATABASE migrated".into()).await.unwrap();
+        Db::connect(&cluster.server.url("migrated")).await.unwrap().close().await;
         cluster
     }
 

@@ -89,7 +89,8 @@ impl Story<'_, '_> {
             % areas;
         // In the demo, the first area of the largest repository rests on one reviewer.
         let rests_on_one = self.plan.is_demo() && self.repo.index == 0;
-        let is_theirs = reviewer.is_some_and(|it| it.is(&self.staff.teams[0].members[0]));
+        let is_theirs =
+            reviewer.is_some_and(|reviewer| reviewer.is(&self.staff.teams[0].members[0]));
         let area = if rests_on_one && is_theirs { 0 } else { area };
         let least_area = usize::from(rests_on_one && !is_theirs);
         let (count, first) =
@@ -115,7 +116,7 @@ impl Story<'_, '_> {
         let approvals = self
             .events
             .iter()
-            .filter(|it| matches!(it.detail, Detail::Review { state: "APPROVED", .. }));
+            .filter(|event| matches!(event.detail, Detail::Review { state: "APPROVED", .. }));
         let wait = merged_at - approvals.map(|entry| entry.at).max().unwrap_or(self.opening.at);
         let driver = self.opening.driver;
         self.act(merged_at - wait * 3 / 4, "added_to_merge_queue", driver, None);

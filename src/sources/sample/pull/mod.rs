@@ -324,10 +324,12 @@ impl<'a, 'd> Story<'a, 'd> {
         // The author's remarks answer the latest threads.
         let is_reply = user.is(self.opening.author);
         for _ in 0..remarks {
-            let is_answered = |id| self.comments.iter().any(|it| it.in_reply_to_id == Some(id));
+            let is_answered =
+                |id| self.comments.iter().any(|comment| comment.in_reply_to_id == Some(id));
             let mut threads =
-                self.comments.iter().filter(|it| is_reply && it.in_reply_to_id.is_none());
-            let in_reply_to_id = threads.rfind(|it| !is_answered(it.id)).map(|it| it.id);
+                self.comments.iter().filter(|comment| is_reply && comment.in_reply_to_id.is_none());
+            let in_reply_to_id =
+                threads.rfind(|thread| !is_answered(thread.id)).map(|thread| thread.id);
             let id = self.next_id();
             let remark = LineComment {
                 id,

@@ -84,7 +84,7 @@ pub fn item(backup: &Value) -> Value {
 fn commit(rest: &Value) -> Value {
     json!({
         "sha": rest["sha"], "committedDate": rest["committer"]["date"], "message": rest["message"],
-        "authorName": rest["author"]["name"], "authorEmail": rest["author"]["email"], "author": null,
+        "authoredDate": rest["author"]["date"], "authorName": rest["author"]["name"], "authorEmail": rest["author"]["email"], "author": null,
     })
 }
 

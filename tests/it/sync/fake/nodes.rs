@@ -166,6 +166,7 @@ fn commit(rest: &Value) -> Value {
         "__typename": "Commit",
         "oid": rest["sha"],
         "committedDate": rest["committer"]["date"],
+        "authoredDate": rest["author"].get("date").unwrap_or(&rest["committer"]["date"]),
         "messageHeadline": rest["message"].as_str().and_then(|m| m.lines().next()).unwrap_or_default(),
         "messageBody": rest["message"].as_str().and_then(|m| m.split_once('\n')).map_or("", |it| it.1.trim()),
         "author": signature(&rest["author"]),
