@@ -75,7 +75,7 @@ fn a_retro_says_whose_turn_took_the_time_who_waits_on_whom_and_who_is_new() {
     let path = format!("/teams/web?{query}");
     assert_says(
         &site.says(&path),
-        &["1.4 d, 1.2 d of it on the author", "the first after 2 days"],
+        &["1.4 d, 1.2 d of it on its author", "the first after 2 days"],
         &[],
     );
     for (text, rows) in [("web waits on core", 2), ("core waits on web", 1)] {
