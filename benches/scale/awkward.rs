@@ -28,6 +28,10 @@ pub async fn run(rig: &Rig) -> Result<()> {
     for pulls in [2_000, 20_000] {
         busy_month(rig, pulls).await?;
     }
+    println!("\n| pull requests with 200 checks each | import | memory |\n|--:|--:|--:|");
+    for pulls in [2_000, 20_000] {
+        many_checks(rig, pulls).await?;
+    }
     println!("\n| repositories | restore | memory |\n|--:|--:|--:|");
     for repos in [200, 2_000] {
         many_repositories(rig, repos).await?;
@@ -136,6 +140,21 @@ async fn deliver_review(server: &Server, pull: Value, connection: &mut PgConnect
 async fn log_position(connection: &mut PgConnection) -> Result<i64> {
     let query = sqlx::query_scalar("SELECT (pg_current_wal_insert_lsn() - '0/0')::bigint");
     Ok(query.fetch_one(connection).await?)
+}
+
+async fn many_checks(rig: &Rig, pulls: i64) -> Result<()> {
+    let (database, file) = (format!("checks_{pulls}"), rig.path("checks.jsonl"));
+    let mut out = BufWriter::new(std::fs::File::create(&file)?);
+    for number in 1..=pulls {
+        writeln!(out, "{}", shapes::with_many_checks(number, pulls))?;
+    }
+    out.into_inner()?;
+    let (time, memory) = load(rig, &database, &file).await?;
+    let checked = sqlx::query_scalar("SELECT count(*) FROM check_facts");
+    let checked: i64 = checked.fetch_one(&mut rig.connect(&database).await?).await?;
+    ensure!(checked == pulls, "{checked} pull requests have checks");
+    println!("| {pulls} | {} | {} |", ms(time), megabytes(memory));
+    Ok(())
 }
 
 async fn many_repositories(rig: &Rig, repos: u32) -> Result<()> {

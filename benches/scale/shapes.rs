@@ -3,7 +3,7 @@
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::{Value, json};
 
-/// 2025-03-05, the first day of a pack's period.
+/// 2025-03-05.
 const START: i64 = 672 * 30 * 86_400;
 
 /// The kind and the own fields of a timeline's nth event.
@@ -81,6 +81,27 @@ pub fn merged_in_month(number: i64, all: i64) -> Value {
         event("reviewed", json!({"state": "approved"}), number, 2, opened + 3600),
     ];
     json!({"type": "pull", "pull": pull, "events": events, "comments": []})
+}
+
+/// It has five commits, with 40 checks on each.
+pub fn with_many_checks(number: i64, all: i64) -> Value {
+    let (mut backup, opened) = (merged_in_month(number, all), number * 28 * 86_400 / all);
+    let commit = |push: i64| (format!("{:016x}", number * 5 + push).repeat(3), opened + push * 600);
+    let pushes = (0..5).map(commit).map(|(hash, pushed)| {
+        let signature = json!({"date": at(pushed)});
+        json!({"event": "committed", "sha": hash[8..], "author": signature, "committer": signature})
+    });
+    let runs = (0..200).map(|run| {
+        let (hash, pushed) = commit(run / 40);
+        json!({
+            "id": number * 200 + run, "head_sha": hash[8..], "name": format!("job {}", run % 40),
+            "conclusion": "success", "started_at": at(pushed), "completed_at": at(pushed + 300),
+        })
+    });
+    let others = backup["events"].as_array().into_iter().flatten().cloned();
+    backup["events"] = pushes.chain(others).collect();
+    backup["check_runs"] = runs.collect();
+    backup
 }
 
 /// It has a value in most dimensions, and so changes their columns.

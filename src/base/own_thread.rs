@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::sync::{Arc, Weak};
 
+use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
@@ -30,9 +31,14 @@ impl Drop for ForgetCaller {
 
 /// Runs `work` on a thread of its own. If the caller stops waiting, it ends at its next `await` or
 /// [`stop_if_abandoned`].
-pub(crate) async fn on_own_thread<T: Send + 'static>(
+pub(crate) fn on_own_thread<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
-) -> T {
+) -> impl Future<Output = T> {
+    // Boxed, a large future is not copied at each step on its way to the thread.
+    run_on_own_thread(Box::pin(work))
+}
+
+async fn run_on_own_thread<T: Send + 'static>(work: BoxFuture<'static, T>) -> T {
     let (mut sender, _is_wanted) = oneshot::channel::<()>();
     let runtime = Handle::current();
     let work = async move {

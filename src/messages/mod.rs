@@ -219,9 +219,12 @@ impl Messenger {
     }
 
     /// Does a heavy part of making a message, once few enough others are at it.
-    async fn in_turn<T>(&self, work: impl Future<Output = T>) -> T {
-        let _permit = self.making.acquire().await;
-        work.await
+    fn in_turn<T>(&self, work: impl Future<Output = T>) -> impl Future<Output = T> {
+        let work = Box::pin(work);
+        async {
+            let _permit = self.making.acquire().await;
+            work.await
+        }
     }
 
     async fn deliver(

@@ -11,6 +11,7 @@ use crate::analysis::story::{LOGINS, Pull, ana, by, hour, id};
 use crate::model::{Filter, ListFilter, Paging, Params, RepoId, Visibility, known_bot};
 use crate::query::{ReadError, Reader, Result, Scope};
 use crate::snapshot::{Accounts, Catalog, Part, RepoFacts, Slice};
+use crate::store::facts::Stamps;
 use crate::store::people::Named;
 use crate::store::repos::Repo;
 
@@ -63,7 +64,8 @@ pub(crate) fn view_of(
         item_facts(number, &timeline, hour(100), (&catalog.rules, &participants))
     });
     let slices = vec![Slice::whole(Part::new(items.collect()))];
-    let facts = RepoFacts::new(RepoId(1), Default::default(), slices, Arc::default());
+    let stamps = Stamps { parts: vec![(0, 0)], ..Stamps::default() };
+    let facts = RepoFacts::new(RepoId(1), stamps, slices, Arc::default());
     let scope = Scope::new(
         Arc::new(catalog),
         &Visibility::All,

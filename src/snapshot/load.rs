@@ -75,7 +75,9 @@ impl Instant {
             milestones.entry(milestone.repo_id).or_default().push(milestone);
         }
         for (id, stamps, slices, kept) in plans {
-            let mut new = |index| Slice::whole(parts.remove(&(id, index)).unwrap_or_default());
+            let mut new = |index| {
+                Slice::whole(parts.remove(&(id, index)).unwrap_or_else(|| Part::new(Vec::new())))
+            };
             let slices = stamps
                 .parts
                 .iter()

@@ -1,31 +1,26 @@
 //! The facts of a run of items, as vectors. A part never changes: a write replaces it.
 
+use std::mem::take;
+
 use rustc_hash::FxHashMap;
 
 use crate::model::dimensions::{Stored, Value};
 use crate::model::{Act, BotDeed, Clocks, ItemFacts, Request, Row, Second, Stay};
 
-/// Each item's values of one kind, one item after another.
+/// Runs of values, one after another. Each vector is allocated at its final size, since the allocator
+/// does not take back what a vector has reserved and not used.
 pub(super) struct Runs<T> {
     ends: Vec<u32>,
     all: Vec<T>,
 }
 
-impl<T> Default for Runs<T> {
-    fn default() -> Self {
-        Self { ends: Vec::new(), all: Vec::new() }
-    }
-}
-
 impl<T> Runs<T> {
-    fn push(&mut self, values: impl IntoIterator<Item = T>) {
-        self.all.extend(values);
-        self.ends.push(self.all.len() as u32);
-    }
-
-    fn shrink(&mut self) {
-        self.all.shrink_to_fit();
-        self.ends.shrink_to_fit();
+    fn new(runs: impl Iterator<Item = Vec<T>>) -> Self {
+        let runs = Vec::from_iter(runs);
+        let ends = ends_of(runs.iter().map(Vec::len));
+        let mut all = Vec::with_capacity(ends.last().map_or(0, |end| *end as usize));
+        runs.into_iter().for_each(|run| all.extend(run));
+        Self { ends, all }
     }
 
     #[inline]
@@ -34,26 +29,27 @@ impl<T> Runs<T> {
     }
 }
 
+fn ends_of(lengths: impl Iterator<Item = usize>) -> Vec<u32> {
+    let mut end = 0;
+    Vec::from_iter(lengths.map(|length| {
+        end += length as u32;
+        end
+    }))
+}
+
 #[inline]
 fn run(ends: &[u32], index: usize) -> std::ops::Range<usize> {
     index.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[index] as usize
 }
 
-#[derive(Default)]
 pub(super) struct Texts {
     ends: Vec<u32>,
     all: String,
 }
 
 impl Texts {
-    fn push(&mut self, text: &str) {
-        self.all.push_str(text);
-        self.ends.push(self.all.len() as u32);
-    }
-
-    fn shrink(&mut self) {
-        self.all.shrink_to_fit();
-        self.ends.shrink_to_fit();
+    fn new(texts: &[&str]) -> Self {
+        Self { ends: ends_of(texts.iter().map(|text| text.len())), all: texts.concat() }
     }
 
     #[inline]
@@ -62,16 +58,39 @@ impl Texts {
     }
 }
 
-/// A stored dimension. Each distinct value stands once, and each item has the places of its own.
-#[derive(Default)]
+/// A stored dimension. Each distinct value stands once, and so does each set of them that an item has.
 pub(crate) struct Column {
     /// The first place stands for the unknown value.
     texts: Texts,
-    places: Runs<u32>,
+    /// The places of each set's values.
+    sets: Runs<u32>,
+    /// Each item's set. A part has too few items to need more bits.
+    set_of: Vec<u16>,
     has_unknown: bool,
 }
 
 impl Column {
+    fn new(items: &[ItemFacts], dimension: Stored) -> Self {
+        let (mut texts, mut places) = (vec![""], FxHashMap::default());
+        let (mut sets, mut numbers, mut set) = (Vec::new(), FxHashMap::default(), Vec::new());
+        let set_of = Vec::from_iter(items.iter().map(|item| {
+            set.clear();
+            set.extend(item.values.iter().filter(|(of, _)| *of == dimension).map(|(_, value)| {
+                let Some(text) = value.as_deref() else { return 0 };
+                *places.entry(text).or_insert_with(|| {
+                    texts.push(text);
+                    texts.len() as u32 - 1
+                })
+            }));
+            numbers.get(&set).copied().unwrap_or_else(|| {
+                sets.push(set.clone());
+                *numbers.entry(set.clone()).or_insert(sets.len() as u16 - 1)
+            })
+        }));
+        let sets = Runs::new(sets.into_iter());
+        Self { texts: Texts::new(&texts), has_unknown: sets.all.contains(&0), sets, set_of }
+    }
+
     pub(crate) fn distinct(&self) -> usize {
         self.texts.ends.len()
     }
@@ -88,11 +107,10 @@ impl Column {
 
     #[inline]
     pub(crate) fn places_of(&self, index: usize) -> &[u32] {
-        self.places.of(index)
+        self.sets.of(self.set_of[index].into())
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Part {
     /// By number.
     pub(super) rows: Vec<Row>,
@@ -113,48 +131,22 @@ pub(crate) struct Part {
 
 impl Part {
     /// The items must be in the order of their numbers.
-    pub(crate) fn new(items: Vec<ItemFacts>) -> Self {
-        let mut part = Self { rows: Vec::with_capacity(items.len()), ..Self::default() };
-        for (dimension, column) in Stored::ALL.iter().zip(&mut part.columns) {
-            let mut known = FxHashMap::default();
-            column.texts.push("");
-            for item in &items {
-                let own = item.values.iter().filter(|(of, _)| of == dimension);
-                column.places.push(own.map(|(_, value)| {
-                    let Some(text) = value.as_deref() else { return 0 };
-                    *known.entry(text).or_insert_with(|| {
-                        column.texts.push(text);
-                        column.texts.ends.len() as u32 - 1
-                    })
-                }));
-            }
-            column.has_unknown = column.places.all.contains(&0);
-            column.texts.shrink();
-            column.places.shrink();
+    pub(crate) fn new(mut items: Vec<ItemFacts>) -> Self {
+        Self {
+            columns: std::array::from_fn(|index| Column::new(&items, Stored::ALL[index])),
+            first: items.iter().map(first_time).min().unwrap_or_default(),
+            last: items.iter().map(|item| item.row.changed_at).max().unwrap_or_default(),
+            has_open_pulls: items.iter().any(|item| item.row.open().is_some()),
+            titles: Texts::new(&Vec::from_iter(items.iter().map(|item| item.title.as_str()))),
+            reviews: Runs::new(items.iter_mut().map(|item| take(&mut item.reviews))),
+            comments: Runs::new(items.iter_mut().map(|item| take(&mut item.comments))),
+            requests: Runs::new(items.iter_mut().map(|item| take(&mut item.requests))),
+            bot_deeds: Runs::new(items.iter_mut().map(|item| take(&mut item.bot_deeds))),
+            re_reviews: Runs::new(items.iter_mut().map(|item| take(&mut item.re_reviews))),
+            stays: Runs::new(items.iter_mut().map(|item| take(&mut item.stays))),
+            marks: Runs::new(items.iter_mut().map(|item| take(&mut item.marks))),
+            rows: Vec::from_iter(items.iter_mut().map(|item| take(&mut item.row))),
         }
-        part.first = items.iter().map(first_time).min().unwrap_or_default();
-        for item in items {
-            part.last = part.last.max(item.row.changed_at);
-            part.has_open_pulls |= item.row.open().is_some();
-            part.titles.push(&item.title);
-            part.reviews.push(item.reviews);
-            part.comments.push(item.comments);
-            part.requests.push(item.requests);
-            part.bot_deeds.push(item.bot_deeds);
-            part.re_reviews.push(item.re_reviews);
-            part.stays.push(item.stays);
-            part.marks.push(item.marks);
-            part.rows.push(item.row);
-        }
-        part.titles.shrink();
-        part.reviews.shrink();
-        part.comments.shrink();
-        part.requests.shrink();
-        part.bot_deeds.shrink();
-        part.re_reviews.shrink();
-        part.stays.shrink();
-        part.marks.shrink();
-        part
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -16,7 +16,7 @@ use crate::store::repos::StoredMilestone;
 pub(crate) struct RepoFacts {
     pub id: RepoId,
     pub(super) stamps: Stamps,
-    /// In the order of their stamps. A past moment has one more, with the items as they were then.
+    /// In the order of their stamps. A past moment has as many again, with the items as they were then.
     pub slices: Vec<Slice>,
     /// The deleted ones too.
     pub milestones: Arc<[StoredMilestone]>,
@@ -101,9 +101,8 @@ impl RepoFacts {
 
     pub(crate) fn entry(&self, number: i32) -> Option<Entry<'_>> {
         let index = crate::store::facts::part_of((self.id, number)).1;
-        let own = self.stamps.parts.binary_search_by_key(&index, |(index, _)| *index).ok();
-        let past = &self.slices[self.stamps.parts.len().min(self.slices.len())..];
-        own.map(|place| &self.slices[place]).into_iter().chain(past).find_map(|slice| {
+        let own = self.stamps.parts.binary_search_by_key(&index, |(index, _)| *index).ok()?;
+        self.slices[own..].iter().step_by(self.stamps.parts.len()).find_map(|slice| {
             let Slice { part, .. } = slice;
             let index = part.rows.binary_search_by_key(&number, |row| row.number).ok()?;
             slice.has(index).then(|| Entry { repo: self, part, row: &part.rows[index], index })

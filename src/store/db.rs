@@ -108,8 +108,11 @@ impl Db {
     }
 
     /// Abandons `work` if the connections that are open meanwhile stop answering.
-    pub(crate) async fn unless_silent<T>(&self, work: impl Future<Output = T>) -> sqlx::Result<T> {
-        self.silence.interrupt(work).await
+    pub(crate) fn unless_silent<T>(
+        &self,
+        work: impl Future<Output = T>,
+    ) -> impl Future<Output = sqlx::Result<T>> {
+        self.silence.interrupt(Box::pin(work))
     }
 
     /// A session that began while the database was read-only stays so after it no longer is.
