@@ -29,7 +29,8 @@ async fn secp256k1_has_its_files_and_each_path_its_count() {
             server.json(&format!("/api/v1/repos/bitcoin-core/secp256k1/pulls/{number}")).await;
         let paths = texts(files, "filename");
         assert_eq!(texts(&pull["files"], "path"), paths, "#{number}");
-        paths.into_iter().for_each(|path| *counts.entry(path).or_default() += 1);
+        let moved_from = texts(files, "previous_filename");
+        paths.union(&moved_from).for_each(|path| *counts.entry(*path).or_default() += 1);
     }
     for (path, count) in counts {
         let query = Query::default().and("path", path);

@@ -105,5 +105,5 @@ async fn an_apps_key_becomes_an_installation_token_which_is_renewed_when_refused
     cli.env("GITHUB_APP_PRIVATE_KEY", pkcs8.replace('\n', "\\n")).run().await.success();
     assert_eq!(rig.count("pull_facts").await, 2);
     let tokens = Vec::from_iter(rig.github.requests().into_iter().map(|request| request.token));
-    assert_eq!(tokens, [1, 1, 2, 2, 2, 2, 2, 2].map(|n| format!("ghs_installation{n}")));
+    assert_eq!(tokens, [1, 1, 2, 2, 2, 2, 2, 2, 2].map(|n| format!("ghs_installation{n}")));
 }
