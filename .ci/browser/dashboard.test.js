@@ -12,7 +12,7 @@ const needsEmulation = { skip: IS_FIREFOX && "Playwright cannot switch scripts o
 const WIDE = { width: 1280, height: 720 };
 const PHONE = { width: 375, height: 700 };
 const MOST_BYTES = 150_000;
-const SAME_FOR_ANY_DATA = ["/api", "/definitions", "/status", "/boards", "/badges", "/nudges", "/messages", "/settings/messages", "/settings/hours"];
+const SAME_FOR_ANY_DATA = ["/api", "/definitions", "/status", "/boards", "/badges", "/nudges", "/messages", "/settings/messages", "/settings/hours", "/settings/team", "/teams/platform", "/bots/dependabot"];
 
 let browser, sample, real;
 before(async () => {
@@ -119,6 +119,7 @@ for (const [javaScriptEnabled, colorScheme, viewport] of [[true, "light", WIDE],
 
       const { series } = await json(sample, "/api/v1/time-to-merge?repo=acme/api&label=bug&range=90d");
       const { merged } = series.find((period) => period.merged > 0);
+      await page.locator("#stages > summary").click();
       await page.locator('[data-chart="stages-over-time"] a.mark').first().click();
       await page.waitForURL(/\/pulls\?/);
       assert.match(await page.locator("h1").innerText(), new RegExp(`^${merged} pull request`));
@@ -221,7 +222,8 @@ test("typing in the filter bar finds people, and tables sort", () =>
     await page.goto("/reviewers?range=90d");
     await page.locator("#people").getByText("Pending now").click();
     await page.waitForURL(/sort=pending/);
-    const pending = (await page.locator("#people td:nth-child(8)").allInnerTexts()).map(Number);
+    const column = (await page.locator("#people thead th").allInnerTexts()).findIndex((text) => text.startsWith("Pending now")) + 1;
+    const pending = (await page.locator(`#people tbody tr > :nth-child(${column})`).allInnerTexts()).map(Number);
     assert.deepEqual(pending, pending.toSorted((a, b) => b - a));
     assert.ok(pending[0] > pending.at(-1));
     await addFilter(page, "Author");
@@ -263,7 +265,7 @@ test("every kind of link keeps the filter", () =>
       ["a headline figure", "/time-to-merge", click("#content a[data-count]")],
       ["a line that needs attention", "/", click(".attention a")],
       ["a chart's title", "/reviewers", click("figcaption a")],
-      ["a chart's mark", "/where-time-goes", click('[data-chart="stages-over-time"] a.mark')],
+      ["a chart's mark", "/where-time-goes", click("figure a.mark")],
       ["the chart selector", "/time-to-merge", click('#breakdowns a[href*="slowest_by"]')],
       ["a scorecard's cell", "/compare", click(".scorecard td:nth-child(2) > a")],
       ["a bot's figure", "/bots", click("tbody a[data-count]")],
@@ -386,6 +388,7 @@ test("a newcomer's four questions of bitcoin-core/gui take three clicks at most"
     const finding = (chart) => page.locator(`[data-chart="${chart}"] h2`).innerText();
     await follow("Time to merge", "/time-to-merge");
     await page.getByRole("link", { name: "Where the time goes" }).click();
+    await page.locator("#stages > summary").click();
     assert.match(await finding("stages"), /^\d+% of the time is spent in review$/);
     await follow("Reviewers", "/reviewers");
     assert.match(await page.locator('[data-chart="reviewer-load"] .plot').innerText(), /^hebasto\s*206/);

@@ -1,7 +1,7 @@
 //! Opens the generated sample, which has a schema of its own.
 
 use anyhow::{Context, Result, ensure};
-use chrono::Utc;
+use chrono::{NaiveTime, Utc};
 
 use crate::import::import;
 use crate::model::{Body, Record, RepoRef, Time};
@@ -19,7 +19,8 @@ pub(crate) fn without_sources(mut file: SettingsFile) -> SettingsFile {
 
 /// First fills the schema under the file's settings, unless it already holds today's sample.
 pub(crate) async fn open(address: &Address, file: SettingsFile) -> Result<Db> {
-    let now = Utc::now();
+    // It ends at midnight, so the sample is the same whenever in the day it is made.
+    let now = Utc::now().date_naive().and_time(NaiveTime::MIN).and_utc();
     let schema = SampleSchema::claim(address, now.date_naive()).await?;
     let db = Db::open(schema.address()).await?;
     if !schema.is_filled() {

@@ -31,7 +31,7 @@ const DESCRIBING: usize = 2;
 
 named_enum! {
     /// How the pull requests with AI stand against like ones without.
-    Verdict { Higher = "higher", Lower = "lower", NoClearDifference = "no_clear_difference", TooFew = "too_few", NotCompared = "not_compared" }
+    ContrastFinding { Higher = "higher", Lower = "lower", NoClearDifference = "no_clear_difference", TooFew = "too_few", NotCompared = "not_compared" }
 }
 
 /// It shows association and not cause, and its counts are lower bounds.
@@ -76,7 +76,7 @@ pub(crate) struct Contrast {
     /// The plain figure without AI, in the metric's unit.
     pub without_ai: Option<f64>,
     /// What the comparison supports.
-    pub finding: Verdict,
+    pub finding: ContrastFinding,
     /// For a duration, a ratio to those without AI; else a difference.
     pub estimate: Option<f64>,
     /// The lower end of a 99% interval for `estimate`; `null` where the values do not vary.
@@ -270,13 +270,13 @@ fn contrast(
     };
     let [matched_without, matched] = found.map_or([0, 0], |found| found.matched);
     let finding = match found {
-        None if compared.is_none() => Verdict::NotCompared,
-        None => Verdict::TooFew,
+        None if compared.is_none() => ContrastFinding::NotCompared,
+        None => ContrastFinding::TooFew,
         Some(Difference { estimate, margin, .. }) if estimate.abs() <= margin + 1e-9 => {
-            Verdict::NoClearDifference
+            ContrastFinding::NoClearDifference
         }
-        Some(Difference { estimate, .. }) if estimate > 0.0 => Verdict::Higher,
-        Some(_) => Verdict::Lower,
+        Some(Difference { estimate, .. }) if estimate > 0.0 => ContrastFinding::Higher,
+        Some(_) => ContrastFinding::Lower,
     };
     Contrast {
         metric: metric.name,

@@ -1,5 +1,6 @@
-//! Imports run one way, in the order in which `src/lib.rs` lists the modules.
+//! Rules about the source that the compiler cannot hold.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use regex::Regex;
@@ -27,4 +28,24 @@ fn a_module_uses_only_those_that_are_listed_before_it() {
     }
     assert!(imports > 100 && order.len() > 10);
     assert_eq!(upward, [""; 0]);
+}
+
+/// The OpenAPI document names a schema after its type, and of two with one name it keeps only one.
+#[test]
+fn no_two_types_of_the_api_share_a_name() {
+    let derived = r"derive\([^)]*ToSchema[^{]*?(?:struct|enum) (\w+)|named_enum! \{(?:\s*(?:///|#\[).*)*\s*(\w+) \{";
+    let (derived, mut names, mut shared) =
+        (Regex::new(derived).unwrap(), HashSet::new(), Vec::new());
+    let files =
+        WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src")).into_iter().flatten();
+    for file in files.filter(|file| file.path().extension().is_some_and(|it| it == "rs")) {
+        for (_, [name]) in derived
+            .captures_iter(&std::fs::read_to_string(file.path()).unwrap())
+            .map(|it| it.extract())
+        {
+            shared.extend(names.replace(name.to_owned()));
+        }
+    }
+    assert!(names.contains("Verdict") && names.contains("Comparison"));
+    assert_eq!(shared, [""; 0]);
 }

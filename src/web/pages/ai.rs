@@ -10,7 +10,7 @@ use crate::charts::catalog;
 use crate::model::Query;
 use crate::model::dimensions::{AI, NONE, TEAM};
 use crate::model::metrics::{self, MetricUnit};
-use crate::reports::ai::{Ai, AiReviewer, Contrast, Tool, Verdict};
+use crate::reports::ai::{Ai, AiReviewer, Contrast, ContrastFinding, Tool};
 use crate::reports::compare::{Figures, GroupFigures, MetricInfo};
 use crate::web::request_context::RequestContext;
 use crate::words::Link;
@@ -175,11 +175,11 @@ fn finding(contrast: &Contrast, unit: MetricUnit) -> Cell {
     let points = if unit == MetricUnit::Share { " points" } else { "" };
     let estimate = format!("{}{points}", amount(contrast.estimate));
     let main = match contrast.finding {
-        Verdict::NotCompared => return Cell::default(),
-        Verdict::TooFew => return Linked::plain("too few alike").classed("muted").into(),
-        Verdict::NoClearDifference => Linked::plain("no clear difference"),
-        Verdict::Higher => Linked::plain(format!("▲ {estimate}")).classed("figure"),
-        Verdict::Lower => Linked::plain(format!("▼ {estimate}")).classed("figure"),
+        ContrastFinding::NotCompared => return Cell::default(),
+        ContrastFinding::TooFew => return Linked::plain("too few alike").classed("muted").into(),
+        ContrastFinding::NoClearDifference => Linked::plain("no clear difference"),
+        ContrastFinding::Higher => Linked::plain(format!("▲ {estimate}")).classed("figure"),
+        ContrastFinding::Lower => Linked::plain(format!("▼ {estimate}")).classed("figure"),
     };
     let interval =
         format!("between {} and {}{points}", amount(contrast.low), amount(contrast.high));

@@ -1,7 +1,7 @@
 //! Checks, areas and AI tools.
 
 use crate::model::Clock;
-use crate::reports::ai::{Ai, Verdict};
+use crate::reports::ai::{Ai, ContrastFinding};
 use crate::reports::areas::Areas;
 use crate::reports::checks::Checks;
 use crate::reports::compare::Figures;
@@ -50,7 +50,7 @@ pub(crate) fn areas(report: &Areas) -> String {
 }
 
 pub(crate) fn ai(report: &Ai) -> String {
-    let with = |wanted: &[Verdict]| {
+    let with = |wanted: &[ContrastFinding]| {
         let metrics = report.metrics.iter().zip(&report.like_for_like);
         Vec::from_iter(
             metrics
@@ -61,7 +61,7 @@ pub(crate) fn ai(report: &Ai) -> String {
     let opened =
         |figures: &Option<Figures>| figures.as_ref().map_or(0, |figures| figures["opened"].count);
     let (differing, with_ai, without_ai) = (
-        with(&[Verdict::Higher, Verdict::Lower]),
+        with(&[ContrastFinding::Higher, ContrastFinding::Lower]),
         opened(&report.with_ai),
         opened(&report.without_ai),
     );
@@ -69,7 +69,7 @@ pub(crate) fn ai(report: &Ai) -> String {
         "Compared with others of the same repository and size, pull requests written with AI";
     if !differing.is_empty() {
         format!("{compared} differ in {}.", list(&differing, "and"))
-    } else if !with(&[Verdict::NoClearDifference]).is_empty() {
+    } else if !with(&[ContrastFinding::NoClearDifference]).is_empty() {
         format!("{compared} show no clear difference.")
     } else if with_ai == 0 {
         "No pull request opened in this period shows that an AI tool wrote it.".to_owned()

@@ -92,7 +92,7 @@ fn the_demo_looks_like_a_company_at_work() {
 #[tokio::test]
 async fn on_any_day_one_milestone_is_on_track_and_one_is_overdue() {
     for day in 0..7 {
-        let ends = at("12:00") + TimeDelta::hours(27 * day);
+        let ends = at("00:00") + TimeDelta::days(day);
         let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
         let plan = Plan { pulls: 150, repos: 2, seed: day as u64, ends };
         sample::write(&plan, folder.path()).unwrap();
@@ -110,13 +110,14 @@ async fn on_any_day_one_milestone_is_on_track_and_one_is_overdue() {
 #[tokio::test]
 async fn the_demo_has_an_overloaded_reviewer_newcomers_and_a_slowdown_with_a_cause() {
     for day in 0..3 {
-        let ends = at("12:00") + TimeDelta::hours(61 * day);
+        let ends = at("00:00") + TimeDelta::days(3 * day);
+        let now = ends + TimeDelta::hours(11 * day);
         let (test, folder) = (TestDb::new().await, tempfile::tempdir().unwrap());
         sample::write(&Plan::demo(ends), folder.path()).unwrap();
         test.cli().arg("import").arg(folder.path()).run().await.success();
         let server = test.cli().serve().await;
         let report = async |name: &str| {
-            server.json(&format!("/api/v1/{name}as_of={}", ends.format("%FT%TZ"))).await
+            server.json(&format!("/api/v1/{name}as_of={}", now.format("%FT%TZ"))).await
         };
         let people = report("reviewers?").await;
         assert!(

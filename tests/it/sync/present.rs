@@ -85,6 +85,35 @@ async fn rules_about_turns_apply_to_synced_pull_requests() {
 }
 
 #[tokio::test]
+async fn rules_about_stacks_and_assignees_get_their_events_from_sync() {
+    let on =
+        |number, branch: &str| Story::pull(number, "ann", 0).set("head", json!({"ref": branch}));
+    let moved =
+        |number, kind| on(number, "top").event(kind, "ann", 2, json!({"old_base": "part-1"}));
+    let cy = json!({"assignee": user("cy")});
+    let rig = Rig::new(&[
+        on(1, "part-1").merged("bob", 2),
+        moved(2, "automatic_base_change_succeeded"),
+        moved(3, "base_ref_changed"),
+        on(4, "other").event("assigned", "ann", 1, cy.clone()).event("unassigned", "ann", 2, cy),
+    ])
+    .await;
+    rig.sync().run().await.success();
+    let server = rig.test.cli().serve().await;
+    for (number, subject, person) in
+        [(2, Some("part-1"), None), (3, Some("part-1"), None), (4, None, Some("cy"))]
+    {
+        let pull = server.json(&format!("/api/v1/repos/{REPO}/pulls/{number}")).await;
+        let last = pull["events"].as_array().unwrap().last().unwrap();
+        assert_eq!(
+            json!([last["subject"], last["person"], pull["holders"]]),
+            json!([subject, person, []]),
+            "#{number}"
+        );
+    }
+}
+
+#[tokio::test]
 async fn history_that_an_earlier_version_read_is_read_again_while_the_dashboard_works() {
     let rig = Rig::new(&ordinary(120)).await;
     rig.sync().run().await.success();

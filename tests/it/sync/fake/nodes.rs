@@ -207,6 +207,8 @@ fn event(rest: &Value) -> Option<Value> {
         "closer": landed,
         "reason": rest["reason"],
         "previousTitle": rest["rename"]["from"],
+        "previousRefName": rest["old_base"],
+        "oldBase": rest["old_base"],
         "requestedReviewer": reviewer,
         "assignee": actor(&rest["assignee"]),
         "label": { "__typename": "Label", "name": rest["label"]["name"] },
