@@ -5,14 +5,26 @@ pub(crate) const FEWEST: usize = 10;
 /// Two-sided, at the 5% level.
 pub(crate) const CRITICAL_Z: f64 = 1.96;
 
-/// Interpolates linearly, as `percentile_cont` does. Reorders the values.
 pub(crate) fn percentile(values: &mut [i32], share: f64) -> Option<f64> {
-    let place = share * values.len().checked_sub(1)? as f64;
-    let (_, &mut below, above) = values.select_nth_unstable(place as usize);
-    let above = above.iter().min().copied().unwrap_or(below);
-    let value = f64::from(below) + f64::from(above - below) * place.fract();
-    // To the millisecond, which drops the noise of floating point.
-    Some((value * 1000.0).round() / 1000.0)
+    percentiles(values, [share])[0]
+}
+
+/// Interpolates linearly, as `percentile_cont` does. The shares must rise, since each is looked for
+/// only above the one before. Reorders the values.
+pub(crate) fn percentiles<const N: usize>(
+    values: &mut [i32],
+    shares: [f64; N],
+) -> [Option<f64>; N] {
+    let mut passed = 0;
+    shares.map(|share| {
+        let place = share * values.len().checked_sub(1)? as f64;
+        let (_, &mut below, above) = values[passed..].select_nth_unstable(place as usize - passed);
+        passed = place as usize;
+        let above = above.iter().copied().reduce(i32::min).unwrap_or(below);
+        let value = f64::from(below) + f64::from(above - below) * place.fract();
+        // To the millisecond, which drops the noise of floating point.
+        Some((value * 1000.0).round() / 1000.0)
+    })
 }
 
 /// The Mann-Whitney statistic as a z-score, corrected for ties: positive when `a` tends to be

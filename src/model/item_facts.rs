@@ -369,6 +369,7 @@ impl Row {
     }
 
     /// In the order of [`Stage::ALL`]. `None` where the source lacks reviews or comments.
+    #[inline]
     pub(crate) fn stages(&self, clock: Clock) -> Option<[i32; 5]> {
         let of = |stage: Stage| self.measure(stage.into(), clock);
         let counted = [of(Stage::AwaitingReview)?, of(Stage::InReview)?, of(Stage::Approved)?];

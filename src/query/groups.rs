@@ -61,7 +61,9 @@ impl<'a> Groups<'a> {
         reader.each_value(dimension, item, &mut |value| {
             let place =
                 self.by_value.get(&value).copied().unwrap_or_else(|| self.meet(value, item));
-            self.places.extend(place.filter(|place| !self.places.contains(place)));
+            if let Some(place) = place.filter(|place| !self.places.contains(place)) {
+                self.places.push(place);
+            }
         });
         &self.places
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::analysis::stats::percentile;
+use crate::analysis::stats::percentiles;
 use crate::model::is_rough;
 
 /// Percentiles in seconds; `null` when there are no values.
@@ -35,6 +35,7 @@ pub(super) struct Durations {
 }
 
 impl Durations {
+    #[inline]
     pub(super) fn add(&mut self, seconds: impl Into<Option<i32>>, uncertainty: i32) {
         let Some(seconds) = seconds.into() else { return };
         self.rough += usize::from(is_rough(seconds.into(), uncertainty.into()));
@@ -71,11 +72,12 @@ impl Durations {
 
     pub(super) fn summary(&self) -> Summary {
         let mut values = self.values();
+        let [p50, p75, p90] = percentiles(&mut values, [0.5, 0.75, 0.9]);
         Summary {
             count: values.len() as i64,
-            p50: percentile(&mut values, 0.5),
-            p75: percentile(&mut values, 0.75),
-            p90: percentile(&mut values, 0.9),
+            p50,
+            p75,
+            p90,
             approximate: self.rough > 0 && self.rough * 10 >= values.len(),
         }
     }

@@ -195,6 +195,7 @@ impl Edges {
     }
 
     /// For a time in the span.
+    #[inline]
     pub(super) fn bucket_of(&self, time: i64) -> usize {
         self.0.partition_point(|edge| *edge <= time) - 1
     }
