@@ -144,19 +144,40 @@ impl Matching {
     /// Shipping the last commit again is a retry, and shipping a descendant of it rolls forward.
     fn undone_by(&self, graph: &Graph, tip: usize) -> Option<usize> {
         let last = graph.stored(self.steps.last()?.shipped.0).filter(|last| *last != tip)?;
-        let (first, mut next, mut seen) = (self.first[tip], vec![last], FxHashSet::default());
-        loop {
-            let place = next.pop()?;
-            if place == tip {
-                break;
+        let is_it = |step: &Step| step.shipped.0 == graph.nodes[tip].key;
+        self.descends(graph, last, tip).then(|| {
+            self.steps.iter().rposition(is_it).map_or(self.first[tip] as usize, |same| same + 1)
+        })
+    }
+
+    /// Whether a commit is, or descends from, one that has shipped.
+    fn descends(&self, graph: &Graph, commit: usize, shipped: usize) -> bool {
+        let (mut next, mut seen) = (vec![commit], FxHashSet::default());
+        while let Some(place) = next.pop() {
+            if place == shipped {
+                return true;
             }
             // What was shipped before the commit cannot descend from it.
             let may_lead_there =
-                |parent: &usize| self.first[*parent] >= first && seen.insert(*parent);
+                |parent: &usize| self.first[*parent] >= self.first[shipped] && seen.insert(*parent);
             next.extend(graph.parents_of(place).filter(may_lead_there));
         }
-        let is_it = |step: &Step| step.shipped.0 == graph.nodes[tip].key;
-        Some(self.steps.iter().rposition(is_it).map_or(first as usize, |same| same + 1))
+        false
+    }
+
+    /// Of the first `count` shipments, the one that undid this one, and the next that has its commit again.
+    pub(crate) fn undoing(
+        &self,
+        graph: &Graph,
+        index: usize,
+        count: usize,
+    ) -> Option<(usize, Option<usize>)> {
+        let undoes =
+            |later: &usize| self.steps[*later].undoes_from.is_some_and(|from| from <= index);
+        let tip = |index: usize| graph.stored(self.steps[index].shipped.0);
+        let (undone, own) = ((index + 1..count).find(undoes)?, tip(index)?);
+        let has_it = |later: &usize| tip(*later).is_some_and(|tip| self.descends(graph, tip, own));
+        Some((undone, (undone + 1..count).find(has_it)))
     }
 
     /// After the first `count` shipments. `None` for a commit that is not stored.

@@ -129,6 +129,8 @@ pub(crate) struct ShipmentRow {
     pub commit: String,
     /// How many of the pull requests that fit the filter it was the first to ship.
     pub pulls: usize,
+    /// How many it was the first to ship, whatever the filter. Its page lists them.
+    pub all_pulls: usize,
     /// How many commits it brought that belong to no stored pull request, where that can be told.
     pub direct_commits: Option<usize>,
     /// What tells that it failed.
@@ -147,13 +149,14 @@ impl From<&crate::model::Shipment> for ShipmentName {
 }
 
 impl ShipmentRow {
-    pub(super) fn of(course: Course<'_>, place: usize, pulls: usize) -> Self {
+    pub(super) fn of(course: Course<'_>, place: usize, [pulls, all_pulls]: [usize; 2]) -> Self {
         let (shipment, failure) = (&course.shipments()[place], course.failure(place));
         Self {
             shipment: shipment.into(),
             at_is_estimate: shipment.is_estimate,
             commit: shipment.hash.clone(),
             pulls,
+            all_pulls,
             direct_commits: course.direct_commits(place),
             failed: failure.map(|failure| failure.remedy),
             fixed_by: failure
@@ -224,12 +227,12 @@ fn service(view: &View, course: Course<'_>, merged: &[Entry<'_>], has_lists: boo
     let span = |pull: &Entry<'_>, from: Time, to: Time| {
         short_seconds(reader.terms_of_pull(pull).span(from, to).on(view.filter().clock))
     };
-    let (mut times, mut sizes) = (<[Vec<i32>; 4]>::default(), BTreeMap::<usize, usize>::new());
+    let (mut times, mut sizes) = (<[Vec<i32>; 4]>::default(), BTreeMap::<usize, [usize; 2]>::new());
     let (mut waiting, mut unknown) = (Vec::new(), BTreeMap::<Doubt, usize>::new());
     for pull in merged {
         match course.fate(pull.number) {
             Some(Fate::Shipped(place)) if places.contains(&place) => {
-                *sizes.entry(place).or_default() += 1;
+                sizes.entry(place).or_default()[0] += 1;
                 let [begun, opened, landed] =
                     [pull.begun_at, pull.opened_at, pull.ended_at].map(|at| at.time());
                 let shipped = shipments[place].at;
@@ -264,7 +267,11 @@ fn service(view: &View, course: Course<'_>, merged: &[Entry<'_>], has_lists: boo
     let end = window.end.min(now.max(shipments[shipments.len() - 1].at));
     let seconds = (end - window.start.max(shipments[0].at)).num_seconds() as f64;
     let listed = if has_lists { MOST_LISTED } else { 0 };
-    let row = |place| ShipmentRow::of(course, place, sizes.get(&place).copied().unwrap_or(0));
+    for (place, _) in has_lists.then(|| course.changes()).into_iter().flatten() {
+        sizes.entry(place).or_default()[1] += 1;
+    }
+    let row =
+        |place| ShipmentRow::of(course, place, sizes.get(&place).copied().unwrap_or_default());
     let unshipped =
         |pull: &Entry<'_>| Unshipped { pull: Pull::of(view, *pull), waited: waited(pull) };
     Service {
@@ -274,7 +281,7 @@ fn service(view: &View, course: Course<'_>, merged: &[Entry<'_>], has_lists: boo
         shipments: places.len(),
         per_week: (seconds > 0.0).then(|| places.len() as f64 * WEEK / seconds.max(WEEK / 7.0)),
         pulls,
-        pulls_in_first: sizes.get(&0).copied().unwrap_or(0),
+        pulls_in_first: sizes.get(&0).map_or(0, |[pulls, _]| *pulls),
         lead_time,
         coding,
         review,

@@ -43,6 +43,10 @@ pub(crate) struct PullCode {
     pub stack: Vec<Stacked>,
     /// The first release or deployment that has it. It is `null` until then, and where that is unknown.
     pub shipped: Option<ShipmentName>,
+    /// The deployment that rolled `shipped` back, if one did.
+    pub rolled_back: Option<ShipmentName>,
+    /// The first deployment that has it after that rollback.
+    pub shipped_again: Option<ShipmentName>,
     /// What is known of a merged one that has no shipment, where its repository has any.
     #[serde(skip)]
     pub unshipped: Option<Fate>,
@@ -131,6 +135,7 @@ pub(super) fn report(
         time_to_green: push.time_to_green,
         checks: push.checks,
     });
+    let rollback = pull.first_course().and_then(|(course, place)| course.rollback(place));
     PullCode {
         files: timeline.code.known_files().map(<[_]>::to_vec),
         files_cut_off: timeline.code.lacks_files(),
@@ -146,6 +151,8 @@ pub(super) fn report(
         queue_entries: summary.queue_entries.into(),
         ejections: summary.ejections.into(),
         shipped: pull.shipment().map(|(shipment, _)| shipment.into()),
+        rolled_back: rollback.map(|(undoing, _)| undoing.into()),
+        shipped_again: rollback.and_then(|(_, again)| Some(again?.into())),
         unshipped: pull
             .repo
             .courses()

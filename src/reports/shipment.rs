@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::delivery::{ShipmentRow, service_name};
+use super::delivery::{ShipmentName, ShipmentRow, service_name};
 use super::pulls::Pull;
 use super::{Context, View};
 use crate::model::dimensions::{CONTRIBUTOR, OTHER_WORK, WORK};
 use crate::model::{ActorId, Shipment, ShipmentKind};
 use crate::query::{ReadError, Result};
-use crate::snapshot::{Course, Entry, Fate};
+use crate::snapshot::Course;
 
 pub(crate) struct ShipmentDetail {
     pub context: Context,
     pub repo: String,
     pub services: Vec<String>,
     pub row: ShipmentRow,
+    pub puts_right: Vec<ShipmentName>,
+    /// The numbers of its pull requests that have a hotfix's label or branch.
+    pub hotfixes: Vec<i32>,
     /// It is its service's first, and so has all the history before it.
     pub is_first: bool,
     /// Each kind of work with its pull requests, in the order of their merges.
@@ -45,21 +48,20 @@ pub(crate) fn report(
     let &(course, place) =
         found.first().ok_or_else(|| ReadError::NotFound(format!("The {kind} {id} of {repo}")))?;
 
-    let has =
-        |number| found.iter().any(|(it, place)| it.fate(number) == Some(Fate::Shipped(*place)));
-    // A backport stands for its original only where that shipped elsewhere first.
-    let links = course.repo.history().links.iter();
-    let doubles = links.filter(|link| !link.is_revert && has(link.original));
-    let doubles = BTreeSet::from_iter(doubles.map(|link| link.number));
-    let is_listed = |pull: &Entry<'_>| {
-        has(pull.number) && !pull.is_promotion() && !doubles.contains(&pull.number)
-    };
-    let mut pulls = Vec::from_iter(course.repo.entries().filter(is_listed));
+    let changes = found
+        .iter()
+        .flat_map(|(course, own)| course.changes().filter(move |(place, _)| place == own));
+    let mut pulls = Vec::from_iter(changes.map(|(_, pull)| pull));
     pulls.sort_by_key(|pull| (pull.ended_at, pull.number));
+    pulls.dedup_by_key(|pull| pull.number);
 
     let mut groups = BTreeMap::<_, Vec<Pull>>::new();
     for pull in &pulls {
-        let kind = reader.names_of(&WORK, *pull).pop().unwrap_or(OTHER_WORK.into());
+        // A backport is the kind of work that its original is.
+        let mut links = course.repo.history().links.iter();
+        let link = links.find(|link| link.number == pull.number && !link.is_revert);
+        let original = link.and_then(|link| course.repo.entry(link.original)).unwrap_or(*pull);
+        let kind = reader.names_of(&WORK, original).pop().unwrap_or(OTHER_WORK.into());
         groups.entry((WORK.place_of(&kind), kind)).or_default().push(Pull::of(view, *pull));
     }
     let reviewers = pulls.iter().flat_map(|pull| {
@@ -70,11 +72,16 @@ pub(crate) fn report(
         BTreeSet::from_iter(in_time.map(|review| review.actor))
     });
     let firsts = pulls.iter().filter(|pull| reader.names_of(&CONTRIBUTOR, **pull) == ["first"]);
+    let failed = (0..place).filter(|earlier| {
+        course.failure(*earlier).is_some_and(|failure| failure.fixed_by == Some(place))
+    });
     Ok(ShipmentDetail {
         context: view.context.clone(),
         repo: reader.repo_name(course.repo.id).to_owned(),
         services: found.iter().map(|(course, _)| service_name(view, *course).to_owned()).collect(),
-        row: ShipmentRow::of(course, place, pulls.len()),
+        row: ShipmentRow::of(course, place, [pulls.len(); 2]),
+        puts_right: Vec::from_iter(failed.map(|failed| (&course.shipments()[failed]).into())),
+        hotfixes: pulls.iter().filter(|pull| pull.is_hotfix()).map(|pull| pull.number).collect(),
         is_first: place == 0,
         groups: groups.into_iter().map(|((_, kind), all)| (kind, all)).collect(),
         authors: tally(view, pulls.iter().filter_map(|pull| pull.owner())),

@@ -42,6 +42,8 @@ pub(super) struct Shipped {
     outcomes: Vec<Outcome>,
     /// Promotions, and backports of stored pull requests. Their work is counted elsewhere.
     repeats: FxHashSet<i32>,
+    /// Those that have a hotfix's label or branch.
+    hotfixes: Vec<i32>,
     /// The keys of the commits that landed pull requests, and the marks of their own commits.
     of_pulls: OnceLock<(FxHashSet<u64>, FxHashSet<i64>)>,
 }
@@ -97,6 +99,29 @@ impl<'a> Course<'a> {
         self.outcome.fixes.get(&place).copied()
     }
 
+    /// The deployment that rolled this one back, and the one that brought its work back.
+    pub(crate) fn rollback(self, place: usize) -> Option<(&'a Shipment, Option<&'a Shipment>)> {
+        let (graph, all) = (&self.repo.shipping.graph, self.shipments());
+        let (undone, again) = self.track.matching.undoing(graph, place, all.len())?;
+        (self.kind() == ShipmentKind::Deployment)
+            .then(|| (&all[undone], again.map(|again| &all[again])))
+    }
+
+    /// Each pull request that a shipment's page lists, with that shipment's place. A backport stands
+    /// for its original only where that shipped elsewhere first.
+    pub(crate) fn changes(self) -> impl Iterator<Item = (usize, Entry<'a>)> {
+        let links = self.repo.history().links.iter();
+        let doubles = links
+            .filter(|link| !link.is_revert && self.fate(link.original) == self.fate(link.number));
+        let doubles = FxHashSet::from_iter(doubles.map(|link| link.number));
+        self.repo.entries().filter_map(move |pull| match self.fate(pull.number)? {
+            Fate::Shipped(place) if !pull.is_promotion() && !doubles.contains(&pull.number) => {
+                Some((place, pull))
+            }
+            _ => None,
+        })
+    }
+
     pub(crate) fn has_failure_signal(self) -> bool {
         !self.outcome.failures.is_empty() || !self.outcome.fixes.is_empty()
     }
@@ -146,12 +171,21 @@ impl RepoFacts {
 impl<'a> Entry<'a> {
     /// The earliest shipment that has it, of those that figures count, with its place in its course.
     pub(crate) fn shipment(self) -> Option<(&'a Shipment, usize)> {
+        self.first_course().map(|(course, place)| (&course.shipments()[place], place))
+    }
+
+    /// The course of that shipment, and its place there.
+    pub(crate) fn first_course(self) -> Option<(Course<'a>, usize)> {
         let shipped = |course: Course<'a>| match course.fate(self.number)? {
-            Fate::Shipped(place) => Some((&course.shipments()[place], place)),
+            Fate::Shipped(place) => Some((course, place)),
             _ => None,
         };
         let counted = self.repo.courses().filter(|course| course.counts());
-        counted.filter_map(shipped).min_by_key(|(shipment, _)| shipment.at)
+        counted.filter_map(shipped).min_by_key(|(course, place)| course.shipments()[*place].at)
+    }
+
+    pub(crate) fn is_hotfix(self) -> bool {
+        self.repo.shipped().hotfixes.contains(&self.number)
     }
 
     /// Whether it only carries work that is counted with another pull request.
@@ -210,6 +244,7 @@ impl Shipped {
         Self {
             outcomes: repo.shipping.tracks.iter().map(outcome).collect(),
             repeats: promotions.chain(backports.iter().map(|(_, backport)| *backport)).collect(),
+            hotfixes,
             of_pulls: OnceLock::new(),
         }
     }

@@ -102,8 +102,9 @@ pub(crate) fn period(figures: &Figures, filter: &Resolved) -> String {
     else {
         return "No pull request was opened or merged.".to_owned();
     };
-    let earlier = (merged.before_count > 0)
-        .then(|| format!(", against {} in {}", count(merged.before_count), period_before(filter)));
+    let earlier = (merged.before_count > 0).then(|| {
+        format!(", against {} merged in {}", count(merged.before_count), period_before(filter))
+    });
     let flow = format!(
         "{} opened and {} merged{}.",
         super::subject(opened.count, "pull request", ["was", "were"]),

@@ -69,9 +69,17 @@ pub(super) fn before_and_after(report: &Comparison) -> Chart {
     let (filter, has_before) = (&context.filter, report.overall[metric.name].before_count > 0);
     let row = |Line { name, figure, hue, picked_by: (parameter, value) }: &Line<'_>| {
         let text = |value| words::figure(value, metric.unit, figure.approximate, filter.clock);
-        let arrow = [(Direction::Up, " ▲"), (Direction::Down, " ▼")]
-            .into_iter()
-            .find(|arrow| arrow.0 == figure.direction);
+        let has_risen = figure.value > figure.before;
+        let arrow = match figure.direction {
+            Direction::Up if !has_risen && metric.unit == MetricUnit::Seconds => {
+                ", but ▲ with open ones"
+            }
+            Direction::Up => " ▲",
+            Direction::Down => " ▼",
+            Direction::NoClearChange | Direction::TooFew => "",
+        };
+        let sample =
+            if figure.small_sample { format!(" (of {})", figure.count) } else { String::new() };
         let before =
             if has_before { format!("{} → ", text(figure.before)) } else { String::new() };
         Row {
@@ -81,11 +89,7 @@ pub(super) fn before_and_after(report: &Comparison) -> Chart {
                 figure.count,
             ),
             hue: (**dimension == TEAM).then_some(*hue),
-            caption: Some(format!(
-                "{before}{}{}",
-                text(figure.value),
-                arrow.map_or("", |arrow| arrow.1)
-            )),
+            caption: Some(format!("{before}{}{sample}{arrow}", text(figure.value))),
             ..Row::new(name, name, [figure.before.filter(|_| has_before), figure.value])
         }
     };
@@ -115,6 +119,8 @@ fn blank(
     let mut solid =
         Vec::from_iter(lines.iter().filter(|line| line.1.count > 0 && !line.1.small_sample));
     solid.sort_by(|a, b| a.1.value.unwrap_or_default().total_cmp(&b.1.value.unwrap_or_default()));
+    let has_small = lines.iter().any(|line| line.1.count > 0 && line.1.small_sample);
+    let small = if has_small { ", small samples aside" } else { "" };
     let title = match solid[..] {
         _ if overall.count == 0 => {
             format!("{}: there is no data for this period", metric.label)
@@ -123,7 +129,7 @@ fn blank(
         // A title that named people would rank them.
         [low, .., high] if dimension.values != Values::People && text(low.1) != text(high.1) => {
             format!(
-                "{} ranges from {} ({}) to {} ({})",
+                "{} ranges from {} ({}) to {} ({}){small}",
                 metric.label,
                 text(low.1),
                 low.0,
@@ -140,13 +146,8 @@ fn blank(
         false => String::new(),
     };
     let subtitle = format!("{} By {kind}{more}", metric.description);
-    let has_small =
-        solid.len() > 1 && lines.iter().any(|line| line.1.count > 0 && line.1.small_sample);
-    let small = if has_small { "; the title leaves out groups with small samples" } else { "" };
-    let note = words::plural(overall.count, "pull request")
-        + &some
-        + small
-        + &words::hidden_groups(report.hidden);
+    let note =
+        words::plural(overall.count, "pull request") + &some + &words::hidden_groups(report.hidden);
     Chart::new(context, shape, heading, metric.anchor).saying(title, subtitle, note)
 }
 

@@ -322,7 +322,7 @@ pub(crate) fn agreement_of(report: &Agreements, kept: &Kept) -> Chart {
             subtitle,
             words::plural(kept.count, kept.noun()),
         )
-        .column("Kept", Unit::Share, Hue::Blue)
+        .column(&kept.team, Unit::Share, Hue::Blue)
         .column("Goal", Unit::Share, Hue::Grey)
         .column("Counted", Unit::Count, None);
     Chart { name: "agreement".to_owned(), ..chart.rows(rows).over_time(&report.periods, context) }

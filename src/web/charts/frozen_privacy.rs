@@ -12,8 +12,8 @@ use crate::store::state;
 use crate::web::Error;
 use crate::web::request_context::RequestContext;
 
+/// These are about people even where no stored account has the logins in them any more.
 const OF_PEOPLE: [&str; 4] = ["reviewer-load", "reviewer-heat-map", "who-reviews-whom", "queue"];
-const OF_GROUPS: [&str; 4] = ["compare", "before-and-after", "by-team", "by-base"];
 
 /// It has no view where nothing is hidden.
 pub(super) struct Privacy(Option<View>);
@@ -38,12 +38,11 @@ impl Privacy {
         let Some(view) = &self.0 else { return false };
         let then = Window { start: frozen_at, end: frozen_at };
         let pairs = url::form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
-        let mut has_groups = false;
         for (parameter, value) in pairs.chain([("chart".into(), name.into())]) {
             let is_hidden =
                 match (&*parameter, dimensions::named(parameter.trim_start_matches("not_"))) {
                     ("chart", _) => OF_PEOPLE.contains(&&*value),
-                    ("group", _) => dimensions::named(&value)
+                    ("group" | "split", _) => dimensions::named(&value)
                         .is_ok_and(|group| matches!(group.values, Values::People | Values::Owners)),
                     (_, Ok(dimension)) => view.hides_during(then, dimension, &value),
                     (_, Err(_)) => false,
@@ -51,14 +50,13 @@ impl Privacy {
             if is_hidden {
                 return true;
             }
-            has_groups |= parameter == "chart" && OF_GROUPS.contains(&&*value);
         }
-        let is_hidden = |name: &&str| {
+        // Any chart's names are tried as teams, and as branches, which also finds plain logins.
+        groups.iter().filter(|name| view.reader().repo_named(name).is_err()).any(|name| {
             let is_team = view.reader().teams().contains_key(*name);
             (is_team && view.hides_during(then, &TEAM, name))
                 || view.hides_during(then, &BASE, name)
-        };
-        has_groups && groups.iter().any(is_hidden)
+        })
     }
 }
 

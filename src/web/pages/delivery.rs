@@ -216,7 +216,11 @@ fn shipment_row(row: &ShipmentRow, service: &Service, filter: &Resolved) -> Vec<
         (None, fixes) => name.tagged("pending", fixes.map(|remedy| remedy.as_str())),
     };
     let direct = words::delivery::direct_commits(row).map(Linked::plain);
-    vec![name, Cell::text(when), Cell::count(Some(row.pulls as i64)).linking(page).hinting(direct)]
+    let left_out = row.all_pulls.saturating_sub(row.pulls) as i64;
+    let left_out = (left_out > 0)
+        .then(|| Linked::plain(format!("{} not in the figures", words::count(left_out))));
+    let changes = Cell::count(Some(row.all_pulls as i64)).linking(page);
+    vec![name, Cell::text(when), changes.hinting(left_out).hinting(direct)]
 }
 
 /// What the figures leave out, and why.

@@ -8,6 +8,7 @@ use super::{Layout, Page, render};
 use crate::charts::svg;
 use crate::model::dimensions::{self, Dimension, NONE, UNKNOWN};
 use crate::model::{Clock, EventKind, Moment, Query, Stage, Verdict};
+use crate::reports::delivery::ShipmentName;
 use crate::reports::pull::{Participant, PullDetail, Request, TimelineEvent};
 use crate::snapshot::Fate;
 use crate::web::request_context::{ItemPath, RequestContext};
@@ -171,10 +172,25 @@ fn shipped(detail: &PullDetail, query: &Query) -> Option<Stat> {
     let stat = |value| Stat::new("Shipped", value);
     match (&detail.code.shipped, detail.code.unshipped) {
         (Some(shipment), _) => {
-            let path = format!("{}{query}", Link::shipment_path(&detail.pull.repo, shipment));
-            let day = words::day(detail.context.filter.day_of(shipment.at));
-            let name = Linked::new(format!("in {}", shipment.name), Link::page(path));
-            Some(stat(Linked::plain(day)).noting(name))
+            let link = |text: String, shipment: &ShipmentName| {
+                let path = Link::shipment_path(&detail.pull.repo, shipment);
+                Linked::new(text, Link::page(format!("{path}{query}")))
+            };
+            let day = |at| words::day(detail.context.filter.day_of(at));
+            let later =
+                |what: &str, it: &ShipmentName| link(format!("{what} on {}", day(it.at)), it);
+            // A tile shows only its first note at once.
+            let shipped = stat(Linked::plain(day(shipment.at)))
+                .noting(
+                    detail
+                        .code
+                        .rolled_back
+                        .as_ref()
+                        .map(|it| later("rolled back", it).classed("bad")),
+                )
+                .noting(detail.code.shipped_again.as_ref().map(|it| later("shipped again", it)))
+                .noting(link(format!("in {}", shipment.name), shipment));
+            Some(shipped)
         }
         (None, Some(Fate::Unknown(cause))) => {
             Some(stat(Linked::plain("Unknown")).saying(words::delivery::doubt(cause)))
@@ -277,7 +293,14 @@ fn entries(detail: &PullDetail) -> Vec<Entry> {
         }
     };
     let mut entries = Vec::from_iter(detail.events.chunk_by(is_repeat).map(entry));
-    if let Some(shipment) = &detail.code.shipped {
+    let shipments = [
+        (&detail.code.shipped_again, "shipped it again"),
+        (&detail.code.rolled_back, "rolled it back"),
+        (&detail.code.shipped, "shipped it"),
+    ];
+    // The latest goes in first, so that it moves no earlier one's place.
+    for (shipment, did) in shipments {
+        let Some(shipment) = shipment else { continue };
         let runs = detail.events.chunk_by(is_repeat);
         let place = runs
             .filter(|run| {
@@ -286,7 +309,7 @@ fn entries(detail: &PullDetail) -> Vec<Entry> {
             .count();
         let shipped = Entry {
             actor: shipment.name.clone(),
-            did: "shipped it".to_owned(),
+            did: did.to_owned(),
             when: words::rough_moment(Moment::exact(shipment.at), filter),
             instant: shipment.at.to_rfc3339(),
             is_major: true,

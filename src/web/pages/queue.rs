@@ -222,6 +222,7 @@ fn one_list(
         (_, Some(true), _) if picks.newly_since.is_some() => "Newly past the target",
         (_, Some(true), Some(true)) => "Past the target, and owed",
         (_, Some(true), Some(false)) => "Past the target, and waiting on others",
+        (_, Some(true), None) if picks.sort.is_some() => "Past the target",
         (_, Some(true), None) => "Past the target, the newest first",
         _ if picks.dormant == Some(true) && picks.newly_since.is_some() => "Newly dormant",
         _ if picks.dormant == Some(true) => "Dormant",

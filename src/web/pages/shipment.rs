@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use super::table::{Cell, Head, Table};
 use super::{Layout, render};
 use crate::digest::release_notes;
-use crate::model::ShipmentKind;
+use crate::model::{Remedy, ShipmentKind};
 use crate::reports::pulls::Pull;
 use crate::reports::shipment::{self, ShipmentDetail};
 use crate::web::Error;
@@ -47,7 +47,11 @@ pub(super) async fn page(
     let (filter, shipment) = (&report.context.filter, &report.row.shipment);
     let row = |pull: &Pull| {
         let merged = pull.merged_at.map(|at| words::day(filter.day_of(at)));
-        vec![Cell::pull(pull, filter), Cell::text(merged.unwrap_or_default())]
+        let hotfix = report.hotfixes.contains(&pull.number).then_some("hotfix");
+        vec![
+            Cell::pull(pull, filter).tagged("pending", hotfix),
+            Cell::text(merged.unwrap_or_default()),
+        ]
     };
     let groups = report.groups.iter().map(|(kind, pulls)| {
         let heads = vec![Head::text("Change", ""), Head::number("Merged", "")];
@@ -78,7 +82,11 @@ fn about(report: &ShipmentDetail) -> String {
     )];
     sentences
         .extend(report.is_first.then(|| "As the first, it has all the history before it".into()));
-    sentences.extend(row.fixes.map(|remedy| format!("It is taken for a {remedy}")));
+    sentences.extend(row.fixes.map(|remedy| {
+        let sign =
+            if remedy == Remedy::Hotfix { ", by the label or branch of a change" } else { "" };
+        format!("It is taken for a {remedy}{sign}")
+    }));
     sentences.extend(words::delivery::failure(row));
     sentences.join(". ") + "."
 }

@@ -10,7 +10,7 @@ use super::table::{Cell, Table};
 use super::{Layout, Page, agreements, render};
 use crate::digest::{Section, retro_sections};
 use crate::model::{Filter, Measure, Query, Rule};
-use crate::reports::agreements::AgreementParams;
+use crate::reports::agreements::{AgreementParams, Agreements};
 use crate::reports::retro::{self, Retro};
 use crate::reports::{self, View, findings};
 use crate::web::Error;
@@ -52,7 +52,7 @@ pub(super) async fn page(path: Segment, request: RequestContext) -> Page {
     let filter = &report.context.filter;
     let kept = reports::agreements::report(&view, &AgreementParams::default(), 0)?;
     let mut agreements = agreements::table(&kept);
-    agreements.rows.extend(targets(&view, &report));
+    agreements.rows.extend(targets(&view, &report, &kept));
     let is_lead = request
         .viewer
         .person
@@ -91,11 +91,15 @@ fn score<'a>(report: &'a Retro, name: &str) -> Option<Score<'a>> {
     })
 }
 
-/// A target stands among the agreements, as one with no goal.
-fn targets(view: &View, report: &Retro) -> Vec<Vec<Cell>> {
+/// A target stands among the agreements, as one with no goal, unless one of them says the same.
+fn targets(view: &View, report: &Retro, kept: &Agreements) -> Vec<Vec<Cell>> {
     let row = |(measure, name): (Measure, &str)| {
         let (target, score) = (view.terms_of_window().targets.of(measure)?, score(report, name)?);
-        let rule = Cell::text(words::teams::rule(Rule::of_target(measure), &String::from(target)));
+        let (rule, limit) = (Rule::of_target(measure), String::from(target));
+        if kept.agreements.iter().any(|it| it.rule == rule && it.limit == limit) {
+            return None;
+        }
+        let rule = Cell::text(words::teams::rule(rule, &limit));
         Some(vec![
             rule.hinting(Linked::plain("the target, of those merged")),
             score.cell(&report.periods, false),

@@ -219,3 +219,36 @@ async fn a_chart_that_only_its_subject_may_see_cannot_be_shared() {
         403
     );
 }
+
+#[tokio::test]
+async fn any_chart_that_was_frozen_with_such_a_name_is_hidden_afterwards() {
+    let company = company().await;
+    let agreement = "[[agreements]]\nteam = 'duo'\nrule = 'lines'\nlimit = '400'\ngoal = '80%'";
+    let server = company.cli().config(&format!("{TEAMS}{agreement}")).serve().await;
+    let (ines, mut telling) = (sign_in(&server, "ines").await, Vec::new());
+    let charts = turnaround::testing::catalog::names().into_iter().map(|name| (name, ""));
+    for (name, query) in
+        charts.chain(["shares", "shares-over-time"].map(|name| (name, "&group=work&split=team")))
+    {
+        let reply =
+            ines.post(&server, &format!("/charts/{name}/freeze?range=all{query}"), &[]).await;
+        // A chart of one milestone needs that milestone.
+        if reply.status() == 303 {
+            let path = format!("{}.json", header(&reply, "location"));
+            telling.extend(
+                (!names_in(&ines, &server, &path).await.is_empty()).then_some((name, path)),
+            );
+        }
+    }
+    let names = Vec::from_iter(telling.iter().map(|(name, _)| *name));
+    assert!(
+        ["scorecard", "shares", "agreement"].iter().all(|name| names.contains(name)),
+        "{names:?}"
+    );
+
+    drop(server);
+    let server = serve(&company, true).await;
+    for (name, path) in telling {
+        assert_eq!(ines.get(&server, &path).await.status(), 403, "{name}");
+    }
+}

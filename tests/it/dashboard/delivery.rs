@@ -187,6 +187,27 @@ fn a_rollback_is_a_failure_but_a_retry_and_a_roll_forward_are_not() {
 }
 
 #[test]
+fn work_that_was_rolled_back_says_so_and_when_it_came_back() {
+    // The fix `x` starts from before `b`, so only `c` brings `b` back.
+    let graph = Graph::of(["a b c", "a x"]).deploy("a", 3).deploy("b", 10).deploy("a", 12);
+    let repo = repo(one_each("a b")).shipping(graph.deploy("x", 14));
+    assert_has!(repo.pull(1), {"rolled_back": null, "shipped_again": null});
+    assert_has!(repo.pull(2), {"shipped": {"id": "10"}, "rolled_back": {"id": "12"}, "shipped_again": null});
+    let repo = repo.shipping(Graph::default().deploy("c", 20));
+    assert_has!(repo.pull(2), {"shipped_again": {"id": "20"}});
+    let page = repo.site.says(&format!("/repos/{}/pulls/2", repo.name));
+    let places = ["shipped it", "rolled it back", "shipped it again"].map(|did| page.find(did));
+    assert!(places[0].is_some() && places.is_sorted(), "{page}");
+}
+
+#[test]
+fn a_shipment_counts_what_its_page_lists_whatever_the_filter() {
+    let repo = repo(one_each("a b c")).shipping(Graph::of(["a b c"]).deploy("a", 5).deploy("c", 9));
+    let services = repo.report("delivery?label=bug&range=all")["services"].take();
+    assert_has!(services[0]["history"], [{"pulls": 0, "all_pulls": 2}, {"pulls": 0, "all_pulls": 1}]);
+}
+
+#[test]
 fn a_moved_or_deleted_tag_corrects_the_figures() {
     let repo = repo(one_each("a b c"))
         .shipping(Graph::of(["a b c"]).tag("v1.0", "a", 5).tag("v1.1", "c", 9));
