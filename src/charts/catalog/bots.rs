@@ -1,6 +1,7 @@
 //! The bots' part in it all.
 
 use super::number;
+use crate::analysis::stats::FEWEST;
 use crate::analysis::stats::share;
 use crate::charts::{Chart, Hue, Row, Shape, Unit};
 use crate::model::BotRole;
@@ -81,6 +82,10 @@ pub(super) fn comments(report: &BotReport) -> Chart {
     let (drawn, others) = bots.split_at(bots.len().min(MOST_BARS));
     let people = bar("All people", all - report.by_bots.comments, Hue::Pale);
     let title = bots.first().map_or("No bot commented in this period".to_owned(), |bot| {
+        if all < FEWEST as i64 {
+            let own = bot.work.counts.comments;
+            return format!("{} wrote {own} of {}", bot.login, words::plural(all, "comment"));
+        }
         format!(
             "{} writes {} of the conversation",
             bot.login,
