@@ -14,6 +14,7 @@ pub(crate) struct Tenure {
 
 impl Tenure {
     /// The time is in seconds since 1970.
+    #[inline]
     pub(crate) fn holds(self, at: i64) -> bool {
         self.since.is_none_or(|since| since.timestamp() <= at)
             && self.until.is_none_or(|until| at < until.timestamp())
@@ -29,6 +30,7 @@ impl Roster {
         self.0.entry(person).or_default().push((slug.to_owned(), tenure));
     }
 
+    #[inline]
     pub(crate) fn teams_of(&self, person: ActorId) -> &[(String, Tenure)] {
         self.0.get(&person).map_or(&[], Vec::as_slice)
     }

@@ -28,10 +28,13 @@ impl Scope {
             Derived::Repo => take(Value::Repo(item.repo.id)),
             Derived::Author => item.authors().map(Value::Account).for_each(take),
             Derived::Team => {
-                let teams =
-                    item.authors().flat_map(|person| self.known_teams.roster.teams_of(person));
-                let then = teams.filter(|(_, tenure)| tenure.holds(item.opened_at.get()));
-                then.for_each(|(slug, _)| take(Value::Text(slug)));
+                for person in item.authors() {
+                    for (slug, tenure) in self.known_teams.roster.teams_of(person) {
+                        if tenure.holds(item.opened_at.get()) {
+                            take(Value::Text(slug));
+                        }
+                    }
+                }
             }
             Derived::Milestone => {
                 let titles = item.repo.titles();

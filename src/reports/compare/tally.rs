@@ -174,7 +174,9 @@ impl Tally {
                             uncertainty: pull.slack,
                         });
                         let found = groups.of(pull);
-                        ungrouped.extend(found.is_empty().then_some(place as u32));
+                        if found.is_empty() {
+                            ungrouped.push(place as u32);
+                        }
                         found.iter().for_each(|group| at(rows, *group).push(place as u32));
                         if let Some(splitter) = &mut splitter {
                             splitter
@@ -271,6 +273,7 @@ impl Tally {
         places.filter_map(move |place| self.value_at(*place, metric))
     }
 
+    #[inline]
     fn value_at(&self, place: u32, metric: usize) -> Option<i32> {
         self.values[metric].get(place as usize).copied().filter(|value| *value != NO_VALUE)
     }

@@ -1,10 +1,11 @@
 //! The layout of a data folder.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use nix::sys::statvfs::statvfs;
@@ -79,7 +80,17 @@ impl Folder {
     pub(super) fn is_ready(&self) -> bool {
         let pid_file = fs::read_to_string(self.cluster().join("postmaster.pid"));
         pid_file.is_ok_and(|text| text.lines().nth(7).is_some_and(|line| line.trim() == "ready"))
-            && UnixStream::connect(self.socket_dir().join(SOCKET)).is_ok()
+            && self.greet().err().is_none_or(|error| error.kind() == ErrorKind::WouldBlock)
+    }
+
+    /// A server that was just killed still takes connections, and then drops them. One that is only
+    /// slow gives `WouldBlock`.
+    fn greet(&self) -> std::io::Result<()> {
+        const SSL_REQUEST: [u8; 8] = [0, 0, 0, 8, 4, 210, 22, 47];
+        let mut socket = UnixStream::connect(self.socket_dir().join(SOCKET))?;
+        socket.set_read_timeout(Some(Duration::from_secs(5)))?;
+        socket.write_all(&SSL_REQUEST)?;
+        socket.read_exact(&mut [0])
     }
 
     pub(super) fn users_lock(&self) -> Result<File> {
