@@ -1,4 +1,4 @@
-//! The benchmark: `cargo bench --bench scale`. It prints the tables of docs/performance.md.
+//! The benchmark: `cargo bench --bench scale`. Its main figures go in docs/performance.md.
 //! Peak memory is read from `/proc`, so it runs on Linux only.
 
 mod awkward;
