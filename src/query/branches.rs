@@ -46,19 +46,22 @@ impl Branches {
 /// The first text must start the branch, and the last must end it.
 fn has_in_order(branch: &[u8], texts: &[String]) -> bool {
     // Byte by byte, since a call to compare so few costs more than the comparison.
-    let is = |bytes: &[u8], text: &String| bytes.iter().zip(text.bytes()).all(|(a, b)| *a == b);
+    let is =
+        |bytes: &[u8], text: &String| (0..text.len()).all(|at| bytes[at] == text.as_bytes()[at]);
     let [start, inner @ .., end] = texts else { return false };
     let Some(spare) = branch.len().checked_sub(start.len() + end.len()) else { return false };
-    let (between, last) = branch[start.len()..].split_at(spare);
-    let mut inner = inner.iter().filter(|text| !text.is_empty());
-    is(branch, start)
-        && is(last, end)
-        && inner
-            .try_fold(between, |rest, text| {
-                let at = rest.windows(text.len()).position(|window| is(window, text))?;
-                Some(&rest[at + text.len()..])
-            })
-            .is_some()
+    let (mut rest, last) = branch[start.len()..].split_at(spare);
+    if !is(branch, start) || !is(last, end) {
+        return false;
+    }
+    for text in inner {
+        while rest.len() >= text.len() && !is(rest, text) {
+            rest = &rest[1..];
+        }
+        let Some(after) = rest.get(text.len()..) else { return false };
+        rest = after;
+    }
+    true
 }
 
 fn expression(character: char) -> String {

@@ -178,22 +178,18 @@ impl Test {
         }
     }
 
-    /// Tells whether an item of the slice passes. A stored value is matched once, however many items have it.
+    /// Tells whether an item of the slice passes.
     fn in_slice<'a>(&'a self, scope: &'a Scope, slice: &'a Slice) -> impl FnMut(Entry<'a>) -> bool {
-        let column = match self.dimension.source {
-            Source::Stored(stored) => Some(slice.part.column(stored)),
+        let mut in_column = match self.dimension.source {
+            Source::Stored(stored) => {
+                Some(slice.part.column(stored).any(|value| self.matcher.matches(value)))
+            }
             Source::Derived(_) => None,
         };
-        let mut matched = vec![None; column.map_or(0, |column| column.distinct())];
         move |item| {
             let mut has_one = false;
-            match column {
-                Some(column) => {
-                    has_one = column.places_of(item.index).iter().any(|place| {
-                        *matched[*place as usize]
-                            .get_or_insert_with(|| self.matcher.matches(column.value(*place)))
-                    });
-                }
+            match &mut in_column {
+                Some(has_any) => has_one = has_any(item.index),
                 None => scope.each_value(self.dimension, item, &mut |value| {
                     has_one |= self.matcher.matches(value)
                 }),

@@ -91,7 +91,7 @@ impl Column {
         Self { texts: Texts::new(&texts), has_unknown: sets.all.contains(&0), sets, set_of }
     }
 
-    pub(crate) fn distinct(&self) -> usize {
+    fn distinct(&self) -> usize {
         self.texts.ends.len()
     }
 
@@ -103,6 +103,21 @@ impl Column {
     #[inline]
     pub(crate) fn value(&self, place: u32) -> Value<'_> {
         if place == 0 { Value::Unknown } else { Value::Text(self.texts.of(place as usize)) }
+    }
+
+    /// Tells whether an item has a value that fits. Each value is tried once, and each set looked at once.
+    pub(crate) fn any(&self, fits: impl Fn(Value<'_>) -> bool) -> impl FnMut(usize) -> bool {
+        let (mut values, mut sets) =
+            (vec![None; self.distinct()], vec![None; self.sets.ends.len()]);
+        move |index| {
+            let set = usize::from(self.set_of[index]);
+            *sets[set].get_or_insert_with(|| {
+                let mut places = self.sets.of(set).iter();
+                places.any(|place| {
+                    *values[*place as usize].get_or_insert_with(|| fits(self.value(*place)))
+                })
+            })
+        }
     }
 
     #[inline]
