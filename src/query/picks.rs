@@ -120,6 +120,7 @@ impl Picks {
         picks.tests.sort_by_key(|test| {
             (
                 test.kind() != Fails::OTHER,
+                matches!(test.dimension.source, Source::Derived(_)),
                 matches!(test.dimension.values, Values::Branches | Values::Paths),
             )
         });
