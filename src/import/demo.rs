@@ -1,10 +1,11 @@
 //! Opens the generated sample, which has a schema of its own.
 
 use anyhow::{Context, Result, ensure};
-use chrono::{NaiveTime, Utc};
+use chrono::Utc;
+use chrono_tz::Tz;
 
 use crate::import::import;
-use crate::model::{Body, Record, RepoRef, Time};
+use crate::model::{Body, Record, RepoRef, Time, start_of_day};
 use crate::settings::SettingsFile;
 use crate::sources::sample::{self, Plan};
 use crate::store::db::{Address, Db};
@@ -20,7 +21,7 @@ pub(crate) fn without_sources(mut file: SettingsFile) -> SettingsFile {
 /// First fills the schema under the file's settings, unless it already holds today's sample.
 pub(crate) async fn open(address: &Address, file: SettingsFile) -> Result<Db> {
     // It ends at midnight, so the sample is the same whenever in the day it is made.
-    let now = Utc::now().date_naive().and_time(NaiveTime::MIN).and_utc();
+    let now = start_of_day(Utc::now().date_naive(), Tz::UTC);
     let schema = SampleSchema::claim(address, now.date_naive()).await?;
     let db = Db::open(schema.address()).await?;
     if !schema.is_filled() {

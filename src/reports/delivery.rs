@@ -148,15 +148,23 @@ impl From<&crate::model::Shipment> for ShipmentName {
     }
 }
 
+/// How many pull requests a shipment was the first to have.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    /// Those that fit the filter.
+    pub picked: usize,
+    pub all: usize,
+}
+
 impl ShipmentRow {
-    pub(super) fn of(course: Course<'_>, place: usize, [pulls, all_pulls]: [usize; 2]) -> Self {
+    pub(super) fn of(course: Course<'_>, place: usize, size: Size) -> Self {
         let (shipment, failure) = (&course.shipments()[place], course.failure(place));
         Self {
             shipment: shipment.into(),
             at_is_estimate: shipment.is_estimate,
             commit: shipment.hash.clone(),
-            pulls,
-            all_pulls,
+            pulls: size.picked,
+            all_pulls: size.all,
             direct_commits: course.direct_commits(place),
             failed: failure.map(|failure| failure.remedy),
             fixed_by: failure
@@ -227,12 +235,12 @@ fn service(view: &View, course: Course<'_>, merged: &[Entry<'_>], has_lists: boo
     let span = |pull: &Entry<'_>, from: Time, to: Time| {
         short_seconds(reader.terms_of_pull(pull).span(from, to).on(view.filter().clock))
     };
-    let (mut times, mut sizes) = (<[Vec<i32>; 4]>::default(), BTreeMap::<usize, [usize; 2]>::new());
+    let (mut times, mut sizes) = (<[Vec<i32>; 4]>::default(), BTreeMap::<usize, Size>::new());
     let (mut waiting, mut unknown) = (Vec::new(), BTreeMap::<Doubt, usize>::new());
     for pull in merged {
         match course.fate(pull.number) {
             Some(Fate::Shipped(place)) if places.contains(&place) => {
-                sizes.entry(place).or_default()[0] += 1;
+                sizes.entry(place).or_default().picked += 1;
                 let [begun, opened, landed] =
                     [pull.begun_at, pull.opened_at, pull.ended_at].map(|at| at.time());
                 let shipped = shipments[place].at;
@@ -268,7 +276,7 @@ fn service(view: &View, course: Course<'_>, merged: &[Entry<'_>], has_lists: boo
     let seconds = (end - window.start.max(shipments[0].at)).num_seconds() as f64;
     let listed = if has_lists { MOST_LISTED } else { 0 };
     for (place, _) in has_lists.then(|| course.changes()).into_iter().flatten() {
-        sizes.entry(place).or_default()[1] += 1;
+        sizes.entry(place).or_default().all += 1;
     }
     let row =
         |place| ShipmentRow::of(course, place, sizes.get(&place).copied().unwrap_or_default());
@@ -281,7 +289,7 @@ fn service(view: &View, course: Course<'_>, merged: &[Entry<'_>], has_lists: boo
         shipments: places.len(),
         per_week: (seconds > 0.0).then(|| places.len() as f64 * WEEK / seconds.max(WEEK / 7.0)),
         pulls,
-        pulls_in_first: sizes.get(&0).map_or(0, |[pulls, _]| *pulls),
+        pulls_in_first: sizes.get(&0).map_or(0, |size| size.picked),
         lead_time,
         coding,
         review,

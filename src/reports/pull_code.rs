@@ -135,7 +135,8 @@ pub(super) fn report(
         time_to_green: push.time_to_green,
         checks: push.checks,
     });
-    let rollback = pull.first_course().and_then(|(course, place)| course.rollback(place));
+    let first = pull.first_course();
+    let rollback = first.and_then(|(course, place)| course.rollback(place));
     PullCode {
         files: timeline.code.known_files().map(<[_]>::to_vec),
         files_cut_off: timeline.code.lacks_files(),
@@ -150,7 +151,7 @@ pub(super) fn report(
             .collect(),
         queue_entries: summary.queue_entries.into(),
         ejections: summary.ejections.into(),
-        shipped: pull.shipment().map(|(shipment, _)| shipment.into()),
+        shipped: first.map(|(course, place)| (&course.shipments()[place]).into()),
         rolled_back: rollback.map(|(undoing, _)| undoing.into()),
         shipped_again: rollback.and_then(|(_, again)| Some(again?.into())),
         unshipped: pull

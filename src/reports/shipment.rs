@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::delivery::{ShipmentName, ShipmentRow, service_name};
+use super::delivery::{ShipmentName, ShipmentRow, Size, service_name};
 use super::pulls::Pull;
 use super::{Context, View};
 use crate::model::dimensions::{CONTRIBUTOR, OTHER_WORK, WORK};
@@ -58,9 +58,8 @@ pub(crate) fn report(
     let mut groups = BTreeMap::<_, Vec<Pull>>::new();
     for pull in &pulls {
         // A backport is the kind of work that its original is.
-        let mut links = course.repo.history().links.iter();
-        let link = links.find(|link| link.number == pull.number && !link.is_revert);
-        let original = link.and_then(|link| course.repo.entry(link.original)).unwrap_or(*pull);
+        let mut originals = course.repo.history().originals_of(pull.number);
+        let original = originals.find_map(|number| course.repo.entry(number)).unwrap_or(*pull);
         let kind = reader.names_of(&WORK, original).pop().unwrap_or(OTHER_WORK.into());
         groups.entry((WORK.place_of(&kind), kind)).or_default().push(Pull::of(view, *pull));
     }
@@ -79,7 +78,7 @@ pub(crate) fn report(
         context: view.context.clone(),
         repo: reader.repo_name(course.repo.id).to_owned(),
         services: found.iter().map(|(course, _)| service_name(view, *course).to_owned()).collect(),
-        row: ShipmentRow::of(course, place, [pulls.len(); 2]),
+        row: ShipmentRow::of(course, place, Size { picked: pulls.len(), all: pulls.len() }),
         puts_right: Vec::from_iter(failed.map(|failed| (&course.shipments()[failed]).into())),
         hotfixes: pulls.iter().filter(|pull| pull.is_hotfix()).map(|pull| pull.number).collect(),
         is_first: place == 0,

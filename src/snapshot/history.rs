@@ -134,6 +134,13 @@ impl History {
         self.mergers.contains(&person)
     }
 
+    /// The pull requests that this one is a backport of.
+    pub(crate) fn originals_of(&self, number: i32) -> impl Iterator<Item = i32> {
+        let own = self.links[self.links.partition_point(|link| link.number < number)..].iter();
+        let own = own.take_while(move |link| link.number == number);
+        own.filter(|link| !link.is_revert).map(|link| link.original)
+    }
+
     pub(crate) fn was_reverted(&self, number: i32) -> bool {
         self.reverted.contains(&number)
     }

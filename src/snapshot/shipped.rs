@@ -110,12 +110,12 @@ impl<'a> Course<'a> {
     /// Each pull request that a shipment's page lists, with that shipment's place. A backport stands
     /// for its original only where that shipped elsewhere first.
     pub(crate) fn changes(self) -> impl Iterator<Item = (usize, Entry<'a>)> {
-        let links = self.repo.history().links.iter();
-        let doubles = links
-            .filter(|link| !link.is_revert && self.fate(link.original) == self.fate(link.number));
-        let doubles = FxHashSet::from_iter(doubles.map(|link| link.number));
+        let is_double = move |number| {
+            let mut originals = self.repo.history().originals_of(number);
+            originals.any(|original| self.fate(original) == self.fate(number))
+        };
         self.repo.entries().filter_map(move |pull| match self.fate(pull.number)? {
-            Fate::Shipped(place) if !pull.is_promotion() && !doubles.contains(&pull.number) => {
+            Fate::Shipped(place) if !pull.is_promotion() && !is_double(pull.number) => {
                 Some((place, pull))
             }
             _ => None,
