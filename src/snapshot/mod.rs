@@ -41,6 +41,8 @@ use crate::store::state;
 pub(crate) struct Snapshots {
     pub(crate) db: Db,
     held: Arc<Mutex<Held>>,
+    /// Whoever reads the catalog holds this, so that others wait and do not read it too.
+    reading: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Default)]
@@ -60,7 +62,7 @@ pub(crate) struct Instant {
 
 impl Snapshots {
     pub(crate) fn new(db: Db) -> Self {
-        Self { db, held: Arc::default() }
+        Self { db, held: Arc::default(), reading: Arc::default() }
     }
 
     fn held(&self) -> MutexGuard<'_, Held> {
@@ -70,9 +72,10 @@ impl Snapshots {
     pub(crate) async fn now(&self) -> Result<Instant> {
         let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
         let mut transaction = self.db.replica().begin_with(begin).await?;
-        let (version, known) =
-            (state::whole_version(&mut transaction).await?, self.held().catalog.clone());
-        let catalog = match known.filter(|catalog| catalog.is_of(&version)) {
+        let version = state::whole_version(&mut transaction).await?;
+        let known = || self.held().catalog.clone().filter(|catalog| catalog.is_of(&version));
+        let _turn = if known().is_none() { Some(self.reading.lock().await) } else { None };
+        let catalog = match known() {
             Some(catalog) => catalog,
             None => {
                 let catalog = Arc::new(Catalog::read(&mut transaction, version).await?);
