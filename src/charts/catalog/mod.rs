@@ -11,6 +11,7 @@ mod stages;
 mod teams;
 
 use super::Chart;
+use crate::model::dimensions::{BASE, Dimension, TEAM};
 use crate::reports::agreements::Agreements;
 use crate::reports::ai::Ai;
 use crate::reports::areas::Areas;
@@ -132,6 +133,17 @@ pub(crate) fn label(name: &str) -> String {
         _ => &name.replace('-', " "),
     };
     label.chars().take(1).flat_map(char::to_uppercase).chain(label.chars().skip(1)).collect()
+}
+
+/// The dimension whose values a chart names unless it is given a `group`, where those can be teams
+/// or branches.
+pub(crate) fn grouped_by(name: &str) -> Option<&'static Dimension> {
+    match name {
+        "by-team" | "agreement" => Some(&TEAM),
+        // Branches are searched for logins, which finds a bot that has since been marked as a person.
+        "by-base" | "bot-comments" => Some(&BASE),
+        _ => COMPARE.names().any(|known| known == name).then_some(&TEAM),
+    }
 }
 
 /// Whether a chart of time to merge needs more than the report's headline part.

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::model::dimensions::{self, BASE, TEAM, Values};
+use crate::charts::catalog;
+use crate::model::dimensions::{self, Values};
 use crate::model::{Filter, Range, Time, Window};
 use crate::reports::View;
 use crate::store::state;
@@ -38,24 +39,32 @@ impl Privacy {
         let Some(view) = &self.0 else { return false };
         let then = Window { start: frozen_at, end: frozen_at };
         let pairs = url::form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
-        for (parameter, value) in pairs.chain([("chart".into(), name.into())]) {
-            let is_hidden =
-                match (&*parameter, dimensions::named(parameter.trim_start_matches("not_"))) {
-                    ("chart", _) => OF_PEOPLE.contains(&&*value),
-                    ("group" | "split", _) => dimensions::named(&value)
-                        .is_ok_and(|group| matches!(group.values, Values::People | Values::Owners)),
-                    (_, Ok(dimension)) => view.hides_during(then, dimension, &value),
-                    (_, Err(_)) => false,
-                };
-            if is_hidden {
-                return true;
+        let (mut grouped_by, mut split_by) = (Vec::new(), Vec::new());
+        for (parameter, value) in [("chart".into(), name.into())].into_iter().chain(pairs) {
+            match (&*parameter, dimensions::named(parameter.trim_start_matches("not_"))) {
+                ("chart", _) if OF_PEOPLE.contains(&&*value) => return true,
+                ("chart", _) => grouped_by.extend(catalog::grouped_by(&value)),
+                ("group", _) => {
+                    grouped_by.pop();
+                    grouped_by.extend(dimensions::named(&value));
+                }
+                ("split", _) => split_by.extend(dimensions::named(&value)),
+                (_, Ok(dimension)) if view.hides_during(then, dimension, &value) => return true,
+                _ => {}
             }
         }
-        // Any chart's names are tried as teams, and as branches, which also finds plain logins.
-        groups.iter().filter(|name| view.reader().repo_named(name).is_err()).any(|name| {
-            let is_team = view.reader().teams().contains_key(*name);
-            (is_team && view.hides_during(then, &TEAM, name))
-                || view.hides_during(then, &BASE, name)
+        grouped_by.iter().chain(&split_by).any(|dimension| {
+            let hides = |name: &&str| view.hides_during(then, dimension, name);
+            match dimension.values {
+                Values::People | Values::Owners => true,
+                Values::Teams => groups
+                    .iter()
+                    .any(|name| view.reader().teams().contains_key(*name) && hides(name)),
+                // A board may name a repository too, whose owner would pass for a branch's.
+                _ => {
+                    groups.iter().any(|name| view.reader().repo_named(name).is_err() && hides(name))
+                }
+            }
         })
     }
 }

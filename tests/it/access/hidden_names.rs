@@ -252,3 +252,17 @@ async fn any_chart_that_was_frozen_with_such_a_name_is_hidden_afterwards() {
         assert_eq!(ines.get(&server, &path).await.status(), 403, "{name}");
     }
 }
+
+#[tokio::test]
+async fn a_label_that_is_also_a_small_teams_name_can_be_frozen() {
+    let company = company().await;
+    let config = format!("hide_individuals = true{TEAMS}bug = ['bo']");
+    let server = company.cli().config(&config).serve().await;
+    let ines = sign_in(&server, "ines").await;
+    for path in ["by-label/freeze?range=all", "before-and-after/freeze?range=all&group=label"] {
+        let reply = ines.post(&server, &format!("/charts/{path}"), &[]).await;
+        assert_eq!(reply.status(), 303, "{path}");
+        let chart = json(&ines, &server, &format!("{}.json", header(&reply, "location"))).await;
+        assert!(chart["rows"].as_array().unwrap().iter().any(|row| row["key"] == "bug"), "{chart}");
+    }
+}
