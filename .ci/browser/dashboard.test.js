@@ -366,6 +366,18 @@ test("a double click adds one marker, another section keeps what was typed, and 
     assert.equal(await page.locator(".listed li").count(), 1);
   }));
 
+test("no two texts of a scorecard overlap, and a phone leaves none out", () =>
+  visit(sample, { viewport: PHONE }, async (page) => {
+    await page.goto("/charts/scorecard?range=28d");
+    const boxes = await page.locator(".plot text").evaluateAll((all) => all.map((text) => ({ text: text.textContent, ...text.getBoundingClientRect().toJSON() })));
+    assert.ok(boxes.length > 50 && boxes.every(({ text, width }) => width > 0 || !text));
+    for (const [place, one] of boxes.entries()) {
+      const beside = boxes.slice(0, place).filter((other) => Math.abs(other.top - one.top) < 8);
+      assert.deepEqual(beside.filter((other) => other.left < one.right && one.left < other.right), [], one.text);
+    }
+    await checkPage(page, "a scorecard");
+  }));
+
 test("the offered iframe is high enough for its chart", () =>
   visit(sample, {}, async (page) => {
     for (const chart of ["time-to-merge", "stages", "reviewer-load", "reviewer-heat-map", "who-reviews-whom", "by-size", "queue", "milestone-progress", "survival", "bot-activity", "compare"]) {

@@ -54,11 +54,11 @@ try {
     await page.getByLabel("Code").fill(code);
     await page.keyboard.press("Enter");
     for (const typed of ["not-a-token-at-all", token]) {
-            const form = page.getByRole("form", { name: "Gitea or Forgejo" });
+      const form = page.getByRole("form", { name: "Gitea or Forgejo" });
       await form.getByLabel("Web address").fill(gitea);
       await form.getByLabel("Access token").fill(typed);
       await form.getByRole("button", { name: "Add Gitea" }).click();
-if (typed !== token) await page.getByRole("alert").getByText("wrong or has expired").waitFor();
+      if (typed !== token) await page.getByRole("alert").getByText("wrong or has expired").waitFor();
     }
     await page.getByLabel("Client id").fill(id);
     await page.getByLabel("Client secret").fill(secret);

@@ -3,7 +3,7 @@
 use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Against, Clock, Period, Time};
+use crate::model::{Clock, Period, Time};
 use crate::reports::{Bucket, Context, Marker};
 use crate::words;
 use crate::words::Link;
@@ -401,17 +401,10 @@ impl Chart {
 impl Tick {
     /// A dated note of the settings, which leads to a comparison of the days before and after it.
     pub(super) fn of_marker(marker: &Marker, x: f64, context: &Context) -> Self {
-        let against = Against::Days(marker.before.from, marker.before.to);
-        let query = context.filter.during(marker.after).with("against", against);
-        let query = if marker.repos.is_empty() {
-            query
-        } else {
-            query.without(&["repo"]).and_all("repo", &marker.repos)
-        };
         Self {
             x,
             text: words::clip(&marker.text, 40),
-            link: Link::page(format!("/compare{query}")),
+            link: Link::of_marker(marker, &context.filter),
         }
     }
 }

@@ -45,7 +45,7 @@ impl Digest {
             line(finding.kind.label(), finding.text, finding.link.unwrap_or(path.clone()))
         };
         let found = Finding::all(&findings::about_work(view)?).into_iter().map(finding);
-        let summary = line("The period", teams::period(&retro.figures, filter), path.clone());
+        let summary = line("The period", teams::period(&retro.figures, context), path.clone());
         let mut kept = agreements::report(view, &AgreementParams::default(), 0)?.agreements;
         kept.retain(|kept| team.is_some() || kept.met == Some(false));
         let agreement = |kept: &Kept| {
@@ -81,7 +81,7 @@ impl Digest {
                     words::count(team.open),
                     words::count(team.stuck)
                 );
-                line(&team.name, teams::period(&team.figures, filter) + &standing, page)
+                line(&team.name, teams::period(&team.figures, context) + &standing, page)
             };
             let heading = if *list.dimension == TEAM { "Teams" } else { "Repositories" };
             sections.push(Section::new(

@@ -152,11 +152,9 @@ impl Writer<'_> {
 
     fn or_nothing(&self, section: Section, text: &str) -> Section {
         match self.standup.context.ends_before_window() {
-            Some(_) => Section {
-                none: "The data ends before this period.".to_owned(),
-                rest: Rest::Uncounted,
-                ..section
-            },
+            Some(_) => {
+                Section { none: words::PAST_THE_DATA.to_owned(), rest: Rest::Uncounted, ..section }
+            }
             None => Section { none: text.to_owned(), ..section },
         }
     }

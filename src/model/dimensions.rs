@@ -219,7 +219,7 @@ pub(crate) static BASE: Dimension = Dimension {
     source: Source::Stored(Stored::Base),
 };
 
-static HEAD: Dimension = Dimension {
+pub(crate) static HEAD: Dimension = Dimension {
     name: "head",
     label: "Head branch",
     description: "The branch that it comes from. `*` matches any text.",

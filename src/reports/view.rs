@@ -1,5 +1,6 @@
 //! A filter with its defaults settled, and what every report says about itself.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -158,6 +159,9 @@ pub(crate) struct Data {
     /// `as_of`, or the present minute.
     #[serde(skip)]
     pub now: Time,
+    /// When the first pull request was opened.
+    #[serde(skip)]
+    begins_at: Option<Time>,
     /// In the order that gives each its colour.
     #[serde(skip)]
     pub teams: Arc<[String]>,
@@ -184,10 +188,15 @@ impl Context {
         !days.is_whole(by) || (days.from..days.to).contains(&self.last_day())
     }
 
-    /// Whether the window's data covers under nine tenths as many days as the period before.
-    pub(crate) fn has_fewer_days_than_before(&self) -> bool {
-        let covered = Bucket { from: self.filter.from, to: self.filter.to.min(self.last_day()) };
-        covered.days() * 10 < self.filter.against.days() * 9
+    /// How the days that the data covers of the period before compare with those of the window.
+    /// A tenth is no difference.
+    pub(crate) fn length_before(&self) -> Ordering {
+        let first_day = self.data.begins_at.map(|at| self.filter.day_of(at));
+        let [before, now] = [self.filter.against, self.filter.days()].map(|Bucket { from, to }| {
+            let from = first_day.map_or(from, |first| first.max(from));
+            Bucket { from, to: to.min(self.last_day()) }.days().max(0)
+        });
+        if before.min(now) * 10 < before.max(now) * 9 { before.cmp(&now) } else { Ordering::Equal }
     }
 
     fn last_day(&self) -> chrono::NaiveDate {
@@ -310,6 +319,7 @@ impl View {
             excluded,
             markers: markers::in_window(&reader, days, tz),
             now,
+            begins_at: reader.first_opening(),
             teams: reader.teams().keys().cloned().collect(),
         };
         let Filter { repo, team, author, reviewer, label, base, milestone, .. } = asked.clone();

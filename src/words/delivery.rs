@@ -74,7 +74,7 @@ pub(crate) fn work_heading(kind: &str) -> String {
     }
 }
 
-/// "3 releases, a median lead time of 4 d, and 2 changes not shipped."
+/// "3 releases and a median lead time of 4 d. 2 changes have not shipped."
 pub(crate) fn in_brief(service: &Service, clock: Clock) -> String {
     let parts = [
         Some(plural(service.shipments as i64, service.ships_by.as_str())),
@@ -83,8 +83,14 @@ pub(crate) fn in_brief(service: &Service, clock: Clock) -> String {
             .failed
             .filter(|failed| *failed > 0)
             .map(|failed| format!("{failed} inferred to have failed")),
-        (service.unshipped > 0)
-            .then(|| format!("{} not shipped", plural(service.unshipped as i64, "change"))),
     ];
-    super::list(&Vec::from_iter(parts.into_iter().flatten()), "and") + "."
+    let waiting = (service.unshipped > 0).then(|| {
+        format!(
+            " {} not shipped.",
+            super::subject(service.unshipped as i64, "change", ["has", "have"])
+        )
+    });
+    super::list(&Vec::from_iter(parts.into_iter().flatten()), "and")
+        + "."
+        + &waiting.unwrap_or_default()
 }

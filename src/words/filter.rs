@@ -96,7 +96,12 @@ pub(crate) fn chip(parameter: &str, value: &str) -> String {
         ("clock", _) => "Calendar time".to_owned(),
         ("against", "year") => "Compared with a year earlier".to_owned(),
         ("against", "previous") => "Compared with the period before".to_owned(),
-        ("against", _) => format!("Compared with {}", text.replace("..", " to ")),
+        ("against", _) => {
+            let dates = value.split_once("..").and_then(|(from, to)| {
+                Some(Bucket { from: from.parse().ok()?, to: to.parse().ok()? })
+            });
+            format!("Compared with {}", dates.map_or(text, days))
+        }
         ("tz", _) => format!("Time zone: {text}"),
         ("as_of", _) => {
             format!("As it stood on {}", text.replace('T', " at ").replace('Z', " UTC"))
@@ -140,9 +145,6 @@ mod tests {
         assert_eq!(chip("not_label", "needs_qa"), "Label: not needs_qa");
         assert_eq!(chip("size", "xs"), "Size: Under 10 lines");
         assert_eq!(chip("unreviewed", "false"), "Reviewed by a person");
-        assert_eq!(
-            chip("against", "2026-01-01..2026-01-31"),
-            "Compared with 2026-01-01 to 2026-01-31"
-        );
+        assert_eq!(chip("against", "2026-01-01..2026-01-31"), "Compared with January 2026");
     }
 }

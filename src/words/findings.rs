@@ -4,9 +4,9 @@ use chrono::TimeDelta;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Link, clip, count, day, duration, percent, period_before, plural};
+use super::{Link, clip, count, day, duration, list, percent, period_before, plural, whose_turn};
 use crate::model::dimensions::{AI, AREA, Dimension, LABEL, MERGER, REVIEWER, SIZE, TEAM};
-use crate::model::{Against, Query, named_enum};
+use crate::model::{Against, Query, Turn, named_enum};
 use crate::reports::findings::{Findings, Found, Group};
 use crate::reports::{Bucket, Context, Resolved};
 
@@ -56,9 +56,9 @@ impl Finding {
             filter.dated().without(&["bots"]).and_all("bots", filter.asked.bots).with("repo", repo)
         };
         match found {
-            Found::Stall { group, last_merge, open } => {
+            Found::Stall { group, last_merge, open, turns } => {
                 let since = Bucket { from: *last_merge + TimeDelta::days(1), to: filter.to };
-                let list = within(group, filter.at_end_of(since))
+                let pile = within(group, filter.at_end_of(since))
                     .with("bots", filter.bots)
                     .and("dated", "opened")
                     .and("state", "open");
@@ -67,8 +67,20 @@ impl Finding {
                 } else {
                     "are still open"
                 };
+                let part = |(turn, pulls): &(Turn, i64)| {
+                    let whom = if *turn == Turn::Author { "on authors" } else { whose_turn(*turn) };
+                    if pulls == open {
+                        whom.to_owned()
+                    } else {
+                        format!("{whom} ({})", count(*pulls))
+                    }
+                };
+                let cause = match Vec::from_iter(turns.iter().map(part)) {
+                    parts if parts.is_empty() => String::new(),
+                    parts => format!(" They now wait {}.", list(&parts, "and")),
+                };
                 let text = format!(
-                    "{} have stalled. None has been merged since {}, and {} opened after that {still}.",
+                    "{} have stalled. None has been merged since {}, and {} opened after that {still}.{cause}",
                     capitalised(&pulls_of(group)),
                     day(*last_merge),
                     count(*open)
@@ -77,7 +89,7 @@ impl Finding {
                     FindingKind::Stall,
                     group,
                     text,
-                    Link::list(list.and("sort", "oldest"), *open),
+                    Link::list(pile.and("sort", "oldest"), *open),
                 )
             }
             Found::Slowdown { group, medians, repos } => {

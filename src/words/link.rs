@@ -7,7 +7,7 @@ use crate::model::dimensions::{Dimension, TEAM};
 use crate::model::metrics::{Counts, Metric, MetricUnit};
 use crate::model::{Against, Dated, Measure, Query};
 use crate::reports::delivery::ShipmentName;
-use crate::reports::{Bucket, Resolved};
+use crate::reports::{Bucket, Marker, Resolved};
 
 const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -60,6 +60,17 @@ impl Link {
             true => format!("{}{}", Self::team_path(value), filter.live().without(&["team"])),
             false => format!("/time-to-merge{}", filter.live().with(dimension.name, value)),
         })
+    }
+
+    /// Compares the days after it with those before.
+    pub(crate) fn of_marker(marker: &Marker, filter: &Resolved) -> Option<Self> {
+        let against = Against::Days(marker.before.from, marker.before.to);
+        let query = filter.during(marker.after).with("against", against);
+        let query = match marker.repos.is_empty() {
+            true => query,
+            false => query.without(&["repo"]).and_all("repo", &marker.repos),
+        };
+        Self::page(format!("/compare{query}"))
     }
 
     pub fn team_path(slug: &str) -> String {

@@ -10,7 +10,10 @@ pub(crate) mod milestones;
 pub(crate) mod teams;
 mod turns;
 
+use std::sync::LazyLock;
+
 use chrono::{Datelike, NaiveDate};
+use regex::{Captures, Regex};
 
 pub(crate) use self::filter::{chip, filter, period_before, scope, scope_with_freshness};
 pub use self::link::Link;
@@ -23,6 +26,7 @@ use crate::reports::pulls::{Pull, Pulls};
 use crate::reports::{Bucket, Context, Resolved, Summary};
 use crate::settings::WorkingHours;
 
+pub(crate) const PAST_THE_DATA: &str = "The data ends before this period.";
 /// No data.
 pub(crate) const DASH: &str = "–";
 
@@ -79,9 +83,12 @@ pub(crate) fn figure(value: Option<f64>, unit: MetricUnit, is_rough: bool, clock
     }
 }
 
-/// For a duration inside running text, which must stay on one line.
+/// Keeps each duration in a page's running text on one line.
 pub(crate) fn unbroken(text: &str) -> String {
-    text.replace(' ', "\u{a0}")
+    static DURATION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[0-9] (h [0-9]+ min|s|min|h|d)(?-u:\b)").expect("the pattern is valid")
+    });
+    DURATION.replace_all(text, |found: &Captures<'_>| found[0].replace(' ', "\u{a0}")).into_owned()
 }
 
 /// To one decimal place, unless that is zero.
@@ -257,6 +264,11 @@ pub(crate) fn subject(number: i64, noun: &str, [one, many]: [&str; 2]) -> String
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_duration_is_kept_on_one_line() {
+        assert_eq!(unbroken("4 h 2 min in 28 days"), "4\u{a0}h\u{a0}2\u{a0}min in 28 days");
+    }
 
     #[test]
     fn a_duration_takes_the_unit_that_suits_its_length() {

@@ -1,5 +1,7 @@
 //! Teams and their agreements in words.
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -68,22 +70,58 @@ impl Teams {
     }
 }
 
-/// "▲ from 2 d". Only a change that a test supports gets an arrow.
-pub(crate) fn change(metric: &Metric, changed: &Figure, context: &Context) -> Option<String> {
-    let Figure { value, before, approximate, direction, .. } = *changed;
-    let was = figure(Some(before?), metric.unit, approximate, context.filter.clock);
-    let is_cut_short = metric.unit == MetricUnit::Count && context.has_fewer_days_than_before();
-    Some(match direction {
-        Direction::Up if value > before && !is_cut_short => format!("▲ from {was}"),
-        Direction::Down if value < before => format!("▼ from {was}"),
-        Direction::Up if metric.unit == MetricUnit::Seconds => {
-            format!("▲ slower with open ones; was {was}")
+/// How a figure stands to that of the period before. Only a change that a test supports has an arrow.
+enum Change {
+    /// The two values show it.
+    Plain(Option<char>),
+    /// The median of the finished ones did not rise.
+    SlowerWithOpen,
+    /// The earlier count is of "more" or of "fewer" days, and the arrow is that of the daily rate.
+    Uneven(Option<char>, &'static str),
+}
+
+impl Change {
+    fn of(metric: &Metric, changed: &Figure, context: &Context) -> Self {
+        let Figure { value, before, direction, .. } = *changed;
+        let arrow = match direction {
+            Direction::Up => Some('▲'),
+            Direction::Down => Some('▼'),
+            Direction::NoClearChange | Direction::TooFew => None,
+        };
+        let length =
+            if metric.is_of_a_moment() { Ordering::Equal } else { context.length_before() };
+        match (metric.unit, direction, length) {
+            (MetricUnit::Seconds, Direction::Up, _) if value <= before => Self::SlowerWithOpen,
+            (MetricUnit::Count, _, Ordering::Greater) => Self::Uneven(arrow, "more"),
+            (MetricUnit::Count, _, Ordering::Less) => Self::Uneven(arrow, "fewer"),
+            // One repository's data may cover other days than the whole does.
+            (_, Direction::Up, _) if value <= before => Self::Uneven(arrow, "more"),
+            (_, Direction::Down, _) if value >= before => Self::Uneven(arrow, "fewer"),
+            _ => Self::Plain(arrow),
         }
-        // The data covers more days of one period than of the other.
-        Direction::Up => format!("▲ was {was} over more days"),
-        Direction::Down => format!("▼ was {was} over fewer days"),
-        Direction::NoClearChange | Direction::TooFew => format!("was {was}"),
+    }
+}
+
+/// "▲ from 2 d".
+pub(crate) fn change(metric: &Metric, changed: &Figure, context: &Context) -> Option<String> {
+    let was = figure(Some(changed.before?), metric.unit, changed.approximate, context.filter.clock);
+    Some(match Change::of(metric, changed, context) {
+        Change::Plain(Some(arrow)) => format!("{arrow} from {was}"),
+        Change::Plain(None) => format!("was {was}"),
+        Change::SlowerWithOpen => format!("▲ slower with open ones; was {was}"),
+        Change::Uneven(Some(arrow), days) => format!("{arrow} was {was} over {days} days"),
+        Change::Uneven(None, days) => format!("was {was} over {days} days"),
     })
+}
+
+/// The same, to follow "2 d → 3 d".
+pub(crate) fn arrow(metric: &Metric, changed: &Figure, context: &Context) -> String {
+    match Change::of(metric, changed, context) {
+        Change::Plain(Some(arrow)) => format!(" {arrow}"),
+        Change::SlowerWithOpen => ", but ▲ with open ones".to_owned(),
+        Change::Uneven(Some(arrow), _) => format!(", {arrow} by the day"),
+        Change::Plain(None) | Change::Uneven(None, _) => String::new(),
+    }
 }
 
 /// `None` unless the figure clearly moved, and one way is better than the other.
@@ -96,7 +134,11 @@ pub(crate) fn has_improved(metric: &Metric, figure: &Figure) -> Option<bool> {
 }
 
 /// How much came and went, and how fast. The figures must have `opened`, `merged` and `time_to_merge`.
-pub(crate) fn period(figures: &Figures, filter: &Resolved) -> String {
+pub(crate) fn period(figures: &Figures, context: &Context) -> String {
+    let filter = &context.filter;
+    if context.ends_before_window().is_some() {
+        return super::PAST_THE_DATA.to_owned();
+    }
     let Some(((opened, merged), time)) =
         figures.get("opened").zip(figures.get("merged")).zip(figures.get("time_to_merge"))
     else {
@@ -119,10 +161,11 @@ pub(crate) fn period(figures: &Figures, filter: &Resolved) -> String {
         }
         Direction::Up => ", but work is slower when open ones are counted".to_owned(),
         Direction::Down => format!(", down from {}", length(time.before)),
-        Direction::NoClearChange | Direction::TooFew if time.before.is_some() => {
+        _ if time.before.is_none() => String::new(),
+        Direction::NoClearChange => {
             format!(", which is no clear change from {}", length(time.before))
         }
-        Direction::NoClearChange | Direction::TooFew => String::new(),
+        Direction::TooFew => ", from too few to tell whether it changed".to_owned(),
     };
     format!("{flow} The median time to merge was {}{speed}.", length(time.value))
 }

@@ -77,6 +77,12 @@ fn chart(report: &TimeToMerge, heading: &str, parameter: &str, all: &[Group]) ->
             );
             match groups.len() {
                 1 => format!("{name} merges in a median of {median}"),
+                _ if groups
+                    .iter()
+                    .any(|group| group.time_to_merge.p50 > slowest.time_to_merge.p50) =>
+                {
+                    format!("Slowest by {kind}, small samples aside: {name}, at {median}")
+                }
                 _ => format!("Slowest by {kind}: {name}, at {median}"),
             }
         }

@@ -3,7 +3,7 @@
 use crate::charts::{Chart, Hue, Row, Shape, Unit};
 use crate::model::dimensions::{TEAM, Values};
 use crate::model::metrics::{Metric, MetricUnit};
-use crate::reports::compare::{Comparison, Direction, Figure, Figures, MOST_DRAWN};
+use crate::reports::compare::{Comparison, Figure, Figures, MOST_DRAWN};
 use crate::reports::newcomers::Newcomers;
 use crate::reports::{Bucket, Context};
 use crate::words::{self, Link};
@@ -69,15 +69,7 @@ pub(super) fn before_and_after(report: &Comparison) -> Chart {
     let (filter, has_before) = (&context.filter, report.overall[metric.name].before_count > 0);
     let row = |Line { name, figure, hue, picked_by: (parameter, value) }: &Line<'_>| {
         let text = |value| words::figure(value, metric.unit, figure.approximate, filter.clock);
-        let has_risen = figure.value > figure.before;
-        let arrow = match figure.direction {
-            Direction::Up if !has_risen && metric.unit == MetricUnit::Seconds => {
-                ", but ▲ with open ones"
-            }
-            Direction::Up => " ▲",
-            Direction::Down => " ▼",
-            Direction::NoClearChange | Direction::TooFew => "",
-        };
+        let arrow = words::teams::arrow(metric, figure, context);
         let sample =
             if figure.small_sample { format!(" (of {})", figure.count) } else { String::new() };
         let before =

@@ -35,7 +35,10 @@ fn note(report: &Reviewers, shown: usize) -> String {
     let people = words::plural(report.active as i64, "reviewer");
     let people =
         if shown < report.active { format!("The {shown} busiest of {people}") } else { people };
-    format!("{people}; {} reviewed", words::plural(report.distinct_pulls_reviewed, "pull request"))
+    format!(
+        "{people}; {} reviewed by anyone",
+        words::plural(report.distinct_pulls_reviewed, "pull request")
+    )
 }
 
 pub(super) fn load(report: &Reviewers) -> Chart {

@@ -57,8 +57,10 @@ pub(crate) fn inline(chart: &Chart, size: Size) -> String {
 }
 
 fn in_page(Plot { marks, height, margins }: Plot, label: &str) -> String {
+    // A table scrolls where it has no room, and keys must be able to do that.
+    let focus = if margins.class == "table" { r#" tabindex="0""# } else { "" };
     format!(
-        r#"<div class="plot {}"><svg width="100%" height="{height}" role="group" aria-label="{}">{marks}</svg></div>"#,
+        r#"<div class="plot {}"{focus}><svg width="100%" height="{height}" role="group" aria-label="{}">{marks}</svg></div>"#,
         margins.class,
         canvas::Escaped(label),
     )

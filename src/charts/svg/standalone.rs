@@ -101,7 +101,7 @@ fn lay_out(chart: &Chart) -> (String, f64) {
 impl Sheet {
     fn paragraph(&mut self, text: &str, size: f64, fill: &str, weight: &str) {
         let room = INNER / size / if weight == "bold" { 1.07 } else { 1.0 };
-        for line in wrap(text, room) {
+        for line in wrap(text, room, MOST_LINES) {
             self.y += size * 1.4;
             let (y, line) = (self.y, Escaped(&line));
             self.canvas.raw(format_args!(
@@ -141,14 +141,14 @@ pub(super) fn ems(text: &str) -> f64 {
     text.chars().map(width).sum()
 }
 
-/// Breaks at spaces, or anywhere in a word that is too long, and cuts off after a few lines.
-fn wrap(text: &str, room: f64) -> Vec<String> {
+/// Breaks at spaces, or anywhere in a word that is too long, and cuts off what does not fit.
+pub(super) fn wrap(text: &str, room: f64, most_lines: usize) -> Vec<String> {
     let mut lines = Vec::new();
     let mut line = String::new();
     for character in text.chars() {
         line.push(character);
         if ems(&line) > room {
-            if lines.len() + 1 == MOST_LINES {
+            if lines.len() + 1 == most_lines {
                 line.pop();
                 line.push('…');
                 break;

@@ -7,6 +7,7 @@ mod stalls;
 use chrono::NaiveDate;
 
 use super::{Context, View};
+use crate::model::Turn;
 use crate::model::dimensions::{AI, AREA, Dimension, LABEL, NONE, REPO, SIZE, TEAM};
 use crate::query::{Groups, Result};
 use crate::snapshot::Entry;
@@ -26,7 +27,8 @@ pub(crate) struct Findings {
 #[derive(Debug, Clone)]
 pub(crate) enum Found {
     /// Nothing was merged after `last_merge`. `open` were opened on later days, and are still open.
-    Stall { group: Group, last_merge: NaiveDate, open: i64 },
+    /// `turns` says how many of them wait on whom, the most first. It is empty if one has ended since.
+    Stall { group: Group, last_merge: NaiveDate, open: i64, turns: Vec<(Turn, i64)> },
     /// With the median of `wait_to_merge` before and now, and what narrows the filter to the
     /// repositories that were compared.
     Slowdown { group: Group, medians: [f64; 2], repos: Option<(&'static str, Vec<String>)> },

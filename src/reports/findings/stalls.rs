@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Found, Search, WHOLE};
 use crate::analysis::stall::chance_of_lull;
-use crate::model::{Second, Time, Window};
+use crate::model::{Second, Time, Turn, Window};
 use crate::query::at;
 use crate::snapshot::Entry;
 
@@ -93,7 +93,13 @@ pub(super) fn find(search: &mut Search<'_>) -> Vec<(usize, Found)> {
     });
     let found = |Stall { place, last_merge, pile, .. }: Stall<'_>| {
         let last_merge = view.filter().day_of(last_merge);
-        (place, Found::Stall { group: search.group(place), last_merge, open: pile.len() as i64 })
+        let waits = pile.iter().map(|pull| Some(reader.open_pull(*pull)?.waiting_on));
+        let waits = waits.collect::<Option<Vec<_>>>().unwrap_or_default();
+        let count = |turn: &Turn| (*turn, waits.iter().filter(|own| *own == turn).count() as i64);
+        let mut turns = Vec::from_iter(Turn::ALL.iter().map(count).filter(|turn| turn.1 > 0));
+        turns.sort_by_key(|(_, count)| -count);
+        let (group, open) = (search.group(place), pile.len() as i64);
+        (place, Found::Stall { group, last_merge, open, turns })
     };
     stalls.into_iter().map(found).collect()
 }

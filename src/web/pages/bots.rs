@@ -31,7 +31,7 @@ fn heads(first: &'static str) -> Vec<Head> {
     vec![
         Head::text(first, "name"),
         Head::number("Share of activity", "share"),
-        Head::number("Opened", "opened"),
+        Head::number("Opened", "opened").optional(),
         Head::number("Merge rate", "rate").optional(),
         Head::number("Time to merge", "time").optional(),
         Head::number("Reviews it needed", "needed").optional(),

@@ -201,9 +201,12 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         .and_all("page", Some(page).filter(|page| *page > 1))
         .and_all("sort", sort)
         .and_all("state", state);
+    // Beside milestones with work left, the burn-ups of the others are only in the way.
+    let is_open = |milestone: &Progress| milestone.is_closed != Some(true) && milestone.open > 0;
+    let has_open = report.on_page().any(is_open);
     let burn_ups = report
         .on_page()
-        .filter(|milestone| !milestone.is_partial)
+        .filter(|milestone| !milestone.is_partial && is_open(milestone) == has_open)
         .map(|milestone| burn_up(&request, &report.context, milestone));
     let late = reports::milestones::at_risk(&view);
     render(&MilestonesPage {

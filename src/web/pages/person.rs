@@ -68,6 +68,7 @@ pub(super) async fn page(path: Segment, mut request: RequestContext) -> Page {
         request_cells(&person.asked, filter, ("reviewer", &login)).map(|cell| cell.main);
     let lines = person.lines_reviewed.map(|lines| format!(", {}", words::plural(lines, "line")));
     let merger = report.merges.mergers.first();
+    let answered = person.asked.response_time.count;
     let stats = vec![
         Stat::new(
             "Pull requests reviewed",
@@ -93,10 +94,9 @@ pub(super) async fn page(path: Segment, mut request: RequestContext) -> Page {
         ),
         Stat::new("Asked", asked)
             .noting(Linked::new(format!("{} ended unanswered", unanswered.text), unanswered.link)),
-        Stat::new("Response time", response).saying(format!(
-            "median of {}",
-            words::plural(person.asked.response_time.count, "answered request")
-        )),
+        Stat::new("Response time", response).noting((answered > 0).then(|| {
+            Linked::plain(format!("median of {}", words::plural(answered, "answered request")))
+        })),
         Stat::new("Pending now", pending).noting(
             person.asked.oldest_pending.map(|_| Linked::plain(format!("oldest {}", oldest.text))),
         ),

@@ -143,5 +143,11 @@ pub(super) fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) ->
     let heads =
         vec![Head::text("Pull request", ""), Head::text("Waiting on", ""), Head::number("For", "")];
     let table = Table::new(label, heads, rows.iter().map(row));
-    Table { is_stacked: true, ..table.or_saying("Nothing is waiting.") }
+    let late = rows.iter().filter(|row| row.stuck).count();
+    let caption = match unusual_from {
+        0 => String::new(),
+        _ if late == rows.len() => "All of these are past their target.".to_owned(),
+        _ => format!("{late} of these are past their target."),
+    };
+    Table { is_stacked: true, caption, ..table.or_saying("Nothing is waiting.") }
 }

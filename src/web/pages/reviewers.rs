@@ -74,7 +74,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
     let own_heads = [
         Head::text("Person", "name"),
         Head::number("Reviewed", "reviewed"),
-        Head::number("Share", "share"),
+        Head::number("Share", "share").optional(),
         Head::number("Last review", "last").optional(),
         Head::number("Reviews", "reviews").optional(),
         Head::number("Lines reviewed", "lines").optional(),

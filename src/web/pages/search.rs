@@ -1,4 +1,4 @@
-//! The search field's results: pull requests, people, teams, repositories and milestones.
+//! The search field's results: pull requests, people, teams, repositories, milestones and branches.
 
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use super::parts::Linked;
 use super::table::{Cell, Head, Table};
 use super::{Layout, render};
-use crate::model::dimensions::{REPO, TEAM};
+use crate::model::dimensions::{HEAD, REPO, TEAM};
 use crate::model::{Excluded, Filter, ListFilter, Paging, Query, Search};
 use crate::reports::pulls::Pull;
 use crate::reports::{self, View};
@@ -41,7 +41,12 @@ pub(crate) async fn page(mut request: RequestContext) -> Result<Response, Error>
     request.filter.excluded = Some(Excluded::Include);
     let view = open_list(&request, &list_filter).await?;
     let list = reports::pulls::report(&view, &list_filter, &Paging::first(ROWS))?;
-    let others = if text.is_empty() { Vec::new() } else { others(&view, &text, &kept) };
+    let mut others = if text.is_empty() { Vec::new() } else { others(&view, &text, &kept) };
+    // Branches are as many as titles and mostly repeat them, so they are read only if no title fits.
+    if list.total == 0 && !text.is_empty() {
+        others.push(("Branches", branches(&view, &text, &kept)));
+    }
+    others.retain(|(_, links)| !links.is_empty());
     let path = |pull: &Pull| format!("{}{kept}", Link::pull_path(&pull.repo, pull.number));
     // Titles that happen to hold the number must not crowd out the pull request that has it.
     let reference = Search::parse(&text).reference.map(|reference| reference.to_string());
@@ -105,6 +110,15 @@ fn others(view: &View, text: &str, kept: &Query) -> Vec<(&'static str, Vec<Linke
         )
     });
     found.push(("Milestones", milestones.collect()));
-    found.retain(|(_, links)| !links.is_empty());
     found
+}
+
+fn branches(view: &View, text: &str, kept: &Query) -> Vec<Linked> {
+    let mut names = view.reader().choices_of(&HEAD, text, MOST_OF_A_KIND);
+    names.retain(|name| !view.hides(&HEAD, name));
+    let link = |name: &String| {
+        let query = view.context.filter.live().and(HEAD.name, name).returning_to(kept);
+        Linked::new(words::clip(name, 60), Link::page(format!("/pulls{query}")))
+    };
+    names.iter().map(link).collect()
 }

@@ -22,6 +22,7 @@ pub(super) const DESCENDING: [&str; 2] = ["descending", "ascending"];
 #[template(path = "parts/table.html")]
 pub(super) struct Table {
     pub label: &'static str,
+    pub caption: String,
     /// On a phone, each row's first cell takes a line of its own.
     pub is_stacked: bool,
     /// On a phone, the other cells go under the first, each with its column's name.

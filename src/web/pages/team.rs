@@ -12,10 +12,10 @@ use crate::digest::{Section, retro_sections};
 use crate::model::{Filter, Measure, Query, Rule};
 use crate::reports::agreements::{AgreementParams, Agreements};
 use crate::reports::retro::{self, Retro};
-use crate::reports::{self, View, findings};
+use crate::reports::{self, Marker, View, findings};
 use crate::web::Error;
 use crate::web::request_context::{RequestContext, Segment};
-use crate::words;
+use crate::words::{self, Link};
 
 const LINES: usize = 4;
 const TILES: [&str; 5] = ["opened", "merged", "time_to_merge", "first_response", "rounds"];
@@ -25,6 +25,7 @@ const TILES: [&str; 5] = ["opened", "merged", "time_to_merge", "first_response",
 struct TeamPage {
     layout: Layout,
     answer: String,
+    markers: Vec<Linked>,
     /// The filter with the team, for links to other pages.
     query: Query,
     /// For a viewer who may change the team's settings.
@@ -66,9 +67,14 @@ pub(super) async fn page(path: Segment, request: RequestContext) -> Page {
                 .noting(score.sample()),
         )
     };
+    let marker = |marker: &Marker| {
+        let text = format!("{} ({})", words::clip(&marker.text, 40), words::day(marker.date));
+        Linked::new(text, Link::of_marker(marker, filter))
+    };
     render(&TeamPage {
         layout,
-        answer: words::teams::period(&report.figures, filter),
+        markers: report.context.data.markers.iter().rev().take(LINES).map(marker).collect(),
+        answer: words::teams::period(&report.figures, &report.context),
         query: filter.asked.for_navigation(),
         settings: (is_lead || request.viewer.is_admin).then(|| Query::default().and("team", &team)),
         findings: FindingsCard::new(findings::about_work(&view)?),

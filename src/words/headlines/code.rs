@@ -20,7 +20,7 @@ pub(crate) fn checks(report: &Checks) -> String {
         ),
         _ => format!(
             "A push typically passes its checks in {}, and {flaky} failed and then passed when run again.",
-            words::unbroken(&words::median(&report.time_to_green, Clock::Calendar))
+            words::median(&report.time_to_green, Clock::Calendar)
         ),
     }
 }

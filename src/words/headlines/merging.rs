@@ -13,7 +13,7 @@ pub(crate) const NO_MERGES: &str = "No pull request was merged in this period";
 const NOTABLE_SHARE: f64 = 0.2;
 
 pub(crate) fn time_to_merge(report: &TimeToMerge) -> String {
-    let median = unbroken(&words::median(&report.time_to_merge, report.context.filter.clock));
+    let median = words::median(&report.time_to_merge, report.context.filter.clock);
     let typically = if report.merged > 2 {
         "typically "
     } else if report.merged == 2 {

@@ -334,7 +334,8 @@ fn many_groups_come_in_pages() {
 fn a_marker_is_on_every_chart_over_time_and_leads_to_before_and_after() {
     let site = Site::new(
         "[[markers]]\ndate = 2025-03-13\ntext = 'Queue <on>'
-         [[markers]]\ndate = 2025-03-14\ntext = 'Elsewhere'\nrepositories = ['other/*']",
+         [[markers]]\ndate = 2025-03-14\ntext = 'Elsewhere'\nrepositories = ['other/*']
+         [teams]\ncore = ['ana']",
     );
     let item = |n: i32| pull(n + 1, "ana").opened(&hour(n * 24)).join(0, &milestones()[0]);
     let items = (0..20).map(|n| item(n).review(1, "bo").merge(if n < 10 { 8 } else { 2 }));
@@ -355,7 +356,10 @@ fn a_marker_is_on_every_chart_over_time_and_leads_to_before_and_after() {
     assert!(over_time >= 6, "{over_time}");
     let page = site.page("/time-to-merge?from=2025-03-03&to=2025-03-22");
     let link = select(&page, "svg a").into_iter().find(|it| text_of(*it).contains("Queue <on>"));
-    assert_has!(site.json(&format!("/api/v1{}", link.unwrap().attr("href").unwrap()))["overall"], {
-        "time_to_merge": {"value": 2 * HOUR, "count": 10, "before": 8 * HOUR, "direction": "down"},
-    });
+    let team = site.page("/teams/core?from=2025-03-03&to=2025-03-22");
+    for link in [link.unwrap().attr("href").unwrap(), &link_to(&team, "Queue <on> (13 Mar 2025)")] {
+        assert_has!(site.json(&format!("/api/v1{link}"))["overall"], {
+            "time_to_merge": {"value": 2 * HOUR, "count": 10, "before": 8 * HOUR, "direction": "down"},
+        });
+    }
 }

@@ -257,7 +257,7 @@ fn pages_comparisons_and_the_past_know_of_releases() {
 
     let brief = site.says(&format!("/brief?repo={name}&from=2025-03-03&to=2025-03-09"));
     assert!(
-        brief.contains("2 releases, a median lead time of 4.2 d and 1 change not shipped."),
+        brief.contains("2 releases and a median lead time of 4.2 d. 1 change has not shipped."),
         "{brief}"
     );
     let compared = site

@@ -139,7 +139,8 @@ fn a_stalled_team_leads_every_page_about_it_and_is_never_about_the_same() {
         assert_says(&text_of(select(&page, ".finding, .found li")[0]), &[sentence], &[]);
         assert_says(&text_of(select(&page, "main")[0]), &[], &["About the same"]);
     }
-    assert_says(&site.says(&format!("/?{WINDOW}")), &[sentence], &[]);
+    let cause = "They now wait on reviewers.";
+    assert_says(&site.says(&format!("/?{WINDOW}")), &[sentence, cause], &[]);
     assert_says(&site.says(&format!("/reviewers?{WINDOW}&team=core")), &[], &["stalled"]);
     // What did merge took as long as before.
     let groups = repo.report(&format!("compare?{WINDOW}&group=team&sort=name"))["groups"].take();

@@ -34,6 +34,8 @@ fn waits_and_due_dates_are_judged_where_each_repositorys_data_ends() {
     let page = site.page("/time-to-merge?range=28d&repo=acme/late");
     assert!(notices(&page).contains("The chosen days lie after it"), "{}", notices(&page));
     assert!(!page.html().contains("No pull request was merged"));
+    let brief = site.text("/brief.md?repo=acme/late");
+    assert!(brief.contains("The data ends before this period") && !brief.contains("0 merged"));
     let moved_back = link_to(&page, "Show the last 90 days of data");
     assert_has!(site.json(&format!("/api/v1{moved_back}")), {"merged": 1});
 }
@@ -91,7 +93,7 @@ fn the_heat_map_covers_the_window() {
     let query = format!("from=2025-03-03&to=2025-12-07&repo={}", repo.name);
     let chart = repo.site.json(&format!("/charts/reviewer-heat-map.json?{query}"));
     assert_has!(chart, {
-        "note": "2 reviewers; 5 pull requests reviewed",
+        "note": "2 reviewers; 5 pull requests reviewed by anyone",
         "rows": [{"key": "veteran"}, {"key": "bo"}],
     });
     let picture = repo.site.text(&format!("/charts/reviewer-heat-map.svg?{query}"));
@@ -115,4 +117,15 @@ fn a_part_of_a_week_is_marked_and_the_survival_curve_stops_above_zero() {
     let survival = chart("survival");
     let still_open = rows(&survival["rows"]).last().unwrap()["values"][1].as_f64().unwrap();
     assert!(still_open > 0.1, "{survival}");
+}
+
+#[test]
+fn a_count_says_when_the_data_covers_less_of_the_period_before() {
+    // The data begins on 3 March, so it has five days of the ten before, and all of the window.
+    let daily = (0..15).map(|day| pull(day + 1, "ana").opened(&hour(day * DAY)).merge(1));
+    let repo = repo(daily);
+    let query = format!("repo={}&metric=merged&from=2025-03-08&to=2025-03-17", repo.name);
+    let page = repo.site.page(&format!("/compare?{query}&group=repo"));
+    let merged = text_of(select(&page, ".scorecard td.num")[0]);
+    assert!(merged.starts_with("10") && merged.ends_with("was 5 over fewer days"), "{merged}");
 }

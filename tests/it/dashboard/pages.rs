@@ -75,7 +75,7 @@ pub fn select<'a>(
 }
 
 pub fn text_of(element: ElementRef) -> String {
-    element.text().collect::<String>().trim().to_owned()
+    element.text().collect::<String>().trim().replace('\u{a0}', " ")
 }
 
 /// The records of a CSV file, its headings first.

@@ -1,5 +1,6 @@
 //! The search field, and `q` on the list of pull requests.
 
+use serde_json::json;
 use turnaround::testing::model::Query;
 
 use super::history::{hour, milestone, pull};
@@ -89,4 +90,13 @@ fn a_page_past_the_end_does_not_say_that_nothing_fits() {
     assert!(
         page.contains("The list ends before this page") && !page.contains("No pull request fits")
     );
+}
+
+#[test]
+fn a_branchs_name_leads_to_its_pull_requests() {
+    let site = site();
+    let old = pull(9, "ana").opened("2019-01-01T00:00:00Z").merge(1);
+    site.repo_named("acme/ops").with([old.set("/head", json!({"ref": "hotfix/rounding"}))]);
+    let list = link_to(&site.page("/search?q=Round"), "hotfix/rounding");
+    assert_eq!(numbers(&site.json(&format!("/api/v1{list}"))["pulls"]), [9]);
 }
