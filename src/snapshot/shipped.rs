@@ -101,10 +101,12 @@ impl<'a> Course<'a> {
 
     /// The deployment that rolled this one back, and the one that brought its work back.
     pub(crate) fn rollback(self, place: usize) -> Option<(&'a Shipment, Option<&'a Shipment>)> {
+        if self.kind() != ShipmentKind::Deployment {
+            return None;
+        }
         let (graph, all) = (&self.repo.shipping.graph, self.shipments());
         let (undone, again) = self.track.matching.undoing(graph, place, all.len())?;
-        (self.kind() == ShipmentKind::Deployment)
-            .then(|| (&all[undone], again.map(|again| &all[again])))
+        Some((&all[undone], again.map(|again| &all[again])))
     }
 
     /// Each pull request that a shipment's page lists, with that shipment's place. A backport stands

@@ -2,7 +2,7 @@
 
 use super::{clip, data_end, day, days, list, moment, plural};
 use crate::model::dimensions::{self, REPO};
-use crate::model::{Bots, Clock, Criterion, Excluded, Filter, Range, metrics};
+use crate::model::{Against, Bots, Clock, Criterion, Excluded, Filter, Range, metrics};
 use crate::reports::{Bucket, Context, Resolved};
 
 /// The filter, but for its window: "acme/api · team platform · business hours".
@@ -94,14 +94,12 @@ pub(crate) fn chip(parameter: &str, value: &str) -> String {
         ("excluded", _) => "Only what the settings exclude".to_owned(),
         ("clock", "business") => "Business hours".to_owned(),
         ("clock", _) => "Calendar time".to_owned(),
-        ("against", "year") => "Compared with a year earlier".to_owned(),
-        ("against", "previous") => "Compared with the period before".to_owned(),
-        ("against", _) => {
-            let dates = value.split_once("..").and_then(|(from, to)| {
-                Some(Bucket { from: from.parse().ok()?, to: to.parse().ok()? })
-            });
-            format!("Compared with {}", dates.map_or(text, days))
-        }
+        ("against", _) => match value.parse() {
+            Ok(Against::Year) => "Compared with a year earlier".to_owned(),
+            Ok(Against::Previous) => "Compared with the period before".to_owned(),
+            Ok(Against::Days(from, to)) => format!("Compared with {}", days(Bucket { from, to })),
+            Err(_) => format!("Compared with {text}"),
+        },
         ("tz", _) => format!("Time zone: {text}"),
         ("as_of", _) => {
             format!("As it stood on {}", text.replace('T', " at ").replace('Z', " UTC"))

@@ -1,8 +1,7 @@
 //! The bots' part in it all.
 
 use super::number;
-use crate::analysis::stats::FEWEST;
-use crate::analysis::stats::share;
+use crate::analysis::stats::{FEWEST, share};
 use crate::charts::{Chart, Hue, Row, Shape, Unit};
 use crate::model::BotRole;
 use crate::reports::bots::{Bot, BotPeriod, BotReport};

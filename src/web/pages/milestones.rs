@@ -202,7 +202,7 @@ pub(crate) async fn page(mut request: RequestContext) -> Page {
         .and_all("sort", sort)
         .and_all("state", state);
     // Beside milestones with work left, the burn-ups of the others are only in the way.
-    let is_open = |milestone: &Progress| milestone.is_closed != Some(true) && milestone.open > 0;
+    let is_open = |milestone: &Progress| !milestone.is_finished() && milestone.open > 0;
     let has_open = report.on_page().any(is_open);
     let burn_ups = report
         .on_page()

@@ -68,14 +68,10 @@ impl Whose {
 
 /// Where most rows are past their target, a mark on each would say nothing. Then only the waits that
 /// are three times the usual one get it.
-fn unusual_from(rows: &[Waiting]) -> i64 {
+fn unusual_from(rows: &[Waiting], late: usize) -> i64 {
     let mut waits = Vec::from_iter(rows.iter().map(|row| row.waited));
     waits.sort_unstable();
-    if rows.iter().filter(|row| row.stuck).count() * 2 > rows.len() && rows.len() > 2 {
-        3 * waits[waits.len() / 2]
-    } else {
-        0
-    }
+    if late * 2 > rows.len() && rows.len() > 2 { 3 * waits[waits.len() / 2] } else { 0 }
 }
 
 fn waited(row: &Waiting, filter: &Resolved, unusual_from: i64) -> Cell {
@@ -125,7 +121,8 @@ fn waiting_on(row: &Waiting, filter: &Resolved) -> Cell {
 }
 
 pub(super) fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) -> Table {
-    let unusual_from = unusual_from(rows);
+    let late = rows.iter().filter(|row| row.stuck).count();
+    let unusual_from = unusual_from(rows, late);
     let row = |row: &Waiting| {
         let mut title = Cell::pull(&row.pull, filter);
         title.main.tip = format!(
@@ -143,7 +140,6 @@ pub(super) fn table(label: &'static str, rows: &[Waiting], filter: &Resolved) ->
     let heads =
         vec![Head::text("Pull request", ""), Head::text("Waiting on", ""), Head::number("For", "")];
     let table = Table::new(label, heads, rows.iter().map(row));
-    let late = rows.iter().filter(|row| row.stuck).count();
     let caption = match unusual_from {
         0 => String::new(),
         _ if late == rows.len() => "All of these are past their target.".to_owned(),
