@@ -1,9 +1,10 @@
-//! Joins copies of one item. The result does not depend on their order or on repeats.
+//! Joins copies of one item. The result does not depend on their order or on repeats, except that
+//! a download replaces what is no newer than itself.
 
 use std::collections::{BTreeSet, HashMap};
 
 use crate::model::{
-    ActorId, Coverage, Event, EventKind, Header, Item, Moment, SOURCE_VERSION, Tone,
+    ActorId, Arrival, Coverage, Event, EventKind, Header, Item, Moment, SOURCE_VERSION, Tone,
 };
 
 /// Prepares a copy as a source gave it, keeping its order where the times cannot.
@@ -22,7 +23,7 @@ pub(crate) fn intake(mut item: Item) -> Item {
     tidy(item)
 }
 
-pub(crate) fn merge(mut known: Item, news: Item) -> Item {
+pub(crate) fn merge(mut known: Item, news: Item, arrival: Arrival) -> Item {
     if news.patterns.is_some() && news.patterns != known.patterns {
         let matched = known.events.iter_mut().filter(|event| event.tone == Tone::PatternApproval);
         matched.for_each(|event| event.tone = Tone::Plain);
@@ -34,7 +35,7 @@ pub(crate) fn merge(mut known: Item, news: Item) -> Item {
     }
     known.kind = known.kind.max(news.kind);
     known.header = match (known.header, news.header) {
-        (Some(a), Some(b)) => Some(merge_headers(a, b)),
+        (Some(a), Some(b)) => Some(merge_headers(a, b, arrival)),
         (a, b) => a.or(b),
     };
     let (a, b) = (known.coverage, news.coverage);
@@ -45,36 +46,36 @@ pub(crate) fn merge(mut known: Item, news: Item) -> Item {
         states: a.states.max(b.states),
     };
     known.events.extend(news.events);
-    known.code.absorb(news.code);
+    known.code.absorb(news.code, arrival);
     tidy(known)
 }
 
 /// Each type's order puts the newer, more precise or better known value last.
-fn merge_headers(a: Header, b: Header) -> Header {
+fn merge_headers(a: Header, b: Header, arrival: Arrival) -> Header {
     let knew_until = |copy: &Header| copy.merge_known_until.unwrap_or(copy.updated_at());
     let merge_known_until = Some(knew_until(&a).max(knew_until(&b)))
         .filter(|until| *until < a.updated_at().max(b.updated_at()));
     Header {
         author: a.author.max(b.author),
         opened: a.opened.max(b.opened),
-        title: a.title.max(b.title),
-        closed: a.closed.max(b.closed),
+        title: arrival.newer(a.title, b.title),
+        closed: arrival.newer(a.closed, b.closed),
         merged: a.merged.max(b.merged),
         merged_by: a.merged_by.max(b.merged_by),
-        draft: a.draft.max(b.draft),
-        base: a.base.max(b.base),
-        labels: a.labels.max(b.labels),
-        milestone: a.milestone.max(b.milestone),
-        size: a.size.max(b.size),
-        head: a.head.max(b.head),
+        draft: arrival.newer_if_any(a.draft, b.draft),
+        base: arrival.newer_if_any(a.base, b.base),
+        labels: arrival.newer_if_any(a.labels, b.labels),
+        milestone: arrival.newer_if_any(a.milestone, b.milestone),
+        size: arrival.newer_if_any(a.size, b.size),
+        head: arrival.newer_if_any(a.head, b.head),
         from_fork: a.from_fork.max(b.from_fork),
         association: a.association.max(b.association),
-        requested: a.requested.max(b.requested),
-        assignees: a.assignees.max(b.assignees),
-        review_required: a.review_required.max(b.review_required),
+        requested: arrival.newer_if_any(a.requested, b.requested),
+        assignees: arrival.newer_if_any(a.assignees, b.assignees),
+        review_required: arrival.newer_if_any(a.review_required, b.review_required),
         merge_known_until,
-        not_planned: a.not_planned.max(b.not_planned),
-        stack: a.stack.max(b.stack),
+        not_planned: arrival.newer_if_any(a.not_planned, b.not_planned),
+        stack: arrival.newer_if_any(a.stack, b.stack),
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) use repos::merge_milestones;
 pub(crate) use teams::merge_teams;
 pub(crate) use writer::Writer;
 
-use crate::model::{Body, Record, Seen, team_origin};
+use crate::model::{Arrival, Body, Record, Seen, team_origin};
 use crate::store::db::Db;
 use crate::store::items;
 use crate::store::ops::forgotten_repos;
@@ -58,7 +58,16 @@ impl std::ops::AddAssign for Tally {
 
 /// Stores a batch in one transaction. Neither repeats nor the order of records or batches
 /// change the result. Records of forgotten repositories are left out.
-pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
+pub async fn write(db: &Db, records: Vec<Record>) -> Result<Tally> {
+    store(db, records, Arrival::Saved).await
+}
+
+/// Like `write`, for what a forge has just answered.
+pub(crate) async fn write_download(db: &Db, records: Vec<Record>) -> Result<Tally> {
+    store(db, records, Arrival::Download).await
+}
+
+async fn store(db: &Db, mut records: Vec<Record>, arrival: Arrival) -> Result<Tally> {
     records.iter_mut().for_each(|record| record.seen_at = record.seen_at.trunc_subsecs(6));
     let mut writer = Writer::begin(db).await?;
     let forgotten = forgotten_repos::among(writer.conn(), &repos::named_by(&records)).await?;
@@ -73,10 +82,7 @@ pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
             Body::Item(item) => {
                 let item =
                     item.map_actors(&mut |account| accounts.see(account, &repo.host, seen_at));
-                // Only a download is whole, and has a time that is later than anything in it.
-                if item.coverage.states.is_some_and(|through| through < seen_at)
-                    && item.header.is_some()
-                {
+                if arrival == Arrival::Download && item.header.is_some() {
                     writer.downloaded.insert((repo_id, item.number), seen_at);
                 }
                 copies.push(((repo_id, item.number), item));
@@ -115,7 +121,7 @@ pub async fn write(db: &Db, mut records: Vec<Record>) -> Result<Tally> {
         }
         let copy = merge::intake(copy);
         let item = match merged.remove(&key) {
-            Some(earlier) => merge::merge(earlier, copy),
+            Some(earlier) => merge::merge(earlier, copy, writer.arrival_of(key)),
             None => copy,
         };
         merged.insert(key, item);

@@ -11,7 +11,7 @@ use sqlx::{AssertSqlSafe, PgConnection, Postgres, Transaction};
 use super::merge::{merge, tidy};
 use super::{Tally, forget};
 use crate::analysis::{Participants, Rules, Timeline, item_facts};
-use crate::model::{ActorId, EventKind, Item, ItemKey, ItemKind, RepoId, Time};
+use crate::model::{ActorId, Arrival, EventKind, Item, ItemKey, ItemKind, RepoId, Time};
 use crate::store::db::{Db, READ_ONLY, explaining_delay};
 use crate::store::facts::{self, PartKey, part_of};
 use crate::store::ops::writes;
@@ -38,7 +38,7 @@ pub(crate) struct Writer {
     pub(super) stale_checks: BTreeSet<ItemKey>,
     /// Repositories whose shipments no longer follow from their tags, deployments and settings.
     pub(super) stale_shipments: BTreeSet<RepoId>,
-    /// When GitHub gave each item of this write, which shows that it was not deleted then.
+    /// When its forge gave each item of this write, which shows that it was not deleted then.
     pub(super) downloaded: HashMap<ItemKey, Time>,
     pub(super) progress: Arc<Progress>,
     /// The parts in which some item's facts have changed.
@@ -115,6 +115,10 @@ impl Writer {
         Ok(self.transaction.commit().await?)
     }
 
+    pub(super) fn arrival_of(&self, key: ItemKey) -> Arrival {
+        if self.downloaded.contains_key(&key) { Arrival::Download } else { Arrival::Saved }
+    }
+
     /// Merges copies into what is stored, and writes the items that this changes.
     pub(crate) async fn merge_items(
         &mut self,
@@ -128,7 +132,7 @@ impl Writer {
         for (key, copy) in copies {
             let before = stored.remove(&key);
             let mut after = match &before {
-                Some(before) => merge(before.clone(), copy),
+                Some(before) => merge(before.clone(), copy, self.arrival_of(key)),
                 None => copy,
             };
             if let Some(&at) = self.downloaded.get(&key) {

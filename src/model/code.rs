@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Seen, Time};
+use super::{Arrival, Seen, Time};
 
 /// GitHub lists no more files of one pull request.
 pub(crate) const MOST_FILES: usize = 3000;
@@ -108,7 +109,7 @@ impl Code {
     }
 
     /// Keeps the newer of each field. Lists of files from one time are pages of one list.
-    pub(crate) fn absorb(&mut self, other: Self) {
+    pub(crate) fn absorb(&mut self, other: Self, arrival: Arrival) {
         self.files = match (self.files.take(), other.files) {
             (Some(a), Some(b)) if a.at == b.at => {
                 let is_cut_off = a.value.is_cut_off && b.value.is_cut_off;
@@ -116,13 +117,17 @@ impl Code {
             }
             (a, b) => a.max(b),
         };
-        self.file_count = self.file_count.take().max(other.file_count);
+        self.file_count = arrival.newer_if_any(self.file_count.take(), other.file_count);
         for (commit, at) in other.heads {
+            if arrival == Arrival::Download {
+                let as_new = self.heads.values_mut().filter(|known| **known == at);
+                as_new.for_each(|replaced| *replaced -= TimeDelta::seconds(1));
+            }
             self.heads.entry(commit).and_modify(|known| *known = at.max(*known)).or_insert(at);
         }
         self.merge_commit = self.merge_commit.take().max(other.merge_commit);
-        self.has_conflict = self.has_conflict.take().max(other.has_conflict);
-        self.mentions = self.mentions.take().max(other.mentions);
+        self.has_conflict = arrival.newer_if_any(self.has_conflict.take(), other.has_conflict);
+        self.mentions = arrival.newer_if_any(self.mentions.take(), other.mentions);
         self.note_authored(other.first_authored_at);
     }
 

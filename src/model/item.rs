@@ -16,7 +16,7 @@ named_enum! {
     ItemKind { Issue = "issue", Pull = "pull" }
 }
 
-/// One copy of an item, whole or partial. Any two copies can be merged, in any order.
+/// One copy of an item, whole or partial. Any two copies can be merged.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Item<A = ActorId> {
     pub kind: ItemKind,
@@ -116,6 +116,33 @@ pub struct Seen<T> {
 impl<T> Seen<T> {
     pub fn new(at: Time, value: T) -> Self {
         Self { at, value }
+    }
+}
+
+/// How a copy came, which decides between two values that were seen at the same time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Arrival {
+    /// From a file or a webhook's payload, which come in any order. The greater value stays.
+    Saved,
+    /// The forge has just given it, so its value stays. Forges give times in whole seconds, and the
+    /// known value may have been read between two changes of one second.
+    Download,
+}
+
+impl Arrival {
+    pub(crate) fn newer<T: Ord>(self, known: Seen<T>, news: Seen<T>) -> Seen<T> {
+        if self == Self::Download && known.at == news.at { news } else { known.max(news) }
+    }
+
+    pub(crate) fn newer_if_any<T: Ord>(
+        self,
+        known: Option<Seen<T>>,
+        news: Option<Seen<T>>,
+    ) -> Option<Seen<T>> {
+        match (known, news) {
+            (Some(known), Some(news)) => Some(self.newer(known, news)),
+            (known, news) => known.or(news),
+        }
     }
 }
 

@@ -57,8 +57,8 @@ pub(crate) use filter::{Bots, Criterion, Excluded, FilterParams, Period, TeamPic
 pub use forge::Forge;
 pub(crate) use forge::{ForgePage, SHARED_MILESTONES, Site};
 pub(crate) use hints::{Association, Hints, handle_digest};
+pub(crate) use item::{Arrival, Requested, SOURCE_VERSION, UNKNOWN_TEAM};
 pub use item::{Coverage, Header, Item, ItemKind, Seen, Size};
-pub(crate) use item::{Requested, SOURCE_VERSION, UNKNOWN_TEAM};
 pub(crate) use item_facts::{
     Act, Base, Checked, Clocks, ItemFacts, Maybe, Rare, Request, Row, Second, Stay, Times, When,
     short_seconds,

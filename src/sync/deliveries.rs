@@ -135,10 +135,13 @@ async fn store(shared: &Shared, taken: &[Stored]) -> Result<()> {
     for Stored { host, event, payload, .. } in taken {
         batch.extend(connector(forge).hooks().parse(host, event, payload)?);
     }
-    for records in
-        read(shared, forge, &batch).await?.into_iter().filter(|records| !records.is_empty())
-    {
-        ingest::write(&shared.db, records).await?;
+    let Read { from_payloads, downloaded } = read(shared, forge, &batch).await?;
+    // The payloads go first, so that a transfer is known before its issue is found missing.
+    if !from_payloads.is_empty() {
+        ingest::write(&shared.db, from_payloads).await?;
+    }
+    if !downloaded.is_empty() {
+        ingest::write_download(&shared.db, downloaded).await?;
     }
     if let Some(delivery) = batch.iter().find(|delivery| delivery.may_add_a_check()) {
         deliveries::heard_of_checks(shared.db.primary(), delivery.repo(), clock::now()).await?;
@@ -149,13 +152,15 @@ async fn store(shared: &Shared, taken: &[Stored]) -> Result<()> {
     Ok(())
 }
 
+#[derive(Default)]
+struct Read {
+    from_payloads: Vec<Record>,
+    downloaded: Vec<Record>,
+}
+
 /// What the forge says now; where it cannot be asked, what each payload says.
-async fn read(
-    shared: &Shared,
-    forge: Forge,
-    batch: &[Box<dyn Delivery>],
-) -> Result<Vec<Vec<Record>>> {
-    let Some(repo) = batch.first().map(|first| first.repo()) else { return Ok(Vec::new()) };
+async fn read(shared: &Shared, forge: Forge, batch: &[Box<dyn Delivery>]) -> Result<Read> {
+    let Some(repo) = batch.first().map(|first| first.repo()) else { return Ok(Read::default()) };
     let (Shared { db, forges, .. }, name) = (shared, &repo.name);
     let (settings, host) =
         (ingest::settings(db).await?, forges.get(forge).host().unwrap_or_default());
@@ -178,15 +183,14 @@ async fn read(
         fresh =
             result.inspect_err(|e| tracing::warn!("{name}: using a webhook's payload: {e:#}")).ok();
     }
-    let mut decoded = Vec::new();
+    let mut from_payloads = Vec::new();
     for delivery in batch {
-        decoded.extend(match fresh.is_none() || delivery.is_about_repository() {
+        from_payloads.extend(match fresh.is_none() || delivery.is_about_repository() {
             true => delivery.records(&patterns)?,
             false => delivery.unlisted_records()?,
         });
     }
-    // The payloads go first, so that a transfer is known before its issue is found missing.
-    Ok([decoded].into_iter().chain(fresh).collect())
+    Ok(Read { from_payloads, downloaded: fresh.unwrap_or_default() })
 }
 
 async fn read_again(

@@ -32,6 +32,9 @@ const MOST_RETRIES: usize = 100;
 pub(super) const LOOK_EVERY: Duration = Duration::from_hours(1);
 /// The files and checks of a pull request that was updated this recently do not wait for spare points.
 const RECENT: TimeDelta = TimeDelta::days(1);
+/// An item that changed this shortly before a look, or later, may be read within the second of that
+/// change. Another change in that second would look like none.
+const UNSETTLED: TimeDelta = TimeDelta::seconds(2);
 /// Rules seldom change, and asking costs a request for each repository.
 const RULES_EVERY: Duration = Duration::from_hours(24);
 /// Counts also differ for a moment when something changes in mid-pass.
@@ -197,6 +200,7 @@ impl Pass<'_> {
             progress.gaps.set(Gap::UnlistedItems, changes.nameless);
         }
         (progress.since, progress.looked_at) = (Some(changes.next_since), Some(looked_at));
+        progress.is_unsettled = false;
         progress.set_repo(changes.repo.clone());
         let mut records = changes.milestones;
         records.extend(changes.details);
@@ -343,6 +347,8 @@ impl Pass<'_> {
         }
         progress.gaps.add(Gap::UnlistedItems, nameless);
         let read = Vec::from_iter(records.iter().filter_map(number_of));
+        let last_change = records.iter().filter_map(updated_at).max();
+        progress.is_unsettled |= last_change >= progress.looked_at.map(|at| at - UNSETTLED);
         if progress.pending.is_empty() {
             progress.current_at = progress.looked_at;
             if let Some(repo) = progress.repo() {
@@ -375,7 +381,7 @@ impl Pass<'_> {
         let mut refused = BTreeMap::new();
         let mut batches = Vec::from_iter(Some(records).filter(|records| !records.is_empty()));
         while let Some(mut batch) = batches.pop() {
-            match (ingest::write(self.db, batch.clone()).await, number_of(&batch[0])) {
+            match (ingest::write_download(self.db, batch.clone()).await, number_of(&batch[0])) {
                 (Ok(tally), _) => self.tally += tally,
                 (Err(error), _) if is_unavailable(&error) => return Err(error),
                 (Err(_), _) if batch.len() > 1 => {
@@ -397,6 +403,13 @@ impl Pass<'_> {
 fn number_of(record: &Record) -> Option<i32> {
     match &record.body {
         Body::Item(item) => Some(item.number),
+        _ => None,
+    }
+}
+
+fn updated_at(record: &Record) -> Option<Time> {
+    match &record.body {
+        Body::Item(item) => Some(item.header.as_ref()?.updated_at()),
         _ => None,
     }
 }

@@ -27,6 +27,8 @@ pub(super) struct Progress {
     pub since: Option<Time>,
     /// When the last look for changes began, by ours.
     pub looked_at: Option<Time>,
+    /// Something was still changing when it was read, so the next survey has it read again.
+    pub is_unsettled: bool,
     /// Every change before this has been read.
     pub current_at: Option<Time>,
     /// Items that are known to need reading, newest first.

@@ -260,7 +260,7 @@ impl Subject {
         let has_lost_some = glance.open_pulls.is_some_and(|count| count < self.job.open_pulls)
             && progress.backfill.is_none()
             && is_due(progress.swept_at, SWEEP_AT_MOST_EVERY);
-        if has_lost_some || !progress.pending.is_empty() {
+        if has_lost_some || progress.is_unsettled || !progress.pending.is_empty() {
             return None;
         }
         let mut updated = glance.updated.clone()?;

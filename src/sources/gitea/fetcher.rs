@@ -1,7 +1,5 @@
 //! Reads one repository on Gitea: what changed, pages of its history and single items.
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use chrono::{SecondsFormat, TimeDelta};
 use serde_json::Value;
@@ -133,10 +131,12 @@ impl<'a> Repository<'a> {
 
     async fn read(&self, number: i32) -> Result<Vec<Record>> {
         let About { repo, path, .. } = self.about().await?;
-        let (kind, node) = match self.settled(&format!("{path}/pulls/{number}")).await? {
-            Some(pull) => (ItemKind::Pull, pull),
-            None => match self.settled(&format!("{path}/issues/{number}")).await? {
-                Some(issue) if issue["pull_request"].is_null() => (ItemKind::Issue, issue),
+        let (kind, node) = match self.http.find(&format!("{path}/pulls/{number}")).await? {
+            Some(pull) => (ItemKind::Pull, pull.body),
+            None => match self.http.find(&format!("{path}/issues/{number}")).await? {
+                Some(issue) if issue.body["pull_request"].is_null() => {
+                    (ItemKind::Issue, issue.body)
+                }
                 Some(_) => {
                     return Err(self.http.failing("it lists a pull request that it cannot find"));
                 }
@@ -175,20 +175,6 @@ impl<'a> Repository<'a> {
             .chain([Body::Item(Box::new(item))])
             .map(|body| record(repo, body))
             .collect())
-    }
-
-    /// Times are whole seconds, so a second change within one would look like none. An item that has
-    /// just changed is therefore read again once that second is over.
-    async fn settled(&self, path: &str) -> Result<Option<Value>> {
-        let mut answer = self.http.find(path).await?;
-        if answer
-            .as_ref()
-            .is_some_and(|answer| time(&answer.body["updated_at"]) >= Some(answer.date))
-        {
-            tokio::time::sleep(Duration::from_secs(1)).await;
-            answer = self.http.find(path).await?;
-        }
-        Ok(answer.map(|answer| answer.body))
     }
 }
 

@@ -34,7 +34,7 @@ async fn queue(server: &Server) -> BTreeMap<i64, String> {
 }
 
 /// Waits until `read` gives the expected value, and shows the last one if it never does.
-async fn settles_on<T: PartialEq + Debug>(expected: &T, mut read: impl AsyncFnMut() -> T) {
+pub async fn settles_on<T: PartialEq + Debug>(expected: &T, mut read: impl AsyncFnMut() -> T) {
     let deadline = Instant::now() + PATIENCE / 3;
     loop {
         let found = read().await;

@@ -11,6 +11,7 @@ mod order;
 mod passes;
 mod present;
 pub mod real;
+pub mod same_second;
 mod saved;
 mod servers;
 mod setup;

@@ -11,7 +11,7 @@ use super::story::{REPO, Story, repository, user};
 use crate::support::{Cli, Server, eventually};
 
 const GUID: &str = "72d3162e-cc78-11e3-81ab-4c9367dc0958";
-const SECRET: &str = "a shared secret";
+pub(super) const SECRET: &str = "a shared secret";
 
 /// With webhooks on and no way to a token.
 pub fn without_token(cli: Cli) -> Cli {

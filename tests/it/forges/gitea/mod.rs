@@ -1,5 +1,6 @@
 //! Sync, webhooks, the set-up and sign-in against a real Gitea.
 
+mod overtaken;
 mod releases;
 mod repo;
 mod reviews;

@@ -9,6 +9,7 @@ use super::nodes::person;
 use super::{PROJECT, Rig};
 use crate::forges::{list, queue, settles_on};
 use crate::support::Server;
+use crate::sync::same_second::{assert_shows_the_second, twins};
 use crate::sync::story::{Story, hour, user};
 
 const HOUR: i64 = 3600;
@@ -90,6 +91,16 @@ async fn notes_give_the_figures_and_the_queue() {
     let summed_up = &pull(&server, 8).await["reviewers"][0];
     assert_eq!([&summed_up["reviews"], &summed_up["comments"]], [1, 0]);
     assert_eq!(pull(&server, 9).await["time_to_merge"], 2 * HOUR, "only REST tells of a close");
+}
+
+#[tokio::test]
+async fn the_next_sync_replaces_what_was_read_between_two_changes_of_one_second() {
+    let rig = Rig::new().await;
+    for story in twins() {
+        rig.gitlab.world().put(PROJECT, story);
+        rig.sync(PROJECT).await;
+    }
+    assert_shows_the_second(&rig.test.cli().serve().await, PROJECT).await;
 }
 
 #[tokio::test]
