@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::anyhow;
 
 use super::Findings;
-use crate::model::{ApprovalPatterns, Body, Forge, ItemKind, listed_owner, owner_of};
+use crate::model::{ApprovalPatterns, Forge, ItemKind, Record, listed_owner, owner_of};
 use crate::secrets::Variables;
 use crate::sources::forge::{Client, Gap, PageSize, Trouble};
 use crate::sources::forges::{Connection, Forges, connector};
@@ -165,12 +165,8 @@ async fn check_repository(
     note("branch rules", rules.err().map(|_| Gap::Rules.explain(forge, 1)));
     let owners = reader.code_owners(&changes.repo).await;
     note("CODEOWNERS", owners.err().map(|_| Gap::Contents.explain(forge, 1)));
-    let newest = page.batch.records.iter().find_map(|record| match &record.body {
-        Body::Item(item) => Some(item.number),
-        _ => None,
-    });
-    if let Some(number) = newest {
-        let checks = reader.checks(&[number], &mut { PageSize::ONE }).await?;
+    if let Some(newest) = page.batch.records.iter().find_map(Record::item) {
+        let checks = reader.checks(&[newest.number], &mut { PageSize::ONE }).await?;
         note("checks", checks.is_denied.then(|| Gap::Checks.explain(forge, 1)));
     }
     if checks_teams && changes.is_organisation {

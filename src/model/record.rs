@@ -75,6 +75,13 @@ impl RepoDetails {
 }
 
 impl Record {
+    pub(crate) fn item(&self) -> Option<&Item<Account>> {
+        match &self.body {
+            Body::Item(item) => Some(item),
+            _ => None,
+        }
+    }
+
     /// It claims no time, so that it changes nothing that is known of the repository itself.
     pub(crate) fn timeless(repo: &RepoRef, body: Body) -> Self {
         Self { repo: repo.clone(), seen_at: Time::UNIX_EPOCH, body }

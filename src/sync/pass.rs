@@ -336,9 +336,8 @@ impl Pass<'_> {
     async fn store(&mut self, batch: Batch) -> Result<()> {
         let Batch { mut records, damaged, is_redacted, hidden, cause, failure, nameless } = batch;
         let progress = &mut self.progress;
-        let is_pull =
-            |record: &Record| matches!(&record.body, Body::Item(i) if i.kind == ItemKind::Pull);
-        if records.iter().any(is_pull) {
+        let items = || records.iter().filter_map(Record::item);
+        if items().any(|item| item.kind == ItemKind::Pull) {
             progress.is_redacted = is_redacted;
             match is_redacted {
                 true => progress.gaps.add(Gap::HiddenEntries, hidden),
@@ -346,8 +345,8 @@ impl Pass<'_> {
             }
         }
         progress.gaps.add(Gap::UnlistedItems, nameless);
-        let read = Vec::from_iter(records.iter().filter_map(number_of));
-        let last_change = records.iter().filter_map(updated_at).max();
+        let read = Vec::from_iter(items().map(|item| item.number));
+        let last_change = items().filter_map(|item| Some(item.header.as_ref()?.updated_at())).max();
         progress.is_unsettled |= last_change >= progress.looked_at.map(|at| at - UNSETTLED);
         if progress.pending.is_empty() {
             progress.current_at = progress.looked_at;
@@ -381,7 +380,8 @@ impl Pass<'_> {
         let mut refused = BTreeMap::new();
         let mut batches = Vec::from_iter(Some(records).filter(|records| !records.is_empty()));
         while let Some(mut batch) = batches.pop() {
-            match (ingest::write_download(self.db, batch.clone()).await, number_of(&batch[0])) {
+            let number = batch[0].item().map(|item| item.number);
+            match (ingest::write_download(self.db, batch.clone()).await, number) {
                 (Ok(tally), _) => self.tally += tally,
                 (Err(error), _) if is_unavailable(&error) => return Err(error),
                 (Err(_), _) if batch.len() > 1 => {
@@ -397,20 +397,6 @@ impl Pass<'_> {
     pub(super) async fn save(&self) -> Result<()> {
         let progress = serde_json::to_value(&self.progress)?;
         Ok(self.claim.save(self.progress.repo().as_ref(), &progress).await?)
-    }
-}
-
-fn number_of(record: &Record) -> Option<i32> {
-    match &record.body {
-        Body::Item(item) => Some(item.number),
-        _ => None,
-    }
-}
-
-fn updated_at(record: &Record) -> Option<Time> {
-    match &record.body {
-        Body::Item(item) => Some(item.header.as_ref()?.updated_at()),
-        _ => None,
     }
 }
 

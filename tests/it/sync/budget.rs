@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
@@ -11,6 +11,7 @@ use super::fake::POINTS_AN_HOUR;
 use super::simulation::Simulation;
 use super::story::{REPO, Story, hour, ordinary, repository};
 use super::webhooks::{last_delivery, payload};
+use crate::dashboard::history::stamp;
 
 const OPEN_PULLS: usize = 10;
 /// Each push starts these checks, which take so many minutes.
@@ -21,7 +22,7 @@ const ALL_IS_READ: &str = "SELECT count(*) > 1 AND bool_and(succeeded_at IS NOT 
 type Time = DateTime<Utc>;
 
 fn iso(at: Time) -> Value {
-    at.to_rfc3339_opts(SecondsFormat::Secs, true).into()
+    stamp(at).into()
 }
 
 /// An open pull request, with the runs of its checks.
@@ -120,7 +121,7 @@ impl Company {
     }
 
     fn move_a_branch(&self, repo: usize) {
-        let now = self.simulation.now().to_rfc3339_opts(SecondsFormat::Secs, true);
+        let now = stamp(self.simulation.now());
         self.simulation.rig.github.change(|world| world.repo(&name_of(repo)).pushed_at = now);
     }
 

@@ -1,9 +1,10 @@
 //! What a pass reads, and what it costs.
 
-use chrono::{SecondsFormat, TimeDelta, Utc};
+use chrono::{TimeDelta, Utc};
 
 use super::story::{REPO, Story, crowded, hour, ordinary};
 use super::{Rig, assert_one_line};
+use crate::dashboard::history::stamp;
 
 #[tokio::test]
 async fn whole_timelines_teams_and_milestones_are_read_past_every_page() {
@@ -90,9 +91,7 @@ async fn a_backfill_and_an_idle_pass_keep_to_their_budgets() {
 
 #[tokio::test]
 async fn a_change_that_reaches_githubs_lists_late_is_not_missed() {
-    let ago = |seconds| {
-        (Utc::now() - TimeDelta::seconds(seconds)).to_rfc3339_opts(SecondsFormat::Secs, true)
-    };
+    let ago = |seconds| stamp(Utc::now() - TimeDelta::seconds(seconds));
     let rig = Rig::new(&[]).await;
     let (newest, earlier) = (ago(0), ago(1));
     rig.github.put(REPO, Story::pull(1, "ann", 0).set("updated_at", newest));

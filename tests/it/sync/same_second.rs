@@ -1,19 +1,20 @@
 //! Forges give times in whole seconds, so an item that is read between two changes of one second
 //! keeps its time of change.
 
-use chrono::{SecondsFormat, TimeDelta, Utc};
+use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use super::Rig;
 use super::simulation::Simulation;
 use super::story::{REPO, Story, hour};
 use super::webhooks::{SECRET, deliver, payload};
+use crate::dashboard::history::stamp;
 use crate::forges::settles_on;
 use crate::support::Server;
 
 /// One pull request twice, with one time of change. Each of the first's values sorts last.
 pub fn twins() -> [Story; 2] {
-    let at = Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true);
+    let at = stamp(Utc::now());
     let copy = |title: &str, label: &str, base: &str, lines: i64, head: &str| {
         Story::pull(1, "ann", 0)
             .request("bob", 1)
@@ -85,7 +86,7 @@ async fn without_webhooks_the_next_survey_has_it_read_again() {
     };
     let mut at = String::new();
     while simulation.rig.count("pull_facts").await == 0 {
-        at = (simulation.now() + TimeDelta::seconds(1)).to_rfc3339_opts(SecondsFormat::Secs, true);
+        at = stamp(simulation.now() + TimeDelta::seconds(1));
         put(&simulation, &first, &at);
         simulation.step().await;
     }

@@ -1,18 +1,18 @@
 //! Made-up pull requests and issues, in the shape of a backup. Times are hours after `START`.
 
-use chrono::{DateTime, SecondsFormat};
+use chrono::DateTime;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
+
+use crate::dashboard::history::stamp;
 
 pub const REPO: &str = "acme/web";
 /// 2025-01-06T00:00:00Z.
 const START: i64 = 1_736_121_600;
 
 pub fn hour(hours: i64) -> String {
-    DateTime::from_timestamp(START + hours * 3600, 0)
-        .unwrap()
-        .to_rfc3339_opts(SecondsFormat::Secs, true)
+    stamp(DateTime::from_timestamp(START + hours * 3600, 0).unwrap())
 }
 
 pub fn repo_id(name: &str) -> i64 {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::fake::FakeGitlab;
 use super::nodes::person;
 use super::{PROJECT, Rig};
+use crate::dashboard::history::stamp;
 use crate::forges::{list, queue, settles_on};
 use crate::support::Server;
 use crate::sync::same_second::{assert_shows_the_second, twins};
@@ -19,7 +20,7 @@ async fn pull(server: &Server, number: i64) -> Value {
 }
 
 fn now() -> String {
-    chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+    stamp(chrono::Utc::now())
 }
 
 fn noted(story: Story, actor: &str, at: i64, text: &str) -> Story {

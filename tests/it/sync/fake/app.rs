@@ -6,12 +6,13 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
-use chrono::{SecondsFormat, TimeDelta, Utc};
+use chrono::{TimeDelta, Utc};
 use ring::signature::{RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey};
 use serde_json::{Value, json};
 
 use super::world::CODE_OWNERS_BLOB;
 use super::{Shared, World, bearer};
+use crate::dashboard::history::stamp;
 
 const INSTALLATION: i64 = 4242;
 
@@ -71,7 +72,7 @@ async fn token(
     (id == INSTALLATION).then_some(()).ok_or_else(not_found)?;
     let token = format!("ghs_installation{}", world.tokens.len());
     world.tokens.push(token.clone());
-    let expires_at = (Utc::now() + TimeDelta::hours(1)).to_rfc3339_opts(SecondsFormat::Secs, true);
+    let expires_at = stamp(Utc::now() + TimeDelta::hours(1));
     let reply = json!({
         "token": token, "expires_at": expires_at, "permissions": { "metadata": "read" }, "repository_selection": "all",
     });
